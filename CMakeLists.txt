@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(landfall VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/settings.cmake)
+
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(mujoco CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+
+add_subdirectory(proto)
+add_subdirectory(common)
+add_subdirectory(worker)
+add_subdirectory(learner)
+add_subdirectory(transfer)
+add_subdirectory(cli)
+add_custom_target(programs DEPENDS landfall landfall-learner landfall-worker)
+
+option(LANDFALL_TESTS "Configure the tests and benchmarks" ON)
+if(LANDFALL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,53 @@
+#include "cli/summary_text.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/table.h"
+#include "common/base/text.h"
+
+namespace landfall::cli {
+
+using telemetry::ShortCount;
+using telemetry::ShortDuration;
+
+std::string SuccessText(const proto::Summary& summary) {
+  return summary.window_episodes() > 0 ? absl::StrFormat("%.0f%%", 100 * summary.success_rate())
+                                       : "-";
+}
+
+void ShowProgress(const proto::Summary& summary, telemetry::Progress& progress) {
+  const auto samples = static_cast<double>(summary.samples());
+  const auto budget = static_cast<double>(std::max<int64_t>(1, summary.budget_samples()));
+  const double rate = summary.samples_per_second();
+  progress.Show(samples / budget,
+                absl::StrFormat("%s of %s  %s samples/s  stage %d/%d  success %s  %s left",
+                                ShortCount(samples), ShortCount(budget), ShortCount(rate),
+                                summary.stage(), summary.stages() - 1, SuccessText(summary),
+                                rate > 0 ? ShortDuration((budget - samples) / rate) : "-"));
+}
+
+std::string SummaryText(const proto::Summary& summary) {
+  Rows rows = {
+      {"samples",
+       absl::StrCat(WithCommas(summary.samples()), " of ", WithCommas(summary.budget_samples()),
+                    " in ", ShortDuration(summary.wall_seconds()), ", ",
+                    ShortCount(summary.samples_per_second()), " a second")},
+      {"stage", absl::StrCat(summary.stage(), " of 0 to ", summary.stages() - 1)},
+      {"success", summary.window_episodes() == 0
+                      ? "no episode of this stage is counted yet"
+                      : absl::StrFormat("%s of the last %d training episodes, mean return %.2f",
+                                        SuccessText(summary), summary.window_episodes(),
+                                        summary.mean_return())}};
+  if (summary.diverged_episodes() > 0) {
+    rows.push_back({"diverged", absl::StrCat(WithCommas(summary.diverged_episodes()), " of ",
+                                             WithCommas(summary.episodes()), " episodes")});
+  }
+  if (summary.undone_updates() > 0)
+    rows.push_back({"undone", absl::StrCat(summary.undone_updates(), " updates")});
+  rows.push_back({"weights", summary.weights_sha256()});
+  return absl::StrCat(summary.name(), ": ", summary.state(), "\n", Table(rows, "  "));
+}
+
+}  // namespace landfall::cli

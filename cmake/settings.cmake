@@ -1,0 +1,42 @@
+# Compiler settings and target helpers, shared with the folders that also build alone.
+include_guard(GLOBAL)
+
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH LANDFALL_ROOT)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+
+# conda-forge's Abseil has another ABI without NDEBUG, so debug builds define it too.
+add_compile_definitions(NDEBUG)
+add_link_options(LINKER:--as-needed)
+
+option(LANDFALL_WERROR "Treat warnings as errors" ON)
+set(LANDFALL_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    $<$<BOOL:${LANDFALL_WERROR}>:-Werror>)
+
+function(landfall_configure_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;PUBLIC;PRIVATE")
+  target_sources(${name} PRIVATE ${ARG_SOURCES})
+  target_include_directories(${name} PUBLIC ${LANDFALL_ROOT})
+  target_compile_options(${name} PRIVATE ${LANDFALL_WARNINGS})
+  target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# landfall_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]), and likewise for a program.
+function(landfall_library name)
+  add_library(${name} STATIC)
+  landfall_configure_target(${name} ${ARGN})
+endfunction()
+
+function(landfall_program name)
+  add_executable(${name})
+  landfall_configure_target(${name} ${ARGN})
+endfunction()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace landfall {
+
+// Reads a whole regular file. One larger than `max_bytes` is refused unread.
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t max_bytes);
+
+// Writes under a temporary name, syncs and renames, so a crash leaves the old file or the new one.
+// Creates missing folders.
+absl::Status WriteFileAtomically(const std::filesystem::path& path, std::string_view contents);
+
+// Appends without syncing.
+absl::Status AppendToFile(const std::filesystem::path& path, std::string_view contents);
+
+absl::Status CreateFolders(const std::filesystem::path& path);
+
+// Holds a folder against other processes until it is destroyed or this process dies.
+class FolderLock {
+ public:
+  static absl::StatusOr<FolderLock> Acquire(const std::filesystem::path& folder);
+
+  FolderLock(FolderLock&& other) noexcept;
+  FolderLock& operator=(FolderLock&&) = delete;
+  ~FolderLock();
+
+ private:
+  explicit FolderLock(int descriptor) : descriptor_(descriptor) {}
+
+  int descriptor_;
+};
+
+}  // namespace landfall

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace landfall {
+
+static_assert(std::endian::native == std::endian::little, "packed tensors are little-endian");
+
+// The bytes of `values`, valid while they are.
+template <typename T>
+std::string_view Packed(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+// Appends the whole values in `bytes`, which need not be aligned.
+template <typename T>
+void AppendUnpacked(std::string_view bytes, std::vector<T>& values) {
+  const size_t count = bytes.size() / sizeof(T);
+  if (count == 0) return;
+  values.resize(values.size() + count);
+  std::memcpy(&values[values.size() - count], bytes.data(), count * sizeof(T));
+}
+
+template <typename T>
+std::vector<T> Unpacked(std::string_view bytes) {
+  std::vector<T> values;
+  AppendUnpacked(bytes, values);
+  return values;
+}
+
+}  // namespace landfall

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace landfall {
+
+inline constexpr size_t kSha256Bytes = 32;
+
+// The raw digest.
+std::string Sha256(std::string_view bytes);
+
+std::string Sha256Hex(std::string_view bytes);
+
+}  // namespace landfall

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace landfall {
+
+// A user's text for a message: in single quotes, cut if long, with control characters escaped.
+std::string Quoted(std::string_view text);
+
+// How to end a message about an unknown name: "did you mean 'x'?" for a near miss, and otherwise
+// the nearest name with the list to choose from.
+std::string Suggest(std::string_view unknown, std::span<const std::string> known);
+
+// The shortest text that reads back as exactly `value`.
+std::string NumberText(double value);
+
+// 1234567 as "1,234,567".
+std::string WithCommas(int64_t value);
+
+}  // namespace landfall

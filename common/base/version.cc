@@ -1,0 +1,7 @@
+#include "common/base/version.h"
+
+namespace landfall {
+
+const char* SoftwareVersion() { return LANDFALL_VERSION; }
+
+}  // namespace landfall

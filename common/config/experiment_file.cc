@@ -1,0 +1,156 @@
+#include "common/config/experiment_file.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/config/from_tree.h"
+#include "common/config/key_error.h"
+#include "common/config/yaml_reader.h"
+
+namespace landfall::config {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Tree::Kind;
+
+absl::Status ErrorAt(const Location& location, std::string_view message) {
+  return absl::InvalidArgumentError(absl::StrCat(location.ToString(), ": ", message));
+}
+
+// Lays a file and everything that it extends over one tree, bases first.
+class Layers {
+ public:
+  // `named_at` is the `extends` that asks for the file, if one does.
+  absl::Status Add(const fs::path& path, const Location* named_at) {
+    absl::StatusOr<std::string> text = Read(path);
+    if (!text.ok()) {
+      return named_at != nullptr
+                 ? ErrorAt(*named_at, absl::StrCat("extends: ", text.status().message()))
+                 : absl::InvalidArgumentError(text.status().message());
+    }
+    const auto source = std::make_shared<const Source>(path.string(), path.parent_path());
+    ABSL_ASSIGN_OR_RETURN(Tree tree, ParseYaml(*text, source));
+    if (tree.kind != Kind::kMapping) {
+      return ErrorAt({source}, "an experiment is a mapping of keys, not " + tree.Describe());
+    }
+    chain_.push_back(path);
+    ABSL_RETURN_IF_ERROR(AddBases(tree));
+    chain_.pop_back();
+    // Keys that start with "x-" only hold anchors.
+    std::erase_if(tree.children, [](const Tree& child) {
+      return child.key == "extends" || child.key.starts_with("x-");
+    });
+    Merge(std::move(tree), merged_);
+    merged_.location = {source};
+    return absl::OkStatus();
+  }
+
+  Tree Take() { return std::move(merged_); }
+
+ private:
+  absl::StatusOr<std::string> Read(const fs::path& path) {
+    if (++files_ > kMaxExtendedFiles) {
+      return absl::InvalidArgumentError(absl::StrCat("more than ", kMaxExtendedFiles, " files"));
+    }
+    std::error_code missing;
+    for (const fs::path& extending : chain_) {
+      if (fs::equivalent(extending, path, missing)) {
+        return absl::InvalidArgumentError(absl::StrCat(path.string(), " extends itself"));
+      }
+    }
+    return ReadFile(path, kMaxYamlBytes);
+  }
+
+  absl::Status AddBases(const Tree& tree) {
+    const Tree* extends = tree.Find("extends");
+    if (extends == nullptr) return absl::OkStatus();
+    const std::span<const Tree> bases =
+        extends->kind == Kind::kList ? extends->children : std::span(extends, 1);
+    for (const Tree& base : bases) {
+      if (base.kind != Kind::kScalar) {
+        return ErrorAt(base.location,
+                       "extends: must be a file or a list of files, not " + base.Describe());
+      }
+      ABSL_RETURN_IF_ERROR(Add(base.location.source->folder / base.text, &base.location));
+    }
+    return absl::OkStatus();
+  }
+
+  Tree merged_;
+  std::vector<fs::path> chain_;
+  int files_ = 0;
+};
+
+absl::Status Assign(std::span<const std::string> keys, Tree value, Tree& target) {
+  const Location location = value.location;
+  const std::string& key = keys.front();
+  const bool last = keys.size() == 1;
+  if (target.kind == Kind::kList) {
+    size_t index = 0;
+    if (!absl::SimpleAtoi(key, &index) || index >= target.children.size()) {
+      return ErrorAt(location, absl::StrCat(Quoted(key), " is no index into a list of ",
+                                            target.children.size(), "; the first is 0"));
+    }
+    if (!last) return Assign(keys.subspan(1), std::move(value), target.children[index]);
+    Merge(std::move(value), target.children[index]);
+    return absl::OkStatus();
+  }
+  if (target.kind != Kind::kMapping) {
+    target = {.kind = Kind::kMapping, .key = target.key, .location = location};
+  }
+  if (last) {
+    value.key = key;
+    Merge({.kind = Kind::kMapping, .children = {std::move(value)}}, target);
+    return absl::OkStatus();
+  }
+  if (target.Find(key) == nullptr) target.children.push_back({.key = key});
+  return Assign(keys.subspan(1), std::move(value), *target.Find(key));
+}
+
+absl::Status ApplyOverride(const std::string& assignment, Tree& root) {
+  const auto source = std::make_shared<const Source>("--set " + Quoted(assignment), fs::path());
+  const std::pair<std::string_view, std::string_view> sides =
+      absl::StrSplit(assignment, absl::MaxSplits('=', 1));
+  const std::vector<std::string> keys =
+      absl::StrSplit(absl::StripAsciiWhitespace(sides.first), '.');
+  if (absl::StripAsciiWhitespace(sides.second).empty() || std::ssize(keys) > kMaxYamlDepth ||
+      std::ranges::any_of(keys, &std::string::empty)) {
+    return ErrorAt({source}, "expected key=value, as in rollout.envs=512");
+  }
+  // Parsed as an item, because a document that is only a null counts as no document.
+  ABSL_ASSIGN_OR_RETURN(Tree list,
+                        ParseYaml(absl::StrCat("- ", sides.second), source, /*numbered=*/false));
+  return Assign(keys, std::move(list.children.front()), root);
+}
+
+}  // namespace
+
+absl::StatusOr<ExperimentFile> ReadExperimentFile(const fs::path& path,
+                                                  std::span<const std::string> overrides) {
+  Layers layers;
+  ABSL_RETURN_IF_ERROR(layers.Add(path, nullptr));
+  Tree tree = layers.Take();
+  // A name belongs to its own file: an experiment that extends go2_walk is not go2_walk.
+  const Tree* name = tree.Find("name");
+  if (name == nullptr || name->location.source != tree.location.source) {
+    const Tree own{
+        .kind = Kind::kScalar, .key = "name", .text = path.stem(), .location = tree.location};
+    Merge({.kind = Kind::kMapping, .children = {own}}, tree);
+  }
+  for (const std::string& assignment : overrides) {
+    ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, tree));
+  }
+  absl::StatusOr<proto::Experiment> experiment = ExperimentFromTree(tree);
+  if (!experiment.ok()) return Locate(experiment.status(), tree);
+  return ExperimentFile{*std::move(experiment), std::move(tree)};
+}
+
+}  // namespace landfall::config

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace landfall::policy {
+
+// A raw signal in SI units. A step's inputs are passed as one array, in the order of their specs.
+struct InputSpec {
+  std::string name;
+  int size = 0;
+  std::string unit;
+  // The frame and the order of its values, in words.
+  std::string frame;
+  // Only a simulator can supply it.
+  bool privileged = false;
+
+  bool operator==(const InputSpec&) const = default;
+};
+
+// One part of what the network reads.
+struct FeatureSpec {
+  // The values are stored in policy files.
+  enum class Kind : uint8_t {
+    // An input less `offset`.
+    kInput = 0,
+    // The unit vector of gravity in the body frame, from an input w x y z, body to world.
+    kGravity = 1,
+    // The previous action, clipped; zeros at the start.
+    kLastAction = 2,
+    // The sine and cosine of a phase that starts at 0.
+    kClock = 3,
+  };
+
+  Kind kind = Kind::kInput;
+  // An index into the inputs, for kInput and kGravity.
+  int input = 0;
+  // Empty, or one for each value of the input.
+  std::vector<float> offset;
+  float frequency_hz = 0;
+
+  bool operator==(const FeatureSpec&) const = default;
+};
+
+// A driven joint, in rad and N m, or m and N. Its servo applies kp (target - q) - kd dq.
+struct JointSpec {
+  std::string name;
+  float kp = 0;
+  float kd = 0;
+  float default_position = 0;
+  float action_scale = 0;
+  // Infinite where the joint has none.
+  float lower_limit = 0;
+  float upper_limit = 0;
+  float torque_limit = 0;
+
+  bool operator==(const JointSpec&) const = default;
+};
+
+// Everything between raw sensor values and joint targets, except what is learned.
+struct ControllerSpec {
+  double period_s = 0;
+  float action_clip = 0;
+  std::vector<JointSpec> joints;
+  std::vector<InputSpec> inputs;
+  std::vector<FeatureSpec> features;
+
+  bool operator==(const ControllerSpec&) const = default;
+};
+
+}  // namespace landfall::policy

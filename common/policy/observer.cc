@@ -1,0 +1,116 @@
+#include "common/policy/observer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+namespace landfall::policy {
+namespace {
+
+using Kind = FeatureSpec::Kind;
+
+// Minus the last row of the rotation matrix. Dividing by the norm forgives an IMU's rounding.
+void GravityInBodyFrame(const float* quaternion, float* gravity) {
+  const float w = quaternion[0];
+  const float x = quaternion[1];
+  const float y = quaternion[2];
+  const float z = quaternion[3];
+  const float scale = 2 / (w * w + x * x + y * y + z * z);
+  gravity[0] = scale * (w * y - x * z);
+  gravity[1] = -scale * (w * x + y * z);
+  gravity[2] = scale * (x * x + y * y) - 1;
+}
+
+}  // namespace
+
+Observer::Observer(const ControllerSpec& spec) : period_s_(static_cast<float>(spec.period_s)) {
+  std::vector<int> input_starts;
+  for (const InputSpec& input : spec.inputs) {
+    input_starts.push_back(input_size_);
+    input_size_ += input.size;
+  }
+  const int actions = static_cast<int>(spec.joints.size());
+  for (const FeatureSpec& wanted : spec.features) {
+    Feature& feature = features_.emplace_back(Feature{.spec = wanted});
+    switch (wanted.kind) {
+      case Kind::kInput:
+        feature.size = spec.inputs[wanted.input].size;
+        feature.source = input_starts[wanted.input];
+        feature.spec.offset.resize(feature.size);
+        break;
+      case Kind::kGravity:
+        feature.size = 3;
+        feature.source = input_starts[wanted.input];
+        break;
+      case Kind::kLastAction:
+        feature.size = actions;
+        feature.source = std::exchange(memory_size_, memory_size_ + actions);
+        break;
+      case Kind::kClock:
+        feature.size = 2;
+        feature.source = memory_size_++;
+        break;
+    }
+    observation_size_ += feature.size;
+  }
+}
+
+bool Observer::IsValid(const ControllerSpec& spec) {
+  constexpr int kLargestInput = 1 << 20;
+  constexpr size_t kMostParts = 1024;
+  const auto is_sized = [](const InputSpec& input) {
+    return input.size > 0 && input.size <= kLargestInput;
+  };
+  const auto fits = [&spec](const FeatureSpec& feature) {
+    if (feature.kind == Kind::kLastAction || feature.kind == Kind::kClock) return true;
+    if (feature.input < 0 || feature.input >= std::ssize(spec.inputs)) return false;
+    const int size = spec.inputs[feature.input].size;
+    if (feature.kind == Kind::kGravity) return size == 4;
+    return feature.kind == Kind::kInput &&
+           (feature.offset.empty() || std::ssize(feature.offset) == size);
+  };
+  return std::max({spec.inputs.size(), spec.features.size(), spec.joints.size()}) <= kMostParts &&
+         std::ranges::all_of(spec.inputs, is_sized) && std::ranges::all_of(spec.features, fits);
+}
+
+void Observer::Observe(std::span<const float> inputs, std::span<const float> memory,
+                       std::span<float> observation) const {
+  float* out = observation.data();
+  for (const Feature& feature : features_) {
+    switch (feature.spec.kind) {
+      case Kind::kInput:
+        for (int i = 0; i < feature.size; ++i) {
+          out[i] = inputs[feature.source + i] - feature.spec.offset[i];
+        }
+        break;
+      case Kind::kGravity:
+        GravityInBodyFrame(&inputs[feature.source], out);
+        break;
+      case Kind::kLastAction:
+        std::copy_n(&memory[feature.source], feature.size, out);
+        break;
+      case Kind::kClock: {
+        const float angle = 2 * std::numbers::pi_v<float> * memory[feature.source];
+        out[0] = std::sin(angle);
+        out[1] = std::cos(angle);
+        break;
+      }
+    }
+    out += feature.size;
+  }
+}
+
+void Observer::Advance(std::span<const float> action, std::span<float> memory) const {
+  for (const Feature& feature : features_) {
+    if (feature.spec.kind == Kind::kLastAction) {
+      std::ranges::copy(action, &memory[feature.source]);
+    } else if (feature.spec.kind == Kind::kClock) {
+      // Kept in cycles within [0, 1), so that it stays precise however long the robot runs.
+      const float cycles = memory[feature.source] + feature.spec.frequency_hz * period_s_;
+      memory[feature.source] = cycles - std::floor(cycles);
+    }
+  }
+}
+
+}  // namespace landfall::policy

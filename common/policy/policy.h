@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/policy/controller.h"
+#include "common/policy/controller_spec.h"
+#include "common/policy/network.h"
+
+namespace landfall::policy {
+
+// A whole trained controller, as a policy file holds it.
+struct Policy {
+  ControllerSpec controller;
+  // From the controller's observation to the mean action.
+  NetworkWeights actor;
+  // Of the Gaussian exploration noise, per action. Only training uses it.
+  std::vector<float> log_std;
+
+  bool operator==(const Policy&) const = default;
+};
+
+// Runs a policy for one robot, with the mean action. Not thread-safe.
+class PolicyRunner {
+ public:
+  explicit PolicyRunner(const Policy& policy);
+
+  // One control period, from the raw `inputs` to the joint `targets`. Allocates nothing.
+  void Step(std::span<const float> inputs, std::span<float> targets);
+
+ private:
+  Controller controller_;
+  Network network_;
+  std::vector<float> memory_;
+  std::vector<float> observation_;
+  std::vector<float> action_;
+  std::vector<float> scratch_;
+};
+
+}  // namespace landfall::policy

@@ -1,0 +1,173 @@
+#include "common/policy/policy_file.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+
+namespace landfall::policy {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the file is little-endian");
+
+constexpr std::string_view kMagic = "LFPOLICY";
+constexpr uint32_t kFormat = 1;
+
+// CRC-32 as zlib computes it, which the robot's build cannot link.
+uint32_t Crc32(std::string_view bytes) {
+  static constexpr auto kTable = [] {
+    std::array<uint32_t, 256> table{};
+    for (uint32_t byte = 0; byte < table.size(); ++byte) {
+      uint32_t remainder = byte;
+      for (int bit = 0; bit < 8; ++bit)
+        remainder = (remainder >> 1) ^ ((remainder & 1) * 0xEDB88320);
+      table[byte] = remainder;
+    }
+    return table;
+  }();
+  uint32_t crc = ~0U;
+  for (const char byte : bytes)
+    crc = kTable[(crc ^ static_cast<uint8_t>(byte)) & 0xFF] ^ (crc >> 8);
+  return ~crc;
+}
+
+// The order of the fields, stated once for both directions. `T` is const when writing.
+template <typename Archive, typename T>
+void Fields(Archive& archive, T& value) {
+  using Plain = std::remove_const_t<T>;
+  if constexpr (std::is_same_v<Plain, Policy>) {
+    archive(value.controller, value.actor, value.log_std);
+  } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
+    archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features);
+  } else if constexpr (std::is_same_v<Plain, JointSpec>) {
+    archive(value.name, value.kp, value.kd, value.default_position, value.action_scale,
+            value.lower_limit, value.upper_limit, value.torque_limit);
+  } else if constexpr (std::is_same_v<Plain, InputSpec>) {
+    archive(value.name, value.size, value.unit, value.frame, value.privileged);
+  } else if constexpr (std::is_same_v<Plain, FeatureSpec>) {
+    archive(value.kind, value.input, value.offset, value.frequency_hz);
+  } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
+    archive(value.input_mean, value.input_scale, value.input_clip, value.layers);
+  } else {
+    archive(value.weight, value.bias);
+  }
+}
+
+template <typename T>
+concept Sequence = requires { typename T::value_type; };
+
+class Writer {
+ public:
+  template <typename... T>
+  void operator()(const T&... values) {
+    (Write(values), ...);
+  }
+
+  std::string bytes{kMagic};
+
+ private:
+  template <typename T>
+  void Write(const T& value) {
+    if constexpr (std::is_scalar_v<T>) {
+      bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
+    } else if constexpr (Sequence<T>) {
+      Write(static_cast<uint32_t>(value.size()));
+      for (const auto& item : value) Write(item);
+    } else {
+      Fields(*this, value);
+    }
+  }
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <typename... T>
+  void operator()(T&... values) {
+    (Read(values), ...);
+  }
+
+  [[nodiscard]] bool ReadExactlyAll() const { return !overran_ && rest_.empty(); }
+
+ private:
+  template <typename T>
+  void Read(T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      uint8_t byte = 0;
+      Read(byte);
+      value = byte != 0;
+    } else if constexpr (std::is_scalar_v<T>) {
+      overran_ = overran_ || rest_.size() < sizeof(value);
+      if (overran_) return;
+      std::memcpy(&value, rest_.data(), sizeof(value));
+      rest_.remove_prefix(sizeof(value));
+    } else if constexpr (Sequence<T>) {
+      uint32_t count = 0;
+      Read(count);
+      // Grown item by item, so that a false count cannot claim memory.
+      for (; count > 0 && !overran_; --count) {
+        value.push_back({});
+        Read(value.back());
+      }
+    } else {
+      Fields(*this, value);
+    }
+  }
+
+  std::string_view rest_;
+  bool overran_ = false;
+};
+
+bool IsConsistent(const Policy& policy) {
+  const ControllerSpec& spec = policy.controller;
+  const auto has_room = [](const JointSpec& joint) {
+    return joint.lower_limit <= joint.upper_limit;
+  };
+  return Observer::IsValid(spec) && spec.period_s > 0 && spec.action_clip > 0 &&
+         std::ranges::all_of(spec.joints, has_room) && policy.actor.input_clip > 0 &&
+         policy.log_std.size() == spec.joints.size() &&
+         policy.actor.Connects(Observer(spec).observation_size(),
+                               static_cast<int>(spec.joints.size()));
+}
+
+}  // namespace
+
+std::string EncodePolicy(const Policy& policy) {
+  Writer write;
+  write(kFormat, policy);
+  write(Crc32(write.bytes));
+  return std::move(write.bytes);
+}
+
+std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error) {
+  if (!bytes.starts_with(kMagic) || bytes.size() < kMagic.size() + 2 * sizeof(uint32_t)) {
+    error = "not a Landfall policy file";
+    return std::nullopt;
+  }
+  const std::string_view body = bytes.substr(0, bytes.size() - sizeof(uint32_t));
+  uint32_t checksum = 0;
+  Reader(bytes.substr(body.size()))(checksum);
+  if (checksum != Crc32(body)) {
+    error = "the policy is damaged: its checksum does not match";
+    return std::nullopt;
+  }
+  Reader read(body.substr(kMagic.size()));
+  uint32_t format = 0;
+  read(format);
+  if (format != kFormat) {
+    error = "the policy has format " + std::to_string(format) + ", and this release reads format " +
+            std::to_string(kFormat);
+    return std::nullopt;
+  }
+  Policy policy;
+  read(policy);
+  if (!read.ReadExactlyAll() || !IsConsistent(policy)) {
+    error = "the policy's parts do not fit together";
+    return std::nullopt;
+  }
+  return policy;
+}
+
+}  // namespace landfall::policy

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/policy/policy.h"
+
+namespace landfall::policy {
+
+// The bytes of a policy file (docs/formats.md). The learner sends the same bytes to workers.
+std::string EncodePolicy(const Policy& policy);
+
+// Returns nothing, with the reason in `error`, for bytes that are damaged, inconsistent or of a
+// newer format.
+std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error);
+
+}  // namespace landfall::policy

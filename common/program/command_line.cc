@@ -1,0 +1,212 @@
+#include "common/program/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <span>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/text.h"
+#include "common/base/version.h"
+#include "common/config/scalar.h"
+
+namespace landfall::program {
+namespace {
+
+using Action = std::function<absl::Status(Output&)>;
+
+CLI::Option* Finish(CLI::Option* option, const std::string& name, bool from_environment) {
+  if (!name.starts_with("--")) return option->required();
+  if (from_environment) {
+    option->envname("LANDFALL_" +
+                    absl::AsciiStrToUpper(absl::StrReplaceAll(name.substr(2), {{"-", "_"}})));
+  }
+  return option;
+}
+
+int ParseWholeNumber(const std::string& name, const std::string& text, int min, int max) {
+  const std::optional<double> number = config::ParseNumber(text);
+  if (number && *number >= min && *number <= max && *number == std::floor(*number)) {
+    return static_cast<int>(*number);
+  }
+  throw CLI::ValidationError(
+      name, absl::StrCat("must be ", config::DescribeNumber(min, max, /*whole=*/true), ", not ",
+                         Quoted(text)));
+}
+
+Address ParseAddress(const std::string& name, const std::string& text) {
+  absl::StatusOr<Address> address = Address::Parse(text);
+  if (!address.ok()) throw CLI::ValidationError(name, std::string(address.status().message()));
+  return *std::move(address);
+}
+
+Action Declare(const Command& command, bool from_environment, CLI::App& app, Output& output) {
+  Arguments arguments(app, from_environment);
+  Action action = command.declare ? command.declare(arguments) : nullptr;
+  if (action) arguments.Flag("--json", output.json, "Print one JSON value on standard output");
+  app.footer("Example:\n  " + command.example);
+  app.get_formatter()->enable_footer_formatting(false);
+  // Left to us, so that the message can name the nearest valid argument.
+  app.allow_extras();
+  return action;
+}
+
+absl::Status CheckNothingIsLeft(const CLI::App& app) {
+  if (app.remaining().empty()) return absl::OkStatus();
+  const std::string extra = app.remaining().front();
+  std::vector<std::string> known;
+  for (const CLI::App* subcommand : app.get_subcommands({}))
+    known.push_back(subcommand->get_name());
+  if (extra.starts_with('-')) {
+    known.clear();
+    for (const CLI::Option* option : app.get_options()) {
+      for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+    }
+  }
+  if (known.empty()) return absl::InvalidArgumentError("unexpected argument " + Quoted(extra));
+  return absl::InvalidArgumentError(absl::StrCat("unknown ",
+                                                 extra.starts_with('-') ? "flag " : "command ",
+                                                 Quoted(extra), "; ", Suggest(extra, known)));
+}
+
+// Returns the exit status if there is nothing more to do.
+std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
+  // A peer that hangs up must not end the process.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  app.set_version_flag("--version", absl::StrCat(app.get_name(), " ", SoftwareVersion()));
+  std::string problem;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    problem = error.what();
+  }
+  absl::Status status = CheckNothingIsLeft(app);
+  std::string command = app.get_name();
+  for (const CLI::App* chosen : app.get_subcommands()) {
+    status.Update(CheckNothingIsLeft(*chosen));
+    absl::StrAppend(&command, " ", chosen->get_name());
+  }
+  if (!problem.empty())
+    status.Update(absl::InvalidArgumentError(absl::StrCat(problem, "; see ", command, " --help")));
+  if (status.ok()) return std::nullopt;
+  output.json = std::ranges::any_of(std::span(argv, argc),
+                                    [](std::string_view word) { return word == "--json"; });
+  return output.Conclude(status);
+}
+
+}  // namespace
+
+void Arguments::Text(const std::string& name, const std::string& kind, std::string& value,
+                     const std::string& help) {
+  Finish(app_.add_option(name, value, help)->type_name(kind)->capture_default_str(), name,
+         from_environment_);
+}
+
+void Arguments::RequiredText(const std::string& name, const std::string& kind, std::string& value,
+                             const std::string& help) {
+  const auto is_given = [](const std::string& text) {
+    return text.empty() ? "must not be empty" : "";
+  };
+  Finish(app_.add_option(name, value, help)->type_name(kind)->required()->check(is_given), name,
+         from_environment_);
+}
+
+void Arguments::Choice(const std::string& name, const std::vector<std::string>& choices,
+                       std::string& value, const std::string& help) {
+  const auto set = [name, choices, &value](const std::string& text) {
+    if (std::ranges::find(choices, text) == choices.end()) {
+      throw CLI::ValidationError(
+          name, absl::StrCat("must be ", absl::StrJoin(choices, " or "), ", not ", Quoted(text)));
+    }
+    value = text;
+  };
+  Finish(app_.add_option_function<std::string>(name, set, help)
+             ->type_name(absl::StrJoin(choices, "|"))
+             ->default_str(value),
+         name, from_environment_);
+}
+
+void Arguments::Texts(const std::string& name, const std::string& kind,
+                      std::vector<std::string>& values, const std::string& help) {
+  // Bound through a function, since CLI11 would split "[1,2]" on its way into a vector.
+  const auto add = [&values](const std::string& text) { values.push_back(text); };
+  app_.add_option_function<std::string>(name, add, help)->type_name(kind)->trigger_on_parse();
+}
+
+void Arguments::Flag(const std::string& name, bool& value, const std::string& help) {
+  Finish(app_.add_flag(name, value, help), name, from_environment_);
+}
+
+void Arguments::Number(const std::string& name, int min, int max, int& value,
+                       const std::string& help) {
+  const auto set = [=, &value](const std::string& text) {
+    value = ParseWholeNumber(name, text, min, max);
+  };
+  Finish(app_.add_option_function<std::string>(name, set, help)
+             ->type_name("N")
+             ->default_str(absl::StrCat(value)),
+         name, from_environment_);
+}
+
+void Arguments::Number(const std::string& name, int min, int max, std::optional<int>& value,
+                       const std::string& help) {
+  const auto set = [=, &value](const std::string& text) {
+    value = ParseWholeNumber(name, text, min, max);
+  };
+  Finish(app_.add_option_function<std::string>(name, set, help)->type_name("N"), name,
+         from_environment_);
+}
+
+void Arguments::Endpoint(const std::string& name, Address& value, const std::string& help) {
+  const auto set = [name, &value](const std::string& text) { value = ParseAddress(name, text); };
+  Finish(app_.add_option_function<std::string>(name, set, help)
+             ->type_name("HOST:PORT")
+             ->default_str(value.ToString()),
+         name, from_environment_);
+}
+
+void Arguments::Endpoint(const std::string& name, std::optional<Address>& value,
+                         const std::string& help) {
+  const auto set = [name, &value](const std::string& text) {
+    value = text == "off" ? std::nullopt : std::optional(ParseAddress(name, text));
+  };
+  Finish(app_.add_option_function<std::string>(name, set, help)
+             ->type_name("HOST:PORT|off")
+             ->default_str(value ? value->ToString() : "off"),
+         name, from_environment_);
+}
+
+int RunService(const Command& service, int argc, char** argv) {
+  CLI::App app(service.purpose, service.name);
+  Output output;
+  const Action action = Declare(service, /*from_environment=*/true, app, output);
+  if (const std::optional<int> status = Parse(app, argc, argv, output)) return *status;
+  return output.Conclude(action(output));
+}
+
+int RunSubcommands(const Command& program, const std::vector<Command>& subcommands, int argc,
+                   char** argv) {
+  CLI::App app(program.purpose, program.name);
+  Output output;
+  Declare(program, /*from_environment=*/false, app, output);
+  app.require_subcommand(0, 1);
+  std::vector<std::pair<CLI::App*, Action>> actions;
+  for (const Command& command : subcommands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.purpose);
+    actions.emplace_back(parser, Declare(command, /*from_environment=*/false, *parser, output));
+  }
+  if (const std::optional<int> status = Parse(app, argc, argv, output)) return *status;
+  for (const auto& [parser, action] : actions) {
+    if (parser->parsed()) return output.Conclude(action(output));
+  }
+  std::cerr << app.help();
+  return kExitBadInput;
+}
+
+}  // namespace landfall::program

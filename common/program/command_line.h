@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "common/base/address.h"
+#include "common/program/output.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's.
+class App;
+}
+
+namespace landfall::program {
+
+// The arguments of one program or subcommand. It gives them all the same conventions, and keeps
+// CLI11, which takes long to compile, in one file. A name without "--" is a required positional
+// argument. What a variable holds beforehand is its default.
+class Arguments {
+ public:
+  // With `from_environment`, --data-dir can also be given as LANDFALL_DATA_DIR.
+  Arguments(CLI::App& app, bool from_environment)
+      : app_(app), from_environment_(from_environment) {}
+
+  void Text(const std::string& name, const std::string& kind, std::string& value,
+            const std::string& help);
+  void RequiredText(const std::string& name, const std::string& kind, std::string& value,
+                    const std::string& help);
+  void Choice(const std::string& name, const std::vector<std::string>& choices, std::string& value,
+              const std::string& help);
+  // A flag that may be given several times.
+  void Texts(const std::string& name, const std::string& kind, std::vector<std::string>& values,
+             const std::string& help);
+  void Flag(const std::string& name, bool& value, const std::string& help);
+  void Number(const std::string& name, int min, int max, int& value, const std::string& help);
+  void Number(const std::string& name, int min, int max, std::optional<int>& value,
+              const std::string& help);
+  void Endpoint(const std::string& name, Address& value, const std::string& help);
+  // Also takes "off".
+  void Endpoint(const std::string& name, std::optional<Address>& value, const std::string& help);
+
+ private:
+  CLI::App& app_;
+  bool from_environment_;
+};
+
+struct Command {
+  std::string name;
+  std::string purpose;
+  std::string example;
+  // Declares the arguments, and returns what to do once they are parsed.
+  std::function<std::function<absl::Status(Output&)>(Arguments&)> declare;
+};
+
+// Makes a Command of a struct with Declare(Arguments&) and Run(Output&).
+template <typename Handler>
+Command MakeCommand(std::string name, std::string purpose, std::string example) {
+  return {std::move(name), std::move(purpose), std::move(example), [](Arguments& arguments) {
+            auto handler = std::make_shared<Handler>();
+            handler->Declare(arguments);
+            return [handler](Output& output) { return handler->Run(output); };
+          }};
+}
+
+// Each of these parses, runs and returns the exit status. All take --help, --version and --json.
+int RunService(const Command& service, int argc, char** argv);
+int RunSubcommands(const Command& program, const std::vector<Command>& subcommands, int argc,
+                   char** argv);
+
+}  // namespace landfall::program

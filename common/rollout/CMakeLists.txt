@@ -1,0 +1,3 @@
+landfall_library(landfall_rollout
+  SOURCES actor.cc blueprint.cc describe.cc evaluation_runner.cc load.cc plan.cc training_runner.cc
+  PUBLIC landfall_task)

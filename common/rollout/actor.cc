@@ -1,0 +1,45 @@
+#include "common/rollout/actor.h"
+
+#include <cmath>
+#include <numbers>
+#include <string>
+#include <utility>
+
+#include "common/policy/policy_file.h"
+
+namespace landfall::rollout {
+
+absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyVersion& version) {
+  std::string error;
+  const std::optional<policy::Policy> policy = policy::DecodePolicy(version.policy(), error);
+  if (!policy) return absl::DataLossError(error);
+  if (policy->controller != task.actor.spec) {
+    return absl::InvalidArgumentError(
+        "the policy was trained with another controller: its joints, gains, default pose, "
+        "`control` or `observations.actor` differ from this experiment's");
+  }
+  if (version.conditions().ranges_size() != std::ssize(task.randomizers)) {
+    return absl::InvalidArgumentError("the conditions do not match the experiment's randomizers");
+  }
+  return Actor(*policy, version.conditions());
+}
+
+Actor::Actor(const policy::Policy& policy, proto::Conditions conditions)
+    : network_(policy.actor), conditions_(std::move(conditions)) {
+  for (const float log_std : policy.log_std) {
+    std_.push_back(std::exp(log_std));
+    peak_log_probability_ -= log_std + 0.5F * std::log(2 * std::numbers::pi_v<float>);
+  }
+}
+
+float Actor::Explore(Random random, std::span<float> noise, std::span<float> action) const {
+  random.FillNormal(noise);
+  float log_probability = peak_log_probability_;
+  for (size_t i = 0; i < action.size(); ++i) {
+    action[i] += std_[i] * noise[i];
+    log_probability -= 0.5F * noise[i] * noise[i];
+  }
+  return log_probability;
+}
+
+}  // namespace landfall::rollout

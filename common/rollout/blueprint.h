@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "common/policy/controller_spec.h"
+#include "common/task/task.h"
+#include "proto/experiment.pb.h"
+#include "proto/unit.pb.h"
+
+namespace landfall::rollout {
+
+// All that the learner knows of a compiled task. It never simulates, so it holds no model.
+struct Blueprint {
+  static Blueprint Of(const std::shared_ptr<const task::Task>& task);
+
+  [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
+  [[nodiscard]] int action_size() const { return static_cast<int>(controller.joints.size()); }
+
+  proto::Bundle bundle;
+  policy::ControllerSpec controller;
+  std::vector<proto::Conditions> stages;
+  // The actor's and the critic's together.
+  int observation_size = 0;
+  int measure_channels = 0;
+  size_t state_bytes = 0;
+};
+
+}  // namespace landfall::rollout

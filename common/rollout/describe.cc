@@ -1,0 +1,33 @@
+#include "common/rollout/describe.h"
+
+#include "common/rollout/plan.h"
+#include "common/task/environment.h"
+
+namespace landfall::rollout {
+
+proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task) {
+  const sim::World& world = task->world;
+  const Plan plan(task->experiment());
+  proto::CheckReport report;
+  report.set_name(task->experiment().name());
+  for (const policy::JointSpec& joint : world.robot.joints) report.add_joints(joint.name);
+  report.set_mass_kg(
+      world.model->body_subtreemass[world.model->body_rootid[world.robot.base_body]]);
+  report.set_control_period_s(world.period_s());
+  report.set_substeps(world.substeps);
+  report.set_actor_observations(task->actor.size);
+  report.set_critic_observations(task->observation_size());
+  for (const policy::InputSpec& input : task->actor.spec.inputs) {
+    if (input.privileged) report.add_privileged_actor_inputs(input.name);
+  }
+  report.set_stages(static_cast<int>(task->stages.size()));
+  report.set_envs(plan.envs);
+  report.set_shards(plan.shards());
+  report.set_state_bytes_per_env(static_cast<int64_t>(task::Environment(task).state_bytes()));
+  report.set_batch_samples(plan.batch_samples());
+  report.set_updates(plan.updates());
+  report.set_budget_samples(plan.updates() * plan.batch_samples());
+  return report;
+}
+
+}  // namespace landfall::rollout

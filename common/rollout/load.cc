@@ -1,0 +1,32 @@
+#include "common/rollout/load.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "common/config/experiment_file.h"
+#include "common/config/key_error.h"
+#include "common/rollout/plan.h"
+#include "common/sim/model.h"
+#include "common/task/environment.h"
+
+namespace landfall::rollout {
+namespace {
+
+absl::StatusOr<std::shared_ptr<const task::Task>> Compile(proto::Experiment experiment) {
+  ABSL_ASSIGN_OR_RETURN(proto::Bundle bundle, sim::BundleWithModel(std::move(experiment)));
+  ABSL_ASSIGN_OR_RETURN(auto task, task::CompileTask(std::move(bundle)));
+  ABSL_RETURN_IF_ERROR(CheckTrainingSettings(*task, task::Environment(task).state_bytes()));
+  return task;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const std::filesystem::path& path,
+                                                           std::span<const std::string> overrides) {
+  ABSL_ASSIGN_OR_RETURN(config::ExperimentFile file, config::ReadExperimentFile(path, overrides));
+  auto task = Compile(std::move(file.experiment));
+  if (!task.ok()) return config::Locate(task.status(), file.tree);
+  return task;
+}
+
+}  // namespace landfall::rollout

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/task/task.h"
+
+namespace landfall::rollout {
+
+// From an experiment file and its overrides to a task that can be trained. Every error is
+// InvalidArgument and names the file and line.
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(
+    const std::filesystem::path& path, std::span<const std::string> overrides = {});
+
+}  // namespace landfall::rollout

@@ -1,0 +1,49 @@
+#include "common/rollout/plan.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/config/key_error.h"
+
+namespace landfall::rollout {
+
+using config::KeyPath;
+
+Plan::Plan(const proto::Experiment& experiment)
+    : envs(experiment.rollout().envs()),
+      shard_envs(experiment.rollout().shard_envs()),
+      steps(experiment.rollout().steps()),
+      lag(experiment.rollout().lag()),
+      budget(experiment.budget().samples()) {}
+
+absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
+  const proto::Experiment& experiment = task.experiment();
+  const Plan plan(experiment);
+  const size_t sample_bytes = sizeof(float) * (task.observation_size() + task.action_size() + 3);
+  const size_t env_bytes = state_bytes + (plan.steps + 1) * sample_bytes;
+  if (const size_t bytes = plan.EnvCount(0) * env_bytes; bytes > kMaxUnitBytes) {
+    return KeyPath{"rollout", "shard_envs"}.Error(
+        absl::StrCat(plan.EnvCount(0), " environments of ", plan.steps, " steps make units of ",
+                     bytes >> 20, " MiB; the limit is ", kMaxUnitBytes >> 20));
+  }
+  // A checkpoint holds every state, and Protobuf cannot exceed 2 GiB.
+  if (plan.envs * env_bytes > kMaxBatchBytes || plan.envs * state_bytes > kMaxBatchBytes / 4) {
+    return KeyPath{"rollout", "envs"}.Error(absl::StrCat(
+        WithCommas(plan.envs), " environments of ", plan.steps, " steps make a batch of ",
+        plan.envs * env_bytes >> 20, " MiB, with ", plan.envs * state_bytes >> 20,
+        " MiB of states; the limits are ", kMaxBatchBytes >> 20, " and ", kMaxBatchBytes >> 22));
+  }
+  if (experiment.ppo().minibatches() > plan.batch_samples()) {
+    return KeyPath{"ppo", "minibatches"}.Error(
+        absl::StrCat(experiment.ppo().minibatches(), " is more than the ", plan.batch_samples(),
+                     " samples of a batch (rollout.envs x rollout.steps)"));
+  }
+  const proto::Network& network = experiment.network();
+  if (network.initial_std() < network.min_std() || network.initial_std() > network.max_std()) {
+    return KeyPath{"network", "initial_std"}.Error(
+        absl::StrCat(network.initial_std(), " is outside network.min_std to network.max_std, ",
+                     network.min_std(), " to ", network.max_std()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace landfall::rollout

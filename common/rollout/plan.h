@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "common/task/task.h"
+#include "proto/experiment.pb.h"
+
+namespace landfall::rollout {
+
+// A unit's result must fit a message, and the learner holds a few batches.
+inline constexpr size_t kMaxUnitBytes = size_t{128} << 20;
+inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
+
+// How an experiment's environments and budget are cut into shards and rounds.
+struct Plan {
+  explicit Plan(const proto::Experiment& experiment);
+
+  [[nodiscard]] int shards() const { return (envs + shard_envs - 1) / shard_envs; }
+  [[nodiscard]] int FirstEnv(int shard) const { return shard * shard_envs; }
+  // The last shard may be short.
+  [[nodiscard]] int EnvCount(int shard) const {
+    return std::min(shard_envs, envs - FirstEnv(shard));
+  }
+
+  [[nodiscard]] int64_t batch_samples() const { return int64_t{envs} * steps; }
+  [[nodiscard]] int64_t updates() const { return (budget + batch_samples() - 1) / batch_samples(); }
+
+  // The policy version that acts in a round.
+  [[nodiscard]] int64_t VersionOf(int64_t round) const { return std::max<int64_t>(0, round - lag); }
+
+  int envs;
+  int shard_envs;
+  int steps;
+  int lag;
+  int64_t budget;
+};
+
+// Checks what no single key can: that the batch fits, and that settings agree with one another.
+absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes);
+
+}  // namespace landfall::rollout

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/base/step_outcome.h"
+#include "common/rollout/actor.h"
+#include "common/rollout/environment_batch.h"
+#include "common/rollout/plan.h"
+#include "proto/unit.pb.h"
+
+namespace landfall::rollout {
+
+// Runs training units. A result depends on the task, the actor and the unit alone; all that a
+// runner keeps between units is buffers. Use one per thread.
+class TrainingRunner {
+ public:
+  explicit TrainingRunner(std::shared_ptr<const task::Task> task);
+
+  // Fails only for a unit that does not fit the task.
+  absl::StatusOr<proto::TrainingResult> Run(const Actor& actor, const proto::TrainingUnit& unit);
+
+  task::Environment& environment() { return batch_.environment(); }
+
+ private:
+  struct Ending {
+    int env;
+    int step;
+    // Its place in `ended_states_`.
+    size_t offset;
+  };
+
+  absl::Status Begin(const Actor& actor, const proto::TrainingUnit& unit);
+  void StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step);
+  void StepEnvironment(const Actor& actor, int env, int step);
+  void DiscardEpisode(int env, int last_step);
+  proto::TrainingResult Finish(const proto::TrainingUnit& unit);
+
+  EnvironmentBatch batch_;
+  Plan plan_;
+  Random seed_;
+
+  // Of the unit in hand.
+  int first_env_ = 0;
+  int env_count_ = 0;
+  int64_t first_step_ = 0;
+  std::vector<float> observations_;
+  std::vector<float> actions_;
+  std::vector<float> log_probabilities_;
+  std::vector<float> rewards_;
+  std::vector<StepOutcome> outcomes_;
+  // Finished episodes are set aside whole, and turned into messages after the step loop.
+  std::vector<Ending> endings_;
+  std::vector<std::byte> ended_states_;
+  std::vector<float> noise_;
+};
+
+}  // namespace landfall::rollout

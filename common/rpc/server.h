@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/base/address.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace landfall::rpc {
+
+// A running gRPC server. Destroying it cancels its calls and waits for them.
+class Server {
+ public:
+  // The services must outlive it.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const Address& address,
+                                                       const std::vector<grpc::Service*>& services);
+
+  Server(std::unique_ptr<grpc::Server> server, Address address);
+  ~Server();
+
+  // With the port that was bound.
+  [[nodiscard]] const Address& address() const { return address_; }
+
+ private:
+  std::unique_ptr<grpc::Server> server_;
+  Address address_;
+};
+
+}  // namespace landfall::rpc

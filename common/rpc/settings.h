@@ -1,0 +1,18 @@
+#pragma once
+
+namespace landfall::rpc {
+
+// Raised when a learner and a worker would no longer compute the same thing from a message.
+inline constexpr int kProtocolVersion = 1;
+
+// Above the limits of a model's files and of a unit.
+inline constexpr int kMaxMessageBytes = 256 << 20;
+
+// Both ends ping a quiet connection, and give it up when nothing comes back. gRPC's own threads
+// answer, so a busy process stays alive and a frozen or cut-off one does not.
+inline constexpr int kPingIntervalMs = 1000;
+inline constexpr int kPingTimeoutMs = 3000;
+// gRPC times pings out by this argument, which its public headers do not name.
+inline constexpr const char* kPingTimeoutArgument = "grpc.http2.ping_timeout_ms";
+
+}  // namespace landfall::rpc

@@ -1,0 +1,134 @@
+#include "common/sim/model.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/files.h"
+#include "common/config/key_error.h"
+#include "common/sim/model_files.h"
+
+namespace landfall::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Where a bundle's files appear to MuJoCo.
+constexpr std::string_view kBundleRoot = "/landfall-bundle";
+
+absl::Status ModelError(const fs::path& path, const ModelFiles& files, std::string_view report) {
+  const config::KeyPath key{"robot", "model"};
+  // MuJoCo probes for some files, so a failed read counts only if it says that one failed.
+  if (!files.last_error().ok() && absl::StrContainsIgnoreCase(report, "opening file")) {
+    return key.Error(files.last_error().message());
+  }
+  const std::string line = absl::StrReplaceAll(absl::StripAsciiWhitespace(report),
+                                               {{"\n\n", "; "}, {"\n", "; "}, {"Error: ", ""}});
+  return key.Error(absl::StrCat(path.filename().string(), ": ", line));
+}
+
+// A plane at height 0 that every colliding geom collides with.
+void AddGround(mjSpec& spec) {
+  mjsGeom* ground = mjs_addGeom(mjs_findBody(&spec, "world"), nullptr);
+  // The model's top-level defaults are for its own links.
+  const mjsGeom inherited = *ground;
+  mjsGeom plain;
+  mjs_defaultGeom(&plain);
+  ground->type = mjGEOM_PLANE;
+  ground->size[0] = ground->size[1] = 0;
+  ground->size[2] = 1;
+  std::ranges::copy(plain.pos, ground->pos);
+  std::ranges::copy(plain.quat, ground->quat);
+  std::ranges::copy(plain.fromto, ground->fromto);
+  ground->alt = plain.alt;
+  ground->priority = plain.priority;
+  ground->condim = std::max(inherited.condim, plain.condim);
+  ground->contype = ground->conaffinity = 0x7FFFFFFF;
+}
+
+absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files, bool add_ground) {
+  RouteMujocoErrors();
+  std::array<char, 1024> report{};
+  try {
+    const SpecPtr spec(mj_parseXML(path.c_str(), files.vfs(), report.data(), report.size()));
+    if (spec == nullptr) return ModelError(path, files, report.data());
+    if (add_ground) AddGround(*spec);
+    ModelPtr model(mj_compile(spec.get(), files.vfs()));
+    if (model == nullptr) return ModelError(path, files, mjs_getError(spec.get()));
+    return model;
+  } catch (const MujocoError& error) {
+    return ModelError(path, files, error.what());
+  }
+}
+
+bool IsWithin(const fs::path& path, const fs::path& folder) {
+  return *path.lexically_relative(folder).begin() != "..";
+}
+
+void ApplyOptions(const proto::Physics& physics, mjOption& options) {
+  static const auto& flags = *new std::map<std::string, int>{{"island", mjDSBL_ISLAND},
+                                                             {"midphase", mjDSBL_MIDPHASE},
+                                                             {"eulerdamp", mjDSBL_EULERDAMP},
+                                                             {"multiccd", mjDSBL_MULTICCD}};
+  if (physics.has_solver_tolerance()) options.tolerance = physics.solver_tolerance();
+  for (const std::string& name : physics.disable()) {
+    if (const auto flag = flags.find(name); flag != flags.end())
+      options.disableflags |= flag->second;
+  }
+  options.disableflags |= mjDSBL_ACTUATION;
+  // Which bodies sleep is not part of the state that is swapped between environments.
+  options.enableflags &= ~mjENBL_SLEEP;
+}
+
+}  // namespace
+
+absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment) {
+  std::error_code unknown;
+  const fs::path named = fs::absolute(experiment.robot().model(), unknown);
+  const fs::path path = fs::weakly_canonical(named.parent_path(), unknown) / named.filename();
+  if (!path.is_absolute() || !path.has_filename()) {
+    return config::KeyPath{"robot", "model"}.Error(absl::StrCat("cannot read ", named.string()));
+  }
+  ModelFiles files(path, [](const fs::path& file) { return ReadFile(file, kMaxModelBytes); });
+  ABSL_RETURN_IF_ERROR(Compile(path, files, /*add_ground=*/false).status());
+
+  auto contents_by_path = files.TakeFiles();
+  fs::path root = path.parent_path();
+  for (const auto& [file, contents] : contents_by_path) {
+    while (!IsWithin(file, root)) root = root.parent_path();
+  }
+  proto::Bundle bundle;
+  for (auto& [file, contents] : contents_by_path) {
+    proto::BundleFile& packed = *bundle.add_files();
+    packed.set_path(file.lexically_relative(root).string());
+    packed.set_contents(std::move(contents));
+  }
+  experiment.mutable_robot()->set_model(path.lexically_relative(root).string());
+  *bundle.mutable_experiment() = std::move(experiment);
+  return bundle;
+}
+
+absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle) {
+  const proto::Experiment& experiment = bundle.experiment();
+  const fs::path path = kBundleRoot / fs::path(experiment.robot().model());
+  const ModelFiles files(path, [&bundle](const fs::path& file) -> absl::StatusOr<std::string> {
+    const auto found = std::ranges::find(
+        bundle.files(), file.lexically_relative(kBundleRoot).string(), &proto::BundleFile::path);
+    if (found != bundle.files().end()) return found->contents();
+    return absl::NotFoundError(absl::StrCat(
+        file.string(), " does not travel with the model; name it by a path relative to the model"));
+  });
+  ABSL_ASSIGN_OR_RETURN(ModelPtr model,
+                        Compile(path, files, experiment.scene().ground() == "plane"));
+  ApplyOptions(experiment.physics(), model->opt);
+  return model;
+}
+
+}  // namespace landfall::sim

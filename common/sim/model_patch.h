@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace landfall::sim {
+
+// The arrays of mjModel in which environments differ. Each keeps its own values in its state, and
+// they are written into the thread's model before it steps.
+class ModelPatch {
+ public:
+  using Field = mjtNum* mjModel::*;
+
+  // Adds an array that MuJoCo reads directly, such as geom_friction. Adding one twice is harmless.
+  void Add(Field field, ptrdiff_t count);
+
+  // Adds the masses and inertias, and all that mj_setConst derives from them.
+  void AddInertial(const mjModel& model);
+
+  // Whether a draw must be followed by mj_setConst.
+  [[nodiscard]] bool has_derived_values() const { return has_derived_values_; }
+
+  // The number of values.
+  [[nodiscard]] size_t size() const;
+
+  void Save(const mjModel& model, std::span<double> values) const;
+  void Load(std::span<const double> values, mjModel& model) const;
+
+ private:
+  struct Array {
+    Field field;
+    ptrdiff_t count;
+  };
+
+  std::vector<Array> arrays_;
+  bool has_derived_values_ = false;
+};
+
+}  // namespace landfall::sim

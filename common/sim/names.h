@@ -1,0 +1,55 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/config/key_error.h"
+#include "proto/experiment.pb.h"
+
+namespace landfall::sim {
+
+struct Limits {
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+};
+
+// A number of the experiment within `limits`.
+absl::StatusOr<double> ReadNumber(const proto::Value& value, const config::KeyPath& path,
+                                  Limits limits);
+
+// Things of one kind that an experiment picks by name, or by a pattern with * and ?. A name or
+// pattern that matches nothing is an error.
+class NameSet {
+ public:
+  // `kind` is for messages: "joint". An empty name is matched only by "*".
+  NameSet(std::string kind, std::vector<std::string> names);
+
+  // All of the model's bodies, geoms or joints, by id.
+  static NameSet Of(const mjModel& model, mjtObj type);
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  // From a name or a list of them: indices in the order asked for, each once.
+  [[nodiscard]] absl::StatusOr<std::vector<int>> Select(const proto::Value& value,
+                                                        const config::KeyPath& path) const;
+
+  // From one number for all, or a mapping in which later names override earlier ones. `numbers`
+  // has what stands for those that are left out, or NaN where they may not be.
+  [[nodiscard]] absl::StatusOr<std::vector<double>> Assign(const proto::Value& value,
+                                                           const config::KeyPath& path,
+                                                           Limits limits,
+                                                           std::vector<double> numbers) const;
+
+ private:
+  [[nodiscard]] absl::StatusOr<std::vector<int>> Match(const std::string& pattern,
+                                                       const config::KeyPath& path) const;
+
+  std::string kind_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace landfall::sim

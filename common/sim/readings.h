@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace landfall::sim {
+
+using Vector3 = std::array<double, 3>;
+
+struct FootReading {
+  bool touching = false;
+  // Of its lowest point above the ground plane.
+  double height_m = 0;
+  // Since it last touched.
+  double air_time_s = 0;
+  // If it landed in this step, the duration and the greatest height of the swing; otherwise 0.
+  double landed_after_s = 0;
+  double landed_from_m = 0;
+};
+
+// The true state of the robot after a control step, free of noise. Terms read this and not the
+// engine. Joints and a floating base are current; foot heights and any other base are one physics
+// step old, because refreshing them would cost a fifth of the step.
+struct Readings {
+  // Per driven joint. The torque is that of the last physics step.
+  std::vector<double> joint_position;
+  std::vector<double> joint_velocity;
+  std::vector<double> joint_torque;
+
+  // World frame; the quaternion is w x y z, body to world.
+  Vector3 base_position{};
+  std::array<double, 4> base_quaternion{};
+  // Base frame. Gravity is a unit vector.
+  Vector3 base_linear_velocity{};
+  Vector3 base_angular_velocity{};
+  Vector3 gravity{};
+
+  // By geom id: 1 if a geom of the robot touched something else, or the other way round, at any
+  // physics step of this control step.
+  std::vector<uint8_t> touching;
+  std::vector<FootReading> feet;
+};
+
+}  // namespace landfall::sim

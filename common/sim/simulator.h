@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "common/sim/handles.h"
+#include "common/sim/model_patch.h"
+#include "common/sim/readings.h"
+#include "common/sim/robot.h"
+#include "common/sim/servo.h"
+#include "common/sim/state.h"
+
+namespace landfall::sim {
+
+// What the simulators of all threads share. Fixed once the task is compiled.
+struct World {
+  // The nominal model, which is never changed.
+  ModelPtr model;
+  Robot robot;
+  // Physics steps per control step.
+  int substeps = 1;
+  double divergence_speed = 0;
+  double max_latency_s = 0;
+  ModelPatch patch;
+
+  [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
+};
+
+// Where the simulation keeps its part of an environment's state.
+struct SimulationSlots {
+  struct Swing {
+    double air_time_s;
+    double peak_m;
+    // 0 until the foot has first touched: the drop at the start is no swing.
+    double has_touched;
+  };
+
+  SimulationSlots(const World& world, StateLayout& layout);
+
+  Servo servo;
+  Slot<double> physics;
+  Slot<double> patch;
+  Slot<Swing> swings;
+};
+
+// What randomizers and events may change while an episode is set up. Only the arrays in the
+// world's patch may be written in `model`.
+struct Plant {
+  mjModel& model;
+  mjData& data;
+  const Robot& robot;
+  ServoSettings servo;
+};
+
+// Steps any number of environments, one at a time, through one mjModel and one mjData. Nothing
+// carries over from one call to the next except through the State. Use one per thread.
+class Simulator {
+ public:
+  // Called before each mj_step, with the controls set.
+  using Probe = std::function<void(const mjModel&, const mjData&)>;
+
+  // Both must outlive it.
+  Simulator(const World& world, const SimulationSlots& slots);
+
+  // Starts from the nominal model, lets `randomize` change it, puts the robot in its default pose
+  // and lets `arrange` change that.
+  void Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
+             absl::FunctionRef<void(Plant&)> arrange);
+
+  // One control period. Returns false if the physics diverged; then the state needs a Reset and
+  // the readings mean nothing.
+  [[nodiscard]] bool Step(State state, std::span<const float> targets);
+
+  // Of the environment that was last reset or stepped.
+  [[nodiscard]] const Readings& readings() const { return readings_; }
+
+  // For benchmarks and tests that replay the physics.
+  void set_probe(Probe probe) { probe_ = std::move(probe); }
+
+ private:
+  bool Integrate(State state);
+  [[nodiscard]] bool HasDiverged() const;
+  void ReadJoints();
+  void ReadContacts();
+  void ReadBase();
+  void ReadFeet(State state, double elapsed_s);
+
+  const World& world_;
+  const SimulationSlots& slots_;
+  ModelPtr model_;
+  DataPtr data_;
+  std::vector<double> nominal_patch_;
+  std::vector<double> initial_physics_;
+  Readings readings_;
+  Probe probe_;
+};
+
+}  // namespace landfall::sim

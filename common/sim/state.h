@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+namespace landfall::sim {
+
+// Everything that one environment's next step reads, as a block of plain bytes aligned to 8. It
+// can be copied to another thread or machine and stepped there.
+using State = std::span<std::byte>;
+
+// An array at a fixed place in every environment's State.
+template <typename T>
+class Slot {
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 8);
+
+ public:
+  Slot() = default;
+  Slot(size_t offset, size_t count) : offset_(offset), count_(count) {}
+
+  [[nodiscard]] size_t size() const { return count_; }
+
+  std::span<T> operator()(State state) const {
+    return {reinterpret_cast<T*>(state.data() + offset_), count_};
+  }
+
+ private:
+  size_t offset_ = 0;
+  size_t count_ = 0;
+};
+
+// Hands out slots while a task is compiled. An episode starts with all of them zero.
+class StateLayout {
+ public:
+  template <typename T>
+  Slot<T> Add(size_t count = 1) {
+    const Slot<T> slot(bytes_, count);
+    bytes_ += (count * sizeof(T) + 7) / 8 * 8;
+    return slot;
+  }
+
+  [[nodiscard]] size_t bytes() const { return bytes_; }
+
+ private:
+  size_t bytes_ = 0;
+};
+
+}  // namespace landfall::sim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace landfall::store {
+
+// A kind of file that holds one Protobuf message, with a version and a checksum (docs/formats.md).
+struct RecordFormat {
+  // Eight bytes.
+  std::string_view magic;
+  uint32_t version;
+  // For messages: "checkpoint".
+  std::string_view noun;
+};
+
+absl::Status WriteRecord(const std::filesystem::path& path, const RecordFormat& format,
+                         const google::protobuf::MessageLite& message);
+
+// DataLoss if the file is damaged; FailedPrecondition if it is whole but of another version.
+absl::Status ReadRecord(const std::filesystem::path& path, const RecordFormat& format,
+                        google::protobuf::MessageLite& message);
+
+}  // namespace landfall::store

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proto/checkpoint.pb.h"
+#include "proto/experiment.pb.h"
+#include "proto/report.pb.h"
+
+namespace landfall::store {
+
+inline constexpr int kRunFormat = 1;
+inline constexpr size_t kKeptCheckpoints = 3;
+
+// The files of one run (docs/formats.md). Nothing in them depends on where the folder is. Any
+// number of processes may read; the one that writes holds a FolderLock.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path experiment_file() const { return path_ / "experiment.yaml"; }
+  [[nodiscard]] std::filesystem::path metrics_file() const { return path_ / "metrics.csv"; }
+
+  // Whether writing here would overwrite nothing but an earlier run.
+  [[nodiscard]] bool IsEmptyOrRun() const;
+
+  // The sample counts of its checkpoints, oldest first. A run has at least one.
+  [[nodiscard]] std::vector<int64_t> Checkpoints() const;
+
+  // The resolved experiment and its model files.
+  absl::Status WriteExperiment(const proto::Bundle& bundle) const;
+
+  // Also writes the checkpoint's policy as policy.bin, and removes old checkpoints.
+  absl::Status WriteCheckpoint(const proto::Checkpoint& checkpoint) const;
+
+  // `which` is "latest" or a sample count. A damaged latest one gives way to the one before, with
+  // a warning.
+  absl::StatusOr<proto::Checkpoint> ReadCheckpoint(std::string_view which = "latest") const;
+
+  absl::Status WriteSummary(const proto::Summary& summary) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path CheckpointFile(int64_t samples) const;
+
+  std::filesystem::path path_;
+};
+
+}  // namespace landfall::store

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "common/config/key_error.h"
+#include "common/sim/names.h"
+#include "common/sim/simulator.h"
+#include "common/task/parameters.h"
+
+namespace landfall::task {
+
+// What the terms that are already bound offer to later ones.
+struct Offers {
+  // Where the first command term of each type starts among the command's values.
+  std::map<std::string, int, std::less<>> command_starts;
+  int command_size = 0;
+  std::string command_meaning;
+  int draw_count = 0;
+};
+
+// What a term's definition sees while it is bound: its parameters, already checked and completed,
+// and the world. The first problem is kept in status() and the term is then thrown away, so
+// definitions need no error handling; meanwhile the calls return values of the right size.
+class Binder {
+ public:
+  Binder(const proto::Entry& term, config::KeyPath path, std::span<const Parameter> parameters,
+         sim::World& world, const Offers& offers);
+
+  [[nodiscard]] double Number(std::string_view name) const;
+  [[nodiscard]] Range Interval(std::string_view name) const;
+  // Indices into `among`.
+  std::vector<int> Select(std::string_view name, const sim::NameSet& among);
+  std::vector<int> Select(std::string_view name, mjtObj type);
+  // One number for each of `among`. NaN as `otherwise` means that none may be left out.
+  std::vector<double> Assign(std::string_view name, const sim::NameSet& among, double otherwise);
+
+  // Where the values of the command term of this type start.
+  int RequireCommand(std::string_view type);
+  sim::NameSet RequireFeet();
+  void Require(bool condition, std::string_view otherwise);
+
+  // Randomizers extend the world's patch and latency.
+  [[nodiscard]] sim::World& world() const { return world_; }
+  [[nodiscard]] const mjModel& model() const { return *world_.model; }
+  [[nodiscard]] const sim::Robot& robot() const { return world_.robot; }
+  [[nodiscard]] const Offers& offers() const { return offers_; }
+
+  // For a randomizer: the span of its ranges over all stages.
+  Range widest_range;
+
+  [[nodiscard]] const absl::Status& status() const { return status_; }
+
+ private:
+  [[nodiscard]] const Parameter& Declared(std::string_view name) const;
+  [[nodiscard]] const proto::Value& ValueOf(std::string_view name) const;
+
+  const proto::Entry& term_;
+  config::KeyPath path_;
+  std::span<const Parameter> parameters_;
+  sim::World& world_;
+  const Offers& offers_;
+  absl::Status status_;
+};
+
+}  // namespace landfall::task

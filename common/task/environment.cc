@@ -1,0 +1,206 @@
+#include "common/task/environment.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace landfall::task {
+namespace {
+
+using proto::EpisodeRecord;
+
+// Far beyond anything physical, and small enough for its square to fit a float.
+bool IsSane(double value) { return std::abs(value) < 1e15; }
+
+}  // namespace
+
+Environment::Environment(std::shared_ptr<const Task> task)
+    : task_(std::move(task)),
+      controller_(task_->actor.spec),
+      critic_observer_(task_->critic.spec),
+      simulation_slots_(task_->world, layout_),
+      episode_(layout_.Add<Episode>()),
+      draws_(layout_.Add<double>(task_->randomizers.size())),
+      command_(layout_.Add<double>(task_->command_size())),
+      term_rewards_(layout_.Add<double>(task_->rewards.size())),
+      tallies_(layout_.Add<Tally>(task_->measure_channels())),
+      action_(layout_.Add<float>(task_->action_size())),
+      controller_memory_(layout_.Add<float>(controller_.memory_size())),
+      critic_memory_(layout_.Add<float>(critic_observer_.memory_size())),
+      observation_(layout_.Add<float>(task_->observation_size())),
+      simulator_(task_->world, simulation_slots_),
+      previous_action_(task_->action_size()),
+      targets_(task_->action_size()),
+      inputs_(std::max(controller_.input_size(), critic_observer_.input_size())),
+      step_rewards_(task_->rewards.size()) {}
+
+void Environment::Reset(sim::State state, const EpisodeStart& start,
+                        const proto::Conditions& conditions) {
+  std::ranges::fill(state, std::byte{0});
+  episode_(state)[0] = {.random = start.random,
+                        .index = start.index,
+                        .start_step = start.start_step,
+                        .step_limit = start.step_limit,
+                        .stage = conditions.stage()};
+  const auto randomize = [&](sim::Plant& plant) {
+    for (int i = 0; i < std::ssize(task_->randomizers); ++i) {
+      const Bound<Randomizer>& randomizer = task_->randomizers[i];
+      const proto::Range& range = conditions.ranges(i);
+      draws_(state)[i] = RandomFor(state, randomizer.label).Uniform(range.low(), range.high());
+      randomizer.term(draws_(state)[i], plant);
+    }
+  };
+  const auto arrange = [&](sim::Plant& plant) {
+    for (const Bound<Event>& event : task_->events) {
+      Random random = RandomFor(state, event.label);
+      event.term(random, plant);
+    }
+  };
+  simulator_.Reset(state, randomize, arrange);
+  std::ranges::fill(previous_action_, 0);
+  UpdateCommands(state);
+  Observe(state);
+}
+
+StepResult Environment::Step(sim::State state, std::span<const float> action) {
+  Episode& episode = episode_(state)[0];
+  const StepResult diverged{.outcome = StepOutcome::kDiverged};
+  episode.ending = EpisodeRecord::DIVERGED;
+  ++episode.step;
+  if (!std::ranges::all_of(action, IsSane)) return diverged;
+
+  std::ranges::copy(action_(state), previous_action_.begin());
+  std::ranges::copy(action, action_(state).begin());
+  controller_.Act(action_(state), controller_memory_(state), targets_);
+  critic_observer_.Advance(action_(state), critic_memory_(state));
+  if (!simulator_.Step(state, targets_)) return diverged;
+
+  const double reward = EarnRewards(state);
+  if (!IsSane(reward)) return diverged;
+  TakeMeasures(state);
+  const StepOutcome outcome = Judge(state);
+  // The final observation keeps the command that led to it.
+  if (outcome == StepOutcome::kContinued) UpdateCommands(state);
+  if (!Observe(state)) return diverged;
+  episode.ending =
+      outcome == StepOutcome::kTerminated ? EpisodeRecord::TERMINATED : EpisodeRecord::TIMED_OUT;
+  return {static_cast<float>(reward), outcome};
+}
+
+void Environment::Record(sim::State state, proto::EpisodeRecord& record) const {
+  const Episode& episode = episode_(state)[0];
+  record.set_index(episode.index);
+  record.set_start_step(episode.start_step);
+  record.set_steps(episode.step);
+  record.set_stage(episode.stage);
+  record.set_ending(static_cast<EpisodeRecord::Ending>(episode.ending));
+  record.set_termination(episode.termination);
+  record.set_success(episode.ending == EpisodeRecord::TIMED_OUT && KeptLimits(state));
+  record.set_total_reward(episode.total_reward);
+  record.mutable_term_rewards()->Assign(term_rewards_(state).begin(), term_rewards_(state).end());
+  for (const Tally& tally : tallies_(state)) {
+    proto::Tally& measure = *record.add_measures();
+    measure.set_sum(tally.sum);
+    measure.set_count(tally.count);
+  }
+}
+
+View Environment::ViewOf(sim::State state) const {
+  const int step = episode_(state)[0].step;
+  return {.robot = simulator_.readings(),
+          .command = command_(state),
+          .action = action_(state),
+          .previous_action = previous_action_,
+          .draws = draws_(state),
+          .step = step,
+          .time_s = step * task_->world.period_s()};
+}
+
+Random Environment::RandomFor(sim::State state, uint64_t label) const {
+  const Episode& episode = episode_(state)[0];
+  return episode.random.Fork(label).Fork(episode.step);
+}
+
+void Environment::UpdateCommands(sim::State state) const {
+  std::span<double> values = command_(state);
+  for (const auto& [name, label, command] : task_->commands) {
+    Random random = RandomFor(state, label);
+    command.update(episode_(state)[0].step, random, values.first(command.size));
+    values = values.subspan(command.size);
+  }
+}
+
+bool Environment::Observe(sim::State state) {
+  const std::span<float> observation = observation_(state);
+  ReadInputs(task_->actor, state);
+  controller_.Observe(inputs_, controller_memory_(state), observation);
+  ReadInputs(task_->critic, state);
+  critic_observer_.Observe(inputs_, critic_memory_(state), observation.subspan(task_->actor.size));
+  return std::ranges::all_of(observation, IsSane);
+}
+
+void Environment::ReadInputs(const ObservationGroup& group, sim::State state) {
+  const View view = ViewOf(state);
+  std::span<float> rest = inputs_;
+  for (const auto& [signal, sensors] : group.inputs) {
+    const std::span<float> values = rest.first(signal.spec.size);
+    signal.read(view, values);
+    for (const Bound<Sensor>& sensor : sensors) {
+      Random random = RandomFor(state, sensor.label);
+      sensor.term(random, values);
+    }
+    rest = rest.subspan(values.size());
+  }
+}
+
+double Environment::EarnRewards(sim::State state) {
+  const View view = ViewOf(state);
+  const double period_s = task_->world.period_s();
+  double reward = 0;
+  for (size_t i = 0; i < step_rewards_.size(); ++i) {
+    const WeightedReward& term = task_->rewards[i].term;
+    step_rewards_[i] = term.weight * term.value(view) * period_s;
+    reward += step_rewards_[i];
+  }
+  // The episode's sums stay finite, since they are reported even if it diverges.
+  if (!IsSane(reward)) return reward;
+  for (size_t i = 0; i < step_rewards_.size(); ++i) term_rewards_(state)[i] += step_rewards_[i];
+  const proto::Experiment& experiment = task_->experiment();
+  if (experiment.has_reward_floor())
+    reward = std::max(reward, experiment.reward_floor() * period_s);
+  episode_(state)[0].total_reward += reward;
+  return reward;
+}
+
+void Environment::TakeMeasures(sim::State state) const {
+  const View view = ViewOf(state);
+  std::span<Tally> tallies = tallies_(state);
+  for (const Bound<LimitedMeasure>& bound : task_->measures) {
+    const Measure& measure = bound.term.measure;
+    measure.observe(view, tallies.first(measure.channels.size()));
+    tallies = tallies.subspan(measure.channels.size());
+  }
+}
+
+StepOutcome Environment::Judge(sim::State state) const {
+  Episode& episode = episode_(state)[0];
+  const View view = ViewOf(state);
+  for (size_t i = 0; i < task_->terminations.size(); ++i) {
+    if (!task_->terminations[i].term(view)) continue;
+    episode.termination = static_cast<int16_t>(i);
+    return StepOutcome::kTerminated;
+  }
+  return episode.step >= episode.step_limit ? StepOutcome::kTimedOut : StepOutcome::kContinued;
+}
+
+bool Environment::KeptLimits(sim::State state) const {
+  const Tally* tally = tallies_(state).data();
+  for (const Bound<LimitedMeasure>& bound : task_->measures) {
+    for (size_t i = 0; i < bound.term.measure.channels.size(); ++i, ++tally) {
+      if (!bound.term.Keeps(*tally)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace landfall::task

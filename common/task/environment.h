@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/base/random.h"
+#include "common/base/step_outcome.h"
+#include "common/policy/controller.h"
+#include "common/sim/simulator.h"
+#include "common/sim/state.h"
+#include "common/task/task.h"
+#include "proto/unit.pb.h"
+
+namespace landfall::task {
+
+struct EpisodeStart {
+  // Everything that the episode draws follows from this.
+  Random random;
+  int64_t index = 0;
+  int64_t start_step = 0;
+  // It times out after this many steps.
+  int step_limit = 0;
+};
+
+struct StepResult {
+  float reward = 0;
+  StepOutcome outcome = StepOutcome::kContinued;
+};
+
+// Runs a task's episodes. It holds no environment of its own: each call works on the State that it
+// is given, of state_bytes(). Reset and Step allocate nothing. Use one per thread.
+class Environment {
+ public:
+  explicit Environment(std::shared_ptr<const Task> task);
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+
+  [[nodiscard]] const Task& task() const { return *task_; }
+  [[nodiscard]] size_t state_bytes() const { return layout_.bytes(); }
+  sim::Simulator& simulator() { return simulator_; }
+
+  void Reset(sim::State state, const EpisodeStart& start, const proto::Conditions& conditions);
+
+  // Takes the network's raw action. After any outcome but kContinued, the state keeps the finished
+  // episode until it is Reset; after kDiverged its observation means nothing.
+  StepResult Step(sim::State state, std::span<const float> action);
+
+  // The actor's values and then the critic's, for the next action.
+  [[nodiscard]] std::span<const float> Observation(sim::State state) const {
+    return observation_(state);
+  }
+
+  [[nodiscard]] int64_t EpisodeIndex(sim::State state) const { return episode_(state)[0].index; }
+
+  // Describes the finished episode, all but its `env`.
+  void Record(sim::State state, proto::EpisodeRecord& record) const;
+
+ private:
+  struct Episode {
+    Random random;
+    int64_t index;
+    int64_t start_step;
+    double total_reward;
+    int32_t step;
+    int32_t step_limit;
+    int32_t stage;
+    int16_t termination;
+    int16_t ending;
+  };
+
+  [[nodiscard]] View ViewOf(sim::State state) const;
+  [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
+  void UpdateCommands(sim::State state) const;
+  // Returns whether every value is finite.
+  bool Observe(sim::State state);
+  void ReadInputs(const ObservationGroup& group, sim::State state);
+  double EarnRewards(sim::State state);
+  void TakeMeasures(sim::State state) const;
+  [[nodiscard]] StepOutcome Judge(sim::State state) const;
+  [[nodiscard]] bool KeptLimits(sim::State state) const;
+
+  std::shared_ptr<const Task> task_;
+  policy::Controller controller_;
+  policy::Observer critic_observer_;
+
+  sim::StateLayout layout_;
+  sim::SimulationSlots simulation_slots_;
+  sim::Slot<Episode> episode_;
+  sim::Slot<double> draws_;
+  sim::Slot<double> command_;
+  sim::Slot<double> term_rewards_;
+  sim::Slot<Tally> tallies_;
+  sim::Slot<float> action_;
+  sim::Slot<float> controller_memory_;
+  sim::Slot<float> critic_memory_;
+  sim::Slot<float> observation_;
+
+  sim::Simulator simulator_;
+  std::vector<float> previous_action_;
+  std::vector<float> targets_;
+  std::vector<float> inputs_;
+  std::vector<double> step_rewards_;
+};
+
+}  // namespace landfall::task

@@ -1,0 +1,86 @@
+#include "common/task/parameters.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/config/from_tree.h"
+#include "common/config/to_yaml.h"
+
+namespace landfall::task {
+
+absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath& path,
+                                sim::Limits limits) {
+  if (value.has_number()) {
+    ABSL_ASSIGN_OR_RETURN(const double both, sim::ReadNumber(value, path, limits));
+    return Range{both, both};
+  }
+  if (value.list().items_size() != 2) {
+    return path.Error("must be [low, high] or one number, not " + Quoted(config::ToYaml(value)));
+  }
+  ABSL_ASSIGN_OR_RETURN(const double low, sim::ReadNumber(value.list().items(0), path / 0, limits));
+  ABSL_ASSIGN_OR_RETURN(const double high,
+                        sim::ReadNumber(value.list().items(1), path / 1, limits));
+  if (low > high) return path.Error("must have its low end first, unlike " + config::ToYaml(value));
+  return Range{low, high};
+}
+
+const proto::Value* FindValue(const proto::Value& mapping, std::string_view name) {
+  const auto& entries = mapping.mapping().entries();
+  const auto found = std::ranges::find(entries, name, &proto::Entry::name);
+  return found == entries.end() ? nullptr : &found->value();
+}
+
+absl::StatusOr<size_t> FindTermType(const proto::Entry& term, const config::KeyPath& path,
+                                    std::span<const std::string> types) {
+  const proto::Value* stated = FindValue(term.value(), "type");
+  const std::string type = stated != nullptr ? config::ToYaml(*stated) : term.name();
+  const auto found = std::ranges::find(types, type);
+  if (found != types.end()) return found - types.begin();
+  return (stated != nullptr ? path / "type" : path)
+      .Error(
+          absl::StrCat("there is no term of the type ", Quoted(type), "; ", Suggest(type, types)));
+}
+
+absl::Status CompleteTerm(const std::string& type, std::span<const Parameter> parameters,
+                          const config::KeyPath& path, proto::Entry& term) {
+  std::vector<std::string> keys;
+  for (const Parameter& parameter : parameters) keys.push_back(parameter.name);
+  if (!term.value().has_mapping()) {
+    return path.Error(absl::StrCat("must be a mapping of parameters, as in {",
+                                   keys.empty() ? "" : keys.front() + ": ...", "}, not ",
+                                   Quoted(config::ToYaml(term.value()))));
+  }
+  keys.emplace_back("type");
+  for (const proto::Entry& given : term.value().mapping().entries()) {
+    if (std::ranges::find(keys, given.name()) != keys.end()) continue;
+    return (path / given.name()).Error("unknown parameter; " + Suggest(given.name(), keys));
+  }
+
+  proto::Value::Mapping complete;
+  const auto add = [&complete](const std::string& name) -> proto::Value& {
+    proto::Entry& entry = *complete.add_entries();
+    entry.set_name(name);
+    return *entry.mutable_value();
+  };
+  add("type").set_text(type);
+  for (const Parameter& parameter : parameters) {
+    const config::KeyPath key = path / parameter.name;
+    const proto::Value* given = FindValue(term.value(), parameter.name);
+    if (given == nullptr && parameter.fallback.empty())
+      return key.Error("is missing. " + parameter.doc);
+    proto::Value& value = add(parameter.name);
+    value = given != nullptr ? *given : config::ValueFromLiteral(parameter.fallback);
+    if (parameter.kind == Parameter::Kind::kNumber) {
+      ABSL_RETURN_IF_ERROR(sim::ReadNumber(value, key, parameter.limits).status());
+    } else if (parameter.kind == Parameter::Kind::kRange) {
+      ABSL_RETURN_IF_ERROR(ReadRange(value, key, parameter.limits).status());
+    }
+  }
+  *term.mutable_value()->mutable_mapping() = std::move(complete);
+  return absl::OkStatus();
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,88 @@
+#include "common/task/reference.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/base/text.h"
+#include "common/config/from_tree.h"
+#include "common/task/term.h"
+#include "proto/options.pb.h"
+
+namespace landfall::task {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+
+std::string Code(std::string_view text) { return text.empty() ? "" : absl::StrCat("`", text, "`"); }
+
+std::string Bounds(double min, double max) {
+  return std::isinf(max) ? "" : absl::StrCat(NumberText(min), " to ", NumberText(max));
+}
+
+void AppendKeys(const Descriptor& type, const std::string& prefix, std::string& out) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor& field = *type.field(i);
+    const proto::KeyRule& rule = field.options().GetExtension(proto::key);
+    const std::string key = absl::StrCat(prefix, field.name());
+    if (rule.has_doc()) {
+      const std::string allowed =
+          rule.has_max() ? Bounds(rule.min(), rule.max()) : absl::StrJoin(rule.one_of(), ", ");
+      absl::StrAppend(&out, "| ", Code(key), " | ",
+                      rule.required() ? "required" : Code(config::DefaultLiteral(field)), " | ",
+                      allowed, " | ", rule.doc(), " |\n");
+    }
+    const Descriptor* inner = field.message_type();
+    if (inner != nullptr && inner != proto::Value::descriptor() && !rule.keyed()) {
+      AppendKeys(*inner, key + (field.is_repeated() ? ".N." : "."), out);
+    }
+  }
+}
+
+std::string Describe(const Parameter& parameter) {
+  const std::string bounds = Bounds(parameter.limits.min, parameter.limits.max);
+  return absl::StrCat(Code(parameter.name), " (",
+                      parameter.fallback.empty() ? "required" : Code(parameter.fallback),
+                      bounds.empty() ? "" : "; ", bounds, "): ", parameter.doc);
+}
+
+// The first `common` parameters are the same for every term, and are described once.
+template <typename Term>
+void AppendTerms(std::string_view title, const Catalog<Term>& catalog, size_t common,
+                 std::string& out) {
+  absl::StrAppend(&out, "\n## ", title, "\n\n");
+  for (size_t i = 0; i < common; ++i) {
+    absl::StrAppend(&out, "Each takes ", Describe(catalog.front().parameters[i]), "\n\n");
+  }
+  for (const Definition<Term>& definition : catalog) {
+    absl::StrAppend(&out, "- **", definition.type, "**: ", definition.doc, "\n");
+    for (size_t i = common; i < definition.parameters.size(); ++i) {
+      absl::StrAppend(&out, "  - ", Describe(definition.parameters[i]), "\n");
+    }
+  }
+}
+
+}  // namespace
+
+std::string ReferenceMarkdown() {
+  std::string out =
+      "# Experiment reference\n\n"
+      "Printed by `landfall reference`. [experiments.md](experiments.md) explains how files are "
+      "written.\n\n"
+      "## Keys\n\n| key | default | allowed | meaning |\n|---|---|---|---|\n";
+  AppendKeys(*proto::Experiment::descriptor(), "", out);
+  AppendTerms("Sensor terms", SensorTerms(), 0, out);
+  AppendTerms("Command terms", CommandTerms(), 0, out);
+  AppendTerms("Event terms", EventTerms(), 0, out);
+  AppendTerms("Observation terms", ObservationTerms(), 0, out);
+  AppendTerms("Reward terms", RewardTerms(), 1, out);
+  AppendTerms("Termination terms", TerminationTerms(), 0, out);
+  AppendTerms("Measure terms", MeasureTerms(), 0, out);
+  absl::StrAppend(&out, "\nUnder `success`, each takes ",
+                  Describe(SuccessTerms().front().parameters.front()), "\n");
+  AppendTerms("Randomizer terms", RandomizerTerms(), 0, out);
+  return out;
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,220 @@
+#include "common/task/task.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/policy/observer.h"
+#include "common/sim/model.h"
+#include "common/task/binder.h"
+#include "common/task/stages.h"
+
+namespace landfall::task {
+namespace {
+
+using config::KeyPath;
+using Entries = google::protobuf::RepeatedPtrField<proto::Entry>;
+
+// Checks and completes `entry`, and returns its definition.
+template <typename Term>
+absl::StatusOr<const Definition<Term>*> Resolve(const Catalog<Term>& catalog, const KeyPath& path,
+                                                proto::Entry& entry) {
+  std::vector<std::string> types;
+  types.reserve(catalog.size());
+  for (const Definition<Term>& definition : catalog) types.push_back(definition.type);
+  ABSL_ASSIGN_OR_RETURN(const size_t index, FindTermType(entry, path, types));
+  ABSL_RETURN_IF_ERROR(CompleteTerm(types[index], catalog[index].parameters, path, entry));
+  return &catalog[index];
+}
+
+const std::string& TypeOf(const proto::Entry& entry) {
+  return FindValue(entry.value(), "type")->text();
+}
+
+double NumberOf(const proto::Entry& entry, std::string_view name) {
+  return FindValue(entry.value(), name)->number();
+}
+
+class Compiler {
+ public:
+  explicit Compiler(Task& task) : task_(task), experiment_(*task.bundle.mutable_experiment()) {}
+
+  // In this order, because later terms refer to the draws and the commands.
+  absl::Status Run() {
+    ABSL_RETURN_IF_ERROR(BuildWorld());
+    ABSL_RETURN_IF_ERROR(BindRandomizers());
+    ABSL_RETURN_IF_ERROR(BindCommands());
+    ABSL_ASSIGN_OR_RETURN(task_.events,
+                          Bind(EventTerms(), {"events"}, *experiment_.mutable_events()));
+    proto::Observations& observations = *experiment_.mutable_observations();
+    ABSL_ASSIGN_OR_RETURN(task_.actor, BindObservations("actor", *observations.mutable_actor()));
+    ABSL_ASSIGN_OR_RETURN(task_.critic, BindObservations("critic", *observations.mutable_critic()));
+    ABSL_RETURN_IF_ERROR(BindSensors());
+    ABSL_RETURN_IF_ERROR(BindRewards());
+    ABSL_ASSIGN_OR_RETURN(task_.terminations, Bind(TerminationTerms(), {"terminations"},
+                                                   *experiment_.mutable_terminations()));
+    return BindMeasures();
+  }
+
+ private:
+  template <typename Term>
+  absl::StatusOr<std::vector<Bound<Term>>> Bind(const Catalog<Term>& catalog,
+                                                const KeyPath& section, Entries& entries) {
+    std::vector<Bound<Term>> terms;
+    for (proto::Entry& entry : entries) {
+      const KeyPath path = section / entry.name();
+      ABSL_ASSIGN_OR_RETURN(const Definition<Term>* definition, Resolve(catalog, path, entry));
+      Binder binder(entry, path, definition->parameters, task_.world, offers_);
+      if constexpr (std::is_same_v<Term, Randomizer>) {
+        binder.widest_range = WidestRange(task_.stages, static_cast<int>(terms.size()));
+      }
+      terms.push_back({entry.name(), Random::Label(path.ToString()), definition->bind(binder)});
+      ABSL_RETURN_IF_ERROR(binder.status());
+    }
+    return terms;
+  }
+
+  absl::Status BuildWorld() {
+    const double period_ms = 1000 / experiment_.control().rate_hz();
+    const double timestep_ms = experiment_.physics().timestep_ms();
+    const double substeps = std::max(1.0, std::round(period_ms / timestep_ms));
+    // Loose enough for a third of a millisecond written with four digits.
+    if (std::abs(substeps * timestep_ms / period_ms - 1) > 1e-3) {
+      return KeyPath{"physics", "timestep_ms"}.Error(
+          absl::StrCat(NumberText(timestep_ms), " does not divide the period of control.rate_hz, ",
+                       period_ms, " ms; the nearest that does is ", period_ms / substeps));
+    }
+    sim::World& world = task_.world;
+    ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task_.bundle));
+    world.model->opt.timestep = period_ms / substeps / 1000;
+    ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment_, *world.model));
+    world.substeps = static_cast<int>(substeps);
+    world.divergence_speed = experiment_.physics().divergence_speed();
+    task_.episode_steps = std::max(
+        1, static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s())));
+    return absl::OkStatus();
+  }
+
+  absl::Status BindRandomizers() {
+    const Catalog<Randomizer> catalog = RandomizerTerms();
+    const KeyPath section{"randomizers"};
+    std::vector<StagedRange> ranges;
+    for (proto::Entry& entry : *experiment_.mutable_randomizers()) {
+      const KeyPath path = section / entry.name();
+      ABSL_ASSIGN_OR_RETURN(const auto* definition, Resolve(catalog, path, entry));
+      ABSL_ASSIGN_OR_RETURN(const Range first,
+                            ReadRange(*FindValue(entry.value(), "range"), path, {}));
+      ranges.push_back({entry.name(), first, definition->parameters.front().limits});
+    }
+    ABSL_ASSIGN_OR_RETURN(task_.stages, ResolveStages(experiment_.curriculum(), ranges));
+    ABSL_ASSIGN_OR_RETURN(task_.randomizers,
+                          Bind(catalog, section, *experiment_.mutable_randomizers()));
+    offers_.draw_count = experiment_.randomizers_size();
+    return absl::OkStatus();
+  }
+
+  absl::Status BindCommands() {
+    ABSL_ASSIGN_OR_RETURN(task_.commands,
+                          Bind(CommandTerms(), {"commands"}, *experiment_.mutable_commands()));
+    for (int i = 0; i < experiment_.commands_size(); ++i) {
+      const Command& command = task_.commands[i].term;
+      offers_.command_starts.emplace(TypeOf(experiment_.commands(i)), offers_.command_size);
+      offers_.command_size += command.size;
+      absl::StrAppend(&offers_.command_meaning, i > 0 ? "; " : "", command.meaning);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<ObservationGroup> BindObservations(const std::string& name, Entries& entries) {
+    ABSL_ASSIGN_OR_RETURN(auto terms, Bind(ObservationTerms(), {"observations", name}, entries));
+    ObservationGroup group;
+    group.spec = {.period_s = task_.world.period_s(),
+                  .action_clip = static_cast<float>(experiment_.control().action_clip()),
+                  .joints = task_.world.robot.joints};
+    std::vector<policy::InputSpec>& inputs = group.spec.inputs;
+    for (Bound<Observation>& bound : terms) {
+      auto& [feature, signal] = bound.term;
+      if (signal.read) {
+        feature.input = static_cast<int>(std::ranges::find(inputs, signal.spec) - inputs.begin());
+        if (feature.input == std::ssize(inputs)) {
+          inputs.push_back(signal.spec);
+          group.inputs.push_back({std::move(signal)});
+        }
+      }
+      group.spec.features.push_back(feature);
+    }
+    group.size = policy::Observer(group.spec).observation_size();
+    return group;
+  }
+
+  // A robot's file lists all of its sensors, so one that this actor does not read is no error.
+  absl::Status BindSensors() {
+    ABSL_ASSIGN_OR_RETURN(const auto sensors,
+                          Bind(SensorTerms(), {"sensors"}, *experiment_.mutable_sensors()));
+    for (int i = 0; i < experiment_.sensors_size(); ++i) {
+      for (ObservationGroup::Input& input : task_.actor.inputs) {
+        if (input.signal.spec.name == TypeOf(experiment_.sensors(i)))
+          input.sensors.push_back(sensors[i]);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BindRewards() {
+    ABSL_ASSIGN_OR_RETURN(const auto rewards,
+                          Bind(RewardTerms(), {"rewards"}, *experiment_.mutable_rewards()));
+    for (int i = 0; i < experiment_.rewards_size(); ++i) {
+      const auto& [name, label, reward] = rewards[i];
+      task_.rewards.push_back({name, label, {NumberOf(experiment_.rewards(i), "weight"), reward}});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BindMeasures() {
+    ABSL_ASSIGN_OR_RETURN(const auto limited,
+                          Bind(SuccessTerms(), {"success"}, *experiment_.mutable_success()));
+    for (int i = 0; i < experiment_.success_size(); ++i) {
+      const auto& [name, label, measure] = limited[i];
+      task_.measures.push_back({name, label, {measure, NumberOf(experiment_.success(i), "below")}});
+    }
+    ABSL_ASSIGN_OR_RETURN(const auto others,
+                          Bind(MeasureTerms(), {"measures"}, *experiment_.mutable_measures()));
+    for (const auto& [name, label, measure] : others) {
+      if (std::ranges::find(limited, name, &Bound<Measure>::name) != limited.end()) {
+        return KeyPath{"measures", name}.Error("is also under `success`, which reports it already");
+      }
+      task_.measures.push_back({name, label, {measure}});
+    }
+    return absl::OkStatus();
+  }
+
+  Task& task_;
+  proto::Experiment& experiment_;
+  Offers offers_;
+};
+
+}  // namespace
+
+int Task::command_size() const {
+  int size = 0;
+  for (const Bound<Command>& command : commands) size += command.term.size;
+  return size;
+}
+
+int Task::measure_channels() const {
+  size_t channels = 0;
+  for (const Bound<LimitedMeasure>& bound : measures)
+    channels += bound.term.measure.channels.size();
+  return static_cast<int>(channels);
+}
+
+absl::StatusOr<std::shared_ptr<const Task>> CompileTask(proto::Bundle bundle) {
+  auto task = std::make_shared<Task>(std::move(bundle));
+  ABSL_RETURN_IF_ERROR(Compiler(*task).Run());
+  return task;
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/policy/controller_spec.h"
+#include "common/sim/simulator.h"
+#include "common/task/term.h"
+#include "proto/experiment.pb.h"
+#include "proto/unit.pb.h"
+
+namespace landfall::task {
+
+// A term that is ready to be called.
+template <typename Term>
+struct Bound {
+  std::string name;
+  // Keys its random stream, so that adding another term does not change what it draws.
+  uint64_t label = 0;
+  Term term;
+};
+
+// What one network reads.
+struct ObservationGroup {
+  struct Input {
+    Signal signal;
+    std::vector<Bound<Sensor>> sensors;
+  };
+
+  // Its `inputs` correspond to `inputs` below.
+  policy::ControllerSpec spec;
+  std::vector<Input> inputs;
+  int size = 0;
+};
+
+struct WeightedReward {
+  double weight = 0;
+  Reward value;
+};
+
+struct LimitedMeasure {
+  Measure measure;
+  // Set if success depends on it.
+  std::optional<double> below;
+
+  // A channel that measured nothing does not keep a limit.
+  [[nodiscard]] bool Keeps(const Tally& channel) const {
+    return !below || channel.sum < *below * channel.count;
+  }
+};
+
+// An experiment compiled against its model. Immutable and shared between threads; Environment runs
+// it.
+struct Task {
+  // With every term's type and defaults written out.
+  proto::Bundle bundle;
+  sim::World world;
+  int episode_steps = 0;
+  std::vector<proto::Conditions> stages;
+
+  std::vector<Bound<Randomizer>> randomizers;
+  std::vector<Bound<Event>> events;
+  std::vector<Bound<Command>> commands;
+  ObservationGroup actor;
+  // What the critic reads after the actor's observation.
+  ObservationGroup critic;
+  std::vector<Bound<WeightedReward>> rewards;
+  std::vector<Bound<Termination>> terminations;
+  // Those of `success` first.
+  std::vector<Bound<LimitedMeasure>> measures;
+
+  [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
+  [[nodiscard]] int observation_size() const { return actor.size + critic.size; }
+  [[nodiscard]] int action_size() const { return world.robot.joint_count(); }
+  [[nodiscard]] int command_size() const;
+  [[nodiscard]] int measure_channels() const;
+};
+
+// Errors carry the KeyPath of the value at fault.
+absl::StatusOr<std::shared_ptr<const Task>> CompileTask(proto::Bundle bundle);
+
+}  // namespace landfall::task

@@ -1,0 +1,64 @@
+#include <cmath>
+
+#include "common/task/binder.h"
+#include "common/task/term.h"
+#include "common/task/terms/tracking.h"
+
+namespace landfall::task {
+namespace {
+
+Measure PerSwing(Binder& binder, double sim::FootReading::* quantity) {
+  return {binder.RequireFeet().names(), [quantity](const View& view, std::span<Tally> feet) {
+            for (size_t i = 0; i < feet.size(); ++i) {
+              const sim::FootReading& foot = view.robot.feet[i];
+              if (foot.landed_after_s > 0) feet[i].Add(foot.*quantity);
+            }
+          }};
+}
+
+}  // namespace
+
+Catalog<Measure> MeasureTerms() {
+  return {
+      {"velocity_error_m_s",
+       "The mean distance between the planar velocity and the command.",
+       {},
+       [](Binder& binder) -> Measure {
+         return {
+             {""},
+             [start = binder.RequireCommand("velocity")](const View& view, std::span<Tally> mean) {
+               mean[0].Add(std::sqrt(SquaredPlanarVelocityError(view, start)));
+             }};
+       }},
+
+      {"yaw_rate_error_rad_s",
+       "The mean absolute difference between the yaw rate and the command.",
+       {},
+       [](Binder& binder) -> Measure {
+         return {
+             {""},
+             [start = binder.RequireCommand("velocity")](const View& view, std::span<Tally> mean) {
+               mean[0].Add(std::abs(YawRateError(view, start)));
+             }};
+       }},
+
+      {"foot_swing_s",
+       "For each foot, the mean duration of a swing. Only control steps wholly in the air count, "
+       "and every bounce is a swing.",
+       {},
+       [](Binder& binder) { return PerSwing(binder, &sim::FootReading::landed_after_s); }},
+
+      {"foot_clearance_m",
+       "For each foot, the mean of its swings' greatest heights.",
+       {},
+       [](Binder& binder) { return PerSwing(binder, &sim::FootReading::landed_from_m); }},
+  };
+}
+
+Catalog<Measure> SuccessTerms() {
+  return WithCommonParameter(
+      {"below", Parameter::Kind::kNumber, "", "The episode fails unless every mean is under this."},
+      MeasureTerms());
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <utility>
+
+#include "common/task/binder.h"
+#include "common/task/term.h"
+
+namespace landfall::task {
+namespace {
+
+using Feature = policy::FeatureSpec::Kind;
+using sim::Readings;
+
+template <typename Values>
+void CopyAsFloats(const Values& values, std::span<float> out) {
+  std::ranges::transform(values, out.begin(),
+                         [](double value) { return static_cast<float>(value); });
+}
+
+template <typename Values>
+Signal Reading(policy::InputSpec spec, Values Readings::* member) {
+  return {std::move(spec), [member](const View& view, std::span<float> out) {
+            CopyAsFloats(view.robot.*member, out);
+          }};
+}
+
+Catalog<Observation> MeasuredTerms() {
+  using enum Parameter::Kind;
+  return {
+      {"joint_pos",
+       "The driven joints' positions less the default pose.",
+       {},
+       [](Binder& binder) -> Observation {
+         policy::FeatureSpec feature;
+         for (const policy::JointSpec& joint : binder.robot().joints) {
+           feature.offset.push_back(joint.default_position);
+         }
+         return {feature, Reading({"joint_pos", binder.robot().joint_count(), "rad", "joints"},
+                                  &Readings::joint_position)};
+       }},
+
+      {"joint_vel",
+       "The driven joints' velocities.",
+       {},
+       [](Binder& binder) -> Observation {
+         return {{},
+                 Reading({"joint_vel", binder.robot().joint_count(), "rad/s", "joints"},
+                         &Readings::joint_velocity)};
+       }},
+
+      {"base_ang_vel",
+       "The gyroscope: the base's angular velocity in its own frame.",
+       {},
+       [](Binder& /*binder*/) -> Observation {
+         return {{},
+                 Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::base_angular_velocity)};
+       }},
+
+      {"gravity",
+       "The direction of gravity in the base's frame, from the signal `base_quat`.",
+       {},
+       [](Binder& /*binder*/) -> Observation {
+         return {
+             {.kind = Feature::kGravity},
+             Reading({"base_quat", 4, "1", "w x y z, base to world"}, &Readings::base_quaternion)};
+       }},
+
+      {"command",
+       "The values of all command terms.",
+       {},
+       [](Binder& binder) -> Observation {
+         const Offers& offers = binder.offers();
+         binder.Require(offers.command_size > 0, "needs a term under `commands`");
+         return {{},
+                 {{"command", offers.command_size, "SI", offers.command_meaning},
+                  [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }}};
+       }},
+
+      {"last_action",
+       "The previous action.",
+       {},
+       [](Binder& /*binder*/) -> Observation { return {{.kind = Feature::kLastAction}}; }},
+
+      {"clock",
+       "The sine and cosine of a phase that starts with the episode.",
+       {{"frequency_hz", kNumber, "", "Cycles per second.", {0.001, 1000}}},
+       [](Binder& binder) -> Observation {
+         return {{.kind = Feature::kClock,
+                  .frequency_hz = static_cast<float>(binder.Number("frequency_hz"))}};
+       }},
+  };
+}
+
+Catalog<Observation> PrivilegedTerms() {
+  constexpr bool kPrivileged = true;
+  return {
+      {"base_lin_vel",
+       "Privileged. The base's velocity in its own frame.",
+       {},
+       [](Binder& /*binder*/) -> Observation {
+         return {{},
+                 Reading({"base_lin_vel", 3, "m/s", "base", kPrivileged},
+                         &Readings::base_linear_velocity)};
+       }},
+
+      {"base_height",
+       "Privileged. The base's height in the world.",
+       {},
+       [](Binder& /*binder*/) -> Observation {
+         return {{},
+                 {{"base_height", 1, "m", "world", kPrivileged},
+                  [](const View& view, std::span<float> out) {
+                    out[0] = static_cast<float>(view.robot.base_position[2]);
+                  }}};
+       }},
+
+      {"foot_air_time",
+       "Privileged. For each foot, the time since it last touched.",
+       {},
+       [](Binder& binder) -> Observation {
+         const int feet = static_cast<int>(binder.RequireFeet().names().size());
+         return {{},
+                 {{"foot_air_time", feet, "s", "feet", kPrivileged},
+                  [](const View& view, std::span<float> out) {
+                    for (size_t i = 0; i < out.size(); ++i) {
+                      out[i] = static_cast<float>(view.robot.feet[i].air_time_s);
+                    }
+                  }}};
+       }},
+
+      {"draws",
+       "Privileged. What each randomizer drew for this episode.",
+       {},
+       [](Binder& binder) -> Observation {
+         binder.Require(binder.offers().draw_count > 0, "needs a term under `randomizers`");
+         return {{},
+                 {{"draws", binder.offers().draw_count, "as drawn", "randomizers", kPrivileged},
+                  [](const View& view, std::span<float> out) { CopyAsFloats(view.draws, out); }}};
+       }},
+  };
+}
+
+}  // namespace
+
+Catalog<Observation> ObservationTerms() {
+  Catalog<Observation> all = MeasuredTerms();
+  std::ranges::move(PrivilegedTerms(), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace landfall::task

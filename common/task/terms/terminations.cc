@@ -1,0 +1,33 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "common/task/binder.h"
+#include "common/task/term.h"
+
+namespace landfall::task {
+
+Catalog<Termination> TerminationTerms() {
+  using enum Parameter::Kind;
+  return {
+      {"contact",
+       "One of the geoms touches something other than the robot, at any physics step.",
+       {{"geoms", kNames, "", "The geoms that must stay clear."}},
+       [](Binder& binder) -> Termination {
+         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
+           return std::ranges::any_of(geoms,
+                                      [&view](int geom) { return view.robot.touching[geom]; });
+         };
+       }},
+
+      {"tilt",
+       "The base leans too far from upright.",
+       {{"max_deg", kNumber, "", "The largest tilt that is allowed.", {0, 180}}},
+       [](Binder& binder) -> Termination {
+         const double least_cosine = std::cos(binder.Number("max_deg") * std::numbers::pi / 180);
+         return [least_cosine](const View& view) { return -view.robot.gravity[2] < least_cosine; };
+       }},
+  };
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,19 @@
+# The Unitree Go2: its model, its servo gains, its standing pose and the noise of its sensors.
+robot:
+  model: go2.xml
+  base: base
+  feet: ["*_foot"]
+  kp: 25
+  kd: 0.5
+  default_pose:
+    "?L_hip_joint": 0.1
+    "?R_hip_joint": -0.1
+    "F?_thigh_joint": 0.8
+    "R?_thigh_joint": 1.0
+    "*_calf_joint": -1.5
+
+sensors:
+  joint_pos: {noise_rad: 0.01}
+  joint_vel: {noise_rad_s: 1.5}
+  base_ang_vel: {noise_rad_s: 0.2}
+  base_quat: {noise_rad: 0.05}

@@ -1,0 +1,26 @@
+# The compiler, the checkers and every library. `make` creates this environment outside the checkout.
+name: landfall
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=15.2
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - libmujoco=3.12.0
+  - libtorch=2.14.1=cpu_mkl*
+  - libgrpc=1.83.1
+  - libprotobuf=7.35.1
+  - libabseil=20260526
+  - yaml-cpp=0.8.0
+  - prometheus-cpp=1.3.0
+  - openssl=3.6
+  - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  - gtest=1.17.0
+  - gmock=1.17.0
+  - clang-tools=22.1.0
+  - clang-22=22.1.0  # clang-tidy needs its built-in headers
+  - ruff=0.16.9
+  - mypy=2.3.0

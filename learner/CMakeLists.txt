@@ -1,0 +1,10 @@
+add_subdirectory(ppo)
+
+landfall_library(landfall_learner
+  SOURCES local_run.cc
+          fleet/dispatcher.cc fleet/fleet_service.cc fleet/result_check.cc fleet/rounds.cc
+          training/agent.cc training/curriculum.cc training/curves.cc training/open_run.cc
+          training/run_metrics.cc training/trainer.cc
+  PUBLIC landfall_ppo landfall_rollout landfall_rpc landfall_store landfall_telemetry)
+
+landfall_program(landfall-learner SOURCES main.cc PRIVATE landfall_learner landfall_program)

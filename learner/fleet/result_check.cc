@@ -1,0 +1,106 @@
+#include "learner/fleet/result_check.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/step_outcome.h"
+
+namespace landfall::learner {
+namespace {
+
+using proto::EpisodeRecord;
+
+absl::Status CheckSize(std::string_view name, std::string_view bytes, size_t expected) {
+  if (bytes.size() == expected) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(name, " has ", bytes.size(), " bytes, not ", expected));
+}
+
+absl::Status CheckFloats(std::string_view name, std::string_view bytes, size_t count) {
+  ABSL_RETURN_IF_ERROR(CheckSize(name, bytes, count * sizeof(float)));
+  // An exponent of all ones marks NaN and infinity; adding 1 to it carries into the top bit.
+  uint32_t carries = 0;
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, &bytes[i * sizeof(bits)], sizeof(bits));
+    carries |= (bits & 0x7F800000) + 0x00800000;
+  }
+  if (carries >> 31 == 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(name, " has a number that is not finite"));
+}
+
+bool IsWellFormed(const EpisodeRecord& episode, const rollout::Blueprint& blueprint) {
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  return episode.steps() > 0 && episode.start_step() >= 0 && episode.stage() >= 0 &&
+         episode.stage() < std::ssize(blueprint.stages) &&
+         episode.term_rewards_size() == blueprint.experiment().rewards_size() &&
+         episode.measures_size() == blueprint.measure_channels &&
+         is_finite(episode.total_reward()) &&
+         std::ranges::all_of(episode.term_rewards(), is_finite);
+}
+
+StepOutcome OutcomeOf(const EpisodeRecord& episode) {
+  if (episode.ending() == EpisodeRecord::TIMED_OUT) return StepOutcome::kTimedOut;
+  return episode.ending() == EpisodeRecord::TERMINATED ? StepOutcome::kTerminated
+                                                       : StepOutcome::kDiverged;
+}
+
+absl::Status CheckEpisodes(const rollout::Blueprint& blueprint, UnitKey key,
+                           const proto::TrainingResult& result) {
+  const rollout::Plan plan(blueprint.experiment());
+  const int64_t first_step = key.round * plan.steps;
+  int64_t previous_sample = -1;
+  for (const EpisodeRecord& episode : result.episodes()) {
+    if (!IsWellFormed(episode, blueprint) || episode.start_step() >= first_step + plan.steps) {
+      return absl::InvalidArgumentError("an episode's record is malformed");
+    }
+    const int64_t env = int64_t{episode.env()} - plan.FirstEnv(key.shard);
+    const int64_t step = episode.start_step() + episode.steps() - 1 - first_step;
+    const int64_t sample = env * plan.steps + step;
+    if (env < 0 || env >= plan.EnvCount(key.shard) || step < 0 || step >= plan.steps ||
+        sample <= previous_sample ||
+        static_cast<StepOutcome>(result.trajectory().outcomes()[sample]) != OutcomeOf(episode)) {
+      return absl::InvalidArgumentError("an episode's record does not match the steps' outcomes");
+    }
+    previous_sample = sample;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckResult(const rollout::Blueprint& blueprint, UnitKey key,
+                         const proto::TrainingResult& result) {
+  if (result.round() != key.round || result.shard() != key.shard) {
+    return absl::InvalidArgumentError("it is the result of another unit");
+  }
+  const rollout::Plan plan(blueprint.experiment());
+  const size_t envs = plan.EnvCount(key.shard);
+  const size_t samples = envs * plan.steps;
+  const size_t width = blueprint.observation_size;
+  const proto::Trajectory& trajectory = result.trajectory();
+  const std::string& outcomes = trajectory.outcomes();
+  ABSL_RETURN_IF_ERROR(CheckSize("states", result.states(), envs * blueprint.state_bytes));
+  ABSL_RETURN_IF_ERROR(CheckSize("outcomes", outcomes, samples));
+  if (std::ranges::any_of(outcomes, [](char byte) {
+        return static_cast<StepOutcome>(byte) > StepOutcome::kDiverged;
+      })) {
+    return absl::InvalidArgumentError("outcomes has an unknown value");
+  }
+  const size_t time_outs = std::ranges::count(outcomes, static_cast<char>(StepOutcome::kTimedOut));
+  ABSL_RETURN_IF_ERROR(CheckFloats("observations", trajectory.observations(), samples * width));
+  ABSL_RETURN_IF_ERROR(
+      CheckFloats("actions", trajectory.actions(), samples * blueprint.action_size()));
+  ABSL_RETURN_IF_ERROR(CheckFloats("log_probabilities", trajectory.log_probabilities(), samples));
+  ABSL_RETURN_IF_ERROR(CheckFloats("rewards", trajectory.rewards(), samples));
+  ABSL_RETURN_IF_ERROR(
+      CheckFloats("last_observations", trajectory.last_observations(), envs * width));
+  ABSL_RETURN_IF_ERROR(
+      CheckFloats("final_observations", trajectory.final_observations(), time_outs * width));
+  return CheckEpisodes(blueprint, key, result);
+}
+
+}  // namespace landfall::learner

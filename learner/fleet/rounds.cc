@@ -1,0 +1,71 @@
+#include "learner/fleet/rounds.h"
+
+#include <utility>
+
+namespace landfall::learner {
+
+Rounds::Rounds(const rollout::Plan& plan, int64_t first_round, std::vector<ShardStates> states)
+    : plan_(plan),
+      oldest_round_(first_round),
+      next_round_(plan.shards(), first_round),
+      states_(std::move(states)) {
+  for (int shard = 0; shard < plan_.shards(); ++shard) Offer(shard);
+}
+
+void Rounds::Offer(int shard) {
+  const int64_t round = next_round_[shard];
+  if (round >= plan_.updates()) return;
+  if (plan_.VersionOf(round) <= newest_version_) {
+    ready_.insert({round, shard});
+  } else {
+    waiting_for_version_.push_back(shard);
+  }
+}
+
+void Rounds::Publish(int64_t version) {
+  newest_version_ = version;
+  for (const int shard : std::exchange(waiting_for_version_, {})) Offer(shard);
+}
+
+std::optional<UnitKey> Rounds::Take() {
+  if (ready_.empty()) return std::nullopt;
+  return ready_.extract(ready_.begin()).value();
+}
+
+void Rounds::GiveBack(UnitKey key) {
+  if (Awaits(key)) ready_.insert(key);
+}
+
+proto::TrainingUnit Rounds::UnitOf(UnitKey key) const {
+  proto::TrainingUnit unit;
+  unit.set_round(key.round);
+  unit.set_shard(key.shard);
+  unit.set_policy_version(plan_.VersionOf(key.round));
+  if (states_[key.shard] != nullptr) unit.set_states(*states_[key.shard]);
+  return unit;
+}
+
+void Rounds::Accept(UnitKey key, proto::TrainingResult result) {
+  PartialRound& partial = partial_[key.round];
+  partial.round.results.resize(plan_.shards());
+  partial.round.states.resize(plan_.shards());
+  states_[key.shard] =
+      std::make_shared<const std::string>(std::exchange(*result.mutable_states(), {}));
+  partial.round.states[key.shard] = states_[key.shard];
+  partial.round.results[key.shard] = std::move(result);
+  ++partial.received;
+  ready_.erase(key);
+  ++next_round_[key.shard];
+  Offer(key.shard);
+}
+
+bool Rounds::HasCompleteRound() const {
+  const auto found = partial_.find(oldest_round_);
+  return found != partial_.end() && found->second.received == plan_.shards();
+}
+
+Round Rounds::TakeCompleteRound() {
+  return std::move(partial_.extract(oldest_round_++).mapped().round);
+}
+
+}  // namespace landfall::learner

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/rollout/plan.h"
+#include "proto/unit.pb.h"
+
+namespace landfall::learner {
+
+// Earlier rounds sort first, since the next update waits for them.
+struct UnitKey {
+  int64_t round = 0;
+  int shard = 0;
+
+  auto operator<=>(const UnitKey&) const = default;
+};
+
+// A shard's environment states, which the learner never looks into. Null before round 0.
+using ShardStates = std::shared_ptr<const std::string>;
+
+// A complete round, in shard order.
+struct Round {
+  // Without their states.
+  std::vector<proto::TrainingResult> results;
+  std::vector<ShardStates> states;
+};
+
+// Which units of one experiment can run, and what has come back. A unit is ready when its shard's
+// previous round is in and its policy version exists, so at most lag + 1 rounds are ever held.
+// Not thread-safe.
+class Rounds {
+ public:
+  // `states` has one entry per shard, as round `first_round - 1` left it.
+  Rounds(const rollout::Plan& plan, int64_t first_round, std::vector<ShardStates> states);
+
+  // Versions up to this one now exist.
+  void Publish(int64_t version);
+
+  // Takes the earliest ready unit, which then stays open until it is accepted or given back.
+  std::optional<UnitKey> Take();
+  void GiveBack(UnitKey key);
+
+  // Whether its result is still missing.
+  [[nodiscard]] bool Awaits(UnitKey key) const { return next_round_[key.shard] == key.round; }
+
+  // These two need Awaits(key).
+  [[nodiscard]] proto::TrainingUnit UnitOf(UnitKey key) const;
+  void Accept(UnitKey key, proto::TrainingResult result);
+
+  [[nodiscard]] bool HasCompleteRound() const;
+  Round TakeCompleteRound();
+
+  // No unit to come acts with an earlier version.
+  [[nodiscard]] int64_t OldestNeededVersion() const { return plan_.VersionOf(oldest_round_); }
+  [[nodiscard]] int ready_units() const { return static_cast<int>(ready_.size()); }
+
+ private:
+  struct PartialRound {
+    Round round;
+    int received = 0;
+  };
+
+  void Offer(int shard);
+
+  rollout::Plan plan_;
+  int64_t oldest_round_;
+  int64_t newest_version_ = -1;
+  // By shard.
+  std::vector<int64_t> next_round_;
+  std::vector<ShardStates> states_;
+  std::set<UnitKey> ready_;
+  std::vector<int> waiting_for_version_;
+  std::map<int64_t, PartialRound> partial_;
+};
+
+}  // namespace landfall::learner

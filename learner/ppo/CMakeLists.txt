@@ -1,0 +1,15 @@
+# The update needs LibTorch alone, so it can be built and checked on a GPU machine that has nothing
+# else: see docs/performance.md.
+cmake_minimum_required(VERSION 3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(landfall_ppo LANGUAGES CXX)
+  include(../../cmake/settings.cmake)
+endif()
+
+find_package(Torch CONFIG REQUIRED GLOBAL)
+
+landfall_library(landfall_ppo
+  SOURCES advantages.cc loss.cc model.cc normalizer.cc ppo.cc state.cc
+  PRIVATE torch)
+
+landfall_program(landfall-device-check SOURCES device_check.cc PRIVATE landfall_ppo)

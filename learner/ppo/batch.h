@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "common/base/step_outcome.h"
+
+namespace landfall::ppo {
+
+// One round of all environments. Sample n * steps + t is step t of environment n. The arrays are
+// those of proto::Trajectory, shard after shard.
+struct Batch {
+  int steps = 0;
+  std::vector<float> observations;
+  std::vector<float> actions;
+  std::vector<float> log_probabilities;
+  std::vector<float> rewards;
+  std::vector<StepOutcome> outcomes;
+  std::vector<float> last_observations;
+  std::vector<float> final_observations;
+};
+
+}  // namespace landfall::ppo

@@ -1,0 +1,121 @@
+#include "learner/ppo/model.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/elu.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/where.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace landfall::ppo {
+namespace {
+
+at::Tensor RunLayers(at::Tensor x, std::span<const at::Tensor> parameters) {
+  for (size_t i = 0; i < parameters.size(); i += 2) {
+    x = at::linear(x, parameters[i], parameters[i + 1]);
+    // In place, its gradient follows from its result and needs no second exponential.
+    if (i + 2 < parameters.size()) at::elu_(x);
+  }
+  return x;
+}
+
+void ClipNorm(const at::Tensor& gradient, double max_norm) {
+  gradient.mul_((max_norm / (gradient.norm() + 1e-6)).clamp_max(1));
+}
+
+}  // namespace
+
+// Copied, not wrapped: MKL's sums depend on alignment, and LibTorch's own is always the same.
+at::Tensor ToTensor(std::span<const float> values, at::Device device) {
+  const at::Tensor tensor = at::empty({std::ssize(values)}, at::kFloat);
+  std::ranges::copy(values, tensor.mutable_data_ptr<float>());
+  return tensor.to(device);
+}
+
+std::vector<float> ToVector(const at::Tensor& tensor) {
+  const at::Tensor host = tensor.to(at::kCPU).contiguous();
+  return {host.const_data_ptr<float>(), host.const_data_ptr<float>() + host.numel()};
+}
+
+Model::Model(const Shapes& shapes, const Options& options, const State& state, at::Device device)
+    : shapes_(shapes),
+      options_(options),
+      layout_(shapes),
+      input_mean_(ToTensor(state.normalizer.Means(), device)),
+      input_scale_(ToTensor(state.normalizer.Scales(), device)),
+      flat_(ToTensor(state.parameters, device)),
+      first_moments_(ToTensor(state.first_moments, device)),
+      second_moments_(ToTensor(state.second_moments, device)),
+      learning_rate_(ToTensor(std::span(&state.learning_rate, 1), device)),
+      steps_(state.optimizer_steps) {
+  for (const TensorPlace& place : layout_.tensors) {
+    parameters_.push_back(
+        flat_.narrow(0, place.offset, place.size).view(place.shape).detach().requires_grad_());
+  }
+}
+
+at::Tensor Model::Normalize(std::span<const float> observations) const {
+  const int64_t width = shapes_.observations;
+  return ToTensor(observations, flat_.device())
+      .view({std::ssize(observations) / width, width})
+      .sub_(input_mean_)
+      .mul_(input_scale_)
+      .clamp_(-Normalizer::kClip, Normalizer::kClip);
+}
+
+Outputs Model::Forward(const at::Tensor& normalized) const {
+  const std::span<const at::Tensor> all = parameters_;
+  const size_t log_std = layout_.log_std_index;
+  return {.mean = RunLayers(normalized.narrow(1, 0, shapes_.actor_inputs), all.first(log_std)),
+          .log_std = all[log_std],
+          .value = RunLayers(normalized, all.subspan(log_std + 1)).squeeze(1)};
+}
+
+at::Tensor Model::Gradient(const at::Tensor& loss) const {
+  std::vector<at::Tensor> gradients = torch::autograd::grad({loss}, parameters_);
+  for (at::Tensor& gradient : gradients) gradient = gradient.flatten();
+  return at::cat(gradients);
+}
+
+void Model::SteerLearningRate(const at::Tensor& kl) {
+  if (options_.target_kl == 0) return;
+  const at::Tensor slower = (learning_rate_ / 1.5).clamp_min(1e-5).minimum(learning_rate_);
+  const at::Tensor faster = (learning_rate_ * 1.5).clamp_max(1e-2).maximum(learning_rate_);
+  learning_rate_ = at::where(kl > 2 * options_.target_kl, slower,
+                             at::where(kl < options_.target_kl / 2, faster, learning_rate_));
+}
+
+void Model::Step(at::Tensor& gradient) {
+  constexpr double kBeta1 = 0.9;
+  constexpr double kBeta2 = 0.999;
+  constexpr double kEpsilon = 1e-8;
+  // Apart, so that the scale of the returns cannot slow the actor down.
+  const TensorPlace& log_std = layout_.tensors[layout_.log_std_index];
+  const int64_t critic_start = log_std.offset + log_std.size;
+  ClipNorm(gradient.slice(0, 0, critic_start), options_.max_gradient_norm);
+  ClipNorm(gradient.slice(0, critic_start), options_.max_gradient_norm);
+
+  // LibTorch's Adam takes its rate from the host, which would mean waiting for the KL.
+  const auto step = static_cast<double>(++steps_);
+  first_moments_.lerp_(gradient, 1 - kBeta1);
+  second_moments_.mul_(kBeta2).addcmul_(gradient, gradient, 1 - kBeta2);
+  const at::Tensor denominator =
+      (second_moments_ / (1 - std::pow(kBeta2, step))).sqrt_().add_(kEpsilon);
+  flat_.addcdiv_(first_moments_ * learning_rate_, denominator, -1 / (1 - std::pow(kBeta1, step)));
+  flat_.narrow(0, log_std.offset, log_std.size)
+      .clamp_(std::log(options_.min_std), std::log(options_.max_std));
+}
+
+void Model::Save(State& state) const {
+  state.parameters = ToVector(flat_);
+  state.first_moments = ToVector(first_moments_);
+  state.second_moments = ToVector(second_moments_);
+  state.learning_rate = ToVector(learning_rate_).front();
+  state.optimizer_steps = steps_;
+}
+
+}  // namespace landfall::ppo

@@ -1,0 +1,52 @@
+#include "learner/ppo/normalizer.h"
+
+#include <cmath>
+
+namespace landfall::ppo {
+
+Normalizer Normalizer::Identity(int size) {
+  return {.mean = std::vector<double>(size, 0), .variance = std::vector<double>(size, 1)};
+}
+
+void Normalizer::Add(std::span<const float> observations, std::span<const StepOutcome> outcomes) {
+  // Sums of differences from the old mean, which keeps the variance from cancelling.
+  const size_t size = mean.size();
+  std::vector<double> sum(size);
+  std::vector<double> squares(size);
+  double added = 0;
+  for (size_t row = 0; row < outcomes.size(); ++row) {
+    if (outcomes[row] == StepOutcome::kDiverged) continue;
+    ++added;
+    for (size_t i = 0; i < size; ++i) {
+      const double difference = observations[row * size + i] - mean[i];
+      sum[i] += difference;
+      squares[i] += difference * difference;
+    }
+  }
+  if (added == 0) return;
+  const double total = count + added;
+  for (size_t i = 0; i < size; ++i) {
+    const double shift = sum[i] / total;
+    mean[i] += shift;
+    variance[i] = std::fmax(0, (count * variance[i] + squares[i]) / total - shift * shift);
+  }
+  count = total;
+}
+
+std::vector<float> Normalizer::Means() const {
+  std::vector<float> means(mean.size());
+  for (size_t i = 0; i < means.size(); ++i) means[i] = static_cast<float>(mean[i]);
+  return means;
+}
+
+std::vector<float> Normalizer::Scales() const {
+  // Keeps an input that has been constant so far from exploding when a later stage varies it.
+  constexpr double kLeastDeviation = 0.01;
+  std::vector<float> scales(variance.size());
+  for (size_t i = 0; i < scales.size(); ++i) {
+    scales[i] = static_cast<float>(1 / (std::sqrt(variance[i]) + kLeastDeviation));
+  }
+  return scales;
+}
+
+}  // namespace landfall::ppo

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/base/step_outcome.h"
+
+namespace landfall::ppo {
+
+// The mean and variance of every observation so far. Networks read
+// clamp((x - mean) * scale, -kClip, kClip).
+struct Normalizer {
+  static constexpr float kClip = 5;
+
+  static Normalizer Identity(int size);
+
+  // Adds the rows of `observations` that did not diverge.
+  void Add(std::span<const float> observations, std::span<const StepOutcome> outcomes);
+
+  [[nodiscard]] std::vector<float> Means() const;
+  [[nodiscard]] std::vector<float> Scales() const;
+
+  double count = 0;
+  std::vector<double> mean;
+  std::vector<double> variance;
+
+  bool operator==(const Normalizer&) const = default;
+};
+
+}  // namespace landfall::ppo

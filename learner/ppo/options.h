@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace landfall::ppo {
+
+struct Shapes {
+  // The critic reads all of a sample's observations, and the actor the first `actor_inputs`.
+  int observations = 0;
+  int actor_inputs = 0;
+  int actions = 0;
+  std::vector<int> actor_hidden;
+  std::vector<int> critic_hidden;
+};
+
+// The `ppo` and `network` keys of an experiment, which experiment.proto describes.
+struct Options {
+  uint64_t seed = 0;
+  int epochs = 1;
+  int minibatches = 1;
+  double gamma = 0;
+  double lambda = 0;
+  double clip = 0;
+  double value_clip = 0;
+  double value_weight = 0;
+  double entropy_weight = 0;
+  double importance_cap = 1;
+  double learning_rate = 0;
+  double target_kl = 0;
+  double max_gradient_norm = 1;
+  double initial_std = 1;
+  double min_std = 1;
+  double max_std = 1;
+};
+
+}  // namespace landfall::ppo

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "learner/ppo/normalizer.h"
+#include "learner/ppo/options.h"
+
+namespace landfall::ppo {
+
+// Where one learned tensor lies in the flat array of all parameters.
+struct TensorPlace {
+  // "actor.0.weight"
+  std::string name;
+  std::vector<int64_t> shape;
+  int64_t offset = 0;
+  int64_t size = 0;
+
+  template <typename T>
+  [[nodiscard]] auto In(T& flat) const {
+    return std::span(flat).subspan(offset, size);
+  }
+};
+
+// Each of the actor's layers has a weight [outputs, inputs] and a bias; then comes the log of the
+// actions' standard deviations; then the critic's layers.
+struct Layout {
+  explicit Layout(const Shapes& shapes);
+
+  [[nodiscard]] int64_t size() const { return tensors.back().offset + tensors.back().size; }
+
+  std::vector<TensorPlace> tensors;
+  size_t log_std_index;
+};
+
+// All that the update carries from one batch to the next. The flat arrays follow the Layout.
+struct State {
+  std::vector<float> parameters;
+  // Adam's.
+  std::vector<float> first_moments;
+  std::vector<float> second_moments;
+  int64_t optimizer_steps = 0;
+  float learning_rate = 0;
+  Normalizer normalizer;
+
+  bool operator==(const State&) const = default;
+};
+
+// Depends on the seed alone.
+State InitialState(const Shapes& shapes, const Options& options);
+
+}  // namespace landfall::ppo

@@ -1,0 +1,112 @@
+#include "learner/training/curves.h"
+
+#include <cmath>
+#include <fstream>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "common/base/files.h"
+
+namespace landfall::learner {
+namespace {
+
+using Report = const UpdateReport&;
+
+double IfCounted(Report report, double value) {
+  return report.summary.window_episodes() > 0 ? value : kNotMeasured;
+}
+
+double IfLearned(Report report, double value) {
+  return report.stats.samples > 0 && !report.stats.undone ? value : kNotMeasured;
+}
+
+std::string Cell(double value) {
+  if (!std::isfinite(value)) return "";
+  return absl::StrFormat("%.*g", value == std::floor(value) ? 16 : 7, value);
+}
+
+}  // namespace
+
+std::vector<Curve> CurvesOf(const proto::Experiment& experiment) {
+  std::vector<Curve> curves;
+  const auto add = [&curves](const char* name, const char* metric, const char* help, auto value) {
+    curves.push_back({name, help, metric, "", value});
+  };
+  add("samples", "samples_total", "Samples that updates consumed.",
+      [](Report r) { return r.summary.samples(); });
+  add("updates", "updates_total", "Updates.", [](Report r) { return r.summary.updates(); });
+  add("wall_seconds", "wall_seconds_total", "Time spent training.",
+      [](Report r) { return r.summary.wall_seconds(); });
+  add("samples_per_second", "samples_per_second", "Throughput over the last few seconds.",
+      [](Report r) { return r.summary.samples_per_second(); });
+  add("stage", "stage", "The curriculum's stage, from 0.",
+      [](Report r) { return r.summary.stage(); });
+  add("success_rate", "success_ratio",
+      "Success over the curriculum's window: the value of its gate.",
+      [](Report r) { return IfCounted(r, r.summary.success_rate()); });
+  add("mean_return", "return", "The mean return over the curriculum's window.",
+      [](Report r) { return IfCounted(r, r.summary.mean_return()); });
+  add("window_episodes", "window_episodes", "Episodes in the curriculum's window.",
+      [](Report r) { return r.summary.window_episodes(); });
+  add("episode_seconds", "episode_length_seconds", "The mean length of the last round's episodes.",
+      [](Report r) { return r.episode_seconds; });
+  add("episodes", "episodes_total", "Episodes that ended.",
+      [](Report r) { return r.summary.episodes(); });
+  add("diverged_episodes", "diverged_episodes_total", "Episodes whose physics diverged.",
+      [](Report r) { return r.summary.diverged_episodes(); });
+  add("undone_updates", "undone_updates_total", "Updates that were not finite and were undone.",
+      [](Report r) { return r.summary.undone_updates(); });
+  add("policy_loss", "policy_loss", "PPO's clipped surrogate loss.",
+      [](Report r) { return IfLearned(r, r.stats.policy_loss); });
+  add("value_loss", "value_loss", "The critic's clipped squared error.",
+      [](Report r) { return IfLearned(r, r.stats.value_loss); });
+  add("kl", "kl_divergence", "The mean KL divergence from the policy before the update.",
+      [](Report r) { return IfLearned(r, r.stats.kl); });
+  add("clipped_share", "clipped_ratio", "The share of samples whose probability ratio was clipped.",
+      [](Report r) { return IfLearned(r, r.stats.clipped_share); });
+  add("learning_rate", "learning_rate", "Adam's step size.",
+      [](Report r) { return r.learning_rate; });
+  add("action_std", "action_std", "The mean standard deviation of the exploration noise.",
+      [](Report r) { return r.action_std; });
+  add("update_seconds", "update_duration_seconds", "The duration of the last update.",
+      [](Report r) { return r.update_seconds; });
+  add("learner_wait_share", "learner_wait_ratio",
+      "The share of the last cycle in which the learner waited for workers.",
+      [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });
+  for (int i = 0; i < experiment.rewards_size(); ++i) {
+    const std::string& term = experiment.rewards(i).name();
+    curves.push_back({"reward/" + term,
+                      "A reward term's weighted value per second, over the last round's episodes.",
+                      "reward_per_second", term, [i](Report r) { return r.reward_rates[i]; }});
+  }
+  return curves;
+}
+
+absl::StatusOr<CurveLog> CurveLog::Open(const store::RunFolder& folder, std::vector<Curve> curves,
+                                        int64_t samples) {
+  const auto name_of = [](std::string* out, const Curve& curve) { out->append(curve.name); };
+  std::string kept = absl::StrJoin(curves, ",", name_of) + "\n";
+  std::ifstream earlier(folder.metrics_file());
+  // A line that the end of the file cuts off was being written in a crash.
+  for (std::string line; std::getline(earlier, line) && !earlier.eof();) {
+    int64_t row_samples = 0;
+    if (absl::SimpleAtoi(line.substr(0, line.find(',')), &row_samples) && row_samples <= samples) {
+      absl::StrAppend(&kept, line, "\n");
+    }
+  }
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder.metrics_file(), kept));
+  return CurveLog(folder.metrics_file(), std::move(curves));
+}
+
+absl::Status CurveLog::Add(const UpdateReport& report) const {
+  const auto cell_of = [&report](std::string* out, const Curve& curve) {
+    out->append(Cell(curve.value(report)));
+  };
+  return AppendToFile(file_, absl::StrJoin(curves_, ",", cell_of) + "\n");
+}
+
+}  // namespace landfall::learner

@@ -1,0 +1,65 @@
+#include "learner/training/open_run.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/base/text.h"
+#include "common/config/to_yaml.h"
+#include "common/policy/policy_file.h"
+#include "common/rollout/plan.h"
+#include "learner/training/agent.h"
+
+namespace landfall::learner {
+
+absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment) {
+  if (experiment.device() == "cpu") return false;
+  if (ppo::CudaIsAvailable()) return true;
+  if (experiment.device() == "auto") return false;
+  return absl::InvalidArgumentError(
+      "device: is cuda, but the learner's LibTorch finds no CUDA device; use auto or cpu");
+}
+
+absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
+                                                  const proto::Checkpoint* warm_start) {
+  Agent agent(blueprint);
+  if (warm_start != nullptr) {
+    ABSL_RETURN_IF_ERROR(agent.LoadWeights(warm_start->learner()));
+  }
+  proto::Checkpoint checkpoint;
+  *checkpoint.mutable_learner() = agent.Save();
+  checkpoint.set_weights_sha256(agent.WeightsSha256());
+  proto::PolicyVersion& version = *checkpoint.add_versions();
+  version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
+  *version.mutable_conditions() = blueprint.stages.front();
+  return checkpoint;
+}
+
+absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wanted,
+                            int64_t updates_done) {
+  std::vector<std::string> changes;
+  for (const auto& [key, before, after] :
+       config::Differences(stored.experiment(), wanted.experiment())) {
+    if (!key.starts_with("budget."))
+      changes.push_back(absl::StrCat(key, " was ", before, " and is now ", after));
+  }
+  const auto same = [](const proto::BundleFile& a, const proto::BundleFile& b) {
+    return a.path() == b.path() && a.contents() == b.contents();
+  };
+  if (!std::ranges::equal(stored.files(), wanted.files(), same))
+    changes.emplace_back("the model's files have changed");
+  if (!changes.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "a resumed run may change only its budget, but ", absl::StrJoin(changes, "; "),
+        ". Train into a new folder, with --warm-start to begin from this run's weights"));
+  }
+  const rollout::Plan plan(wanted.experiment());
+  if (updates_done <= plan.updates()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("budget.samples is ", WithCommas(plan.budget),
+                                                 ", but the run has already used ",
+                                                 WithCommas(updates_done * plan.batch_samples())));
+}
+
+}  // namespace landfall::learner

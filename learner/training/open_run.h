@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/rollout/blueprint.h"
+#include "common/store/run_folder.h"
+#include "proto/checkpoint.pb.h"
+
+namespace landfall::learner {
+
+// Fails if the experiment asks for a device that is not here. Otherwise tells whether to use CUDA.
+absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
+
+// The checkpoint before the first update. With `warm_start`, it has that checkpoint's networks and
+// normaliser, but a new optimiser and curriculum.
+absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
+                                                  const proto::Checkpoint* warm_start = nullptr);
+
+// Refuses to go on as `wanted` from a run begun as `stored`, unless only the budget differs and
+// the run has not passed it.
+absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wanted,
+                            int64_t updates_done);
+
+}  // namespace landfall::learner

@@ -1,0 +1,48 @@
+#include "learner/training/run_metrics.h"
+
+#include <cmath>
+
+#include "common/rollout/plan.h"
+#include "learner/training/curves.h"
+
+namespace landfall::learner {
+
+RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
+                       const proto::Experiment& experiment)
+    : group_(metrics, {{"run", run}, {"name", experiment.name()}}),
+      checkpoint_time_(
+          group_.Gauge("run_checkpoint_timestamp_seconds",
+                       "When all that was learned was last safe on disk, in Unix time.")) {
+  NoteCheckpoint();
+  const rollout::Plan plan(experiment);
+  group_.Gauge("run_budget_samples", "The budget, rounded up to whole updates.")
+      .Set(static_cast<double>(plan.updates() * plan.batch_samples()));
+  group_.Gauge("run_lag_updates", "Updates by which the acting policy trails.").Set(plan.lag);
+  group_.Gauge("run_shards", "The most worker threads that the run can use.").Set(plan.shards());
+  group_.Gauge("run_stages", "The curriculum's stages.").Set(experiment.curriculum().stages_size());
+  group_.Gauge("run_promotion_ratio", "The success that a stage must exceed.")
+      .Set(experiment.curriculum().promote_above());
+
+  for (const Curve& curve : CurvesOf(experiment)) {
+    const std::string name = "run_" + curve.metric;
+    if (name.ends_with("_total")) {
+      setters_.emplace_back([&counter = group_.Counter(name, curve.help),
+                             value = curve.value](const UpdateReport& report) {
+        counter.Increment(value(report) - counter.Value());
+      });
+      continue;
+    }
+    prometheus::Labels labels;
+    if (!curve.term.empty()) labels["term"] = curve.term;
+    setters_.emplace_back([&gauge = group_.Gauge(name, curve.help, labels),
+                           value = curve.value](const UpdateReport& report) {
+      if (const double now = value(report); std::isfinite(now)) gauge.Set(now);
+    });
+  }
+}
+
+void RunMetrics::Show(const UpdateReport& report) const {
+  for (const auto& set : setters_) set(report);
+}
+
+}  // namespace landfall::learner

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/telemetry/metrics.h"
+#include "learner/training/update_report.h"
+#include "proto/experiment.pb.h"
+
+namespace landfall::learner {
+
+// A running experiment's curves as Prometheus series, labelled `run` and `name`. Not thread-safe.
+class RunMetrics {
+ public:
+  RunMetrics(telemetry::Metrics& metrics, const std::string& run,
+             const proto::Experiment& experiment);
+
+  // A curve that was not measured keeps its last value.
+  void Show(const UpdateReport& report) const;
+  void NoteCheckpoint() const { checkpoint_time_.SetToCurrentTime(); }
+
+ private:
+  telemetry::SeriesGroup group_;
+  prometheus::Gauge& checkpoint_time_;
+  std::vector<std::function<void(const UpdateReport&)>> setters_;
+};
+
+}  // namespace landfall::learner

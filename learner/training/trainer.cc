@@ -1,0 +1,251 @@
+#include "learner/training/trainer.h"
+
+#include <chrono>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/base/version.h"
+#include "common/policy/policy_file.h"
+#include "learner/training/open_run.h"
+
+namespace landfall::learner {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr double kCheckpointIntervalS = 15;
+constexpr double kThroughputWindowS = 10;
+constexpr absl::Duration kPollInterval = absl::Milliseconds(100);
+constexpr int kMostWastedUpdates = 10;
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
+    std::shared_ptr<const rollout::Blueprint> blueprint, const store::RunFolder& folder,
+    proto::Checkpoint checkpoint, Resources resources, Identity identity) {
+  const rollout::Plan plan(blueprint->experiment());
+  const bool begun = checkpoint.totals().updates() > 0;
+  bool fits = checkpoint.shard_states_size() == (begun ? plan.shards() : 0) &&
+              checkpoint.curriculum().stage() < std::ssize(blueprint->stages) &&
+              checkpoint.versions(0).number() == plan.VersionOf(checkpoint.totals().updates());
+  for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard) {
+    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint->state_bytes;
+  }
+  if (!fits) {
+    return absl::InvalidArgumentError(absl::StrCat("the checkpoint does not fit ",
+                                                   folder.experiment_file().string(),
+                                                   ", which must not be edited"));
+  }
+  ABSL_ASSIGN_OR_RETURN(const bool cuda, ChooseCuda(blueprint->experiment()));
+  ABSL_ASSIGN_OR_RETURN(CurveLog curves, CurveLog::Open(folder, CurvesOf(blueprint->experiment()),
+                                                        checkpoint.totals().samples()));
+  const proto::LearnerState learner = std::move(*checkpoint.mutable_learner());
+  std::unique_ptr<Trainer> trainer(new Trainer(std::move(blueprint), folder, std::move(checkpoint),
+                                               resources, std::move(identity), std::move(curves),
+                                               cuda));
+  ABSL_RETURN_IF_ERROR(trainer->agent_.Load(learner));
+  return trainer;
+}
+
+Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::RunFolder folder,
+                 proto::Checkpoint checkpoint, Resources resources, Identity identity,
+                 CurveLog curves, bool cuda)
+    : blueprint_(std::move(blueprint)),
+      plan_(blueprint_->experiment()),
+      folder_(std::move(folder)),
+      resources_(resources),
+      identity_(std::move(identity)),
+      executor_{cuda, std::bind_front(&ThreadPool::ParallelFor, &resources.pool)},
+      curves_(std::move(curves)),
+      metrics_(resources.metrics, identity_.id, blueprint_->experiment()),
+      totals_(checkpoint.totals()),
+      agent_(*blueprint_),
+      curriculum_(blueprint_->experiment().curriculum(), plan_.envs, checkpoint.curriculum()),
+      versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
+      weights_sha256_(checkpoint.weights_sha256()),
+      saved_updates_(totals_.updates()),
+      origin_(Clock::now() -
+              std::chrono::duration_cast<Clock::duration>(Seconds(totals_.wall_seconds()))),
+      recent_{totals_} {
+  for (std::string& states : *checkpoint.mutable_shard_states()) {
+    states_.push_back(std::make_shared<const std::string>(std::move(states)));
+  }
+  states_.resize(plan_.shards());
+}
+
+proto::Summary Trainer::Run(const Poll& poll) {
+  const int64_t job = resources_.dispatcher.Open(blueprint_, totals_.updates(), states_);
+  absl::Status status = Train(job, poll);
+  resources_.dispatcher.Close(job);
+  const bool stopped = absl::IsCancelled(status);
+  if (stopped) status = absl::OkStatus();
+  if (totals_.updates() != saved_updates_) status.Update(SaveCheckpoint());
+
+  proto::Summary summary = Summarize();
+  summary.set_state(stopped ? "stopped" : "succeeded");
+  if (totals_.wall_seconds() > 0) {
+    summary.set_samples_per_second(static_cast<double>(totals_.samples()) / totals_.wall_seconds());
+  }
+  if (status.ok()) status = folder_.WriteSummary(summary);
+  if (!status.ok()) {
+    summary.set_state("failed");
+    summary.set_error(status.message());
+    folder_.WriteSummary(summary).IgnoreError();
+  }
+  return summary;
+}
+
+absl::Status Trainer::Train(int64_t job, const Poll& poll) {
+  Dispatcher& fleet = resources_.dispatcher;
+  ABSL_RETURN_IF_ERROR(folder_.WriteSummary(Summarize()));
+  for (const proto::PolicyVersion& version : versions_) fleet.Publish(job, version);
+  double saved_at = totals_.wall_seconds();
+  while (totals_.updates() < plan_.updates()) {
+    ABSL_RETURN_IF_ERROR(poll(Summarize()));
+    ABSL_ASSIGN_OR_RETURN(std::optional<Round> round, fleet.AwaitRound(job, kPollInterval));
+    if (round) {
+      ABSL_ASSIGN_OR_RETURN(const UpdateReport report, Update(*std::move(round)));
+      fleet.Publish(job, versions_.back());
+      metrics_.Show(report);
+      ABSL_RETURN_IF_ERROR(curves_.Add(report));
+      ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
+    }
+    const double now = Seconds(Clock::now() - origin_).count();
+    if (totals_.updates() != saved_updates_ && now - saved_at >= kCheckpointIntervalS) {
+      ABSL_RETURN_IF_ERROR(SaveCheckpoint());
+      ABSL_RETURN_IF_ERROR(folder_.WriteSummary(Summarize()));
+      saved_at = now;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
+  const double begun = Seconds(Clock::now() - origin_).count();
+  UpdateReport report{.wait_seconds = begun - totals_.wall_seconds()};
+  ABSL_ASSIGN_OR_RETURN(report.stats, agent_.Learn(round.results, totals_.updates(), executor_));
+  totals_.set_updates(totals_.updates() + 1);
+  totals_.set_samples(totals_.samples() + plan_.batch_samples());
+  totals_.set_undone_updates(totals_.undone_updates() + (report.stats.undone ? 1 : 0));
+  CountEpisodes(round, report);
+  if (curriculum_.Advance()) {
+    LOG(INFO) << identity_.log_prefix << "reached stage " << curriculum_.stage() << " after "
+              << WithCommas(totals_.samples()) << " samples";
+  }
+  states_ = std::move(round.states);
+  AddVersion();
+  NoteTime();
+  report.summary = Summarize();
+  report.learning_rate = agent_.learning_rate();
+  report.action_std = agent_.MeanActionStd();
+  report.update_seconds = totals_.wall_seconds() - begun;
+  return report;
+}
+
+void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
+  std::vector<double> rewards(blueprint_->experiment().rewards_size());
+  double seconds = 0;
+  int64_t episodes = 0;
+  int64_t diverged = 0;
+  for (const proto::TrainingResult& result : round.results) {
+    for (const proto::EpisodeRecord& episode : result.episodes()) {
+      curriculum_.Add(episode);
+      if (episode.ending() == proto::EpisodeRecord::DIVERGED) {
+        ++diverged;
+        continue;
+      }
+      ++episodes;
+      seconds += episode.steps() * blueprint_->controller.period_s;
+      for (int i = 0; i < episode.term_rewards_size(); ++i) rewards[i] += episode.term_rewards(i);
+    }
+  }
+  if (diverged > 0 && totals_.diverged_episodes() == 0) {
+    LOG(WARNING) << identity_.log_prefix
+                 << "an episode's physics diverged, and it is left out of the update. "
+                 << "If it happens often, lower physics.timestep_ms or the gains";
+  }
+  totals_.set_episodes(totals_.episodes() + episodes + diverged);
+  totals_.set_diverged_episodes(totals_.diverged_episodes() + diverged);
+  for (double& reward : rewards) reward = episodes > 0 ? reward / seconds : kNotMeasured;
+  report.reward_rates = std::move(rewards);
+  if (episodes > 0) report.episode_seconds = seconds / static_cast<double>(episodes);
+}
+
+absl::Status Trainer::CheckHealth(const ppo::UpdateStats& stats) {
+  if (stats.undone) {
+    LOG(WARNING) << identity_.log_prefix << "update " << totals_.updates()
+                 << " was not finite and was undone";
+  }
+  wasted_updates_in_a_row_ = stats.undone || stats.samples == 0 ? wasted_updates_in_a_row_ + 1 : 0;
+  if (wasted_updates_in_a_row_ < kMostWastedUpdates) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat(
+      "nothing was learned in ", kMostWastedUpdates, " updates in a row: ",
+      stats.undone ? "they were not finite; look for a huge reward weight or learning rate"
+                   : "every episode diverged; lower physics.timestep_ms or the gains"));
+}
+
+void Trainer::AddVersion() {
+  proto::PolicyVersion& version = versions_.emplace_back();
+  version.set_number(totals_.updates());
+  version.set_policy(policy::EncodePolicy(agent_.CurrentPolicy()));
+  *version.mutable_conditions() = blueprint_->stages[curriculum_.stage()];
+  while (versions_.front().number() < plan_.VersionOf(totals_.updates())) versions_.pop_front();
+  weights_sha256_ = agent_.WeightsSha256();
+}
+
+void Trainer::NoteTime() {
+  totals_.set_wall_seconds(Seconds(Clock::now() - origin_).count());
+  recent_.push_back(totals_);
+  while (recent_.size() > 2 &&
+         totals_.wall_seconds() - recent_[1].wall_seconds() > kThroughputWindowS) {
+    recent_.pop_front();
+  }
+}
+
+absl::Status Trainer::SaveCheckpoint() {
+  proto::Checkpoint checkpoint;
+  *checkpoint.mutable_totals() = totals_;
+  *checkpoint.mutable_learner() = agent_.Save();
+  *checkpoint.mutable_curriculum() = curriculum_.Save();
+  checkpoint.mutable_versions()->Assign(versions_.begin(), versions_.end());
+  for (const ShardStates& states : states_) checkpoint.add_shard_states(*states);
+  checkpoint.set_weights_sha256(weights_sha256_);
+  ABSL_RETURN_IF_ERROR(folder_.WriteCheckpoint(checkpoint));
+  saved_updates_ = totals_.updates();
+  metrics_.NoteCheckpoint();
+  return absl::OkStatus();
+}
+
+proto::Summary Trainer::Summarize() const {
+  proto::Summary summary;
+  summary.set_format(store::kRunFormat);
+  summary.set_name(blueprint_->experiment().name());
+  summary.set_state("running");
+  summary.set_seed(blueprint_->experiment().seed());
+  summary.set_samples(totals_.samples());
+  summary.set_budget_samples(plan_.updates() * plan_.batch_samples());
+  summary.set_updates(totals_.updates());
+  summary.set_wall_seconds(totals_.wall_seconds());
+  if (const double span = totals_.wall_seconds() - recent_.front().wall_seconds(); span > 0) {
+    summary.set_samples_per_second(
+        static_cast<double>(totals_.samples() - recent_.front().samples()) / span);
+  }
+  summary.set_stage(curriculum_.stage());
+  summary.set_stages(static_cast<int>(blueprint_->stages.size()));
+  summary.set_success_rate(curriculum_.success_rate());
+  summary.set_mean_return(curriculum_.mean_return());
+  summary.set_window_episodes(curriculum_.window_episodes());
+  summary.set_episodes(totals_.episodes());
+  summary.set_diverged_episodes(totals_.diverged_episodes());
+  summary.set_undone_updates(totals_.undone_updates());
+  summary.set_weights_sha256(weights_sha256_);
+  summary.set_device(executor_.cuda ? "cuda" : "cpu");
+  summary.set_software_version(SoftwareVersion());
+  return summary;
+}
+
+}  // namespace landfall::learner

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/base/thread_pool.h"
+#include "common/rollout/blueprint.h"
+#include "common/store/run_folder.h"
+#include "common/telemetry/metrics.h"
+#include "learner/fleet/dispatcher.h"
+#include "learner/training/agent.h"
+#include "learner/training/curriculum.h"
+#include "learner/training/curves.h"
+#include "learner/training/run_metrics.h"
+#include "proto/report.pb.h"
+
+namespace landfall::learner {
+
+// What the runs of one process share.
+struct Resources {
+  Dispatcher& dispatcher;
+  // Helps with updates.
+  ThreadPool& pool;
+  telemetry::Metrics& metrics;
+};
+
+// Takes one run from a checkpoint to its budget. Update r reads round r and publishes policy
+// version r + 1. Used by one thread.
+class Trainer {
+ public:
+  // Called after each update and several times a second in between. Cancelled stops the run, and
+  // any other error fails it.
+  using Poll = std::function<absl::Status(const proto::Summary&)>;
+
+  // `id` labels the run's metrics and `log_prefix` starts its log lines.
+  struct Identity {
+    std::string id;
+    std::string log_prefix;
+  };
+
+  static absl::StatusOr<std::unique_ptr<Trainer>> Create(
+      std::shared_ptr<const rollout::Blueprint> blueprint, const store::RunFolder& folder,
+      proto::Checkpoint checkpoint, Resources resources, Identity identity);
+
+  // Returns the final summary, which says how it ended. However it ends, the last update is saved
+  // if the disk allows.
+  proto::Summary Run(const Poll& poll);
+
+ private:
+  Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::RunFolder folder,
+          proto::Checkpoint checkpoint, Resources resources, Identity identity, CurveLog curves,
+          bool cuda);
+
+  absl::Status Train(int64_t job, const Poll& poll);
+  absl::StatusOr<UpdateReport> Update(Round round);
+  void CountEpisodes(const Round& round, UpdateReport& report);
+  absl::Status CheckHealth(const ppo::UpdateStats& stats);
+  void AddVersion();
+  void NoteTime();
+  absl::Status SaveCheckpoint();
+  [[nodiscard]] proto::Summary Summarize() const;
+
+  std::shared_ptr<const rollout::Blueprint> blueprint_;
+  rollout::Plan plan_;
+  store::RunFolder folder_;
+  Resources resources_;
+  Identity identity_;
+  ppo::Executor executor_;
+  CurveLog curves_;
+  RunMetrics metrics_;
+
+  // What a checkpoint holds.
+  proto::RunTotals totals_;
+  Agent agent_;
+  Curriculum curriculum_;
+  std::deque<proto::PolicyVersion> versions_;
+  std::vector<ShardStates> states_;
+  std::string weights_sha256_;
+
+  int64_t saved_updates_;
+  int wasted_updates_in_a_row_ = 0;
+  // When the wall time would have been 0, had the run never been stopped.
+  std::chrono::steady_clock::time_point origin_;
+  // The totals after the updates of the last few seconds, for the throughput.
+  std::deque<proto::RunTotals> recent_;
+};
+
+}  // namespace landfall::learner

@@ -1,0 +1,69 @@
+#include <unistd.h>
+
+#include <array>
+#include <optional>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/cpu_count.h"
+#include "common/base/stop_signal.h"
+#include "common/program/command_line.h"
+#include "common/telemetry/console.h"
+#include "proto/report.pb.h"
+#include "worker/worker.h"
+
+namespace landfall::worker {
+namespace {
+
+std::string DefaultName() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return absl::StrCat(host.data(), "-", getpid());
+}
+
+struct WorkerCommand {
+  void Declare(program::Arguments& arguments) {
+    arguments.Endpoint("--learner", options.learner, "The learner to work for");
+    arguments.Number("--threads", 1, 4096, options.threads,
+                     "Threads that run units; by default, the CPU quota");
+    arguments.Endpoint("--metrics", metrics_address,
+                       "Where to serve Prometheus metrics; port 0 picks a free one");
+    arguments.Text("--name", "NAME", options.name,
+                   "How the learner shows this worker; by default, host and process id");
+    arguments.Flag("--quiet", quiet, "Print only warnings and errors");
+  }
+
+  absl::Status Run(program::Output& output) {
+    const std::atomic<bool>& stop = CatchStopSignals();
+    telemetry::StartLogging(quiet ? telemetry::LogStyle::kQuiet : telemetry::LogStyle::kService);
+    if (options.name.empty()) options.name = DefaultName();
+    telemetry::Metrics metrics;
+    proto::Addresses addresses;
+    if (metrics_address) {
+      ABSL_ASSIGN_OR_RETURN(const Address bound, metrics.Serve(*metrics_address));
+      options.metrics_address = bound.ToString();
+      addresses.set_metrics(options.metrics_address);
+    }
+    output.Print(addresses, quiet || !metrics_address
+                                ? ""
+                                : absl::StrCat("metrics on ", addresses.metrics(), "\n"));
+    return RunWorker(options, metrics, stop);
+  }
+
+  Options options{.learner = {"127.0.0.1", kDefaultLearnerPort}, .threads = UsableCpuCount()};
+  std::optional<Address> metrics_address = Address{"127.0.0.1", 0};
+  bool quiet = false;
+};
+
+}  // namespace
+}  // namespace landfall::worker
+
+int main(int argc, char** argv) {
+  return landfall::program::RunService(
+      landfall::program::MakeCommand<landfall::worker::WorkerCommand>(
+          "landfall-worker",
+          "Simulates environments for a learner. It keeps no state, and may be stopped at any "
+          "time.",
+          "landfall-worker --learner 127.0.0.1:7447 --threads 8"),
+      argc, argv);
+}
