@@ -4,7 +4,7 @@ extends: robots/go2/go2.yaml
 seed: 1
 
 budget:
-  samples: 3_000_000
+  samples: 2_500_000
 
 physics:
   timestep_ms: 5

@@ -14,4 +14,6 @@ struct Avx2 {
 
 void DenseAvx2(const DenseProblem& problem) { DenseKernelFor<Avx2>::Run(problem); }
 
+void EluAvx2(float* values, size_t count) { DenseKernelFor<Avx2>::RunElu(values, count); }
+
 }  // namespace landfall::policy

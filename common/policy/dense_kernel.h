@@ -24,6 +24,14 @@ class DenseKernelFor {
     }
   }
 
+ static void RunElu(float* values, size_t count) {
+    for (; count >= kLanes; count -= kLanes, values += kLanes) {
+      const Floats result = Elu(Load(values));
+      __builtin_memcpy(values, &result, sizeof(result));
+    }
+    for (size_t i = 0; i < count; ++i) values[i] = Elu(Floats{} + values[i])[0];
+  }
+
  private:
   using Floats = Isa::Floats;
   using Ints = Isa::Ints;

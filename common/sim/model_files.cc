@@ -25,8 +25,9 @@ ModelFiles::ModelFiles(const fs::path& model, Reader read) : read_(std::move(rea
   // MuJoCo caches meshes by path across models, and two bundles may use one path.
   provider_.modified = [](const mjResource* /*resource*/, const char* /*timestamp*/) { return 1; };
 
-  // MuJoCo cannot mount "/" itself, and reads from the disk whatever no mount covers.
+  // MuJoCo reads from the disk whatever no mount covers, and "/" covers only paths like "//etc".
   mj_defaultVFS(&vfs_);
+  for (const char* odd_root : {"/", "/.."}) mj_mountVFS(&vfs_, odd_root, &provider_);
   mj_mountVFS(&vfs_, ("/" / *model.relative_path().begin()).c_str(), &provider_);
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator("/", unreadable)) {

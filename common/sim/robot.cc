@@ -90,9 +90,8 @@ absl::Status SetServos(const proto::Experiment& experiment, const mjModel& model
     const double lower = model.jnt_limited[id] ? model.jnt_range[2 * id] : -kInfinity;
     const double upper = model.jnt_limited[id] ? model.jnt_range[2 * id + 1] : kInfinity;
     if (pose[i] < lower || pose[i] > upper) {
-      return Key("default_pose")
-          .Error(absl::StrCat(Quoted(robot.joints[i].name), " is at ", NumberText(pose[i]),
-                              ", outside its range of ", lower, " to ", upper));
+      return (Key("default_pose") / robot.joints[i].name).Error(absl::StrCat("is ", NumberText(pose[i]),
+                              ", outside the joint's range of ", lower, " to ", upper));
     }
     robot.joints[i] = {.name = robot.joints[i].name,
                        .kp = static_cast<float>(kp[i]),

@@ -4,12 +4,13 @@ cmake_minimum_required(VERSION 3.25)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(landfall_ppo LANGUAGES CXX)
   include(../../cmake/settings.cmake)
+  add_subdirectory(../../common/policy policy)
 endif()
 
 find_package(Torch CONFIG REQUIRED GLOBAL)
 
 landfall_library(landfall_ppo
-  SOURCES advantages.cc loss.cc model.cc normalizer.cc ppo.cc state.cc
-  PRIVATE torch)
+  SOURCES advantages.cc loss.cc mlp.cc model.cc normalizer.cc ppo.cc state.cc
+  PRIVATE landfall_policy torch)
 
 landfall_program(landfall-device-check SOURCES device_check.cc PRIVATE landfall_ppo)

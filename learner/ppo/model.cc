@@ -1,27 +1,17 @@
 #include "learner/ppo/model.h"
 
 #include <ATen/TensorOperators.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/elu.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/linear.h>
 #include <ATen/ops/where.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "learner/ppo/mlp.h"
+
 namespace landfall::ppo {
 namespace {
-
-at::Tensor RunLayers(at::Tensor x, std::span<const at::Tensor> parameters) {
-  for (size_t i = 0; i < parameters.size(); i += 2) {
-    x = at::linear(x, parameters[i], parameters[i + 1]);
-    // In place, its gradient follows from its result and needs no second exponential.
-    if (i + 2 < parameters.size()) at::elu_(x);
-  }
-  return x;
-}
 
 void ClipNorm(const at::Tensor& gradient, double max_norm) {
   gradient.mul_((max_norm / (gradient.norm() + 1e-6)).clamp_max(1));
@@ -52,10 +42,16 @@ Model::Model(const Shapes& shapes, const Options& options, const State& state, a
       second_moments_(ToTensor(state.second_moments, device)),
       learning_rate_(ToTensor(std::span(&state.learning_rate, 1), device)),
       steps_(state.optimizer_steps) {
+  parameters_ = Views(flat_);
+}
+
+std::vector<at::Tensor> Model::Views(const at::Tensor& flat) const {
+  std::vector<at::Tensor> views;
+  views.reserve(layout_.tensors.size());
   for (const TensorPlace& place : layout_.tensors) {
-    parameters_.push_back(
-        flat_.narrow(0, place.offset, place.size).view(place.shape).detach().requires_grad_());
+    views.push_back(flat.narrow(0, place.offset, place.size).view(place.shape));
   }
+  return views;
 }
 
 at::Tensor Model::Normalize(std::span<const float> observations) const {
@@ -68,17 +64,27 @@ at::Tensor Model::Normalize(std::span<const float> observations) const {
 }
 
 Outputs Model::Forward(const at::Tensor& normalized) const {
-  const std::span<const at::Tensor> all = parameters_;
-  const size_t log_std = layout_.log_std_index;
-  return {.mean = RunLayers(normalized.narrow(1, 0, shapes_.actor_inputs), all.first(log_std)),
-          .log_std = all[log_std],
-          .value = RunLayers(normalized, all.subspan(log_std + 1)).squeeze(1)};
+  return {.mean = Mlp(Actor(parameters_)).Forward(ActorInputs(normalized)),
+          .log_std = parameters_[layout_.log_std_index].clone(),
+          .value = Mlp(Critic(parameters_)).Forward(normalized).squeeze(1)};
 }
 
-at::Tensor Model::Gradient(const at::Tensor& loss) const {
-  std::vector<at::Tensor> gradients = torch::autograd::grad({loss}, parameters_);
-  for (at::Tensor& gradient : gradients) gradient = gradient.flatten();
-  return at::cat(gradients);
+Gradient Model::Differentiate(const at::Tensor& normalized, const Targets& targets) const {
+  Mlp actor(Actor(parameters_));
+  Mlp critic(Critic(parameters_));
+  const Outputs outputs{.mean = actor.Forward(ActorInputs(normalized)).requires_grad_(),
+                        .log_std = parameters_[layout_.log_std_index].clone().requires_grad_(),
+                        .value = critic.Forward(normalized).squeeze(1).requires_grad_()};
+  const LossSums loss = ComputeLoss(outputs, targets, options_);
+  const std::vector<at::Tensor> of_outputs =
+      torch::autograd::grad({loss.total}, {outputs.mean, outputs.log_std, outputs.value});
+
+  const at::Tensor flat = at::empty(flat_.sizes(), flat_.options());
+  const std::vector<at::Tensor> of_parameters = Views(flat);
+  actor.Backward(of_outputs[0], Actor(of_parameters));
+  of_parameters[layout_.log_std_index].copy_(of_outputs[1]);
+  critic.Backward(of_outputs[2].unsqueeze(1), Critic(of_parameters));
+  return {flat, loss.parts};
 }
 
 void Model::SteerLearningRate(const at::Tensor& kl) {

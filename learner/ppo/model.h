@@ -15,6 +15,14 @@ namespace landfall::ppo {
 at::Tensor ToTensor(std::span<const float> values, at::Device device);
 std::vector<float> ToVector(const at::Tensor& tensor);
 
+// Of the loss summed over some samples.
+struct Gradient {
+  // In the order of the Layout.
+  at::Tensor flat;
+  // As in LossSums.
+  at::Tensor loss_parts;
+};
+
 // The actor, the critic and their optimiser on a device, for the length of one update. The const
 // methods may run on several threads at once. Nothing but Save waits for the device.
 class Model {
@@ -26,8 +34,7 @@ class Model {
 
   [[nodiscard]] Outputs Forward(const at::Tensor& normalized) const;
 
-  // Of `loss`, flat and in the order of the Layout.
-  [[nodiscard]] at::Tensor Gradient(const at::Tensor& loss) const;
+  [[nodiscard]] Gradient Differentiate(const at::Tensor& normalized, const Targets& targets) const;
 
   // Changes the learning rate by a factor of 1.5 if `kl` is off its target by more than 2.
   void SteerLearningRate(const at::Tensor& kl);
@@ -39,13 +46,20 @@ class Model {
   void Save(State& state) const;
 
  private:
+  using Tensors = std::span<const at::Tensor>;
+
+  [[nodiscard]] std::vector<at::Tensor> Views(const at::Tensor& flat) const;
+  [[nodiscard]] Tensors Actor(Tensors all) const { return all.first(layout_.log_std_index); }
+  [[nodiscard]] Tensors Critic(Tensors all) const { return all.subspan(layout_.log_std_index + 1); }
+  [[nodiscard]] at::Tensor ActorInputs(const at::Tensor& normalized) const { return normalized.narrow(1, 0, shapes_.actor_inputs); }
+
   Shapes shapes_;
   Options options_;
   Layout layout_;
   at::Tensor input_mean_;
   at::Tensor input_scale_;
   at::Tensor flat_;
-  // Leaves of the autograd graph that share their memory with `flat_`.
+  // Views of `flat_`.
   std::vector<at::Tensor> parameters_;
   at::Tensor first_moments_;
   at::Tensor second_moments_;

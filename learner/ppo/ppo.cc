@@ -6,7 +6,6 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
-#include <c10/core/GradMode.h>
 
 #include <algorithm>
 #include <cmath>
@@ -60,7 +59,6 @@ class Updater {
 
   // Fixes the targets from the model as it is before any step.
   void Prepare(const Batch& batch, std::span<const int64_t> samples) {
-    const c10::NoGradGuard no_grad;
     observations_ = model_.Normalize(batch.observations);
     targets_.proximal = Evaluate(observations_);
     const std::vector<float> values = ToVector(targets_.proximal.value);
@@ -138,7 +136,6 @@ class Updater {
   [[nodiscard]] Outputs Evaluate(const at::Tensor& normalized) const {
     const std::vector<Outputs> chunks =
         MapChunks(normalized.size(0), [&](int64_t first, int64_t rows) {
-          const c10::NoGradGuard no_grad;
           return model_.Forward(normalized.narrow(0, first, rows));
         });
     std::vector<at::Tensor> means;
@@ -147,7 +144,7 @@ class Updater {
       means.push_back(chunk.mean);
       values.push_back(chunk.value);
     }
-    return {at::cat(means), chunks.front().log_std.clone(), at::cat(values)};
+    return {at::cat(means), chunks.front().log_std, at::cat(values)};
   }
 
   [[nodiscard]] Targets TargetsOf(const at::Tensor& rows) const {
@@ -165,14 +162,12 @@ class Updater {
     const int64_t count = minibatch.size(0);
     auto chunks = MapChunks(count, [&](int64_t first, int64_t size) {
       const at::Tensor rows = minibatch.narrow(0, first, size);
-      const LossSums loss = ComputeLoss(model_.Forward(observations_.index_select(0, rows)),
-                                        TargetsOf(rows), options_);
-      return std::pair(model_.Gradient(loss.total), loss.parts);
+      return model_.Differentiate(observations_.index_select(0, rows), TargetsOf(rows));
     });
     auto& [gradient, parts] = chunks.front();
     for (size_t i = 1; i < chunks.size(); ++i) {
-      gradient += chunks[i].first;
-      parts += chunks[i].second;
+      gradient += chunks[i].flat;
+      parts += chunks[i].loss_parts;
     }
     gradient /= count;
     if (steer) model_.SteerLearningRate(parts[2] / count);

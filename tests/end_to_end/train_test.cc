@@ -1,0 +1,156 @@
+#include <csignal>
+
+#include "absl/strings/str_split.h"
+#include "tests/support/programs.h"
+
+namespace landfall {
+namespace {
+
+using testing::HasSubstr;
+
+// The Go2 on a small scale. Any episode that lasts succeeds, so it passes through every stage.
+Words SmallGo2() {
+  return Set({"rollout={envs: 24, shard_envs: 4, steps: 8}", "episode.length_s=0.2", "success=null",
+              "curriculum.window_episodes=40", "budget.samples=3800"});
+}
+
+class TrainTest : public testing::Test {
+ protected:
+  Words Command(const std::string& file, const std::string& run, const Words& more) {
+    return Words{"landfall", "train", file, "--out", temp_ / run, "--json"} + more;
+  }
+
+  proto::Summary Train(const std::string& file, const std::string& run, const Words& more = {}) {
+    return Program(Command(file, run, more)).Result<proto::Summary>();
+  }
+
+  std::string Refusal(const std::string& file, const std::string& run, const Words& more = {}) {
+    return Program(Command(file, run, more)).Result<proto::ErrorReport>(2).error();
+  }
+
+  proto::EvalReport Eval(const std::string& run) {
+    return Program({"landfall", "eval", temp_ / run, "--json"}).Result<proto::EvalReport>();
+  }
+
+  Words CurveRows(const std::string& run) {
+    return absl::StrSplit(Contents(temp_ / run + "/metrics.csv"), '\n', absl::SkipEmpty());
+  }
+
+  TempFolder temp_;
+};
+
+TEST_F(TrainTest, LearnsToBalanceAPole) {
+  Train(kCartpole, "untrained", Set({"budget.samples=1"}));
+  EXPECT_LT(Eval("untrained").success_rate(), 0.2);
+
+  const proto::Summary summary = Train(kCartpole, "trained");
+  EXPECT_EQ(summary.state(), "succeeded");
+  EXPECT_EQ(summary.samples(), 157 * 1024);
+  EXPECT_EQ(summary.stage(), 1);
+  std::filesystem::rename(temp_ / "trained", temp_ / "moved");
+  const proto::EvalReport report = Eval("moved");
+  EXPECT_GE(report.success_rate(), 0.9);
+  EXPECT_EQ(report.weights_sha256(), summary.weights_sha256());
+
+  Train(kCartpole, "warm", Set({"budget.samples=1", "seed=5"}) + Words{"--warm-start", temp_ / "moved"});
+  EXPECT_GE(Eval("warm").success_rate(), 0.8);
+}
+
+TEST_F(TrainTest, TheWeightsDependOnTheSeedButNotOnWorkersOrThreads) {
+  const proto::Summary plain = Train(kGo2Walk, "plain", SmallGo2() + Words{"--threads", "1"});
+  ASSERT_EQ(plain.stage(), 2);
+  ASSERT_EQ(plain.weights_sha256().size(), 64U);
+  EXPECT_EQ(Train(kGo2Walk, "threads", SmallGo2() + Words{"--threads", "2"}).weights_sha256(), plain.weights_sha256());
+  EXPECT_EQ(Train(kGo2Walk, "workers", SmallGo2() + Words{"--workers", "3"}).weights_sha256(), plain.weights_sha256());
+  EXPECT_NE(Train(kGo2Walk, "seed", SmallGo2() + Set({"seed=2"})).weights_sha256(), plain.weights_sha256());
+}
+
+TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {
+  for (const std::string lag : {"0", "1", "2"}) {
+    const Words settings = SmallGo2() + Set({"rollout.lag=" + lag});
+    const proto::Summary whole = Train(kGo2Walk, "whole" + lag, settings);
+    // Stopped before the first promotion, and again on the update that makes it.
+    EXPECT_EQ(Train(kGo2Walk, lag, settings + Set({"budget.samples=192"})).stage(), 0);
+    const Words rows = CurveRows("whole" + lag);
+    const auto promoted = std::ranges::find_if(rows, [](const std::string& row) { return Words(absl::StrSplit(row, ','))[4] == "1"; });
+    const std::string samples = promoted->substr(0, promoted->find(','));
+    EXPECT_EQ(Train(kGo2Walk, lag, settings + Set({"budget.samples=" + samples}) + Words{"--resume"}).stage(), 1);
+
+    const proto::Summary resumed = Train(kGo2Walk, lag, settings + Words{"--resume"});
+    EXPECT_EQ(resumed.stage(), 2);
+    EXPECT_EQ(resumed.weights_sha256(), whole.weights_sha256());
+    EXPECT_EQ(resumed.episodes(), whole.episodes());
+    EXPECT_EQ(CurveRows(lag).size(), rows.size());
+  }
+}
+
+TEST_F(TrainTest, TheClusterBatchGivesOneHashHoweverItIsRun) {
+  const std::string cluster = "configs/go2_walk_cluster.yaml";
+  const Words settings = Set({"episode.length_s=0.06", "success=null", "budget.samples=98304"});
+  const proto::Summary whole = Train(cluster, "whole", settings + Words{"--threads", "2"});
+  EXPECT_GE(whole.stage(), 1);
+  Train(cluster, "parts", settings + Set({"budget.samples=1"}) + Words{"--threads", "1"});
+  EXPECT_EQ(Train(cluster, "parts", settings + Words{"--resume", "--workers", "3"}).weights_sha256(), whole.weights_sha256());
+}
+
+TEST_F(TrainTest, CtrlCSavesAndBothProcessesServeMetrics) {
+  Program train(Command(kCartpole, "run", Set({"budget.samples=1e9"})));
+  const std::string learner = train.WordAfter(", metrics on ");
+  const std::string worker = train.WordAfter("(metrics on ");
+  ASSERT_TRUE(Eventually([&] { return MetricValue(Scrape(learner), "landfall_run_updates_total") >= 5; }));
+  EXPECT_THAT(Scrape(learner), HasSubstr(R"(landfall_run_reward_per_second{name="cartpole",run="local",term="alive"})"));
+  EXPECT_GE(MetricValue(Scrape(worker), "landfall_worker_samples_total"), 5 * 1024);
+  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume"}), HasSubstr("in use"));
+
+  train.process().Signal(SIGINT);
+  const auto stopped = train.Result<proto::Summary>(1);
+  EXPECT_EQ(stopped.state(), "stopped");
+  const Words budget = Set({"budget.samples=" + std::to_string(stopped.samples() + 4096)});
+  EXPECT_EQ(Train(kCartpole, "run", budget + Words{"--resume"}).weights_sha256(), Train(kCartpole, "whole", budget).weights_sha256());
+  EXPECT_TRUE(Scrape(worker).empty()) << "the worker outlived its run";
+}
+
+TEST_F(TrainTest, ARunInWhichAllDivergesFailsWithTheReason) {
+  const auto summary = Program(Command(kCartpole, "run", Set({"physics.divergence_speed=0.001"}))).Result<proto::Summary>(1);
+  EXPECT_EQ(summary.state(), "failed");
+  EXPECT_THAT(summary.error(), HasSubstr("every episode diverged"));
+  EXPECT_EQ(summary.diverged_episodes(), summary.episodes());
+}
+
+TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
+  const Words small = Set({"budget.samples=2048"});
+  Train(kCartpole, "run", small);
+  const std::string before = Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml");
+  EXPECT_THAT(Refusal(kCartpole, "run"), HasSubstr("add --resume"));
+  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume", "--set", "ppo.gamma=0.9"}), HasSubstr("ppo.gamma was 0.97 and is now 0.9"));
+  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume", "--set", "budget.samples=1"}), HasSubstr("already used 2,048"));
+  EXPECT_EQ(Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml"), before);
+  EXPECT_THAT(Refusal(kGo2Walk, "other", {"--warm-start", temp_ / "run"}), HasSubstr("actor.0.weight [32, 8]"));
+  temp_.Write("notes/todo.txt", "");
+  EXPECT_THAT(Refusal(kCartpole, "notes"), HasSubstr("holds other files"));
+}
+
+TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
+  for (const Words& command : std::vector<Words>{{"landfall"}, {"landfall", "check"}, {"landfall", "train"}, {"landfall", "eval"},
+                                                 {"landfall-learner"}, {"landfall-worker"}}) {
+    Program help(command + Words{"--help"});
+    EXPECT_EQ(help.Wait(), 0);
+    EXPECT_THAT(help.output(), HasSubstr("Example:\n  landfall"));
+  }
+}
+
+TEST(CommandLine, BadInputExitsWithTwoAndOneJsonValue) {
+  const auto refusal = [](const Words& words) {
+    return Program(Words{"landfall"} + words + Words{"--json"}).Result<proto::ErrorReport>(2).error();
+  };
+  EXPECT_THAT(refusal({"trian"}), HasSubstr("did you mean 'train'?"));
+  EXPECT_THAT(refusal({"eval", "run", "--episode", "5"}), HasSubstr("did you mean '--episodes'?"));
+  EXPECT_THAT(refusal({"eval", "run", "--episodes", "0"}), HasSubstr("from 1 to 1000000"));
+  EXPECT_THAT(refusal({"eval", "no-such-run"}), HasSubstr("is not a run"));
+  EXPECT_THAT(refusal({"check", "no-such.yaml"}), HasSubstr("cannot read no-such.yaml"));
+  EXPECT_THAT(refusal({"train", kGo2Walk}), HasSubstr("--out is required"));
+  EXPECT_EQ(Program({"landfall", "check", kGo2Walk, "--json"}).Result<proto::CheckReport>().shards(), 8);
+}
+
+}  // namespace
+}  // namespace landfall

@@ -1,0 +1,73 @@
+// What most tests build their subjects from. Tests run in the root of the checkout.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/policy/policy.h"
+#include "common/rollout/actor.h"
+#include "common/task/task.h"
+
+namespace landfall {
+
+using Words = std::vector<std::string>;
+
+inline constexpr const char* kGo2Walk = "configs/go2_walk.yaml";
+inline constexpr const char* kCartpole = "tests/data/cartpole.yaml";
+
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
+
+template <typename T>
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
+  return result.status();
+}
+
+// These match a Status or a StatusOr. The packaged Abseil lacks its own matchers.
+MATCHER(IsOk, "") { return StatusOf(arg).ok(); }
+
+MATCHER_P(HasError, message, "") {
+  const absl::Status status = StatusOf(arg);
+  return !status.ok() && testing::Value(std::string(status.message()), message);
+}
+
+// An error whose message has every one of `parts`.
+template <typename... Parts>
+auto FailsWith(const Parts&... parts) {
+  return HasError(testing::AllOf(testing::_, testing::HasSubstr(parts)...));
+}
+
+// A new folder that is removed with its contents.
+class TempFolder {
+ public:
+  TempFolder();
+  TempFolder(const TempFolder&) = delete;
+  TempFolder& operator=(const TempFolder&) = delete;
+  ~TempFolder();
+
+  std::string operator/(const std::string& name) const { return path_ / name; }
+
+  // Returns the file's path.
+  std::string Write(const std::string& name, std::string_view contents) const;  // NOLINT(modernize-use-nodiscard)
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::string Contents(const std::filesystem::path& file);
+
+std::shared_ptr<const task::Task> TaskOf(const std::string& file, const Words& overrides = {});
+
+// Layers of the given widths with seeded weights, and a normaliser that is not the identity.
+policy::NetworkWeights RandomNetwork(int inputs, const std::vector<int>& widths, uint64_t seed);
+
+policy::Policy RandomPolicy(const task::Task& task);
+proto::PolicyVersion RandomVersion(const task::Task& task, int stage = 0);
+rollout::Actor RandomActor(const task::Task& task, int stage = 0);
+
+}  // namespace landfall
