@@ -9,13 +9,14 @@ DEMO_RUN ?= runs/go2_walk
 env_of = $(CACHE)/env-$(shell sha256sum $(1) | cut -c1-12)
 ENV := $(call env_of,environment.yml)
 PEER_ENV := $(call env_of,tests/bench/environment.yml)
+OUTSIDE_ENV := $(call env_of,tests/outside/environment.yml)
 
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env configure tests test demo bench docs format lint clean
+.PHONY: all env peer-env configure tests test test-outside demo bench bench-fleet soak docs format lint clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target programs
@@ -38,6 +39,10 @@ tests: configure
 test: tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_ARGS)
 
+test-outside: all
+	@scripts/create_env.sh tests/outside/environment.yml $(OUTSIDE_ENV)
+	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python tests/outside/outside_test.py
+
 # A second `make demo` goes on from the first one's checkpoint.
 demo: all
 	$(BUILD)/bin/landfall train configs/go2_walk.yaml --out $(DEMO_RUN) --resume
@@ -46,6 +51,14 @@ demo: all
 bench: all peer-env
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench
 	$(PEER_ENV)/bin/python tests/bench/compare.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+bench-fleet: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-fleet
+	$(BUILD)/bin/landfall-fleet
+
+soak: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-soak
+	$(BUILD)/bin/landfall-soak
 
 docs: all
 	$(BUILD)/bin/landfall reference > docs/reference.md

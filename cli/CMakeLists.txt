@@ -1,3 +1,4 @@
 landfall_program(landfall
-  SOURCES check.cc eval.cc main.cc summary_text.cc table.cc train.cc
+  SOURCES check.cc credentials.cc eval.cc main.cc manage.cc remote.cc submit.cc summary_text.cc
+          table.cc train.cc
   PRIVATE landfall_learner landfall_program landfall_transfer)

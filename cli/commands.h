@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "common/program/command_line.h"
 
 namespace landfall::cli {
@@ -7,6 +9,10 @@ namespace landfall::cli {
 program::Command CheckCommand();
 program::Command TrainCommand();
 program::Command EvalCommand();
+program::Command SubmitCommand();
+// list, status, watch, stop, resume, workers and fetch.
+std::vector<program::Command> ManagingCommands();
+program::Command CredentialsCommand();
 program::Command ReferenceCommand();
 
 }  // namespace landfall::cli

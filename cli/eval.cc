@@ -44,7 +44,7 @@ struct Eval {
                      "The stage whose ranges to draw from; by default, the last");
     arguments.Number("--seed", 0, 1'000'000'000, options.seed,
                      "Decides the episodes, which are never those of training");
-    arguments.Text("--checkpoint", "latest|SAMPLES", options.checkpoint,
+    arguments.Text("--checkpoint", "latest|best|SAMPLES", options.checkpoint,
                    "The checkpoint to evaluate");
     arguments.Texts("--set", "KEY=VALUE", options.overrides,
                     "Change the conditions, such as a command's range; may be repeated");

@@ -4,8 +4,11 @@
 int main(int argc, char** argv) {
   using namespace landfall::cli;  // NOLINT(google-build-using-namespace)
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
+  std::vector<landfall::program::Command> commands = ManagingCommands();
+  commands.insert(commands.begin(), {CheckCommand(), TrainCommand(), EvalCommand(), SubmitCommand()});
+  commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand()});
   return landfall::program::RunSubcommands(
       {"landfall", "Trains robot policies in simulation, under the variety that real hardware has.",
        "landfall train configs/go2_walk.yaml --out runs/walk"},
-      {CheckCommand(), TrainCommand(), EvalCommand(), ReferenceCommand()}, argc, argv);
+      commands, argc, argv);
 }

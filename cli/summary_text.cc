@@ -21,6 +21,10 @@ void ShowProgress(const proto::Summary& summary, telemetry::Progress& progress) 
   const auto samples = static_cast<double>(summary.samples());
   const auto budget = static_cast<double>(std::max<int64_t>(1, summary.budget_samples()));
   const double rate = summary.samples_per_second();
+  if (summary.has_waiting_for()) {
+    progress.Show(samples / budget, absl::StrCat(ShortCount(samples), " of ", ShortCount(budget), "  waiting for ", summary.waiting_for()));
+    return;
+  }
   progress.Show(samples / budget,
                 absl::StrFormat("%s of %s  %s samples/s  stage %d/%d  success %s  %s left",
                                 ShortCount(samples), ShortCount(budget), ShortCount(rate),
@@ -46,8 +50,10 @@ std::string SummaryText(const proto::Summary& summary) {
   }
   if (summary.undone_updates() > 0)
     rows.push_back({"undone", absl::StrCat(summary.undone_updates(), " updates")});
+  if (summary.state() == "running") rows.push_back({"shards", absl::StrCat(summary.shards(), ", which is the most threads that it can use")});
+  if (summary.has_id() && !summary.error().empty()) rows.push_back({"error", summary.error()});
   rows.push_back({"weights", summary.weights_sha256()});
-  return absl::StrCat(summary.name(), ": ", summary.state(), "\n", Table(rows, "  "));
+  return absl::StrCat(summary.has_id() ? "experiment " + summary.id() + ", " : "", summary.name(), ": ", summary.state(), summary.has_waiting_for() ? ", waiting for " + summary.waiting_for() : "", "\n", Table(rows, "  "));
 }
 
 }  // namespace landfall::cli

@@ -117,7 +117,7 @@ absl::StatusOr<proto::Summary> TrainLocally(
   }
   Dispatcher dispatcher(metrics);
   const auto service = MakeFleetService(dispatcher);
-  ABSL_ASSIGN_OR_RETURN(const auto server, rpc::Server::Start(options.listen, {service.get()}));
+  ABSL_ASSIGN_OR_RETURN(const auto server, rpc::Server::Start(options.listen, std::nullopt, {service.get()}));
 
   const store::RunFolder folder(options.folder);
   if (!folder.IsEmptyOrRun()) {

@@ -1,1 +1,94 @@
-int main() {}
+#include <optional>
+#include <string>
+
+#include "absl/log/log.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/base/cpu_count.h"
+#include "common/base/stop_signal.h"
+#include "common/program/command_line.h"
+#include "common/rpc/server.h"
+#include "common/telemetry/console.h"
+#include "learner/fleet/fleet_service.h"
+#include "learner/service/control_service.h"
+#include "learner/service/inspect.h"
+
+namespace landfall::learner {
+namespace {
+
+struct LearnerCommand {
+  void Declare(program::Arguments& arguments) {
+    arguments.Endpoint("--listen", listen, "Where workers and users connect; port 0 picks a free one");
+    arguments.RequiredText("--data-dir", "DIR", data_dir, "The folder for the queue and the runs");
+    arguments.Endpoint("--metrics", metrics_address, "Where to serve Prometheus metrics; port 0 picks a free one");
+    arguments.Number("--max-running", 1, 64, max_running, "Experiments that share the fleet at a time");
+    arguments.Number("--threads", 1, 4096, threads, "Threads for updates; by default, the CPU quota");
+    arguments.Number("--checkpoint-seconds", 1, 86'400, checkpoint_seconds, "The time between checkpoints");
+    arguments.Text("--credentials", "DIR", credentials_dir, "A folder from `landfall credentials`: require TLS and tokens");
+    arguments.Flag("--insecure", insecure, "Serve other machines without TLS or tokens");
+    arguments.Number("--compile-seconds", 1, 3600, compile_seconds, "The time in which a submitted model must compile");
+    arguments.Number("--compile-mib", 256, 1 << 20, compile_mib, "The memory in which it must compile");
+  }
+
+  [[nodiscard]] absl::StatusOr<std::optional<rpc::ServerCredentials>> Credentials() const {
+    if (!credentials_dir.empty()) return rpc::ReadServerCredentials(credentials_dir);
+    if (listen.IsLoopback()) return std::nullopt;
+    if (!insecure) {
+      return absl::InvalidArgumentError(absl::StrCat(listen.ToString(),
+          " is open to other machines: give --credentials (`landfall credentials` makes them), or --insecure on a network that you trust"));
+    }
+    LOG(WARNING) << "anyone who can reach " << listen.ToString() << " can read, run and spoil experiments";
+    return std::nullopt;
+  }
+
+  absl::Status Run(program::Output& output) const {
+    const std::atomic<bool>& stop = CatchStopSignals();
+    telemetry::StartLogging(telemetry::LogStyle::kService);
+    ABSL_ASSIGN_OR_RETURN(const auto credentials, Credentials());
+    ABSL_ASSIGN_OR_RETURN(QueueStore store, QueueStore::Open(data_dir));
+    telemetry::Metrics metrics;
+    proto::Addresses addresses;
+    if (metrics_address) {
+      ABSL_ASSIGN_OR_RETURN(const Address bound, metrics.Serve(*metrics_address));
+      addresses.set_metrics(bound.ToString());
+    }
+    Dispatcher dispatcher(metrics);
+    ThreadPool pool(threads - 1);
+    Queue queue(std::move(store), {dispatcher, pool, metrics, checkpoint_seconds},
+                {max_running, {static_cast<size_t>(compile_mib) << 20, absl::Seconds(compile_seconds)}});
+    const auto fleet = MakeFleetService(dispatcher);
+    const auto control = MakeControlService(queue, dispatcher);
+    ABSL_ASSIGN_OR_RETURN(const auto server, rpc::Server::Start(listen, credentials, {fleet.get(), control.get()}));
+    addresses.set_listen(server->address().ToString());
+    output.Print(addresses, absl::StrCat("listening on ", addresses.listen(), "\n",
+                                         metrics_address ? absl::StrCat("metrics on ", addresses.metrics(), "\n") : ""));
+    while (!stop) absl::SleepFor(absl::Milliseconds(50));
+    LOG(INFO) << "saving and shutting down";
+    queue.Close();
+    return absl::OkStatus();
+  }
+
+  Address listen{"127.0.0.1", kDefaultLearnerPort};
+  std::string data_dir;
+  std::optional<Address> metrics_address = Address{"127.0.0.1", 0};
+  int max_running = 2;
+  int checkpoint_seconds = kDefaultCheckpointSeconds;
+  int threads = UsableCpuCount();
+  std::string credentials_dir;
+  bool insecure = false;
+  int compile_seconds = 60;
+  int compile_mib = 2048;
+};
+
+}  // namespace
+}  // namespace landfall::learner
+
+int main(int argc, char** argv) {
+  if (landfall::IsIsolatedChild(argc, argv)) return landfall::AnswerParent(landfall::learner::AnswerInspection);
+  return landfall::program::RunService(
+      landfall::program::MakeCommand<landfall::learner::LearnerCommand>(
+          "landfall-learner", "Keeps a queue of experiments, and trains them with whatever workers connect.",
+          "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data"),
+      argc, argv);
+}

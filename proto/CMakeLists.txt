@@ -23,9 +23,10 @@ function(landfall_generate target language)
 endfunction()
 
 add_library(landfall_proto STATIC)
-landfall_generate(landfall_proto cpp checkpoint experiment fleet options report unit)
+landfall_generate(landfall_proto cpp
+  checkpoint control experiment fleet isolation options report tensorboard unit)
 target_link_libraries(landfall_proto PUBLIC protobuf::libprotobuf)
 
 add_library(landfall_proto_grpc STATIC)
-landfall_generate(landfall_proto_grpc grpc fleet)
+landfall_generate(landfall_proto_grpc grpc control fleet)
 target_link_libraries(landfall_proto_grpc PUBLIC landfall_proto gRPC::grpc++)

@@ -1,9 +1,17 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+# Test code compiles in half the time unoptimised, and what it times is in the libraries.
+add_compile_options(-O0)
+
 landfall_library(landfall_test_support
-  SOURCES support/fixtures.cc support/programs.cc
-  PUBLIC GTest::gmock landfall_rollout landfall_store)
+  SOURCES support/cluster.cc support/fixtures.cc support/programs.cc support/proxy.cc
+  PUBLIC GTest::gmock landfall_rollout landfall_rpc landfall_store)
+
+add_library(physics_shim MODULE)
+landfall_configure_target(physics_shim SOURCES support/physics_shim.cc PRIVATE mujoco::mujoco)
+set_target_properties(physics_shim PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 # Every *_test.cc under FOLDERS goes into one program, which runs in the root of the checkout.
 function(landfall_tests name)
@@ -18,10 +26,16 @@ endfunction()
 
 landfall_tests(common_tests FOLDERS common transfer LIBRARIES landfall_telemetry landfall_transfer)
 landfall_tests(learner_tests FOLDERS learner LIBRARIES landfall_learner torch)
-landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_rpc)
-add_dependencies(end_to_end_tests programs)
+landfall_tests(end_to_end_tests FOLDERS end_to_end )
+add_dependencies(end_to_end_tests physics_shim programs)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME CreateEnv COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/create_env_test.py)
 
 landfall_program(landfall-bench SOURCES bench/speed.cc PRIVATE landfall_learner)
+target_compile_options(landfall-bench PRIVATE -O2)
+foreach(name fleet soak)
+  landfall_program(landfall-${name} SOURCES bench/${name}.cc
+    PRIVATE GTest::gmock_main landfall_test_support)
+  add_dependencies(landfall-${name} physics_shim programs)
+endforeach()

@@ -1,6 +1,5 @@
 landfall_library(landfall_worker
-  SOURCES job.cc session.cc worker.cc
-  PUBLIC landfall_rollout landfall_telemetry
-  PRIVATE landfall_rpc)
+  SOURCES isolated_unit.cc job.cc session.cc worker.cc
+  PUBLIC landfall_rollout landfall_rpc landfall_telemetry)
 
 landfall_program(landfall-worker SOURCES main.cc PRIVATE landfall_program landfall_worker)

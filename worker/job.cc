@@ -2,41 +2,48 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "absl/status/status_macros.h"
+#include "worker/isolated_unit.h"
 
 namespace landfall::worker {
 
-Job::Job(proto::Bundle bundle) : task_(task::CompileTask(std::move(bundle))) {}
-
-void Job::AddVersion(const proto::JobVersion& message) {
-  if (!task_.ok()) return;
-  auto actor = std::make_shared<const absl::StatusOr<rollout::Actor>>(
-      rollout::Actor::Create(**task_, message.version()));
+void Job::AddVersion(proto::JobVersion message) {
+  const auto version = std::make_shared<Version>();
+  version->message = std::move(*message.mutable_version());
   const absl::MutexLock lock(mutex_);
   versions_.erase(versions_.begin(), versions_.lower_bound(message.oldest_needed()));
-  versions_[message.version().number()] = std::move(actor);
+  versions_[version->message.number()] = version;
 }
 
-absl::StatusOr<proto::TrainingResult> Job::Run(const proto::TrainingUnit& unit) {
-  if (!task_.ok()) return task_.status();
-  std::shared_ptr<const absl::StatusOr<rollout::Actor>> actor;
-  std::unique_ptr<rollout::TrainingRunner> runner;
+absl::StatusOr<proto::TrainingResult> Job::Run(const proto::Assignment& assignment) {
+  std::shared_ptr<Version> version;
   {
     const absl::MutexLock lock(mutex_);
-    const auto found = versions_.find(unit.policy_version());
-    if (found == versions_.end()) {
-      return absl::NotFoundError(
-          absl::StrCat("policy version ", unit.policy_version(), " is not here"));
-    }
-    actor = found->second;
-    if (!actor->ok()) return actor->status();
-    if (!idle_runners_.empty()) {
-      runner = std::move(idle_runners_.back());
-      idle_runners_.pop_back();
-    }
+    const auto found = versions_.find(assignment.unit().policy_version());
+    if (closed_ || found == versions_.end()) return absl::CancelledError("the unit is no longer needed");
+    version = found->second;
+  }
+  if (!assignment.suspect()) return RunHere(*version, assignment.unit());
+  proto::IsolatedUnit isolated;
+  *isolated.mutable_bundle() = bundle_;
+  *isolated.mutable_version() = version->message;
+  *isolated.mutable_unit() = assignment.unit();
+  return RunInChild(isolated, closed_);
+}
+
+absl::StatusOr<proto::TrainingResult> Job::RunHere(Version& version, const proto::TrainingUnit& unit) {
+  std::call_once(compiled_, [this] { task_ = task::CompileTask(bundle_); });
+  ABSL_RETURN_IF_ERROR(task_.status());
+  std::call_once(version.prepared, [&] { version.actor = rollout::Actor::Create(**task_, version.message); });
+  ABSL_RETURN_IF_ERROR(version.actor.status());
+
+  std::unique_ptr<rollout::TrainingRunner> runner;
+  if (const absl::MutexLock lock(mutex_); !idle_runners_.empty()) {
+    runner = std::move(idle_runners_.back());
+    idle_runners_.pop_back();
   }
   if (runner == nullptr) runner = std::make_unique<rollout::TrainingRunner>(*task_);
-  absl::StatusOr<proto::TrainingResult> result = runner->Run(**actor, unit);
+  absl::StatusOr<proto::TrainingResult> result = runner->Run(*version.actor, unit);
   const absl::MutexLock lock(mutex_);
   if (result.ok()) idle_runners_.push_back(std::move(runner));
   return result;

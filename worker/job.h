@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
@@ -17,20 +19,32 @@ namespace landfall::worker {
 // runner for each busy thread. None of it depends on the number of environments. Thread-safe.
 class Job {
  public:
-  // A bundle that does not compile makes every unit fail with the reason.
-  explicit Job(proto::Bundle bundle);
+  // It is compiled by the first unit that needs it: a suspect unit must not crash this process.
+  explicit Job(proto::Bundle bundle) : bundle_(std::move(bundle)) {}
 
-  void AddVersion(const proto::JobVersion& message) ABSL_LOCKS_EXCLUDED(mutex_);
+  void AddVersion(proto::JobVersion message) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  absl::StatusOr<proto::TrainingResult> Run(const proto::TrainingUnit& unit)
-      ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<proto::TrainingResult> Run(const proto::Assignment& assignment) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // Units that have not started, and those in child processes, then end at once with an error.
+  void Close() { closed_ = true; }
 
  private:
-  const absl::StatusOr<std::shared_ptr<const task::Task>> task_;
+  struct Version {
+    proto::PolicyVersion message;
+    std::once_flag prepared;
+    absl::StatusOr<rollout::Actor> actor;
+  };
+
+  absl::StatusOr<proto::TrainingResult> RunHere(Version& version, const proto::TrainingUnit& unit) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  const proto::Bundle bundle_;
+  std::once_flag compiled_;
+  absl::StatusOr<std::shared_ptr<const task::Task>> task_;
+  std::atomic<bool> closed_ = false;
 
   absl::Mutex mutex_;
-  std::map<int64_t, std::shared_ptr<const absl::StatusOr<rollout::Actor>>> versions_
-      ABSL_GUARDED_BY(mutex_);
+  std::map<int64_t, std::shared_ptr<Version>> versions_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<rollout::TrainingRunner>> idle_runners_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -6,10 +6,13 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/cpu_count.h"
+#include "common/base/isolate.h"
 #include "common/base/stop_signal.h"
 #include "common/program/command_line.h"
+#include "common/program/learner_flags.h"
 #include "common/telemetry/console.h"
 #include "proto/report.pb.h"
+#include "worker/isolated_unit.h"
 #include "worker/worker.h"
 
 namespace landfall::worker {
@@ -23,7 +26,7 @@ std::string DefaultName() {
 
 struct WorkerCommand {
   void Declare(program::Arguments& arguments) {
-    arguments.Endpoint("--learner", options.learner, "The learner to work for");
+    learner.Declare(arguments);
     arguments.Number("--threads", 1, 4096, options.threads,
                      "Threads that run units; by default, the CPU quota");
     arguments.Endpoint("--metrics", metrics_address,
@@ -36,6 +39,7 @@ struct WorkerCommand {
   absl::Status Run(program::Output& output) {
     const std::atomic<bool>& stop = CatchStopSignals();
     telemetry::StartLogging(quiet ? telemetry::LogStyle::kQuiet : telemetry::LogStyle::kService);
+    ABSL_ASSIGN_OR_RETURN(options.learner, learner.Resolve(rpc::Role::kWorker));
     if (options.name.empty()) options.name = DefaultName();
     telemetry::Metrics metrics;
     proto::Addresses addresses;
@@ -50,7 +54,8 @@ struct WorkerCommand {
     return RunWorker(options, metrics, stop);
   }
 
-  Options options{.learner = {"127.0.0.1", kDefaultLearnerPort}, .threads = UsableCpuCount()};
+  program::LearnerFlags learner;
+  Options options{.threads = UsableCpuCount()};
   std::optional<Address> metrics_address = Address{"127.0.0.1", 0};
   bool quiet = false;
 };
@@ -59,6 +64,7 @@ struct WorkerCommand {
 }  // namespace landfall::worker
 
 int main(int argc, char** argv) {
+  if (landfall::IsIsolatedChild(argc, argv)) return landfall::AnswerParent(landfall::worker::AnswerIsolatedUnit);
   return landfall::program::RunService(
       landfall::program::MakeCommand<landfall::worker::WorkerCommand>(
           "landfall-worker",

@@ -3,6 +3,7 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,18 +12,22 @@
 
 #include "absl/log/log.h"
 #include "absl/synchronization/notification.h"
-#include "absl/time/clock.h"
+#include "common/base/text.h"
 #include "common/base/thread_pool.h"
 #include "common/base/version.h"
 #include "common/rpc/channel.h"
 #include "common/rpc/settings.h"
+#include "common/rpc/status.h"
 #include "proto/fleet.grpc.pb.h"
 #include "worker/job.h"
 
 namespace landfall::worker {
 namespace {
 
-proto::WorkerMessage MakeHello(const Options& options) {
+// Within the 30 s that Kubernetes grants by default.
+constexpr absl::Duration kLongestDrain = absl::Seconds(20);
+
+proto::WorkerMessage MakeHello(const Options& options, const rpc::ModelCache& models) {
   proto::WorkerMessage message;
   proto::Hello& hello = *message.mutable_hello();
   hello.set_protocol(rpc::kProtocolVersion);
@@ -32,6 +37,7 @@ proto::WorkerMessage MakeHello(const Options& options) {
   // A second unit waits for each thread, so that none idles for a round trip.
   hello.set_capacity(2 * options.threads);
   hello.set_metrics_address(options.metrics_address);
+  for (const proto::ModelFiles& model : models.models()) hello.add_cached_models(model.sha256());
   return message;
 }
 
@@ -39,53 +45,69 @@ proto::WorkerMessage MakeHello(const Options& options) {
 // network holds up no computing. The learner's limit on open assignments bounds both queues.
 class Session {
  public:
-  Session(const Options& options, WorkerMetrics& metrics)
-      : options_(options),
-        metrics_(metrics),
-        stub_(proto::Fleet::NewStub(rpc::Connect(options.learner))) {}
+  Session(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics)
+      : options_(options), models_(models), metrics_(metrics), stub_(rpc::Connect(options.learner)) {}
 
   SessionEnd Run(const std::atomic<bool>& stop) {
-    absl::Notification ended;
-    const std::jthread canceller([&] {
-      while (!ended.WaitForNotificationWithTimeout(absl::Milliseconds(50))) {
-        if (stop) context_.TryCancel();
+    {
+      ThreadPool writer(1);
+      ThreadPool pool(options_.threads);
+      const std::jthread watcher([&] { WatchForStop(stop, writer); });
+      stream_ = stub_.Work(&context_);
+      if (stream_->Write(MakeHello(options_, models_))) {
+        for (proto::LearnerMessage message; stream_->Read(&message);) Handle(std::move(message), pool, writer);
       }
-    });
-    stream_ = stub_->Work(&context_);
-    if (stream_->Write(MakeHello(options_))) Serve();
-    const grpc::Status status = stream_->Finish();
-    ended.Notify();
-    metrics_.connected.Set(0);
-    return {welcomed_,
-            {static_cast<absl::StatusCode>(status.error_code()), status.error_message()}};
+      metrics_.connected.Set(0);
+      for (const auto& [id, job] : jobs_) job->Close();
+      ended_.Notify();
+    }
+    return {welcomed_, rpc::FromGrpc(stream_->Finish())};
   }
 
  private:
-  void Serve() {
-    ThreadPool writer(1);
-    ThreadPool pool(options_.threads);
-    for (proto::LearnerMessage message; stream_->Read(&message);) {
-      if (message.has_welcome()) {
-        welcomed_ = true;
-        metrics_.connected.Set(1);
-        LOG(INFO) << "working for " << options_.learner.ToString() << " with " << options_.threads
-                  << " threads";
-      } else if (message.has_open_job()) {
-        proto::OpenJob& open = *message.mutable_open_job();
-        jobs_[open.job()] = std::make_shared<Job>(std::move(*open.mutable_bundle()));
-      } else if (message.has_job_version()) {
-        if (const auto job = Find(message.job_version().job()))
-          job->AddVersion(message.job_version());
-      } else if (message.has_close_job()) {
-        jobs_.erase(message.close_job().job());
-      } else if (message.has_assignment()) {
-        std::shared_ptr<Job> job = Find(message.assignment().job());
-        pool.Schedule([this, &writer, job, assignment = std::move(*message.mutable_assignment())] {
-          writer.Schedule(
-              [this, reply = Complete(job.get(), assignment)] { stream_->Write(reply); });
-        });
-      }
+  void WatchForStop(const std::atomic<bool>& stop, ThreadPool& writer) {
+    while (!stop) {
+      if (ended_.WaitForNotificationWithTimeout(absl::Milliseconds(50))) return;
     }
+    if (welcomed_) {
+      LOG(INFO) << "finishing the open units before leaving";
+      writer.Schedule([this] {
+        proto::WorkerMessage message;
+        message.mutable_drain();
+        stream_->Write(message);
+      });
+      if (ended_.WaitForNotificationWithTimeout(kLongestDrain)) return;
+    }
+    context_.TryCancel();
+  }
+
+  void Handle(proto::LearnerMessage message, ThreadPool& pool, ThreadPool& writer) {
+    if (message.has_welcome()) {
+      welcomed_ = true;
+      metrics_.connected.Set(1);
+      LOG(INFO) << "working for " << options_.learner.address.ToString() << ", threads: " << options_.threads;
+    } else if (message.has_model_files()) {
+      models_.Add(std::move(*message.mutable_model_files()));
+    } else if (message.has_open_job()) {
+      Open(message.open_job());
+    } else if (message.has_job_version()) {
+      if (const auto job = Find(message.job_version().job())) job->AddVersion(std::move(*message.mutable_job_version()));
+    } else if (message.has_close_job()) {
+      if (const auto job = Find(message.close_job().job())) job->Close();
+      jobs_.erase(message.close_job().job());
+    } else if (message.has_assignment()) {
+      const std::shared_ptr<Job> job = Find(message.assignment().job());
+      pool.Schedule([this, &writer, job, assignment = std::move(*message.mutable_assignment())] {
+        writer.Schedule([this, reply = Complete(job.get(), assignment)] { stream_->Write(reply); });
+      });
+    }
+  }
+
+  void Open(const proto::OpenJob& message) {
+    proto::Bundle bundle;
+    *bundle.mutable_experiment() = message.experiment();
+    if (const proto::ModelFiles* model = models_.Find(message.model_sha256())) *bundle.mutable_files() = model->files();
+    jobs_[message.job()] = std::make_shared<Job>(std::move(bundle));
   }
 
   [[nodiscard]] std::shared_ptr<Job> Find(int64_t id) const {
@@ -94,15 +116,15 @@ class Session {
   }
 
   proto::WorkerMessage Complete(Job* job, const proto::Assignment& assignment) {
+    const auto start = std::chrono::steady_clock::now();
+    absl::StatusOr<proto::TrainingResult> result = job != nullptr ? job->Run(assignment) : absl::NotFoundError("the job is not open");
     proto::WorkerMessage reply;
     proto::Completion& completion = *reply.mutable_completion();
     completion.set_assignment(assignment.id());
-    const absl::Time start = absl::Now();
-    absl::StatusOr<proto::TrainingResult> result =
-        job != nullptr ? job->Run(assignment.unit()) : absl::NotFoundError("the job is not open");
-    metrics_.busy_seconds.Increment(absl::ToDoubleSeconds(absl::Now() - start));
+    completion.set_busy_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    metrics_.busy_seconds.Increment(completion.busy_seconds());
     if (!result.ok()) {
-      completion.set_error(result.status().message());
+      completion.set_error(PrintableText(result.status().message()));
       return reply;
     }
     metrics_.units.Increment();
@@ -112,19 +134,20 @@ class Session {
   }
 
   const Options& options_;
+  rpc::ModelCache& models_;
   WorkerMetrics& metrics_;
-  std::unique_ptr<proto::Fleet::Stub> stub_;
+  proto::Fleet::Stub stub_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<proto::WorkerMessage, proto::LearnerMessage>> stream_;
   std::map<int64_t, std::shared_ptr<Job>> jobs_;
-  bool welcomed_ = false;
+  std::atomic<bool> welcomed_ = false;
+  absl::Notification ended_;
 };
 
 }  // namespace
 
-SessionEnd RunSession(const Options& options, WorkerMetrics& metrics,
-                      const std::atomic<bool>& stop) {
-  return Session(options, metrics).Run(stop);
+SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics, const std::atomic<bool>& stop) {
+  return Session(options, models, metrics).Run(stop);
 }
 
 }  // namespace landfall::worker

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "absl/status/status.h"
+#include "common/rpc/model_cache.h"
 #include "worker/worker.h"
 #include "worker/worker_metrics.h"
 
@@ -14,9 +15,9 @@ struct SessionEnd {
   absl::Status status;
 };
 
-// Opens one stream to the learner and works on it until it breaks or `stop` is set. Nothing is
-// kept from one session to the next.
-SessionEnd RunSession(const Options& options, WorkerMetrics& metrics,
+// Opens one stream to the learner and works on it until it breaks, or has drained after `stop`
+// was set. Only `models` is kept from one session to the next.
+SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics,
                       const std::atomic<bool>& stop);
 
 }  // namespace landfall::worker

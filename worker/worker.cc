@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "worker/session.h"
 #include "worker/worker_metrics.h"
@@ -12,6 +13,12 @@ namespace {
 
 constexpr absl::Duration kFirstPause = absl::Milliseconds(50);
 constexpr absl::Duration kLongestPause = absl::Seconds(2);
+
+// Trying again would get the same answer.
+bool IsRefusal(const absl::Status& status) {
+  return absl::IsFailedPrecondition(status) || absl::IsAborted(status) || absl::IsUnauthenticated(status) ||
+         absl::IsPermissionDenied(status);
+}
 
 void Pause(absl::Duration duration, const std::atomic<bool>& stop) {
   const absl::Time end = absl::Now() + duration;
@@ -24,15 +31,18 @@ absl::Status RunWorker(const Options& options, telemetry::Metrics& metrics,
                        const std::atomic<bool>& stop) {
   WorkerMetrics series(metrics);
   series.threads.Set(options.threads);
+  rpc::ModelCache models;
   absl::Duration pause = kFirstPause;
   bool announced = false;
   while (!stop) {
-    const SessionEnd end = RunSession(options, series, stop);
+    const SessionEnd end = RunSession(options, models, series, stop);
     if (stop) break;
-    if (absl::IsFailedPrecondition(end.status)) return end.status;
+    if (IsRefusal(end.status)) {
+      return absl::AbortedError(absl::StrCat("the learner turned this worker away: ", end.status.message()));
+    }
     if (end.was_welcomed || !announced) {
       LOG(INFO) << (end.was_welcomed ? "lost the learner at " : "waiting for a learner at ")
-                << options.learner.ToString() << " (" << end.status.message() << ")";
+                << options.learner.address.ToString() << " (" << rpc::ExplainUnreachable(options.learner, end.status.message()) << ")";
       announced = true;
     }
     pause = end.was_welcomed ? kFirstPause : std::min(2 * pause, kLongestPause);

@@ -4,13 +4,13 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "common/base/address.h"
+#include "common/rpc/channel.h"
 #include "common/telemetry/metrics.h"
 
 namespace landfall::worker {
 
 struct Options {
-  Address learner;
+  rpc::Target learner;
   int threads = 1;
   // How the learner shows this worker.
   std::string name;
@@ -18,7 +18,7 @@ struct Options {
 };
 
 // Runs units for the learner, connecting again whenever the stream breaks, until `stop` is set.
-// Fails only if the learner turns this worker away.
+// Then it finishes the units that it holds. Fails only if the learner turns this worker away.
 absl::Status RunWorker(const Options& options, telemetry::Metrics& metrics,
                        const std::atomic<bool>& stop);
 

@@ -1,6 +1,7 @@
 #include "common/base/child_process.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,6 +41,9 @@ absl::StatusOr<ChildProcess> ChildProcess::Start(const std::vector<std::string>&
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Outside the terminal's foreground group, a write to it could otherwise stop the child.
   static_cast<void>(signal(SIGTTOU, SIG_IGN));
+  const rlimit memory{options.memory_bytes, options.memory_bytes};
+  if (options.memory_bytes > 0) setrlimit(RLIMIT_DATA, &memory);
+  if (options.input >= 0) dup2(options.input, STDIN_FILENO);
   if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
   if (options.errors >= 0) dup2(options.errors, STDERR_FILENO);
   if (getppid() == parent) execve(arguments.front(), arguments.data(), variables.data());

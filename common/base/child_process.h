@@ -22,6 +22,10 @@ class ChildProcess {
     int errors = -1;
     // Variables of ours that start with this are not passed on.
     std::string hidden_variables;
+    // Likewise for its standard input.
+    int input = -1;
+    // The most heap that it may have; 0 for no limit.
+    size_t memory_bytes = 0;
   };
 
   // `command` is a path and its arguments. No shell is involved.

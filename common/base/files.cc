@@ -5,13 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace landfall {
 namespace {
@@ -36,6 +40,8 @@ absl::Status Write(const fs::path& path, int flags, std::string_view contents, b
   return absl::OkStatus();
 }
 
+}  // namespace
+
 absl::Status SyncFolder(const fs::path& path) {
   const int folder = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return LastError("open", path);
@@ -44,7 +50,21 @@ absl::Status SyncFolder(const fs::path& path) {
   return fsync(folder) == 0 || errno == EINVAL ? absl::OkStatus() : LastError("sync", path);
 }
 
-}  // namespace
+absl::Status CheckNewOrEmpty(const fs::path& folder) {
+  std::error_code error;
+  if (!fs::exists(folder, error) || (fs::is_directory(folder, error) && fs::is_empty(folder, error))) return absl::OkStatus();
+  return absl::InvalidArgumentError(folder.string() + " is in the way; name a new or empty folder");
+}
+
+bool IsPlainRelativePath(std::string_view path) {
+  constexpr size_t kLongestPath = 1024;
+  constexpr size_t kLongestPart = 200;
+  const auto is_odd = [](char c) { return c == ':' || c == '\\' || absl::ascii_iscntrl(c); };
+  if (path.size() > kLongestPath || std::ranges::any_of(path, is_odd)) return false;
+  return absl::c_none_of(absl::StrSplit(path, '/'), [](std::string_view part) {
+    return part.empty() || part == "." || part == ".." || part.size() > kLongestPart;
+  });
+}
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.

@@ -22,6 +22,16 @@ absl::Status AppendToFile(const std::filesystem::path& path, std::string_view co
 
 absl::Status CreateFolders(const std::filesystem::path& path);
 
+// InvalidArgument unless filling `folder` would overwrite nothing.
+absl::Status CheckNewOrEmpty(const std::filesystem::path& folder);
+
+// Whether `path` names a file inside whatever folder it is joined to: it is relative, and has no
+// empty, "." or ".." part, and no ':', '\' or control character.
+bool IsPlainRelativePath(std::string_view path);
+
+// Makes a rename or a new file in this folder survive a crash.
+absl::Status SyncFolder(const std::filesystem::path& path);
+
 // Holds a folder against other processes until it is destroyed or this process dies.
 class FolderLock {
  public:

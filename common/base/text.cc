@@ -41,6 +41,12 @@ std::string Quoted(std::string_view text) {
                       text.size() > kLongestName ? "...'" : "'");
 }
 
+std::string PrintableText(std::string_view text, size_t longest) {
+  std::string printable(text.substr(0, longest));
+  std::ranges::replace_if(printable, [](char c) { return !absl::ascii_isprint(c); }, '?');
+  return printable;
+}
+
 std::string Suggest(std::string_view unknown, std::span<const std::string> known) {
   if (known.empty()) return "there are none to choose from";
   unknown = unknown.substr(0, kLongestName);

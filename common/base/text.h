@@ -10,6 +10,10 @@ namespace landfall {
 // A user's text for a message: in single quotes, cut if long, with control characters escaped.
 std::string Quoted(std::string_view text);
 
+// Another program's text for a log or a message: at most `longest` bytes of printable ASCII, with
+// '?' for the rest.
+std::string PrintableText(std::string_view text, size_t longest = 1000);
+
 // How to end a message about an unknown name: "did you mean 'x'?" for a near miss, and otherwise
 // the nearest name with the list to choose from.
 std::string Suggest(std::string_view unknown, std::span<const std::string> known);

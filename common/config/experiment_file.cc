@@ -13,6 +13,7 @@
 #include "common/base/text.h"
 #include "common/config/from_tree.h"
 #include "common/config/key_error.h"
+#include "common/config/to_yaml.h"
 #include "common/config/yaml_reader.h"
 
 namespace landfall::config {
@@ -151,6 +152,16 @@ absl::StatusOr<ExperimentFile> ReadExperimentFile(const fs::path& path,
   absl::StatusOr<proto::Experiment> experiment = ExperimentFromTree(tree);
   if (!experiment.ok()) return Locate(experiment.status(), tree);
   return ExperimentFile{*std::move(experiment), std::move(tree)};
+}
+
+absl::StatusOr<proto::Experiment> Revalidate(const proto::Experiment& experiment) {
+  const auto source = std::make_shared<const Source>("the experiment", fs::path());
+  const std::string text = experiment.ByteSizeLong() <= kMaxYamlBytes ? ToYaml(experiment) : "";
+  if (text.empty() || text.size() > kMaxYamlBytes) {
+    return ErrorAt({source}, absl::StrCat("is over the limit of ", kMaxYamlBytes, " bytes"));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Tree tree, ParseYaml(text, source, /*numbered=*/false));
+  return ExperimentFromTree(tree);
 }
 
 }  // namespace landfall::config

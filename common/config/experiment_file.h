@@ -23,4 +23,8 @@ struct ExperimentFile {
 absl::StatusOr<ExperimentFile> ReadExperimentFile(const std::filesystem::path& path,
                                                   std::span<const std::string> overrides = {});
 
+// Holds a message that did not come from a file to the rules and limits of one, and fills in its
+// defaults.
+absl::StatusOr<proto::Experiment> Revalidate(const proto::Experiment& experiment);
+
 }  // namespace landfall::config

@@ -71,7 +71,11 @@ proto::Value AsValue(const Message& message) {
   proto::Value::Mapping& mapping = *value.mutable_mapping();
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
     const FieldDescriptor* field = message.GetDescriptor()->field(i);
-    if (!field->is_repeated() && !message.GetReflection()->HasField(message, field)) continue;
+    const auto& access = *message.GetReflection();
+    // An empty list is written only where leaving it out would bring a default back.
+    const bool is_stated = field->is_repeated() ? access.FieldSize(message, field) > 0 || field->options().GetExtension(proto::key).has_fallback()
+                                                : access.HasField(message, field);
+    if (!is_stated) continue;
     proto::Entry& entry = *mapping.add_entries();
     entry.set_name(field->name());
     *entry.mutable_value() =

@@ -64,7 +64,7 @@ class Writer {
     (Write(values), ...);
   }
 
-  std::string bytes{kMagic};
+  std::string bytes;
 
  private:
   template <typename T>
@@ -136,6 +136,7 @@ bool IsConsistent(const Policy& policy) {
 
 std::string EncodePolicy(const Policy& policy) {
   Writer write;
+  write.bytes = kMagic;
   write(kFormat, policy);
   write(Crc32(write.bytes));
   return std::move(write.bytes);
@@ -168,6 +169,20 @@ std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error) {
     return std::nullopt;
   }
   return policy;
+}
+
+std::string EncodeController(const ControllerSpec& spec) {
+  Writer write;
+  write(spec);
+  return std::move(write.bytes);
+}
+
+std::optional<ControllerSpec> DecodeController(std::string_view bytes) {
+  ControllerSpec spec;
+  Reader read(bytes);
+  read(spec);
+  if (!read.ReadExactlyAll() || !Observer::IsValid(spec)) return std::nullopt;
+  return spec;
 }
 
 }  // namespace landfall::policy

@@ -15,4 +15,8 @@ std::string EncodePolicy(const Policy& policy);
 // newer format.
 std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error);
 
+// The controller alone, for passing between processes of one build. It has no header or checksum.
+std::string EncodeController(const ControllerSpec& spec);
+std::optional<ControllerSpec> DecodeController(std::string_view bytes);
+
 }  // namespace landfall::policy

@@ -26,6 +26,9 @@ class Arguments {
   Arguments(CLI::App& app, bool from_environment)
       : app_(app), from_environment_(from_environment) {}
 
+  // Lets the flags declared after this call be given as variables too.
+  void AllowEnvironment() { from_environment_ = true; }
+
   void Text(const std::string& name, const std::string& kind, std::string& value,
             const std::string& help);
   void RequiredText(const std::string& name, const std::string& kind, std::string& value,

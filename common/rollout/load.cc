@@ -12,9 +12,9 @@
 namespace landfall::rollout {
 namespace {
 
-absl::StatusOr<std::shared_ptr<const task::Task>> Compile(proto::Experiment experiment) {
-  ABSL_ASSIGN_OR_RETURN(proto::Bundle bundle, sim::BundleWithModel(std::move(experiment)));
-  ABSL_ASSIGN_OR_RETURN(auto task, task::CompileTask(std::move(bundle)));
+absl::StatusOr<std::shared_ptr<const task::Task>> Compile(absl::StatusOr<proto::Bundle> bundle) {
+  ABSL_RETURN_IF_ERROR(bundle.status());
+  ABSL_ASSIGN_OR_RETURN(auto task, task::CompileTask(*std::move(bundle)));
   ABSL_RETURN_IF_ERROR(CheckTrainingSettings(*task, task::Environment(task).state_bytes()));
   return task;
 }
@@ -24,9 +24,14 @@ absl::StatusOr<std::shared_ptr<const task::Task>> Compile(proto::Experiment expe
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const std::filesystem::path& path,
                                                            std::span<const std::string> overrides) {
   ABSL_ASSIGN_OR_RETURN(config::ExperimentFile file, config::ReadExperimentFile(path, overrides));
-  auto task = Compile(std::move(file.experiment));
+  auto task = Compile(sim::BundleWithModel(std::move(file.experiment)));
   if (!task.ok()) return config::Locate(task.status(), file.tree);
   return task;
+}
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle) {
+  ABSL_ASSIGN_OR_RETURN(*bundle.mutable_experiment(), config::Revalidate(bundle.experiment()));
+  return Compile(std::move(bundle));
 }
 
 }  // namespace landfall::rollout

@@ -15,4 +15,7 @@ namespace landfall::rollout {
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(
     const std::filesystem::path& path, std::span<const std::string> overrides = {});
 
+// The same checks for a bundle that came over the network. It reads nothing from the disk.
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle);
+
 }  // namespace landfall::rollout

@@ -1,12 +1,33 @@
 #include "common/rollout/plan.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
 
 namespace landfall::rollout {
 
+namespace {
+
 using config::KeyPath;
+
+struct NetworkSize {
+  int64_t parameters = 0;
+  int64_t units = 0;
+};
+
+NetworkSize SizeOf(int64_t inputs, google::protobuf::RepeatedField<int32_t> widths, int outputs) {
+  widths.Add(outputs);
+  NetworkSize size;
+  for (const int64_t width : widths) {
+    size.parameters += (std::exchange(inputs, width) + 1) * width;
+    size.units += width;
+  }
+  return size;
+}
+
+}  // namespace
 
 Plan::Plan(const proto::Experiment& experiment)
     : envs(experiment.rollout().envs()),
@@ -38,6 +59,14 @@ absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
                      " samples of a batch (rollout.envs x rollout.steps)"));
   }
   const proto::Network& network = experiment.network();
+  const NetworkSize actor = SizeOf(task.actor.size, network.actor(), task.action_size());
+  const NetworkSize critic = SizeOf(task.observation_size(), network.critic(), 1);
+  if (const int64_t parameters = actor.parameters + critic.parameters; parameters > kMaxParameters) {
+    return KeyPath{"network"}.Error(absl::StrCat("has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));
+  }
+  if (const int64_t units = actor.units + critic.units; units * plan.batch_samples() > kMaxBatchActivations) {
+    return KeyPath{"network"}.Error(absl::StrCat("has ", WithCommas(units), " units, for which a batch may have at most ", WithCommas(kMaxBatchActivations / units), " samples"));
+  }
   if (network.initial_std() < network.min_std() || network.initial_std() > network.max_std()) {
     return KeyPath{"network", "initial_std"}.Error(
         absl::StrCat(network.initial_std(), " is outside network.min_std to network.max_std, ",

@@ -14,6 +14,10 @@ namespace landfall::rollout {
 inline constexpr size_t kMaxUnitBytes = size_t{128} << 20;
 inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
 
+// These bound the memory of an update: of its gradients, and of its activations.
+inline constexpr int64_t kMaxParameters = 4'000'000;
+inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
+
 // How an experiment's environments and budget are cut into shards and rounds.
 struct Plan {
   explicit Plan(const proto::Experiment& experiment);

@@ -4,11 +4,13 @@
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/support/channel_arguments.h>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "common/rpc/settings.h"
 
 namespace landfall::rpc {
 
-std::shared_ptr<grpc::Channel> Connect(const Address& learner) {
+std::shared_ptr<grpc::Channel> Connect(const Target& learner) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
@@ -20,8 +22,28 @@ std::shared_ptr<grpc::Channel> Connect(const Address& learner) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  return grpc::CreateCustomChannel("dns:///" + learner.ToString(),
-                                   grpc::InsecureChannelCredentials(), arguments);
+  std::shared_ptr<grpc::ChannelCredentials> security = grpc::InsecureChannelCredentials();
+  if (learner.credentials) {
+    security = grpc::CompositeChannelCredentials(grpc::SslCredentials({.pem_root_certs = learner.credentials->trusted_certificates}),
+                                                 grpc::AccessTokenCredentials(learner.credentials->token));
+  }
+  return grpc::CreateCustomChannel("dns:///" + learner.address.ToString(), security, arguments);
+}
+
+std::string ExplainUnreachable(const Target& learner, std::string_view reason) {
+  const auto mentions = [reason](std::string_view part) { return absl::StrContainsIgnoreCase(reason, part); };
+  if (mentions("connection refused")) return "nothing listens there";
+  if (mentions("hostname verification") || mentions("not in peer certificate")) {
+    return absl::StrCat("its certificate is not for ", learner.address.host, "; see `landfall credentials --host`");
+  }
+  if (mentions("certificate_verify_failed") || mentions("certificate verify failed")) {
+    return absl::StrCat("its certificate has expired or was not signed by this ", kAuthorityFile);
+  }
+  if (learner.credentials && mentions("handshake")) return "the TLS handshake failed; does the learner have --credentials?";
+  if (!learner.credentials && mentions("failed to connect") && (mentions("closed") || mentions("reset"))) {
+    return "it hung up; if it uses TLS, give --credentials";
+  }
+  return std::string(reason);
 }
 
 }  // namespace landfall::rpc

@@ -1,5 +1,9 @@
 #include "common/rpc/server.h"
 
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/auth_metadata_processor.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -9,14 +13,53 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/rpc/settings.h"
+#include "common/rpc/status.h"
 
 namespace landfall::rpc {
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address,
+namespace {
+
+// Bounds the calls in progress, such as watches. Workers' streams need no thread.
+constexpr int kMostThreads = 256;
+
+class TokenCheck final : public grpc::AuthMetadataProcessor {
+ public:
+  explicit TokenCheck(ServerCredentials credentials) : credentials_(std::move(credentials)) {}
+
+  [[nodiscard]] bool IsBlocking() const override { return false; }
+
+  grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/, OutputMetadata* /*consumed*/,
+                       OutputMetadata* /*response*/) override {
+    const auto header = [&metadata](const char* name) {
+      const auto found = metadata.find(name);
+      return found == metadata.end() ? "" : std::string_view(found->second.data(), found->second.size());
+    };
+    return ToGrpc(Authorize(credentials_, header(":path"), header("authorization")));
+  }
+
+ private:
+  ServerCredentials credentials_;
+};
+
+std::shared_ptr<grpc::ServerCredentials> Security(const std::optional<ServerCredentials>& credentials) {
+  if (!credentials) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({credentials->private_key, credentials->certificate});
+  std::shared_ptr<grpc::ServerCredentials> security = grpc::SslServerCredentials(options);
+  security->SetAuthMetadataProcessor(std::make_shared<TokenCheck>(*credentials));
+  return security;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address, const std::optional<ServerCredentials>& credentials,
                                                       const std::vector<grpc::Service*>& services) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   Address bound = address;
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &bound.port);
+  builder.AddListeningPort(address.ToString(), Security(credentials), &bound.port);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMostThreads));
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // Otherwise a second learner could bind the same port, and the two would split the workers.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);

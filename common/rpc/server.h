@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/base/address.h"
+#include "common/rpc/credentials.h"
 
 namespace grpc {
 class Server;
@@ -16,8 +18,9 @@ namespace landfall::rpc {
 // A running gRPC server. Destroying it cancels its calls and waits for them.
 class Server {
  public:
-  // The services must outlive it.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const Address& address,
+  // Adds the health and reflection services. With `credentials`, it speaks TLS and checks every
+  // call's token before reading its request. The services must outlive it.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const Address& address, const std::optional<ServerCredentials>& credentials,
                                                        const std::vector<grpc::Service*>& services);
 
   Server(std::unique_ptr<grpc::Server> server, Address address);

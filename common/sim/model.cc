@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/base/files.h"
+#include "common/base/text.h"
 #include "common/config/key_error.h"
 #include "common/sim/model_files.h"
 
@@ -59,6 +61,7 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files, 
   try {
     const SpecPtr spec(mj_parseXML(path.c_str(), files.vfs(), report.data(), report.size()));
     if (spec == nullptr) return ModelError(path, files, report.data());
+    if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr) return ModelError(path, files, "plugins are not allowed");
     if (add_ground) AddGround(*spec);
     ModelPtr model(mj_compile(spec.get(), files.vfs()));
     if (model == nullptr) return ModelError(path, files, mjs_getError(spec.get()));
@@ -70,6 +73,27 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files, 
 
 bool IsWithin(const fs::path& path, const fs::path& folder) {
   return *path.lexically_relative(folder).begin() != "..";
+}
+
+// A bundle may come from anyone, and its files are written into the run's folder.
+absl::Status CheckFiles(const proto::Bundle& bundle) {
+  const config::KeyPath key{"robot", "model"};
+  std::set<fs::path> paths;
+  size_t bytes = 0;
+  for (const proto::BundleFile& file : bundle.files()) {
+    bytes += file.contents().size();
+    if (bytes > kMaxModelBytes || paths.size() >= kMaxModelFiles) return key.Error(ModelLimitsText());
+    if (!IsPlainRelativePath(file.path()) || !paths.insert(file.path()).second) {
+      return key.Error(absl::StrCat("the file ", Quoted(file.path()), " must be named once, by a relative path with no '..', ':' or '\\'"));
+    }
+  }
+  for (const fs::path& path : paths) {
+    const auto next = paths.upper_bound(path);
+    if (next != paths.end() && IsWithin(*next, path)) return key.Error(Quoted(path.string()) + " is both a file and a folder");
+  }
+  const std::string& model = bundle.experiment().robot().model();
+  if (IsPlainRelativePath(model) && paths.contains(model)) return absl::OkStatus();
+  return key.Error(Quoted(model) + " is not among the bundle's files");
 }
 
 void ApplyOptions(const proto::Physics& physics, mjOption& options) {
@@ -116,6 +140,7 @@ absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment) {
 }
 
 absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle) {
+  ABSL_RETURN_IF_ERROR(CheckFiles(bundle));
   const proto::Experiment& experiment = bundle.experiment();
   const fs::path path = kBundleRoot / fs::path(experiment.robot().model());
   const ModelFiles files(path, [&bundle](const fs::path& file) -> absl::StatusOr<std::string> {

@@ -8,6 +8,10 @@ namespace landfall::sim {
 
 namespace fs = std::filesystem;
 
+std::string ModelLimitsText() {
+  return absl::StrCat("a model may have ", kMaxModelFiles, " files and ", kMaxModelBytes >> 20, " MiB");
+}
+
 ModelFiles::ModelFiles(const fs::path& model, Reader read) : read_(std::move(read)) {
   mjp_defaultResourceProvider(&provider_);
   provider_.data = this;
@@ -58,8 +62,7 @@ std::string* ModelFiles::Open(const fs::path& path) {
   }
   bytes_ += contents->size();
   if (bytes_ > kMaxModelBytes || files_.size() >= kMaxModelFiles) {
-    last_error_ = absl::InvalidArgumentError(absl::StrCat(
-        "a model may have ", kMaxModelFiles, " files and ", kMaxModelBytes >> 20, " MiB"));
+    last_error_ = absl::InvalidArgumentError(ModelLimitsText());
     return nullptr;
   }
   return &(files_[normal] = *std::move(contents));

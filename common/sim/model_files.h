@@ -17,6 +17,9 @@ namespace landfall::sim {
 inline constexpr size_t kMaxModelBytes = size_t{128} << 20;
 inline constexpr size_t kMaxModelFiles = 4096;
 
+// States these two, for a model that is past one.
+std::string ModelLimitsText();
+
 // A file system for MuJoCo in which every absolute path is answered by `read`, never by the disk.
 // It remembers what was read, which is how a model's includes and meshes are found. MuJoCo loads
 // meshes on several threads; `read` is called by one at a time.

@@ -1,5 +1,7 @@
 #include "common/store/run_folder.h"
 
+#include <google/protobuf/json/json.h>
+
 #include <algorithm>
 #include <ranges>
 #include <system_error>
@@ -87,7 +89,8 @@ absl::Status RunFolder::WriteCheckpoint(const proto::Checkpoint& checkpoint) con
   const std::vector<int64_t> stored = Checkpoints();
   for (const int64_t other : stored | std::views::reverse) {
     std::error_code ignored;
-    if (other > samples || ++kept > kKeptCheckpoints) fs::remove(CheckpointFile(other), ignored);
+    const bool is_best = checkpoint.has_best() && other == checkpoint.best().samples();
+    if (other > samples || (++kept > kKeptCheckpoints && !is_best)) fs::remove(CheckpointFile(other), ignored);
   }
   return absl::OkStatus();
 }
@@ -97,11 +100,16 @@ absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view whi
   if (stored.empty()) {
     return absl::InvalidArgumentError(path_.string() + " is not a run: it has no checkpoints");
   }
+  if (which == "best") {
+    ABSL_ASSIGN_OR_RETURN(proto::Checkpoint latest, ReadCheckpoint());
+    if (!latest.has_best()) return latest;
+    return ReadCheckpointFile(CheckpointFile(latest.best().samples()));
+  }
   if (which != "latest") {
     const auto wanted = std::ranges::find(stored, config::ParseNumber(which).value_or(-1));
     if (wanted != stored.end()) return ReadCheckpointFile(CheckpointFile(*wanted));
     return absl::InvalidArgumentError(absl::StrCat(path_.string(), " has no checkpoint ",
-                                                   Quoted(which), "; it has latest, ",
+                                                   Quoted(which), "; it has latest, best, ",
                                                    absl::StrJoin(stored, ", ")));
   }
   for (size_t index = stored.size() - 1;; --index) {
@@ -114,6 +122,13 @@ absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view whi
 
 absl::Status RunFolder::WriteSummary(const proto::Summary& summary) const {
   return WriteFileAtomically(path_ / "summary.json", ToJson(summary));
+}
+
+absl::StatusOr<proto::Summary> RunFolder::ReadSummary() const {
+  ABSL_ASSIGN_OR_RETURN(const std::string json, ReadFile(path_ / "summary.json", size_t{1} << 20));
+  proto::Summary summary;
+  ABSL_RETURN_IF_ERROR(google::protobuf::json::JsonStringToMessage(json, &summary, {.ignore_unknown_fields = true}));
+  return summary;
 }
 
 }  // namespace landfall::store

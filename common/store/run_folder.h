@@ -25,6 +25,8 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path experiment_file() const { return path_ / "experiment.yaml"; }
   [[nodiscard]] std::filesystem::path metrics_file() const { return path_ / "metrics.csv"; }
 
+  [[nodiscard]] std::filesystem::path events_file() const { return path_ / "tensorboard" / "events.out.tfevents.0.landfall"; }
+
   // Whether writing here would overwrite nothing but an earlier run.
   [[nodiscard]] bool IsEmptyOrRun() const;
 
@@ -34,14 +36,16 @@ class RunFolder {
   // The resolved experiment and its model files.
   absl::Status WriteExperiment(const proto::Bundle& bundle) const;
 
-  // Also writes the checkpoint's policy as policy.bin, and removes old checkpoints.
+  // Also writes the checkpoint's policy as policy.bin, and removes all but the last few
+  // checkpoints and the best.
   absl::Status WriteCheckpoint(const proto::Checkpoint& checkpoint) const;
 
-  // `which` is "latest" or a sample count. A damaged latest one gives way to the one before, with
-  // a warning.
+  // `which` is "latest", "best" or a sample count. A damaged latest one gives way to the one
+  // before, with a warning.
   absl::StatusOr<proto::Checkpoint> ReadCheckpoint(std::string_view which = "latest") const;
 
   absl::Status WriteSummary(const proto::Summary& summary) const;
+  absl::StatusOr<proto::Summary> ReadSummary() const;
 
  private:
   [[nodiscard]] std::filesystem::path CheckpointFile(int64_t samples) const;

@@ -1,118 +1,238 @@
 #include "learner/fleet/dispatcher.h"
 
+#include <algorithm>
+#include <chrono>
+#include <limits>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "common/base/version.h"
 #include "common/rpc/settings.h"
 #include "learner/fleet/result_check.h"
 
 namespace landfall::learner {
+namespace {
 
-Dispatcher::Dispatcher(telemetry::Metrics& /*metrics*/) {}
+constexpr int kMostWorkers = 4096;
+constexpr int kMostCapacity = 8192;
+constexpr int kRefusalsToDrop = 3;
+constexpr double kLongestUnitS = 1e6;
 
-absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, WorkerLink& link) {
-  if (hello.protocol() != rpc::kProtocolVersion)
-    return absl::FailedPreconditionError("another protocol");
-  const absl::MutexLock lock(mutex_);
-  const int64_t id = next_id_++;
-  workers_.emplace(id, Worker{hello, &link});
-  auto welcome = std::make_shared<proto::LearnerMessage>();
-  welcome->mutable_welcome();
-  link.Send(welcome);
-  LOG(INFO) << "worker " << Quoted(hello.name()) << " joined";
-  Dispatch();
-  return id;
-}
-
-absl::Status Dispatcher::Complete(int64_t worker, proto::Completion completion) {
-  const absl::MutexLock lock(mutex_);
-  auto node = workers_.at(worker).assignments.extract(completion.assignment());
-  if (node.empty()) return absl::InvalidArgumentError("a unit that was never issued");
-  const auto [job_id, key] = node.mapped();
-  if (const auto found = jobs_.find(job_id); found != jobs_.end()) {
-    Job& job = found->second;
-    job.failure.Update(completion.has_error()
-                           ? absl::InternalError(completion.error())
-                           : CheckResult(*job.blueprint, key, completion.result()));
-    if (job.failure.ok()) job.rounds.Accept(key, std::move(*completion.mutable_result()));
+absl::Status CheckHello(const proto::Hello& hello) {
+  if (hello.protocol() != rpc::kProtocolVersion) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the worker is Landfall ", PrintableText(hello.software_version(), 40), " with protocol ", hello.protocol(),
+        ", and the learner is Landfall ", SoftwareVersion(), " with protocol ", rpc::kProtocolVersion));
   }
-  Dispatch();
+  if (hello.threads() < 1 || hello.capacity() < hello.threads() || hello.capacity() > kMostCapacity) {
+    return absl::FailedPreconditionError(absl::StrCat("a worker needs 1 <= threads <= capacity <= ", kMostCapacity));
+  }
   return absl::OkStatus();
 }
 
-void Dispatcher::Leave(int64_t worker) {
-  const absl::MutexLock lock(mutex_);
-  const auto node = workers_.extract(worker);
-  if (node.empty()) return;
-  for (const auto& [id, assignment] : node.mapped().assignments) {
-    if (const auto job = jobs_.find(assignment.job); job != jobs_.end())
-      job->second.rounds.GiveBack(assignment.key);
-  }
-  Dispatch();
+Dispatcher::Stream StreamOf(const FleetWorker& worker) {
+  return worker.info().draining() && worker.assignments().empty() ? Dispatcher::Stream::kEnds : Dispatcher::Stream::kGoesOn;
 }
 
-int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
-                         std::vector<ShardStates> states) {
+}  // namespace
+
+double SteadySeconds() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+Dispatcher::Dispatcher(telemetry::Metrics& metrics, std::function<double()> clock)
+    : metrics_(metrics), clock_(std::move(clock)), series_(metrics) {}
+
+absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::string& address, WorkerLink& link) {
+  if (absl::Status refusal = CheckHello(hello); !refusal.ok()) {
+    LOG(WARNING) << "turned away a worker at " << address << ": " << refusal.message();
+    return refusal;
+  }
   const absl::MutexLock lock(mutex_);
-  const int64_t id = next_id_++;
-  auto opening = std::make_shared<proto::LearnerMessage>();
-  opening->mutable_open_job()->set_job(id);
-  *opening->mutable_open_job()->mutable_bundle() = blueprint->bundle;
-  Rounds rounds(rollout::Plan(blueprint->experiment()), first_round, std::move(states));
-  jobs_.emplace(id, Job{std::move(blueprint), std::move(rounds), std::move(opening)});
+  if (workers_.size() >= kMostWorkers) return absl::ResourceExhaustedError(absl::StrCat("the learner has ", kMostWorkers, " workers already"));
+  const int64_t id = next_worker_++;
+  const FleetWorker& worker = workers_.try_emplace(id, id, hello, address, link, metrics_, clock_()).first->second;
+  LOG(INFO) << "worker " << worker.info().name() << " joined with " << hello.threads() << (hello.threads() == 1 ? " thread" : " threads")
+            << (hello.metrics_address().empty() ? "" : " (metrics on " + PrintableText(hello.metrics_address(), 80) + ")");
+  Dispatch();
   return id;
 }
 
-void Dispatcher::Publish(int64_t id, const proto::PolicyVersion& version) {
+absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id, proto::Completion completion) {
   const absl::MutexLock lock(mutex_);
-  Job& job = jobs_.at(id);
-  auto message = std::make_shared<proto::LearnerMessage>();
-  message->mutable_job_version()->set_job(id);
-  message->mutable_job_version()->set_oldest_needed(job.rounds.OldestNeededVersion());
-  *message->mutable_job_version()->mutable_version() = version;
-  job.versions.erase(job.versions.begin(),
-                     job.versions.lower_bound(job.rounds.OldestNeededVersion()));
-  job.versions[version.number()] = std::move(message);
-  job.rounds.Publish(version.number());
+  FleetWorker& worker = workers_.at(worker_id);
+  if (const absl::Status refusal = Settle(worker, std::move(completion)); !refusal.ok()) {
+    LOG(WARNING) << "refused a result of worker " << worker.info().name() << ": " << refusal.message();
+    refused_results_.Increment();
+    if (++worker.refusals >= kRefusalsToDrop) {
+      dropped_workers_.Increment();
+      worker.StartDraining();
+      return absl::AbortedError(absl::StrCat(kRefusalsToDrop, " of its results were refused, the last because ", refusal.message()));
+    }
+  }
+  Dispatch();
+  return StreamOf(worker);
+}
+
+absl::Status Dispatcher::Settle(FleetWorker& worker, proto::Completion completion) {
+  if (!(completion.busy_seconds() >= 0 && completion.busy_seconds() < kLongestUnitS)) completion.set_busy_seconds(0);
+  const std::optional<FleetWorker::Assignment> assignment = worker.Finish(completion);
+  if (!assignment) return absl::InvalidArgumentError("its unit was never issued");
+  FleetJob* job = FindJob(assignment->job);
+  if (job == nullptr) return absl::OkStatus();
+  if (completion.has_error()) {
+    if (assignment->suspect) job->Convict(assignment->key, PrintableText(completion.error()));
+    Release(worker, *assignment, /*suspect=*/true);
+    return absl::OkStatus();
+  }
+  absl::Status verdict = CheckResult(job->blueprint(), assignment->key, completion.result());
+  if (verdict.ok()) {
+    job->Accept(assignment->key, std::move(*completion.mutable_result()), completion.busy_seconds());
+  } else {
+    Release(worker, *assignment, /*suspect=*/false);
+  }
+  return verdict;
+}
+
+Dispatcher::Stream Dispatcher::Drain(int64_t worker_id) {
+  const absl::MutexLock lock(mutex_);
+  FleetWorker& worker = workers_.at(worker_id);
+  worker.StartDraining();
+  return StreamOf(worker);
+}
+
+void Dispatcher::Leave(int64_t worker_id) {
+  const absl::MutexLock lock(mutex_);
+  const auto node = workers_.extract(worker_id);
+  const FleetWorker& worker = node.mapped();
+  // One that said it was going was not brought down by a unit.
+  const bool unannounced = !worker.info().draining();
+  for (const auto& [id, assignment] : worker.assignments()) Release(worker, assignment, unannounced);
+  if (!jobs_.empty()) {
+    LOG(INFO) << "worker " << worker.info().name() << (unannounced ? " was lost" : " left") << ", open units: " << worker.assignments().size();
+  }
   Dispatch();
 }
 
-absl::StatusOr<std::optional<Round>> Dispatcher::AwaitRound(int64_t id, absl::Duration timeout) {
+int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round, std::vector<ShardStates> states) {
+  const int64_t id = [this] {
+    const absl::MutexLock lock(mutex_);
+    return next_job_++;
+  }();
+  // Outside the lock, since it hashes the model's files.
+  FleetJob job(id, std::move(blueprint), first_round, std::move(states));
   const absl::MutexLock lock(mutex_);
-  Job& job = jobs_.at(id);
-  const auto has_news = [&job] { return !job.failure.ok() || job.rounds.HasCompleteRound(); };
+  jobs_.emplace(id, std::move(job));
+  return id;
+}
+
+void Dispatcher::Publish(int64_t job_id, const proto::PolicyVersion& version) {
+  const absl::MutexLock lock(mutex_);
+  jobs_.at(job_id).Publish(version);
+  Dispatch();
+}
+
+absl::StatusOr<std::optional<Round>> Dispatcher::AwaitRound(int64_t job_id, absl::Duration timeout) {
+  const absl::MutexLock lock(mutex_);
+  Dispatch();
+  FleetJob& job = jobs_.at(job_id);
+  const auto has_news = [&job] { return !job.failure().ok() || job.rounds().HasCompleteRound(); };
   if (!mutex_.AwaitWithTimeout(absl::Condition(&has_news), timeout)) return std::nullopt;
-  if (!job.failure.ok()) return job.failure;
-  return job.rounds.TakeCompleteRound();
+  if (job.rounds().HasCompleteRound()) return job.rounds().TakeCompleteRound();
+  return job.failure();
 }
 
-void Dispatcher::Close(int64_t job) {
+void Dispatcher::Close(int64_t job_id) {
   const absl::MutexLock lock(mutex_);
-  jobs_.erase(job);
+  jobs_.erase(job_id);
+  for (auto& [id, worker] : workers_) worker.CloseJob(job_id);
+  Dispatch();
 }
 
+proto::WorkerList Dispatcher::Workers() {
+  const absl::MutexLock lock(mutex_);
+  proto::WorkerList list;
+  for (const auto& [id, worker] : workers_) *list.add_workers() = worker.Describe(clock_());
+  return list;
+}
+
+bool Dispatcher::HasWorkers() {
+  const absl::MutexLock lock(mutex_);
+  return !workers_.empty();
+}
+
+FleetUsage Dispatcher::Usage() {
+  const absl::MutexLock lock(mutex_);
+  Account(clock_());
+  return {thread_seconds_.Value(), idle_seconds_.Value()};
+}
+
+FleetJob* Dispatcher::FindJob(int64_t job_id) {
+  const auto found = jobs_.find(job_id);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+void Dispatcher::Release(const FleetWorker& worker, const FleetWorker::Assignment& assignment, bool suspect) {
+  FleetJob* job = FindJob(assignment.job);
+  if (job != nullptr && job->Release(assignment.key, worker.info().id(), suspect)) lost_units_.Increment();
+}
+
+// Start-time fair queueing. A job that had nothing to run saves up no claim.
 void Dispatcher::Dispatch() {
-  for (auto& [worker_id, worker] : workers_) {
-    for (auto& [job_id, job] : jobs_) {
-      while (std::ssize(worker.assignments) < worker.hello.capacity()) {
-        const std::optional<UnitKey> key = job.rounds.Take();
-        if (!key) break;
-        auto message = std::make_shared<proto::LearnerMessage>();
-        proto::Assignment& assignment = *message->mutable_assignment();
-        assignment.set_id(next_id_++);
-        assignment.set_job(job_id);
-        *assignment.mutable_unit() = job.rounds.UnitOf(*key);
-        if (!worker.cached.contains(job_id)) worker.link->Send(job.opening);
-        const int64_t version = assignment.unit().policy_version();
-        if (worker.cached[job_id].insert(version).second)
-          worker.link->Send(job.versions.at(version));
-        worker.assignments.emplace(assignment.id(), Assignment{job_id, *key});
-        worker.link->Send(std::move(message));
-      }
+  const double now = clock_();
+  std::vector<FleetJob*> candidates;
+  for (auto& [id, job] : jobs_) {
+    job.share_tag = std::max(job.share_tag, share_clock_);
+    candidates.push_back(&job);
+  }
+  while (!candidates.empty()) {
+    const auto next = std::ranges::min_element(candidates, {}, &FleetJob::share_tag);
+    FleetJob& job = **next;
+    if (IssueOne(job, now)) {
+      share_clock_ = job.share_tag;
+      job.share_tag += job.unit_seconds();
+    } else {
+      candidates.erase(next);
     }
   }
+  Account(now);
+}
+
+bool Dispatcher::IssueOne(FleetJob& job, double now) {
+  FleetWorker* quickest = nullptr;
+  double seconds = std::numeric_limits<double>::infinity();
+  for (auto& [id, worker] : workers_) {
+    if (!worker.HasRoom()) continue;
+    if (const double expected = worker.ExpectedSeconds(job, now); expected < seconds) {
+      quickest = &worker;
+      seconds = expected;
+    }
+  }
+  if (quickest == nullptr) return false;
+  const std::optional<FleetJob::Choice> choice = job.Issue(quickest->info().id(), now, seconds);
+  if (!choice) return false;
+  if (choice->duplicate) late_units_.Increment();
+  quickest->Assign(job, *choice, now + seconds);
+  return true;
+}
+
+// The gauges still show the fleet as it was since the last call.
+void Dispatcher::Account(double now) {
+  const double elapsed = now - std::exchange(accounted_until_, now);
+  thread_seconds_.Increment(elapsed * threads_.Value());
+  idle_seconds_.Increment(elapsed * idle_threads_.Value());
+  int threads = 0;
+  int idle = 0;
+  int ready = 0;
+  for (const auto& [id, worker] : workers_) {
+    threads += worker.info().threads();
+    idle += worker.idle_threads();
+  }
+  for (auto& [id, job] : jobs_) ready += job.rounds().ready_units();
+  worker_count_.Set(static_cast<double>(workers_.size()));
+  threads_.Set(threads);
+  idle_threads_.Set(idle);
+  ready_units_.Set(ready);
 }
 
 }  // namespace landfall::learner

@@ -4,6 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_replace.h"
+#include "common/rpc/status.h"
 #include "proto/fleet.grpc.pb.h"
 
 namespace landfall::learner {
@@ -15,7 +18,9 @@ class WorkerStream final
     : public grpc::ServerBidiReactor<proto::WorkerMessage, proto::LearnerMessage>,
       public WorkerLink {
  public:
-  explicit WorkerStream(Dispatcher& dispatcher) : dispatcher_(dispatcher) { StartRead(&incoming_); }
+  WorkerStream(Dispatcher& dispatcher, grpc::CallbackServerContext& context) : dispatcher_(dispatcher), context_(context) {
+    StartRead(&incoming_);
+  }
 
   void Send(SharedMessage message) override {
     const absl::MutexLock lock(mutex_);
@@ -25,14 +30,15 @@ class WorkerStream final
   }
 
   void OnReadDone(bool ok) override {
-    const absl::Status status = ok ? Handle() : absl::OkStatus();
-    if (ok && status.ok()) {
+    const absl::StatusOr<Dispatcher::Stream> next = ok ? Handle() : Dispatcher::Stream::kEnds;
+    if (next.ok() && *next == Dispatcher::Stream::kGoesOn && !IsBackedUp()) {
       StartRead(&incoming_);
       return;
     }
     if (worker_) dispatcher_.Leave(*worker_);
+    if (IsBackedUp()) context_.TryCancel();
     const absl::MutexLock lock(mutex_);
-    ending_.emplace(static_cast<grpc::StatusCode>(status.code()), std::string(status.message()));
+    ending_ = rpc::ToGrpc(next.status());
     if (outgoing_.empty()) Finish(*ending_);
   }
 
@@ -50,21 +56,33 @@ class WorkerStream final
   void OnDone() override { delete this; }
 
  private:
-  absl::Status Handle() {
+  absl::StatusOr<Dispatcher::Stream> Handle() {
     if (worker_ && incoming_.has_completion()) {
       return dispatcher_.Complete(*worker_, std::move(*incoming_.mutable_completion()));
     }
-    if (worker_ || !incoming_.has_hello())
-      return absl::InvalidArgumentError("a message out of order");
-    const absl::StatusOr<int64_t> id = dispatcher_.Join(incoming_.hello(), *this);
-    if (id.ok()) worker_ = *id;
-    return id.status();
+    if (worker_ && incoming_.has_drain()) return dispatcher_.Drain(*worker_);
+    if (worker_ || !incoming_.has_hello()) return absl::AbortedError("a message out of order");
+    // The peer is "ipv4:HOST:PORT", or "ipv6:" and the same with its brackets escaped.
+    const std::string peer = absl::StrReplaceAll(context_.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
+    ABSL_ASSIGN_OR_RETURN(worker_, dispatcher_.Join(incoming_.hello(), peer, *this));
+    capacity_ = incoming_.hello().capacity();
+    return Dispatcher::Stream::kGoesOn;
+  }
+
+  // An assignment brings at most a model, a job and a version. Only a worker that answers without
+  // reading can make more pile up.
+  bool IsBackedUp() {
+    constexpr size_t kRoomForClosings = 1000;
+    const absl::MutexLock lock(mutex_);
+    return outgoing_.size() > 4 * capacity_ + kRoomForClosings;
   }
 
   Dispatcher& dispatcher_;
+  grpc::CallbackServerContext& context_;
   // Only the reading side touches these.
   proto::WorkerMessage incoming_;
   std::optional<int64_t> worker_;
+  size_t capacity_ = 0;
 
   absl::Mutex mutex_;
   // The first is being written.
@@ -76,8 +94,8 @@ class FleetService final : public proto::Fleet::CallbackService {
  public:
   explicit FleetService(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
 
-  WorkerStream* Work(grpc::CallbackServerContext* /*context*/) override {
-    return new WorkerStream(dispatcher_);
+  WorkerStream* Work(grpc::CallbackServerContext* context) override {
+    return new WorkerStream(dispatcher_, *context);
   }
 
  private:

@@ -27,6 +27,10 @@ void Rounds::Publish(int64_t version) {
   for (const int shard : std::exchange(waiting_for_version_, {})) Offer(shard);
 }
 
+std::optional<UnitKey> Rounds::Peek() const {
+  return ready_.empty() ? std::nullopt : std::optional(*ready_.begin());
+}
+
 std::optional<UnitKey> Rounds::Take() {
   if (ready_.empty()) return std::nullopt;
   return ready_.extract(ready_.begin()).value();

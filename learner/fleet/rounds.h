@@ -43,6 +43,8 @@ class Rounds {
   // Versions up to this one now exist.
   void Publish(int64_t version);
 
+  [[nodiscard]] std::optional<UnitKey> Peek() const;
+
   // Takes the earliest ready unit, which then stays open until it is accepted or given back.
   std::optional<UnitKey> Take();
   void GiveBack(UnitKey key);

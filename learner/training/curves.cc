@@ -1,16 +1,5 @@
 #include "learner/training/curves.h"
 
-#include <cmath>
-#include <fstream>
-#include <utility>
-
-#include "absl/status/status_macros.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "common/base/files.h"
-
 namespace landfall::learner {
 namespace {
 
@@ -22,11 +11,6 @@ double IfCounted(Report report, double value) {
 
 double IfLearned(Report report, double value) {
   return report.stats.samples > 0 && !report.stats.undone ? value : kNotMeasured;
-}
-
-std::string Cell(double value) {
-  if (!std::isfinite(value)) return "";
-  return absl::StrFormat("%.*g", value == std::floor(value) ? 16 : 7, value);
 }
 
 }  // namespace
@@ -77,6 +61,8 @@ std::vector<Curve> CurvesOf(const proto::Experiment& experiment) {
   add("learner_wait_share", "learner_wait_ratio",
       "The share of the last cycle in which the learner waited for workers.",
       [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });
+  add("worker_wait_share", "worker_wait_ratio", "The share of the last cycle in which workers' threads had no unit.",
+      [](Report r) { return r.worker_wait_share; });
   for (int i = 0; i < experiment.rewards_size(); ++i) {
     const std::string& term = experiment.rewards(i).name();
     curves.push_back({"reward/" + term,
@@ -84,29 +70,6 @@ std::vector<Curve> CurvesOf(const proto::Experiment& experiment) {
                       "reward_per_second", term, [i](Report r) { return r.reward_rates[i]; }});
   }
   return curves;
-}
-
-absl::StatusOr<CurveLog> CurveLog::Open(const store::RunFolder& folder, std::vector<Curve> curves,
-                                        int64_t samples) {
-  const auto name_of = [](std::string* out, const Curve& curve) { out->append(curve.name); };
-  std::string kept = absl::StrJoin(curves, ",", name_of) + "\n";
-  std::ifstream earlier(folder.metrics_file());
-  // A line that the end of the file cuts off was being written in a crash.
-  for (std::string line; std::getline(earlier, line) && !earlier.eof();) {
-    int64_t row_samples = 0;
-    if (absl::SimpleAtoi(line.substr(0, line.find(',')), &row_samples) && row_samples <= samples) {
-      absl::StrAppend(&kept, line, "\n");
-    }
-  }
-  ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder.metrics_file(), kept));
-  return CurveLog(folder.metrics_file(), std::move(curves));
-}
-
-absl::Status CurveLog::Add(const UpdateReport& report) const {
-  const auto cell_of = [&report](std::string* out, const Curve& curve) {
-    out->append(Cell(curve.value(report)));
-  };
-  return AppendToFile(file_, absl::StrJoin(curves_, ",", cell_of) + "\n");
 }
 
 }  // namespace landfall::learner

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "common/store/run_folder.h"
 #include "learner/training/update_report.h"
 #include "proto/experiment.pb.h"
 
@@ -25,22 +22,5 @@ struct Curve {
 };
 
 std::vector<Curve> CurvesOf(const proto::Experiment& experiment);
-
-// Writes a run's curves to its metrics.csv, a row for each update.
-class CurveLog {
- public:
-  // Drops any rows after `samples`: a resumed run does those updates again.
-  static absl::StatusOr<CurveLog> Open(const store::RunFolder& folder, std::vector<Curve> curves,
-                                       int64_t samples);
-
-  absl::Status Add(const UpdateReport& report) const;
-
- private:
-  CurveLog(std::filesystem::path file, std::vector<Curve> curves)
-      : file_(std::move(file)), curves_(std::move(curves)) {}
-
-  std::filesystem::path file_;
-  std::vector<Curve> curves_;
-};
 
 }  // namespace landfall::learner

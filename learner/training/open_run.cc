@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/text.h"
+#include "common/base/version.h"
 #include "common/config/to_yaml.h"
 #include "common/policy/policy_file.h"
 #include "common/rollout/plan.h"
@@ -37,12 +38,25 @@ absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blue
   return checkpoint;
 }
 
+proto::Summary FirstSummary(const proto::Experiment& experiment) {
+  const rollout::Plan plan(experiment);
+  proto::Summary summary;
+  summary.set_format(store::kRunFormat);
+  summary.set_name(experiment.name());
+  summary.set_seed(experiment.seed());
+  summary.set_budget_samples(plan.updates() * plan.batch_samples());
+  summary.set_stages(experiment.curriculum().stages_size());
+  summary.set_shards(plan.shards());
+  summary.set_software_version(SoftwareVersion());
+  return summary;
+}
+
 absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wanted,
                             int64_t updates_done) {
   std::vector<std::string> changes;
   for (const auto& [key, before, after] :
        config::Differences(stored.experiment(), wanted.experiment())) {
-    if (!key.starts_with("budget."))
+    if (key != "name" && !key.starts_with("budget."))
       changes.push_back(absl::StrCat(key, " was ", before, " and is now ", after));
   }
   const auto same = [](const proto::BundleFile& a, const proto::BundleFile& b) {

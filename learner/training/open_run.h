@@ -6,6 +6,7 @@
 #include "common/rollout/blueprint.h"
 #include "common/store/run_folder.h"
 #include "proto/checkpoint.pb.h"
+#include "proto/report.pb.h"
 
 namespace landfall::learner {
 
@@ -17,8 +18,11 @@ absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
                                                   const proto::Checkpoint* warm_start = nullptr);
 
-// Refuses to go on as `wanted` from a run begun as `stored`, unless only the budget differs and
-// the run has not passed it.
+// The fields of a summary that training does not change.
+proto::Summary FirstSummary(const proto::Experiment& experiment);
+
+// Refuses to go on as `wanted` from a run begun as `stored`, unless only the budget and the
+// name differ, and the run has not passed the budget.
 absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wanted,
                             int64_t updates_done);
 

@@ -1,13 +1,13 @@
 #include "learner/training/trainer.h"
 
 #include <chrono>
+#include <tuple>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "common/base/version.h"
 #include "common/policy/policy_file.h"
 #include "learner/training/open_run.h"
 
@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr double kCheckpointIntervalS = 15;
+
 constexpr double kThroughputWindowS = 10;
 constexpr absl::Duration kPollInterval = absl::Milliseconds(100);
 constexpr int kMostWastedUpdates = 10;
@@ -67,7 +67,9 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
       curriculum_(blueprint_->experiment().curriculum(), plan_.envs, checkpoint.curriculum()),
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
-      saved_updates_(totals_.updates()),
+      best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
+ saved_updates_(totals_.updates()),
+ usage_(resources.dispatcher.Usage()),
       origin_(Clock::now() -
               std::chrono::duration_cast<Clock::duration>(Seconds(totals_.wall_seconds()))),
       recent_{totals_} {
@@ -115,7 +117,7 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
       ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
     }
     const double now = Seconds(Clock::now() - origin_).count();
-    if (totals_.updates() != saved_updates_ && now - saved_at >= kCheckpointIntervalS) {
+    if (totals_.updates() != saved_updates_ && now - saved_at >= resources_.checkpoint_seconds) {
       ABSL_RETURN_IF_ERROR(SaveCheckpoint());
       ABSL_RETURN_IF_ERROR(folder_.WriteSummary(Summarize()));
       saved_at = now;
@@ -143,6 +145,8 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   report.learning_rate = agent_.learning_rate();
   report.action_std = agent_.MeanActionStd();
   report.update_seconds = totals_.wall_seconds() - begun;
+  const FleetUsage before = std::exchange(usage_, resources_.dispatcher.Usage());
+  report.worker_wait_share = (usage_.idle_seconds - before.idle_seconds) / (usage_.thread_seconds - before.thread_seconds);
   return report;
 }
 
@@ -206,8 +210,21 @@ void Trainer::NoteTime() {
   }
 }
 
+void Trainer::UpdateBest() {
+  if (curriculum_.window_episodes() < blueprint_->experiment().curriculum().window_episodes()) return;
+  proto::Score score;
+  score.set_samples(totals_.samples());
+  score.set_stage(curriculum_.stage());
+  score.set_success_rate(curriculum_.success_rate());
+  score.set_mean_return(curriculum_.mean_return());
+  const auto rank = [](const proto::Score& of) { return std::tuple(of.stage(), of.success_rate(), of.mean_return()); };
+  if (!best_ || rank(score) >= rank(*best_)) best_ = score;
+}
+
 absl::Status Trainer::SaveCheckpoint() {
+  UpdateBest();
   proto::Checkpoint checkpoint;
+  if (best_) *checkpoint.mutable_best() = *best_;
   *checkpoint.mutable_totals() = totals_;
   *checkpoint.mutable_learner() = agent_.Save();
   *checkpoint.mutable_curriculum() = curriculum_.Save();
@@ -221,13 +238,9 @@ absl::Status Trainer::SaveCheckpoint() {
 }
 
 proto::Summary Trainer::Summarize() const {
-  proto::Summary summary;
-  summary.set_format(store::kRunFormat);
-  summary.set_name(blueprint_->experiment().name());
+  proto::Summary summary = FirstSummary(blueprint_->experiment());
   summary.set_state("running");
-  summary.set_seed(blueprint_->experiment().seed());
   summary.set_samples(totals_.samples());
-  summary.set_budget_samples(plan_.updates() * plan_.batch_samples());
   summary.set_updates(totals_.updates());
   summary.set_wall_seconds(totals_.wall_seconds());
   if (const double span = totals_.wall_seconds() - recent_.front().wall_seconds(); span > 0) {
@@ -235,7 +248,6 @@ proto::Summary Trainer::Summarize() const {
         static_cast<double>(totals_.samples() - recent_.front().samples()) / span);
   }
   summary.set_stage(curriculum_.stage());
-  summary.set_stages(static_cast<int>(blueprint_->stages.size()));
   summary.set_success_rate(curriculum_.success_rate());
   summary.set_mean_return(curriculum_.mean_return());
   summary.set_window_episodes(curriculum_.window_episodes());
@@ -244,7 +256,6 @@ proto::Summary Trainer::Summarize() const {
   summary.set_undone_updates(totals_.undone_updates());
   summary.set_weights_sha256(weights_sha256_);
   summary.set_device(executor_.cuda ? "cuda" : "cpu");
-  summary.set_software_version(SoftwareVersion());
   return summary;
 }
 

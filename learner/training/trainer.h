@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,11 +16,13 @@
 #include "learner/fleet/dispatcher.h"
 #include "learner/training/agent.h"
 #include "learner/training/curriculum.h"
-#include "learner/training/curves.h"
+#include "learner/training/curve_log.h"
 #include "learner/training/run_metrics.h"
 #include "proto/report.pb.h"
 
 namespace landfall::learner {
+
+inline constexpr int kDefaultCheckpointSeconds = 15;
 
 // What the runs of one process share.
 struct Resources {
@@ -27,6 +30,8 @@ struct Resources {
   // Helps with updates.
   ThreadPool& pool;
   telemetry::Metrics& metrics;
+  // The most work that a crash can lose, besides the update in progress.
+  int checkpoint_seconds = kDefaultCheckpointSeconds;
 };
 
 // Takes one run from a checkpoint to its budget. Update r reads round r and publishes policy
@@ -63,6 +68,7 @@ class Trainer {
   void AddVersion();
   void NoteTime();
   absl::Status SaveCheckpoint();
+  void UpdateBest();
   [[nodiscard]] proto::Summary Summarize() const;
 
   std::shared_ptr<const rollout::Blueprint> blueprint_;
@@ -81,9 +87,11 @@ class Trainer {
   std::deque<proto::PolicyVersion> versions_;
   std::vector<ShardStates> states_;
   std::string weights_sha256_;
+  std::optional<proto::Score> best_;
 
   int64_t saved_updates_;
   int wasted_updates_in_a_row_ = 0;
+  FleetUsage usage_;
   // When the wall time would have been 0, had the run never been stopped.
   std::chrono::steady_clock::time_point origin_;
   // The totals after the updates of the last few seconds, for the throughput.

@@ -21,6 +21,8 @@ struct UpdateReport {
   // Time that the learner waited for the round, and then spent on it.
   double wait_seconds = 0;
   double update_seconds = 0;
+  // The share of the fleet's thread time, since the update before, without a unit to run.
+  double worker_wait_share = kNotMeasured;
   // Over the episodes that ended in this round.
   double episode_seconds = kNotMeasured;
   // By reward term: weighted, per second.

@@ -36,7 +36,8 @@ double Median(std::vector<double> values) {
 // stretch, so it is spared the swapping that a worker does.
 class Recording {
  public:
-  Recording(rollout::TrainingRunner& runner, const rollout::Actor& actor, const proto::TrainingUnit& unit, int envs)
+  Recording(rollout::TrainingRunner& runner, const rollout::Actor& actor,
+            const proto::TrainingUnit& unit, int envs)
       : world_(runner.environment().task().world),
         model_(mj_copyModel(nullptr, world_.model.get())),
         data_(mj_makeData(model_.get())) {
@@ -48,8 +49,9 @@ class Recording {
       ++calls;
       if (first_of_unit || data.time == 0) {
         open[env] = stretches_.size();
-        Stretch& stretch = stretches_.emplace_back(std::vector<double>(world_.patch.size()),
-                                                   std::vector<double>(mj_stateSize(&model, mjSTATE_INTEGRATION)));
+        Stretch& stretch =
+            stretches_.emplace_back(std::vector<double>(world_.patch.size()),
+                                    std::vector<double>(mj_stateSize(&model, mjSTATE_INTEGRATION)));
         world_.patch.Save(model, stretch.patch);
         mj_getState(&model, &data, stretch.state.data(), mjSTATE_INTEGRATION);
       }
@@ -137,14 +139,17 @@ void Measure(const store::RunFolder& folder) {
     });
     CHECK_OK(agent.Load(checkpoint.learner()));
     std::vector<proto::TrainingResult> round = results;
-    update[repeat] = CpuMicroseconds([&] { CHECK_OK(agent.Learn(round, checkpoint.totals().updates(), {}).status()); });
+    update[repeat] = CpuMicroseconds(
+        [&] { CHECK_OK(agent.Learn(round, checkpoint.totals().updates(), {}).status()); });
   }
   const auto samples = static_cast<double>(plan.batch_samples());
-  std::cout << absl::StrFormat(
-      R"({"mujoco_version": "%s", "bare_step_us_per_sample": %g, "worker_us_per_sample": %g, )"
-      R"("inference_us_per_sample": %g, "update_us_per_sample": %g})",
-      mj_versionString(), Median(bare) / samples, Median(worker) / samples, Median(inference) / samples,
-      Median(update) / samples) << "\n";
+  std::cout
+      << absl::StrFormat(
+             R"({"mujoco_version": "%s", "bare_step_us_per_sample": %g, "worker_us_per_sample": %g, )"
+             R"("inference_us_per_sample": %g, "update_us_per_sample": %g})",
+             mj_versionString(), Median(bare) / samples, Median(worker) / samples,
+             Median(inference) / samples, Median(update) / samples)
+      << "\n";
 }
 
 }  // namespace

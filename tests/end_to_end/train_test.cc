@@ -52,7 +52,8 @@ TEST_F(TrainTest, LearnsToBalanceAPole) {
   EXPECT_GE(report.success_rate(), 0.9);
   EXPECT_EQ(report.weights_sha256(), summary.weights_sha256());
 
-  Train(kCartpole, "warm", Set({"budget.samples=1", "seed=5"}) + Words{"--warm-start", temp_ / "moved"});
+  Train(kCartpole, "warm",
+        Set({"budget.samples=1", "seed=5"}) + Words{"--warm-start", temp_ / "moved"});
   EXPECT_GE(Eval("warm").success_rate(), 0.8);
 }
 
@@ -60,9 +61,12 @@ TEST_F(TrainTest, TheWeightsDependOnTheSeedButNotOnWorkersOrThreads) {
   const proto::Summary plain = Train(kGo2Walk, "plain", SmallGo2() + Words{"--threads", "1"});
   ASSERT_EQ(plain.stage(), 2);
   ASSERT_EQ(plain.weights_sha256().size(), 64U);
-  EXPECT_EQ(Train(kGo2Walk, "threads", SmallGo2() + Words{"--threads", "2"}).weights_sha256(), plain.weights_sha256());
-  EXPECT_EQ(Train(kGo2Walk, "workers", SmallGo2() + Words{"--workers", "3"}).weights_sha256(), plain.weights_sha256());
-  EXPECT_NE(Train(kGo2Walk, "seed", SmallGo2() + Set({"seed=2"})).weights_sha256(), plain.weights_sha256());
+  EXPECT_EQ(Train(kGo2Walk, "threads", SmallGo2() + Words{"--threads", "2"}).weights_sha256(),
+            plain.weights_sha256());
+  EXPECT_EQ(Train(kGo2Walk, "workers", SmallGo2() + Words{"--workers", "3"}).weights_sha256(),
+            plain.weights_sha256());
+  EXPECT_NE(Train(kGo2Walk, "seed", SmallGo2() + Set({"seed=2"})).weights_sha256(),
+            plain.weights_sha256());
 }
 
 TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {
@@ -72,9 +76,13 @@ TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {
     // Stopped before the first promotion, and again on the update that makes it.
     EXPECT_EQ(Train(kGo2Walk, lag, settings + Set({"budget.samples=192"})).stage(), 0);
     const Words rows = CurveRows("whole" + lag);
-    const auto promoted = std::ranges::find_if(rows, [](const std::string& row) { return Words(absl::StrSplit(row, ','))[4] == "1"; });
+    const auto promoted = std::ranges::find_if(
+        rows, [](const std::string& row) { return Words(absl::StrSplit(row, ','))[4] == "1"; });
     const std::string samples = promoted->substr(0, promoted->find(','));
-    EXPECT_EQ(Train(kGo2Walk, lag, settings + Set({"budget.samples=" + samples}) + Words{"--resume"}).stage(), 1);
+    EXPECT_EQ(
+        Train(kGo2Walk, lag, settings + Set({"budget.samples=" + samples}) + Words{"--resume"})
+            .stage(),
+        1);
 
     const proto::Summary resumed = Train(kGo2Walk, lag, settings + Words{"--resume"});
     EXPECT_EQ(resumed.stage(), 2);
@@ -90,15 +98,20 @@ TEST_F(TrainTest, TheClusterBatchGivesOneHashHoweverItIsRun) {
   const proto::Summary whole = Train(cluster, "whole", settings + Words{"--threads", "2"});
   EXPECT_GE(whole.stage(), 1);
   Train(cluster, "parts", settings + Set({"budget.samples=1"}) + Words{"--threads", "1"});
-  EXPECT_EQ(Train(cluster, "parts", settings + Words{"--resume", "--workers", "3"}).weights_sha256(), whole.weights_sha256());
+  EXPECT_EQ(
+      Train(cluster, "parts", settings + Words{"--resume", "--workers", "3"}).weights_sha256(),
+      whole.weights_sha256());
 }
 
 TEST_F(TrainTest, CtrlCSavesAndBothProcessesServeMetrics) {
   Program train(Command(kCartpole, "run", Set({"budget.samples=1e9"})));
   const std::string learner = train.WordAfter(", metrics on ");
   const std::string worker = train.WordAfter("(metrics on ");
-  ASSERT_TRUE(Eventually([&] { return MetricValue(Scrape(learner), "landfall_run_updates_total") >= 5; }));
-  EXPECT_THAT(Scrape(learner), HasSubstr(R"(landfall_run_reward_per_second{name="cartpole",run="local",term="alive"})"));
+  ASSERT_TRUE(
+      Eventually([&] { return MetricValue(Scrape(learner), "landfall_run_updates_total") >= 5; }));
+  EXPECT_THAT(
+      Scrape(learner),
+      HasSubstr(R"(landfall_run_reward_per_second{name="cartpole",run="local",term="alive"})"));
   EXPECT_GE(MetricValue(Scrape(worker), "landfall_worker_samples_total"), 5 * 1024);
   EXPECT_THAT(Refusal(kCartpole, "run", {"--resume"}), HasSubstr("in use"));
 
@@ -106,12 +119,14 @@ TEST_F(TrainTest, CtrlCSavesAndBothProcessesServeMetrics) {
   const auto stopped = train.Result<proto::Summary>(1);
   EXPECT_EQ(stopped.state(), "stopped");
   const Words budget = Set({"budget.samples=" + std::to_string(stopped.samples() + 4096)});
-  EXPECT_EQ(Train(kCartpole, "run", budget + Words{"--resume"}).weights_sha256(), Train(kCartpole, "whole", budget).weights_sha256());
+  EXPECT_EQ(Train(kCartpole, "run", budget + Words{"--resume"}).weights_sha256(),
+            Train(kCartpole, "whole", budget).weights_sha256());
   EXPECT_TRUE(Scrape(worker).empty()) << "the worker outlived its run";
 }
 
 TEST_F(TrainTest, ARunInWhichAllDivergesFailsWithTheReason) {
-  const auto summary = Program(Command(kCartpole, "run", Set({"physics.divergence_speed=0.001"}))).Result<proto::Summary>(1);
+  const auto summary = Program(Command(kCartpole, "run", Set({"physics.divergence_speed=0.001"})))
+                           .Result<proto::Summary>(1);
   EXPECT_EQ(summary.state(), "failed");
   EXPECT_THAT(summary.error(), HasSubstr("every episode diverged"));
   EXPECT_EQ(summary.diverged_episodes(), summary.episodes());
@@ -120,19 +135,29 @@ TEST_F(TrainTest, ARunInWhichAllDivergesFailsWithTheReason) {
 TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
   const Words small = Set({"budget.samples=2048"});
   Train(kCartpole, "run", small);
-  const std::string before = Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml");
+  const std::string before =
+      Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml");
   EXPECT_THAT(Refusal(kCartpole, "run"), HasSubstr("add --resume"));
-  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume", "--set", "ppo.gamma=0.9"}), HasSubstr("ppo.gamma was 0.97 and is now 0.9"));
-  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume", "--set", "budget.samples=1"}), HasSubstr("already used 2,048"));
+  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume", "--set", "ppo.gamma=0.9"}),
+              HasSubstr("ppo.gamma was 0.97 and is now 0.9"));
+  EXPECT_THAT(Refusal(kCartpole, "run", {"--resume", "--set", "budget.samples=1"}),
+              HasSubstr("already used 2,048"));
   EXPECT_EQ(Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml"), before);
-  EXPECT_THAT(Refusal(kGo2Walk, "other", {"--warm-start", temp_ / "run"}), HasSubstr("actor.0.weight [32, 8]"));
+  EXPECT_THAT(Refusal(kGo2Walk, "other", {"--warm-start", temp_ / "run"}),
+              HasSubstr("actor.0.weight [32, 8]"));
   temp_.Write("notes/todo.txt", "");
   EXPECT_THAT(Refusal(kCartpole, "notes"), HasSubstr("holds other files"));
 }
 
 TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
-  for (const Words& command : std::vector<Words>{{"landfall"}, {"landfall", "check"}, {"landfall", "train"}, {"landfall", "eval"},
-                                                 {"landfall-learner"}, {"landfall-worker"}}) {
+  for (const Words& command : std::vector<Words>{{"landfall"},
+                                                 {"landfall", "check"},
+                                                 {"landfall", "train"},
+                                                 {"landfall", "eval"},
+                                                 {"landfall", "submit"},
+                                                 {"landfall", "fetch"},
+                                                 {"landfall-learner"},
+                                                 {"landfall-worker"}}) {
     Program help(command + Words{"--help"});
     EXPECT_EQ(help.Wait(), 0);
     EXPECT_THAT(help.output(), HasSubstr("Example:\n  landfall"));
@@ -141,7 +166,9 @@ TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
 
 TEST(CommandLine, BadInputExitsWithTwoAndOneJsonValue) {
   const auto refusal = [](const Words& words) {
-    return Program(Words{"landfall"} + words + Words{"--json"}).Result<proto::ErrorReport>(2).error();
+    return Program(Words{"landfall"} + words + Words{"--json"})
+        .Result<proto::ErrorReport>(2)
+        .error();
   };
   EXPECT_THAT(refusal({"trian"}), HasSubstr("did you mean 'train'?"));
   EXPECT_THAT(refusal({"eval", "run", "--episode", "5"}), HasSubstr("did you mean '--episodes'?"));
@@ -149,7 +176,8 @@ TEST(CommandLine, BadInputExitsWithTwoAndOneJsonValue) {
   EXPECT_THAT(refusal({"eval", "no-such-run"}), HasSubstr("is not a run"));
   EXPECT_THAT(refusal({"check", "no-such.yaml"}), HasSubstr("cannot read no-such.yaml"));
   EXPECT_THAT(refusal({"train", kGo2Walk}), HasSubstr("--out is required"));
-  EXPECT_EQ(Program({"landfall", "check", kGo2Walk, "--json"}).Result<proto::CheckReport>().shards(), 8);
+  EXPECT_EQ(
+      Program({"landfall", "check", kGo2Walk, "--json"}).Result<proto::CheckReport>().shards(), 8);
 }
 
 }  // namespace

@@ -27,7 +27,9 @@ std::string TempFolder::Write(const std::string& name, std::string_view contents
   return path_ / name;
 }
 
-std::string Contents(const std::filesystem::path& file) { return ReadFile(file, size_t{1} << 30).value(); }
+std::string Contents(const std::filesystem::path& file) {
+  return ReadFile(file, size_t{1} << 30).value();
+}
 
 std::shared_ptr<const task::Task> TaskOf(const std::string& file, const Words& overrides) {
   return rollout::LoadTask(file, overrides).value();

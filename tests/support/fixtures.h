@@ -53,7 +53,8 @@ class TempFolder {
   std::string operator/(const std::string& name) const { return path_ / name; }
 
   // Returns the file's path.
-  std::string Write(const std::string& name, std::string_view contents) const;  // NOLINT(modernize-use-nodiscard)
+  std::string Write(const std::string& name,
+                    std::string_view contents) const;  // NOLINT(modernize-use-nodiscard)
 
  private:
   std::filesystem::path path_;

@@ -1,6 +1,5 @@
 #include "tests/support/programs.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <google/protobuf/json/json.h>
 #include <sys/socket.h>
@@ -10,10 +9,10 @@
 #include <cmath>
 #include <limits>
 
-#include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/address.h"
+#include "tests/support/proxy.h"
 
 namespace landfall {
 namespace {
@@ -46,13 +45,17 @@ Program::Program(Words command) : process_(Start(std::move(command), folder_)) {
 
 std::string Program::WordAfter(const std::string& prefix) const {
   std::string word;
-  const bool found = Eventually([&] {
-    const std::string all = output() + errors();
-    const size_t at = all.find(prefix);
-    const size_t end = at == std::string::npos ? at : all.find_first_of(" ,)\n", at + prefix.size());
-    if (end != std::string::npos) word = all.substr(at + prefix.size(), end - at - prefix.size());
-    return end != std::string::npos;
-  }, absl::Seconds(60));
+  const bool found = Eventually(
+      [&] {
+        const std::string all = output() + errors();
+        const size_t at = all.find(prefix);
+        const size_t end =
+            at == std::string::npos ? at : all.find_first_of(" ,)\n", at + prefix.size());
+        if (end != std::string::npos)
+          word = all.substr(at + prefix.size(), end - at - prefix.size());
+        return end != std::string::npos;
+      },
+      absl::Seconds(60));
   EXPECT_TRUE(found) << "no '" << prefix << "' in:\n" << output() << errors();
   return word;
 }
@@ -69,13 +72,11 @@ Words Set(const Words& overrides) {
 }
 
 std::string Scrape(const std::string& address) {
-  const sockaddr_in target{AF_INET, htons(Address::Parse(address).value().port), {htonl(INADDR_LOOPBACK)}};
-  const int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  CHECK_GE(connection, 0);
+  const int connection = ConnectToLoopback(Address::Parse(address).value().port);
+  if (connection < 0) return "";
   const std::string_view request = "GET /metrics HTTP/1.0\r\n\r\n";
   std::string reply;
-  if (connect(connection, reinterpret_cast<const sockaddr*>(&target), sizeof(target)) == 0 &&
-      send(connection, request.data(), request.size(), MSG_NOSIGNAL) > 0) {
+  if (send(connection, request.data(), request.size(), MSG_NOSIGNAL) > 0) {
     std::array<char, 4096> buffer{};
     for (ssize_t count = 0; (count = read(connection, buffer.data(), buffer.size())) > 0;) {
       reply.append(buffer.data(), count);

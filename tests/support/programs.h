@@ -17,7 +17,8 @@ namespace landfall {
 inline constexpr absl::Duration kPatience = absl::Seconds(200);
 
 // Polls until `condition` holds, and tells whether it did in time.
-[[nodiscard]] bool Eventually(const std::function<bool()>& condition, absl::Duration timeout = kPatience);
+[[nodiscard]] bool Eventually(const std::function<bool()>& condition,
+                              absl::Duration timeout = kPatience);
 
 void ParseJson(const std::string& json, google::protobuf::Message& message);
 

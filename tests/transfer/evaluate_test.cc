@@ -52,14 +52,16 @@ TEST_F(EvaluateTest, AnEpisodeIsTheSameInAnyUnit) {
     return rollout::RunEvaluationUnit(RandomActor(*task_), unit, batch).value();
   };
   const std::vector<proto::EpisodeRecord> together = run(0, 9);
-  for (int i = 0; i < 9; ++i) EXPECT_EQ(run(i, 1).front().SerializeAsString(), together[i].SerializeAsString());
+  for (int i = 0; i < 9; ++i)
+    EXPECT_EQ(run(i, 1).front().SerializeAsString(), together[i].SerializeAsString());
 }
 
 TEST(SummarizeEpisodes, GivesEachFailureOneCauseAndWilsonsInterval) {
   const auto task = TaskOf(kGo2Walk, {"measures=null"});
   std::vector<proto::EpisodeRecord> episodes(10);
   for (int i = 0; i < 10; ++i) {
-    episodes[i].set_ending(i == 0 ? proto::EpisodeRecord::TERMINATED : proto::EpisodeRecord::TIMED_OUT);
+    episodes[i].set_ending(i == 0 ? proto::EpisodeRecord::TERMINATED
+                                  : proto::EpisodeRecord::TIMED_OUT);
     episodes[i].set_termination(1);
     episodes[i].set_success(i >= 2);
     episodes[i].set_total_reward(i);
@@ -75,8 +77,9 @@ TEST(SummarizeEpisodes, GivesEachFailureOneCauseAndWilsonsInterval) {
   EXPECT_NEAR(report.success_rate_high(), 0.9433, 1e-4);
   EXPECT_EQ(report.mean_return(), 4.5);
   EXPECT_NEAR(report.measures().at("yaw_rate_error_rad_s"), 0.3, 1e-12);
-  EXPECT_THAT(report.failures(), testing::UnorderedElementsAre(testing::Pair("terminations.tilted", 1),
-                                                               testing::Pair("success.yaw_rate_error_rad_s", 1)));
+  EXPECT_THAT(report.failures(),
+              testing::UnorderedElementsAre(testing::Pair("terminations.tilted", 1),
+                                            testing::Pair("success.yaw_rate_error_rad_s", 1)));
 }
 
 }  // namespace

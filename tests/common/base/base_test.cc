@@ -24,7 +24,8 @@ TEST(Random, AForkDoesNotDependOnWhatWasDrawn) {
 
 TEST(Random, NeighbouringKeysGiveDistinctStreams) {
   std::set<uint64_t> seen;
-  for (int key = 0; key < 27'000; ++key) seen.insert(Random(key % 30).Fork(key / 30 % 30).Fork(key / 900).Bits());
+  for (int key = 0; key < 27'000; ++key)
+    seen.insert(Random(key % 30).Fork(key / 30 % 30).Fork(key / 900).Bits());
   EXPECT_EQ(seen.size(), 27'000U);
 }
 
@@ -140,7 +141,8 @@ TEST(ThreadPool, ParallelForVisitsEachIndexOnce) {
 }
 
 TEST(ChildProcess, ReportsExitStatusAndSignals) {
-  EXPECT_EQ(ChildProcess::Start({"/bin/sh", "-c", "exit 3"}, {}).value().Wait(absl::Seconds(30)), 3);
+  EXPECT_EQ(ChildProcess::Start({"/bin/sh", "-c", "exit 3"}, {}).value().Wait(absl::Seconds(30)),
+            3);
   ChildProcess sleeper = ChildProcess::Start({"/bin/sleep", "30"}, {}).value();
   EXPECT_EQ(sleeper.Wait(absl::Milliseconds(10)), std::nullopt);
   sleeper.Signal(SIGKILL);

@@ -18,12 +18,14 @@ using Kind = FeatureSpec::Kind;
 std::vector<float> PlainForward(const NetworkWeights& network, std::span<const float> input) {
   std::vector<double> values(network.input_mean.size());
   for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = std::clamp((input[i] - network.input_mean[i]) * network.input_scale[i], -network.input_clip, network.input_clip);
+    values[i] = std::clamp((input[i] - network.input_mean[i]) * network.input_scale[i],
+                           -network.input_clip, network.input_clip);
   }
   for (const LayerWeights& layer : network.layers) {
     std::vector<double> next(layer.bias.begin(), layer.bias.end());
     for (size_t out = 0; out < next.size(); ++out) {
-      for (size_t in = 0; in < values.size(); ++in) next[out] += layer.weight[out * values.size() + in] * values[in];
+      for (size_t in = 0; in < values.size(); ++in)
+        next[out] += layer.weight[out * values.size() + in] * values[in];
       if (&layer != &network.layers.back() && next[out] < 0) next[out] = std::expm1(next[out]);
     }
     values = next;
@@ -31,7 +33,8 @@ std::vector<float> PlainForward(const NetworkWeights& network, std::span<const f
   return {values.begin(), values.end()};
 }
 
-std::vector<float> Forward(const Network& network, std::span<const float> inputs, int rows, int stride) {
+std::vector<float> Forward(const Network& network, std::span<const float> inputs, int rows,
+                           int stride) {
   std::vector<float> scratch(network.ScratchSize(rows));
   std::vector<float> outputs(static_cast<size_t>(rows) * network.output_size());
   network.Forward(inputs, rows, stride, scratch, outputs);
@@ -78,7 +81,10 @@ ControllerSpec TwoJoints() {
           .action_clip = 2,
           .joints = {{"a", 25, 0.5, 0.1F, 0.25, -1, 1, 20}, {"b", 25, 0.5, -0.9F, 0.5, -1, 1, 20}},
           .inputs = {{"joint_pos", 2, "rad", "joints"}, {"base_quat", 4, "1", "w x y z"}},
-          .features = {{Kind::kGravity, 1}, {Kind::kInput, 0, {0.1F, -0.9F}}, {Kind::kLastAction}, {Kind::kClock, 0, {}, 12.5}}};
+          .features = {{Kind::kGravity, 1},
+                       {Kind::kInput, 0, {0.1F, -0.9F}},
+                       {Kind::kLastAction},
+                       {Kind::kClock, 0, {}, 12.5}}};
 }
 
 TEST(Controller, TurnsRawSignalsIntoFeaturesAndActionsIntoTargets) {
@@ -89,14 +95,16 @@ TEST(Controller, TurnsRawSignalsIntoFeaturesAndActionsIntoTargets) {
   const float half = std::numbers::pi_v<float> / 12;
   const std::vector<float> inputs = {0.3, -1, std::cos(half), 0, std::sin(half), 0};
   controller.Observe(inputs, memory, observation);
-  EXPECT_THAT(observation, Pointwise(FloatNear(1e-6), {0.5, 0.0, -0.8660254, 0.2, -0.1, 0.0, 0.0, 0.0, 1.0}));
+  EXPECT_THAT(observation,
+              Pointwise(FloatNear(1e-6), {0.5, 0.0, -0.8660254, 0.2, -0.1, 0.0, 0.0, 0.0, 1.0}));
 
   std::vector<float> action = {5, -1};
   std::vector<float> targets(2);
   controller.Act(action, memory, targets);
   EXPECT_THAT(targets, Pointwise(FloatNear(1e-6), {0.6, -1.0}));
   controller.Observe(inputs, memory, observation);
-  EXPECT_THAT(observation, Pointwise(FloatNear(1e-6), {0.5, 0.0, -0.8660254, 0.2, -0.1, 2.0, -1.0, 1.0, 0.0}));
+  EXPECT_THAT(observation,
+              Pointwise(FloatNear(1e-6), {0.5, 0.0, -0.8660254, 0.2, -0.1, 2.0, -1.0, 1.0, 0.0}));
 }
 
 Policy SmallPolicy() { return {TwoJoints(), RandomNetwork(9, {3, 2}, 1), {-1, -2}}; }

@@ -31,7 +31,8 @@ proto::TrainingUnit Unit(int shard, int64_t round = 0, const std::string& states
   return unit;
 }
 
-proto::TrainingResult FirstRound(const std::shared_ptr<const task::Task>& task, int shard = 0, int stage = 0) {
+proto::TrainingResult FirstRound(const std::shared_ptr<const task::Task>& task, int shard = 0,
+                                 int stage = 0) {
   return TrainingRunner(task).Run(RandomActor(*task, stage), Unit(shard)).value();
 }
 
@@ -47,9 +48,14 @@ TEST(TrainingRunner, AResultDoesNotDependOnWhatRanBefore) {
 }
 
 TEST(TrainingRunner, AnEnvironmentDoesNotDependOnItsShardOrTheLengthOfRounds) {
-  const auto whole = TaskOf(kGo2Walk, {"rollout={envs: 5, shard_envs: 5, steps: 20}", "episode.length_s=0.2"});
-  const auto parts = TaskOf(kGo2Walk, {"rollout={envs: 5, shard_envs: 3, steps: 10}", "episode.length_s=0.2"});
-  const std::string last_two = TrainingRunner(parts).Run(RandomActor(*parts), Unit(1, 1, FirstRound(parts, 1).states()))->states();
+  const auto whole =
+      TaskOf(kGo2Walk, {"rollout={envs: 5, shard_envs: 5, steps: 20}", "episode.length_s=0.2"});
+  const auto parts =
+      TaskOf(kGo2Walk, {"rollout={envs: 5, shard_envs: 3, steps: 10}", "episode.length_s=0.2"});
+  const std::string last_two =
+      TrainingRunner(parts)
+          .Run(RandomActor(*parts), Unit(1, 1, FirstRound(parts, 1).states()))
+          ->states();
   EXPECT_TRUE(FirstRound(whole).states().ends_with(last_two));
 }
 
@@ -61,13 +67,15 @@ TEST(TrainingRunner, LogProbabilitiesAreThoseOfTheActions) {
   const policy::Network network(RandomPolicy(*task).actor);
   std::vector<float> scratch(network.ScratchSize(48));
   std::vector<float> means(actions.size());
-  network.Forward(Unpacked<float>(trajectory.observations()), 48, task->observation_size(), scratch, means);
+  network.Forward(Unpacked<float>(trajectory.observations()), 48, task->observation_size(), scratch,
+                  means);
   const double deviation = std::exp(-0.5);
   ASSERT_EQ(log_probabilities.size(), 48U);
   for (size_t sample = 0; sample < 48; ++sample) {
     double density = 1;
     for (size_t i = 12 * sample; i < 12 * (sample + 1); ++i) {
-      density *= std::exp(-std::pow((actions[i] - means[i]) / deviation, 2) / 2) / (deviation * std::sqrt(2 * std::numbers::pi));
+      density *= std::exp(-std::pow((actions[i] - means[i]) / deviation, 2) / 2) /
+                 (deviation * std::sqrt(2 * std::numbers::pi));
     }
     EXPECT_NEAR(log_probabilities[sample], std::log(density), 1e-4);
   }
@@ -75,7 +83,8 @@ TEST(TrainingRunner, LogProbabilitiesAreThoseOfTheActions) {
 
 // The clock tells how far into its episode an observation was taken.
 TEST(TrainingRunner, ATimeOutCarriesTheObservationFromBeforeTheReset) {
-  const auto task = TaskOf(kCartpole, {"observations.actor.clock.frequency_hz=1", "episode.length_s=0.24", "terminations=null"});
+  const auto task = TaskOf(kCartpole, {"observations.actor.clock.frequency_hz=1",
+                                       "episode.length_s=0.24", "terminations=null"});
   const proto::TrainingResult result = FirstRound(task);
   const size_t width = task->observation_size();
   const size_t sine = task->actor.size - 2;
@@ -85,9 +94,11 @@ TEST(TrainingRunner, ATimeOutCarriesTheObservationFromBeforeTheReset) {
   std::set<int> first_lengths;
   for (int i = 0; i < result.episodes_size(); ++i) {
     const proto::EpisodeRecord& episode = result.episodes(i);
-    EXPECT_NEAR(final[i * width + sine], std::sin(2 * std::numbers::pi * 0.04 * episode.steps()), 1e-5);
+    EXPECT_NEAR(final[i * width + sine], std::sin(2 * std::numbers::pi * 0.04 * episode.steps()),
+                1e-5);
     const size_t sample = int64_t{episode.env()} * 16 + episode.start_step() + episode.steps() - 1;
-    EXPECT_EQ(static_cast<StepOutcome>(result.trajectory().outcomes()[sample]), StepOutcome::kTimedOut);
+    EXPECT_EQ(static_cast<StepOutcome>(result.trajectory().outcomes()[sample]),
+              StepOutcome::kTimedOut);
     EXPECT_TRUE(sample % 16 == 15 || observations[(sample + 1) * width + sine] == 0);
     EXPECT_TRUE(episode.index() == 0 || episode.steps() == 6);
     if (episode.index() == 0) first_lengths.insert(episode.steps());
@@ -96,14 +107,16 @@ TEST(TrainingRunner, ATimeOutCarriesTheObservationFromBeforeTheReset) {
 }
 
 TEST(TrainingRunner, ADivergedEpisodeIsCountedAndAllItsStepsAreDiscarded) {
-  const proto::TrainingResult result = FirstRound(TaskOf(kCartpole, {"physics.divergence_speed=1", "episode.length_s=100"}));
+  const proto::TrainingResult result =
+      FirstRound(TaskOf(kCartpole, {"physics.divergence_speed=1", "episode.length_s=100"}));
   const auto outcomes = Unpacked<StepOutcome>(result.trajectory().outcomes());
   int64_t discarded = 0;
   int longest = 0;
   for (const proto::EpisodeRecord& episode : result.episodes()) {
     if (episode.ending() != proto::EpisodeRecord::DIVERGED) continue;
     EXPECT_FALSE(episode.success());
-    EXPECT_THAT(std::span(outcomes).subspan(int64_t{episode.env()} * 16 + episode.start_step(), episode.steps()),
+    EXPECT_THAT(std::span(outcomes).subspan(int64_t{episode.env()} * 16 + episode.start_step(),
+                                            episode.steps()),
                 testing::Each(StepOutcome::kDiverged));
     discarded += episode.steps();
     longest = std::max(longest, episode.steps());
@@ -113,7 +126,8 @@ TEST(TrainingRunner, ADivergedEpisodeIsCountedAndAllItsStepsAreDiscarded) {
 }
 
 TEST(TrainingRunner, TheStepLoopAllocatesNothing) {
-  const auto task = TaskOf(kGo2Walk, {"rollout={shard_envs: 4, steps: 60}", "episode.length_s=0.3"});
+  const auto task =
+      TaskOf(kGo2Walk, {"rollout={shard_envs: 4, steps: 60}", "episode.length_s=0.3"});
   const Actor actor = RandomActor(*task, 2);
   TrainingRunner runner(task);
   ASSERT_GT(runner.Run(actor, Unit(0))->episodes_size(), 12);
@@ -123,7 +137,9 @@ TEST(TrainingRunner, TheStepLoopAllocatesNothing) {
     if (at_first_step < 0) at_first_step = allocations;
     at_last_step = allocations;
   });
-  mju_user_malloc = [](size_t size) { return ++allocations, std::aligned_alloc(64, (size + 63) / 64 * 64); };
+  mju_user_malloc = [](size_t size) {
+    return ++allocations, std::aligned_alloc(64, (size + 63) / 64 * 64);
+  };
   ASSERT_THAT(runner.Run(actor, Unit(0)), IsOk());
   mju_user_malloc = nullptr;
   EXPECT_EQ(at_last_step, at_first_step);
@@ -135,7 +151,8 @@ TEST(TrainingRunner, RefusesAUnitOrAPolicyOfAnotherTask) {
   TrainingRunner runner(task);
   EXPECT_THAT(runner.Run(RandomActor(*task), Unit(8)), FailsWith("no shard 8"));
   EXPECT_THAT(runner.Run(RandomActor(*task), Unit(0, 1, "short")), FailsWith("5 bytes of state"));
-  EXPECT_THAT(Actor::Create(*task, RandomVersion(*TaskOf(kCartpole, {"robot.kp=21"}))).status(), FailsWith("another controller"));
+  EXPECT_THAT(Actor::Create(*task, RandomVersion(*TaskOf(kCartpole, {"robot.kp=21"}))).status(),
+              FailsWith("another controller"));
 }
 
 }  // namespace

@@ -16,14 +16,17 @@ absl::StatusOr<proto::Bundle> BundleOf(const std::string& model) {
 }
 
 std::string Tetrahedron(int size) {
-  return absl::StrCat("v 0 0 0\nv ", size, " 0 0\nv 0 ", size, " 0\nv 0 0 ", size, "\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n");
+  return absl::StrCat("v 0 0 0\nv ", size, " 0 0\nv 0 ", size, " 0\nv 0 0 ", size,
+                      "\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n");
 }
 
 std::string WriteMeshModel(const TempFolder& folder, int size) {
   folder.Write("meshes/part.obj", Tetrahedron(size));
   folder.Write("robot/body.xml", R"(<mujoco><asset><mesh name="part" file="part.obj"/></asset>
       <worldbody><body><freejoint/><geom type="mesh" mesh="part" density="6"/></body></worldbody></mujoco>)");
-  return folder.Write("robot/main.xml", R"(<mujoco><compiler meshdir="../meshes"/><include file="body.xml"/></mujoco>)");
+  return folder.Write(
+      "robot/main.xml",
+      R"(<mujoco><compiler meshdir="../meshes"/><include file="body.xml"/></mujoco>)");
 }
 
 TEST(Model, ABundleCompilesWithoutTheFilesThatItCameFrom) {
@@ -38,11 +41,13 @@ TEST(Model, ABundleCompilesWithoutTheFilesThatItCameFrom) {
 TEST(Model, ABundleReadsNothingOutsideItself) {
   const TempFolder folder;
   const std::string outside = folder.Write("outside.xml", "<mujoco/>");
-  for (const std::string& path : {outside, "/" + outside, "/." + outside, ".." + outside, "../.." + outside}) {
+  for (const std::string& path :
+       {outside, "/" + outside, "/." + outside, ".." + outside, "../.." + outside}) {
     proto::Bundle bundle;
     bundle.mutable_experiment()->mutable_robot()->set_model("main.xml");
     bundle.add_files()->set_path("main.xml");
-    bundle.mutable_files(0)->set_contents(absl::StrCat("<mujoco><include file='", path, "'/></mujoco>"));
+    bundle.mutable_files(0)->set_contents(
+        absl::StrCat("<mujoco><include file='", path, "'/></mujoco>"));
     EXPECT_THAT(CompileModel(bundle).status(), FailsWith("robot.model", "outside.xml")) << path;
   }
 }
@@ -50,7 +55,8 @@ TEST(Model, ABundleReadsNothingOutsideItself) {
 TEST(Model, ErrorsNameTheFileAndTheCause) {
   const TempFolder folder;
   EXPECT_THAT(BundleOf(folder / "gone.xml"), FailsWith("robot.model: cannot read", "gone.xml"));
-  EXPECT_THAT(BundleOf(folder.Write("typo.xml", "<mujoco>\n<worldbody>\n<geom sise='1'/></worldbody></mujoco>")),
+  EXPECT_THAT(BundleOf(folder.Write(
+                  "typo.xml", "<mujoco>\n<worldbody>\n<geom sise='1'/></worldbody></mujoco>")),
               FailsWith("typo.xml", "sise", "line 3"));
   const std::string model = WriteMeshModel(folder, 1);
   std::filesystem::remove(folder / "meshes/part.obj");
@@ -60,8 +66,8 @@ TEST(Model, ErrorsNameTheFileAndTheCause) {
 TEST(Model, OtherPeoplesModelsCompileFromTheirBundles) {
   const std::filesystem::path robots = "../shared/data/robots";
   if (!std::filesystem::exists(robots)) GTEST_SKIP() << robots << " is not here";
-  for (const char* file : {"dmc_quadruped/quadruped.xml", "gymnasium_ant/ant.xml", "kinova_jaco/jaco_arm.xml",
-                           "unitree_aliengo/aliengo.xml"}) {
+  for (const char* file : {"dmc_quadruped/quadruped.xml", "gymnasium_ant/ant.xml",
+                           "kinova_jaco/jaco_arm.xml", "unitree_aliengo/aliengo.xml"}) {
     const ModelPtr plain(mj_loadXML((robots / file).c_str(), nullptr, nullptr, 0));
     const ModelPtr bundled = CompileModel(BundleOf(robots / file).value()).value();
     EXPECT_EQ(mj_getTotalmass(bundled.get()), mj_getTotalmass(plain.get())) << file;
@@ -74,8 +80,10 @@ TEST(Go2, HasThePublishedMassAndLimits) {
   EXPECT_NEAR(mj_getTotalmass(task->world.model.get()), 15.206, 1e-3);
   const auto& joints = task->world.robot.joints;
   ASSERT_EQ(joints.size(), 12U);
-  EXPECT_THAT(joints[3], testing::FieldsAre("FR_hip_joint", 25, 0.5, -0.1F, 0.25, -1.0472F, 1.0472F, 23.7F));
-  EXPECT_THAT(joints[11], testing::FieldsAre("RR_calf_joint", 25, 0.5, -1.5, 0.25, -2.7227F, -0.83776F, 45.43F));
+  EXPECT_THAT(joints[3],
+              testing::FieldsAre("FR_hip_joint", 25, 0.5, -0.1F, 0.25, -1.0472F, 1.0472F, 23.7F));
+  EXPECT_THAT(joints[11], testing::FieldsAre("RR_calf_joint", 25, 0.5, -1.5, 0.25, -2.7227F,
+                                             -0.83776F, 45.43F));
 }
 
 TEST(Geometry, TheLowestPointIsWhereMujocoFindsThePlane) {
@@ -89,7 +97,8 @@ TEST(Geometry, TheLowestPointIsWhereMujocoFindsThePlane) {
     mj_kinematics(model, data.get());
     ASSERT_EQ(model->geom_type[0], mjGEOM_PLANE);
     for (int geom = 1; geom < model->ngeom; ++geom) {
-      EXPECT_NEAR(LowestPoint(*model, *data, geom), mj_geomDistance(model, data.get(), 0, geom, 10, nullptr), 1e-9);
+      EXPECT_NEAR(LowestPoint(*model, *data, geom),
+                  mj_geomDistance(model, data.get(), 0, geom, 10, nullptr), 1e-9);
     }
   }
 }

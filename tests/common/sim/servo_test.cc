@@ -14,7 +14,8 @@ constexpr int kSubsteps = 4;
 
 struct OneServo {
   OneServo(float kp, float kd, float limit, double max_latency_s)
-      : servo({{.kp = kp, .kd = kd, .torque_limit = limit}}, kTimestep, kSubsteps, max_latency_s, layout),
+      : servo({{.kp = kp, .kd = kd, .torque_limit = limit}}, kTimestep, kSubsteps, max_latency_s,
+              layout),
         state(layout.bytes()) {
     servo.Reset(state);
   }
@@ -56,7 +57,8 @@ TEST(Servo, LatencyShiftsTheTargetsByExactlyThatTime) {
         impulse += joint.Torque(step % kSubsteps) * kTimestep;
         double expected = 0;
         for (int k = 0; k < std::ssize(targets); ++k) {
-          expected += targets[k] * std::clamp((step + 1) * kTimestep - (k * kPeriod + latency), 0.0, kPeriod);
+          expected += targets[k] *
+                      std::clamp((step + 1) * kTimestep - (k * kPeriod + latency), 0.0, kPeriod);
         }
         ASSERT_NEAR(impulse, expected, 1e-12) << "latency " << latency << ", step " << step;
       }

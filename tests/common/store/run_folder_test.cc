@@ -19,7 +19,8 @@ proto::Checkpoint CheckpointAt(int64_t samples) {
 TEST(RunFolder, KeepsTheLastCheckpointsAndTheLatestPolicy) {
   const TempFolder temp;
   const RunFolder run(temp / "run");
-  for (const int samples : {0, 100, 200, 300, 1000}) ASSERT_THAT(run.WriteCheckpoint(CheckpointAt(samples)), IsOk());
+  for (const int samples : {0, 100, 200, 300, 1000})
+    ASSERT_THAT(run.WriteCheckpoint(CheckpointAt(samples)), IsOk());
   EXPECT_THAT(run.Checkpoints(), testing::ElementsAre(200, 300, 1000));
   EXPECT_EQ(Contents(temp / "run/policy.bin"), "policy 1000");
   EXPECT_EQ(run.ReadCheckpoint()->totals().samples(), 1000);
@@ -27,10 +28,23 @@ TEST(RunFolder, KeepsTheLastCheckpointsAndTheLatestPolicy) {
   EXPECT_THAT(run.ReadCheckpoint("100"), FailsWith("200, 300, 1000"));
 }
 
+TEST(RunFolder, KeepsTheBestHoweverOld) {
+  const TempFolder temp;
+  const RunFolder run(temp / "run");
+  for (const int samples : {100, 200, 300, 400, 500, 600}) {
+    proto::Checkpoint checkpoint = CheckpointAt(samples);
+    checkpoint.mutable_best()->set_samples(std::min(samples, 200));
+    ASSERT_THAT(run.WriteCheckpoint(checkpoint), IsOk());
+  }
+  EXPECT_THAT(run.Checkpoints(), testing::ElementsAre(200, 400, 500, 600));
+  EXPECT_EQ(run.ReadCheckpoint("best")->totals().samples(), 200);
+}
+
 TEST(RunFolder, AnyDamageToTheNewestFallsBackToTheOneBefore) {
   const TempFolder temp;
   const RunFolder run(temp / "run");
-  for (const int samples : {100, 200}) ASSERT_THAT(run.WriteCheckpoint(CheckpointAt(samples)), IsOk());
+  for (const int samples : {100, 200})
+    ASSERT_THAT(run.WriteCheckpoint(CheckpointAt(samples)), IsOk());
   const std::string name = "run/checkpoints/000000000200.ckpt";
   const std::string whole = Contents(temp / name);
   for (size_t at = 0; at < whole.size(); ++at) {
@@ -46,7 +60,9 @@ TEST(RunFolder, ANewerFormatIsRefusedAndNotSkipped) {
   const TempFolder temp;
   const RunFolder run(temp / "run");
   ASSERT_THAT(run.WriteCheckpoint(CheckpointAt(100)), IsOk());
-  ASSERT_THAT(WriteRecord(temp / "run/checkpoints/000000000200.ckpt", {"LFCHKPNT", 2, ""}, CheckpointAt(200)), IsOk());
+  ASSERT_THAT(WriteRecord(temp / "run/checkpoints/000000000200.ckpt", {"LFCHKPNT", 2, ""},
+                          CheckpointAt(200)),
+              IsOk());
   EXPECT_THAT(run.ReadCheckpoint(), FailsWith("has format 2", "reads format 1"));
 }
 
@@ -55,7 +71,8 @@ TEST(RunFolder, CanBeMovedAndLoadedAgain) {
   const proto::Bundle bundle = TaskOf(kGo2Walk)->bundle;
   ASSERT_THAT(RunFolder(temp / "here").WriteExperiment(bundle), IsOk());
   std::filesystem::rename(temp / "here", temp / "there");
-  EXPECT_EQ(TaskOf(RunFolder(temp / "there").experiment_file())->bundle.SerializeAsString(), bundle.SerializeAsString());
+  EXPECT_EQ(TaskOf(RunFolder(temp / "there").experiment_file())->bundle.SerializeAsString(),
+            bundle.SerializeAsString());
 }
 
 TEST(RunFolder, TellsOtherFoldersFromRuns) {
@@ -74,7 +91,8 @@ TEST(Json, WritesNumbersAsNumbersAndTextAsText) {
   (*report.mutable_measures())["b"] = std::numeric_limits<double>::quiet_NaN();
   (*report.mutable_measures())["a"] = 0.5;
   EXPECT_THAT(ToJson(report, /*one_line=*/true),
-              testing::AllOf(testing::StartsWith(R"({"episodes":0,)"), testing::HasSubstr(R"("measures":{"a":0.5,"b":null})"),
+              testing::AllOf(testing::StartsWith(R"({"episodes":0,)"),
+                             testing::HasSubstr(R"("measures":{"a":0.5,"b":null})"),
                              testing::HasSubstr(R"("engine":"a\"\n","samples":1099511627776)")));
 }
 

@@ -17,14 +17,16 @@ constexpr int kJointVelocity = 21;
 constexpr int kDraws = 55;
 
 Words Nominal() {
-  return {"curriculum=null", "randomizers.mass_scale.range=1", "randomizers.friction.range=0.8", "randomizers.latency_ms.range=0"};
+  return {"curriculum=null", "randomizers.mass_scale.range=1", "randomizers.friction.range=0.8",
+          "randomizers.latency_ms.range=0"};
 }
 
 // One environment's state, stepped with seeded actions.
 struct Episode {
   Episode(Environment& runner, uint64_t seed, int stage = 0, int step_limit = 500)
       : environment(runner), state(runner.state_bytes()), random(seed) {
-    environment.Reset(state, {.random = Random(seed), .step_limit = step_limit}, environment.task().stages[stage]);
+    environment.Reset(state, {.random = Random(seed), .step_limit = step_limit},
+                      environment.task().stages[stage]);
   }
 
   StepResult Step(double amplitude = 1) {
@@ -54,8 +56,10 @@ class PrivateTwin {
   PrivateTwin(const mjModel& nominal, std::span<const double> draws)
       : model_(mj_copyModel(nullptr, &nominal)), data_(mj_makeData(model_.get())) {
     mju_scl(model_->body_mass, nominal.body_mass, draws[0], static_cast<int>(nominal.nbody));
-    mju_scl(model_->body_inertia, nominal.body_inertia, draws[0], 3 * static_cast<int>(nominal.nbody));
-    for (ptrdiff_t geom = 0; geom < nominal.ngeom; ++geom) model_->geom_friction[3 * geom] = draws[1];
+    mju_scl(model_->body_inertia, nominal.body_inertia, draws[0],
+            3 * static_cast<int>(nominal.nbody));
+    for (ptrdiff_t geom = 0; geom < nominal.ngeom; ++geom)
+      model_->geom_friction[3 * geom] = draws[1];
     mju_scl(model_->dof_damping + 6, nominal.dof_damping + 6, draws[3], 12);
     mj_setConst(model_.get(), data_.get());
     mj_resetData(model_.get(), data_.get());
@@ -86,13 +90,16 @@ TEST(Environment, ASharedMjDataEqualsAPrivateOneBitForBit) {
     std::vector<double> draws;
     for (int i = 0; i < 5; ++i) {
       const proto::Range& range = task.stages[2].ranges(i);
-      draws.push_back(Random(seed).Fork(task.randomizers[i].label).Fork(0).Uniform(range.low(), range.high()));
+      draws.push_back(
+          Random(seed).Fork(task.randomizers[i].label).Fork(0).Uniform(range.low(), range.high()));
     }
     twins.emplace_back(*task.world.model, draws);
   }
   size_t current = 0;
   int agreed = 0;
-  environment.simulator().set_probe([&](const mjModel& /*model*/, const mjData& data) { agreed += twins[current].Follow(data) ? 1 : 0; });
+  environment.simulator().set_probe([&](const mjModel& /*model*/, const mjData& data) {
+    agreed += twins[current].Follow(data) ? 1 : 0;
+  });
   for (int step = 0; step < 150; ++step) {
     for (current = 0; current < episodes.size(); ++current) episodes[current].Step(2);
   }
@@ -110,11 +117,17 @@ TEST(Environment, EachRandomizerChangesARollout) {
   const std::vector<double> nominal = PoseAfterASecond({});
   EXPECT_EQ(PoseAfterASecond({}), nominal);
   // The latency is a tenth of a physics step, and the friction is below the ground's own.
-  const std::map<std::string, double> changes = {{"mass_scale", 1.1}, {"friction", 0.4}, {"latency_ms", 0.5},
-                                                 {"joint_damping_scale", 1.2}, {"actuator_gain_scale", 1.1}};
+  const std::map<std::string, double> changes = {{"mass_scale", 1.1},
+                                                 {"friction", 0.4},
+                                                 {"latency_ms", 0.5},
+                                                 {"joint_damping_scale", 1.2},
+                                                 {"actuator_gain_scale", 1.1}};
   for (const Definition<Randomizer>& randomizer : RandomizerTerms()) {
-    const std::string change = absl::StrCat("randomizers.", randomizer.type, ".range=", changes.at(randomizer.type));
-    EXPECT_THAT(PoseAfterASecond({change}), testing::Not(testing::Pointwise(testing::DoubleNear(1e-4), nominal))) << change;
+    const std::string change =
+        absl::StrCat("randomizers.", randomizer.type, ".range=", changes.at(randomizer.type));
+    EXPECT_THAT(PoseAfterASecond({change}),
+                testing::Not(testing::Pointwise(testing::DoubleNear(1e-4), nominal)))
+        << change;
   }
 }
 
@@ -131,8 +144,9 @@ TEST(Environment, DrawsNeverAccumulate) {
 }
 
 TEST(Environment, AHeavierRobotStillFallsAtG) {
-  Environment environment(TaskOf(kGo2Walk, Nominal() + Words{"randomizers.mass_scale.range=4", "events.reset_joints=null",
-                                                            "events.reset_base.clearance_m=2"}));
+  Environment environment(TaskOf(
+      kGo2Walk, Nominal() + Words{"randomizers.mass_scale.range=4", "events.reset_joints=null",
+                                  "events.reset_base.clearance_m=2"}));
   Episode episode(environment, 1);
   for (int step = 0; step < 10; ++step) episode.Step(0);
   EXPECT_NEAR(episode.Readings().base_linear_velocity[2], -9.81 * 0.2, 1e-6);
@@ -144,13 +158,15 @@ TEST(Environment, DrawsAndNoiseFillTheirRanges) {
   std::map<int, std::set<float>> seen;
   for (int seed = 0; seed < 500; ++seed) {
     Episode episode(environment, seed, /*stage=*/2);
-    for (const int column : {kGyro, kCommand, kCommand + 1, kCommand + 2, kJointVelocity, kDraws, kDraws + 1, kDraws + 2}) {
+    for (const int column : {kGyro, kCommand, kCommand + 1, kCommand + 2, kJointVelocity, kDraws,
+                             kDraws + 1, kDraws + 2}) {
       seen[column].insert(episode.Observation()[column]);
     }
   }
-  const std::map<int, Range> expected = {{kGyro, {-0.2, 0.2}}, {kCommand, {-1, 1}}, {kCommand + 1, {-0.5, 0.5}},
-                                         {kCommand + 2, {-1, 1}}, {kJointVelocity, {-1.5, 1.5}}, {kDraws, {0.6, 1.4}},
-                                         {kDraws + 1, {0.3, 1.3}}, {kDraws + 2, {0, 20}}};
+  const std::map<int, Range> expected = {{kGyro, {-0.2, 0.2}},          {kCommand, {-1, 1}},
+                                         {kCommand + 1, {-0.5, 0.5}},   {kCommand + 2, {-1, 1}},
+                                         {kJointVelocity, {-1.5, 1.5}}, {kDraws, {0.6, 1.4}},
+                                         {kDraws + 1, {0.3, 1.3}},      {kDraws + 2, {0, 20}}};
   for (const auto& [column, range] : expected) {
     const double margin = (range.high - range.low) / 100;
     EXPECT_NEAR(*seen[column].begin(), range.low + margin, margin) << column;
@@ -164,17 +180,20 @@ TEST(Environment, AStandingRobotLastsTenSecondsWithANewCommandAtFive) {
   std::vector<int> changes;
   for (int step = 1; step <= 500; ++step) {
     const float command = episode.Observation()[kCommand];
-    ASSERT_EQ(episode.Step(0).outcome, step < 500 ? StepOutcome::kContinued : StepOutcome::kTimedOut);
+    ASSERT_EQ(episode.Step(0).outcome,
+              step < 500 ? StepOutcome::kContinued : StepOutcome::kTimedOut);
     if (episode.Observation()[kCommand] != command) changes.push_back(step);
   }
   EXPECT_THAT(changes, testing::ElementsAre(250));
-  EXPECT_THAT(episode.Readings().feet, testing::Each(testing::Field(&sim::FootReading::touching, true)));
+  EXPECT_THAT(episode.Readings().feet,
+              testing::Each(testing::Field(&sim::FootReading::touching, true)));
   EXPECT_NEAR(episode.Record().term_rewards(2), 0.3 * 10, 1e-9) << "alive";
   EXPECT_FALSE(episode.Record().success()) << "it did not follow the command";
 }
 
 TEST(Environment, StandingSucceedsOnAZeroCommand) {
-  Environment environment(TaskOf(kGo2Walk, {"commands.velocity={vx_m_s: 0, vy_m_s: 0, yaw_rate_rad_s: 0}"}));
+  Environment environment(
+      TaskOf(kGo2Walk, {"commands.velocity={vx_m_s: 0, vy_m_s: 0, yaw_rate_rad_s: 0}"}));
   Episode episode(environment, 1, 0, /*step_limit=*/100);
   while (episode.Step(0).outcome == StepOutcome::kContinued) {
   }
@@ -191,7 +210,8 @@ TEST(Environment, ALimpRobotComesToRestOnItsLegsAndTrunk) {
 
 TEST(Environment, DivergenceEndsOnlyThatEpisode) {
   // Far too stiff for the timestep, but only in the second stage.
-  const auto task = TaskOf(kGo2Walk, {"robot.torque_limit=1e9", "terminations=null", "curriculum.stages.1.ranges.actuator_gain_scale=100"});
+  const auto task = TaskOf(kGo2Walk, {"robot.torque_limit=1e9", "terminations=null",
+                                      "curriculum.stages.1.ranges.actuator_gain_scale=100"});
   Environment environment(task);
   Environment undisturbed(task);
   Episode bystander(environment, 1);
@@ -205,7 +225,8 @@ TEST(Environment, DivergenceEndsOnlyThatEpisode) {
   }
   EXPECT_EQ(unstable.Record().ending(), proto::EpisodeRecord::DIVERGED);
   EXPECT_EQ(bystander.state, control.state);
-  EXPECT_EQ(environment.Step(bystander.state, std::vector<float>(12, std::nanf(""))).outcome, StepOutcome::kDiverged);
+  EXPECT_EQ(environment.Step(bystander.state, std::vector<float>(12, std::nanf(""))).outcome,
+            StepOutcome::kDiverged);
 }
 
 // The robot's side of the controller, fed the simulator's true readings.
@@ -220,7 +241,9 @@ TEST(Environment, APolicyRunnerActsAsTheWorkerDoes) {
   std::vector<float> targets(12);
   for (int step = 0; step < 40; ++step) {
     std::vector<float> inputs;
-    const auto add = [&inputs](const auto& values) { inputs.insert(inputs.end(), values.begin(), values.end()); };
+    const auto add = [&inputs](const auto& values) {
+      inputs.insert(inputs.end(), values.begin(), values.end());
+    };
     add(episode.Readings().base_angular_velocity);
     add(episode.Readings().base_quaternion);
     add(episode.Observation().subspan(kCommand, 3));
@@ -230,7 +253,8 @@ TEST(Environment, APolicyRunnerActsAsTheWorkerDoes) {
     network.Forward(episode.Observation(), 1, 47, scratch, action);
     for (int i = 0; i < 12; ++i) {
       const policy::JointSpec& joint = policy.controller.joints[i];
-      ASSERT_EQ(targets[i], std::clamp(joint.default_position + 0.25F * action[i], joint.lower_limit, joint.upper_limit));
+      ASSERT_EQ(targets[i], std::clamp(joint.default_position + 0.25F * action[i],
+                                       joint.lower_limit, joint.upper_limit));
     }
     environment.Step(episode.state, action);
   }

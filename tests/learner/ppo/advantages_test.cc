@@ -46,7 +46,8 @@ TEST(Advantages, EqualTheDiscountedSumOfErrorsOnRandomBatches) {
     Floats final;
     std::vector<double> errors;
     for (size_t i = 0; i < values.size(); ++i) {
-      const StepOutcome outcome = random.Below(3) > 0 ? kContinued : static_cast<StepOutcome>(1 + random.Below(2));
+      const StepOutcome outcome =
+          random.Below(3) > 0 ? kContinued : static_cast<StepOutcome>(1 + random.Below(2));
       batch.outcomes.push_back(outcome);
       double next = (i + 1) % steps == 0 ? last[i / steps] : values[i + 1];
       if (outcome == kTerminated) next = 0;

@@ -26,7 +26,8 @@ class UpdateTest : public testing::Test {
       const float first = batch.actions[2 * i];
       const float second = batch.actions[2 * i + 1];
       batch.rewards.push_back(-(first - 1) * (first - 1));
-      batch.log_probabilities.push_back(-(first * first + second * second) / 2 - std::log(2 * std::numbers::pi_v<float>));
+      batch.log_probabilities.push_back(-(first * first + second * second) / 2 -
+                                        std::log(2 * std::numbers::pi_v<float>));
     }
     return batch;
   }
@@ -42,9 +43,23 @@ class UpdateTest : public testing::Test {
     return std::ranges::find(layout.tensors, name, &TensorPlace::name)->In(state.parameters);
   }
 
-  Shapes shapes_{.observations = 20, .actor_inputs = 15, .actions = 2, .actor_hidden = {32}, .critic_hidden = {32}};
-  Options options_{.epochs = 2, .minibatches = 4, .gamma = 0.9, .lambda = 0.9, .clip = 0.2, .value_clip = 0.2,
-                   .value_weight = 1, .importance_cap = 2, .learning_rate = 3e-3, .target_kl = 0.02, .min_std = 0.1, .max_std = 2};
+  Shapes shapes_{.observations = 20,
+                 .actor_inputs = 15,
+                 .actions = 2,
+                 .actor_hidden = {32},
+                 .critic_hidden = {32}};
+  Options options_{.epochs = 2,
+                   .minibatches = 4,
+                   .gamma = 0.9,
+                   .lambda = 0.9,
+                   .clip = 0.2,
+                   .value_clip = 0.2,
+                   .value_weight = 1,
+                   .importance_cap = 2,
+                   .learning_rate = 3e-3,
+                   .target_kl = 0.02,
+                   .min_std = 0.1,
+                   .max_std = 2};
   UpdateStats stats_;
 };
 
@@ -62,7 +77,8 @@ TEST_F(UpdateTest, IsTheSameBitForBitWithAnyNumberOfThreads) {
   const State alone = After(batch);
   for (const int helpers : {1, 4}) {
     ThreadPool pool(helpers);
-    EXPECT_TRUE(After(batch, {.parallel_for = std::bind_front(&ThreadPool::ParallelFor, &pool)}) == alone);
+    EXPECT_TRUE(After(batch, {.parallel_for = std::bind_front(&ThreadPool::ParallelFor, &pool)}) ==
+                alone);
   }
   EXPECT_FALSE(After(batch, {}, /*number=*/1) == alone) << "each update has its own shuffle";
 }
@@ -100,7 +116,8 @@ TEST_F(UpdateTest, AnUpdateThatIsNotFiniteIsUndone) {
 TEST_F(UpdateTest, TheLogStdStaysWithinItsBounds) {
   options_.entropy_weight = 10;
   options_.max_std = 1.01;
-  EXPECT_THAT(Tensor(After(Bandit(512)), "log_std"), testing::Each(testing::FloatNear(std::log(1.01F), 1e-6)));
+  EXPECT_THAT(Tensor(After(Bandit(512)), "log_std"),
+              testing::Each(testing::FloatNear(std::log(1.01F), 1e-6)));
 }
 
 }  // namespace

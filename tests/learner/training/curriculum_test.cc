@@ -77,7 +77,8 @@ TEST(Curriculum, TheWindowIsTheLastEpisodesByStartAndSurvivesSaving) {
       if (episode.start_step() + episode.steps() != step) continue;
       curriculum.Add(episode);
       const bool success = random.Below(2) == 0;
-      episode = started[{step, episode.env()}] = Episode(episode.env(), step, success ? 50 : 3, success);
+      episode = started[{step, episode.env()}] =
+          Episode(episode.env(), step, success ? 50 : 3, success);
     }
     curriculum.Advance();
     curriculum = Curriculum(settings, kEnvs, curriculum.Save());
@@ -88,7 +89,8 @@ TEST(Curriculum, TheWindowIsTheLastEpisodesByStartAndSurvivesSaving) {
       counted.push_back(episode.success());
     }
     ASSERT_GE(counted.size(), 25U);
-    ASSERT_EQ(curriculum.success_rate(), static_cast<double>(std::count(counted.end() - 25, counted.end(), true)) / 25);
+    ASSERT_EQ(curriculum.success_rate(),
+              static_cast<double>(std::count(counted.end() - 25, counted.end(), true)) / 25);
   }
 }
 

@@ -1,0 +1,29 @@
+#include "cli/remote.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "cli/summary_text.h"
+
+namespace landfall::cli {
+
+void Remote::Declare(program::Arguments& arguments) {
+  learner_.Declare(arguments);
+  arguments.Number("--timeout-s", 0, 86'400, timeout_s_, "How long to keep trying a learner that does not answer");
+}
+
+absl::StatusOr<rpc::ControlClient> Remote::Client() const {
+  ABSL_ASSIGN_OR_RETURN(rpc::Target target, learner_.Resolve(rpc::Role::kUser));
+  return rpc::ControlClient(std::move(target), absl::Seconds(timeout_s_));
+}
+
+absl::StatusOr<proto::Summary> Follow(const rpc::ControlClient& client, const std::string& id) {
+  telemetry::Progress progress;
+  return client.Watch(id, [&progress](const proto::Summary& summary) { ShowProgress(summary, progress); });
+}
+
+absl::Status Verdict(const proto::Summary& summary) {
+  if (summary.state() == "succeeded") return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat("experiment ", summary.id(), " ", summary.state(), summary.error().empty() ? "" : ": ", summary.error()));
+}
+
+}  // namespace landfall::cli

@@ -1,0 +1,89 @@
+#include "absl/log/log.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "cli/commands.h"
+#include "cli/remote.h"
+#include "cli/summary_text.h"
+#include "common/config/sweep.h"
+#include "common/rollout/load.h"
+#include "common/rpc/make_credentials.h"
+
+namespace landfall::cli {
+namespace {
+
+struct Submit {
+  void Declare(program::Arguments& arguments) {
+    arguments.RequiredText("experiment", "FILE", experiment, "The experiment's YAML file");
+    arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
+    arguments.Texts("--sweep", "KEY=A,B,C", sweeps, "Queue one experiment for each value; several give every combination");
+    arguments.Flag("--wait", wait, "Show progress until it ends, and exit with 1 unless it succeeds");
+    arguments.Text("--request-id", "TEXT", request_id, "Makes a repeated command find its first experiment and queue no other");
+    remote.Declare(arguments);
+  }
+
+  absl::Status Run(program::Output& output) {
+    ABSL_ASSIGN_OR_RETURN(const rpc::ControlClient client, remote.Client());
+    ABSL_ASSIGN_OR_RETURN(const auto combinations, config::ExpandSweeps(sweeps));
+    // All are checked before any is sent, so that a typo cannot leave half a sweep.
+    for (size_t i = 1; i < combinations.size(); ++i) {
+      ABSL_RETURN_IF_ERROR(BundleFor(combinations[i]).status());
+    }
+    if (request_id.empty()) request_id = rpc::RandomToken();
+    proto::SubmitReport report;
+    for (const std::vector<std::string>& combination : combinations) {
+      proto::SubmitRequest request;
+      request.set_request_id(sweeps.empty() ? request_id : absl::StrCat(request_id, "/", report.ids_size()));
+      ABSL_ASSIGN_OR_RETURN(*request.mutable_bundle(), BundleFor(combination));
+      ABSL_ASSIGN_OR_RETURN(const proto::Summary queued, client.Submit(request));
+      if (wait || !sweeps.empty()) LOG(INFO) << "submitted experiment " << queued.id() << ": " << queued.name();
+      report.add_ids(queued.id());
+      *report.add_experiments() = queued;
+    }
+    report.set_id(report.ids(0));
+    if (wait) return Wait(client, report, output);
+    output.Print(report, absl::StrCat(absl::StrJoin(report.ids(), "\n"), "\n"));
+    return absl::OkStatus();
+  }
+
+  [[nodiscard]] absl::StatusOr<proto::Bundle> BundleFor(const std::vector<std::string>& combination) const {
+    std::vector<std::string> all = overrides;
+    all.insert(all.end(), combination.begin(), combination.end());
+    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, all));
+    proto::Bundle bundle = task->bundle;
+    for (const std::string& assignment : combination) absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);
+    return bundle;
+  }
+
+  absl::Status Wait(const rpc::ControlClient& client, proto::SubmitReport& report, program::Output& output) const {
+    absl::Status verdict;
+    std::string text;
+    for (proto::Summary& summary : *report.mutable_experiments()) {
+      ABSL_ASSIGN_OR_RETURN(summary, Follow(client, summary.id()));
+      verdict.Update(Verdict(summary));
+      text += SummaryText(summary);
+    }
+    if (sweeps.empty()) {
+      output.Print(report.experiments(0), text);
+    } else {
+      output.Print(report, text);
+    }
+    return verdict;
+  }
+
+  std::string experiment;
+  std::vector<std::string> overrides;
+  std::vector<std::string> sweeps;
+  bool wait = false;
+  std::string request_id;
+  Remote remote;
+};
+
+}  // namespace
+
+program::Command SubmitCommand() {
+  return program::MakeCommand<Submit>("submit", "Queue an experiment on a learner, with its model files, and print its id.",
+                                      "landfall submit configs/go2_walk.yaml --sweep seed=1,2,3 --learner 127.0.0.1:7447");
+}
+
+}  // namespace landfall::cli

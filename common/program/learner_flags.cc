@@ -1,0 +1,26 @@
+#include "common/program/learner_flags.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace landfall::program {
+
+void LearnerFlags::Declare(Arguments& arguments) {
+  arguments.AllowEnvironment();
+  arguments.Endpoint("--learner", target_.address, "The learner's address");
+  arguments.Text("--credentials", "DIR", credentials_, "A folder from `landfall credentials`: use TLS and a token");
+  arguments.Flag("--insecure", insecure_, "Allow a plain connection to another machine");
+}
+
+absl::StatusOr<rpc::Target> LearnerFlags::Resolve(rpc::Role role) const {
+  rpc::Target target = target_;
+  if (!credentials_.empty()) {
+    ABSL_ASSIGN_OR_RETURN(target.credentials, rpc::ReadClientCredentials(credentials_, role));
+  } else if (!insecure_ && !target.address.IsLoopback()) {
+    return absl::InvalidArgumentError(absl::StrCat(target.address.ToString(),
+        " is not loopback: give --credentials, or --insecure on a network that you trust"));
+  }
+  return target;
+}
+
+}  // namespace landfall::program

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/program/command_line.h"
+#include "common/rpc/channel.h"
+#include "common/rpc/credentials.h"
+
+namespace landfall::program {
+
+// --learner, --credentials and --insecure, for whatever connects to a learner.
+class LearnerFlags {
+ public:
+  // These flags, and any declared after them, can also be given as LANDFALL_* variables.
+  void Declare(Arguments& arguments);
+
+  // Refuses a plain connection beyond loopback unless it was asked for.
+  absl::StatusOr<rpc::Target> Resolve(rpc::Role role) const;
+
+ private:
+  rpc::Target target_;
+  std::string credentials_;
+  bool insecure_ = false;
+};
+
+}  // namespace landfall::program

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/rpc/channel.h"
+#include "proto/control.pb.h"
+
+namespace landfall::rpc {
+
+// The calls of control.proto. Each is tried again while the learner is unreachable, which the API
+// makes safe, for up to `patience`.
+class ControlClient {
+ public:
+  ControlClient(Target learner, absl::Duration patience) : learner_(std::move(learner)), patience_(patience) {}
+
+  absl::StatusOr<proto::Summary> Submit(const proto::SubmitRequest& request) const;
+  absl::StatusOr<proto::ExperimentList> List() const;
+  absl::StatusOr<proto::Summary> GetStatus(const std::string& id) const;
+  absl::StatusOr<proto::Summary> Stop(const std::string& id) const;
+  absl::StatusOr<proto::Summary> Resume(const proto::ResumeRequest& request) const;
+  absl::StatusOr<proto::WorkerList> ListWorkers() const;
+
+  // Follows an experiment to its end, and returns the last summary. Once it has had an answer, it
+  // waits for a learner that restarts for several minutes.
+  absl::StatusOr<proto::Summary> Watch(const std::string& id, const std::function<void(const proto::Summary&)>& show) const;
+
+  // Downloads the run into a new or empty folder, where it appears whole or not at all.
+  absl::Status Fetch(const std::string& id, const std::filesystem::path& folder) const;
+
+ private:
+  // Repeats `attempt` with a new channel until it has an answer or `deadline`, which it may move, passes.
+  absl::Status Retry(const absl::Time& deadline,
+                     const std::function<absl::Status(const std::shared_ptr<grpc::Channel>&)>& attempt) const;
+
+  template <typename Reply, typename Request, typename Method>
+  absl::StatusOr<Reply> Call(Method method, const Request& request) const;
+
+  Target learner_;
+  absl::Duration patience_;
+};
+
+}  // namespace landfall::rpc

@@ -1,0 +1,108 @@
+#include "learner/fleet/fleet_job.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/sha256.h"
+
+namespace landfall::learner {
+namespace {
+
+constexpr size_t kMostCopies = 3;
+// One crash could be the machine's doing, as when it runs out of memory.
+constexpr int kConvictionsToFail = 2;
+// A duplicate must promise to halve the wait, so that a healthy fleet's jitter causes few.
+constexpr double kLateFactor = 2;
+constexpr double kLateSlackS = 0.01;
+
+SharedMessage ModelMessage(const proto::Bundle& bundle) {
+  auto message = std::make_shared<proto::LearnerMessage>();
+  proto::ModelFiles& model = *message->mutable_model_files();
+  *model.mutable_files() = bundle.files();
+  std::string digests;
+  for (const proto::BundleFile& file : bundle.files()) absl::StrAppend(&digests, Sha256(file.path()), Sha256(file.contents()));
+  model.set_sha256(Sha256Hex(digests));
+  return message;
+}
+
+}  // namespace
+
+void Blend(double seconds, std::optional<double>& estimate) {
+  estimate = estimate ? *estimate + 0.3 * (seconds - *estimate) : seconds;
+}
+
+FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round, std::vector<ShardStates> states)
+    : id_(id),
+      blueprint_(std::move(blueprint)),
+      rounds_(rollout::Plan(blueprint_->experiment()), first_round, std::move(states)),
+      model_(ModelMessage(blueprint_->bundle)) {
+  auto message = std::make_shared<proto::LearnerMessage>();
+  proto::OpenJob& opening = *message->mutable_open_job();
+  opening.set_job(id);
+  *opening.mutable_experiment() = blueprint_->experiment();
+  opening.set_model_sha256(model_->model_files().sha256());
+  opening_ = std::move(message);
+}
+
+void FleetJob::Publish(const proto::PolicyVersion& version) {
+  auto message = std::make_shared<proto::LearnerMessage>();
+  proto::JobVersion& published = *message->mutable_job_version();
+  published.set_job(id_);
+  published.set_oldest_needed(rounds_.OldestNeededVersion());
+  *published.mutable_version() = version;
+  versions_.erase(versions_.begin(), versions_.lower_bound(published.oldest_needed()));
+  versions_[version.number()] = std::move(message);
+  rounds_.Publish(version.number());
+}
+
+// A unit is late if its holders are slow, or overdue: the longer one is overdue, the longer it is
+// expected to take. Only units of an earlier round than the next ready one hold anything up.
+std::optional<UnitKey> FleetJob::FindLate(int64_t worker, double now, double seconds) const {
+  const std::optional<UnitKey> ready = rounds_.Peek();
+  const auto is_late = [&](const Copy& copy) {
+    return copy.worker != worker && std::abs(copy.due - now) > kLateFactor * seconds + kLateSlackS;
+  };
+  for (const auto& [key, unit] : open_) {
+    if (ready && key.round >= ready->round) break;
+    if (!unit.copies.empty() && unit.copies.size() < kMostCopies && std::ranges::all_of(unit.copies, is_late)) return key;
+  }
+  return std::nullopt;
+}
+
+std::optional<FleetJob::Choice> FleetJob::Issue(int64_t worker, double now, double seconds) {
+  if (!failure_.ok()) return std::nullopt;
+  const std::optional<UnitKey> late = FindLate(worker, now, seconds);
+  const std::optional<UnitKey> key = late ? late : rounds_.Take();
+  if (!key) return std::nullopt;
+  OpenUnit& unit = open_[*key];
+  unit.copies.push_back({worker, now + seconds});
+  return Choice{*key, late.has_value(), unit.suspect};
+}
+
+void FleetJob::Accept(UnitKey key, proto::TrainingResult result, double busy_seconds) {
+  if (!rounds_.Awaits(key)) return;
+  if (!open_.at(key).suspect) Blend(busy_seconds, unit_seconds_);
+  open_.erase(key);
+  rounds_.Accept(key, std::move(result));
+}
+
+bool FleetJob::Release(UnitKey key, int64_t worker, bool suspect) {
+  const auto found = open_.find(key);
+  if (found == open_.end()) return false;
+  OpenUnit& unit = found->second;
+  std::erase_if(unit.copies, [worker](const Copy& copy) { return copy.worker == worker; });
+  unit.suspect = unit.suspect || suspect;
+  if (unit.copies.empty()) rounds_.GiveBack(key);
+  return unit.copies.empty();
+}
+
+void FleetJob::Convict(UnitKey key, const std::string& reason) {
+  const auto found = open_.find(key);
+  if (found == open_.end() || ++found->second.convictions < kConvictionsToFail) return;
+  failure_.Update(absl::AbortedError(absl::StrCat("shard ", key.shard, " cannot run round ", key.round,
+                                                  ", even alone in a process: ", reason)));
+}
+
+}  // namespace landfall::learner

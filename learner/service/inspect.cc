@@ -1,0 +1,70 @@
+#include "learner/service/inspect.h"
+
+#include <new>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/policy/policy_file.h"
+#include "common/rollout/load.h"
+#include "proto/isolation.pb.h"
+
+namespace landfall::learner {
+namespace {
+
+absl::StatusOr<rollout::Blueprint> Compile(std::string_view question) {
+  try {
+    proto::Bundle bundle;
+    if (!bundle.ParseFromString(question)) return absl::InvalidArgumentError("the bundle is unreadable");
+    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadSubmittedTask(std::move(bundle)));
+    return rollout::Blueprint::Of(task);
+  } catch (const std::bad_alloc&) {
+    return absl::InvalidArgumentError("compiling it ran out of memory");
+  } catch (const sim::MujocoError& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
+}  // namespace
+
+std::string AnswerInspection(std::string_view question) {
+  const absl::StatusOr<rollout::Blueprint> blueprint = Compile(question);
+  proto::Inspection answer;
+  if (!blueprint.ok()) {
+    answer.set_error(PrintableText(blueprint.status().message()));
+    return answer.SerializeAsString();
+  }
+  *answer.mutable_experiment() = blueprint->experiment();
+  answer.set_controller(policy::EncodeController(blueprint->controller));
+  answer.mutable_stages()->Assign(blueprint->stages.begin(), blueprint->stages.end());
+  answer.set_observation_size(blueprint->observation_size);
+  answer.set_measure_channels(blueprint->measure_channels);
+  answer.set_state_bytes(static_cast<int64_t>(blueprint->state_bytes));
+  return answer.SerializeAsString();
+}
+
+absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle, const IsolationLimits& limits,
+                                                                  const std::atomic<bool>& cancel) {
+  const absl::StatusOr<std::string> bytes = RunIsolated(bundle.SerializeAsString(), limits, cancel);
+  if (absl::IsAborted(bytes.status()) || absl::IsDeadlineExceeded(bytes.status())) {
+    return absl::InvalidArgumentError(absl::StrCat("the experiment could not be compiled within ", limits.memory_bytes >> 20,
+                                                   " MiB and ", absl::FormatDuration(limits.time), ": ", bytes.status().message()));
+  }
+  ABSL_RETURN_IF_ERROR(bytes.status());
+  proto::Inspection answer;
+  if (!answer.ParseFromString(*bytes)) return absl::InternalError("the compiler's answer is unreadable");
+  if (!answer.error().empty()) return absl::InvalidArgumentError(answer.error());
+  std::optional<policy::ControllerSpec> controller = policy::DecodeController(answer.controller());
+  if (!controller) return absl::InvalidArgumentError("the controller has more than 1,024 joints or inputs");
+  *bundle.mutable_experiment() = answer.experiment();
+  return std::make_shared<const rollout::Blueprint>(
+      rollout::Blueprint{.bundle = std::move(bundle),
+                         .controller = *std::move(controller),
+                         .stages = {answer.stages().begin(), answer.stages().end()},
+                         .observation_size = answer.observation_size(),
+                         .measure_channels = answer.measure_channels(),
+                         .state_bytes = static_cast<size_t>(answer.state_bytes())});
+}
+
+}  // namespace landfall::learner

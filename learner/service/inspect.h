@@ -1,0 +1,22 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "common/base/isolate.h"
+#include "common/rollout/blueprint.h"
+
+namespace landfall::learner {
+
+// Validates and compiles a submitted bundle in a child process, where it can do the learner no harm.
+// What is wrong with the bundle, a crash or a limit included, is InvalidArgument.
+absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle, const IsolationLimits& limits,
+                                                                  const std::atomic<bool>& cancel);
+
+// The child's side, for AnswerParent.
+std::string AnswerInspection(std::string_view question);
+
+}  // namespace landfall::learner

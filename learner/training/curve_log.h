@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/store/run_folder.h"
+#include "learner/training/curves.h"
+
+namespace landfall::learner {
+
+// Writes a run's curves to its metrics.csv and its TensorBoard event file, an entry for each update.
+class CurveLog {
+ public:
+  // Drops any entries after `samples`, since a resumed run does those updates again. The first
+  // curve is the samples.
+  static absl::StatusOr<CurveLog> Open(const store::RunFolder& folder, std::vector<Curve> curves, int64_t samples);
+
+  absl::Status Add(const UpdateReport& report) const;
+
+ private:
+  CurveLog(store::RunFolder folder, std::vector<Curve> curves) : folder_(std::move(folder)), curves_(std::move(curves)) {}
+
+  store::RunFolder folder_;
+  std::vector<Curve> curves_;
+};
+
+}  // namespace landfall::learner

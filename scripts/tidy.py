@@ -1,0 +1,84 @@
+"""Runs clang-tidy on every source file that has not already passed as it is now.
+
+A pass is remembered under a hash of the file, the headers that it includes, its compiler flags
+and the checks, so a warm run costs only what changed, in any checkout.
+"""
+
+import argparse
+import functools
+import hashlib
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@functools.cache
+def digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def dependencies(build: Path) -> dict[Path, list[Path]]:
+    """Maps each object file to the files of the checkout and the build that went into it."""
+    listing = subprocess.check_output(["ninja", "-C", build, "-t", "deps"], text=True)
+    locate = functools.cache(lambda name: (build / name).resolve())
+    found = {}
+    for block in listing.strip().split("\n\n"):
+        heading, *lines = block.splitlines()
+        paths = (locate(line.strip()) for line in lines)
+        ours = [path for path in paths if path.is_relative_to(ROOT) or path.is_relative_to(build)]
+        found[locate(heading.split(": #deps")[0])] = ours
+    return found
+
+
+def fingerprint(command: str, files: list[Path]) -> str:
+    # The command names the environment, and with it the versions of clang-tidy and every library.
+    state = hashlib.sha256(command.replace(str(ROOT), "").encode())
+    for path in [ROOT / ".clang-tidy", *files]:
+        state.update(digest(path))
+    return state.hexdigest()
+
+
+def check(source: Path, build: Path, stamp: Path) -> bool:
+    # The environment's g++ searches its include folder unasked, so CMake leaves it out.
+    headers = f"--extra-arg=-idirafter{Path(sys.prefix) / 'include'}"
+    command = ["clang-tidy", "--quiet", headers, "-p", str(build), str(source)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode == 0:
+        stamp.touch()
+    else:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="a finished Ninja build")
+    parser.add_argument("--cache", type=Path, required=True, help="where passes are remembered")
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
+    build = arguments.build.resolve()
+    arguments.cache.mkdir(parents=True, exist_ok=True)
+
+    inputs = dependencies(build)
+    due = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        if source.is_relative_to(build):
+            continue
+        files = inputs[(build / entry["output"]).resolve()]
+        stamp = arguments.cache / fingerprint(entry["command"], files)
+        if not stamp.exists():
+            due.append((source, stamp))
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        passed = list(pool.map(lambda job: check(job[0], build, job[1]), due))
+    print(f"clang-tidy: checked {len(due)} changed files, {passed.count(False)} with findings")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

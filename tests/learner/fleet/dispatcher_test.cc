@@ -1,0 +1,246 @@
+#include "learner/fleet/dispatcher.h"
+
+#include <cmath>
+#include <deque>
+
+#include "common/base/version.h"
+#include "common/rollout/training_runner.h"
+#include "common/rpc/settings.h"
+#include "learner/fleet/result_check.h"
+#include "tests/support/fixtures.h"
+
+namespace landfall::learner {
+namespace {
+
+using testing::ElementsAre;
+
+// Records what it is sent.
+struct FakeWorker final : WorkerLink {
+  void Send(SharedMessage message) override {
+    kinds.push_back(message->kind_case());
+    if (message->has_assignment()) open.push_back(message->assignment());
+    if (message->has_model_files()) model = message->model_files().sha256();
+  }
+
+  int64_t id = 0;
+  std::vector<proto::LearnerMessage::KindCase> kinds;
+  std::deque<proto::Assignment> open;
+  std::string model;
+};
+
+class DispatcherTest : public testing::Test {
+ protected:
+  int64_t Open() {
+    const int64_t job = dispatcher_.Open(blueprint_, 0, std::vector<ShardStates>(4));
+    Publish(job, 0);
+    return job;
+  }
+
+  void Publish(int64_t job, int64_t number) {
+    proto::PolicyVersion version;
+    version.set_number(number);
+    dispatcher_.Publish(job, version);
+  }
+
+  static proto::Hello HelloWith(int capacity) {
+    proto::Hello hello;
+    hello.set_protocol(rpc::kProtocolVersion);
+    hello.set_threads(1);
+    hello.set_capacity(capacity);
+    return hello;
+  }
+
+  FakeWorker& Join(const proto::Hello& hello) {
+    FakeWorker& worker = workers_.emplace_back();
+    worker.id = dispatcher_.Join(hello, "here", worker).value();
+    return worker;
+  }
+  FakeWorker& Join(int capacity) { return Join(HelloWith(capacity)); }
+
+  proto::Completion Answer(FakeWorker& worker, double seconds = 1) {
+    proto::Completion completion;
+    completion.set_assignment(worker.open.front().id());
+    completion.set_busy_seconds(seconds);
+    *completion.mutable_result() = runner_.Run(actor_, worker.open.front().unit()).value();
+    worker.open.pop_front();
+    return completion;
+  }
+
+  void Finish(FakeWorker& worker, double seconds = 1) {
+    now_ += seconds;
+    ASSERT_THAT(dispatcher_.Complete(worker.id, Answer(worker, seconds)), IsOk());
+  }
+
+  void Fail(FakeWorker& worker) {
+    proto::Completion completion = Answer(worker);
+    completion.set_error("boom");
+    ASSERT_THAT(dispatcher_.Complete(worker.id, completion), IsOk());
+  }
+
+  bool HasRound(int64_t job) {
+    return dispatcher_.AwaitRound(job, absl::ZeroDuration()).value().has_value();
+  }
+
+  std::shared_ptr<const task::Task> task_ =
+      TaskOf(kCartpole, {"rollout={envs: 8, shard_envs: 2}", "episode.length_s=0.2"});
+  std::shared_ptr<const rollout::Blueprint> blueprint_ =
+      std::make_shared<rollout::Blueprint>(rollout::Blueprint::Of(task_));
+  rollout::TrainingRunner runner_{task_};
+  rollout::Actor actor_ = RandomActor(*task_);
+  double now_ = 0;
+  telemetry::Metrics metrics_;
+  std::deque<FakeWorker> workers_;
+  Dispatcher dispatcher_{metrics_, [this] { return now_; }};
+};
+
+TEST_F(DispatcherTest, SendsEachThingOnceBeforeItIsNeededAndKeepsToTheCapacity) {
+  using enum proto::LearnerMessage::KindCase;
+  FakeWorker& worker = Join(2);
+  dispatcher_.Close(Open());
+  EXPECT_THAT(worker.kinds, ElementsAre(kWelcome, kModelFiles, kOpenJob, kJobVersion, kAssignment,
+                                        kAssignment, kCloseJob));
+  Open();
+  worker.kinds.clear();
+  Finish(worker);
+  EXPECT_THAT(worker.kinds, ElementsAre(kOpenJob, kJobVersion, kAssignment))
+      << "the model is cached";
+  proto::Hello returning = HelloWith(1);
+  returning.add_cached_models(worker.model);
+  EXPECT_THAT(Join(returning).kinds, ElementsAre(kWelcome, kOpenJob, kJobVersion, kAssignment));
+}
+
+TEST_F(DispatcherTest, RunsAtMostLagRoundsAhead) {
+  FakeWorker& worker = Join(2);
+  const int64_t job = Open();
+  for (int unit = 0; unit < 8; ++unit) {
+    EXPECT_EQ(worker.open.front().unit().round(), unit / 4);
+    Finish(worker);
+  }
+  EXPECT_TRUE(worker.open.empty());
+  EXPECT_TRUE(HasRound(job));
+  Publish(job, 1);
+  EXPECT_EQ(worker.open.front().unit().round(), 2);
+  EXPECT_EQ(worker.open.front().unit().policy_version(), 1);
+}
+
+TEST_F(DispatcherTest, AnOverdueUnitIsDuplicatedAndTheFirstCopyWins) {
+  FakeWorker& frozen = Join(1);
+  const int64_t job = Open();
+  FakeWorker& healthy = Join(1);
+  for (int unit = 0; unit < 3; ++unit) Finish(healthy);
+  ASSERT_EQ(healthy.open.front().unit().round(), 1)
+      << "2 s overdue is not yet twice what a unit takes";
+  Finish(healthy);
+  EXPECT_EQ(healthy.open.front().unit().SerializeAsString(),
+            frozen.open.front().unit().SerializeAsString());
+  Finish(healthy);
+  EXPECT_TRUE(HasRound(job));
+  Finish(frozen);
+  EXPECT_FALSE(HasRound(job));
+}
+
+TEST_F(DispatcherTest, JobsGetEqualTimeWhateverTheirUnitsCost) {
+  FakeWorker& worker = Join(1);
+  const int64_t cheap = Open();
+  const int64_t dear = Open();
+  std::map<int64_t, double> seconds;
+  std::map<int64_t, int64_t> versions;
+  for (int unit = 0; unit < 240; ++unit) {
+    const int64_t job = worker.open.front().job();
+    seconds[job] += job == cheap ? 1 : 5;
+    Finish(worker, job == cheap ? 1 : 5);
+    if (HasRound(job)) Publish(job, ++versions[job]);
+  }
+  EXPECT_NEAR(seconds[cheap] / seconds[dear], 1, 0.1);
+}
+
+TEST_F(DispatcherTest, LosingWorkersNeverFailsAJobButFailingAloneTwiceDoes) {
+  const int64_t job = Open();
+  for (int preempted = 0; preempted < 10; ++preempted) {
+    FakeWorker& worker = Join(1);
+    EXPECT_EQ(worker.open.front().suspect(), preempted > 0);
+    dispatcher_.Leave(worker.id);
+  }
+  FakeWorker& worker = Join(1);
+  Finish(worker);
+  EXPECT_FALSE(worker.open.front().suspect());
+  Fail(worker);
+  Fail(worker);
+  EXPECT_FALSE(HasRound(job));
+  Fail(worker);
+  EXPECT_THAT(dispatcher_.AwaitRound(job, absl::ZeroDuration()).status(),
+              FailsWith("shard 1 cannot run round 0", "boom"));
+}
+
+TEST_F(DispatcherTest, ADrainingWorkerGetsNothingMore) {
+  FakeWorker& worker = Join(1);
+  Open();
+  EXPECT_EQ(dispatcher_.Drain(worker.id), Dispatcher::Stream::kGoesOn);
+  EXPECT_EQ(dispatcher_.Complete(worker.id, Answer(worker)).value(), Dispatcher::Stream::kEnds);
+  EXPECT_TRUE(worker.open.empty());
+}
+
+TEST_F(DispatcherTest, AWorkerThatKeepsSendingBadResultsIsDroppedAndTheJobGoesOn) {
+  FakeWorker& bad = Join(1);
+  const int64_t job = Open();
+  proto::Completion unasked;
+  unasked.set_assignment(999);
+  EXPECT_THAT(dispatcher_.Complete(bad.id, unasked), IsOk());
+  for (const bool last : {false, true}) {
+    proto::Completion completion = Answer(bad);
+    completion.mutable_result()->mutable_trajectory()->mutable_rewards()->pop_back();
+    EXPECT_EQ(absl::IsAborted(dispatcher_.Complete(bad.id, completion).status()), last);
+  }
+  dispatcher_.Leave(bad.id);
+  FakeWorker& good = Join(1);
+  for (int unit = 0; unit < 4; ++unit) Finish(good);
+  EXPECT_TRUE(HasRound(job));
+}
+
+TEST_F(DispatcherTest, AnIncompatibleWorkerIsTurnedAwayWithBothVersions) {
+  proto::Hello hello = HelloWith(1);
+  hello.set_protocol(99);
+  hello.set_software_version("9.9.9");
+  FakeWorker worker;
+  EXPECT_THAT(dispatcher_.Join(hello, "here", worker),
+              FailsWith("9.9.9 with protocol 99", SoftwareVersion(), "protocol 1"));
+  EXPECT_THAT(dispatcher_.Join(HelloWith(0), "here", worker), FailsWith("capacity"));
+}
+
+TEST_F(DispatcherTest, CountsTheTimeThatThreadsAreIdle) {
+  Join(1);
+  now_ = 3;
+  Open();
+  now_ = 4;
+  EXPECT_THAT(dispatcher_.Usage(), testing::FieldsAre(4, 3));
+}
+
+TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
+  const proto::TrainingResult good = runner_.Run(actor_, {}).value();
+  ASSERT_THAT(CheckResult(*blueprint_, {0, 0}, good), IsOk());
+  EXPECT_THAT(CheckResult(*blueprint_, {0, 1}, good), FailsWith("another unit"));
+  using Result = proto::TrainingResult&;
+  for (const auto spoil :
+       {+[](Result r) { r.mutable_states()->pop_back(); },
+        +[](Result r) { r.mutable_trajectory()->mutable_observations()->append(4, 0); },
+        +[](Result r) {
+          r.mutable_trajectory()->mutable_actions()->replace(4, 4, "\0\0\xC0\x7F", 4);
+        },
+        +[](Result r) {
+          r.mutable_trajectory()->mutable_rewards()->replace(0, 4, "\0\0\x80\xFF", 4);
+        },
+        +[](Result r) { r.mutable_trajectory()->clear_final_observations(); },
+        +[](Result r) { r.mutable_trajectory()->mutable_outcomes()->back() = -1; },
+        +[](Result r) { r.mutable_episodes(0)->set_env(2); },
+        +[](Result r) { r.mutable_episodes(0)->set_steps(1 << 30); },
+        +[](Result r) { r.mutable_episodes(0)->set_total_reward(std::nan("")); },
+        +[](Result r) { r.mutable_episodes(0)->add_term_rewards(0); },
+        +[](Result r) { *r.add_episodes() = proto::EpisodeRecord(r.episodes(0)); }}) {
+    proto::TrainingResult result = good;
+    spoil(result);
+    EXPECT_FALSE(CheckResult(*blueprint_, {0, 0}, result).ok());
+  }
+}
+
+}  // namespace
+}  // namespace landfall::learner

@@ -1,0 +1,91 @@
+#include "tests/support/proxy.h"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <vector>
+
+#include "absl/log/check.h"
+
+namespace landfall {
+namespace {
+
+constexpr int kPollMs = 20;
+
+sockaddr_in Loopback(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}; }
+
+}  // namespace
+
+int ConnectToLoopback(int port) {
+  const sockaddr_in target = Loopback(port);
+  const int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  CHECK_GE(connection, 0);
+  if (connect(connection, reinterpret_cast<const sockaddr*>(&target), sizeof(target)) == 0)
+    return connection;
+  close(connection);
+  return -1;
+}
+
+Proxy::Proxy(int target_port)
+    : target_port_(target_port), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in address = Loopback(0);
+  socklen_t size = sizeof(address);
+  CHECK_EQ(bind(listener_, reinterpret_cast<sockaddr*>(&address), size), 0);
+  CHECK_EQ(listen(listener_, 16), 0);
+  CHECK_EQ(getsockname(listener_, reinterpret_cast<sockaddr*>(&address), &size), 0);
+  port_ = ntohs(address.sin_port);
+  thread_ = std::thread([this] { Serve(); });
+}
+
+Proxy::~Proxy() {
+  closing_ = true;
+  thread_.join();
+  close(listener_);
+}
+
+void Proxy::Serve() {
+  std::vector<std::jthread> connections;
+  while (!closing_) {
+    pollfd waiting{listener_, POLLIN};
+    if (poll(&waiting, 1, kPollMs) <= 0) continue;
+    const int client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
+    if (client >= 0) connections.emplace_back([this, client] { Forward(client); });
+  }
+}
+
+void Proxy::Forward(int client) {
+  const int cuts = cuts_;
+  const int black_holes = black_holes_;
+  std::array<pollfd, 2> ends = {{{client, POLLIN}, {ConnectToLoopback(target_port_), POLLIN}}};
+  for (const pollfd& end : ends) {
+    const int on = 1;
+    const timeval patience{.tv_sec = 1};
+    setsockopt(end.fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+    setsockopt(end.fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+  }
+  std::vector<char> buffer(1 << 16);
+  for (bool open = ends[1].fd >= 0; open && !closing_ && cuts_ == cuts;) {
+    if (poll(ends.data(), ends.size(), kPollMs) <= 0) continue;
+    for (size_t from = 0; from < ends.size() && open; ++from) {
+      if (ends[from].revents == 0) continue;
+      const ssize_t count = read(ends[from].fd, buffer.data(), buffer.size());
+      if (black_holes_ == black_holes) {
+        open = count > 0 && send(ends[1 - from].fd, buffer.data(), count, MSG_NOSIGNAL) == count;
+      } else if (count <= 0) {
+        // One side has given up, and the other must not hear of it.
+        close(ends[from].fd);
+        ends[from].fd = -1;
+        open = ends[1 - from].fd >= 0;
+      }
+    }
+  }
+  for (const pollfd& end : ends) {
+    if (end.fd >= 0) close(end.fd);
+  }
+}
+
+}  // namespace landfall

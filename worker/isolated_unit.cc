@@ -1,0 +1,43 @@
+#include "worker/isolated_unit.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "common/base/isolate.h"
+#include "common/base/text.h"
+#include "common/rollout/training_runner.h"
+#include "proto/fleet.pb.h"
+
+namespace landfall::worker {
+namespace {
+
+absl::StatusOr<proto::TrainingResult> Run(std::string_view question) {
+  proto::IsolatedUnit unit;
+  if (!unit.ParseFromString(question)) return absl::InternalError("the unit is unreadable");
+  ABSL_ASSIGN_OR_RETURN(const auto task, task::CompileTask(std::move(*unit.mutable_bundle())));
+  ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor, rollout::Actor::Create(*task, unit.version()));
+  return rollout::TrainingRunner(task).Run(actor, unit.unit());
+}
+
+}  // namespace
+
+absl::StatusOr<proto::TrainingResult> RunInChild(const proto::IsolatedUnit& unit, const std::atomic<bool>& cancel) {
+  ABSL_ASSIGN_OR_RETURN(const std::string answer, RunIsolated(unit.SerializeAsString(), {}, cancel));
+  proto::Completion completion;
+  if (!completion.ParseFromString(answer)) return absl::InternalError("the child's answer is unreadable");
+  if (!completion.has_result()) return absl::InternalError(completion.error());
+  return std::move(*completion.mutable_result());
+}
+
+std::string AnswerIsolatedUnit(std::string_view question) {
+  absl::StatusOr<proto::TrainingResult> result = Run(question);
+  proto::Completion completion;
+  if (result.ok()) {
+    *completion.mutable_result() = *std::move(result);
+  } else {
+    completion.set_error(PrintableText(result.status().message()));
+  }
+  return completion.SerializeAsString();
+}
+
+}  // namespace landfall::worker
