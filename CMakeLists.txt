@@ -20,6 +20,7 @@ add_subdirectory(learner)
 add_subdirectory(transfer)
 add_subdirectory(cli)
 add_custom_target(programs DEPENDS landfall landfall-learner landfall-worker)
+include(cmake/install.cmake)
 
 option(LANDFALL_TESTS "Configure the tests and benchmarks" ON)
 if(LANDFALL_TESTS)

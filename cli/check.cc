@@ -37,7 +37,8 @@ std::string ReportText(const proto::CheckReport& report) {
 
 struct Check {
   void Declare(program::Arguments& arguments) {
-    arguments.RequiredText("experiment", "FILE", experiment, "The experiment's YAML file");
+    arguments.RequiredText("experiment", "FILE", experiment,
+                           "The experiment's YAML file, or a shipped one's name");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
   }
 

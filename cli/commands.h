@@ -14,5 +14,7 @@ program::Command SubmitCommand();
 std::vector<program::Command> ManagingCommands();
 program::Command CredentialsCommand();
 program::Command ReferenceCommand();
+// Completes `commands`, which must outlive it.
+program::Command CompletionCommand(const std::vector<program::Command>& commands);
 
 }  // namespace landfall::cli

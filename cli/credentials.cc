@@ -1,9 +1,9 @@
+#include "common/rpc/credentials.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/rpc/credentials.h"
 #include "common/rpc/make_credentials.h"
 
 namespace landfall::cli {
@@ -12,18 +12,24 @@ namespace {
 struct Credentials {
   void Declare(program::Arguments& arguments) {
     arguments.RequiredText("--out", "DIR", folder, "A new or empty folder");
-    arguments.Texts("--host", "NAME", hosts, "A name or address by which the learner is reached; may be repeated");
+    arguments.Texts("--host", "NAME", hosts,
+                    "A name or address by which the learner is reached; may be repeated");
     arguments.Number("--days", 1, 36'500, days, "How long the certificate is valid");
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const proto::CredentialsReport report, rpc::MakeCredentials(folder, hosts, days));
+    ABSL_ASSIGN_OR_RETURN(const proto::CredentialsReport report,
+                          rpc::MakeCredentials(folder, hosts, days));
     const Rows needs = {
-        {"the learner", absl::StrJoin({rpc::kCertificateFile, rpc::kKeyFile, rpc::kWorkerTokenFile, rpc::kUserTokenFile}, ", ")},
+        {"the learner", absl::StrJoin({rpc::kCertificateFile, rpc::kKeyFile, rpc::kWorkerTokenFile,
+                                       rpc::kUserTokenFile},
+                                      ", ")},
         {"workers", absl::StrJoin({rpc::kAuthorityFile, rpc::kWorkerTokenFile}, ", ")},
         {"users", absl::StrJoin({rpc::kAuthorityFile, rpc::kUserTokenFile}, ", ")}};
-    output.Print(report, absl::StrCat("wrote credentials for ", absl::StrJoin(report.hosts(), ", "), " to ", folder,
-                                      "\nGive each side its files in a folder, as --credentials:\n", Table(needs, "  ")));
+    output.Print(report,
+                 absl::StrCat("wrote credentials for ", absl::StrJoin(report.hosts(), ", "), " to ",
+                              folder, "\nGive each side its files in a folder, as --credentials:\n",
+                              Table(needs, "  ")));
     return absl::OkStatus();
   }
 
@@ -35,8 +41,9 @@ struct Credentials {
 }  // namespace
 
 program::Command CredentialsCommand() {
-  return program::MakeCommand<Credentials>("credentials", "Make the certificate and tokens for a learner that serves other machines.",
-                                           "landfall credentials --out secrets --host learner.example.org");
+  return program::MakeCommand<Credentials>(
+      "credentials", "Make the certificate and tokens for a learner that serves other machines.",
+      "landfall credentials --out secrets --host learner.example.org");
 }
 
 }  // namespace landfall::cli

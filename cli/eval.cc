@@ -5,7 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/base/cpu_count.h"
+#include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/telemetry/progress.h"
 #include "transfer/evaluate.h"

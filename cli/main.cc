@@ -5,8 +5,10 @@ int main(int argc, char** argv) {
   using namespace landfall::cli;  // NOLINT(google-build-using-namespace)
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
   std::vector<landfall::program::Command> commands = ManagingCommands();
-  commands.insert(commands.begin(), {CheckCommand(), TrainCommand(), EvalCommand(), SubmitCommand()});
+  commands.insert(commands.begin(),
+                  {CheckCommand(), TrainCommand(), EvalCommand(), SubmitCommand()});
   commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand()});
+  commands.push_back(CompletionCommand(commands));
   return landfall::program::RunSubcommands(
       {"landfall", "Trains robot policies in simulation, under the variety that real hardware has.",
        "landfall train configs/go2_walk.yaml --out runs/walk"},

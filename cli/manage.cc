@@ -1,6 +1,7 @@
 // The commands that look at or steer what a learner already has.
 #include <cmath>
 
+#include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -31,7 +32,8 @@ struct AboutOne {
   absl::Status Run(program::Output& output) const {
     ABSL_ASSIGN_OR_RETURN(const ControlClient client, remote.Client());
     const absl::StatusOr<proto::Summary> summary = action.Run(client, id);
-    if (absl::IsNotFound(summary.status())) return absl::InvalidArgumentError(summary.status().message());
+    if (absl::IsNotFound(summary.status()))
+      return absl::InvalidArgumentError(summary.status().message());
     ABSL_RETURN_IF_ERROR(summary.status());
     output.Print(*summary, SummaryText(*summary));
     if constexpr (requires { Action::kGivesVerdict; }) return Verdict(*summary);
@@ -44,7 +46,9 @@ struct AboutOne {
 };
 
 struct Status {
-  static auto Run(const ControlClient& client, const std::string& id) { return client.GetStatus(id); }
+  static auto Run(const ControlClient& client, const std::string& id) {
+    return client.GetStatus(id);
+  }
 };
 
 struct Watch {
@@ -58,31 +62,42 @@ struct Stop {
 
 struct Resume {
   void Declare(program::Arguments& arguments) {
-    arguments.Texts("--set", "budget.samples=N", overrides, "Change the budget; nothing else may change");
+    arguments.Texts("--set", "budget.samples=N", overrides,
+                    "Change the budget; nothing else may change");
   }
 
-  [[nodiscard]] absl::StatusOr<proto::Summary> Run(const ControlClient& client, const std::string& id) const {
+  [[nodiscard]] absl::StatusOr<proto::Summary> Run(const ControlClient& client,
+                                                   const std::string& id) const {
     proto::ResumeRequest request;
     request.set_id(id);
     for (const std::string& assignment : overrides) {
       std::string_view value = assignment;
-      const double samples = absl::ConsumePrefix(&value, "budget.samples=") ? config::ParseNumber(value).value_or(0) : 0;
+      const double samples = absl::ConsumePrefix(&value, "budget.samples=")
+                                 ? config::ParseNumber(value).value_or(0)
+                                 : 0;
       if (samples < 1 || samples > 1e18 || samples != std::floor(samples)) {
-        return absl::InvalidArgumentError(absl::StrCat("--set ", Quoted(assignment),
+        return absl::InvalidArgumentError(absl::StrCat(
+            "--set ", Quoted(assignment),
             ": a resumed experiment may change only budget.samples, to a whole number"));
       }
       request.set_budget_samples(static_cast<int64_t>(samples));
     }
-    return client.Resume(request);
+    absl::StatusOr<proto::Summary> summary = client.Resume(request);
+    if (summary.ok() && summary->state() == "succeeded")
+      LOG(INFO) << "it has used its budget; --set budget.samples=N raises it";
+    return summary;
   }
 
   std::vector<std::string> overrides;
 };
 
 struct Fetch {
-  void Declare(program::Arguments& arguments) { arguments.RequiredText("--out", "RUN", folder, "A new or empty folder"); }
+  void Declare(program::Arguments& arguments) {
+    arguments.RequiredText("--out", "RUN", folder, "A new or empty folder");
+  }
 
-  [[nodiscard]] absl::StatusOr<proto::Summary> Run(const ControlClient& client, const std::string& id) const {
+  [[nodiscard]] absl::StatusOr<proto::Summary> Run(const ControlClient& client,
+                                                   const std::string& id) const {
     ABSL_RETURN_IF_ERROR(client.Fetch(id, folder));
     return store::RunFolder(folder).ReadSummary();
   }
@@ -98,10 +113,12 @@ struct List {
     ABSL_ASSIGN_OR_RETURN(const proto::ExperimentList list, client.List());
     Rows rows = {{"ID", "STATE", "SAMPLES", "STAGE", "SUCCESS", "NAME"}};
     for (const proto::Summary& summary : list.experiments()) {
-      rows.push_back({summary.id(), summary.waiting_for() == "workers" ? "running, no workers" : summary.state(),
+      rows.push_back({summary.id(),
+                      summary.waiting_for() == "workers" ? "running, no workers" : summary.state(),
                       absl::StrCat(ShortCount(static_cast<double>(summary.samples())), " of ",
                                    ShortCount(static_cast<double>(summary.budget_samples()))),
-                      absl::StrCat(summary.stage(), "/", summary.stages() - 1), SuccessText(summary), summary.name()});
+                      absl::StrCat(summary.stage(), "/", summary.stages() - 1),
+                      SuccessText(summary), summary.name()});
     }
     output.Print(list, list.experiments().empty() ? "no experiments\n" : Table(rows));
     return absl::OkStatus();
@@ -118,9 +135,11 @@ struct Workers {
     ABSL_ASSIGN_OR_RETURN(const proto::WorkerList list, client.ListWorkers());
     Rows rows = {{"NAME", "ADDRESS", "THREADS", "SAMPLES/S", "BUSY", "CONNECTED", "VERSION"}};
     for (const proto::WorkerInfo& worker : list.workers()) {
-      rows.push_back({worker.name() + (worker.draining() ? " (leaving)" : ""), worker.address(), absl::StrCat(worker.threads()),
-                      ShortCount(worker.samples_per_second()), absl::StrFormat("%.0f%%", 100 * worker.busy_share()),
-                      telemetry::ShortDuration(worker.connected_seconds()), worker.software_version()});
+      rows.push_back({worker.name() + (worker.draining() ? " (leaving)" : ""), worker.address(),
+                      absl::StrCat(worker.threads()), ShortCount(worker.samples_per_second()),
+                      absl::StrFormat("%.0f%%", 100 * worker.busy_share()),
+                      telemetry::ShortDuration(worker.connected_seconds()),
+                      worker.software_version()});
     }
     output.Print(list, list.workers().empty() ? "no workers\n" : Table(rows));
     return absl::OkStatus();
@@ -134,13 +153,23 @@ struct Workers {
 std::vector<program::Command> ManagingCommands() {
   using program::MakeCommand;
   return {
-      MakeCommand<List>("list", "List a learner's experiments.", "landfall list --learner 127.0.0.1:7447"),
-      MakeCommand<AboutOne<Status>>("status", "Show how far an experiment is.", "landfall status 3 --json"),
-      MakeCommand<AboutOne<Watch>>("watch", "Follow an experiment to its end; exit with 1 unless it succeeds.", "landfall watch 3"),
-      MakeCommand<AboutOne<Stop>>("stop", "Save an experiment and take it out of the queue.", "landfall stop 3"),
-      MakeCommand<AboutOne<Resume>>("resume", "Queue a stopped, failed or finished experiment again.", "landfall resume 3 --set budget.samples=8e6"),
-      MakeCommand<Workers>("workers", "List a learner's workers.", "landfall workers --learner 127.0.0.1:7447"),
-      MakeCommand<AboutOne<Fetch>>("fetch", "Download an experiment's run, as of its last checkpoint.", "landfall fetch 3 --out runs/walk"),
+      MakeCommand<List>("list", "List a learner's experiments.",
+                        "landfall list --learner 127.0.0.1:7447"),
+      MakeCommand<AboutOne<Status>>("status", "Show how far an experiment is.",
+                                    "landfall status 3 --json"),
+      MakeCommand<AboutOne<Watch>>(
+          "watch", "Follow an experiment to its end; exit with 1 unless it succeeds.",
+          "landfall watch 3"),
+      MakeCommand<AboutOne<Stop>>("stop", "Save an experiment and take it out of the queue.",
+                                  "landfall stop 3"),
+      MakeCommand<AboutOne<Resume>>("resume",
+                                    "Queue a stopped, failed or finished experiment again.",
+                                    "landfall resume 3 --set budget.samples=8e6"),
+      MakeCommand<Workers>("workers", "List a learner's workers.",
+                           "landfall workers --learner 127.0.0.1:7447"),
+      MakeCommand<AboutOne<Fetch>>("fetch",
+                                   "Download an experiment's run, as of its last checkpoint.",
+                                   "landfall fetch 3 --out runs/walk"),
   };
 }
 

@@ -8,7 +8,8 @@ namespace landfall::cli {
 
 void Remote::Declare(program::Arguments& arguments) {
   learner_.Declare(arguments);
-  arguments.Number("--timeout-s", 0, 86'400, timeout_s_, "How long to keep trying a learner that does not answer");
+  arguments.Number("--timeout-s", 0, 86'400, timeout_s_,
+                   "How long to keep trying a learner that does not answer");
 }
 
 absl::StatusOr<rpc::ControlClient> Remote::Client() const {
@@ -18,12 +19,14 @@ absl::StatusOr<rpc::ControlClient> Remote::Client() const {
 
 absl::StatusOr<proto::Summary> Follow(const rpc::ControlClient& client, const std::string& id) {
   telemetry::Progress progress;
-  return client.Watch(id, [&progress](const proto::Summary& summary) { ShowProgress(summary, progress); });
+  return client.Watch(
+      id, [&progress](const proto::Summary& summary) { ShowProgress(summary, progress); });
 }
 
 absl::Status Verdict(const proto::Summary& summary) {
   if (summary.state() == "succeeded") return absl::OkStatus();
-  return absl::AbortedError(absl::StrCat("experiment ", summary.id(), " ", summary.state(), summary.error().empty() ? "" : ": ", summary.error()));
+  return absl::AbortedError(absl::StrCat("experiment ", summary.id(), " ", summary.state(),
+                                         summary.error().empty() ? "" : ": ", summary.error()));
 }
 
 }  // namespace landfall::cli

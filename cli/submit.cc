@@ -14,11 +14,15 @@ namespace {
 
 struct Submit {
   void Declare(program::Arguments& arguments) {
-    arguments.RequiredText("experiment", "FILE", experiment, "The experiment's YAML file");
+    arguments.RequiredText("experiment", "FILE", experiment,
+                           "The experiment's YAML file, or a shipped one's name");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
-    arguments.Texts("--sweep", "KEY=A,B,C", sweeps, "Queue one experiment for each value; several give every combination");
-    arguments.Flag("--wait", wait, "Show progress until it ends, and exit with 1 unless it succeeds");
-    arguments.Text("--request-id", "TEXT", request_id, "Makes a repeated command find its first experiment and queue no other");
+    arguments.Texts("--sweep", "KEY=A,B,C", sweeps,
+                    "Queue one experiment for each value; several give every combination");
+    arguments.Flag("--wait", wait,
+                   "Show progress until it ends, and exit with 1 unless it succeeds");
+    arguments.Text("--request-id", "TEXT", request_id,
+                   "Makes a repeated command find its first experiment and queue no other");
     remote.Declare(arguments);
   }
 
@@ -33,10 +37,12 @@ struct Submit {
     proto::SubmitReport report;
     for (const std::vector<std::string>& combination : combinations) {
       proto::SubmitRequest request;
-      request.set_request_id(sweeps.empty() ? request_id : absl::StrCat(request_id, "/", report.ids_size()));
+      request.set_request_id(sweeps.empty() ? request_id
+                                            : absl::StrCat(request_id, "/", report.ids_size()));
       ABSL_ASSIGN_OR_RETURN(*request.mutable_bundle(), BundleFor(combination));
       ABSL_ASSIGN_OR_RETURN(const proto::Summary queued, client.Submit(request));
-      if (wait || !sweeps.empty()) LOG(INFO) << "submitted experiment " << queued.id() << ": " << queued.name();
+      if (wait || !sweeps.empty())
+        LOG(INFO) << "submitted experiment " << queued.id() << ": " << queued.name();
       report.add_ids(queued.id());
       *report.add_experiments() = queued;
     }
@@ -46,16 +52,19 @@ struct Submit {
     return absl::OkStatus();
   }
 
-  [[nodiscard]] absl::StatusOr<proto::Bundle> BundleFor(const std::vector<std::string>& combination) const {
+  [[nodiscard]] absl::StatusOr<proto::Bundle> BundleFor(
+      const std::vector<std::string>& combination) const {
     std::vector<std::string> all = overrides;
     all.insert(all.end(), combination.begin(), combination.end());
     ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, all));
     proto::Bundle bundle = task->bundle;
-    for (const std::string& assignment : combination) absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);
+    for (const std::string& assignment : combination)
+      absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);
     return bundle;
   }
 
-  absl::Status Wait(const rpc::ControlClient& client, proto::SubmitReport& report, program::Output& output) const {
+  absl::Status Wait(const rpc::ControlClient& client, proto::SubmitReport& report,
+                    program::Output& output) const {
     absl::Status verdict;
     std::string text;
     for (proto::Summary& summary : *report.mutable_experiments()) {
@@ -82,8 +91,9 @@ struct Submit {
 }  // namespace
 
 program::Command SubmitCommand() {
-  return program::MakeCommand<Submit>("submit", "Queue an experiment on a learner, with its model files, and print its id.",
-                                      "landfall submit configs/go2_walk.yaml --sweep seed=1,2,3 --learner 127.0.0.1:7447");
+  return program::MakeCommand<Submit>(
+      "submit", "Queue an experiment on a learner, with its model files, and print its id.",
+      "landfall submit configs/go2_walk.yaml --sweep seed=1,2,3 --learner 127.0.0.1:7447");
 }
 
 }  // namespace landfall::cli

@@ -22,7 +22,8 @@ void ShowProgress(const proto::Summary& summary, telemetry::Progress& progress) 
   const auto budget = static_cast<double>(std::max<int64_t>(1, summary.budget_samples()));
   const double rate = summary.samples_per_second();
   if (summary.has_waiting_for()) {
-    progress.Show(samples / budget, absl::StrCat(ShortCount(samples), " of ", ShortCount(budget), "  waiting for ", summary.waiting_for()));
+    progress.Show(samples / budget, absl::StrCat(ShortCount(samples), " of ", ShortCount(budget),
+                                                 "  waiting for ", summary.waiting_for()));
     return;
   }
   progress.Show(samples / budget,
@@ -38,7 +39,7 @@ std::string SummaryText(const proto::Summary& summary) {
        absl::StrCat(WithCommas(summary.samples()), " of ", WithCommas(summary.budget_samples()),
                     " in ", ShortDuration(summary.wall_seconds()), ", ",
                     ShortCount(summary.samples_per_second()), " a second")},
-      {"stage", absl::StrCat(summary.stage(), " of 0 to ", summary.stages() - 1)},
+      {"stage", absl::StrCat(summary.stage(), " (the last is ", summary.stages() - 1, ")")},
       {"success", summary.window_episodes() == 0
                       ? "no episode of this stage is counted yet"
                       : absl::StrFormat("%s of the last %d training episodes, mean return %.2f",
@@ -50,10 +51,15 @@ std::string SummaryText(const proto::Summary& summary) {
   }
   if (summary.undone_updates() > 0)
     rows.push_back({"undone", absl::StrCat(summary.undone_updates(), " updates")});
-  if (summary.state() == "running") rows.push_back({"shards", absl::StrCat(summary.shards(), ", which is the most threads that it can use")});
+  if (summary.state() == "running")
+    rows.push_back(
+        {"shards", absl::StrCat(summary.shards(), ", which is the most threads that it can use")});
   if (summary.has_id() && !summary.error().empty()) rows.push_back({"error", summary.error()});
   rows.push_back({"weights", summary.weights_sha256()});
-  return absl::StrCat(summary.has_id() ? "experiment " + summary.id() + ", " : "", summary.name(), ": ", summary.state(), summary.has_waiting_for() ? ", waiting for " + summary.waiting_for() : "", "\n", Table(rows, "  "));
+  return absl::StrCat(summary.has_id() ? "experiment " + summary.id() + ", " : "", summary.name(),
+                      ": ", summary.state(),
+                      summary.has_waiting_for() ? ", waiting for " + summary.waiting_for() : "",
+                      "\n", Table(rows, "  "));
 }
 
 }  // namespace landfall::cli

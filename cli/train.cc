@@ -9,7 +9,8 @@ namespace {
 
 struct Train {
   void Declare(program::Arguments& arguments) {
-    arguments.RequiredText("experiment", "FILE", experiment, "The experiment's YAML file");
+    arguments.RequiredText("experiment", "FILE", experiment,
+                           "The experiment's YAML file, or a shipped one's name");
     arguments.RequiredText("--out", "RUN", folder, "The folder for the run");
     arguments.Texts("--set", "KEY=VALUE", options.overrides,
                     "Override a key of the file; may be repeated");

@@ -22,15 +22,18 @@ option(LANDFALL_WERROR "Treat warnings as errors" ON)
 set(LANDFALL_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${LANDFALL_WERROR}>:-Werror>)
 
+# Code that runs once a command or once an update compiles a quarter faster like this.
+set(LANDFALL_COLD $<$<CONFIG:Release>:-O1>)
+
 function(landfall_configure_target name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "COLD" "" "SOURCES;PUBLIC;PRIVATE")
   target_sources(${name} PRIVATE ${ARG_SOURCES})
   target_include_directories(${name} PUBLIC ${LANDFALL_ROOT})
-  target_compile_options(${name} PRIVATE ${LANDFALL_WARNINGS})
+  target_compile_options(${name} PRIVATE ${LANDFALL_WARNINGS} $<$<BOOL:${ARG_COLD}>:${LANDFALL_COLD}>)
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
-# landfall_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]), and likewise for a program.
+# landfall_library(NAME [COLD] SOURCES ... [PUBLIC ...] [PRIVATE ...]), and likewise for a program.
 function(landfall_library name)
   add_library(${name} STATIC)
   landfall_configure_target(${name} ${ARGN})

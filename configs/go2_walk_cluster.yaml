@@ -3,7 +3,7 @@ extends: go2_walk.yaml
 
 # A stage needs whole episodes before it can promote, and one in each environment is 2 M samples.
 budget:
-  samples: 12_000_000
+  samples: 10_000_000
 
 rollout:
   envs: 4096

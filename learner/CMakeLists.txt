@@ -10,4 +10,4 @@ landfall_library(landfall_learner
   PUBLIC landfall_ppo landfall_rollout landfall_rpc landfall_store landfall_telemetry
   PRIVATE absl::crc32c)
 
-landfall_program(landfall-learner SOURCES main.cc PRIVATE landfall_learner landfall_program)
+landfall_program(landfall-learner COLD SOURCES main.cc PRIVATE landfall_learner landfall_program)

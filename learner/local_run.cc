@@ -8,8 +8,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/child_process.h"
-#include "common/base/cpu_count.h"
 #include "common/base/files.h"
+#include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/rollout/load.h"
 #include "common/rpc/server.h"
@@ -91,7 +91,8 @@ absl::StatusOr<proto::Checkpoint> Resume(const LocalRunOptions& options,
   ABSL_RETURN_IF_ERROR(
       CheckResumable(stored->bundle, blueprint.bundle, checkpoint.totals().updates()));
   ABSL_RETURN_IF_ERROR(folder.WriteExperiment(blueprint.bundle));
-  LOG(INFO) << "resuming after " << WithCommas(checkpoint.totals().samples()) << " samples";
+  LOG(INFO) << "resuming after " << WithCommas(checkpoint.totals().samples()) << " samples"
+            << (options.warm_start.empty() ? "" : "; --warm-start applies only to a new run");
   return checkpoint;
 }
 
@@ -117,7 +118,8 @@ absl::StatusOr<proto::Summary> TrainLocally(
   }
   Dispatcher dispatcher(metrics);
   const auto service = MakeFleetService(dispatcher);
-  ABSL_ASSIGN_OR_RETURN(const auto server, rpc::Server::Start(options.listen, std::nullopt, {service.get()}));
+  ABSL_ASSIGN_OR_RETURN(const auto server,
+                        rpc::Server::Start(options.listen, std::nullopt, {service.get()}));
 
   const store::RunFolder folder(options.folder);
   if (!folder.IsEmptyOrRun()) {

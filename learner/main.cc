@@ -5,7 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "common/base/cpu_count.h"
+#include "common/base/machine.h"
 #include "common/base/stop_signal.h"
 #include "common/program/command_line.h"
 #include "common/rpc/server.h"
@@ -19,26 +19,39 @@ namespace {
 
 struct LearnerCommand {
   void Declare(program::Arguments& arguments) {
-    arguments.Endpoint("--listen", listen, "Where workers and users connect; port 0 picks a free one");
+    arguments.Endpoint("--listen", listen,
+                       "Where workers and users connect; port 0 picks a free one");
     arguments.RequiredText("--data-dir", "DIR", data_dir, "The folder for the queue and the runs");
-    arguments.Endpoint("--metrics", metrics_address, "Where to serve Prometheus metrics; port 0 picks a free one");
-    arguments.Number("--max-running", 1, 64, max_running, "Experiments that share the fleet at a time");
-    arguments.Number("--threads", 1, 4096, threads, "Threads for updates; by default, the CPU quota");
-    arguments.Number("--checkpoint-seconds", 1, 86'400, checkpoint_seconds, "The time between checkpoints");
-    arguments.Text("--credentials", "DIR", credentials_dir, "A folder from `landfall credentials`: require TLS and tokens");
+    arguments.Endpoint("--metrics", metrics_address,
+                       "Where to serve Prometheus metrics; port 0 picks a free one");
+    arguments.Number("--max-running", 1, 64, max_running,
+                     "Experiments that share the fleet at a time");
+    arguments.Number("--threads", 1, 4096, threads,
+                     "Threads for updates; by default, the CPU quota");
+    arguments.Number("--checkpoint-seconds", 1, 86'400, checkpoint_seconds,
+                     "The time between checkpoints");
+    arguments.Text("--credentials", "DIR", credentials_dir,
+                   "A folder from `landfall credentials`: require TLS and tokens");
     arguments.Flag("--insecure", insecure, "Serve other machines without TLS or tokens");
-    arguments.Number("--compile-seconds", 1, 3600, compile_seconds, "The time in which a submitted model must compile");
-    arguments.Number("--compile-mib", 256, 1 << 20, compile_mib, "The memory in which it must compile");
+    arguments.Number("--compile-seconds", 1, 3600, compile_seconds,
+                     "The time in which a submitted model must compile");
+    arguments.Number("--compile-mib", 256, 1 << 20, compile_mib,
+                     "The memory in which it must compile");
+    arguments.Number("--experiment-mib", 1, 1 << 24, experiment_mib,
+                     "The memory for one experiment's batches; by default, a share of all");
   }
 
   [[nodiscard]] absl::StatusOr<std::optional<rpc::ServerCredentials>> Credentials() const {
     if (!credentials_dir.empty()) return rpc::ReadServerCredentials(credentials_dir);
     if (listen.IsLoopback()) return std::nullopt;
     if (!insecure) {
-      return absl::InvalidArgumentError(absl::StrCat(listen.ToString(),
-          " is open to other machines: give --credentials (`landfall credentials` makes them), or --insecure on a network that you trust"));
+      return absl::InvalidArgumentError(
+          absl::StrCat(listen.ToString(),
+                       " is open to other machines: give --credentials (`landfall credentials` "
+                       "makes them), or --insecure on a network that you trust"));
     }
-    LOG(WARNING) << "anyone who can reach " << listen.ToString() << " can read, run and spoil experiments";
+    LOG(WARNING) << "anyone who can reach " << listen.ToString()
+                 << " can read, run and spoil experiments";
     return std::nullopt;
   }
 
@@ -56,13 +69,19 @@ struct LearnerCommand {
     Dispatcher dispatcher(metrics);
     ThreadPool pool(threads - 1);
     Queue queue(std::move(store), {dispatcher, pool, metrics, checkpoint_seconds},
-                {max_running, {static_cast<size_t>(compile_mib) << 20, absl::Seconds(compile_seconds)}});
+                {max_running,
+                 {static_cast<size_t>(compile_mib) << 20, absl::Seconds(compile_seconds)},
+                 experiment_mib ? static_cast<size_t>(*experiment_mib) << 20
+                                : UsableMemoryBytes() * 3 / 4 / max_running});
     const auto fleet = MakeFleetService(dispatcher);
     const auto control = MakeControlService(queue, dispatcher);
-    ABSL_ASSIGN_OR_RETURN(const auto server, rpc::Server::Start(listen, credentials, {fleet.get(), control.get()}));
+    ABSL_ASSIGN_OR_RETURN(const auto server,
+                          rpc::Server::Start(listen, credentials, {fleet.get(), control.get()}));
     addresses.set_listen(server->address().ToString());
     output.Print(addresses, absl::StrCat("listening on ", addresses.listen(), "\n",
-                                         metrics_address ? absl::StrCat("metrics on ", addresses.metrics(), "\n") : ""));
+                                         metrics_address ? absl::StrCat("metrics on ",
+                                                                        addresses.metrics(), "\n")
+                                                         : ""));
     while (!stop) absl::SleepFor(absl::Milliseconds(50));
     LOG(INFO) << "saving and shutting down";
     queue.Close();
@@ -79,16 +98,19 @@ struct LearnerCommand {
   bool insecure = false;
   int compile_seconds = 60;
   int compile_mib = 2048;
+  std::optional<int> experiment_mib;
 };
 
 }  // namespace
 }  // namespace landfall::learner
 
 int main(int argc, char** argv) {
-  if (landfall::IsIsolatedChild(argc, argv)) return landfall::AnswerParent(landfall::learner::AnswerInspection);
+  if (landfall::IsIsolatedChild(argc, argv))
+    return landfall::AnswerParent(landfall::learner::AnswerInspection);
   return landfall::program::RunService(
       landfall::program::MakeCommand<landfall::learner::LearnerCommand>(
-          "landfall-learner", "Keeps a queue of experiments, and trains them with whatever workers connect.",
+          "landfall-learner",
+          "Keeps a queue of experiments, and trains them with whatever workers connect.",
           "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data"),
       argc, argv);
 }

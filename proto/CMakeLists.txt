@@ -22,6 +22,7 @@ function(landfall_generate target language)
   target_include_directories(${target} SYSTEM PUBLIC ${generated})
 endfunction()
 
+add_compile_options(${LANDFALL_COLD})
 add_library(landfall_proto STATIC)
 landfall_generate(landfall_proto cpp
   checkpoint control experiment fleet isolation options report tensorboard unit)

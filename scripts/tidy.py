@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 @functools.cache
 def digest(path: Path) -> bytes:
+    """Hashes a file, once."""
     return hashlib.sha256(path.read_bytes()).digest()
 
 
@@ -35,6 +36,7 @@ def dependencies(build: Path) -> dict[Path, list[Path]]:
 
 
 def fingerprint(command: str, files: list[Path]) -> str:
+    """Hashes all that decides the verdict on one source file."""
     # The command names the environment, and with it the versions of clang-tidy and every library.
     state = hashlib.sha256(command.replace(str(ROOT), "").encode())
     for path in [ROOT / ".clang-tidy", *files]:
@@ -43,6 +45,7 @@ def fingerprint(command: str, files: list[Path]) -> str:
 
 
 def check(source: Path, build: Path, stamp: Path) -> bool:
+    """Prints the findings, or leaves `stamp` if there are none."""
     # The environment's g++ searches its include folder unasked, so CMake leaves it out.
     headers = f"--extra-arg=-idirafter{Path(sys.prefix) / 'include'}"
     command = ["clang-tidy", "--quiet", headers, "-p", str(build), str(source)]
@@ -55,6 +58,7 @@ def check(source: Path, build: Path, stamp: Path) -> bool:
 
 
 def main() -> int:
+    """Returns the exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a finished Ninja build")
     parser.add_argument("--cache", type=Path, required=True, help="where passes are remembered")

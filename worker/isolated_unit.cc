@@ -21,10 +21,13 @@ absl::StatusOr<proto::TrainingResult> Run(std::string_view question) {
 
 }  // namespace
 
-absl::StatusOr<proto::TrainingResult> RunInChild(const proto::IsolatedUnit& unit, const std::atomic<bool>& cancel) {
-  ABSL_ASSIGN_OR_RETURN(const std::string answer, RunIsolated(unit.SerializeAsString(), {}, cancel));
+absl::StatusOr<proto::TrainingResult> RunInChild(const proto::IsolatedUnit& unit,
+                                                 const std::atomic<bool>& cancel) {
+  ABSL_ASSIGN_OR_RETURN(const std::string answer,
+                        RunIsolated(unit.SerializeAsString(), {}, cancel));
   proto::Completion completion;
-  if (!completion.ParseFromString(answer)) return absl::InternalError("the child's answer is unreadable");
+  if (!completion.ParseFromString(answer))
+    return absl::InternalError("the child's answer is unreadable");
   if (!completion.has_result()) return absl::InternalError(completion.error());
   return std::move(*completion.mutable_result());
 }

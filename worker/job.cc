@@ -20,7 +20,8 @@ absl::StatusOr<proto::TrainingResult> Job::Run(const proto::Assignment& assignme
   {
     const absl::MutexLock lock(mutex_);
     const auto found = versions_.find(assignment.unit().policy_version());
-    if (closed_ || found == versions_.end()) return absl::CancelledError("the unit is no longer needed");
+    if (closed_ || found == versions_.end())
+      return absl::CancelledError("the unit is no longer needed");
     version = found->second;
   }
   if (!assignment.suspect()) return RunHere(*version, assignment.unit());
@@ -31,10 +32,12 @@ absl::StatusOr<proto::TrainingResult> Job::Run(const proto::Assignment& assignme
   return RunInChild(isolated, closed_);
 }
 
-absl::StatusOr<proto::TrainingResult> Job::RunHere(Version& version, const proto::TrainingUnit& unit) {
+absl::StatusOr<proto::TrainingResult> Job::RunHere(Version& version,
+                                                   const proto::TrainingUnit& unit) {
   std::call_once(compiled_, [this] { task_ = task::CompileTask(bundle_); });
   ABSL_RETURN_IF_ERROR(task_.status());
-  std::call_once(version.prepared, [&] { version.actor = rollout::Actor::Create(**task_, version.message); });
+  std::call_once(version.prepared,
+                 [&] { version.actor = rollout::Actor::Create(**task_, version.message); });
   ABSL_RETURN_IF_ERROR(version.actor.status());
 
   std::unique_ptr<rollout::TrainingRunner> runner;
@@ -43,7 +46,7 @@ absl::StatusOr<proto::TrainingResult> Job::RunHere(Version& version, const proto
     idle_runners_.pop_back();
   }
   if (runner == nullptr) runner = std::make_unique<rollout::TrainingRunner>(*task_);
-  absl::StatusOr<proto::TrainingResult> result = runner->Run(*version.actor, unit);
+  absl::StatusOr<proto::TrainingResult> result = runner->Run(*version.actor, unit, closed_);
   const absl::MutexLock lock(mutex_);
   if (result.ok()) idle_runners_.push_back(std::move(runner));
   return result;

@@ -24,9 +24,10 @@ class Job {
 
   void AddVersion(proto::JobVersion message) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  absl::StatusOr<proto::TrainingResult> Run(const proto::Assignment& assignment) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<proto::TrainingResult> Run(const proto::Assignment& assignment)
+      ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Units that have not started, and those in child processes, then end at once with an error.
+  // Its units then end at once, as Cancelled.
   void Close() { closed_ = true; }
 
  private:
@@ -36,7 +37,8 @@ class Job {
     absl::StatusOr<rollout::Actor> actor;
   };
 
-  absl::StatusOr<proto::TrainingResult> RunHere(Version& version, const proto::TrainingUnit& unit) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<proto::TrainingResult> RunHere(Version& version, const proto::TrainingUnit& unit)
+      ABSL_LOCKS_EXCLUDED(mutex_);
 
   const proto::Bundle bundle_;
   std::once_flag compiled_;

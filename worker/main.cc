@@ -5,8 +5,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "common/base/cpu_count.h"
 #include "common/base/isolate.h"
+#include "common/base/machine.h"
 #include "common/base/stop_signal.h"
 #include "common/program/command_line.h"
 #include "common/program/learner_flags.h"
@@ -64,7 +64,8 @@ struct WorkerCommand {
 }  // namespace landfall::worker
 
 int main(int argc, char** argv) {
-  if (landfall::IsIsolatedChild(argc, argv)) return landfall::AnswerParent(landfall::worker::AnswerIsolatedUnit);
+  if (landfall::IsIsolatedChild(argc, argv))
+    return landfall::AnswerParent(landfall::worker::AnswerIsolatedUnit);
   return landfall::program::RunService(
       landfall::program::MakeCommand<landfall::worker::WorkerCommand>(
           "landfall-worker",

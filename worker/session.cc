@@ -46,7 +46,10 @@ proto::WorkerMessage MakeHello(const Options& options, const rpc::ModelCache& mo
 class Session {
  public:
   Session(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics)
-      : options_(options), models_(models), metrics_(metrics), stub_(rpc::Connect(options.learner)) {}
+      : options_(options),
+        models_(models),
+        metrics_(metrics),
+        stub_(rpc::Connect(options.learner)) {}
 
   SessionEnd Run(const std::atomic<bool>& stop) {
     {
@@ -55,7 +58,8 @@ class Session {
       const std::jthread watcher([&] { WatchForStop(stop, writer); });
       stream_ = stub_.Work(&context_);
       if (stream_->Write(MakeHello(options_, models_))) {
-        for (proto::LearnerMessage message; stream_->Read(&message);) Handle(std::move(message), pool, writer);
+        for (proto::LearnerMessage message; stream_->Read(&message);)
+          Handle(std::move(message), pool, writer);
       }
       metrics_.connected.Set(0);
       for (const auto& [id, job] : jobs_) job->Close();
@@ -85,13 +89,15 @@ class Session {
     if (message.has_welcome()) {
       welcomed_ = true;
       metrics_.connected.Set(1);
-      LOG(INFO) << "working for " << options_.learner.address.ToString() << ", threads: " << options_.threads;
+      LOG(INFO) << "working for " << options_.learner.address.ToString()
+                << ", threads: " << options_.threads;
     } else if (message.has_model_files()) {
       models_.Add(std::move(*message.mutable_model_files()));
     } else if (message.has_open_job()) {
       Open(message.open_job());
     } else if (message.has_job_version()) {
-      if (const auto job = Find(message.job_version().job())) job->AddVersion(std::move(*message.mutable_job_version()));
+      if (const auto job = Find(message.job_version().job()))
+        job->AddVersion(std::move(*message.mutable_job_version()));
     } else if (message.has_close_job()) {
       if (const auto job = Find(message.close_job().job())) job->Close();
       jobs_.erase(message.close_job().job());
@@ -106,7 +112,8 @@ class Session {
   void Open(const proto::OpenJob& message) {
     proto::Bundle bundle;
     *bundle.mutable_experiment() = message.experiment();
-    if (const proto::ModelFiles* model = models_.Find(message.model_sha256())) *bundle.mutable_files() = model->files();
+    if (const proto::ModelFiles* model = models_.Find(message.model_sha256()))
+      *bundle.mutable_files() = model->files();
     jobs_[message.job()] = std::make_shared<Job>(std::move(bundle));
   }
 
@@ -117,14 +124,19 @@ class Session {
 
   proto::WorkerMessage Complete(Job* job, const proto::Assignment& assignment) {
     const auto start = std::chrono::steady_clock::now();
-    absl::StatusOr<proto::TrainingResult> result = job != nullptr ? job->Run(assignment) : absl::NotFoundError("the job is not open");
+    absl::StatusOr<proto::TrainingResult> result =
+        job != nullptr ? job->Run(assignment) : absl::CancelledError("the job is not open");
     proto::WorkerMessage reply;
     proto::Completion& completion = *reply.mutable_completion();
     completion.set_assignment(assignment.id());
-    completion.set_busy_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    completion.set_busy_seconds(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     metrics_.busy_seconds.Increment(completion.busy_seconds());
     if (!result.ok()) {
-      completion.set_error(PrintableText(result.status().message()));
+      const bool tried =
+          !absl::IsCancelled(result.status()) && !absl::IsUnavailable(result.status());
+      *(tried ? completion.mutable_error() : completion.mutable_declined()) =
+          PrintableText(result.status().message());
       return reply;
     }
     metrics_.units.Increment();
@@ -146,7 +158,8 @@ class Session {
 
 }  // namespace
 
-SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics, const std::atomic<bool>& stop) {
+SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics,
+                      const std::atomic<bool>& stop) {
   return Session(options, models, metrics).Run(stop);
 }
 

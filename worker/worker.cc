@@ -16,8 +16,8 @@ constexpr absl::Duration kLongestPause = absl::Seconds(2);
 
 // Trying again would get the same answer.
 bool IsRefusal(const absl::Status& status) {
-  return absl::IsFailedPrecondition(status) || absl::IsAborted(status) || absl::IsUnauthenticated(status) ||
-         absl::IsPermissionDenied(status);
+  return absl::IsFailedPrecondition(status) || absl::IsAborted(status) ||
+         absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
 }
 
 void Pause(absl::Duration duration, const std::atomic<bool>& stop) {
@@ -33,17 +33,19 @@ absl::Status RunWorker(const Options& options, telemetry::Metrics& metrics,
   series.threads.Set(options.threads);
   rpc::ModelCache models;
   absl::Duration pause = kFirstPause;
-  bool announced = false;
+  std::string last_reason;
   while (!stop) {
     const SessionEnd end = RunSession(options, models, series, stop);
     if (stop) break;
     if (IsRefusal(end.status)) {
-      return absl::AbortedError(absl::StrCat("the learner turned this worker away: ", end.status.message()));
+      return absl::AbortedError(
+          absl::StrCat("the learner turned this worker away: ", end.status.message()));
     }
-    if (end.was_welcomed || !announced) {
+    const std::string reason = rpc::ExplainUnreachable(options.learner, end.status.message());
+    if (end.was_welcomed || reason != last_reason) {
       LOG(INFO) << (end.was_welcomed ? "lost the learner at " : "waiting for a learner at ")
-                << options.learner.address.ToString() << " (" << rpc::ExplainUnreachable(options.learner, end.status.message()) << ")";
-      announced = true;
+                << options.learner.address.ToString() << " (" << reason << ")";
+      last_reason = reason;
     }
     pause = end.was_welcomed ? kFirstPause : std::min(2 * pause, kLongestPause);
     Pause(pause, stop);

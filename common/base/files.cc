@@ -52,7 +52,9 @@ absl::Status SyncFolder(const fs::path& path) {
 
 absl::Status CheckNewOrEmpty(const fs::path& folder) {
   std::error_code error;
-  if (!fs::exists(folder, error) || (fs::is_directory(folder, error) && fs::is_empty(folder, error))) return absl::OkStatus();
+  if (!fs::exists(folder, error) ||
+      (fs::is_directory(folder, error) && fs::is_empty(folder, error)))
+    return absl::OkStatus();
   return absl::InvalidArgumentError(folder.string() + " is in the way; name a new or empty folder");
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <limits>
 
@@ -20,6 +21,7 @@ namespace {
 
 constexpr std::string_view kChildFlag = "--isolated-child";
 constexpr size_t kMostBytes = std::numeric_limits<int>::max();
+constexpr int kCannotStart = 127;
 
 // Both directions are files in memory, so neither side can block the other as on a full pipe.
 std::string PathOf(int descriptor) { return absl::StrCat("/proc/self/fd/", descriptor); }
@@ -29,10 +31,14 @@ std::string DescribeEnd(int status) {
   return signal != nullptr ? signal : absl::StrCat("exit status ", status);
 }
 
-}  // namespace
+// A machine that shuts down signals every process, and one in a bad way cannot start any.
+bool IsMachinesDoing(int status) {
+  return status == 128 + SIGTERM || status == 128 + SIGINT || status == 128 + SIGHUP ||
+         status == kCannotStart;
+}
 
-absl::StatusOr<std::string> RunIsolated(std::string_view question, const IsolationLimits& limits,
-                                        const std::atomic<bool>& cancel) {
+absl::StatusOr<std::string> Ask(std::string_view question, const IsolationLimits& limits,
+                                const std::atomic<bool>& cancel) {
   const int input = memfd_create("question", MFD_CLOEXEC);
   const int output = memfd_create("answer", MFD_CLOEXEC);
   const absl::Cleanup closer = [input, output] {
@@ -44,18 +50,37 @@ absl::StatusOr<std::string> RunIsolated(std::string_view question, const Isolati
   ABSL_RETURN_IF_ERROR(AppendToFile(PathOf(input), question));
   ABSL_ASSIGN_OR_RETURN(ChildProcess child,
                         ChildProcess::Start({"/proc/self/exe", std::string(kChildFlag)},
-                                            {.output = output, .hidden_variables = "LANDFALL_", .input = input,
+                                            {.output = output,
+                                             .hidden_variables = "LANDFALL_",
+                                             .input = input,
                                              .memory_bytes = limits.memory_bytes}));
   const absl::Time deadline = absl::Now() + limits.time;
   std::optional<int> status;
   while (!(status = child.Wait(absl::Milliseconds(20)))) {
     if (cancel) return absl::CancelledError("cancelled");
     if (absl::Now() > deadline) {
-      return absl::DeadlineExceededError(absl::StrCat("it took more than ", absl::FormatDuration(limits.time)));
+      return absl::DeadlineExceededError(
+          absl::StrCat("it took more than ", absl::FormatDuration(limits.time)));
     }
   }
-  if (*status != 0) return absl::AbortedError(absl::StrCat("its process crashed (", DescribeEnd(*status), ")"));
+  if (IsMachinesDoing(*status))
+    return absl::UnavailableError(
+        absl::StrCat("a child process was lost (", DescribeEnd(*status), ")"));
+  if (*status != 0)
+    return absl::AbortedError(absl::StrCat("its process crashed (", DescribeEnd(*status), ")"));
   return ReadFile(PathOf(output), kMostBytes);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RunIsolated(std::string_view question, const IsolationLimits& limits,
+                                        const std::atomic<bool>& cancel) {
+  absl::StatusOr<std::string> answer = Ask(question, limits, cancel);
+  const absl::Status& status = answer.status();
+  if (status.ok() || absl::IsAborted(status) || absl::IsDeadlineExceeded(status) ||
+      absl::IsCancelled(status))
+    return answer;
+  return absl::UnavailableError(status.message());
 }
 
 bool IsIsolatedChild(int argc, char** argv) { return argc == 2 && argv[1] == kChildFlag; }

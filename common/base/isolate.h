@@ -1,4 +1,5 @@
-// Runs work that may crash, hang or eat memory in a fresh copy of this program, from bytes to bytes.
+// Runs work that may crash, hang or eat memory in a fresh copy of this program, from bytes to
+// bytes.
 #pragma once
 
 #include <atomic>
@@ -18,7 +19,7 @@ struct IsolationLimits {
 };
 
 // Returns the child's answer. The error is Aborted if the child crashed, DeadlineExceeded if it ran
-// out of time, and Cancelled once `cancel` is set; any other is no fault of the child's.
+// out of time, Cancelled once `cancel` is set, and Unavailable if the machine could not run it.
 absl::StatusOr<std::string> RunIsolated(std::string_view question, const IsolationLimits& limits,
                                         const std::atomic<bool>& cancel);
 

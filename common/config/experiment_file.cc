@@ -13,6 +13,7 @@
 #include "common/base/text.h"
 #include "common/config/from_tree.h"
 #include "common/config/key_error.h"
+#include "common/config/shipped.h"
 #include "common/config/to_yaml.h"
 #include "common/config/yaml_reader.h"
 
@@ -30,13 +31,15 @@ absl::Status ErrorAt(const Location& location, std::string_view message) {
 class Layers {
  public:
   // `named_at` is the `extends` that asks for the file, if one does.
-  absl::Status Add(const fs::path& path, const Location* named_at) {
-    absl::StatusOr<std::string> text = Read(path);
+  absl::Status Add(const fs::path& folder, const std::string& name, const Location* named_at) {
+    const absl::StatusOr<fs::path> found = FindExperiment(folder, name);
+    const absl::StatusOr<std::string> text = found.ok() ? Read(*found) : found.status();
     if (!text.ok()) {
       return named_at != nullptr
                  ? ErrorAt(*named_at, absl::StrCat("extends: ", text.status().message()))
                  : absl::InvalidArgumentError(text.status().message());
     }
+    const fs::path& path = *found;
     const auto source = std::make_shared<const Source>(path.string(), path.parent_path());
     ABSL_ASSIGN_OR_RETURN(Tree tree, ParseYaml(*text, source));
     if (tree.kind != Kind::kMapping) {
@@ -80,7 +83,7 @@ class Layers {
         return ErrorAt(base.location,
                        "extends: must be a file or a list of files, not " + base.Describe());
       }
-      ABSL_RETURN_IF_ERROR(Add(base.location.source->folder / base.text, &base.location));
+      ABSL_RETURN_IF_ERROR(Add(base.location.source->folder, base.text, &base.location));
     }
     return absl::OkStatus();
   }
@@ -137,7 +140,7 @@ absl::Status ApplyOverride(const std::string& assignment, Tree& root) {
 absl::StatusOr<ExperimentFile> ReadExperimentFile(const fs::path& path,
                                                   std::span<const std::string> overrides) {
   Layers layers;
-  ABSL_RETURN_IF_ERROR(layers.Add(path, nullptr));
+  ABSL_RETURN_IF_ERROR(layers.Add({}, path, nullptr));
   Tree tree = layers.Take();
   // A name belongs to its own file: an experiment that extends go2_walk is not go2_walk.
   const Tree* name = tree.Find("name");

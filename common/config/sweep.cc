@@ -34,20 +34,24 @@ std::vector<std::string> SplitValues(std::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::vector<std::string>>> ExpandSweeps(std::span<const std::string> sweeps) {
+absl::StatusOr<std::vector<std::vector<std::string>>> ExpandSweeps(
+    std::span<const std::string> sweeps) {
   std::vector<std::vector<std::string>> combinations(1);
   for (const std::string_view sweep : sweeps) {
     const size_t equals = sweep.find('=');
     if (equals == std::string_view::npos) {
-      return absl::InvalidArgumentError(absl::StrCat("--sweep ", Quoted(sweep), ": expected key=a,b,c, as in seed=1,2,3"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("--sweep ", Quoted(sweep), ": expected key=a,b,c, as in seed=1,2,3"));
     }
     const std::vector<std::string> values = SplitValues(sweep.substr(equals + 1));
     if (combinations.size() * values.size() > kMaxSweepSize) {
-      return absl::InvalidArgumentError(absl::StrCat("--sweep: more than ", kMaxSweepSize, " combinations"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("--sweep: more than ", kMaxSweepSize, " combinations"));
     }
     for (const std::vector<std::string>& earlier : std::exchange(combinations, {})) {
       for (const std::string& value : values) {
-        combinations.emplace_back(earlier).push_back(absl::StrCat(sweep.substr(0, equals + 1), absl::StripAsciiWhitespace(value)));
+        combinations.emplace_back(earlier).push_back(
+            absl::StrCat(sweep.substr(0, equals + 1), absl::StripAsciiWhitespace(value)));
       }
     }
   }

@@ -12,6 +12,7 @@ inline constexpr size_t kMaxSweepSize = 1000;
 
 // From sweeps such as "seed=1,2" and "network.actor=[64,64],[128]" to the overrides of every
 // combination, the last sweep changing fastest. No sweeps give one empty combination.
-absl::StatusOr<std::vector<std::vector<std::string>>> ExpandSweeps(std::span<const std::string> sweeps);
+absl::StatusOr<std::vector<std::vector<std::string>>> ExpandSweeps(
+    std::span<const std::string> sweeps);
 
 }  // namespace landfall::config

@@ -73,8 +73,10 @@ proto::Value AsValue(const Message& message) {
     const FieldDescriptor* field = message.GetDescriptor()->field(i);
     const auto& access = *message.GetReflection();
     // An empty list is written only where leaving it out would bring a default back.
-    const bool is_stated = field->is_repeated() ? access.FieldSize(message, field) > 0 || field->options().GetExtension(proto::key).has_fallback()
-                                                : access.HasField(message, field);
+    const bool is_stated = field->is_repeated()
+                               ? access.FieldSize(message, field) > 0 ||
+                                     field->options().GetExtension(proto::key).has_fallback()
+                               : access.HasField(message, field);
     if (!is_stated) continue;
     proto::Entry& entry = *mapping.add_entries();
     entry.set_name(field->name());

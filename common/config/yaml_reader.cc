@@ -25,7 +25,8 @@ namespace {
 using Kind = Tree::Kind;
 
 bool IsOpenQuote(std::string_view rest) {
-  return (rest.starts_with('"') || rest.starts_with('\'')) && rest.find(rest.front(), 1) == std::string_view::npos;
+  return (rest.starts_with('"') || rest.starts_with('\'')) &&
+         rest.find(rest.front(), 1) == std::string_view::npos;
 }
 
 // Builds a Tree from the parser's events. yaml-cpp's own nodes would hide duplicate keys and
@@ -58,7 +59,8 @@ class TreeBuilder final : public YAML::EventHandler {
     value.text = text;
     value.quoted = tag == "!";
     // The parser lets a quote that is never closed swallow the rest of the file.
-    if (value.quoted && mark.pos >= 0 && IsOpenQuote(text_.substr(std::min<size_t>(mark.pos, text_.size())))) {
+    if (value.quoted && mark.pos >= 0 &&
+        IsOpenQuote(text_.substr(std::min<size_t>(mark.pos, text_.size())))) {
       Fail(mark, "the quote that starts here is never closed");
     }
     Spend(mark, 0, text.size());

@@ -24,7 +24,7 @@ class DenseKernelFor {
     }
   }
 
- static void RunElu(float* values, size_t count) {
+  static void RunElu(float* values, size_t count) {
     for (; count >= kLanes; count -= kLanes, values += kLanes) {
       const Floats result = Elu(Load(values));
       __builtin_memcpy(values, &result, sizeof(result));

@@ -1,5 +1,7 @@
 #include "common/program/command_line.h"
 
+#include <openssl/crypto.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
@@ -77,6 +79,8 @@ absl::Status CheckNothingIsLeft(const CLI::App& app) {
 std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
   // A peer that hangs up must not end the process.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  // gRPC's threads outlive main(), and may still be closing a TLS connection.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   app.set_version_flag("--version", absl::StrCat(app.get_name(), " ", SoftwareVersion()));
   std::string problem;
   try {
@@ -180,6 +184,19 @@ void Arguments::Endpoint(const std::string& name, std::optional<Address>& value,
              ->type_name("HOST:PORT|off")
              ->default_str(value ? value->ToString() : "off"),
          name, from_environment_);
+}
+
+std::vector<FlagDescription> FlagsOf(const Command& command) {
+  CLI::App app;
+  Output unused;
+  Declare(command, /*from_environment=*/false, app, unused);
+  std::vector<FlagDescription> flags;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) {
+      flags.push_back({name, option->get_description(), option->get_expected_min() > 0});
+    }
+  }
+  return flags;
 }
 
 int RunService(const Command& service, int argc, char** argv) {

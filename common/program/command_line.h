@@ -69,6 +69,15 @@ Command MakeCommand(std::string name, std::string purpose, std::string example) 
           }};
 }
 
+struct FlagDescription {
+  // Without the "--".
+  std::string name;
+  std::string help;
+  bool takes_value = false;
+};
+
+std::vector<FlagDescription> FlagsOf(const Command& command);
+
 // Each of these parses, runs and returns the exit status. All take --help, --version and --json.
 int RunService(const Command& service, int argc, char** argv);
 int RunSubcommands(const Command& program, const std::vector<Command>& subcommands, int argc,

@@ -8,7 +8,8 @@ namespace landfall::program {
 void LearnerFlags::Declare(Arguments& arguments) {
   arguments.AllowEnvironment();
   arguments.Endpoint("--learner", target_.address, "The learner's address");
-  arguments.Text("--credentials", "DIR", credentials_, "A folder from `landfall credentials`: use TLS and a token");
+  arguments.Text("--credentials", "DIR", credentials_,
+                 "A folder from `landfall credentials`: use TLS and a token");
   arguments.Flag("--insecure", insecure_, "Allow a plain connection to another machine");
 }
 
@@ -17,7 +18,8 @@ absl::StatusOr<rpc::Target> LearnerFlags::Resolve(rpc::Role role) const {
   if (!credentials_.empty()) {
     ABSL_ASSIGN_OR_RETURN(target.credentials, rpc::ReadClientCredentials(credentials_, role));
   } else if (!insecure_ && !target.address.IsLoopback()) {
-    return absl::InvalidArgumentError(absl::StrCat(target.address.ToString(),
+    return absl::InvalidArgumentError(absl::StrCat(
+        target.address.ToString(),
         " is not loopback: give --credentials, or --insecure on a network that you trust"));
   }
   return target;

@@ -20,7 +20,8 @@ int Output::Conclude(const absl::Status& status) {
     report.set_error(status.message());
     Print(report, "");
   }
-  const bool bad_input = absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) || absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
+  const bool bad_input = absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ||
+                         absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
   return bad_input ? kExitBadInput : kExitFailed;
 }
 

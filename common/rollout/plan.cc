@@ -39,8 +39,7 @@ Plan::Plan(const proto::Experiment& experiment)
 absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
   const proto::Experiment& experiment = task.experiment();
   const Plan plan(experiment);
-  const size_t sample_bytes = sizeof(float) * (task.observation_size() + task.action_size() + 3);
-  const size_t env_bytes = state_bytes + (plan.steps + 1) * sample_bytes;
+  const size_t env_bytes = plan.EnvBytes(task.observation_size(), task.action_size(), state_bytes);
   if (const size_t bytes = plan.EnvCount(0) * env_bytes; bytes > kMaxUnitBytes) {
     return KeyPath{"rollout", "shard_envs"}.Error(
         absl::StrCat(plan.EnvCount(0), " environments of ", plan.steps, " steps make units of ",
@@ -61,11 +60,16 @@ absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
   const proto::Network& network = experiment.network();
   const NetworkSize actor = SizeOf(task.actor.size, network.actor(), task.action_size());
   const NetworkSize critic = SizeOf(task.observation_size(), network.critic(), 1);
-  if (const int64_t parameters = actor.parameters + critic.parameters; parameters > kMaxParameters) {
-    return KeyPath{"network"}.Error(absl::StrCat("has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));
+  if (const int64_t parameters = actor.parameters + critic.parameters;
+      parameters > kMaxParameters) {
+    return KeyPath{"network"}.Error(absl::StrCat(
+        "has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));
   }
-  if (const int64_t units = actor.units + critic.units; units * plan.batch_samples() > kMaxBatchActivations) {
-    return KeyPath{"network"}.Error(absl::StrCat("has ", WithCommas(units), " units, for which a batch may have at most ", WithCommas(kMaxBatchActivations / units), " samples"));
+  if (const int64_t units = actor.units + critic.units;
+      units * plan.batch_samples() > kMaxBatchActivations) {
+    return KeyPath{"network"}.Error(
+        absl::StrCat("has ", WithCommas(units), " units, for which a batch may have at most ",
+                     WithCommas(kMaxBatchActivations / units), " samples"));
   }
   if (network.initial_std() < network.min_std() || network.initial_std() > network.max_std()) {
     return KeyPath{"network", "initial_std"}.Error(

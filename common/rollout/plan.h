@@ -32,6 +32,11 @@ struct Plan {
   [[nodiscard]] int64_t batch_samples() const { return int64_t{envs} * steps; }
   [[nodiscard]] int64_t updates() const { return (budget + batch_samples() - 1) / batch_samples(); }
 
+  // Of one environment in a round: its state and its samples.
+  [[nodiscard]] size_t EnvBytes(size_t observations, size_t actions, size_t state_bytes) const {
+    return state_bytes + (steps + 1) * sizeof(float) * (observations + actions + 3);
+  }
+
   // The policy version that acts in a round.
   [[nodiscard]] int64_t VersionOf(int64_t round) const { return std::max<int64_t>(0, round - lag); }
 

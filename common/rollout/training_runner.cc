@@ -29,12 +29,16 @@ TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task)
 }
 
 absl::StatusOr<proto::TrainingResult> TrainingRunner::Run(const Actor& actor,
-                                                          const proto::TrainingUnit& unit) {
+                                                          const proto::TrainingUnit& unit,
+                                                          const std::atomic<bool>& cancel) {
   try {
     ABSL_RETURN_IF_ERROR(Begin(actor, unit));
     for (int step = 0; step < plan_.steps; ++step) {
       batch_.Infer(actor.network(), env_count_);
-      for (int env = 0; env < env_count_; ++env) StepEnvironment(actor, env, step);
+      for (int env = 0; env < env_count_; ++env) {
+        if (cancel) return absl::CancelledError("the unit is no longer needed");
+        StepEnvironment(actor, env, step);
+      }
     }
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("MuJoCo cannot start an episode: ", error.what()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -18,8 +19,9 @@ class TrainingRunner {
  public:
   explicit TrainingRunner(std::shared_ptr<const task::Task> task);
 
-  // Fails only for a unit that does not fit the task.
-  absl::StatusOr<proto::TrainingResult> Run(const Actor& actor, const proto::TrainingUnit& unit);
+  // Fails only for a unit that does not fit the task, or once `cancel` is set.
+  absl::StatusOr<proto::TrainingResult> Run(const Actor& actor, const proto::TrainingUnit& unit,
+                                            const std::atomic<bool>& cancel = false);
 
   task::Environment& environment() { return batch_.environment(); }
 

@@ -24,23 +24,29 @@ std::shared_ptr<grpc::Channel> Connect(const Target& learner) {
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   std::shared_ptr<grpc::ChannelCredentials> security = grpc::InsecureChannelCredentials();
   if (learner.credentials) {
-    security = grpc::CompositeChannelCredentials(grpc::SslCredentials({.pem_root_certs = learner.credentials->trusted_certificates}),
-                                                 grpc::AccessTokenCredentials(learner.credentials->token));
+    security = grpc::CompositeChannelCredentials(
+        grpc::SslCredentials({.pem_root_certs = learner.credentials->trusted_certificates}),
+        grpc::AccessTokenCredentials(learner.credentials->token));
   }
   return grpc::CreateCustomChannel("dns:///" + learner.address.ToString(), security, arguments);
 }
 
 std::string ExplainUnreachable(const Target& learner, std::string_view reason) {
-  const auto mentions = [reason](std::string_view part) { return absl::StrContainsIgnoreCase(reason, part); };
+  const auto mentions = [reason](std::string_view part) {
+    return absl::StrContainsIgnoreCase(reason, part);
+  };
   if (mentions("connection refused")) return "nothing listens there";
   if (mentions("hostname verification") || mentions("not in peer certificate")) {
-    return absl::StrCat("its certificate is not for ", learner.address.host, "; see `landfall credentials --host`");
+    return absl::StrCat("its certificate is not for ", learner.address.host,
+                        "; see `landfall credentials --host`");
   }
   if (mentions("certificate_verify_failed") || mentions("certificate verify failed")) {
     return absl::StrCat("its certificate has expired or was not signed by this ", kAuthorityFile);
   }
-  if (learner.credentials && mentions("handshake")) return "the TLS handshake failed; does the learner have --credentials?";
-  if (!learner.credentials && mentions("failed to connect") && (mentions("closed") || mentions("reset"))) {
+  if (learner.credentials && mentions("handshake"))
+    return "the TLS handshake failed; does the learner have --credentials?";
+  if (!learner.credentials && mentions("failed to connect") &&
+      (mentions("closed") || mentions("reset"))) {
     return "it hung up; if it uses TLS, give --credentials";
   }
   return std::string(reason);

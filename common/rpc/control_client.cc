@@ -31,7 +31,9 @@ proto::ExperimentRequest About(const std::string& id) {
 }
 
 // A server that shuts down cancels its calls.
-bool IsUnreachable(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsCancelled(status); }
+bool IsUnreachable(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status);
+}
 
 absl::Status Download(Stub& stub, const std::string& id, const fs::path& folder) {
   grpc::ClientContext context;
@@ -42,7 +44,8 @@ absl::Status Download(Stub& stub, const std::string& id, const fs::path& folder)
     if (file.path().empty()) return;
     status.Update(IsPlainRelativePath(file.path())
                       ? WriteFileAtomically(folder / file.path(), file.data())
-                      : absl::DataLossError("the learner sent a file outside the run: " + Quoted(file.path())));
+                      : absl::DataLossError("the learner sent a file outside the run: " +
+                                            Quoted(file.path())));
   };
   for (proto::FileChunk chunk; status.ok() && stream->Read(&chunk);) {
     if (chunk.path() == file.path()) {
@@ -60,13 +63,16 @@ absl::Status Download(Stub& stub, const std::string& id, const fs::path& folder)
 
 }  // namespace
 
-absl::Status ControlClient::Retry(const absl::Time& deadline,
-                                  const std::function<absl::Status(const std::shared_ptr<grpc::Channel>&)>& attempt) const {
-  for (absl::Duration pause = absl::Milliseconds(50);; pause = std::min(2 * pause, absl::Seconds(1))) {
+absl::Status ControlClient::Retry(
+    const absl::Time& deadline,
+    const std::function<absl::Status(const std::shared_ptr<grpc::Channel>&)>& attempt) const {
+  for (absl::Duration pause = absl::Milliseconds(50);;
+       pause = std::min(2 * pause, absl::Seconds(1))) {
     absl::Status status = attempt(Connect(learner_));
     if (!IsUnreachable(status)) return status;
     if (absl::Now() + pause > deadline) {
-      return absl::UnavailableError(absl::StrCat("no learner answers at ", learner_.address.ToString(), ": ",
+      return absl::UnavailableError(absl::StrCat("no learner answers at ",
+                                                 learner_.address.ToString(), ": ",
                                                  ExplainUnreachable(learner_, status.message())));
     }
     absl::SleepFor(pause);
@@ -108,8 +114,8 @@ absl::StatusOr<proto::WorkerList> ControlClient::ListWorkers() const {
   return Call<proto::WorkerList>(&Stub::ListWorkers, proto::ListRequest());
 }
 
-absl::StatusOr<proto::Summary> ControlClient::Watch(const std::string& id,
-                                                    const std::function<void(const proto::Summary&)>& show) const {
+absl::StatusOr<proto::Summary> ControlClient::Watch(
+    const std::string& id, const std::function<void(const proto::Summary&)>& show) const {
   proto::Summary summary;
   absl::Time deadline = absl::Now() + patience_;
   ABSL_RETURN_IF_ERROR(Retry(deadline, [&](const auto& channel) {

@@ -15,7 +15,8 @@ namespace landfall::rpc {
 // makes safe, for up to `patience`.
 class ControlClient {
  public:
-  ControlClient(Target learner, absl::Duration patience) : learner_(std::move(learner)), patience_(patience) {}
+  ControlClient(Target learner, absl::Duration patience)
+      : learner_(std::move(learner)), patience_(patience) {}
 
   absl::StatusOr<proto::Summary> Submit(const proto::SubmitRequest& request) const;
   absl::StatusOr<proto::ExperimentList> List() const;
@@ -26,15 +27,18 @@ class ControlClient {
 
   // Follows an experiment to its end, and returns the last summary. Once it has had an answer, it
   // waits for a learner that restarts for several minutes.
-  absl::StatusOr<proto::Summary> Watch(const std::string& id, const std::function<void(const proto::Summary&)>& show) const;
+  absl::StatusOr<proto::Summary> Watch(
+      const std::string& id, const std::function<void(const proto::Summary&)>& show) const;
 
   // Downloads the run into a new or empty folder, where it appears whole or not at all.
   absl::Status Fetch(const std::string& id, const std::filesystem::path& folder) const;
 
  private:
-  // Repeats `attempt` with a new channel until it has an answer or `deadline`, which it may move, passes.
-  absl::Status Retry(const absl::Time& deadline,
-                     const std::function<absl::Status(const std::shared_ptr<grpc::Channel>&)>& attempt) const;
+  // Repeats `attempt` with a new channel until it has an answer or `deadline`, which it may move,
+  // passes.
+  absl::Status Retry(
+      const absl::Time& deadline,
+      const std::function<absl::Status(const std::shared_ptr<grpc::Channel>&)>& attempt) const;
 
   template <typename Reply, typename Request, typename Method>
   absl::StatusOr<Reply> Call(Method method, const Request& request) const;

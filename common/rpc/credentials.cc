@@ -25,7 +25,8 @@ constexpr size_t kLongestToken = 1024;
 
 absl::StatusOr<std::string> ReadSecret(const fs::path& file) {
   absl::StatusOr<std::string> contents = ReadFile(file, size_t{1} << 20);
-  if (!contents.ok()) return absl::InvalidArgumentError(absl::StrCat("--credentials: ", contents.status().message()));
+  if (!contents.ok())
+    return absl::InvalidArgumentError(absl::StrCat("--credentials: ", contents.status().message()));
   return std::string(absl::StripAsciiWhitespace(absl::StripPrefix(*contents, "\xEF\xBB\xBF")));
 }
 
@@ -33,20 +34,25 @@ absl::StatusOr<std::string> ReadToken(const fs::path& folder, Role role) {
   const char* variable = role == Role::kWorker ? "LANDFALL_WORKER_TOKEN" : "LANDFALL_USER_TOKEN";
   const fs::path file = folder / (role == Role::kWorker ? kWorkerTokenFile : kUserTokenFile);
   const char* value = std::getenv(variable);
-  absl::StatusOr<std::string> token = value != nullptr ? std::string(absl::StripAsciiWhitespace(value)) : ReadSecret(file);
+  absl::StatusOr<std::string> token =
+      value != nullptr ? std::string(absl::StripAsciiWhitespace(value)) : ReadSecret(file);
   if (!token.ok() || (token->size() >= kShortestToken && token->size() <= kLongestToken &&
                       std::ranges::all_of(*token, absl::ascii_isgraph))) {
     return token;
   }
-  return absl::InvalidArgumentError(absl::StrCat(value != nullptr ? variable : file.string(), " must be one word of ",
-                                                 kShortestToken, " to ", kLongestToken, " ASCII characters"));
+  return absl::InvalidArgumentError(absl::StrCat(value != nullptr ? variable : file.string(),
+                                                 " must be one word of ", kShortestToken, " to ",
+                                                 kLongestToken, " ASCII characters"));
 }
 
-BioPtr Source(const std::string& pem) { return BioPtr(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))); }
+BioPtr Source(const std::string& pem) {
+  return BioPtr(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
+}
 
 absl::StatusOr<CertificatePtr> ParseCertificate(const std::string& pem, const fs::path& file) {
   CertificatePtr certificate(PEM_read_bio_X509(Source(pem).get(), nullptr, nullptr, nullptr));
-  if (certificate == nullptr) return absl::InvalidArgumentError(file.string() + " is not a PEM certificate");
+  if (certificate == nullptr)
+    return absl::InvalidArgumentError(file.string() + " is not a PEM certificate");
   return certificate;
 }
 
@@ -66,12 +72,15 @@ absl::StatusOr<ServerCredentials> ReadServerCredentials(const fs::path& folder) 
   if (credentials.worker_token == credentials.user_token) {
     return absl::InvalidArgumentError("the worker token and the user token must differ");
   }
-  ABSL_ASSIGN_OR_RETURN(const CertificatePtr certificate, ParseCertificate(credentials.certificate, folder / kCertificateFile));
+  ABSL_ASSIGN_OR_RETURN(const CertificatePtr certificate,
+                        ParseCertificate(credentials.certificate, folder / kCertificateFile));
   // Without a password of its own, OpenSSL would ask for one on the terminal.
   std::string no_password;
-  const KeyPtr key(PEM_read_bio_PrivateKey(Source(credentials.private_key).get(), nullptr, nullptr, no_password.data()));
+  const KeyPtr key(PEM_read_bio_PrivateKey(Source(credentials.private_key).get(), nullptr, nullptr,
+                                           no_password.data()));
   if (key == nullptr || X509_check_private_key(certificate.get(), key.get()) != 1) {
-    return absl::InvalidArgumentError(absl::StrCat((folder / kKeyFile).string(), " is not the unencrypted PEM key of ", kCertificateFile));
+    return absl::InvalidArgumentError(absl::StrCat(
+        (folder / kKeyFile).string(), " is not the unencrypted PEM key of ", kCertificateFile));
   }
   return credentials;
 }
@@ -79,14 +88,17 @@ absl::StatusOr<ServerCredentials> ReadServerCredentials(const fs::path& folder) 
 absl::StatusOr<ClientCredentials> ReadClientCredentials(const fs::path& folder, Role role) {
   ClientCredentials credentials;
   ABSL_ASSIGN_OR_RETURN(credentials.trusted_certificates, ReadSecret(folder / kAuthorityFile));
-  ABSL_RETURN_IF_ERROR(ParseCertificate(credentials.trusted_certificates, folder / kAuthorityFile).status());
+  ABSL_RETURN_IF_ERROR(
+      ParseCertificate(credentials.trusted_certificates, folder / kAuthorityFile).status());
   ABSL_ASSIGN_OR_RETURN(credentials.token, ReadToken(folder, role));
   return credentials;
 }
 
-absl::Status Authorize(const ServerCredentials& credentials, std::string_view method, std::string_view header) {
+absl::Status Authorize(const ServerCredentials& credentials, std::string_view method,
+                       std::string_view header) {
   if (method.starts_with("/grpc.health.v1.Health/")) return absl::OkStatus();
-  if (!absl::ConsumePrefix(&header, "Bearer ")) return absl::UnauthenticatedError("the call has no token");
+  if (!absl::ConsumePrefix(&header, "Bearer "))
+    return absl::UnauthenticatedError("the call has no token");
   const bool is_worker = SameSecret(header, credentials.worker_token);
   const bool is_user = SameSecret(header, credentials.user_token);
   if (!is_worker && !is_user) return absl::UnauthenticatedError("the token is not this learner's");

@@ -31,12 +31,15 @@ struct ClientCredentials {
   std::string token;
 };
 
-// LANDFALL_WORKER_TOKEN and LANDFALL_USER_TOKEN take the place of the token files where they are set.
+// LANDFALL_WORKER_TOKEN and LANDFALL_USER_TOKEN take the place of the token files where they are
+// set.
 absl::StatusOr<ServerCredentials> ReadServerCredentials(const std::filesystem::path& folder);
-absl::StatusOr<ClientCredentials> ReadClientCredentials(const std::filesystem::path& folder, Role role);
+absl::StatusOr<ClientCredentials> ReadClientCredentials(const std::filesystem::path& folder,
+                                                        Role role);
 
 // Whether a call of `method` ("/landfall.proto.Control/Submit") with this authorization header may
 // go ahead. Fleet needs the worker token, health checks none, and all else the user token.
-absl::Status Authorize(const ServerCredentials& credentials, std::string_view method, std::string_view header);
+absl::Status Authorize(const ServerCredentials& credentials, std::string_view method,
+                       std::string_view header);
 
 }  // namespace landfall::rpc

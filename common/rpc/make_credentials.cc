@@ -28,11 +28,12 @@ struct Identity {
   CertificatePtr certificate;
 };
 
-// Signed by `issuer`, or without one by itself. With checked arguments OpenSSL fails only when it is
-// out of memory.
-Identity Issue(const std::string& name, const std::vector<std::pair<int, std::string>>& extensions, int valid_days,
-               const Identity* issuer) {
-  Identity identity{KeyPtr(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")), CertificatePtr(X509_new())};
+// Signed by `issuer`, or without one by itself. With checked arguments OpenSSL fails only when it
+// is out of memory.
+Identity Issue(const std::string& name, const std::vector<std::pair<int, std::string>>& extensions,
+               int valid_days, const Identity* issuer) {
+  Identity identity{KeyPtr(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")),
+                    CertificatePtr(X509_new())};
   CHECK(identity.key != nullptr && identity.certificate != nullptr);
   X509* certificate = identity.certificate.get();
   const Identity& signer = issuer != nullptr ? *issuer : identity;
@@ -72,10 +73,14 @@ absl::StatusOr<std::string> AlternativeNames(const std::vector<std::string>& hos
   std::string names;
   for (const std::string& host : hosts) {
     in6_addr parsed{};
-    const bool is_ip = inet_pton(AF_INET, host.c_str(), &parsed) == 1 || inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
-    const auto fits_name = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || c == '*'; };
+    const bool is_ip = inet_pton(AF_INET, host.c_str(), &parsed) == 1 ||
+                       inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
+    const auto fits_name = [](char c) {
+      return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || c == '*';
+    };
     if (!is_ip && (host.empty() || host.size() > 253 || !std::ranges::all_of(host, fits_name))) {
-      return absl::InvalidArgumentError(absl::StrCat("--host: ", Quoted(host), " is not a host name or an IP address; leave out any port"));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--host: ", Quoted(host), " is not a host name or an IP address; leave out any port"));
     }
     absl::StrAppend(&names, names.empty() ? "" : ",", is_ip ? "IP:" : "DNS:", host);
   }
@@ -86,12 +91,18 @@ absl::StatusOr<std::string> AlternativeNames(const std::vector<std::string>& hos
 
 std::string RandomToken() {
   std::string bytes(32, '\0');
-  CHECK_EQ(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), static_cast<int>(bytes.size())), 1);
+  CHECK_EQ(
+      RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), static_cast<int>(bytes.size())),
+      1);
   return absl::BytesToHexString(bytes);
 }
 
-absl::StatusOr<proto::CredentialsReport> MakeCredentials(const fs::path& folder, std::vector<std::string> hosts, int valid_days) {
-  hosts.insert(hosts.end(), {"localhost", "127.0.0.1", "::1"});
+absl::StatusOr<proto::CredentialsReport> MakeCredentials(const fs::path& folder,
+                                                         std::vector<std::string> hosts,
+                                                         int valid_days) {
+  for (const char* own : {"localhost", "127.0.0.1", "::1"}) {
+    if (std::ranges::find(hosts, own) == hosts.end()) hosts.emplace_back(own);
+  }
   ABSL_ASSIGN_OR_RETURN(const std::string names, AlternativeNames(hosts));
   ABSL_RETURN_IF_ERROR(CheckNewOrEmpty(folder));
   ABSL_RETURN_IF_ERROR(CreateFolders(folder));
@@ -124,7 +135,8 @@ absl::StatusOr<proto::CredentialsReport> MakeCredentials(const fs::path& folder,
                                        {kWorkerTokenFile, RandomToken() + "\n"},
                                        {kUserTokenFile, RandomToken() + "\n"}}) {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / name, contents));
-    fs::permissions(folder / name, fs::perms::owner_read | fs::perms::owner_write, error);
+    if (!std::string_view(name).ends_with(".crt"))
+      fs::permissions(folder / name, fs::perms::owner_read | fs::perms::owner_write, error);
     report.add_files(name);
   }
   return report;

@@ -9,11 +9,12 @@
 
 namespace landfall::rpc {
 
-// Fills a new or empty folder, which only its owner can read, with a certificate for `hosts` and for
-// loopback, the authority that signed it, and two tokens. The authority's key is thrown away, so
-// trusting it trusts this one learner.
+// Fills a new or empty folder, which only its owner can read, with a certificate for `hosts` and
+// for loopback, the authority that signed it, and two tokens. The authority's key is thrown away,
+// so trusting it trusts this one learner.
 absl::StatusOr<proto::CredentialsReport> MakeCredentials(const std::filesystem::path& folder,
-                                                         std::vector<std::string> hosts, int valid_days);
+                                                         std::vector<std::string> hosts,
+                                                         int valid_days);
 
 // Hexadecimal, from the system's secure generator.
 std::string RandomToken();

@@ -10,9 +10,9 @@
 
 namespace landfall::rpc {
 
-// The last few models that a worker was sent, by the hash of their files. It outlives the stream, so
-// a sweep or a reconnection sends no meshes twice. The learner keeps a copy without the files, and
-// since both forget in the same order it knows what the worker has. Not thread-safe.
+// The last few models that a worker was sent, by the hash of their files. It outlives the stream,
+// so a sweep or a reconnection sends no meshes twice. The learner keeps a copy without the files,
+// and since both forget in the same order it knows what the worker has. Not thread-safe.
 class ModelCache {
  public:
   static constexpr size_t kCapacity = 4;

@@ -28,11 +28,12 @@ class TokenCheck final : public grpc::AuthMetadataProcessor {
 
   [[nodiscard]] bool IsBlocking() const override { return false; }
 
-  grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/, OutputMetadata* /*consumed*/,
-                       OutputMetadata* /*response*/) override {
+  grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/,
+                       OutputMetadata* /*consumed*/, OutputMetadata* /*response*/) override {
     const auto header = [&metadata](const char* name) {
       const auto found = metadata.find(name);
-      return found == metadata.end() ? "" : std::string_view(found->second.data(), found->second.size());
+      return found == metadata.end() ? ""
+                                     : std::string_view(found->second.data(), found->second.size());
     };
     return ToGrpc(Authorize(credentials_, header(":path"), header("authorization")));
   }
@@ -41,7 +42,8 @@ class TokenCheck final : public grpc::AuthMetadataProcessor {
   ServerCredentials credentials_;
 };
 
-std::shared_ptr<grpc::ServerCredentials> Security(const std::optional<ServerCredentials>& credentials) {
+std::shared_ptr<grpc::ServerCredentials> Security(
+    const std::optional<ServerCredentials>& credentials) {
   if (!credentials) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options;
   options.pem_key_cert_pairs.push_back({credentials->private_key, credentials->certificate});
@@ -52,8 +54,9 @@ std::shared_ptr<grpc::ServerCredentials> Security(const std::optional<ServerCred
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Address& address, const std::optional<ServerCredentials>& credentials,
-                                                      const std::vector<grpc::Service*>& services) {
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(
+    const Address& address, const std::optional<ServerCredentials>& credentials,
+    const std::vector<grpc::Service*>& services) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   Address bound = address;

@@ -20,8 +20,9 @@ class Server {
  public:
   // Adds the health and reflection services. With `credentials`, it speaks TLS and checks every
   // call's token before reading its request. The services must outlive it.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const Address& address, const std::optional<ServerCredentials>& credentials,
-                                                       const std::vector<grpc::Service*>& services);
+  static absl::StatusOr<std::unique_ptr<Server>> Start(
+      const Address& address, const std::optional<ServerCredentials>& credentials,
+      const std::vector<grpc::Service*>& services);
 
   Server(std::unique_ptr<grpc::Server> server, Address address);
   ~Server();

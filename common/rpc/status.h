@@ -13,7 +13,8 @@ namespace landfall::rpc {
 inline grpc::Status ToGrpc(const absl::Status& status) {
   // The message travels in a header, and a peer refuses large ones.
   constexpr size_t kLongestMessage = 2000;
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message().substr(0, kLongestMessage))};
+  return {static_cast<grpc::StatusCode>(status.code()),
+          std::string(status.message().substr(0, kLongestMessage))};
 }
 
 inline absl::Status FromGrpc(const grpc::Status& status) {

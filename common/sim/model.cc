@@ -61,7 +61,8 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files, 
   try {
     const SpecPtr spec(mj_parseXML(path.c_str(), files.vfs(), report.data(), report.size()));
     if (spec == nullptr) return ModelError(path, files, report.data());
-    if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr) return ModelError(path, files, "plugins are not allowed");
+    if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr)
+      return ModelError(path, files, "plugins are not allowed");
     if (add_ground) AddGround(*spec);
     ModelPtr model(mj_compile(spec.get(), files.vfs()));
     if (model == nullptr) return ModelError(path, files, mjs_getError(spec.get()));
@@ -82,14 +83,18 @@ absl::Status CheckFiles(const proto::Bundle& bundle) {
   size_t bytes = 0;
   for (const proto::BundleFile& file : bundle.files()) {
     bytes += file.contents().size();
-    if (bytes > kMaxModelBytes || paths.size() >= kMaxModelFiles) return key.Error(ModelLimitsText());
+    if (bytes > kMaxModelBytes || paths.size() >= kMaxModelFiles)
+      return key.Error(ModelLimitsText());
     if (!IsPlainRelativePath(file.path()) || !paths.insert(file.path()).second) {
-      return key.Error(absl::StrCat("the file ", Quoted(file.path()), " must be named once, by a relative path with no '..', ':' or '\\'"));
+      return key.Error(
+          absl::StrCat("the file ", Quoted(file.path()),
+                       " must be named once, by a relative path with no '..', ':' or '\\'"));
     }
   }
   for (const fs::path& path : paths) {
     const auto next = paths.upper_bound(path);
-    if (next != paths.end() && IsWithin(*next, path)) return key.Error(Quoted(path.string()) + " is both a file and a folder");
+    if (next != paths.end() && IsWithin(*next, path))
+      return key.Error(Quoted(path.string()) + " is both a file and a folder");
   }
   const std::string& model = bundle.experiment().robot().model();
   if (IsPlainRelativePath(model) && paths.contains(model)) return absl::OkStatus();

@@ -9,7 +9,8 @@ namespace landfall::sim {
 namespace fs = std::filesystem;
 
 std::string ModelLimitsText() {
-  return absl::StrCat("a model may have ", kMaxModelFiles, " files and ", kMaxModelBytes >> 20, " MiB");
+  return absl::StrCat("a model may have ", kMaxModelFiles, " files and ", kMaxModelBytes >> 20,
+                      " MiB");
 }
 
 ModelFiles::ModelFiles(const fs::path& model, Reader read) : read_(std::move(read)) {

@@ -90,8 +90,9 @@ absl::Status SetServos(const proto::Experiment& experiment, const mjModel& model
     const double lower = model.jnt_limited[id] ? model.jnt_range[2 * id] : -kInfinity;
     const double upper = model.jnt_limited[id] ? model.jnt_range[2 * id + 1] : kInfinity;
     if (pose[i] < lower || pose[i] > upper) {
-      return (Key("default_pose") / robot.joints[i].name).Error(absl::StrCat("is ", NumberText(pose[i]),
-                              ", outside the joint's range of ", lower, " to ", upper));
+      return (Key("default_pose") / robot.joints[i].name)
+          .Error(absl::StrCat("is ", NumberText(pose[i]), ", outside the joint's range of ", lower,
+                              " to ", upper));
     }
     robot.joints[i] = {.name = robot.joints[i].name,
                        .kp = static_cast<float>(kp[i]),

@@ -90,7 +90,8 @@ absl::Status RunFolder::WriteCheckpoint(const proto::Checkpoint& checkpoint) con
   for (const int64_t other : stored | std::views::reverse) {
     std::error_code ignored;
     const bool is_best = checkpoint.has_best() && other == checkpoint.best().samples();
-    if (other > samples || (++kept > kKeptCheckpoints && !is_best)) fs::remove(CheckpointFile(other), ignored);
+    if (other > samples || (++kept > kKeptCheckpoints && !is_best))
+      fs::remove(CheckpointFile(other), ignored);
   }
   return absl::OkStatus();
 }
@@ -127,7 +128,8 @@ absl::Status RunFolder::WriteSummary(const proto::Summary& summary) const {
 absl::StatusOr<proto::Summary> RunFolder::ReadSummary() const {
   ABSL_ASSIGN_OR_RETURN(const std::string json, ReadFile(path_ / "summary.json", size_t{1} << 20));
   proto::Summary summary;
-  ABSL_RETURN_IF_ERROR(google::protobuf::json::JsonStringToMessage(json, &summary, {.ignore_unknown_fields = true}));
+  ABSL_RETURN_IF_ERROR(
+      google::protobuf::json::JsonStringToMessage(json, &summary, {.ignore_unknown_fields = true}));
   return summary;
 }
 

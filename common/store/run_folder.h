@@ -25,7 +25,9 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path experiment_file() const { return path_ / "experiment.yaml"; }
   [[nodiscard]] std::filesystem::path metrics_file() const { return path_ / "metrics.csv"; }
 
-  [[nodiscard]] std::filesystem::path events_file() const { return path_ / "tensorboard" / "events.out.tfevents.0.landfall"; }
+  [[nodiscard]] std::filesystem::path events_file() const {
+    return path_ / "tensorboard" / "events.out.tfevents.0.landfall";
+  }
 
   // Whether writing here would overwrite nothing but an earlier run.
   [[nodiscard]] bool IsEmptyOrRun() const;

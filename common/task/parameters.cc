@@ -56,7 +56,9 @@ absl::Status CompleteTerm(const std::string& type, std::span<const Parameter> pa
   keys.emplace_back("type");
   for (const proto::Entry& given : term.value().mapping().entries()) {
     if (std::ranges::find(keys, given.name()) != keys.end()) continue;
-    return (path / given.name()).Error("unknown parameter; " + Suggest(given.name(), keys));
+    return (path / given.name())
+        .Error(parameters.empty() ? type + " takes no parameters"
+                                  : "unknown parameter; " + Suggest(given.name(), keys));
   }
 
   proto::Value::Mapping complete;

@@ -93,9 +93,12 @@ class Compiler {
     ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment_, *world.model));
     world.substeps = static_cast<int>(substeps);
     world.divergence_speed = experiment_.physics().divergence_speed();
-    task_.episode_steps = std::max(
-        1, static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s())));
-    return absl::OkStatus();
+    task_.episode_steps =
+        static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s()));
+    if (task_.episode_steps > 0) return absl::OkStatus();
+    return KeyPath{"episode", "length_s"}.Error(
+        absl::StrCat(NumberText(experiment_.episode().length_s()),
+                     " is shorter than one control step, ", world.period_s(), " s"));
   }
 
   absl::Status BindRandomizers() {

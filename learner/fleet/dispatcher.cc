@@ -19,55 +19,72 @@ constexpr int kMostWorkers = 4096;
 constexpr int kMostCapacity = 8192;
 constexpr int kRefusalsToDrop = 3;
 constexpr double kLongestUnitS = 1e6;
+constexpr double kRestS = 1;
 
 absl::Status CheckHello(const proto::Hello& hello) {
   if (hello.protocol() != rpc::kProtocolVersion) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "the worker is Landfall ", PrintableText(hello.software_version(), 40), " with protocol ", hello.protocol(),
-        ", and the learner is Landfall ", SoftwareVersion(), " with protocol ", rpc::kProtocolVersion));
+    return absl::FailedPreconditionError(
+        absl::StrCat("the worker is Landfall ", PrintableText(hello.software_version(), 40),
+                     " with protocol ", hello.protocol(), ", and the learner is Landfall ",
+                     SoftwareVersion(), " with protocol ", rpc::kProtocolVersion));
   }
-  if (hello.threads() < 1 || hello.capacity() < hello.threads() || hello.capacity() > kMostCapacity) {
-    return absl::FailedPreconditionError(absl::StrCat("a worker needs 1 <= threads <= capacity <= ", kMostCapacity));
+  if (hello.threads() < 1 || hello.capacity() < hello.threads() ||
+      hello.capacity() > kMostCapacity) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a worker needs 1 <= threads <= capacity <= ", kMostCapacity));
   }
   return absl::OkStatus();
 }
 
 Dispatcher::Stream StreamOf(const FleetWorker& worker) {
-  return worker.info().draining() && worker.assignments().empty() ? Dispatcher::Stream::kEnds : Dispatcher::Stream::kGoesOn;
+  return worker.info().draining() && worker.assignments().empty() ? Dispatcher::Stream::kEnds
+                                                                  : Dispatcher::Stream::kGoesOn;
 }
 
 }  // namespace
 
-double SteadySeconds() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+double SteadySeconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 Dispatcher::Dispatcher(telemetry::Metrics& metrics, std::function<double()> clock)
     : metrics_(metrics), clock_(std::move(clock)), series_(metrics) {}
 
-absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::string& address, WorkerLink& link) {
+absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::string& address,
+                                         WorkerLink& link) {
   if (absl::Status refusal = CheckHello(hello); !refusal.ok()) {
     LOG(WARNING) << "turned away a worker at " << address << ": " << refusal.message();
     return refusal;
   }
   const absl::MutexLock lock(mutex_);
-  if (workers_.size() >= kMostWorkers) return absl::ResourceExhaustedError(absl::StrCat("the learner has ", kMostWorkers, " workers already"));
+  if (workers_.size() >= kMostWorkers)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the learner has ", kMostWorkers, " workers already"));
   const int64_t id = next_worker_++;
-  const FleetWorker& worker = workers_.try_emplace(id, id, hello, address, link, metrics_, clock_()).first->second;
-  LOG(INFO) << "worker " << worker.info().name() << " joined with " << hello.threads() << (hello.threads() == 1 ? " thread" : " threads")
-            << (hello.metrics_address().empty() ? "" : " (metrics on " + PrintableText(hello.metrics_address(), 80) + ")");
+  const FleetWorker& worker =
+      workers_.try_emplace(id, id, hello, address, link, metrics_, clock_()).first->second;
+  LOG(INFO) << "worker " << worker.info().name() << " joined with " << hello.threads()
+            << (hello.threads() == 1 ? " thread" : " threads")
+            << (hello.metrics_address().empty()
+                    ? ""
+                    : " (metrics on " + PrintableText(hello.metrics_address(), 80) + ")");
   Dispatch();
   return id;
 }
 
-absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id, proto::Completion completion) {
+absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id,
+                                                        proto::Completion completion) {
   const absl::MutexLock lock(mutex_);
   FleetWorker& worker = workers_.at(worker_id);
   if (const absl::Status refusal = Settle(worker, std::move(completion)); !refusal.ok()) {
-    LOG(WARNING) << "refused a result of worker " << worker.info().name() << ": " << refusal.message();
+    LOG(WARNING) << "refused a result of worker " << worker.info().name() << ": "
+                 << refusal.message();
     refused_results_.Increment();
     if (++worker.refusals >= kRefusalsToDrop) {
       dropped_workers_.Increment();
       worker.StartDraining();
-      return absl::AbortedError(absl::StrCat(kRefusalsToDrop, " of its results were refused, the last because ", refusal.message()));
+      return absl::AbortedError(absl::StrCat(
+          kRefusalsToDrop, " of its results were refused, the last because ", refusal.message()));
     }
   }
   Dispatch();
@@ -75,23 +92,39 @@ absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id, proto
 }
 
 absl::Status Dispatcher::Settle(FleetWorker& worker, proto::Completion completion) {
-  if (!(completion.busy_seconds() >= 0 && completion.busy_seconds() < kLongestUnitS)) completion.set_busy_seconds(0);
+  if (!(completion.busy_seconds() >= 0 && completion.busy_seconds() < kLongestUnitS))
+    completion.set_busy_seconds(0);
   const std::optional<FleetWorker::Assignment> assignment = worker.Finish(completion);
   if (!assignment) return absl::InvalidArgumentError("its unit was never issued");
   FleetJob* job = FindJob(assignment->job);
   if (job == nullptr) return absl::OkStatus();
-  if (completion.has_error()) {
-    if (assignment->suspect) job->Convict(assignment->key, PrintableText(completion.error()));
-    Release(worker, *assignment, /*suspect=*/true);
+  if (completion.has_error() || completion.has_declined()) {
+    NoteFailure(worker, *job, *assignment, completion);
     return absl::OkStatus();
   }
   absl::Status verdict = CheckResult(job->blueprint(), assignment->key, completion.result());
   if (verdict.ok()) {
-    job->Accept(assignment->key, std::move(*completion.mutable_result()), completion.busy_seconds());
+    job->Accept(assignment->key, std::move(*completion.mutable_result()),
+                completion.busy_seconds());
   } else {
     Release(worker, *assignment, /*suspect=*/false);
   }
   return verdict;
+}
+
+void Dispatcher::NoteFailure(FleetWorker& worker, FleetJob& job,
+                             const FleetWorker::Assignment& assignment,
+                             const proto::Completion& completion) {
+  if (!job.rounds().Awaits(assignment.key)) return;
+  const std::string reason =
+      PrintableText(completion.has_error() ? completion.error() : completion.declined());
+  LOG_EVERY_N_SEC(WARNING, 5) << "worker " << worker.info().name()
+                              << " could not run a unit: " << reason;
+  if (completion.has_error() && assignment.suspect)
+    job.Accuse(assignment.key, worker.info().id(), workers_.size() == 1, reason);
+  // The fault may be this worker's, so others get the first chance at the unit.
+  if (completion.has_declined() || assignment.suspect) worker.RestUntil(clock_() + kRestS);
+  Release(worker, assignment, /*suspect=*/completion.has_error());
 }
 
 Dispatcher::Stream Dispatcher::Drain(int64_t worker_id) {
@@ -107,14 +140,17 @@ void Dispatcher::Leave(int64_t worker_id) {
   const FleetWorker& worker = node.mapped();
   // One that said it was going was not brought down by a unit.
   const bool unannounced = !worker.info().draining();
-  for (const auto& [id, assignment] : worker.assignments()) Release(worker, assignment, unannounced);
+  for (const auto& [id, assignment] : worker.assignments())
+    Release(worker, assignment, unannounced);
   if (!jobs_.empty()) {
-    LOG(INFO) << "worker " << worker.info().name() << (unannounced ? " was lost" : " left") << ", open units: " << worker.assignments().size();
+    LOG(INFO) << "worker " << worker.info().name() << (unannounced ? " was lost" : " left")
+              << ", open units: " << worker.assignments().size();
   }
   Dispatch();
 }
 
-int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round, std::vector<ShardStates> states) {
+int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
+                         std::vector<ShardStates> states) {
   const int64_t id = [this] {
     const absl::MutexLock lock(mutex_);
     return next_job_++;
@@ -132,7 +168,8 @@ void Dispatcher::Publish(int64_t job_id, const proto::PolicyVersion& version) {
   Dispatch();
 }
 
-absl::StatusOr<std::optional<Round>> Dispatcher::AwaitRound(int64_t job_id, absl::Duration timeout) {
+absl::StatusOr<std::optional<Round>> Dispatcher::AwaitRound(int64_t job_id,
+                                                            absl::Duration timeout) {
   const absl::MutexLock lock(mutex_);
   Dispatch();
   FleetJob& job = jobs_.at(job_id);
@@ -172,9 +209,11 @@ FleetJob* Dispatcher::FindJob(int64_t job_id) {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-void Dispatcher::Release(const FleetWorker& worker, const FleetWorker::Assignment& assignment, bool suspect) {
+void Dispatcher::Release(const FleetWorker& worker, const FleetWorker::Assignment& assignment,
+                         bool suspect) {
   FleetJob* job = FindJob(assignment.job);
-  if (job != nullptr && job->Release(assignment.key, worker.info().id(), suspect)) lost_units_.Increment();
+  if (job != nullptr && job->Release(assignment.key, worker.info().id(), suspect))
+    lost_units_.Increment();
 }
 
 // Start-time fair queueing. A job that had nothing to run saves up no claim.
@@ -202,7 +241,7 @@ bool Dispatcher::IssueOne(FleetJob& job, double now) {
   FleetWorker* quickest = nullptr;
   double seconds = std::numeric_limits<double>::infinity();
   for (auto& [id, worker] : workers_) {
-    if (!worker.HasRoom()) continue;
+    if (!worker.HasRoom(now)) continue;
     if (const double expected = worker.ExpectedSeconds(job, now); expected < seconds) {
       quickest = &worker;
       seconds = expected;

@@ -26,9 +26,9 @@ struct FleetUsage {
 
 double SteadySeconds();
 
-// Hands the units of open jobs to workers and gathers the results into rounds. Jobs get equal shares
-// of the workers' time. The units of a worker that leaves go to others, and so do copies of late
-// ones. It knows nothing of the network. Thread-safe.
+// Hands the units of open jobs to workers and gathers the results into rounds. Jobs get equal
+// shares of the workers' time. The units of a worker that leaves go to others, and so do copies of
+// late ones. It knows nothing of the network. Thread-safe.
 class Dispatcher {
  public:
   enum class Stream : uint8_t { kGoesOn, kEnds };
@@ -37,16 +37,21 @@ class Dispatcher {
 
   // A worker's side. After an error, kEnds or the loss of its stream, call Leave; `link` must last
   // until then.
-  absl::StatusOr<int64_t> Join(const proto::Hello& hello, const std::string& address, WorkerLink& link) ABSL_LOCKS_EXCLUDED(mutex_);
-  absl::StatusOr<Stream> Complete(int64_t worker_id, proto::Completion completion) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<int64_t> Join(const proto::Hello& hello, const std::string& address,
+                               WorkerLink& link) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<Stream> Complete(int64_t worker_id, proto::Completion completion)
+      ABSL_LOCKS_EXCLUDED(mutex_);
   Stream Drain(int64_t worker_id) ABSL_LOCKS_EXCLUDED(mutex_);
   void Leave(int64_t worker_id) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // A trainer's side. `states` are as Rounds takes them.
-  int64_t Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round, std::vector<ShardStates> states) ABSL_LOCKS_EXCLUDED(mutex_);
+  int64_t Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
+               std::vector<ShardStates> states) ABSL_LOCKS_EXCLUDED(mutex_);
   void Publish(int64_t job_id, const proto::PolicyVersion& version) ABSL_LOCKS_EXCLUDED(mutex_);
-  // The next round, or nothing after `timeout`. Each call also looks for units that have become late.
-  absl::StatusOr<std::optional<Round>> AwaitRound(int64_t job_id, absl::Duration timeout) ABSL_LOCKS_EXCLUDED(mutex_);
+  // The next round, or nothing after `timeout`. Each call also looks for units that have become
+  // late.
+  absl::StatusOr<std::optional<Round>> AwaitRound(int64_t job_id, absl::Duration timeout)
+      ABSL_LOCKS_EXCLUDED(mutex_);
   void Close(int64_t job_id) ABSL_LOCKS_EXCLUDED(mutex_);
 
   proto::WorkerList Workers() ABSL_LOCKS_EXCLUDED(mutex_);
@@ -54,9 +59,13 @@ class Dispatcher {
   FleetUsage Usage() ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
-  absl::Status Settle(FleetWorker& worker, proto::Completion completion) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Settle(FleetWorker& worker, proto::Completion completion)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void NoteFailure(FleetWorker& worker, FleetJob& job, const FleetWorker::Assignment& assignment,
+                   const proto::Completion& completion) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   FleetJob* FindJob(int64_t job_id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Release(const FleetWorker& worker, const FleetWorker::Assignment& assignment, bool suspect) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Release(const FleetWorker& worker, const FleetWorker::Assignment& assignment, bool suspect)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Every change ends with this: it hands out what it can, and brings the metrics up to date.
   void Dispatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool IssueOne(FleetJob& job, double now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -67,14 +76,22 @@ class Dispatcher {
   telemetry::SeriesGroup series_;
   prometheus::Gauge& worker_count_ = series_.Gauge("fleet_workers", "Connected workers.");
   prometheus::Gauge& threads_ = series_.Gauge("fleet_threads", "The threads of all workers.");
-  prometheus::Gauge& idle_threads_ = series_.Gauge("fleet_idle_threads", "Threads with no unit to run.");
-  prometheus::Gauge& ready_units_ = series_.Gauge("fleet_ready_units", "Units that wait for a worker.");
-  prometheus::Counter& thread_seconds_ = series_.Counter("fleet_thread_seconds_total", "Thread time that workers offered.");
-  prometheus::Counter& idle_seconds_ = series_.Counter("fleet_idle_seconds_total", "Thread time with no unit to run.");
-  prometheus::Counter& lost_units_ = series_.Counter("fleet_reissued_units_total", "Units that were handed out again.", {{"reason", "lost"}});
-  prometheus::Counter& late_units_ = series_.Counter("fleet_reissued_units_total", "Units that were handed out again.", {{"reason", "late"}});
-  prometheus::Counter& refused_results_ = series_.Counter("fleet_refused_results_total", "Malformed or unasked-for results.");
-  prometheus::Counter& dropped_workers_ = series_.Counter("fleet_dropped_workers_total", "Workers that were dropped for their results.");
+  prometheus::Gauge& idle_threads_ =
+      series_.Gauge("fleet_idle_threads", "Threads with no unit to run.");
+  prometheus::Gauge& ready_units_ =
+      series_.Gauge("fleet_ready_units", "Units that wait for a worker.");
+  prometheus::Counter& thread_seconds_ =
+      series_.Counter("fleet_thread_seconds_total", "Thread time that workers offered.");
+  prometheus::Counter& idle_seconds_ =
+      series_.Counter("fleet_idle_seconds_total", "Thread time with no unit to run.");
+  prometheus::Counter& lost_units_ = series_.Counter(
+      "fleet_reissued_units_total", "Units that were handed out again.", {{"reason", "lost"}});
+  prometheus::Counter& late_units_ = series_.Counter(
+      "fleet_reissued_units_total", "Units that were handed out again.", {{"reason", "late"}});
+  prometheus::Counter& refused_results_ =
+      series_.Counter("fleet_refused_results_total", "Malformed or unasked-for results.");
+  prometheus::Counter& dropped_workers_ = series_.Counter(
+      "fleet_dropped_workers_total", "Workers that were dropped for their results.");
 
   absl::Mutex mutex_;
   int64_t next_worker_ ABSL_GUARDED_BY(mutex_) = 1;

@@ -11,8 +11,6 @@ namespace landfall::learner {
 namespace {
 
 constexpr size_t kMostCopies = 3;
-// One crash could be the machine's doing, as when it runs out of memory.
-constexpr int kConvictionsToFail = 2;
 // A duplicate must promise to halve the wait, so that a healthy fleet's jitter causes few.
 constexpr double kLateFactor = 2;
 constexpr double kLateSlackS = 0.01;
@@ -22,7 +20,8 @@ SharedMessage ModelMessage(const proto::Bundle& bundle) {
   proto::ModelFiles& model = *message->mutable_model_files();
   *model.mutable_files() = bundle.files();
   std::string digests;
-  for (const proto::BundleFile& file : bundle.files()) absl::StrAppend(&digests, Sha256(file.path()), Sha256(file.contents()));
+  for (const proto::BundleFile& file : bundle.files())
+    absl::StrAppend(&digests, Sha256(file.path()), Sha256(file.contents()));
   model.set_sha256(Sha256Hex(digests));
   return message;
 }
@@ -33,7 +32,8 @@ void Blend(double seconds, std::optional<double>& estimate) {
   estimate = estimate ? *estimate + 0.3 * (seconds - *estimate) : seconds;
 }
 
-FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round, std::vector<ShardStates> states)
+FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint,
+                   int64_t first_round, std::vector<ShardStates> states)
     : id_(id),
       blueprint_(std::move(blueprint)),
       rounds_(rollout::Plan(blueprint_->experiment()), first_round, std::move(states)),
@@ -66,7 +66,9 @@ std::optional<UnitKey> FleetJob::FindLate(int64_t worker, double now, double sec
   };
   for (const auto& [key, unit] : open_) {
     if (ready && key.round >= ready->round) break;
-    if (!unit.copies.empty() && unit.copies.size() < kMostCopies && std::ranges::all_of(unit.copies, is_late)) return key;
+    if (!unit.copies.empty() && unit.copies.size() < kMostCopies &&
+        std::ranges::all_of(unit.copies, is_late))
+      return key;
   }
   return std::nullopt;
 }
@@ -98,11 +100,12 @@ bool FleetJob::Release(UnitKey key, int64_t worker, bool suspect) {
   return unit.copies.empty();
 }
 
-void FleetJob::Convict(UnitKey key, const std::string& reason) {
-  const auto found = open_.find(key);
-  if (found == open_.end() || ++found->second.convictions < kConvictionsToFail) return;
-  failure_.Update(absl::AbortedError(absl::StrCat("shard ", key.shard, " cannot run round ", key.round,
-                                                  ", even alone in a process: ", reason)));
+void FleetJob::Accuse(UnitKey key, int64_t worker, bool is_only_worker, const std::string& reason) {
+  const std::optional<int64_t> earlier = std::exchange(open_.at(key).accuser, worker);
+  if (!earlier || (earlier == worker && !is_only_worker)) return;
+  failure_.Update(
+      absl::AbortedError(absl::StrCat("shard ", key.shard, " cannot run round ", key.round,
+                                      ", even alone in a process: ", reason)));
 }
 
 }  // namespace landfall::learner

@@ -28,7 +28,8 @@ class FleetJob {
     bool suspect = false;
   };
 
-  FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round, std::vector<ShardStates> states);
+  FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
+           std::vector<ShardStates> states);
 
   void Publish(const proto::PolicyVersion& version);
 
@@ -41,8 +42,9 @@ class FleetJob {
   // `worker` will not deliver this unit. Returns whether it has to be handed out again.
   bool Release(UnitKey key, int64_t worker, bool suspect);
 
-  // The unit failed alone in a child process. When that happens again, the job fails.
-  void Convict(UnitKey key, const std::string& reason);
+  // The unit failed alone in a child process of `worker`. The job fails when a second worker says
+  // so, or the only one does again: one crash could be the machine's doing.
+  void Accuse(UnitKey key, int64_t worker, bool is_only_worker, const std::string& reason);
 
   [[nodiscard]] int64_t id() const { return id_; }
   [[nodiscard]] const rollout::Blueprint& blueprint() const { return *blueprint_; }
@@ -67,7 +69,7 @@ class FleetJob {
   struct OpenUnit {
     std::vector<Copy> copies;
     bool suspect = false;
-    int convictions = 0;
+    std::optional<int64_t> accuser;
   };
 
   [[nodiscard]] std::optional<UnitKey> FindLate(int64_t worker, double now, double seconds) const;

@@ -18,7 +18,8 @@ class WorkerStream final
     : public grpc::ServerBidiReactor<proto::WorkerMessage, proto::LearnerMessage>,
       public WorkerLink {
  public:
-  WorkerStream(Dispatcher& dispatcher, grpc::CallbackServerContext& context) : dispatcher_(dispatcher), context_(context) {
+  WorkerStream(Dispatcher& dispatcher, grpc::CallbackServerContext& context)
+      : dispatcher_(dispatcher), context_(context) {
     StartRead(&incoming_);
   }
 
@@ -63,7 +64,8 @@ class WorkerStream final
     if (worker_ && incoming_.has_drain()) return dispatcher_.Drain(*worker_);
     if (worker_ || !incoming_.has_hello()) return absl::AbortedError("a message out of order");
     // The peer is "ipv4:HOST:PORT", or "ipv6:" and the same with its brackets escaped.
-    const std::string peer = absl::StrReplaceAll(context_.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
+    const std::string peer = absl::StrReplaceAll(
+        context_.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
     ABSL_ASSIGN_OR_RETURN(worker_, dispatcher_.Join(incoming_.hello(), peer, *this));
     capacity_ = incoming_.hello().capacity();
     return Dispatcher::Stream::kGoesOn;

@@ -20,14 +20,16 @@ proto::ModelFiles HashOnly(const std::string& sha256) {
 
 }  // namespace
 
-FleetWorker::FleetWorker(int64_t id, const proto::Hello& hello, const std::string& address, WorkerLink& link,
-                         telemetry::Metrics& metrics, double now)
+FleetWorker::FleetWorker(int64_t id, const proto::Hello& hello, const std::string& address,
+                         WorkerLink& link, telemetry::Metrics& metrics, double now)
     : link_(link),
       capacity_(hello.capacity()),
       joined_(now),
-      series_(metrics, {{"worker", PrintableText(hello.name(), kLongestName)}, {"stream", absl::StrCat(id)}}),
+      series_(metrics, {{"worker", PrintableText(hello.name(), kLongestName)},
+                        {"stream", absl::StrCat(id)}}),
       samples_(series_.Counter("fleet_worker_samples_total", "Samples that a worker delivered.")),
-      busy_seconds_(series_.Counter("fleet_worker_busy_seconds_total", "A worker's time in units, summed over its threads.")) {
+      busy_seconds_(series_.Counter("fleet_worker_busy_seconds_total",
+                                    "A worker's time in units, summed over its threads.")) {
   info_.set_id(id);
   info_.set_name(PrintableText(hello.name(), kLongestName));
   info_.set_address(address);
@@ -40,14 +42,18 @@ FleetWorker::FleetWorker(int64_t id, const proto::Hello& hello, const std::strin
   link_.Send(std::move(welcome));
 }
 
-int FleetWorker::idle_threads() const { return std::max(0, info_.threads() - static_cast<int>(assignments_.size())); }
+int FleetWorker::idle_threads() const {
+  return std::max(0, info_.threads() - static_cast<int>(assignments_.size()));
+}
 
 double FleetWorker::ExpectedSeconds(const FleetJob& job, double now) const {
   const auto known = jobs_.find(job.id());
-  const double pace = (known != jobs_.end() ? known->second.unit_seconds : std::nullopt).value_or(job.unit_seconds());
+  const double pace = (known != jobs_.end() ? known->second.unit_seconds : std::nullopt)
+                          .value_or(job.unit_seconds());
   // The fraction spreads units over workers that could all start them at once.
   const double ahead = static_cast<double>(assignments_.size()) / info_.threads();
-  const double overdue = assignments_.empty() ? 0 : std::max(0.0, now - assignments_.begin()->second.due);
+  const double overdue =
+      assignments_.empty() ? 0 : std::max(0.0, now - assignments_.begin()->second.due);
   return pace * (1 + (ahead < 1 ? ahead / 100 : ahead)) + overdue;
 }
 
@@ -87,7 +93,8 @@ std::optional<FleetWorker::Assignment> FleetWorker::Finish(const proto::Completi
     samples_.Increment(static_cast<double>(samples));
     // A child process's start-up says nothing about the worker's pace.
     const auto known = jobs_.find(assignment.job);
-    if (known != jobs_.end() && !assignment.suspect) Blend(completion.busy_seconds(), known->second.unit_seconds);
+    if (known != jobs_.end() && !assignment.suspect)
+      Blend(completion.busy_seconds(), known->second.unit_seconds);
   }
   return assignment;
 }

@@ -21,8 +21,8 @@ class WorkerLink {
   virtual void Send(SharedMessage message) = 0;
 };
 
-// One connected worker: what it holds, what it has been sent and how fast it is. Times are seconds on
-// the dispatcher's clock. Not thread-safe.
+// One connected worker: what it holds, what it has been sent and how fast it is. Times are seconds
+// on the dispatcher's clock. Not thread-safe.
 class FleetWorker {
  public:
   struct Assignment {
@@ -36,7 +36,9 @@ class FleetWorker {
   FleetWorker(int64_t id, const proto::Hello& hello, const std::string& address, WorkerLink& link,
               telemetry::Metrics& metrics, double now);
 
-  [[nodiscard]] bool HasRoom() const { return !info_.draining() && std::ssize(assignments_) < capacity_; }
+  [[nodiscard]] bool HasRoom(double now) const {
+    return !info_.draining() && now >= rests_until_ && std::ssize(assignments_) < capacity_;
+  }
   [[nodiscard]] int idle_threads() const;
 
   // How long from now it would take to deliver one more unit of `job`.
@@ -49,6 +51,7 @@ class FleetWorker {
   std::optional<Assignment> Finish(const proto::Completion& completion);
 
   void CloseJob(int64_t job);
+  void RestUntil(double time) { rests_until_ = time; }
   void StartDraining() { info_.set_draining(true); }
 
   [[nodiscard]] const std::map<int64_t, Assignment>& assignments() const { return assignments_; }
@@ -68,6 +71,7 @@ class FleetWorker {
   proto::WorkerInfo info_;
   int capacity_;
   double joined_;
+  double rests_until_ = 0;
   rpc::ModelCache models_;
   std::map<int64_t, KnownJob> jobs_;
   // By id, and so oldest first.

@@ -51,7 +51,9 @@ class Model {
   [[nodiscard]] std::vector<at::Tensor> Views(const at::Tensor& flat) const;
   [[nodiscard]] Tensors Actor(Tensors all) const { return all.first(layout_.log_std_index); }
   [[nodiscard]] Tensors Critic(Tensors all) const { return all.subspan(layout_.log_std_index + 1); }
-  [[nodiscard]] at::Tensor ActorInputs(const at::Tensor& normalized) const { return normalized.narrow(1, 0, shapes_.actor_inputs); }
+  [[nodiscard]] at::Tensor ActorInputs(const at::Tensor& normalized) const {
+    return normalized.narrow(1, 0, shapes_.actor_inputs);
+  }
 
   Shapes shapes_;
   Options options_;

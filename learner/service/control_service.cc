@@ -33,17 +33,20 @@ grpc::Status Answer(absl::StatusOr<Summary> result, Summary& reply) {
 std::vector<fs::path> FilesOf(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
     const fs::path file = entry->path().lexically_relative(folder);
     const bool half_written = file.extension() == ".tmp" && *file.begin() != "model";
     std::error_code gone;
-    if (fs::is_regular_file(entry->symlink_status(gone)) && !half_written && file != "summary.json") files.push_back(file);
+    if (fs::is_regular_file(entry->symlink_status(gone)) && !half_written && file != "summary.json")
+      files.push_back(file);
   }
   std::ranges::sort(files, std::greater());
   return files;
 }
 
-bool SendFile(const fs::path& folder, const fs::path& file, grpc::ServerWriter<proto::FileChunk>& writer) {
+bool SendFile(const fs::path& folder, const fs::path& file,
+              grpc::ServerWriter<proto::FileChunk>& writer) {
   proto::FileChunk chunk;
   chunk.set_path(file.string());
   for (std::ifstream stream(folder / file, std::ios::binary); stream;) {
@@ -59,20 +62,24 @@ class ControlService final : public proto::Control::Service {
  public:
   ControlService(Queue& queue, Dispatcher& dispatcher) : queue_(queue), dispatcher_(dispatcher) {}
 
-  grpc::Status Submit(ServerContext* /*context*/, const proto::SubmitRequest* request, Summary* reply) override {
+  grpc::Status Submit(ServerContext* /*context*/, const proto::SubmitRequest* request,
+                      Summary* reply) override {
     return Answer(queue_.Submit(*request), *reply);
   }
 
-  grpc::Status List(ServerContext* /*context*/, const proto::ListRequest* /*request*/, proto::ExperimentList* reply) override {
+  grpc::Status List(ServerContext* /*context*/, const proto::ListRequest* /*request*/,
+                    proto::ExperimentList* reply) override {
     *reply = queue_.List();
     return grpc::Status::OK;
   }
 
-  grpc::Status GetStatus(ServerContext* /*context*/, const ExperimentRequest* request, Summary* reply) override {
+  grpc::Status GetStatus(ServerContext* /*context*/, const ExperimentRequest* request,
+                         Summary* reply) override {
     return Answer(queue_.GetStatus(request->id()), *reply);
   }
 
-  grpc::Status Watch(ServerContext* context, const ExperimentRequest* request, grpc::ServerWriter<Summary>* writer) override {
+  grpc::Status Watch(ServerContext* context, const ExperimentRequest* request,
+                     grpc::ServerWriter<Summary>* writer) override {
     for (; !context->IsCancelled(); absl::SleepFor(kWatchInterval)) {
       const absl::StatusOr<Summary> summary = queue_.GetStatus(request->id());
       if (!summary.ok()) return rpc::ToGrpc(summary.status());
@@ -82,20 +89,24 @@ class ControlService final : public proto::Control::Service {
     return grpc::Status::CANCELLED;
   }
 
-  grpc::Status Stop(ServerContext* /*context*/, const ExperimentRequest* request, Summary* reply) override {
+  grpc::Status Stop(ServerContext* /*context*/, const ExperimentRequest* request,
+                    Summary* reply) override {
     return Answer(queue_.Stop(request->id()), *reply);
   }
 
-  grpc::Status Resume(ServerContext* /*context*/, const proto::ResumeRequest* request, Summary* reply) override {
+  grpc::Status Resume(ServerContext* /*context*/, const proto::ResumeRequest* request,
+                      Summary* reply) override {
     return Answer(queue_.Resume(*request), *reply);
   }
 
-  grpc::Status ListWorkers(ServerContext* /*context*/, const proto::ListRequest* /*request*/, proto::WorkerList* reply) override {
+  grpc::Status ListWorkers(ServerContext* /*context*/, const proto::ListRequest* /*request*/,
+                           proto::WorkerList* reply) override {
     *reply = dispatcher_.Workers();
     return grpc::Status::OK;
   }
 
-  grpc::Status Fetch(ServerContext* /*context*/, const ExperimentRequest* request, grpc::ServerWriter<proto::FileChunk>* writer) override {
+  grpc::Status Fetch(ServerContext* /*context*/, const ExperimentRequest* request,
+                     grpc::ServerWriter<proto::FileChunk>* writer) override {
     return rpc::ToGrpc(SendRun(request->id(), *writer));
   }
 
@@ -112,7 +123,9 @@ class ControlService final : public proto::Control::Service {
     chunk.set_path("summary.json");
     chunk.set_data(store::ToJson(summary));
     const auto send = [&](const fs::path& file) { return SendFile(run.path(), file, writer); };
-    return writer.Write(chunk) && std::ranges::all_of(FilesOf(run.path()), send) ? absl::OkStatus() : absl::CancelledError();
+    return writer.Write(chunk) && std::ranges::all_of(FilesOf(run.path()), send)
+               ? absl::OkStatus()
+               : absl::CancelledError();
   }
 
   Queue& queue_;

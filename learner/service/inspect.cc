@@ -16,7 +16,8 @@ namespace {
 absl::StatusOr<rollout::Blueprint> Compile(std::string_view question) {
   try {
     proto::Bundle bundle;
-    if (!bundle.ParseFromString(question)) return absl::InvalidArgumentError("the bundle is unreadable");
+    if (!bundle.ParseFromString(question))
+      return absl::InvalidArgumentError("the bundle is unreadable");
     ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadSubmittedTask(std::move(bundle)));
     return rollout::Blueprint::Of(task);
   } catch (const std::bad_alloc&) {
@@ -44,19 +45,23 @@ std::string AnswerInspection(std::string_view question) {
   return answer.SerializeAsString();
 }
 
-absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle, const IsolationLimits& limits,
+absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle,
+                                                                  const IsolationLimits& limits,
                                                                   const std::atomic<bool>& cancel) {
   const absl::StatusOr<std::string> bytes = RunIsolated(bundle.SerializeAsString(), limits, cancel);
   if (absl::IsAborted(bytes.status()) || absl::IsDeadlineExceeded(bytes.status())) {
-    return absl::InvalidArgumentError(absl::StrCat("the experiment could not be compiled within ", limits.memory_bytes >> 20,
-                                                   " MiB and ", absl::FormatDuration(limits.time), ": ", bytes.status().message()));
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the experiment could not be compiled within ", limits.memory_bytes >> 20, " MiB and ",
+        absl::FormatDuration(limits.time), ": ", bytes.status().message()));
   }
   ABSL_RETURN_IF_ERROR(bytes.status());
   proto::Inspection answer;
-  if (!answer.ParseFromString(*bytes)) return absl::InternalError("the compiler's answer is unreadable");
+  if (!answer.ParseFromString(*bytes))
+    return absl::InternalError("the compiler's answer is unreadable");
   if (!answer.error().empty()) return absl::InvalidArgumentError(answer.error());
   std::optional<policy::ControllerSpec> controller = policy::DecodeController(answer.controller());
-  if (!controller) return absl::InvalidArgumentError("the controller has more than 1,024 joints or inputs");
+  if (!controller)
+    return absl::InvalidArgumentError("the controller has more than 1,024 joints or inputs");
   *bundle.mutable_experiment() = answer.experiment();
   return std::make_shared<const rollout::Blueprint>(
       rollout::Blueprint{.bundle = std::move(bundle),

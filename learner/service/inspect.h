@@ -11,9 +11,10 @@
 
 namespace landfall::learner {
 
-// Validates and compiles a submitted bundle in a child process, where it can do the learner no harm.
-// What is wrong with the bundle, a crash or a limit included, is InvalidArgument.
-absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle, const IsolationLimits& limits,
+// Validates and compiles a submitted bundle in a child process, where it can do the learner no
+// harm. What is wrong with the bundle, a crash or a limit included, is InvalidArgument.
+absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle,
+                                                                  const IsolationLimits& limits,
                                                                   const std::atomic<bool>& cancel);
 
 // The child's side, for AnswerParent.

@@ -15,6 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr store::RecordFormat kHeadFormat{"LFQUEUEH", 1, "queue head"};
 constexpr store::RecordFormat kEntryFormat{"LFQENTRY", 1, "queue entry"};
 constexpr store::RecordFormat kBundleFormat{"LFBUNDLE", 1, "bundle"};
 constexpr const char* kEntryFile = "entry.bin";
@@ -25,8 +26,13 @@ constexpr const char* kRunFolder = "run";
 
 absl::StatusOr<QueueStore> QueueStore::Open(const fs::path& folder) {
   const fs::path experiments = folder / "experiments";
-  if (const absl::Status made = CreateFolders(experiments); !made.ok()) return absl::InvalidArgumentError(made.message());
+  if (const absl::Status made = CreateFolders(experiments); !made.ok())
+    return absl::InvalidArgumentError(made.message());
   ABSL_ASSIGN_OR_RETURN(FolderLock lock, FolderLock::Acquire(folder));
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(experiments, ignored)) {
+    if (entry.path().extension() == ".partial") fs::remove_all(entry.path(), ignored);
+  }
   ABSL_RETURN_IF_ERROR(SyncFolder(folder));
   return QueueStore(experiments, std::move(lock));
 }
@@ -38,17 +44,28 @@ std::vector<int64_t> QueueStore::Ids() const {
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator(experiments_, unreadable)) {
     int64_t id = 0;
-    if (absl::SimpleAtoi(entry.path().filename().string(), &id) && entry.path() == FolderOf(id)) ids.push_back(id);
+    if (absl::SimpleAtoi(entry.path().filename().string(), &id) && entry.path() == FolderOf(id))
+      ids.push_back(id);
   }
   std::ranges::sort(ids);
   return ids;
 }
 
-absl::Status QueueStore::Create(int64_t id, const rollout::Blueprint& blueprint, const proto::QueueEntry& entry) const {
-  // A crash may have left one behind, and the id is then used again.
+absl::StatusOr<int64_t> QueueStore::TakeId() const {
+  const fs::path file = experiments_ / "head.bin";
+  proto::QueueHead head;
+  // Without it, the folders still tell which ids are in use.
+  store::ReadRecord(file, kHeadFormat, head).IgnoreError();
+  const std::vector<int64_t> ids = Ids();
+  head.set_last_id(1 + std::max(head.last_id(), ids.empty() ? 0 : ids.back()));
+  ABSL_RETURN_IF_ERROR(store::WriteRecord(file, kHeadFormat, head));
+  return head.last_id();
+}
+
+absl::Status QueueStore::Create(int64_t id, const rollout::Blueprint& blueprint,
+                                const proto::QueueEntry& entry) const {
   const fs::path partial = FolderOf(id) += ".partial";
   std::error_code error;
-  fs::remove_all(partial, error);
   const absl::Cleanup remover = [&] { fs::remove_all(partial, error); };
 
   const store::RunFolder run(partial / kRunFolder);
@@ -82,6 +99,8 @@ absl::StatusOr<proto::Bundle> QueueStore::ReadBundle(int64_t id) const {
   return bundle;
 }
 
-store::RunFolder QueueStore::RunOf(int64_t id) const { return store::RunFolder(FolderOf(id) / kRunFolder); }
+store::RunFolder QueueStore::RunOf(int64_t id) const {
+  return store::RunFolder(FolderOf(id) / kRunFolder);
+}
 
 }  // namespace landfall::learner

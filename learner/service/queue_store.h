@@ -21,8 +21,12 @@ class QueueStore {
   // In order of submission.
   [[nodiscard]] std::vector<int64_t> Ids() const;
 
+  // An id that no experiment has had.
+  [[nodiscard]] absl::StatusOr<int64_t> TakeId() const;
+
   // Stores a new experiment with its untrained checkpoint. After a crash it is whole or absent.
-  absl::Status Create(int64_t id, const rollout::Blueprint& blueprint, const proto::QueueEntry& entry) const;
+  absl::Status Create(int64_t id, const rollout::Blueprint& blueprint,
+                      const proto::QueueEntry& entry) const;
 
   absl::StatusOr<proto::QueueEntry> ReadEntry(int64_t id) const;
   absl::Status WriteEntry(int64_t id, const proto::QueueEntry& entry) const;
@@ -30,7 +34,8 @@ class QueueStore {
   [[nodiscard]] store::RunFolder RunOf(int64_t id) const;
 
  private:
-  QueueStore(std::filesystem::path experiments, FolderLock lock) : experiments_(std::move(experiments)), lock_(std::move(lock)) {}
+  QueueStore(std::filesystem::path experiments, FolderLock lock)
+      : experiments_(std::move(experiments)), lock_(std::move(lock)) {}
 
   [[nodiscard]] std::filesystem::path FolderOf(int64_t id) const;
 

@@ -81,11 +81,14 @@ std::string EventsUpTo(const std::filesystem::path& file, int64_t samples) {
 
 }  // namespace
 
-absl::StatusOr<CurveLog> CurveLog::Open(const store::RunFolder& folder, std::vector<Curve> curves, int64_t samples) {
+absl::StatusOr<CurveLog> CurveLog::Open(const store::RunFolder& folder, std::vector<Curve> curves,
+                                        int64_t samples) {
   const auto name_of = [](std::string* out, const Curve& curve) { out->append(curve.name); };
-  ABSL_RETURN_IF_ERROR(WriteFileAtomically(
-      folder.metrics_file(), absl::StrCat(absl::StrJoin(curves, ",", name_of), "\n", RowsUpTo(folder.metrics_file(), samples))));
-  ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder.events_file(), EventsUpTo(folder.events_file(), samples)));
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder.metrics_file(),
+                                           absl::StrCat(absl::StrJoin(curves, ",", name_of), "\n",
+                                                        RowsUpTo(folder.metrics_file(), samples))));
+  ABSL_RETURN_IF_ERROR(
+      WriteFileAtomically(folder.events_file(), EventsUpTo(folder.events_file(), samples)));
   return CurveLog(folder, std::move(curves));
 }
 

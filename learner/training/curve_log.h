@@ -10,17 +10,20 @@
 
 namespace landfall::learner {
 
-// Writes a run's curves to its metrics.csv and its TensorBoard event file, an entry for each update.
+// Writes a run's curves to its metrics.csv and its TensorBoard event file, an entry for each
+// update.
 class CurveLog {
  public:
   // Drops any entries after `samples`, since a resumed run does those updates again. The first
   // curve is the samples.
-  static absl::StatusOr<CurveLog> Open(const store::RunFolder& folder, std::vector<Curve> curves, int64_t samples);
+  static absl::StatusOr<CurveLog> Open(const store::RunFolder& folder, std::vector<Curve> curves,
+                                       int64_t samples);
 
   absl::Status Add(const UpdateReport& report) const;
 
  private:
-  CurveLog(store::RunFolder folder, std::vector<Curve> curves) : folder_(std::move(folder)), curves_(std::move(curves)) {}
+  CurveLog(store::RunFolder folder, std::vector<Curve> curves)
+      : folder_(std::move(folder)), curves_(std::move(curves)) {}
 
   store::RunFolder folder_;
   std::vector<Curve> curves_;

@@ -61,7 +61,8 @@ std::vector<Curve> CurvesOf(const proto::Experiment& experiment) {
   add("learner_wait_share", "learner_wait_ratio",
       "The share of the last cycle in which the learner waited for workers.",
       [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });
-  add("worker_wait_share", "worker_wait_ratio", "The share of the last cycle in which workers' threads had no unit.",
+  add("worker_wait_share", "worker_wait_ratio",
+      "The share of the last cycle in which workers' threads had no unit.",
       [](Report r) { return r.worker_wait_share; });
   for (int i = 0; i < experiment.rewards_size(); ++i) {
     const std::string& term = experiment.rewards(i).name();

@@ -17,7 +17,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-
 constexpr double kThroughputWindowS = 10;
 constexpr absl::Duration kPollInterval = absl::Milliseconds(100);
 constexpr int kMostWastedUpdates = 10;
@@ -68,8 +67,8 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
       best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
- saved_updates_(totals_.updates()),
- usage_(resources.dispatcher.Usage()),
+
+      usage_(resources.dispatcher.Usage()),
       origin_(Clock::now() -
               std::chrono::duration_cast<Clock::duration>(Seconds(totals_.wall_seconds()))),
       recent_{totals_} {
@@ -77,25 +76,30 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
     states_.push_back(std::make_shared<const std::string>(std::move(states)));
   }
   states_.resize(plan_.shards());
+  saved_ = Summarize();
+  // Otherwise a resumed run would show as a new one until its next update.
+  metrics_.Show(
+      {.summary = saved_,
+       .reward_rates = std::vector(blueprint_->experiment().rewards_size(), kNotMeasured)});
 }
 
 proto::Summary Trainer::Run(const Poll& poll) {
   const int64_t job = resources_.dispatcher.Open(blueprint_, totals_.updates(), states_);
-  absl::Status status = Train(job, poll);
+  const absl::Status status = Train(job, poll);
   resources_.dispatcher.Close(job);
   const bool stopped = absl::IsCancelled(status);
-  if (stopped) status = absl::OkStatus();
-  if (totals_.updates() != saved_updates_) status.Update(SaveCheckpoint());
+  if (!stopped) failure_ = status;
+  if (totals_.updates() != saved_.updates()) failure_.Update(SaveCheckpoint());
 
-  proto::Summary summary = Summarize();
+  proto::Summary summary = saved_;
   summary.set_state(stopped ? "stopped" : "succeeded");
-  if (totals_.wall_seconds() > 0) {
-    summary.set_samples_per_second(static_cast<double>(totals_.samples()) / totals_.wall_seconds());
+  if (summary.wall_seconds() > 0) {
+    summary.set_samples_per_second(static_cast<double>(summary.samples()) / summary.wall_seconds());
   }
-  if (status.ok()) status = folder_.WriteSummary(summary);
-  if (!status.ok()) {
+  if (failure_.ok()) failure_ = folder_.WriteSummary(summary);
+  if (!failure_.ok()) {
     summary.set_state("failed");
-    summary.set_error(status.message());
+    summary.set_error(failure_.message());
     folder_.WriteSummary(summary).IgnoreError();
   }
   return summary;
@@ -117,7 +121,7 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
       ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
     }
     const double now = Seconds(Clock::now() - origin_).count();
-    if (totals_.updates() != saved_updates_ && now - saved_at >= resources_.checkpoint_seconds) {
+    if (totals_.updates() != saved_.updates() && now - saved_at >= resources_.checkpoint_seconds) {
       ABSL_RETURN_IF_ERROR(SaveCheckpoint());
       ABSL_RETURN_IF_ERROR(folder_.WriteSummary(Summarize()));
       saved_at = now;
@@ -146,7 +150,8 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   report.action_std = agent_.MeanActionStd();
   report.update_seconds = totals_.wall_seconds() - begun;
   const FleetUsage before = std::exchange(usage_, resources_.dispatcher.Usage());
-  report.worker_wait_share = (usage_.idle_seconds - before.idle_seconds) / (usage_.thread_seconds - before.thread_seconds);
+  report.worker_wait_share =
+      (usage_.idle_seconds - before.idle_seconds) / (usage_.thread_seconds - before.thread_seconds);
   return report;
 }
 
@@ -211,13 +216,16 @@ void Trainer::NoteTime() {
 }
 
 void Trainer::UpdateBest() {
-  if (curriculum_.window_episodes() < blueprint_->experiment().curriculum().window_episodes()) return;
+  if (curriculum_.window_episodes() < blueprint_->experiment().curriculum().window_episodes())
+    return;
   proto::Score score;
   score.set_samples(totals_.samples());
   score.set_stage(curriculum_.stage());
   score.set_success_rate(curriculum_.success_rate());
   score.set_mean_return(curriculum_.mean_return());
-  const auto rank = [](const proto::Score& of) { return std::tuple(of.stage(), of.success_rate(), of.mean_return()); };
+  const auto rank = [](const proto::Score& of) {
+    return std::tuple(of.stage(), of.success_rate(), of.mean_return());
+  };
   if (!best_ || rank(score) >= rank(*best_)) best_ = score;
 }
 
@@ -232,7 +240,7 @@ absl::Status Trainer::SaveCheckpoint() {
   for (const ShardStates& states : states_) checkpoint.add_shard_states(*states);
   checkpoint.set_weights_sha256(weights_sha256_);
   ABSL_RETURN_IF_ERROR(folder_.WriteCheckpoint(checkpoint));
-  saved_updates_ = totals_.updates();
+  saved_ = Summarize();
   metrics_.NoteCheckpoint();
   return absl::OkStatus();
 }

@@ -53,8 +53,11 @@ class Trainer {
       proto::Checkpoint checkpoint, Resources resources, Identity identity);
 
   // Returns the final summary, which says how it ended. However it ends, the last update is saved
-  // if the disk allows.
+  // if the disk allows, and the summary is of what is saved.
   proto::Summary Run(const Poll& poll);
+
+  // Why Run failed, if it did.
+  [[nodiscard]] const absl::Status& failure() const { return failure_; }
 
  private:
   Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::RunFolder folder,
@@ -89,7 +92,9 @@ class Trainer {
   std::string weights_sha256_;
   std::optional<proto::Score> best_;
 
-  int64_t saved_updates_;
+  // As of the last checkpoint.
+  proto::Summary saved_;
+  absl::Status failure_;
   int wasted_updates_in_a_row_ = 0;
   FleetUsage usage_;
   // When the wall time would have been 0, had the run never been stopped.

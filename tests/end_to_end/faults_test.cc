@@ -143,10 +143,12 @@ TEST_F(FaultsTest, TheNewestCheckpointIsDamaged) {
 TEST_F(FaultsTest, TheDiskIsFull) {
   Begin();
   std::filesystem::create_symlink("/dev/full", cluster_.data_dir() + kLastCheckpoint + ".tmp");
-  const proto::Summary failed = cluster_.AwaitEnd(id_);
-  EXPECT_EQ(failed.state(), "failed");
-  EXPECT_THAT(failed.error(), HasSubstr("No space left on device"));
-  ASSERT_EQ(Program(cluster_.Command({"resume", id_})).Wait(), 0);
+  proto::Summary waiting;
+  ASSERT_TRUE(Eventually([&] { return (waiting = cluster_.Status(id_)).state() != "running"; }));
+  EXPECT_EQ(waiting.waiting_for(), "disk space");
+  EXPECT_THAT(waiting.error(), HasSubstr("No space left on device"));
+  const store::RunFolder run(cluster_.data_dir() + "/experiments/1/run");
+  EXPECT_EQ(waiting.weights_sha256(), run.ReadCheckpoint().value().weights_sha256());
   ExpectUndisturbedEnd();
 }
 

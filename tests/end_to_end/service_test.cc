@@ -92,6 +92,23 @@ TEST(Service, TheQueueSurvivesAKillAndRunsInTurn) {
   EXPECT_EQ(Program(cluster.Command({"watch", "2"})).Wait(), 1);
 }
 
+TEST(Service, ADeletedExperimentsIdIsNotGivenAgain) {
+  Cluster cluster;
+  ASSERT_EQ(cluster.Submit(kCartpole), "1");
+  cluster.learner().process().Signal(SIGKILL);
+  cluster.learner().Wait();
+  std::filesystem::remove_all(cluster.data_dir() + "/experiments/1");
+  cluster.StartLearner();
+  EXPECT_EQ(cluster.Submit(kCartpole), "2");
+}
+
+TEST(Service, RefusesAnExperimentThatWouldOutgrowItsMemory) {
+  const Cluster cluster({"--experiment-mib", "10"});
+  EXPECT_THAT(Refusal(cluster.Command({"submit", kGo2Walk, "--set", "rollout.envs=4096"})),
+              HasSubstr("allows 10 (--experiment-mib)"));
+  EXPECT_EQ(cluster.Submit(kCartpole), "1");
+}
+
 TEST(Service, FetchFollowsNoLink) {
   const Cluster cluster;
   const TempFolder temp;

@@ -5,8 +5,8 @@
 
 #include "common/base/address.h"
 #include "common/base/child_process.h"
-#include "common/base/cpu_count.h"
 #include "common/base/files.h"
+#include "common/base/machine.h"
 #include "common/base/random.h"
 #include "common/base/sha256.h"
 #include "common/base/text.h"

@@ -71,10 +71,15 @@ class DispatcherTest : public testing::Test {
     ASSERT_THAT(dispatcher_.Complete(worker.id, Answer(worker, seconds)), IsOk());
   }
 
-  void Fail(FakeWorker& worker) {
+  void Fail(FakeWorker& worker, bool tried = true) {
     proto::Completion completion = Answer(worker);
-    completion.set_error("boom");
+    *(tried ? completion.mutable_error() : completion.mutable_declined()) = "boom";
     ASSERT_THAT(dispatcher_.Complete(worker.id, completion), IsOk());
+  }
+
+  absl::Status After(double seconds, int64_t job) {
+    now_ += seconds;
+    return dispatcher_.AwaitRound(job, absl::ZeroDuration()).status();
   }
 
   bool HasRound(int64_t job) {
@@ -166,10 +171,34 @@ TEST_F(DispatcherTest, LosingWorkersNeverFailsAJobButFailingAloneTwiceDoes) {
   EXPECT_FALSE(worker.open.front().suspect());
   Fail(worker);
   Fail(worker);
-  EXPECT_FALSE(HasRound(job));
+  EXPECT_THAT(After(1, job), IsOk());
   Fail(worker);
-  EXPECT_THAT(dispatcher_.AwaitRound(job, absl::ZeroDuration()).status(),
-              FailsWith("shard 1 cannot run round 0", "boom"));
+  EXPECT_THAT(After(0, job), FailsWith("shard 1 cannot run round 0", "boom"));
+}
+
+TEST_F(DispatcherTest, OneSickWorkerAmongOthersFailsNoJob) {
+  FakeWorker& sick = Join(1);
+  const int64_t job = Open();
+  FakeWorker& healthy = Join(1);
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    ASSERT_THAT(After(1, job), IsOk());
+    Fail(sick);
+  }
+  Finish(healthy, 0.1);
+  EXPECT_EQ(healthy.open.front().unit().shard(), 0);
+  Fail(healthy);
+  EXPECT_THAT(After(0, job), FailsWith("shard 0 cannot run round 0")) << "a second worker agrees";
+}
+
+TEST_F(DispatcherTest, AWorkerThatDeclinesRestsAndBlamesNothing) {
+  FakeWorker& worker = Join(1);
+  const int64_t job = Open();
+  Fail(worker);
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    Fail(worker, /*tried=*/false);
+    EXPECT_TRUE(worker.open.empty());
+    ASSERT_THAT(After(1, job), IsOk());
+  }
 }
 
 TEST_F(DispatcherTest, ADrainingWorkerGetsNothingMore) {

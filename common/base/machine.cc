@@ -1,6 +1,7 @@
-#include "common/base/cpu_count.h"
+#include "common/base/machine.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -55,6 +56,15 @@ int UsableCpuCount() {
                         : static_cast<int>(std::thread::hardware_concurrency());
   return std::max(1,
                   std::min(cores, CgroupCpuQuota("/sys/fs/cgroup", OwnCgroup()).value_or(cores)));
+}
+
+size_t UsableMemoryBytes() {
+  auto bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes;
 }
 
 }  // namespace landfall

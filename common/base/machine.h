@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 
@@ -11,5 +12,8 @@ int UsableCpuCount();
 // The tightest CPU quota, in cores rounded up, of `group` and its parents under the cgroup file
 // system (version 1 or 2) mounted at `root`.
 std::optional<int> CgroupCpuQuota(const std::filesystem::path& root, std::filesystem::path group);
+
+// The machine's memory, capped by the limit of this process's container.
+size_t UsableMemoryBytes();
 
 }  // namespace landfall

@@ -1,0 +1,39 @@
+# Two components: `worker`, which has no LibTorch, and `learner`, which has the command too.
+
+option(LANDFALL_BUNDLE "Install the libraries that the programs need in lib/landfall" ON)
+
+# The programs look for the shipped configs beside their own folder, in the build too.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/landfall)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/landfall/configs SYMBOLIC)
+
+install(TARGETS landfall-worker COMPONENT worker)
+install(TARGETS landfall landfall-learner COMPONENT learner)
+install(DIRECTORY configs DESTINATION share/landfall COMPONENT learner)
+foreach(component worker learner)
+  install(FILES LICENSE DESTINATION share/doc/landfall COMPONENT ${component})
+endforeach()
+
+set(shells bash zsh fish)
+set(scripts bash-completion/completions/landfall zsh/site-functions/_landfall
+    fish/vendor_completions.d/landfall.fish)
+foreach(shell script IN ZIP_LISTS shells scripts)
+  cmake_path(GET script PARENT_PATH folder)
+  set(file ${PROJECT_BINARY_DIR}/share/${script})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:landfall>\" completion ${shell}
+    OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT learner)
+  install(FILES ${file} DESTINATION share/${folder} COMPONENT learner)
+endforeach()
+
+if(LANDFALL_BUNDLE)
+  function(landfall_bundle component program)
+    install(CODE "
+      set(PROGRAM \"$<TARGET_FILE:${program}>\")
+      set(LIBRARIES \"$<TARGET_FILE_DIR:mujoco::mujoco>\")
+      include(\"${PROJECT_SOURCE_DIR}/cmake/bundle.cmake\")" COMPONENT ${component})
+    set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/landfall")
+  endfunction()
+  landfall_bundle(worker landfall-worker)
+  landfall_bundle(learner landfall-learner)
+  landfall_bundle(learner landfall)
+endif()

@@ -1,7 +1,0 @@
-#include "common/base/version.h"
-
-namespace landfall {
-
-const char* SoftwareVersion() { return LANDFALL_VERSION; }
-
-}  // namespace landfall

@@ -1,0 +1,42 @@
+#include "common/config/shipped.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/child_process.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+
+namespace landfall::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path ShippedFolder() { return SiblingProgram("../share/landfall/configs").lexically_normal(); }
+
+}  // namespace
+
+std::vector<std::string> ShippedExperiments() {
+  std::vector<std::string> names;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(ShippedFolder(), missing)) {
+    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+absl::StatusOr<fs::path> FindExperiment(const fs::path& folder, const std::string& name) {
+  const fs::path own = folder / name;
+  std::error_code missing;
+  if (own.has_extension() || !IsPlainRelativePath(name) || fs::is_regular_file(own, missing))
+    return own;
+  const fs::path shipped = ShippedFolder() / (name + ".yaml");
+  if (fs::exists(shipped, missing)) return shipped;
+  const std::vector<std::string> names = ShippedExperiments();
+  if (names.empty()) return own;
+  return absl::NotFoundError(absl::StrCat(
+      Quoted(name), " is neither a file nor a shipped experiment; ", Suggest(name, names)));
+}
+
+}  // namespace landfall::config
