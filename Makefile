@@ -4,19 +4,31 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/landfall
 BUILD ?= build
 JOBS ?= $(shell nproc)
 DEMO_RUN ?= runs/go2_walk
+PREFIX ?= $(HOME)/.local
+DOCKER ?= docker
+TAG ?= latest
+LIBTORCH ?= cpu
+COMMIT = $(or $(shell git describe --always --abbrev=12 --dirty=.modified --exclude='*' 2>/dev/null),unknown)
 
 # An environment is named after the file that pins it, so a changed pin gets a fresh one.
 env_of = $(CACHE)/env-$(shell sha256sum $(1) | cut -c1-12)
 ENV := $(call env_of,environment.yml)
-PEER_ENV := $(call env_of,tests/bench/environment.yml)
-OUTSIDE_ENV := $(call env_of,tests/outside/environment.yml)
+PEER_ENV = $(call env_of,tests/bench/environment.yml)
+OUTSIDE_ENV = $(call env_of,tests/outside/environment.yml)
+DEPLOY_ENV = $(call env_of,deploy/environment.yml)
+KUBERNETES_ENV = $(call env_of,tests/deploy/environment.yml)
+DEPLOY_PYTHON = PATH=$(DEPLOY_ENV)/bin:$(KUBERNETES_ENV)/bin:$(CACHE)/prometheus/usr/bin:$$PATH \
+  LANDFALL_BIN=$(abspath $(BUILD))/bin LANDFALL_CACHE=$(CACHE) LANDFALL_COMMIT=$(COMMIT) \
+  PYTHONPATH=deploy $(DEPLOY_ENV)/bin/python
 
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env configure tests test test-outside demo bench bench-fleet soak docs format lint clean
+.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet soak \
+  install install-built swap-libtorch images up package deploy-files \
+  test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target programs
@@ -26,6 +38,10 @@ env:
 
 peer-env:
 	@scripts/create_env.sh tests/bench/environment.yml $(PEER_ENV)
+
+deploy-env:
+	@scripts/create_env.sh deploy/environment.yml $(DEPLOY_ENV)
+	@scripts/get_prometheus.sh $(CACHE)/prometheus
 
 configure: env
 	@grep -qsx 'CMAKE_CXX_COMPILER:[A-Z]*=$(ENV)/bin/g++' $(BUILD)/CMakeCache.txt && test -e $(BUILD)/build.ninja || \
@@ -60,13 +76,57 @@ soak: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-soak
 	$(BUILD)/bin/landfall-soak
 
+install: all
+	$(MAKE) --no-print-directory install-built
+
+install-built:
+	cmake --install $(BUILD) --prefix $(abspath $(PREFIX)) --strip $(if $(COMPONENT),--component $(COMPONENT))
+
+# Only for the image's build: it replaces the environment. The machine need not have a GPU.
+swap-libtorch:
+	sed 's/=cpu_mkl/=$(LIBTORCH)*mkl/' environment.yml > $(BUILD)/environment.yml
+	rm $(ENV)/.complete
+	CONDA_OVERRIDE_CUDA=12.9 scripts/create_env.sh $(BUILD)/environment.yml $(ENV)
+
+images:
+	for target in learner worker; do \
+	  $(DOCKER) build --file docker/Dockerfile --target $$target --tag landfall-$$target:$(TAG) \
+	    --build-arg COMMIT=$(COMMIT) --build-arg LIBTORCH=$(LIBTORCH) $(DOCKER_ARGS) . || exit; \
+	done
+
+up: images
+	LANDFALL_TAG=$(TAG) $(DOCKER) compose --file deploy/compose.yaml up --detach
+
+package: deploy-env
+	LANDFALL_COMMIT=$(COMMIT) $(DEPLOY_ENV)/bin/rattler-build build --recipe deploy/conda/recipe.yaml \
+	  --channel conda-forge --output-dir $(CACHE)/channel
+
+deploy-files: deploy-env
+	@$(DEPLOY_PYTHON) deploy/generate.py
+
+test-deploy-files: deploy-env
+	@$(DEPLOY_PYTHON) tests/deploy/files_test.py
+
+test-compose: all deploy-env
+	@$(DEPLOY_PYTHON) tests/deploy/compose_test.py
+
+test-kubernetes: all deploy-env
+	@scripts/create_env.sh tests/deploy/environment.yml $(KUBERNETES_ENV)
+	@$(DEPLOY_PYTHON) tests/deploy/kubernetes_test.py
+
+test-install: deploy-env
+	@$(DEPLOY_PYTHON) tests/deploy/install_test.py InstallTest.test_make_install
+
+test-package: package
+	@$(DEPLOY_PYTHON) tests/deploy/install_test.py InstallTest.test_conda_package
+
 docs: all
 	$(BUILD)/bin/landfall reference > docs/reference.md
 
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h' '*.proto')
 
 format: env
-	clang-format -i $(SOURCES)
+	@clang-format -i $(SOURCES)
 	ruff format
 
 lint: tests

@@ -1,0 +1,51 @@
+# `make package` builds this with rattler-build. The versions are those of environment.yml.
+package:
+  name: landfall
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  script:
+    env:
+      LANDFALL_COMMIT: ${{ env.get("LANDFALL_COMMIT", default="unknown") }}
+    content:
+      - >-
+        cmake -S . -B build-conda -G Ninja ${CMAKE_ARGS} -DCMAKE_INSTALL_PREFIX="$PREFIX"
+        -DCMAKE_PREFIX_PATH="$PREFIX" -DLANDFALL_COMMIT="$LANDFALL_COMMIT"
+        -DLANDFALL_TESTS=OFF -DLANDFALL_BUNDLE=OFF -DLANDFALL_WERROR=OFF
+      - cmake --build build-conda --parallel "$CPU_COUNT" --target programs
+      - cmake --install build-conda
+
+requirements:
+  build:
+    - ${{ compiler("cxx") }}
+    - ${{ stdlib("c") }}
+    - cmake
+    - ninja
+  host:
+    - libmujoco 3.12.0.*
+    - libtorch 2.14.1.* cpu_mkl*
+    - libgrpc 1.83.1.*
+    - libprotobuf 7.35.1.*
+    - libabseil 20260526.*
+    - yaml-cpp 0.8.0.*
+    - prometheus-cpp 1.3.0.*
+    - openssl 3.6.*
+    - cli11 2.7.2.*
+    - nlohmann_json 3.12.0.*
+
+tests:
+  - script:
+      - landfall-learner --version
+      - landfall-worker --version
+      - landfall train go2_walk --out run --set budget.samples=1
+  - package_contents:
+      files:
+        - share/bash-completion/completions/landfall
+
+about:
+  summary: Trains robot policies in simulation, under the variety that real hardware has
+  license: Apache-2.0
+  license_file: LICENSE

@@ -1,0 +1,188 @@
+"""The dashboards, built with Grafana's SDK. `make deploy-files` writes them out."""
+
+from typing import TypeAlias
+
+from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, timeseries
+from grafana_foundation_sdk.models.common import BigValueColorMode, BigValueGraphMode
+from grafana_foundation_sdk.models.dashboard import (
+    DashboardCursorSync,
+    DashboardLinkType,
+    DataSourceRef,
+    VariableRefresh,
+)
+
+SOURCE = DataSourceRef(type_val="prometheus", uid="${source}")
+RUN = "{{run}} {{name}}"
+
+Panel: TypeAlias = stat.Panel | timeseries.Panel
+
+
+def run(name: str) -> str:
+    """Selects a series of the chosen runs."""
+    return f'landfall_run_{name}{{run=~"$run"}}'
+
+
+def counted(name: str) -> str:
+    """Like `run`, but with a gap where the curriculum's window is empty."""
+    return f"{run(name)} and {run('window_episodes')} > 0"
+
+
+def rate(series: str) -> str:
+    """Gives a counter's growth per second."""
+    return f"rate({series}[$__rate_interval])"
+
+
+def number(title: str, unit: str, query: str, description: str, legend: str = "") -> stat.Panel:
+    """Shows a query's present value."""
+    return (
+        stat.Panel()
+        .title(title)
+        .description(description)
+        .datasource(SOURCE)
+        .unit(unit)
+        .color_mode(BigValueColorMode.NONE)
+        .graph_mode(BigValueGraphMode.NONE)
+        .reduce_options(common.ReduceDataOptions().calcs(["lastNotNull"]))
+        .with_target(prometheus.Dataquery().expr(query).legend_format(legend).ref_id("A").instant())
+        .span(6)
+        .height(4)
+    )
+
+
+def graph(title: str, unit: str, queries: dict[str, str], description: str) -> timeseries.Panel:
+    """Plots `queries`, which are keyed by their legends."""
+    panel = timeseries.Panel().title(title).description(description).datasource(SOURCE).unit(unit)
+    for index, (legend, query) in enumerate(queries.items()):
+        target = prometheus.Dataquery().expr(query).legend_format(legend)
+        panel.with_target(target.ref_id(chr(ord("A") + index)))
+    if unit == "percentunit":
+        panel.min(0).max(1)
+    return panel.legend(common.VizLegendOptions().show_legend(True)).span(12).height(8)
+
+
+def page(name: str, title: str, panels: list[Panel]) -> dashboard.Dashboard:
+    """Lays panels out under the pickers and links that all dashboards share."""
+    runs = (
+        dashboard.QueryVariable("run")
+        .label("Experiment")
+        .datasource(SOURCE)
+        .query("label_values(landfall_run_stage, run)")
+        .refresh(VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .multi(True)
+        .include_all(True)
+        .all_value(".*")
+    )
+    others = dashboard.DashboardLink("Landfall").type(DashboardLinkType.DASHBOARDS)
+    built = (
+        dashboard.Dashboard(title)
+        .uid(f"landfall-{name}")
+        .tags(["landfall"])
+        .refresh("10s")
+        .time("now-30m", "now")
+        .tooltip(DashboardCursorSync.CROSSHAIR)
+        .link(others.tags(["landfall"]).keep_time(True).include_vars(True))
+        .with_variable(dashboard.DatasourceVariable("source").label("Source").type("prometheus"))
+        .with_variable(runs)
+    )
+    for index, panel in enumerate(panels):
+        built.with_panel(panel.id(index + 1))
+    return built
+
+
+def learning() -> list[Panel]:
+    """Answers whether it is learning."""
+    samples, budget = run("samples_total"), run("budget_samples")
+    left = f"({budget} - {samples}) / ({run('samples_per_second')} > 0)"
+    gate = {RUN: counted("success_ratio"), "{{run}} gate": run("promotion_ratio")}
+    terms = {"{{run}} {{term}}": run("reward_per_second")}
+    losses = {"{{run}} value": run("value_loss"), "{{run}} policy": run("policy_loss")}
+    steps = {"{{run}} KL": run("kl_divergence"), "{{run}} rate": run("learning_rate")}
+    length = {RUN: run("episode_length_seconds")}
+    return [
+        number("Success", "percentunit", counted("success_ratio"), "Of the last episodes.", RUN),
+        number("Stage", "none", run("stage"), "Of the curriculum, from 0.", RUN),
+        number("Budget used", "percentunit", f"{samples} / {budget}", "In samples.", RUN),
+        number("Time left", "s", left, "At the present rate.", RUN),
+        graph("Success and the gate", "percentunit", gate, "Above the gate, the stage goes up."),
+        graph("Stage", "none", {RUN: run("stage")}, "Success drops at each step, and recovers."),
+        graph("Return", "none", {RUN: counted("return")}, "The mean of the last episodes."),
+        graph("Reward terms", "none", terms, "Weighted, per second of an episode."),
+        graph("Episode length", "s", length, "Short episodes are ones that end in a fall."),
+        graph("Exploration", "none", {RUN: run("action_std")}, "The noise on the actions."),
+        graph("Losses", "none", losses, "Of the last update."),
+        graph("KL and learning rate", "sci", steps, "The rate falls when the KL is too high."),
+    ]
+
+
+def bottleneck() -> list[Panel]:
+    """Answers what limits the speed, and whether more workers would help."""
+    speed, waiting = run("samples_per_second"), run("learner_wait_ratio")
+    idle = f"{rate('landfall_fleet_idle_seconds_total')} / "
+    idle += rate("landfall_fleet_thread_seconds_total")
+    gain = f"1 / clamp_min(1 - avg_over_time({waiting}[1m]), 0.01)"
+    waits = {"{{run}} learner waits": waiting, "workers wait": idle}
+    threads = {"threads": "landfall_fleet_threads", "shards": "sum(landfall_run_shards)"}
+    units = {
+        "units that wait": "landfall_fleet_ready_units",
+        "idle threads": "landfall_fleet_idle_threads",
+    }
+    update = {RUN: run("update_duration_seconds")}
+    return [
+        number("Samples per second", "short", f"sum({speed})", "Of the chosen experiments."),
+        number("More workers could give", "suffix:x", gain, "At most; 1 means no gain.", RUN),
+        number("Learner waits", "percentunit", waiting, "If high, add workers.", RUN),
+        number("Workers wait", "percentunit", idle, "If high, more of them will not help."),
+        graph("Samples per second", "short", {RUN: speed}, "Over the last 10 s."),
+        graph("Who waits", "percentunit", waits, "If both do, raise rollout.lag or the shards."),
+        graph("Threads and shards", "none", threads, "Threads beyond the shards have no work."),
+        graph("Supply of units", "none", units, "Units that wait are work for more workers."),
+        graph("Update", "s", update, "More learner cores or a GPU shorten it."),
+        graph("Lag", "none", {RUN: run("lag_updates")}, "At 0, learning and collecting alternate."),
+    ]
+
+
+def fleet() -> list[Panel]:
+    """Answers whether the fleet is healthy."""
+
+    def faults(series: str) -> str:
+        return f"increase({series}[1m])"
+
+    age = f"time() - {run('checkpoint_timestamp_seconds')}"
+    threads = "landfall_fleet_worker_threads"
+    pace = {"{{worker}}": f"{rate('landfall_fleet_worker_samples_total')} / {threads}"}
+    busy = {"{{worker}}": f"{rate('landfall_fleet_worker_busy_seconds_total')} / {threads}"}
+    workers = {"connected": "landfall_fleet_workers", "running": "count(landfall_worker_connected)"}
+    again = {"{{reason}}": faults("landfall_fleet_reissued_units_total")}
+    refused = {
+        "refused results": faults("landfall_fleet_refused_results_total"),
+        "dropped workers": faults("landfall_fleet_dropped_workers_total"),
+        "experiments set back": faults("landfall_queue_setbacks_total"),
+    }
+    numerics = {
+        "{{run}} diverged episodes": faults(run("diverged_episodes_total")),
+        "{{run}} undone updates": faults(run("undone_updates_total")),
+    }
+    cut_off = "sum(1 - landfall_worker_connected)"
+    return [
+        number("Workers", "none", "landfall_fleet_workers", "Connected to the learner."),
+        number("Threads", "none", "landfall_fleet_threads", "Of all workers."),
+        number("Workers cut off", "none", cut_off, "Running, with no learner; see their logs."),
+        number("Checkpoint age", "s", age, "The work that a crash would lose.", RUN),
+        graph("Workers", "none", workers, "A gap between them is workers that cannot connect."),
+        graph("Queue", "none", {"{{state}}": "landfall_queue_experiments"}, "Experiments."),
+        graph("Samples per second and thread", "short", pace, "A low line is a slow machine."),
+        graph("Busy", "percentunit", busy, "The share of a worker's thread time spent in units."),
+        graph("Units run again, per minute", "none", again, "Their workers were lost or late."),
+        graph("Other faults, per minute", "none", refused, "Each is explained in the log."),
+        graph("Numerical faults, per minute", "none", numerics, "Both are left out of training."),
+        graph("Checkpoint age", "s", {RUN: age}, "A sawtooth of --checkpoint-seconds."),
+    ]
+
+
+def dashboards() -> dict[str, dashboard.Dashboard]:
+    """Returns them by the name of their file."""
+    return {
+        "learning": page("learning", "Landfall: is it learning?", learning()),
+        "bottleneck": page("bottleneck", "Landfall: would more workers help?", bottleneck()),
+        "fleet": page("fleet", "Landfall: is the fleet healthy?", fleet()),
+    }

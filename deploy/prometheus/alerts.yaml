@@ -1,0 +1,76 @@
+groups:
+  - name: landfall
+    rules:
+      - alert: LandfallLearnerDown
+        expr: absent(landfall_fleet_workers)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The learner does not answer.
+          action: >-
+            Read its log. If it ran out of memory, raise its limit or lower --max-running. Running
+            experiments go on from their checkpoints once it is back.
+
+      - alert: LandfallNoWorkers
+        expr: landfall_fleet_workers == 0 and ignoring (state) landfall_queue_experiments{state="running"} > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Experiments are waiting, and no worker is connected.
+          action: >-
+            Start workers, or find why their Pods are pending. A running worker logs why it cannot
+            connect: the address, the certificate, the token or its version.
+
+      - alert: LandfallNoProgress
+        expr: changes(landfall_run_updates_total[5m]) == 0 and ignoring (run, name) landfall_fleet_workers > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Experiment {{ $labels.run }} has workers, but has made no update for 10 minutes.
+          action: >-
+            Look for lost units and refused results on the fleet dashboard, and for workers that
+            restart. If one unit really takes minutes, lower rollout.shard_envs or rollout.steps.
+
+      - alert: LandfallCurriculumStalled
+        expr: >-
+          landfall_run_stage < landfall_run_stages - 1
+          and landfall_run_stage == landfall_run_stage offset 1h
+          and changes(landfall_run_updates_total[30m]) > 0
+          and avg_over_time(landfall_run_success_ratio[30m])
+            < avg_over_time(landfall_run_success_ratio[30m] offset 30m) + 0.02
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Experiment {{ $labels.run }} has been at one stage for an hour, and its success is not rising.
+          action: >-
+            Fetch it and run `landfall eval --stage N`, which names the causes of failure. Change the
+            rewards, or put a narrower stage before this one.
+
+      - alert: LandfallPhysicsDiverging
+        expr: increase(landfall_run_diverged_episodes_total[10m]) / increase(landfall_run_episodes_total[10m]) > 0.01
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The physics of experiment {{ $labels.run }} diverges in {{ $value | humanizePercentage }} of episodes.
+          action: >-
+            Lower physics.timestep_ms or the gains, or narrow the ranges of mass and gain. Those
+            episodes are left out, so the policy never learns the conditions that cause them.
+
+      - alert: LandfallCheckpointOld
+        expr: time() - landfall_run_checkpoint_timestamp_seconds > 600 and changes(landfall_run_updates_total[10m]) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Experiment {{ $labels.run }} is learning, but has saved nothing for over 10 minutes.
+          action: >-
+            Check the learner's --checkpoint-seconds and whether its volume still takes writes. A
+            crash now would lose all that time.
+
+      - alert: LandfallExperimentsSetBack
+        expr: increase(landfall_queue_setbacks_total[5m]) > 3
+        labels: {severity: critical}
+        annotations:
+          summary: Experiments keep being put back in the queue, as they are when the disk is full.
+          action: >-
+            `landfall status ID` gives the reason. Enlarge the learner's volume or delete old
+            experiments; they then go on by themselves.

@@ -1,0 +1,45 @@
+# Two targets, `learner` (with the `landfall` command) and `worker`. `make images` builds both.
+
+FROM docker.io/library/debian:bookworm-slim AS build
+# Debian keeps only the newest version of a package, so a pin would soon fail.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends binutils ca-certificates curl make \
+    && rm -rf /var/lib/apt/lists/*
+WORKDIR /src
+COPY environment.yml Makefile ./
+COPY scripts/create_env.sh scripts/
+RUN make env
+COPY . .
+ARG COMMIT=unknown
+RUN --mount=type=cache,id=landfall-ccache,target=/root/.cache/landfall/ccache \
+    make CMAKE_ARGS="-DLANDFALL_TESTS=OFF -DLANDFALL_COMMIT=$COMMIT" \
+    && make install-built COMPONENT=worker PREFIX=/worker
+
+# LibTorch's CPU and CUDA builds have one ABI, so the choice is made after compiling.
+FROM build AS build-learner
+ARG LIBTORCH=cpu
+RUN if [ "$LIBTORCH" != cpu ]; then make swap-libtorch LIBTORCH="$LIBTORCH"; fi \
+    && make install-built COMPONENT=learner PREFIX=/learner
+
+FROM docker.io/library/debian:bookworm-slim AS runtime
+RUN useradd --uid 10001 --user-group --no-create-home --no-log-init landfall
+COPY docker/landfall-health /usr/local/bin/
+ENV LANDFALL_METRICS=0.0.0.0:9447
+EXPOSE 9447
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["landfall-health"]
+
+FROM runtime AS worker
+COPY --from=build /worker /usr/local
+USER 10001:10001
+ENTRYPOINT ["landfall-worker"]
+
+FROM runtime AS learner
+COPY --from=build-learner /learner /usr/local
+COPY docker/landfall-secrets /usr/local/bin/
+# A new volume takes its owner from the folder that it covers.
+RUN install -d -o landfall -g landfall /data /secrets/learner /secrets/worker /secrets/user /secrets/grafana
+ENV LANDFALL_LISTEN=0.0.0.0:7447 LANDFALL_DATA_DIR=/data
+EXPOSE 7447
+USER 10001:10001
+ENTRYPOINT ["landfall-learner"]

@@ -1,0 +1,105 @@
+"""Runs deploy/compose.yaml under Podman, in a network namespace of its own: `make test-compose`."""
+
+import json
+import os
+import unittest
+
+from images import build_images
+from support import BIN, DEPLOY, StackTest, eventually, run
+
+SERVICES = ["learner", "worker", "prometheus"]
+
+
+def panel_queries():
+    for file in sorted((DEPLOY / "grafana/dashboards").glob("*.json")):
+        for panel in json.loads(file.read_text())["panels"]:
+            for target in panel["targets"]:
+                yield target["expr"].replace("$run", ".*").replace("$__rate_interval", "20s")
+
+
+class ComposeTest(StackTest):
+    def setUp(self):
+        super().setUp()
+        build_images()
+        holder = self.start("network", "unshare", "--net", "sleep", "3600")
+        own = os.stat("/proc/self/ns/net").st_ino  # noqa: PTH116
+        theirs = f"/proc/{holder.pid}/ns/net"
+        eventually("a namespace", lambda: os.stat(theirs).st_ino != own)  # noqa: PTH116
+        self.inside = ["nsenter", f"--net={theirs}"]
+        run(*self.inside, "ip", "link", "set", "lo", "up")
+        socket = f"unix://{self.folder}/podman.sock"
+        self.start("podman", *self.inside, "podman", "system", "service", "--time=0", socket)
+        self.environment = os.environ | {
+            "DOCKER_HOST": socket,
+            "LANDFALL_THREADS": "1",
+            "PWD": str(self.folder),
+        }
+        eventually("Podman", lambda: self.compose("ps") is not None)
+        self.addCleanup(self.compose, "down", "--volumes", "--timeout=5")
+        secrets = f"LANDFALL_CREDENTIALS={self.folder}/secrets"
+        self.remote = [*self.inside, "env", secrets, BIN / "landfall"]
+
+    def compose(self, *words):
+        command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "--project-name=test"]
+        return run(*command, *words, env=self.environment)
+
+    def scale(self, workers):
+        scale = f"--scale=worker={workers}"
+        self.compose("up", "--detach", "--no-build", "--no-recreate", scale, *SERVICES)
+
+    def inspect(self, name, field):
+        return run("podman", "inspect", "--format", "{{" + field + "}}", name).strip()
+
+    def query(self, expression):
+        url = "http://127.0.0.1:9090"
+        answer = run(*self.inside, "promtool", "query", "instant", "-o", "json", url, expression)
+        return [series["value"][1] for series in json.loads(answer) if series["value"][1] != "NaN"]
+
+    def check_images(self):
+        size = int(self.inspect("landfall-worker", ".Size"))
+        print("MB: worker", size // 10**6, end=", ")
+        print("learner", int(self.inspect("landfall-learner", ".Size")) // 10**6)
+        self.assertLessEqual(size, 300e6)
+        for name in ("test-worker-1", "test-learner-1"):
+            inside = [*self.inside, "podman", "exec", name]
+            self.assertEqual(run(*inside, "id", "-u").strip(), "10001")
+            self.assertEqual(self.inspect(name, ".HostConfig.ReadonlyRootfs"), "true")
+            run(*self.inside, "podman", "healthcheck", "run", name)
+            files = run(*inside, "ls", "-R", "/usr/bin", "/usr/local", "/secrets").split()
+            self.assertFalse({"cc", "gcc", "g++", "ld"} & set(files))
+            for learners_own in ("libtorch_cpu.so", "user.token"):
+                self.assertEqual(learners_own in files, "learner" in name)
+        version = run(
+            *self.inside, "podman", "exec", "test-worker-1", "landfall-worker", "--version"
+        )
+        self.assertIn(os.environ["LANDFALL_COMMIT"], version)
+
+    def test_a_run_outlasts_scaling_and_a_restart(self):
+        self.scale(1)
+        self.compose("cp", "learner:/secrets/user", self.folder / "secrets")
+        self.assertEqual(
+            self.compose("run", "--rm", "landfall", "submit", "experiment.yaml"), "1\n"
+        )
+        self.await_workers(1)
+        self.check_images()
+
+        self.scale(3)
+        self.await_workers(3)
+        eventually("3 scraped", lambda: self.query("sum(landfall_worker_connected)") == ["3"])
+        queries = list(panel_queries())
+        self.assertGreater(len(queries), 30)
+        for query in queries:
+            eventually(query, lambda query=query: self.query(query), seconds=30)
+        self.scale(1)
+        self.await_workers(1)
+
+        address = ".NetworkSettings.Networks.test_default.IPAddress"
+        before = self.inspect("test-learner-1", address)
+        self.compose("restart", "learner")
+        print("the learner moved from", before, "to", self.inspect("test-learner-1", address))
+        self.await_progress()
+        self.finish_and_compare_with_a_local_run()
+
+
+if __name__ == "__main__":
+    unittest.main()
