@@ -30,6 +30,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
       slots_(slots),
       model_(mj_copyModel(nullptr, world.model.get())),
       data_(mj_makeData(model_.get())),
+      stepper_(*model_),
       nominal_patch_(slots.patch.size()),
       initial_physics_(slots.physics.size()) {
   const Robot& robot = world.robot;
@@ -97,7 +98,7 @@ bool Simulator::Integrate(State state) {
       data_->qfrc_applied[robot.velocity_indices[i]] = readings_.joint_torque[i];
     }
     if (probe_) probe_(*model_, *data_);
-    mj_step(model_.get(), data_.get());
+    stepper_.Step(*data_);
     if (HasDiverged()) return false;
     ReadJoints();
     ReadContacts();

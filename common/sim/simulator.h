@@ -11,6 +11,7 @@
 #include "common/sim/robot.h"
 #include "common/sim/servo.h"
 #include "common/sim/state.h"
+#include "common/sim/stepper.h"
 
 namespace landfall::sim {
 
@@ -58,7 +59,7 @@ struct Plant {
 // carries over from one call to the next except through the State. Use one per thread.
 class Simulator {
  public:
-  // Called before each mj_step, with the controls set.
+  // Called before each physics step, with the controls set.
   using Probe = std::function<void(const mjModel&, const mjData&)>;
 
   // Both must outlive it.
@@ -91,6 +92,7 @@ class Simulator {
   const SimulationSlots& slots_;
   ModelPtr model_;
   DataPtr data_;
+  Stepper stepper_;
   std::vector<double> nominal_patch_;
   std::vector<double> initial_physics_;
   Readings readings_;

@@ -7,6 +7,8 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <exception>
@@ -32,6 +34,16 @@ void UseOneThread() {
   static std::once_flag once;
   std::call_once(once, [] { at::set_num_threads(1); });
   at::internal::lazy_init_num_threads();
+}
+
+// Each gradient step frees and allocates the same tensors. By default the allocator hands their
+// pages back to the kernel in between.
+void KeepFreedMemory() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  });
 }
 
 bool AllFinite(std::span<const float> values) {
@@ -196,6 +208,7 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   if (samples.empty()) return {};
 
   UseOneThread();
+  KeepFreedMemory();
   Updater updater(shapes, options, executor, state);
   updater.Prepare(batch, samples);
   UpdateStats stats =

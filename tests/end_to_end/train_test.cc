@@ -164,6 +164,29 @@ TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
   }
 }
 
+TEST(CommandLine, AShippedExperimentGoesByItsName) {
+  const auto check = [](const std::string& name) {
+    return Program({"landfall", "check", name, "--json"});
+  };
+  EXPECT_EQ(check("go2_walk_cluster").Result<proto::CheckReport>().envs(), 4096);
+  EXPECT_THAT(check("go2_wakl").Result<proto::ErrorReport>(2).error(),
+              HasSubstr("did you mean 'go2_walk'?"));
+  const TempFolder temp;
+  const std::string own = temp.Write("own.yaml", "extends: go2_walk");
+  EXPECT_EQ(check(own).Result<proto::CheckReport>().joints_size(), 12);
+  temp.Write("go2_walk", "extends: " + std::filesystem::absolute(kCartpole).string());
+  EXPECT_EQ(check(own).Result<proto::CheckReport>().joints_size(), 1) << "a file of that name wins";
+}
+
+TEST(CommandLine, BashCompletesCommandsAndFlags) {
+  Program shell({"/bin/bash", "-c", R"sh(source <("$0" completion bash)
+      try() { COMP_WORDS=(landfall "$@") COMP_CWORD=$#; _landfall; echo "${COMPREPLY[@]}"; }
+      try st; try train --w)sh",
+                 SiblingProgram("landfall")});
+  EXPECT_EQ(shell.Wait(), 0) << shell.errors();
+  EXPECT_EQ(shell.output(), "status stop\n--warm-start --workers\n");
+}
+
 TEST(CommandLine, BadInputExitsWithTwoAndOneJsonValue) {
   const auto refusal = [](const Words& words) {
     return Program(Words{"landfall"} + words + Words{"--json"})
