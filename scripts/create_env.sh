@@ -58,7 +58,8 @@ manager=$(find_manager)
 
 echo "Creating the environment of $spec in $prefix" >&2
 if [[ $(basename "$manager") == micromamba* ]]; then
-  "$manager" create --yes --quiet --prefix "$prefix" --file "$spec"
+  # Its --quiet would hide the reason for a failure too.
+  log=$("$manager" create --yes --prefix "$prefix" --file "$spec" 2>&1) || fail "$(tail -n 30 <<<"$log")"
 else
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" env create --quiet --prefix "$prefix" --file "$spec"
 fi

@@ -24,7 +24,7 @@ void AppendUnpacked(std::string_view bytes, std::vector<T>& values) {
   const size_t count = bytes.size() / sizeof(T);
   if (count == 0) return;
   values.resize(values.size() + count);
-  std::memcpy(&values[values.size() - count], bytes.data(), count * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(&values[values.size() - count]), count * sizeof(T));
 }
 
 template <typename T>

@@ -27,11 +27,11 @@ std::vector<std::string> ShippedExperiments() {
 }
 
 absl::StatusOr<fs::path> FindExperiment(const fs::path& folder, const std::string& name) {
-  const fs::path own = folder / name;
+  fs::path own = folder / name;
   std::error_code missing;
   if (own.has_extension() || !IsPlainRelativePath(name) || fs::is_regular_file(own, missing))
     return own;
-  const fs::path shipped = ShippedFolder() / (name + ".yaml");
+  fs::path shipped = ShippedFolder() / (name + ".yaml");
   if (fs::exists(shipped, missing)) return shipped;
   const std::vector<std::string> names = ShippedExperiments();
   if (names.empty()) return own;

@@ -101,7 +101,7 @@ class Reader {
     } else if constexpr (std::is_scalar_v<T>) {
       overran_ = overran_ || rest_.size() < sizeof(value);
       if (overran_) return;
-      std::memcpy(&value, rest_.data(), sizeof(value));
+      rest_.copy(reinterpret_cast<char*>(&value), sizeof(value));
       rest_.remove_prefix(sizeof(value));
     } else if constexpr (Sequence<T>) {
       uint32_t count = 0;

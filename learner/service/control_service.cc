@@ -24,8 +24,9 @@ constexpr absl::Duration kWatchInterval = absl::Milliseconds(500);
 constexpr size_t kChunkBytes = size_t{1} << 20;
 
 grpc::Status Answer(absl::StatusOr<Summary> result, Summary& reply) {
-  if (result.ok()) reply = *std::move(result);
-  return rpc::ToGrpc(result.status());
+  if (!result.ok()) return rpc::ToGrpc(result.status());
+  reply = *std::move(result);
+  return grpc::Status::OK;
 }
 
 // Regular files only: a link would lead out of the run. Newest checkpoints come first, because a

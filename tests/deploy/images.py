@@ -92,6 +92,6 @@ def build_images(*settings):
     if micromamba := shutil.which("micromamba"):
         flags.append(f"--volume={micromamba}:/usr/local/bin/micromamba:ro")
     if trusted := os.environ.get("SSL_CERT_FILE"):
-        flags.append(f"--volume={trusted}:/etc/ssl/cert.pem:ro")
+        flags.append(f"--volume={trusted}:/usr/local/share/ca-certificates/host.crt:ro")
     make = ["make", "images", "DOCKER=podman", f"DOCKER_ARGS={' '.join(flags)}", *settings]
     subprocess.run(make, cwd=ROOT, check=True)

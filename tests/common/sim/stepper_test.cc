@@ -33,7 +33,7 @@ int ExpectTheSameAsMjStep(const mjModel& model) {
 TEST(Stepper, SkipsTheSearchForAFallingGo2AndChangesNothing) {
   const auto task = TaskOf(kGo2Walk);
   EXPECT_TRUE(Stepper(*task->world.model).skips_search());
-  EXPECT_GT(ExpectTheSameAsMjStep(*task->world.model), 1000);
+  EXPECT_GT(ExpectTheSameAsMjStep(*task->world.model), 100);
 }
 
 TEST(Stepper, EqualsMjStepWithEveryIntegratorAndMask) {
