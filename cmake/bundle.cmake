@@ -1,19 +1,36 @@
 # Run while installing: copies what PROGRAM needs from the environment's LIBRARIES folder into
 # lib/landfall, so that it outlives the environment. They find one another through $ORIGIN.
+# file(GET_RUNTIME_DEPENDENCIES) would prefer the system's older libstdc++ and OpenSSL.
 
 # LibTorch and MKL open these by name while running, MKL's according to the processor.
-set(opened)
+set(needed)
 if(NOT PROGRAM MATCHES "worker$")
-  file(GLOB opened ${LIBRARIES}/libmkl_def.so.* ${LIBRARIES}/libmkl_mc3.so.*
+  file(GLOB needed ${LIBRARIES}/libmkl_def.so.* ${LIBRARIES}/libmkl_mc3.so.*
     ${LIBRARIES}/libmkl_avx*.so.* ${LIBRARIES}/libmkl_vml_*.so.* ${LIBRARIES}/libcaffe2_nvrtc.so)
 endif()
 
-# The C library is the system's, and the CUDA driver comes with the GPU.
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${PROGRAM} MODULES ${opened} DIRECTORIES ${LIBRARIES}
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|resolv|util|cuda|nvidia-ml)\\.so"
-  RESOLVED_DEPENDENCIES_VAR needed CONFLICTING_DEPENDENCIES_PREFIX conflicting)
-foreach(name IN LISTS conflicting_FILENAMES)
-  list(APPEND needed ${LIBRARIES}/${name})
+set(unread ${PROGRAM} ${needed})
+while(unread)
+  execute_process(COMMAND ${OBJDUMP} --private-headers ${unread}
+    OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "NEEDED +[^\n]+" libraries "${headers}")
+  list(TRANSFORM libraries REPLACE "NEEDED +" ${LIBRARIES}/)
+  set(unread)
+  foreach(library IN LISTS libraries)
+    # The environment lacks only the C library and the GPU's driver.
+    if(EXISTS ${library} AND NOT library IN_LIST needed)
+      list(APPEND needed ${library})
+      list(APPEND unread ${library})
+    endif()
+  endforeach()
+endwhile()
+
+# Under the names that are asked for, since CUDA's are links into another folder.
+set(folder $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/landfall)
+file(MAKE_DIRECTORY ${folder})
+foreach(library IN LISTS needed)
+  cmake_path(GET library FILENAME name)
+  # Renamed into place, as a running program may have the old one mapped.
+  file(COPY_FILE ${library} ${folder}/${name}.new)
+  file(RENAME ${folder}/${name}.new ${folder}/${name})
 endforeach()
-file(INSTALL ${needed} ${opened} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/landfall
-  FOLLOW_SYMLINK_CHAIN MESSAGE_NEVER)

@@ -30,6 +30,7 @@ if(LANDFALL_BUNDLE)
     install(CODE "
       set(PROGRAM \"$<TARGET_FILE:${program}>\")
       set(LIBRARIES \"$<TARGET_FILE_DIR:mujoco::mujoco>\")
+      set(OBJDUMP \"${CMAKE_OBJDUMP}\")
       include(\"${PROJECT_SOURCE_DIR}/cmake/bundle.cmake\")" COMPONENT ${component})
     set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/landfall")
   endfunction()

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <string>
 
+#include "absl/strings/str_cat.h"
+
 namespace landfall::transfer {
 namespace {
 
@@ -34,7 +36,7 @@ void AddMeasures(const task::Task& task, std::span<const EpisodeRecord> episodes
         total.sum += episode.measures(index).sum();
         total.count += episode.measures(index).count();
       }
-      (*report.mutable_measures())[name + (channel.empty() ? "" : "." + channel)] =
+      (*report.mutable_measures())[absl::StrCat(name, channel.empty() ? "" : ".", channel)] =
           total.sum / total.count;
       ++index;
     }

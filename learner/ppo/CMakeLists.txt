@@ -13,4 +13,9 @@ landfall_library(landfall_ppo
   SOURCES advantages.cc loss.cc mlp.cc model.cc normalizer.cc ppo.cc state.cc
   PRIVATE landfall_policy torch)
 
+# No symbol comes from libtorch.so, but in a CUDA build it is what loads libtorch_cuda.so. With it,
+# the same programs use a GPU once that build is put in the CPU build's place.
+target_link_options(landfall_ppo INTERFACE
+  LINKER:--push-state,--no-as-needed,$<TARGET_FILE:torch>,--pop-state)
+
 landfall_program(landfall-device-check SOURCES device_check.cc PRIVATE landfall_ppo)

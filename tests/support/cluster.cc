@@ -11,8 +11,8 @@ Cluster::Cluster(Words flags) : flags_(std::move(flags)) { StartLearner(); }
 
 void Cluster::StartLearner() {
   learner_.reset();
-  learner_.emplace(Words{"landfall-learner", "--listen", address_, "--data-dir", data_dir()} +
-                   flags_);
+  learner_ = std::make_unique<Program>(
+      Words{"landfall-learner", "--listen", address_, "--data-dir", data_dir()} + flags_);
   address_ = learner_->WordAfter("listening on ");
   metrics_ = learner_->WordAfter("\nmetrics on ");
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "common/rpc/control_client.h"
@@ -45,7 +44,7 @@ class Cluster {
   Words flags_;
   std::string address_ = "127.0.0.1:0";
   std::string metrics_;
-  std::optional<Program> learner_;
+  std::unique_ptr<Program> learner_;
 };
 
 // The weights_sha256 that `landfall train` gives.
