@@ -7,6 +7,7 @@ from pathlib import Path
 from support import eventually, run
 
 NODE_ADDRESS = "10.244.0.1"
+SERVICES = "10.96.0.0/24"
 PAUSE = "localhost/pause:1"
 
 CONTAINERD_CONFIG = """\
@@ -71,6 +72,7 @@ class Node:
         for link in ("link set lo up", "link add cni0 type bridge", "link set cni0 up"):
             run(*self.inside, "ip", *link.split())
         run(*self.inside, "ip", "address", "add", f"{NODE_ADDRESS}/24", "dev", "cni0")
+        run(*self.inside, "ip", "route", "add", SERVICES, "dev", "cni0")
 
     def start_control_plane(self):
         token, key = secrets.token_hex(16), self.folder / "accounts.key"
@@ -100,7 +102,7 @@ class Node:
             f"--service-account-key-file={key}",
             f"--service-account-signing-key-file={key}",
             "--service-account-issuer=https://kubernetes.default.svc",
-            "--service-cluster-ip-range=10.96.0.0/24",
+            f"--service-cluster-ip-range={SERVICES}",
             "--kubelet-preferred-address-types=InternalIP",
         )
         eventually("the API server", lambda: self.kubectl("get", "--raw=/readyz"))
