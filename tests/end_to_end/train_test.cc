@@ -145,7 +145,7 @@ TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
   EXPECT_EQ(Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml"), before);
   EXPECT_THAT(Refusal(kGo2Walk, "other", {"--warm-start", temp_ / "run"}),
               HasSubstr("actor.0.weight [32, 8]"));
-  temp_.Write("notes/todo.txt", "");
+  temp_.Write("notes/list.txt", "");
   EXPECT_THAT(Refusal(kCartpole, "notes"), HasSubstr("holds other files"));
 }
 
