@@ -69,7 +69,7 @@ struct Reference {
 program::Command CheckCommand() {
   return program::MakeCommand<Check>(
       "check", "Validate an experiment and compile its model, without training.",
-      "landfall check configs/go2_walk.yaml --set rollout.envs=512");
+      "landfall check go2_walk --set rollout.envs=512");
 }
 
 program::Command ReferenceCommand() {

@@ -11,7 +11,9 @@ namespace {
 
 using Commands = std::vector<program::Command>;
 
-std::string ExperimentsFor(const program::Command& command) {
+// What its argument may be besides a file.
+std::string NamesFor(const program::Command& command) {
+  if (command.name == "completion") return "bash zsh fish";
   const bool takes_one =
       command.name == "check" || command.name == "train" || command.name == "submit";
   return takes_one ? absl::StrJoin(config::ShippedExperiments(), " ") : "";
@@ -26,24 +28,24 @@ std::string BashScript(const Commands& commands) {
     for (const program::FlagDescription& flag : program::FlagsOf(command))
       absl::StrAppend(&flags, " --", flag.name);
     absl::StrAppend(&names, " ", command.name);
-    absl::SubstituteAndAppend(&cases, "    $0) flags='$1' experiments='$2' ;;\n", command.name,
-                              flags, ExperimentsFor(command));
+    absl::SubstituteAndAppend(&cases, "    $0) flags='$1' names='$2' ;;\n", command.name, flags,
+                              NamesFor(command));
   }
   return absl::StrReplaceAll(R"(_landfall() {
-  local word=${COMP_WORDS[COMP_CWORD]} flags experiments
+  local word=${COMP_WORDS[COMP_CWORD]} flags names
   case ${COMP_WORDS[1]} in
 CASES  esac
   if [ "$COMP_CWORD" -eq 1 ]; then
     COMPREPLY=($(compgen -W '--help --versionNAMES' -- "$word"))
   elif [[ $word == -* ]]; then
     COMPREPLY=($(compgen -W "$flags" -- "$word"))
-  elif [[ $COMP_CWORD -eq 2 && -n $word ]]; then
-    COMPREPLY=($(compgen -W "$experiments" -- "$word"))
+  elif [[ ${COMP_WORDS[COMP_CWORD - 1]} != -* ]] && COMPREPLY=($(compgen -W "$names" -- "$word")); then
+    mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- "$word")
   else
     COMPREPLY=()
   fi
 }
-complete -o default -F _landfall landfall
+complete -o default -o filenames -F _landfall landfall
 )",
                              {{"CASES", cases}, {"NAMES", names}});
 }
@@ -64,12 +66,14 @@ std::string ZshScript(const Commands& commands) {
                       SingleQuoted(absl::StrCat("*--", flag.name, "[", help, "]",
                                                 flag.takes_value ? ":value:_files" : "")));
     }
-    absl::StrAppend(&cases, " '*:argument:{compadd ", ExperimentsFor(command), "; _files}' ;;\n");
+    absl::StrAppend(&cases, " '*:argument:{compadd ", NamesFor(command), "; _files}' ;;\n");
   }
-  return absl::StrCat("#compdef landfall\nlocal -a known=(", names,
+  return absl::StrCat("#compdef landfall\n_landfall() {\nlocal -a known=(", names,
                       ")\nif ((CURRENT == 2)); then _describe command known; return; fi\nshift "
                       "words\n((CURRENT--))\ncase $words[1] in\n",
-                      cases, "esac\n");
+                      cases,
+                      "esac\n}\nif [[ $funcstack[1] == _landfall ]]; then _landfall; else compdef "
+                      "_landfall landfall; fi\n");
 }
 
 std::string FishScript(const Commands& commands) {
@@ -79,7 +83,7 @@ std::string FishScript(const Commands& commands) {
                     " -d ", SingleQuoted(command.purpose), "\n");
     const std::string start =
         absl::StrCat("complete -c landfall -n '__fish_seen_subcommand_from ", command.name, "'");
-    absl::StrAppend(&script, start, " -a '", ExperimentsFor(command), "'\n");
+    absl::StrAppend(&script, start, " -a '", NamesFor(command), "'\n");
     for (const program::FlagDescription& flag : program::FlagsOf(command)) {
       absl::StrAppend(&script, start, " -l ", flag.name, flag.takes_value ? " -r" : "", " -d ",
                       SingleQuoted(flag.help), "\n");

@@ -11,6 +11,6 @@ int main(int argc, char** argv) {
   commands.push_back(CompletionCommand(commands));
   return landfall::program::RunSubcommands(
       {"landfall", "Trains robot policies in simulation, under the variety that real hardware has.",
-       "landfall train configs/go2_walk.yaml --out runs/walk"},
+       "landfall train go2_walk --out runs/walk"},
       commands, argc, argv);
 }

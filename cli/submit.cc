@@ -93,7 +93,7 @@ struct Submit {
 program::Command SubmitCommand() {
   return program::MakeCommand<Submit>(
       "submit", "Queue an experiment on a learner, with its model files, and print its id.",
-      "landfall submit configs/go2_walk.yaml --sweep seed=1,2,3 --learner 127.0.0.1:7447");
+      "landfall submit go2_walk --sweep seed=1,2,3 --learner 127.0.0.1:7447");
 }
 
 }  // namespace landfall::cli

@@ -58,9 +58,9 @@ struct Train {
 }  // namespace
 
 program::Command TrainCommand() {
-  return program::MakeCommand<Train>(
-      "train", "Train an experiment on this machine. Ctrl-C saves and stops.",
-      "landfall train configs/go2_walk.yaml --out runs/walk --set seed=2");
+  return program::MakeCommand<Train>("train",
+                                     "Train an experiment on this machine. Ctrl-C saves and stops.",
+                                     "landfall train go2_walk --out runs/walk --set seed=2");
 }
 
 }  // namespace landfall::cli

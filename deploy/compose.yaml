@@ -24,7 +24,6 @@ services:
       target: learner
       args:
         COMMIT: ${LANDFALL_COMMIT:-unknown}
-        LIBTORCH: ${LANDFALL_LIBTORCH:-cpu}
     entrypoint: [landfall-secrets]
     command: ${LANDFALL_HOSTS:-localhost}
     restart: "no"

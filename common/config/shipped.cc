@@ -29,9 +29,15 @@ std::vector<std::string> ShippedExperiments() {
 absl::StatusOr<fs::path> FindExperiment(const fs::path& folder, const std::string& name) {
   fs::path own = folder / name;
   std::error_code missing;
-  if (own.has_extension() || !IsPlainRelativePath(name) || fs::is_regular_file(own, missing))
-    return own;
-  fs::path shipped = ShippedFolder() / (name + ".yaml");
+  if (!IsPlainRelativePath(name) || fs::is_regular_file(own, missing)) return own;
+  const std::string stem = fs::path(name).replace_extension();
+  fs::path shipped = ShippedFolder() / (stem + ".yaml");
+  if (own.has_extension()) {
+    // Taking it silently could hide a file that was forgotten.
+    if (!fs::exists(shipped, missing)) return own;
+    return absl::NotFoundError(absl::StrCat("there is no file ", own.string(),
+                                            "; for the shipped one, write ", Quoted(stem)));
+  }
   if (fs::exists(shipped, missing)) return shipped;
   const std::vector<std::string> names = ShippedExperiments();
   if (names.empty()) return own;

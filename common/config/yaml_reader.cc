@@ -242,6 +242,8 @@ std::string Hint(const YAML::Exception& error, std::string_view text) {
   const size_t line_start = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
   const std::string_view line = text.substr(line_start, text.find('\n', at) - line_start);
   if (line.starts_with('\t')) return "; indent with spaces, not tabs";
+  if (text.find("\u00A0") != std::string_view::npos)
+    return "; the file has non-breaking spaces, which YAML takes for letters";
   if (error.msg.find("anchor") != std::string::npos || error.msg.find("alias not") == 0) {
     return "; a pattern that starts with * needs quotes";
   }

@@ -32,6 +32,11 @@ def rate(series: str) -> str:
     return f"rate({series}[$__rate_interval])"
 
 
+# The gauges of these change only at an update, and so would hide a stall.
+SPEED = f"rate({run('samples_total')}[1m])"
+LEARNING_SHARE = f"clamp_max(rate({run('learning_seconds_total')}[1m]), 1)"
+
+
 def number(title: str, unit: str, query: str, description: str, legend: str = "") -> stat.Panel:
     """Shows a query's present value."""
     return (
@@ -92,7 +97,7 @@ def page(name: str, title: str, panels: list[Panel]) -> dashboard.Dashboard:
 def learning() -> list[Panel]:
     """Answers whether it is learning."""
     samples, budget = run("samples_total"), run("budget_samples")
-    left = f"({budget} - {samples}) / ({run('samples_per_second')} > 0)"
+    left = f"({budget} - {samples}) / ({SPEED} > 0)"
     gate = {RUN: counted("success_ratio"), "{{run}} gate": run("promotion_ratio")}
     terms = {"{{run}} {{term}}": run("reward_per_second")}
     losses = {"{{run}} value": run("value_loss"), "{{run}} policy": run("policy_loss")}
@@ -116,10 +121,10 @@ def learning() -> list[Panel]:
 
 def bottleneck() -> list[Panel]:
     """Answers what limits the speed, and whether more workers would help."""
-    speed, waiting = run("samples_per_second"), run("learner_wait_ratio")
+    waiting = f"1 - {LEARNING_SHARE}"
     idle = f"{rate('landfall_fleet_idle_seconds_total')} / "
     idle += rate("landfall_fleet_thread_seconds_total")
-    gain = f"1 / clamp_min(1 - avg_over_time({waiting}[1m]), 0.01)"
+    gain = f"1 / clamp_min({LEARNING_SHARE}, 0.01)"
     waits = {"{{run}} learner waits": waiting, "workers wait": idle}
     threads = {"threads": "landfall_fleet_threads", "shards": "sum(landfall_run_shards)"}
     units = {
@@ -128,11 +133,11 @@ def bottleneck() -> list[Panel]:
     }
     update = {RUN: run("update_duration_seconds")}
     return [
-        number("Samples per second", "short", f"sum({speed})", "Of the chosen experiments."),
+        number("Samples per second", "short", f"sum({SPEED})", "Of the chosen experiments."),
         number("More workers could give", "suffix:x", gain, "At most; 1 means no gain.", RUN),
         number("Learner waits", "percentunit", waiting, "If high, add workers.", RUN),
         number("Workers wait", "percentunit", idle, "If high, more of them will not help."),
-        graph("Samples per second", "short", {RUN: speed}, "Over the last 10 s."),
+        graph("Samples per second", "short", {RUN: SPEED}, "Over the last minute."),
         graph("Who waits", "percentunit", waits, "If both do, raise rollout.lag or the shards."),
         graph("Threads and shards", "none", threads, "Threads beyond the shards have no work."),
         graph("Supply of units", "none", units, "Units that wait are work for more workers."),

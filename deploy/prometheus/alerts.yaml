@@ -11,6 +11,15 @@ groups:
             Read its log. If it ran out of memory, raise its limit or lower --max-running. Running
             experiments go on from their checkpoints once it is back.
 
+      - alert: LandfallLearnerUnsteady
+        expr: changes(up{job="landfall-learner"}[30m]) >= 6 and avg_over_time(up{job="landfall-learner"}[30m]) < 0.9
+        labels: {severity: critical}
+        annotations:
+          summary: The learner keeps going down.
+          action: >-
+            Read the log of its last start. If it runs out of memory, raise its limit, or lower
+            --max-running or --experiment-mib.
+
       - alert: LandfallNoWorkers
         expr: landfall_fleet_workers == 0 and ignoring (state) landfall_queue_experiments{state="running"} > 0
         for: 2m

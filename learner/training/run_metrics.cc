@@ -23,6 +23,9 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   group_.Gauge("run_promotion_ratio", "The success that a stage must exceed.")
       .Set(experiment.curriculum().promote_above());
 
+  setters_.emplace_back(
+      [&counter = group_.Counter("run_learning_seconds_total", "Time spent in updates.")](
+          const UpdateReport& report) { counter.Increment(report.update_seconds); });
   for (const Curve& curve : CurvesOf(experiment)) {
     const std::string name = "run_" + curve.metric;
     if (name.ends_with("_total")) {

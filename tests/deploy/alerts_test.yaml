@@ -82,3 +82,12 @@ tests:
       - {series: landfall_queue_setbacks_total, values: 0+3x90}
     promql_expr_test:
       - {expr: *firing, eval_time: 6m, exp_samples: [{labels: '{alertname="LandfallExperimentsSetBack"}', value: 1}]}
+
+  - name: a learner that keeps crashing, but not one restart
+    interval: 1m
+    input_series:
+      - *workers
+      - {series: 'up{job="landfall-learner"}', values: 1x9 0x3 1x26 0 0 0 1 0 0 0 1 0 0 0 1 0 0 0 1}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+      - {expr: *firing, eval_time: 55m, exp_samples: [{labels: '{alertname="LandfallLearnerUnsteady"}', value: 1}]}

@@ -2,7 +2,9 @@
 
 import json
 import re
+import tempfile
 import unittest
+from pathlib import Path
 
 import kubernetes_validate
 import yaml
@@ -38,6 +40,21 @@ class FilesTest(unittest.TestCase):
                 if not resource["apiVersion"].startswith("monitoring.coreos.com/"):
                     with self.subTest(folder=folder.name, name=resource["metadata"]["name"]):
                         kubernetes_validate.validate(resource, "1.34", strict=True)
+
+    def test_the_manuals_kustomizations_name_the_namespace_and_the_registry(self):
+        examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
+        self.assertEqual(len(examples), 2)
+        for example in examples:
+            folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+            (folder / "landfall").symlink_to(ROOT)
+            (folder / "own").mkdir()
+            (folder / "own/experiment.yaml").write_text("extends: go2_walk")
+            (folder / "own/kustomization.yaml").write_text(example)
+            manifests = run("kustomize", "build", folder / "own")
+            self.assertNotIn("image: landfall-", manifests)
+            for resource in yaml.safe_load_all(manifests):
+                metadata = resource["metadata"]
+                self.assertEqual(metadata.get("namespace", metadata["name"]), "landfall")
 
     def test_the_generated_files_are_current(self):
         for path, text in generated_files().items():

@@ -171,6 +171,8 @@ TEST(CommandLine, AShippedExperimentGoesByItsName) {
   EXPECT_EQ(check("go2_walk_cluster").Result<proto::CheckReport>().envs(), 4096);
   EXPECT_THAT(check("go2_wakl").Result<proto::ErrorReport>(2).error(),
               HasSubstr("did you mean 'go2_walk'?"));
+  EXPECT_THAT(check("go2_walk.yaml").Result<proto::ErrorReport>(2).error(),
+              HasSubstr("for the shipped one, write 'go2_walk'"));
   const TempFolder temp;
   const std::string own = temp.Write("own.yaml", "extends: go2_walk");
   EXPECT_EQ(check(own).Result<proto::CheckReport>().joints_size(), 12);

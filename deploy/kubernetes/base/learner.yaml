@@ -24,6 +24,15 @@ spec:
     spec:
       # It finishes the update in progress and saves it.
       terminationGracePeriodSeconds: 120
+      # These spot nodes have no taint that would keep it off them.
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: cloud.google.com/gke-spot, operator: NotIn, values: ["true"]}
+                  - {key: eks.amazonaws.com/capacityType, operator: NotIn, values: [SPOT]}
+                  - {key: karpenter.sh/capacity-type, operator: NotIn, values: [spot]}
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
@@ -43,7 +52,7 @@ spec:
             - {name: metrics, containerPort: 9447}
           resources:
             # Its threads follow the CPU limit, and the size of experiments the memory limit.
-            requests: {cpu: "4", memory: 4Gi}
+            requests: {cpu: "3", memory: 4Gi}
             limits: {cpu: "4", memory: 4Gi}
           # The kubelet's gRPC probe does not speak TLS.
           startupProbe:

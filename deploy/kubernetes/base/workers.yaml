@@ -60,7 +60,7 @@ spec:
             - {name: metrics, containerPort: 9447}
           resources:
             # Its threads follow the CPU limit.
-            requests: {cpu: "2", memory: 1Gi}
+            requests: {cpu: 1500m, memory: 1Gi}
             limits: {cpu: "2", memory: 1Gi}
           # Neither depends on the learner: a worker waits for it.
           readinessProbe:
@@ -95,6 +95,7 @@ spec:
     - type: Resource
       resource:
         name: cpu
-        target: {type: Utilization, averageUtilization: 70}
+        # Of the request, and so 68% of the limit.
+        target: {type: Utilization, averageUtilization: 90}
   behavior:
     scaleDown: {stabilizationWindowSeconds: 120}
