@@ -47,6 +47,16 @@ class Random {
   // In [0, bound). The bias is bound / 2^64.
   uint64_t Below(uint64_t bound) { return Bits() % bound; }
 
+  double Normal() {
+    const double radius = std::sqrt(-2 * std::log(1 - Uniform()));
+    return radius * std::cos(2 * std::numbers::pi * Uniform());
+  }
+
+  // The next value of Gaussian noise whose correlation with the `last` is `kept`.
+  double Wander(double last, double deviation, double kept) {
+    return kept * last + deviation * std::sqrt(1 - kept * kept) * Normal();
+  }
+
   // Standard normal values, by the Box-Muller transform.
   void FillNormal(std::span<float> values) {
     for (size_t i = 0; i < values.size(); i += 2) {

@@ -15,11 +15,14 @@ class Controller {
 
   [[nodiscard]] const ControllerSpec& spec() const { return spec_; }
   [[nodiscard]] int input_size() const { return observer_.input_size(); }
-  [[nodiscard]] int memory_size() const { return observer_.memory_size(); }
+  [[nodiscard]] int memory_size() const {
+    return observer_.memory_size() + (shapes_targets_ ? action_size() : 0);
+  }
   [[nodiscard]] int observation_size() const { return observer_.observation_size(); }
   [[nodiscard]] int action_size() const { return static_cast<int>(spec_.joints.size()); }
 
-  void Observe(std::span<const float> inputs, std::span<const float> memory,
+  // Call it once a step, since it also notes the history in `memory`.
+  void Observe(std::span<const float> inputs, std::span<float> memory,
                std::span<float> observation) const {
     observer_.Observe(inputs, memory, observation);
   }
@@ -30,6 +33,8 @@ class Controller {
  private:
   ControllerSpec spec_;
   Observer observer_;
+  // If so, the last targets, less the neutral ones, follow the observer's memory.
+  bool shapes_targets_;
 };
 
 }  // namespace landfall::policy

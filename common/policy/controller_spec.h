@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct InputSpec {
 
   bool operator==(const InputSpec&) const = default;
 };
+
+inline constexpr int kMostFrames = 256;
 
 // One part of what the network reads.
 struct FeatureSpec {
@@ -39,12 +42,28 @@ struct FeatureSpec {
   // Empty, or one for each value of the input.
   std::vector<float> offset;
   float frequency_hz = 0;
+  // This many steps of it, newest first. Those before the start repeat the first.
+  int frames = 1;
 
   bool operator==(const FeatureSpec&) const = default;
 };
 
-// A driven joint, in rad and N m, or m and N. Its servo applies kp (target - q) - kd dq.
+// A driven joint, in rad and N m, or m and N.
 struct JointSpec {
+  // What its target is. The values are stored in policy files.
+  enum class Mode : uint8_t {
+    // The servo applies kp (target - q) - kd dq.
+    kPosition = 0,
+    // It applies kd (target - dq).
+    kVelocity = 1,
+    kTorque = 2,
+  };
+
+  // The target of a zero action.
+  [[nodiscard]] float neutral_target() const {
+    return mode == Mode::kPosition ? default_position : 0;
+  }
+
   std::string name;
   float kp = 0;
   float kd = 0;
@@ -54,6 +73,10 @@ struct JointSpec {
   float lower_limit = 0;
   float upper_limit = 0;
   float torque_limit = 0;
+  float speed_limit = std::numeric_limits<float>::infinity();
+  // The share of the last target that remains in the next.
+  float smoothing = 0;
+  Mode mode = Mode::kPosition;
 
   bool operator==(const JointSpec&) const = default;
 };

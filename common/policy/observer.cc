@@ -22,6 +22,14 @@ void GravityInBodyFrame(const float* quaternion, float* gravity) {
   gravity[2] = scale * (x * x + y * y) - 1;
 }
 
+// Fills in the frames after the first, and keeps all but the last for the next step.
+void AddHistory(size_t size, float* memory, std::span<float> frames) {
+  const bool has_begun = std::exchange(memory[0], 1) != 0;
+  for (size_t i = size; i < frames.size(); ++i)
+    frames[i] = has_begun ? memory[1 + i - size] : frames[i - size];
+  std::copy_n(frames.begin(), frames.size() - size, memory + 1);
+}
+
 }  // namespace
 
 Observer::Observer(const ControllerSpec& spec) : period_s_(static_cast<float>(spec.period_s)) {
@@ -52,29 +60,34 @@ Observer::Observer(const ControllerSpec& spec) : period_s_(static_cast<float>(sp
         feature.source = memory_size_++;
         break;
     }
-    observation_size_ += feature.size;
+    if (wanted.frames > 1)
+      feature.history =
+          std::exchange(memory_size_, memory_size_ + 1 + (wanted.frames - 1) * feature.size);
+    observation_size_ += wanted.frames * feature.size;
   }
 }
 
 bool Observer::IsValid(const ControllerSpec& spec) {
+  // Of one feature with its history.
   constexpr int kLargestInput = 1 << 20;
   constexpr size_t kMostParts = 1024;
   const auto is_sized = [](const InputSpec& input) {
     return input.size > 0 && input.size <= kLargestInput;
   };
   const auto fits = [&spec](const FeatureSpec& feature) {
+    if (feature.frames < 1 || feature.frames > kMostFrames) return false;
     if (feature.kind == Kind::kLastAction || feature.kind == Kind::kClock) return true;
     if (feature.input < 0 || feature.input >= std::ssize(spec.inputs)) return false;
     const int size = spec.inputs[feature.input].size;
     if (feature.kind == Kind::kGravity) return size == 4;
-    return feature.kind == Kind::kInput &&
+    return feature.kind == Kind::kInput && size <= kLargestInput / feature.frames &&
            (feature.offset.empty() || std::ssize(feature.offset) == size);
   };
   return std::max({spec.inputs.size(), spec.features.size(), spec.joints.size()}) <= kMostParts &&
          std::ranges::all_of(spec.inputs, is_sized) && std::ranges::all_of(spec.features, fits);
 }
 
-void Observer::Observe(std::span<const float> inputs, std::span<const float> memory,
+void Observer::Observe(std::span<const float> inputs, std::span<float> memory,
                        std::span<float> observation) const {
   float* out = observation.data();
   for (const Feature& feature : features_) {
@@ -97,7 +110,9 @@ void Observer::Observe(std::span<const float> inputs, std::span<const float> mem
         break;
       }
     }
-    out += feature.size;
+    const std::span frames(out, static_cast<size_t>(feature.spec.frames) * feature.size);
+    if (feature.spec.frames > 1) AddHistory(feature.size, &memory[feature.history], frames);
+    out += frames.size();
   }
 }
 

@@ -21,7 +21,8 @@ class Observer {
   [[nodiscard]] int memory_size() const { return memory_size_; }
   [[nodiscard]] int observation_size() const { return observation_size_; }
 
-  void Observe(std::span<const float> inputs, std::span<const float> memory,
+  // Call it once a step, since it also notes the history in `memory`.
+  void Observe(std::span<const float> inputs, std::span<float> memory,
                std::span<float> observation) const;
 
   // Moves `memory` on by one control period, in which the clipped `action` was taken.
@@ -33,6 +34,8 @@ class Observer {
     int size = 0;
     // Where it reads: in the inputs, or for the features that remember, in the memory.
     int source = 0;
+    // Where in the memory its earlier frames are, after a flag for whether there are any.
+    int history = 0;
   };
 
   std::vector<Feature> features_;

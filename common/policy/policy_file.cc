@@ -42,11 +42,12 @@ void Fields(Archive& archive, T& value) {
     archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features);
   } else if constexpr (std::is_same_v<Plain, JointSpec>) {
     archive(value.name, value.kp, value.kd, value.default_position, value.action_scale,
-            value.lower_limit, value.upper_limit, value.torque_limit);
+            value.lower_limit, value.upper_limit, value.torque_limit, value.speed_limit,
+            value.smoothing, value.mode);
   } else if constexpr (std::is_same_v<Plain, InputSpec>) {
     archive(value.name, value.size, value.unit, value.frame, value.privileged);
   } else if constexpr (std::is_same_v<Plain, FeatureSpec>) {
-    archive(value.kind, value.input, value.offset, value.frequency_hz);
+    archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames);
   } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
     archive(value.input_mean, value.input_scale, value.input_clip, value.layers);
   } else {
@@ -122,11 +123,13 @@ class Reader {
 
 bool IsConsistent(const Policy& policy) {
   const ControllerSpec& spec = policy.controller;
-  const auto has_room = [](const JointSpec& joint) {
-    return joint.lower_limit <= joint.upper_limit;
+  const auto is_usable = [](const JointSpec& joint) {
+    return joint.lower_limit <= joint.upper_limit && joint.torque_limit >= 0 &&
+           joint.speed_limit > 0 && joint.smoothing >= 0 && joint.smoothing <= 1 &&
+           joint.mode <= JointSpec::Mode::kTorque;
   };
   return Observer::IsValid(spec) && spec.period_s > 0 && spec.action_clip > 0 &&
-         std::ranges::all_of(spec.joints, has_room) && policy.actor.input_clip > 0 &&
+         std::ranges::all_of(spec.joints, is_usable) && policy.actor.input_clip > 0 &&
          policy.log_std.size() == spec.joints.size() &&
          policy.actor.Connects(Observer(spec).observation_size(),
                                static_cast<int>(spec.joints.size()));

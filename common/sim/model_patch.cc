@@ -29,15 +29,27 @@ void ModelPatch::AddInertial(const mjModel& model) {
   has_derived_values_ = true;
 }
 
+void ModelPatch::AddInertialFrames(const mjModel& model) {
+  AddInertial(model);
+  Add(&mjModel::body_ipos, 3 * model.nbody);
+  Add(&mjModel::body_iquat, 4 * model.nbody);
+  // mj_setConst notes in these which frames coincide with the inertial one.
+  flags_ = {{&mjModel::body_sameframe, model.nbody},
+            {&mjModel::geom_sameframe, model.ngeom},
+            {&mjModel::site_sameframe, model.nsite}};
+}
+
 size_t ModelPatch::size() const {
   size_t values = has_derived_values_ ? kStatisticValues : 0;
   for (const Array& array : arrays_) values += array.count;
+  for (const auto& [field, count] : flags_) values += count;
   return values;
 }
 
 void ModelPatch::Save(const mjModel& model, std::span<double> values) const {
   double* next = values.data();
   for (const Array& array : arrays_) next = std::copy_n(model.*array.field, array.count, next);
+  for (const auto& [field, count] : flags_) next = std::copy_n(model.*field, count, next);
   if (has_derived_values_) std::memcpy(next, &model.stat, sizeof(model.stat));
 }
 
@@ -46,6 +58,9 @@ void ModelPatch::Load(std::span<const double> values, mjModel& model) const {
   for (const Array& array : arrays_) {
     std::copy_n(next, array.count, model.*array.field);
     next += array.count;
+  }
+  for (const auto& [field, count] : flags_) {
+    for (ptrdiff_t i = 0; i < count; ++i) (model.*field)[i] = static_cast<mjtByte>(*next++);
   }
   if (has_derived_values_) std::memcpy(&model.stat, next, sizeof(model.stat));
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace landfall::sim {
@@ -19,6 +20,9 @@ class ModelPatch {
 
   // Adds the masses and inertias, and all that mj_setConst derives from them.
   void AddInertial(const mjModel& model);
+
+  // Adds those too, and the centres of mass with the principal axes.
+  void AddInertialFrames(const mjModel& model);
 
   // Whether a draw must be followed by mj_setConst.
   [[nodiscard]] bool has_derived_values() const { return has_derived_values_; }
@@ -36,6 +40,8 @@ class ModelPatch {
   };
 
   std::vector<Array> arrays_;
+  // Arrays of flags, each stored as a number.
+  std::vector<std::pair<mjtByte * mjModel::*, ptrdiff_t>> flags_;
   bool has_derived_values_ = false;
 };
 

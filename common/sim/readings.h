@@ -19,6 +19,14 @@ struct FootReading {
   double landed_from_m = 0;
 };
 
+// The greatest values over the physics steps of a control step.
+struct ContactPeaks {
+  // The sum of the normal forces on the robot.
+  double force_n = 0;
+  double penetration_m = 0;
+  double foot_slip_m_s = 0;
+};
+
 // The true state of the robot after a control step, free of noise. Terms read this and not the
 // engine. Joints and a floating base are current; foot heights and any other base are one physics
 // step old, because refreshing them would cost a fifth of the step.
@@ -40,6 +48,16 @@ struct Readings {
   // physics step of this control step.
   std::vector<uint8_t> touching;
   std::vector<FootReading> feet;
+
+  // What sensors without noise would read: with the encoders' offsets and the IMU's misalignment.
+  std::vector<double> encoder_position;
+  std::array<double, 4> imu_quaternion{};
+  Vector3 imu_angular_velocity{};
+
+  // These are 0 unless the world audits them.
+  ContactPeaks contact_peaks;
+  // Of joints and physics steps: at the torque limit.
+  double saturated_share = 0;
 };
 
 }  // namespace landfall::sim

@@ -106,6 +106,37 @@ absl::Status SetServos(const proto::Experiment& experiment, const mjModel& model
   return absl::OkStatus();
 }
 
+absl::Status SetTargetShaping(const proto::Experiment& experiment, Robot& robot) {
+  using Mode = policy::JointSpec::Mode;
+  const proto::ControlLoop& control = experiment.control();
+  const NameSet names = robot.JointNames();
+  const size_t count = robot.joints.size();
+  ABSL_ASSIGN_OR_RETURN(const auto speed,
+                        names.Assign(experiment.robot().speed_limit(), Key("speed_limit"),
+                                     {1e-6, 1e9}, std::vector(count, kInfinity)));
+  ABSL_ASSIGN_OR_RETURN(const auto filter_ms,
+                        names.Assign(control.filter_ms(), {"control", "filter_ms"}, {0, 1e4},
+                                     std::vector(count, 0.0)));
+  for (size_t i = 0; i < count; ++i) {
+    robot.joints[i].speed_limit = static_cast<float>(speed[i]);
+    robot.joints[i].smoothing =
+        filter_ms[i] > 0 ? static_cast<float>(std::exp(-1000 / control.rate_hz() / filter_ms[i]))
+                         : 0;
+  }
+  const config::KeyPath torque_key{"control", "torque_joints"};
+  ABSL_ASSIGN_OR_RETURN(const auto by_velocity,
+                        names.Select(control.velocity_joints(), {"control", "velocity_joints"}));
+  ABSL_ASSIGN_OR_RETURN(const auto by_torque, names.Select(control.torque_joints(), torque_key));
+  for (const int index : by_velocity) robot.joints[index].mode = Mode::kVelocity;
+  for (const int index : by_torque) {
+    if (std::exchange(robot.joints[index].mode, Mode::kTorque) == Mode::kVelocity) {
+      return torque_key.Error(Quoted(robot.joints[index].name) +
+                              " is among the velocity_joints too");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& robot) {
   robot.base_body = model.body_rootid[model.jnt_bodyid[robot.joint_ids.front()]];
   if (wanted.has_base()) {
@@ -151,6 +182,7 @@ absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, const mj
   Robot robot;
   ABSL_RETURN_IF_ERROR(FindJoints(experiment.robot(), model, robot));
   ABSL_RETURN_IF_ERROR(SetServos(experiment, model, robot));
+  ABSL_RETURN_IF_ERROR(SetTargetShaping(experiment, robot));
   ABSL_RETURN_IF_ERROR(FindBase(experiment.robot(), model, robot));
   ABSL_ASSIGN_OR_RETURN(
       robot.feet, NameSet::Of(model, mjOBJ_GEOM).Select(experiment.robot().feet(), Key("feet")));

@@ -6,6 +6,8 @@
 
 namespace landfall::sim {
 
+using Mode = policy::JointSpec::Mode;
+
 Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int substeps,
              double max_latency_s, StateLayout& layout)
     : joints_(std::move(joints)),
@@ -14,44 +16,60 @@ Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int subst
       depth_(1 + static_cast<int>(std::ceil(max_latency_s / (timestep_s * substeps)))),
       kp_(layout.Add<double>(joints_.size())),
       kd_(layout.Add<double>(joints_.size())),
-      latency_s_(layout.Add<double>()),
+      torque_limit_(layout.Add<double>(joints_.size())),
+      latencies_(layout.Add<double>(depth_)),
       targets_(layout.Add<float>(depth_ * joints_.size())) {}
 
 void Servo::Reset(State state) const {
   const ServoSettings settings = Settings(state);
-  settings.latency_s = 0;
+  std::ranges::fill(latencies_(state), 0);
   for (size_t i = 0; i < joints_.size(); ++i) {
     settings.kp[i] = joints_[i].kp;
     settings.kd[i] = joints_[i].kd;
+    settings.torque_limit[i] = joints_[i].torque_limit;
     for (int age = 0; age < depth_; ++age) {
-      targets_(state)[age * joints_.size() + i] = joints_[i].default_position;
+      targets_(state)[age * joints_.size() + i] = joints_[i].neutral_target();
     }
   }
 }
 
-void Servo::Send(std::span<const float> targets, State state) const {
+void Servo::Send(std::span<const float> targets, double latency_s, State state) const {
   const std::span<float> line = targets_(state);
-  std::shift_right(line.begin(), line.end(), std::ssize(targets));
+  const std::span<double> latencies = latencies_(state);
+  // Shifting leaves the first in place, which is all that a lost message needs.
+  std::shift_right(line.begin(), line.end(), std::ssize(joints_));
+  std::shift_right(latencies.begin(), latencies.end(), 1);
+  if (targets.empty()) return;
   std::ranges::copy(targets, line.begin());
+  latencies[0] = latency_s / timestep_s_;
 }
 
 void Servo::Torques(State state, int substep, std::span<const double> positions,
                     std::span<const double> velocities, std::span<double> torques) const {
   const ServoSettings settings = Settings(state);
-  // In physics steps from the start of this step, the target of age k arrives at
-  // `newest - k * substeps`. The older of the two in force is the first to have arrived by 0.
-  const double newest = settings.latency_s / timestep_s_ - substep;
-  const int older_age = std::clamp(static_cast<int>(std::ceil(newest / substeps_)), 0, depth_ - 1);
-  const int newer_age = std::max(older_age - 1, 0);
-  const double older_share = std::clamp(newest - newer_age * substeps_, 0.0, 1.0);
+  // Arrivals are in physics steps from the start of this one. The oldest target has always arrived.
+  int older_age = 0;
+  int newer_age = 0;
+  double older_share = 1;
+  for (; older_age < depth_ - 1; ++older_age) {
+    const double arrival = latencies_(state)[older_age] - substep - older_age * substeps_;
+    if (arrival <= 0) break;
+    if (arrival < older_share) {
+      older_share = arrival;
+      newer_age = older_age;
+    }
+  }
   const float* older = &targets_(state)[older_age * joints_.size()];
   const float* newer = &targets_(state)[newer_age * joints_.size()];
   for (size_t i = 0; i < joints_.size(); ++i) {
-    const double limit = joints_[i].torque_limit;
     const auto torque = [&](double target) {
-      const double wanted =
-          settings.kp[i] * (target - positions[i]) - settings.kd[i] * velocities[i];
-      return std::clamp(wanted, -limit, limit);
+      double wanted = target;
+      if (joints_[i].mode == Mode::kPosition) {
+        wanted = settings.kp[i] * (target - positions[i]) - settings.kd[i] * velocities[i];
+      } else if (joints_[i].mode == Mode::kVelocity) {
+        wanted = settings.kd[i] * (target - velocities[i]);
+      }
+      return std::clamp(wanted, -settings.torque_limit[i], settings.torque_limit[i]);
     };
     torques[i] = older_share * torque(older[i]) + (1 - older_share) * torque(newer[i]);
   }

@@ -8,33 +8,33 @@
 
 namespace landfall::sim {
 
-// One episode's gains, per joint, and how late its targets arrive.
+// One episode's values, per joint.
 struct ServoSettings {
   std::span<double> kp;
   std::span<double> kd;
-  double& latency_s;
+  std::span<double> torque_limit;
 };
 
-// The joints' PD controllers with their torque limits, and the delay between the policy and them.
+// The joints' controllers with their torque limits, and the targets on their way to them.
 // Immutable; what differs between environments is in their states.
 class Servo {
  public:
   Servo(std::vector<policy::JointSpec> joints, double timestep_s, int substeps,
         double max_latency_s, StateLayout& layout);
 
-  // Nominal gains, no latency, and the default pose as every earlier target.
+  // Nominal settings, and the target of a zero action as every earlier one.
   void Reset(State state) const;
 
   [[nodiscard]] ServoSettings Settings(State state) const {
-    return {kp_(state), kd_(state), latency_s_(state)[0]};
+    return {kp_(state), kd_(state), torque_limit_(state)};
   }
 
-  // Starts a control period.
-  void Send(std::span<const float> targets, State state) const;
+  // Starts a control period. Without `targets` the message is lost, and the one before stays.
+  void Send(std::span<const float> targets, double latency_s, State state) const;
 
-  // The torques for physics step `substep` of the current period. In the step during which a
-  // target arrives, the old and the new one each act for their share of its duration, so latency
-  // is not rounded to steps.
+  // The torques for physics step `substep` of the current period, from the newest target that has
+  // arrived. In the step during which one arrives, the old and the new each act for their share of
+  // its duration, so latency is not rounded to steps.
   void Torques(State state, int substep, std::span<const double> positions,
                std::span<const double> velocities, std::span<double> torques) const;
 
@@ -45,8 +45,9 @@ class Servo {
   int depth_;
   Slot<double> kp_;
   Slot<double> kd_;
-  Slot<double> latency_s_;
-  // [depth_, joints], newest first.
+  Slot<double> torque_limit_;
+  // [depth_] in physics steps, and [depth_, joints]. Both newest first.
+  Slot<double> latencies_;
   Slot<float> targets_;
 };
 

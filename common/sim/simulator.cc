@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/sim/contact_audit.h"
 #include "common/sim/geometry.h"
 
 namespace landfall::sim {
@@ -19,8 +20,11 @@ void ClearWarnings(mjData& data) {
 }  // namespace
 
 SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
-    : servo(world.robot.joints, world.model->opt.timestep, world.substeps, world.max_latency_s,
+    : servo(world.robot.joints, world.model->opt.timestep, world.substeps, world.links[0].max_age_s,
             layout),
+      motors(world.motor_parameters, world.robot.joints.size(), world.model->opt.timestep, layout),
+      links(layout.Add<Link>(world.delays_sensors() ? world.links.size() : 1)),
+      imu_mount(layout.Add<double>(world.misaligns_imu ? 4 : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kSwappedState))),
       patch(layout.Add<double>(world.patch.size())),
       swings(layout.Add<Swing>(world.robot.feet.size())) {}
@@ -32,7 +36,8 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
       data_(mj_makeData(model_.get())),
       stepper_(*model_),
       nominal_patch_(slots.patch.size()),
-      initial_physics_(slots.physics.size()) {
+      initial_physics_(slots.physics.size()),
+      idle_friction_(world.robot.joints.size()) {
   const Robot& robot = world.robot;
   world.patch.Save(*model_, nominal_patch_);
   for (int i = 0; i < robot.joint_count(); ++i) {
@@ -40,6 +45,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
   }
   mj_getState(model_.get(), data_.get(), initial_physics_.data(), kSwappedState);
   readings_.joint_position.resize(robot.joints.size());
+  readings_.encoder_position.resize(robot.joints.size());
   readings_.joint_velocity.resize(robot.joints.size());
   readings_.joint_torque.resize(robot.joints.size());
   readings_.touching.resize(model_->ngeom);
@@ -49,7 +55,8 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
 void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
                       absl::FunctionRef<void(Plant&)> arrange) {
   slots_.servo.Reset(state);
-  Plant plant{*model_, *data_, world_.robot, slots_.servo.Settings(state)};
+  if (world_.misaligns_imu) mju_unit4(slots_.imu_mount(state).data());
+  Plant plant{*model_, *data_, world_.robot, slots_, state};
   world_.patch.Load(nominal_patch_, *model_);
   randomize(plant);
   if (world_.patch.has_derived_values()) mj_setConst(model_.get(), data_.get());
@@ -63,47 +70,79 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
   mj_comPos(model_.get(), data_.get());
   mj_comVel(model_.get(), data_.get());
   std::ranges::fill(readings_.joint_torque, 0);
-  std::ranges::fill(readings_.touching, 0);
+  ClearStepReadings();
   std::ranges::fill(slots_.swings(state), SimulationSlots::Swing{});
-  ReadJoints();
-  ReadBase();
+  ReadJoints(state);
+  ReadBase(state);
   ReadFeet(state, 0);
 }
 
-bool Simulator::Step(State state, std::span<const float> targets) {
-  slots_.servo.Send(targets, state);
+bool Simulator::Step(State state, std::span<const float> targets, StepHooks hooks) {
+  const Link& link = slots_.links(state)[0];
+  const double latency_s = world_.links[0].DrawDelay(link, hooks.random);
+  slots_.servo.Send(hooks.random.Uniform() < link.loss ? targets.first(0) : targets, latency_s,
+                    state);
   world_.patch.Load(slots_.patch(state), *model_);
   mj_setState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
+  if (world_.is_disturbed) {
+    std::fill_n(data_->xfrc_applied, 6 * model_->nbody, 0);
+    mju_copy3(model_->opt.wind, world_.model->opt.wind);
+    Plant plant{*model_, *data_, world_.robot, slots_, state};
+    hooks.disturb(plant);
+  }
   ClearWarnings(*data_);
   try {
-    if (!Integrate(state)) return false;
+    if (!Integrate(state, hooks.sample)) return false;
   } catch (const MujocoError&) {
     mj_resetData(model_.get(), data_.get());
     return false;
   }
   mj_getState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
-  ReadBase();
+  ReadBase(state);
   ReadFeet(state, world_.period_s());
   return true;
 }
 
-bool Simulator::Integrate(State state) {
-  const Robot& robot = world_.robot;
-  std::ranges::fill(readings_.touching, 0);
-  ReadJoints();
+bool Simulator::Integrate(State state, absl::FunctionRef<void()> sample) {
+  const bool samples = world_.delays_sensors();
+  ClearStepReadings();
+  ReadJoints(state);
   for (int substep = 0; substep < world_.substeps; ++substep) {
-    slots_.servo.Torques(state, substep, readings_.joint_position, readings_.joint_velocity,
-                         readings_.joint_torque);
-    for (int i = 0; i < robot.joint_count(); ++i) {
-      data_->qfrc_applied[robot.velocity_indices[i]] = readings_.joint_torque[i];
-    }
+    Actuate(state, substep);
     if (probe_) probe_(*model_, *data_);
     stepper_.Step(*data_);
     if (HasDiverged()) return false;
-    ReadJoints();
+    ReadJoints(state);
     ReadContacts();
+    if (samples) {
+      ReadBase(state);
+      sample();
+    }
   }
   return true;
+}
+
+void Simulator::Actuate(State state, int substep) {
+  const std::vector<int>& dofs = world_.robot.velocity_indices;
+  const std::span<double> torques = readings_.joint_torque;
+  const std::span<const double> limits = slots_.servo.Settings(state).torque_limit;
+  slots_.servo.Torques(state, substep, readings_.encoder_position, readings_.joint_velocity,
+                       torques);
+  for (size_t i = 0; world_.audits_torques && i < dofs.size(); ++i) {
+    // Not quite 1, since a torque is the weighted mean of two.
+    if (std::abs(torques[i]) >= 0.999 * limits[i])
+      readings_.saturated_share += 1.0 / static_cast<double>(dofs.size() * world_.substeps);
+  }
+  if (world_.motor_parameters.any())
+    slots_.motors.Drive(state, limits, readings_.joint_velocity, torques);
+  for (size_t i = 0; i < dofs.size(); ++i) data_->qfrc_applied[dofs[i]] = torques[i];
+
+  // As MuJoCo's own friction, so that it can hold a joint still.
+  const std::span<const double> load_friction = slots_.motors.Values(Motors::kLoadFriction, state);
+  for (size_t i = 0; i < load_friction.size(); ++i) {
+    if (substep == 0) idle_friction_[i] = model_->dof_frictionloss[dofs[i]];
+    model_->dof_frictionloss[dofs[i]] = idle_friction_[i] + load_friction[i] * std::abs(torques[i]);
+  }
 }
 
 // After a NaN MuJoCo resets the data and carries on, and when its arena is full it drops contacts.
@@ -116,25 +155,32 @@ bool Simulator::HasDiverged() const {
          !std::all_of(data_->qvel, data_->qvel + model_->nv, is_plausible);
 }
 
-void Simulator::ReadJoints() {
+void Simulator::ClearStepReadings() {
+  std::ranges::fill(readings_.touching, 0);
+  readings_.contact_peaks = {};
+  readings_.saturated_share = 0;
+}
+
+void Simulator::ReadJoints(State state) {
   const Robot& robot = world_.robot;
   for (int i = 0; i < robot.joint_count(); ++i) {
-    readings_.joint_position[i] = data_->qpos[robot.position_indices[i]];
+    readings_.encoder_position[i] = readings_.joint_position[i] =
+        data_->qpos[robot.position_indices[i]];
     readings_.joint_velocity[i] = data_->qvel[robot.velocity_indices[i]];
   }
+  const std::span<const double> offsets = slots_.motors.Values(Motors::kZeroOffset, state);
+  for (size_t i = 0; i < offsets.size(); ++i) readings_.encoder_position[i] += offsets[i];
 }
 
 void Simulator::ReadContacts() {
-  const std::vector<bool>& owned = world_.robot.owns_geom;
   for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
-    const auto [first, second] = contact.geom;
-    // A flex has no geom id.
-    if (contact.exclude != 0 || first < 0 || second < 0 || owned[first] == owned[second]) continue;
-    readings_.touching[first] = readings_.touching[second] = 1;
+    if (IsRobotsContact(contact, world_.robot))
+      readings_.touching[contact.geom[0]] = readings_.touching[contact.geom[1]] = 1;
   }
+  if (world_.audits_contacts) AuditContacts(*model_, *data_, world_.robot, readings_.contact_peaks);
 }
 
-void Simulator::ReadBase() {
+void Simulator::ReadBase(State state) {
   const Robot& robot = world_.robot;
   const ptrdiff_t body = robot.base_body;
   const mjtNum* pose = &data_->qpos[std::max(robot.base_position_index, 0)];
@@ -154,6 +200,15 @@ void Simulator::ReadBase() {
                       /*flg_local=*/1);
     mju_copy3(readings_.base_angular_velocity.data(), twist.data());
     mju_copy3(readings_.base_linear_velocity.data(), &twist[3]);
+  }
+  readings_.imu_quaternion = readings_.base_quaternion;
+  readings_.imu_angular_velocity = readings_.base_angular_velocity;
+  if (world_.misaligns_imu) {
+    const double* mount = slots_.imu_mount(state).data();
+    mju_mulQuat(readings_.imu_quaternion.data(), readings_.base_quaternion.data(), mount);
+    mju_quat2Mat(rotation.data(), mount);
+    mju_mulMatTVec3(readings_.imu_angular_velocity.data(), rotation.data(),
+                    readings_.base_angular_velocity.data());
   }
 }
 

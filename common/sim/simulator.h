@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "common/sim/handles.h"
+#include "common/sim/link.h"
 #include "common/sim/model_patch.h"
+#include "common/sim/motor.h"
 #include "common/sim/readings.h"
 #include "common/sim/robot.h"
 #include "common/sim/servo.h"
@@ -23,9 +27,19 @@ struct World {
   // Physics steps per control step.
   int substeps = 1;
   double divergence_speed = 0;
-  double max_latency_s = 0;
-  ModelPatch patch;
 
+  // What the task's terms have asked for. The rest costs nothing.
+  ModelPatch patch;
+  std::array<LinkSpec, kLinkNames.size()> links;
+  Motors::Used motor_parameters;
+  bool misaligns_imu = false;
+  bool is_disturbed = false;
+  bool audits_contacts = false;
+  bool audits_torques = false;
+
+  [[nodiscard]] bool delays_sensors() const {
+    return std::ranges::any_of(std::span(links).subspan(1), &LinkSpec::is_randomized);
+  }
   [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
 };
 
@@ -41,18 +55,39 @@ struct SimulationSlots {
   SimulationSlots(const World& world, StateLayout& layout);
 
   Servo servo;
+  Motors motors;
+  // Only the action's, unless a sensor's is randomized.
+  Slot<Link> links;
+  // w x y z, IMU to base. Empty if it is not misaligned.
+  Slot<double> imu_mount;
   Slot<double> physics;
   Slot<double> patch;
   Slot<Swing> swings;
 };
 
-// What randomizers and events may change while an episode is set up. Only the arrays in the
-// world's patch may be written in `model`.
+// What randomizers and events may change. Only the arrays in the world's patch may be written in
+// `model`, and during a step the wind.
 struct Plant {
+  [[nodiscard]] ServoSettings servo() const { return slots.servo.Settings(state); }
+  [[nodiscard]] std::span<double> motor(Motors::Parameter parameter) const {
+    return slots.motors.Values(parameter, state);
+  }
+
   mjModel& model;
   mjData& data;
   const Robot& robot;
-  ServoSettings servo;
+  const SimulationSlots& slots;
+  State state;
+};
+
+// What a control step needs from the environment.
+struct StepHooks {
+  // For the action's link.
+  Random random;
+  // If the world is disturbed: called first, with no outside force or wind yet.
+  absl::FunctionRef<void(Plant&)> disturb;
+  // If it delays sensors: called after each physics step, with the joints' and the base's readings.
+  absl::FunctionRef<void()> sample;
 };
 
 // Steps any number of environments, one at a time, through one mjModel and one mjData. Nothing
@@ -72,7 +107,7 @@ class Simulator {
 
   // One control period. Returns false if the physics diverged; then the state needs a Reset and
   // the readings mean nothing.
-  [[nodiscard]] bool Step(State state, std::span<const float> targets);
+  [[nodiscard]] bool Step(State state, std::span<const float> targets, StepHooks hooks);
 
   // Of the environment that was last reset or stepped.
   [[nodiscard]] const Readings& readings() const { return readings_; }
@@ -81,11 +116,13 @@ class Simulator {
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 
  private:
-  bool Integrate(State state);
+  bool Integrate(State state, absl::FunctionRef<void()> sample);
+  void Actuate(State state, int substep);
   [[nodiscard]] bool HasDiverged() const;
-  void ReadJoints();
+  void ClearStepReadings();
+  void ReadJoints(State state);
   void ReadContacts();
-  void ReadBase();
+  void ReadBase(State state);
   void ReadFeet(State state, double elapsed_s);
 
   const World& world_;
@@ -95,6 +132,8 @@ class Simulator {
   Stepper stepper_;
   std::vector<double> nominal_patch_;
   std::vector<double> initial_physics_;
+  // By driven joint: the Coulomb friction without load, of the environment in hand.
+  std::vector<double> idle_friction_;
   Readings readings_;
   Probe probe_;
 };

@@ -1,5 +1,7 @@
 landfall_library(landfall_task
-  SOURCES binder.cc environment.cc parameters.cc reference.cc stages.cc task.cc
-          terms/commands.cc terms/events.cc terms/gait.cc terms/measures.cc terms/observations.cc
-          terms/randomizers.cc terms/rewards.cc terms/sensors.cc terms/terminations.cc
+  SOURCES binder.cc draw.cc environment.cc parameters.cc reference.cc sensing.cc stages.cc task.cc
+          terms/audit.cc terms/body_randomizers.cc terms/commands.cc terms/contact_randomizers.cc
+          terms/disturbance_randomizers.cc terms/events.cc terms/gait.cc terms/joint_randomizers.cc
+          terms/link_randomizers.cc terms/measures.cc terms/observations.cc terms/randomizers.cc
+          terms/rewards.cc terms/sensors.cc terms/terminations.cc
   PUBLIC landfall_sim)

@@ -32,6 +32,17 @@ Range Binder::Interval(std::string_view name) const {
   return ReadRange(ValueOf(name), path_ / name, {}).value();
 }
 
+std::vector<std::pair<double, double>> Binder::Pairs(std::string_view name) const {
+  std::vector<std::pair<double, double>> pairs;
+  for (const proto::Value& pair : ValueOf(name).list().items())
+    pairs.emplace_back(pair.list().items(0).number(), pair.list().items(1).number());
+  return pairs;
+}
+
+bool Binder::IsEmptyList(std::string_view name) const {
+  return ValueOf(name).has_list() && ValueOf(name).list().items().empty();
+}
+
 std::vector<int> Binder::Select(std::string_view name, const sim::NameSet& among) {
   absl::StatusOr<std::vector<int>> selected = among.Select(ValueOf(name), path_ / name);
   status_.Update(selected.status());

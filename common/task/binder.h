@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -33,6 +34,9 @@ class Binder {
 
   [[nodiscard]] double Number(std::string_view name) const;
   [[nodiscard]] Range Interval(std::string_view name) const;
+  [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
+  [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
+  [[nodiscard]] bool IsEmptyList(std::string_view name) const;
   // Indices into `among`.
   std::vector<int> Select(std::string_view name, const sim::NameSet& among);
   std::vector<int> Select(std::string_view name, mjtObj type);
@@ -44,7 +48,7 @@ class Binder {
   sim::NameSet RequireFeet();
   void Require(bool condition, std::string_view otherwise);
 
-  // Randomizers extend the world's patch and latency.
+  // Terms tell the world what they need of it.
   [[nodiscard]] sim::World& world() const { return world_; }
   [[nodiscard]] const mjModel& model() const { return *world_.model; }
   [[nodiscard]] const sim::Robot& robot() const { return world_.robot; }

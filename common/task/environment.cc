@@ -12,6 +12,12 @@ using proto::EpisodeRecord;
 // Far beyond anything physical, and small enough for its square to fit a float.
 bool IsSane(double value) { return std::abs(value) < 1e15; }
 
+size_t DisturbanceMemory(const Task& task) {
+  size_t size = 0;
+  for (const Bound<Randomizer>& randomizer : task.randomizers) size += randomizer.term.memory_size;
+  return size;
+}
+
 }  // namespace
 
 Environment::Environment(std::shared_ptr<const Task> task)
@@ -24,12 +30,16 @@ Environment::Environment(std::shared_ptr<const Task> task)
       command_(layout_.Add<double>(task_->command_size())),
       term_rewards_(layout_.Add<double>(task_->rewards.size())),
       tallies_(layout_.Add<Tally>(task_->measure_channels())),
+      disturbance_memory_(layout_.Add<double>(DisturbanceMemory(*task_))),
       action_(layout_.Add<float>(task_->action_size())),
+      previous_action_(layout_.Add<float>(task_->action_size())),
       controller_memory_(layout_.Add<float>(controller_.memory_size())),
       critic_memory_(layout_.Add<float>(critic_observer_.memory_size())),
       observation_(layout_.Add<float>(task_->observation_size())),
+      actor_sensing_(task_->actor, task_->world, simulation_slots_, layout_),
+      critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
       simulator_(task_->world, simulation_slots_),
-      previous_action_(task_->action_size()),
+      older_action_(task_->action_size()),
       targets_(task_->action_size()),
       inputs_(std::max(controller_.input_size(), critic_observer_.input_size())),
       step_rewards_(task_->rewards.size()) {}
@@ -44,10 +54,12 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
                         .stage = conditions.stage()};
   const auto randomize = [&](sim::Plant& plant) {
     for (int i = 0; i < std::ssize(task_->randomizers); ++i) {
-      const Bound<Randomizer>& randomizer = task_->randomizers[i];
+      const auto& [name, label, randomizer] = task_->randomizers[i];
       const proto::Range& range = conditions.ranges(i);
-      draws_(state)[i] = RandomFor(state, randomizer.label).Uniform(range.low(), range.high());
-      randomizer.term(draws_(state)[i], plant);
+      Draw draw(RandomFor(state, label), {range.low(), range.high()}, randomizer.distribution,
+                randomizer.each);
+      if (randomizer.apply) randomizer.apply(draw, plant);
+      draws_(state)[i] = draw.Mean();
     }
   };
   const auto arrange = [&](sim::Plant& plant) {
@@ -57,7 +69,8 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
     }
   };
   simulator_.Reset(state, randomize, arrange);
-  std::ranges::fill(previous_action_, 0);
+  std::ranges::fill(older_action_, 0);
+  actor_sensing_.Record(ViewOf(state), state);
   UpdateCommands(state);
   Observe(state);
 }
@@ -69,11 +82,16 @@ StepResult Environment::Step(sim::State state, std::span<const float> action) {
   ++episode.step;
   if (!std::ranges::all_of(action, IsSane)) return diverged;
 
-  std::ranges::copy(action_(state), previous_action_.begin());
+  std::ranges::copy(previous_action_(state), older_action_.begin());
+  std::ranges::copy(action_(state), previous_action_(state).begin());
   std::ranges::copy(action, action_(state).begin());
   controller_.Act(action_(state), controller_memory_(state), targets_);
   critic_observer_.Advance(action_(state), critic_memory_(state));
-  if (!simulator_.Step(state, targets_)) return diverged;
+  const auto disturb = [&](sim::Plant& plant) { Disturb(state, plant); };
+  const auto sample = [&] { actor_sensing_.Record(ViewOf(state), state); };
+  constexpr uint64_t kActionLabel = Random::Label(sim::kLinkNames[0]);
+  if (!simulator_.Step(state, targets_, {RandomFor(state, kActionLabel), disturb, sample}))
+    return diverged;
 
   const double reward = EarnRewards(state);
   if (!IsSane(reward)) return diverged;
@@ -110,10 +128,11 @@ View Environment::ViewOf(sim::State state) const {
   return {.robot = simulator_.readings(),
           .command = command_(state),
           .action = action_(state),
-          .previous_action = previous_action_,
+          .previous_action = previous_action_(state),
           .draws = draws_(state),
           .step = step,
-          .time_s = step * task_->world.period_s()};
+          .time_s = step * task_->world.period_s(),
+          .older_action = older_action_};
 }
 
 Random Environment::RandomFor(sim::State state, uint64_t label) const {
@@ -132,24 +151,25 @@ void Environment::UpdateCommands(sim::State state) const {
 
 bool Environment::Observe(sim::State state) {
   const std::span<float> observation = observation_(state);
-  ReadInputs(task_->actor, state);
+  const View view = ViewOf(state);
+  const Random random = episode_(state)[0].random;
+  actor_sensing_.Read(view, random, state, inputs_);
   controller_.Observe(inputs_, controller_memory_(state), observation);
-  ReadInputs(task_->critic, state);
+  critic_sensing_.Read(view, random, state, inputs_);
   critic_observer_.Observe(inputs_, critic_memory_(state), observation.subspan(task_->actor.size));
   return std::ranges::all_of(observation, IsSane);
 }
 
-void Environment::ReadInputs(const ObservationGroup& group, sim::State state) {
-  const View view = ViewOf(state);
-  std::span<float> rest = inputs_;
-  for (const auto& [signal, sensors] : group.inputs) {
-    const std::span<float> values = rest.first(signal.spec.size);
-    signal.read(view, values);
-    for (const Bound<Sensor>& sensor : sensors) {
-      Random random = RandomFor(state, sensor.label);
-      sensor.term(random, values);
-    }
-    rest = rest.subspan(values.size());
+void Environment::Disturb(sim::State state, sim::Plant& plant) const {
+  const Episode& episode = episode_(state)[0];
+  std::span<double> memory = disturbance_memory_(state);
+  for (size_t i = 0; i < task_->randomizers.size(); ++i) {
+    const auto& [name, label, randomizer] = task_->randomizers[i];
+    if (!randomizer.disturb) continue;
+    Moment moment{draws_(state)[i], episode.step - 1, episode.random.Fork(label),
+                  RandomFor(state, label), memory.first(randomizer.memory_size)};
+    randomizer.disturb(moment, plant);
+    memory = memory.subspan(randomizer.memory_size);
   }
 }
 

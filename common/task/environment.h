@@ -10,6 +10,7 @@
 #include "common/policy/controller.h"
 #include "common/sim/simulator.h"
 #include "common/sim/state.h"
+#include "common/task/sensing.h"
 #include "common/task/task.h"
 #include "proto/unit.pb.h"
 
@@ -75,7 +76,7 @@ class Environment {
   void UpdateCommands(sim::State state) const;
   // Returns whether every value is finite.
   bool Observe(sim::State state);
-  void ReadInputs(const ObservationGroup& group, sim::State state);
+  void Disturb(sim::State state, sim::Plant& plant) const;
   double EarnRewards(sim::State state);
   void TakeMeasures(sim::State state) const;
   [[nodiscard]] StepOutcome Judge(sim::State state) const;
@@ -92,13 +93,18 @@ class Environment {
   sim::Slot<double> command_;
   sim::Slot<double> term_rewards_;
   sim::Slot<Tally> tallies_;
+  sim::Slot<double> disturbance_memory_;
+  // The last two actions, newest first.
   sim::Slot<float> action_;
+  sim::Slot<float> previous_action_;
   sim::Slot<float> controller_memory_;
   sim::Slot<float> critic_memory_;
   sim::Slot<float> observation_;
+  Sensing actor_sensing_;
+  Sensing critic_sensing_;
 
   sim::Simulator simulator_;
-  std::vector<float> previous_action_;
+  std::vector<float> older_action_;
   std::vector<float> targets_;
   std::vector<float> inputs_;
   std::vector<double> step_rewards_;

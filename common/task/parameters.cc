@@ -5,11 +5,47 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/base/text.h"
 #include "common/config/from_tree.h"
 #include "common/config/to_yaml.h"
 
 namespace landfall::task {
+
+namespace {
+
+absl::Status CheckPairs(const proto::Value& value, const config::KeyPath& path,
+                        sim::Limits limits) {
+  if (!value.has_list())
+    return path.Error("must be a list such as [[2, 90], [10, 5]], not " +
+                      Quoted(config::ToYaml(value)));
+  for (int i = 0; i < value.list().items_size(); ++i) {
+    const proto::Value& pair = value.list().items(i);
+    if (pair.list().items_size() != 2)
+      return (path / i).Error("must be a list of two numbers, not " + Quoted(config::ToYaml(pair)));
+    for (int k = 0; k < 2; ++k) {
+      ABSL_RETURN_IF_ERROR(sim::ReadNumber(pair.list().items(k), path / i / k, limits).status());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckValue(const Parameter& parameter, const proto::Value& value,
+                        const config::KeyPath& path) {
+  using enum Parameter::Kind;
+  if (parameter.kind == kNumber) return sim::ReadNumber(value, path, parameter.limits).status();
+  if (parameter.kind == kRange) return ReadRange(value, path, parameter.limits).status();
+  if (parameter.kind == kPairs) return CheckPairs(value, path, parameter.limits);
+  const auto must_be = [&](const std::string& allowed) {
+    return path.Error(absl::StrCat("must be ", allowed, ", not ", Quoted(config::ToYaml(value))));
+  };
+  if (parameter.kind == kFlag && !value.has_flag()) return must_be("true or false");
+  if (parameter.kind == kChoice && std::ranges::count(parameter.choices, value.text()) == 0)
+    return must_be(absl::StrJoin(parameter.choices, " or "));
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath& path,
                                 sim::Limits limits) {
@@ -75,11 +111,7 @@ absl::Status CompleteTerm(const std::string& type, std::span<const Parameter> pa
       return key.Error("is missing. " + parameter.doc);
     proto::Value& value = add(parameter.name);
     value = given != nullptr ? *given : config::ValueFromLiteral(parameter.fallback);
-    if (parameter.kind == Parameter::Kind::kNumber) {
-      ABSL_RETURN_IF_ERROR(sim::ReadNumber(value, key, parameter.limits).status());
-    } else if (parameter.kind == Parameter::Kind::kRange) {
-      ABSL_RETURN_IF_ERROR(ReadRange(value, key, parameter.limits).status());
-    }
+    ABSL_RETURN_IF_ERROR(CheckValue(parameter, value, key));
   }
   *term.mutable_value()->mutable_mapping() = std::move(complete);
   return absl::OkStatus();

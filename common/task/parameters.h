@@ -28,6 +28,11 @@ struct Parameter {
     kNames,
     // One number, or a mapping from names or patterns to numbers.
     kNumberByName,
+    // One of `choices`.
+    kChoice,
+    kFlag,
+    // A list of lists of two numbers.
+    kPairs,
   };
 
   std::string name;
@@ -36,6 +41,7 @@ struct Parameter {
   std::string fallback;
   std::string doc;
   sim::Limits limits;
+  std::vector<std::string> choices;
 };
 
 absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath& path,

@@ -1,6 +1,8 @@
 #include "common/task/reference.h"
 
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -41,7 +43,9 @@ void AppendKeys(const Descriptor& type, const std::string& prefix, std::string& 
 }
 
 std::string Describe(const Parameter& parameter) {
-  const std::string bounds = Bounds(parameter.limits.min, parameter.limits.max);
+  const std::string bounds = parameter.choices.empty()
+                                 ? Bounds(parameter.limits.min, parameter.limits.max)
+                                 : absl::StrJoin(parameter.choices, ", ");
   return absl::StrCat(Code(parameter.name), " (",
                       parameter.fallback.empty() ? "required" : Code(parameter.fallback),
                       bounds.empty() ? "" : "; ", bounds, "): ", parameter.doc);
@@ -63,6 +67,27 @@ void AppendTerms(std::string_view title, const Catalog<Term>& catalog, size_t co
   }
 }
 
+// There are many with the same parameters, so each run of those shares one list of them.
+void AppendRandomizers(std::string& out) {
+  const Catalog<Randomizer> catalog = RandomizerTerms();
+  const std::vector<Parameter>& common = catalog.front().parameters;
+  absl::StrAppend(
+      &out,
+      "\n## Randomizer terms\n\nEach takes `range` (required; within the limits after its name): ",
+      common[0].doc, "\n\nEach takes ", Describe(common[1]), "\n");
+  std::optional<std::string> last;
+  for (const Definition<Randomizer>& definition : catalog) {
+    std::string own;
+    for (const Parameter& parameter : std::span(definition.parameters).subspan(2))
+      absl::StrAppend(&own, " ", Describe(parameter));
+    if (std::exchange(last, own) != own)
+      absl::StrAppend(&out, own.empty() ? "\nWith nothing more:" : "\nWith", own, "\n\n");
+    const sim::Limits& limits = definition.parameters[0].limits;
+    absl::StrAppend(&out, "- **", definition.type, "** (", Bounds(limits.min, limits.max),
+                    "): ", definition.doc, "\n");
+  }
+}
+
 }  // namespace
 
 std::string ReferenceMarkdown() {
@@ -75,13 +100,13 @@ std::string ReferenceMarkdown() {
   AppendTerms("Sensor terms", SensorTerms(), 0, out);
   AppendTerms("Command terms", CommandTerms(), 0, out);
   AppendTerms("Event terms", EventTerms(), 0, out);
-  AppendTerms("Observation terms", ObservationTerms(), 0, out);
+  AppendTerms("Observation terms", ObservationTerms(), 2, out);
   AppendTerms("Reward terms", RewardTerms(), 1, out);
   AppendTerms("Termination terms", TerminationTerms(), 0, out);
   AppendTerms("Measure terms", MeasureTerms(), 0, out);
   absl::StrAppend(&out, "\nUnder `success`, each takes ",
                   Describe(SuccessTerms().front().parameters.front()), "\n");
-  AppendTerms("Randomizer terms", RandomizerTerms(), 0, out);
+  AppendRandomizers(out);
   return out;
 }
 

@@ -38,6 +38,22 @@ double NumberOf(const proto::Entry& entry, std::string_view name) {
   return FindValue(entry.value(), name)->number();
 }
 
+absl::Status RefuseFixedQuantities(const proto::Entry& entry, const KeyPath& path) {
+  const proto::Value* stated = FindValue(entry.value(), "type");
+  const std::string& type = stated != nullptr ? stated->text() : entry.name();
+  if (type.starts_with("gravity")) {
+    return path.Error(
+        "gravity varies by only half a percent on Earth; for a tilted IMU use "
+        "imu_misalignment_rad, and for a slope force_n");
+  }
+  if (type.starts_with("timestep")) {
+    return path.Error(
+        "the timestep is a setting of the solver, and no robot has one; for uneven timing use "
+        "jitter_ms");
+  }
+  return absl::OkStatus();
+}
+
 class Compiler {
  public:
   explicit Compiler(Task& task) : task_(task), experiment_(*task.bundle.mutable_experiment()) {}
@@ -107,6 +123,7 @@ class Compiler {
     std::vector<StagedRange> ranges;
     for (proto::Entry& entry : *experiment_.mutable_randomizers()) {
       const KeyPath path = section / entry.name();
+      ABSL_RETURN_IF_ERROR(RefuseFixedQuantities(entry, path));
       ABSL_ASSIGN_OR_RETURN(const auto* definition, Resolve(catalog, path, entry));
       ABSL_ASSIGN_OR_RETURN(const Range first,
                             ReadRange(*FindValue(entry.value(), "range"), path, {}));
@@ -116,6 +133,21 @@ class Compiler {
     ABSL_ASSIGN_OR_RETURN(task_.randomizers,
                           Bind(catalog, section, *experiment_.mutable_randomizers()));
     offers_.draw_count = experiment_.randomizers_size();
+    for (int i = 0; i < experiment_.randomizers_size(); ++i) {
+      const proto::Entry& entry = experiment_.randomizers(i);
+      Randomizer& randomizer = task_.randomizers[i].term;
+      const std::string& name = FindValue(entry.value(), "distribution")->text();
+      randomizer.distribution = static_cast<Distribution>(
+          std::ranges::find(kDistributionNames, name) - kDistributionNames.begin());
+      if (randomizer.distribution == Distribution::kLogUniform &&
+          WidestRange(task_.stages, i).low <= 0) {
+        return (section / entry.name() / "distribution")
+            .Error("log_uniform needs a range above 0, in every stage");
+      }
+      const proto::Value* each = FindValue(entry.value(), "each");
+      randomizer.each = each != nullptr && each->flag();
+      if (randomizer.disturb) task_.world.is_disturbed = true;
+    }
     return absl::OkStatus();
   }
 
@@ -161,6 +193,13 @@ class Compiler {
       for (ObservationGroup::Input& input : task_.actor.inputs) {
         if (input.signal.spec.name == TypeOf(experiment_.sensors(i)))
           input.sensors.push_back(sensors[i]);
+      }
+    }
+    for (ObservationGroup::Input& input : task_.actor.inputs) {
+      for (int link = 1; link < std::ssize(sim::kLinkNames); ++link) {
+        if (input.signal.spec.name == sim::kLinkNames[link] &&
+            task_.world.links[link].is_randomized)
+          input.link = link;
       }
     }
     return absl::OkStatus();

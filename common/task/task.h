@@ -29,6 +29,8 @@ struct ObservationGroup {
   struct Input {
     Signal signal;
     std::vector<Bound<Sensor>> sensors;
+    // Among the world's links, if it comes by one that is randomized.
+    std::optional<int> link;
   };
 
   // Its `inputs` correspond to `inputs` below.

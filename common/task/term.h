@@ -1,6 +1,6 @@
 // The kinds of term that a task is made of. A term's definition binds its parameters once and
 // returns functions that the step loop calls. Those run on any thread and for any environment, so
-// they keep nothing between calls and allocate nothing.
+// they allocate nothing, and keep nothing between calls but in the memory that they are given.
 #pragma once
 
 #include <functional>
@@ -12,6 +12,7 @@
 #include "common/policy/controller_spec.h"
 #include "common/sim/readings.h"
 #include "common/sim/simulator.h"
+#include "common/task/draw.h"
 #include "common/task/parameters.h"
 
 namespace landfall::task {
@@ -26,11 +27,13 @@ struct View {
   // Clipped. Zeros where the episode has had none.
   std::span<const float> action;
   std::span<const float> previous_action;
-  // This episode's draw from each randomizer.
+  // This episode's draw from each randomizer, or the mean of its draws.
   std::span<const double> draws;
   // Since the episode began.
   int step;
   double time_s;
+  // The action before `previous_action`.
+  std::span<const float> older_action;
 };
 
 struct Command {
@@ -57,7 +60,12 @@ struct Observation {
 };
 
 // Spoils the signal that has the name of its type, on the way to the actor.
-using Sensor = std::function<void(Random&, std::span<float>)>;
+struct Sensor {
+  // Called for each message that arrives, which one does at step 0. `memory` starts as zeros.
+  std::function<void(const View&, Random&, std::span<double> memory, std::span<float> values)>
+      spoil;
+  size_t memory_size = 0;
+};
 
 // Per second and before weighting.
 using Reward = std::function<double(const View&)>;
@@ -81,15 +89,35 @@ struct Measure {
   std::function<void(const View&, std::span<Tally>)> observe;
 };
 
-// Changes the nominal plant by one number that is drawn for the episode.
-using Randomizer = std::function<void(double draw, sim::Plant&)>;
+// The start of one control step, for a randomizer that acts throughout the episode.
+struct Moment {
+  double draw;
+  // From 0.
+  int step;
+  // The first gives the same numbers at every step of the episode, and the second new ones.
+  Random lasting;
+  Random random;
+  // Zeros at the start.
+  std::span<double> memory;
+};
+
+// It has either function.
+struct Randomizer {
+  // Changes the nominal plant at the start of an episode.
+  std::function<void(Draw&, sim::Plant&)> apply;
+  std::function<void(Moment&, sim::Plant&)> disturb;
+  size_t memory_size = 0;
+  // Set from the parameters of these names.
+  Distribution distribution = Distribution::kUniform;
+  bool each = false;
+};
 
 template <typename Term>
 struct Definition {
   std::string type;
   std::string doc;
   std::vector<Parameter> parameters;
-  Term (*bind)(Binder&);
+  std::function<Term(Binder&)> bind;
 };
 
 template <typename Term>

@@ -69,6 +69,17 @@ TEST_F(TrainTest, TheWeightsDependOnTheSeedButNotOnWorkersOrThreads) {
             plain.weights_sha256());
 }
 
+TEST_F(TrainTest, TheWeightsAreTheSameWithEveryModelOfTheRealityGapOn) {
+  const proto::Summary plain = Train(kEverything, "plain", SmallGo2() + Words{"--threads", "1"});
+  ASSERT_EQ(plain.stage(), 2);
+  EXPECT_EQ(plain.diverged_episodes(), 0);
+  Train(kEverything, "resumed", SmallGo2() + Set({"budget.samples=900"}));
+  EXPECT_EQ(Train(kEverything, "resumed", SmallGo2() + Words{"--resume", "--workers", "3"})
+                .weights_sha256(),
+            plain.weights_sha256());
+  EXPECT_EQ(Eval("resumed").weights_sha256(), plain.weights_sha256());
+}
+
 TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {
   for (const std::string lag : {"0", "1", "2"}) {
     const Words settings = SmallGo2() + Set({"rollout.lag=" + lag});

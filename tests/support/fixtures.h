@@ -20,6 +20,7 @@ using Words = std::vector<std::string>;
 
 inline constexpr const char* kGo2Walk = "configs/go2_walk.yaml";
 inline constexpr const char* kCartpole = "tests/data/cartpole.yaml";
+inline constexpr const char* kEverything = "tests/data/everything.yaml";
 
 inline absl::Status StatusOf(const absl::Status& status) { return status; }
 

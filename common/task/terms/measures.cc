@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "common/task/binder.h"
 #include "common/task/term.h"
+#include "common/task/terms/audit.h"
 #include "common/task/terms/tracking.h"
 
 namespace landfall::task {
@@ -16,9 +19,7 @@ Measure PerSwing(Binder& binder, double sim::FootReading::* quantity) {
           }};
 }
 
-}  // namespace
-
-Catalog<Measure> MeasureTerms() {
+Catalog<Measure> WalkingMeasures() {
   return {
       {"velocity_error_m_s",
        "The mean distance between the planar velocity and the command.",
@@ -53,6 +54,14 @@ Catalog<Measure> MeasureTerms() {
        {},
        [](Binder& binder) { return PerSwing(binder, &sim::FootReading::landed_from_m); }},
   };
+}
+
+}  // namespace
+
+Catalog<Measure> MeasureTerms() {
+  Catalog<Measure> all = WalkingMeasures();
+  std::ranges::move(AuditMeasures(), std::back_inserter(all));
+  return all;
 }
 
 Catalog<Measure> SuccessTerms() {

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "common/task/binder.h"
 #include "common/task/term.h"
 
@@ -35,7 +37,7 @@ Catalog<Observation> MeasuredTerms() {
            feature.offset.push_back(joint.default_position);
          }
          return {feature, Reading({"joint_pos", binder.robot().joint_count(), "rad", "joints"},
-                                  &Readings::joint_position)};
+                                  &Readings::encoder_position)};
        }},
 
       {"joint_vel",
@@ -52,7 +54,7 @@ Catalog<Observation> MeasuredTerms() {
        {},
        [](Binder& /*binder*/) -> Observation {
          return {{},
-                 Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::base_angular_velocity)};
+                 Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::imu_angular_velocity)};
        }},
 
       {"gravity",
@@ -61,7 +63,7 @@ Catalog<Observation> MeasuredTerms() {
        [](Binder& /*binder*/) -> Observation {
          return {
              {.kind = Feature::kGravity},
-             Reading({"base_quat", 4, "1", "w x y z, base to world"}, &Readings::base_quaternion)};
+             Reading({"base_quat", 4, "1", "w x y z, base to world"}, &Readings::imu_quaternion)};
        }},
 
       {"command",
@@ -139,12 +141,38 @@ Catalog<Observation> PrivilegedTerms() {
   };
 }
 
+int FramesOf(Binder& binder) {
+  const double frames = binder.Number("frames");
+  const double spanning = 1 + std::round(binder.Number("history_s") / binder.world().period_s());
+  binder.Require(frames == std::floor(frames), "needs a whole number of `frames`");
+  binder.Require(frames == 1 || spanning == 1, "takes `frames` or `history_s`, not both");
+  binder.Require(spanning <= policy::kMostFrames,
+                 absl::StrCat("has a `history_s` of ", spanning, " frames; the limit is ",
+                              policy::kMostFrames));
+  return static_cast<int>(std::max(frames, spanning));
+}
+
 }  // namespace
 
 Catalog<Observation> ObservationTerms() {
   Catalog<Observation> all = MeasuredTerms();
   std::ranges::move(PrivilegedTerms(), std::back_inserter(all));
-  return all;
+  for (Definition<Observation>& definition : all) {
+    definition.bind = [bind = std::move(definition.bind)](Binder& binder) {
+      Observation observation = bind(binder);
+      observation.feature.frames = FramesOf(binder);
+      return observation;
+    };
+  }
+  using enum Parameter::Kind;
+  all = WithCommonParameter(
+      {"history_s", kNumber, "0", "Or the steps that reach this far back.", {0, 100}}, all);
+  return WithCommonParameter({"frames",
+                              kNumber,
+                              "1",
+                              "The last steps that the network reads, newest first.",
+                              {1, policy::kMostFrames}},
+                             all);
 }
 
 }  // namespace landfall::task

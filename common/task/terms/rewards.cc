@@ -4,6 +4,7 @@
 
 #include "common/task/binder.h"
 #include "common/task/term.h"
+#include "common/task/terms/audit.h"
 #include "common/task/terms/gait.h"
 #include "common/task/terms/tracking.h"
 
@@ -128,6 +129,7 @@ Catalog<Reward> RewardTerms() {
   Catalog<Reward> all = BaseTerms();
   std::ranges::move(JointTerms(), std::back_inserter(all));
   std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
+  std::ranges::move(AuditPenalties(), std::back_inserter(all));
   return WithCommonParameter(
       {"weight", kNumber, "", "Reward per second for each unit of the term.", {-1e9, 1e9}}, all);
 }

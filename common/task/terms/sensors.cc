@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <string>
+#include <utility>
 
 #include "common/task/binder.h"
 #include "common/task/term.h"
@@ -7,48 +10,129 @@
 namespace landfall::task {
 namespace {
 
-Parameter Noise(const char* name) {
-  return {
-      name, Parameter::Kind::kNumber, "0", "Uniform noise of up to this, either way.", {0, 1000}};
+using enum Parameter::Kind;
+
+// An orientation has no scale, and its errors are turns, so it takes only the additive faults.
+std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_only = false) {
+  const auto each = [](std::string name, const char* doc, double max = 1000) {
+    return Parameter{std::move(name), kNumberByName, "0", doc, {0, max}};
+  };
+  std::vector<Parameter> parameters = {
+      each("noise_" + unit, "Uniform white noise of up to this, either way."),
+      each("white_" + unit, "The deviation of Gaussian white noise."),
+      each("correlated_" + unit, "The deviation of Gaussian noise that changes slowly."),
+      {"correlation_s",
+       kNumber,
+       "0.1",
+       "The time in which that noise's correlation falls to 1/e.",
+       {1e-4, 3600}},
+      each("bias_" + unit, "An error of up to this, either way, that lasts the episode."),
+      each("drift_" + unit, "The deviation of a random walk after 1 s.")};
+  if (additive_only) return parameters;
+  parameters.push_back(each(
+      "scale_error", "A relative error of up to this, either way, that lasts the episode.", 1));
+  parameters.push_back(each("resolution_" + unit, "Readings are rounded to multiples of this."));
+  parameters.push_back(each("dropout", "The chance that a reading is 0.", 1));
+  return parameters;
 }
 
-Sensor UniformNoise(double amplitude) {
-  return [amplitude](Random& random, std::span<float> values) {
-    for (float& value : values) value += static_cast<float>(random.Uniform(-amplitude, amplitude));
-  };
+// The additive errors of one sensor's channels.
+class Errors {
+ public:
+  Errors(Binder& binder, const std::string& unit, const sim::NameSet& channels)
+      : uniform_(binder.Assign("noise_" + unit, channels, 0)),
+        white_(binder.Assign("white_" + unit, channels, 0)),
+        correlated_(binder.Assign("correlated_" + unit, channels, 0)),
+        bias_(binder.Assign("bias_" + unit, channels, 0)),
+        drift_(binder.Assign("drift_" + unit, channels, 0)),
+        correlation_s_(binder.Number("correlation_s")),
+        remembers_(!AllZero(correlated_) || !AllZero(bias_) || !AllZero(drift_)) {}
+
+  static bool AllZero(const std::vector<double>& values) {
+    return std::ranges::all_of(values, [](double value) { return value == 0; });
+  }
+
+  // Per channel: the bias with its drift, the correlated noise, and the time of the last reading.
+  [[nodiscard]] size_t memory_size() const { return remembers_ ? 3 * uniform_.size() : 0; }
+
+  double Next(size_t channel, const View& view, Random& random, std::span<double> memory) const {
+    double error = random.Uniform(-uniform_[channel], uniform_[channel]);
+    if (white_[channel] > 0) error += white_[channel] * random.Normal();
+    if (!remembers_) return error;
+    double& offset = memory[3 * channel];
+    double& slow = memory[3 * channel + 1];
+    const double elapsed_s = view.time_s - std::exchange(memory[3 * channel + 2], view.time_s);
+    const bool first = view.step == 0;
+    offset += first ? random.Uniform(-bias_[channel], bias_[channel])
+                    : drift_[channel] * std::sqrt(elapsed_s) * random.Normal();
+    slow = random.Wander(slow, correlated_[channel],
+                         first ? 0 : std::exp(-elapsed_s / correlation_s_));
+    return error + offset + slow;
+  }
+
+ private:
+  std::vector<double> uniform_;
+  std::vector<double> white_;
+  std::vector<double> correlated_;
+  std::vector<double> bias_;
+  std::vector<double> drift_;
+  double correlation_s_;
+  bool remembers_;
+};
+
+sim::NameSet Axes() { return {"axis", {"x", "y", "z"}}; }
+
+Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet& channels) {
+  const Errors errors(binder, unit, channels);
+  const std::vector<double> scale = binder.Assign("scale_error", channels, 0);
+  const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
+  return {[=, resolution = binder.Assign("resolution_" + unit, channels, 0),
+           dropout = binder.Assign("dropout", channels, 0)](
+              const View& view, Random& random, std::span<double> memory, std::span<float> values) {
+            for (size_t i = 0; i < values.size(); ++i) {
+              if (scales > 0) {
+                if (view.step == 0) memory[i] = random.Uniform(-scale[i], scale[i]);
+                values[i] *= static_cast<float>(1 + memory[i]);
+              }
+              values[i] += static_cast<float>(errors.Next(i, view, random, memory.subspan(scales)));
+              if (resolution[i] > 0)
+                values[i] =
+                    static_cast<float>(std::round(values[i] / resolution[i]) * resolution[i]);
+              if (dropout[i] > 0 && random.Uniform() < dropout[i]) values[i] = 0;
+            }
+          },
+          scales + errors.memory_size()};
 }
 
-Sensor RotationNoise(double amplitude_rad) {
-  return [amplitude_rad](Random& random, std::span<float> values) {
-    std::array<mjtNum, 3> rotation{};
-    for (mjtNum& angle : rotation) angle = random.Uniform(-amplitude_rad, amplitude_rad);
-    std::array<mjtNum, 4> quaternion{};
-    mju_f2n(quaternion.data(), values.data(), 4);
-    mju_quatIntegrate(quaternion.data(), rotation.data(), 1);
-    mju_n2f(values.data(), quaternion.data(), 4);
-  };
+Sensor OrientationSensor(Binder& binder) {
+  const Errors errors(binder, "rad", Axes());
+  return {[errors](const View& view, Random& random, std::span<double> memory,
+                   std::span<float> values) {
+            std::array<mjtNum, 3> turn{};
+            for (size_t i = 0; i < turn.size(); ++i) turn[i] = errors.Next(i, view, random, memory);
+            std::array<mjtNum, 4> quaternion{};
+            mju_f2n(quaternion.data(), values.data(), 4);
+            mju_quatIntegrate(quaternion.data(), turn.data(), 1);
+            mju_n2f(values.data(), quaternion.data(), 4);
+          },
+          errors.memory_size()};
 }
 
 }  // namespace
 
 Catalog<Sensor> SensorTerms() {
   return {
-      {"joint_pos",
-       "The joint encoders.",
-       {Noise("noise_rad")},
-       [](Binder& binder) { return UniformNoise(binder.Number("noise_rad")); }},
-      {"joint_vel",
-       "The joints' velocity estimates.",
-       {Noise("noise_rad_s")},
-       [](Binder& binder) { return UniformNoise(binder.Number("noise_rad_s")); }},
-      {"base_ang_vel",
-       "The gyroscope.",
-       {Noise("noise_rad_s")},
-       [](Binder& binder) { return UniformNoise(binder.Number("noise_rad_s")); }},
+      {"joint_pos", "The joint encoders. Each value may be given per joint.",
+       FaultParameters("rad"),
+       [](Binder& binder) { return VectorSensor(binder, "rad", binder.robot().JointNames()); }},
+      {"joint_vel", "The joints' velocity estimates, likewise.", FaultParameters("rad_s"),
+       [](Binder& binder) { return VectorSensor(binder, "rad_s", binder.robot().JointNames()); }},
+      {"base_ang_vel", "The gyroscope. Each value may be given for `x`, `y` and `z`.",
+       FaultParameters("rad_s"),
+       [](Binder& binder) { return VectorSensor(binder, "rad_s", Axes()); }},
       {"base_quat",
-       "The orientation estimate. Its noise is a turn about each of the base's axes.",
-       {Noise("noise_rad")},
-       [](Binder& binder) { return RotationNoise(binder.Number("noise_rad")); }},
+       "The orientation estimate, likewise. Its errors are turns about the base's axes.",
+       FaultParameters("rad", /*additive_only=*/true), OrientationSensor},
   };
 }
 

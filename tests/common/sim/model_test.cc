@@ -80,10 +80,10 @@ TEST(Go2, HasThePublishedMassAndLimits) {
   EXPECT_NEAR(mj_getTotalmass(task->world.model.get()), 15.206, 1e-3);
   const auto& joints = task->world.robot.joints;
   ASSERT_EQ(joints.size(), 12U);
-  EXPECT_THAT(joints[3],
-              testing::FieldsAre("FR_hip_joint", 25, 0.5, -0.1F, 0.25, -1.0472F, 1.0472F, 23.7F));
-  EXPECT_THAT(joints[11], testing::FieldsAre("RR_calf_joint", 25, 0.5, -1.5, 0.25, -2.7227F,
-                                             -0.83776F, 45.43F));
+  EXPECT_THAT(joints[3], testing::Eq(policy::JointSpec{"FR_hip_joint", 25, 0.5, -0.1F, 0.25,
+                                                       -1.0472F, 1.0472F, 23.7F}));
+  EXPECT_THAT(joints[11], testing::Eq(policy::JointSpec{"RR_calf_joint", 25, 0.5, -1.5, 0.25,
+                                                        -2.7227F, -0.83776F, 45.43F}));
 }
 
 TEST(Geometry, TheLowestPointIsWhereMujocoFindsThePlane) {

@@ -33,7 +33,7 @@ struct OneServo {
 
 TEST(Servo, IsAPdLawWithinTheTorqueLimit) {
   OneServo joint(20, 0.5, 8, 0);
-  joint.servo.Send(std::array{0.5F}, joint.state);
+  joint.servo.Send(std::array{0.5F}, 0, joint.state);
   EXPECT_DOUBLE_EQ(joint.Torque(0, 0.25, 2), 20 * 0.25 - 0.5 * 2);
   EXPECT_DOUBLE_EQ(joint.Torque(1, -1, 0), 8);
   EXPECT_DOUBLE_EQ(joint.Torque(2, 0.5, 100), -8);
@@ -46,13 +46,13 @@ TEST(Servo, LatencyShiftsTheTargetsByExactlyThatTime) {
   for (const double latency : {0.0, 0.0004, 0.005, 0.0137, 0.02, 0.0201, 0.047, 0.06}) {
     for (const double capacity : {latency, 0.06}) {
       OneServo joint(1, 0, 100, capacity);
-      joint.servo.Settings(joint.state).latency_s = latency;
+
       std::vector<float> targets;
       double impulse = 0;
       for (int step = 0; step < 32; ++step) {
         if (step % kSubsteps == 0) {
           targets.push_back(static_cast<float>(random.Uniform(-1, 1)));
-          joint.servo.Send({&targets.back(), 1}, joint.state);
+          joint.servo.Send({&targets.back(), 1}, latency, joint.state);
         }
         impulse += joint.Torque(step % kSubsteps) * kTimestep;
         double expected = 0;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "common/config/to_yaml.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/programs.h"
 
@@ -106,28 +107,52 @@ TEST(Environment, ASharedMjDataEqualsAPrivateOneBitForBit) {
   EXPECT_EQ(agreed, 5 * 150 * 4);
 }
 
-std::vector<double> PoseAfterASecond(const Words& overrides) {
-  Environment environment(TaskOf(kGo2Walk, Nominal() + overrides));
+// The pose, and what the actor makes of it.
+std::vector<double> AfterASecond(const Words& overrides) {
+  Environment environment(TaskOf(
+      kGo2Walk, Nominal() +
+                    Words{"observations.critic=null", "randomizers.joint_friction_nm.range=0.1"} +
+                    overrides));
   Episode episode(environment, 1);
   for (int step = 0; step < 50; ++step) episode.Step();
-  return episode.Readings().joint_position;
+  std::vector<double> values = episode.Readings().joint_position;
+  values.insert(values.end(), episode.Observation().begin(), episode.Observation().end());
+  return values;
 }
 
 TEST(Environment, EachRandomizerChangesARollout) {
-  const std::vector<double> nominal = PoseAfterASecond({});
-  EXPECT_EQ(PoseAfterASecond({}), nominal);
-  // The latency is a tenth of a physics step, and the friction is below the ground's own.
-  const std::map<std::string, double> changes = {{"mass_scale", 1.1},
-                                                 {"friction", 0.4},
-                                                 {"latency_ms", 0.5},
-                                                 {"joint_damping_scale", 1.2},
-                                                 {"actuator_gain_scale", 1.1}};
-  for (const Definition<Randomizer>& randomizer : RandomizerTerms()) {
+  const std::vector<double> nominal = AfterASecond({});
+  EXPECT_EQ(AfterASecond({}), nominal);
+  const auto everything = TaskOf(kEverything);
+  std::set<std::string> types;
+  for (const proto::Entry& term : everything->experiment().randomizers()) {
     const std::string change =
-        absl::StrCat("randomizers.", randomizer.type, ".range=", changes.at(randomizer.type));
-    EXPECT_THAT(PoseAfterASecond({change}),
+        absl::StrCat("randomizers.", term.name(), "=", config::ToYaml(term.value()));
+    EXPECT_THAT(AfterASecond({change}),
                 testing::Not(testing::Pointwise(testing::DoubleNear(1e-4), nominal)))
         << change;
+    types.insert(term.name());
+  }
+  for (const Definition<Randomizer>& randomizer : RandomizerTerms()) {
+    EXPECT_EQ(types.contains(randomizer.type), randomizer.type != "cross_friction_scale")
+        << randomizer.type;
+  }
+}
+
+TEST(Environment, WithEverythingOnEnvironmentsStillLeaveNoTraceOnEachOther) {
+  const auto task = TaskOf(kEverything);
+  Environment shared(task);
+  Environment own(task);
+  Episode alone(own, 1);
+  Episode other(shared, 2);
+  other.Step();
+  Episode among(shared, 1);
+  for (int step = 0; step < 50; ++step) {
+    ASSERT_NE(alone.Step().outcome, StepOutcome::kDiverged);
+    among.Step();
+    if (step % 10 == 0) Episode(shared, step + 3).Step();
+    other.Step();
+    ASSERT_EQ(among.state, alone.state) << step;
   }
 }
 

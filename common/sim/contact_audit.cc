@@ -1,0 +1,57 @@
+#include "common/sim/contact_audit.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+
+namespace landfall::sim {
+namespace {
+
+// Of the geom's material at the contact, in the world frame. A rolling foot has none.
+Vector3 VelocityAt(const mjModel& model, const mjData& data, const mjContact& contact, int geom) {
+  std::array<mjtNum, 6> twist{};
+  mj_objectVelocity(&model, &data, mjOBJ_GEOM, geom, twist.data(), /*flg_local=*/0);
+  Vector3 lever{};
+  mju_sub3(lever.data(), contact.pos, &data.geom_xpos[ptrdiff_t{3} * geom]);
+  Vector3 velocity{};
+  mju_cross(velocity.data(), twist.data(), lever.data());
+  mju_addTo3(velocity.data(), &twist[3]);
+  return velocity;
+}
+
+double SlipSpeed(const mjModel& model, const mjData& data, const mjContact& contact) {
+  Vector3 relative = VelocityAt(model, data, contact, contact.geom[0]);
+  mju_subFrom3(relative.data(), VelocityAt(model, data, contact, contact.geom[1]).data());
+  // The frame's rows are the normal and two tangents.
+  return std::hypot(mju_dot3(&contact.frame[3], relative.data()),
+                    mju_dot3(&contact.frame[6], relative.data()));
+}
+
+}  // namespace
+
+bool IsRobotsContact(const mjContact& contact, const Robot& robot) {
+  const auto [first, second] = contact.geom;
+  // A flex has no geom id.
+  return contact.exclude == 0 && first >= 0 && second >= 0 &&
+         robot.owns_geom[first] != robot.owns_geom[second];
+}
+
+void AuditContacts(const mjModel& model, const mjData& data, const Robot& robot,
+                   ContactPeaks& peaks) {
+  double force_n = 0;
+  for (int i = 0; i < data.ncon; ++i) {
+    const mjContact& contact = data.contact[i];
+    if (!IsRobotsContact(contact, robot)) continue;
+    std::array<mjtNum, 6> wrench{};
+    mj_contactForce(&model, &data, i, wrench.data());
+    force_n += wrench[0];
+    peaks.penetration_m = std::max(peaks.penetration_m, -contact.dist);
+    if (std::ranges::find_first_of(robot.feet, contact.geom) != robot.feet.end()) {
+      peaks.foot_slip_m_s = std::max(peaks.foot_slip_m_s, SlipSpeed(model, data, contact));
+    }
+  }
+  peaks.force_n = std::max(peaks.force_n, force_n);
+}
+
+}  // namespace landfall::sim

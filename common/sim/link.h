@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "common/base/random.h"
+
+namespace landfall::sim {
+
+// A link carries one signal between the robot and the controller. The first is the targets'.
+inline constexpr std::array<std::string_view, 5> kLinkNames = {"action", "joint_pos", "joint_vel",
+                                                               "base_ang_vel", "base_quat"};
+
+// One episode's settings of a link. All zero is a perfect one.
+struct Link {
+  double latency_s;
+  // Each message is later by up to this.
+  double jitter_s;
+  // The chance that a message is lost.
+  double loss;
+  // Multiplies the delay that each message draws from the histogram.
+  double histogram_scale;
+  // A sensor samples only this often.
+  double sample_period_s;
+};
+
+// What all episodes' settings of a link have in common.
+struct LinkSpec {
+  struct Bin {
+    double delay_s;
+    // The shares add up to 1.
+    double share;
+  };
+
+  [[nodiscard]] double DrawDelay(const Link& link, Random& random) const;
+
+  bool is_randomized = false;
+  // The oldest that a value can be when it is used.
+  double max_age_s = 0;
+  std::vector<Bin> histogram;
+};
+
+}  // namespace landfall::sim

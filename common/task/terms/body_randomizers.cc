@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/task/terms/randomizers.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+using Matrix3 = std::array<mjtNum, 9>;
+
+Randomizer Mass(Binder& binder, Quantity::Change change) {
+  binder.world().patch.AddInertial(binder.model());
+  std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+  std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
+  // Scaling is the one change that does not depend on the mass, and dividing would round it.
+  const bool is_scale = change(0, 1) == 0;
+  return {[=](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t body : bodies) {
+      double& mass = plant.model.body_mass[body];
+      const double factor =
+          is_scale ? draw.Next() : std::max(0.01, change(mass, draw.Next()) / mass);
+      mass *= factor;
+      mju_scl3(&plant.model.body_inertia[3 * body], &plant.model.body_inertia[3 * body], factor);
+    }
+  }};
+}
+
+std::vector<int> BodiesWhoseCentresMove(Binder& binder) {
+  mjModel& model = *binder.world().model;
+  std::vector<int> bodies = BodiesOrBase(binder);
+  std::erase_if(bodies, [&model](int body) { return model.body_mass[body] == 0; });
+  for (const int body : bodies) {
+    const char* name = mj_id2name(&model, mjOBJ_BODY, body);
+    binder.Require(model.body_simple[body] == 0,
+                   absl::StrCat("MuJoCo has fixed the centre of mass of the body ",
+                                Quoted(name != nullptr ? name : ""), "; give it simple=\"false\""));
+  }
+  binder.world().patch.AddInertialFrames(model);
+  // Its bounding boxes lie in the nominal inertial frames.
+  model.opt.disableflags |= mjDSBL_MIDPHASE;
+  return bodies;
+}
+
+// The parallel axis theorem, with the reduced mass: I += mu (|r|^2 E - r r^T).
+void AddPointMass(double mass, const sim::Vector3& position, ptrdiff_t body, mjModel& model) {
+  mjtNum* moments = &model.body_inertia[3 * body];
+  mjtNum* centre = &model.body_ipos[3 * body];
+  const double share = mass / (mass + model.body_mass[body]);
+  sim::Vector3 lever{};
+  mju_sub3(lever.data(), position.data(), centre);
+  Matrix3 axes{};
+  mju_quat2Mat(axes.data(), &model.body_iquat[4 * body]);
+  Matrix3 inertia{};
+  for (size_t row = 0; row < 3; ++row) {
+    for (size_t column = 0; column < 3; ++column) {
+      double& entry = inertia[3 * row + column];
+      for (size_t k = 0; k < 3; ++k) entry += axes[3 * row + k] * moments[k] * axes[3 * column + k];
+      const double diagonal = row == column ? mju_dot3(lever.data(), lever.data()) : 0;
+      entry += share * model.body_mass[body] * (diagonal - lever[row] * lever[column]);
+    }
+  }
+  mju_eig3(moments, axes.data(), &model.body_iquat[4 * body], inertia.data());
+  mju_addToScl3(centre, lever.data(), share);
+  model.body_mass[body] += mass;
+}
+
+Randomizer Payload(Binder& binder) {
+  const std::array place = {binder.Interval("x_m"), binder.Interval("y_m"), binder.Interval("z_m")};
+  return {[place, bodies = BodiesWhoseCentresMove(binder)](Draw& draw, sim::Plant& plant) {
+    for (const int body : bodies) {
+      const double mass = draw.Next();
+      sim::Vector3 position{};
+      for (size_t i = 0; i < place.size(); ++i)
+        position[i] = draw.random().Uniform(place[i].low, place[i].high);
+      AddPointMass(mass, position, body, plant.model);
+    }
+  }};
+}
+
+Randomizer CentreOfMass(Binder& binder) {
+  return {[bodies = BodiesWhoseCentresMove(binder),
+           axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t body : bodies) {
+      for (const int axis : axes) plant.model.body_ipos[3 * body + axis] += draw.Next();
+    }
+  }};
+}
+
+Randomizer ImuMisalignment(Binder& binder) {
+  binder.world().misaligns_imu = true;
+  return {[](Draw& draw, sim::Plant& plant) {
+    const double angle = draw.Next();
+    mju_quatIntegrate(plant.slots.imu_mount(plant.state).data(),
+                      RandomDirection(draw.random()).data(), angle);
+  }};
+}
+
+}  // namespace
+
+Catalog<Randomizer> BodyRandomizers() {
+  const Parameter bodies{"bodies", kNames, "[]", "By default, the base."};
+  const auto along = [](const char* name) {
+    return Parameter{name, kRange, "0", "Where, in the body's frame.", {-100, 100}};
+  };
+  Catalog<Randomizer> catalog;
+  AddEveryWayToChange({"mass",
+                       "_kg",
+                       "masses, and inertias in proportion.",
+                       {1e-6, 1e5},
+                       Among("bodies", "'*'", "The bodies."),
+                       Mass},
+                      catalog);
+  catalog.push_back(
+      {"payload_kg", "Adds a point mass, which moves the centre of mass and adds inertia.",
+       DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}), Payload});
+  catalog.push_back(
+      {"com_offset_m", "Moves centres of mass.",
+       DrawnFrom({-10, 10},
+                 {bodies,
+                  {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."},
+                  {"each", kFlag, "true", "Whether each body and axis has a draw of its own."}}),
+       CentreOfMass});
+  catalog.push_back({"imu_misalignment_rad", "Turns the IMU on the base, about a random axis.",
+                     DrawnFrom({0, 1}), ImuMisalignment});
+  return catalog;
+}
+
+}  // namespace landfall::task

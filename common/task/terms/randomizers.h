@@ -1,0 +1,48 @@
+// The families of randomizers, each in the file of its name, and what they share.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/task/binder.h"
+#include "common/task/term.h"
+
+namespace landfall::task {
+
+Catalog<Randomizer> BodyRandomizers();
+Catalog<Randomizer> JointRandomizers();
+Catalog<Randomizer> ContactRandomizers();
+Catalog<Randomizer> LinkRandomizers();
+Catalog<Randomizer> DisturbanceRandomizers();
+
+// `range` and `distribution`, with which every randomizer's parameters begin, and then `more`. The
+// limits hold for the stages' ranges too.
+std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more = {});
+
+// The parameter `name`, which picks elements, and `each`.
+std::vector<Parameter> Among(const std::string& name, const std::string& fallback,
+                             const std::string& doc);
+
+// A number that each element has, and that a draw can scale, add to or replace.
+struct Quantity {
+  // From the element's value and a draw to its new value.
+  using Change = double (*)(double value, double draw);
+
+  // The types are NAME_scale, NAME_offset_UNIT and NAME_UNIT.
+  std::string name;
+  std::string unit_suffix;
+  std::string doc;
+  sim::Limits limits;
+  std::vector<Parameter> elements;
+  std::function<Randomizer(Binder&, Change)> bind;
+};
+
+void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog);
+
+// The parameter `bodies`, where no names means the base.
+std::vector<int> BodiesOrBase(Binder& binder);
+
+sim::Vector3 RandomDirection(Random& random);
+
+}  // namespace landfall::task
