@@ -1,13 +1,16 @@
+#include <algorithm>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/base/text.h"
 #include "common/rollout/describe.h"
 #include "common/rollout/load.h"
+#include "common/rollout/preflight.h"
 #include "common/task/reference.h"
+#include "common/telemetry/progress.h"
 
 namespace landfall::cli {
 namespace {
@@ -27,12 +30,26 @@ std::string ReportText(const proto::CheckReport& report) {
       {"shards", absl::StrCat(report.shards(), ", which is the most threads that a run can use")},
       {"budget", absl::StrCat(WithCommas(report.updates()), " updates of ",
                               WithCommas(report.batch_samples()), " samples")}};
-  if (!report.privileged_actor_inputs().empty()) {
-    rows.push_back({"note", absl::StrCat("the actor reads ",
-                                         absl::StrJoin(report.privileged_actor_inputs(), ", "),
-                                         ", which a robot cannot measure")});
+  rows.push_back(
+      {"memory", absl::StrCat("about ", WithCommas(1 + (report.learner_batch_bytes() >> 20)),
+                              " MiB of batches in the learner")});
+  rows.push_back({"timestep", absl::StrFormat("the gains use %.0f%% of what it can integrate",
+                                              100 * report.integration_load())});
+  Rows rewards = {{"reward per second", "still", "random"}};
+  for (const proto::RewardSize& reward : report.rewards()) {
+    rewards.push_back({"  " + reward.name(), absl::StrFormat("% .3f", reward.still()),
+                       absl::StrFormat("% .3f", reward.random())});
   }
-  return absl::StrCat(report.name(), " is valid\n", Table(rows, "  "));
+  if (!report.rewards().empty()) {
+    rows.push_back(
+        {"speed", absl::StrCat("about ", telemetry::ShortCount(report.samples_per_thread_second()),
+                               " samples/s for each worker thread here")});
+  }
+  std::string text = absl::StrCat(report.name(), "\n", Table(rows, "  "),
+                                  report.rewards().empty() ? "" : Table(rewards));
+  for (const proto::Finding& finding : report.findings())
+    absl::StrAppend(&text, finding.fatal() ? "problem: " : "warning: ", finding.message(), "\n");
+  return report.findings().empty() ? text + "ready to train\n" : text;
 }
 
 struct Check {
@@ -40,17 +57,23 @@ struct Check {
     arguments.RequiredText("experiment", "FILE", experiment,
                            "The experiment's YAML file, or a shipped one's name");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
+    arguments.Flag("--strict", strict, "Exit with 1 for warnings too");
   }
 
   absl::Status Run(program::Output& output) const {
     ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, overrides));
-    const proto::CheckReport report = rollout::Describe(task);
+    proto::CheckReport report = rollout::Describe(task);
+    rollout::RunPreflight(task, absl::Seconds(7), report);
     output.Print(report, ReportText(report));
-    return absl::OkStatus();
+    const bool fails = std::ranges::any_of(
+        report.findings(),
+        [this](const proto::Finding& finding) { return strict || finding.fatal(); });
+    return fails ? absl::AbortedError("the experiment did not pass the check") : absl::OkStatus();
   }
 
   std::string experiment;
   std::vector<std::string> overrides;
+  bool strict = false;
 };
 
 struct Reference {
@@ -68,7 +91,7 @@ struct Reference {
 
 program::Command CheckCommand() {
   return program::MakeCommand<Check>(
-      "check", "Validate an experiment and compile its model, without training.",
+      "check", "Validate an experiment and try it out for a few seconds, without training.",
       "landfall check go2_walk --set rollout.envs=512");
 }
 

@@ -1,3 +1,4 @@
 landfall_library(landfall_rollout
-  SOURCES actor.cc blueprint.cc describe.cc evaluation_runner.cc load.cc plan.cc training_runner.cc
+  SOURCES actor.cc blueprint.cc describe.cc evaluation_runner.cc load.cc plan.cc preflight.cc
+          stability.cc training_runner.cc
   PUBLIC landfall_task)

@@ -27,6 +27,9 @@ proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task) {
   report.set_batch_samples(plan.batch_samples());
   report.set_updates(plan.updates());
   report.set_budget_samples(plan.updates() * plan.batch_samples());
+  const size_t env_bytes =
+      plan.EnvBytes(task->observation_size(), task->action_size(), report.state_bytes_per_env());
+  report.set_learner_batch_bytes(static_cast<int64_t>(plan.LearnerBytes(env_bytes)));
   return report;
 }
 

@@ -37,6 +37,9 @@ struct Plan {
     return state_bytes + (steps + 1) * sizeof(float) * (observations + actions + 3);
   }
 
+  // Beside the rounds in flight, an update holds its batch, a normalised copy and a checkpoint.
+  [[nodiscard]] size_t LearnerBytes(size_t env_bytes) const { return env_bytes * envs * (lag + 4); }
+
   // The policy version that acts in a round.
   [[nodiscard]] int64_t VersionOf(int64_t round) const { return std::max<int64_t>(0, round - lag); }
 

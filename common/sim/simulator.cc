@@ -56,7 +56,7 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
                       absl::FunctionRef<void(Plant&)> arrange) {
   slots_.servo.Reset(state);
   if (world_.misaligns_imu) mju_unit4(slots_.imu_mount(state).data());
-  Plant plant{*model_, *data_, world_.robot, slots_, state};
+  Plant plant = PlantOf(state);
   world_.patch.Load(nominal_patch_, *model_);
   randomize(plant);
   if (world_.patch.has_derived_values()) mj_setConst(model_.get(), data_.get());
@@ -87,7 +87,7 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
   if (world_.is_disturbed) {
     std::fill_n(data_->xfrc_applied, 6 * model_->nbody, 0);
     mju_copy3(model_->opt.wind, world_.model->opt.wind);
-    Plant plant{*model_, *data_, world_.robot, slots_, state};
+    Plant plant = PlantOf(state);
     hooks.disturb(plant);
   }
   ClearWarnings(*data_);

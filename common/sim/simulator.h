@@ -112,6 +112,9 @@ class Simulator {
   // Of the environment that was last reset or stepped.
   [[nodiscard]] const Readings& readings() const { return readings_; }
 
+  // `state` must be the one in hand, or last reset.
+  Plant PlantOf(State state) { return {*model_, *data_, world_.robot, slots_, state}; }
+
   // For benchmarks and tests that replay the physics.
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 

@@ -43,10 +43,8 @@ const char* WaitingFor(const absl::Status& setback) {
 // Running out of memory would end the learner, and again at each restart.
 absl::Status CheckMemory(const rollout::Blueprint& blueprint, size_t limit) {
   const rollout::Plan plan(blueprint.experiment());
-  // Beside the rounds in flight, an update holds its batch, a normalised copy and a checkpoint.
-  const size_t bytes =
-      size_t{1} * (plan.lag + 4) * plan.envs *
-      plan.EnvBytes(blueprint.observation_size, blueprint.action_size(), blueprint.state_bytes);
+  const size_t bytes = plan.LearnerBytes(
+      plan.EnvBytes(blueprint.observation_size, blueprint.action_size(), blueprint.state_bytes));
   if (bytes <= limit) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
       "its batches would take ", bytes >> 20, " MiB of the learner, which allows ", limit >> 20,

@@ -1,0 +1,92 @@
+#include "common/rollout/preflight.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/rollout/describe.h"
+#include "common/rollout/stability.h"
+#include "tests/support/rig.h"
+
+namespace landfall::rollout {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+
+proto::CheckReport ReportOf(const std::shared_ptr<const task::Task>& task,
+                            absl::Duration time_limit = absl::Hours(1)) {
+  proto::CheckReport report = Describe(task);
+  RunPreflight(task, time_limit, report);
+  return report;
+}
+
+Words Findings(const Words& overrides, const std::string& file = kGo2Walk) {
+  Words lines;
+  const proto::CheckReport report = ReportOf(TaskOf(file, overrides));
+  for (const proto::Finding& finding : report.findings())
+    lines.push_back(
+        absl::StrCat(finding.fatal() ? "fatal " : "", finding.check(), ": ", finding.message()));
+  return lines;
+}
+
+auto Has(const char* first, const char* second) {
+  return Contains(AllOf(HasSubstr(first), HasSubstr(second)));
+}
+
+TEST(Preflight, EveryShippedConfigPasses) {
+  for (const auto& entry : std::filesystem::directory_iterator("configs")) {
+    if (entry.is_directory()) continue;
+    EXPECT_THAT(Findings({}, entry.path()), testing::IsEmpty()) << entry.path();
+  }
+}
+
+TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
+  EXPECT_THAT(Findings({"observations.actor.base_lin_vel={}"}),
+              Has("privileged: the actor reads base_lin_vel", "observations.critic"));
+  EXPECT_THAT(Findings({"curriculum.stages.1.ranges.actuator_gain_scale=[1, 20]"}),
+              Has("fatal timestep", "physics.timestep_ms"));
+  EXPECT_THAT(
+      Findings({"robot.kp=2", "terminations.trunk_on_ground.geoms=['*_calf', '*_thigh', trunk]"}),
+      Has("pose: holding", "terminations.trunk_on_ground"));
+  EXPECT_THAT(Findings({"robot.kp=2", "terminations=null"}), Has("sags", "raise robot.kp"));
+  EXPECT_THAT(Findings({"physics.divergence_speed=0.01"}), Has("fatal pose", "diverges"));
+  EXPECT_THAT(Findings({"randomizers.contact_time_ms.range=100"}), Has("penetration", "mm deep"));
+  EXPECT_THAT(Findings({"randomizers.joint_friction_scale.range=[0.5, 2]"}),
+              Has("randomizers.joint_friction_scale changes nothing", "scales a 0"));
+  EXPECT_THAT(Findings({"randomizers.feet={type: friction, range: 1}"}),
+              Has("randomizers.friction changes nothing", "a later one"));
+}
+
+TEST(Preflight, SaysWhatItHadNoTimeFor) {
+  EXPECT_EQ(ReportOf(TaskOf(kGo2Walk), absl::ZeroDuration()).findings(0).message(),
+            "there was no time to try randomizers.mass_scale");
+}
+
+TEST(Preflight, SizesTheRewards) {
+  const proto::CheckReport report = ReportOf(TaskOf(kGo2Walk));
+  const auto size_of = [&report](const char* name) {
+    return *std::ranges::find(report.rewards(), name, &proto::RewardSize::name);
+  };
+  EXPECT_NEAR(size_of("alive").random(), 0.3, 1e-9);
+  EXPECT_EQ(size_of("action_rate").still(), 0);
+  // 12 differences of two draws with a deviation of 0.7.
+  EXPECT_NEAR(size_of("action_rate").random(), -0.01 * 12 * 2 * 0.49, 0.005);
+}
+
+TEST(Stability, TheSimulationBlowsUpWhereTheLoadPassesOne) {
+  // (kp h^2 + 2 kd h) / 4I, with a timestep of 1 ms and an inertia of 0.5.
+  for (const double kd : {900, 1000}) {
+    const Words settings = {"control.torque_joints=[]",
+                            absl::StrCat("robot={kp: 1e5, kd: ", kd, ", torque_limit: 1e9}")};
+    task::Environment environment(Rig::Load(Rig::Wheel(), settings).value());
+    EXPECT_NEAR(WorstIntegrationLoad(environment), (0.1 + kd / 500) / 2, 1e-9);
+    Rig rig(Rig::Wheel(), settings);
+    if (kd < 950) {
+      EXPECT_NEAR(rig.Step(0.1F, 50).joint_position[0], 0.1, 1e-6);
+    } else {
+      EXPECT_ANY_THROW(rig.Step(0.1F, 50));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace landfall::rollout
