@@ -59,7 +59,11 @@ manager=$(find_manager)
 echo "Creating the environment of $spec in $prefix" >&2
 if [[ $(basename "$manager") == micromamba* ]]; then
   # Its --quiet would hide the reason for a failure too.
-  log=$("$manager" create --yes --prefix "$prefix" --file "$spec" 2>&1) || fail "$(tail -n 30 <<<"$log")"
+  log=$("$manager" create --yes --prefix "$prefix" --file "$spec" 2>&1) || {
+    status=$?
+    echo "$log" >&2
+    exit $status
+  }
 else
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" env create --quiet --prefix "$prefix" --file "$spec"
 fi

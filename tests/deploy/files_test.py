@@ -42,7 +42,9 @@ class FilesTest(unittest.TestCase):
                         kubernetes_validate.validate(resource, "1.34", strict=True)
 
     def test_the_manuals_kustomizations_name_the_namespace_and_the_registry(self):
-        examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
+        examples = re.findall(
+            r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL
+        )
         self.assertEqual(len(examples), 2)
         for example in examples:
             folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
