@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/rpc/settings.h"
 #include "common/rpc/status.h"
+#include "proto/health.pb.h"
 
 namespace landfall::rpc {
 
@@ -58,6 +59,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
     const Address& address, const std::optional<ServerCredentials>& credentials,
     const std::vector<grpc::Service*>& services) {
   grpc::EnableDefaultHealthCheckService(true);
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   Address bound = address;
   grpc::ServerBuilder builder;
