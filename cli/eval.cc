@@ -28,12 +28,22 @@ std::string ReportText(const proto::EvalReport& report) {
                        100 * report.success_rate_low(), 100 * report.success_rate_high())},
       {"mean return", absl::StrFormat("%.2f", report.mean_return())},
       {"mean length", absl::StrFormat("%.2f s", report.mean_length_s())}};
-  return absl::StrCat(WithCommas(report.episodes()), " episodes at stage ", report.stage(),
-                      ", with the policy after ", WithCommas(report.samples()), " samples\n",
-                      Table(headline, "  "), Section("failures", report.failures(), WithCommas),
-                      Section("measures", report.measures(), [](double mean) {
-                        return std::isfinite(mean) ? absl::StrFormat("%#.3g", mean) : "not seen";
-                      }));
+  std::string text = absl::StrCat(
+      WithCommas(report.episodes()), " episodes at stage ", report.stage(),
+      ", with the policy after ", WithCommas(report.samples()), " samples\n", Table(headline, "  "),
+      Section("failures", report.failures(), WithCommas),
+      Section("measures", report.measures(),
+              [](double mean) {
+                return std::isfinite(mean) ? absl::StrFormat("%#.3g", mean) : "not seen";
+              }),
+      Section("ranges", report.ranges(), [](const proto::EvalReport::Range& range) {
+        return range.low() == range.high()
+                   ? absl::StrFormat("%.4g", range.low())
+                   : absl::StrFormat("%.4g to %.4g", range.low(), range.high());
+      }));
+  for (const std::string& warning : report.warnings())
+    absl::StrAppend(&text, "warning: ", warning, "\n");
+  return text;
 }
 
 struct Eval {
@@ -46,6 +56,8 @@ struct Eval {
                      "Decides the episodes, which are never those of training");
     arguments.Text("--checkpoint", "latest|best|SAMPLES", options.checkpoint,
                    "The checkpoint to evaluate");
+    arguments.Text("--conditions", "FILE", options.conditions,
+                   "Another experiment with the same controller, to evaluate in");
     arguments.Texts("--set", "KEY=VALUE", options.overrides,
                     "Change the conditions, such as a command's range; may be repeated");
     arguments.Choice("--engine", {"mujoco"}, engine, "The physics engine");

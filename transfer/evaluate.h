@@ -14,7 +14,9 @@ namespace landfall::transfer {
 struct EvaluationOptions {
   std::filesystem::path run;
   std::string checkpoint = "latest";
-  // Changes to the run's experiment. They may change the conditions, but not the controller.
+  // An experiment to take everything but the policy from. By default, the run's.
+  std::string conditions;
+  // Changes to that experiment. They may change the conditions, but not the controller.
   std::vector<std::string> overrides;
   int episodes = 100;
   // By default, the last.

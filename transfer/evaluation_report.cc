@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "common/rollout/exploits.h"
 
 namespace landfall::transfer {
 namespace {
@@ -27,20 +28,23 @@ std::string CauseOfFailure(const task::Task& task, const EpisodeRecord& episode)
 
 void AddMeasures(const task::Task& task, std::span<const EpisodeRecord> episodes,
                  proto::EvalReport& report) {
-  int index = 0;
-  for (const auto& [name, label, limited] : task.measures) {
-    for (const std::string& channel : limited.measure.channels) {
-      task::Tally total;
-      for (const EpisodeRecord& episode : episodes) {
-        if (episode.ending() == EpisodeRecord::DIVERGED) continue;
-        total.sum += episode.measures(index).sum();
-        total.count += episode.measures(index).count();
-      }
-      (*report.mutable_measures())[absl::StrCat(name, channel.empty() ? "" : ".", channel)] =
-          total.sum / total.count;
-      ++index;
+  const std::vector<std::string> channels = task.MeasureChannels();
+  for (int i = 0; i < std::ssize(channels); ++i) {
+    task::Tally total;
+    for (const EpisodeRecord& episode : episodes) {
+      if (episode.ending() == EpisodeRecord::DIVERGED) continue;
+      total.sum += episode.measures(i).sum();
+      total.count += episode.measures(i).count();
     }
+    (*report.mutable_measures())[channels[i]] = total.sum / total.count;
   }
+}
+
+void AddWarnings(const task::Task& task, std::span<const EpisodeRecord> episodes,
+                 proto::EvalReport& report) {
+  rollout::ExploitWatch watch(task.experiment().audit(), episodes.size());
+  for (const EpisodeRecord& episode : episodes) watch.Add(episode);
+  for (const std::string& warning : watch.Warnings()) report.add_warnings(warning);
 }
 
 void AddWilsonInterval(proto::EvalReport& report) {
@@ -78,6 +82,7 @@ proto::EvalReport SummarizeEpisodes(const task::Task& task,
   report.set_mean_length_s(steps / count * task.world.period_s());
   AddWilsonInterval(report);
   AddMeasures(task, episodes, report);
+  AddWarnings(task, episodes, report);
   return report;
 }
 

@@ -23,7 +23,6 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using Kind = Tree::Kind;
 
-constexpr size_t kLongestName = 64;
 constexpr size_t kLongestText = 4096;
 
 Tree ParseLiteral(std::string_view yaml) {
@@ -112,12 +111,6 @@ absl::Status Store(const Tree& tree, const KeyPath& path, const FieldDescriptor*
     add ? access.AddInt64(&message, field, value) : access.SetInt64(&message, field, value);
   }
   return absl::OkStatus();
-}
-
-// These names become column headings and metric labels.
-bool IsName(std::string_view name) {
-  return !name.empty() && name.size() <= kLongestName && absl::ascii_isalpha(name.front()) &&
-         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
 absl::Status AddEntry(const Tree& tree, const KeyPath& path, const FieldDescriptor* field,

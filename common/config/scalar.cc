@@ -1,5 +1,6 @@
 #include "common/config/scalar.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -37,6 +38,11 @@ std::string DescribeNumber(double min, double max, bool whole) {
   if (std::isinf(max)) return absl::StrCat(noun, " of at least ", NumberText(min));
   if (std::isinf(min)) return absl::StrCat(noun, " of at most ", NumberText(max));
   return absl::StrCat(noun, " from ", NumberText(min), " to ", NumberText(max));
+}
+
+bool IsName(std::string_view name) {
+  return !name.empty() && name.size() <= kLongestName && absl::ascii_isalpha(name.front()) &&
+         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
 }  // namespace landfall::config

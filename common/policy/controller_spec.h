@@ -34,10 +34,12 @@ struct FeatureSpec {
     kLastAction = 2,
     // The sine and cosine of a phase that starts at 0.
     kClock = 3,
+    // Likewise, but both are 0 while every value of an input is.
+    kRestingClock = 4,
   };
 
   Kind kind = Kind::kInput;
-  // An index into the inputs, for kInput and kGravity.
+  // An index into the inputs, for the kinds that read one.
   int input = 0;
   // Empty, or one for each value of the input.
   std::vector<float> offset;

@@ -55,6 +55,10 @@ Observer::Observer(const ControllerSpec& spec) : period_s_(static_cast<float>(sp
         feature.size = actions;
         feature.source = std::exchange(memory_size_, memory_size_ + actions);
         break;
+      case Kind::kRestingClock:
+        feature.gate = input_starts[wanted.input];
+        feature.gate_size = spec.inputs[wanted.input].size;
+        [[fallthrough]];
       case Kind::kClock:
         feature.size = 2;
         feature.source = memory_size_++;
@@ -80,6 +84,7 @@ bool Observer::IsValid(const ControllerSpec& spec) {
     if (feature.input < 0 || feature.input >= std::ssize(spec.inputs)) return false;
     const int size = spec.inputs[feature.input].size;
     if (feature.kind == Kind::kGravity) return size == 4;
+    if (feature.kind == Kind::kRestingClock) return true;
     return feature.kind == Kind::kInput && size <= kLargestInput / feature.frames &&
            (feature.offset.empty() || std::ssize(feature.offset) == size);
   };
@@ -103,10 +108,14 @@ void Observer::Observe(std::span<const float> inputs, std::span<float> memory,
       case Kind::kLastAction:
         std::copy_n(&memory[feature.source], feature.size, out);
         break;
+      case Kind::kRestingClock:
       case Kind::kClock: {
         const float angle = 2 * std::numbers::pi_v<float> * memory[feature.source];
-        out[0] = std::sin(angle);
-        out[1] = std::cos(angle);
+        const bool rests = feature.gate_size > 0 &&
+                           std::ranges::count(inputs.subspan(feature.gate, feature.gate_size),
+                                              0.0F) == feature.gate_size;
+        out[0] = rests ? 0 : std::sin(angle);
+        out[1] = rests ? 0 : std::cos(angle);
         break;
       }
     }
@@ -120,7 +129,7 @@ void Observer::Advance(std::span<const float> action, std::span<float> memory) c
   for (const Feature& feature : features_) {
     if (feature.spec.kind == Kind::kLastAction) {
       std::ranges::copy(action, &memory[feature.source]);
-    } else if (feature.spec.kind == Kind::kClock) {
+    } else if (feature.spec.kind == Kind::kClock || feature.spec.kind == Kind::kRestingClock) {
       // Kept in cycles within [0, 1), so that it stays precise however long the robot runs.
       const float cycles = memory[feature.source] + feature.spec.frequency_hz * period_s_;
       memory[feature.source] = cycles - std::floor(cycles);

@@ -36,6 +36,9 @@ class Observer {
     int source = 0;
     // Where in the memory its earlier frames are, after a flag for whether there are any.
     int history = 0;
+    // The inputs that stop a resting clock.
+    int gate = 0;
+    int gate_size = 0;
   };
 
   std::vector<Feature> features_;

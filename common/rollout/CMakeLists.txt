@@ -1,4 +1,5 @@
 landfall_library(landfall_rollout
-  SOURCES actor.cc blueprint.cc describe.cc evaluation_runner.cc load.cc plan.cc preflight.cc
+  SOURCES actor.cc blueprint.cc describe.cc evaluation_runner.cc exploits.cc load.cc plan.cc
+          preflight.cc
           stability.cc training_runner.cc
   PUBLIC landfall_task)

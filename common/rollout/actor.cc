@@ -18,8 +18,14 @@ absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyV
         "the policy was trained with another controller: its joints, gains, default pose, "
         "`control` or `observations.actor` differ from this experiment's");
   }
-  if (version.conditions().ranges_size() != std::ssize(task.randomizers)) {
-    return absl::InvalidArgumentError("the conditions do not match the experiment's randomizers");
+  const proto::Conditions& conditions = version.conditions();
+  const auto is_randomizers = [&task](const proto::Bound& bound) {
+    return bound.setting() >= 0 && bound.setting() < std::ssize(task.randomizers);
+  };
+  if (conditions.ranges_size() != task.syllabus.ranges_size() ||
+      conditions.track_stages_size() != task.syllabus.tracks_size() - 1 ||
+      !std::ranges::all_of(conditions.bounds(), is_randomizers)) {
+    return absl::InvalidArgumentError("the conditions do not match the experiment's curriculum");
   }
   return Actor(*policy, version.conditions());
 }

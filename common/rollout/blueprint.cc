@@ -7,9 +7,9 @@ namespace landfall::rollout {
 Blueprint Blueprint::Of(const std::shared_ptr<const task::Task>& task) {
   return {.bundle = task->bundle,
           .controller = task->actor.spec,
-          .stages = task->stages,
+          .syllabus = task->syllabus,
           .observation_size = task->observation_size(),
-          .measure_channels = task->measure_channels(),
+          .measure_channels = task->MeasureChannels(),
           .state_bytes = task::Environment(task).state_bytes()};
 }
 

@@ -20,10 +20,10 @@ struct Blueprint {
 
   proto::Bundle bundle;
   policy::ControllerSpec controller;
-  std::vector<proto::Conditions> stages;
+  proto::Syllabus syllabus;
   // The actor's and the critic's together.
   int observation_size = 0;
-  int measure_channels = 0;
+  std::vector<std::string> measure_channels;
   size_t state_bytes = 0;
 };
 

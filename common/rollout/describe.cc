@@ -20,7 +20,7 @@ proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task) {
   for (const policy::InputSpec& input : task->actor.spec.inputs) {
     if (input.privileged) report.add_privileged_actor_inputs(input.name);
   }
-  report.set_stages(static_cast<int>(task->stages.size()));
+  report.set_stages(task->experiment().curriculum().stages_size());
   report.set_envs(plan.envs);
   report.set_shards(plan.shards());
   report.set_state_bytes_per_env(static_cast<int64_t>(task::Environment(task).state_bytes()));

@@ -14,10 +14,12 @@ std::vector<proto::EpisodeRecord> Run(const Actor& actor, const proto::Evaluatio
   batch.Resize(unit.episodes(), actor.network());
   for (int env = 0; env < unit.episodes(); ++env) {
     const int index = unit.first_episode() + env;
-    environment.Reset(
-        batch.StateOf(env),
-        {.random = episodes.Fork(index), .index = index, .step_limit = batch.task().episode_steps},
-        actor.conditions());
+    environment.Reset(batch.StateOf(env),
+                      {.random = episodes.Fork(index),
+                       .index = index,
+                       .step_limit = batch.task().episode_steps,
+                       .audited = true},
+                      actor.conditions());
   }
   std::vector<proto::EpisodeRecord> records(unit.episodes());
   for (int running = unit.episodes(); running > 0;) {

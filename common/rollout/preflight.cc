@@ -11,7 +11,7 @@
 #include "common/rollout/stability.h"
 #include "common/sim/contact_audit.h"
 #include "common/task/environment.h"
-#include "common/task/stages.h"
+#include "common/task/syllabus.h"
 
 namespace landfall::rollout {
 namespace {
@@ -120,7 +120,8 @@ class Preflight {
     Find("timestep",
          absl::StrFormat("the gains are %.2g times what this timestep can integrate, at the ends "
                          "of their ranges; lower physics.timestep_ms "
-                         "to under %.2g, lower robot.kd and kp, or give the joints armature",
+                         "to under %.2g, lower robot.kd and kp or a spring's stiffness, or give "
+                         "the joints armature",
                          load, 1000 * task_.world.model->opt.timestep / load),
          /*fatal=*/true);
     return false;
@@ -138,7 +139,7 @@ class Preflight {
       }
       depth_m.Add(deepest);
     });
-    Trial still(environment_, task_.stages.front(), 1, 0);
+    Trial still(environment_, task::EvaluationConditions(task_.syllabus, {}), 1, 0);
     const StepOutcome outcome = still.Run(StepsIn(2), deadline_);
     environment_.simulator().set_probe(nullptr);
 
@@ -186,7 +187,7 @@ class Preflight {
       std::vector<double> sums(task_.rewards.size());
       int steps = 0;
       for (int seed = 0; seed < 16 && (seed == 0 || absl::Now() < end); ++seed) {
-        Trial trial(environment_, task_.stages.front(), seed, random ? exploration() : 0);
+        Trial trial(environment_, task_.Stage(0), seed, random ? exploration() : 0);
         trial.Run(StepsIn(3), end);
         const proto::EpisodeRecord record = trial.Record();
         steps += record.steps();
@@ -202,19 +203,15 @@ class Preflight {
   }
 
   void CheckEffect(int index) {
-    const task::Range widest = task::WidestRange(task_.stages, index);
+    const task::Range widest = task::WidestRange(task_.syllabus, index);
     if (widest.low == widest.high) return;
-    const auto pinned = [&](double value) {
-      proto::Conditions conditions = task_.stages.back();
-      conditions.mutable_ranges(index)->set_low(value);
-      conditions.mutable_ranges(index)->set_high(value);
-      return conditions;
-    };
+    const proto::Conditions last =
+        task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));
     const std::string name = "randomizers." + task_.randomizers[index].name;
     // Several episodes, since some act seldom.
     for (int seed = 0; seed < 4; ++seed) {
-      Trial low(environment_, pinned(widest.low), seed, exploration());
-      Trial high(environment_, pinned(widest.high), seed, exploration());
+      Trial low(environment_, task::Pinned(last, index, widest.low), seed, exploration());
+      Trial high(environment_, task::Pinned(last, index, widest.high), seed, exploration());
       for (int step = 0; step < std::min(task_.episode_steps, StepsIn(5)); ++step) {
         if (absl::Now() > deadline_) return Find("time", "there was no time to try " + name);
         if (low.Step() == StepOutcome::kDiverged) break;

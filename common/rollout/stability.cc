@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "common/task/stages.h"
+#include "common/task/syllabus.h"
 
 namespace landfall::rollout {
 namespace {
@@ -20,8 +20,10 @@ std::vector<double> Loads(const mjModel& model, const sim::Robot& robot,
       model.opt.integrator != mjINT_EULER || (model.opt.disableflags & mjDSBL_EULERDAMP) == 0;
   std::vector<double> loads(model.nv);
   // Damping that MuJoCo integrates implicitly acts as further inertia.
-  for (int dof = 0; dof < model.nv; ++dof)
-    loads[dof] = (implicit_damping ? -h / 2 : h / 2) * model.dof_damping[dof];
+  for (int dof = 0; dof < model.nv; ++dof) {
+    loads[dof] = (implicit_damping ? -h / 2 : h / 2) * model.dof_damping[dof] +
+                 model.jnt_stiffness[model.dof_jntid[dof]] * h * h / 4;
+  }
   for (int i = 0; i < robot.joint_count(); ++i) {
     const Mode mode = robot.joints[i].mode;
     loads[robot.velocity_indices[i]] += (mode == Mode::kPosition ? servo.kp[i] * h * h / 4 : 0) +
@@ -49,8 +51,6 @@ double LargestEigenvalue(const mjModel& model, mjData& data, const std::vector<d
   return eigenvalue;
 }
 
-}  // namespace
-
 double IntegrationLoad(task::Environment& environment, const proto::Conditions& conditions) {
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1}, conditions);
@@ -60,18 +60,20 @@ double IntegrationLoad(task::Environment& environment, const proto::Conditions& 
   return LargestEigenvalue(plant.model, plant.data, Loads(plant.model, plant.robot, plant.servo()));
 }
 
+}  // namespace
+
 // Each randomizer's effect has one direction whatever the others draw, so one pass finds the
 // corner.
 double WorstIntegrationLoad(task::Environment& environment) {
-  proto::Conditions corner = environment.task().stages.front();
+  const task::Task& task = environment.task();
+  proto::Conditions corner = task::EvaluationConditions(task.syllabus, {});
   double worst = IntegrationLoad(environment, corner);
-  for (int i = 0; i < corner.ranges_size(); ++i) {
+  for (int i = 0; i < std::ssize(task.randomizers); ++i) {
     const auto load_at = [&](double value) {
-      corner.mutable_ranges(i)->set_low(value);
-      corner.mutable_ranges(i)->set_high(value);
+      corner = task::Pinned(corner, i, value);
       return IntegrationLoad(environment, corner);
     };
-    const task::Range widest = task::WidestRange(environment.task().stages, i);
+    const task::Range widest = task::WidestRange(task.syllabus, i);
     const double at_low = load_at(widest.low);
     worst = load_at(widest.high);
     if (at_low > worst) worst = load_at(widest.low);

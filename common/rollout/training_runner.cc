@@ -12,6 +12,8 @@
 namespace landfall::rollout {
 namespace {
 
+constexpr int kEpisodesPerAudit = 16;
+
 void AppendFloats(std::span<const float> values, std::string& bytes) {
   bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
@@ -88,7 +90,8 @@ void TrainingRunner::StartEpisode(const Actor& actor, int env, int64_t index, in
                       {.random = seed_.Fork(Purpose::kTrainingEpisode).Fork(id).Fork(index),
                        .index = index,
                        .start_step = start_step,
-                       .step_limit = step_limit},
+                       .step_limit = step_limit,
+                       .audited = (id + index) % kEpisodesPerAudit == 0},
                       actor.conditions());
 }
 

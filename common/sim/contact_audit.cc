@@ -54,4 +54,13 @@ void AuditContacts(const mjModel& model, const mjData& data, const Robot& robot,
   peaks.force_n = std::max(peaks.force_n, force_n);
 }
 
+void ContactHistory::Add(const ContactPeaks& step, double period_s) {
+  peak_force_n = std::max(peak_force_n, step.force_n);
+  least_depth_m = span_s == 0 ? step.penetration_m : std::min(least_depth_m, step.penetration_m);
+  span_s += period_s;
+  if (span_s < 0.1 - 1e-9) return;
+  sustained_depth_m = std::max(sustained_depth_m, least_depth_m);
+  span_s = 0;
+}
+
 }  // namespace landfall::sim

@@ -14,4 +14,16 @@ bool IsRobotsContact(const mjContact& contact, const Robot& robot);
 void AuditContacts(const mjModel& model, const mjData& data, const Robot& robot,
                    ContactPeaks& peaks);
 
+// The worst contacts of an episode. It starts as zeros.
+struct ContactHistory {
+  void Add(const ContactPeaks& step, double period_s);
+
+  double peak_force_n;
+  // The greatest depth that lasted through one of the episode's spans of 0.1 s.
+  double sustained_depth_m;
+  // Of the span that is under way.
+  double least_depth_m;
+  double span_s;
+};
+
 }  // namespace landfall::sim

@@ -55,7 +55,15 @@ void AddGround(mjSpec& spec) {
   ground->contype = ground->conaffinity = 0x7FFFFFFF;
 }
 
-absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files, bool add_ground) {
+// They would not fit a model that has gained joints.
+void DeleteKeyframes(mjSpec& spec) {
+  while (mjsElement* key = mjs_firstElement(&spec, mjOBJ_KEY)) {
+    if (mjs_delete(&spec, key) != 0) return;
+  }
+}
+
+absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
+                                 std::span<const ModelEdit> edits) {
   RouteMujocoErrors();
   std::array<char, 1024> report{};
   try {
@@ -63,7 +71,7 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files, 
     if (spec == nullptr) return ModelError(path, files, report.data());
     if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr)
       return ModelError(path, files, "plugins are not allowed");
-    if (add_ground) AddGround(*spec);
+    for (const ModelEdit& edit : edits) edit(*spec);
     ModelPtr model(mj_compile(spec.get(), files.vfs()));
     if (model == nullptr) return ModelError(path, files, mjs_getError(spec.get()));
     return model;
@@ -126,7 +134,7 @@ absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment) {
     return config::KeyPath{"robot", "model"}.Error(absl::StrCat("cannot read ", named.string()));
   }
   ModelFiles files(path, [](const fs::path& file) { return ReadFile(file, kMaxModelBytes); });
-  ABSL_RETURN_IF_ERROR(Compile(path, files, /*add_ground=*/false).status());
+  ABSL_RETURN_IF_ERROR(Compile(path, files, {}).status());
 
   auto contents_by_path = files.TakeFiles();
   fs::path root = path.parent_path();
@@ -144,7 +152,8 @@ absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment) {
   return bundle;
 }
 
-absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle) {
+absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle,
+                                      std::span<const ModelEdit> edits) {
   ABSL_RETURN_IF_ERROR(CheckFiles(bundle));
   const proto::Experiment& experiment = bundle.experiment();
   const fs::path path = kBundleRoot / fs::path(experiment.robot().model());
@@ -155,8 +164,10 @@ absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle) {
     return absl::NotFoundError(absl::StrCat(
         file.string(), " does not travel with the model; name it by a path relative to the model"));
   });
-  ABSL_ASSIGN_OR_RETURN(ModelPtr model,
-                        Compile(path, files, experiment.scene().ground() == "plane"));
+  std::vector<ModelEdit> all = {DeleteKeyframes};
+  if (experiment.scene().ground() == "plane") all.emplace_back(AddGround);
+  all.insert(all.end(), edits.begin(), edits.end());
+  ABSL_ASSIGN_OR_RETURN(ModelPtr model, Compile(path, files, all));
   ApplyOptions(experiment.physics(), model->opt);
   return model;
 }

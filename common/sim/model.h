@@ -1,10 +1,17 @@
 #pragma once
 
+#include <functional>
+#include <span>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "common/sim/handles.h"
 #include "proto/experiment.pb.h"
 
 namespace landfall::sim {
+
+// An addition to the model that has to be compiled.
+using ModelEdit = std::function<void(mjSpec&)>;
 
 // Reads the model that `experiment` names from the disk, with its includes and assets, and points
 // `robot.model` into the bundle.
@@ -12,6 +19,7 @@ absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment);
 
 // Compiles the robot in its scene, with the experiment's solver options, from the bundle's files
 // alone. The model's own actuators are switched off, since Servo drives the joints.
-absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle);
+absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle,
+                                      std::span<const ModelEdit> edits = {});
 
 }  // namespace landfall::sim

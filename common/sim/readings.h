@@ -10,6 +10,8 @@ using Vector3 = std::array<double, 3>;
 
 struct FootReading {
   bool touching = false;
+  // It stood in the step before, and not in this one.
+  bool lifted = false;
   // Of its lowest point above the ground plane.
   double height_m = 0;
   // Since it last touched.
@@ -31,7 +33,8 @@ struct ContactPeaks {
 // engine. Joints and a floating base are current; foot heights and any other base are one physics
 // step old, because refreshing them would cost a fifth of the step.
 struct Readings {
-  // Per driven joint. The torque is that of the last physics step.
+  // Per driven joint. The torque is that of the last physics step. Where a transmission has play,
+  // the position is the link's and the velocity the motor's.
   std::vector<double> joint_position;
   std::vector<double> joint_velocity;
   std::vector<double> joint_torque;

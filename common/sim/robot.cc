@@ -47,6 +47,7 @@ absl::Status FindJoints(const proto::Robot& wanted, const mjModel& model, Robot&
   std::vector<int> ids;
   for (int id = 0; id < model.njnt; ++id) {
     if (model.jnt_type[id] != mjJNT_HINGE && model.jnt_type[id] != mjJNT_SLIDE) continue;
+    if (all.names()[id].starts_with(kPlayPrefix)) continue;
     names.push_back(all.names()[id]);
     ids.push_back(id);
   }
@@ -58,6 +59,9 @@ absl::Status FindJoints(const proto::Robot& wanted, const mjModel& model, Robot&
     if (names[index].empty()) {
       return Key("joints").Error("matches a joint without a name; joints are bound by name");
     }
+    const int play =
+        mj_name2id(&model, mjOBJ_JOINT, absl::StrCat(kPlayPrefix, names[index]).c_str());
+    if (play >= 0) robot.play.emplace_back(robot.joint_count(), model.jnt_qposadr[play]);
     robot.joints.push_back({.name = names[index]});
     robot.joint_ids.push_back(ids[index]);
     robot.position_indices.push_back(model.jnt_qposadr[ids[index]]);
@@ -154,6 +158,7 @@ absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& r
     robot.base_position_index = model.jnt_qposadr[joint];
     robot.base_velocity_index = model.jnt_dofadr[joint];
   }
+  robot.weight_n = 9.81 * model.body_subtreemass[model.body_rootid[robot.base_body]];
   for (int geom = 0; geom < model.ngeom; ++geom) {
     robot.owns_geom.push_back(model.body_rootid[model.geom_bodyid[geom]] ==
                               model.body_rootid[robot.base_body]);

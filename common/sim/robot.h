@@ -2,6 +2,8 @@
 
 #include <mujoco/mujoco.h>
 
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -11,6 +13,9 @@
 
 namespace landfall::sim {
 
+// Comes before a driven joint's name in that of the joint that stands for its play.
+inline constexpr std::string_view kPlayPrefix = "landfall/play/";
+
 // The experiment's `robot`, resolved against the compiled model.
 struct Robot {
   // The driven joints, and where each is in mjModel's joints, in qpos and in qvel.
@@ -18,6 +23,8 @@ struct Robot {
   std::vector<int> joint_ids;
   std::vector<int> position_indices;
   std::vector<int> velocity_indices;
+  // For each driven joint that has a second one for its play: its index, and that one's in qpos.
+  std::vector<std::pair<int, int>> play;
 
   int base_body = 0;
   // The base's free joint in qpos and qvel, or -1 if it has none.
@@ -28,6 +35,8 @@ struct Robot {
   std::vector<int> feet;
   // By geom id: whether it is part of the kinematic tree that the base is in.
   std::vector<bool> owns_geom;
+  // Of the nominal model.
+  double weight_n = 0;
 
   [[nodiscard]] bool floats() const { return base_position_index >= 0; }
   [[nodiscard]] int joint_count() const { return static_cast<int>(joints.size()); }

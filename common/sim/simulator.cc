@@ -92,7 +92,7 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
   }
   ClearWarnings(*data_);
   try {
-    if (!Integrate(state, hooks.sample)) return false;
+    if (!Integrate(state, hooks)) return false;
   } catch (const MujocoError&) {
     mj_resetData(model_.get(), data_.get());
     return false;
@@ -103,7 +103,7 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
   return true;
 }
 
-bool Simulator::Integrate(State state, absl::FunctionRef<void()> sample) {
+bool Simulator::Integrate(State state, const StepHooks& hooks) {
   const bool samples = world_.delays_sensors();
   ClearStepReadings();
   ReadJoints(state);
@@ -113,10 +113,10 @@ bool Simulator::Integrate(State state, absl::FunctionRef<void()> sample) {
     stepper_.Step(*data_);
     if (HasDiverged()) return false;
     ReadJoints(state);
-    ReadContacts();
+    ReadContacts(hooks.audits || world_.audits_contacts);
     if (samples) {
       ReadBase(state);
-      sample();
+      hooks.sample();
     }
   }
   return true;
@@ -170,14 +170,16 @@ void Simulator::ReadJoints(State state) {
   }
   const std::span<const double> offsets = slots_.motors.Values(Motors::kZeroOffset, state);
   for (size_t i = 0; i < offsets.size(); ++i) readings_.encoder_position[i] += offsets[i];
+  for (const auto& [joint, index] : robot.play)
+    readings_.joint_position[joint] += data_->qpos[index];
 }
 
-void Simulator::ReadContacts() {
+void Simulator::ReadContacts(bool audits) {
   for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
     if (IsRobotsContact(contact, world_.robot))
       readings_.touching[contact.geom[0]] = readings_.touching[contact.geom[1]] = 1;
   }
-  if (world_.audits_contacts) AuditContacts(*model_, *data_, world_.robot, readings_.contact_peaks);
+  if (audits) AuditContacts(*model_, *data_, world_.robot, readings_.contact_peaks);
 }
 
 void Simulator::ReadBase(State state) {
@@ -224,6 +226,7 @@ void Simulator::ReadFeet(State state, double elapsed_s) {
       foot.landed_from_m = swing.has_touched * swing.peak_m;
       swing = {.has_touched = 1};
     } else {
+      foot.lifted = swing.has_touched != 0 && swing.air_time_s == 0;
       swing.air_time_s += elapsed_s;
       swing.peak_m = std::max(swing.peak_m, foot.height_m);
     }

@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "common/sim/handles.h"
 #include "common/sim/link.h"
+#include "common/sim/model.h"
 #include "common/sim/model_patch.h"
 #include "common/sim/motor.h"
 #include "common/sim/readings.h"
@@ -30,8 +31,11 @@ struct World {
 
   // What the task's terms have asked for. The rest costs nothing.
   ModelPatch patch;
+  // If a randomizer asks for any, the model is compiled again and the randomizers are bound anew.
+  std::vector<ModelEdit> edits;
   std::array<LinkSpec, kLinkNames.size()> links;
   Motors::Used motor_parameters;
+  std::vector<int> joints_with_play;
   bool misaligns_imu = false;
   bool is_disturbed = false;
   bool audits_contacts = false;
@@ -88,6 +92,8 @@ struct StepHooks {
   absl::FunctionRef<void(Plant&)> disturb;
   // If it delays sensors: called after each physics step, with the joints' and the base's readings.
   absl::FunctionRef<void()> sample;
+  // Audit the contacts, even if no term needs that.
+  bool audits = false;
 };
 
 // Steps any number of environments, one at a time, through one mjModel and one mjData. Nothing
@@ -119,12 +125,12 @@ class Simulator {
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 
  private:
-  bool Integrate(State state, absl::FunctionRef<void()> sample);
+  bool Integrate(State state, const StepHooks& hooks);
   void Actuate(State state, int substep);
   [[nodiscard]] bool HasDiverged() const;
   void ClearStepReadings();
   void ReadJoints(State state);
-  void ReadContacts();
+  void ReadContacts(bool audits);
   void ReadBase(State state);
   void ReadFeet(State state, double elapsed_s);
 

@@ -32,6 +32,10 @@ Range Binder::Interval(std::string_view name) const {
   return ReadRange(ValueOf(name), path_ / name, {}).value();
 }
 
+Staged Binder::StagedValue(std::string_view name) const {
+  return offers_.StagedAt(path_ / name, Interval(name));
+}
+
 std::vector<std::pair<double, double>> Binder::Pairs(std::string_view name) const {
   std::vector<std::pair<double, double>> pairs;
   for (const proto::Value& pair : ValueOf(name).list().items())

@@ -17,11 +17,18 @@ namespace landfall::task {
 
 // What the terms that are already bound offer to later ones.
 struct Offers {
+  [[nodiscard]] Staged StagedAt(const config::KeyPath& key, Range fixed) const {
+    const auto found = staged.find(key.ToString());
+    return {fixed, found == staged.end() ? -1 : found->second};
+  }
+
   // Where the first command term of each type starts among the command's values.
   std::map<std::string, int, std::less<>> command_starts;
   int command_size = 0;
   std::string command_meaning;
   int draw_count = 0;
+  // By the key of each parameter that a stage changes, its place among an episode's settings.
+  std::map<std::string, int> staged;
 };
 
 // What a term's definition sees while it is bound: its parameters, already checked and completed,
@@ -34,6 +41,7 @@ class Binder {
 
   [[nodiscard]] double Number(std::string_view name) const;
   [[nodiscard]] Range Interval(std::string_view name) const;
+  [[nodiscard]] Staged StagedValue(std::string_view name) const;
   [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
   [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
   [[nodiscard]] bool IsEmptyList(std::string_view name) const;

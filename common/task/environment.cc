@@ -27,9 +27,11 @@ Environment::Environment(std::shared_ptr<const Task> task)
       simulation_slots_(task_->world, layout_),
       episode_(layout_.Add<Episode>()),
       draws_(layout_.Add<double>(task_->randomizers.size())),
+      settings_(layout_.Add<Range>(task_->syllabus.ranges_size() - task_->randomizers.size())),
+      track_stages_(layout_.Add<int32_t>(task_->syllabus.tracks_size() - 1)),
       command_(layout_.Add<double>(task_->command_size())),
       term_rewards_(layout_.Add<double>(task_->rewards.size())),
-      tallies_(layout_.Add<Tally>(task_->measure_channels())),
+      tallies_(layout_.Add<Tally>(task_->MeasureChannels().size())),
       disturbance_memory_(layout_.Add<double>(DisturbanceMemory(*task_))),
       action_(layout_.Add<float>(task_->action_size())),
       previous_action_(layout_.Add<float>(task_->action_size())),
@@ -47,32 +49,56 @@ Environment::Environment(std::shared_ptr<const Task> task)
 void Environment::Reset(sim::State state, const EpisodeStart& start,
                         const proto::Conditions& conditions) {
   std::ranges::fill(state, std::byte{0});
-  episode_(state)[0] = {.random = start.random,
-                        .index = start.index,
-                        .start_step = start.start_step,
-                        .step_limit = start.step_limit,
-                        .stage = conditions.stage()};
+  Episode& episode = episode_(state)[0];
+  episode = {.random = start.random,
+             .index = start.index,
+             .start_step = start.start_step,
+             .audited = start.audited ? 1 : 0,
+             .step_limit = start.step_limit};
+  Adopt(state, conditions);
+  const int pinned =
+      episode.pinned_bound < 0 ? -1 : conditions.bounds(episode.pinned_bound).setting();
   const auto randomize = [&](sim::Plant& plant) {
     for (int i = 0; i < std::ssize(task_->randomizers); ++i) {
       const auto& [name, label, randomizer] = task_->randomizers[i];
-      const proto::Range& range = conditions.ranges(i);
-      Draw draw(RandomFor(state, label), {range.low(), range.high()}, randomizer.distribution,
-                randomizer.each);
+      const Range range = i == pinned
+                              ? Range{episode.pinned_value, episode.pinned_value}
+                              : Range{conditions.ranges(i).low(), conditions.ranges(i).high()};
+      Draw draw(RandomFor(state, label), range, randomizer.distribution, randomizer.each);
       if (randomizer.apply) randomizer.apply(draw, plant);
       draws_(state)[i] = draw.Mean();
     }
   };
   const auto arrange = [&](sim::Plant& plant) {
     for (const Bound<Event>& event : task_->events) {
-      Random random = RandomFor(state, event.label);
-      event.term(random, plant);
+      Occasion start_of_episode{0, RandomFor(state, event.label), settings_(state), plant};
+      event.term(start_of_episode);
     }
   };
   simulator_.Reset(state, randomize, arrange);
+  episode.start_position = simulator_.readings().base_position;
   std::ranges::fill(older_action_, 0);
   actor_sensing_.Record(ViewOf(state), state);
   UpdateCommands(state);
   Observe(state);
+}
+
+void Environment::Adopt(sim::State state, const proto::Conditions& conditions) const {
+  Episode& episode = episode_(state)[0];
+  episode.stage = conditions.stage();
+  std::ranges::copy(conditions.track_stages(), track_stages_(state).begin());
+  auto range = conditions.ranges().begin() + std::ssize(task_->randomizers);
+  for (Range& setting : settings_(state)) {
+    setting = {range->low(), range->high()};
+    ++range;
+  }
+  episode.pinned_bound = -1;
+  Random random = RandomFor(state, Random::Label("curriculum.adr"));
+  if (conditions.bounds().empty() || random.Uniform() >= conditions.pinned_share()) return;
+  episode.pinned_bound = static_cast<int32_t>(random.Below(conditions.bounds_size()));
+  const proto::Bound& bound = conditions.bounds(episode.pinned_bound);
+  const proto::Range& ends = conditions.ranges(bound.setting());
+  episode.pinned_value = bound.high() ? ends.high() : ends.low();
 }
 
 StepResult Environment::Step(sim::State state, std::span<const float> action) {
@@ -90,8 +116,11 @@ StepResult Environment::Step(sim::State state, std::span<const float> action) {
   const auto disturb = [&](sim::Plant& plant) { Disturb(state, plant); };
   const auto sample = [&] { actor_sensing_.Record(ViewOf(state), state); };
   constexpr uint64_t kActionLabel = Random::Label(sim::kLinkNames[0]);
-  if (!simulator_.Step(state, targets_, {RandomFor(state, kActionLabel), disturb, sample}))
+  if (!simulator_.Step(state, targets_,
+                       {RandomFor(state, kActionLabel), disturb, sample, episode.audited != 0}))
     return diverged;
+  if (episode.audited != 0)
+    episode.contacts.Add(simulator_.readings().contact_peaks, task_->world.period_s());
 
   const double reward = EarnRewards(state);
   if (!IsSane(reward)) return diverged;
@@ -111,6 +140,16 @@ void Environment::Record(sim::State state, proto::EpisodeRecord& record) const {
   record.set_start_step(episode.start_step);
   record.set_steps(episode.step);
   record.set_stage(episode.stage);
+  record.mutable_track_stages()->Assign(track_stages_(state).begin(), track_stages_(state).end());
+  if (episode.pinned_bound >= 0) record.set_pinned_bound(episode.pinned_bound);
+  record.set_pinned_value(episode.pinned_value);
+  if (episode.audited != 0) {
+    const proto::Robot& robot = task_->experiment().robot();
+    const double reference_n = robot.has_rated_payload_kg() ? 9.81 * robot.rated_payload_kg()
+                                                            : task_->world.robot.weight_n;
+    record.mutable_audit()->set_penetration_mm(1000 * episode.contacts.sustained_depth_m);
+    record.mutable_audit()->set_force_multiple(episode.contacts.peak_force_n / reference_n);
+  }
   record.set_ending(static_cast<EpisodeRecord::Ending>(episode.ending));
   record.set_termination(episode.termination);
   record.set_success(episode.ending == EpisodeRecord::TIMED_OUT && KeptLimits(state));
@@ -132,7 +171,8 @@ View Environment::ViewOf(sim::State state) const {
           .draws = draws_(state),
           .step = step,
           .time_s = step * task_->world.period_s(),
-          .older_action = older_action_};
+          .older_action = older_action_,
+          .start_position = episode_(state)[0].start_position};
 }
 
 Random Environment::RandomFor(sim::State state, uint64_t label) const {
@@ -140,11 +180,12 @@ Random Environment::RandomFor(sim::State state, uint64_t label) const {
   return episode.random.Fork(label).Fork(episode.step);
 }
 
-void Environment::UpdateCommands(sim::State state) const {
+void Environment::UpdateCommands(sim::State state) {
+  sim::Plant plant = simulator_.PlantOf(state);
   std::span<double> values = command_(state);
   for (const auto& [name, label, command] : task_->commands) {
-    Random random = RandomFor(state, label);
-    command.update(episode_(state)[0].step, random, values.first(command.size));
+    Occasion now{episode_(state)[0].step, RandomFor(state, label), settings_(state), plant};
+    command.update(now, values.first(command.size));
     values = values.subspan(command.size);
   }
 }
@@ -179,7 +220,7 @@ double Environment::EarnRewards(sim::State state) {
   double reward = 0;
   for (size_t i = 0; i < step_rewards_.size(); ++i) {
     const WeightedReward& term = task_->rewards[i].term;
-    step_rewards_[i] = term.weight * term.value(view) * period_s;
+    step_rewards_[i] = term.weight.In(settings_(state)).low * term.value(view) * period_s;
     reward += step_rewards_[i];
   }
   // The episode's sums stay finite, since they are reported even if it diverges.

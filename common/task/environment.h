@@ -8,6 +8,7 @@
 #include "common/base/random.h"
 #include "common/base/step_outcome.h"
 #include "common/policy/controller.h"
+#include "common/sim/contact_audit.h"
 #include "common/sim/simulator.h"
 #include "common/sim/state.h"
 #include "common/task/sensing.h"
@@ -23,6 +24,8 @@ struct EpisodeStart {
   int64_t start_step = 0;
   // It times out after this many steps.
   int step_limit = 0;
+  // Whether its record gets a ContactAudit, which takes a few percent more time.
+  bool audited = false;
 };
 
 struct StepResult {
@@ -64,6 +67,12 @@ class Environment {
     int64_t index;
     int64_t start_step;
     double total_reward;
+    sim::Vector3 start_position;
+    sim::ContactHistory contacts;
+    double pinned_value;
+    // Or -1.
+    int32_t pinned_bound;
+    int32_t audited;
     int32_t step;
     int32_t step_limit;
     int32_t stage;
@@ -73,7 +82,9 @@ class Environment {
 
   [[nodiscard]] View ViewOf(sim::State state) const;
   [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
-  void UpdateCommands(sim::State state) const;
+  // Notes what the episode keeps of the conditions, and whether it pins a range.
+  void Adopt(sim::State state, const proto::Conditions& conditions) const;
+  void UpdateCommands(sim::State state);
   // Returns whether every value is finite.
   bool Observe(sim::State state);
   void Disturb(sim::State state, sim::Plant& plant) const;
@@ -90,6 +101,9 @@ class Environment {
   sim::SimulationSlots simulation_slots_;
   sim::Slot<Episode> episode_;
   sim::Slot<double> draws_;
+  // The conditions' ranges that follow the randomizers'.
+  sim::Slot<Range> settings_;
+  sim::Slot<int32_t> track_stages_;
   sim::Slot<double> command_;
   sim::Slot<double> term_rewards_;
   sim::Slot<Tally> tallies_;

@@ -69,13 +69,17 @@ const proto::Value* FindValue(const proto::Value& mapping, std::string_view name
   return found == entries.end() ? nullptr : &found->value();
 }
 
+std::string TypeOf(const proto::Entry& term) {
+  const proto::Value* stated = FindValue(term.value(), "type");
+  return stated != nullptr ? config::ToYaml(*stated) : term.name();
+}
+
 absl::StatusOr<size_t> FindTermType(const proto::Entry& term, const config::KeyPath& path,
                                     std::span<const std::string> types) {
-  const proto::Value* stated = FindValue(term.value(), "type");
-  const std::string type = stated != nullptr ? config::ToYaml(*stated) : term.name();
+  const std::string type = TypeOf(term);
   const auto found = std::ranges::find(types, type);
   if (found != types.end()) return found - types.begin();
-  return (stated != nullptr ? path / "type" : path)
+  return (FindValue(term.value(), "type") != nullptr ? path / "type" : path)
       .Error(
           absl::StrCat("there is no term of the type ", Quoted(type), "; ", Suggest(type, types)));
 }

@@ -18,6 +18,16 @@ struct Range {
   double high = 0;
 };
 
+// A parameter's value, which the curriculum may change from episode to episode.
+struct Staged {
+  // `settings` are the episode's. A number is both ends.
+  [[nodiscard]] Range In(std::span<const Range> settings) const {
+    return index < 0 ? fixed : settings[index];
+  }
+  Range fixed;
+  int index = -1;
+};
+
 // One parameter of a term, from which its validation and its line in the reference follow.
 struct Parameter {
   enum class Kind : uint8_t {
@@ -42,7 +52,14 @@ struct Parameter {
   std::string doc;
   sim::Limits limits;
   std::vector<std::string> choices;
+  // Stages may change it. It is a number or a range, and is read with Binder::StagedValue.
+  bool staged = false;
 };
+
+inline Parameter MarkStaged(Parameter parameter) {
+  parameter.staged = true;
+  return parameter;
+}
 
 absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath& path,
                                 sim::Limits limits);
@@ -50,7 +67,10 @@ absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath
 // The value of `name` in a mapping, or null.
 const proto::Value* FindValue(const proto::Value& mapping, std::string_view name);
 
-// The index in `types` of the type of `term`: its `type` key, or else its name.
+// Its `type` key, or else its name.
+std::string TypeOf(const proto::Entry& term);
+
+// The index in `types` of the type of `term`.
 absl::StatusOr<size_t> FindTermType(const proto::Entry& term, const config::KeyPath& path,
                                     std::span<const std::string> types);
 

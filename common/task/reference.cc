@@ -36,7 +36,9 @@ void AppendKeys(const Descriptor& type, const std::string& prefix, std::string& 
                       allowed, " | ", rule.doc(), " |\n");
     }
     const Descriptor* inner = field.message_type();
-    if (inner != nullptr && inner != proto::Value::descriptor() && !rule.keyed()) {
+    // A stage's keys are listed once, under the main track.
+    const bool is_repeat = inner == proto::Stage::descriptor() && key != "curriculum.stages";
+    if (inner != nullptr && inner != proto::Value::descriptor() && !rule.keyed() && !is_repeat) {
       AppendKeys(*inner, key + (field.is_repeated() ? ".N." : "."), out);
     }
   }
@@ -48,7 +50,8 @@ std::string Describe(const Parameter& parameter) {
                                  : absl::StrJoin(parameter.choices, ", ");
   return absl::StrCat(Code(parameter.name), " (",
                       parameter.fallback.empty() ? "required" : Code(parameter.fallback),
-                      bounds.empty() ? "" : "; ", bounds, "): ", parameter.doc);
+                      bounds.empty() ? "" : "; ", bounds, parameter.staged ? "; staged" : "",
+                      "): ", parameter.doc);
 }
 
 // The first `common` parameters are the same for every term, and are described once.

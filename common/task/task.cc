@@ -10,7 +10,7 @@
 #include "common/policy/observer.h"
 #include "common/sim/model.h"
 #include "common/task/binder.h"
-#include "common/task/stages.h"
+#include "common/task/resolve_syllabus.h"
 
 namespace landfall::task {
 namespace {
@@ -30,17 +30,12 @@ absl::StatusOr<const Definition<Term>*> Resolve(const Catalog<Term>& catalog, co
   return &catalog[index];
 }
 
-const std::string& TypeOf(const proto::Entry& entry) {
-  return FindValue(entry.value(), "type")->text();
-}
-
 double NumberOf(const proto::Entry& entry, std::string_view name) {
   return FindValue(entry.value(), name)->number();
 }
 
 absl::Status RefuseFixedQuantities(const proto::Entry& entry, const KeyPath& path) {
-  const proto::Value* stated = FindValue(entry.value(), "type");
-  const std::string& type = stated != nullptr ? stated->text() : entry.name();
+  const std::string type = TypeOf(entry);
   if (type.starts_with("gravity")) {
     return path.Error(
         "gravity varies by only half a percent on Earth; for a tilted IMU use "
@@ -60,8 +55,13 @@ class Compiler {
 
   // In this order, because later terms refer to the draws and the commands.
   absl::Status Run() {
-    ABSL_RETURN_IF_ERROR(BuildWorld());
+    ABSL_RETURN_IF_ERROR(BuildWorld({}));
+    ABSL_RETURN_IF_ERROR(ResolveCurriculum());
     ABSL_RETURN_IF_ERROR(BindRandomizers());
+    if (!task_.world.edits.empty()) {
+      ABSL_RETURN_IF_ERROR(BuildWorld(std::exchange(task_.world, {}).edits));
+      ABSL_RETURN_IF_ERROR(BindRandomizers());
+    }
     ABSL_RETURN_IF_ERROR(BindCommands());
     ABSL_ASSIGN_OR_RETURN(task_.events,
                           Bind(EventTerms(), {"events"}, *experiment_.mutable_events()));
@@ -85,7 +85,7 @@ class Compiler {
       ABSL_ASSIGN_OR_RETURN(const Definition<Term>* definition, Resolve(catalog, path, entry));
       Binder binder(entry, path, definition->parameters, task_.world, offers_);
       if constexpr (std::is_same_v<Term, Randomizer>) {
-        binder.widest_range = WidestRange(task_.stages, static_cast<int>(terms.size()));
+        binder.widest_range = WidestRange(task_.syllabus, static_cast<int>(terms.size()));
       }
       terms.push_back({entry.name(), Random::Label(path.ToString()), definition->bind(binder)});
       ABSL_RETURN_IF_ERROR(binder.status());
@@ -93,7 +93,7 @@ class Compiler {
     return terms;
   }
 
-  absl::Status BuildWorld() {
+  absl::Status BuildWorld(std::span<const sim::ModelEdit> edits) {
     const double period_ms = 1000 / experiment_.control().rate_hz();
     const double timestep_ms = experiment_.physics().timestep_ms();
     const double substeps = std::max(1.0, std::round(period_ms / timestep_ms));
@@ -104,7 +104,7 @@ class Compiler {
                        period_ms, " ms; the nearest that does is ", period_ms / substeps));
     }
     sim::World& world = task_.world;
-    ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task_.bundle));
+    ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task_.bundle, edits));
     world.model->opt.timestep = period_ms / substeps / 1000;
     ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment_, *world.model));
     world.substeps = static_cast<int>(substeps);
@@ -117,21 +117,49 @@ class Compiler {
                      " is shorter than one control step, ", world.period_s(), " s"));
   }
 
-  absl::Status BindRandomizers() {
-    const Catalog<Randomizer> catalog = RandomizerTerms();
-    const KeyPath section{"randomizers"};
-    std::vector<StagedRange> ranges;
-    for (proto::Entry& entry : *experiment_.mutable_randomizers()) {
-      const KeyPath path = section / entry.name();
-      ABSL_RETURN_IF_ERROR(RefuseFixedQuantities(entry, path));
-      ABSL_ASSIGN_OR_RETURN(const auto* definition, Resolve(catalog, path, entry));
-      ABSL_ASSIGN_OR_RETURN(const Range first,
-                            ReadRange(*FindValue(entry.value(), "range"), path, {}));
-      ranges.push_back({entry.name(), first, definition->parameters.front().limits});
+  template <typename Term>
+  static absl::Status AddSettings(const Catalog<Term>& catalog, const std::string& section,
+                                  Entries& entries, std::vector<Setting>& settings) {
+    for (proto::Entry& entry : entries) {
+      const KeyPath path{section, entry.name()};
+      ABSL_ASSIGN_OR_RETURN(const Definition<Term>* definition, Resolve(catalog, path, entry));
+      for (const Parameter& parameter : definition->parameters) {
+        if (!parameter.staged) continue;
+        settings.push_back({section, entry.name(), parameter,
+                            *ReadRange(*FindValue(entry.value(), parameter.name), path, {})});
+      }
     }
-    ABSL_ASSIGN_OR_RETURN(task_.stages, ResolveStages(experiment_.curriculum(), ranges));
+    return absl::OkStatus();
+  }
+
+  absl::Status ResolveCurriculum() {
+    for (const proto::Entry& entry : experiment_.randomizers()) {
+      ABSL_RETURN_IF_ERROR(RefuseFixedQuantities(entry, {"randomizers", entry.name()}));
+    }
+    std::vector<Setting> all;
+    ABSL_RETURN_IF_ERROR(
+        AddSettings(RandomizerTerms(), "randomizers", *experiment_.mutable_randomizers(), all));
+    ABSL_RETURN_IF_ERROR(
+        AddSettings(RewardTerms(), "rewards", *experiment_.mutable_rewards(), all));
+    ABSL_RETURN_IF_ERROR(
+        AddSettings(CommandTerms(), "commands", *experiment_.mutable_commands(), all));
+    ABSL_RETURN_IF_ERROR(AddSettings(EventTerms(), "events", *experiment_.mutable_events(), all));
+    ABSL_ASSIGN_OR_RETURN(ResolvedSyllabus resolved,
+                          ResolveSyllabus(experiment_.curriculum(), all));
+    task_.syllabus = std::move(resolved.syllabus);
+    for (const Setting& setting :
+         std::span(resolved.settings).subspan(experiment_.randomizers_size())) {
+      const int index = static_cast<int>(offers_.staged.size());
+      offers_.staged[KeyPath{setting.section, setting.term, setting.parameter.name}.ToString()] =
+          index;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BindRandomizers() {
+    const KeyPath section{"randomizers"};
     ABSL_ASSIGN_OR_RETURN(task_.randomizers,
-                          Bind(catalog, section, *experiment_.mutable_randomizers()));
+                          Bind(RandomizerTerms(), section, *experiment_.mutable_randomizers()));
     offers_.draw_count = experiment_.randomizers_size();
     for (int i = 0; i < experiment_.randomizers_size(); ++i) {
       const proto::Entry& entry = experiment_.randomizers(i);
@@ -140,7 +168,7 @@ class Compiler {
       randomizer.distribution = static_cast<Distribution>(
           std::ranges::find(kDistributionNames, name) - kDistributionNames.begin());
       if (randomizer.distribution == Distribution::kLogUniform &&
-          WidestRange(task_.stages, i).low <= 0) {
+          WidestRange(task_.syllabus, i).low <= 0) {
         return (section / entry.name() / "distribution")
             .Error("log_uniform needs a range above 0, in every stage");
       }
@@ -210,7 +238,9 @@ class Compiler {
                           Bind(RewardTerms(), {"rewards"}, *experiment_.mutable_rewards()));
     for (int i = 0; i < experiment_.rewards_size(); ++i) {
       const auto& [name, label, reward] = rewards[i];
-      task_.rewards.push_back({name, label, {NumberOf(experiment_.rewards(i), "weight"), reward}});
+      const double weight = NumberOf(experiment_.rewards(i), "weight");
+      task_.rewards.push_back(
+          {name, label, {offers_.StagedAt({"rewards", name, "weight"}, {weight, weight}), reward}});
     }
     return absl::OkStatus();
   }
@@ -246,11 +276,13 @@ int Task::command_size() const {
   return size;
 }
 
-int Task::measure_channels() const {
-  size_t channels = 0;
-  for (const Bound<LimitedMeasure>& bound : measures)
-    channels += bound.term.measure.channels.size();
-  return static_cast<int>(channels);
+std::vector<std::string> Task::MeasureChannels() const {
+  std::vector<std::string> names;
+  for (const auto& [name, label, limited] : measures) {
+    for (const std::string& channel : limited.measure.channels)
+      names.push_back(absl::StrCat(name, channel.empty() ? "" : ".", channel));
+  }
+  return names;
 }
 
 absl::StatusOr<std::shared_ptr<const Task>> CompileTask(proto::Bundle bundle) {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "common/policy/controller_spec.h"
 #include "common/sim/simulator.h"
+#include "common/task/syllabus.h"
 #include "common/task/term.h"
 #include "proto/experiment.pb.h"
 #include "proto/unit.pb.h"
@@ -40,7 +41,7 @@ struct ObservationGroup {
 };
 
 struct WeightedReward {
-  double weight = 0;
+  Staged weight;
   Reward value;
 };
 
@@ -62,7 +63,7 @@ struct Task {
   proto::Bundle bundle;
   sim::World world;
   int episode_steps = 0;
-  std::vector<proto::Conditions> stages;
+  proto::Syllabus syllabus;
 
   std::vector<Bound<Randomizer>> randomizers;
   std::vector<Bound<Event>> events;
@@ -79,7 +80,12 @@ struct Task {
   [[nodiscard]] int observation_size() const { return actor.size + critic.size; }
   [[nodiscard]] int action_size() const { return world.robot.joint_count(); }
   [[nodiscard]] int command_size() const;
-  [[nodiscard]] int measure_channels() const;
+  // "NAME" or "NAME.CHANNEL" for each tally of an episode.
+  [[nodiscard]] std::vector<std::string> MeasureChannels() const;
+  // Of training, with the main track at `stage` and all else at its start.
+  [[nodiscard]] proto::Conditions Stage(int stage) const {
+    return TrainingConditions(syllabus, {.stages = {stage}});
+  }
 };
 
 // Errors carry the KeyPath of the value at fault.

@@ -3,6 +3,7 @@
 // they allocate nothing, and keep nothing between calls but in the memory that they are given.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <string>
@@ -34,6 +35,23 @@ struct View {
   double time_s;
   // The action before `previous_action`.
   std::span<const float> older_action;
+  // Where the base was at the start of the episode.
+  const sim::Vector3& start_position;
+};
+
+// When a command or an event acts.
+struct Occasion {
+  // Since the episode began.
+  int step;
+  Random random;
+  // For Staged::In.
+  std::span<const Range> settings;
+  sim::Plant& plant;
+
+  double Uniform(const Staged& staged) {
+    const Range range = staged.In(settings);
+    return random.Uniform(range.low, range.high);
+  }
 };
 
 struct Command {
@@ -41,11 +59,11 @@ struct Command {
   // What the values are, in order and with units.
   std::string meaning;
   // Called at step 0 and after every step. The values are kept in between.
-  std::function<void(int step, Random&, std::span<double> values)> update;
+  std::function<void(Occasion&, std::span<double> values)> update;
 };
 
 // Changes the pose in which an episode starts.
-using Event = std::function<void(Random&, sim::Plant&)>;
+using Event = std::function<void(Occasion&)>;
 
 // A raw input of the controller, and how the simulator supplies it.
 struct Signal {
@@ -80,6 +98,8 @@ struct Tally {
     sum += value;
     count += 1;
   }
+  // Keeps the greatest of values that are not negative.
+  void Raise(double value) { *this = {std::max(sum, value), 1}; }
 };
 
 // Means over an episode.

@@ -31,6 +31,8 @@ requirements:
     - libprotobuf 7.35.1.*
     - libabseil 20260526.*
     - yaml-cpp 0.8.0.*
+    - tinyxml2 11.0.0.*
+    - muparser 2.3.5.*
     - prometheus-cpp 1.3.0.*
     - openssl 3.6.*
     - cli11 2.7.2.*

@@ -34,10 +34,16 @@ absl::Status CheckFloats(std::string_view name, std::string_view bytes, size_t c
 
 bool IsWellFormed(const EpisodeRecord& episode, const rollout::Blueprint& blueprint) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
+  const proto::Syllabus& syllabus = blueprint.syllabus;
   return episode.steps() > 0 && episode.start_step() >= 0 && episode.stage() >= 0 &&
-         episode.stage() < std::ssize(blueprint.stages) &&
+         episode.stage() < syllabus.tracks(0).stages_size() &&
+         episode.track_stages_size() == syllabus.tracks_size() - 1 &&
+         (!episode.has_pinned_bound() ||
+          (episode.pinned_bound() >= 0 && episode.pinned_bound() < syllabus.widenings_size())) &&
+         is_finite(episode.audit().penetration_mm()) &&
+         !std::isnan(episode.audit().force_multiple()) &&
          episode.term_rewards_size() == blueprint.experiment().rewards_size() &&
-         episode.measures_size() == blueprint.measure_channels &&
+         episode.measures_size() == std::ssize(blueprint.measure_channels) &&
          is_finite(episode.total_reward()) &&
          std::ranges::all_of(episode.term_rewards(), is_finite);
 }

@@ -38,9 +38,10 @@ std::string AnswerInspection(std::string_view question) {
   }
   *answer.mutable_experiment() = blueprint->experiment();
   answer.set_controller(policy::EncodeController(blueprint->controller));
-  answer.mutable_stages()->Assign(blueprint->stages.begin(), blueprint->stages.end());
+  *answer.mutable_syllabus() = blueprint->syllabus;
   answer.set_observation_size(blueprint->observation_size);
-  answer.set_measure_channels(blueprint->measure_channels);
+  answer.mutable_measure_channels()->Assign(blueprint->measure_channels.begin(),
+                                            blueprint->measure_channels.end());
   answer.set_state_bytes(static_cast<int64_t>(blueprint->state_bytes));
   return answer.SerializeAsString();
 }
@@ -63,13 +64,13 @@ absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle 
   if (!controller)
     return absl::InvalidArgumentError("the controller has more than 1,024 joints or inputs");
   *bundle.mutable_experiment() = answer.experiment();
-  return std::make_shared<const rollout::Blueprint>(
-      rollout::Blueprint{.bundle = std::move(bundle),
-                         .controller = *std::move(controller),
-                         .stages = {answer.stages().begin(), answer.stages().end()},
-                         .observation_size = answer.observation_size(),
-                         .measure_channels = answer.measure_channels(),
-                         .state_bytes = static_cast<size_t>(answer.state_bytes())});
+  return std::make_shared<const rollout::Blueprint>(rollout::Blueprint{
+      .bundle = std::move(bundle),
+      .controller = *std::move(controller),
+      .syllabus = answer.syllabus(),
+      .observation_size = answer.observation_size(),
+      .measure_channels = {answer.measure_channels().begin(), answer.measure_channels().end()},
+      .state_bytes = static_cast<size_t>(answer.state_bytes())});
 }
 
 }  // namespace landfall::learner

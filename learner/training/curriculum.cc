@@ -1,79 +1,102 @@
 #include "learner/training/curriculum.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace landfall::learner {
 
-Curriculum::Curriculum(const proto::Curriculum& settings, int envs,
+Curriculum::Curriculum(proto::Syllabus syllabus, proto::Adr adr, int envs,
                        const proto::CurriculumState& state)
-    : promote_above_(settings.promote_above()),
-      window_size_(settings.window_episodes()),
-      last_stage_(settings.stages_size() - 1),
-      stage_(state.stage()),
-      window_(state.window().begin(), state.window().end()),
-      window_successes_(static_cast<int>(std::ranges::count_if(window_, &Outcome::success))),
+    : syllabus_(std::move(syllabus)),
+      adr_(std::move(adr)),
+      widenings_(state.widenings().begin(), state.widenings().end()),
       waiting_(state.waiting().begin(), state.waiting().end()),
       running_since_(state.running_since().begin(), state.running_since().end()) {
+  for (int i = 0; i < syllabus_.tracks_size(); ++i) {
+    tracks_.emplace_back(syllabus_.tracks(i), state.tracks().empty()
+                                                  ? proto::CurriculumState::Track()
+                                                  : state.tracks(i));
+  }
+  widenings_.resize(syllabus_.widenings_size());
   running_since_.resize(envs);
+}
+
+bool Curriculum::Fits(const proto::Syllabus& syllabus, const proto::CurriculumState& state) {
+  if (state.tracks().empty()) return true;
+  return state.widenings_size() == syllabus.widenings_size() &&
+         std::ranges::equal(state.tracks(), syllabus.tracks(),
+                            [](const auto& at, const auto& track) {
+                              return at.stage() >= 0 && at.stage() < track.stages_size();
+                            });
 }
 
 void Curriculum::Add(const proto::EpisodeRecord& episode) {
   running_since_[episode.env()] = episode.start_step() + episode.steps();
-  if (episode.index() == 0 || episode.stage() != stage_) return;
-  Outcome& outcome = waiting_.emplace_back();
-  outcome.set_start_step(episode.start_step());
-  outcome.set_env(episode.env());
-  outcome.set_success(episode.success());
-  outcome.set_total_reward(episode.total_reward());
+  if (episode.index() == 0) return;
+  proto::EpisodeRecord& kept = waiting_.emplace_back();
+  kept.set_start_step(episode.start_step());
+  kept.set_env(episode.env());
+  kept.set_success(episode.success());
+  kept.set_total_reward(episode.total_reward());
+  kept.set_stage(episode.stage());
+  *kept.mutable_track_stages() = episode.track_stages();
+  if (episode.has_pinned_bound()) kept.set_pinned_bound(episode.pinned_bound());
+  kept.set_pinned_value(episode.pinned_value());
 }
 
-bool Curriculum::Advance() {
+void Curriculum::Advance() {
   // Episodes that start at the same step are ordered by their environment.
-  const auto start_of = [](const Outcome& outcome) {
-    return std::pair(outcome.start_step(), outcome.env());
+  const auto start_of = [](const proto::EpisodeRecord& episode) {
+    return std::pair(episode.start_step(), episode.env());
   };
   const auto oldest = std::ranges::min_element(running_since_);
   const std::pair oldest_running(*oldest, static_cast<int>(oldest - running_since_.begin()));
   const auto still_waiting = std::stable_partition(
       waiting_.begin(), waiting_.end(),
-      [&](const Outcome& outcome) { return start_of(outcome) < oldest_running; });
+      [&](const proto::EpisodeRecord& episode) { return start_of(episode) < oldest_running; });
   std::ranges::sort(waiting_.begin(), still_waiting, {}, start_of);
-
-  for (const Outcome& outcome : std::span(waiting_.begin(), still_waiting)) {
-    window_.push_back(outcome);
-    window_successes_ += outcome.success() ? 1 : 0;
-    if (window_episodes() > window_size_) {
-      window_successes_ -= window_.front().success() ? 1 : 0;
-      window_.pop_front();
-    }
-    if (stage_ < last_stage_ && window_episodes() == window_size_ &&
-        success_rate() > promote_above_) {
-      ++stage_;
-      window_.clear();
-      window_successes_ = 0;
-      waiting_.clear();
-      return true;
-    }
-  }
+  for (const proto::EpisodeRecord& episode : std::span(waiting_.begin(), still_waiting))
+    episode.has_pinned_bound() ? CountPinned(episode) : Count(episode);
   waiting_.erase(waiting_.begin(), still_waiting);
-  return false;
 }
 
-double Curriculum::success_rate() const {
-  return static_cast<double>(window_successes_) / std::max(1, window_episodes());
+void Curriculum::Count(const proto::EpisodeRecord& episode) {
+  for (int i = 0; i < std::ssize(tracks_); ++i) {
+    Track& track = tracks_[i];
+    // A track that waits for a main stage is judged on that stage's episodes.
+    const int first_main = track.rules().after_stage();
+    const int begun_in = i == 0 ? episode.stage() : episode.track_stages(i - 1);
+    if (begun_in == track.stage() && episode.stage() >= first_main)
+      track.Count(episode, /*may_move=*/main().stage() >= first_main);
+  }
 }
 
-double Curriculum::mean_return() const {
-  double sum = 0;
-  for (const Outcome& outcome : window_) sum += outcome.total_reward();
-  return sum / std::max(1, window_episodes());
+void Curriculum::CountPinned(const proto::EpisodeRecord& episode) {
+  proto::CurriculumState::Widening& widening = widenings_[episode.pinned_bound()];
+  int step = widening.step();
+  if (episode.pinned_value() != task::BoundAt(syllabus_, episode.pinned_bound(), step)) return;
+  widening.set_episodes(widening.episodes() + 1);
+  widening.set_successes(widening.successes() + (episode.success() ? 1 : 0));
+  if (widening.episodes() < adr_.window_episodes()) return;
+  const double rate = static_cast<double>(widening.successes()) / widening.episodes();
+  if (rate > adr_.widen_above()) ++step;
+  if (rate < adr_.narrow_below()) --step;
+  widening.Clear();
+  widening.set_step(std::clamp(step, 0, syllabus_.widening_steps()));
+}
+
+task::Progress Curriculum::progress() const {
+  task::Progress progress;
+  for (const Track& track : tracks_) progress.stages.push_back(track.stage());
+  for (const auto& widening : widenings_) progress.steps.push_back(widening.step());
+  return progress;
 }
 
 proto::CurriculumState Curriculum::Save() const {
   proto::CurriculumState state;
-  state.set_stage(stage_);
-  state.mutable_window()->Assign(window_.begin(), window_.end());
+  for (const Track& track : tracks_) *state.add_tracks() = track.Save();
+  state.mutable_widenings()->Assign(widenings_.begin(), widenings_.end());
   state.mutable_waiting()->Assign(waiting_.begin(), waiting_.end());
   state.mutable_running_since()->Assign(running_since_.begin(), running_since_.end());
   return state;

@@ -1,47 +1,45 @@
 #pragma once
 
-#include <deque>
-#include <span>
 #include <vector>
 
+#include "common/task/syllabus.h"
+#include "learner/training/track.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/experiment.pb.h"
-#include "proto/unit.pb.h"
 
 namespace landfall::learner {
 
-// Promotes a run from stage to stage on the success of its last episodes. It counts only those
-// begun in the current stage, in the order in which they started: in order of ending, the short
-// ones would come first and bias the rate. First episodes, which are cut short, never count.
+// Moves a run through its syllabus on the success of its last episodes. It takes them in the order
+// in which they started: in order of ending, the short ones would come first and bias the rate.
+// First episodes, which are cut short, never count. One that pinned a range counts for that bound
+// alone, and any other for each track that is still at the stage in which it began.
 class Curriculum {
  public:
   // `state` is empty for a new run.
-  Curriculum(const proto::Curriculum& settings, int envs, const proto::CurriculumState& state);
+  Curriculum(proto::Syllabus syllabus, proto::Adr adr, int envs,
+             const proto::CurriculumState& state);
+
+  static bool Fits(const proto::Syllabus& syllabus, const proto::CurriculumState& state);
 
   // Notes an ended episode. Those of one environment must come in order.
   void Add(const proto::EpisodeRecord& episode);
+  // Counts the episodes that no running one started before.
+  void Advance();
 
-  // Counts the episodes that no running one started before. Returns whether the stage changed.
-  bool Advance();
-
-  [[nodiscard]] int stage() const { return stage_; }
-  [[nodiscard]] int window_episodes() const { return static_cast<int>(window_.size()); }
-  // Over the window; 0 while it is empty.
-  [[nodiscard]] double success_rate() const;
-  [[nodiscard]] double mean_return() const;
+  [[nodiscard]] const Track& main() const { return tracks_.front(); }
+  [[nodiscard]] task::Progress progress() const;
 
   [[nodiscard]] proto::CurriculumState Save() const;
 
  private:
-  using Outcome = proto::CurriculumState::Outcome;
+  void Count(const proto::EpisodeRecord& episode);
+  void CountPinned(const proto::EpisodeRecord& episode);
 
-  double promote_above_;
-  int window_size_;
-  int last_stage_;
-  int stage_;
-  std::deque<Outcome> window_;
-  int window_successes_ = 0;
-  std::vector<Outcome> waiting_;
+  proto::Syllabus syllabus_;
+  proto::Adr adr_;
+  std::vector<Track> tracks_;
+  std::vector<proto::CurriculumState::Widening> widenings_;
+  std::vector<proto::EpisodeRecord> waiting_;
   std::vector<int64_t> running_since_;
 };
 

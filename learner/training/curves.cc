@@ -1,5 +1,10 @@
 #include "learner/training/curves.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
 namespace landfall::learner {
 namespace {
 
@@ -13,12 +18,63 @@ double IfLearned(Report report, double value) {
   return report.stats.samples > 0 && !report.stats.undone ? value : kNotMeasured;
 }
 
+double At(const std::vector<double>& values, size_t index) {
+  return index < values.size() ? values[index] : kNotMeasured;
+}
+
+void AddTermCurves(const rollout::Blueprint& blueprint, std::vector<Curve>& curves) {
+  const proto::Experiment& experiment = blueprint.experiment();
+  for (int i = 0; i < experiment.rewards_size(); ++i) {
+    const std::string& term = experiment.rewards(i).name();
+    curves.push_back({"reward/" + term,
+                      "A reward term's weighted value per second, over the last round's episodes.",
+                      "reward_per_second",
+                      {{"term", term}},
+                      [i](Report r) { return At(r.reward_rates, i); }});
+  }
+  for (size_t i = 0; i < blueprint.measure_channels.size(); ++i) {
+    // A channel is named by the model, and may hold a comma or a line break.
+    std::string name = blueprint.measure_channels[i];
+    std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c) && c != '.'; }, '_');
+    curves.push_back({"measure/" + name,
+                      "A measure's mean over the last round's episodes.",
+                      "measure",
+                      {{"term", name}},
+                      [i](Report r) { return At(r.measures, i); }});
+  }
+}
+
+void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>& curves) {
+  for (int i = 0; i < experiment.randomizers_size(); ++i) {
+    const std::string& term = experiment.randomizers(i).name();
+    for (const bool high : {false, true}) {
+      const std::string end = high ? "high" : "low";
+      curves.push_back({absl::StrCat("range/", term, "/", end),
+                        "An end of the range that new episodes draw from.",
+                        "range",
+                        {{"term", term}, {"end", end}},
+                        [i, high](Report r) {
+                          return high ? r.conditions.ranges(i).high()
+                                      : r.conditions.ranges(i).low();
+                        }});
+    }
+  }
+  for (int i = 0; i < experiment.curriculum().tracks_size(); ++i) {
+    const std::string& track = experiment.curriculum().tracks(i).name();
+    curves.push_back({"stage/" + track,
+                      "A further track's stage, from 0.",
+                      "track_stage",
+                      {{"track", track}},
+                      [i](Report r) { return r.conditions.track_stages(i); }});
+  }
+}
+
 }  // namespace
 
-std::vector<Curve> CurvesOf(const proto::Experiment& experiment) {
+std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
   std::vector<Curve> curves;
   const auto add = [&curves](const char* name, const char* metric, const char* help, auto value) {
-    curves.push_back({name, help, metric, "", value});
+    curves.push_back({name, help, metric, {}, value});
   };
   add("samples", "samples_total", "Samples that updates consumed.",
       [](Report r) { return r.summary.samples(); });
@@ -64,12 +120,14 @@ std::vector<Curve> CurvesOf(const proto::Experiment& experiment) {
   add("worker_wait_share", "worker_wait_ratio",
       "The share of the last cycle in which workers' threads had no unit.",
       [](Report r) { return r.worker_wait_share; });
-  for (int i = 0; i < experiment.rewards_size(); ++i) {
-    const std::string& term = experiment.rewards(i).name();
-    curves.push_back({"reward/" + term,
-                      "A reward term's weighted value per second, over the last round's episodes.",
-                      "reward_per_second", term, [i](Report r) { return r.reward_rates[i]; }});
-  }
+  add("penetration_mm", "penetration_millimeters",
+      "The median sustained depth in successful episodes.",
+      [](Report r) { return r.audit ? r.audit->penetration_mm() : kNotMeasured; });
+  add("force_multiple", "force_multiple",
+      "Their median peak contact force, over the weight or payload.",
+      [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
+  AddTermCurves(blueprint, curves);
+  AddCurriculumCurves(blueprint.experiment(), curves);
   return curves;
 }
 

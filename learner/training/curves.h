@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "common/rollout/blueprint.h"
 #include "learner/training/update_report.h"
 #include "proto/experiment.pb.h"
 
@@ -16,11 +18,10 @@ struct Curve {
   std::string help;
   // Its Prometheus name after "landfall_run_". One that ends in "_total" is a counter.
   std::string metric;
-  // For a reward term, its name, which is a label of the metric.
-  std::string term;
+  std::map<std::string, std::string> labels;
   std::function<double(const UpdateReport&)> value;
 };
 
-std::vector<Curve> CurvesOf(const proto::Experiment& experiment);
+std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint);
 
 }  // namespace landfall::learner

@@ -34,7 +34,7 @@ absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blue
   checkpoint.set_weights_sha256(agent.WeightsSha256());
   proto::PolicyVersion& version = *checkpoint.add_versions();
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
-  *version.mutable_conditions() = blueprint.stages.front();
+  *version.mutable_conditions() = task::TrainingConditions(blueprint.syllabus, {});
   return checkpoint;
 }
 

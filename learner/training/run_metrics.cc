@@ -8,12 +8,13 @@
 namespace landfall::learner {
 
 RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
-                       const proto::Experiment& experiment)
-    : group_(metrics, {{"run", run}, {"name", experiment.name()}}),
+                       const rollout::Blueprint& blueprint)
+    : group_(metrics, {{"run", run}, {"name", blueprint.experiment().name()}}),
       checkpoint_time_(
           group_.Gauge("run_checkpoint_timestamp_seconds",
                        "When all that was learned was last safe on disk, in Unix time.")) {
   NoteCheckpoint();
+  const proto::Experiment& experiment = blueprint.experiment();
   const rollout::Plan plan(experiment);
   group_.Gauge("run_budget_samples", "The budget, rounded up to whole updates.")
       .Set(static_cast<double>(plan.updates() * plan.batch_samples()));
@@ -26,7 +27,7 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   setters_.emplace_back(
       [&counter = group_.Counter("run_learning_seconds_total", "Time spent in updates.")](
           const UpdateReport& report) { counter.Increment(report.update_seconds); });
-  for (const Curve& curve : CurvesOf(experiment)) {
+  for (const Curve& curve : CurvesOf(blueprint)) {
     const std::string name = "run_" + curve.metric;
     if (name.ends_with("_total")) {
       setters_.emplace_back([&counter = group_.Counter(name, curve.help),
@@ -35,9 +36,7 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
       });
       continue;
     }
-    prometheus::Labels labels;
-    if (!curve.term.empty()) labels["term"] = curve.term;
-    setters_.emplace_back([&gauge = group_.Gauge(name, curve.help, labels),
+    setters_.emplace_back([&gauge = group_.Gauge(name, curve.help, curve.labels),
                            value = curve.value](const UpdateReport& report) {
       if (const double now = value(report); std::isfinite(now)) gauge.Set(now);
     });

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/rollout/blueprint.h"
 #include "common/telemetry/metrics.h"
 #include "learner/training/update_report.h"
 #include "proto/experiment.pb.h"
@@ -14,7 +15,7 @@ namespace landfall::learner {
 class RunMetrics {
  public:
   RunMetrics(telemetry::Metrics& metrics, const std::string& run,
-             const proto::Experiment& experiment);
+             const rollout::Blueprint& blueprint);
 
   // A curve that was not measured keeps its last value.
   void Show(const UpdateReport& report) const;

@@ -1,6 +1,7 @@
 #include "learner/training/trainer.h"
 
 #include <chrono>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -20,6 +21,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr double kThroughputWindowS = 10;
 constexpr absl::Duration kPollInterval = absl::Milliseconds(100);
 constexpr int kMostWastedUpdates = 10;
+constexpr size_t kAuditedEpisodes = 20;
 
 }  // namespace
 
@@ -29,7 +31,7 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
   const rollout::Plan plan(blueprint->experiment());
   const bool begun = checkpoint.totals().updates() > 0;
   bool fits = checkpoint.shard_states_size() == (begun ? plan.shards() : 0) &&
-              checkpoint.curriculum().stage() < std::ssize(blueprint->stages) &&
+              Curriculum::Fits(blueprint->syllabus, checkpoint.curriculum()) &&
               checkpoint.versions(0).number() == plan.VersionOf(checkpoint.totals().updates());
   for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard) {
     fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint->state_bytes;
@@ -40,8 +42,8 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
                                                    ", which must not be edited"));
   }
   ABSL_ASSIGN_OR_RETURN(const bool cuda, ChooseCuda(blueprint->experiment()));
-  ABSL_ASSIGN_OR_RETURN(CurveLog curves, CurveLog::Open(folder, CurvesOf(blueprint->experiment()),
-                                                        checkpoint.totals().samples()));
+  ABSL_ASSIGN_OR_RETURN(
+      CurveLog curves, CurveLog::Open(folder, CurvesOf(*blueprint), checkpoint.totals().samples()));
   const proto::LearnerState learner = std::move(*checkpoint.mutable_learner());
   std::unique_ptr<Trainer> trainer(new Trainer(std::move(blueprint), folder, std::move(checkpoint),
                                                resources, std::move(identity), std::move(curves),
@@ -60,15 +62,17 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
       identity_(std::move(identity)),
       executor_{cuda, std::bind_front(&ThreadPool::ParallelFor, &resources.pool)},
       curves_(std::move(curves)),
-      metrics_(resources.metrics, identity_.id, blueprint_->experiment()),
+      metrics_(resources.metrics, identity_.id, *blueprint_),
       totals_(checkpoint.totals()),
       agent_(*blueprint_),
-      curriculum_(blueprint_->experiment().curriculum(), plan_.envs, checkpoint.curriculum()),
+      curriculum_(blueprint_->syllabus, blueprint_->experiment().curriculum().adr(), plan_.envs,
+                  checkpoint.curriculum()),
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
       best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
 
       usage_(resources.dispatcher.Usage()),
+      exploits_(blueprint_->experiment().audit(), kAuditedEpisodes),
       origin_(Clock::now() -
               std::chrono::duration_cast<Clock::duration>(Seconds(totals_.wall_seconds()))),
       recent_{totals_} {
@@ -78,9 +82,7 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
   states_.resize(plan_.shards());
   saved_ = Summarize();
   // Otherwise a resumed run would show as a new one until its next update.
-  metrics_.Show(
-      {.summary = saved_,
-       .reward_rates = std::vector(blueprint_->experiment().rewards_size(), kNotMeasured)});
+  metrics_.Show({.summary = saved_, .conditions = versions_.back().conditions()});
 }
 
 proto::Summary Trainer::Run(const Poll& poll) {
@@ -138,14 +140,14 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   totals_.set_samples(totals_.samples() + plan_.batch_samples());
   totals_.set_undone_updates(totals_.undone_updates() + (report.stats.undone ? 1 : 0));
   CountEpisodes(round, report);
-  if (curriculum_.Advance()) {
-    LOG(INFO) << identity_.log_prefix << "reached stage " << curriculum_.stage() << " after "
-              << WithCommas(totals_.samples()) << " samples";
-  }
+  AdvanceCurriculum();
+  WarnOfExploits();
   states_ = std::move(round.states);
   AddVersion();
   NoteTime();
   report.summary = Summarize();
+  report.conditions = versions_.back().conditions();
+  report.audit = exploits_.Median();
   report.learning_rate = agent_.learning_rate();
   report.action_std = agent_.MeanActionStd();
   report.update_seconds = totals_.wall_seconds() - begun;
@@ -155,14 +157,38 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   return report;
 }
 
+void Trainer::AdvanceCurriculum() {
+  const std::vector<int> before = curriculum_.progress().stages;
+  curriculum_.Advance();
+  const std::vector<int> after = curriculum_.progress().stages;
+  for (int i = 0; i < std::ssize(after); ++i) {
+    if (after[i] == before[i]) continue;
+    LOG(INFO) << identity_.log_prefix << (after[i] > before[i] ? "reached" : "went back to")
+              << " stage " << after[i] << (i > 0 ? " of " : "")
+              << blueprint_->syllabus.tracks(i).name() << " after " << WithCommas(totals_.samples())
+              << " samples";
+  }
+}
+
+void Trainer::WarnOfExploits() {
+  if (!exploits_.is_full()) return;
+  const std::vector<std::string> warnings = exploits_.Warnings();
+  // Once, unless more goes wrong.
+  if (warnings.size() <= exploit_warnings_) return;
+  exploit_warnings_ = warnings.size();
+  for (const std::string& warning : warnings) LOG(WARNING) << identity_.log_prefix << warning;
+}
+
 void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
   std::vector<double> rewards(blueprint_->experiment().rewards_size());
+  std::vector<task::Tally> measures(blueprint_->measure_channels.size());
   double seconds = 0;
   int64_t episodes = 0;
   int64_t diverged = 0;
   for (const proto::TrainingResult& result : round.results) {
     for (const proto::EpisodeRecord& episode : result.episodes()) {
       curriculum_.Add(episode);
+      exploits_.Add(episode);
       if (episode.ending() == proto::EpisodeRecord::DIVERGED) {
         ++diverged;
         continue;
@@ -170,6 +196,10 @@ void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
       ++episodes;
       seconds += episode.steps() * blueprint_->controller.period_s;
       for (int i = 0; i < episode.term_rewards_size(); ++i) rewards[i] += episode.term_rewards(i);
+      for (int i = 0; i < episode.measures_size(); ++i) {
+        measures[i].sum += episode.measures(i).sum();
+        measures[i].count += episode.measures(i).count();
+      }
     }
   }
   if (diverged > 0 && totals_.diverged_episodes() == 0) {
@@ -181,6 +211,8 @@ void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
   totals_.set_diverged_episodes(totals_.diverged_episodes() + diverged);
   for (double& reward : rewards) reward = episodes > 0 ? reward / seconds : kNotMeasured;
   report.reward_rates = std::move(rewards);
+  for (const task::Tally& tally : measures)
+    report.measures.push_back(tally.count > 0 ? tally.sum / tally.count : kNotMeasured);
   if (episodes > 0) report.episode_seconds = seconds / static_cast<double>(episodes);
 }
 
@@ -201,7 +233,8 @@ void Trainer::AddVersion() {
   proto::PolicyVersion& version = versions_.emplace_back();
   version.set_number(totals_.updates());
   version.set_policy(policy::EncodePolicy(agent_.CurrentPolicy()));
-  *version.mutable_conditions() = blueprint_->stages[curriculum_.stage()];
+  *version.mutable_conditions() =
+      task::TrainingConditions(blueprint_->syllabus, curriculum_.progress());
   while (versions_.front().number() < plan_.VersionOf(totals_.updates())) versions_.pop_front();
   weights_sha256_ = agent_.WeightsSha256();
 }
@@ -216,15 +249,19 @@ void Trainer::NoteTime() {
 }
 
 void Trainer::UpdateBest() {
-  if (curriculum_.window_episodes() < blueprint_->experiment().curriculum().window_episodes())
+  if (curriculum_.main().window_episodes() <
+      blueprint_->experiment().curriculum().window_episodes())
     return;
   proto::Score score;
   score.set_samples(totals_.samples());
-  score.set_stage(curriculum_.stage());
-  score.set_success_rate(curriculum_.success_rate());
-  score.set_mean_return(curriculum_.mean_return());
+  score.set_stage(curriculum_.main().stage());
+  score.set_success_rate(curriculum_.main().success_rate());
+  score.set_mean_return(curriculum_.main().mean_return());
+  const auto [stages, steps] = curriculum_.progress();
+  score.set_further_steps(std::accumulate(stages.begin() + 1, stages.end(), 0) +
+                          std::accumulate(steps.begin(), steps.end(), 0));
   const auto rank = [](const proto::Score& of) {
-    return std::tuple(of.stage(), of.success_rate(), of.mean_return());
+    return std::tuple(of.stage(), of.further_steps(), of.success_rate(), of.mean_return());
   };
   if (!best_ || rank(score) >= rank(*best_)) best_ = score;
 }
@@ -255,10 +292,10 @@ proto::Summary Trainer::Summarize() const {
     summary.set_samples_per_second(
         static_cast<double>(totals_.samples() - recent_.front().samples()) / span);
   }
-  summary.set_stage(curriculum_.stage());
-  summary.set_success_rate(curriculum_.success_rate());
-  summary.set_mean_return(curriculum_.mean_return());
-  summary.set_window_episodes(curriculum_.window_episodes());
+  summary.set_stage(curriculum_.main().stage());
+  summary.set_success_rate(curriculum_.main().success_rate());
+  summary.set_mean_return(curriculum_.main().mean_return());
+  summary.set_window_episodes(curriculum_.main().window_episodes());
   summary.set_episodes(totals_.episodes());
   summary.set_diverged_episodes(totals_.diverged_episodes());
   summary.set_undone_updates(totals_.undone_updates());

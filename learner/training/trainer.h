@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "common/base/thread_pool.h"
 #include "common/rollout/blueprint.h"
+#include "common/rollout/exploits.h"
 #include "common/store/run_folder.h"
 #include "common/telemetry/metrics.h"
 #include "learner/fleet/dispatcher.h"
@@ -67,6 +68,8 @@ class Trainer {
   absl::Status Train(int64_t job, const Poll& poll);
   absl::StatusOr<UpdateReport> Update(Round round);
   void CountEpisodes(const Round& round, UpdateReport& report);
+  void AdvanceCurriculum();
+  void WarnOfExploits();
   absl::Status CheckHealth(const ppo::UpdateStats& stats);
   void AddVersion();
   void NoteTime();
@@ -97,6 +100,8 @@ class Trainer {
   absl::Status failure_;
   int wasted_updates_in_a_row_ = 0;
   FleetUsage usage_;
+  rollout::ExploitWatch exploits_;
+  size_t exploit_warnings_ = 0;
   // When the wall time would have been 0, had the run never been stopped.
   std::chrono::steady_clock::time_point origin_;
   // The totals after the updates of the last few seconds, for the throughput.

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "learner/ppo/ppo.h"
 #include "proto/report.pb.h"
+#include "proto/unit.pb.h"
 
 namespace landfall::learner {
 
@@ -27,6 +29,12 @@ struct UpdateReport {
   double episode_seconds = kNotMeasured;
   // By reward term: weighted, per second.
   std::vector<double> reward_rates;
+  // By channel of the success and measure terms.
+  std::vector<double> measures;
+  // Of the last audited episodes that succeeded.
+  std::optional<proto::ContactAudit> audit;
+  // That new episodes start under.
+  proto::Conditions conditions;
 };
 
 }  // namespace landfall::learner

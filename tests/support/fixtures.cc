@@ -59,7 +59,7 @@ policy::Policy RandomPolicy(const task::Task& task) {
 proto::PolicyVersion RandomVersion(const task::Task& task, int stage) {
   proto::PolicyVersion version;
   version.set_policy(policy::EncodePolicy(RandomPolicy(task)));
-  *version.mutable_conditions() = task.stages[stage];
+  *version.mutable_conditions() = task.Stage(stage);
   return version;
 }
 

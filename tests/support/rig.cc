@@ -51,7 +51,7 @@ Rig::Rig(const std::string& model, const Words& settings)
 void Rig::Reset(uint64_t seed) {
   environment_.Reset(state_,
                      {.random = Random(seed), .step_limit = environment_.task().episode_steps},
-                     environment_.task().stages.front());
+                     environment_.task().Stage(0));
 }
 
 const sim::Readings& Rig::Step(float action, int steps) {

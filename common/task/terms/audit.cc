@@ -23,10 +23,7 @@ Reward OfContacts(Binder& binder, double sim::ContactPeaks::* peak, double scale
 }
 
 Reward Force(Binder& binder) {
-  const mjModel& model = binder.model();
-  const double weight_n =
-      9.81 * model.body_subtreemass[model.body_rootid[binder.robot().base_body]];
-  return OfContacts(binder, &sim::ContactPeaks::force_n, 1 / weight_n);
+  return OfContacts(binder, &sim::ContactPeaks::force_n, 1 / binder.robot().weight_n);
 }
 
 Reward Slip(Binder& binder) {
@@ -74,7 +71,7 @@ Catalog<Measure> AuditMeasures() {
                    [is_peak = audit.is_peak, value = audit.bind(binder)](const View& view,
                                                                          std::span<Tally> tally) {
                      if (is_peak) {
-                       tally[0] = {std::max(tally[0].sum, value(view)), 1};
+                       tally[0].Raise(value(view));
                      } else {
                        tally[0].Add(value(view));
                      }

@@ -16,13 +16,14 @@ Randomizer Mass(Binder& binder, Quantity::Change change) {
   binder.world().patch.AddInertial(binder.model());
   std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
   std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
-  // Scaling is the one change that does not depend on the mass, and dividing would round it.
-  const bool is_scale = change(0, 1) == 0;
   return {[=](Draw& draw, sim::Plant& plant) {
     for (const ptrdiff_t body : bodies) {
       double& mass = plant.model.body_mass[body];
+      // Dividing would round a scale.
       const double factor =
-          is_scale ? draw.Next() : std::max(0.01, change(mass, draw.Next()) / mass);
+          change == Quantity::Change::kScale
+              ? draw.Next()
+              : std::max(0.01, Quantity::Changed(change, mass, draw.Next()) / mass);
       mass *= factor;
       mju_scl3(&plant.model.body_inertia[3 * body], &plant.model.body_inertia[3 * body], factor);
     }
@@ -90,6 +91,52 @@ Randomizer CentreOfMass(Binder& binder) {
   }};
 }
 
+void ScaleBody(ptrdiff_t body, double scale, mjModel& model) {
+  const auto multiply = [](mjtNum* values, int count, double by) {
+    mju_scl(values, values, by, count);
+  };
+  multiply(&model.body_ipos[3 * body], 3, scale);
+  multiply(&model.body_inertia[3 * body], 3, scale * scale);
+  const ptrdiff_t first = model.body_geomadr[body];
+  const int geoms = model.body_geomnum[body];
+  multiply(&model.geom_size[3 * first], 3 * geoms, scale);
+  multiply(&model.geom_pos[3 * first], 3 * geoms, scale);
+  multiply(&model.geom_aabb[6 * first], 6 * geoms, scale);
+  multiply(&model.geom_rbound[first], geoms, scale);
+}
+
+// All that the compiler derives from a primitive's size is proportional to it, so no recompile is
+// needed.
+Randomizer Size(Binder& binder) {
+  mjModel& model = *binder.world().model;
+  const std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+  for (const int body : bodies) {
+    const std::string name = Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
+    binder.Require(
+        body > 0 && model.body_geomnum[body] > 0 &&
+            std::count(model.body_parentid, model.body_parentid + model.nbody, body) == 0,
+        absl::StrCat("needs bodies with shapes and no children, unlike ", name));
+    for (int i = 0; i < model.body_geomnum[body]; ++i) {
+      const int type = model.geom_type[model.body_geomadr[body] + i];
+      binder.Require(
+          type >= mjGEOM_SPHERE && type <= mjGEOM_BOX,
+          absl::StrCat(
+              "needs ", name,
+              " to be of primitive shapes; a mesh would have to be copied for each environment"));
+    }
+  }
+  sim::ModelPatch& patch = binder.world().patch;
+  patch.AddInertialFrames(model);
+  patch.Add(&mjModel::geom_size, 3 * model.ngeom);
+  patch.Add(&mjModel::geom_pos, 3 * model.ngeom);
+  patch.Add(&mjModel::geom_aabb, 6 * model.ngeom);
+  patch.Add(&mjModel::geom_rbound, model.ngeom);
+  model.opt.disableflags |= mjDSBL_MIDPHASE;
+  return {[bodies](Draw& draw, sim::Plant& plant) {
+    for (const int body : bodies) ScaleBody(body, draw.Next(), plant.model);
+  }};
+}
+
 Randomizer ImuMisalignment(Binder& binder) {
   binder.world().misaligns_imu = true;
   return {[](Draw& draw, sim::Plant& plant) {
@@ -124,6 +171,10 @@ Catalog<Randomizer> BodyRandomizers() {
                   {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."},
                   {"each", kFlag, "true", "Whether each body and axis has a draw of its own."}}),
        CentreOfMass});
+  catalog.push_back(
+      {"size_scale", "Scales objects' shapes and inertias, and keeps their masses.",
+       DrawnFrom({0.01, 100}, Among("bodies", "", "Bodies of primitive shapes, with no children.")),
+       Size});
   catalog.push_back({"imu_misalignment_rad", "Turns the IMU on the base, about a random axis.",
                      DrawnFrom({0, 1}), ImuMisalignment});
   return catalog;

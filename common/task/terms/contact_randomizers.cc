@@ -29,21 +29,27 @@ void Prioritise(std::span<const int> geoms, mjModel& model) {
   for (const int geom : geoms) model.geom_priority[geom] = highest + 1;
 }
 
+std::vector<int> PairsOf(const mjModel& model, int geom) {
+  std::vector<int> pairs;
+  for (int pair = 0; pair < model.npair; ++pair) {
+    if (model.pair_geom1[pair] == geom || model.pair_geom2[pair] == geom) pairs.push_back(pair);
+  }
+  return pairs;
+}
+
 Randomizer SetContacts(Binder& binder, Columns of_geom, Columns of_pair, double unit = 1) {
   mjModel& nominal = *binder.world().model;
   const std::vector<int> geoms = binder.Select("geoms", mjOBJ_GEOM);
   Prioritise(geoms, nominal);
   binder.world().patch.Add(of_geom.field, of_geom.width * nominal.ngeom);
   binder.world().patch.Add(of_pair.field, of_pair.width * nominal.npair);
+  std::vector<std::vector<int>> pairs(geoms.size());
+  for (size_t i = 0; i < geoms.size(); ++i) pairs[i] = PairsOf(nominal, geoms[i]);
   return {[=](Draw& draw, sim::Plant& plant) {
-    mjModel& model = plant.model;
-    for (const int geom : geoms) {
+    for (size_t i = 0; i < geoms.size(); ++i) {
       const double value = unit * draw.Next();
-      of_geom.Fill(model, geom, value);
-      for (int pair = 0; pair < model.npair; ++pair) {
-        if (model.pair_geom1[pair] == geom || model.pair_geom2[pair] == geom)
-          of_pair.Fill(model, pair, value);
-      }
+      of_geom.Fill(plant.model, geoms[i], value);
+      for (const int pair : pairs[i]) of_pair.Fill(plant.model, pair, value);
     }
   }};
 }
@@ -56,10 +62,7 @@ auto Friction(ptrdiff_t of_geom, ptrdiff_t of_pair, ptrdiff_t count, int dimensi
     const auto widen = [dimensions](int& own) { own = own > 1 ? std::max(own, dimensions) : own; };
     for (const int geom : binder.Select("geoms", mjOBJ_GEOM)) {
       widen(model.geom_condim[geom]);
-      for (int pair = 0; pair < model.npair; ++pair) {
-        if (model.pair_geom1[pair] == geom || model.pair_geom2[pair] == geom)
-          widen(model.pair_dim[pair]);
-      }
+      for (const int pair : PairsOf(model, geom)) widen(model.pair_dim[pair]);
     }
     return SetContacts(binder, {&mjModel::geom_friction, 3, of_geom},
                        {&mjModel::pair_friction, 5, of_pair, count});

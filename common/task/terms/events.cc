@@ -27,9 +27,11 @@ Catalog<Event> EventTerms() {
   return {
       {"reset_joints",
        "Starts each driven joint near its default pose, within its range.",
-       {{"offset_rad", kNumber, "0.1", "The largest offset, either way.", {0, 100}}},
+       {MarkStaged({"offset_rad", kNumber, "0.1", "The largest offset, either way.", {0, 100}})},
        [](Binder& binder) -> Event {
-         return [offset = binder.Number("offset_rad")](Random& random, sim::Plant& plant) {
+         return [largest = binder.StagedValue("offset_rad")](Occasion& now) {
+           auto& [step, random, settings, plant] = now;
+           const double offset = largest.In(settings).low;
            for (int i = 0; i < plant.robot.joint_count(); ++i) {
              const policy::JointSpec& joint = plant.robot.joints[i];
              plant.data.qpos[plant.robot.position_indices[i]] =
@@ -46,8 +48,9 @@ Catalog<Event> EventTerms() {
         {"clearance_m", kNumber, "0.005", "The height of the robot's lowest point.", {0, 100}}},
        [](Binder& binder) -> Event {
          binder.Require(binder.robot().floats(), "needs a base with a free joint");
-         return [yaw = binder.Number("yaw_rad"), clearance = binder.Number("clearance_m")](
-                    Random& random, sim::Plant& plant) {
+         return [yaw = binder.Number("yaw_rad"),
+                 clearance = binder.Number("clearance_m")](Occasion& now) {
+           auto& [step, random, settings, plant] = now;
            mjtNum* pose = &plant.data.qpos[plant.robot.base_position_index];
            const double half_turn = random.Uniform(-yaw, yaw) / 2;
            const std::array<mjtNum, 4> turn = {std::cos(half_turn), 0, 0, std::sin(half_turn)};

@@ -6,13 +6,14 @@
 #include <numbers>
 
 #include "common/task/binder.h"
+#include "common/task/terms/tracking.h"
 
 namespace landfall::task {
 namespace {
 
 using enum Parameter::Kind;
 
-// When each foot should stand and when it should swing.
+// When each foot should stand and when it should swing. On a zero command, all stand.
 class Schedule {
  public:
   static std::vector<Parameter> ParametersAnd(std::vector<Parameter> others) {
@@ -43,10 +44,11 @@ class Schedule {
   template <typename Score>
   [[nodiscard]] double Mean(const View& view, Score score) const {
     double sum = 0;
+    const bool stands = IsCommandZero(view);
     for (size_t i = 0; i < phases_.size(); ++i) {
       const double strides = view.time_s * frequency_hz_ + phases_[i];
       const double progress = (strides - std::floor(strides) - stance_share_) / (1 - stance_share_);
-      sum += score(view.robot.feet[i], progress);
+      sum += score(view.robot.feet[i], stands ? -1 : progress);
     }
     return sum / static_cast<double>(phases_.size());
   }
@@ -61,7 +63,9 @@ class Schedule {
 
 Catalog<Reward> GaitRewardTerms() {
   return {
-      {"gait_contact", "The share of the feet that touch or swing as scheduled, less 0.5.",
+      {"gait_contact",
+       "The share of the feet that touch or swing as scheduled, less 0.5. On a zero command, all "
+       "should touch.",
        Schedule::ParametersAnd({}),
        [](Binder& binder) -> Reward {
          return [schedule = Schedule(binder)](const View& view) {

@@ -28,7 +28,7 @@ auto OfModel(sim::ModelPatch::Field field) {
     binder.world().patch.Add(field, binder.model().nv);
     return ForEachJoint(binder, [=](int joint, double draw, Plant& plant) {
       double& value = (plant.model.*field)[plant.robot.velocity_indices[joint]];
-      value = change(value, draw);
+      value = Quantity::Changed(change, value, draw);
     });
   };
 }
@@ -37,7 +37,7 @@ auto OfServo(std::span<double> sim::ServoSettings::* setting) {
   return [setting](Binder& binder, Quantity::Change change) {
     return ForEachJoint(binder, [=](int joint, double draw, Plant& plant) {
       double& value = (plant.servo().*setting)[joint];
-      value = change(value, draw);
+      value = Quantity::Changed(change, value, draw);
     });
   };
 }

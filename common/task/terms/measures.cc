@@ -53,6 +53,27 @@ Catalog<Measure> WalkingMeasures() {
        "For each foot, the mean of its swings' greatest heights.",
        {},
        [](Binder& binder) { return PerSwing(binder, &sim::FootReading::landed_from_m); }},
+      {"foot_lifts",
+       "How often in the episode a foot that stood spends a whole control step in the air.",
+       {},
+       [](Binder& binder) -> Measure {
+         binder.RequireFeet();
+         return {{""}, [](const View& view, std::span<Tally> total) {
+                   total[0].count = 1;
+                   for (const sim::FootReading& foot : view.robot.feet)
+                     total[0].sum += foot.lifted ? 1 : 0;
+                 }};
+       }},
+      {"drift_m",
+       "The base's greatest level distance from where it started.",
+       {},
+       [](Binder& /*binder*/) -> Measure {
+         return {{""}, [](const View& view, std::span<Tally> farthest) {
+                   const sim::Vector3& now = view.robot.base_position;
+                   farthest[0].Raise(std::hypot(now[0] - view.start_position[0],
+                                                now[1] - view.start_position[1]));
+                 }};
+       }},
   };
 }
 

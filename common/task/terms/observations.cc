@@ -25,6 +25,20 @@ Signal Reading(policy::InputSpec spec, Values Readings::* member) {
           }};
 }
 
+Signal CommandSignal(Binder& binder) {
+  const Offers& offers = binder.offers();
+  binder.Require(offers.command_size > 0, "needs a term under `commands`");
+  return {{"command", offers.command_size, "SI", offers.command_meaning},
+          [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }};
+}
+
+Observation Clock(Binder& binder) {
+  const bool rests = binder.Flag("rests");
+  return {{.kind = rests ? Feature::kRestingClock : Feature::kClock,
+           .frequency_hz = static_cast<float>(binder.Number("frequency_hz"))},
+          rests ? CommandSignal(binder) : Signal{}};
+}
+
 Catalog<Observation> MeasuredTerms() {
   using enum Parameter::Kind;
   return {
@@ -69,14 +83,7 @@ Catalog<Observation> MeasuredTerms() {
       {"command",
        "The values of all command terms.",
        {},
-       [](Binder& binder) -> Observation {
-         const Offers& offers = binder.offers();
-         binder.Require(offers.command_size > 0, "needs a term under `commands`");
-         return {{},
-                 {{"command", offers.command_size, "SI", offers.command_meaning},
-                  [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }}};
-       }},
-
+       [](Binder& binder) -> Observation { return {{}, CommandSignal(binder)}; }},
       {"last_action",
        "The previous action.",
        {},
@@ -84,11 +91,9 @@ Catalog<Observation> MeasuredTerms() {
 
       {"clock",
        "The sine and cosine of a phase that starts with the episode.",
-       {{"frequency_hz", kNumber, "", "Cycles per second.", {0.001, 1000}}},
-       [](Binder& binder) -> Observation {
-         return {{.kind = Feature::kClock,
-                  .frequency_hz = static_cast<float>(binder.Number("frequency_hz"))}};
-       }},
+       {{"frequency_hz", kNumber, "", "Cycles per second.", {0.001, 1000}},
+        {"rests", kFlag, "false", "Whether both read 0 while the whole command is exactly 0."}},
+       Clock},
   };
 }
 

@@ -9,7 +9,8 @@ using enum Parameter::Kind;
 
 std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more) {
   std::vector<Parameter> parameters = {
-      {"range", kRange, "", "What each episode draws from. One number fixes the value.", limits},
+      MarkStaged({"range", kRange, "", "What each episode draws from. One number fixes the value.",
+                  limits}),
       {"distribution",
        kChoice,
        "uniform",
@@ -35,11 +36,10 @@ void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog)
   };
   const double largest = quantity.limits.max;
   add(quantity.name + "_scale", "Scales ", {quantity.limits.min > 0 ? 0.01 : 0, 100},
-      [](double value, double draw) { return value * draw; });
+      Quantity::Change::kScale);
   add(quantity.name + "_offset" + quantity.unit_suffix, "Adds to ", {-largest, largest},
-      [](double value, double draw) { return std::max(0.0, value + draw); });
-  add(quantity.name + quantity.unit_suffix, "Sets ", quantity.limits,
-      [](double /*value*/, double draw) { return draw; });
+      Quantity::Change::kOffset);
+  add(quantity.name + quantity.unit_suffix, "Sets ", quantity.limits, Quantity::Change::kSet);
 }
 
 std::vector<int> BodiesOrBase(Binder& binder) {
@@ -55,8 +55,8 @@ sim::Vector3 RandomDirection(Random& random) {
 
 Catalog<Randomizer> RandomizerTerms() {
   Catalog<Randomizer> all;
-  for (const auto family : {BodyRandomizers, JointRandomizers, ContactRandomizers, LinkRandomizers,
-                            DisturbanceRandomizers}) {
+  for (const auto family : {BodyRandomizers, JointRandomizers, TransmissionRandomizers,
+                            ContactRandomizers, LinkRandomizers, DisturbanceRandomizers}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;

@@ -12,6 +12,7 @@ namespace landfall::task {
 
 Catalog<Randomizer> BodyRandomizers();
 Catalog<Randomizer> JointRandomizers();
+Catalog<Randomizer> TransmissionRandomizers();
 Catalog<Randomizer> ContactRandomizers();
 Catalog<Randomizer> LinkRandomizers();
 Catalog<Randomizer> DisturbanceRandomizers();
@@ -26,8 +27,12 @@ std::vector<Parameter> Among(const std::string& name, const std::string& fallbac
 
 // A number that each element has, and that a draw can scale, add to or replace.
 struct Quantity {
-  // From the element's value and a draw to its new value.
-  using Change = double (*)(double value, double draw);
+  enum class Change : uint8_t { kScale, kOffset, kSet };
+
+  static double Changed(Change change, double value, double draw) {
+    if (change == Change::kScale) return value * draw;
+    return change == Change::kOffset ? std::max(0.0, value + draw) : draw;
+  }
 
   // The types are NAME_scale, NAME_offset_UNIT and NAME_UNIT.
   std::string name;

@@ -68,6 +68,27 @@ Catalog<Reward> BaseTerms() {
          };
        }},
 
+      {"standing_speed",
+       "On a zero command, the base's planar speed in m/s plus its yaw rate in rad/s.",
+       {},
+       [](Binder& binder) -> Reward {
+         return [start = binder.RequireCommand("velocity")](const View& view) {
+           if (!IsCommandZero(view)) return 0.0;
+           return std::sqrt(SquaredPlanarVelocityError(view, start)) +
+                  std::abs(YawRateError(view, start));
+         };
+       }},
+      {"standing_feet_up",
+       "On a zero command, how many feet do not touch.",
+       {},
+       [](Binder& binder) -> Reward {
+         binder.RequireFeet();
+         return [](const View& view) {
+           if (!IsCommandZero(view)) return 0.0;
+           return static_cast<double>(
+               std::ranges::count(view.robot.feet, false, &sim::FootReading::touching));
+         };
+       }},
       {"contact",
        "How many of the geoms touch something other than the robot.",
        {{"geoms", kNames, "", "The geoms to count."}},
@@ -131,7 +152,9 @@ Catalog<Reward> RewardTerms() {
   std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
   std::ranges::move(AuditPenalties(), std::back_inserter(all));
   return WithCommonParameter(
-      {"weight", kNumber, "", "Reward per second for each unit of the term.", {-1e9, 1e9}}, all);
+      MarkStaged(
+          {"weight", kNumber, "", "Reward per second for each unit of the term.", {-1e9, 1e9}}),
+      all);
 }
 
 }  // namespace landfall::task

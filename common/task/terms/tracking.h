@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "common/task/term.h"
 
 namespace landfall::task {
@@ -15,6 +17,12 @@ inline double SquaredPlanarVelocityError(const View& view, int start) {
 
 inline double YawRateError(const View& view, int start) {
   return view.robot.base_angular_velocity[2] - view.command[start + 2];
+}
+
+// Whether the robot is told to stand.
+inline bool IsCommandZero(const View& view) {
+  return !view.command.empty() &&
+         std::ranges::all_of(view.command, [](double value) { return value == 0; });
 }
 
 }  // namespace landfall::task

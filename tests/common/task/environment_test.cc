@@ -27,7 +27,7 @@ struct Episode {
   Episode(Environment& runner, uint64_t seed, int stage = 0, int step_limit = 500)
       : environment(runner), state(runner.state_bytes()), random(seed) {
     environment.Reset(state, {.random = Random(seed), .step_limit = step_limit},
-                      environment.task().stages[stage]);
+                      environment.task().Stage(stage));
   }
 
   StepResult Step(double amplitude = 1) {
@@ -90,7 +90,7 @@ TEST(Environment, ASharedMjDataEqualsAPrivateOneBitForBit) {
     episodes.emplace_back(environment, seed, /*stage=*/2);
     std::vector<double> draws;
     for (int i = 0; i < 5; ++i) {
-      const proto::Range& range = task.stages[2].ranges(i);
+      const proto::Range& range = task.Stage(2).ranges(i);
       draws.push_back(
           Random(seed).Fork(task.randomizers[i].label).Fork(0).Uniform(range.low(), range.high()));
     }

@@ -36,7 +36,7 @@ TEST(Draws, AreSharedUnlessEachHasItsOwn) {
         {absl::StrCat("randomizers.joint_damping={range: [1, 2], joints: '*_calf_joint', each: ",
                       each ? "true}" : "false}")}));
     std::vector<std::byte> state(environment.state_bytes());
-    environment.Reset(state, {.random = Random(1), .step_limit = 9}, environment.task().stages[0]);
+    environment.Reset(state, {.random = Random(1), .step_limit = 9}, environment.task().Stage(0));
     std::set<double> values;
     environment.simulator().set_probe([&](const mjModel& model, const mjData& /*data*/) {
       values.insert(model.dof_damping + 6, model.dof_damping + 18);

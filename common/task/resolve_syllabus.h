@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/task/parameters.h"
+#include "proto/experiment.pb.h"
+#include "proto/unit.pb.h"
+
+namespace landfall::task {
+
+// A term's parameter that a stage may change.
+struct Setting {
+  std::string section;
+  std::string term;
+  Parameter parameter;
+  // In force until then.
+  Range first;
+};
+
+struct ResolvedSyllabus {
+  proto::Syllabus syllabus;
+  // Those that it numbers: the randomizers' ranges, and then the others that something changes.
+  std::vector<Setting> settings;
+};
+
+absl::StatusOr<ResolvedSyllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
+                                                 std::span<const Setting> candidates);
+
+}  // namespace landfall::task

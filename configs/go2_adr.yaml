@@ -1,0 +1,19 @@
+# The Go2 widens its own ranges: each end moves out once the policy succeeds when pinned to it.
+extends: go2_walk.yaml
+
+budget:
+  samples: 5_000_000
+
+curriculum:
+  stages: [{}]
+  adr:
+    steps: 5
+    window_episodes: 12
+    widen_above: 0.8
+    narrow_below: 0.5
+    limits:
+      mass_scale: [0.5, 1.6]
+      friction: [0.2, 1.5]
+      latency_ms: [0, 35]
+      joint_damping_scale: [0.5, 2]
+      actuator_gain_scale: [0.75, 1.25]
