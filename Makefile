@@ -26,7 +26,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet ablation soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -71,6 +71,9 @@ bench: all peer-env
 bench-fleet: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-fleet
 	$(BUILD)/bin/landfall-fleet
+
+ablation: all
+	python tests/bench/ablation.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
 soak: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-soak

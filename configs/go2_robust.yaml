@@ -3,7 +3,7 @@
 extends: go2_walk.yaml
 
 budget:
-  samples: 7_000_000
+  samples: 6_000_000
 
 robot:
   speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
@@ -27,11 +27,11 @@ observations:
     clock: {rests: true}
 
 rewards:
-  standing_speed: {weight: -1}
+  standing_speed: {weight: -3}
   standing_feet_up: {weight: -0.5}
   foot_slip_m_s: {weight: -0.05}
   action_chatter: {weight: -0.05}
-  peak_force_weights: {weight: -0.1, above: 3}
+  peak_force_weights: {weight: -0.5, above: 2.5}
 
 measures:
   foot_slip_m_s: {}
@@ -44,6 +44,7 @@ randomizers:  # these ranges are the first stage's
   com_offset_m: {range: [-0.015, 0.015]}
   friction: {range: [0.6, 1]}
   contact_time_ms: {range: [10, 14]}
+  contact_impedance: {range: [0.96, 0.98]}
 
   latency_ms: {range: [0, 10]}
   jitter_ms: {range: [0, 2]}

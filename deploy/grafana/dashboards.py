@@ -103,6 +103,8 @@ def learning() -> list[Panel]:
     losses = {"{{run}} value": run("value_loss"), "{{run}} policy": run("policy_loss")}
     steps = {"{{run}} KL": run("kl_divergence"), "{{run}} rate": run("learning_rate")}
     length = {RUN: run("episode_length_seconds")}
+    ranges = {"{{run}} {{term}} {{end}}": run("range")}
+    measures = {"{{run}} {{term}}": run("measure")}
     return [
         number("Success", "percentunit", counted("success_ratio"), "Of the last episodes.", RUN),
         number("Stage", "none", run("stage"), "Of the curriculum, from 0.", RUN),
@@ -110,6 +112,8 @@ def learning() -> list[Panel]:
         number("Time left", "s", left, "At the present rate.", RUN),
         graph("Success and the gate", "percentunit", gate, "Above the gate, the stage goes up."),
         graph("Stage", "none", {RUN: run("stage")}, "Success drops at each step, and recovers."),
+        graph("Ranges", "none", ranges, "What new episodes draw from. Stages and ADR move them."),
+        graph("Measures", "none", measures, "The means that success is judged on, and others."),
         graph("Return", "none", {RUN: counted("return")}, "The mean of the last episodes."),
         graph("Reward terms", "none", terms, "Weighted, per second of an episode."),
         graph("Episode length", "s", length, "Short episodes are ones that end in a fall."),

@@ -15,7 +15,10 @@ rewards:
   action_chatter: {weight: -0.01}
   torque_saturation: {weight: -0.1}
 measures: {penetration_mm: {}, peak_force_weights: {}}
-curriculum: {stages: [{}, {ranges: {push_m_s: [0.3, 0.6]}}, {}]}
+curriculum:
+  stages: [{}, {ranges: {push_m_s: [0.3, 0.6]}, weights: {tilt: -1}}, {}]
+  tracks: [{name: pace, window_episodes: 20, stages: [{}, {commands: {velocity: {standing_share: 0.5}}}]}]
+  adr: {pinned_share: 0.1, window_episodes: 2, limits: {force_n: [1, 20]}}
 randomizers:
   mass_scale: {range: [0.9, 1.1], each: true}
   mass_offset_kg: {range: [-0.5, 0.5], bodies: base}
@@ -63,3 +66,6 @@ randomizers:
   push_m_s: {range: [0.1, 0.3], interval_s: 0.3}
   force_n: {range: [1, 10]}
   wind_m_s: {range: [3, 6]}
+  backlash_rad: {range: [0.005, 0.02], joints: "F?_thigh_joint", each: true}
+  cable_stiffness_nm_rad: {range: [100, 200], joints: "R?_hip_joint"}
+  size_scale: {range: [1, 1.05], bodies: RL_calf}

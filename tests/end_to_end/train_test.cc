@@ -80,6 +80,30 @@ TEST_F(TrainTest, TheWeightsAreTheSameWithEveryModelOfTheRealityGapOn) {
   EXPECT_EQ(Eval("resumed").weights_sha256(), plain.weights_sha256());
 }
 
+TEST_F(TrainTest, WidenedRangesAreCheckpointedChartedAndEvaluated) {
+  const std::string adr = "configs/go2_adr.yaml";
+  const Words settings = SmallGo2() + Set({"curriculum.adr.window_episodes=3"});
+  const proto::Summary whole = Train(adr, "whole", settings + Words{"--threads", "1"});
+  Train(adr, "parts", settings + Set({"budget.samples=1500"}));
+  const double early = Eval("parts").ranges().at("latency_ms").high();
+  EXPECT_EQ(Train(adr, "parts", settings + Words{"--resume", "--workers", "2"}).weights_sha256(),
+            whole.weights_sha256());
+  const double late = Eval("parts").ranges().at("latency_ms").high();
+  EXPECT_GT(late, early);
+  const Words names = absl::StrSplit(CurveRows("parts").front(), ',');
+  const Words last = absl::StrSplit(CurveRows("parts").back(), ',');
+  EXPECT_NEAR(std::stod(last.at(std::ranges::find(names, "range/latency_ms/high") - names.begin())),
+              late, 1e-4);
+}
+
+TEST_F(TrainTest, WarnsOfAPolicyThatSinksIn) {
+  const Words soft = Set({"randomizers.contact_time_ms.range=100"});
+  Program training(Command(kGo2Walk, "soft", SmallGo2() + soft + Set({"budget.samples=6000"})));
+  training.Result<proto::Summary>();
+  EXPECT_THAT(training.errors(), HasSubstr("mm deep"));
+  EXPECT_THAT(Eval("soft").warnings(), testing::Contains(HasSubstr("mm deep")));
+}
+
 TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {
   for (const std::string lag : {"0", "1", "2"}) {
     const Words settings = SmallGo2() + Set({"rollout.lag=" + lag});

@@ -41,6 +41,10 @@ TEST_F(EvaluateTest, DependsOnTheSeedAndTheStageButNotOnThreads) {
 TEST_F(EvaluateTest, OverridesMayChangeTheConditionsButNotTheController) {
   EXPECT_EQ(Run({.overrides = {"terminations=null"}})->success_rate(), 1);
   EXPECT_THAT(Run({.overrides = {"control.action_scale=1"}}), FailsWith("another controller"));
+  const std::string other =
+      temp_.Write("other.yaml",
+                  "terminations: null\nextends: " + std::filesystem::absolute(kCartpole).string());
+  EXPECT_EQ(Run({.conditions = other})->success_rate(), 1);
 }
 
 TEST_F(EvaluateTest, AnEpisodeIsTheSameInAnyUnit) {

@@ -90,7 +90,7 @@ TEST(Environment, ASharedMjDataEqualsAPrivateOneBitForBit) {
     episodes.emplace_back(environment, seed, /*stage=*/2);
     std::vector<double> draws;
     for (int i = 0; i < 5; ++i) {
-      const proto::Range& range = task.Stage(2).ranges(i);
+      const proto::Range range = task.Stage(2).ranges(i);
       draws.push_back(
           Random(seed).Fork(task.randomizers[i].label).Fork(0).Uniform(range.low(), range.high()));
     }

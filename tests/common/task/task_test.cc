@@ -58,7 +58,8 @@ TEST(Task, TheShippedConfigsHaveTheStandardCurriculum) {
   for (const char* file : {kGo2Walk, "configs/go2_walk_cluster.yaml"}) {
     const auto task = TaskOf(file);
     std::vector<std::vector<double>> stages;
-    for (const proto::Conditions& stage : task->stages) {
+    for (int i = 0; i < task->syllabus.tracks(0).stages_size(); ++i) {
+      const proto::Conditions stage = task->Stage(i);
       stages.emplace_back();
       for (const proto::Range& range : stage.ranges())
         stages.back().insert(stages.back().end(), {range.low(), range.high()});
@@ -109,7 +110,7 @@ class TermsTest : public testing::Test {
   std::vector<double> command_ = {0.5, 0, 0.75};
   std::vector<float> action_ = {1, 2};
   std::vector<float> previous_action_ = {0.5, 4};
-  View view_{robot_, command_, action_, previous_action_, {}, 20, 0.4};
+  View view_{robot_, command_, action_, previous_action_, {}, 20, 0.4, {}, robot_.base_position};
 };
 
 TEST_F(TermsTest, RewardsHaveTheirDocumentedValues) {

@@ -1,0 +1,74 @@
+"""Trains the walking Go2 under four kinds of randomization, and scores all on wider conditions.
+
+Run it from the repository's root.
+
+Example: python tests/bench/ablation.py --bin build/bin --seeds 2
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any, TypeAlias
+
+Json: TypeAlias = dict[str, Any]
+
+NAMES = ["mass_scale", "friction", "latency_ms", "joint_damping_scale", "actuator_gain_scale"]
+NOMINAL = dict(zip(NAMES, [1, 0.8, 0, 1, 1], strict=True))
+# The last stage of go2_walk, which no variant goes beyond.
+WIDEST = dict(zip(NAMES, [[0.6, 1.4], [0.3, 1.3], [0, 20], [0.8, 1.2], [0.9, 1.1]], strict=True))
+WIDER = dict(zip(NAMES, [[0.5, 1.6], [0.2, 1.5], [0, 35], [0.5, 2], [0.75, 1.25]], strict=True))
+
+
+def only(ranges: Json) -> Json:
+    """Gives an experiment with one stage."""
+    return {"extends": "go2_walk", "curriculum": {"stages": [{"ranges": ranges}]}}
+
+
+VARIANTS: dict[str, Json] = {
+    "none": only(NOMINAL),
+    "widest from the start": only(WIDEST),
+    "staged": {"extends": "go2_walk"},
+    "ADR": {"extends": "go2_adr", "curriculum": {"adr": {"limits": WIDEST}}},
+}
+
+
+def landfall(folder: Path, *words: object) -> Json:
+    """Returns what a command prints with --json."""
+    command = [str(word) for word in (folder / "landfall", *words, "--json")]
+    result: Json = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return result
+
+
+def main() -> None:
+    """Prints a Markdown table."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--samples", type=int, default=2_500_000)
+    parser.add_argument("--episodes", type=int, default=500)
+    options = parser.parse_args()
+
+    print("| randomization | success by seed | falls by seed |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as temporary:
+        trained, wider = Path(temporary, "trained.yaml"), Path(temporary, "wider.yaml")
+        wider.write_text(json.dumps(only(WIDER)))
+        for name, experiment in VARIANTS.items():
+            successes, falls = [], []
+            for seed in range(1, options.seeds + 1):
+                settings = {"seed": seed, "budget": {"samples": options.samples}}
+                trained.write_text(json.dumps(experiment | settings))
+                run = Path(temporary, f"{name}-{seed}")
+                landfall(options.bin, "train", trained, "--out", run)
+                scoring = ["--conditions", wider, "--episodes", options.episodes]
+                report = landfall(options.bin, "eval", run, *scoring)
+                failures = report["failures"].items()
+                fallen = sum(count for cause, count in failures if cause.startswith("terminations"))
+                successes.append(f"{report['success_rate']:.1%}")
+                falls.append(f"{fallen / options.episodes:.1%}")
+            print(f"| {name} | {', '.join(successes)} | {', '.join(falls)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
