@@ -56,8 +56,9 @@ test: tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_ARGS)
 
 test-outside: all
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-replay
 	@scripts/create_env.sh tests/outside/environment.yml $(OUTSIDE_ENV)
-	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python tests/outside/outside_test.py
+	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python -m unittest discover tests/outside '*_test.py'
 
 # A second `make demo` goes on from the first one's checkpoint.
 demo: all

@@ -10,6 +10,7 @@
 #include "common/rollout/load.h"
 #include "common/rollout/preflight.h"
 #include "common/task/reference.h"
+#include "common/task/schema.h"
 #include "common/telemetry/progress.h"
 
 namespace landfall::cli {
@@ -17,8 +18,11 @@ namespace {
 
 std::string ReportText(const proto::CheckReport& report) {
   Rows rows = {
-      {"robot",
-       absl::StrFormat("%d driven joints, %.4g kg", report.joints_size(), report.mass_kg())},
+      {"robot", absl::StrFormat("%d driven joints%s, %.4g kg", report.joints_size(),
+                                report.actuators().empty()
+                                    ? ""
+                                    : absl::StrCat(" and ", report.actuators_size(), " actuators"),
+                                report.mass_kg())},
       {"control", absl::StrFormat("%.4g Hz, %d physics steps each", 1 / report.control_period_s(),
                                   report.substeps())},
       {"observations", absl::StrCat(report.actor_observations(), " for the actor, ",
@@ -47,6 +51,8 @@ std::string ReportText(const proto::CheckReport& report) {
   }
   std::string text = absl::StrCat(report.name(), "\n", Table(rows, "  "),
                                   report.rewards().empty() ? "" : Table(rewards));
+  for (const std::string& repair : report.repairs())
+    absl::StrAppend(&text, "repaired: ", repair, "\n");
   for (const proto::Finding& finding : report.findings())
     absl::StrAppend(&text, finding.fatal() ? "problem: " : "warning: ", finding.message(), "\n");
   return report.findings().empty() ? text + "ready to train\n" : text;
@@ -87,7 +93,24 @@ struct Reference {
   }
 };
 
+struct Schema {
+  static void Declare(program::Arguments& /*arguments*/) {}
+
+  static absl::Status Run(program::Output& output) {
+    // It is one JSON value as it stands.
+    output.json = false;
+    output.Print(proto::ReferenceReport(), task::JsonSchema());
+    return absl::OkStatus();
+  }
+};
+
 }  // namespace
+
+program::Command SchemaCommand() {
+  return program::MakeCommand<Schema>("schema",
+                                      "Print a JSON Schema of experiment files, for editors.",
+                                      "landfall schema > landfall.schema.json");
+}
 
 program::Command CheckCommand() {
   return program::MakeCommand<Check>(

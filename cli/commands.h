@@ -6,6 +6,7 @@
 
 namespace landfall::cli {
 
+program::Command InitCommand();
 program::Command CheckCommand();
 program::Command TrainCommand();
 program::Command EvalCommand();
@@ -14,6 +15,7 @@ program::Command SubmitCommand();
 std::vector<program::Command> ManagingCommands();
 program::Command CredentialsCommand();
 program::Command ReferenceCommand();
+program::Command SchemaCommand();
 // Completes `commands`, which must outlive it.
 program::Command CompletionCommand(const std::vector<program::Command>& commands);
 

@@ -6,8 +6,8 @@ int main(int argc, char** argv) {
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
   std::vector<landfall::program::Command> commands = ManagingCommands();
   commands.insert(commands.begin(),
-                  {CheckCommand(), TrainCommand(), EvalCommand(), SubmitCommand()});
-  commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand()});
+                  {InitCommand(), CheckCommand(), TrainCommand(), EvalCommand(), SubmitCommand()});
+  commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand(), SchemaCommand()});
   commands.push_back(CompletionCommand(commands));
   return landfall::program::RunSubcommands(
       {"landfall", "Trains robot policies in simulation, under the variety that real hardware has.",

@@ -7,6 +7,7 @@
 #include "cli/summary_text.h"
 #include "common/config/sweep.h"
 #include "common/rollout/load.h"
+#include "common/rollout/stability.h"
 #include "common/rpc/make_credentials.h"
 
 namespace landfall::cli {
@@ -57,6 +58,7 @@ struct Submit {
     std::vector<std::string> all = overrides;
     all.insert(all.end(), combination.begin(), combination.end());
     ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, all));
+    rollout::WarnIfUnstable(task);
     proto::Bundle bundle = task->bundle;
     for (const std::string& assignment : combination)
       absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);

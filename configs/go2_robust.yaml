@@ -19,7 +19,12 @@ sensors:
 commands:
   velocity: {standing_share: 0.15}
 
+signals:  # while it has been told to stand since the start
+  drift_m: "(largest(abs(command)) == 0) * (time <= 5) * clip(base_pos[:2] - initial(base_pos[:2]), -0.08, 0.08)"
+
 observations:
+  critic:
+    drift_m: {}
   actor:  # the frames let it tell delay and load
     base_ang_vel: {frames: 2}
     joint_pos: {frames: 2}
@@ -27,7 +32,8 @@ observations:
     clock: {rests: true}
 
 rewards:
-  standing_speed: {weight: -3}
+  standing_speed: {weight: -1}
+  standing_drift: {type: expression, weight: -10, value: norm(drift_m)}
   standing_feet_up: {weight: -0.5}
   foot_slip_m_s: {weight: -0.05}
   action_chatter: {weight: -0.05}
@@ -43,7 +49,7 @@ randomizers:  # these ranges are the first stage's
   payload_kg: {range: [0, 1], x_m: [-0.1, 0.1], y_m: [-0.03, 0.03], z_m: 0.08}
   com_offset_m: {range: [-0.015, 0.015]}
   friction: {range: [0.6, 1]}
-  contact_time_ms: {range: [10, 14]}
+  contact_time_ms: {range: [10, 12]}
   contact_impedance: {range: [0.96, 0.98]}
 
   latency_ms: {range: [0, 10]}

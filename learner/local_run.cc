@@ -12,6 +12,7 @@
 #include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/rollout/load.h"
+#include "common/rollout/stability.h"
 #include "common/rpc/server.h"
 #include "learner/fleet/fleet_service.h"
 #include "learner/training/open_run.h"
@@ -108,6 +109,7 @@ absl::StatusOr<proto::Summary> TrainLocally(
     const LocalRunOptions& options, const std::atomic<bool>& stop,
     const std::function<void(const proto::Summary&)>& show) {
   ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(options.experiment, options.overrides));
+  rollout::WarnIfUnstable(task);
   const auto blueprint = std::make_shared<const rollout::Blueprint>(rollout::Blueprint::Of(task));
   ABSL_RETURN_IF_ERROR(ChooseCuda(blueprint->experiment()).status());
 
@@ -138,6 +140,7 @@ absl::StatusOr<proto::Summary> TrainLocally(
                         Trainer::Create(blueprint, folder, std::move(checkpoint),
                                         {dispatcher, pool, metrics}, {.id = "local"}));
   const rollout::Plan plan(blueprint->experiment());
+  for (const std::string& repair : blueprint->bundle.repairs()) LOG(INFO) << "repaired: " << repair;
   LOG(INFO) << "training " << blueprint->experiment().name() << ": "
             << WithCommas(plan.updates() * plan.batch_samples()) << " samples, "
             << WithCommas(plan.envs) << " environments in " << plan.shards() << " shards";

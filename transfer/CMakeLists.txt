@@ -1,3 +1,3 @@
 landfall_library(landfall_transfer
-  SOURCES evaluate.cc evaluation_report.cc
+  SOURCES conditions.cc evaluate.cc evaluation_report.cc
   PUBLIC landfall_rollout landfall_store)

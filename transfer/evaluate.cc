@@ -8,8 +8,9 @@
 #include "absl/synchronization/mutex.h"
 #include "common/base/thread_pool.h"
 #include "common/rollout/evaluation_runner.h"
-#include "common/rollout/load.h"
+
 #include "common/store/run_folder.h"
+#include "transfer/conditions.h"
 #include "transfer/evaluation_report.h"
 
 namespace landfall::transfer {
@@ -53,37 +54,22 @@ absl::StatusOr<proto::EvalReport> Evaluate(const EvaluationOptions& options,
   const store::RunFolder folder(options.run);
   ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint checkpoint,
                         folder.ReadCheckpoint(options.checkpoint));
-  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(options.conditions.empty()
-                                                               ? folder.experiment_file().string()
-                                                               : options.conditions,
-                                                           options.overrides));
-  task::Progress progress = task::EndOf(task->syllabus);
-  // Hard limits may be out of any policy's reach, so a run is judged on the ranges that it learned.
-  const auto& learned = checkpoint.curriculum().widenings();
-  if (options.conditions.empty()) {
-    progress.steps.clear();
-    if (learned.size() == task->syllabus.widenings_size()) {
-      for (const auto& widening : learned) progress.steps.push_back(widening.step());
-    }
-  }
-  const int last_stage = progress.stages[0];
-  const int stage = options.stage.value_or(last_stage);
-  if (stage > last_stage) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--stage: the run has stages 0 to ", last_stage, ", not ", stage));
-  }
+  ABSL_ASSIGN_OR_RETURN(const Setting setting, SettingFor(options, checkpoint));
+  const auto& [task, conditions] = setting;
   proto::PolicyVersion version = *checkpoint.versions().rbegin();
-  progress.stages[0] = stage;
-  *version.mutable_conditions() = task::EvaluationConditions(task->syllabus, progress);
+  *version.mutable_conditions() = conditions;
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor, rollout::Actor::Create(*task, version));
   ABSL_ASSIGN_OR_RETURN(const auto episodes, RunEpisodes(task, actor, options, show));
 
   proto::EvalReport report = SummarizeEpisodes(*task, episodes);
-  report.set_stage(stage);
-  for (int i = 0; i < std::ssize(task->randomizers); ++i) {
-    proto::EvalReport::Range& range = (*report.mutable_ranges())[task->randomizers[i].name];
-    range.set_low(version.conditions().ranges(i).low());
-    range.set_high(version.conditions().ranges(i).high());
+  report.set_stage(conditions.stage());
+  for (int i = 0; i < conditions.ranges_size(); ++i) {
+    const bool is_randomizer = i < std::ssize(task->randomizers);
+    proto::EvalReport::Range& range =
+        (*report.mutable_ranges())[is_randomizer ? task->randomizers[i].name
+                                                 : task->syllabus.keys(i)];
+    range.set_low(conditions.ranges(i).low());
+    range.set_high(conditions.ranges(i).high());
   }
   report.set_seed(options.seed);
   report.set_engine("mujoco");

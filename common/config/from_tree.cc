@@ -99,6 +99,13 @@ absl::Status Store(const Tree& tree, const KeyPath& path, const FieldDescriptor*
     add ? access.AddString(&message, field, text) : access.SetString(&message, field, text);
     return absl::OkStatus();
   }
+  if (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
+    const std::optional<bool> flag =
+        tree.kind == Kind::kScalar ? ParseFlag(tree.text) : std::nullopt;
+    if (!flag) return path.Error("must be true or false, not " + tree.Describe());
+    access.SetBool(&message, field, *flag);
+    return absl::OkStatus();
+  }
   const bool whole = field->cpp_type() != FieldDescriptor::CPPTYPE_DOUBLE;
   ABSL_ASSIGN_OR_RETURN(const double number, ReadNumber(tree, path, rule, whole));
   if (!whole) {

@@ -30,6 +30,9 @@ proto::Value FieldValue(const Message& message, const FieldDescriptor* field, in
       value.set_text(single ? access.GetString(message, field)
                             : access.GetRepeatedString(message, field, index));
       break;
+    case FieldDescriptor::CPPTYPE_BOOL:
+      value.set_flag(access.GetBool(message, field));
+      break;
     case FieldDescriptor::CPPTYPE_INT32:
       value.set_number(single ? access.GetInt32(message, field)
                               : access.GetRepeatedInt32(message, field, index));

@@ -11,30 +11,48 @@ namespace landfall::policy {
 // Workers run the network between them on a batch; PolicyRunner runs it for one robot. Immutable.
 class Controller {
  public:
+  // `spec` must satisfy IsValid.
   explicit Controller(ControllerSpec spec);
+
+  // Whether its parts fit one another.
+  static bool IsValid(const ControllerSpec& spec);
 
   [[nodiscard]] const ControllerSpec& spec() const { return spec_; }
   [[nodiscard]] int input_size() const { return observer_.input_size(); }
-  [[nodiscard]] int memory_size() const {
-    return observer_.memory_size() + (shapes_targets_ ? action_size() : 0);
-  }
+  [[nodiscard]] int memory_size() const { return memory_size_; }
   [[nodiscard]] int observation_size() const { return observer_.observation_size(); }
-  [[nodiscard]] int action_size() const { return static_cast<int>(spec_.joints.size()); }
+  [[nodiscard]] int action_size() const { return spec_.action_size(); }
+  [[nodiscard]] int target_size() const { return static_cast<int>(spec_.joints.size()); }
 
   // Call it once a step, since it also notes the history in `memory`.
   void Observe(std::span<const float> inputs, std::span<float> memory,
-               std::span<float> observation) const {
-    observer_.Observe(inputs, memory, observation);
-  }
+               std::span<float> observation) const;
 
   // Clips `action` in place, gives the joint targets for it and moves `memory` on by one period.
   void Act(std::span<float> action, std::span<float> memory, std::span<float> targets) const;
 
  private:
+  // What follows the observer's part of the memory. Each is by joint, or empty if it is not needed.
+  struct Memory {
+    // The last targets, less the neutral ones.
+    std::span<float> shaped;
+    // For steps: the targets before shaping, the last measured positions, and 1 once there are any.
+    std::span<float> stepped;
+    std::span<float> measured;
+    std::span<float> has_begun;
+  };
+
+  [[nodiscard]] Memory PartsOf(std::span<float> memory) const;
+  void StepTool(std::span<const float> action, std::span<float> stepped) const;
+
   ControllerSpec spec_;
   Observer observer_;
-  // If so, the last targets, less the neutral ones, follow the observer's memory.
-  bool shapes_targets_;
+  size_t shaped_size_;
+  size_t stepped_size_;
+  int memory_size_;
+  // By joint: its action, or -1 if the tool's steps move it.
+  std::vector<int> action_of_;
+  Quaternion held_orientation_{};
 };
 
 }  // namespace landfall::policy

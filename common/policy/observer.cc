@@ -30,35 +30,57 @@ void AddHistory(size_t size, float* memory, std::span<float> frames) {
   std::copy_n(frames.begin(), frames.size() - size, memory + 1);
 }
 
+bool HasJointInput(const ControllerSpec& spec) {
+  return spec.joint_input >= 0 && spec.joint_input < std::ssize(spec.inputs);
+}
+
+// `size` is that of a position or of an orientation, whichever is needed.
+bool IsPlace(const ControllerSpec& spec, int place, int size) {
+  if (place >= 0)
+    return place < std::ssize(spec.inputs) &&
+           (spec.inputs[place].size == size || spec.inputs[place].size == 7);
+  if (place == FeatureSpec::kOrigin) return true;
+  return HasJointInput(spec) && !spec.tool.links.empty() &&
+         (place == FeatureSpec::kTool ||
+          (place == FeatureSpec::kToolTarget && spec.steps.space != StepSpec::Space::kNone));
+}
+
 }  // namespace
 
 Observer::Observer(const ControllerSpec& spec) : period_s_(static_cast<float>(spec.period_s)) {
-  std::vector<int> input_starts;
   for (const InputSpec& input : spec.inputs) {
-    input_starts.push_back(input_size_);
+    input_starts_.push_back(input_size_);
     input_size_ += input.size;
   }
-  const int actions = static_cast<int>(spec.joints.size());
+  input_starts_.push_back(input_size_);
+  const int actions = spec.action_size();
   for (const FeatureSpec& wanted : spec.features) {
     Feature& feature = features_.emplace_back(Feature{.spec = wanted});
     switch (wanted.kind) {
       case Kind::kInput:
         feature.size = spec.inputs[wanted.input].size;
-        feature.source = input_starts[wanted.input];
+        feature.source = input_starts_[wanted.input];
         feature.spec.offset.resize(feature.size);
         break;
       case Kind::kGravity:
         feature.size = 3;
-        feature.source = input_starts[wanted.input];
+        feature.source = input_starts_[wanted.input];
+        break;
+      case Kind::kOffset:
+      case Kind::kTurn:
+        feature.size = 3;
+        break;
+      case Kind::kAxes:
+        feature.size = 6;
+        break;
+      case Kind::kLead:
+        feature.size = spec.inputs[spec.joint_input].size;
         break;
       case Kind::kLastAction:
         feature.size = actions;
         feature.source = std::exchange(memory_size_, memory_size_ + actions);
         break;
       case Kind::kRestingClock:
-        feature.gate = input_starts[wanted.input];
-        feature.gate_size = spec.inputs[wanted.input].size;
-        [[fallthrough]];
       case Kind::kClock:
         feature.size = 2;
         feature.source = memory_size_++;
@@ -81,6 +103,14 @@ bool Observer::IsValid(const ControllerSpec& spec) {
   const auto fits = [&spec](const FeatureSpec& feature) {
     if (feature.frames < 1 || feature.frames > kMostFrames) return false;
     if (feature.kind == Kind::kLastAction || feature.kind == Kind::kClock) return true;
+    if (feature.kind == Kind::kLead)
+      return HasJointInput(spec) && spec.steps.space != StepSpec::Space::kNone;
+    if (feature.kind == Kind::kOffset || feature.kind == Kind::kTurn ||
+        feature.kind == Kind::kAxes) {
+      const int needed = feature.kind == Kind::kOffset ? 3 : 4;
+      return IsPlace(spec, feature.input, needed) && IsPlace(spec, feature.other, needed) &&
+             feature.knee >= 0;
+    }
     if (feature.input < 0 || feature.input >= std::ssize(spec.inputs)) return false;
     const int size = spec.inputs[feature.input].size;
     if (feature.kind == Kind::kGravity) return size == 4;
@@ -92,8 +122,35 @@ bool Observer::IsValid(const ControllerSpec& spec) {
          std::ranges::all_of(spec.inputs, is_sized) && std::ranges::all_of(spec.features, fits);
 }
 
+Pose Observer::PoseOf(int place, std::span<const float> inputs, const ArmState& arm) const {
+  if (place == FeatureSpec::kOrigin) return {};
+  if (place < 0) return place == FeatureSpec::kTool ? arm.tool : arm.tool_target;
+  const std::span<const float> values = Input(inputs, place);
+  Pose pose;
+  if (values.size() != 4) std::ranges::copy(values.first(3), pose.position.begin());
+  if (values.size() == 3) return pose;
+  float squares = 1e-12F;
+  for (const float value : values.last(4)) squares += value * value;
+  for (size_t i = 0; i < 4; ++i) pose.orientation[i] = values.last(4)[i] / std::sqrt(squares);
+  return pose;
+}
+
+void Observer::ObservePlaces(const FeatureSpec& feature, std::span<const float> inputs,
+                             const ArmState& arm, float* out) const {
+  const Pose to = PoseOf(feature.input, inputs, arm);
+  if (feature.kind == Kind::kAxes) {
+    std::ranges::copy(Rotated(to.orientation, {1, 0, 0}), out);
+    std::ranges::copy(Rotated(to.orientation, {0, 1, 0}), out + 3);
+    return;
+  }
+  const Pose from = PoseOf(feature.other, inputs, arm);
+  const Vector way = feature.kind == Kind::kOffset ? Difference(to.position, from.position)
+                                                   : Turn(from.orientation, to.orientation);
+  std::ranges::copy(feature.knee > 0 ? Scaled(way, 1 / (feature.knee + Length(way))) : way, out);
+}
+
 void Observer::Observe(std::span<const float> inputs, std::span<float> memory,
-                       std::span<float> observation) const {
+                       std::span<float> observation, const ArmState& arm) const {
   float* out = observation.data();
   for (const Feature& feature : features_) {
     switch (feature.spec.kind) {
@@ -105,15 +162,23 @@ void Observer::Observe(std::span<const float> inputs, std::span<float> memory,
       case Kind::kGravity:
         GravityInBodyFrame(&inputs[feature.source], out);
         break;
+      case Kind::kOffset:
+      case Kind::kTurn:
+      case Kind::kAxes:
+        ObservePlaces(feature.spec, inputs, arm, out);
+        break;
+      case Kind::kLead:
+        for (int i = 0; i < feature.size; ++i) out[i] = arm.targets[i] - arm.positions[i];
+        break;
       case Kind::kLastAction:
         std::copy_n(&memory[feature.source], feature.size, out);
         break;
       case Kind::kRestingClock:
       case Kind::kClock: {
         const float angle = 2 * std::numbers::pi_v<float> * memory[feature.source];
-        const bool rests = feature.gate_size > 0 &&
-                           std::ranges::count(inputs.subspan(feature.gate, feature.gate_size),
-                                              0.0F) == feature.gate_size;
+        const bool rests = feature.spec.kind == Kind::kRestingClock &&
+                           std::ranges::all_of(Input(inputs, feature.spec.input),
+                                               [](float value) { return value == 0; });
         out[0] = rests ? 0 : std::sin(angle);
         out[1] = rests ? 0 : std::cos(angle);
         break;

@@ -39,15 +39,27 @@ void Fields(Archive& archive, T& value) {
   if constexpr (std::is_same_v<Plain, Policy>) {
     archive(value.controller, value.actor, value.log_std);
   } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
-    archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features);
+    archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features,
+            value.tool, value.steps, value.joint_input);
+  } else if constexpr (std::is_same_v<Plain, ToolSpec>) {
+    archive(value.links, value.pose.position, value.pose.orientation);
+  } else if constexpr (std::is_same_v<Plain, ToolSpec::Link>) {
+    archive(value.joint, value.slides, value.reference, value.anchor, value.axis);
+  } else if constexpr (std::is_same_v<Plain, StepSpec>) {
+    archive(value.space, value.rotation, value.tool_step_m, value.tool_step_rad, value.damping,
+            value.largest_lead);
+  } else if constexpr (std::is_same_v<Plain, Vector> || std::is_same_v<Plain, Quaternion>) {
+    for (auto& number : value) archive(number);
   } else if constexpr (std::is_same_v<Plain, JointSpec>) {
     archive(value.name, value.kp, value.kd, value.default_position, value.action_scale,
             value.lower_limit, value.upper_limit, value.torque_limit, value.speed_limit,
-            value.smoothing, value.mode);
+            value.smoothing, value.mode, value.lookahead_s, value.acceleration_limit,
+            value.jerk_limit, value.torque_rate_limit, value.compensates_gravity);
   } else if constexpr (std::is_same_v<Plain, InputSpec>) {
     archive(value.name, value.size, value.unit, value.frame, value.privileged);
   } else if constexpr (std::is_same_v<Plain, FeatureSpec>) {
-    archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames);
+    archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames, value.other,
+            value.knee);
   } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
     archive(value.input_mean, value.input_scale, value.input_clip, value.layers);
   } else {
@@ -56,7 +68,7 @@ void Fields(Archive& archive, T& value) {
 }
 
 template <typename T>
-concept Sequence = requires { typename T::value_type; };
+concept Sequence = requires(T values) { values.push_back({}); };
 
 class Writer {
  public:
@@ -123,16 +135,9 @@ class Reader {
 
 bool IsConsistent(const Policy& policy) {
   const ControllerSpec& spec = policy.controller;
-  const auto is_usable = [](const JointSpec& joint) {
-    return joint.lower_limit <= joint.upper_limit && joint.torque_limit >= 0 &&
-           joint.speed_limit > 0 && joint.smoothing >= 0 && joint.smoothing <= 1 &&
-           joint.mode <= JointSpec::Mode::kTorque;
-  };
-  return Observer::IsValid(spec) && spec.period_s > 0 && spec.action_clip > 0 &&
-         std::ranges::all_of(spec.joints, is_usable) && policy.actor.input_clip > 0 &&
-         policy.log_std.size() == spec.joints.size() &&
-         policy.actor.Connects(Observer(spec).observation_size(),
-                               static_cast<int>(spec.joints.size()));
+  return Controller::IsValid(spec) && policy.actor.input_clip > 0 &&
+         std::ssize(policy.log_std) == spec.action_size() &&
+         policy.actor.Connects(Observer(spec).observation_size(), spec.action_size());
 }
 
 }  // namespace
@@ -184,7 +189,7 @@ std::optional<ControllerSpec> DecodeController(std::string_view bytes) {
   ControllerSpec spec;
   Reader read(bytes);
   read(spec);
-  if (!read.ReadExactlyAll() || !Observer::IsValid(spec)) return std::nullopt;
+  if (!read.ReadExactlyAll() || !Controller::IsValid(spec)) return std::nullopt;
   return spec;
 }
 

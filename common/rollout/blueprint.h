@@ -16,7 +16,7 @@ struct Blueprint {
   static Blueprint Of(const std::shared_ptr<const task::Task>& task);
 
   [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
-  [[nodiscard]] int action_size() const { return static_cast<int>(controller.joints.size()); }
+  [[nodiscard]] int action_size() const { return controller.action_size(); }
 
   proto::Bundle bundle;
   policy::ControllerSpec controller;

@@ -11,6 +11,9 @@ proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task) {
   proto::CheckReport report;
   report.set_name(task->experiment().name());
   for (const policy::JointSpec& joint : world.robot.joints) report.add_joints(joint.name);
+  for (const policy::JointSpec& actuator : world.robot.actuators)
+    report.add_actuators(actuator.name);
+  *report.mutable_repairs() = task->bundle.repairs();
   report.set_mass_kg(
       world.model->body_subtreemass[world.model->body_rootid[world.robot.base_body]]);
   report.set_control_period_s(world.period_s());

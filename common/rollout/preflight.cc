@@ -84,12 +84,17 @@ class Preflight {
     for (const std::string& input : report_.privileged_actor_inputs()) {
       Find("privileged",
            absl::StrCat("the actor reads ", input,
-                        ", which a robot cannot measure; move it to observations.critic"));
+                        ", which a robot cannot measure; move it to observations.critic, or "
+                        "declare it under `signals` as measurable"));
     }
     try {
       // Nothing else means much in a simulation that buzzes.
       if (!IsStable()) return;
-      CheckPose();
+      CheckPose(task_.Stage(0), "");
+      const proto::Conditions last =
+          task::TrainingConditions(task_.syllabus, task::EndOf(task_.syllabus));
+      if (!Has("pose") && !Has("penetration")) CheckPose(last, "at the last stage, ");
+      CheckNarrowing(last);
       SizeRewards();
       for (int i = 0; i < std::ssize(task_.randomizers); ++i) CheckEffect(i);
     } catch (const sim::MujocoError& error) {
@@ -108,6 +113,10 @@ class Preflight {
     finding.set_fatal(fatal);
   }
 
+  [[nodiscard]] bool Has(std::string_view check) const {
+    return std::ranges::count(report_.findings(), check, &proto::Finding::check) > 0;
+  }
+
   [[nodiscard]] int StepsIn(double seconds) const {
     return static_cast<int>(std::ceil(seconds / task_.world.period_s()));
   }
@@ -117,17 +126,26 @@ class Preflight {
     const double load = WorstIntegrationLoad(environment_);
     report_.set_integration_load(load);
     if (load < 1) return true;
-    Find("timestep",
-         absl::StrFormat("the gains are %.2g times what this timestep can integrate, at the ends "
-                         "of their ranges; lower physics.timestep_ms "
-                         "to under %.2g, lower robot.kd and kp or a spring's stiffness, or give "
-                         "the joints armature",
-                         load, 1000 * task_.world.model->opt.timestep / load),
-         /*fatal=*/true);
+    Find("timestep", InstabilityText(task_, load), /*fatal=*/true);
     return false;
   }
 
-  void CheckPose() {
+  // A range that was written for the whole run, under inherited stages.
+  void CheckNarrowing(const proto::Conditions& last) {
+    for (int i = 0; i < std::ssize(task_.randomizers); ++i) {
+      const proto::Range& first = task_.syllabus.ranges(i);
+      const proto::Range& end = last.ranges(i);
+      if (end.low() < first.low() || end.high() > first.high() ||
+          (end.low() == first.low() && end.high() == first.high()))
+        continue;
+      Find("stages",
+           absl::StrCat("the stages narrow randomizers.", task_.randomizers[i].name, " from [",
+                        first.low(), ", ", first.high(), "] to [", end.low(), ", ", end.high(),
+                        "]; set its range under curriculum.stages too"));
+    }
+  }
+
+  void CheckPose(const proto::Conditions& conditions, const std::string& when) {
     const sim::Robot& robot = task_.world.robot;
     task::Tally depth_m;
     environment_.simulator().set_probe([&](const mjModel& /*model*/, const mjData& data) {
@@ -139,42 +157,48 @@ class Preflight {
       }
       depth_m.Add(deepest);
     });
-    Trial still(environment_, task::EvaluationConditions(task_.syllabus, {}), 1, 0);
+    Trial still(environment_, conditions, 1, 0);
     const StepOutcome outcome = still.Run(StepsIn(2), deadline_);
     environment_.simulator().set_probe(nullptr);
 
+    if (outcome != StepOutcome::kDiverged && task_.experiment().robot().balances()) return;
     if (outcome == StepOutcome::kDiverged) {
       Find("pose",
-           "the physics diverges under zero actions; look for shapes that overlap at the start, or "
-           "lower physics.timestep_ms",
+           when +
+               "the physics diverges under zero actions; look for shapes that overlap at the "
+               "start, or "
+               "lower physics.timestep_ms",
            /*fatal=*/true);
     } else if (outcome == StepOutcome::kTerminated) {
       const proto::EpisodeRecord record = still.Record();
       Find("pose",
-           absl::StrFormat("holding the default pose ends in terminations.%s after %.2f s; unless "
-                           "the robot has to balance, raise robot.kp or change robot.default_pose",
-                           task_.terminations[record.termination()].name,
-                           record.steps() * task_.world.period_s()));
+           when + absl::StrFormat(
+                      "holding the default pose ends in terminations.%s after %.2f s; raise "
+                      "robot.kp or change robot.default_pose, or set robot.balances",
+                      task_.terminations[record.termination()].name,
+                      record.steps() * task_.world.period_s()));
     } else {
-      CheckSag();
+      CheckSag(when);
     }
     if (depth_m.sum > kDeepestM * depth_m.count) {
       Find("penetration",
-           absl::StrFormat("at rest the robot is %.1f mm deep in what it touches; lower the time "
-                           "constant of its solref, or contact_time_ms",
-                           1000 * depth_m.sum / depth_m.count));
+           when + absl::StrFormat(
+                      "at rest the robot is %.1f mm deep in what it touches; lower the time "
+                      "constant of its solref, or contact_time_ms",
+                      1000 * depth_m.sum / depth_m.count));
     }
   }
 
-  void CheckSag() {
+  void CheckSag(const std::string& when) {
     const std::vector<double>& positions = environment_.simulator().readings().joint_position;
     for (size_t i = 0; i < positions.size(); ++i) {
       const policy::JointSpec& joint = task_.world.robot.joints[i];
       const double sag = std::abs(positions[i] - joint.default_position);
       if (joint.mode != policy::JointSpec::Mode::kPosition || sag < kLargestSag) continue;
-      Find("pose", absl::StrFormat(
-                       "%s sags %.2f from its default pose; raise robot.kp or robot.torque_limit",
-                       joint.name, sag));
+      Find("pose",
+           when + absl::StrFormat(
+                      "%s sags %.2f from its default pose; raise robot.kp or robot.torque_limit",
+                      joint.name, sag));
       return;
     }
   }
@@ -202,30 +226,58 @@ class Preflight {
     }
   }
 
+  // Whether the two ends part before either episode is over. If not, they may have diverged.
+  bool Differ(const proto::Conditions& last, int index, task::Range ends, int seed) {
+    Trial low(environment_, task::Pinned(last, index, ends.low), seed, exploration());
+    Trial high(environment_, task::Pinned(last, index, ends.high), seed, exploration());
+    bool differ = false;
+    // A little longer than it takes them to part, in case one is about to diverge.
+    for (int step = 0; step < (differ ? StepsIn(0.5) : StepsIn(5)) && absl::Now() < deadline_;
+         ++step) {
+      const StepOutcome at_low = low.Step();
+      const std::vector<double> trace = low.Trace();
+      const StepOutcome at_high = high.Step();
+      if (at_low == StepOutcome::kDiverged || at_high == StepOutcome::kDiverged) {
+        // One cause would make every later trial diverge too.
+        if (at_low != at_high || !Has("divergence")) {
+          Find("divergence",
+               absl::StrCat("the physics diverges at the last stage with randomizers.",
+                            task_.randomizers[index].name, " at ",
+                            at_low == StepOutcome::kDiverged ? ends.low : ends.high,
+                            "; narrow the ranges, or lower physics.timestep_ms"),
+               /*fatal=*/true);
+        }
+        return true;
+      }
+      // What only a fall shows is nothing that a policy could learn from.
+      if (at_low != StepOutcome::kContinued && at_high != StepOutcome::kContinued) break;
+      differ = differ || !std::ranges::equal(trace, high.Trace(), [](double a, double b) {
+                 return std::abs(a - b) < kLeastEffect;
+               });
+      if (at_low != at_high) return true;
+    }
+    return differ;
+  }
+
   void CheckEffect(int index) {
-    const task::Range widest = task::WidestRange(task_.syllabus, index);
-    if (widest.low == widest.high) return;
+    task::Range ends = task::WidestRange(task_.syllabus, index);
+    if (ends.low == ends.high &&
+        task::TypeOf(task_.experiment().randomizers(index)).ends_with("_scale"))
+      ends.low = 1;
+    if (ends.low == ends.high) return;
     const proto::Conditions last =
         task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));
     const std::string name = "randomizers." + task_.randomizers[index].name;
-    // Several episodes, since some act seldom.
-    for (int seed = 0; seed < 4; ++seed) {
-      Trial low(environment_, task::Pinned(last, index, widest.low), seed, exploration());
-      Trial high(environment_, task::Pinned(last, index, widest.high), seed, exploration());
-      for (int step = 0; step < std::min(task_.episode_steps, StepsIn(5)); ++step) {
-        if (absl::Now() > deadline_) return Find("time", "there was no time to try " + name);
-        if (low.Step() == StepOutcome::kDiverged) break;
-        const std::vector<double> trace = low.Trace();
-        if (high.Step() == StepOutcome::kDiverged) return;
-        if (!std::ranges::equal(trace, high.Trace(),
-                                [](double a, double b) { return std::abs(a - b) < kLeastEffect; }))
-          return;
-      }
+    // Many episodes, since some act seldom.
+    for (int seed = 0; seed < 12; ++seed) {
+      if (Differ(last, index, ends, seed)) return;
+      if (absl::Now() < deadline_) continue;
+      if (seed < 4) return Find("time", "there was no time to try " + name);
+      break;
     }
-    Find("randomizer",
-         absl::StrCat(name, " changes nothing between ", widest.low, " and ", widest.high,
-                      "; see whether it scales a 0, a later one sets the same value, or what it "
-                      "names is ever touched or read"));
+    Find("randomizer", absl::StrCat(name, " changes nothing between ", ends.low, " and ", ends.high,
+                                    "; see whether it scales a 0, a later one sets the same value, "
+                                    "or what it names is ever touched or read"));
   }
 
   const task::Task& task_;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "absl/log/log.h"
+#include "absl/strings/str_format.h"
 #include "common/task/syllabus.h"
 
 namespace landfall::rollout {
@@ -79,6 +81,28 @@ double WorstIntegrationLoad(task::Environment& environment) {
     if (at_low > worst) worst = load_at(widest.low);
   }
   return worst;
+}
+
+std::string InstabilityText(const task::Task& task, double load) {
+  const bool is_explicit = (task.world.model->opt.disableflags & mjDSBL_EULERDAMP) != 0;
+  return absl::StrFormat(
+      "the gains are %.2g times what this timestep can integrate, at the ends of their ranges; set "
+      "physics.timestep_ms to %.4g, lower robot.kd and kp or a spring's stiffness, or raise "
+      "robot.armature_kg_m2%s",
+      load, 1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),
+      is_explicit ? ". If the cause is a joint's or a cable's damping, take eulerdamp out of "
+                    "physics.disable"
+                  : "");
+}
+
+void WarnIfUnstable(const std::shared_ptr<const task::Task>& task) {
+  try {
+    task::Environment environment(task);
+    if (const double load = WorstIntegrationLoad(environment); load >= 1)
+      LOG(WARNING) << InstabilityText(*task, load);
+  } catch (const sim::MujocoError& error) {
+    LOG(WARNING) << "MuJoCo cannot start an episode at the ends of the ranges: " << error.what();
+  }
 }
 
 }  // namespace landfall::rollout

@@ -10,4 +10,10 @@ namespace landfall::rollout {
 // often turn the blow-up into a buzz that nothing else reports.
 double WorstIntegrationLoad(task::Environment& environment);
 
+// What is wrong at a load of 1 or more, and how to mend it.
+std::string InstabilityText(const task::Task& task, double load);
+
+// For the commands that train without a whole preflight.
+void WarnIfUnstable(const std::shared_ptr<const task::Task>& task);
+
 }  // namespace landfall::rollout

@@ -1,4 +1,6 @@
 landfall_library(landfall_sim
-  SOURCES contact_audit.cc geometry.cc handles.cc link.cc model.cc model_files.cc model_patch.cc
-          motor.cc names.cc robot.cc servo.cc simulator.cc stepper.cc
-  PUBLIC landfall_config landfall_policy mujoco::mujoco)
+  SOURCES contact_audit.cc gauges.cc geometry.cc handles.cc link.cc model.cc model_files.cc
+          model_patch.cc motor.cc names.cc robot.cc scene.cc servo.cc servo_specs.cc simulator.cc
+          stepper.cc terrain.cc tool.cc urdf/convert.cc urdf/inertia.cc urdf/meshes.cc urdf/parse.cc
+  PUBLIC landfall_config landfall_policy mujoco::mujoco
+  PRIVATE tinyxml2::tinyxml2)

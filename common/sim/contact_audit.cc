@@ -37,6 +37,12 @@ bool IsRobotsContact(const mjContact& contact, const Robot& robot) {
          robot.owns_geom[first] != robot.owns_geom[second];
 }
 
+bool InvolvesRobot(const mjContact& contact, const Robot& robot) {
+  return contact.exclude == 0 && std::ranges::any_of(contact.geom, [&robot](int geom) {
+           return geom >= 0 && robot.owns_geom[geom];
+         });
+}
+
 void AuditContacts(const mjModel& model, const mjData& data, const Robot& robot,
                    ContactPeaks& peaks) {
   double force_n = 0;

@@ -2,10 +2,25 @@
 
 #include <mujoco/mujoco.h>
 
+#include "common/sim/terrain.h"
+
 namespace landfall::sim {
 
 // The world height of a geom's lowest point, from the poses in `data`. Exact for spheres, capsules,
-// cylinders and boxes; other shapes count as their bounding box.
+// cylinders, boxes and meshes; other shapes count as their bounding box.
 double LowestPoint(const mjModel& model, const mjData& data, int geom);
+
+// That above the ground under the geom's centre.
+inline double Clearance(const mjModel& model, const mjData& data, const Ground& ground, int geom) {
+  const mjtNum* centre = &data.geom_xpos[ptrdiff_t{3} * geom];
+  return LowestPoint(model, data, geom) - ground.HeightAt(centre[0], centre[1]);
+}
+
+// Sets the joints that follow others to where those put them.
+void FollowMimics(const mjModel& model, mjData& data);
+
+inline bool Collides(const mjModel& model, int geom) {
+  return (model.geom_contype[geom] | model.geom_conaffinity[geom]) != 0;
+}
 
 }  // namespace landfall::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +10,7 @@
 namespace landfall::sim {
 
 // A link carries one signal between the robot and the controller. The first is the targets'.
+// After these come the experiment's measurable signals.
 inline constexpr std::array<std::string_view, 5> kLinkNames = {"action", "joint_pos", "joint_vel",
                                                                "base_ang_vel", "base_quat"};
 
@@ -34,6 +36,8 @@ struct LinkSpec {
   };
 
   [[nodiscard]] double DrawDelay(const Link& link, Random& random) const;
+
+  std::string name;
 
   bool is_randomized = false;
   // The oldest that a value can be when it is used.

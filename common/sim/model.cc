@@ -16,6 +16,8 @@
 #include "common/base/text.h"
 #include "common/config/key_error.h"
 #include "common/sim/model_files.h"
+#include "common/sim/scene.h"
+#include "common/sim/urdf/convert.h"
 
 namespace landfall::sim {
 namespace {
@@ -36,32 +38,6 @@ absl::Status ModelError(const fs::path& path, const ModelFiles& files, std::stri
   return key.Error(absl::StrCat(path.filename().string(), ": ", line));
 }
 
-// A plane at height 0 that every colliding geom collides with.
-void AddGround(mjSpec& spec) {
-  mjsGeom* ground = mjs_addGeom(mjs_findBody(&spec, "world"), nullptr);
-  // The model's top-level defaults are for its own links.
-  const mjsGeom inherited = *ground;
-  mjsGeom plain;
-  mjs_defaultGeom(&plain);
-  ground->type = mjGEOM_PLANE;
-  ground->size[0] = ground->size[1] = 0;
-  ground->size[2] = 1;
-  std::ranges::copy(plain.pos, ground->pos);
-  std::ranges::copy(plain.quat, ground->quat);
-  std::ranges::copy(plain.fromto, ground->fromto);
-  ground->alt = plain.alt;
-  ground->priority = plain.priority;
-  ground->condim = std::max(inherited.condim, plain.condim);
-  ground->contype = ground->conaffinity = 0x7FFFFFFF;
-}
-
-// They would not fit a model that has gained joints.
-void DeleteKeyframes(mjSpec& spec) {
-  while (mjsElement* key = mjs_firstElement(&spec, mjOBJ_KEY)) {
-    if (mjs_delete(&spec, key) != 0) return;
-  }
-}
-
 absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
                                  std::span<const ModelEdit> edits) {
   RouteMujocoErrors();
@@ -69,6 +45,7 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
   try {
     const SpecPtr spec(mj_parseXML(path.c_str(), files.vfs(), report.data(), report.size()));
     if (spec == nullptr) return ModelError(path, files, report.data());
+
     if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr)
       return ModelError(path, files, "plugins are not allowed");
     for (const ModelEdit& edit : edits) edit(*spec);
@@ -78,6 +55,16 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
   } catch (const MujocoError& error) {
     return ModelError(path, files, error.what());
   }
+}
+
+absl::StatusOr<std::optional<urdf::Conversion>> ConvertIfUrdf(const fs::path& path) {
+  const config::KeyPath key{"robot", "model"};
+  const absl::StatusOr<std::string> text = ReadFile(path, kMaxModelBytes);
+  if (!text.ok()) return key.Error(text.status().message());
+  if (!urdf::IsUrdf(path, *text)) return std::nullopt;
+  absl::StatusOr<urdf::Conversion> converted = urdf::Convert(path, *text);
+  if (!converted.ok()) return key.Error(converted.status().message());
+  return *std::move(converted);
 }
 
 bool IsWithin(const fs::path& path, const fs::path& folder) {
@@ -109,6 +96,20 @@ absl::Status CheckFiles(const proto::Bundle& bundle) {
   return key.Error(Quoted(model) + " is not among the bundle's files");
 }
 
+absl::StatusOr<ModelPtr> CompileBundle(const proto::Bundle& bundle,
+                                       std::span<const ModelEdit> edits) {
+  ABSL_RETURN_IF_ERROR(CheckFiles(bundle));
+  const fs::path path = kBundleRoot / fs::path(bundle.experiment().robot().model());
+  const ModelFiles files(path, [&bundle](const fs::path& file) -> absl::StatusOr<std::string> {
+    const auto found = std::ranges::find(
+        bundle.files(), file.lexically_relative(kBundleRoot).string(), &proto::BundleFile::path);
+    if (found != bundle.files().end()) return found->contents();
+    return absl::NotFoundError(absl::StrCat(
+        file.string(), " does not travel with the model; name it by a path relative to the model"));
+  });
+  return Compile(path, files, edits);
+}
+
 void ApplyOptions(const proto::Physics& physics, mjOption& options) {
   static const auto& flags = *new std::map<std::string, int>{{"island", mjDSBL_ISLAND},
                                                              {"midphase", mjDSBL_MIDPHASE},
@@ -119,7 +120,7 @@ void ApplyOptions(const proto::Physics& physics, mjOption& options) {
     if (const auto flag = flags.find(name); flag != flags.end())
       options.disableflags |= flag->second;
   }
-  options.disableflags |= mjDSBL_ACTUATION;
+
   // Which bodies sleep is not part of the state that is swapped between environments.
   options.enableflags &= ~mjENBL_SLEEP;
 }
@@ -129,11 +130,18 @@ void ApplyOptions(const proto::Physics& physics, mjOption& options) {
 absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment) {
   std::error_code unknown;
   const fs::path named = fs::absolute(experiment.robot().model(), unknown);
-  const fs::path path = fs::weakly_canonical(named.parent_path(), unknown) / named.filename();
+  fs::path path = fs::weakly_canonical(named.parent_path(), unknown) / named.filename();
   if (!path.is_absolute() || !path.has_filename()) {
     return config::KeyPath{"robot", "model"}.Error(absl::StrCat("cannot read ", named.string()));
   }
-  ModelFiles files(path, [](const fs::path& file) { return ReadFile(file, kMaxModelBytes); });
+  ABSL_ASSIGN_OR_RETURN(const std::optional<urdf::Conversion> converted, ConvertIfUrdf(path));
+  if (converted) path = kBundleRoot / fs::path(converted->model);
+  ModelFiles files(path, [&converted](const fs::path& file) -> absl::StatusOr<std::string> {
+    if (!converted) return ReadFile(file, kMaxModelBytes);
+    const auto found = converted->files.find(file.lexically_relative(kBundleRoot).string());
+    if (found == converted->files.end()) return absl::NotFoundError(file.string());
+    return found->second;
+  });
   ABSL_RETURN_IF_ERROR(Compile(path, files, {}).status());
 
   auto contents_by_path = files.TakeFiles();
@@ -147,28 +155,23 @@ absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment) {
     packed.set_path(file.lexically_relative(root).string());
     packed.set_contents(std::move(contents));
   }
+  if (converted)
+    bundle.mutable_repairs()->Assign(converted->repairs.begin(), converted->repairs.end());
   experiment.mutable_robot()->set_model(path.lexically_relative(root).string());
   *bundle.mutable_experiment() = std::move(experiment);
   return bundle;
 }
 
+absl::StatusOr<ModelPtr> CompileAlone(const proto::Bundle& bundle) {
+  return CompileBundle(bundle, {});
+}
+
 absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle,
                                       std::span<const ModelEdit> edits) {
-  ABSL_RETURN_IF_ERROR(CheckFiles(bundle));
-  const proto::Experiment& experiment = bundle.experiment();
-  const fs::path path = kBundleRoot / fs::path(experiment.robot().model());
-  const ModelFiles files(path, [&bundle](const fs::path& file) -> absl::StatusOr<std::string> {
-    const auto found = std::ranges::find(
-        bundle.files(), file.lexically_relative(kBundleRoot).string(), &proto::BundleFile::path);
-    if (found != bundle.files().end()) return found->contents();
-    return absl::NotFoundError(absl::StrCat(
-        file.string(), " does not travel with the model; name it by a path relative to the model"));
-  });
-  std::vector<ModelEdit> all = {DeleteKeyframes};
-  if (experiment.scene().ground() == "plane") all.emplace_back(AddGround);
+  ABSL_ASSIGN_OR_RETURN(std::vector<ModelEdit> all, SceneEdits(bundle.experiment()));
   all.insert(all.end(), edits.begin(), edits.end());
-  ABSL_ASSIGN_OR_RETURN(ModelPtr model, Compile(path, files, all));
-  ApplyOptions(experiment.physics(), model->opt);
+  ABSL_ASSIGN_OR_RETURN(ModelPtr model, CompileBundle(bundle, all));
+  ApplyOptions(bundle.experiment().physics(), model->opt);
   return model;
 }
 

@@ -14,11 +14,14 @@ namespace landfall::sim {
 using ModelEdit = std::function<void(mjSpec&)>;
 
 // Reads the model that `experiment` names from the disk, with its includes and assets, and points
-// `robot.model` into the bundle.
+// `robot.model` into the bundle. A URDF is converted to MJCF.
 absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment);
 
+// The robot as its file has it, with its keyframes and no scene.
+absl::StatusOr<ModelPtr> CompileAlone(const proto::Bundle& bundle);
+
 // Compiles the robot in its scene, with the experiment's solver options, from the bundle's files
-// alone. The model's own actuators are switched off, since Servo drives the joints.
+// alone.
 absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle,
                                       std::span<const ModelEdit> edits = {});
 

@@ -43,6 +43,18 @@ class Motors {
     return values_[parameter](state);
   }
 
+  // An actuator starts at `control`, as a rotor in flight does.
+  void Start(State state, size_t output, double control) const {
+    if (lagging_.size() > 0) lagging_(state)[output] = control;
+  }
+
+  // Whether the torque-speed line allows less than `torque`.
+  [[nodiscard]] bool IsTooFastFor(double torque, double velocity, size_t joint, State state) const {
+    const std::span<const double> stall = Values(kStallTorque, state);
+    return !stall.empty() && stall[joint] > 0 &&
+           std::abs(torque + Values(kTorquePerSpeed, state)[joint] * velocity) > stall[joint];
+  }
+
   // Turns asked-for torques into delivered ones, for one physics step. A motor is fully hot after a
   // long time at its limit.
   void Drive(State state, std::span<const double> limits, std::span<const double> velocities,

@@ -30,6 +30,9 @@ NameSet NameSet::Of(const mjModel& model, mjtObj type) {
   mjtSize count = model.njnt;
   if (type == mjOBJ_BODY) count = model.nbody;
   if (type == mjOBJ_GEOM) count = model.ngeom;
+  if (type == mjOBJ_SITE) count = model.nsite;
+  if (type == mjOBJ_SENSOR) count = model.nsensor;
+  if (type == mjOBJ_ACTUATOR) count = model.nactuator;
   std::vector<std::string> names(count);
   for (int id = 0; id < count; ++id) {
     if (const char* name = mj_id2name(&model, type, id)) names[id] = name;

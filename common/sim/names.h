@@ -28,7 +28,7 @@ class NameSet {
   // `kind` is for messages: "joint". An empty name is matched only by "*".
   NameSet(std::string kind, std::vector<std::string> names);
 
-  // All of the model's bodies, geoms or joints, by id.
+  // All of the model's bodies, geoms, joints, sites, sensors or actuators, by id.
   static NameSet Of(const mjModel& model, mjtObj type);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }

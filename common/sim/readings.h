@@ -12,13 +12,21 @@ struct FootReading {
   bool touching = false;
   // It stood in the step before, and not in this one.
   bool lifted = false;
-  // Of its lowest point above the ground plane.
+  // Of its lowest point above the ground.
   double height_m = 0;
   // Since it last touched.
   double air_time_s = 0;
   // If it landed in this step, the duration and the greatest height of the swing; otherwise 0.
   double landed_after_s = 0;
   double landed_from_m = 0;
+};
+
+// In the world frame.
+struct FrameReading {
+  Vector3 position{};
+  std::array<double, 4> quaternion{};
+  Vector3 linear_velocity{};
+  Vector3 angular_velocity{};
 };
 
 // The greatest values over the physics steps of a control step.
@@ -42,6 +50,8 @@ struct Readings {
   // World frame; the quaternion is w x y z, body to world.
   Vector3 base_position{};
   std::array<double, 4> base_quaternion{};
+  // Above the ground below it.
+  double base_height_m = 0;
   // Base frame. Gravity is a unit vector.
   Vector3 base_linear_velocity{};
   Vector3 base_angular_velocity{};
@@ -50,6 +60,8 @@ struct Readings {
   // By geom id: 1 if a geom of the robot touched something else, or the other way round, at any
   // physics step of this control step.
   std::vector<uint8_t> touching;
+  // Whether the robot touched anything at all, itself included.
+  bool collided = false;
   std::vector<FootReading> feet;
 
   // What sensors without noise would read: with the encoders' offsets and the IMU's misalignment.
@@ -61,6 +73,12 @@ struct Readings {
   ContactPeaks contact_peaks;
   // Of joints and physics steps: at the torque limit.
   double saturated_share = 0;
+
+  // What the world's Gauges ask for, in their order.
+  std::vector<FrameReading> frames;
+  std::vector<double> contact_forces_n;
+  std::vector<double> engine_values;
+  std::vector<double> ground_below_m;
 };
 
 }  // namespace landfall::sim

@@ -10,51 +10,26 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
+#include "common/sim/handles.h"
+#include "common/sim/servo_specs.h"
 
 namespace landfall::sim {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kRequired = std::numeric_limits<double>::quiet_NaN();
-
 config::KeyPath Key(const char* name) { return {"robot", name}; }
-
-double LargestMagnitude(const mjtNum* ranges, ptrdiff_t index) {
-  return std::max(std::abs(ranges[2 * index]), std::abs(ranges[2 * index + 1]));
-}
-
-// The joint's own limit, or else that of an actuator on it.
-double ModelTorqueLimit(const mjModel& model, int joint) {
-  if (model.jnt_actfrclimited[joint]) return LargestMagnitude(model.jnt_actfrcrange, joint);
-  for (ptrdiff_t i = 0; i < model.nactuator; ++i) {
-    if (model.actuator_trntype[i] != mjTRN_JOINT || model.actuator_trnid[2 * i] != joint) continue;
-    const ptrdiff_t output = model.actuator_outadr[i];
-    const int control = model.actuator_ctrladr[i];
-    const double gear = std::abs(model.actuator_gear[6 * output]);
-    if (model.actuator_forcelimited[i])
-      return gear * LargestMagnitude(model.actuator_forcerange, i);
-    if (model.actuator_biastype[i] == mjBIAS_NONE && model.actuator_ctrllimited[control]) {
-      return gear * std::abs(model.actuator_gainprm[mjNGAIN * i]) *
-             LargestMagnitude(model.actuator_ctrlrange, control);
-    }
-  }
-  return kInfinity;
-}
 
 absl::Status FindJoints(const proto::Robot& wanted, const mjModel& model, Robot& robot) {
   const NameSet all = NameSet::Of(model, mjOBJ_JOINT);
   std::vector<std::string> names;
   std::vector<int> ids;
-  for (int id = 0; id < model.njnt; ++id) {
-    if (model.jnt_type[id] != mjJNT_HINGE && model.jnt_type[id] != mjJNT_SLIDE) continue;
-    if (all.names()[id].starts_with(kPlayPrefix)) continue;
+  for (const int id : DrivableJoints(model)) {
     names.push_back(all.names()[id]);
     ids.push_back(id);
   }
   ABSL_ASSIGN_OR_RETURN(
       const std::vector<int> chosen,
       NameSet("hinge or slide joint", names).Select(wanted.joints(), Key("joints")));
-  if (chosen.empty()) return Key("joints").Error("must name at least one joint");
+
   for (const int index : chosen) {
     if (names[index].empty()) {
       return Key("joints").Error("matches a joint without a name; joints are bound by name");
@@ -70,79 +45,37 @@ absl::Status FindJoints(const proto::Robot& wanted, const mjModel& model, Robot&
   return absl::OkStatus();
 }
 
-absl::Status SetServos(const proto::Experiment& experiment, const mjModel& model, Robot& robot) {
-  const proto::Robot& wanted = experiment.robot();
-  const NameSet names = robot.JointNames();
-  const std::vector<double> required(robot.joints.size(), kRequired);
-  std::vector<double> pose;
-  std::vector<double> torque;
-  for (const int id : robot.joint_ids) {
-    pose.push_back(model.qpos0[model.jnt_qposadr[id]]);
-    torque.push_back(ModelTorqueLimit(model, id));
-  }
-  ABSL_ASSIGN_OR_RETURN(const auto kp, names.Assign(wanted.kp(), Key("kp"), {0, 1e9}, required));
-  ABSL_ASSIGN_OR_RETURN(const auto kd, names.Assign(wanted.kd(), Key("kd"), {0, 1e9}, required));
-  ABSL_ASSIGN_OR_RETURN(
-      pose, names.Assign(wanted.default_pose(), Key("default_pose"), {-1e3, 1e3}, pose));
-  ABSL_ASSIGN_OR_RETURN(torque,
-                        names.Assign(wanted.torque_limit(), Key("torque_limit"), {0, 1e9}, torque));
-  ABSL_ASSIGN_OR_RETURN(const auto scale,
-                        names.Assign(experiment.control().action_scale(),
-                                     {"control", "action_scale"}, {0, 1e3}, required));
-  for (size_t i = 0; i < robot.joints.size(); ++i) {
-    const ptrdiff_t id = robot.joint_ids[i];
-    const double lower = model.jnt_limited[id] ? model.jnt_range[2 * id] : -kInfinity;
-    const double upper = model.jnt_limited[id] ? model.jnt_range[2 * id + 1] : kInfinity;
-    if (pose[i] < lower || pose[i] > upper) {
-      return (Key("default_pose") / robot.joints[i].name)
-          .Error(absl::StrCat("is ", NumberText(pose[i]), ", outside the joint's range of ", lower,
-                              " to ", upper));
-    }
-    robot.joints[i] = {.name = robot.joints[i].name,
-                       .kp = static_cast<float>(kp[i]),
-                       .kd = static_cast<float>(kd[i]),
-                       .default_position = static_cast<float>(pose[i]),
-                       .action_scale = static_cast<float>(scale[i]),
-                       .lower_limit = static_cast<float>(lower),
-                       .upper_limit = static_cast<float>(upper),
-                       .torque_limit = static_cast<float>(torque[i])};
+absl::Status FindActuators(const proto::Robot& wanted, mjModel& model, Robot& robot) {
+  constexpr int kOffGroup = 30;
+  const NameSet all = NameSet::Of(model, mjOBJ_ACTUATOR);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int> chosen,
+                        all.Select(wanted.actuators(), Key("actuators")));
+  if (chosen.empty()) model.opt.disableflags |= mjDSBL_ACTUATION;
+  if (chosen.empty() && robot.joints.empty())
+    return Key("joints").Error("must name at least one joint, unless there are robot.actuators");
+  std::fill_n(model.actuator_group, model.nactuator, kOffGroup);
+  model.opt.disableactuator = 1 << kOffGroup;
+  for (const int id : chosen) {
+    const std::string& name = all.names()[id];
+    if (name.empty() || model.actuator_ctrlnum[id] != 1)
+      return Key("actuators")
+          .Error("needs actuators that have a name and one control each, unlike " + Quoted(name));
+    model.actuator_group[id] = 0;
+    robot.actuators.push_back({.name = name, .mode = policy::JointSpec::Mode::kControl});
+    robot.control_indices.push_back(model.actuator_ctrladr[id]);
   }
   return absl::OkStatus();
 }
 
-absl::Status SetTargetShaping(const proto::Experiment& experiment, Robot& robot) {
-  using Mode = policy::JointSpec::Mode;
-  const proto::ControlLoop& control = experiment.control();
-  const NameSet names = robot.JointNames();
-  const size_t count = robot.joints.size();
-  ABSL_ASSIGN_OR_RETURN(const auto speed,
-                        names.Assign(experiment.robot().speed_limit(), Key("speed_limit"),
-                                     {1e-6, 1e9}, std::vector(count, kInfinity)));
-  ABSL_ASSIGN_OR_RETURN(const auto filter_ms,
-                        names.Assign(control.filter_ms(), {"control", "filter_ms"}, {0, 1e4},
-                                     std::vector(count, 0.0)));
-  for (size_t i = 0; i < count; ++i) {
-    robot.joints[i].speed_limit = static_cast<float>(speed[i]);
-    robot.joints[i].smoothing =
-        filter_ms[i] > 0 ? static_cast<float>(std::exp(-1000 / control.rate_hz() / filter_ms[i]))
-                         : 0;
-  }
-  const config::KeyPath torque_key{"control", "torque_joints"};
-  ABSL_ASSIGN_OR_RETURN(const auto by_velocity,
-                        names.Select(control.velocity_joints(), {"control", "velocity_joints"}));
-  ABSL_ASSIGN_OR_RETURN(const auto by_torque, names.Select(control.torque_joints(), torque_key));
-  for (const int index : by_velocity) robot.joints[index].mode = Mode::kVelocity;
-  for (const int index : by_torque) {
-    if (std::exchange(robot.joints[index].mode, Mode::kTorque) == Mode::kVelocity) {
-      return torque_key.Error(Quoted(robot.joints[index].name) +
-                              " is among the velocity_joints too");
-    }
-  }
-  return absl::OkStatus();
-}
+// The first body that moves, for a robot with no driven joint.
+int FirstMovingBody(const mjModel& model) { return model.njnt > 0 ? model.jnt_bodyid[0] : 0; }
 
 absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& robot) {
-  robot.base_body = model.body_rootid[model.jnt_bodyid[robot.joint_ids.front()]];
+  robot.base_body =
+      model.body_rootid[robot.joints.empty() ? FirstMovingBody(model)
+                                             : model.jnt_bodyid[robot.joint_ids.front()]];
+  if (robot.base_body == 0)
+    return Key("model").Error("has nothing that can move; for a free body, set robot.floating");
   if (wanted.has_base()) {
     proto::Value name;
     name.set_text(wanted.base());
@@ -166,13 +99,77 @@ absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& r
   return absl::OkStatus();
 }
 
+// Two geoms collide if the type of either meets the affinity of the other.
+void StopSelfCollision(const Robot& robot, mjModel& model) {
+  for (int geom = 0; geom < model.ngeom; ++geom) {
+    if (!robot.owns_geom[geom]) continue;
+    const int body = model.geom_bodyid[geom];
+    model.geom_contype[geom] |= std::exchange(model.geom_conaffinity[geom], 0);
+    model.body_contype[body] |= std::exchange(model.body_conaffinity[body], 0);
+  }
+}
+
+// Returns whether anything changed.
+absl::StatusOr<bool> SetByJoint(const proto::Value& wanted, const char* key, const Robot& robot,
+                                mjtNum* by_dof) {
+  std::vector<double> own(robot.joints.size());
+  for (size_t i = 0; i < own.size(); ++i) own[i] = by_dof[robot.velocity_indices[i]];
+  ABSL_ASSIGN_OR_RETURN(const std::vector<double> values,
+                        robot.JointNames().Assign(wanted, Key(key), {0, 1e6}, own));
+  for (size_t i = 0; i < own.size(); ++i) by_dof[robot.velocity_indices[i]] = values[i];
+  return values != own;
+}
+
+absl::Status SetDynamics(const proto::Robot& wanted, const Robot& robot, mjModel& model) {
+  ABSL_RETURN_IF_ERROR(
+      SetByJoint(wanted.joint_damping(), "joint_damping", robot, model.dof_damping).status());
+  ABSL_ASSIGN_OR_RETURN(const bool is_heavier, SetByJoint(wanted.armature_kg_m2(), "armature_kg_m2",
+                                                          robot, model.dof_armature));
+  if (robot.compensates_gravity) {
+    if (robot.floats()) return Key("gravity_compensation").Error("needs a base that is fixed");
+    for (int body = 1; body < model.nbody; ++body) {
+      if (model.body_rootid[body] == model.body_rootid[robot.base_body])
+        model.body_gravcomp[body] = 1;
+    }
+  }
+  if (is_heavier || robot.compensates_gravity)
+    mj_setConst(&model, DataPtr(mj_makeData(&model)).get());
+  return absl::OkStatus();
+}
+
+NameSet NamesOf(const char* kind, const std::vector<policy::JointSpec>& outputs) {
+  std::vector<std::string> names(outputs.size());
+  std::ranges::transform(outputs, names.begin(), &policy::JointSpec::name);
+  return {kind, std::move(names)};
+}
+
 }  // namespace
 
-NameSet Robot::JointNames() const {
-  std::vector<std::string> names;
-  names.reserve(joints.size());
-  for (const policy::JointSpec& joint : joints) names.push_back(joint.name);
-  return {"driven joint", std::move(names)};
+std::vector<int> DrivableJoints(const mjModel& model) {
+  std::vector<bool> follows(model.njnt);
+  for (int i = 0; i < model.neq; ++i) {
+    if (model.eq_type[i] == mjEQ_JOINT && model.eq_active0[i]) follows[model.eq_obj1id[i]] = true;
+  }
+  std::vector<int> ids;
+  for (int id = 0; id < model.njnt; ++id) {
+    const char* name = mj_id2name(&model, mjOBJ_JOINT, id);
+    if (follows[id] || (name != nullptr && std::string_view(name).starts_with(kPlayPrefix)))
+      continue;
+    if (model.jnt_type[id] == mjJNT_HINGE || model.jnt_type[id] == mjJNT_SLIDE) ids.push_back(id);
+  }
+  return ids;
+}
+
+NameSet Robot::JointNames() const { return NamesOf("driven joint", joints); }
+
+std::vector<policy::JointSpec> Robot::Outputs() const {
+  std::vector<policy::JointSpec> outputs = joints;
+  outputs.insert(outputs.end(), actuators.begin(), actuators.end());
+  return outputs;
+}
+
+NameSet Robot::OutputNames() const {
+  return actuators.empty() ? JointNames() : NamesOf("driven joint or actuator", Outputs());
 }
 
 NameSet Robot::FootNames(const mjModel& model) const {
@@ -183,12 +180,16 @@ NameSet Robot::FootNames(const mjModel& model) const {
   return {"foot", std::move(names)};
 }
 
-absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, const mjModel& model) {
-  Robot robot;
-  ABSL_RETURN_IF_ERROR(FindJoints(experiment.robot(), model, robot));
-  ABSL_RETURN_IF_ERROR(SetServos(experiment, model, robot));
-  ABSL_RETURN_IF_ERROR(SetTargetShaping(experiment, robot));
-  ABSL_RETURN_IF_ERROR(FindBase(experiment.robot(), model, robot));
+absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel& model) {
+  const proto::Robot& wanted = experiment.robot();
+  Robot robot{.compensates_gravity = wanted.gravity_compensation()};
+  ABSL_RETURN_IF_ERROR(FindJoints(wanted, model, robot));
+  ABSL_RETURN_IF_ERROR(FindActuators(wanted, model, robot));
+  ABSL_RETURN_IF_ERROR(SpecifyServos(experiment, model, robot));
+  ABSL_RETURN_IF_ERROR(FindBase(wanted, model, robot));
+  ABSL_RETURN_IF_ERROR(SetDynamics(wanted, robot, model));
+  ABSL_RETURN_IF_ERROR(ResolveTool(experiment, model, robot));
+  if (!wanted.self_collision()) StopSelfCollision(robot, model);
   ABSL_ASSIGN_OR_RETURN(
       robot.feet, NameSet::Of(model, mjOBJ_GEOM).Select(experiment.robot().feet(), Key("feet")));
   return robot;

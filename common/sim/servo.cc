@@ -6,7 +6,8 @@
 
 namespace landfall::sim {
 
-using Mode = policy::JointSpec::Mode;
+using policy::JointSpec;
+using Mode = JointSpec::Mode;
 
 Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int substeps,
              double max_latency_s, StateLayout& layout)
@@ -18,7 +19,16 @@ Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int subst
       kd_(layout.Add<double>(joints_.size())),
       torque_limit_(layout.Add<double>(joints_.size())),
       latencies_(layout.Add<double>(depth_)),
-      targets_(layout.Add<float>(depth_ * joints_.size())) {}
+      targets_(layout.Add<float>(depth_ * joints_.size())) {
+  const auto if_any = [this](auto needs) {
+    return std::ranges::any_of(joints_, needs) ? joints_.size() : 0;
+  };
+  setpoints_ = layout.Add<policy::Setpoint>(
+      if_any([](const JointSpec& joint) { return joint.lookahead_s > 0; }));
+  last_torques_ = layout.Add<double>(
+      if_any([](const JointSpec& joint) { return std::isfinite(joint.torque_rate_limit); }));
+  gravity_ = layout.Add<double>(if_any(&JointSpec::compensates_gravity));
+}
 
 void Servo::Reset(State state) const {
   const ServoSettings settings = Settings(state);
@@ -30,6 +40,15 @@ void Servo::Reset(State state) const {
     for (int age = 0; age < depth_; ++age) {
       targets_(state)[age * joints_.size() + i] = joints_[i].neutral_target();
     }
+  }
+}
+
+void Servo::Start(std::span<const double> positions, bool holds, State state) const {
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (setpoints_.size() > 0) setpoints_(state)[i] = {positions[i], 0, 0};
+    if (!holds || joints_[i].mode != Mode::kPosition) continue;
+    for (int age = 0; age < depth_; ++age)
+      targets_(state)[age * joints_.size() + i] = static_cast<float>(positions[i]);
   }
 }
 
@@ -72,6 +91,33 @@ void Servo::Torques(State state, int substep, std::span<const double> positions,
       return std::clamp(wanted, -settings.torque_limit[i], settings.torque_limit[i]);
     };
     torques[i] = older_share * torque(older[i]) + (1 - older_share) * torque(newer[i]);
+  }
+  if (setpoints_.size() + last_torques_.size() + gravity_.size() > 0)
+    Refine(state, positions, velocities, older, newer, older_share, torques);
+}
+
+void Servo::Refine(State state, std::span<const double> positions,
+                   std::span<const double> velocities, const float* older, const float* newer,
+                   double older_share, std::span<double> torques) const {
+  const ServoSettings settings = Settings(state);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const JointSpec& joint = joints_[i];
+    double& torque = torques[i];
+    if (joint.lookahead_s > 0) {
+      policy::Setpoint& setpoint = setpoints_(state)[i];
+      policy::Interpolate(joint, older_share * older[i] + (1 - older_share) * newer[i], timestep_s_,
+                          setpoint);
+      torque = settings.kp[i] * (setpoint.position - positions[i]) +
+               settings.kd[i] * (setpoint.velocity - velocities[i]);
+    }
+    const double gravity = joint.compensates_gravity ? gravity_(state)[i] : 0;
+    torque =
+        std::clamp(torque, -settings.torque_limit[i] - gravity, settings.torque_limit[i] - gravity);
+    if (std::isfinite(joint.torque_rate_limit)) {
+      double& last = last_torques_(state)[i];
+      const double most = joint.torque_rate_limit * timestep_s_;
+      torque = last = std::clamp(torque, last - most, last + most);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/policy/controller_spec.h"
+#include "common/policy/interpolator.h"
 #include "common/sim/state.h"
 
 namespace landfall::sim {
@@ -15,7 +16,8 @@ struct ServoSettings {
   std::span<double> torque_limit;
 };
 
-// The joints' controllers with their torque limits, and the targets on their way to them.
+// The joints' controllers with their limits, then the actuators, whose controls it only passes on,
+// and the targets on their way to them.
 // Immutable; what differs between environments is in their states.
 class Servo {
  public:
@@ -25,6 +27,11 @@ class Servo {
   // Nominal settings, and the target of a zero action as every earlier one.
   void Reset(State state) const;
 
+  // Once the joints are where they start. With `holds`, every earlier position target was that.
+  void Start(std::span<const double> positions, bool holds, State state) const;
+
+  // By joint, if gravity is compensated: the torque that takes up part of the limit.
+  [[nodiscard]] std::span<double> GravityTorques(State state) const { return gravity_(state); }
   [[nodiscard]] ServoSettings Settings(State state) const {
     return {kp_(state), kd_(state), torque_limit_(state)};
   }
@@ -39,6 +46,11 @@ class Servo {
                std::span<const double> velocities, std::span<double> torques) const;
 
  private:
+  // For the joints that have more than a plain servo, whose `torques` it replaces.
+  void Refine(State state, std::span<const double> positions, std::span<const double> velocities,
+              const float* older, const float* newer, double older_share,
+              std::span<double> torques) const;
+
   std::vector<policy::JointSpec> joints_;
   double timestep_s_;
   int substeps_;
@@ -49,6 +61,10 @@ class Servo {
   // [depth_] in physics steps, and [depth_, joints]. Both newest first.
   Slot<double> latencies_;
   Slot<float> targets_;
+  // Each is empty if no joint needs it.
+  Slot<policy::Setpoint> setpoints_;
+  Slot<double> last_torques_;
+  Slot<double> gravity_;
 };
 
 }  // namespace landfall::sim

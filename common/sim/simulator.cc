@@ -20,11 +20,13 @@ void ClearWarnings(mjData& data) {
 }  // namespace
 
 SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
-    : servo(world.robot.joints, world.model->opt.timestep, world.substeps, world.links[0].max_age_s,
-            layout),
-      motors(world.motor_parameters, world.robot.joints.size(), world.model->opt.timestep, layout),
+    : servo(world.robot.Outputs(), world.model->opt.timestep, world.substeps,
+            world.links[0].max_age_s, layout),
+      motors(world.motor_parameters, world.robot.Outputs().size(), world.model->opt.timestep,
+             layout),
       links(layout.Add<Link>(world.delays_sensors() ? world.links.size() : 1)),
       imu_mount(layout.Add<double>(world.misaligns_imu ? 4 : 0)),
+      fault_scale(layout.Add<double>(world.scales_sensor_faults ? 1 : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kSwappedState))),
       patch(layout.Add<double>(world.patch.size())),
       swings(layout.Add<Swing>(world.robot.feet.size())) {}
@@ -35,14 +37,17 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
       model_(mj_copyModel(nullptr, world.model.get())),
       data_(mj_makeData(model_.get())),
       stepper_(*model_),
+      ground_(*model_),
       nominal_patch_(slots.patch.size()),
       initial_physics_(slots.physics.size()),
-      idle_friction_(world.robot.joints.size()) {
+      idle_friction_(world.robot.joints.size()),
+      efforts_(world.robot.Outputs().size()) {
   const Robot& robot = world.robot;
   world.patch.Save(*model_, nominal_patch_);
   for (int i = 0; i < robot.joint_count(); ++i) {
     data_->qpos[robot.position_indices[i]] = robot.joints[i].default_position;
   }
+  FollowMimics(*model_, *data_);
   mj_getState(model_.get(), data_.get(), initial_physics_.data(), kSwappedState);
   readings_.joint_position.resize(robot.joints.size());
   readings_.encoder_position.resize(robot.joints.size());
@@ -50,6 +55,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
   readings_.joint_torque.resize(robot.joints.size());
   readings_.touching.resize(model_->ngeom);
   readings_.feet.resize(robot.feet.size());
+  world.gauges.Size(readings_);
 }
 
 void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
@@ -59,6 +65,7 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
   Plant plant = PlantOf(state);
   world_.patch.Load(nominal_patch_, *model_);
   randomize(plant);
+  if (world_.robot.compensates_gravity) CompensateNominalMasses();
   if (world_.patch.has_derived_values()) mj_setConst(model_.get(), data_.get());
   world_.patch.Save(*model_, slots_.patch(state));
 
@@ -75,6 +82,32 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
   ReadJoints(state);
   ReadBase(state);
   ReadFeet(state, 0);
+  mju_copy3(model_->opt.wind, world_.model->opt.wind);
+  world_.gauges.ReadAtStart(*model_, *data_, ground_, readings_);
+
+  const Robot& robot = world_.robot;
+  slots_.servo.Start(readings_.encoder_position,
+                     robot.steps.space != policy::StepSpec::Space::kNone, state);
+  for (size_t i = 0; i < robot.actuators.size(); ++i)
+    slots_.motors.Start(state, robot.joints.size() + i, robot.actuators[i].default_position);
+}
+
+// The robot's controller knows only the nominal masses. MuJoCo lifts a share of the actual ones.
+void Simulator::CompensateNominalMasses() {
+  const mjModel& nominal = *world_.model;
+  for (int body = 1; body < nominal.nbody; ++body) {
+    if (nominal.body_mass[body] > 0)
+      model_->body_gravcomp[body] =
+          nominal.body_gravcomp[body] * nominal.body_mass[body] / model_->body_mass[body];
+  }
+}
+
+void Simulator::NoteGravityTorques(State state) {
+  const std::vector<int>& dofs = world_.robot.velocity_indices;
+  for (size_t i = 0; i < dofs.size(); ++i) {
+    readings_.joint_torque[i] += slots_.servo.GravityTorques(state)[i] =
+        data_->qfrc_gravcomp[dofs[i]];
+  }
 }
 
 bool Simulator::Step(State state, std::span<const float> targets, StepHooks hooks) {
@@ -84,6 +117,7 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
                     state);
   world_.patch.Load(slots_.patch(state), *model_);
   mj_setState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
+  if (world_.robot.compensates_gravity) CompensateNominalMasses();
   if (world_.is_disturbed) {
     std::fill_n(data_->xfrc_applied, 6 * model_->nbody, 0);
     mju_copy3(model_->opt.wind, world_.model->opt.wind);
@@ -100,11 +134,13 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
   mj_getState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
   ReadBase(state);
   ReadFeet(state, world_.period_s());
+  if (!world_.delays_signals()) world_.gauges.Read(*model_, *data_, ground_, readings_);
   return true;
 }
 
 bool Simulator::Integrate(State state, const StepHooks& hooks) {
   const bool samples = world_.delays_sensors();
+  const bool samples_gauges = world_.delays_signals();
   ClearStepReadings();
   ReadJoints(state);
   for (int substep = 0; substep < world_.substeps; ++substep) {
@@ -112,10 +148,12 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
     if (probe_) probe_(*model_, *data_);
     stepper_.Step(*data_);
     if (HasDiverged()) return false;
+    if (world_.robot.compensates_gravity) NoteGravityTorques(state);
     ReadJoints(state);
     ReadContacts(hooks.audits || world_.audits_contacts);
     if (samples) {
       ReadBase(state);
+      if (samples_gauges) world_.gauges.Read(*model_, *data_, ground_, readings_);
       hooks.sample();
     }
   }
@@ -124,22 +162,27 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
 
 void Simulator::Actuate(State state, int substep) {
   const std::vector<int>& dofs = world_.robot.velocity_indices;
-  const std::span<double> torques = readings_.joint_torque;
+  const std::span<double> torques = efforts_;
   const std::span<const double> limits = slots_.servo.Settings(state).torque_limit;
   slots_.servo.Torques(state, substep, readings_.encoder_position, readings_.joint_velocity,
                        torques);
+  const std::span<const double> gravity = slots_.servo.GravityTorques(state);
   for (size_t i = 0; world_.audits_torques && i < dofs.size(); ++i) {
     // Not quite 1, since a torque is the weighted mean of two.
-    if (std::abs(torques[i]) >= 0.999 * limits[i])
+    if (std::abs(torques[i] + (gravity.empty() ? 0 : gravity[i])) >= 0.999 * limits[i] ||
+        slots_.motors.IsTooFastFor(torques[i], readings_.joint_velocity[i], i, state))
       readings_.saturated_share += 1.0 / static_cast<double>(dofs.size() * world_.substeps);
   }
   if (world_.motor_parameters.any())
     slots_.motors.Drive(state, limits, readings_.joint_velocity, torques);
-  for (size_t i = 0; i < dofs.size(); ++i) data_->qfrc_applied[dofs[i]] = torques[i];
+  for (size_t i = 0; i < dofs.size(); ++i)
+    data_->qfrc_applied[dofs[i]] = readings_.joint_torque[i] = torques[i];
+  const std::vector<int>& controls = world_.robot.control_indices;
+  for (size_t i = 0; i < controls.size(); ++i) data_->ctrl[controls[i]] = torques[dofs.size() + i];
 
   // As MuJoCo's own friction, so that it can hold a joint still.
   const std::span<const double> load_friction = slots_.motors.Values(Motors::kLoadFriction, state);
-  for (size_t i = 0; i < load_friction.size(); ++i) {
+  for (size_t i = 0; !load_friction.empty() && i < dofs.size(); ++i) {
     if (substep == 0) idle_friction_[i] = model_->dof_frictionloss[dofs[i]];
     model_->dof_frictionloss[dofs[i]] = idle_friction_[i] + load_friction[i] * std::abs(torques[i]);
   }
@@ -158,6 +201,8 @@ bool Simulator::HasDiverged() const {
 void Simulator::ClearStepReadings() {
   std::ranges::fill(readings_.touching, 0);
   readings_.contact_peaks = {};
+  readings_.collided = false;
+  std::ranges::fill(readings_.contact_forces_n, 0);
   readings_.saturated_share = 0;
 }
 
@@ -169,7 +214,8 @@ void Simulator::ReadJoints(State state) {
     readings_.joint_velocity[i] = data_->qvel[robot.velocity_indices[i]];
   }
   const std::span<const double> offsets = slots_.motors.Values(Motors::kZeroOffset, state);
-  for (size_t i = 0; i < offsets.size(); ++i) readings_.encoder_position[i] += offsets[i];
+  for (size_t i = 0; !offsets.empty() && i < robot.joints.size(); ++i)
+    readings_.encoder_position[i] += offsets[i];
   for (const auto& [joint, index] : robot.play)
     readings_.joint_position[joint] += data_->qpos[index];
 }
@@ -178,7 +224,10 @@ void Simulator::ReadContacts(bool audits) {
   for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
     if (IsRobotsContact(contact, world_.robot))
       readings_.touching[contact.geom[0]] = readings_.touching[contact.geom[1]] = 1;
+    readings_.collided = readings_.collided || InvolvesRobot(contact, world_.robot);
   }
+  if (world_.gauges.has_contacts())
+    world_.gauges.ReadContacts(*model_, *data_, 1.0 / world_.substeps, readings_);
   if (audits) AuditContacts(*model_, *data_, world_.robot, readings_.contact_peaks);
 }
 
@@ -188,6 +237,8 @@ void Simulator::ReadBase(State state) {
   const mjtNum* pose = &data_->qpos[std::max(robot.base_position_index, 0)];
   mju_copy3(readings_.base_position.data(), robot.floats() ? pose : &data_->xpos[3 * body]);
   mju_copy4(readings_.base_quaternion.data(), robot.floats() ? pose + 3 : &data_->xquat[4 * body]);
+  const Vector3& position = readings_.base_position;
+  readings_.base_height_m = position[2] - ground_.HeightAt(position[0], position[1]);
   std::array<mjtNum, 9> rotation{};
   mju_quat2Mat(rotation.data(), readings_.base_quaternion.data());
   readings_.gravity = {-rotation[6], -rotation[7], -rotation[8]};
@@ -220,7 +271,7 @@ void Simulator::ReadFeet(State state, double elapsed_s) {
     SimulationSlots::Swing& swing = slots_.swings(state)[i];
     FootReading& foot = readings_.feet[i];
     foot = {.touching = readings_.touching[geom] != 0,
-            .height_m = LowestPoint(*model_, *data_, geom)};
+            .height_m = Clearance(*model_, *data_, ground_, geom)};
     if (foot.touching) {
       foot.landed_after_s = swing.has_touched * swing.air_time_s;
       foot.landed_from_m = swing.has_touched * swing.peak_m;

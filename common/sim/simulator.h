@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "common/sim/gauges.h"
 #include "common/sim/handles.h"
 #include "common/sim/link.h"
 #include "common/sim/model.h"
@@ -33,16 +34,23 @@ struct World {
   ModelPatch patch;
   // If a randomizer asks for any, the model is compiled again and the randomizers are bound anew.
   std::vector<ModelEdit> edits;
-  std::array<LinkSpec, kLinkNames.size()> links;
+  std::vector<LinkSpec> links;
+  Gauges gauges;
   Motors::Used motor_parameters;
   std::vector<int> joints_with_play;
   bool misaligns_imu = false;
+  bool scales_sensor_faults = false;
   bool is_disturbed = false;
   bool audits_contacts = false;
   bool audits_torques = false;
 
   [[nodiscard]] bool delays_sensors() const {
     return std::ranges::any_of(std::span(links).subspan(1), &LinkSpec::is_randomized);
+  }
+  // If so, the gauges are read after every physics step.
+  [[nodiscard]] bool delays_signals() const {
+    return std::ranges::any_of(std::span(links).subspan(kLinkNames.size()),
+                               &LinkSpec::is_randomized);
   }
   [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
 };
@@ -64,6 +72,8 @@ struct SimulationSlots {
   Slot<Link> links;
   // w x y z, IMU to base. Empty if it is not misaligned.
   Slot<double> imu_mount;
+  // Empty if sensors' faults are as stated.
+  Slot<double> fault_scale;
   Slot<double> physics;
   Slot<double> patch;
   Slot<Swing> swings;
@@ -82,6 +92,7 @@ struct Plant {
   const Robot& robot;
   const SimulationSlots& slots;
   State state;
+  const Ground& ground;
 };
 
 // What a control step needs from the environment.
@@ -119,7 +130,7 @@ class Simulator {
   [[nodiscard]] const Readings& readings() const { return readings_; }
 
   // `state` must be the one in hand, or last reset.
-  Plant PlantOf(State state) { return {*model_, *data_, world_.robot, slots_, state}; }
+  Plant PlantOf(State state) { return {*model_, *data_, world_.robot, slots_, state, ground_}; }
 
   // For benchmarks and tests that replay the physics.
   void set_probe(Probe probe) { probe_ = std::move(probe); }
@@ -127,6 +138,8 @@ class Simulator {
  private:
   bool Integrate(State state, const StepHooks& hooks);
   void Actuate(State state, int substep);
+  void CompensateNominalMasses();
+  void NoteGravityTorques(State state);
   [[nodiscard]] bool HasDiverged() const;
   void ClearStepReadings();
   void ReadJoints(State state);
@@ -139,10 +152,13 @@ class Simulator {
   ModelPtr model_;
   DataPtr data_;
   Stepper stepper_;
+  Ground ground_;
   std::vector<double> nominal_patch_;
   std::vector<double> initial_physics_;
   // By driven joint: the Coulomb friction without load, of the environment in hand.
   std::vector<double> idle_friction_;
+  // By joint and then by actuator: the torque or the control of the physics step in hand.
+  std::vector<double> efforts_;
   Readings readings_;
   Probe probe_;
 };

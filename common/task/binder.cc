@@ -5,15 +5,18 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/text.h"
 
 namespace landfall::task {
 
 Binder::Binder(const proto::Entry& term, config::KeyPath path,
-               std::span<const Parameter> parameters, sim::World& world, const Offers& offers)
+               std::span<const Parameter> parameters, sim::World& world,
+               expression::Programs& programs, const Offers& offers)
     : term_(term),
       path_(std::move(path)),
       parameters_(parameters),
       world_(world),
+      programs_(programs),
       offers_(offers) {}
 
 const Parameter& Binder::Declared(std::string_view name) const {
@@ -68,8 +71,8 @@ std::vector<double> Binder::Assign(std::string_view name, const sim::NameSet& am
 }
 
 int Binder::RequireCommand(std::string_view type) {
-  const auto found = offers_.command_starts.find(type);
-  if (found != offers_.command_starts.end()) return found->second;
+  const auto found = std::ranges::find(offers_.commands, type, &Offers::CommandPlace::type);
+  if (found != offers_.commands.end()) return found->start;
   Require(false, absl::StrCat("needs a term of the type '", type, "' under `commands`"));
   return 0;
 }
@@ -81,6 +84,25 @@ sim::NameSet Binder::RequireFeet() {
 
 void Binder::Require(bool condition, std::string_view otherwise) {
   if (!condition) status_.Update(path_.Error(otherwise));
+}
+
+void Binder::Reject(std::string_view name, std::string_view message) {
+  status_.Update((path_ / name).Error(message));
+}
+
+std::string Binder::Text(std::string_view name) const {
+  return ValueOf(name).has_number() ? NumberText(Number(name)) : ValueOf(name).text();
+}
+
+absl::StatusOr<sim::Frame> Binder::FindFrame(const std::string& frame) const {
+  if (const std::optional<sim::Frame>& tool = robot().tool; frame == "tool" && tool) return *tool;
+  return sim::FindFrame(model(), frame);
+}
+
+sim::Frame Binder::Frame(std::string_view name) {
+  const absl::StatusOr<sim::Frame> frame = FindFrame(Text(name));
+  if (!frame.ok()) Reject(name, frame.status().message());
+  return frame.value_or(sim::Frame{mjOBJ_XBODY, 0});
 }
 
 }  // namespace landfall::task

@@ -11,6 +11,7 @@
 #include "common/config/key_error.h"
 #include "common/sim/names.h"
 #include "common/sim/simulator.h"
+#include "common/task/expression/program.h"
 #include "common/task/parameters.h"
 
 namespace landfall::task {
@@ -22,11 +23,25 @@ struct Offers {
     return {fixed, found == staged.end() ? -1 : found->second};
   }
 
-  // Where the first command term of each type starts among the command's values.
-  std::map<std::string, int, std::less<>> command_starts;
+  struct CommandPlace {
+    std::string name;
+    std::string type;
+    // Among the command's values.
+    int start;
+    int size;
+  };
+  struct NamedSignal {
+    std::string name;
+    std::string text;
+    Signal signal;
+  };
+
+  std::vector<CommandPlace> commands;
   int command_size = 0;
   std::string command_meaning;
   int draw_count = 0;
+  int action_size = 0;
+  std::vector<NamedSignal> signals;
   // By the key of each parameter that a stage changes, its place among an episode's settings.
   std::map<std::string, int> staged;
 };
@@ -37,11 +52,12 @@ struct Offers {
 class Binder {
  public:
   Binder(const proto::Entry& term, config::KeyPath path, std::span<const Parameter> parameters,
-         sim::World& world, const Offers& offers);
+         sim::World& world, expression::Programs& programs, const Offers& offers);
 
   [[nodiscard]] double Number(std::string_view name) const;
   [[nodiscard]] Range Interval(std::string_view name) const;
   [[nodiscard]] Staged StagedValue(std::string_view name) const;
+  [[nodiscard]] std::string Text(std::string_view name) const;
   [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
   [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
   [[nodiscard]] bool IsEmptyList(std::string_view name) const;
@@ -55,9 +71,17 @@ class Binder {
   int RequireCommand(std::string_view type);
   sim::NameSet RequireFeet();
   void Require(bool condition, std::string_view otherwise);
+  // A problem with one parameter.
+  void Reject(std::string_view name, std::string_view message);
+  // A site, a body or a geom, or the robot's `tool`. The error names no key.
+  [[nodiscard]] absl::StatusOr<sim::Frame> FindFrame(const std::string& frame) const;
+  // The one that a text parameter names.
+  sim::Frame Frame(std::string_view name);
 
   // Terms tell the world what they need of it.
   [[nodiscard]] sim::World& world() const { return world_; }
+  [[nodiscard]] expression::Programs& programs() const { return programs_; }
+  [[nodiscard]] const std::string& term_name() const { return term_.name(); }
   [[nodiscard]] const mjModel& model() const { return *world_.model; }
   [[nodiscard]] const sim::Robot& robot() const { return world_.robot; }
   [[nodiscard]] const Offers& offers() const { return offers_; }
@@ -75,6 +99,7 @@ class Binder {
   config::KeyPath path_;
   std::span<const Parameter> parameters_;
   sim::World& world_;
+  expression::Programs& programs_;
   const Offers& offers_;
   absl::Status status_;
 };

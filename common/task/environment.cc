@@ -33,6 +33,7 @@ Environment::Environment(std::shared_ptr<const Task> task)
       term_rewards_(layout_.Add<double>(task_->rewards.size())),
       tallies_(layout_.Add<Tally>(task_->MeasureChannels().size())),
       disturbance_memory_(layout_.Add<double>(DisturbanceMemory(*task_))),
+      remembered_(layout_.Add<double>(task_->programs.memory_size)),
       action_(layout_.Add<float>(task_->action_size())),
       previous_action_(layout_.Add<float>(task_->action_size())),
       controller_memory_(layout_.Add<float>(controller_.memory_size())),
@@ -41,9 +42,11 @@ Environment::Environment(std::shared_ptr<const Task> task)
       actor_sensing_(task_->actor, task_->world, simulation_slots_, layout_),
       critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
       simulator_(task_->world, simulation_slots_),
+      evaluator_(task_->programs),
       older_action_(task_->action_size()),
-      targets_(task_->action_size()),
+      targets_(controller_.target_size()),
       inputs_(std::max(controller_.input_size(), critic_observer_.input_size())),
+      true_inputs_(inputs_.size()),
       step_rewards_(task_->rewards.size()) {}
 
 void Environment::Reset(sim::State state, const EpisodeStart& start,
@@ -78,8 +81,9 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   simulator_.Reset(state, randomize, arrange);
   episode.start_position = simulator_.readings().base_position;
   std::ranges::fill(older_action_, 0);
-  actor_sensing_.Record(ViewOf(state), state);
   UpdateCommands(state);
+  evaluator_.Remember(ViewOf(state), remembered_(state));
+  actor_sensing_.Record(ViewOf(state), state);
   Observe(state);
 }
 
@@ -129,6 +133,7 @@ StepResult Environment::Step(sim::State state, std::span<const float> action) {
   // The final observation keeps the command that led to it.
   if (outcome == StepOutcome::kContinued) UpdateCommands(state);
   if (!Observe(state)) return diverged;
+  evaluator_.Remember(ViewOf(state), remembered_(state));
   episode.ending =
       outcome == StepOutcome::kTerminated ? EpisodeRecord::TERMINATED : EpisodeRecord::TIMED_OUT;
   return {static_cast<float>(reward), outcome};
@@ -172,7 +177,9 @@ View Environment::ViewOf(sim::State state) const {
           .step = step,
           .time_s = step * task_->world.period_s(),
           .older_action = older_action_,
-          .start_position = episode_(state)[0].start_position};
+          .start_position = episode_(state)[0].start_position,
+          .evaluator = &evaluator_,
+          .remembered = remembered_(state)};
 }
 
 Random Environment::RandomFor(sim::State state, uint64_t label) const {
@@ -194,9 +201,9 @@ bool Environment::Observe(sim::State state) {
   const std::span<float> observation = observation_(state);
   const View view = ViewOf(state);
   const Random random = episode_(state)[0].random;
-  actor_sensing_.Read(view, random, state, inputs_);
+  actor_sensing_.Read(view, random, state, inputs_, true_inputs_);
   controller_.Observe(inputs_, controller_memory_(state), observation);
-  critic_sensing_.Read(view, random, state, inputs_);
+  critic_sensing_.Read(view, random, state, inputs_, true_inputs_);
   critic_observer_.Observe(inputs_, critic_memory_(state), observation.subspan(task_->actor.size));
   return std::ranges::all_of(observation, IsSane);
 }

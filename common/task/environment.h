@@ -11,6 +11,7 @@
 #include "common/sim/contact_audit.h"
 #include "common/sim/simulator.h"
 #include "common/sim/state.h"
+#include "common/task/expression/evaluator.h"
 #include "common/task/sensing.h"
 #include "common/task/task.h"
 #include "proto/unit.pb.h"
@@ -108,6 +109,7 @@ class Environment {
   sim::Slot<double> term_rewards_;
   sim::Slot<Tally> tallies_;
   sim::Slot<double> disturbance_memory_;
+  sim::Slot<double> remembered_;
   // The last two actions, newest first.
   sim::Slot<float> action_;
   sim::Slot<float> previous_action_;
@@ -118,9 +120,12 @@ class Environment {
   Sensing critic_sensing_;
 
   sim::Simulator simulator_;
+  // Its numbers are scratch space.
+  mutable expression::Evaluator evaluator_;
   std::vector<float> older_action_;
   std::vector<float> targets_;
   std::vector<float> inputs_;
+  std::vector<float> true_inputs_;
   std::vector<double> step_rewards_;
 };
 

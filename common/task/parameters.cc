@@ -39,6 +39,8 @@ absl::Status CheckValue(const Parameter& parameter, const proto::Value& value,
   const auto must_be = [&](const std::string& allowed) {
     return path.Error(absl::StrCat("must be ", allowed, ", not ", Quoted(config::ToYaml(value))));
   };
+  if (parameter.kind == kText && !value.has_text() && !value.has_number())
+    return must_be("text, in quotes if it has a comma, a colon or a bracket");
   if (parameter.kind == kFlag && !value.has_flag()) return must_be("true or false");
   if (parameter.kind == kChoice && std::ranges::count(parameter.choices, value.text()) == 0)
     return must_be(absl::StrJoin(parameter.choices, " or "));

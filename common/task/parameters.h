@@ -43,6 +43,8 @@ struct Parameter {
     kFlag,
     // A list of lists of two numbers.
     kPairs,
+    // A name or an expression. A number counts as its text.
+    kText,
   };
 
   std::string name;

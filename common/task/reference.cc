@@ -8,6 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "common/base/text.h"
 #include "common/config/from_tree.h"
+#include "common/task/expression/formula.h"
+#include "common/task/expression/functions.h"
+#include "common/task/expression/sources.h"
 #include "common/task/term.h"
 #include "proto/options.pb.h"
 
@@ -91,6 +94,28 @@ void AppendRandomizers(std::string& out) {
   }
 }
 
+void AppendExpressions(std::string& out) {
+  absl::StrAppend(&out,
+                  "\n## Expressions\n\n[tasks.md](tasks.md#expressions) explains them. Names in "
+                  "square brackets may be left out.\n\n",
+                  "| signal | meaning |\n|---|---|\n");
+  for (const expression::SourceDefinition& source : expression::Sources()) {
+    absl::StrAppend(&out, "| `", source.name,
+                    source.arguments.empty() ? "" : "(" + source.arguments + ")", "` | ",
+                    source.doc, " |\n");
+  }
+  absl::StrAppend(
+      &out, "\n| function | meaning |\n|---|---|\n",
+      "| `join(a, b, ...)` | Their values, one after another. |\n",
+      "| `previous(v)` | Its value a control step ago; at the start, its value then. |\n",
+      "| `initial(v)` | Its value at the start of the episode. |\n");
+  for (const expression::Function& function : expression::Functions())
+    absl::StrAppend(&out, "| `", function.name, "(", function.arguments, ")` | ", function.doc,
+                    " |\n");
+  absl::StrAppend(&out, "\nFor each element: `",
+                  absl::StrJoin(expression::Formula::Names(), "`, `"), "`.\n");
+}
+
 }  // namespace
 
 std::string ReferenceMarkdown() {
@@ -100,6 +125,7 @@ std::string ReferenceMarkdown() {
       "written.\n\n"
       "## Keys\n\n| key | default | allowed | meaning |\n|---|---|---|---|\n";
   AppendKeys(*proto::Experiment::descriptor(), "", out);
+  AppendTerms("Signals", SignalTerms(), 0, out);
   AppendTerms("Sensor terms", SensorTerms(), 0, out);
   AppendTerms("Command terms", CommandTerms(), 0, out);
   AppendTerms("Event terms", EventTerms(), 0, out);
@@ -110,6 +136,7 @@ std::string ReferenceMarkdown() {
   absl::StrAppend(&out, "\nUnder `success`, each takes ",
                   Describe(SuccessTerms().front().parameters.front()), "\n");
   AppendRandomizers(out);
+  AppendExpressions(out);
   return out;
 }
 

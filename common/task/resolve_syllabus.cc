@@ -47,7 +47,7 @@ class Resolver {
     }
   }
 
-  absl::StatusOr<ResolvedSyllabus> Run() && {
+  absl::StatusOr<proto::Syllabus> Run() && {
     const KeyPath root{"curriculum"};
     ABSL_RETURN_IF_ERROR(AddTrack({}, curriculum_.stages(), root));
     for (int i = 0; i < curriculum_.tracks_size(); ++i) {
@@ -58,16 +58,16 @@ class Resolver {
     ABSL_RETURN_IF_ERROR(AddWidenings(root / "adr"));
     owners_.clear();
     ABSL_RETURN_IF_ERROR(
-        Change(curriculum_.evaluation(), root / "evaluation", *out_.syllabus.mutable_evaluation()));
+        Change(curriculum_.evaluation(), root / "evaluation", *out_.mutable_evaluation()));
     return std::move(out_);
   }
 
  private:
   int NumberOf(const Setting& setting) {
-    const auto [place, is_new] = numbers_.emplace(&setting, out_.settings.size());
+    const auto [place, is_new] = numbers_.emplace(&setting, numbers_.size());
     if (is_new) {
-      out_.settings.push_back(setting);
-      *out_.syllabus.add_ranges() = ToProto(setting.first);
+      *out_.add_ranges() = ToProto(setting.first);
+      out_.add_keys(KeyPath{setting.section, setting.term, setting.parameter.name}.ToString());
     }
     return place->second;
   }
@@ -136,7 +136,7 @@ class Resolver {
 
   [[nodiscard]] absl::Status CheckTrack(const proto::Track& track, const KeyPath& path) const {
     if (!config::IsName(track.name()) ||
-        std::ranges::count(out_.syllabus.tracks(), track.name(), &proto::Syllabus::Track::name)) {
+        std::ranges::count(out_.tracks(), track.name(), &proto::Syllabus::Track::name)) {
       return (path / "name")
           .Error(
               "must be a letter followed by letters, digits and '_', and unlike the other "
@@ -165,7 +165,7 @@ class Resolver {
       ABSL_RETURN_IF_ERROR(Change(stages[i], path / "stages" / i, changes));
       *track.add_stages() = changes;
     }
-    *out_.syllabus.add_tracks() = std::move(track);
+    *out_.add_tracks() = std::move(track);
     return absl::OkStatus();
   }
 
@@ -176,8 +176,8 @@ class Resolver {
           .Error(absl::StrCat("is ", adr.narrow_below(), ", above the widen_above of ",
                               adr.widen_above()));
     }
-    out_.syllabus.set_widening_steps(adr.steps());
-    out_.syllabus.set_pinned_share(adr.pinned_share());
+    out_.set_widening_steps(adr.steps());
+    out_.set_pinned_share(adr.pinned_share());
     owner_ = path.ToString();
     for (const proto::Entry& entry : adr.limits()) {
       const KeyPath key = path / "limits" / entry.name();
@@ -191,7 +191,7 @@ class Resolver {
       }
       for (const bool high : {false, true}) {
         if (high ? limits.high == first.high : limits.low == first.low) continue;
-        proto::Syllabus::Widening& widening = *out_.syllabus.add_widenings();
+        proto::Syllabus::Widening& widening = *out_.add_widenings();
         widening.mutable_bound()->set_setting(number);
         widening.mutable_bound()->set_high(high);
         widening.set_limit(high ? limits.high : limits.low);
@@ -202,7 +202,7 @@ class Resolver {
 
   const proto::Curriculum& curriculum_;
   std::span<const Setting> candidates_;
-  ResolvedSyllabus out_;
+  proto::Syllabus out_;
   std::map<const Setting*, int> numbers_;
   // Which part of the curriculum changes each setting, and which is being read.
   std::map<int, std::string> owners_;
@@ -211,8 +211,8 @@ class Resolver {
 
 }  // namespace
 
-absl::StatusOr<ResolvedSyllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
-                                                 std::span<const Setting> candidates) {
+absl::StatusOr<proto::Syllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
+                                                std::span<const Setting> candidates) {
   return Resolver(curriculum, candidates).Run();
 }
 

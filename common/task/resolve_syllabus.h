@@ -20,13 +20,8 @@ struct Setting {
   Range first;
 };
 
-struct ResolvedSyllabus {
-  proto::Syllabus syllabus;
-  // Those that it numbers: the randomizers' ranges, and then the others that something changes.
-  std::vector<Setting> settings;
-};
-
-absl::StatusOr<ResolvedSyllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
-                                                 std::span<const Setting> candidates);
+// Its settings are the randomizers' ranges, and then those other candidates that something changes.
+absl::StatusOr<proto::Syllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
+                                                std::span<const Setting> candidates);
 
 }  // namespace landfall::task

@@ -35,8 +35,8 @@ void Sensing::Record(const View& view, sim::State state) const {
   }
 }
 
-void Sensing::Read(const View& view, Random episode, sim::State state,
-                   std::span<float> inputs) const {
+void Sensing::Read(const View& view, Random episode, sim::State state, std::span<float> inputs,
+                   std::span<float> scratch) const {
   for (size_t i = 0; i < paths_.size(); ++i) {
     const ObservationGroup::Input& input = group_.inputs[i];
     const Path& path = paths_[i];
@@ -48,11 +48,15 @@ void Sensing::Read(const View& view, Random episode, sim::State state,
       std::ranges::copy(path.held(state), values.begin());
       continue;
     }
+    const std::span<float> truth = scratch.first(world_.scales_sensor_faults ? values.size() : 0);
+    std::copy_n(values.begin(), truth.size(), truth.begin());
     for (size_t k = 0; k < input.sensors.size(); ++k) {
       const Bound<Sensor>& sensor = input.sensors[k];
       Random random = episode.Fork(sensor.label).Fork(view.step);
       sensor.term.spoil(view, random, path.sensor_memories[k](state), values);
     }
+    for (size_t k = 0; k < truth.size(); ++k)
+      values[k] = std::lerp(truth[k], values[k], static_cast<float>(slots_.fault_scale(state)[0]));
     if (input.link) std::ranges::copy(values, path.held(state).begin());
   }
 }
@@ -61,7 +65,7 @@ bool Sensing::Receive(const ObservationGroup::Input& input, const Path& path, co
                       Random episode, sim::State state, std::span<float> values) const {
   const int index = input.link.value_or(0);
   const sim::Link& link = slots_.links(state)[index];
-  Random lasting = episode.Fork(Random::Label(sim::kLinkNames[index]));
+  Random lasting = episode.Fork(Random::Label(world_.links[index].name));
   Random random = lasting.Fork(view.step);
   double sampled_s = view.time_s - world_.links[index].DrawDelay(link, random);
   if (const double period = link.sample_period_s; period > 0) {

@@ -21,8 +21,10 @@ class Sensing {
   // Call this after a reset, and after each physics step if World::delays_sensors().
   void Record(const View& view, sim::State state) const;
 
-  // Call this once a control step. `episode` is the episode's random stream.
-  void Read(const View& view, Random episode, sim::State state, std::span<float> inputs) const;
+  // Call this once a control step. `episode` is the episode's random stream, and `scratch` is as
+  // large as `inputs`.
+  void Read(const View& view, Random episode, sim::State state, std::span<float> inputs,
+            std::span<float> scratch) const;
 
  private:
   struct Path {

@@ -10,6 +10,7 @@
 #include "common/policy/observer.h"
 #include "common/sim/model.h"
 #include "common/task/binder.h"
+#include "common/task/expression/compile.h"
 #include "common/task/resolve_syllabus.h"
 
 namespace landfall::task {
@@ -63,6 +64,7 @@ class Compiler {
       ABSL_RETURN_IF_ERROR(BindRandomizers());
     }
     ABSL_RETURN_IF_ERROR(BindCommands());
+    ABSL_RETURN_IF_ERROR(BindSignals());
     ABSL_ASSIGN_OR_RETURN(task_.events,
                           Bind(EventTerms(), {"events"}, *experiment_.mutable_events()));
     proto::Observations& observations = *experiment_.mutable_observations();
@@ -83,7 +85,7 @@ class Compiler {
     for (proto::Entry& entry : entries) {
       const KeyPath path = section / entry.name();
       ABSL_ASSIGN_OR_RETURN(const Definition<Term>* definition, Resolve(catalog, path, entry));
-      Binder binder(entry, path, definition->parameters, task_.world, offers_);
+      Binder binder(entry, path, definition->parameters, task_.world, task_.programs, offers_);
       if constexpr (std::is_same_v<Term, Randomizer>) {
         binder.widest_range = WidestRange(task_.syllabus, static_cast<int>(terms.size()));
       }
@@ -91,6 +93,16 @@ class Compiler {
       ABSL_RETURN_IF_ERROR(binder.status());
     }
     return terms;
+  }
+
+  // With no inputs yet.
+  [[nodiscard]] policy::ControllerSpec BareController() const {
+    const sim::Robot& robot = task_.world.robot;
+    return {.period_s = task_.world.period_s(),
+            .action_clip = static_cast<float>(experiment_.control().action_clip()),
+            .joints = robot.Outputs(),
+            .tool = robot.chain,
+            .steps = robot.steps};
   }
 
   absl::Status BuildWorld(std::span<const sim::ModelEdit> edits) {
@@ -109,6 +121,14 @@ class Compiler {
     ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment_, *world.model));
     world.substeps = static_cast<int>(substeps);
     world.divergence_speed = experiment_.physics().divergence_speed();
+    for (const std::string_view name : sim::kLinkNames)
+      world.links.push_back({.name = std::string(name)});
+    for (const proto::Entry& signal : experiment_.signals()) {
+      const proto::Value* measurable = FindValue(signal.value(), "measurable");
+      if (measurable != nullptr && measurable->flag())
+        world.links.push_back({.name = signal.name()});
+    }
+    offers_.action_size = BareController().action_size();
     task_.episode_steps =
         static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s()));
     if (task_.episode_steps > 0) return absl::OkStatus();
@@ -144,15 +164,10 @@ class Compiler {
     ABSL_RETURN_IF_ERROR(
         AddSettings(CommandTerms(), "commands", *experiment_.mutable_commands(), all));
     ABSL_RETURN_IF_ERROR(AddSettings(EventTerms(), "events", *experiment_.mutable_events(), all));
-    ABSL_ASSIGN_OR_RETURN(ResolvedSyllabus resolved,
-                          ResolveSyllabus(experiment_.curriculum(), all));
-    task_.syllabus = std::move(resolved.syllabus);
-    for (const Setting& setting :
-         std::span(resolved.settings).subspan(experiment_.randomizers_size())) {
-      const int index = static_cast<int>(offers_.staged.size());
-      offers_.staged[KeyPath{setting.section, setting.term, setting.parameter.name}.ToString()] =
-          index;
-    }
+    ABSL_ASSIGN_OR_RETURN(task_.syllabus, ResolveSyllabus(experiment_.curriculum(), all));
+    const int randomizers = experiment_.randomizers_size();
+    for (int i = randomizers; i < task_.syllabus.keys_size(); ++i)
+      offers_.staged[task_.syllabus.keys(i)] = i - randomizers;
     return absl::OkStatus();
   }
 
@@ -184,39 +199,75 @@ class Compiler {
                           Bind(CommandTerms(), {"commands"}, *experiment_.mutable_commands()));
     for (int i = 0; i < experiment_.commands_size(); ++i) {
       const Command& command = task_.commands[i].term;
-      offers_.command_starts.emplace(TypeOf(experiment_.commands(i)), offers_.command_size);
+      offers_.commands.push_back({task_.commands[i].name, TypeOf(experiment_.commands(i)),
+                                  offers_.command_size, command.size});
       offers_.command_size += command.size;
       absl::StrAppend(&offers_.command_meaning, i > 0 ? "; " : "", command.meaning);
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<ObservationGroup> BindObservations(const std::string& name, Entries& entries) {
-    ABSL_ASSIGN_OR_RETURN(auto terms, Bind(ObservationTerms(), {"observations", name}, entries));
-    ObservationGroup group;
-    group.spec = {.period_s = task_.world.period_s(),
-                  .action_clip = static_cast<float>(experiment_.control().action_clip()),
-                  .joints = task_.world.robot.joints};
-    std::vector<policy::InputSpec>& inputs = group.spec.inputs;
-    for (Bound<Observation>& bound : terms) {
-      auto& [feature, signal] = bound.term;
-      if (signal.read) {
-        feature.input = static_cast<int>(std::ranges::find(inputs, signal.spec) - inputs.begin());
-        if (feature.input == std::ssize(inputs)) {
-          inputs.push_back(signal.spec);
-          group.inputs.push_back({std::move(signal)});
-        }
+  // One by one, since each may name those before it.
+  absl::Status BindSignals() {
+    const Definition<Signal> definition = SignalTerms().front();
+    std::vector<std::string> taken = expression::ReservedNames();
+    taken.insert(taken.end(), {"tool", "tool_target", "origin", "action"});
+    for (const Definition<Observation>& builtin : ObservationTerms()) taken.push_back(builtin.type);
+    for (proto::Entry& entry : *experiment_.mutable_signals()) {
+      const KeyPath path{"signals", entry.name()};
+      if (std::ranges::count(taken, entry.name()) > 0)
+        return path.Error("is the name of something built in; choose another");
+      if (entry.value().has_text() || entry.value().has_number()) {
+        const proto::Value text = entry.value();
+        proto::Entry& value = *entry.mutable_value()->mutable_mapping()->add_entries();
+        value.set_name("value");
+        *value.mutable_value() = text;
       }
-      group.spec.features.push_back(feature);
+      ABSL_RETURN_IF_ERROR(CompleteTerm(definition.type, definition.parameters, path, entry));
+      Binder binder(entry, path, definition.parameters, task_.world, task_.programs, offers_);
+      named_signals_.push_back(definition.bind(binder));
+      ABSL_RETURN_IF_ERROR(binder.status());
+      offers_.signals.push_back({entry.name(), binder.Text("value"), named_signals_.back()});
     }
-    group.size = policy::Observer(group.spec).observation_size();
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<ObservationGroup> BindObservations(const std::string& name, Entries& entries) {
+    const KeyPath section{"observations", name};
+    ABSL_ASSIGN_OR_RETURN(auto terms, Bind(ObservationTerms(named_signals_), section, entries));
+    ObservationGroup group{.spec = BareController()};
+    policy::ControllerSpec& spec = group.spec;
+    const auto add = [&](Signal& signal, int& index) {
+      if (!signal.read) return;
+      index = static_cast<int>(std::ranges::find(spec.inputs, signal.spec) - spec.inputs.begin());
+      if (signal.spec.name == "joint_pos" && name == "actor") spec.joint_input = index;
+      if (index < std::ssize(spec.inputs)) return;
+      spec.inputs.push_back(signal.spec);
+      group.inputs.push_back({std::move(signal)});
+    };
+    for (Bound<Observation>& bound : terms) {
+      auto& [feature, signal, other] = bound.term;
+      add(signal, feature.input);
+      add(other, feature.other);
+      spec.features.push_back(feature);
+    }
+    if (name == "actor" && spec.joint_input < 0 &&
+        spec.steps.space != policy::StepSpec::Space::kNone)
+      return section.Error("needs `joint_pos`, since the actions are steps from there");
+    if (!policy::Observer::IsValid(spec)) {
+      return section.Error(
+          "is too large, or has a term of the tool or of the steps. Those are for an actor that "
+          "has "
+          "`joint_pos`; a critic can use position(tool) in an expression");
+    }
+    group.size = policy::Observer(spec).observation_size();
     return group;
   }
 
   // A robot's file lists all of its sensors, so one that this actor does not read is no error.
   absl::Status BindSensors() {
-    ABSL_ASSIGN_OR_RETURN(const auto sensors,
-                          Bind(SensorTerms(), {"sensors"}, *experiment_.mutable_sensors()));
+    ABSL_ASSIGN_OR_RETURN(const auto sensors, Bind(SensorTerms(named_signals_), {"sensors"},
+                                                   *experiment_.mutable_sensors()));
     for (int i = 0; i < experiment_.sensors_size(); ++i) {
       for (ObservationGroup::Input& input : task_.actor.inputs) {
         if (input.signal.spec.name == TypeOf(experiment_.sensors(i)))
@@ -224,8 +275,8 @@ class Compiler {
       }
     }
     for (ObservationGroup::Input& input : task_.actor.inputs) {
-      for (int link = 1; link < std::ssize(sim::kLinkNames); ++link) {
-        if (input.signal.spec.name == sim::kLinkNames[link] &&
+      for (int link = 1; link < std::ssize(task_.world.links); ++link) {
+        if (input.signal.spec.name == task_.world.links[link].name &&
             task_.world.links[link].is_randomized)
           input.link = link;
       }
@@ -266,6 +317,7 @@ class Compiler {
   Task& task_;
   proto::Experiment& experiment_;
   Offers offers_;
+  std::vector<Signal> named_signals_;
 };
 
 }  // namespace

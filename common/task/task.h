@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "common/policy/controller_spec.h"
 #include "common/sim/simulator.h"
+#include "common/task/expression/program.h"
 #include "common/task/syllabus.h"
 #include "common/task/term.h"
 #include "proto/experiment.pb.h"
@@ -64,6 +65,7 @@ struct Task {
   sim::World world;
   int episode_steps = 0;
   proto::Syllabus syllabus;
+  expression::Programs programs;
 
   std::vector<Bound<Randomizer>> randomizers;
   std::vector<Bound<Event>> events;
@@ -78,7 +80,7 @@ struct Task {
 
   [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
   [[nodiscard]] int observation_size() const { return actor.size + critic.size; }
-  [[nodiscard]] int action_size() const { return world.robot.joint_count(); }
+  [[nodiscard]] int action_size() const { return actor.spec.action_size(); }
   [[nodiscard]] int command_size() const;
   // "NAME" or "NAME.CHANNEL" for each tally of an episode.
   [[nodiscard]] std::vector<std::string> MeasureChannels() const;

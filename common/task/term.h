@@ -19,6 +19,9 @@
 namespace landfall::task {
 
 class Binder;
+namespace expression {
+class Evaluator;
+}
 
 // One environment just after a step or a reset.
 struct View {
@@ -37,6 +40,9 @@ struct View {
   std::span<const float> older_action;
   // Where the base was at the start of the episode.
   const sim::Vector3& start_position;
+  // For expressions.
+  expression::Evaluator* evaluator = nullptr;
+  std::span<const double> remembered;
 };
 
 // When a command or an event acts.
@@ -71,10 +77,11 @@ struct Signal {
   std::function<void(const View&, std::span<float>)> read;
 };
 
-// A feature of the controller, with the signal that it reads unless it needs none.
+// A feature of the controller, with the signals that it reads. Those that it needs not are empty.
 struct Observation {
   policy::FeatureSpec feature;
   Signal signal;
+  Signal other;
 };
 
 // Spoils the signal that has the name of its type, on the way to the actor.
@@ -146,8 +153,11 @@ using Catalog = std::vector<Definition<Term>>;
 // Each is defined in the file of its name under terms/.
 Catalog<Command> CommandTerms();
 Catalog<Event> EventTerms();
-Catalog<Observation> ObservationTerms();
-Catalog<Sensor> SensorTerms();
+// Each of the experiment's `signals` is a type of these two.
+Catalog<Observation> ObservationTerms(std::span<const Signal> named = {});
+Catalog<Sensor> SensorTerms(std::span<const Signal> named = {});
+// This has one type.
+Catalog<Signal> SignalTerms();
 Catalog<Reward> RewardTerms();
 Catalog<Termination> TerminationTerms();
 Catalog<Measure> MeasureTerms();

@@ -66,6 +66,8 @@ Agent::Agent(const rollout::Blueprint& blueprint)
     : controller_(blueprint.controller),
       shapes_(ShapesOf(blueprint)),
       options_(OptionsOf(blueprint.experiment())),
+      reward_scale_(static_cast<float>(blueprint.experiment().ppo().reward_scale())),
+      anneal_samples_(blueprint.experiment().ppo().anneal_samples()),
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
       batch_{.steps = blueprint.experiment().rollout().steps()} {}
@@ -143,8 +145,18 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::TrainingResult>
   gather(batch_.final_observations, &proto::Trajectory::final_observations);
   for (proto::TrainingResult& result : results)
     std::unique_ptr<proto::Trajectory>(result.release_trajectory()).reset();
+  for (float& reward : batch_.rewards) reward *= reward_scale_;
+  ppo::Options options = options_;
+  if (anneal_samples_ > 0) {
+    const double done = static_cast<double>(update * std::ssize(batch_.rewards)) /
+                        static_cast<double>(anneal_samples_);
+    const double share = std::lerp(1.0, 0.05, std::min(1.0, done));
+    options.target_kl *= share;
+    if (options.target_kl == 0)
+      state_.learning_rate = static_cast<float>(share * options.learning_rate);
+  }
   try {
-    return ppo::Update(shapes_, options_, executor, batch_, update, state_);
+    return ppo::Update(shapes_, options, executor, batch_, update, state_);
   } catch (const std::exception& error) {
     // LibTorch follows its message with a stack trace.
     const std::string_view message = error.what();

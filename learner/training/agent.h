@@ -40,6 +40,9 @@ class Agent {
   policy::ControllerSpec controller_;
   ppo::Shapes shapes_;
   ppo::Options options_;
+  float reward_scale_;
+  // 0 for never.
+  int64_t anneal_samples_;
   ppo::Layout layout_;
   ppo::State state_;
   // Kept for its memory.

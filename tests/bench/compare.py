@@ -24,6 +24,7 @@ import yaml
 Json: TypeAlias = dict[str, Any]
 
 EXPERIMENT = Path("configs/go2_walk.yaml")
+TASK = Path("configs/tasks/walk.yaml")
 PEER = Path(__file__).with_name("peer.py")
 WARMUP_UPDATES = 5
 
@@ -79,7 +80,7 @@ def run_json(*command: object) -> Json:
 
 def train_rate(programs: Path, run: Path, updates: int) -> float:
     """Trains into `run`, and returns samples/s from the end of the warm-up to update `updates`."""
-    rollout = yaml.safe_load(EXPERIMENT.read_text())["rollout"]
+    rollout = yaml.safe_load(TASK.read_text())["rollout"]
     # A run's last `lag` updates have no collection beside them. Timing them would flatter Landfall.
     samples = (updates + rollout["lag"]) * rollout["envs"] * rollout["steps"]
     budget = f"budget.samples={samples}"

@@ -69,3 +69,4 @@ randomizers:
   backlash_rad: {range: [0.005, 0.02], joints: "F?_thigh_joint", each: true}
   cable_stiffness_nm_rad: {range: [100, 200], joints: "R?_hip_joint"}
   size_scale: {range: [1, 1.05], bodies: RL_calf}
+  sensor_fault_scale: {range: [1.5, 2]}

@@ -80,6 +80,18 @@ TEST_F(TrainTest, TheWeightsAreTheSameWithEveryModelOfTheRealityGapOn) {
   EXPECT_EQ(Eval("resumed").weights_sha256(), plain.weights_sha256());
 }
 
+TEST_F(TrainTest, ArmsDronesAndTerrainGiveOneHashHoweverTheyAreRun) {
+  for (const std::string name : {"panda_lift", "ur5e_reach", "crazyflie_hover", "go2_rough"}) {
+    const Words settings = SmallGo2() + Set({"budget.samples=960"});
+    const proto::Summary whole = Train(name, name, settings + Words{"--threads", "1"});
+    Train(name, name + "_parts", settings + Set({"budget.samples=384"}));
+    EXPECT_EQ(Train(name, name + "_parts", settings + Words{"--resume", "--workers", "2"})
+                  .weights_sha256(),
+              whole.weights_sha256())
+        << name;
+  }
+}
+
 TEST_F(TrainTest, WidenedRangesAreCheckpointedChartedAndEvaluated) {
   const std::string adr = "configs/go2_adr.yaml";
   const Words settings = SmallGo2() + Set({"curriculum.adr.window_episodes=3"});
@@ -90,6 +102,9 @@ TEST_F(TrainTest, WidenedRangesAreCheckpointedChartedAndEvaluated) {
             whole.weights_sha256());
   const double late = Eval("parts").ranges().at("latency_ms").high();
   EXPECT_GT(late, early);
+  const Words without = Words{"landfall", "eval", temp_ / "parts", "--json", "--episodes", "1"} +
+                        Set({"curriculum.adr.limits.mass_scale=null"});
+  EXPECT_EQ(Program(without).Result<proto::EvalReport>().ranges().at("latency_ms").high(), late);
   const Words names = absl::StrSplit(CurveRows("parts").front(), ',');
   const Words last = absl::StrSplit(CurveRows("parts").back(), ',');
   EXPECT_NEAR(std::stod(last.at(std::ranges::find(names, "range/latency_ms/high") - names.begin())),

@@ -47,6 +47,15 @@ TEST_F(EvaluateTest, OverridesMayChangeTheConditionsButNotTheController) {
   EXPECT_EQ(Run({.conditions = other})->success_rate(), 1);
 }
 
+TEST_F(EvaluateTest, AnOverrideWinsOverTheStages) {
+  const proto::Experiment& experiment = task_->experiment();
+  const std::string name = experiment.curriculum().stages(1).ranges(0).name();
+  EXPECT_NE(Run({.episodes = 1})->ranges().at(name).high(), 1);
+  for (const std::string& change : {name + ".range=[1, 1]", name + "={range: 1}"})
+    EXPECT_EQ(
+        Run({.overrides = {"randomizers." + change}, .episodes = 1})->ranges().at(name).high(), 1);
+}
+
 TEST_F(EvaluateTest, AnEpisodeIsTheSameInAnyUnit) {
   rollout::EnvironmentBatch batch(task_);
   const auto run = [&](int first, int count) {

@@ -53,7 +53,9 @@ std::vector<Audit> Audits() {
        [](Binder& binder) { return OfContacts(binder, &sim::ContactPeaks::penetration_m, 1000); }},
       {"foot_slip_m_s", "the greatest speed at which a foot slides", false, Slip},
       {"action_chatter", "the mean size of the actions' second difference", false, Chatter},
-      {"torque_saturation", "the share of joints and time at the torque limit", false, Saturation},
+      {"torque_saturation",
+       "the share of joints and time at the torque limit or on the torque-speed line", false,
+       Saturation},
   };
 }
 

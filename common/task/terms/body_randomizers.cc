@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
@@ -14,8 +15,19 @@ using Matrix3 = std::array<mjtNum, 9>;
 
 Randomizer Mass(Binder& binder, Quantity::Change change) {
   binder.world().patch.AddInertial(binder.model());
-  std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+  std::vector<int> bodies = BodiesOrBase(binder);
+  if (change == Quantity::Change::kScale && binder.IsEmptyList("bodies")) {
+    bodies.resize(binder.model().nbody);
+    std::iota(bodies.begin(), bodies.end(), 0);
+  }
   std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
+  for (const int body : bodies) {
+    const double mass = binder.model().body_mass[body];
+    if (change != Quantity::Change::kOffset || mass + binder.widest_range.low > 0) continue;
+    binder.Reject("range",
+                  absl::StrCat("would take all of the ", mass, " kg of ",
+                               Quoted(sim::NameSet::Of(binder.model(), mjOBJ_BODY).names()[body])));
+  }
   return {[=](Draw& draw, sim::Plant& plant) {
     for (const ptrdiff_t body : bodies) {
       double& mass = plant.model.body_mass[body];
@@ -154,13 +166,14 @@ Catalog<Randomizer> BodyRandomizers() {
     return Parameter{name, kRange, "0", "Where, in the body's frame.", {-100, 100}};
   };
   Catalog<Randomizer> catalog;
-  AddEveryWayToChange({"mass",
-                       "_kg",
-                       "masses, and inertias in proportion.",
-                       {1e-6, 1e5},
-                       Among("bodies", "'*'", "The bodies."),
-                       Mass},
-                      catalog);
+  AddEveryWayToChange(
+      {"mass",
+       "_kg",
+       "masses, and inertias in proportion.",
+       {1e-6, 1e5},
+       Among("bodies", "[]", "By default, all for a scale, and otherwise the base."),
+       Mass},
+      catalog);
   catalog.push_back(
       {"payload_kg", "Adds a point mass, which moves the centre of mass and adds inertia.",
        DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}), Payload});

@@ -101,6 +101,16 @@ Randomizer Impedance(Binder& binder) {
                      {&mjModel::pair_solimp, mjNIMP, 0, 2});
 }
 
+// The terrain is compiled at its full height, so its bounding box stays valid.
+Randomizer TerrainScale(Binder& binder) {
+  const ptrdiff_t field = mj_name2id(&binder.model(), mjOBJ_HFIELD, sim::kTerrainName);
+  binder.Require(field >= 0, "needs `scene.ground: rough`");
+  binder.world().patch.Add(&mjModel::hfield_size, 4 * binder.model().nhfield);
+  return {[field](Draw& draw, sim::Plant& plant) {
+    plant.model.hfield_size[4 * field + 2] *= std::max(1e-6, draw.Next());
+  }};
+}
+
 }  // namespace
 
 Catalog<Randomizer> ContactRandomizers() {
@@ -124,6 +134,8 @@ Catalog<Randomizer> ContactRandomizers() {
        DrawnFrom({0.01, 100}, geoms), [](Binder& binder) { return Reference(binder, 1, 1); }},
       {"contact_impedance", "Sets both impedances of `solimp`: lower lets things sink deeper.",
        DrawnFrom({0.01, 0.9999}, geoms), Impedance},
+      {"terrain_scale", "Scales the heights of the terrain: its slopes, bumps and steps.",
+       DrawnFrom({0, 1}), TerrainScale},
   };
 }
 

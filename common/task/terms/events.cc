@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "common/sim/geometry.h"
 #include "common/task/binder.h"
@@ -10,54 +11,124 @@
 namespace landfall::task {
 namespace {
 
-double LowestPointOfRobot(sim::Plant& plant) {
+using enum Parameter::Kind;
+
+// Raises or lowers the free body at `pose` until the lowest point of its tree is this high.
+void SetClearance(int root, double clearance, mjtNum* pose, sim::Plant& plant) {
   mj_kinematics(&plant.model, &plant.data);
   double lowest = std::numeric_limits<double>::infinity();
   for (int geom = 0; geom < plant.model.ngeom; ++geom) {
-    if (!plant.robot.owns_geom[geom]) continue;
-    lowest = std::min(lowest, sim::LowestPoint(plant.model, plant.data, geom));
+    if (plant.model.body_rootid[plant.model.geom_bodyid[geom]] == root)
+      lowest = std::min(lowest, sim::Clearance(plant.model, plant.data, plant.ground, geom));
   }
-  return std::isinf(lowest) ? 0 : lowest;
+  pose[2] += clearance - (std::isinf(lowest) ? 0 : lowest);
+}
+
+void TurnBy(const sim::Vector3& axis, double angle, mjtNum* quaternion) {
+  std::array<mjtNum, 4> turn{};
+  mju_axisAngle2Quat(turn.data(), axis.data(), angle);
+  mju_mulQuat(quaternion, turn.data(), quaternion);
+}
+
+Event Joints(Binder& binder) {
+  return [joints = binder.Select("joints", binder.robot().JointNames()),
+          largest = binder.StagedValue("offset_rad")](Occasion& now) {
+    const double offset = largest.In(now.settings).low;
+    for (const int index : joints) {
+      const policy::JointSpec& joint = now.plant.robot.joints[index];
+      const auto within = [&joint](double position) {
+        return std::clamp<double>(position, joint.lower_limit, joint.upper_limit);
+      };
+      now.plant.data.qpos[now.plant.robot.position_indices[index]] =
+          within(joint.default_position + now.random.Uniform(-offset, offset));
+    }
+    sim::FollowMimics(now.plant.model, now.plant.data);
+  };
+}
+
+Event FreeBody(Binder& binder, int body) {
+  const mjModel& model = binder.model();
+  const int joint = model.body_jntadr[body];
+  binder.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
+                 "needs a body with a free joint");
+  return [body, joint, yaw = binder.Number("yaw_rad"), x = binder.StagedValue("x_m"),
+          y = binder.StagedValue("y_m"), tilt = binder.StagedValue("tilt_rad"),
+          clearance = binder.StagedValue("clearance_m"), speed = binder.StagedValue("speed_m_s"),
+          spin = binder.StagedValue("spin_rad_s")](Occasion& now) {
+    sim::Plant& plant = now.plant;
+    mjtNum* pose = &plant.data.qpos[plant.model.jnt_qposadr[joint]];
+    TurnBy({0, 0, 1}, now.random.Uniform(-yaw, yaw), pose + 3);
+    // Uniform over the directions in which its z axis can point.
+    const double lean = std::acos(now.random.Uniform(std::cos(tilt.In(now.settings).low), 1));
+    const double heading = now.random.Uniform(0, 2 * std::numbers::pi);
+    if (lean > 0) TurnBy({std::cos(heading), std::sin(heading), 0}, lean, pose + 3);
+    pose[0] += now.Uniform(x);
+    pose[1] += now.Uniform(y);
+    SetClearance(body, now.Uniform(clearance), pose, plant);
+    for (int i = 0; i < 6; ++i) {
+      const double most = (i < 3 ? speed : spin).In(now.settings).low;
+      if (most > 0)
+        plant.data.qvel[plant.model.jnt_dofadr[joint] + i] = now.random.Uniform(-most, most);
+    }
+  };
+}
+
+std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
+  own.insert(
+      own.end(),
+      {{"yaw_rad", kNumber, "0", "The largest turn about the vertical, either way.", {0, 7}},
+       MarkStaged({"tilt_rad",
+                   kNumber,
+                   "0",
+                   "The largest tilt; 3.14 gives any orientation.",
+                   {0, 3.1416}}),
+       MarkStaged({"x_m", kRange, "0", "Added to where the model has it.", {-1000, 1000}}),
+       MarkStaged({"y_m", kRange, "0", "Likewise.", {-1000, 1000}}),
+       MarkStaged({"clearance_m",
+                   kRange,
+                   "0.005",
+                   "The height of its lowest point above the ground.",
+                   {0, 100}}),
+       MarkStaged({"speed_m_s", kNumber, "0", "The largest speed along each axis.", {0, 100}}),
+       MarkStaged({"spin_rad_s", kNumber, "0", "The largest spin about each axis.", {0, 100}})});
+  return own;
+}
+
+Event Noise(Binder& binder) {
+  return [position = binder.Number("position"), velocity = binder.Number("velocity"),
+          deviation = binder.Number("velocity_deviation")](Occasion& now) {
+    const sim::Plant& plant = now.plant;
+    for (double& value : std::span(plant.data.qpos, plant.model.nq))
+      value += now.random.Uniform(-position, position);
+    for (double& value : std::span(plant.data.qvel, plant.model.nv)) {
+      value += now.random.Uniform(-velocity, velocity);
+      value += deviation * now.random.Normal();
+    }
+  };
 }
 
 }  // namespace
 
 Catalog<Event> EventTerms() {
-  using enum Parameter::Kind;
   return {
       {"reset_joints",
-       "Starts each driven joint near its default pose, within its range.",
-       {MarkStaged({"offset_rad", kNumber, "0.1", "The largest offset, either way.", {0, 100}})},
-       [](Binder& binder) -> Event {
-         return [largest = binder.StagedValue("offset_rad")](Occasion& now) {
-           auto& [step, random, settings, plant] = now;
-           const double offset = largest.In(settings).low;
-           for (int i = 0; i < plant.robot.joint_count(); ++i) {
-             const policy::JointSpec& joint = plant.robot.joints[i];
-             plant.data.qpos[plant.robot.position_indices[i]] =
-                 std::clamp<double>(joint.default_position + random.Uniform(-offset, offset),
-                                    joint.lower_limit, joint.upper_limit);
-           }
-         };
-       }},
-
+       "Starts driven joints near their default pose, within their range.",
+       {MarkStaged({"offset_rad", kNumber, "0.1", "The largest offset, either way.", {0, 100}}),
+        {"joints", kNames, "'*'", "The driven joints."}},
+       Joints},
       {"reset_base",
-       "Turns a floating base about the vertical and sets it just above the ground. List it after "
-       "the events that move joints.",
-       {{"yaw_rad", kNumber, "0", "The largest turn, either way.", {0, 7}},
-        {"clearance_m", kNumber, "0.005", "The height of the robot's lowest point.", {0, 100}}},
-       [](Binder& binder) -> Event {
-         binder.Require(binder.robot().floats(), "needs a base with a free joint");
-         return [yaw = binder.Number("yaw_rad"),
-                 clearance = binder.Number("clearance_m")](Occasion& now) {
-           auto& [step, random, settings, plant] = now;
-           mjtNum* pose = &plant.data.qpos[plant.robot.base_position_index];
-           const double half_turn = random.Uniform(-yaw, yaw) / 2;
-           const std::array<mjtNum, 4> turn = {std::cos(half_turn), 0, 0, std::sin(half_turn)};
-           mju_mulQuat(pose + 3, turn.data(), pose + 3);
-           pose[2] += clearance - LowestPointOfRobot(plant);
-         };
-       }},
+       "Places a floating base above the ground. List it after the events that move joints.",
+       FreeBodyParameters({}),
+       [](Binder& binder) { return FreeBody(binder, binder.robot().base_body); }},
+      {"place", "Places another free body, likewise.",
+       FreeBodyParameters({{"body", kText, "", "Its name."}}),
+       [](Binder& binder) { return FreeBody(binder, binder.Frame("body").Body(binder.model())); }},
+      {"state_noise",
+       "Adds noise to all of MuJoCo's qpos and qvel, as Gymnasium does.",
+       {{"position", kNumber, "0", "Uniform, up to this either way.", {0, 100}},
+        {"velocity", kNumber, "0", "Likewise.", {0, 100}},
+        {"velocity_deviation", kNumber, "0", "Gaussian.", {0, 100}}},
+       Noise},
   };
 }
 

@@ -13,13 +13,23 @@ using enum Parameter::Kind;
 using sim::Motors;
 using sim::Plant;
 
-// `change` takes a driven joint's index, its draw and the plant.
+// `change` takes an index, its draw and the plant.
+template <typename Change>
+Randomizer ForEach(std::vector<int> indices, Change change) {
+  return {[indices = std::move(indices), change](Draw& draw, Plant& plant) {
+    for (const int index : indices) change(index, draw.Next(), plant);
+  }};
+}
+
 template <typename Change>
 Randomizer ForEachJoint(Binder& binder, Change change) {
-  return {[joints = binder.Select("joints", binder.robot().JointNames()), change](Draw& draw,
-                                                                                  Plant& plant) {
-    for (const int joint : joints) change(joint, draw.Next(), plant);
-  }};
+  return ForEach(binder.Select("joints", binder.robot().JointNames()), change);
+}
+
+// The same, with the actuators after the joints.
+template <typename Change>
+Randomizer ForEachOutput(Binder& binder, Change change) {
+  return ForEach(binder.Select("joints", binder.robot().OutputNames()), change);
 }
 
 auto OfModel(sim::ModelPatch::Field field) {
@@ -75,7 +85,7 @@ Randomizer Gains(Binder& binder) {
 
 Randomizer Strength(Binder& binder) {
   Use(binder, {Motors::kWeakness});
-  return ForEachJoint(binder, [](int joint, double scale, Plant& plant) {
+  return ForEachOutput(binder, [](int joint, double scale, Plant& plant) {
     double& weakness = plant.motor(Motors::kWeakness)[joint];
     weakness = 1 - (1 - weakness) * scale;
   });
@@ -83,7 +93,7 @@ Randomizer Strength(Binder& binder) {
 
 Randomizer Lag(Binder& binder) {
   Use(binder, {Motors::kLag});
-  return ForEachJoint(binder, [](int joint, double lag_ms, Plant& plant) {
+  return ForEachOutput(binder, [](int joint, double lag_ms, Plant& plant) {
     plant.motor(Motors::kLag)[joint] =
         lag_ms > 0 ? std::exp(-1000 * plant.model.opt.timestep / lag_ms) : 0;
   });
@@ -150,7 +160,8 @@ Catalog<Randomizer> JointRandomizers() {
     catalog.push_back({type, doc, DrawnFrom(limits, more), std::move(bind)});
   };
   add("actuator_gain_scale", "Scales the servos' kp and kd together.", {0, 100}, Gains);
-  add("strength_scale", "Scales the torque that a motor delivers.", {0, 100}, Strength);
+  add("strength_scale", "Scales the torque that a motor delivers, or an actuator's control.",
+      {0, 100}, Strength);
   add("joint_zero_offset_rad",
       "Adds to the encoders' readings, for the servo and the policy alike.", {-1, 1},
       AddTo(Motors::kZeroOffset));
@@ -158,7 +169,7 @@ Catalog<Randomizer> JointRandomizers() {
       AddTo(Motors::kDeadBand));
   add("load_friction", "Adds Coulomb friction of this share of the motor's torque.", {0, 1},
       AddTo(Motors::kLoadFriction));
-  add("motor_lag_ms", "The time constant with which the torque follows.", {0, 1e4}, Lag);
+  add("motor_lag_ms", "The time constant with which a torque or a control follows.", {0, 1e4}, Lag);
   add("no_load_speed_rad_s", "A DC motor: its torque falls along a line, to 0 at this speed.",
       {1e-3, 1e5}, TorqueSpeedLine,
       {{"stall_ratio",

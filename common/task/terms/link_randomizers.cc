@@ -10,7 +10,9 @@ using enum Parameter::Kind;
 using sim::Link;
 
 std::vector<int> ChosenLinks(Binder& binder) {
-  return binder.Select("signals", {"signal", {sim::kLinkNames.begin(), sim::kLinkNames.end()}});
+  std::vector<std::string> names(binder.world().links.size());
+  std::ranges::transform(binder.world().links, names.begin(), &sim::LinkSpec::name);
+  return binder.Select("signals", {"signal", names});
 }
 
 // `change` takes a link and its draw, and makes its values at most `longest_s` older.
@@ -67,10 +69,18 @@ Randomizer SensorRate(Binder& binder) {
                      [](Link& link, double rate_hz) { link.sample_period_s = 1 / rate_hz; });
 }
 
+Randomizer FaultScale(Binder& binder) {
+  binder.world().scales_sensor_faults = true;
+  return {
+      [](Draw& draw, sim::Plant& plant) { plant.slots.fault_scale(plant.state)[0] = draw.Next(); }};
+}
+
 }  // namespace
 
 Catalog<Randomizer> LinkRandomizers() {
-  const std::string doc = "`action`, `joint_pos`, `joint_vel`, `base_ang_vel` or `base_quat`.";
+  const std::string doc =
+      "`action`, `joint_pos`, `joint_vel`, `base_ang_vel`, `base_quat` or a measurable one of "
+      "`signals`.";
   const std::vector<Parameter> signals = Among("signals", "action", doc);
   std::vector<Parameter> measured = signals;
   measured.push_back({"bins", kPairs, "", "`[delay in ms, count]` for each bin.", {0, 1e15}});
@@ -86,6 +96,8 @@ Catalog<Randomizer> LinkRandomizers() {
        DrawnFrom({0, 1}, signals), Loss},
       {"sensor_rate_hz", "How often a sensor samples. In between, its last value holds.",
        DrawnFrom({1, 1e5}, Among("signals", "", "Any of those but `action`.")), SensorRate},
+      {"sensor_fault_scale", "Scales the errors that the terms under `sensors` add.",
+       DrawnFrom({0, 100}), FaultScale},
   };
 }
 

@@ -5,6 +5,7 @@
 #include "common/task/binder.h"
 #include "common/task/term.h"
 #include "common/task/terms/audit.h"
+#include "common/task/terms/expressions.h"
 #include "common/task/terms/tracking.h"
 
 namespace landfall::task {
@@ -82,6 +83,7 @@ Catalog<Measure> WalkingMeasures() {
 Catalog<Measure> MeasureTerms() {
   Catalog<Measure> all = WalkingMeasures();
   std::ranges::move(AuditMeasures(), std::back_inserter(all));
+  all.push_back(ExpressionMeasure());
   return all;
 }
 

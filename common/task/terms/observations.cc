@@ -1,3 +1,5 @@
+#include "common/task/terms/observations.h"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -5,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/task/binder.h"
 #include "common/task/term.h"
+#include "common/task/terms/expressions.h"
 
 namespace landfall::task {
 namespace {
@@ -25,13 +28,6 @@ Signal Reading(policy::InputSpec spec, Values Readings::* member) {
           }};
 }
 
-Signal CommandSignal(Binder& binder) {
-  const Offers& offers = binder.offers();
-  binder.Require(offers.command_size > 0, "needs a term under `commands`");
-  return {{"command", offers.command_size, "SI", offers.command_meaning},
-          [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }};
-}
-
 Observation Clock(Binder& binder) {
   const bool rests = binder.Flag("rests");
   return {{.kind = rests ? Feature::kRestingClock : Feature::kClock,
@@ -46,6 +42,7 @@ Catalog<Observation> MeasuredTerms() {
        "The driven joints' positions less the default pose.",
        {},
        [](Binder& binder) -> Observation {
+         binder.Require(binder.robot().joint_count() > 0, "needs a driven joint");
          policy::FeatureSpec feature;
          for (const policy::JointSpec& joint : binder.robot().joints) {
            feature.offset.push_back(joint.default_position);
@@ -58,6 +55,7 @@ Catalog<Observation> MeasuredTerms() {
        "The driven joints' velocities.",
        {},
        [](Binder& binder) -> Observation {
+         binder.Require(binder.robot().joint_count() > 0, "needs a driven joint");
          return {{},
                  Reading({"joint_vel", binder.robot().joint_count(), "rad/s", "joints"},
                          &Readings::joint_velocity)};
@@ -75,9 +73,7 @@ Catalog<Observation> MeasuredTerms() {
        "The direction of gravity in the base's frame, from the signal `base_quat`.",
        {},
        [](Binder& /*binder*/) -> Observation {
-         return {
-             {.kind = Feature::kGravity},
-             Reading({"base_quat", 4, "1", "w x y z, base to world"}, &Readings::imu_quaternion)};
+         return {{.kind = Feature::kGravity}, BaseQuaternionSignal()};
        }},
 
       {"command",
@@ -97,6 +93,32 @@ Catalog<Observation> MeasuredTerms() {
   };
 }
 
+Observation HeightScan(Binder& binder) {
+  constexpr double kMostPoints = 4096;
+  const Range x = binder.Interval("x_m");
+  const Range y = binder.Interval("y_m");
+  const double spacing = binder.Number("spacing_m");
+  const auto count = [spacing](Range range) {
+    return 1 + std::floor((range.high - range.low) / spacing + 1e-9);
+  };
+  binder.Require(count(x) * count(y) <= kMostPoints,
+                 absl::StrCat("has ", count(x) * count(y), " points; the limit is ", kMostPoints));
+  std::vector<std::array<double, 2>> points;
+  for (int row = 0; binder.status().ok() && row < count(x); ++row) {
+    for (int column = 0; column < count(y); ++column)
+      points.push_back({x.low + row * spacing, y.low + column * spacing});
+  }
+  return {{},
+          {{binder.term_name(), static_cast<int>(points.size()), "m",
+            absl::StrCat("base above ground; ", count(x), " rows from x ", x.low, ", each from y ",
+                         y.low, ", ", spacing, " apart"),
+            !binder.Flag("measurable")},
+           [first = binder.world().gauges.AddGroundPoints(points)](const View& view,
+                                                                   std::span<float> out) {
+             CopyAsFloats(std::span(view.robot.ground_below_m).subspan(first, out.size()), out);
+           }}};
+}
+
 Catalog<Observation> PrivilegedTerms() {
   constexpr bool kPrivileged = true;
   return {
@@ -110,16 +132,25 @@ Catalog<Observation> PrivilegedTerms() {
        }},
 
       {"base_height",
-       "Privileged. The base's height in the world.",
+       "Privileged. The base's height above the ground.",
        {},
        [](Binder& /*binder*/) -> Observation {
          return {{},
                  {{"base_height", 1, "m", "world", kPrivileged},
                   [](const View& view, std::span<float> out) {
-                    out[0] = static_cast<float>(view.robot.base_position[2]);
+                    out[0] = static_cast<float>(view.robot.base_height_m);
                   }}};
        }},
 
+      {"height_scan",
+       "The base's height above a level grid of points on the ground, which turns with it. Row by "
+       "row from the back, each from the right.",
+       {{"x_m", Parameter::Kind::kRange, "[-0.4, 0.6]", "Ahead.", {-100, 100}},
+        {"y_m", Parameter::Kind::kRange, "[-0.2, 0.2]", "To the left.", {-100, 100}},
+        {"spacing_m", Parameter::Kind::kNumber, "0.1", "Between points.", {0.001, 100}},
+        {"measurable", Parameter::Kind::kFlag, "false",
+         "Whether the robot will supply it. Otherwise it is privileged."}},
+       HeightScan},
       {"foot_air_time",
        "Privileged. For each foot, the time since it last touched.",
        {},
@@ -159,9 +190,27 @@ int FramesOf(Binder& binder) {
 
 }  // namespace
 
-Catalog<Observation> ObservationTerms() {
+Signal CommandSignal(Binder& binder) {
+  const Offers& offers = binder.offers();
+  binder.Require(offers.command_size > 0, "needs a term under `commands`");
+  return {{"command", offers.command_size, "SI", offers.command_meaning},
+          [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }};
+}
+
+Signal BaseQuaternionSignal() {
+  return Reading({"base_quat", 4, "1", "w x y z, base to world"}, &Readings::imu_quaternion);
+}
+
+Catalog<Observation> ObservationTerms(std::span<const Signal> named) {
   Catalog<Observation> all = MeasuredTerms();
+  std::ranges::move(PlaceObservations(), std::back_inserter(all));
   std::ranges::move(PrivilegedTerms(), std::back_inserter(all));
+  all.push_back(ExpressionObservation());
+  for (const Signal& signal : named) {
+    all.push_back({signal.spec.name, "", {}, [signal](Binder& /*binder*/) -> Observation {
+                     return {{}, signal};
+                   }});
+  }
   for (Definition<Observation>& definition : all) {
     definition.bind = [bind = std::move(definition.bind)](Binder& binder) {
       Observation observation = bind(binder);

@@ -43,8 +43,16 @@ void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog)
 }
 
 std::vector<int> BodiesOrBase(Binder& binder) {
-  return binder.IsEmptyList("bodies") ? std::vector{binder.robot().base_body}
-                                      : binder.Select("bodies", mjOBJ_BODY);
+  if (!binder.IsEmptyList("bodies")) return binder.Select("bodies", mjOBJ_BODY);
+  // A URDF's root is often a bare frame, with the trunk fixed to it.
+  const mjModel& model = binder.model();
+  const int base = binder.robot().base_body;
+  for (int body = base; model.body_mass[base] < 0.01 && body < model.nbody; ++body) {
+    if (model.body_weldid[body] == model.body_weldid[base] &&
+        model.body_mass[body] > 0.01 * model.body_subtreemass[base])
+      return {body};
+  }
+  return {base};
 }
 
 sim::Vector3 RandomDirection(Random& random) {

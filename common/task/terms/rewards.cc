@@ -5,6 +5,7 @@
 #include "common/task/binder.h"
 #include "common/task/term.h"
 #include "common/task/terms/audit.h"
+#include "common/task/terms/expressions.h"
 #include "common/task/terms/gait.h"
 #include "common/task/terms/tracking.h"
 
@@ -151,6 +152,7 @@ Catalog<Reward> RewardTerms() {
   std::ranges::move(JointTerms(), std::back_inserter(all));
   std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
   std::ranges::move(AuditPenalties(), std::back_inserter(all));
+  all.push_back(ExpressionReward());
   return WithCommonParameter(
       MarkStaged(
           {"weight", kNumber, "", "Reward per second for each unit of the term.", {-1e9, 1e9}}),

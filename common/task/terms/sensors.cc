@@ -18,20 +18,20 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
     return Parameter{std::move(name), kNumberByName, "0", doc, {0, max}};
   };
   std::vector<Parameter> parameters = {
-      each("noise_" + unit, "Uniform white noise of up to this, either way."),
-      each("white_" + unit, "The deviation of Gaussian white noise."),
-      each("correlated_" + unit, "The deviation of Gaussian noise that changes slowly."),
+      each("noise" + unit, "Uniform white noise of up to this, either way."),
+      each("white" + unit, "The deviation of Gaussian white noise."),
+      each("correlated" + unit, "The deviation of Gaussian noise that changes slowly."),
       {"correlation_s",
        kNumber,
        "0.1",
        "The time in which that noise's correlation falls to 1/e.",
        {1e-4, 3600}},
-      each("bias_" + unit, "An error of up to this, either way, that lasts the episode."),
-      each("drift_" + unit, "The deviation of a random walk after 1 s.")};
+      each("bias" + unit, "An error of up to this, either way, that lasts the episode."),
+      each("drift" + unit, "The deviation of a random walk after 1 s.")};
   if (additive_only) return parameters;
   parameters.push_back(each(
       "scale_error", "A relative error of up to this, either way, that lasts the episode.", 1));
-  parameters.push_back(each("resolution_" + unit, "Readings are rounded to multiples of this."));
+  parameters.push_back(each("resolution" + unit, "Readings are rounded to multiples of this."));
   parameters.push_back(each("dropout", "The chance that a reading is 0.", 1));
   return parameters;
 }
@@ -40,11 +40,11 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
 class Errors {
  public:
   Errors(Binder& binder, const std::string& unit, const sim::NameSet& channels)
-      : uniform_(binder.Assign("noise_" + unit, channels, 0)),
-        white_(binder.Assign("white_" + unit, channels, 0)),
-        correlated_(binder.Assign("correlated_" + unit, channels, 0)),
-        bias_(binder.Assign("bias_" + unit, channels, 0)),
-        drift_(binder.Assign("drift_" + unit, channels, 0)),
+      : uniform_(binder.Assign("noise" + unit, channels, 0)),
+        white_(binder.Assign("white" + unit, channels, 0)),
+        correlated_(binder.Assign("correlated" + unit, channels, 0)),
+        bias_(binder.Assign("bias" + unit, channels, 0)),
+        drift_(binder.Assign("drift" + unit, channels, 0)),
         correlation_s_(binder.Number("correlation_s")),
         remembers_(!AllZero(correlated_) || !AllZero(bias_) || !AllZero(drift_)) {}
 
@@ -86,7 +86,7 @@ Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet&
   const Errors errors(binder, unit, channels);
   const std::vector<double> scale = binder.Assign("scale_error", channels, 0);
   const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
-  return {[=, resolution = binder.Assign("resolution_" + unit, channels, 0),
+  return {[=, resolution = binder.Assign("resolution" + unit, channels, 0),
            dropout = binder.Assign("dropout", channels, 0)](
               const View& view, Random& random, std::span<double> memory, std::span<float> values) {
             for (size_t i = 0; i < values.size(); ++i) {
@@ -105,7 +105,7 @@ Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet&
 }
 
 Sensor OrientationSensor(Binder& binder) {
-  const Errors errors(binder, "rad", Axes());
+  const Errors errors(binder, "_rad", Axes());
   return {[errors](const View& view, Random& random, std::span<double> memory,
                    std::span<float> values) {
             std::array<mjtNum, 3> turn{};
@@ -120,20 +120,30 @@ Sensor OrientationSensor(Binder& binder) {
 
 }  // namespace
 
-Catalog<Sensor> SensorTerms() {
-  return {
+Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
+  Catalog<Sensor> catalog = {
       {"joint_pos", "The joint encoders. Each value may be given per joint.",
-       FaultParameters("rad"),
-       [](Binder& binder) { return VectorSensor(binder, "rad", binder.robot().JointNames()); }},
-      {"joint_vel", "The joints' velocity estimates, likewise.", FaultParameters("rad_s"),
-       [](Binder& binder) { return VectorSensor(binder, "rad_s", binder.robot().JointNames()); }},
+       FaultParameters("_rad"),
+       [](Binder& binder) { return VectorSensor(binder, "_rad", binder.robot().JointNames()); }},
+      {"joint_vel", "The joints' velocity estimates, likewise.", FaultParameters("_rad_s"),
+       [](Binder& binder) { return VectorSensor(binder, "_rad_s", binder.robot().JointNames()); }},
       {"base_ang_vel", "The gyroscope. Each value may be given for `x`, `y` and `z`.",
-       FaultParameters("rad_s"),
-       [](Binder& binder) { return VectorSensor(binder, "rad_s", Axes()); }},
+       FaultParameters("_rad_s"),
+       [](Binder& binder) { return VectorSensor(binder, "_rad_s", Axes()); }},
       {"base_quat",
        "The orientation estimate, likewise. Its errors are turns about the base's axes.",
-       FaultParameters("rad", /*additive_only=*/true), OrientationSensor},
+       FaultParameters("_rad", /*additive_only=*/true), OrientationSensor},
   };
+  for (const Signal& signal : named) {
+    catalog.push_back(
+        {signal.spec.name, "", FaultParameters(""), [spec = signal.spec](Binder& binder) {
+           binder.Require(!spec.privileged, "needs its signal to be `measurable`");
+           std::vector<std::string> channels(spec.size);
+           for (size_t i = 0; i < channels.size(); ++i) channels[i] = std::to_string(i);
+           return VectorSensor(binder, "", {"index", channels});
+         }});
+  }
+  return catalog;
 }
 
 }  // namespace landfall::task

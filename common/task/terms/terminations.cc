@@ -4,6 +4,7 @@
 
 #include "common/task/binder.h"
 #include "common/task/term.h"
+#include "common/task/terms/expressions.h"
 
 namespace landfall::task {
 
@@ -27,6 +28,7 @@ Catalog<Termination> TerminationTerms() {
          const double least_cosine = std::cos(binder.Number("max_deg") * std::numbers::pi / 180);
          return [least_cosine](const View& view) { return -view.robot.gravity[2] < least_cosine; };
        }},
+      ExpressionTermination(),
   };
 }
 

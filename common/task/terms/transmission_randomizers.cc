@@ -48,9 +48,9 @@ std::vector<ptrdiff_t> PlayJoints(Binder& binder, bool limited) {
     taken.push_back(index);
     ids.push_back(mj_name2id(&model, mjOBJ_JOINT, absl::StrCat(sim::kPlayPrefix, name).c_str()));
     if (ids.back() >= 0) continue;
-    binder.Require(model.dof_armature[robot.velocity_indices[index]] > 0,
-                   absl::StrCat("needs the rotor's inertia: give ", Quoted(name),
-                                " an armature in the model"));
+    binder.Require(
+        model.dof_armature[robot.velocity_indices[index]] > 0,
+        absl::StrCat("needs the rotor's inertia: give ", Quoted(name), " a robot.armature_kg_m2"));
     binder.Require(model.body_jntnum[model.jnt_bodyid[robot.joint_ids[index]]] == 1,
                    absl::StrCat("needs ", Quoted(name), " to be the only joint of its body"));
     binder.world().edits.emplace_back(

@@ -54,6 +54,16 @@ TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
               Has("randomizers.joint_friction_scale changes nothing", "scales a 0"));
   EXPECT_THAT(Findings({"randomizers.feet={type: friction, range: 1}"}),
               Has("randomizers.friction changes nothing", "a later one"));
+  EXPECT_THAT(Findings({"randomizers.joint_friction_scale.range=3"}),
+              Has("changes nothing", "between 1 and 3"));
+  EXPECT_THAT(Findings({"randomizers.friction.range=[0.1, 2]"}),
+              Has("stages narrow", "curriculum.stages"));
+  EXPECT_THAT(
+      Findings({"randomizers.force_n.range=0", "curriculum.stages.1.ranges.force_n=[0, 1e6]"}),
+      Has("fatal divergence", "force_n at 1e+06"));
+  EXPECT_THAT(Findings({"randomizers.contact_time_ms.range=10",
+                        "curriculum.stages.1.ranges.contact_time_ms=100"}),
+              Has("penetration: at the last stage", "mm deep"));
 }
 
 TEST(Preflight, SaysWhatItHadNoTimeFor) {

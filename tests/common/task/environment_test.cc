@@ -134,7 +134,8 @@ TEST(Environment, EachRandomizerChangesARollout) {
     types.insert(term.name());
   }
   for (const Definition<Randomizer>& randomizer : RandomizerTerms()) {
-    EXPECT_EQ(types.contains(randomizer.type), randomizer.type != "cross_friction_scale")
+    EXPECT_EQ(types.contains(randomizer.type),
+              randomizer.type != "cross_friction_scale" && randomizer.type != "terrain_scale")
         << randomizer.type;
   }
 }

@@ -35,6 +35,14 @@ TEST(Actuators, StrengthLimitDeadBandAndArmatureActInProportion) {
   EXPECT_NEAR(SpeedAfterASecond("armature_kg_m2: {range: 1.5}", 2), 1, 1e-9);
 }
 
+TEST(Actuators, TheTorqueSpeedLineCountsAsSaturation) {
+  // 5 N m is on the line from 1 rad/s, which takes 0.1 s.
+  Rig rig(Rig::Wheel(),
+          {"randomizers.no_load_speed_rad_s.range=2", "measures.torque_saturation={}"});
+  rig.Step(5, 20);
+  EXPECT_NEAR(rig.Measure(0), 0.75, 0.005);
+}
+
 TEST(Actuators, FrictionIsCoulombViscousOrByLoad) {
   EXPECT_NEAR(SpeedAfterASecond("joint_friction_nm: {range: 0.5}", 2), 3, 0.01);
   EXPECT_NEAR(SpeedAfterASecond("joint_friction_nm: {range: 0.5}", 0.4F), 0, 0.002);

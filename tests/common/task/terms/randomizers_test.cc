@@ -63,6 +63,7 @@ TEST(Randomizers, RefuseWhatCannotWork) {
               FailsWith("two numbers"));
   EXPECT_THAT(with("latency_histogram_scale: {range: 1, bins: []}"), FailsWith("above 0"));
   EXPECT_THAT(with("latency_histogram_scale: {range: 1, bins: [[1e9, 1]]}"), FailsWith("2 s late"));
+  EXPECT_THAT(with("mass_offset_kg: {range: [-3, 0]}"), FailsWith("all of the 2 kg of 'block'"));
 }
 
 TEST(Bodies, MassesAndCentresChangeTheInertiaAboutTheAxle) {

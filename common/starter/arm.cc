@@ -1,0 +1,234 @@
+#include "common/starter/arm.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <optional>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "common/base/random.h"
+#include "common/policy/controller_spec.h"
+#include "common/sim/servo_specs.h"
+#include "common/sim/tool.h"
+
+namespace landfall::starter {
+namespace {
+
+struct Arm {
+  std::vector<int> joints;
+  sim::Frame tool;
+  double reach_m = 0;
+};
+
+// The last moving body before the longest chain parts into fingers.
+int FindWrist(const Anatomy& robot) {
+  const mjModel& model = robot.model();
+  const std::vector<int> ends = robot.Ends();
+  const int tip =
+      std::ranges::max(ends, {}, [&robot](int body) { return robot.JointsTo(body).size(); });
+  int wrist = tip;
+  for (int other : ends) {
+    int fork = tip;
+    while (fork != other)
+      (fork > other ? fork : other) = model.body_parentid[std::max(fork, other)];
+    fork = model.body_weldid[fork];
+    if (fork < wrist && robot.JointsTo(fork).size() >= 4) wrist = fork;
+  }
+  return wrist;
+}
+
+// Of the named sites on the wrist, or else its named bodies, the farthest from its joint.
+std::optional<sim::Frame> FindTool(const Anatomy& robot, int wrist) {
+  const mjModel& model = robot.model();
+  const double* anchor = &robot.data().xanchor[ptrdiff_t{3} * model.body_jntadr[wrist]];
+  for (const auto& [type, count] :
+       {std::pair(mjOBJ_SITE, model.nsite), std::pair(mjOBJ_XBODY, model.nbody)}) {
+    std::vector<sim::Frame> frames;
+    for (int id = 0; id < count; ++id) {
+      const sim::Frame frame{type, id};
+      if (model.body_weldid[frame.Body(model)] == wrist && mj_id2name(&model, type, id) != nullptr)
+        frames.push_back(frame);
+    }
+    if (frames.empty()) continue;
+    return std::ranges::max(frames, {}, [&](sim::Frame frame) {
+      return mju_dist3(frame.PoseIn(robot.data()).position.data(), anchor);
+    });
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<Arm> FindArm(const Anatomy& robot) {
+  const mjModel& model = robot.model();
+  const int root_joint = model.body_jntadr[robot.root()];
+  if (root_joint >= 0 && model.jnt_type[root_joint] == mjJNT_FREE)
+    return absl::InvalidArgumentError("its base is free, and reaching needs a fixed one");
+  const int wrist = FindWrist(robot);
+  const std::optional<sim::Frame> tool = FindTool(robot, wrist);
+  if (!tool)
+    return absl::InvalidArgumentError("the end of its arm has no name; give it a named site");
+  Arm arm{robot.JointsTo(wrist), *tool};
+  if (arm.joints.size() < 2 || arm.joints.size() > policy::kLongestChain) {
+    return absl::InvalidArgumentError(absl::StrCat("its longest chain has ", arm.joints.size(),
+                                                   " joints, and an arm has 2 to ",
+                                                   policy::kLongestChain));
+  }
+  sim::Vector3 point = tool->PoseIn(robot.data()).position;
+  for (size_t i = arm.joints.size(); i-- > 0;) {
+    const double* anchor = &robot.data().xanchor[ptrdiff_t{3} * arm.joints[i]];
+    arm.reach_m += mju_dist3(point.data(), anchor);
+    mju_copy3(point.data(), anchor);
+  }
+  arm.reach_m = std::max(arm.reach_m, 0.01);
+  return arm;
+}
+
+// How freely the tool moves, how far the joints are from their stops, and how near the tool is to a
+// place in front of the arm.
+double Comfort(const Anatomy& robot, const Arm& arm) {
+  const mjModel& model = robot.model();
+  const sim::Vector3 tool = arm.tool.PoseIn(robot.data()).position;
+  const std::vector<double> jacobian =
+      robot.Jacobian(tool.data(), arm.tool.Body(model), arm.joints);
+  std::array<double, 9> spread{};
+  mju_mulMatMatT(spread.data(), jacobian.data(), jacobian.data(), 3,
+                 static_cast<int>(arm.joints.size()), 3);
+  sim::Vector3 squares{};
+  std::array<double, 9> axes{};
+  std::array<double, 4> turn{};
+  mju_eig3(squares.data(), axes.data(), turn.data(), spread.data());
+  double comfort = std::sqrt(std::max(0.0, squares[2])) / arm.reach_m;
+  for (const int joint : arm.joints) {
+    const auto [low, high] = robot.Range(joint);
+    const double room = std::min(robot.Position(joint) - low, high - robot.Position(joint));
+    if (model.jnt_limited[joint])
+      comfort -= 0.2 * std::max(0.0, 1 - room / std::min(1.0, (high - low) / 2));
+  }
+  const double* shoulder = &robot.data().xanchor[ptrdiff_t{3} * arm.joints[0]];
+  const sim::Vector3 front = {shoulder[0] + 0.4 * arm.reach_m, shoulder[1],
+                              shoulder[2] + 0.35 * arm.reach_m};
+  return comfort - mju_dist3(tool.data(), front.data()) / arm.reach_m;
+}
+
+// The share of the poses around this one that collide. Episodes start near it and end farther off.
+double Crowding(const Anatomy& robot, const Arm& arm) {
+  constexpr int kPoses = 24;
+  if (robot.Collides()) return 100;
+  const std::vector<double> centre(robot.data().qpos, robot.data().qpos + robot.model().nq);
+  Random random(2);
+  double share = 0;
+  for (int i = 0; i < kPoses; ++i) {
+    const double spread = i % 2 == 0 ? 0.3 : 0.7;
+    for (const int joint : arm.joints) {
+      robot.Position(joint) += random.Uniform(-spread, spread);
+    }
+    robot.Update();
+    if (robot.Collides()) share += 1 / (spread * kPoses);
+    std::ranges::copy(centre, robot.data().qpos);
+  }
+  return share;
+}
+
+// Random search, with shrinking steps. Returns whether the pose is free of contacts.
+bool FindPose(const Anatomy& robot, const Arm& arm) {
+  constexpr int kTries = 3000;
+  Random random(1);
+  std::vector<double> best(arm.joints.size());
+  double best_comfort = -std::numeric_limits<double>::infinity();
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    const double spread = attempt < kTries / 2 ? 2 * std::numbers::pi : 0.3;
+    for (size_t i = 0; i < best.size(); ++i) {
+      auto [low, high] = robot.Range(arm.joints[i]);
+      // A range of two turns offers nothing that its middle turn does not.
+      const double excess = std::max(0.0, (high - low) / 2 - std::numbers::pi);
+      low += excess;
+      high -= excess;
+      robot.Position(arm.joints[i]) = random.Uniform(std::clamp(best[i] - spread, low, high),
+                                                     std::clamp(best[i] + spread, low, high));
+    }
+    robot.Update();
+    double comfort = Comfort(robot, arm);
+    if (comfort > best_comfort) comfort -= Crowding(robot, arm);
+    if (comfort <= best_comfort) continue;
+    best_comfort = comfort;
+    for (size_t i = 0; i < best.size(); ++i) best[i] = robot.Position(arm.joints[i]);
+  }
+  for (size_t i = 0; i < best.size(); ++i) robot.Position(arm.joints[i]) = best[i];
+  robot.Update();
+  return !robot.Collides();
+}
+
+// Each joint gets the same stiffness and damping for its inertia, about 20 rad/s and 0.7.
+std::string Servos(const Anatomy& robot, const std::vector<std::string>& names) {
+  const mjModel& model = robot.model();
+  double heaviest = 0;
+  for (const int joint : robot.joints()) heaviest = std::max(heaviest, robot.Inertia(joint));
+  std::vector<double> armature, kp, kd, speed, acceleration, pose;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const int joint = robot.joints()[i];
+    const int dof = model.jnt_dofadr[joint];
+    const double links = robot.Inertia(joint) - model.dof_armature[dof];
+    // This much keeps the step stable in every pose.
+    armature.push_back(std::max(
+        {model.dof_armature[dof], 0.15 * links, 0.02 * heaviest, 0.01 * model.dof_damping[dof]}));
+    const double inertia = links + armature.back();
+    kp.push_back(400 * inertia);
+    kd.push_back(28 * inertia);
+    const double stated = sim::ModelSpeedLimit(model, names[i]);
+    speed.push_back(std::isfinite(stated) ? stated : 2);
+    const double effort =
+        model.jnt_actfrclimited[joint] ? model.jnt_actfrcrange[2 * joint + 1] : 1e9;
+    acceleration.push_back(std::min(10.0, 0.3 * effort / inertia));
+    pose.push_back(std::round(robot.Position(joint) * 1000) / 1000);
+  }
+  return absl::StrCat("  default_pose: ", ByName(names, pose), "\n  kp: ", ByName(names, kp),
+                      "\n  kd: ", ByName(names, kd),
+                      "\n  # A guess at the rotors' inertia.\n  armature_kg_m2: ",
+                      ByName(names, armature), "\n  speed_limit: ", ByName(names, speed),
+                      "\n  acceleration_limit: ", ByName(names, acceleration), "\n");
+}
+
+}  // namespace
+
+absl::StatusOr<Draft> DraftArm(const Anatomy& robot) {
+  ABSL_ASSIGN_OR_RETURN(const Arm arm, FindArm(robot));
+  std::vector<int> others;
+  for (const int joint : robot.joints()) {
+    const auto [low, high] = robot.Range(joint);
+    if (std::ranges::count(arm.joints, joint) > 0) continue;
+    others.push_back(joint);
+    // Fingers that are shut would touch.
+    if (robot.Position(joint) < low || robot.Position(joint) > high)
+      robot.Position(joint) = (low + high) / 2;
+  }
+  const bool has_keyframe = robot.TakeKeyframe() && !robot.Collides();
+  const bool is_free = has_keyframe || FindPose(robot, arm);
+
+  const std::vector<std::string> names = robot.Names(mjOBJ_JOINT, robot.joints());
+  const std::string tool = mj_id2name(&robot.model(), arm.tool.type, arm.tool.id);
+  Draft draft;
+  draft.robot =
+      absl::StrCat("  tool: ", Name(tool), "\n  joints: ", List(names), "\n",
+                   is_free ? "" : "  self_collision: false  # its shapes overlap in every pose\n",
+                   Servos(robot, names));
+  draft.rest = absl::StrCat(
+      "\ncontrol:\n  tool_step_m: ", Figure(0.02 * arm.reach_m),
+      "\n  tool_damping: ", Figure(0.05 * arm.reach_m), "\n",
+      others.empty() ? "" : "  action_scale: 0  # the joints outside the arm hold still\n",
+      "\ncommands:\n  goal: {lowest_m: ", Figure(0.1 * arm.reach_m), "}\n");
+  if (!others.empty())
+    absl::StrAppend(&draft.rest, "\nevents:\n  reset_joints:\n    joints: ",
+                    List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n");
+  const sim::Vector3 place = arm.tool.PoseIn(robot.data()).position;
+  draft.found = {absl::StrFormat("an arm of %d joints and %.2f m, ending in %s", arm.joints.size(),
+                                 arm.reach_m, tool),
+                 absl::StrFormat("a pose %s, with the tool at %.2f, %.2f, %.2f m",
+                                 has_keyframe ? "in the model's keyframe" : "by search", place[0],
+                                 place[1], place[2])};
+  return draft;
+}
+
+}  // namespace landfall::starter

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "proto/report.pb.h"
+
+namespace landfall::starter {
+
+// Writes a first experiment for a model to `out`, which must not exist. `task` is "walk" or
+// "reach".
+absl::StatusOr<proto::InitReport> WriteExperiment(const std::filesystem::path& model,
+                                                  const std::string& task,
+                                                  const std::filesystem::path& out);
+
+}  // namespace landfall::starter

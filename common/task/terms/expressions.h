@@ -1,0 +1,13 @@
+// The terms that users write themselves. The catalog of each kind includes its own.
+#pragma once
+
+#include "common/task/term.h"
+
+namespace landfall::task {
+
+Definition<Observation> ExpressionObservation();
+Definition<Reward> ExpressionReward();
+Definition<Termination> ExpressionTermination();
+Definition<Measure> ExpressionMeasure();
+
+}  // namespace landfall::task

@@ -1,0 +1,64 @@
+# A Go2 is dropped in any orientation and pose. It must stand within 4 s, and stay up.
+extends: robots/go2/go2.yaml
+
+budget:
+  samples: 6_000_000
+
+robot:
+  speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
+  balances: true
+
+physics: {timestep_ms: 5, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}
+control: {rate_hz: 50, action_scale: 0.6, filter_ms: 30}
+episode: {length_s: 6}
+
+events:
+  reset_joints: {offset_rad: 1.2}
+  reset_base: {yaw_rad: 3.1416, tilt_rad: 3.1416, clearance_m: [0.05, 0.25], spin_rad_s: 1}
+
+signals:
+  upright: -gravity.z
+  height_share: "clip(base_height / 0.28, 0, 1)"
+  is_standing: >-
+    upright > 0.95 && base_height > 0.24
+    && not(largest(touching(trunk, head, chin, '*_hip', '*_thigh', '*_calf', '*_shin')))
+
+observations:
+  actor:
+    base_ang_vel: {}
+    gravity: {}
+    joint_pos: {}
+    joint_vel: {}
+    last_action: {}
+  critic:
+    base_lin_vel: {}
+    base_height: {}
+    draws: {}
+
+rewards:  # per second
+  righted: {type: expression, weight: 1.5, value: (1 + upright) / 2}
+  risen: {type: expression, weight: 1, value: "max(0, upright)^2 * height_share"}
+  posed: {type: expression, weight: 1, value: (upright > 0.8) * exp(-sum((joint_pos - default_pose)^2) / 3)}
+  standing: {type: expression, weight: 1, value: is_standing * (1 + mean(foot_touching)) / 2}
+  torque: {weight: -1e-4}
+  action_rate: {weight: -0.005}
+  peak_force_weights: {weight: -0.1, above: 3}
+
+success:  # tilted under 18 degrees, over 24 cm high and on its feet alone, for the last 2 s
+  down: {type: expression, value: not(is_standing), over: peak, from_s: 4, below: 0.5}
+
+randomizers:
+  mass_scale: {range: [0.95, 1.05]}
+  friction: {range: [0.7, 0.9]}
+  latency_ms: {range: [0, 8]}
+  actuator_gain_scale: {range: [1, 1]}
+
+curriculum:
+  promote_above: 0.6
+  plateau_episodes: 3000
+  stages:
+    - {}
+    - ranges: {mass_scale: [0.8, 1.2], friction: [0.4, 1.2], latency_ms: [0, 20], actuator_gain_scale: [0.9, 1.1]}
+
+network: {initial_std: 0.8}
+ppo: {gamma: 0.98, entropy_weight: 0.002, reward_scale: 0.5, anneal_samples: 8_000_000}

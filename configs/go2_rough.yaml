@@ -1,0 +1,44 @@
+# The Go2 walks over slopes of 15 degrees, bumps of 5 cm and steps of 10 cm, which rise in stages.
+extends: go2_walk.yaml
+
+budget:
+  samples: 10_000_000
+
+scene:
+  ground: rough
+
+events:
+  reset_base: {x_m: [-8, 8], y_m: [-8, 8], clearance_m: 0.02}
+
+control:
+  action_scale: 0.3
+
+observations:
+  actor:
+    height_scan: {measurable: true, x_m: [-0.45, 0.6], y_m: [-0.3, 0.3], spacing_m: 0.15}  # null makes it blind
+
+rewards:
+  gait_clearance: {weight: -1, height_m: 0.1}
+  vertical_velocity: {weight: -0.5}
+  tilt: {weight: -1}
+  contact: {weight: -0.2}
+  pose: {weight: -0.15}
+
+success:
+  velocity_error_m_s: {below: 0.35}
+  yaw_rate_error_rad_s: {below: 0.35}
+
+randomizers:
+  terrain_scale: {range: [0, 0.3]}
+
+curriculum:
+  promote_above: 0.65
+  plateau_episodes: 2000
+  stages:
+    - {}
+    - ranges: {terrain_scale: [0.2, 0.7], latency_ms: [0, 8]}
+    - ranges: {terrain_scale: [0.6, 1], mass_scale: [0.8, 1.2], friction: [0.5, 1.1], actuator_gain_scale: [0.9, 1.1]}
+  evaluation:
+    ranges: {terrain_scale: 1}
+
+ppo: {anneal_samples: 12_000_000}

@@ -1,0 +1,27 @@
+# Gymnasium's Hopper-v5.
+extends: common.yaml
+
+robot:
+  model: hopper.xml
+  joints: [thigh_joint, leg_joint, foot_joint]
+
+physics: {timestep_ms: 2}
+control: {rate_hz: 125, action_scale: 200}
+episode: {length_s: 8}
+
+events:
+  state_noise: {position: 0.005, velocity: 0.005}
+
+signals:
+  state: {value: "join(qpos[1:], clip(qvel, -10, 10))", measurable: true}
+  healthy: "qpos[1] > 0.7 && abs(qpos[2]) < 0.2 && largest(abs(join(qpos[2:], qvel))) < 100"
+
+rewards:
+  forward: {type: expression, weight: 125, value: "(qpos[0] - previous(qpos[0])) / dt"}
+  healthy: {type: expression, weight: 125, value: healthy}
+  control: {type: expression, weight: -0.125, value: sum(action^2)}
+
+terminations:
+  unhealthy: {type: expression, value: not(healthy)}
+
+ppo: {gamma: 0.995, reward_scale: 0.005}

@@ -1,0 +1,38 @@
+# A Panda grasps a cube of 4 cm and holds it at a goal in the air.
+extends: tasks/panda_table.yaml
+
+budget:
+  samples: 6_000_000
+
+scene:
+  objects: [{name: box, size_m: [0.04, 0.04, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.1}]
+
+robot:
+  default_pose: {"*finger*": 0.035}
+
+control:
+  action_scale: 0.035  # the gripper, which also lags by the filter and its speed limit
+
+commands:
+  goal: {type: position, x_m: [0.4, 0.6], y_m: [-0.15, 0.15], z_m: [0.12, 0.3]}
+
+signals:
+  reach_m: norm(position(box) - position(tool))
+  grasped: "min(contact_force(left_finger, box), contact_force(right_finger, box)) > 1 && reach_m < 0.03"
+
+rewards:
+  near: {type: expression, weight: 1, value: 1 - tanh(reach_m / 0.15)}
+  around: {type: expression, weight: 1, value: 1 - tanh(reach_m / 0.03)}
+  grasp: {type: expression, weight: 1.5, value: grasped}
+  carry: {type: expression, weight: 4, value: grasped * (1 - tanh(error_m / 0.2))}
+  there: {type: expression, weight: 2, value: grasped * (1 - tanh(error_m / 0.05))}
+
+success:
+  distance_m: {type: expression, value: error_m, over: peak, from_s: 4, below: 0.05}
+  sustained_penetration_mm:  # through three steps, or 0.1 s
+    type: expression
+    value: "1000 * smallest(join(penetration, previous(penetration), previous(previous(penetration))))"
+    over: peak
+    below: 3
+
+ppo: {reward_scale: 0.3, anneal_samples: 8_000_000}

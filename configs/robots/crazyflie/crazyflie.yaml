@@ -1,0 +1,11 @@
+# The Crazyflie 2, commanded by its four rotors' thrusts in N.
+robot:
+  model: crazyflie.xml
+  joints: []
+  actuators: "m?"
+  default_pose: 0.0782  # hovering
+  balances: true
+
+sensors:
+  base_ang_vel: {white_rad_s: 0.05, bias_rad_s: 0.01}
+  base_quat: {white_rad: 0.005, bias_rad: 0.01}
