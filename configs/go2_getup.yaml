@@ -2,7 +2,7 @@
 extends: robots/go2/go2.yaml
 
 budget:
-  samples: 6_000_000
+  samples: 4_000_000
 
 robot:
   speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
@@ -61,4 +61,4 @@ curriculum:
     - ranges: {mass_scale: [0.8, 1.2], friction: [0.4, 1.2], latency_ms: [0, 20], actuator_gain_scale: [0.9, 1.1]}
 
 network: {initial_std: 0.8}
-ppo: {gamma: 0.98, entropy_weight: 0.002, reward_scale: 0.5, anneal_samples: 8_000_000}
+ppo: {gamma: 0.98, entropy_weight: 0.002, reward_scale: 0.5, anneal_samples: 5_000_000}

@@ -2,7 +2,7 @@
 extends: tasks/panda_table.yaml
 
 budget:
-  samples: 6_000_000
+  samples: 2_000_000
 
 scene:
   objects: [{name: box, size_m: [0.04, 0.04, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.1}]
@@ -35,4 +35,4 @@ success:
     over: peak
     below: 3
 
-ppo: {reward_scale: 0.3, anneal_samples: 8_000_000}
+ppo: {reward_scale: 0.3, anneal_samples: 3_000_000}

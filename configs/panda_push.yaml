@@ -2,7 +2,7 @@
 extends: tasks/panda_table.yaml
 
 budget:
-  samples: 12_000_000
+  samples: 4_000_000
 
 scene:
   objects: [{name: box, size_m: [0.07, 0.07, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.2}]
@@ -37,4 +37,4 @@ randomizers:
   box_mass_kg: {range: [0.1, 0.5]}
   friction: {range: [0.3, 0.8]}
 
-ppo: {reward_scale: 0.4, anneal_samples: 14_000_000}
+ppo: {reward_scale: 0.4, anneal_samples: 5_000_000}

@@ -39,7 +39,7 @@ observations:
 rewards:  # per second
   alive: {weight: 0.5}
   table: {type: expression, weight: -0.5, value: "largest(touching('*_finger', hand, 'link*')) * touching(ground)"}
-  force: {type: expression, weight: -0.01, value: "max(0, peak_force - 60)"}
+  force: {type: expression, weight: -0.03, value: "clip(peak_force - 60, 0, 300)"}
   action_rate: {weight: -0.02}
 
 terminations:

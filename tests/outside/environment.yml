@@ -7,8 +7,9 @@ dependencies:
   - python=3.13
   - grpcurl=1.9
   - tensorboard=2
-  - gymnasium=1
-  - mujoco-python=3.12.0
-  - imageio
   - jsonschema=4
   - pyyaml=6
+  - pip
+  - pip:
+      - mujoco==3.12.0
+      - gymnasium[mujoco]==1.4.0

@@ -38,8 +38,10 @@ TEST(Terrain, HasItsStepsAndSlopes) {
   terrain.set_bump_m(0);
   const std::vector<float> heights = TerrainHeights(terrain);
   std::map<int64_t, int> rises_in_tenths_of_mm;
-  for (size_t i = 1; i < heights.size(); ++i)
-    ++rises_in_tenths_of_mm[std::lround(1e4 * std::abs(heights[i] - heights[i - 1]))];
+  for (size_t i = 0; i < heights.size(); ++i) {
+    if (i % TerrainPoints(terrain) > 0)
+      ++rises_in_tenths_of_mm[std::lround(1e4 * std::abs(heights[i] - heights[i - 1]))];
+  }
   EXPECT_THAT(rises_in_tenths_of_mm,
               testing::ElementsAre(testing::Key(0),
                                    testing::Key(std::lround(500 * std::tan(std::numbers::pi / 12))),

@@ -173,6 +173,8 @@ TEST(Expressions, GiveTheWalkingRewardsOfTheBuiltInTerms) {
     std::vector<double>& sums = rewards.emplace_back();
     for (int step = 0; step < 300; ++step) {
       random.FillNormal(action);
+      // Wild enough to fall.
+      for (float& value : action) value *= 3;
       environment.Step(state, action);
       proto::EpisodeRecord record;
       environment.Record(state, record);

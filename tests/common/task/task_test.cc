@@ -43,7 +43,7 @@ TEST(Task, ErrorsNameTheLineAndTheNearestName) {
               FailsWith("mine.yaml:4", "did you mean 'latency_ms'?"));
   EXPECT_THAT(LoadWith("physics: {timestep_ms: 3}"), FailsWith("mine.yaml:2", "does not divide"));
   EXPECT_THAT(LoadWith("commands: null"),
-              FailsWith("go2_walk.yaml:", "needs a term under `commands`"));
+              FailsWith("tasks/walk.yaml:", "needs a term under `commands`"));
   EXPECT_THAT(LoadWith("rollout: {envs: 1, steps: 2}"),
               FailsWith("ppo.minibatches", "more than the 2 samples"));
   EXPECT_THAT(LoadWith("rollout: {envs: 262144, steps: 1000}"),
