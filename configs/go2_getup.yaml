@@ -9,7 +9,8 @@ robot:
   balances: true
 
 physics: {timestep_ms: 5, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}
-control: {rate_hz: 50, action_scale: 0.6, filter_ms: 30}
+# Steps explore the joints' whole ranges, which rolling over takes.
+control: {rate_hz: 50, actions: joint_steps, action_scale: 0.2, action_clip: 1.5, largest_lead: 0.7, filter_ms: 20}
 episode: {length_s: 6}
 
 events:
@@ -29,6 +30,7 @@ observations:
     gravity: {}
     joint_pos: {}
     joint_vel: {}
+    target_lead: {}
     last_action: {}
   critic:
     base_lin_vel: {}
@@ -38,7 +40,7 @@ observations:
 rewards:  # per second
   righted: {type: expression, weight: 1.5, value: (1 + upright) / 2}
   risen: {type: expression, weight: 1, value: "max(0, upright)^2 * height_share"}
-  posed: {type: expression, weight: 1, value: (upright > 0.8) * exp(-sum((joint_pos - default_pose)^2) / 3)}
+  posed: {type: expression, weight: 1, value: (upright > 0.8) * exp(-sum((joint_pos - default_pose)^2) / 6)}
   standing: {type: expression, weight: 1, value: is_standing * (1 + mean(foot_touching)) / 2}
   torque: {weight: -1e-4}
   action_rate: {weight: -0.005}

@@ -2,7 +2,7 @@
 extends: go2_walk.yaml
 
 budget:
-  samples: 10_000_000
+  samples: 5_000_000
 
 scene:
   ground: rough
@@ -41,4 +41,4 @@ curriculum:
   evaluation:
     ranges: {terrain_scale: 1}
 
-ppo: {anneal_samples: 12_000_000}
+ppo: {anneal_samples: 7_000_000}

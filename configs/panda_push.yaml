@@ -20,11 +20,11 @@ commands:
   goal: {type: position, around: box, distance_m: [0.05, 0.2]}
 
 signals:
-  behind: "position(box) - 0.05 * (command - position(box)) / (error_m + 0.005)"
+  behind: "position(box) - 0.035 * (command - position(box)) / (error_m + 0.005)"
   approach_m: norm(behind - position(tool))
 
 rewards:
-  approach: {type: expression, weight: 1, value: "max(error_m < 0.02, 1 - tanh(approach_m / 0.1))"}
+  approach: {type: expression, weight: 2, value: "max(error_m < 0.02, 1 - tanh(approach_m / 0.12))"}
   progress: {type: expression, weight: 20, value: (previous(error_m) - error_m) / dt}
   near: {type: expression, weight: 2, value: 1 - tanh(error_m / 0.1)}
   there: {type: expression, weight: 2, value: error_m < 0.025}

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "common/base/text.h"
 #include "common/rollout/stability.h"
 #include "common/sim/contact_audit.h"
 #include "common/task/environment.h"
@@ -52,6 +53,17 @@ class Trial {
     return trace;
   }
 
+  sim::Plant plant() { return environment_.simulator().PlantOf(state_); }
+
+  // Just after a step that diverged: whether the physics did, rather than a term.
+  bool HasBlownUp() {
+    const sim::Plant now = plant();
+    const double limit = environment_.task().world.divergence_speed;
+    return now.data.time == 0 || std::ranges::any_of(now.data.warning, &mjWarningStat::number) ||
+           !std::all_of(now.data.qvel, now.data.qvel + now.model.nv,
+                        [limit](double speed) { return std::abs(speed) <= limit; });
+  }
+
   proto::EpisodeRecord Record() {
     proto::EpisodeRecord record;
     environment_.Record(state_, record);
@@ -90,16 +102,19 @@ class Preflight {
     try {
       // Nothing else means much in a simulation that buzzes.
       if (!IsStable()) return;
+      if (StartsInsideSomething()) return;
       CheckPose(task_.Stage(0), "");
       const proto::Conditions last =
           task::TrainingConditions(task_.syllabus, task::EndOf(task_.syllabus));
-      if (!Has("pose") && !Has("penetration")) CheckPose(last, "at the last stage, ");
+      if (!Has("pose") && !Has("penetration") && !Has("divergence"))
+        CheckPose(last, "at the last stage, ");
       CheckNarrowing(last);
+      if (Has("divergence")) return;
       SizeRewards();
       for (int i = 0; i < std::ssize(task_.randomizers); ++i) CheckEffect(i);
     } catch (const sim::MujocoError& error) {
       Find("start",
-           absl::StrCat("MuJoCo cannot start an episode at the ends of the ranges; narrow them: ",
+           absl::StrCat("an episode cannot start, perhaps only at the ends of the ranges: ",
                         error.what()),
            /*fatal=*/true);
     }
@@ -127,6 +142,24 @@ class Preflight {
     report_.set_integration_load(load);
     if (load < 1) return true;
     Find("timestep", InstabilityText(task_, load), /*fatal=*/true);
+    return false;
+  }
+
+  bool StartsInsideSomething() {
+    constexpr double kDeepM = 0.01;
+    Trial trial(environment_, task_.Stage(0), 1, 0);
+    const sim::Plant plant = trial.plant();
+    mj_collision(&plant.model, &plant.data);
+    const std::vector<std::string> names = sim::NameSet::Of(plant.model, mjOBJ_GEOM).names();
+    for (const mjContact& contact : std::span(plant.data.contact, plant.data.ncon)) {
+      if (contact.dist > -kDeepM || contact.geom[0] < 0 || contact.geom[1] < 0) continue;
+      Find("start", absl::StrFormat(
+                        "%s and %s overlap by %.0f mm at the start; move one by its position or an "
+                        "event, or if both are the robot's, set robot.self_collision to false",
+                        Quoted(names[contact.geom[0]]), Quoted(names[contact.geom[1]]),
+                        -1000 * contact.dist));
+      return true;
+    }
     return false;
   }
 
@@ -162,7 +195,12 @@ class Preflight {
     environment_.simulator().set_probe(nullptr);
 
     if (outcome != StepOutcome::kDiverged && task_.experiment().robot().balances()) return;
-    if (outcome == StepOutcome::kDiverged) {
+    if (outcome == StepOutcome::kDiverged && !still.HasBlownUp()) {
+      Find("divergence",
+           "a reward or an observation is not finite under zero actions; look in its expression "
+           "for a division by 0, or the sqrt or log of a negative number",
+           /*fatal=*/true);
+    } else if (outcome == StepOutcome::kDiverged) {
       Find("pose",
            when +
                "the physics diverges under zero actions; look for shapes that overlap at the "
@@ -244,7 +282,8 @@ class Preflight {
                absl::StrCat("the physics diverges at the last stage with randomizers.",
                             task_.randomizers[index].name, " at ",
                             at_low == StepOutcome::kDiverged ? ends.low : ends.high,
-                            "; narrow the ranges, or lower physics.timestep_ms"),
+                            "; narrow the ranges or lower physics.timestep_ms, unless an "
+                            "expression is not finite there"),
                /*fatal=*/true);
         }
         return true;

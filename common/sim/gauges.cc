@@ -46,6 +46,8 @@ void Gauges::Size(Readings& readings) const {
 
 void Gauges::ReadContacts(const mjModel& model, const mjData& data, double share,
                           Readings& readings) const {
+  // A running mean, so that a sample taken in mid-step is of the right size.
+  for (double& force : readings.contact_forces_n) force *= 1 - share;
   for (int i = 0; i < data.ncon; ++i) {
     const auto [a, b] = data.contact[i].geom;
     if (data.contact[i].exclude != 0 || a < 0 || b < 0) continue;

@@ -29,7 +29,7 @@ class Gauges {
   [[nodiscard]] bool has_contacts() const { return !contacts_.empty(); }
   void Size(Readings& readings) const;
 
-  // After each physics step, which has this `share` of the control step.
+  // After each physics step, which has this `share` of the control step so far.
   void ReadContacts(const mjModel& model, const mjData& data, double share,
                     Readings& readings) const;
   // After the base's readings. It leaves the poses in `data` current, if there is a frame.

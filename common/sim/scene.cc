@@ -97,7 +97,17 @@ Shape ShapeOf(const proto::SceneObject& object) {
   return {object.shape() == "cylinder" ? mjGEOM_CYLINDER : mjGEOM_CAPSULE, 2};
 }
 
+// Lets an object take its inertia from its shape, where the model's own bodies do not.
+void AllowInertiaFromShapes(mjSpec& spec) {
+  if (spec.compiler.inertiafromgeom != mjINERTIAFROMGEOM_FALSE) return;
+  spec.compiler.inertiafromgeom = mjINERTIAFROMGEOM_AUTO;
+  for (mjsElement* geom = mjs_firstElement(&spec, mjOBJ_GEOM); geom != nullptr;
+       geom = mjs_nextElement(&spec, geom))
+    mjs_asGeom(geom)->mass = 0;
+}
+
 void AddObject(const proto::SceneObject& object, double timestep_s, mjSpec& spec) {
+  AllowInertiaFromShapes(spec);
   mjsBody& body = *mjs_addBody(WorldOf(spec), nullptr);
   std::ranges::copy(object.position_m(), body.pos);
   // So that its centre of mass may be randomized.

@@ -151,6 +151,8 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
     if (world_.robot.compensates_gravity) NoteGravityTorques(state);
     ReadJoints(state);
     ReadContacts(hooks.audits || world_.audits_contacts);
+    if (world_.gauges.has_contacts())
+      world_.gauges.ReadContacts(*model_, *data_, 1.0 / (substep + 1), readings_);
     if (samples) {
       ReadBase(state);
       if (samples_gauges) world_.gauges.Read(*model_, *data_, ground_, readings_);
@@ -226,8 +228,7 @@ void Simulator::ReadContacts(bool audits) {
       readings_.touching[contact.geom[0]] = readings_.touching[contact.geom[1]] = 1;
     readings_.collided = readings_.collided || InvolvesRobot(contact, world_.robot);
   }
-  if (world_.gauges.has_contacts())
-    world_.gauges.ReadContacts(*model_, *data_, 1.0 / world_.substeps, readings_);
+
   if (audits) AuditContacts(*model_, *data_, world_.robot, readings_.contact_peaks);
 }
 

@@ -8,6 +8,8 @@
 #include <optional>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/base/random.h"
@@ -38,7 +40,13 @@ int FindWrist(const Anatomy& robot) {
     fork = model.body_weldid[fork];
     if (fork < wrist && robot.JointsTo(fork).size() >= 4) wrist = fork;
   }
-  return wrist;
+  // A single jaw makes no fork, and only its name tells.
+  const std::string name =
+      absl::AsciiStrToLower(robot.Names(mjOBJ_JOINT, {robot.JointsTo(wrist).back()})[0]);
+  const bool is_jaw = absl::StrContains(name, "grip") || absl::StrContains(name, "jaw") ||
+                      absl::StrContains(name, "finger");
+  return is_jaw && robot.JointsTo(wrist).size() > 3 ? model.body_weldid[model.body_parentid[wrist]]
+                                                    : wrist;
 }
 
 // Of the named sites on the wrist, or else its named bodies, the farthest from its joint.

@@ -151,6 +151,45 @@ Servos ServosFor(const Anatomy& robot, double strength, double slowness) {
   return servos;
 }
 
+// Whether the servos keep it level and most of its height, for 3 s on its feet.
+bool Stands(const Anatomy& robot, const Servos& servos, double height) {
+  const sim::ModelPtr model(mj_copyModel(nullptr, &robot.model()));
+  const sim::DataPtr data(mj_makeData(model.get()));
+  model->opt.timestep = 0.005;
+  for (int geom = 0; geom < model->ngeom; ++geom) {
+    if (model->body_rootid[model->geom_bodyid[geom]] == robot.root())
+      model->geom_conaffinity[geom] = 0;
+  }
+  const std::vector<int>& joints = robot.joints();
+  for (size_t i = 0; i < joints.size(); ++i)
+    model->dof_armature[model->jnt_dofadr[joints[i]]] = servos.armatures[i];
+  model->opt.disableflags |= mjDSBL_ACTUATION;
+  mj_setConst(model.get(), data.get());
+  mju_copy(data->qpos, robot.data().qpos, static_cast<int>(model->nq));
+  mjtNum* pose = &data->qpos[model->jnt_qposadr[model->body_jntadr[robot.root()]]];
+  pose[2] = height;
+  for (int step = 0; step < 600; ++step) {
+    for (const int joint : joints) {
+      const int dof = model->jnt_dofadr[joint];
+      data->qfrc_applied[dof] =
+          servos.kp * (robot.Position(joint) - data->qpos[model->jnt_qposadr[joint]]) -
+          servos.kd * data->qvel[dof];
+    }
+    mj_step(model.get(), data.get());
+  }
+  // The squared sine of half the tilt, for 15 degrees.
+  return pose[2] > 0.7 * height && pose[4] * pose[4] + pose[5] * pose[5] < 0.017;
+}
+
+// The Go2's gains to scale, or stiffer ones if it takes those to stand.
+Servos ChooseServos(const Anatomy& robot, double strength, double slowness, double height) {
+  for (const double stiffer : {1.0, 1.5, 2.2, 3.3, 5.0}) {
+    Servos servos = ServosFor(robot, stiffer * strength, slowness);
+    if (Stands(robot, servos, height)) return servos;
+  }
+  return ServosFor(robot, strength, slowness);
+}
+
 std::string Contacts(const Anatomy& robot, const std::vector<Leg>& legs) {
   std::vector<int> links;
   for (int body = 1; body < robot.model().nbody; ++body) {
@@ -158,7 +197,7 @@ std::string Contacts(const Anatomy& robot, const std::vector<Leg>& legs) {
     std::ranges::copy(robot.ShapesOf(body), std::back_inserter(links));
   }
   // What reaches as low as a foot is part of it.
-  const double sole = Sole(robot, legs[0]) + 0.05 * LengthOf(robot, legs[0]);
+  const double sole = Sole(robot, legs[0]) + 0.1 * LengthOf(robot, legs[0]);
   std::erase_if(links, [&](int geom) {
     return std::ranges::count(legs, geom, &Leg::foot) > 0 ||
            sim::LowestPoint(robot.model(), robot.data(), geom) < sole;
@@ -204,7 +243,8 @@ absl::StatusOr<Draft> DraftWalker(const Anatomy& robot) {
   const double mass = model.body_subtreemass[robot.root()];
   const double strength = 9.81 * mass * length / static_cast<double>(legs.size()) / kLegTorque;
   const double slowness = std::sqrt(length / kLegM);
-  const Servos servos = ServosFor(robot, strength, slowness);
+  const double height = robot.data().xpos[3 * robot.root() + 2] - Sole(robot, legs[0]);
+  const Servos servos = ChooseServos(robot, strength, slowness, height);
   std::vector<double> pose;
   std::vector<double> pose_weights;
   for (const int joint : robot.joints()) {
@@ -245,9 +285,8 @@ absl::StatusOr<Draft> DraftWalker(const Anatomy& robot) {
       absl::StrFormat("the base %s, %.3g kg in all, with %d joints", base, mass, joints.size()),
       absl::StrFormat("%d legs of %.2f m, with the feet %s", legs.size(), length,
                       absl::StrJoin(feet, ", ")),
-      absl::StrFormat("a standing pose %s, with the base %.2f m high",
-                      has_keyframe ? "in the model's keyframe" : "by bending the legs",
-                      robot.data().xpos[3 * robot.root() + 2] - Sole(robot, legs[0]))};
+      absl::StrFormat("a standing pose %s, with the base %.2f m high before it sags",
+                      has_keyframe ? "in the model's keyframe" : "by bending the legs", height)};
   return draft;
 }
 

@@ -41,6 +41,7 @@ struct Offers {
   std::string command_meaning;
   int draw_count = 0;
   int action_size = 0;
+  double episode_s = 0;
   std::vector<NamedSignal> signals;
   // By the key of each parameter that a stage changes, its place among an episode's settings.
   std::map<std::string, int> staged;

@@ -131,6 +131,7 @@ class Compiler {
     offers_.action_size = BareController().action_size();
     task_.episode_steps =
         static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s()));
+    offers_.episode_s = task_.episode_steps * world.period_s();
     if (task_.episode_steps > 0) return absl::OkStatus();
     return KeyPath{"episode", "length_s"}.Error(
         absl::StrCat(NumberText(experiment_.episode().length_s()),

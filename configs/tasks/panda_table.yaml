@@ -11,7 +11,7 @@ control:
 
 events:
   reset_joints: {offset_rad: 0.05, joints: "panda_joint?"}
-  place: {body: box, x_m: [-0.08, 0.08], y_m: [-0.12, 0.12], yaw_rad: 3.1416, clearance_m: 0.0005}
+  place: {body: box, x_m: [-0.08, 0.08], y_m: [-0.12, 0.12], yaw_rad: 3.1416}
 
 signals:
   object_pose:
@@ -39,7 +39,7 @@ observations:
 rewards:  # per second
   alive: {weight: 0.5}
   table: {type: expression, weight: -0.5, value: "largest(touching('*_finger', hand, 'link*')) * touching(ground)"}
-  force: {type: expression, weight: -0.03, value: "clip(peak_force - 60, 0, 300)"}
+  force: {type: expression, weight: -0.002, value: "clip(peak_force - 60, 0, 300)"}
   action_rate: {weight: -0.02}
 
 terminations:
@@ -53,5 +53,13 @@ randomizers:
   camera_latency_ms: {type: latency_ms, range: 50, signals: object_pose}
   camera_dropouts: {type: packet_loss, range: [0, 0.1], signals: object_pose}
 
-network: {initial_std: 0.6, min_std: 0.05}
+curriculum:
+  promote_above: 0.6
+  plateau_episodes: 4000
+  stages:
+    - {}
+    - ranges: {mass_scale: [0.9, 1.1], latency_ms: [25, 60]}
+      weights: {force: -0.03}  # any sooner, and it learns never to touch the box
+
+network: {initial_std: 0.6, min_std: 0.2}
 ppo: {gamma: 0.97, entropy_weight: 0.002}

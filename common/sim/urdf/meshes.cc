@@ -99,7 +99,13 @@ absl::StatusOr<MeshFile> LoadMesh(const std::string& address, const fs::path& ur
   if (mesh.extension != ".stl" && mesh.extension != ".obj")
     return absl::UnimplementedError("is neither STL nor OBJ");
   ABSL_ASSIGN_OR_RETURN(mesh.contents, ReadFile(*path, kMaxModelBytes));
-  if (mesh.extension == ".obj") return mesh;
+  if (mesh.extension == ".obj") {
+    int vertices = 0;
+    for (const std::string_view line : absl::StrSplit(mesh.contents, '\n'))
+      vertices += line.starts_with("v ") || line.starts_with("v\t") ? 1 : 0;
+    if (vertices < 4) return absl::UnimplementedError("is damaged or flat");
+    return mesh;
+  }
   if (FacesOfBinary(mesh.contents) == 0) mesh.contents = BinaryOfText(mesh.contents);
   const size_t faces = FacesOfBinary(mesh.contents);
   if (faces < 4) return absl::UnimplementedError("is damaged or flat");

@@ -8,6 +8,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -36,6 +37,23 @@ Text Unquoted(Text name) {
   const bool is_quoted =
       name.size() >= 2 && (name[0] == '\'' || name[0] == '"') && name.back() == name[0];
   return is_quoted ? name.substr(1, name.size() - 2) : name;
+}
+
+// Where a formula compares the result of a comparison, as "0 < x < 1" does, or npos.
+size_t FindChainedComparison(Text formula) {
+  // By open bracket.
+  std::vector<bool> has_compared = {false};
+  for (size_t i = 0; i < formula.size(); ++i) {
+    const char c = formula[i];
+    if (c == '(') has_compared.push_back(false);
+    if (c == ')' && has_compared.size() > 1) has_compared.pop_back();
+    if (Text("&|?:,").find(c) != Text::npos) has_compared.back() = false;
+    if (Text("<>=!").find(c) == Text::npos) continue;
+    if (has_compared.back()) return i;
+    has_compared.back() = true;
+    if (formula.substr(i + 1).starts_with('=')) ++i;
+  }
+  return Text::npos;
 }
 
 // Builds one program. Every Text that it handles is a part of `whole_`, which is how it knows
@@ -111,6 +129,8 @@ class Compiler {
     }
     --depth_;
     if (absl::StripAsciiWhitespace(step.formula) == "_0") return step.operands[0];
+    if (const size_t second = FindChainedComparison(step.formula); second != Text::npos)
+      return Error(origins[second], "for a range, write a < x && x < b");
     if (const Formula trial(step.formula, step.operands.size()); trial.problem()) {
       const auto& [position, message] = *trial.problem();
       return Error(position < origins.size() ? origins[position] : text.substr(text.size()),
@@ -126,6 +146,10 @@ class Compiler {
       const bool compares =
           rest.size() > 1 && rest[1] == '=' && Text("<>=!").find(rest[0]) != Text::npos;
       if (rest[0] == '=' && !compares) return Error(rest, "to compare, write ==");
+      if (rest[0] == '!' && !compares) return Error(rest, "write not(...)");
+      if (rest[0] == '[' || (rest[0] == '.' && absl::EndsWith(formula, ")")))
+        return Error(
+            rest, "for a vector, write join(1, 2, 3); to pick from a result, write join(a - b)[2]");
       if (rest.starts_with("**")) return Error(rest, "for a power, write ^");
       if (rest[0] == '"' || rest[0] == '\'')
         return Error(rest, "names belong in a signal's brackets");
@@ -162,7 +186,7 @@ class Compiler {
         quote = quote == 0 ? c : (quote == c ? '\0' : quote);
         continue;
       }
-      open += (c == '(' ? 1 : 0) - (c == ')' ? 1 : 0);
+      open += (c == '(' || c == '[' ? 1 : 0) - (c == ')' || c == ']' ? 1 : 0);
       if (open > 1 || (open == 1 && c != ',')) continue;
       arguments.push_back(absl::StripAsciiWhitespace(call.substr(first, i - first)));
       first = i + 1;

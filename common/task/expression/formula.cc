@@ -59,7 +59,10 @@ std::string Explain(const mu::ParserError& error) {
     case mu::ecTOO_MANY_PARAMS:
       return error.GetToken() + " takes fewer arguments";
     case mu::ecTOO_FEW_PARAMS:
-      return error.GetToken() + " takes more arguments";
+      return error.GetToken() +
+             (error.GetToken() == "min" || error.GetToken() == "max"
+                  ? " takes two arguments; over a vector, write smallest or largest"
+                  : " takes more arguments");
     case mu::ecMISSING_ELSE_CLAUSE:
       return "a '?' needs a ':'";
     default:

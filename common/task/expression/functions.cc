@@ -9,6 +9,19 @@
 
 namespace landfall::task::expression {
 
+namespace {
+
+// The greatest of sign x value, times the sign. A NaN wins, so that it ends the episode.
+double Extreme(std::span<const double> values, double sign) {
+  double extreme = values[0];
+  for (const double value : values) {
+    if (sign * value > sign * extreme || std::isnan(value)) extreme = value;
+  }
+  return extreme;
+}
+
+}  // namespace
+
 const std::vector<Function>& Functions() {
   using In = Function::In;
   static const auto& functions = *new std::vector<Function>{
@@ -39,13 +52,13 @@ const std::vector<Function>& Functions() {
        "The greatest element.",
        {0},
        1,
-       [](In v, In, double* out) { *out = std::ranges::max(v); }},
+       [](In v, In, double* out) { *out = Extreme(v, 1); }},
       {"smallest",
        "v",
        "The least element.",
        {0},
        1,
-       [](In v, In, double* out) { *out = std::ranges::min(v); }},
+       [](In v, In, double* out) { *out = Extreme(v, -1); }},
       {"cross",
        "a, b",
        "The cross product.",

@@ -64,14 +64,15 @@ bool TryPose(Occasion& now, double offset) {
 }
 
 Command ToolPose(Binder& binder) {
-  constexpr int kMostTries = 100;
+  constexpr int kMostTries = 1000;
   binder.Require(binder.robot().tool.has_value(), "needs `robot.tool`");
   const bool oriented = binder.Flag("orientation");
   return {
       oriented ? 7 : 3,
       oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
       [tool = binder.robot().tool.value_or(sim::Frame{}), offset = binder.StagedValue("offset_rad"),
-       lowest = binder.Number("lowest_m")](Occasion& now, std::span<double> values) {
+       lowest = binder.Number("lowest_m"),
+       name = binder.term_name()](Occasion& now, std::span<double> values) {
         if (now.step > 0) return;
         const sim::Plant& plant = now.plant;
         const auto& links = plant.robot.chain.links;
@@ -81,9 +82,11 @@ Command ToolPose(Binder& binder) {
         std::array<double, policy::kLongestChain> start{};
         for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
         sim::FrameReading goal;
-        // The last try is the default pose.
-        for (int tries = kMostTries; tries >= 0; --tries) {
-          const bool is_free = TryPose(now, tries > 0 ? offset.In(now.settings).low : 0);
+        for (int tries = 0;; ++tries) {
+          if (tries == kMostTries)
+            throw sim::MujocoError("commands." + name +
+                                   " finds no pose above its lowest_m that is free of contacts");
+          const bool is_free = TryPose(now, offset.In(now.settings).low);
           goal = tool.PoseIn(plant.data);
           if (is_free && goal.position[2] >= lowest) break;
         }

@@ -13,15 +13,15 @@ namespace {
 
 using enum Parameter::Kind;
 
-// Raises or lowers the free body at `pose` until the lowest point of its tree is this high.
-void SetClearance(int root, double clearance, mjtNum* pose, sim::Plant& plant) {
+// Of the lowest point of a tree.
+double ClearanceOf(int root, sim::Plant& plant) {
   mj_kinematics(&plant.model, &plant.data);
   double lowest = std::numeric_limits<double>::infinity();
   for (int geom = 0; geom < plant.model.ngeom; ++geom) {
     if (plant.model.body_rootid[plant.model.geom_bodyid[geom]] == root)
       lowest = std::min(lowest, sim::Clearance(plant.model, plant.data, plant.ground, geom));
   }
-  pose[2] += clearance - (std::isinf(lowest) ? 0 : lowest);
+  return std::isinf(lowest) ? 0 : lowest;
 }
 
 void TurnBy(const sim::Vector3& axis, double angle, mjtNum* quaternion) {
@@ -46,14 +46,16 @@ Event Joints(Binder& binder) {
   };
 }
 
-Event FreeBody(Binder& binder, int body) {
+// `height` is the parameter for that: "clearance_m" or "z_m".
+Event FreeBody(Binder& binder, int body, std::string_view height) {
   const mjModel& model = binder.model();
   const int joint = model.body_jntadr[body];
   binder.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
                  "needs a body with a free joint");
   return [body, joint, yaw = binder.Number("yaw_rad"), x = binder.StagedValue("x_m"),
           y = binder.StagedValue("y_m"), tilt = binder.StagedValue("tilt_rad"),
-          clearance = binder.StagedValue("clearance_m"), speed = binder.StagedValue("speed_m_s"),
+          z = binder.StagedValue(height), is_offset = height == "z_m",
+          speed = binder.StagedValue("speed_m_s"),
           spin = binder.StagedValue("spin_rad_s")](Occasion& now) {
     sim::Plant& plant = now.plant;
     mjtNum* pose = &plant.data.qpos[plant.model.jnt_qposadr[joint]];
@@ -64,7 +66,9 @@ Event FreeBody(Binder& binder, int body) {
     if (lean > 0) TurnBy({std::cos(heading), std::sin(heading), 0}, lean, pose + 3);
     pose[0] += now.Uniform(x);
     pose[1] += now.Uniform(y);
-    SetClearance(body, now.Uniform(clearance), pose, plant);
+    const double clearance = ClearanceOf(body, plant);
+    pose[2] +=
+        (is_offset ? std::max(0.0005, clearance + now.Uniform(z)) : now.Uniform(z)) - clearance;
     for (int i = 0; i < 6; ++i) {
       const double most = (i < 3 ? speed : spin).In(now.settings).low;
       if (most > 0)
@@ -84,11 +88,6 @@ std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
                    {0, 3.1416}}),
        MarkStaged({"x_m", kRange, "0", "Added to where the model has it.", {-1000, 1000}}),
        MarkStaged({"y_m", kRange, "0", "Likewise.", {-1000, 1000}}),
-       MarkStaged({"clearance_m",
-                   kRange,
-                   "0.005",
-                   "The height of its lowest point above the ground.",
-                   {0, 100}}),
        MarkStaged({"speed_m_s", kNumber, "0", "The largest speed along each axis.", {0, 100}}),
        MarkStaged({"spin_rad_s", kNumber, "0", "The largest spin about each axis.", {0, 100}})});
   return own;
@@ -118,11 +117,23 @@ Catalog<Event> EventTerms() {
        Joints},
       {"reset_base",
        "Places a floating base above the ground. List it after the events that move joints.",
-       FreeBodyParameters({}),
-       [](Binder& binder) { return FreeBody(binder, binder.robot().base_body); }},
+       FreeBodyParameters({MarkStaged({"clearance_m",
+                                       kRange,
+                                       "0.005",
+                                       "The height of its lowest point above the ground.",
+                                       {0, 100}})}),
+       [](Binder& binder) { return FreeBody(binder, binder.robot().base_body, "clearance_m"); }},
       {"place", "Places another free body, likewise.",
-       FreeBodyParameters({{"body", kText, "", "Its name."}}),
-       [](Binder& binder) { return FreeBody(binder, binder.Frame("body").Body(binder.model())); }},
+       FreeBodyParameters(
+           {{"body", kText, "", "Its name."},
+            MarkStaged({"z_m",
+                        kRange,
+                        "0",
+                        "Added to its height in the model. It is kept above the ground.",
+                        {-1000, 1000}})}),
+       [](Binder& binder) {
+         return FreeBody(binder, binder.Frame("body").Body(binder.model()), "z_m");
+       }},
       {"state_noise",
        "Adds noise to all of MuJoCo's qpos and qvel, as Gymnasium does.",
        {{"position", kNumber, "0", "Uniform, up to this either way.", {0, 100}},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "common/task/binder.h"
 #include "common/task/expression/compile.h"
 
@@ -24,6 +25,9 @@ Signal SignalOf(Binder& binder, policy::InputSpec spec) {
 
 Measure OverEpisode(Binder& binder) {
   const std::string over = binder.Text("over");
+  if (const double from_s = binder.Number("from_s"); from_s > binder.offers().episode_s + 1e-9)
+    binder.Reject("from_s", absl::StrCat("is ", from_s, ", after the episode's end at ",
+                                         binder.offers().episode_s, " s"));
   return {{""},
           [value = expression::CompileNumber(binder, "value"), is_mean = over == "mean",
            is_peak = over == "peak",

@@ -89,7 +89,8 @@ Catalog<Measure> MeasureTerms() {
 
 Catalog<Measure> SuccessTerms() {
   return WithCommonParameter(
-      {"below", Parameter::Kind::kNumber, "", "The episode fails unless every mean is under this."},
+      {"below", Parameter::Kind::kNumber, "",
+       "The episode fails unless every mean is under this. For a lower limit, negate both."},
       MeasureTerms());
 }
 

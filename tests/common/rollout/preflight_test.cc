@@ -64,6 +64,14 @@ TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
   EXPECT_THAT(Findings({"randomizers.contact_time_ms.range=10",
                         "curriculum.stages.1.ranges.contact_time_ms=100"}),
               Has("penetration: at the last stage", "mm deep"));
+  EXPECT_THAT(Findings({"rewards.mine={type: expression, weight: 1, value: sqrt(-time)}"}),
+              testing::ElementsAre(HasSubstr("is not finite")));
+  EXPECT_THAT(
+      Findings(
+          {"scene.objects=[{name: rock, shape: sphere, size_m: [0.2], position_m: [0, 0, 0.3]}]"}),
+      Has("'rock'", "overlap by"));
+  EXPECT_THAT(Findings({"commands.goal.lowest_m=10"}, "configs/ur5e_reach.yaml"),
+              Has("fatal start", "commands.goal finds no pose"));
 }
 
 TEST(Preflight, SaysWhatItHadNoTimeFor) {

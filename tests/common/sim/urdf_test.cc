@@ -103,6 +103,24 @@ TEST_F(UrdfTest, AMimicFollowsAndTheRunNeedsNoUrdf) {
   EXPECT_NEAR(qpos[2], 0.01 - 2 * qpos[1], 1e-4);
 }
 
+TEST_F(UrdfTest, TakesAnObjectOnATableAndABrokenVisualMesh) {
+  temp_.Write("renamed/meshes/skin.obj", "version https://git-lfs.github.com/spec/v1");
+  EXPECT_THAT(Load().value()->bundle.repairs(),
+              testing::Contains(HasSubstr("damaged or flat was left out")));
+  task::Environment environment(
+      TaskOf(temp_ / "task.yaml",
+             {"scene.objects=[{name: table, size_m: [1, 1, 0.2], position_m: [9, 0, 0.1]}, "
+              "{name: box, size_m: [0.1, 0.1, 0.1], position_m: [9, 0, 0.25], mass_kg: 3}]",
+              "events.place={body: box, x_m: 0.1}"}));
+  const mjModel& model = *environment.task().world.model;
+  EXPECT_THAT(std::span(model.body_mass, model.nbody),
+              testing::ElementsAre(0, 2, 0.5, 0.001, 1, 3));
+  std::vector<std::byte> state(environment.state_bytes());
+  environment.Reset(state, {.random = Random(1), .step_limit = 1}, environment.task().Stage(0));
+  EXPECT_THAT(std::span(environment.simulator().PlantOf(state).data.qpos + 3, 3),
+              testing::Pointwise(testing::DoubleNear(1e-12), {9.1, 0.0, 0.25}));
+}
+
 TEST_F(UrdfTest, NamesTheCauseOfWhatItCannotLoad) {
   EXPECT_THAT(Load("wedge.stl", "gone.stl"),
               FailsWith("task.yaml:2", "package://parts/meshes/gone.stl", "ROS_PACKAGE_PATH"));

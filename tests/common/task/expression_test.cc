@@ -29,6 +29,8 @@ TEST(Expressions, WorkOnEachElementAndReduce) {
   EXPECT_THAT(Value("join(sum(join(3, 4)), mean(join(3, 4)), norm(join(3, 4)), largest(join(3, "
                     "4)), smallest(join(3, 4)))"),
               Is({7, 3.5, 5, 4, 3}));
+  EXPECT_THAT(Value("join(largest(join(1, sqrt(-1), 2)), smallest(join(1, sqrt(-1))))"),
+              testing::Each(testing::IsNan()));
   EXPECT_THAT(
       Value("clip(join(-5, 0.5, 5), 0, 1) >= 0.5 && not(0) ? mod(-1, 3) : floor (2.5) * 10"),
       Is({20, 2, 2}));
@@ -93,6 +95,11 @@ TEST(Expressions, ReadContacts) {
   rig.Step(0, 50);
   EXPECT_THAT(rig.observation(),
               testing::Pointwise(testing::FloatNear(1e-3), {19.62F, 19.62F, 1.0F, 1.0F, 0.0F}));
+  Rig late(Rig::Block(),
+           {"signals.load={value: contact_force(block), measurable: true}",
+            "observations.actor.load={}", "randomizers.latency_ms={range: 35, signals: load}"});
+  late.Step(0, 50);
+  EXPECT_NEAR(late.observation()[1], 19.62, 1e-3);
 }
 
 TEST(Expressions, ErrorsPointIntoTheText) {
@@ -111,7 +118,12 @@ TEST(Expressions, ErrorsPointIntoTheText) {
   EXPECT_THAT(error("time ** 2"), FailsWith("write ^"));
   EXPECT_THAT(error("sum(time"), FailsWith("never closed"));
   EXPECT_THAT(error("time, 2"), FailsWith("join"));
-  EXPECT_THAT(error("min(1)"), FailsWith("min takes more"));
+  EXPECT_THAT(error("min(1)"), FailsWith("write smallest"));
+  EXPECT_THAT(error("1 + (0 <= time <= 5)"), FailsWith("a < x && x < b"));
+  EXPECT_THAT(error("norm(gravity - [0, 0, 1])"), FailsWith("write join(1, 2, 3)"));
+  EXPECT_THAT(error("(2 * gravity).z"), FailsWith("to pick from a result"));
+  EXPECT_THAT(rollout::LoadTask("configs/ur5e_reach.yaml", Words{"episode.length_s=3"}),
+              FailsWith("from_s: is 4", "end at 3 s"));
   std::string deep = "1";
   for (int i = 0; i < 40; ++i) deep = absl::StrCat("sum(", deep, ")");
   EXPECT_THAT(error(deep), FailsWith("nested 32 deep"));
