@@ -10,7 +10,7 @@ robot:
 
 physics: {timestep_ms: 5, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}
 # Steps explore the joints' whole ranges, which rolling over takes.
-control: {rate_hz: 50, actions: joint_steps, action_scale: 0.2, action_clip: 1.5, largest_lead: 0.7, filter_ms: 20}
+control: {rate_hz: 50, actions: joint_steps, action_scale: 0.2, action_clip: 5, largest_lead: 0.7, filter_ms: 20}
 episode: {length_s: 6}
 
 events:
@@ -38,12 +38,12 @@ observations:
     draws: {}
 
 rewards:  # per second
-  righted: {type: expression, weight: 1.5, value: (1 + upright) / 2}
+  righted: {type: expression, weight: 2.5, value: (1 + upright) / 2}
   risen: {type: expression, weight: 1, value: "max(0, upright)^2 * height_share"}
-  posed: {type: expression, weight: 1, value: (upright > 0.8) * exp(-sum((joint_pos - default_pose)^2) / 6)}
+  posed: {type: expression, weight: 2.5, value: "max(0, upright)^4 * (1 - tanh(mean(abs(joint_pos - default_pose))))"}
   standing: {type: expression, weight: 1, value: is_standing * (1 + mean(foot_touching)) / 2}
   torque: {weight: -1e-4}
-  action_rate: {weight: -0.005}
+  effort: {type: expression, weight: -0.01, value: sum(action^2)}
   peak_force_weights: {weight: -0.1, above: 3}
 
 success:  # tilted under 18 degrees, over 24 cm high and on its feet alone, for the last 2 s
@@ -62,5 +62,5 @@ curriculum:
     - {}
     - ranges: {mass_scale: [0.8, 1.2], friction: [0.4, 1.2], latency_ms: [0, 20], actuator_gain_scale: [0.9, 1.1]}
 
-network: {initial_std: 0.8}
-ppo: {gamma: 0.98, entropy_weight: 0.002, reward_scale: 0.5, anneal_samples: 5_000_000}
+network: {initial_std: 0.6}
+ppo: {entropy_weight: 0.001, reward_scale: 0.4, anneal_samples: 5_000_000}

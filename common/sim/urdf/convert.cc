@@ -104,7 +104,8 @@ class Converter {
     const auto [known, is_new] = mesh_files_.emplace(shape.mesh, absl::StatusOr<std::string>());
     if (is_new) {
       absl::StatusOr<MeshFile> file = LoadMesh(shape.mesh, path_);
-      if (file.ok() && (bytes_ += file->contents.size()) > kMaxModelBytes) Fail(ModelLimitsText());
+      bytes_ += file.ok() ? file->contents.size() : 0;
+      if (bytes_ > kMaxModelBytes) Fail(ModelLimitsText());
       known->second = file.ok() ? absl::StatusOr<std::string>(
                                       absl::StrCat("meshes/", out_.files.size(), file->extension))
                                 : file.status();

@@ -52,7 +52,7 @@ std::optional<fs::path> Find(const std::string& address, const fs::path& folder)
   std::error_code missing;
   for (const fs::path& candidate : Candidates(address, folder)) {
     for (const char* extension : {".stl", ".STL", ".obj", ".OBJ"}) {
-      const fs::path sibling = fs::path(candidate).replace_extension(extension);
+      fs::path sibling = fs::path(candidate).replace_extension(extension);
       const bool is_other_format = absl::AsciiStrToLower(candidate.extension().string()) == ".dae";
       if (is_other_format && fs::is_regular_file(sibling, missing)) return sibling;
     }

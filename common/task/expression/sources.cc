@@ -30,7 +30,7 @@ absl::StatusOr<std::vector<int>> Pick(const sim::NameSet& among, const Names& na
 
 // `value` takes a view and one of the indices.
 template <typename Value>
-Result Each(absl::StatusOr<std::vector<int>> picked, Value value) {
+Result Each(absl::StatusOr<std::vector<int>> picked, const Value& value) {
   ABSL_RETURN_IF_ERROR(picked.status());
   return Source{picked->size(),
                 [indices = *picked, value](const View& view, std::span<double> out) {

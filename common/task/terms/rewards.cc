@@ -69,6 +69,21 @@ Catalog<Reward> BaseTerms() {
          };
        }},
 
+      {"contact",
+       "How many of the geoms touch something other than the robot.",
+       {{"geoms", kNames, "", "The geoms to count."}},
+       [](Binder& binder) -> Reward {
+         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
+           double count = 0;
+           for (const int geom : geoms) count += view.robot.touching[geom];
+           return count;
+         };
+       }},
+  };
+}
+
+Catalog<Reward> StandingTerms() {
+  return {
       {"standing_speed",
        "On a zero command, the base's planar speed in m/s plus its yaw rate in rad/s.",
        {},
@@ -88,16 +103,6 @@ Catalog<Reward> BaseTerms() {
            if (!IsCommandZero(view)) return 0.0;
            return static_cast<double>(
                std::ranges::count(view.robot.feet, false, &sim::FootReading::touching));
-         };
-       }},
-      {"contact",
-       "How many of the geoms touch something other than the robot.",
-       {{"geoms", kNames, "", "The geoms to count."}},
-       [](Binder& binder) -> Reward {
-         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
-           double count = 0;
-           for (const int geom : geoms) count += view.robot.touching[geom];
-           return count;
          };
        }},
   };
@@ -149,6 +154,7 @@ Catalog<Reward> JointTerms() {
 
 Catalog<Reward> RewardTerms() {
   Catalog<Reward> all = BaseTerms();
+  std::ranges::move(StandingTerms(), std::back_inserter(all));
   std::ranges::move(JointTerms(), std::back_inserter(all));
   std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
   std::ranges::move(AuditPenalties(), std::back_inserter(all));

@@ -78,7 +78,7 @@ TEST(Rotors, LiftAndTurnTheDroneByTheirThrust) {
               0.02 * 4 * 0.02 * 0.03253 / 1.68e-5, 0.04);
   // It sinks until the drag makes up for the missing thrust.
   Words high = still;
-  high.push_back("events.reset_base.clearance_m=90");
+  high.emplace_back("events.reset_base.clearance_m=90");
   EXPECT_NEAR(Trial("crazyflie_hover", high)
                   .Step({-0.05, -0.05, -0.05, -0.05}, 800)
                   .base_linear_velocity[2],
@@ -96,7 +96,7 @@ TEST(Arms, GravityIsCompensatedForTheNominalMassWithinTheTorqueLimit) {
   EXPECT_NEAR(held.joint_position[0], 0, 1e-9);
   EXPECT_NEAR(held.joint_torque[0], -4.905, 1e-6);
   Words heavier = settings;
-  heavier.push_back("randomizers.mass_scale.range=1.2");
+  heavier.emplace_back("randomizers.mass_scale.range=1.2");
   EXPECT_NEAR(Rig(kLever, heavier).Step(0, 100).joint_position[0], 0.2 * 4.905 / 200, 1e-6);
   EXPECT_NEAR(exact.Step(-1).joint_torque[0], -10, 0.01);
 }

@@ -159,11 +159,11 @@ TEST(Signals, AMeasurableOneIsLateAndSpoiledLikeAnySensor) {
   rig.Step(1, 2);
   EXPECT_NEAR(rig.observation()[1], earlier, 1e-6);
   Words rounded = settings;
-  rounded.push_back("sensors.turn_rad.resolution=0.25");
+  rounded.emplace_back("sensors.turn_rad.resolution=0.25");
   Rig coarse(Rig::Wheel(), rounded);
   coarse.Step(1, 10);
   EXPECT_EQ(coarse.observation()[1], std::round(4 * earlier) / 4);
-  rounded.push_back("randomizers.sensor_fault_scale.range=0.5");
+  rounded.emplace_back("randomizers.sensor_fault_scale.range=0.5");
   Rig halved(Rig::Wheel(), rounded);
   halved.Step(1, 10);
   EXPECT_NEAR(halved.observation()[1], (earlier + coarse.observation()[1]) / 2, 1e-6);

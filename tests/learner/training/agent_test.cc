@@ -8,7 +8,7 @@ namespace {
 
 // After one update, numbered `update`, on a round of 64 samples.
 std::unique_ptr<Agent> Taught(Words settings, int64_t update) {
-  settings.push_back("rollout={envs: 8, steps: 8, shard_envs: 8}");
+  settings.emplace_back("rollout={envs: 8, steps: 8, shard_envs: 8}");
   const auto task = TaskOf(kGo2Walk, settings);
   std::vector results = {rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value()};
   auto agent = std::make_unique<Agent>(rollout::Blueprint::Of(task));
