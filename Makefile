@@ -26,7 +26,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet ablation soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet bench-runtime ablation soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -56,7 +56,7 @@ test: tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_ARGS)
 
 test-outside: all
-	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-replay
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-record landfall-replay
 	@scripts/create_env.sh tests/outside/environment.yml $(OUTSIDE_ENV)
 	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python -m unittest discover tests/outside '*_test.py'
 
@@ -68,6 +68,11 @@ demo: all
 bench: all peer-env
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench
 	$(PEER_ENV)/bin/python tests/bench/compare.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+bench-runtime: all
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-example
+	$(BUILD)/bin/landfall export $(DEMO_RUN) --out $(BUILD)/export
+	$(BUILD)/bin/landfall-example $(BUILD)/export
 
 bench-fleet: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-fleet

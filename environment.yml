@@ -16,6 +16,10 @@ dependencies:
   - yaml-cpp=0.8.0
   - tinyxml2=11.0.0
   - muparser=2.3.5
+  - bullet-cpp=3.25
+  - libonnx=1.22.0
+  - giflib=6.1
+  - openh264=2.6.0
   - prometheus-cpp=1.3.0
   - openssl=3.6
   - cli11=2.7.2

@@ -10,6 +10,9 @@ program::Command InitCommand();
 program::Command CheckCommand();
 program::Command TrainCommand();
 program::Command EvalCommand();
+program::Command GateCommand();
+program::Command PlayCommand();
+program::Command ExportCommand();
 program::Command SubmitCommand();
 // list, status, watch, stop, resume, workers and fetch.
 std::vector<program::Command> ManagingCommands();

@@ -6,7 +6,8 @@ int main(int argc, char** argv) {
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
   std::vector<landfall::program::Command> commands = ManagingCommands();
   commands.insert(commands.begin(),
-                  {InitCommand(), CheckCommand(), TrainCommand(), EvalCommand(), SubmitCommand()});
+                  {InitCommand(), CheckCommand(), TrainCommand(), EvalCommand(), GateCommand(),
+                   PlayCommand(), ExportCommand(), SubmitCommand()});
   commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand(), SchemaCommand()});
   commands.push_back(CompletionCommand(commands));
   return landfall::program::RunSubcommands(

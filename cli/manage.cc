@@ -13,6 +13,7 @@
 #include "common/base/text.h"
 #include "common/config/scalar.h"
 #include "common/store/run_folder.h"
+#include "transfer/report/training_page.h"
 
 namespace landfall::cli {
 namespace {
@@ -99,6 +100,7 @@ struct Fetch {
   [[nodiscard]] absl::StatusOr<proto::Summary> Run(const ControlClient& client,
                                                    const std::string& id) const {
     ABSL_RETURN_IF_ERROR(client.Fetch(id, folder));
+    ABSL_RETURN_IF_ERROR(transfer::WriteTrainingPage(store::RunFolder(folder)));
     return store::RunFolder(folder).ReadSummary();
   }
 

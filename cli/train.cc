@@ -1,8 +1,10 @@
+#include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "cli/commands.h"
 #include "cli/summary_text.h"
 #include "common/base/stop_signal.h"
 #include "learner/local_run.h"
+#include "transfer/report/training_page.h"
 
 namespace landfall::cli {
 namespace {
@@ -35,6 +37,8 @@ struct Train {
     options.folder = folder;
     options.warm_start = warm_start;
     ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, TrainWithProgress());
+    const absl::Status page = transfer::WriteTrainingPage(store::RunFolder(folder));
+    if (!page.ok()) LOG(WARNING) << page.message();
     output.Print(summary, SummaryText(summary));
     if (summary.state() == "succeeded") return absl::OkStatus();
     return absl::AbortedError(summary.state() == "stopped"

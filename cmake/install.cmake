@@ -1,4 +1,5 @@
-# Two components: `worker`, which has no LibTorch, and `learner`, which has the command too.
+# Three components: `worker`, which has no LibTorch; `learner`, which has the command and the
+# simulated robot too; and `runtime`, which its own folder installs.
 
 option(LANDFALL_BUNDLE "Install the libraries that the programs need in lib/landfall" ON)
 
@@ -8,6 +9,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/landf
 
 install(TARGETS landfall-worker COMPONENT worker)
 install(TARGETS landfall landfall-learner COMPONENT learner)
+install(TARGETS landfall_sim_driver DESTINATION lib/landfall/drivers COMPONENT learner)
 install(DIRECTORY configs DESTINATION share/landfall COMPONENT learner)
 foreach(component worker learner)
   install(FILES LICENSE DESTINATION share/doc/landfall COMPONENT ${component})
@@ -37,4 +39,7 @@ if(LANDFALL_BUNDLE)
   landfall_bundle(worker landfall-worker)
   landfall_bundle(learner landfall-learner)
   landfall_bundle(learner landfall)
+  # The command has bundled all that the simulated robot needs, a newer libstdc++ included.
+  set_target_properties(landfall_sim_driver PROPERTIES INSTALL_RPATH "$ORIGIN/..")
+  set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/landfall")
 endif()

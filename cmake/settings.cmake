@@ -17,6 +17,10 @@ set(CMAKE_CXX_FLAGS_RELEASE -O2)
 # conda-forge's Abseil has another ABI without NDEBUG, so debug builds define it too.
 add_compile_definitions(NDEBUG)
 add_link_options(LINKER:--as-needed)
+# The runtime and the simulated robot are shared libraries, which show only their C functions.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 option(LANDFALL_WERROR "Treat warnings as errors" ON)
 set(LANDFALL_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers

@@ -20,7 +20,8 @@ RUN --mount=type=cache,id=landfall-ccache,target=/root/.cache/landfall/ccache \
 FROM build AS build-learner
 ARG LIBTORCH=cpu
 RUN if [ "$LIBTORCH" != cpu ]; then make swap-libtorch LIBTORCH="$LIBTORCH"; fi \
-    && make install-built COMPONENT=learner PREFIX=/learner
+    && make install-built COMPONENT=learner PREFIX=/learner \
+    && make install-built COMPONENT=runtime PREFIX=/learner
 
 FROM docker.io/library/debian:bookworm-slim AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home --no-log-init landfall

@@ -4,7 +4,8 @@ landfall_library(landfall_learner
   SOURCES local_run.cc
           fleet/dispatcher.cc fleet/fleet_job.cc fleet/fleet_service.cc fleet/fleet_worker.cc
           fleet/result_check.cc fleet/rounds.cc
-          service/control_service.cc service/inspect.cc service/queue.cc service/queue_store.cc
+          service/control_service.cc service/evaluations.cc service/inspect.cc
+          service/queue.cc service/queue_store.cc
           training/agent.cc training/curriculum.cc training/curve_log.cc training/curves.cc
           training/open_run.cc training/run_metrics.cc training/track.cc training/trainer.cc
   PUBLIC landfall_ppo landfall_rollout landfall_rpc landfall_store landfall_telemetry

@@ -68,13 +68,14 @@ struct LearnerCommand {
     }
     Dispatcher dispatcher(metrics);
     ThreadPool pool(threads - 1);
+    const IsolationLimits compile_limits{static_cast<size_t>(compile_mib) << 20,
+                                         absl::Seconds(compile_seconds)};
     Queue queue(std::move(store), {dispatcher, pool, metrics, checkpoint_seconds},
-                {max_running,
-                 {static_cast<size_t>(compile_mib) << 20, absl::Seconds(compile_seconds)},
+                {max_running, compile_limits,
                  experiment_mib ? static_cast<size_t>(*experiment_mib) << 20
                                 : UsableMemoryBytes() * 3 / 4 / max_running});
     const auto fleet = MakeFleetService(dispatcher);
-    const auto control = MakeControlService(queue, dispatcher);
+    const auto control = MakeControlService(queue, dispatcher, compile_limits);
     ABSL_ASSIGN_OR_RETURN(const auto server,
                           rpc::Server::Start(listen, credentials, {fleet.get(), control.get()}));
     addresses.set_listen(server->address().ToString());

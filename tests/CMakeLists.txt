@@ -25,16 +25,17 @@ function(landfall_tests name)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-landfall_tests(common_tests FOLDERS common transfer 
-  LIBRARIES landfall_starter landfall_telemetry landfall_transfer)
+landfall_tests(common_tests FOLDERS common runtime transfer
+               LIBRARIES landfall_drive landfall_starter landfall_telemetry landfall_transfer)
 landfall_tests(learner_tests FOLDERS learner LIBRARIES landfall_learner torch)
 landfall_tests(end_to_end_tests FOLDERS end_to_end )
-add_dependencies(end_to_end_tests physics_shim programs)
+add_dependencies(end_to_end_tests landfall_example_driver physics_shim programs)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME CreateEnv COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/create_env_test.py)
 
 landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_rollout)
+landfall_program(landfall-record SOURCES outside/record.cc PRIVATE landfall_test_support)
 landfall_program(landfall-bench SOURCES bench/speed.cc PRIVATE landfall_learner)
 target_compile_options(landfall-bench PRIVATE -O2)
 foreach(name fleet soak)

@@ -1,3 +1,17 @@
-landfall_library(landfall_transfer
-  SOURCES conditions.cc evaluate.cc evaluation_report.cc
-  PUBLIC landfall_rollout landfall_store)
+landfall_library(landfall_transfer COLD
+  SOURCES eval/evaluate.cc eval/scenario.cc eval/stress.cc eval/summary.cc eval/trials.cc
+          export/controller_graph.cc export/description.cc export/export.cc export/graph.cc
+          export/kinematics_graph.cc
+          gate/checks.cc gate/coverage.cc gate/gate.cc gate/verdict.cc
+          report/chart.cc report/gate_page.cc report/html.cc report/training_page.cc
+          video/gif.cc video/mp4.cc video/play.cc video/renderer.cc
+  PUBLIC landfall_rollout landfall_rpc landfall_store
+  PRIVATE GIF::GIF nlohmann_json::nlohmann_json ONNX::onnx_proto ${OPENH264_LIBRARY})
+set_source_files_properties(video/renderer.cc PROPERTIES COMPILE_OPTIONS -O2)
+
+add_library(landfall_sim_driver MODULE)
+landfall_configure_target(landfall_sim_driver COLD
+  SOURCES sim_driver.cc
+  PRIVATE landfall_runtime landfall_transfer)
+set_target_properties(landfall_sim_driver PROPERTIES
+  OUTPUT_NAME sim PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/landfall/drivers)

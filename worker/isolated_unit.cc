@@ -7,22 +7,24 @@
 #include "common/base/text.h"
 #include "common/rollout/training_runner.h"
 #include "proto/fleet.pb.h"
+#include "worker/job.h"
 
 namespace landfall::worker {
 namespace {
 
-absl::StatusOr<proto::TrainingResult> Run(std::string_view question) {
+absl::StatusOr<proto::UnitResult> Run(std::string_view question) {
   proto::IsolatedUnit unit;
   if (!unit.ParseFromString(question)) return absl::InternalError("the unit is unreadable");
   ABSL_ASSIGN_OR_RETURN(const auto task, task::CompileTask(std::move(*unit.mutable_bundle())));
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor, rollout::Actor::Create(*task, unit.version()));
+  if (unit.unit().has_evaluation()) return RunEvaluation(task, actor, unit.unit(), false);
   return rollout::TrainingRunner(task).Run(actor, unit.unit());
 }
 
 }  // namespace
 
-absl::StatusOr<proto::TrainingResult> RunInChild(const proto::IsolatedUnit& unit,
-                                                 const std::atomic<bool>& cancel) {
+absl::StatusOr<proto::UnitResult> RunInChild(const proto::IsolatedUnit& unit,
+                                             const std::atomic<bool>& cancel) {
   ABSL_ASSIGN_OR_RETURN(const std::string answer,
                         RunIsolated(unit.SerializeAsString(), {}, cancel));
   proto::Completion completion;
@@ -33,7 +35,7 @@ absl::StatusOr<proto::TrainingResult> RunInChild(const proto::IsolatedUnit& unit
 }
 
 std::string AnswerIsolatedUnit(std::string_view question) {
-  absl::StatusOr<proto::TrainingResult> result = Run(question);
+  absl::StatusOr<proto::UnitResult> result = Run(question);
   proto::Completion completion;
   if (result.ok()) {
     *completion.mutable_result() = *std::move(result);

@@ -3,9 +3,23 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "common/rollout/evaluation_runner.h"
 #include "worker/isolated_unit.h"
 
 namespace landfall::worker {
+
+absl::StatusOr<proto::UnitResult> RunEvaluation(const std::shared_ptr<const task::Task>& task,
+                                                const rollout::Actor& actor,
+                                                const proto::Unit& unit,
+                                                const std::atomic<bool>& cancel) {
+  rollout::EvaluationRunner runner(task, unit.evaluation().in_bullet());
+  ABSL_ASSIGN_OR_RETURN(const auto episodes, runner.Run(actor, unit.evaluation(), cancel));
+  proto::UnitResult result;
+  result.set_round(unit.round());
+  result.set_shard(unit.shard());
+  result.mutable_episodes()->Assign(episodes.begin(), episodes.end());
+  return result;
+}
 
 void Job::AddVersion(proto::JobVersion message) {
   const auto version = std::make_shared<Version>();
@@ -15,7 +29,7 @@ void Job::AddVersion(proto::JobVersion message) {
   versions_[version->message.number()] = version;
 }
 
-absl::StatusOr<proto::TrainingResult> Job::Run(const proto::Assignment& assignment) {
+absl::StatusOr<proto::UnitResult> Job::Run(const proto::Assignment& assignment) {
   std::shared_ptr<Version> version;
   {
     const absl::MutexLock lock(mutex_);
@@ -32,13 +46,13 @@ absl::StatusOr<proto::TrainingResult> Job::Run(const proto::Assignment& assignme
   return RunInChild(isolated, closed_);
 }
 
-absl::StatusOr<proto::TrainingResult> Job::RunHere(Version& version,
-                                                   const proto::TrainingUnit& unit) {
+absl::StatusOr<proto::UnitResult> Job::RunHere(Version& version, const proto::Unit& unit) {
   std::call_once(compiled_, [this] { task_ = task::CompileTask(bundle_); });
   ABSL_RETURN_IF_ERROR(task_.status());
   std::call_once(version.prepared,
                  [&] { version.actor = rollout::Actor::Create(**task_, version.message); });
   ABSL_RETURN_IF_ERROR(version.actor.status());
+  if (unit.has_evaluation()) return RunEvaluation(*task_, *version.actor, unit, closed_);
 
   std::unique_ptr<rollout::TrainingRunner> runner;
   if (const absl::MutexLock lock(mutex_); !idle_runners_.empty()) {
@@ -46,7 +60,7 @@ absl::StatusOr<proto::TrainingResult> Job::RunHere(Version& version,
     idle_runners_.pop_back();
   }
   if (runner == nullptr) runner = std::make_unique<rollout::TrainingRunner>(*task_);
-  absl::StatusOr<proto::TrainingResult> result = runner->Run(*version.actor, unit, closed_);
+  absl::StatusOr<proto::UnitResult> result = runner->Run(*version.actor, unit, closed_);
   const absl::MutexLock lock(mutex_);
   if (result.ok()) idle_runners_.push_back(std::move(runner));
   return result;

@@ -15,6 +15,12 @@
 
 namespace landfall::worker {
 
+// For a unit that has an `evaluation`.
+absl::StatusOr<proto::UnitResult> RunEvaluation(const std::shared_ptr<const task::Task>& task,
+                                                const rollout::Actor& actor,
+                                                const proto::Unit& unit,
+                                                const std::atomic<bool>& cancel);
+
 // What a worker caches for one experiment: the compiled task, the policy versions in use and a
 // runner for each busy thread. None of it depends on the number of environments. Thread-safe.
 class Job {
@@ -24,7 +30,7 @@ class Job {
 
   void AddVersion(proto::JobVersion message) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  absl::StatusOr<proto::TrainingResult> Run(const proto::Assignment& assignment)
+  absl::StatusOr<proto::UnitResult> Run(const proto::Assignment& assignment)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Its units then end at once, as Cancelled.
@@ -37,7 +43,7 @@ class Job {
     absl::StatusOr<rollout::Actor> actor;
   };
 
-  absl::StatusOr<proto::TrainingResult> RunHere(Version& version, const proto::TrainingUnit& unit)
+  absl::StatusOr<proto::UnitResult> RunHere(Version& version, const proto::Unit& unit)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
   const proto::Bundle bundle_;

@@ -124,7 +124,7 @@ class Session {
 
   proto::WorkerMessage Complete(Job* job, const proto::Assignment& assignment) {
     const auto start = std::chrono::steady_clock::now();
-    absl::StatusOr<proto::TrainingResult> result =
+    absl::StatusOr<proto::UnitResult> result =
         job != nullptr ? job->Run(assignment) : absl::CancelledError("the job is not open");
     proto::WorkerMessage reply;
     proto::Completion& completion = *reply.mutable_completion();

@@ -18,6 +18,7 @@ enum class Purpose : uint8_t {
   kFirstEpisodeLength = 4,
   kInitialWeights = 5,
   kShuffle = 6,
+  kEvaluationPhysics = 7,
 };
 
 // A counter-based generator: its n-th number is a hash (SplitMix64's) of a key and n. Streams are

@@ -1,6 +1,7 @@
 # This runs on the robot too, so it depends on nothing but the C++ standard library.
 landfall_library(landfall_policy
-  SOURCES chain.cc controller.cc dense.cc interpolator.cc network.cc observer.cc policy.cc policy_file.cc)
+  SOURCES chain.cc controller.cc dense.cc deployment.cc interpolator.cc
+          network.cc observer.cc policy.cc policy_file.cc)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(landfall_policy PRIVATE dense_avx2.cc)

@@ -11,15 +11,9 @@ namespace {
 using Mode = JointSpec::Mode;
 using Space = StepSpec::Space;
 
-bool IsShaped(const JointSpec& joint) {
-  return joint.smoothing > 0 || (joint.mode == Mode::kPosition && std::isfinite(joint.speed_limit));
-}
-
 float WithinLimits(const JointSpec& joint, float target) {
-  if (joint.mode == Mode::kPosition || joint.mode == Mode::kControl)
-    return std::clamp(target, joint.lower_limit, joint.upper_limit);
-  const float limit = joint.mode == Mode::kVelocity ? joint.speed_limit : joint.torque_limit;
-  return std::clamp(target, -limit, limit);
+  const auto [low, high] = joint.target_range();
+  return std::clamp(target, low, high);
 }
 
 bool IsUsable(const JointSpec& joint) {
@@ -44,7 +38,8 @@ bool HasUsableTool(const ControllerSpec& spec) {
 Controller::Controller(ControllerSpec spec)
     : spec_(std::move(spec)),
       observer_(spec_),
-      shaped_size_(std::ranges::any_of(spec_.joints, IsShaped) ? spec_.joints.size() : 0),
+      shaped_size_(std::ranges::any_of(spec_.joints, &JointSpec::is_shaped) ? spec_.joints.size()
+                                                                            : 0),
       stepped_size_(spec_.steps.space != Space::kNone ? spec_.joints.size() : 0),
       memory_size_(
           observer_.memory_size() +
@@ -110,8 +105,6 @@ void Controller::Observe(std::span<const float> inputs, std::span<float> memory,
 }
 
 void Controller::StepTool(std::span<const float> action, std::span<float> stepped) const {
-  // The share of the way to the default pose that spare joints go in a second.
-  constexpr float kPostureRate = 1;
   const StepSpec& steps = spec_.steps;
   const auto& links = spec_.tool.links;
   const auto period_s = static_cast<float>(spec_.period_s);

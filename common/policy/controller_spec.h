@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/policy/pose.h"
@@ -84,6 +86,16 @@ struct JointSpec {
     return mode == Mode::kPosition || mode == Mode::kControl ? default_position : 0;
   }
 
+  [[nodiscard]] std::pair<float, float> target_range() const {
+    if (mode == Mode::kPosition || mode == Mode::kControl) return {lower_limit, upper_limit};
+    const float limit = mode == Mode::kVelocity ? speed_limit : torque_limit;
+    return {-limit, limit};
+  }
+  // Whether its target depends on the last one, through the filter or the speed limit.
+  [[nodiscard]] bool is_shaped() const {
+    return smoothing > 0 || (mode == Mode::kPosition && std::isfinite(speed_limit));
+  }
+
   std::string name;
   float kp = 0;
   float kd = 0;
@@ -130,6 +142,9 @@ struct ToolSpec {
 
   bool operator==(const ToolSpec&) const = default;
 };
+
+// The share of the way to the default pose that spare joints go in a second.
+inline constexpr float kPostureRate = 1;
 
 // How actions move position targets. The values are stored in policy files.
 struct StepSpec {

@@ -27,6 +27,8 @@ class PolicyRunner {
 
   // One control period, from the raw `inputs` to the joint `targets`. Allocates nothing.
   void Step(std::span<const float> inputs, std::span<float> targets);
+  // Back to the start of an episode.
+  void Reset() { memory_.assign(memory_.size(), 0); }
 
  private:
   Controller controller_;

@@ -11,7 +11,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "the file is little-endian");
 
-constexpr std::string_view kMagic = "LFPOLICY";
+constexpr std::string_view kPolicyMagic = "LFPOLICY";
+constexpr std::string_view kDeploymentMagic = "LFEXPORT";
 constexpr uint32_t kFormat = 1;
 
 // CRC-32 as zlib computes it, which the robot's build cannot link.
@@ -38,6 +39,12 @@ void Fields(Archive& archive, T& value) {
   using Plain = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Plain, Policy>) {
     archive(value.controller, value.actor, value.log_std);
+  } else if constexpr (std::is_same_v<Plain, Deployment>) {
+    archive(value.policy, value.safety, value.weights_sha256, value.verdict, value.golden_inputs,
+            value.golden_targets);
+  } else if constexpr (std::is_same_v<Plain, SafetySpec>) {
+    archive(value.soft_start_s, value.late_s, value.signal_timeout_s, value.max_tilt_rad,
+            value.workspace_low, value.workspace_high, value.floats, value.damping_scale);
   } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
     archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features,
             value.tool, value.steps, value.joint_input);
@@ -140,18 +147,24 @@ bool IsConsistent(const Policy& policy) {
          policy.actor.Connects(Observer(spec).observation_size(), spec.action_size());
 }
 
-}  // namespace
+bool IsConsistent(const Deployment& deployment) {
+  const SafetySpec& safety = deployment.safety;
+  return IsConsistent(deployment.policy) && safety.soft_start_s >= 0 && safety.late_s > 0 &&
+         safety.signal_timeout_s > 0 && safety.max_tilt_rad >= 0 && safety.damping_scale >= 0;
+}
 
-std::string EncodePolicy(const Policy& policy) {
+template <typename T>
+std::string Encode(std::string_view magic, const T& value) {
   Writer write;
-  write.bytes = kMagic;
-  write(kFormat, policy);
+  write.bytes = magic;
+  write(kFormat, value);
   write(Crc32(write.bytes));
   return std::move(write.bytes);
 }
 
-std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error) {
-  if (!bytes.starts_with(kMagic) || bytes.size() < kMagic.size() + 2 * sizeof(uint32_t)) {
+template <typename T>
+std::optional<T> Decode(std::string_view magic, std::string_view bytes, std::string& error) {
+  if (!bytes.starts_with(magic) || bytes.size() < magic.size() + 2 * sizeof(uint32_t)) {
     error = "not a Landfall policy file";
     return std::nullopt;
   }
@@ -162,7 +175,7 @@ std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error) {
     error = "the policy is damaged: its checksum does not match";
     return std::nullopt;
   }
-  Reader read(body.substr(kMagic.size()));
+  Reader read(body.substr(magic.size()));
   uint32_t format = 0;
   read(format);
   if (format != kFormat) {
@@ -170,13 +183,34 @@ std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error) {
             std::to_string(kFormat);
     return std::nullopt;
   }
-  Policy policy;
-  read(policy);
-  if (!read.ReadExactlyAll() || !IsConsistent(policy)) {
+  T value;
+  read(value);
+  if (!read.ReadExactlyAll() || !IsConsistent(value)) {
     error = "the policy's parts do not fit together";
     return std::nullopt;
   }
-  return policy;
+  return value;
+}
+
+}  // namespace
+
+std::string EncodePolicy(const Policy& policy) { return Encode(kPolicyMagic, policy); }
+
+std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error) {
+  return Decode<Policy>(kPolicyMagic, bytes, error);
+}
+
+std::string EncodeDeployment(const Deployment& deployment) {
+  return Encode(kDeploymentMagic, deployment);
+}
+
+std::optional<Deployment> DecodeDeployment(std::string_view bytes, std::string& error) {
+  if (bytes.starts_with(kPolicyMagic)) {
+    error = "a run's own policy has no safety limits; use `landfall export`";
+    return std::nullopt;
+  }
+  std::optional<Deployment> deployment = Decode<Deployment>(kDeploymentMagic, bytes, error);
+  return deployment && PassesGoldenSteps(*deployment, error) ? deployment : std::nullopt;
 }
 
 std::string EncodeController(const ControllerSpec& spec) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/policy/deployment.h"
 #include "common/policy/policy.h"
 
 namespace landfall::policy {
@@ -14,6 +15,11 @@ std::string EncodePolicy(const Policy& policy);
 // Returns nothing, with the reason in `error`, for bytes that are damaged, inconsistent or of a
 // newer format.
 std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error);
+
+// Likewise for an export's file. Decoding also runs its golden steps.
+inline constexpr const char* kDeploymentFile = "policy.landfall";
+std::string EncodeDeployment(const Deployment& deployment);
+std::optional<Deployment> DecodeDeployment(std::string_view bytes, std::string& error);
 
 // The controller alone, for passing between processes of one build. It has no header or checksum.
 std::string EncodeController(const ControllerSpec& spec);

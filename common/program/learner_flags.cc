@@ -8,6 +8,16 @@ namespace landfall::program {
 void LearnerFlags::Declare(Arguments& arguments) {
   arguments.AllowEnvironment();
   arguments.Endpoint("--learner", target_.address, "The learner's address");
+  DeclareSecurity(arguments);
+}
+
+void LearnerFlags::DeclareOptional(Arguments& arguments) {
+  arguments.Endpoint("--learner", given_, "Run the episodes on this learner's workers");
+  arguments.AllowEnvironment();
+  DeclareSecurity(arguments);
+}
+
+void LearnerFlags::DeclareSecurity(Arguments& arguments) {
   arguments.Text("--credentials", "DIR", credentials_,
                  "A folder from `landfall credentials`: use TLS and a token");
   arguments.Flag("--insecure", insecure_, "Allow a plain connection to another machine");
@@ -15,6 +25,7 @@ void LearnerFlags::Declare(Arguments& arguments) {
 
 absl::StatusOr<rpc::Target> LearnerFlags::Resolve(rpc::Role role) const {
   rpc::Target target = target_;
+  if (given_) target.address = *given_;
   if (!credentials_.empty()) {
     ABSL_ASSIGN_OR_RETURN(target.credentials, rpc::ReadClientCredentials(credentials_, role));
   } else if (!insecure_ && !target.address.IsLoopback()) {

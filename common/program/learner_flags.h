@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -14,12 +15,18 @@ class LearnerFlags {
  public:
   // These flags, and any declared after them, can also be given as LANDFALL_* variables.
   void Declare(Arguments& arguments);
+  // For a command that needs no learner. Only the flag gives it one, and no variable.
+  void DeclareOptional(Arguments& arguments);
+  [[nodiscard]] bool is_given() const { return given_.has_value(); }
 
   // Refuses a plain connection beyond loopback unless it was asked for.
   absl::StatusOr<rpc::Target> Resolve(rpc::Role role) const;
 
  private:
+  void DeclareSecurity(Arguments& arguments);
+
   rpc::Target target_;
+  std::optional<Address> given_;
   std::string credentials_;
   bool insecure_ = false;
 };

@@ -10,20 +10,26 @@
 namespace landfall::rollout {
 
 absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyVersion& version) {
+  return Create(task.actor.spec, task.syllabus, static_cast<int>(task.randomizers.size()), version);
+}
+
+absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
+                                    const proto::Syllabus& syllabus, int randomizers,
+                                    const proto::PolicyVersion& version) {
   std::string error;
   const std::optional<policy::Policy> policy = policy::DecodePolicy(version.policy(), error);
   if (!policy) return absl::DataLossError(error);
-  if (policy->controller != task.actor.spec) {
+  if (policy->controller != controller) {
     return absl::InvalidArgumentError(
         "the policy was trained with another controller: its joints, gains, default pose, "
         "`control` or `observations.actor` differ from this experiment's");
   }
   const proto::Conditions& conditions = version.conditions();
-  const auto is_randomizers = [&task](const proto::Bound& bound) {
-    return bound.setting() >= 0 && bound.setting() < std::ssize(task.randomizers);
+  const auto is_randomizers = [randomizers](const proto::Bound& bound) {
+    return bound.setting() >= 0 && bound.setting() < randomizers;
   };
-  if (conditions.ranges_size() != task.syllabus.ranges_size() ||
-      conditions.track_stages_size() != task.syllabus.tracks_size() - 1 ||
+  if (conditions.ranges_size() != syllabus.ranges_size() ||
+      conditions.track_stages_size() != syllabus.tracks_size() - 1 ||
       !std::ranges::all_of(conditions.bounds(), is_randomizers)) {
     return absl::InvalidArgumentError("the conditions do not match the experiment's curriculum");
   }

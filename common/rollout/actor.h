@@ -17,6 +17,10 @@ class Actor {
  public:
   // Refuses a version that is damaged, or was made for another controller than the task's.
   static absl::StatusOr<Actor> Create(const task::Task& task, const proto::PolicyVersion& version);
+  // The same for one who has no model.
+  static absl::StatusOr<Actor> Create(const policy::ControllerSpec& controller,
+                                      const proto::Syllabus& syllabus, int randomizers,
+                                      const proto::PolicyVersion& version);
 
   [[nodiscard]] const policy::Network& network() const { return network_; }
   [[nodiscard]] const proto::Conditions& conditions() const { return conditions_; }

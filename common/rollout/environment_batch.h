@@ -15,8 +15,9 @@ namespace landfall::rollout {
 // network on all of them at once. Resize is the only call that allocates.
 class EnvironmentBatch {
  public:
-  explicit EnvironmentBatch(std::shared_ptr<const task::Task> task)
-      : environment_(std::move(task)) {}
+  explicit EnvironmentBatch(std::shared_ptr<const task::Task> task,
+                            sim::EngineKind engine = sim::EngineKind::kMujoco)
+      : environment_(std::move(task), engine) {}
 
   task::Environment& environment() { return environment_; }
   [[nodiscard]] const task::Task& task() const { return environment_.task(); }

@@ -1,49 +1,103 @@
 #include "common/rollout/evaluation_runner.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 
 namespace landfall::rollout {
 namespace {
 
-std::vector<proto::EpisodeRecord> Run(const Actor& actor, const proto::EvaluationUnit& unit,
-                                      EnvironmentBatch& batch) {
-  task::Environment& environment = batch.environment();
-  const Random episodes = Random(unit.seed()).Fork(Purpose::kEvaluationEpisode);
-  batch.Resize(unit.episodes(), actor.network());
-  for (int env = 0; env < unit.episodes(); ++env) {
-    const int index = unit.first_episode() + env;
-    environment.Reset(batch.StateOf(env),
-                      {.random = episodes.Fork(index),
-                       .index = index,
-                       .step_limit = batch.task().episode_steps,
-                       .audited = true},
-                      actor.conditions());
+// Sums up an episode's EffortAudit.
+class Efforts {
+ public:
+  void Add(const sim::Readings& readings) {
+    sums_.resize(readings.mean_effort.size());
+    for (size_t i = 0; i < sums_.size(); ++i) {
+      Sums& sums = sums_[i];
+      const double now = readings.mean_effort[i];
+      sums.squares += readings.mean_square_effort[i];
+      // The second difference of +a, -a, +a is 4 a, and that of a smooth curve is near 0.
+      if (steps_ >= 2) sums.chatter += std::pow((now - 2 * sums.last + sums.before) / 4, 2);
+      sums.before = std::exchange(sums.last, now);
+    }
+    ++steps_;
   }
-  std::vector<proto::EpisodeRecord> records(unit.episodes());
-  for (int running = unit.episodes(); running > 0;) {
-    batch.Infer(actor.network(), running);
-    // Backwards, so that a finished episode's place goes to one that has had its step.
-    for (int env = running - 1; env >= 0; --env) {
-      const sim::State state = batch.StateOf(env);
-      if (environment.Step(state, batch.ActionOf(env)).outcome == StepOutcome::kContinued) continue;
-      environment.Record(state, records[environment.EpisodeIndex(state) - unit.first_episode()]);
-      if (env < --running) std::ranges::copy(batch.StateOf(running), state.begin());
+
+  void Record(proto::EffortAudit& audit) const {
+    for (const Sums& sums : sums_) {
+      audit.add_rms(std::sqrt(sums.squares / steps_));
+      audit.add_chatter(std::sqrt(sums.chatter / std::max(1, steps_ - 2)));
     }
   }
-  return records;
-}
+
+ private:
+  struct Sums {
+    double squares = 0;
+    double chatter = 0;
+    double last = 0;
+    double before = 0;
+  };
+
+  std::vector<Sums> sums_;
+  int steps_ = 0;
+};
 
 }  // namespace
 
-absl::StatusOr<std::vector<proto::EpisodeRecord>> RunEvaluationUnit(
-    const Actor& actor, const proto::EvaluationUnit& unit, EnvironmentBatch& batch) {
+proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int most) {
+  proto::EvaluationUnit part = all;
+  part.set_first_episode(all.first_episode() + offset);
+  part.set_episodes(std::min(most, all.episodes() - offset));
+  return part;
+}
+
+EvaluationRunner::EvaluationRunner(std::shared_ptr<const task::Task> task, bool in_bullet)
+    : batch_(std::move(task), in_bullet ? sim::EngineKind::kBullet : sim::EngineKind::kMujoco) {}
+
+absl::StatusOr<std::vector<proto::EpisodeRecord>> EvaluationRunner::Run(
+    const Actor& actor, const proto::EvaluationUnit& unit, const std::atomic<bool>& cancel) {
+  batch_.Resize(1, actor.network());
+  std::vector<proto::EpisodeRecord> records;
   try {
-    return Run(actor, unit, batch);
+    for (int i = 0; i < unit.episodes() && !cancel; ++i)
+      records.push_back(RunEpisode(actor, unit, unit.first_episode() + i, cancel));
   } catch (const sim::MujocoError& error) {
-    return absl::InternalError(absl::StrCat("MuJoCo cannot start an episode: ", error.what()));
+    return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));
   }
+  if (cancel) return absl::CancelledError("the unit is no longer needed");
+  return records;
+}
+
+proto::EpisodeRecord EvaluationRunner::RunEpisode(const Actor& actor,
+                                                  const proto::EvaluationUnit& unit, int index,
+                                                  const std::atomic<bool>& cancel) {
+  task::Environment& environment = batch_.environment();
+  const sim::State state = batch_.StateOf(0);
+  const Random seed(unit.seed());
+  task::EpisodeStart start{.random = seed.Fork(Purpose::kEvaluationEpisode).Fork(index),
+                           .index = index,
+                           .step_limit = batch_.task().episode_steps,
+                           .audited = true};
+  if (unit.episodes_per_draw() > 0)
+    start.physics = seed.Fork(Purpose::kEvaluationPhysics).Fork(index / unit.episodes_per_draw());
+  environment.Reset(state, start, actor.conditions());
+  if (watcher_) watcher_(environment, state);
+
+  Efforts efforts;
+  for (StepOutcome outcome = StepOutcome::kContinued;
+       outcome == StepOutcome::kContinued && !cancel;) {
+    batch_.Infer(actor.network(), 1);
+    outcome = environment.Step(state, batch_.ActionOf(0)).outcome;
+    if (outcome == StepOutcome::kDiverged) break;
+    efforts.Add(environment.simulator().readings());
+    if (watcher_) watcher_(environment, state);
+  }
+  proto::EpisodeRecord record;
+  environment.Record(state, record);
+  efforts.Record(*record.mutable_effort());
+  record.mutable_draws()->Assign(environment.Draws(state).begin(), environment.Draws(state).end());
+  return record;
 }
 
 }  // namespace landfall::rollout

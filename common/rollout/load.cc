@@ -23,8 +23,13 @@ absl::StatusOr<std::shared_ptr<const task::Task>> Compile(absl::StatusOr<proto::
 
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const std::filesystem::path& path,
                                                            std::span<const std::string> overrides) {
-  ABSL_ASSIGN_OR_RETURN(config::ExperimentFile file, config::ReadExperimentFile(path, overrides));
-  auto task = Compile(sim::BundleWithModel(std::move(file.experiment)));
+  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
+                        config::ReadExperimentFile(path, overrides));
+  return LoadTask(file);
+}
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::ExperimentFile& file) {
+  auto task = Compile(sim::BundleWithModel(file.experiment));
   if (!task.ok()) return config::Locate(task.status(), file.tree);
   return task;
 }

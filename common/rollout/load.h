@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "common/config/experiment_file.h"
 #include "common/task/task.h"
 
 namespace landfall::rollout {
@@ -14,6 +15,8 @@ namespace landfall::rollout {
 // InvalidArgument and names the file and line.
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(
     const std::filesystem::path& path, std::span<const std::string> overrides = {});
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::ExperimentFile& file);
 
 // The same checks for a bundle that came over the network. It reads nothing from the disk.
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle);

@@ -1,16 +1,29 @@
 #include "common/rollout/plan.h"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
+#include "common/rollout/evaluation_runner.h"
 
 namespace landfall::rollout {
 
 namespace {
 
 using config::KeyPath;
+
+absl::Status CheckWorkspace(const proto::Safety& safety) {
+  if (safety.workspace_low_m_size() != 3)
+    return KeyPath{"safety", "workspace_low_m"}.Error("must be [x, y, z]");
+  if (std::ranges::equal(safety.workspace_low_m(), safety.workspace_high_m(), std::less()))
+    return absl::OkStatus();
+  return KeyPath{"safety", "workspace_high_m"}.Error(
+      "must be [x, y, z], each above that of workspace_low_m");
+}
 
 struct NetworkSize {
   int64_t parameters = 0;
@@ -36,8 +49,12 @@ Plan::Plan(const proto::Experiment& experiment)
       lag(experiment.rollout().lag()),
       budget(experiment.budget().samples()) {}
 
+Plan::Plan(const proto::EvaluationUnit& evaluation)
+    : envs(evaluation.episodes()), shard_envs(kUnitEpisodes), steps(1), lag(0), budget(envs) {}
+
 absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
   const proto::Experiment& experiment = task.experiment();
+  ABSL_RETURN_IF_ERROR(CheckWorkspace(experiment.safety()));
   const Plan plan(experiment);
   const size_t env_bytes = plan.EnvBytes(task.observation_size(), task.action_size(), state_bytes);
   if (const size_t bytes = plan.EnvCount(0) * env_bytes; bytes > kMaxUnitBytes) {

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "common/task/task.h"
 #include "proto/experiment.pb.h"
+#include "proto/unit.pb.h"
 
 namespace landfall::rollout {
 
@@ -21,6 +22,8 @@ inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
 // How an experiment's environments and budget are cut into shards and rounds.
 struct Plan {
   explicit Plan(const proto::Experiment& experiment);
+  // A single round, whose environments are episodes.
+  explicit Plan(const proto::EvaluationUnit& evaluation);
 
   [[nodiscard]] int shards() const { return (envs + shard_envs - 1) / shard_envs; }
   [[nodiscard]] int FirstEnv(int shard) const { return shard * shard_envs; }

@@ -30,9 +30,8 @@ TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task)
   ended_states_.reserve(plan_.EnvCount(0) * environment().state_bytes());
 }
 
-absl::StatusOr<proto::TrainingResult> TrainingRunner::Run(const Actor& actor,
-                                                          const proto::TrainingUnit& unit,
-                                                          const std::atomic<bool>& cancel) {
+absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const proto::Unit& unit,
+                                                      const std::atomic<bool>& cancel) {
   try {
     ABSL_RETURN_IF_ERROR(Begin(actor, unit));
     for (int step = 0; step < plan_.steps; ++step) {
@@ -48,7 +47,7 @@ absl::StatusOr<proto::TrainingResult> TrainingRunner::Run(const Actor& actor,
   return Finish(unit);
 }
 
-absl::Status TrainingRunner::Begin(const Actor& actor, const proto::TrainingUnit& unit) {
+absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) {
   if (unit.shard() < 0 || unit.shard() >= plan_.shards() || unit.round() < 0) {
     return absl::InvalidArgumentError(
         absl::StrCat("there is no shard ", unit.shard(), " in round ", unit.round()));
@@ -132,8 +131,8 @@ void TrainingRunner::DiscardEpisode(int env, int last_step) {
   }
 }
 
-proto::TrainingResult TrainingRunner::Finish(const proto::TrainingUnit& unit) {
-  proto::TrainingResult result;
+proto::UnitResult TrainingRunner::Finish(const proto::Unit& unit) {
+  proto::UnitResult result;
   result.set_round(unit.round());
   result.set_shard(unit.shard());
   result.set_states(Packed(batch_.states()));

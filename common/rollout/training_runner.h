@@ -20,8 +20,8 @@ class TrainingRunner {
   explicit TrainingRunner(std::shared_ptr<const task::Task> task);
 
   // Fails only for a unit that does not fit the task, or once `cancel` is set.
-  absl::StatusOr<proto::TrainingResult> Run(const Actor& actor, const proto::TrainingUnit& unit,
-                                            const std::atomic<bool>& cancel = false);
+  absl::StatusOr<proto::UnitResult> Run(const Actor& actor, const proto::Unit& unit,
+                                        const std::atomic<bool>& cancel = false);
 
   task::Environment& environment() { return batch_.environment(); }
 
@@ -33,11 +33,11 @@ class TrainingRunner {
     size_t offset;
   };
 
-  absl::Status Begin(const Actor& actor, const proto::TrainingUnit& unit);
+  absl::Status Begin(const Actor& actor, const proto::Unit& unit);
   void StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step);
   void StepEnvironment(const Actor& actor, int env, int step);
   void DiscardEpisode(int env, int last_step);
-  proto::TrainingResult Finish(const proto::TrainingUnit& unit);
+  proto::UnitResult Finish(const proto::Unit& unit);
 
   EnvironmentBatch batch_;
   Plan plan_;

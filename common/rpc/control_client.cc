@@ -131,6 +131,25 @@ absl::StatusOr<proto::Summary> ControlClient::Watch(
   return summary;
 }
 
+absl::StatusOr<proto::EvaluateReply> ControlClient::Evaluate(
+    const proto::EvaluateRequest& request,
+    const std::function<void(const proto::EvaluateReply&)>& show) const {
+  proto::EvaluateReply last;
+  absl::Time deadline = absl::Now() + patience_;
+  ABSL_RETURN_IF_ERROR(Retry(deadline, [&](const auto& channel) {
+    grpc::ClientContext context;
+    Stub stub(channel);
+    const auto stream = stub.Evaluate(&context, request);
+    while (stream->Read(&last)) {
+      show(last);
+      deadline = absl::Now() + kRestartPatience;
+    }
+    return FromGrpc(stream->Finish());
+  }));
+  if (last.episodes_size() == request.episodes().episodes()) return last;
+  return absl::DataLossError("the learner sent another number of episodes");
+}
+
 absl::Status ControlClient::Fetch(const std::string& id, const fs::path& folder) const {
   ABSL_RETURN_IF_ERROR(CheckNewOrEmpty(folder));
   std::error_code error;

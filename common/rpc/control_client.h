@@ -33,6 +33,11 @@ class ControlClient {
   // Downloads the run into a new or empty folder, where it appears whole or not at all.
   absl::Status Fetch(const std::string& id, const std::filesystem::path& folder) const;
 
+  // `show` gets every reply. If the learner restarts, the episodes are run again.
+  absl::StatusOr<proto::EvaluateReply> Evaluate(
+      const proto::EvaluateRequest& request,
+      const std::function<void(const proto::EvaluateReply&)>& show) const;
+
  private:
   // Repeats `attempt` with a new channel until it has an answer or `deadline`, which it may move,
   // passes.

@@ -43,18 +43,16 @@ bool InvolvesRobot(const mjContact& contact, const Robot& robot) {
          });
 }
 
-void AuditContacts(const mjModel& model, const mjData& data, const Robot& robot,
-                   ContactPeaks& peaks) {
+void AuditContacts(const Contacts& contacts, const Robot& robot, ContactPeaks& peaks) {
   double force_n = 0;
-  for (int i = 0; i < data.ncon; ++i) {
-    const mjContact& contact = data.contact[i];
+  for (size_t i = 0; i < contacts.list.size(); ++i) {
+    const mjContact& contact = contacts.list[i];
     if (!IsRobotsContact(contact, robot)) continue;
-    std::array<mjtNum, 6> wrench{};
-    mj_contactForce(&model, &data, i, wrench.data());
-    force_n += wrench[0];
+    force_n += contacts.NormalForce(i);
     peaks.penetration_m = std::max(peaks.penetration_m, -contact.dist);
     if (std::ranges::find_first_of(robot.feet, contact.geom) != robot.feet.end()) {
-      peaks.foot_slip_m_s = std::max(peaks.foot_slip_m_s, SlipSpeed(model, data, contact));
+      peaks.foot_slip_m_s =
+          std::max(peaks.foot_slip_m_s, SlipSpeed(contacts.model, contacts.data, contact));
     }
   }
   peaks.force_n = std::max(peaks.force_n, force_n);

@@ -2,6 +2,7 @@
 
 #include <mujoco/mujoco.h>
 
+#include "common/sim/contacts.h"
 #include "common/sim/readings.h"
 #include "common/sim/robot.h"
 
@@ -14,8 +15,7 @@ bool IsRobotsContact(const mjContact& contact, const Robot& robot);
 bool InvolvesRobot(const mjContact& contact, const Robot& robot);
 
 // Raises each of `peaks` to its value in the physics step that was just taken.
-void AuditContacts(const mjModel& model, const mjData& data, const Robot& robot,
-                   ContactPeaks& peaks);
+void AuditContacts(const Contacts& contacts, const Robot& robot, ContactPeaks& peaks);
 
 // The worst contacts of an episode. It starts as zeros.
 struct ContactHistory {

@@ -44,19 +44,17 @@ void Gauges::Size(Readings& readings) const {
   readings.ground_below_m.resize(ground_points_.size());
 }
 
-void Gauges::ReadContacts(const mjModel& model, const mjData& data, double share,
-                          Readings& readings) const {
+void Gauges::ReadContacts(const Contacts& contacts, double share, Readings& readings) const {
   // A running mean, so that a sample taken in mid-step is of the right size.
   for (double& force : readings.contact_forces_n) force *= 1 - share;
-  for (int i = 0; i < data.ncon; ++i) {
-    const auto [a, b] = data.contact[i].geom;
-    if (data.contact[i].exclude != 0 || a < 0 || b < 0) continue;
-    std::array<mjtNum, 6> wrench{};
-    mj_contactForce(&model, &data, i, wrench.data());
+  for (size_t i = 0; i < contacts.list.size(); ++i) {
+    const auto [a, b] = contacts.list[i].geom;
+    if (contacts.list[i].exclude != 0 || a < 0 || b < 0) continue;
+    const double force_n = contacts.NormalForce(i);
     for (size_t k = 0; k < contacts_.size(); ++k) {
       const auto& [first, second] = contacts_[k];
       if ((first[a] && second[b]) || (first[b] && second[a]))
-        readings.contact_forces_n[k] += share * wrench[0];
+        readings.contact_forces_n[k] += share * force_n;
     }
   }
 }

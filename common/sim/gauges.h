@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "common/sim/contacts.h"
 #include "common/sim/readings.h"
 #include "common/sim/terrain.h"
 #include "common/sim/tool.h"
@@ -27,11 +28,12 @@ class Gauges {
   size_t AddGroundPoints(std::span<const std::array<double, 2>> points);
 
   [[nodiscard]] bool has_contacts() const { return !contacts_.empty(); }
+  [[nodiscard]] bool reads_sensors() const { return reads_sensors_; }
+  [[nodiscard]] bool reads_wrenches() const { return reads_wrenches_; }
   void Size(Readings& readings) const;
 
   // After each physics step, which has this `share` of the control step so far.
-  void ReadContacts(const mjModel& model, const mjData& data, double share,
-                    Readings& readings) const;
+  void ReadContacts(const Contacts& contacts, double share, Readings& readings) const;
   // After the base's readings. It leaves the poses in `data` current, if there is a frame.
   void Read(const mjModel& model, mjData& data, const Ground& ground, Readings& readings) const;
   // The same at the start of an episode, when the poses are current and no step has been taken.

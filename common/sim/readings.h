@@ -73,6 +73,10 @@ struct Readings {
   ContactPeaks contact_peaks;
   // Of joints and physics steps: at the torque limit.
   double saturated_share = 0;
+  // By joint and then by actuator, over the physics steps of an audited control step: the mean and
+  // the mean square of the torque or the control.
+  std::vector<double> mean_effort;
+  std::vector<double> mean_square_effort;
 
   // What the world's Gauges ask for, in their order.
   std::vector<FrameReading> frames;

@@ -188,6 +188,10 @@ absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel&
   ABSL_RETURN_IF_ERROR(SpecifyServos(experiment, model, robot));
   ABSL_RETURN_IF_ERROR(FindBase(wanted, model, robot));
   ABSL_RETURN_IF_ERROR(SetDynamics(wanted, robot, model));
+  ABSL_ASSIGN_OR_RETURN(
+      robot.continuous_ratings,
+      robot.OutputNames().Assign(wanted.continuous_rating(), Key("continuous_rating"), {1e-9, 1e9},
+                                 std::vector<double>(robot.Outputs().size())));
   ABSL_RETURN_IF_ERROR(ResolveTool(experiment, model, robot));
   if (!wanted.self_collision()) StopSelfCollision(robot, model);
   ABSL_ASSIGN_OR_RETURN(

@@ -43,6 +43,8 @@ struct Robot {
   std::vector<bool> owns_geom;
   // Of the nominal model.
   double weight_n = 0;
+  // By joint and then by actuator, as `robot.continuous_rating` has it; 0 where it is left out.
+  std::vector<double> continuous_ratings;
   // An arm's end effector, and the way to it.
   std::optional<Frame> tool;
   policy::ToolSpec chain;

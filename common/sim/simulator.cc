@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/sim/bullet/engine.h"
 #include "common/sim/contact_audit.h"
 #include "common/sim/geometry.h"
 
@@ -31,12 +32,13 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       patch(layout.Add<double>(world.patch.size())),
       swings(layout.Add<Swing>(world.robot.feet.size())) {}
 
-Simulator::Simulator(const World& world, const SimulationSlots& slots)
+Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKind engine)
     : world_(world),
       slots_(slots),
       model_(mj_copyModel(nullptr, world.model.get())),
       data_(mj_makeData(model_.get())),
       stepper_(*model_),
+      engine_(engine),
       ground_(*model_),
       nominal_patch_(slots.patch.size()),
       initial_physics_(slots.physics.size()),
@@ -55,8 +57,12 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots)
   readings_.joint_torque.resize(robot.joints.size());
   readings_.touching.resize(model_->ngeom);
   readings_.feet.resize(robot.feet.size());
+  readings_.mean_effort.resize(efforts_.size());
+  readings_.mean_square_effort.resize(efforts_.size());
   world.gauges.Size(readings_);
 }
+
+Simulator::~Simulator() = default;
 
 void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
                       absl::FunctionRef<void(Plant&)> arrange) {
@@ -85,6 +91,7 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
   mju_copy3(model_->opt.wind, world_.model->opt.wind);
   world_.gauges.ReadAtStart(*model_, *data_, ground_, readings_);
 
+  if (engine_ == EngineKind::kBullet) bullet_ = std::make_unique<bullet::Engine>(*model_, *data_);
   const Robot& robot = world_.robot;
   slots_.servo.Start(readings_.encoder_position,
                      robot.steps.space != policy::StepSpec::Space::kNone, state);
@@ -146,13 +153,12 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
   for (int substep = 0; substep < world_.substeps; ++substep) {
     Actuate(state, substep);
     if (probe_) probe_(*model_, *data_);
-    stepper_.Step(*data_);
+    bullet_ == nullptr ? stepper_.Step(*data_) : bullet_->Step(*data_);
     if (HasDiverged()) return false;
     if (world_.robot.compensates_gravity) NoteGravityTorques(state);
     ReadJoints(state);
-    ReadContacts(hooks.audits || world_.audits_contacts);
-    if (world_.gauges.has_contacts())
-      world_.gauges.ReadContacts(*model_, *data_, 1.0 / (substep + 1), readings_);
+    ReadContacts(substep, hooks.audits || world_.audits_contacts);
+    if (hooks.audits) NoteEfforts();
     if (samples) {
       ReadBase(state);
       if (samples_gauges) world_.gauges.Read(*model_, *data_, ground_, readings_);
@@ -206,6 +212,8 @@ void Simulator::ClearStepReadings() {
   readings_.collided = false;
   std::ranges::fill(readings_.contact_forces_n, 0);
   readings_.saturated_share = 0;
+  std::ranges::fill(readings_.mean_effort, 0);
+  std::ranges::fill(readings_.mean_square_effort, 0);
 }
 
 void Simulator::ReadJoints(State state) {
@@ -222,14 +230,29 @@ void Simulator::ReadJoints(State state) {
     readings_.joint_position[joint] += data_->qpos[index];
 }
 
-void Simulator::ReadContacts(bool audits) {
-  for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
+void Simulator::NoteEfforts() {
+  for (size_t i = 0; i < efforts_.size(); ++i) {
+    // A joint's includes what compensates gravity.
+    const double effort =
+        i < readings_.joint_torque.size() ? readings_.joint_torque[i] : efforts_[i];
+    readings_.mean_effort[i] += effort / world_.substeps;
+    readings_.mean_square_effort[i] += effort * effort / world_.substeps;
+  }
+}
+
+void Simulator::ReadContacts(int substep, bool audits) {
+  const Contacts contacts = bullet_ != nullptr
+                                ? bullet_->contacts(*data_)
+                                : Contacts{*model_, *data_, std::span(data_->contact, data_->ncon)};
+  for (const mjContact& contact : contacts.list) {
     if (IsRobotsContact(contact, world_.robot))
       readings_.touching[contact.geom[0]] = readings_.touching[contact.geom[1]] = 1;
     readings_.collided = readings_.collided || InvolvesRobot(contact, world_.robot);
   }
 
-  if (audits) AuditContacts(*model_, *data_, world_.robot, readings_.contact_peaks);
+  if (audits) AuditContacts(contacts, world_.robot, readings_.contact_peaks);
+  if (world_.gauges.has_contacts())
+    world_.gauges.ReadContacts(contacts, 1.0 / (substep + 1), readings_);
 }
 
 void Simulator::ReadBase(State state) {

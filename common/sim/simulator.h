@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "common/sim/contacts.h"
 #include "common/sim/gauges.h"
 #include "common/sim/handles.h"
 #include "common/sim/link.h"
@@ -20,6 +22,12 @@
 #include "common/sim/stepper.h"
 
 namespace landfall::sim {
+
+namespace bullet {
+class Engine;
+}
+
+enum class EngineKind : uint8_t { kMujoco, kBullet };
 
 // What the simulators of all threads share. Fixed once the task is compiled.
 struct World {
@@ -103,7 +111,7 @@ struct StepHooks {
   absl::FunctionRef<void(Plant&)> disturb;
   // If it delays sensors: called after each physics step, with the joints' and the base's readings.
   absl::FunctionRef<void()> sample;
-  // Audit the contacts, even if no term needs that.
+  // Audit the contacts and the efforts, even if no term needs that.
   bool audits = false;
 };
 
@@ -114,8 +122,11 @@ class Simulator {
   // Called before each physics step, with the controls set.
   using Probe = std::function<void(const mjModel&, const mjData&)>;
 
-  // Both must outlive it.
-  Simulator(const World& world, const SimulationSlots& slots);
+  // Both must outlive it. Bullet remembers contacts, so with it only the state that was last reset
+  // may be stepped.
+  Simulator(const World& world, const SimulationSlots& slots,
+            EngineKind engine = EngineKind::kMujoco);
+  ~Simulator();
 
   // Starts from the nominal model, lets `randomize` change it, puts the robot in its default pose
   // and lets `arrange` change that.
@@ -143,7 +154,8 @@ class Simulator {
   [[nodiscard]] bool HasDiverged() const;
   void ClearStepReadings();
   void ReadJoints(State state);
-  void ReadContacts(bool audits);
+  void ReadContacts(int substep, bool audits);
+  void NoteEfforts();
   void ReadBase(State state);
   void ReadFeet(State state, double elapsed_s);
 
@@ -152,6 +164,9 @@ class Simulator {
   ModelPtr model_;
   DataPtr data_;
   Stepper stepper_;
+  EngineKind engine_;
+  // Built at each reset, from the model as it was drawn.
+  std::unique_ptr<bullet::Engine> bullet_;
   Ground ground_;
   std::vector<double> nominal_patch_;
   std::vector<double> initial_physics_;

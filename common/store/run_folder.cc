@@ -70,13 +70,17 @@ std::vector<int64_t> RunFolder::Checkpoints() const {
 
 absl::Status RunFolder::WriteExperiment(const proto::Bundle& bundle) const {
   ABSL_RETURN_IF_ERROR(CreateFolders(path_ / kCheckpointFolder));
+  return WriteBundle(bundle, path_);
+}
+
+absl::Status WriteBundle(const proto::Bundle& bundle, const fs::path& folder) {
   for (const proto::BundleFile& file : bundle.files()) {
-    ABSL_RETURN_IF_ERROR(WriteFileAtomically(path_ / kModelFolder / file.path(), file.contents()));
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / kModelFolder / file.path(), file.contents()));
   }
   proto::Experiment experiment = bundle.experiment();
   experiment.mutable_robot()->set_model(
       absl::StrCat(kModelFolder, "/", experiment.robot().model()));
-  return WriteFileAtomically(experiment_file(), config::ToYaml(experiment));
+  return WriteFileAtomically(RunFolder(folder).experiment_file(), config::ToYaml(experiment));
 }
 
 absl::Status RunFolder::WriteCheckpoint(const proto::Checkpoint& checkpoint) const {

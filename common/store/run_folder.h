@@ -15,6 +15,9 @@ namespace landfall::store {
 inline constexpr int kRunFormat = 1;
 inline constexpr size_t kKeptCheckpoints = 3;
 
+// `folder`/experiment.yaml with its model files, which loads from wherever the folder is.
+absl::Status WriteBundle(const proto::Bundle& bundle, const std::filesystem::path& folder);
+
 // The files of one run (docs/formats.md). Nothing in them depends on where the folder is. Any
 // number of processes may read; the one that writes holds a FolderLock.
 class RunFolder {
@@ -27,6 +30,10 @@ class RunFolder {
 
   [[nodiscard]] std::filesystem::path events_file() const {
     return path_ / "tensorboard" / "events.out.tfevents.0.landfall";
+  }
+
+  [[nodiscard]] std::filesystem::path verdict_file(const std::string& weights_sha256) const {
+    return path_ / "verdicts" / (weights_sha256 + ".json");
   }
 
   // Whether writing here would overwrite nothing but an earlier run.

@@ -39,7 +39,7 @@ struct Offers {
   std::vector<CommandPlace> commands;
   int command_size = 0;
   std::string command_meaning;
-  int draw_count = 0;
+  std::vector<std::string> randomizers;
   int action_size = 0;
   double episode_s = 0;
   std::vector<NamedSignal> signals;

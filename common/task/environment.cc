@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace landfall::task {
@@ -20,7 +21,7 @@ size_t DisturbanceMemory(const Task& task) {
 
 }  // namespace
 
-Environment::Environment(std::shared_ptr<const Task> task)
+Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engine)
     : task_(std::move(task)),
       controller_(task_->actor.spec),
       critic_observer_(task_->critic.spec),
@@ -41,12 +42,13 @@ Environment::Environment(std::shared_ptr<const Task> task)
       observation_(layout_.Add<float>(task_->observation_size())),
       actor_sensing_(task_->actor, task_->world, simulation_slots_, layout_),
       critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
-      simulator_(task_->world, simulation_slots_),
+      simulator_(task_->world, simulation_slots_, engine),
       evaluator_(task_->programs),
       older_action_(task_->action_size()),
       targets_(controller_.target_size()),
-      inputs_(std::max(controller_.input_size(), critic_observer_.input_size())),
-      true_inputs_(inputs_.size()),
+      inputs_(controller_.input_size()),
+      critic_inputs_(critic_observer_.input_size()),
+      true_inputs_(std::max(inputs_.size(), critic_inputs_.size())),
       step_rewards_(task_->rewards.size()) {}
 
 void Environment::Reset(sim::State state, const EpisodeStart& start,
@@ -67,7 +69,8 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
       const Range range = i == pinned
                               ? Range{episode.pinned_value, episode.pinned_value}
                               : Range{conditions.ranges(i).low(), conditions.ranges(i).high()};
-      Draw draw(RandomFor(state, label), range, randomizer.distribution, randomizer.each);
+      Draw draw(start.physics ? start.physics->Fork(label) : RandomFor(state, label), range,
+                randomizer.distribution, randomizer.each);
       if (randomizer.apply) randomizer.apply(draw, plant);
       draws_(state)[i] = draw.Mean();
     }
@@ -106,21 +109,29 @@ void Environment::Adopt(sim::State state, const proto::Conditions& conditions) c
 }
 
 StepResult Environment::Step(sim::State state, std::span<const float> action) {
+  std::ranges::copy(previous_action_(state), older_action_.begin());
+  std::ranges::copy(action_(state), previous_action_(state).begin());
+  std::ranges::copy(action, action_(state).begin());
+  if (std::ranges::all_of(action, IsSane)) {
+    controller_.Act(action_(state), controller_memory_(state), targets_);
+  } else {
+    std::ranges::fill(targets_, std::numeric_limits<float>::quiet_NaN());
+  }
+  critic_observer_.Advance(action_(state), critic_memory_(state));
+  return Drive(state, targets_);
+}
+
+StepResult Environment::Drive(sim::State state, std::span<const float> targets) {
   Episode& episode = episode_(state)[0];
   const StepResult diverged{.outcome = StepOutcome::kDiverged};
   episode.ending = EpisodeRecord::DIVERGED;
   ++episode.step;
-  if (!std::ranges::all_of(action, IsSane)) return diverged;
+  if (!std::ranges::all_of(targets, IsSane)) return diverged;
 
-  std::ranges::copy(previous_action_(state), older_action_.begin());
-  std::ranges::copy(action_(state), previous_action_(state).begin());
-  std::ranges::copy(action, action_(state).begin());
-  controller_.Act(action_(state), controller_memory_(state), targets_);
-  critic_observer_.Advance(action_(state), critic_memory_(state));
   const auto disturb = [&](sim::Plant& plant) { Disturb(state, plant); };
   const auto sample = [&] { actor_sensing_.Record(ViewOf(state), state); };
   constexpr uint64_t kActionLabel = Random::Label(sim::kLinkNames[0]);
-  if (!simulator_.Step(state, targets_,
+  if (!simulator_.Step(state, targets,
                        {RandomFor(state, kActionLabel), disturb, sample, episode.audited != 0}))
     return diverged;
   if (episode.audited != 0)
@@ -203,8 +214,9 @@ bool Environment::Observe(sim::State state) {
   const Random random = episode_(state)[0].random;
   actor_sensing_.Read(view, random, state, inputs_, true_inputs_);
   controller_.Observe(inputs_, controller_memory_(state), observation);
-  critic_sensing_.Read(view, random, state, inputs_, true_inputs_);
-  critic_observer_.Observe(inputs_, critic_memory_(state), observation.subspan(task_->actor.size));
+  critic_sensing_.Read(view, random, state, critic_inputs_, true_inputs_);
+  critic_observer_.Observe(critic_inputs_, critic_memory_(state),
+                           observation.subspan(task_->actor.size));
   return std::ranges::all_of(observation, IsSane);
 }
 

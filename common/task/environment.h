@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct EpisodeStart {
   int step_limit = 0;
   // Whether its record gets a ContactAudit, which takes a few percent more time.
   bool audited = false;
+  // If set, the randomizers' draws follow from this instead.
+  std::optional<Random> physics;
 };
 
 struct StepResult {
@@ -38,7 +41,8 @@ struct StepResult {
 // is given, of state_bytes(). Reset and Step allocate nothing. Use one per thread.
 class Environment {
  public:
-  explicit Environment(std::shared_ptr<const Task> task);
+  explicit Environment(std::shared_ptr<const Task> task,
+                       sim::EngineKind engine = sim::EngineKind::kMujoco);
   Environment(const Environment&) = delete;
   Environment& operator=(const Environment&) = delete;
 
@@ -51,6 +55,15 @@ class Environment {
   // Takes the network's raw action. After any outcome but kContinued, the state keeps the finished
   // episode until it is Reset; after kDiverged its observation means nothing.
   StepResult Step(sim::State state, std::span<const float> action);
+  // The same with another controller's `targets`. Terms see an action of zeros.
+  StepResult Drive(sim::State state, std::span<const float> targets);
+
+  // Of the environment that was last reset or stepped: the actor's raw inputs, as late and as noisy
+  // as a robot's, and the targets that the step began with.
+  [[nodiscard]] std::span<const float> inputs() const { return inputs_; }
+  [[nodiscard]] std::span<const float> targets() const { return targets_; }
+  [[nodiscard]] std::span<const double> Draws(sim::State state) const { return draws_(state); }
+  [[nodiscard]] std::span<const double> Commands(sim::State state) const { return command_(state); }
 
   // The actor's values and then the critic's, for the next action.
   [[nodiscard]] std::span<const float> Observation(sim::State state) const {
@@ -125,6 +138,7 @@ class Environment {
   std::vector<float> older_action_;
   std::vector<float> targets_;
   std::vector<float> inputs_;
+  std::vector<float> critic_inputs_;
   std::vector<float> true_inputs_;
   std::vector<double> step_rewards_;
 };

@@ -176,7 +176,8 @@ class Compiler {
     const KeyPath section{"randomizers"};
     ABSL_ASSIGN_OR_RETURN(task_.randomizers,
                           Bind(RandomizerTerms(), section, *experiment_.mutable_randomizers()));
-    offers_.draw_count = experiment_.randomizers_size();
+    for (const proto::Entry& term : experiment_.randomizers())
+      offers_.randomizers.push_back(term.name());
     for (int i = 0; i < experiment_.randomizers_size(); ++i) {
       const proto::Entry& entry = experiment_.randomizers(i);
       Randomizer& randomizer = task_.randomizers[i].term;

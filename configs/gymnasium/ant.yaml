@@ -14,7 +14,7 @@ events:
 
 signals:
   wrenches: "clip(cfrc_ext, -1, 1)"
-  state: {value: "join(qpos[2:], qvel, wrenches[6:])", measurable: true}
+  observation: {value: "join(qpos[2:], qvel, wrenches[6:])", measurable: true}
   healthy: "qpos[2] >= 0.2 && qpos[2] <= 1"
 
 rewards:

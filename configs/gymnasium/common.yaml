@@ -12,7 +12,7 @@ control: {torque_joints: "*", action_clip: 1}
 
 observations:
   actor:
-    state: {}
+    observation: {}
 
 rollout: {envs: 32, steps: 64, shard_envs: 8}
 network: {actor: [64, 64], critic: [128, 128], initial_std: 0.6}

@@ -15,7 +15,7 @@ events:
   state_noise: {position: 0.1, velocity_deviation: 0.1}
 
 signals:
-  state: {value: "join(qpos[1:], qvel)", measurable: true}
+  observation: {value: "join(qpos[1:], qvel)", measurable: true}
 
 rewards:
   forward: {type: expression, weight: 20, value: "(qpos[0] - previous(qpos[0])) / dt"}

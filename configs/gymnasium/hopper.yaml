@@ -13,7 +13,7 @@ events:
   state_noise: {position: 0.005, velocity: 0.005}
 
 signals:
-  state: {value: "join(qpos[1:], clip(qvel, -10, 10))", measurable: true}
+  observation: {value: "join(qpos[1:], clip(qvel, -10, 10))", measurable: true}
   healthy: "qpos[1] > 0.7 && abs(qpos[2]) < 0.2 && largest(abs(join(qpos[2:], qvel))) < 100"
 
 rewards:

@@ -9,6 +9,10 @@ control:
   tool_step_m: 0.015
   largest_lead: 0.25
 
+safety:  # for the runtime: the tool stays over the table
+  workspace_low_m: [0.15, -0.5, -0.01]
+  workspace_high_m: [0.85, 0.5, 0.7]
+
 events:
   reset_joints: {offset_rad: 0.05, joints: "panda_joint?"}
   place: {body: box, x_m: [-0.08, 0.08], y_m: [-0.12, 0.12], yaw_rad: 3.1416}

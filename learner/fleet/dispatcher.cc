@@ -102,7 +102,11 @@ absl::Status Dispatcher::Settle(FleetWorker& worker, proto::Completion completio
     NoteFailure(worker, *job, *assignment, completion);
     return absl::OkStatus();
   }
-  absl::Status verdict = CheckResult(job->blueprint(), assignment->key, completion.result());
+  absl::Status verdict =
+      job->rounds().evaluation()
+          ? CheckEvaluation(job->blueprint(), job->rounds().UnitOf(assignment->key).evaluation(),
+                            completion.result())
+          : CheckResult(job->blueprint(), assignment->key, completion.result());
   if (verdict.ok()) {
     job->Accept(assignment->key, std::move(*completion.mutable_result()),
                 completion.busy_seconds());
@@ -151,12 +155,17 @@ void Dispatcher::Leave(int64_t worker_id) {
 
 int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
                          std::vector<ShardStates> states) {
+  Rounds rounds(rollout::Plan(blueprint->experiment()), first_round, std::move(states));
+  return Open(std::move(blueprint), std::move(rounds));
+}
+
+int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds) {
   const int64_t id = [this] {
     const absl::MutexLock lock(mutex_);
     return next_job_++;
   }();
   // Outside the lock, since it hashes the model's files.
-  FleetJob job(id, std::move(blueprint), first_round, std::move(states));
+  FleetJob job(id, std::move(blueprint), std::move(rounds));
   const absl::MutexLock lock(mutex_);
   jobs_.emplace(id, std::move(job));
   return id;
@@ -177,6 +186,11 @@ absl::StatusOr<std::optional<Round>> Dispatcher::AwaitRound(int64_t job_id,
   if (!mutex_.AwaitWithTimeout(absl::Condition(&has_news), timeout)) return std::nullopt;
   if (job.rounds().HasCompleteRound()) return job.rounds().TakeCompleteRound();
   return job.failure();
+}
+
+int Dispatcher::ReceivedUnits(int64_t job_id) {
+  const absl::MutexLock lock(mutex_);
+  return jobs_.at(job_id).rounds().received_units();
 }
 
 void Dispatcher::Close(int64_t job_id) {

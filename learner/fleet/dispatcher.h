@@ -47,11 +47,14 @@ class Dispatcher {
   // A trainer's side. `states` are as Rounds takes them.
   int64_t Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
                std::vector<ShardStates> states) ABSL_LOCKS_EXCLUDED(mutex_);
+  int64_t Open(std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds)
+      ABSL_LOCKS_EXCLUDED(mutex_);
   void Publish(int64_t job_id, const proto::PolicyVersion& version) ABSL_LOCKS_EXCLUDED(mutex_);
   // The next round, or nothing after `timeout`. Each call also looks for units that have become
   // late.
   absl::StatusOr<std::optional<Round>> AwaitRound(int64_t job_id, absl::Duration timeout)
       ABSL_LOCKS_EXCLUDED(mutex_);
+  int ReceivedUnits(int64_t job_id) ABSL_LOCKS_EXCLUDED(mutex_);
   void Close(int64_t job_id) ABSL_LOCKS_EXCLUDED(mutex_);
 
   proto::WorkerList Workers() ABSL_LOCKS_EXCLUDED(mutex_);

@@ -32,11 +32,10 @@ void Blend(double seconds, std::optional<double>& estimate) {
   estimate = estimate ? *estimate + 0.3 * (seconds - *estimate) : seconds;
 }
 
-FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint,
-                   int64_t first_round, std::vector<ShardStates> states)
+FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds)
     : id_(id),
       blueprint_(std::move(blueprint)),
-      rounds_(rollout::Plan(blueprint_->experiment()), first_round, std::move(states)),
+      rounds_(std::move(rounds)),
       model_(ModelMessage(blueprint_->bundle)) {
   auto message = std::make_shared<proto::LearnerMessage>();
   proto::OpenJob& opening = *message->mutable_open_job();
@@ -83,7 +82,7 @@ std::optional<FleetJob::Choice> FleetJob::Issue(int64_t worker, double now, doub
   return Choice{*key, late.has_value(), unit.suspect};
 }
 
-void FleetJob::Accept(UnitKey key, proto::TrainingResult result, double busy_seconds) {
+void FleetJob::Accept(UnitKey key, proto::UnitResult result, double busy_seconds) {
   if (!rounds_.Awaits(key)) return;
   if (!open_.at(key).suspect) Blend(busy_seconds, unit_seconds_);
   open_.erase(key);

@@ -28,8 +28,7 @@ class FleetJob {
     bool suspect = false;
   };
 
-  FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
-           std::vector<ShardStates> states);
+  FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds);
 
   void Publish(const proto::PolicyVersion& version);
 
@@ -37,7 +36,7 @@ class FleetJob {
   std::optional<Choice> Issue(int64_t worker, double now, double seconds);
 
   // Takes a result that passed CheckResult. The first copy back wins.
-  void Accept(UnitKey key, proto::TrainingResult result, double busy_seconds);
+  void Accept(UnitKey key, proto::UnitResult result, double busy_seconds);
 
   // `worker` will not deliver this unit. Returns whether it has to be handed out again.
   bool Release(UnitKey key, int64_t worker, bool suspect);

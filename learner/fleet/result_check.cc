@@ -55,7 +55,7 @@ StepOutcome OutcomeOf(const EpisodeRecord& episode) {
 }
 
 absl::Status CheckEpisodes(const rollout::Blueprint& blueprint, UnitKey key,
-                           const proto::TrainingResult& result) {
+                           const proto::UnitResult& result) {
   const rollout::Plan plan(blueprint.experiment());
   const int64_t first_step = key.round * plan.steps;
   int64_t previous_sample = -1;
@@ -78,8 +78,31 @@ absl::Status CheckEpisodes(const rollout::Blueprint& blueprint, UnitKey key,
 
 }  // namespace
 
+absl::Status CheckEvaluation(const rollout::Blueprint& blueprint, const proto::EvaluationUnit& unit,
+                             const proto::UnitResult& result) {
+  if (result.episodes_size() != unit.episodes())
+    return absl::InvalidArgumentError("it has another number of episodes");
+  int index = unit.first_episode();
+  for (const EpisodeRecord& episode : result.episodes()) {
+    const bool diverged = episode.ending() == EpisodeRecord::DIVERGED;
+    const auto is_sized = [&](const auto& values) {
+      return values.size() == std::ssize(blueprint.controller.joints);
+    };
+    if (!IsWellFormed(episode, blueprint) || episode.index() != index++ ||
+        episode.draws_size() != blueprint.experiment().randomizers_size() ||
+        (diverged ? episode.success()
+                  : !is_sized(episode.effort().rms()) || !is_sized(episode.effort().chatter())) ||
+        (episode.ending() == EpisodeRecord::TERMINATED &&
+         (episode.termination() < 0 ||
+          episode.termination() >= blueprint.experiment().terminations_size()))) {
+      return absl::InvalidArgumentError("an episode's record is malformed");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckResult(const rollout::Blueprint& blueprint, UnitKey key,
-                         const proto::TrainingResult& result) {
+                         const proto::UnitResult& result) {
   if (result.round() != key.round || result.shard() != key.shard) {
     return absl::InvalidArgumentError("it is the result of another unit");
   }

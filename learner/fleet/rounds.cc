@@ -1,4 +1,5 @@
 #include "learner/fleet/rounds.h"
+#include "common/rollout/evaluation_runner.h"
 
 #include <utility>
 
@@ -10,6 +11,12 @@ Rounds::Rounds(const rollout::Plan& plan, int64_t first_round, std::vector<Shard
       next_round_(plan.shards(), first_round),
       states_(std::move(states)) {
   for (int shard = 0; shard < plan_.shards(); ++shard) Offer(shard);
+}
+
+Rounds::Rounds(const proto::EvaluationUnit& evaluation)
+    : Rounds(rollout::Plan(evaluation), 0,
+             std::vector<ShardStates>(rollout::Plan(evaluation).shards())) {
+  evaluation_ = evaluation;
 }
 
 void Rounds::Offer(int shard) {
@@ -40,16 +47,19 @@ void Rounds::GiveBack(UnitKey key) {
   if (Awaits(key)) ready_.insert(key);
 }
 
-proto::TrainingUnit Rounds::UnitOf(UnitKey key) const {
-  proto::TrainingUnit unit;
+proto::Unit Rounds::UnitOf(UnitKey key) const {
+  proto::Unit unit;
   unit.set_round(key.round);
   unit.set_shard(key.shard);
   unit.set_policy_version(plan_.VersionOf(key.round));
+  if (evaluation_)
+    *unit.mutable_evaluation() =
+        rollout::PartOf(*evaluation_, plan_.FirstEnv(key.shard), plan_.shard_envs);
   if (states_[key.shard] != nullptr) unit.set_states(*states_[key.shard]);
   return unit;
 }
 
-void Rounds::Accept(UnitKey key, proto::TrainingResult result) {
+void Rounds::Accept(UnitKey key, proto::UnitResult result) {
   PartialRound& partial = partial_[key.round];
   partial.round.results.resize(plan_.shards());
   partial.round.states.resize(plan_.shards());
@@ -63,10 +73,12 @@ void Rounds::Accept(UnitKey key, proto::TrainingResult result) {
   Offer(key.shard);
 }
 
-bool Rounds::HasCompleteRound() const {
+int Rounds::received_units() const {
   const auto found = partial_.find(oldest_round_);
-  return found != partial_.end() && found->second.received == plan_.shards();
+  return found == partial_.end() ? 0 : found->second.received;
 }
+
+bool Rounds::HasCompleteRound() const { return received_units() == plan_.shards(); }
 
 Round Rounds::TakeCompleteRound() {
   return std::move(partial_.extract(oldest_round_++).mapped().round);

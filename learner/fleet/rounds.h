@@ -28,7 +28,7 @@ using ShardStates = std::shared_ptr<const std::string>;
 // A complete round, in shard order.
 struct Round {
   // Without their states.
-  std::vector<proto::TrainingResult> results;
+  std::vector<proto::UnitResult> results;
   std::vector<ShardStates> states;
 };
 
@@ -39,6 +39,8 @@ class Rounds {
  public:
   // `states` has one entry per shard, as round `first_round - 1` left it.
   Rounds(const rollout::Plan& plan, int64_t first_round, std::vector<ShardStates> states);
+  // One round of these episodes.
+  explicit Rounds(const proto::EvaluationUnit& evaluation);
 
   // Versions up to this one now exist.
   void Publish(int64_t version);
@@ -53,14 +55,19 @@ class Rounds {
   [[nodiscard]] bool Awaits(UnitKey key) const { return next_round_[key.shard] == key.round; }
 
   // These two need Awaits(key).
-  [[nodiscard]] proto::TrainingUnit UnitOf(UnitKey key) const;
-  void Accept(UnitKey key, proto::TrainingResult result);
+  [[nodiscard]] proto::Unit UnitOf(UnitKey key) const;
+  void Accept(UnitKey key, proto::UnitResult result);
 
   [[nodiscard]] bool HasCompleteRound() const;
   Round TakeCompleteRound();
 
   // No unit to come acts with an earlier version.
   [[nodiscard]] int64_t OldestNeededVersion() const { return plan_.VersionOf(oldest_round_); }
+  [[nodiscard]] const std::optional<proto::EvaluationUnit>& evaluation() const {
+    return evaluation_;
+  }
+  // Of the oldest round.
+  [[nodiscard]] int received_units() const;
   [[nodiscard]] int ready_units() const { return static_cast<int>(ready_.size()); }
 
  private:
@@ -72,6 +79,7 @@ class Rounds {
   void Offer(int shard);
 
   rollout::Plan plan_;
+  std::optional<proto::EvaluationUnit> evaluation_;
   int64_t oldest_round_;
   int64_t newest_version_ = -1;
   // By shard.

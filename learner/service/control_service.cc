@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "common/rpc/status.h"
 #include "common/store/json.h"
+#include "learner/service/evaluations.h"
 #include "proto/control.grpc.pb.h"
 
 namespace landfall::learner {
@@ -61,7 +62,8 @@ bool SendFile(const fs::path& folder, const fs::path& file,
 
 class ControlService final : public proto::Control::Service {
  public:
-  ControlService(Queue& queue, Dispatcher& dispatcher) : queue_(queue), dispatcher_(dispatcher) {}
+  ControlService(Queue& queue, Dispatcher& dispatcher, const IsolationLimits& compile_limits)
+      : queue_(queue), dispatcher_(dispatcher), evaluations_(dispatcher, compile_limits) {}
 
   grpc::Status Submit(ServerContext* /*context*/, const proto::SubmitRequest* request,
                       Summary* reply) override {
@@ -111,6 +113,13 @@ class ControlService final : public proto::Control::Service {
     return rpc::ToGrpc(SendRun(request->id(), *writer));
   }
 
+  grpc::Status Evaluate(ServerContext* context, const proto::EvaluateRequest* request,
+                        grpc::ServerWriter<proto::EvaluateReply>* writer) override {
+    return rpc::ToGrpc(evaluations_.Run(*request, [&](const proto::EvaluateReply& reply) {
+      return !context->IsCancelled() && writer->Write(reply);
+    }));
+  }
+
  private:
   absl::Status SendRun(const std::string& id, grpc::ServerWriter<proto::FileChunk>& writer) {
     ABSL_ASSIGN_OR_RETURN(const store::RunFolder run, queue_.RunOf(id));
@@ -131,12 +140,14 @@ class ControlService final : public proto::Control::Service {
 
   Queue& queue_;
   Dispatcher& dispatcher_;
+  Evaluations evaluations_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeControlService(Queue& queue, Dispatcher& dispatcher) {
-  return std::make_shared<ControlService>(queue, dispatcher);
+std::shared_ptr<grpc::Service> MakeControlService(Queue& queue, Dispatcher& dispatcher,
+                                                  const IsolationLimits& compile_limits) {
+  return std::make_shared<ControlService>(queue, dispatcher, compile_limits);
 }
 
 }  // namespace landfall::learner

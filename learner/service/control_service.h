@@ -12,6 +12,7 @@ class Service;
 namespace landfall::learner {
 
 // The Control service of control.proto.
-std::shared_ptr<grpc::Service> MakeControlService(Queue& queue, Dispatcher& dispatcher);
+std::shared_ptr<grpc::Service> MakeControlService(Queue& queue, Dispatcher& dispatcher,
+                                                  const IsolationLimits& compile_limits);
 
 }  // namespace landfall::learner

@@ -128,12 +128,12 @@ proto::LearnerState Agent::Save() const {
   return stored;
 }
 
-absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::TrainingResult>& results,
+absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& results,
                                               int64_t update, const ppo::Executor& executor) {
   const auto gather = [&results](auto& values,
                                  const std::string& (proto::Trajectory::*field)() const) {
     values.clear();
-    for (const proto::TrainingResult& result : results)
+    for (const proto::UnitResult& result : results)
       AppendUnpacked((result.trajectory().*field)(), values);
   };
   gather(batch_.observations, &proto::Trajectory::observations);
@@ -143,7 +143,7 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::TrainingResult>
   gather(batch_.outcomes, &proto::Trajectory::outcomes);
   gather(batch_.last_observations, &proto::Trajectory::last_observations);
   gather(batch_.final_observations, &proto::Trajectory::final_observations);
-  for (proto::TrainingResult& result : results)
+  for (proto::UnitResult& result : results)
     std::unique_ptr<proto::Trajectory>(result.release_trajectory()).reset();
   for (float& reward : batch_.rewards) reward *= reward_scale_;
   ppo::Options options = options_;

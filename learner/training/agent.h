@@ -27,8 +27,8 @@ class Agent {
 
   // `results` are a round's, in shard order, and have passed CheckResult. Their trajectories are
   // freed as they are read.
-  absl::StatusOr<ppo::UpdateStats> Learn(std::vector<proto::TrainingResult>& results,
-                                         int64_t update, const ppo::Executor& executor);
+  absl::StatusOr<ppo::UpdateStats> Learn(std::vector<proto::UnitResult>& results, int64_t update,
+                                         const ppo::Executor& executor);
 
   [[nodiscard]] policy::Policy CurrentPolicy() const;
   // Over the values of the networks, the log-std and the normaliser.

@@ -185,7 +185,7 @@ void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
   double seconds = 0;
   int64_t episodes = 0;
   int64_t diverged = 0;
-  for (const proto::TrainingResult& result : round.results) {
+  for (const proto::UnitResult& result : round.results) {
     for (const proto::EpisodeRecord& episode : result.episodes()) {
       curriculum_.Add(episode);
       exploits_.Add(episode);

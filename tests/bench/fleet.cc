@@ -97,13 +97,13 @@ TEST(Fleet, OneWorkerTenTimesSlowerCostsUnderTenPercent) {
 // Answers every assignment at once with one recorded result, on a connection of its own.
 class StandIn {
  public:
-  StandIn(const Cluster& cluster, const proto::TrainingResult& recorded)
+  StandIn(const Cluster& cluster, const proto::UnitResult& recorded)
       : stub_(rpc::Connect({Address::Parse(cluster.address()).value()})),
         thread_([this, &recorded] { Replay(recorded); }) {}
   ~StandIn() { context_.TryCancel(); }
 
  private:
-  void Replay(const proto::TrainingResult& recorded) {
+  void Replay(const proto::UnitResult& recorded) {
     const auto stream = stub_.Work(&context_);
     proto::WorkerMessage reply;
     reply.mutable_hello()->set_protocol(rpc::kProtocolVersion);
@@ -133,7 +133,7 @@ TEST(Fleet, TheLearnersCostPerSampleDoesNotGrowWithTheWorkers) {
   const Words settings = {kEndless, "rollout.shard_envs=8", "episode.length_s=3600",
                           "terminations=null"};
   const auto task = TaskOf(kClusterConfig, settings);
-  const proto::TrainingResult recorded =
+  const proto::UnitResult recorded =
       rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value();
   ASSERT_EQ(recorded.episodes_size(), 0) << "episodes would tie it to one shard and round";
   Cluster cluster;

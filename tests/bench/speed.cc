@@ -36,8 +36,8 @@ double Median(std::vector<double> values) {
 // stretch, so it is spared the swapping that a worker does.
 class Recording {
  public:
-  Recording(rollout::TrainingRunner& runner, const rollout::Actor& actor,
-            const proto::TrainingUnit& unit, int envs)
+  Recording(rollout::TrainingRunner& runner, const rollout::Actor& actor, const proto::Unit& unit,
+            int envs)
       : world_(runner.environment().task().world),
         model_(mj_copyModel(nullptr, world_.model.get())),
         data_(mj_makeData(model_.get())) {
@@ -102,9 +102,9 @@ void Measure(const store::RunFolder& folder) {
 
   std::vector<std::string> units;
   std::vector<Recording> recordings;
-  std::vector<proto::TrainingResult> results;
+  std::vector<proto::UnitResult> results;
   for (int shard = 0; shard < plan.shards(); ++shard) {
-    proto::TrainingUnit unit;
+    proto::Unit unit;
     unit.set_round(checkpoint.totals().updates());
     unit.set_shard(shard);
     unit.set_states(checkpoint.shard_states(shard));
@@ -126,7 +126,7 @@ void Measure(const store::RunFolder& folder) {
     // Shard by shard in turn, so that a change in the machine's speed meets both alike.
     for (int shard = 0; shard < plan.shards(); ++shard) {
       worker[repeat] += CpuMicroseconds([&] {
-        proto::TrainingUnit unit;
+        proto::Unit unit;
         CHECK(unit.ParseFromString(units[shard]));
         CHECK(!runner.Run(actor, unit).value().SerializeAsString().empty());
       });
@@ -138,7 +138,7 @@ void Measure(const store::RunFolder& folder) {
       }
     });
     CHECK_OK(agent.Load(checkpoint.learner()));
-    std::vector<proto::TrainingResult> round = results;
+    std::vector<proto::UnitResult> round = results;
     update[repeat] = CpuMicroseconds(
         [&] { CHECK_OK(agent.Learn(round, checkpoint.totals().updates(), {}).status()); });
   }

@@ -13,3 +13,8 @@ dependencies:
   - pip:
       - mujoco==3.12.0
       - gymnasium[mujoco]==1.4.0
+      - av==16.*
+      - onnx==1.*
+      - onnxruntime==1.*
+      - pillow==12.*
+      - playwright==1.*

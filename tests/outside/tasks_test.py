@@ -1,8 +1,6 @@
 """Holds experiment files to other people's programs: Gymnasium, and a JSON Schema validator."""
 
 import json
-import os
-import subprocess
 import unittest
 from pathlib import Path
 
@@ -10,12 +8,7 @@ import gymnasium
 import jsonschema
 import numpy as np
 import yaml
-
-BIN = Path(os.environ["LANDFALL_BIN"])
-
-
-def output(*command):
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+from support import BIN, output
 
 
 class GymnasiumTest(unittest.TestCase):

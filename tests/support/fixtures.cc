@@ -2,12 +2,26 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <new>
 
 #include "absl/log/check.h"
 #include "common/base/files.h"
 #include "common/base/random.h"
 #include "common/policy/policy_file.h"
 #include "common/rollout/load.h"
+#include "common/store/run_folder.h"
+
+namespace {
+thread_local int64_t allocations = 0;
+}  // namespace
+
+// Counts this thread's allocations. The library's operator delete pairs with malloc.
+// NOLINTNEXTLINE(misc-new-delete-overloads)
+[[gnu::noinline, gnu::visibility("default")]] void* operator new(size_t size) {
+  ++allocations;
+  if (void* memory = std::malloc(size)) return memory;
+  throw std::bad_alloc();
+}
 
 namespace landfall {
 
@@ -62,6 +76,17 @@ proto::PolicyVersion RandomVersion(const task::Task& task, int stage) {
   *version.mutable_conditions() = task.Stage(stage);
   return version;
 }
+
+void WriteRandomRun(const task::Task& task, const std::string& folder) {
+  const store::RunFolder run(folder);
+  proto::Checkpoint checkpoint;
+  checkpoint.set_weights_sha256("abc");
+  *checkpoint.add_versions() = RandomVersion(task);
+  CHECK_OK(run.WriteExperiment(task.bundle));
+  CHECK_OK(run.WriteCheckpoint(checkpoint));
+}
+
+int64_t Allocations() { return allocations; }
 
 rollout::Actor RandomActor(const task::Task& task, int stage) {
   return rollout::Actor::Create(task, RandomVersion(task, stage)).value();

@@ -71,5 +71,10 @@ policy::NetworkWeights RandomNetwork(int inputs, const std::vector<int>& widths,
 policy::Policy RandomPolicy(const task::Task& task);
 proto::PolicyVersion RandomVersion(const task::Task& task, int stage = 0);
 rollout::Actor RandomActor(const task::Task& task, int stage = 0);
+// A run's folder with one checkpoint, of that policy. Its weights' hash is "abc".
+void WriteRandomRun(const task::Task& task, const std::string& folder);
+
+// How often this thread has called operator new.
+int64_t Allocations();
 
 }  // namespace landfall

@@ -39,8 +39,8 @@ rewards: {alive: {weight: 1}}
                            settings);
 }
 
-Rig::Rig(const std::string& model, const Words& settings)
-    : environment_(Load(model, settings).value()), state_(environment_.state_bytes()) {
+Rig::Rig(const std::string& model, const Words& settings, sim::EngineKind engine)
+    : environment_(Load(model, settings).value(), engine), state_(environment_.state_bytes()) {
   environment_.simulator().set_probe([this](const mjModel& patched, const mjData& data) {
     model_ = &patched;
     data_ = &data;

@@ -25,7 +25,8 @@ class Rig {
   static absl::StatusOr<std::shared_ptr<const task::Task>> Load(const std::string& model,
                                                                 const Words& settings);
 
-  Rig(const std::string& model, const Words& settings);
+  Rig(const std::string& model, const Words& settings,
+      sim::EngineKind engine = sim::EngineKind::kMujoco);
 
   void Reset(uint64_t seed);
   const sim::Readings& Step(float action, int steps = 1);

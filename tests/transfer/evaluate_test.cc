@@ -1,72 +1,123 @@
-#include "transfer/evaluate.h"
+#include "transfer/eval/evaluate.h"
 
+#include "absl/status/status_macros.h"
 #include "common/rollout/evaluation_runner.h"
 #include "common/store/json.h"
 #include "common/store/run_folder.h"
 #include "tests/support/fixtures.h"
-#include "transfer/evaluation_report.h"
+#include "transfer/eval/summary.h"
 
 namespace landfall::transfer {
 namespace {
 
 class EvaluateTest : public testing::Test {
  protected:
-  void SetUp() override {
-    const store::RunFolder run(temp_ / "run");
-    proto::Checkpoint checkpoint;
-    *checkpoint.add_versions() = RandomVersion(*task_);
-    ASSERT_THAT(run.WriteExperiment(task_->bundle), IsOk());
-    ASSERT_THAT(run.WriteCheckpoint(checkpoint), IsOk());
+  void SetUp() override { WriteRandomRun(*task_, temp_ / "run"); }
+
+  absl::StatusOr<proto::EvalReport> Run(SubjectOptions subject,
+                                        const EvaluationOptions& options = {.episodes = 37},
+                                        Trials trials = {}) {
+    subject.run = temp_ / "run";
+    ABSL_ASSIGN_OR_RETURN(const Subject loaded, LoadSubject(subject));
+    ABSL_ASSIGN_OR_RETURN(const Evaluation evaluation, Evaluate(loaded, options, trials));
+    return evaluation.report;
   }
 
-  absl::StatusOr<proto::EvalReport> Run(EvaluationOptions options) {
-    options.run = temp_ / "run";
-    return Evaluate(options, [](int /*finished*/) {});
+  std::string Variant(const std::string& name, const std::string& changes) {
+    return temp_.Write(name,
+                       changes + "\nextends: " + std::filesystem::absolute(kCartpole).string());
   }
 
   TempFolder temp_;
   std::shared_ptr<const task::Task> task_ = TaskOf(kCartpole);
 };
 
-TEST_F(EvaluateTest, DependsOnTheSeedAndTheStageButNotOnThreads) {
-  const proto::EvalReport report = Run({.episodes = 37}).value();
+TEST_F(EvaluateTest, DependsOnTheSeedTheStageAndTheEngineButNotOnThreads) {
+  const proto::EvalReport report = Run({}).value();
   EXPECT_EQ(report.episodes(), 37);
   EXPECT_EQ(report.stage(), 1);
-  EXPECT_EQ(store::ToJson(Run({.episodes = 37, .threads = 3}).value()), store::ToJson(report));
-  EXPECT_NE(Run({.episodes = 37, .seed = 1})->mean_return(), report.mean_return());
-  EXPECT_NE(Run({.episodes = 37, .stage = 0})->mean_return(), report.mean_return());
+  EXPECT_EQ(store::ToJson(Run({}, {37}, {.threads = 3}).value()), store::ToJson(report));
+  EXPECT_NE(Run({}, {37}, {.seed = 1})->mean_return(), report.mean_return());
+  EXPECT_NE(Run({.stage = 0})->mean_return(), report.mean_return());
   EXPECT_THAT(Run({.stage = 2}), FailsWith("stages 0 to 1"));
+  const proto::EvalReport bullet = Run({}, {37, true}).value();
+  EXPECT_NE(bullet.mean_return(), report.mean_return());
+  EXPECT_EQ(store::ToJson(Run({}, {37, true}, {.threads = 3}).value()), store::ToJson(bullet));
 }
 
-TEST_F(EvaluateTest, OverridesMayChangeTheConditionsButNotTheController) {
+TEST_F(EvaluateTest, ThePolicyKeepsItsControllerInOtherConditions) {
   EXPECT_EQ(Run({.overrides = {"terminations=null"}})->success_rate(), 1);
   EXPECT_THAT(Run({.overrides = {"control.action_scale=1"}}), FailsWith("another controller"));
+  EXPECT_EQ(Run({.conditions = Variant("easy.yaml", "terminations: null")})->success_rate(), 1);
   const std::string other =
-      temp_.Write("other.yaml",
-                  "terminations: null\nextends: " + std::filesystem::absolute(kCartpole).string());
-  EXPECT_EQ(Run({.conditions = other})->success_rate(), 1);
+      Variant("other.yaml",
+              "control: {filter_ms: 50}\nrobot: {kp: 5}\nobservations: {actor: {gravity: null}}");
+  EXPECT_EQ(Run({.conditions = other})->mean_return(), Run({})->mean_return());
+  EXPECT_THAT(Run({.conditions = kGo2Walk}),
+              FailsWith("does not fit the robot and the task of 'go2_walk'"));
 }
 
 TEST_F(EvaluateTest, AnOverrideWinsOverTheStages) {
-  const proto::Experiment& experiment = task_->experiment();
-  const std::string name = experiment.curriculum().stages(1).ranges(0).name();
-  EXPECT_NE(Run({.episodes = 1})->ranges().at(name).high(), 1);
-  for (const std::string& change : {name + ".range=[1, 1]", name + "={range: 1}"})
-    EXPECT_EQ(
-        Run({.overrides = {"randomizers." + change}, .episodes = 1})->ranges().at(name).high(), 1);
+  EXPECT_EQ(Run({}, {1})->ranges().at("mass_scale").high(), 1.2);
+  for (const char* change :
+       {"randomizers.mass_scale.range=[1, 1]", "randomizers.mass_scale={range: 1}"})
+    EXPECT_EQ(Run({.overrides = {change}}, {1})->ranges().at("mass_scale").high(), 1);
 }
 
-TEST_F(EvaluateTest, AnEpisodeIsTheSameInAnyUnit) {
-  rollout::EnvironmentBatch batch(task_);
-  const auto run = [&](int first, int count) {
-    proto::EvaluationUnit unit;
-    unit.set_first_episode(first);
-    unit.set_episodes(count);
-    return rollout::RunEvaluationUnit(RandomActor(*task_), unit, batch).value();
-  };
-  const std::vector<proto::EpisodeRecord> together = run(0, 9);
-  for (int i = 0; i < 9; ++i)
-    EXPECT_EQ(run(i, 1).front().SerializeAsString(), together[i].SerializeAsString());
+TEST_F(EvaluateTest, TheEpisodesOfADrawShareTheirPhysicsAndNothingElse) {
+  const Episodes episodes = Trials()
+                                .Run(LoadSubject({.run = temp_ / "run"})->scenario,
+                                     {.episodes = 6, .episodes_per_draw = 3})
+                                .value();
+  EXPECT_EQ(episodes[0].draws(0), episodes[2].draws(0));
+  EXPECT_NE(episodes[2].draws(0), episodes[3].draws(0));
+  EXPECT_NE(episodes[0].total_reward(), episodes[2].total_reward());
+}
+
+// Success is a draw of the mass under 1.5, and the range is 0.8 to 1.2.
+TEST_F(EvaluateTest, StressFindsWhereSuccessCollapses) {
+  const proto::Stress stress =
+      Run({.overrides = {"terminations=null", "episode.length_s=0.2",
+                         "success={light: {type: expression, value: 'draws[0]', below: 1.5}}"}},
+          {.episodes = 10, .sweep_episodes = 2})
+          ->stress();
+  EXPECT_NEAR(stress.widened_ranges().at("mass_scale").low(), 0.76, 1e-12);
+  EXPECT_NEAR(stress.widened_ranges().at("latency_ms").high(), 11, 1e-12);
+  EXPECT_EQ(stress.widened_ranges().at("latency_ms").low(), 0);
+  EXPECT_EQ(stress.measure_better(), "mass_scale");
+  ASSERT_EQ(stress.sweeps_size(), 3);
+  EXPECT_EQ(stress.sweeps(0).end(), "high");
+  EXPECT_NEAR(stress.sweeps(0).value(), 1.5, 0.03);
+  EXPECT_NEAR(stress.sweeps(0).margin(), 0.75, 0.07);
+  EXPECT_FALSE(stress.sweeps(1).collapses());
+}
+
+Episodes WithSuccesses(const std::string& pattern) {
+  Episodes episodes(pattern.size());
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    episodes[i].set_success(pattern[i] == '+');
+    episodes[i].set_total_reward(pattern[i] == '+' ? 10 : 0);
+  }
+  return episodes;
+}
+
+TEST(SummarizeTail, TakesTheFifthPercentileOfTheDraws) {
+  // Of 40 draws, the second worst.
+  const proto::Tail tail = SummarizeTail(
+      *TaskOf(kCartpole), WithSuccesses("++--+---" + std::string(148, '+') + "----"), 4);
+  EXPECT_EQ(tail.success_rate(), 0.25);
+  EXPECT_EQ(tail.mean_return(), 2.5);
+  EXPECT_EQ(tail.draws(0).success_rate(), 0);
+}
+
+TEST(Compare, PairsTheEpisodes) {
+  const proto::Comparison both =
+      Compare(WithSuccesses("++++++--"), WithSuccesses("+++---+-"), "other");
+  EXPECT_EQ(both.only_this(), 3);
+  EXPECT_EQ(both.only_other(), 1);
+  // -0.2 +- 1.96 sqrt((0.6 - 0.04) / 10), and -2.5 +- 1.96 sqrt(50 / 8)
+  EXPECT_NEAR(both.success_change().high(), 0.2638, 1e-4);
+  EXPECT_NEAR(both.return_change().low(), -7.4, 1e-3);
 }
 
 TEST(SummarizeEpisodes, GivesEachFailureOneCauseAndWilsonsInterval) {

@@ -106,6 +106,13 @@ void AddTask(Definitions& all) {
                    }});
   }
   all.push_back({"command", "[NAME]", "The values of one command term, or of all.", 0, 1, Command});
+  all.push_back({"draws", "[RANDOMIZERS]", "What they drew for this episode, or the mean of that.",
+                 0, kAny, [](Binder& binder, const Names& names) -> Result {
+                   if (binder.offers().randomizers.empty())
+                     return absl::InvalidArgumentError("there is no term under `randomizers`");
+                   return Each(Pick(sim::NameSet("randomizer", binder.offers().randomizers), names),
+                               [](const View& view, int i) { return view.draws[i]; });
+                 }});
   all.push_back(Single("time", "Since the episode began, in s.",
                        [](const View& view) { return view.time_s; }));
   all.push_back({"dt", "", "The control period, in s.", 0, 0, [](Binder& binder, const Names&) {

@@ -169,9 +169,10 @@ Catalog<Observation> PrivilegedTerms() {
        "Privileged. What each randomizer drew for this episode.",
        {},
        [](Binder& binder) -> Observation {
-         binder.Require(binder.offers().draw_count > 0, "needs a term under `randomizers`");
+         binder.Require(!binder.offers().randomizers.empty(), "needs a term under `randomizers`");
          return {{},
-                 {{"draws", binder.offers().draw_count, "as drawn", "randomizers", kPrivileged},
+                 {{"draws", static_cast<int>(binder.offers().randomizers.size()), "as drawn",
+                   "randomizers", kPrivileged},
                   [](const View& view, std::span<float> out) { CopyAsFloats(view.draws, out); }}};
        }},
   };

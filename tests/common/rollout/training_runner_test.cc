@@ -8,38 +8,26 @@
 #include "common/base/packed.h"
 #include "tests/support/fixtures.h"
 
-namespace {
-thread_local int64_t allocations = 0;
-}  // namespace
-
-// Counts this thread's allocations. The library's operator delete pairs with malloc.
-// NOLINTNEXTLINE(misc-new-delete-overloads)
-[[gnu::noinline]] void* operator new(size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(size)) return memory;
-  throw std::bad_alloc();
-}
-
 namespace landfall::rollout {
 namespace {
 
-proto::TrainingUnit Unit(int shard, int64_t round = 0, const std::string& states = "") {
-  proto::TrainingUnit unit;
+proto::Unit Unit(int shard, int64_t round = 0, const std::string& states = "") {
+  proto::Unit unit;
   unit.set_shard(shard);
   unit.set_round(round);
   unit.set_states(states);
   return unit;
 }
 
-proto::TrainingResult FirstRound(const std::shared_ptr<const task::Task>& task, int shard = 0,
-                                 int stage = 0) {
+proto::UnitResult FirstRound(const std::shared_ptr<const task::Task>& task, int shard = 0,
+                             int stage = 0) {
   return TrainingRunner(task).Run(RandomActor(*task, stage), Unit(shard)).value();
 }
 
 TEST(TrainingRunner, AResultDoesNotDependOnWhatRanBefore) {
   const auto task = TaskOf(kGo2Walk, {"rollout.shard_envs=4", "episode.length_s=0.5"});
   const Actor actor = RandomActor(*task, 2);
-  const proto::TrainingUnit unit = Unit(1, 1, FirstRound(task, 1, 2).states());
+  const proto::Unit unit = Unit(1, 1, FirstRound(task, 1, 2).states());
   const std::string expected = TrainingRunner(task).Run(actor, unit)->SerializeAsString();
   TrainingRunner used(task);
   ASSERT_THAT(used.Run(actor, Unit(5)), IsOk());
@@ -85,7 +73,7 @@ TEST(TrainingRunner, LogProbabilitiesAreThoseOfTheActions) {
 TEST(TrainingRunner, ATimeOutCarriesTheObservationFromBeforeTheReset) {
   const auto task = TaskOf(kCartpole, {"observations.actor.clock.frequency_hz=1",
                                        "episode.length_s=0.24", "terminations=null"});
-  const proto::TrainingResult result = FirstRound(task);
+  const proto::UnitResult result = FirstRound(task);
   const size_t width = task->observation_size();
   const size_t sine = task->actor.size - 2;
   const auto observations = Unpacked<float>(result.trajectory().observations());
@@ -107,7 +95,7 @@ TEST(TrainingRunner, ATimeOutCarriesTheObservationFromBeforeTheReset) {
 }
 
 TEST(TrainingRunner, ADivergedEpisodeIsCountedAndAllItsStepsAreDiscarded) {
-  const proto::TrainingResult result =
+  const proto::UnitResult result =
       FirstRound(TaskOf(kCartpole, {"physics.divergence_speed=1", "episode.length_s=100"}));
   const auto outcomes = Unpacked<StepOutcome>(result.trajectory().outcomes());
   int64_t discarded = 0;
@@ -134,16 +122,17 @@ TEST(TrainingRunner, TheStepLoopAllocatesNothing) {
   int64_t at_first_step = -1;
   int64_t at_last_step = 0;
   runner.environment().simulator().set_probe([&](const mjModel& /*model*/, const mjData& /*data*/) {
-    if (at_first_step < 0) at_first_step = allocations;
-    at_last_step = allocations;
+    if (at_first_step < 0) at_first_step = Allocations();
+    at_last_step = Allocations();
   });
   mju_user_malloc = [](size_t size) {
-    return ++allocations, std::aligned_alloc(64, (size + 63) / 64 * 64);
+    ::operator delete(::operator new(1));  // To be counted.
+    return std::aligned_alloc(64, (size + 63) / 64 * 64);
   };
   ASSERT_THAT(runner.Run(actor, Unit(0)), IsOk());
   mju_user_malloc = nullptr;
   EXPECT_EQ(at_last_step, at_first_step);
-  EXPECT_GT(allocations, at_last_step) << "the result is allocated, so the counter works";
+  EXPECT_GT(Allocations(), at_last_step) << "the result is allocated, so the counter works";
 }
 
 TEST(TrainingRunner, RefusesAUnitOrAPolicyOfAnotherTask) {

@@ -245,10 +245,10 @@ TEST_F(DispatcherTest, CountsTheTimeThatThreadsAreIdle) {
 }
 
 TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
-  const proto::TrainingResult good = runner_.Run(actor_, {}).value();
+  const proto::UnitResult good = runner_.Run(actor_, {}).value();
   ASSERT_THAT(CheckResult(*blueprint_, {0, 0}, good), IsOk());
   EXPECT_THAT(CheckResult(*blueprint_, {0, 1}, good), FailsWith("another unit"));
-  using Result = proto::TrainingResult&;
+  using Result = proto::UnitResult&;
   for (const auto spoil :
        {+[](Result r) { r.mutable_states()->pop_back(); },
         +[](Result r) { r.mutable_trajectory()->mutable_observations()->append(4, 0); },
@@ -265,7 +265,7 @@ TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
         +[](Result r) { r.mutable_episodes(0)->set_total_reward(std::nan("")); },
         +[](Result r) { r.mutable_episodes(0)->add_term_rewards(0); },
         +[](Result r) { *r.add_episodes() = proto::EpisodeRecord(r.episodes(0)); }}) {
-    proto::TrainingResult result = good;
+    proto::UnitResult result = good;
     spoil(result);
     EXPECT_FALSE(CheckResult(*blueprint_, {0, 0}, result).ok());
   }

@@ -1,0 +1,121 @@
+#include "cli/eval_text.h"
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "cli/table.h"
+#include "common/base/text.h"
+#include "transfer/report/wording.h"
+
+namespace landfall::cli {
+namespace {
+
+using absl::StrCat;
+using absl::StrFormat;
+using transfer::Percent;
+
+std::string Section(const std::string& title, const Rows& rows) {
+  return rows.empty() ? "" : StrCat(title, "\n", Table(rows, "  "));
+}
+
+template <typename Map, typename Format>
+Rows Sorted(const Map& values, Format format) {
+  Rows rows;
+  for (const auto& [name, value] : std::map(values.begin(), values.end()))
+    rows.push_back({name, format(value)});
+  return rows;
+}
+
+// Within 100 columns, of which the first line has used `indent`.
+std::string Wrapped(const std::string& text, size_t indent) {
+  std::string lines;
+  size_t column = indent;
+  for (const std::string_view word : absl::StrSplit(text, ' ')) {
+    const bool breaks = !lines.empty() && column + 1 + word.size() > 100;
+    absl::StrAppend(&lines,
+                    breaks          ? "\n" + std::string(indent, ' ')
+                    : lines.empty() ? ""
+                                    : " ",
+                    word);
+    column = (breaks ? indent : column + 1) + word.size();
+  }
+  return lines;
+}
+
+std::string ComparisonText(const std::string& title, const proto::Comparison& both) {
+  return Section(
+      StrCat(title, ", on the same episodes"),
+      {{"success", StrFormat("%s, a change of %+.1f to %+.1f points (95%% interval)",
+                             Percent(both.other_success_rate()), 100 * both.success_change().low(),
+                             100 * both.success_change().high())},
+       {"mean return", StrFormat("%.2f, a change of %+.2f to %+.2f", both.other_mean_return(),
+                                 both.return_change().low(), both.return_change().high())},
+       {"episodes", StrCat(both.only_other(), " gained, ", both.only_this(), " lost")}});
+}
+
+std::string SweepsText(const proto::Stress& stress) {
+  Rows rows;
+  for (const proto::Sweep& sweep : stress.sweeps())
+    rows.push_back({sweep.name(), sweep.end(), transfer::CollapseText(sweep),
+                    StrFormat("%.2f widths out", sweep.margin())});
+  return StrCat(
+      Section("where success collapses", rows),
+      stress.has_measure_better() ? StrCat("measure better: ", stress.measure_better(), "\n") : "");
+}
+
+}  // namespace
+
+std::string EvalText(const proto::EvalReport& report) {
+  Rows headline = {{"success", transfer::SuccessText(report)},
+                   {"mean return", StrFormat("%.2f", report.mean_return())},
+                   {"mean length", StrFormat("%.2f s", report.mean_length_s())},
+                   {"worst episode", StrCat(report.worst_episode())}};
+  if (const proto::Tail& tail = report.tail(); report.has_tail())
+    headline.push_back(
+        {"5th percentile",
+         StrFormat("success %s and return %.2f, of %d physics settings with %d episodes each",
+                   Percent(tail.success_rate()), tail.mean_return(), tail.draws_size(),
+                   tail.episodes_per_draw())});
+  std::string text =
+      StrCat(Section(StrCat(WithCommas(report.episodes()), " episodes at stage ", report.stage(),
+                            report.engine() == "bullet" ? " in Bullet" : "",
+                            ", with the policy after ", WithCommas(report.samples()), " samples"),
+                     headline),
+             Section("failures", Sorted(report.failures(), WithCommas)),
+             Section("measures", Sorted(report.measures(),
+                                        [](double mean) {
+                                          return std::isfinite(mean) ? StrFormat("%#.3g", mean)
+                                                                     : "not seen";
+                                        })),
+             Section("ranges", Sorted(report.ranges(), transfer::RangeText)));
+  if (report.has_stress())
+    absl::StrAppend(&text, ComparisonText("with every range 10% wider", report.stress().widened()),
+                    SweepsText(report.stress()));
+  if (report.has_against()) text += ComparisonText(report.against().other(), report.against());
+  for (const std::string& difference : report.engine_differences())
+    absl::StrAppend(&text, "in Bullet: ", Wrapped(difference, 11), "\n");
+  for (const std::string& warning : report.warnings())
+    absl::StrAppend(&text, "warning: ", warning, "\n");
+  return text;
+}
+
+std::string GateText(const proto::GateReport& report) {
+  std::string text = StrCat(PrintableText(report.name()), report.passed() ? " passed" : " failed",
+                            " the gate, in ", WithCommas(report.total_episodes()), " episodes\n");
+  for (const proto::GateCheck& check : report.checks())
+    absl::StrAppendFormat(&text, "  %-7s  %-13s  %s\n", transfer::ResultText(check), check.name(),
+                          Wrapped(check.message(), 26));
+  const proto::Stress& stress = report.evaluation().stress();
+  if (stress.has_measure_better())
+    absl::StrAppend(&text, "measure better: ", stress.measure_better(),
+                    ", where success collapses ", transfer::CollapseText(stress.sweeps(0)), "\n");
+  if (!report.loosened().empty())
+    absl::StrAppend(&text, "easier than the defaults: ", absl::StrJoin(report.loosened(), "; "),
+                    "\n");
+  return StrCat(text, "report: ", report.report(),
+                "\nThis is simulation alone, and no safety certificate.\n");
+}
+
+}  // namespace landfall::cli

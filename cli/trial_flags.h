@@ -1,0 +1,32 @@
+#pragma once
+
+#include "common/program/command_line.h"
+#include "common/program/learner_flags.h"
+#include "common/telemetry/progress.h"
+#include "transfer/eval/trials.h"
+
+namespace landfall::cli {
+
+// What the commands that try a run's policy share.
+class TrialFlags {
+ public:
+  // The run and --checkpoint.
+  void DeclareRun(program::Arguments& arguments);
+  void DeclareStageAndEngine(program::Arguments& arguments);
+  // Call it after the command's own flags.
+  void DeclareConditions(program::Arguments& arguments);
+
+  [[nodiscard]] const transfer::SubjectOptions& subject() const { return subject_; }
+  [[nodiscard]] bool in_bullet() const { return engine_ == "bullet"; }
+  // `progress` must outlive the result.
+  absl::StatusOr<transfer::Trials> MakeTrials(telemetry::Progress& progress) const;
+
+ private:
+  transfer::SubjectOptions subject_;
+  std::string engine_ = "mujoco";
+  int seed_ = 0;
+  std::optional<int> threads_;
+  program::LearnerFlags learner_;
+};
+
+}  // namespace landfall::cli

@@ -1,0 +1,64 @@
+#include "learner/service/evaluations.h"
+
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/rollout/evaluation_runner.h"
+#include "learner/service/inspect.h"
+
+namespace landfall::learner {
+
+absl::StatusOr<int64_t> Evaluations::Open(const proto::EvaluateRequest& request) {
+  const proto::EvaluationUnit& all = request.episodes();
+  if (all.episodes() < 1 || all.episodes() > rollout::kMostRequestEpisodes ||
+      all.first_episode() < 0 || all.first_episode() > 1'000'000'000) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("an evaluation has 1 to ", rollout::kMostRequestEpisodes,
+                     " episodes, the first of which is from 0 to 1e9"));
+  }
+  const absl::MutexLock one_at_a_time(compiling_);
+  ABSL_ASSIGN_OR_RETURN(const auto blueprint, Inspect(request.bundle(), compile_limits_, false));
+  // A worker that refused it would look like a broken one.
+  const absl::Status fits =
+      rollout::Actor::Create(blueprint->controller, blueprint->syllabus,
+                             blueprint->experiment().randomizers_size(), request.version())
+          .status();
+  if (!fits.ok()) return absl::InvalidArgumentError(fits.message());
+
+  const int64_t job = dispatcher_.Open(blueprint, Rounds(all));
+  proto::PolicyVersion version = request.version();
+  version.set_number(0);
+  dispatcher_.Publish(job, version);
+  return job;
+}
+
+absl::Status Evaluations::Run(const proto::EvaluateRequest& request,
+                              const std::function<bool(const proto::EvaluateReply&)>& send) {
+  const absl::Cleanup leave = [this] { --running_; };
+  if (++running_ > kMostEvaluations)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the learner runs at most ", kMostEvaluations, " evaluations at once"));
+  ABSL_ASSIGN_OR_RETURN(const int64_t job, Open(request));
+  const absl::Cleanup close = [this, job] { dispatcher_.Close(job); };
+
+  const int episodes = request.episodes().episodes();
+  proto::EvaluateReply reply;
+  while (reply.episodes().empty()) {
+    ABSL_ASSIGN_OR_RETURN(const std::optional<Round> round,
+                          dispatcher_.AwaitRound(job, absl::Milliseconds(500)));
+    reply.set_has_workers(dispatcher_.HasWorkers());
+    reply.set_finished(
+        round ? episodes
+              : std::min(episodes, dispatcher_.ReceivedUnits(job) * rollout::kUnitEpisodes));
+    if (round) {
+      for (const proto::UnitResult& result : round->results)
+        reply.mutable_episodes()->MergeFrom(result.episodes());
+    }
+    if (!send(reply)) return absl::CancelledError();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace landfall::learner

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "common/base/isolate.h"
+#include "learner/fleet/dispatcher.h"
+#include "proto/control.pb.h"
+
+namespace landfall::learner {
+
+inline constexpr int kMostEvaluations = 16;
+
+// Runs users' evaluations on the fleet, each as a job of one round. Thread-safe.
+class Evaluations {
+ public:
+  // `dispatcher` must outlive it.
+  Evaluations(Dispatcher& dispatcher, const IsolationLimits& compile_limits)
+      : dispatcher_(dispatcher), compile_limits_(compile_limits) {}
+
+  // As control.proto describes it. It ends early once `send` returns false.
+  absl::Status Run(const proto::EvaluateRequest& request,
+                   const std::function<bool(const proto::EvaluateReply&)>& send)
+      ABSL_LOCKS_EXCLUDED(compiling_);
+
+ private:
+  absl::StatusOr<int64_t> Open(const proto::EvaluateRequest& request)
+      ABSL_LOCKS_EXCLUDED(compiling_);
+
+  Dispatcher& dispatcher_;
+  const IsolationLimits compile_limits_;
+  std::atomic<int> running_ = 0;
+  // Bounds the child processes.
+  absl::Mutex compiling_;
+};
+
+}  // namespace landfall::learner

@@ -1,0 +1,49 @@
+# The runtime and landfall-drive. They need only a C++20 compiler, and also build alone:
+#   cmake -S runtime -B build-runtime && cmake --build build-runtime
+cmake_minimum_required(VERSION 3.22)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(landfall-runtime VERSION 0.1.0 LANGUAGES CXX)
+  set(LANDFALL_WERROR OFF CACHE BOOL "Treat warnings as errors")
+  include(../cmake/settings.cmake)
+  add_subdirectory(../common/policy policy)
+endif()
+find_package(Threads REQUIRED)
+
+add_library(landfall_runtime SHARED)
+landfall_configure_target(landfall_runtime
+  SOURCES api.cc log.cc runtime.cc safety.cc
+  PRIVATE landfall_policy Threads::Threads)
+set_target_properties(landfall_runtime PROPERTIES
+  OUTPUT_NAME landfall
+  EXPORT_NAME runtime
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib
+  INTERFACE_INCLUDE_DIRECTORIES "")
+target_include_directories(landfall_runtime PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+
+landfall_library(landfall_drive
+  SOURCES drive/driver.cc drive/loop.cc drive/timing.cc drive/trajectory.cc
+  PUBLIC landfall_runtime
+  PRIVATE ${CMAKE_DL_LIBS})
+landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_drive)
+target_compile_definitions(landfall-drive PRIVATE LANDFALL_VERSION="${PROJECT_VERSION}")
+set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+
+landfall_program(landfall-example SOURCES examples/stand.cc PRIVATE landfall_runtime)
+add_library(landfall_example_driver MODULE)
+landfall_configure_target(landfall_example_driver SOURCES examples/driver.cc PRIVATE landfall_runtime)
+set_target_properties(landfall_example_driver PROPERTIES
+  OUTPUT_NAME example PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/landfall/drivers)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(landfall-config-version.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(landfall.pc.in landfall.pc @ONLY)
+install(TARGETS landfall_runtime EXPORT landfall LIBRARY DESTINATION lib COMPONENT runtime)
+install(TARGETS landfall-drive COMPONENT runtime)
+install(DIRECTORY include/ DESTINATION include COMPONENT runtime)
+install(EXPORT landfall NAMESPACE landfall:: FILE landfall-config.cmake
+        DESTINATION lib/cmake/landfall COMPONENT runtime)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/landfall-config-version.cmake
+        DESTINATION lib/cmake/landfall COMPONENT runtime)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/landfall.pc DESTINATION lib/pkgconfig COMPONENT runtime)

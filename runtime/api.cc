@@ -1,0 +1,186 @@
+// The C API. No exception crosses it.
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <numbers>
+
+#include "common/policy/interpolator.h"
+#include "common/policy/policy_file.h"
+#include "landfall/runtime.h"
+#include "runtime/joint.h"
+#include "runtime/runtime.h"
+
+struct LandfallRuntime {
+  std::unique_ptr<landfall::runtime::Runtime> self;
+};
+
+namespace landfall::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+using policy::Deployment;
+
+constexpr size_t kMostFileBytes = size_t{256} << 20;
+
+std::optional<Deployment> Read(fs::path path, std::string& error) {
+  std::error_code failure;
+  if (fs::is_directory(path, failure)) path /= policy::kDeploymentFile;
+  const size_t size = fs::file_size(path, failure);
+  std::optional<Deployment> deployment;
+  if (failure) {
+    error = failure.message() + "; `landfall export` makes it";
+  } else if (size > kMostFileBytes) {
+    error = "larger than any policy";
+  } else if (std::string bytes(size, 0);
+             std::ifstream(path, std::ios::binary)
+                 .read(bytes.data(), static_cast<std::streamsize>(size))) {
+    deployment = policy::DecodeDeployment(bytes, error);
+  } else {
+    error = std::strerror(errno);
+  }
+  if (!deployment) error = path.string() + ": " + error;
+  return deployment;
+}
+
+std::optional<Deployment> WithoutPolicy(std::span<const LandfallJoint> joints, double period_s,
+                                        bool floats, std::string& error) {
+  // As the defaults of an experiment's `safety`, but a fast loop is given 50 ms.
+  Deployment deployment{.safety = {.soft_start_s = 2,
+                                   .late_s = static_cast<float>(std::max(3 * period_s, 0.05)),
+                                   .signal_timeout_s = 0.5,
+                                   .max_tilt_rad = floats ? std::numbers::pi_v<float> / 3 : 0,
+                                   .floats = floats,
+                                   .damping_scale = 4},
+                        .verdict = "not run"};
+  policy::ControllerSpec& controller = deployment.policy.controller;
+  controller = {.period_s = period_s, .action_clip = 1};
+  bool is_finite = true;
+  for (const LandfallJoint& joint : joints) {
+    controller.joints.emplace_back(FromC(joint)).name = joint.name != nullptr ? joint.name : "";
+    is_finite = is_finite && std::isfinite(joint.kp + joint.kd + joint.default_position);
+  }
+  if (!joints.empty() && is_finite && policy::Controller::IsValid(controller)) return deployment;
+  error =
+      "the period and the joints' speed, acceleration and jerk limits must be above 0, their "
+      "ranges in order, their gains finite, and actuators last";
+  return std::nullopt;
+}
+
+template <typename Load>
+LandfallRuntime* Open(Load load, const LandfallOptions* given, char* error, size_t error_size) {
+  std::string reason =
+      "the options must start as LANDFALL_DEFAULT_OPTIONS, of this release or an earlier one";
+  try {
+    const LandfallOptions defaults = LANDFALL_DEFAULT_OPTIONS;
+    const LandfallOptions& options = given != nullptr ? *given : defaults;
+    std::optional<Deployment> deployment =
+        options.size == sizeof(options) ? load(reason) : std::nullopt;
+    if (auto runtime =
+            deployment ? Runtime::Create(*std::move(deployment), options, reason) : nullptr)
+      return new LandfallRuntime{std::move(runtime)};
+  } catch (const std::exception& failure) {
+    reason = failure.what();
+  }
+  if (error != nullptr) std::snprintf(error, error_size, "%s", reason.c_str());
+  return nullptr;
+}
+
+template <typename T>
+const T* ItemOf(const std::vector<T>& items, int index) {
+  return index >= 0 && index < std::ssize(items) ? &items[index] : nullptr;
+}
+
+}  // namespace
+}  // namespace landfall::runtime
+
+using landfall::runtime::ItemOf;
+using landfall::runtime::Open;
+
+LandfallRuntime* landfall_open(const char* path, const LandfallOptions* options, char* error,
+                               size_t error_size) {
+  return Open(
+      [=](std::string& reason) {
+        return landfall::runtime::Read(path != nullptr ? path : "", reason);
+      },
+      options, error, error_size);
+}
+
+LandfallRuntime* landfall_open_joints(const LandfallJoint* joints, int joint_count, double period_s,
+                                      int floats, const LandfallOptions* options, char* error,
+                                      size_t error_size) {
+  const std::span all(joints, std::max(0, joint_count));
+  return Open(
+      [=](std::string& reason) {
+        return landfall::runtime::WithoutPolicy(all, period_s, floats != 0, reason);
+      },
+      options, error, error_size);
+}
+
+long landfall_close(LandfallRuntime* runtime) {
+  const std::unique_ptr<LandfallRuntime> owned(runtime);
+  return owned != nullptr ? owned->self->FinishLog() : 0;
+}
+
+double landfall_period_s(const LandfallRuntime* runtime) {
+  return runtime->self->deployment().policy.controller.period_s;
+}
+
+const char* landfall_weights_sha256(const LandfallRuntime* runtime) {
+  return runtime->self->deployment().weights_sha256.c_str();
+}
+
+const char* landfall_verdict(const LandfallRuntime* runtime) {
+  return runtime->self->deployment().verdict.c_str();
+}
+
+int landfall_joint_count(const LandfallRuntime* runtime) {
+  return static_cast<int>(runtime->self->joints().size());
+}
+
+const LandfallJoint* landfall_joint(const LandfallRuntime* runtime, int index) {
+  return ItemOf(runtime->self->joints(), index);
+}
+
+int landfall_input_count(const LandfallRuntime* runtime) {
+  return static_cast<int>(runtime->self->inputs().size());
+}
+
+const LandfallInput* landfall_input(const LandfallRuntime* runtime, int index) {
+  return ItemOf(runtime->self->inputs(), index);
+}
+
+int landfall_set_input(LandfallRuntime* runtime, const char* name, const float* values, int size,
+                       double time_s) {
+  return name != nullptr && values != nullptr && size > 0 &&
+                 runtime->self->SetInput(name, std::span(values, size), time_s)
+             ? 0
+             : -1;
+}
+
+LandfallState landfall_step(LandfallRuntime* runtime, double time_s, LandfallCommand* commands) {
+  return runtime->self->Step(time_s, commands);
+}
+
+void landfall_stop(LandfallRuntime* runtime) { runtime->self->RequestStop(); }
+
+const char* landfall_stop_reason(const LandfallRuntime* runtime) {
+  return runtime->self->safety().reason();
+}
+
+const char* landfall_stop_message(const LandfallRuntime* runtime) {
+  return runtime->self->safety().message();
+}
+
+void landfall_reset(LandfallRuntime* runtime) { runtime->self->Reset(); }
+
+void landfall_infer(LandfallRuntime* runtime, float* targets) { runtime->self->Infer(targets); }
+
+void landfall_interpolate(const LandfallJoint* joint, double target, double period_s,
+                          LandfallSetpoint* setpoint) {
+  landfall::policy::Setpoint moved{setpoint->position, setpoint->velocity, setpoint->acceleration};
+  landfall::policy::Interpolate(landfall::runtime::FromC(*joint), target, period_s, moved);
+  *setpoint = {moved.position, moved.velocity, moved.acceleration};
+}

@@ -1,0 +1,176 @@
+// landfall-drive. It builds on the robot's computer, so it uses none of the other programs'
+// libraries.
+#include <getopt.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <iomanip>
+#include <iostream>
+#include <optional>
+#include <sstream>
+
+#include "runtime/drive/error.h"
+#include "runtime/drive/loop.h"
+
+namespace landfall::drive {
+namespace {
+
+constexpr const char* kHelp =
+    R"(Runs an exported policy or a trajectory on a robot, at a fixed rate and behind the safety layer.
+Ctrl-C stops the robot. Exit status: 0 done, 1 stopped by a safety rule or the driver, 2 bad input.
+
+landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
+
+  --robot DRIVER      A driver's shared library, or an installed one's name, such as sim
+  --log FILE          The CSV log; an earlier one is kept as FILE.1
+  --option KEY=VALUE  For the driver; may be repeated. sim takes experiment=FILE,
+                      engine=mujoco|bullet, clock=real|lockstep, seed=N and set=KEY=VALUE
+  --command X,Y,...   A fixed command, instead of the driver's
+  --seconds S         How long to run after the soft start
+  --limit-scale X     The share of the speed and torque limits to allow (1)
+  --soft-start-s S    Instead of the export's
+  --dry-run           Read, compute and log, with the motors off
+  --priority N        Run the loop under SCHED_FIFO, from 1 to 99
+  --json              Print one JSON value
+  --version, --help
+
+Example: landfall-drive exports/walk --robot sim --log walk.csv --command 0.5,0,0
+)";
+
+std::atomic<bool> interrupted = false;
+
+double NumberOf(const std::string& flag, std::string_view text, double low, double high) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc() && end == text.end() && value >= low && value <= high) return value;
+  std::ostringstream message;
+  message << flag << ": '" << text << "' is not a number from " << low << " to " << high;
+  throw BadInput(message.str());
+}
+
+void Set(const std::string& flag, const std::string& value, Options& options) {
+  if (flag == "--robot") options.driver = value;
+  if (flag == "--log") options.log = value;
+  if (flag == "--option") options.driver_options.push_back(value);
+  if (flag == "--seconds") options.seconds = NumberOf(flag, value, 0.001, 1e9);
+  if (flag == "--limit-scale")
+    options.limit_scale = static_cast<float>(NumberOf(flag, value, 0.001, 1));
+  if (flag == "--soft-start-s")
+    options.soft_start_s = static_cast<float>(NumberOf(flag, value, 0, 600));
+  if (flag == "--priority") options.priority = static_cast<int>(NumberOf(flag, value, 1, 99));
+  if (flag == "--dry-run") options.dry_run = true;
+  if (flag != "--command") return;
+  options.command.clear();
+  std::istringstream values(value + ",");
+  for (std::string one; std::getline(values, one, ',');)
+    options.command.push_back(static_cast<float>(NumberOf(flag, one, -1e6, 1e6)));
+}
+
+// Nothing if it has answered --help or --version.
+std::optional<Options> Parse(int argc, char** argv) {
+  std::vector<option> flags;
+  for (const char* name :
+       {"robot", "log", "option", "command", "seconds", "limit-scale", "soft-start-s", "priority"})
+    flags.push_back({name, required_argument});
+  for (const char* name : {"dry-run", "json", "version", "help"})
+    flags.push_back({name, no_argument});
+  flags.emplace_back();
+  Options options;
+  opterr = 0;
+  for (int index = 0, found = 0;
+       (found = getopt_long(argc, argv, "h", flags.data(), &index)) != -1;) {
+    if (found == '?')
+      throw BadInput(std::string("'") + argv[optind - 1] +
+                     "' is not a flag, or lacks its value; see --help");
+    const std::string flag = std::string("--") + (found == 'h' ? "help" : flags[index].name);
+    if (flag == "--help" || flag == "--version") {
+      std::cout << (flag == "--help" ? kHelp : LANDFALL_VERSION "\n");
+      return std::nullopt;
+    }
+    Set(flag, optarg != nullptr ? optarg : "", options);
+  }
+  if (optind != argc - 1 || options.driver.empty() || options.log.empty())
+    throw BadInput("give one export or trajectory, --robot and --log; see --help");
+  options.source = argv[optind];
+  return options;
+}
+
+std::string JsonText(std::string_view text) {
+  std::ostringstream json;
+  json << std::hex << std::setfill('0') << '"';
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    // Not all bytes of a path or a driver's message are UTF-8.
+    if (byte < ' ' || byte > '~' || letter == '"' || letter == '\\') {
+      json << "\\u" << std::setw(4) << (byte > '~' ? int{'?'} : int{byte});
+    } else {
+      json << letter;
+    }
+  }
+  return json.str() + '"';
+}
+
+void Print(const Options& options, const Outcome& outcome, bool json) {
+  struct Row {
+    const char* key;
+    const char* label;
+    const Durations& durations;
+  };
+  const std::array<Row, 3> rows = {{{"period_ms", "period         ", outcome.periods},
+                                    {"cycle_ms", "with the driver", outcome.cycles},
+                                    {"step_ms", "runtime alone  ", outcome.steps_alone}}};
+  std::cout << std::boolalpha << std::fixed << std::setprecision(json ? 6 : 3);
+  if (json) {
+    std::cout << R"({"ending":)" << JsonText(outcome.ending) << R"(,"message":)"
+              << JsonText(outcome.message) << R"(,"steps":)" << outcome.steps << R"(,"running_s":)"
+              << outcome.running_s << R"(,"control_period_s":)" << outcome.period_s
+              << R"(,"dry_run":)" << options.dry_run << R"(,"lockstep":)" << outcome.lockstep
+              << R"(,"overruns":)" << outcome.overruns << R"(,"log":)" << JsonText(options.log)
+              << R"(,"lost_log_rows":)" << outcome.lost_log_rows;
+    for (const Row& row : rows)
+      std::cout << ",\"" << row.key << R"(":{"median":)" << 1000 * row.durations.Quantile(0.5)
+                << R"(,"p99":)" << 1000 * row.durations.Quantile(0.99) << "}";
+    std::cout << "}\n";
+    return;
+  }
+  std::cout << outcome.ending << " after " << outcome.running_s << " s"
+            << (options.dry_run ? ", with the motors off" : "") << "\n  " << outcome.steps
+            << " steps of " << 1000 * outcome.period_s << " ms, "
+            << (outcome.lockstep ? "in lockstep" : std::to_string(outcome.overruns) + " overrun")
+            << ", logged to " << options.log << "\n";
+  for (const Row& row : rows)
+    std::cout << "  " << row.label << "  median " << std::setw(6)
+              << 1000 * row.durations.Quantile(0.5) << " ms, p99 " << std::setw(6)
+              << 1000 * row.durations.Quantile(0.99) << " ms\n";
+}
+
+int Run(int argc, char** argv) {
+  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+  try {
+    const std::optional<Options> options = Parse(argc, argv);
+    if (!options) return 0;
+    // A lost terminal is a reason to stop too, and a closed pipe none to die.
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+      std::signal(signal, [](int /*signal*/) { interrupted = true; });
+    std::signal(SIGPIPE, SIG_IGN);
+    const Outcome outcome = Drive(*options, interrupted);
+    Print(*options, outcome, json);
+    if (outcome.lost_log_rows > 0)
+      std::cerr << "warning: the log lacks " << outcome.lost_log_rows
+                << " rows; its disk is slow or full\n";
+    if (outcome.ending == "finished" || outcome.ending == "interrupted") return 0;
+    std::cerr << "error: " << outcome.message << "\n";
+    return 1;
+  } catch (const BadInput& error) {
+    std::cerr << "error: " << error.what() << "\n";
+    if (json) std::cout << R"({"error":)" << JsonText(error.what()) << "}\n";
+    return 2;
+  }
+}
+
+}  // namespace
+}  // namespace landfall::drive
+
+int main(int argc, char** argv) { return landfall::drive::Run(argc, argv); }

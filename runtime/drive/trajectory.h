@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "landfall/runtime.h"
+
+namespace landfall::drive {
+
+// Joint targets over time, from a CSV file (docs/runtime.md).
+class Trajectory {
+ public:
+  // Joints that have no column stay at their default. Throws BadInput.
+  Trajectory(const std::string& path, std::span<const LandfallJoint> joints);
+
+  [[nodiscard]] double duration_s() const { return times_.back() - times_.front(); }
+  // By joint, `time_s` after the first row: straight lines between the rows, and then the last.
+  void At(double time_s, std::span<float> targets) const;
+
+ private:
+  std::vector<double> times_;
+  // [rows, joints]
+  std::vector<float> targets_;
+};
+
+}  // namespace landfall::drive

@@ -1,0 +1,55 @@
+// Steps an exported policy for a robot that stands still in its default pose, and times the steps.
+//   c++ -std=c++20 stand.cc $(pkg-config --cflags --libs landfall) && ./a.out EXPORT
+#include <landfall/runtime.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <string_view>
+#include <vector>
+
+int main(int argc, char** argv) {
+  // A real robot's program also sets joint_names, so that readings and commands are in its order.
+  LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;
+  options.soft_start_s = 0;
+  std::array<char, 512> error{};
+  LandfallRuntime* runtime =
+      landfall_open(argc > 1 ? argv[1] : ".", &options, error.data(), error.size());
+  if (runtime == nullptr) {
+    std::fprintf(stderr, "error: %s\n", error.data());
+    return 2;
+  }
+
+  std::vector<std::vector<float>> readings;
+  for (int i = 0; i < landfall_input_count(runtime); ++i) {
+    const std::string_view name = landfall_input(runtime, i)->name;
+    std::vector<float>& values = readings.emplace_back(landfall_input(runtime, i)->size);
+    if (name == "base_quat") values[0] = 1;
+    for (int k = 0; name == "joint_pos" && k < std::ssize(values); ++k)
+      values[k] = landfall_joint(runtime, k)->default_position;
+  }
+
+  std::vector<LandfallCommand> commands(landfall_joint_count(runtime));
+  std::vector<double> microseconds;
+  LandfallState state = LANDFALL_STARTING;
+  for (int step = 0; step < 10000 && state != LANDFALL_STOPPED; ++step) {
+    const double time_s = step * landfall_period_s(runtime);
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < std::ssize(readings); ++i) {
+      const LandfallInput* input = landfall_input(runtime, i);
+      landfall_set_input(runtime, input->name, readings[i].data(), input->size, time_s);
+    }
+    state = landfall_step(runtime, time_s, commands.data());
+    microseconds.push_back(
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+            .count());
+  }
+
+  std::ranges::sort(microseconds);
+  std::printf("%zu steps: median %.2f us, p99 %.2f us\n", microseconds.size(),
+              microseconds[microseconds.size() / 2], microseconds[microseconds.size() * 99 / 100]);
+  if (state == LANDFALL_STOPPED) std::printf("stopped: %s\n", landfall_stop_message(runtime));
+  landfall_close(runtime);
+  return state == LANDFALL_STOPPED ? 1 : 0;
+}

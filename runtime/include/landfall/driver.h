@@ -1,0 +1,56 @@
+// What landfall-drive needs of a robot. A driver is a shared library that defines landfall_driver.
+//
+// After `open`, each control period brings one `receive`, a `read` for each signal and one `write`,
+// all from one thread. None of the three may wait for long. The robot should stop by itself when
+// the writes cease: landfall-drive cannot do that if it is killed.
+#ifndef LANDFALL_DRIVER_H_
+#define LANDFALL_DRIVER_H_
+
+#include "landfall/runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LANDFALL_DRIVER_VERSION 1
+
+// It starts as zeros. What it points to must last until `close`.
+typedef struct LandfallRobot {
+  // In the order of the readings and the commands, with actuators last. A policy needs only the
+  // names; a trajectory takes the gains and the limits from here too.
+  const LandfallJoint* joints;
+  int joint_count;
+  // The control period for a trajectory.
+  double period_s;
+  // If not 0, its base is free, and it stops by going limp.
+  int floats;
+  // If not 0, it is simulated: each `write` is one period_s, however long that takes.
+  int lockstep;
+  // If above 0, how long a policy runs unless the user says.
+  double episode_s;
+} LandfallRobot;
+
+typedef struct LandfallDriver {
+  int version;
+  // Connects, with the motors off. `options` are "KEY=VALUE"; the first is "source=" and the export
+  // or trajectory. Returns what the other calls get as `self`, or NULL with the reason in `error`.
+  void* (*open)(const char* const* options, int option_count, LandfallRobot* robot, char* error,
+                size_t error_size);
+  // Takes the newest readings. Returns 0, or else the robot is stopped.
+  int (*receive)(void* self);
+  // Copies one of them, such as "joint_pos", "joint_vel", "joint_torque", "base_quat",
+  // "base_ang_vel" or "command", with its age. Returns 0, or -1 if it has none of that size.
+  int (*read)(void* self, const char* signal, float* values, int size, double* age_s);
+  // One command for each joint, or NULL to keep the motors off. Returns as `receive` does.
+  int (*write)(void* self, const LandfallCommand* commands);
+  // Leaves the robot in a state that needs no commands.
+  void (*close)(void* self);
+} LandfallDriver;
+
+__attribute__((visibility("default"))) const LandfallDriver* landfall_driver(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // LANDFALL_DRIVER_H_

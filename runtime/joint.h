@@ -1,0 +1,41 @@
+#pragma once
+
+#include "common/policy/controller_spec.h"
+#include "landfall/runtime.h"
+
+namespace landfall::runtime {
+
+// The result's name points into `joint`.
+inline LandfallJoint ToC(const policy::JointSpec& joint) {
+  return {joint.name.c_str(),
+          static_cast<LandfallMode>(joint.mode),
+          joint.kp,
+          joint.kd,
+          joint.default_position,
+          joint.lower_limit,
+          joint.upper_limit,
+          joint.speed_limit,
+          joint.torque_limit,
+          joint.lookahead_s,
+          joint.acceleration_limit,
+          joint.jerk_limit,
+          joint.compensates_gravity ? 1 : 0};
+}
+
+// Without the name, so it allocates nothing.
+inline policy::JointSpec FromC(const LandfallJoint& joint) {
+  return {.kp = joint.kp,
+          .kd = joint.kd,
+          .default_position = joint.default_position,
+          .lower_limit = joint.lower_limit,
+          .upper_limit = joint.upper_limit,
+          .torque_limit = joint.torque_limit,
+          .speed_limit = joint.speed_limit,
+          .mode = static_cast<policy::JointSpec::Mode>(joint.mode),
+          .lookahead_s = joint.lookahead_s,
+          .acceleration_limit = joint.acceleration_limit,
+          .jerk_limit = joint.jerk_limit,
+          .compensates_gravity = joint.compensates_gravity != 0};
+}
+
+}  // namespace landfall::runtime

@@ -1,0 +1,110 @@
+#include "runtime/log.h"
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+
+namespace landfall::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Some seconds at 1 kHz.
+constexpr size_t kRows = 4096;
+constexpr std::chrono::milliseconds kPause(5);
+
+// A robot's log cannot be made again.
+void KeepEarlier(const std::string& path, std::error_code& error) {
+  if (std::error_code missing; !fs::is_regular_file(path, missing) || fs::is_empty(path, missing))
+    return;
+  int number = 1;
+  while (fs::exists(path + "." + std::to_string(number), error)) ++number;
+  fs::rename(path, path + "." + std::to_string(number), error);
+}
+
+// Names come from the model. Each follows a prefix, so none starts a formula.
+std::string Cell(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + "\"";
+}
+
+template <typename Number>
+void Append(Number value, std::string& text) {
+  std::array<char, 32> digits{};
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+}  // namespace
+
+std::unique_ptr<Log> Log::Open(const std::string& path, const std::string& title,
+                               const std::vector<std::string>& columns, bool waits,
+                               std::string& error) {
+  std::error_code failure;
+  KeepEarlier(path, failure);
+  std::string header = "# " + title + "\nstep,time_s,state";
+  for (const std::string& column : columns) header += "," + Cell(column);
+  header += "\n";
+  std::FILE* file = failure ? nullptr : std::fopen(path.c_str(), "we");
+  if (file != nullptr && std::fputs(header.c_str(), file) >= 0 && std::fflush(file) == 0)
+    return std::unique_ptr<Log>(new Log(file, columns.size(), waits));
+  error = "cannot write " + path + ": " + (failure ? failure.message() : std::strerror(errno));
+  if (file != nullptr) std::fclose(file);
+  return nullptr;
+}
+
+Log::Log(std::FILE* file, size_t width, bool waits)
+    : file_(file), width_(width), waits_(waits), heads_(kRows), values_(kRows * width) {
+  thread_ = std::thread([this] {
+    for (; !closing_; std::this_thread::sleep_for(kPause)) Drain();
+    Drain();
+  });
+}
+
+std::span<float> Log::Begin(double time_s, const char* state) {
+  const long step = steps_++;
+  const size_t next = written_.load(std::memory_order_relaxed);
+  for (; next - read_.load(std::memory_order_acquire) == kRows;
+       std::this_thread::sleep_for(kPause)) {
+    if (!waits_) return {};
+  }
+  heads_[next % kRows] = {step, time_s, state};
+  return std::span(values_).subspan(next % kRows * width_, width_);
+}
+
+void Log::Drain() {
+  const size_t first = read_.load(std::memory_order_relaxed);
+  const size_t end = written_.load(std::memory_order_acquire);
+  if (first == end) return;
+  std::string text;
+  for (size_t row = first; row < end; ++row) {
+    const Head& head = heads_[row % kRows];
+    Append(head.step, text);
+    Append(head.time_s, text += ",");
+    text.append(",").append(head.state);
+    for (const float value : std::span(values_).subspan(row % kRows * width_, width_)) {
+      text += ",";
+      if (!std::isnan(value)) Append(value, text);
+    }
+    text += "\n";
+  }
+  read_.store(end, std::memory_order_release);
+  if (std::fputs(text.c_str(), file_) >= 0 && std::fflush(file_) == 0)
+    saved_ += static_cast<long>(end - first);
+}
+
+long Log::Finish() {
+  if (thread_.joinable()) {
+    closing_ = true;
+    thread_.join();
+    std::fclose(file_);
+  }
+  return steps_ - saved_;
+}
+
+}  // namespace landfall::runtime

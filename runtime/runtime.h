@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/policy/deployment.h"
+#include "landfall/runtime.h"
+#include "runtime/log.h"
+#include "runtime/safety.h"
+
+namespace landfall::runtime {
+
+// What the C API's handle stands for; landfall/runtime.h describes the calls. It turns the caller's
+// order of joints into the controller's, and back.
+class Runtime {
+ public:
+  // A deployment whose policy has no layers passes on the input "joint_target". Null on failure.
+  static std::unique_ptr<Runtime> Create(policy::Deployment deployment,
+                                         const LandfallOptions& options, std::string& error);
+
+  [[nodiscard]] const policy::Deployment& deployment() const { return deployment_; }
+  [[nodiscard]] const std::vector<LandfallJoint>& joints() const { return joints_; }
+  [[nodiscard]] const std::vector<LandfallInput>& inputs() const { return described_inputs_; }
+  [[nodiscard]] const SafetyLayer& safety() const { return safety_; }
+
+  bool SetInput(std::string_view name, std::span<const float> values, double time_s);
+  LandfallState Step(double time_s, LandfallCommand* commands);
+  void Infer(float* targets);
+  void RequestStop() { stop_requested_ = true; }
+  void Reset();
+  long FinishLog() { return log_ != nullptr ? log_->Finish() : 0; }
+
+ private:
+  struct Input {
+    policy::InputSpec spec;
+    bool required;
+    float timeout_s;
+    // In `values_`.
+    size_t start;
+    // NaN until it is set.
+    double time_s = 0;
+  };
+
+  Runtime(policy::Deployment deployment, float limit_scale);
+  void AddInput(const policy::InputSpec& spec, bool required);
+  [[nodiscard]] std::span<const float> ValuesOf(std::string_view name) const;
+  bool Bind(std::span<const char* const> names, std::string& error);
+  bool OpenLog(const LandfallOptions& options, std::string& error);
+  void WatchInputs(double time_s);
+  void ComputeTargets();
+  void Record(double time_s);
+
+  const policy::Deployment deployment_;
+  std::optional<policy::PolicyRunner> runner_;
+  SafetyLayer safety_;
+  std::atomic<bool> stop_requested_ = false;
+  std::unique_ptr<Log> log_;
+
+  // The policy's first, in its order.
+  std::vector<Input> inputs_;
+  std::vector<LandfallInput> described_inputs_;
+  std::vector<float> values_;
+  Measured measured_;
+  // By the caller's index, the controller's: of all outputs, and of the joints among them.
+  std::vector<size_t> output_order_;
+  std::vector<size_t> joint_order_;
+  std::vector<LandfallJoint> joints_;
+  // In the controller's order.
+  std::vector<float> targets_;
+  std::vector<LandfallCommand> commands_;
+};
+
+}  // namespace landfall::runtime

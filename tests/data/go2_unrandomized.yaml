@@ -1,0 +1,7 @@
+# A Go2 that knows one world and no latency. The gate has to fail it.
+extends: ../../configs/go2_walk.yaml
+
+observations:
+  critic: {draws: null}
+randomizers: null
+curriculum: {stages: [{}]}

@@ -1,0 +1,130 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "absl/strings/str_split.h"
+#include "common/policy/policy_file.h"
+#include "tests/runtime/bench.h"
+#include "tests/support/fixtures.h"
+#include "transfer/export/export.h"
+
+namespace landfall {
+namespace {
+
+using testing::HasSubstr;
+
+class RuntimeTest : public testing::Test {
+ protected:
+  void Export(const std::string& config, const Words& overrides = {}) {
+    WriteRandomRun(*TaskOf(config, overrides), temp_ / "run");
+    ASSERT_THAT(transfer::Export({.run = temp_ / "run"}, temp_ / "export"), IsOk());
+  }
+
+  LandfallRuntime* Open(const std::string& path) {
+    return landfall_open(path.c_str(), &options_, error_.data(), error_.size());
+  }
+
+  std::string Refusal(const std::string& path) {
+    LandfallRuntime* runtime = Open(path);
+    landfall_close(runtime);
+    return runtime == nullptr ? error_.data() : "";
+  }
+
+  TempFolder temp_;
+  LandfallOptions options_ = LANDFALL_DEFAULT_OPTIONS;
+  std::array<char, 1000> error_{};
+};
+
+TEST_F(RuntimeTest, RefusesAFileThatIsCutOrAltered) {
+  Export(kCartpole);
+  const std::string whole = Contents(temp_ / "export/policy.landfall");
+  EXPECT_EQ(Refusal(temp_ / "export"), "");
+  std::string error;
+  for (size_t at = 0; at < whole.size(); at += 7) {
+    std::string altered = whole;
+    altered[at] ^= 4;
+    ASSERT_FALSE(policy::DecodeDeployment(altered, error)) << at;
+    ASSERT_FALSE(policy::DecodeDeployment(whole.substr(0, at), error)) << at;
+  }
+  EXPECT_THAT(Refusal(temp_.Write("cut", whole.substr(0, 500))),
+              HasSubstr("cut: the policy is damaged"));
+  EXPECT_THAT(Refusal(temp_ / "run/policy.bin"), HasSubstr("landfall export"));
+
+  // With a good checksum.
+  policy::Deployment stale = policy::DecodeDeployment(whole, error).value_or(policy::Deployment());
+  stale.policy.controller.joints.at(0).default_position += 0.001;
+  EXPECT_THAT(Refusal(temp_.Write("stale", policy::EncodeDeployment(stale))),
+              HasSubstr("fails its golden values"));
+}
+
+TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
+  Export("configs/ur5e_reach.yaml");
+  std::vector<const char*> names = {"wrist_3_joint",      "elbow_joint",   "wrist_1_joint",
+                                    "shoulder_pan_joint", "wrist_2_joint", "shoulder_lift_joint",
+                                    "elbow_joint"};
+  options_.soft_start_s = 0;
+  Bench own(Open(temp_ / "export"));
+  options_.joint_names = names.data();
+  options_.joint_count = 6;
+  Bench mine(Open(temp_ / "export"));
+  EXPECT_EQ(own.Step(5), LANDFALL_RUNNING);
+  EXPECT_EQ(mine.Step(5), LANDFALL_RUNNING);
+  EXPECT_EQ(mine.commands[1].position, own.commands[2].position);
+  EXPECT_EQ(mine.commands[0].kp, 500);
+
+  options_.joint_count = 7;
+  EXPECT_THAT(Refusal(temp_ / "export"), HasSubstr("'elbow_joint' is named twice"));
+  options_.joint_count = 5;
+  EXPECT_THAT(Refusal(temp_ / "export"), HasSubstr("'shoulder_lift_joint' is not among yours"));
+  names[0] = "wrist3";
+  EXPECT_THAT(Refusal(temp_ / "export"),
+              HasSubstr("'wrist3' is not one of the policy's: shoulder_pan_joint"));
+}
+
+TEST_F(RuntimeTest, TheToolMayNotLeaveTheWorkspace) {
+  Export("configs/ur5e_reach.yaml", {"safety.workspace_high_m=[2, 2, 0.6]"});
+  Bench bench(Open(temp_ / "export"));
+  EXPECT_EQ(bench.Step(), LANDFALL_STARTING);
+  bench.readings["joint_pos"][2] = 0.8;
+  EXPECT_EQ(bench.Step(), LANDFALL_STOPPED);
+  EXPECT_THAT(landfall_stop_message(bench.runtime), HasSubstr("the tool is at z = 0.8"));
+}
+
+TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {
+  Export("configs/panda_lift.yaml");
+  const std::string log = temp_.Write("log.csv", "yesterday's");
+  options_.log_path = log.c_str();
+  {
+    const int64_t at_first = Allocations();
+    Bench bench(Open(temp_ / "export"));
+    const int64_t before = Allocations();
+    ASSERT_GT(before, at_first + 100) << "the library's are not counted";
+    EXPECT_EQ(bench.Step(100), LANDFALL_RUNNING);
+    bench.time_s += 1;
+    EXPECT_EQ(bench.Step(10), LANDFALL_STOPPED);
+    EXPECT_EQ(Allocations(), before);
+  }
+  EXPECT_EQ(Contents(log + ".1"), "yesterday's");
+  const Words lines = absl::StrSplit(Contents(log), '\n', absl::SkipEmpty());
+  ASSERT_EQ(lines.size(), 2 + 110);
+  EXPECT_THAT(lines[0], HasSubstr("weights_sha256 abc"));
+  EXPECT_THAT(lines[1], testing::StartsWith(
+                            "step,time_s,state,joint_pos.panda_joint1,joint_pos.panda_joint2,"));
+  EXPECT_THAT(lines[2], testing::StartsWith("0,100,starting,0,0.2,"));
+  EXPECT_EQ(std::ranges::count(lines.back(), ','), std::ranges::count(lines[1], ','));
+}
+
+TEST_F(RuntimeTest, ALogThatCannotKeepUpLosesRowsAndSaysSo) {
+  const std::string log = temp_ / "log.csv";
+  options_.log_path = log.c_str();
+  for (const int waits : {0, 1}) {
+    options_.log_waits = waits;
+    Bench bench(landfall_open_joints(&kKnee, 1, 0.02, 0, &options_, nullptr, 0));
+    bench.Step(50'000);
+    const long lost = landfall_close(std::exchange(bench.runtime, nullptr));
+    EXPECT_EQ(std::ranges::count(Contents(log), '\n') - 2 + lost, 50'000);
+    EXPECT_TRUE(waits == 0 || lost == 0);
+  }
+}
+
+}  // namespace
+}  // namespace landfall

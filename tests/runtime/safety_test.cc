@@ -1,0 +1,164 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "common/base/random.h"
+#include "tests/runtime/bench.h"
+
+namespace landfall {
+namespace {
+
+constexpr double kPeriodS = 0.02;
+
+LandfallRuntime* Open(const LandfallJoint& joint, bool floats, float limit_scale = 1,
+                      float soft_start_s = 0) {
+  LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;
+  options.limit_scale = limit_scale;
+  options.soft_start_s = soft_start_s;
+  return landfall_open_joints(&joint, 1, kPeriodS, floats ? 1 : 0, &options, nullptr, 0);
+}
+
+TEST(Safety, TheSoftStartLeadsFromTheMeasuredPoseToTheDefault) {
+  Bench bench(Open(kKnee, true, 1, 2));
+  bench.readings["joint_pos"] = {0.4};
+  bench.readings["joint_target"] = {-1};
+  EXPECT_EQ(bench.Step(), LANDFALL_STARTING);
+  EXPECT_FLOAT_EQ(bench.commands[0].position, 0.4);
+  bench.Step(50);
+  EXPECT_NEAR(bench.commands[0].position, 0.2, 1e-5);
+  EXPECT_EQ(bench.Step(49), LANDFALL_STARTING);
+  EXPECT_NEAR(bench.commands[0].position, 0, 1e-3);
+  EXPECT_EQ(bench.Step(2), LANDFALL_RUNNING);
+}
+
+TEST(Safety, AFarPoseMakesTheSoftStartLongerRatherThanFaster) {
+  Bench bench(Open(kKnee, true, 0.1, 0.1));
+  bench.readings["joint_pos"] = {1};
+  // 1.5 x 1 rad / (0.1 x 4 rad/s)
+  EXPECT_EQ(bench.Step(187), LANDFALL_STARTING);
+  EXPECT_EQ(bench.Step(2), LANDFALL_RUNNING);
+}
+
+TEST(Safety, TargetsKeepThePositionSpeedAndTorqueLimitsAtAnyScale) {
+  Random random(1);
+  for (const float scale : {1.0F, 0.25F}) {
+    Bench bench(Open(kKnee, true, scale));
+    float position = 0;
+    double fastest = 0;
+    // A joint that follows.
+    for (int step = 0; step < 2000; ++step) {
+      if (step % 150 == 0)
+        bench.readings["joint_target"] = {static_cast<float>(random.Uniform(-3, 3))};
+      ASSERT_EQ(bench.Step(), LANDFALL_RUNNING);
+      fastest = std::max(fastest, std::abs(bench.commands[0].position - position) / kPeriodS);
+      bench.readings["joint_pos"] = {position = bench.commands[0].position};
+      ASSERT_LE(std::abs(position), 1);
+    }
+    EXPECT_NEAR(fastest, 4 * scale, 1e-3);
+    // One that is blocked, while it swings back.
+    bench.readings = {{"joint_pos", {0}},
+                      {"joint_vel", {-1}},
+                      {"joint_target", {1}},
+                      {"base_quat", {1, 0, 0, 0}}};
+    bench.Step(100);
+    EXPECT_NEAR(100 * bench.commands[0].position + 2, 50 * scale, 1e-3);
+    EXPECT_EQ(bench.commands[0].torque_limit, 50 * scale);
+  }
+}
+
+TEST(Safety, TorqueAndVelocityTargetsAreScaledToo) {
+  LandfallJoint joint = kKnee;
+  for (const LandfallMode mode : {LANDFALL_VELOCITY, LANDFALL_TORQUE}) {
+    joint.mode = mode;
+    Bench bench(Open(joint, true, 0.5));
+    bench.readings["joint_target"] = {-1000};
+    bench.Step();
+    EXPECT_EQ(bench.commands[0].velocity, mode == LANDFALL_VELOCITY ? -2 : 0);
+    EXPECT_EQ(bench.commands[0].torque, mode == LANDFALL_TORQUE ? -25 : 0);
+    EXPECT_EQ(bench.commands[0].kp, 0);
+  }
+}
+
+TEST(Safety, EachRuleStopsTheLegsAndTheStopLastsUntilAReset) {
+  const auto set = [](const char* name, std::vector<float> values) {
+    return [name, values = std::move(values)](Bench& bench) { bench.readings[name] = values; };
+  };
+  const std::vector<std::pair<std::string, std::function<void(Bench&)>>> faults = {
+      {"requested", [](Bench& bench) { landfall_stop(bench.runtime); }},
+      {"not_finite", set("joint_vel", {NAN})},
+      {"not_finite", set("joint_target", {INFINITY})},
+      {"late_input", [](Bench& bench) { bench.readings.erase("base_quat"); }},
+      {"late_step", [](Bench& bench) { bench.time_s += 2.1 * kPeriodS; }},
+      {"late_step", [](Bench& bench) { bench.time_s -= 1; }},
+      {"wrong_rate",
+       [](Bench& bench) {
+         for (int i = 0; i < 20; ++i, bench.time_s -= kPeriodS / 2) bench.Step();
+       }},
+      {"bad_orientation", set("base_quat", {0, 0, 0, 0})},
+      // 62 degrees.
+      {"tilt", set("base_quat", {0.857, 0, 0.515, 0})},
+      {"position", set("joint_pos", {1.16})},
+      {"speed", set("joint_vel", {-6.3})},
+  };
+  for (const auto& [reason, cause] : faults) {
+    Bench bench(Open(kKnee, true));
+    // Just within every limit, at 58 degrees.
+    const auto healthy = bench.readings = {{"joint_pos", {1.14}},
+                                           {"joint_vel", {6.1}},
+                                           {"joint_target", {0}},
+                                           {"base_quat", {0, 0.485, 0, 0.875}}};
+    ASSERT_EQ(bench.Step(5), LANDFALL_RUNNING) << landfall_stop_message(bench.runtime);
+    cause(bench);
+    bench.Step(4);
+    bench.readings = healthy;
+    EXPECT_EQ(bench.Step(50), LANDFALL_STOPPED) << reason;
+    EXPECT_EQ(bench.reason(), reason);
+    EXPECT_THAT(bench.commands[0],
+                testing::FieldsAre(testing::Not(testing::IsNan()), 0, 0, 0, 8, 50));
+    landfall_reset(bench.runtime);
+    EXPECT_EQ(bench.Step(), LANDFALL_RUNNING) << reason;
+  }
+}
+
+TEST(Safety, AnArmSlowsToAHold) {
+  LandfallJoint joint = kKnee;
+  joint.speed_limit = 1;
+  joint.acceleration_limit = 2;
+  Bench bench(Open(joint, false));
+  bench.readings["joint_target"] = {1};
+  bench.Step(10);
+  bench.readings["joint_pos"] = {NAN};
+  float last = bench.commands[0].position;
+  for (int step = 1; step <= 40; ++step) {
+    ASSERT_EQ(bench.Step(), LANDFALL_STOPPED);
+    EXPECT_NEAR((bench.commands[0].position - last) / kPeriodS,
+                std::max(0.0, 1 - 2 * step * kPeriodS), 1e-3);
+    last = bench.commands[0].position;
+  }
+  EXPECT_EQ(bench.commands[0].kp, 100);
+}
+
+TEST(Safety, AnArmThatNeverHadAGoodReadingIsNotPulledAnywhere) {
+  Bench bench(Open(kKnee, false));
+  bench.readings.erase("joint_pos");
+  EXPECT_EQ(bench.Step(), LANDFALL_STOPPED);
+  EXPECT_EQ(bench.reason(), "missing_input");
+  EXPECT_EQ(bench.commands[0].kp, 0);
+}
+
+TEST(Safety, AStopCutsRotorsButKeepsAGrip) {
+  LandfallJoint actuator = kKnee;
+  actuator.mode = LANDFALL_ACTUATOR;
+  for (const bool floats : {true, false}) {
+    Bench bench(Open(actuator, floats));
+    bench.readings["joint_target"] = {0.5};
+    bench.Step();
+    landfall_stop(bench.runtime);
+    bench.Step();
+    EXPECT_EQ(bench.commands[0].torque, floats ? 0 : 0.5);
+  }
+}
+
+}  // namespace
+}  // namespace landfall

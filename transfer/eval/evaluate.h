@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proto/transfer.pb.h"
+#include "transfer/eval/trials.h"
+
+namespace landfall::transfer {
+
+struct EvaluationOptions {
+  int episodes = 100;
+  bool in_bullet = false;
+  // Physics settings for the tail; 0 leaves it out.
+  int draws = 0;
+  int episodes_per_draw = 10;
+  // If set, it is stressed too, with this many episodes at each point of a sweep.
+  std::optional<int> sweep_episodes;
+};
+
+struct Evaluation {
+  proto::EvalReport report;
+  Episodes episodes;
+};
+
+// Runs seeded episodes with the policy's mean action.
+absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const EvaluationOptions& options,
+                                    Trials& trials);
+
+// Runs the policy of `other` on the episodes that gave `evaluation`.
+absl::StatusOr<proto::Comparison> CompareWith(const SubjectOptions& other, const Scenario& scenario,
+                                              const Evaluation& evaluation, Trials& trials);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,172 @@
+#include "transfer/eval/scenario.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/base/text.h"
+#include "common/config/experiment_file.h"
+#include "common/rollout/actor.h"
+#include "common/rollout/load.h"
+#include "common/store/run_folder.h"
+
+namespace landfall::transfer {
+namespace {
+
+using Entries = google::protobuf::RepeatedPtrField<proto::Entry>;
+
+// Hard limits may be out of any policy's reach, so a run is judged on the ranges that it learned.
+void SetLearnedRanges(const Subject& subject, const proto::Syllabus& evaluated,
+                      proto::Conditions& conditions) {
+  const proto::Syllabus& trained = subject.trained->syllabus;
+  const proto::CurriculumState& state = subject.checkpoint.curriculum();
+  for (int i = 0; i < trained.widenings_size(); ++i) {
+    const proto::Bound& bound = trained.widenings(i).bound();
+    const auto key = std::ranges::find(evaluated.keys(), trained.keys(bound.setting()));
+    const auto setting = static_cast<int>(key - evaluated.keys().begin());
+    if (key == evaluated.keys().end() || evaluated.evaluation().changes().contains(setting))
+      continue;
+    proto::Range& range = *conditions.mutable_ranges(setting);
+    const double value =
+        task::BoundAt(trained, i, i < state.widenings_size() ? state.widenings(i).step() : 0);
+    bound.high() ? range.set_high(value) : range.set_low(value);
+  }
+}
+
+bool IsOverridden(const config::Tree& root, const std::string& key) {
+  const config::Tree* tree = &root;
+  for (const std::string_view step : absl::StrSplit(key, '.')) {
+    tree = tree->Find(step);
+    if (tree == nullptr) return false;
+  }
+  // Only a file has lines.
+  return tree->location.line == 0;
+}
+
+absl::StatusOr<Scenario> Load(const std::filesystem::path& file,
+                              std::span<const std::string> overrides, std::optional<int> stage,
+                              const Subject* learned) {
+  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile read,
+                        config::ReadExperimentFile(file, overrides));
+  Scenario scenario;
+  ABSL_ASSIGN_OR_RETURN(scenario.task, rollout::LoadTask(read));
+  const proto::Syllabus& syllabus = scenario.task->syllabus;
+  task::Progress progress = task::EndOf(syllabus);
+  if (stage > progress.stages[0])
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--stage: the run has stages 0 to ", progress.stages[0], ", not ", stage.value_or(0)));
+  progress.stages[0] = stage.value_or(progress.stages[0]);
+  proto::Conditions& conditions = *scenario.version.mutable_conditions() =
+      task::EvaluationConditions(syllabus, progress);
+  if (learned != nullptr) SetLearnedRanges(*learned, syllabus, conditions);
+  for (int i = 0; i < syllabus.keys_size(); ++i) {
+    if (IsOverridden(read.tree, syllabus.keys(i)))
+      *conditions.mutable_ranges(i) = syllabus.ranges(i);
+  }
+  return scenario;
+}
+
+proto::Entry& EntryNamed(const std::string& name, Entries& entries) {
+  const auto found = std::ranges::find(entries, name, &proto::Entry::name);
+  proto::Entry& entry = found != entries.end() ? *found : *entries.Add();
+  entry.set_name(name);
+  return entry;
+}
+
+// Everything that a policy file holds comes from `from`.
+void CopyController(const proto::Experiment& from, proto::Experiment& to) {
+  *to.mutable_control() = from.control();
+  *to.mutable_observations()->mutable_actor() = from.observations().actor();
+  to.mutable_observations()->clear_critic();
+  for (const proto::Entry& signal : from.signals()) {
+    proto::Entry& own = EntryNamed(signal.name(), *to.mutable_signals());
+    if (!own.has_value()) own = signal;
+  }
+  proto::Robot robot = from.robot();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  for (const char* name :
+       {"joints", "actuators", "kp", "kd", "default_pose", "torque_limit", "speed_limit",
+        "acceleration_limit", "jerk_limit", "torque_rate_limit", "gravity_compensation", "tool"})
+    fields.push_back(proto::Robot::descriptor()->FindFieldByName(name));
+  proto::Robot::GetReflection()->SwapFields(&robot, to.mutable_robot(), fields);
+}
+
+}  // namespace
+
+proto::Range MakeRange(double low, double high) {
+  proto::Range range;
+  range.set_low(low);
+  range.set_high(high);
+  return range;
+}
+
+absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
+                                      std::span<const std::string> overrides) {
+  return Load(file, overrides, std::nullopt, nullptr);
+}
+
+absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {
+  const store::RunFolder folder(options.run);
+  Subject subject;
+  ABSL_ASSIGN_OR_RETURN(subject.checkpoint, folder.ReadCheckpoint(options.checkpoint));
+  ABSL_ASSIGN_OR_RETURN(subject.trained, rollout::LoadTask(folder.experiment_file()));
+  if (!options.conditions.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const Scenario other,
+                          Load(options.conditions, options.overrides, options.stage, nullptr));
+    ABSL_ASSIGN_OR_RETURN(subject.scenario, WithPolicyOf(other, subject));
+    return subject;
+  }
+  ABSL_ASSIGN_OR_RETURN(subject.scenario,
+                        Load(folder.experiment_file(), options.overrides, options.stage, &subject));
+  subject.scenario.version.set_policy(subject.checkpoint.versions().rbegin()->policy());
+  ABSL_RETURN_IF_ERROR(
+      rollout::Actor::Create(*subject.scenario.task, subject.scenario.version).status());
+  return subject;
+}
+
+absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& other) {
+  Scenario changed = scenario;
+  changed.version.set_policy(other.checkpoint.versions().rbegin()->policy());
+  absl::Status fits;
+  if (scenario.task->actor.spec != other.trained->actor.spec) {
+    proto::Bundle bundle = scenario.task->bundle;
+    CopyController(other.trained->experiment(), *bundle.mutable_experiment());
+    const auto task = task::CompileTask(std::move(bundle));
+    fits = task.status();
+    if (task.ok()) changed.task = *task;
+  }
+  if (fits.ok()) fits = rollout::Actor::Create(*changed.task, changed.version).status();
+  if (fits.ok()) return changed;
+  return absl::InvalidArgumentError(
+      absl::StrCat("the policy of ", Quoted(other.trained->experiment().name()),
+                   " does not fit the robot and the task of ",
+                   Quoted(scenario.task->experiment().name()), ": ", fits.message()));
+}
+
+absl::StatusOr<Scenario> WithRanges(const Scenario& scenario,
+                                    const std::map<int, proto::Range>& ranges) {
+  Scenario changed = scenario;
+  proto::Bundle bundle = scenario.task->bundle;
+  bool is_covered = true;
+  for (const auto& [setting, range] : ranges) {
+    *changed.version.mutable_conditions()->mutable_ranges(setting) = range;
+    const task::Range widest = task::WidestRange(scenario.task->syllabus, setting);
+    is_covered = is_covered && range.low() >= widest.low && range.high() <= widest.high;
+    Entries& stage =
+        *bundle.mutable_experiment()->mutable_curriculum()->mutable_evaluation()->mutable_ranges();
+    proto::Value::List& ends = *EntryNamed(scenario.task->randomizers[setting].name, stage)
+                                    .mutable_value()
+                                    ->mutable_list();
+    ends.Clear();
+    ends.add_items()->set_number(range.low());
+    ends.add_items()->set_number(range.high());
+  }
+  // Delay lines are sized, and ranges are checked, when the task is compiled.
+  if (!is_covered) {
+    ABSL_ASSIGN_OR_RETURN(changed.task, task::CompileTask(std::move(bundle)));
+  }
+  return changed;
+}
+
+}  // namespace landfall::transfer

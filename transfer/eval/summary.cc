@@ -1,0 +1,166 @@
+#include "transfer/eval/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "common/rollout/exploits.h"
+#include "transfer/eval/scenario.h"
+
+namespace landfall::transfer {
+namespace {
+
+using proto::EpisodeRecord;
+
+// Of a two-sided 95% interval.
+constexpr double kZ = 1.959964;
+
+double MeanReturn(std::span<const EpisodeRecord> episodes) {
+  double sum = 0;
+  for (const EpisodeRecord& episode : episodes) sum += episode.total_reward();
+  return sum / static_cast<double>(episodes.size());
+}
+
+void AddMeasures(const task::Task& task, std::span<const EpisodeRecord> episodes,
+                 proto::EvalReport& report) {
+  const std::vector<std::string> channels = task.MeasureChannels();
+  for (int i = 0; i < std::ssize(channels); ++i) {
+    task::Tally total;
+    for (const EpisodeRecord& episode : episodes) {
+      if (episode.ending() == EpisodeRecord::DIVERGED) continue;
+      total.sum += episode.measures(i).sum();
+      total.count += episode.measures(i).count();
+    }
+    (*report.mutable_measures())[channels[i]] = total.sum / total.count;
+  }
+}
+
+void AddWarnings(const task::Task& task, std::span<const EpisodeRecord> episodes,
+                 proto::EvalReport& report) {
+  rollout::ExploitWatch watch(task.experiment().audit(), episodes.size());
+  for (const EpisodeRecord& episode : episodes) watch.Add(episode);
+  for (const std::string& warning : watch.Warnings()) report.add_warnings(warning);
+}
+
+void AddWilsonInterval(proto::EvalReport& report) {
+  const double count = report.episodes();
+  const double rate = report.success_rate();
+  const double centre = (rate + kZ * kZ / (2 * count)) / (1 + kZ * kZ / count);
+  const double half_width = kZ *
+                            std::sqrt(rate * (1 - rate) / count + kZ * kZ / (4 * count * count)) /
+                            (1 + kZ * kZ / count);
+  report.set_success_rate_low(std::clamp(centre - half_width, 0.0, rate));
+  report.set_success_rate_high(std::clamp(centre + half_width, rate, 1.0));
+}
+
+}  // namespace
+
+std::string CauseOfFailure(const task::Task& task, const EpisodeRecord& episode) {
+  if (episode.ending() == EpisodeRecord::TERMINATED)
+    return "terminations." + task.terminations[episode.termination()].name;
+  if (episode.ending() == EpisodeRecord::TIMED_OUT) {
+    auto tally = episode.measures().begin();
+    for (const auto& [name, label, limited] : task.measures) {
+      for (size_t i = 0; i < limited.measure.channels.size(); ++i, ++tally) {
+        if (!limited.Keeps({tally->sum(), tally->count()})) return "success." + name;
+      }
+    }
+  }
+  return "diverged";
+}
+
+double Percentile(std::vector<double> values, double share) {
+  const double rank = std::max(1.0, std::ceil(share * static_cast<double>(values.size()) - 1e-9));
+  const auto place = values.begin() + static_cast<ptrdiff_t>(rank) - 1;
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
+double SuccessRate(std::span<const EpisodeRecord> episodes) {
+  return static_cast<double>(std::ranges::count_if(episodes, &EpisodeRecord::success)) /
+         static_cast<double>(episodes.size());
+}
+
+proto::Tail SummarizeTail(const task::Task& task, std::span<const EpisodeRecord> episodes,
+                          int episodes_per_draw) {
+  proto::Tail tail;
+  std::vector<double> successes;
+  std::vector<double> returns;
+  for (size_t first = 0; first < episodes.size(); first += episodes_per_draw) {
+    const auto alike = episodes.subspan(first, episodes_per_draw);
+    proto::Tail::Draw& draw = *tail.add_draws();
+    draw.set_success_rate(successes.emplace_back(SuccessRate(alike)));
+    draw.set_mean_return(returns.emplace_back(MeanReturn(alike)));
+    for (int i = 0; i < alike[0].draws_size(); ++i)
+      (*draw.mutable_values())[task.randomizers[i].name] = alike[0].draws(i);
+  }
+  std::stable_sort(tail.mutable_draws()->pointer_begin(), tail.mutable_draws()->pointer_end(),
+                   [](const auto* a, const auto* b) {
+                     return std::pair(a->success_rate(), a->mean_return()) <
+                            std::pair(b->success_rate(), b->mean_return());
+                   });
+  tail.set_episodes_per_draw(episodes_per_draw);
+  tail.set_success_rate(Percentile(successes, 0.05));
+  tail.set_mean_return(Percentile(returns, 0.05));
+  return tail;
+}
+
+proto::Comparison Compare(std::span<const EpisodeRecord> these,
+                          std::span<const EpisodeRecord> others, const std::string& other) {
+  proto::Comparison result;
+  result.set_other(other);
+  result.set_episodes(static_cast<int>(these.size()));
+  result.set_success_rate(SuccessRate(these));
+  result.set_other_success_rate(SuccessRate(others));
+  result.set_mean_return(MeanReturn(these));
+  result.set_other_mean_return(MeanReturn(others));
+  const double change = result.other_mean_return() - result.mean_return();
+  double squares = 0;
+  for (size_t i = 0; i < these.size(); ++i) {
+    if (these[i].success() && !others[i].success()) result.set_only_this(result.only_this() + 1);
+    if (!these[i].success() && others[i].success()) result.set_only_other(result.only_other() + 1);
+    squares += std::pow(others[i].total_reward() - these[i].total_reward() - change, 2);
+  }
+  const auto count = static_cast<double>(these.size());
+  const double spread = kZ * std::sqrt(squares / (count - 1) / count);
+  *result.mutable_return_change() = MakeRange(change - spread, change + spread);
+
+  // Bonett and Price's interval for paired proportions.
+  const double gained = (result.only_other() + 1) / (count + 2);
+  const double lost = (result.only_this() + 1) / (count + 2);
+  const double half_width =
+      kZ * std::sqrt((gained + lost - std::pow(gained - lost, 2)) / (count + 2));
+  *result.mutable_success_change() = MakeRange(std::max(-1.0, gained - lost - half_width),
+                                               std::min(1.0, gained - lost + half_width));
+  return result;
+}
+
+proto::EvalReport SummarizeEpisodes(const task::Task& task,
+                                    std::span<const EpisodeRecord> episodes) {
+  proto::EvalReport report;
+  const auto count = static_cast<double>(episodes.size());
+  double steps = 0;
+  for (const EpisodeRecord& episode : episodes) {
+    if (!episode.success()) ++(*report.mutable_failures())[CauseOfFailure(task, episode)];
+
+    steps += episode.steps();
+    for (int i = 0; i < episode.term_rewards_size(); ++i) {
+      (*report.mutable_reward_terms())[task.rewards[i].name] += episode.term_rewards(i) / count;
+    }
+  }
+  report.set_episodes(static_cast<int>(episodes.size()));
+  report.set_success_rate(SuccessRate(episodes));
+  report.set_mean_return(MeanReturn(episodes));
+  const auto rank = [](const EpisodeRecord& episode) {
+    return std::pair(episode.success(), episode.total_reward());
+  };
+  report.set_worst_episode(static_cast<int>(std::ranges::min_element(episodes, {}, rank)->index()));
+  report.set_mean_length_s(steps / count * task.world.period_s());
+  AddWilsonInterval(report);
+  AddMeasures(task, episodes, report);
+  AddWarnings(task, episodes, report);
+  return report;
+}
+
+}  // namespace landfall::transfer

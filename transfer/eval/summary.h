@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/task/task.h"
+#include "proto/transfer.pb.h"
+
+namespace landfall::transfer {
+
+// Statistics over episodes, of which there is always at least one.
+
+// By nearest rank: the least value that `share` of them do not exceed.
+double Percentile(std::vector<double> values, double share);
+
+double SuccessRate(std::span<const proto::EpisodeRecord> episodes);
+std::string CauseOfFailure(const task::Task& task, const proto::EpisodeRecord& episode);
+
+// Fills in the fields that follow from the episodes.
+proto::EvalReport SummarizeEpisodes(const task::Task& task,
+                                    std::span<const proto::EpisodeRecord> episodes);
+
+proto::Tail SummarizeTail(const task::Task& task, std::span<const proto::EpisodeRecord> episodes,
+                          int episodes_per_draw);
+
+// Of the same episodes, in the same order.
+proto::Comparison Compare(std::span<const proto::EpisodeRecord> these,
+                          std::span<const proto::EpisodeRecord> others, const std::string& other);
+
+}  // namespace landfall::transfer

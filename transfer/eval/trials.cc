@@ -1,0 +1,77 @@
+#include "transfer/eval/trials.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
+#include "common/base/thread_pool.h"
+#include "common/rollout/evaluation_runner.h"
+
+namespace landfall::transfer {
+namespace {
+
+using Show = std::function<void(int finished, const char* note)>;
+
+absl::StatusOr<Episodes> RunHere(const Scenario& scenario, const proto::EvaluationUnit& all,
+                                 int most_threads, const Show& show) {
+  ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor,
+                        rollout::Actor::Create(*scenario.task, scenario.version));
+  Episodes episodes(all.episodes());
+  std::atomic<int> next = 0;
+  absl::Mutex mutex;
+  absl::Status status;
+  int finished = 0;
+  const int threads = std::min(most_threads, all.episodes());
+  ThreadPool(threads - 1).ParallelFor(threads, [&](int /*thread*/) {
+    rollout::EvaluationRunner runner(scenario.task, all.in_bullet());
+    for (int index = next++; index < all.episodes(); index = next++) {
+      auto records = runner.Run(actor, rollout::PartOf(all, index, 1));
+      const absl::MutexLock lock(mutex);
+      status.Update(records.status());
+      if (!status.ok()) return;
+      episodes[index] = std::move(records->front());
+      show(++finished, "");
+    }
+  });
+  ABSL_RETURN_IF_ERROR(status);
+  return episodes;
+}
+
+absl::StatusOr<Episodes> RunOnFleet(const Scenario& scenario, const proto::EvaluationUnit& all,
+                                    const rpc::ControlClient& fleet, const Show& show) {
+  proto::EvaluateRequest request;
+  *request.mutable_bundle() = scenario.task->bundle;
+  *request.mutable_version() = scenario.version;
+  Episodes episodes;
+  for (int done = 0; done < all.episodes(); done += request.episodes().episodes()) {
+    *request.mutable_episodes() = rollout::PartOf(all, done, rollout::kMostRequestEpisodes);
+    ABSL_ASSIGN_OR_RETURN(const proto::EvaluateReply last,
+                          fleet.Evaluate(request, [&](const proto::EvaluateReply& reply) {
+                            show(done + reply.finished(),
+                                 reply.has_workers() ? "" : ", waiting for workers");
+                          }));
+    episodes.insert(episodes.end(), last.episodes().begin(), last.episodes().end());
+  }
+  return episodes;
+}
+
+}  // namespace
+
+absl::StatusOr<Episodes> Trials::Run(const Scenario& scenario, const Batch& batch) {
+  proto::EvaluationUnit all;
+  all.set_seed(seed);
+  all.set_episodes(batch.episodes);
+  all.set_episodes_per_draw(batch.episodes_per_draw);
+  all.set_in_bullet(batch.in_bullet);
+  total_episodes += batch.episodes;
+  const Show progress = [&](int finished, const char* note) {
+    show(static_cast<double>(finished) / batch.episodes,
+         absl::StrCat(batch.label, ": ", finished, " of ", batch.episodes, " episodes", note));
+  };
+  return fleet ? RunOnFleet(scenario, all, *fleet, progress)
+               : RunHere(scenario, all, threads, progress);
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,150 @@
+#include "transfer/export/export.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/policy/policy_file.h"
+#include "common/rollout/evaluation_runner.h"
+#include "transfer/export/description.h"
+#include "transfer/gate/verdict.h"
+
+namespace landfall::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kGoldenSteps = 32;
+
+absl::Status CheckInputs(const task::Task& task) {
+  std::vector<std::string> privileged;
+  std::vector<std::string> taken = {"state", "next_state"};
+  for (const OutputSpec& output : OutputsOf(task)) taken.push_back(output.name);
+  for (const policy::InputSpec& input : task.actor.spec.inputs) {
+    if (input.privileged) privileged.push_back(Quoted(input.name));
+    if (std::ranges::count(taken, input.name) > 0)
+      return absl::FailedPreconditionError(
+          absl::StrCat("the policy reads ", Quoted(input.name),
+                       ", a name that the exported graph needs for another tensor; rename it, and "
+                       "train with --warm-start"));
+    taken.push_back(input.name);
+  }
+  if (privileged.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("the policy reads ", absl::StrJoin(privileged, ", "),
+                   ", which only a simulator has. Move that to observations.critic and train "
+                   "again; or, if the robot can measure it, make it a `measurable` signal with its "
+                   "noise and delay, and train with --warm-start"));
+}
+
+policy::SafetySpec SafetyOf(const task::Task& task) {
+  const proto::Safety& safety = task.experiment().safety();
+  const bool floats = task.world.robot.floats();
+  const double usual_start_s = task.experiment().robot().balances() ? 0 : 2;
+  policy::SafetySpec spec{
+      .soft_start_s =
+          static_cast<float>(safety.has_soft_start_s() ? safety.soft_start_s() : usual_start_s),
+      .late_s = static_cast<float>(safety.late_periods() * task.world.period_s()),
+      .signal_timeout_s = static_cast<float>(safety.signal_timeout_ms() / 1000),
+      .max_tilt_rad = floats && safety.max_tilt_deg() < 180
+                          ? static_cast<float>(safety.max_tilt_deg() * std::numbers::pi / 180)
+                          : 0,
+      .floats = floats,
+      .damping_scale = static_cast<float>(safety.damping_scale())};
+  std::ranges::copy(safety.workspace_low_m(), spec.workspace_low.begin());
+  std::ranges::copy(safety.workspace_high_m(), spec.workspace_high.begin());
+  return spec;
+}
+
+absl::Status RecordGoldenSteps(const Scenario& scenario, policy::Deployment& deployment) {
+  ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor,
+                        rollout::Actor::Create(*scenario.task, scenario.version));
+  rollout::EvaluationRunner runner(scenario.task, /*in_bullet=*/false);
+  std::vector<float> last_inputs;
+  size_t watched = 0;
+  runner.set_watcher([&](task::Environment& environment, sim::State /*state*/) {
+    if (watched > 0 && watched <= kGoldenSteps) {
+      std::ranges::copy(last_inputs, std::back_inserter(deployment.golden_inputs));
+      std::ranges::copy(environment.targets(), std::back_inserter(deployment.golden_targets));
+    }
+    ++watched;
+    last_inputs.assign(environment.inputs().begin(), environment.inputs().end());
+  });
+  proto::EvaluationUnit unit;
+  unit.set_episodes(1);
+  return runner.Run(actor, unit).status();
+}
+
+std::vector<std::string> Warnings(const Subject& subject,
+                                  const std::optional<proto::GateReport>& verdict) {
+  if (!verdict) return {"the gate has not judged these weights; run `landfall gate` first"};
+  std::vector<std::string> warnings;
+  for (const proto::GateCheck& check : verdict->checks()) {
+    if (!check.passed())
+      warnings.push_back(absl::StrCat("these weights failed the gate's check `", check.name(),
+                                      "`: ", check.message()));
+  }
+  if (!verdict->loosened().empty())
+    warnings.push_back("the gate was easier than its defaults: " +
+                       absl::StrJoin(verdict->loosened(), "; "));
+  if (!verdict->overrides().empty() ||
+      verdict->conditions() != subject.trained->experiment().name())
+    warnings.push_back(
+        absl::StrCat("the gate ran in other conditions than the run's: ", verdict->conditions(),
+                     " ", absl::StrJoin(verdict->overrides(), " ")));
+  return warnings;
+}
+
+}  // namespace
+
+absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const fs::path& folder) {
+  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options));
+  const task::Task& task = *subject.trained;
+  ABSL_RETURN_IF_ERROR(CheckInputs(task));
+  std::error_code missing;
+  if (!fs::exists(folder / kSimulationFolder / "experiment.yaml", missing)) {
+    ABSL_RETURN_IF_ERROR(CheckNewOrEmpty(folder));
+  }
+  const std::string& hash = subject.checkpoint.weights_sha256();
+  ABSL_ASSIGN_OR_RETURN(const auto verdict, ReadVerdict(store::RunFolder(options.run), hash));
+
+  std::string error;
+  policy::Deployment deployment{
+      .policy =
+          policy::DecodePolicy(subject.scenario.version.policy(), error).value_or(policy::Policy()),
+      .safety = SafetyOf(task),
+      .weights_sha256 = hash,
+      .verdict = !verdict            ? "not run"
+                 : verdict->passed() ? "passed"
+                                     : "failed"};
+  ABSL_RETURN_IF_ERROR(RecordGoldenSteps(subject.scenario, deployment));
+  if (!policy::PassesGoldenSteps(deployment, error))
+    return absl::InternalError("the policy cannot be exported: " + error);
+  const std::vector<OutputSpec> outputs = OutputsOf(task);
+  const OnnxModel onnx = BuildOnnx(deployment.policy, outputs, hash);
+
+  // An export that is cut off then lacks files, and never mixes two policies.
+  const std::vector<std::pair<std::string, std::string>> files = {
+      {"policy.onnx", onnx.bytes},
+      {"policy.json", PolicyJson(subject, deployment, onnx.state_size, verdict)},
+      {"golden.json", GoldenJson(deployment, outputs)},
+      {policy::kDeploymentFile, policy::EncodeDeployment(deployment)}};
+  for (const auto& [name, contents] : files) fs::remove(folder / name, missing);
+  ABSL_RETURN_IF_ERROR(store::WriteBundle(task.bundle, folder / kSimulationFolder));
+  proto::ExportReport report;
+  for (const auto& [name, contents] : files) {
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / name, contents));
+    report.add_files(name);
+  }
+  report.set_folder(folder.string());
+  report.set_weights_sha256(hash);
+  report.set_gate(deployment.verdict);
+  for (const std::string& warning : Warnings(subject, verdict)) report.add_warnings(warning);
+  return report;
+}
+
+}  // namespace landfall::transfer

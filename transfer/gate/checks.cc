@@ -1,0 +1,272 @@
+#include "transfer/gate/checks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "absl/strings/str_format.h"
+#include "common/base/text.h"
+#include "transfer/eval/summary.h"
+#include "transfer/gate/coverage.h"
+
+namespace landfall::transfer {
+namespace {
+
+using absl::StrFormat;
+using proto::EpisodeRecord;
+using proto::GateCheck;
+
+// Of the torque limit. Published quasi-direct drives sustain a third to a half of their peak.
+constexpr double kAssumedRating = 0.4;
+constexpr double kAuditPercentile = 0.95;
+constexpr double kLeastLatencyMs = 1;
+
+enum class Limit : uint8_t { kAtLeast, kAtMost };
+
+GateCheck Check(const char* name, double value, Limit kind, double limit, int episodes,
+                const std::string& found, const std::string& advice) {
+  // So that 3 of 20 are 15%.
+  constexpr double kRounding = 1e-12;
+  GateCheck check;
+  check.set_name(name);
+  check.set_value(value);
+  check.set_limit(limit);
+  check.set_episodes(episodes);
+  check.set_passed(kind == Limit::kAtLeast ? value >= limit - kRounding
+                                           : value <= limit + kRounding);
+  check.set_message(check.passed() ? found : found + " " + advice);
+  return check;
+}
+
+GateCheck Skipped(const char* name, double limit, const std::string& why) {
+  GateCheck check;
+  check.set_name(name);
+  check.set_limit(limit);
+  check.set_skipped(true);
+  check.set_message(why);
+  return check;
+}
+
+std::string CommonestFailure(const proto::EvalReport& report) {
+  if (report.failures().empty()) return "";
+  const std::map<std::string, int> failures(report.failures().begin(), report.failures().end());
+  const auto& [cause, count] =
+      *std::ranges::max_element(failures, {}, &std::pair<const std::string, int>::second);
+  return StrFormat("The commonest failure is %s, in %d episodes. ", cause, count);
+}
+
+GateCheck Success(const proto::EvalReport& report, double limit) {
+  return Check("success", report.success_rate(), Limit::kAtLeast, limit, report.episodes(),
+               StrFormat("%.1f%% succeed (95%% interval %.1f%% to %.1f%%); at least %g%% must.",
+                         100 * report.success_rate(), 100 * report.success_rate_low(),
+                         100 * report.success_rate_high(), 100 * limit),
+               CommonestFailure(report) + "See `landfall play --worst`.");
+}
+
+GateCheck Tail(const proto::EvalReport& report, double limit) {
+  if (!report.has_tail()) return Skipped("tail", limit, "gate.draws is 0.");
+  const proto::Tail& tail = report.tail();
+  return Check(
+      "tail", tail.success_rate(), Limit::kAtLeast, limit,
+      tail.draws_size() * tail.episodes_per_draw(),
+      StrFormat("The 5th percentile of %d physics settings succeeds in %.0f%%; at least %g%% must.",
+                tail.draws_size(), 100 * tail.success_rate(), 100 * limit),
+      "Some robots within these ranges would mostly fail. Train on the ranges, or for longer.");
+}
+
+GateCheck Fall(const char* name, const char* where, const proto::Comparison& both, double limit,
+               const std::string& advice) {
+  if (both.success_rate() == 0) return Skipped(name, limit, "No episode succeeds to begin with.");
+  const double fall = 1 - both.other_success_rate() / both.success_rate();
+  return Check(
+      name, fall, Limit::kAtMost, limit, both.episodes(),
+      StrFormat("Success goes from %.1f%% to %.1f%% %s, a fall of %.1f%%; the limit is %g%%.",
+                100 * both.success_rate(), 100 * both.other_success_rate(), where,
+                100 * std::max(0.0, fall), 100 * limit),
+      advice);
+}
+
+// Over the episodes that lasted: a fall is violent too, but the other checks count it.
+class Audits {
+ public:
+  Audits(const task::Task& task, const Episodes& episodes)
+      : task_(task), outputs_(task.world.robot.Outputs()) {
+    for (const EpisodeRecord& episode : episodes) {
+      if (episode.ending() == EpisodeRecord::TIMED_OUT) lasted_.push_back(&episode);
+    }
+  }
+
+  [[nodiscard]] GateCheck Penetration(double limit) const {
+    if (lasted_.empty()) return Skipped("penetration", limit, kNoneLasted);
+    const double depth =
+        Worst([](const EpisodeRecord& episode) { return episode.audit().penetration_mm(); });
+    return Check("penetration", depth, Limit::kAtMost, limit, count(),
+                 StrFormat("Sustained penetration reaches %.2f mm; the limit is %g.", depth, limit),
+                 "The policy relies on soft contacts. Stiffen them (solref, contact_time_ms) or "
+                 "penalise penetration_mm.");
+  }
+
+  [[nodiscard]] GateCheck Force(double limit) const {
+    if (lasted_.empty()) return Skipped("force", limit, kNoneLasted);
+    const double multiple =
+        Worst([](const EpisodeRecord& episode) { return episode.audit().force_multiple(); });
+    return Check("force", multiple, Limit::kAtMost, limit, count(),
+                 StrFormat("Contact force reaches %.2f times the %s; the limit is %g.", multiple,
+                           task_.experiment().robot().has_rated_payload_kg() ? "rated payload"
+                                                                             : "robot's weight",
+                           limit),
+                 "The policy strikes or presses too hard. Penalise peak_force_weights.");
+  }
+
+  [[nodiscard]] GateCheck RmsTorque(double limit) const {
+    if (lasted_.empty()) return Skipped("rms_torque", limit, kNoneLasted);
+    const std::vector<double>& stated = task_.world.robot.continuous_ratings;
+    std::vector<double> ratings = stated;
+    for (size_t i = 0; i < task_.world.robot.joints.size(); ++i) {
+      if (stated[i] == 0) ratings[i] = kAssumedRating * outputs_[i].torque_limit;
+      if (!std::isfinite(ratings[i]))
+        return Skipped("rms_torque", limit,
+                       StrFormat("%s has neither a robot.continuous_rating nor a torque limit.",
+                                 Quoted(outputs_[i].name)));
+    }
+    const auto [share, worst] =
+        WorstOutput(ratings, [](const proto::EffortAudit& effort, int i) { return effort.rms(i); });
+    if (worst < 0)
+      return Skipped("rms_torque", limit, "No actuator has a robot.continuous_rating.");
+    return Check(
+        "rms_torque", share, Limit::kAtMost, limit, count(),
+        StrFormat("The RMS torque of %s reaches %.0f%% of its continuous rating of %.3g%s; the "
+                  "limit is %g%%.",
+                  Quoted(outputs_[worst].name), 100 * share, ratings[worst],
+                  stated[worst] == 0 ? ", assumed from its torque limit" : "", 100 * limit),
+        stated[worst] == 0 ? "State robot.continuous_rating, or penalise torque."
+                           : "The motor would overheat. Penalise torque.");
+  }
+
+  [[nodiscard]] GateCheck Chatter(double limit) const {
+    if (lasted_.empty()) return Skipped("chatter", limit, kNoneLasted);
+    std::vector<double> peaks(outputs_.size());
+    std::ranges::transform(outputs_, peaks.begin(), [](const policy::JointSpec& output) {
+      return output.mode == policy::JointSpec::Mode::kControl
+                 ? std::max(-output.lower_limit, output.upper_limit)
+                 : output.torque_limit;
+    });
+    const auto [share, worst] = WorstOutput(
+        peaks, [](const proto::EffortAudit& effort, int i) { return effort.chatter(i); });
+    if (worst < 0) return Skipped("chatter", limit, "No joint has a robot.torque_limit.");
+    return Check("chatter", share, Limit::kAtMost, limit, count(),
+                 StrFormat("The torque of %s alternates from step to step by %.1f%% of its limit; "
+                           "the limit is %g%%.",
+                           Quoted(outputs_[worst].name), 100 * share, 100 * limit),
+                 "The robot would shake. Penalise action_chatter, or set control.filter_ms.");
+  }
+
+ private:
+  static constexpr const char* kNoneLasted = "No episode lasts to its end.";
+
+  [[nodiscard]] int count() const { return static_cast<int>(lasted_.size()); }
+
+  [[nodiscard]] double Worst(const std::function<double(const EpisodeRecord&)>& value) const {
+    std::vector<double> values(lasted_.size());
+    std::ranges::transform(lasted_, values.begin(),
+                           [&value](const EpisodeRecord* episode) { return value(*episode); });
+    return Percentile(std::move(values), kAuditPercentile);
+  }
+
+  // The greatest share of an output's scale, and that output or -1. Some have no scale.
+  [[nodiscard]] std::pair<double, int> WorstOutput(const std::vector<double>& scales,
+                                                   double (*value)(const proto::EffortAudit&,
+                                                                   int)) const {
+    std::pair<double, int> worst = {0, -1};
+    for (int i = 0; i < std::ssize(scales); ++i) {
+      if (scales[i] > 0 && std::isfinite(scales[i]))
+        worst = std::max(worst, {Worst([=](const EpisodeRecord& episode) {
+                                   return value(episode.effort(), i);
+                                 }) / scales[i],
+                                 i});
+    }
+    return worst;
+  }
+
+  const task::Task& task_;
+  std::vector<policy::JointSpec> outputs_;
+  std::vector<const EpisodeRecord*> lasted_;
+};
+
+GateCheck Randomization(const Subject& subject) {
+  const int trained = VariedQuantities(*subject.trained, subject.trained_conditions());
+  const int tested =
+      VariedQuantities(*subject.scenario.task, subject.scenario.version.conditions());
+  return Check(
+      "randomization", std::min(trained, tested), Limit::kAtLeast, 1, 0,
+      StrFormat("Physical quantities that vary: %d in training, %d in this test.", trained, tested),
+      "No robot equals its model. Give `randomizers` ranges of mass, friction and gains.");
+}
+
+GateCheck Latency(const Subject& subject) {
+  const auto longest = [](const task::Task& task, const proto::Conditions& conditions) {
+    const auto latencies = LatenciesMs(task, conditions);
+    double sensor = 0;
+    for (const auto& [link, range] : latencies)
+      sensor = std::max(sensor, link == sim::kLinkNames[0] ? 0 : range.high());
+    return sensor + latencies.at(std::string(sim::kLinkNames[0])).high();
+  };
+  const double trained = longest(*subject.trained, subject.trained_conditions());
+  const double tested = longest(*subject.scenario.task, subject.scenario.version.conditions());
+  return Check(
+      "latency", std::min(trained, tested), Limit::kAtLeast, kLeastLatencyMs, 0,
+      StrFormat("The loop's latency reaches %.4g ms in training, and %.4g ms in this test.",
+                trained, tested),
+      "Every real loop is late. Add the randomizer latency_ms.");
+}
+
+void AddLoosened(const char* section, const google::protobuf::Message& limits,
+                 std::vector<std::string>& loosened) {
+  for (int i = 0; i < limits.GetDescriptor()->field_count(); ++i) {
+    const auto* field = limits.GetDescriptor()->field(i);
+    const bool is_count = field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_INT32;
+    const double value = is_count ? limits.GetReflection()->GetInt32(limits, field)
+                                  : limits.GetReflection()->GetDouble(limits, field);
+    const double usual = is_count ? field->default_value_int32() : field->default_value_double();
+    const bool is_floor = is_count || field->name().ends_with("success");
+    if (!is_floor ? value > usual : value < usual)
+      loosened.push_back(StrFormat("%s.%s: %g, not %g", section, field->name(), value, usual));
+  }
+}
+
+}  // namespace
+
+std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& report,
+                             const Episodes& episodes) {
+  const proto::Gate& gate = subject.scenario.task->experiment().gate();
+  const proto::Audit& audit = subject.scenario.task->experiment().audit();
+  const proto::EvalReport& evaluation = report.evaluation();
+  const Audits audits(*subject.scenario.task, episodes);
+  return {
+      Success(evaluation, gate.success()),
+      Tail(evaluation, gate.tail_success()),
+      Fall("widened", "with the ranges 10% wider", evaluation.stress().widened(),
+           gate.widened_fall(),
+           "It has no margin for a range that is a little off. Train on wider ones."),
+      report.has_engines()
+          ? Fall("bullet", "in Bullet", report.engines(), gate.bullet_fall(),
+                 CommonestFailure(report.bullet()) +
+                     "The policy may exploit MuJoCo; see `landfall play --engine bullet --worst`.")
+          : Skipped("bullet", gate.bullet_fall(), "gate.bullet_episodes is 0."),
+      audits.Penetration(audit.penetration_mm()),
+      audits.Force(audit.force_multiple()),
+      audits.RmsTorque(gate.rms_torque()),
+      audits.Chatter(gate.chatter()),
+      Randomization(subject),
+      Latency(subject),
+  };
+}
+
+std::vector<std::string> LoosenedLimits(const proto::Experiment& experiment) {
+  std::vector<std::string> loosened;
+  AddLoosened("gate", experiment.gate(), loosened);
+  AddLoosened("audit", experiment.audit(), loosened);
+  return loosened;
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "proto/transfer.pb.h"
+#include "transfer/eval/trials.h"
+
+namespace landfall::transfer {
+
+// Holds the findings in `report`, and the `episodes` of its evaluation, to the limits in the
+// scenario's experiment.
+std::vector<proto::GateCheck> Judge(const Subject& subject, const proto::GateReport& report,
+                                    const Episodes& episodes);
+
+// Each as "gate.success: 0.5, not 0.8".
+std::vector<std::string> LoosenedLimits(const proto::Experiment& experiment);
+
+}  // namespace landfall::transfer

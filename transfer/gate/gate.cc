@@ -1,0 +1,93 @@
+#include "transfer/gate/gate.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "common/base/files.h"
+#include "common/base/version.h"
+#include "transfer/eval/evaluate.h"
+#include "transfer/eval/summary.h"
+#include "transfer/gate/checks.h"
+#include "transfer/gate/coverage.h"
+#include "transfer/gate/verdict.h"
+#include "transfer/report/gate_page.h"
+
+namespace landfall::transfer {
+namespace {
+
+void DescribeConditions(const Subject& subject, const SubjectOptions& options,
+                        proto::GateReport& report) {
+  const task::Task& task = *subject.scenario.task;
+  const proto::Conditions& conditions = subject.scenario.version.conditions();
+  report.set_name(subject.trained->experiment().name());
+  report.set_weights_sha256(subject.checkpoint.weights_sha256());
+  report.set_conditions(task.experiment().name());
+  report.mutable_overrides()->Assign(options.overrides.begin(), options.overrides.end());
+  for (const std::string& limit : LoosenedLimits(task.experiment())) report.add_loosened(limit);
+  for (const std::string& gap : NotRandomized(task, conditions)) report.add_not_randomized(gap);
+  const auto& trained = subject.trained->randomizers;
+  for (int i = 0; i < std::ssize(task.randomizers); ++i) {
+    proto::GateReport::Randomizer& row = *report.add_randomized();
+    row.set_name(task.randomizers[i].name);
+    *row.mutable_tested() = conditions.ranges(i);
+    const auto same = std::ranges::find(trained, row.name(), &task::Bound<task::Randomizer>::name);
+    if (same != trained.end())
+      *row.mutable_trained() =
+          subject.trained_conditions().ranges(static_cast<int>(same - trained.begin()));
+  }
+}
+
+absl::Status CompareEngines(const Subject& subject, Episodes usual, Trials& trials,
+                            proto::GateReport& report) {
+  const int count = subject.scenario.task->experiment().gate().bullet_episodes();
+  if (count == 0) return absl::OkStatus();
+  if (count > std::ssize(usual)) {
+    ABSL_ASSIGN_OR_RETURN(usual, trials.Run(subject.scenario, {"mujoco", count}));
+  }
+  usual.resize(count);
+  ABSL_ASSIGN_OR_RETURN(const Evaluation bullet,
+                        Evaluate(subject, {.episodes = count, .in_bullet = true}, trials));
+  *report.mutable_bullet() = bullet.report;
+  *report.mutable_engines() = Compare(usual, bullet.episodes, "bullet");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const std::string& page,
+                                          Trials& trials) {
+  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options));
+  const store::RunFolder run(options.run);
+  const std::filesystem::path file =
+      page.empty() ? run.path() / "gate.html" : std::filesystem::path(page);
+  // Better now than after minutes of episodes.
+  ABSL_RETURN_IF_ERROR(CreateFolders(std::filesystem::absolute(file).parent_path()));
+  if (std::error_code missing; std::filesystem::is_directory(file, missing))
+    return absl::InvalidArgumentError("--out: " + page + " is a folder; name an HTML file");
+
+  const proto::Gate& gate = subject.scenario.task->experiment().gate();
+  ABSL_ASSIGN_OR_RETURN(const Evaluation usual,
+                        Evaluate(subject,
+                                 {.episodes = gate.episodes(),
+                                  .draws = gate.draws(),
+                                  .episodes_per_draw = gate.episodes_per_draw(),
+                                  .sweep_episodes = gate.sweep_episodes()},
+                                 trials));
+  proto::GateReport report;
+  report.set_format(kVerdictFormat);
+  report.set_software_version(SoftwareVersion());
+  *report.mutable_evaluation() = usual.report;
+  DescribeConditions(subject, options, report);
+  ABSL_RETURN_IF_ERROR(CompareEngines(subject, usual.episodes, trials, report));
+  report.set_total_episodes(trials.total_episodes);
+  for (const proto::GateCheck& check : Judge(subject, report, usual.episodes))
+    *report.add_checks() = check;
+  report.set_passed(std::ranges::all_of(report.checks(), &proto::GateCheck::passed));
+
+  ABSL_RETURN_IF_ERROR(WriteVerdict(run, report));
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(file, GatePage(report, run)));
+  report.set_report(file.string());
+  return report;
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,111 @@
+#include "transfer/report/chart.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "absl/strings/str_format.h"
+
+namespace landfall::transfer::html {
+namespace {
+
+using absl::StrFormat;
+
+// The plot within a picture of 320 by 190.
+constexpr double kLeft = 46;
+constexpr double kRight = 306;
+constexpr double kTop = 8;
+constexpr double kBottom = 154;
+
+class Axis {
+ public:
+  Axis(double from, double to) : from_(from), to_(to) {}
+
+  void Cover(double value) {
+    low_ = std::min(low_, value);
+    high_ = std::max(high_, value);
+  }
+
+  // Multiples of 1, 2 or 5 times a power of ten. Call it before At.
+  std::vector<double> Ticks() {
+    if (high_ - low_ <= 1e-6 * std::abs(high_)) high_ = low_ + std::max(1.0, std::abs(low_));
+    const double rough = (high_ - low_) / 5;
+    double step = std::pow(10, std::floor(std::log10(rough)));
+    step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : rough > step ? 2 : 1;
+    std::vector<double> ticks;
+    for (int64_t i = std::llround(std::ceil(low_ / step - 1e-9));
+         static_cast<double>(i) <= high_ / step + 1e-9; ++i)
+      ticks.push_back(static_cast<double>(i) * step);
+    return ticks;
+  }
+
+  [[nodiscard]] double At(double value) const {
+    return std::lerp(from_, to_, (value - low_) / (high_ - low_));
+  }
+
+ private:
+  double from_;
+  double to_;
+  double low_ = std::numeric_limits<double>::infinity();
+  double high_ = -std::numeric_limits<double>::infinity();
+};
+
+Html Label(double x, double y, const char* anchor, const std::string& text) {
+  return Tag(StrFormat(R"(text x="%.1f" y="%.1f" text-anchor="%s")", x, y, anchor), text);
+}
+
+Html Level(double y, const char* style) {
+  return Tag(StrFormat(R"(path d="M%g %.1fH%g" %s)", kLeft, y, kRight, style));
+}
+
+Html Figure(const Chart& chart) {
+  Axis x(kLeft, kRight);
+  Axis y(kBottom, kTop);
+  for (const auto& [across, up] : chart.points) {
+    x.Cover(across);
+    y.Cover(up);
+  }
+  if (chart.band) x.Cover(chart.band->first), x.Cover(chart.band->second);
+  if (chart.is_share) y.Cover(0), y.Cover(1);
+  if (chart.rule) y.Cover(*chart.rule);
+
+  Html svg;
+  for (const double tick : x.Ticks())
+    svg += Label(x.At(tick), kBottom + 15, "middle", StrFormat("%g", tick));
+  if (chart.band)
+    svg += Tag(StrFormat(
+        R"(rect x="%.1f" y="%g" width="%.1f" height="%g" fill="#dce8f8")", x.At(chart.band->first),
+        kTop, std::max(2.0, x.At(chart.band->second) - x.At(chart.band->first)), kBottom - kTop));
+  for (const double tick : y.Ticks()) {
+    svg += Level(y.At(tick), R"(stroke="#d5dae1" stroke-width=".6")");
+    svg += Label(kLeft - 6, y.At(tick) + 4, "end",
+                 chart.is_share ? StrFormat("%g%%", 100 * tick) : StrFormat("%g", tick));
+  }
+  svg += Label((kLeft + kRight) / 2, kBottom + 31, "middle", chart.x_label);
+  if (chart.rule) svg += Level(y.At(*chart.rule), R"(stroke="#b3261e" stroke-dasharray="4 3")");
+  std::string line;
+  for (const auto& [across, up] : chart.points) {
+    absl::StrAppendFormat(&line, "%.1f,%.1f ", x.At(across), y.At(up));
+    if (chart.has_dots)
+      svg += Tag(StrFormat(R"(circle cx="%.1f" cy="%.1f" r="2.5" fill="#1f5fbf")", x.At(across),
+                           y.At(up)));
+  }
+  svg += Tag(
+      StrFormat(R"(polyline points="%s" fill="none" stroke="#1f5fbf" stroke-width="1.5")", line));
+  return Tag("figure",
+             Tag("figcaption", chart.title) +
+                 Tag(R"(svg viewBox="0 0 320 190" role="img")", Tag("title", chart.title) + svg)) +
+         "\n";
+}
+
+}  // namespace
+
+Html Charts(const std::vector<Chart>& charts) {
+  Html figures;
+  for (const Chart& chart : charts) {
+    if (!chart.points.empty()) figures += Figure(chart);
+  }
+  return Tag("div class=charts", figures);
+}
+
+}  // namespace landfall::transfer::html

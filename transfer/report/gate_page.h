@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "common/store/run_folder.h"
+#include "proto/transfer.pb.h"
+
+namespace landfall::transfer {
+
+std::string GatePage(const proto::GateReport& report, const store::RunFolder& run);
+
+}  // namespace landfall::transfer

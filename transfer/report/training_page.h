@@ -1,0 +1,15 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "common/store/run_folder.h"
+#include "transfer/report/html.h"
+
+namespace landfall::transfer {
+
+// The main curves of the run's metrics.csv, or a note if it has none.
+html::Html LearningCurves(const store::RunFolder& run);
+
+// Writes training.html into the run, with those and every reward term and measure.
+absl::Status WriteTrainingPage(const store::RunFolder& run);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <limits>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "common/base/text.h"
+#include "common/sim/bullet/differences.h"
+#include "common/task/environment.h"
+#include "landfall/driver.h"
+#include "runtime/joint.h"
+#include "transfer/eval/scenario.h"
+#include "transfer/export/export.h"
+
+namespace landfall::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using Mode = policy::JointSpec::Mode;
+
+struct Settings {
+  fs::path experiment;
+  std::vector<std::string> overrides;
+  sim::EngineKind engine = sim::EngineKind::kMujoco;
+  bool lockstep = false;
+  uint32_t seed = 0;
+};
+
+absl::StatusOr<Settings> ReadSettings(std::span<const char* const> options) {
+  Settings settings;
+  std::error_code missing;
+  for (const std::string_view option : options) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(option, absl::MaxSplits('=', 1));
+    const auto& [key, value] = parts;
+    if (key == "source") {
+      const fs::path folder = fs::path(value).extension() == ".landfall"
+                                  ? fs::path(value).parent_path()
+                                  : fs::path(value);
+      if (fs::exists(folder / kSimulationFolder, missing))
+        settings.experiment = folder / kSimulationFolder / "experiment.yaml";
+    } else if (key == "experiment") {
+      settings.experiment =
+          fs::is_directory(value, missing) ? fs::path(value) / "experiment.yaml" : fs::path(value);
+    } else if (key == "set") {
+      settings.overrides.push_back(value);
+    } else if (option == "engine=mujoco" || option == "engine=bullet") {
+      settings.engine = value == "bullet" ? sim::EngineKind::kBullet : sim::EngineKind::kMujoco;
+    } else if (option == "clock=real" || option == "clock=lockstep") {
+      settings.lockstep = value == "lockstep";
+    } else if (key != "seed" || !absl::SimpleAtoi(value, &settings.seed)) {
+      return absl::InvalidArgumentError("--option " + Quoted(option) +
+                                        " is none of experiment=FILE, engine=mujoco|bullet, "
+                                        "clock=real|lockstep, seed=N and set=KEY=VALUE");
+    }
+  }
+  if (settings.experiment.empty())
+    return absl::InvalidArgumentError(
+        "it needs a folder from `landfall export`, or --option experiment=FILE");
+  return settings;
+}
+
+// The driver `sim`: one endless episode of an experiment, with its draws, delays and sensor faults.
+class SimulatedRobot {
+ public:
+  SimulatedRobot(const Scenario& scenario, const Settings& settings)
+      : environment_(scenario.task, settings.engine),
+        state_(environment_.state_bytes()),
+        outputs_(scenario.task->world.robot.Outputs()),
+        lockstep_(settings.lockstep),
+        commands_(outputs_.size()),
+        targets_(outputs_.size()) {
+    environment_.Reset(state_,
+                       {.random = Random(settings.seed).Fork(Purpose::kEvaluationEpisode).Fork(0),
+                        .step_limit = std::numeric_limits<int>::max(),
+                        .audited = true},
+                       scenario.version.conditions());
+    const sim::ServoSettings servo = environment_.simulator().PlantOf(state_).servo();
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      joints_.push_back(runtime::ToC(outputs_[i]));
+      const auto error = [](double drawn, double nominal) {
+        return nominal > 0 ? drawn / nominal : 1;
+      };
+      servos_.push_back({error(servo.kp[i], outputs_[i].kp), error(servo.kd[i], outputs_[i].kd),
+                         servo.torque_limit[i]});
+    }
+  }
+
+  [[nodiscard]] LandfallRobot Describe() const {
+    const task::Task& task = environment_.task();
+    return {joints_.data(),        static_cast<int>(joints_.size()),
+            task.world.period_s(), task.world.robot.floats() ? 1 : 0,
+            lockstep_ ? 1 : 0,     task.experiment().episode().length_s()};
+  }
+
+  // In real time, the physics catches up with the clock under the last commands.
+  bool Receive() {
+    if (lockstep_ || !start_) return !has_diverged_;
+    const double due = std::chrono::duration<double>(Clock::now() - *start_).count() /
+                       environment_.task().world.period_s();
+    while (!has_diverged_ && steps_ < std::lround(due)) Step();
+    return !has_diverged_;
+  }
+
+  bool Read(std::string_view signal, std::span<float> values) {
+    std::span<const float> inputs = environment_.inputs();
+    for (const policy::InputSpec& input : environment_.task().actor.spec.inputs) {
+      if (input.name == signal && !input.privileged) return Copy(inputs.first(input.size), values);
+      inputs = inputs.subspan(input.size);
+    }
+    // What the experiment's actor does not read has no faults.
+    const sim::Readings& readings = environment_.simulator().readings();
+    if (signal == "joint_pos") return Copy(readings.encoder_position, values);
+    if (signal == "joint_vel") return Copy(readings.joint_velocity, values);
+    if (signal == "joint_torque") return Copy(readings.joint_torque, values);
+    if (signal == "base_quat") return Copy(readings.imu_quaternion, values);
+    return signal == "base_ang_vel" && Copy(readings.imu_angular_velocity, values);
+  }
+
+  bool Write(const LandfallCommand* commands) {
+    for (size_t i = 0; i < commands_.size(); ++i)
+      commands_[i] = commands != nullptr ? commands[i] : LandfallCommand{};
+    if (!start_) start_ = Clock::now();
+    if (lockstep_ && !has_diverged_) Step();
+    return !has_diverged_;
+  }
+
+ private:
+  // As this robot was drawn: its gains over those that it is told, and its limit.
+  struct Servo {
+    double kp_scale;
+    double kd_scale;
+    double torque_limit;
+  };
+
+  template <typename Values>
+  static bool Copy(const Values& from, std::span<float> to) {
+    if (from.size() == to.size()) std::ranges::copy(from, to.begin());
+    return from.size() == to.size();
+  }
+
+  void Step() {
+    const sim::Plant plant = environment_.simulator().PlantOf(state_);
+    const sim::ServoSettings servo = plant.servo();
+    const std::span<const double> gravity = plant.slots.servo.GravityTorques(state_);
+    for (size_t i = 0; i < commands_.size(); ++i) {
+      const LandfallCommand& command = commands_[i];
+      const Mode mode = outputs_[i].mode;
+      targets_[i] = mode == Mode::kPosition   ? command.position
+                    : mode == Mode::kVelocity ? command.velocity
+                                              : command.torque;
+      if (mode == Mode::kControl) continue;
+      const sim::Readings& readings = environment_.simulator().readings();
+      if (mode == Mode::kTorque)
+        targets_[i] -= static_cast<float>(command.kd * readings.joint_velocity[i]);
+      // With no stiffness the position means nothing, and an interpolator is not to go there.
+      if (mode == Mode::kPosition && command.kp == 0)
+        targets_[i] = static_cast<float>(readings.encoder_position[i]);
+      servo.kp[i] = command.kp * servos_[i].kp_scale;
+      servo.kd[i] = command.kd * servos_[i].kd_scale;
+      servo.torque_limit[i] =
+          std::min(servos_[i].torque_limit,
+                   command.torque_limit + (gravity.empty() ? 0 : std::abs(gravity[i])));
+    }
+    has_diverged_ = environment_.Drive(state_, targets_).outcome == StepOutcome::kDiverged;
+    ++steps_;
+  }
+
+  task::Environment environment_;
+  std::vector<std::byte> state_;
+  std::vector<policy::JointSpec> outputs_;
+  bool lockstep_;
+  std::vector<LandfallJoint> joints_;
+  std::vector<Servo> servos_;
+  std::vector<LandfallCommand> commands_;
+  std::vector<float> targets_;
+  // Of the first write.
+  std::optional<Clock::time_point> start_;
+  long steps_ = 0;
+  bool has_diverged_ = false;
+};
+
+absl::StatusOr<SimulatedRobot*> Open(std::span<const char* const> options) {
+  ABSL_ASSIGN_OR_RETURN(const Settings settings, ReadSettings(options));
+  ABSL_ASSIGN_OR_RETURN(const Scenario scenario,
+                        LoadScenario(settings.experiment, settings.overrides));
+  if (settings.engine == sim::EngineKind::kBullet) {
+    for (const std::string& difference : sim::bullet::Differences(scenario.task->world))
+      std::fprintf(stderr, "in Bullet: %s\n", difference.c_str());
+  }
+  try {
+    return new SimulatedRobot(scenario, settings);
+  } catch (const sim::MujocoError& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
+SimulatedRobot& Robot(void* self) { return *static_cast<SimulatedRobot*>(self); }
+
+constexpr LandfallDriver kDriver = {
+    .version = LANDFALL_DRIVER_VERSION,
+    .open = [](const char* const* options, int count, LandfallRobot* robot, char* error,
+               size_t error_size) -> void* {
+      const absl::StatusOr<SimulatedRobot*> opened = Open(std::span(options, count));
+      if (opened.ok()) *robot = (*opened)->Describe();
+      std::snprintf(error, error_size, "%s", std::string(opened.status().message()).c_str());
+      return opened.value_or(nullptr);
+    },
+    .receive = [](void* self) { return Robot(self).Receive() ? 0 : -1; },
+    .read =
+        [](void* self, const char* signal, float* values, int size, double* age_s) {
+          *age_s = 0;
+          return Robot(self).Read(signal, std::span(values, size)) ? 0 : -1;
+        },
+    .write = [](void* self,
+                const LandfallCommand* commands) { return Robot(self).Write(commands) ? 0 : -1; },
+    .close = [](void* self) { delete &Robot(self); },
+};
+
+}  // namespace
+}  // namespace landfall::transfer
+
+const LandfallDriver* landfall_driver() { return &landfall::transfer::kDriver; }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+#include <optional>
+
+#include "common/base/thread_pool.h"
+#include "common/sim/readings.h"
+#include "transfer/video/video.h"
+
+namespace landfall::transfer {
+
+// In the world frame.
+struct Shot {
+  sim::Vector3 eye;
+  sim::Vector3 centre;
+  // A goal, shown as a ball of glass.
+  std::optional<sim::Vector3> marker;
+};
+
+// Casts rays at the model's geoms in the poses of `data`, with a sun and its shadows. It needs no
+// display, and draws no textures.
+void Render(const mjModel& model, const mjData& data, const Shot& shot, ThreadPool& pool,
+            Image& image);
+
+}  // namespace landfall::transfer
