@@ -13,6 +13,8 @@ program::Command EvalCommand();
 program::Command GateCommand();
 program::Command PlayCommand();
 program::Command ExportCommand();
+// excite, identify, compare and refine.
+std::vector<program::Command> LogCommands();
 program::Command SubmitCommand();
 // list, status, watch, stop, resume, workers and fetch.
 std::vector<program::Command> ManagingCommands();

@@ -4,10 +4,10 @@
 int main(int argc, char** argv) {
   using namespace landfall::cli;  // NOLINT(google-build-using-namespace)
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
-  std::vector<landfall::program::Command> commands = ManagingCommands();
-  commands.insert(commands.begin(),
-                  {InitCommand(), CheckCommand(), TrainCommand(), EvalCommand(), GateCommand(),
-                   PlayCommand(), ExportCommand(), SubmitCommand()});
+  std::vector commands = {InitCommand(), CheckCommand(), TrainCommand(), EvalCommand(),
+                          GateCommand(), PlayCommand(),  ExportCommand()};
+  for (const auto& more : {LogCommands(), {SubmitCommand()}, ManagingCommands()})
+    commands.insert(commands.end(), more.begin(), more.end());
   commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand(), SchemaCommand()});
   commands.push_back(CompletionCommand(commands));
   return landfall::program::RunSubcommands(

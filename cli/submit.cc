@@ -9,6 +9,7 @@
 #include "common/rollout/load.h"
 #include "common/rollout/stability.h"
 #include "common/rpc/make_credentials.h"
+#include "common/store/run_folder.h"
 
 namespace landfall::cli {
 namespace {
@@ -32,15 +33,14 @@ struct Submit {
     ABSL_ASSIGN_OR_RETURN(const auto combinations, config::ExpandSweeps(sweeps));
     // All are checked before any is sent, so that a typo cannot leave half a sweep.
     for (size_t i = 1; i < combinations.size(); ++i) {
-      ABSL_RETURN_IF_ERROR(BundleFor(combinations[i]).status());
+      ABSL_RETURN_IF_ERROR(RequestFor(combinations[i]).status());
     }
     if (request_id.empty()) request_id = rpc::RandomToken();
     proto::SubmitReport report;
     for (const std::vector<std::string>& combination : combinations) {
-      proto::SubmitRequest request;
+      ABSL_ASSIGN_OR_RETURN(proto::SubmitRequest request, RequestFor(combination));
       request.set_request_id(sweeps.empty() ? request_id
                                             : absl::StrCat(request_id, "/", report.ids_size()));
-      ABSL_ASSIGN_OR_RETURN(*request.mutable_bundle(), BundleFor(combination));
       ABSL_ASSIGN_OR_RETURN(const proto::Summary queued, client.Submit(request));
       if (wait || !sweeps.empty())
         LOG(INFO) << "submitted experiment " << queued.id() << ": " << queued.name();
@@ -53,16 +53,24 @@ struct Submit {
     return absl::OkStatus();
   }
 
-  [[nodiscard]] absl::StatusOr<proto::Bundle> BundleFor(
+  [[nodiscard]] absl::StatusOr<proto::SubmitRequest> RequestFor(
       const std::vector<std::string>& combination) const {
     std::vector<std::string> all = overrides;
     all.insert(all.end(), combination.begin(), combination.end());
-    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, all));
+    ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
+                          config::ReadExperimentFile(experiment, all));
+    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
     rollout::WarnIfUnstable(task);
-    proto::Bundle bundle = task->bundle;
+    proto::SubmitRequest request;
+    proto::Bundle& bundle = *request.mutable_bundle() = task->bundle;
     for (const std::string& assignment : combination)
       absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);
-    return bundle;
+    if (file.experiment.has_warm_start()) {
+      ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint earlier,
+                            store::RunFolder(file.experiment.warm_start()).ReadCheckpoint());
+      *request.mutable_warm_start() = earlier.learner();
+    }
+    return request;
   }
 
   absl::Status Wait(const rpc::ControlClient& client, proto::SubmitReport& report,

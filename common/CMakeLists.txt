@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(config)
+add_subdirectory(csv)
 add_subdirectory(policy)
 add_subdirectory(program)
 add_subdirectory(rollout)

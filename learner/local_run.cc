@@ -65,15 +65,15 @@ class LocalWorkers {
   std::vector<ChildProcess> processes_;
 };
 
-absl::StatusOr<proto::Checkpoint> Begin(const LocalRunOptions& options,
+absl::StatusOr<proto::Checkpoint> Begin(const std::string& warm_start,
                                         const rollout::Blueprint& blueprint,
                                         const store::RunFolder& folder) {
   std::optional<proto::Checkpoint> earlier;
-  if (!options.warm_start.empty()) {
-    ABSL_ASSIGN_OR_RETURN(earlier, store::RunFolder(options.warm_start).ReadCheckpoint());
+  if (!warm_start.empty()) {
+    ABSL_ASSIGN_OR_RETURN(earlier, store::RunFolder(warm_start).ReadCheckpoint());
   }
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint,
-                        FirstCheckpoint(blueprint, earlier ? &*earlier : nullptr));
+                        FirstCheckpoint(blueprint, earlier ? &earlier->learner() : nullptr));
   ABSL_RETURN_IF_ERROR(folder.WriteExperiment(blueprint.bundle));
   ABSL_RETURN_IF_ERROR(folder.WriteCheckpoint(checkpoint));
   return checkpoint;
@@ -108,7 +108,11 @@ int ThreadsPerWorker(const LocalRunOptions& options, int shards) {
 absl::StatusOr<proto::Summary> TrainLocally(
     const LocalRunOptions& options, const std::atomic<bool>& stop,
     const std::function<void(const proto::Summary&)>& show) {
-  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(options.experiment, options.overrides));
+  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
+                        config::ReadExperimentFile(options.experiment, options.overrides));
+  const std::string warm_start =
+      options.warm_start.empty() ? file.experiment.warm_start() : options.warm_start.string();
+  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
   rollout::WarnIfUnstable(task);
   const auto blueprint = std::make_shared<const rollout::Blueprint>(rollout::Blueprint::Of(task));
   ABSL_RETURN_IF_ERROR(ChooseCuda(blueprint->experiment()).status());
@@ -131,9 +135,9 @@ absl::StatusOr<proto::Summary> TrainLocally(
   if (const absl::Status made = CreateFolders(folder.path()); !made.ok())
     return absl::InvalidArgumentError(made.message());
   ABSL_ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Acquire(folder.path()));
-  ABSL_ASSIGN_OR_RETURN(
-      proto::Checkpoint checkpoint,
-      (folder.Checkpoints().empty() ? Begin : Resume)(options, *blueprint, folder));
+  ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint, folder.Checkpoints().empty()
+                                                          ? Begin(warm_start, *blueprint, folder)
+                                                          : Resume(options, *blueprint, folder));
 
   ThreadPool pool(UsableCpuCount() - 1);
   ABSL_ASSIGN_OR_RETURN(const auto trainer,

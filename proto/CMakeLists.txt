@@ -25,7 +25,7 @@ endfunction()
 add_compile_options(${LANDFALL_COLD})
 add_library(landfall_proto STATIC)
 landfall_generate(landfall_proto cpp
-  checkpoint control experiment fleet health isolation options report tensorboard transfer unit)
+  checkpoint control experiment fleet health identify isolation options report tensorboard transfer unit)
 target_link_libraries(landfall_proto PUBLIC protobuf::libprotobuf)
 
 add_library(landfall_proto_grpc STATIC)

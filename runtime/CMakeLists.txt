@@ -5,6 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(landfall-runtime VERSION 0.1.0 LANGUAGES CXX)
   set(LANDFALL_WERROR OFF CACHE BOOL "Treat warnings as errors")
   include(../cmake/settings.cmake)
+  add_subdirectory(../common/csv csv)
   add_subdirectory(../common/policy policy)
 endif()
 find_package(Threads REQUIRED)
@@ -25,7 +26,7 @@ target_include_directories(landfall_runtime PUBLIC
 landfall_library(landfall_drive
   SOURCES drive/driver.cc drive/loop.cc drive/timing.cc drive/trajectory.cc
   PUBLIC landfall_runtime
-  PRIVATE ${CMAKE_DL_LIBS})
+  PRIVATE landfall_csv ${CMAKE_DL_LIBS})
 landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_drive)
 target_compile_definitions(landfall-drive PRIVATE LANDFALL_VERSION="${PROJECT_VERSION}")
 set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")

@@ -26,7 +26,7 @@ function(landfall_tests name)
 endfunction()
 
 landfall_tests(common_tests FOLDERS common runtime transfer
-               LIBRARIES landfall_drive landfall_starter landfall_telemetry landfall_transfer)
+               LIBRARIES landfall_drive landfall_identify landfall_starter landfall_telemetry)
 landfall_tests(learner_tests FOLDERS learner LIBRARIES landfall_learner torch)
 landfall_tests(end_to_end_tests FOLDERS end_to_end )
 add_dependencies(end_to_end_tests landfall_example_driver physics_shim programs)

@@ -9,6 +9,20 @@ landfall_library(landfall_transfer COLD
   PRIVATE GIF::GIF nlohmann_json::nlohmann_json ONNX::onnx_proto ${OPENH264_LIBRARY})
 set_source_files_properties(video/renderer.cc PROPERTIES COMPILE_OPTIONS -O2)
 
+# Apart, so that the simulated robot does not load Ceres.
+landfall_library(landfall_identify COLD
+  SOURCES compare/compare.cc compare/envelope.cc compare/implausibility.cc compare/recompute.cc
+          compare/refine.cc compare/repairs.cc compare/run_fit.cc compare/wiring.cc
+          identify/clearance.cc identify/estimates.cc identify/excite.cc identify/fit.cc
+          identify/identify.cc identify/linearization.cc identify/network_fit.cc
+          identify/regression.cc identify/replay.cc identify/signals.cc identify/solve.cc
+          identify/twin.cc identify/window.cc
+          logs/columns.cc logs/log_file.cc logs/logs.cc logs/recording.cc
+          report/fit_page.cc report/fit_wording.cc
+  PUBLIC landfall_csv landfall_transfer
+  PRIVATE Ceres::ceres)
+set_source_files_properties(identify/regression.cc logs/log_file.cc PROPERTIES COMPILE_OPTIONS -O2)
+
 add_library(landfall_sim_driver MODULE)
 landfall_configure_target(landfall_sim_driver COLD
   SOURCES sim_driver.cc

@@ -23,6 +23,9 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Tree::Kind;
 
+constexpr std::string_view kIdleTask =
+    "{rewards: {alive: {weight: 0}}, observations: {actor: {joint_pos: {}, joint_vel: {}}}}";
+
 absl::Status ErrorAt(const Location& location, std::string_view message) {
   return absl::InvalidArgumentError(absl::StrCat(location.ToString(), ": ", message));
 }
@@ -135,10 +138,17 @@ absl::Status ApplyOverride(const std::string& assignment, Tree& root) {
   return Assign(keys, std::move(list.children.front()), root);
 }
 
+absl::StatusOr<ExperimentFile> Validated(Tree tree) {
+  absl::StatusOr<proto::Experiment> experiment = ExperimentFromTree(tree);
+  if (!experiment.ok()) return Locate(experiment.status(), tree);
+  return ExperimentFile{*std::move(experiment), std::move(tree)};
+}
+
 }  // namespace
 
 absl::StatusOr<ExperimentFile> ReadExperimentFile(const fs::path& path,
-                                                  std::span<const std::string> overrides) {
+                                                  std::span<const std::string> overrides,
+                                                  FileKind kind) {
   Layers layers;
   ABSL_RETURN_IF_ERROR(layers.Add({}, path, nullptr));
   Tree tree = layers.Take();
@@ -152,9 +162,19 @@ absl::StatusOr<ExperimentFile> ReadExperimentFile(const fs::path& path,
   for (const std::string& assignment : overrides) {
     ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, tree));
   }
-  absl::StatusOr<proto::Experiment> experiment = ExperimentFromTree(tree);
-  if (!experiment.ok()) return Locate(experiment.status(), tree);
-  return ExperimentFile{*std::move(experiment), std::move(tree)};
+  if ((kind == FileKind::kRig || tree.Find("rig") != nullptr) && tree.Find("rewards") == nullptr) {
+    ABSL_ASSIGN_OR_RETURN(Tree task,
+                          ParseYaml(kIdleTask, tree.location.source, /*numbered=*/false));
+    Merge(std::move(task), tree);
+  }
+  return Validated(std::move(tree));
+}
+
+absl::StatusOr<ExperimentFile> ReadWithOverlay(const fs::path& path, const fs::path& overlay) {
+  Layers layers;
+  ABSL_RETURN_IF_ERROR(layers.Add({}, path, nullptr));
+  ABSL_RETURN_IF_ERROR(layers.Add({}, overlay, nullptr));
+  return Validated(layers.Take());
 }
 
 absl::StatusOr<proto::Experiment> Revalidate(const proto::Experiment& experiment) {

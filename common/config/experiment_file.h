@@ -18,10 +18,19 @@ struct ExperimentFile {
   Tree tree;
 };
 
+// A rig has no task: it is a robot that is moved along trajectories. A file with the key `rig` is
+// one anyway.
+enum class FileKind : uint8_t { kExperiment, kRig };
+
 // Reads `path` over the files that it `extends`, applies `overrides` ("rollout.envs=512") in order,
 // and validates the result. Errors name the file and line.
 absl::StatusOr<ExperimentFile> ReadExperimentFile(const std::filesystem::path& path,
-                                                  std::span<const std::string> overrides = {});
+                                                  std::span<const std::string> overrides = {},
+                                                  FileKind kind = FileKind::kExperiment);
+
+// As a file that `extends` the two would be read.
+absl::StatusOr<ExperimentFile> ReadWithOverlay(const std::filesystem::path& path,
+                                               const std::filesystem::path& overlay);
 
 // Holds a message that did not come from a file to the rules and limits of one, and fills in its
 // defaults.

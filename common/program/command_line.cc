@@ -143,6 +143,11 @@ void Arguments::Texts(const std::string& name, const std::string& kind,
   app_.add_option_function<std::string>(name, add, help)->type_name(kind)->trigger_on_parse();
 }
 
+void Arguments::Files(const std::string& name, const std::string& kind,
+                      std::vector<std::string>& values, const std::string& help) {
+  app_.add_option(name, values, help)->type_name(kind)->required();
+}
+
 void Arguments::Flag(const std::string& name, bool& value, const std::string& help) {
   Finish(app_.add_flag(name, value, help), name, from_environment_);
 }

@@ -38,6 +38,9 @@ class Arguments {
   // A flag that may be given several times.
   void Texts(const std::string& name, const std::string& kind, std::vector<std::string>& values,
              const std::string& help);
+  // The last positional argument, given once or more.
+  void Files(const std::string& name, const std::string& kind, std::vector<std::string>& values,
+             const std::string& help);
   void Flag(const std::string& name, bool& value, const std::string& help);
   void Number(const std::string& name, int min, int max, int& value, const std::string& help);
   void Number(const std::string& name, int min, int max, std::optional<int>& value,

@@ -1,5 +1,5 @@
 landfall_library(landfall_sim
-  SOURCES contact_audit.cc gauges.cc geometry.cc handles.cc link.cc model.cc model_files.cc
+  SOURCES actuator_network.cc contact_audit.cc gauges.cc geometry.cc handles.cc link.cc model.cc model_files.cc
           model_patch.cc motor.cc names.cc robot.cc scene.cc servo.cc servo_specs.cc simulator.cc
           stepper.cc terrain.cc tool.cc bullet/differences.cc bullet/engine.cc bullet/shapes.cc bullet/solver.cc bullet/tree.cc
           urdf/convert.cc urdf/inertia.cc urdf/meshes.cc urdf/parse.cc

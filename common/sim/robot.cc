@@ -192,6 +192,9 @@ absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel&
       robot.continuous_ratings,
       robot.OutputNames().Assign(wanted.continuous_rating(), Key("continuous_rating"), {1e-9, 1e9},
                                  std::vector<double>(robot.Outputs().size())));
+  ABSL_ASSIGN_OR_RETURN(
+      robot.actuator_network,
+      ResolveActuatorNetwork(wanted.actuator_network(), robot.JointNames(), model.opt.timestep));
   ABSL_RETURN_IF_ERROR(ResolveTool(experiment, model, robot));
   if (!wanted.self_collision()) StopSelfCollision(robot, model);
   ABSL_ASSIGN_OR_RETURN(

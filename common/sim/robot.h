@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/policy/controller_spec.h"
+#include "common/sim/actuator_network.h"
 #include "common/sim/names.h"
 #include "common/sim/tool.h"
 #include "proto/experiment.pb.h"
@@ -50,6 +51,7 @@ struct Robot {
   policy::ToolSpec chain;
   policy::StepSpec steps;
   bool compensates_gravity = false;
+  ActuatorNetworkSpec actuator_network;
 
   [[nodiscard]] bool floats() const { return base_position_index >= 0; }
   [[nodiscard]] int joint_count() const { return static_cast<int>(joints.size()); }

@@ -34,6 +34,13 @@ void Float(mjSpec& spec) {
     mjs_addFreeJoint(mjs_asBody(root));
 }
 
+void Hold(mjSpec& spec) {
+  mjsElement* root = mjs_firstChild(WorldOf(spec), mjOBJ_BODY, /*recurse=*/0);
+  mjsElement* joint =
+      root != nullptr ? mjs_firstChild(mjs_asBody(root), mjOBJ_JOINT, /*recurse=*/0) : nullptr;
+  if (joint != nullptr && mjs_asJoint(joint)->type == mjJNT_FREE) mjs_delete(&spec, joint);
+}
+
 // "BODY/0", "BODY/1" ..., so that an experiment can pick them.
 void NameGeoms(mjSpec& spec) {
   std::map<std::string, int> counts;
@@ -152,6 +159,7 @@ absl::StatusOr<std::vector<ModelEdit>> SceneEdits(const proto::Experiment& exper
   const proto::Scene& scene = experiment.scene();
   std::vector<ModelEdit> edits = {DeleteKeyframes, NameGeoms};
   if (experiment.robot().floating()) edits.emplace_back(Float);
+  if (experiment.robot().held()) edits.emplace_back(Hold);
   if (scene.ground() == "plane")
     edits.emplace_back([](mjSpec& spec) { AddGround(mjGEOM_PLANE, spec); });
   if (scene.ground() == "rough") {

@@ -25,6 +25,7 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
             world.links[0].max_age_s, layout),
       motors(world.motor_parameters, world.robot.Outputs().size(), world.model->opt.timestep,
              layout),
+      network(world.robot.actuator_network, layout),
       links(layout.Add<Link>(world.delays_sensors() ? world.links.size() : 1)),
       imu_mount(layout.Add<double>(world.misaligns_imu ? 4 : 0)),
       fault_scale(layout.Add<double>(world.scales_sensor_faults ? 1 : 0)),
@@ -181,8 +182,7 @@ void Simulator::Actuate(State state, int substep) {
         slots_.motors.IsTooFastFor(torques[i], readings_.joint_velocity[i], i, state))
       readings_.saturated_share += 1.0 / static_cast<double>(dofs.size() * world_.substeps);
   }
-  if (world_.motor_parameters.any())
-    slots_.motors.Drive(state, limits, readings_.joint_velocity, torques);
+  slots_.Deliver(state, readings_.joint_velocity, torques);
   for (size_t i = 0; i < dofs.size(); ++i)
     data_->qfrc_applied[dofs[i]] = readings_.joint_torque[i] = torques[i];
   const std::vector<int>& controls = world_.robot.control_indices;

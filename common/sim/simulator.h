@@ -74,8 +74,15 @@ struct SimulationSlots {
 
   SimulationSlots(const World& world, StateLayout& layout);
 
+  // Turns the servos' `torques` into those at the joints, for one physics step.
+  void Deliver(State state, std::span<const double> velocities, std::span<double> torques) const {
+    motors.Drive(state, servo.Settings(state).torque_limit, velocities, torques);
+    network.Correct(state, velocities, torques);
+  }
+
   Servo servo;
   Motors motors;
+  ActuatorNetwork network;
   // Only the action's, unless a sensor's is randomized.
   Slot<Link> links;
   // w x y z, IMU to base. Empty if it is not misaligned.

@@ -1,5 +1,5 @@
 landfall_library(landfall_task
-  SOURCES binder.cc draw.cc environment.cc parameters.cc reference.cc resolve_syllabus.cc
+  SOURCES binder.cc draw.cc environment.cc parameters.cc reference.cc replacements.cc resolve_syllabus.cc
           schema.cc sensing.cc syllabus.cc task.cc
           expression/compile.cc expression/evaluator.cc expression/formula.cc
           expression/functions.cc expression/sources.cc

@@ -54,7 +54,15 @@ std::vector<int> Binder::Select(std::string_view name, const sim::NameSet& among
   absl::StatusOr<std::vector<int>> selected = among.Select(ValueOf(name), path_ / name);
   status_.Update(selected.status());
   if (selected.ok() && selected->empty()) status_.Update((path_ / name).Error("must not be empty"));
+  if (selected.ok()) NoteSelection(name, among, *selected);
   return std::move(selected).value_or(std::vector<int>());
+}
+
+void Binder::NoteSelection(std::string_view name, const sim::NameSet& among,
+                           std::span<const int> chosen) {
+  std::vector<std::string>& names = selections_[std::string(name)];
+  names.clear();
+  for (const int index : chosen) names.push_back(among.names()[index]);
 }
 
 std::vector<int> Binder::Select(std::string_view name, mjtObj type) {

@@ -13,6 +13,7 @@
 #include "common/sim/simulator.h"
 #include "common/task/expression/program.h"
 #include "common/task/parameters.h"
+#include "common/task/term.h"
 
 namespace landfall::task {
 
@@ -65,6 +66,9 @@ class Binder {
   // Indices into `among`.
   std::vector<int> Select(std::string_view name, const sim::NameSet& among);
   std::vector<int> Select(std::string_view name, mjtObj type);
+  // For a term that settles on other things than Select gave.
+  void NoteSelection(std::string_view name, const sim::NameSet& among, std::span<const int> chosen);
+  [[nodiscard]] const Selections& selections() const { return selections_; }
   // One number for each of `among`. NaN as `otherwise` means that none may be left out.
   std::vector<double> Assign(std::string_view name, const sim::NameSet& among, double otherwise);
 
@@ -103,6 +107,7 @@ class Binder {
   expression::Programs& programs_;
   const Offers& offers_;
   absl::Status status_;
+  Selections selections_;
 };
 
 }  // namespace landfall::task

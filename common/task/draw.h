@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "common/base/random.h"
@@ -13,12 +14,21 @@ enum class Distribution : uint8_t { kUniform, kLogUniform, kNormal };
 inline constexpr std::array<std::string_view, 3> kDistributionNames = {"uniform", "log_uniform",
                                                                        "normal"};
 
+// How a randomizer's values are spread over a range.
+struct Spread {
+  Distribution distribution = Distribution::kUniform;
+  // Whether each element has a value of its own.
+  bool each = false;
+  // A normal distribution is centred on this, or else in the range, whose ends cut it off two
+  // deviations out.
+  std::optional<double> nominal;
+};
+
 // One randomizer's values for one episode.
 class Draw {
  public:
-  // A normal distribution is centred in `range` and cut off at its ends, two deviations out.
-  Draw(Random random, Range range, Distribution distribution, bool each)
-      : random_(random), range_(range), distribution_(distribution), each_(each) {}
+  Draw(Random random, Range range, const Spread& spread)
+      : random_(random), range_(range), spread_(spread) {}
 
   // The value for the next element: a new one if each has its own, and else the first again.
   double Next();
@@ -32,8 +42,7 @@ class Draw {
  private:
   Random random_;
   Range range_;
-  Distribution distribution_;
-  bool each_;
+  Spread spread_;
   double sum_ = 0;
   int count_ = 0;
 };

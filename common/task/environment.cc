@@ -70,7 +70,7 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
                               ? Range{episode.pinned_value, episode.pinned_value}
                               : Range{conditions.ranges(i).low(), conditions.ranges(i).high()};
       Draw draw(start.physics ? start.physics->Fork(label) : RandomFor(state, label), range,
-                randomizer.distribution, randomizer.each);
+                randomizer.spread);
       if (randomizer.apply) randomizer.apply(draw, plant);
       draws_(state)[i] = draw.Mean();
     }

@@ -113,6 +113,7 @@ absl::Status CompleteTerm(const std::string& type, std::span<const Parameter> pa
   for (const Parameter& parameter : parameters) {
     const config::KeyPath key = path / parameter.name;
     const proto::Value* given = FindValue(term.value(), parameter.name);
+    if (given == nullptr && parameter.is_optional) continue;
     if (given == nullptr && parameter.fallback.empty())
       return key.Error("is missing. " + parameter.doc);
     proto::Value& value = add(parameter.name);

@@ -56,6 +56,8 @@ struct Parameter {
   std::vector<std::string> choices;
   // Stages may change it. It is a number or a range, and is read with Binder::StagedValue.
   bool staged = false;
+  // It has no default, and may be left out all the same.
+  bool is_optional = false;
 };
 
 inline Parameter MarkStaged(Parameter parameter) {

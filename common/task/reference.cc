@@ -12,6 +12,7 @@
 #include "common/task/expression/functions.h"
 #include "common/task/expression/sources.h"
 #include "common/task/term.h"
+#include "common/task/terms/randomizers.h"
 #include "proto/options.pb.h"
 
 namespace landfall::task {
@@ -52,7 +53,9 @@ std::string Describe(const Parameter& parameter) {
                                  ? Bounds(parameter.limits.min, parameter.limits.max)
                                  : absl::StrJoin(parameter.choices, ", ");
   return absl::StrCat(Code(parameter.name), " (",
-                      parameter.fallback.empty() ? "required" : Code(parameter.fallback),
+                      parameter.is_optional        ? "optional"
+                      : parameter.fallback.empty() ? "required"
+                                                   : Code(parameter.fallback),
                       bounds.empty() ? "" : "; ", bounds, parameter.staged ? "; staged" : "",
                       "): ", parameter.doc);
 }
@@ -80,11 +83,14 @@ void AppendRandomizers(std::string& out) {
   absl::StrAppend(
       &out,
       "\n## Randomizer terms\n\nEach takes `range` (required; within the limits after its name): ",
-      common[0].doc, "\n\nEach takes ", Describe(common[1]), "\n");
+      common[0].doc, "\n");
+  for (size_t i = 1; i < kCommonRandomizerParameters; ++i)
+    absl::StrAppend(&out, "\nEach takes ", Describe(common[i]), "\n");
   std::optional<std::string> last;
   for (const Definition<Randomizer>& definition : catalog) {
     std::string own;
-    for (const Parameter& parameter : std::span(definition.parameters).subspan(2))
+    for (const Parameter& parameter :
+         std::span(definition.parameters).subspan(kCommonRandomizerParameters))
       absl::StrAppend(&own, " ", Describe(parameter));
     if (std::exchange(last, own) != own)
       absl::StrAppend(&out, own.empty() ? "\nWith nothing more:" : "\nWith", own, "\n\n");

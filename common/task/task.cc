@@ -11,6 +11,7 @@
 #include "common/sim/model.h"
 #include "common/task/binder.h"
 #include "common/task/expression/compile.h"
+#include "common/task/replacements.h"
 #include "common/task/resolve_syllabus.h"
 
 namespace landfall::task {
@@ -56,6 +57,9 @@ class Compiler {
 
   // In this order, because later terms refer to the draws and the commands.
   absl::Status Run() {
+    experiment_.clear_warm_start();
+    experiment_.clear_rig();
+    ApplyReplacements(experiment_);
     ABSL_RETURN_IF_ERROR(BuildWorld({}));
     ABSL_RETURN_IF_ERROR(ResolveCurriculum());
     ABSL_RETURN_IF_ERROR(BindRandomizers());
@@ -91,6 +95,9 @@ class Compiler {
       }
       terms.push_back({entry.name(), Random::Label(path.ToString()), definition->bind(binder)});
       ABSL_RETURN_IF_ERROR(binder.status());
+      if constexpr (std::is_same_v<Term, Randomizer>) {
+        terms.back().term.selections = binder.selections();
+      }
     }
     return terms;
   }
@@ -182,15 +189,17 @@ class Compiler {
       const proto::Entry& entry = experiment_.randomizers(i);
       Randomizer& randomizer = task_.randomizers[i].term;
       const std::string& name = FindValue(entry.value(), "distribution")->text();
-      randomizer.distribution = static_cast<Distribution>(
+      randomizer.spread.distribution = static_cast<Distribution>(
           std::ranges::find(kDistributionNames, name) - kDistributionNames.begin());
-      if (randomizer.distribution == Distribution::kLogUniform &&
+      if (randomizer.spread.distribution == Distribution::kLogUniform &&
           WidestRange(task_.syllabus, i).low <= 0) {
         return (section / entry.name() / "distribution")
             .Error("log_uniform needs a range above 0, in every stage");
       }
       const proto::Value* each = FindValue(entry.value(), "each");
-      randomizer.each = each != nullptr && each->flag();
+      randomizer.spread.each = each != nullptr && each->flag();
+      if (const proto::Value* nominal = FindValue(entry.value(), "nominal"))
+        randomizer.spread.nominal = nominal->number();
       if (randomizer.disturb) task_.world.is_disturbed = true;
     }
     return absl::OkStatus();

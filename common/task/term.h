@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -128,15 +129,20 @@ struct Moment {
   std::span<double> memory;
 };
 
+// By the name of a parameter that picks things: what it picked.
+using Selections = std::map<std::string, std::vector<std::string>>;
+
 // It has either function.
 struct Randomizer {
   // Changes the nominal plant at the start of an episode.
   std::function<void(Draw&, sim::Plant&)> apply;
   std::function<void(Moment&, sim::Plant&)> disturb;
   size_t memory_size = 0;
-  // Set from the parameters of these names.
-  Distribution distribution = Distribution::kUniform;
-  bool each = false;
+  // Whether `apply` follows from the draw alone and shows in the motion, so that a log can tell it.
+  bool can_be_fitted = true;
+  // These two are set from its parameters.
+  Spread spread;
+  Selections selections;
 };
 
 template <typename Term>

@@ -34,6 +34,8 @@ requirements:
     - tinyxml2 11.0.0.*
     - muparser 2.3.5.*
     - bullet-cpp 3.25.*
+    - ceres-solver 2.2.0.* cpulgpl*
+    - eigen 3.4.*
     - libonnx 1.22.0.*
     - giflib 6.1.*
     - openh264 2.6.0.*

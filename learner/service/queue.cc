@@ -117,7 +117,8 @@ absl::StatusOr<proto::Summary> Queue::Submit(const proto::SubmitRequest& request
   Experiment experiment;
   proto::QueueEntry& entry = experiment.entry;
   entry.set_request_id(request.request_id());
-  entry.set_bundle_sha256(Sha256Hex(request.bundle().SerializeAsString()));
+  entry.set_bundle_sha256(
+      Sha256Hex(request.bundle().SerializeAsString() + request.warm_start().SerializeAsString()));
   ABSL_ASSIGN_OR_RETURN(const std::optional<proto::Summary> earlier, FindEarlierSubmission(entry));
   if (earlier) return *earlier;
 
@@ -139,7 +140,8 @@ absl::StatusOr<proto::Summary> Queue::Submit(const proto::SubmitRequest& request
     entry.set_turn(++last_turn_);
   }
   ABSL_ASSIGN_OR_RETURN(experiment.id, store_.TakeId());
-  ABSL_RETURN_IF_ERROR(store_.Create(experiment.id, *blueprint, entry));
+  ABSL_RETURN_IF_ERROR(store_.Create(experiment.id, *blueprint, entry,
+                                     request.has_warm_start() ? &request.warm_start() : nullptr));
   LOG(INFO) << "experiment " << experiment.id << ": queued "
             << Quoted(blueprint->experiment().name());
   const absl::MutexLock lock(mutex_);

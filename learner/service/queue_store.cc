@@ -63,13 +63,14 @@ absl::StatusOr<int64_t> QueueStore::TakeId() const {
 }
 
 absl::Status QueueStore::Create(int64_t id, const rollout::Blueprint& blueprint,
-                                const proto::QueueEntry& entry) const {
+                                const proto::QueueEntry& entry,
+                                const proto::LearnerState* warm_start) const {
   const fs::path partial = FolderOf(id) += ".partial";
   std::error_code error;
   const absl::Cleanup remover = [&] { fs::remove_all(partial, error); };
 
   const store::RunFolder run(partial / kRunFolder);
-  ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint checkpoint, FirstCheckpoint(blueprint));
+  ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint checkpoint, FirstCheckpoint(blueprint, warm_start));
   proto::Summary summary = FirstSummary(blueprint.experiment());
   summary.set_state(entry.state());
   summary.set_weights_sha256(checkpoint.weights_sha256());

@@ -24,9 +24,9 @@ class QueueStore {
   // An id that no experiment has had.
   [[nodiscard]] absl::StatusOr<int64_t> TakeId() const;
 
-  // Stores a new experiment with its untrained checkpoint. After a crash it is whole or absent.
+  // Stores a new experiment with its first checkpoint. After a crash it is whole or absent.
   absl::Status Create(int64_t id, const rollout::Blueprint& blueprint,
-                      const proto::QueueEntry& entry) const;
+                      const proto::QueueEntry& entry, const proto::LearnerState* warm_start) const;
 
   absl::StatusOr<proto::QueueEntry> ReadEntry(int64_t id) const;
   absl::Status WriteEntry(int64_t id, const proto::QueueEntry& entry) const;

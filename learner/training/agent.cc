@@ -55,6 +55,34 @@ absl::Status CheckFits(const proto::Parameter& stored, const ppo::TensorPlace& p
       "] where this experiment has ", place.name, " [", absl::StrJoin(place.shape, ", "), "]"));
 }
 
+// The statistics of a warm start count as no more samples than this, so that they follow new
+// ranges.
+constexpr double kWarmStartSamples = 100'000;
+
+// The critic keeps what it has learned of the actor's inputs, and nothing of its own.
+void ResizeCriticInputs(const ppo::Shapes& shapes, proto::LearnerState& stored) {
+  auto& all = *stored.mutable_parameters();
+  const auto first = std::ranges::find(all, "critic.0.weight", &proto::Parameter::name);
+  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
+  const int before = normalizer.mean_size();
+  if (first == all.end() || first->shape_size() != 2 || before < shapes.actor_inputs ||
+      normalizer.variance_size() != before || first->values_size() % before != 0)
+    return;
+  std::vector<float> values;
+  for (auto row = first->values().begin(); row != first->values().end(); row += before) {
+    values.insert(values.end(), row, row + shapes.actor_inputs);
+    values.resize(values.size() + shapes.observations - shapes.actor_inputs);
+  }
+  first->set_shape(1, shapes.observations);
+  for (auto* field :
+       {first->mutable_values(), first->mutable_first_moment(), first->mutable_second_moment()})
+    field->Assign(values.begin(), values.end());
+  for (const int size : {shapes.actor_inputs, shapes.observations}) {
+    normalizer.mutable_mean()->resize(size, 0);
+    normalizer.mutable_variance()->resize(size, 1);
+  }
+}
+
 template <typename Values>
 std::vector<float> Copied(const Values& values) {
   return {values.begin(), values.end()};
@@ -71,6 +99,13 @@ Agent::Agent(const rollout::Blueprint& blueprint)
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
       batch_{.steps = blueprint.experiment().rollout().steps()} {}
+
+absl::Status Agent::WarmStart(proto::LearnerState stored) {
+  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
+  if (normalizer.mean_size() != shapes_.observations) ResizeCriticInputs(shapes_, stored);
+  normalizer.set_count(std::min(normalizer.count(), kWarmStartSamples));
+  return LoadWeights(stored);
+}
 
 absl::Status Agent::LoadWeights(const proto::LearnerState& stored) {
   const int count = std::min(stored.parameters_size(), static_cast<int>(layout_.tensors.size()));

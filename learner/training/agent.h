@@ -21,8 +21,8 @@ class Agent {
 
   // Refuses tensors of other names or shapes, and then changes nothing.
   absl::Status Load(const proto::LearnerState& stored);
-  // As Load, but keeps the optimiser fresh.
-  absl::Status LoadWeights(const proto::LearnerState& stored);
+  // As Load, but keeps the optimiser fresh, and the critic may have read other signals.
+  absl::Status WarmStart(proto::LearnerState stored);
   [[nodiscard]] proto::LearnerState Save() const;
 
   // `results` are a round's, in shard order, and have passed CheckResult. Their trajectories are
@@ -37,6 +37,8 @@ class Agent {
   [[nodiscard]] double MeanActionStd() const;
 
  private:
+  absl::Status LoadWeights(const proto::LearnerState& stored);
+
   policy::ControllerSpec controller_;
   ppo::Shapes shapes_;
   ppo::Options options_;

@@ -24,10 +24,10 @@ absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment) {
 }
 
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
-                                                  const proto::Checkpoint* warm_start) {
+                                                  const proto::LearnerState* warm_start) {
   Agent agent(blueprint);
   if (warm_start != nullptr) {
-    ABSL_RETURN_IF_ERROR(agent.LoadWeights(warm_start->learner()));
+    ABSL_RETURN_IF_ERROR(agent.WarmStart(*warm_start));
   }
   proto::Checkpoint checkpoint;
   *checkpoint.mutable_learner() = agent.Save();

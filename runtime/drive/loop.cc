@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -88,6 +89,8 @@ class Loop {
       due = ended;
     }
     outcome_.lost_log_rows = landfall_close(runtime_.release());
+    // So that nobody fits a model to targets that no motor followed.
+    if (options_.dry_run) std::ofstream(options_.log, std::ios::app) << "# dry run\n";
     return outcome_;
   }
 

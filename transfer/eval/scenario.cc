@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "common/base/text.h"
 #include "common/config/experiment_file.h"
+#include "common/policy/policy_file.h"
 #include "common/rollout/actor.h"
 #include "common/rollout/load.h"
 #include "common/store/run_folder.h"
@@ -46,9 +47,10 @@ bool IsOverridden(const config::Tree& root, const std::string& key) {
 
 absl::StatusOr<Scenario> Load(const std::filesystem::path& file,
                               std::span<const std::string> overrides, std::optional<int> stage,
-                              const Subject* learned) {
+                              const Subject* learned,
+                              config::FileKind kind = config::FileKind::kExperiment) {
   ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile read,
-                        config::ReadExperimentFile(file, overrides));
+                        config::ReadExperimentFile(file, overrides, kind));
   Scenario scenario;
   ABSL_ASSIGN_OR_RETURN(scenario.task, rollout::LoadTask(read));
   const proto::Syllabus& syllabus = scenario.task->syllabus;
@@ -94,6 +96,12 @@ void CopyController(const proto::Experiment& from, proto::Experiment& to) {
 
 }  // namespace
 
+policy::Policy Subject::Policy() const {
+  // Loading has checked it.
+  std::string error;
+  return policy::DecodePolicy(scenario.version.policy(), error).value_or(policy::Policy());
+}
+
 proto::Range MakeRange(double low, double high) {
   proto::Range range;
   range.set_low(low);
@@ -103,7 +111,7 @@ proto::Range MakeRange(double low, double high) {
 
 absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
                                       std::span<const std::string> overrides) {
-  return Load(file, overrides, std::nullopt, nullptr);
+  return Load(file, overrides, std::nullopt, nullptr, config::FileKind::kRig);
 }
 
 absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {

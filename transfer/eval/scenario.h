@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/policy/policy.h"
 #include "common/task/task.h"
 #include "proto/checkpoint.pb.h"
 
@@ -37,6 +38,8 @@ struct Subject {
   std::shared_ptr<const task::Task> trained;
   Scenario scenario;
 
+  [[nodiscard]] policy::Policy Policy() const;
+
   // As far as the curriculum had come.
   [[nodiscard]] const proto::Conditions& trained_conditions() const {
     return checkpoint.versions().rbegin()->conditions();
@@ -47,7 +50,7 @@ struct Subject {
 // widened to, the changes for evaluation, and over all of those the user's overrides.
 absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options);
 
-// The same for an experiment alone, with no policy.
+// The same for an experiment or a rig alone, with no policy.
 absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
                                       std::span<const std::string> overrides);
 

@@ -43,17 +43,6 @@ void AddWarnings(const task::Task& task, std::span<const EpisodeRecord> episodes
   for (const std::string& warning : watch.Warnings()) report.add_warnings(warning);
 }
 
-void AddWilsonInterval(proto::EvalReport& report) {
-  const double count = report.episodes();
-  const double rate = report.success_rate();
-  const double centre = (rate + kZ * kZ / (2 * count)) / (1 + kZ * kZ / count);
-  const double half_width = kZ *
-                            std::sqrt(rate * (1 - rate) / count + kZ * kZ / (4 * count * count)) /
-                            (1 + kZ * kZ / count);
-  report.set_success_rate_low(std::clamp(centre - half_width, 0.0, rate));
-  report.set_success_rate_high(std::clamp(centre + half_width, rate, 1.0));
-}
-
 }  // namespace
 
 std::string CauseOfFailure(const task::Task& task, const EpisodeRecord& episode) {
@@ -68,6 +57,15 @@ std::string CauseOfFailure(const task::Task& task, const EpisodeRecord& episode)
     }
   }
   return "diverged";
+}
+
+proto::Range WilsonInterval(double rate, double count) {
+  const double centre = (rate + kZ * kZ / (2 * count)) / (1 + kZ * kZ / count);
+  const double half_width = kZ *
+                            std::sqrt(rate * (1 - rate) / count + kZ * kZ / (4 * count * count)) /
+                            (1 + kZ * kZ / count);
+  return MakeRange(std::clamp(centre - half_width, 0.0, rate),
+                   std::clamp(centre + half_width, rate, 1.0));
 }
 
 double Percentile(std::vector<double> values, double share) {
@@ -157,7 +155,9 @@ proto::EvalReport SummarizeEpisodes(const task::Task& task,
   };
   report.set_worst_episode(static_cast<int>(std::ranges::min_element(episodes, {}, rank)->index()));
   report.set_mean_length_s(steps / count * task.world.period_s());
-  AddWilsonInterval(report);
+  const proto::Range interval = WilsonInterval(report.success_rate(), count);
+  report.set_success_rate_low(interval.low());
+  report.set_success_rate_high(interval.high());
   AddMeasures(task, episodes, report);
   AddWarnings(task, episodes, report);
   return report;

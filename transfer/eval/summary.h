@@ -14,6 +14,9 @@ namespace landfall::transfer {
 // By nearest rank: the least value that `share` of them do not exceed.
 double Percentile(std::vector<double> values, double share);
 
+// 95%, of a success `rate` among `count` trials.
+proto::Range WilsonInterval(double rate, double count);
+
 double SuccessRate(std::span<const proto::EpisodeRecord> episodes);
 std::string CauseOfFailure(const task::Task& task, const proto::EpisodeRecord& episode);
 

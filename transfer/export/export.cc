@@ -113,14 +113,12 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   ABSL_ASSIGN_OR_RETURN(const auto verdict, ReadVerdict(store::RunFolder(options.run), hash));
 
   std::string error;
-  policy::Deployment deployment{
-      .policy =
-          policy::DecodePolicy(subject.scenario.version.policy(), error).value_or(policy::Policy()),
-      .safety = SafetyOf(task),
-      .weights_sha256 = hash,
-      .verdict = !verdict            ? "not run"
-                 : verdict->passed() ? "passed"
-                                     : "failed"};
+  policy::Deployment deployment{.policy = subject.Policy(),
+                                .safety = SafetyOf(task),
+                                .weights_sha256 = hash,
+                                .verdict = !verdict            ? "not run"
+                                           : verdict->passed() ? "passed"
+                                                               : "failed"};
   ABSL_RETURN_IF_ERROR(RecordGoldenSteps(subject.scenario, deployment));
   if (!policy::PassesGoldenSteps(deployment, error))
     return absl::InternalError("the policy cannot be exported: " + error);

@@ -1,6 +1,7 @@
 #include "transfer/report/chart.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -16,6 +17,8 @@ constexpr double kLeft = 46;
 constexpr double kRight = 306;
 constexpr double kTop = 8;
 constexpr double kBottom = 154;
+// Of the first line and then of the others.
+constexpr std::array kColours = {"#1f5fbf", "#c2570c", "#7b8494"};
 
 class Axis {
  public:
@@ -58,12 +61,32 @@ Html Level(double y, const char* style) {
   return Tag(StrFormat(R"(path d="M%g %.1fH%g" %s)", kLeft, y, kRight, style));
 }
 
+Html Polyline(const Points& points, const Axis& x, const Axis& y, const char* colour,
+              double width) {
+  std::string line;
+  for (const auto& [across, up] : points)
+    absl::StrAppendFormat(&line, "%.1f,%.1f ", x.At(across), y.At(up));
+  return Tag(StrFormat(R"(polyline points="%s" fill="none" stroke="%s" stroke-width="%g")", line,
+                       colour, width));
+}
+
+Html Legend(const Chart& chart) {
+  Html legend;
+  for (size_t i = 0; !chart.others.empty() && i <= chart.others.size(); ++i)
+    legend += Tag(StrFormat(R"(small style="color:%s;margin-right:1em")", kColours.at(i)),
+                  i == 0 ? chart.label : chart.others[i - 1].label);
+  return legend;
+}
+
 Html Figure(const Chart& chart) {
   Axis x(kLeft, kRight);
   Axis y(kBottom, kTop);
   for (const auto& [across, up] : chart.points) {
     x.Cover(across);
     y.Cover(up);
+  }
+  for (const Chart::Line& other : chart.others) {
+    for (const auto& [across, up] : other.points) y.Cover(up);
   }
   if (chart.band) x.Cover(chart.band->first), x.Cover(chart.band->second);
   if (chart.is_share) y.Cover(0), y.Cover(1);
@@ -83,17 +106,16 @@ Html Figure(const Chart& chart) {
   }
   svg += Label((kLeft + kRight) / 2, kBottom + 31, "middle", chart.x_label);
   if (chart.rule) svg += Level(y.At(*chart.rule), R"(stroke="#b3261e" stroke-dasharray="4 3")");
-  std::string line;
+  for (size_t i = chart.others.size(); i > 0; --i)
+    svg += Polyline(chart.others[i - 1].points, x, y, kColours.at(i), 1);
   for (const auto& [across, up] : chart.points) {
-    absl::StrAppendFormat(&line, "%.1f,%.1f ", x.At(across), y.At(up));
     if (chart.has_dots)
       svg += Tag(StrFormat(R"(circle cx="%.1f" cy="%.1f" r="2.5" fill="#1f5fbf")", x.At(across),
                            y.At(up)));
   }
-  svg += Tag(
-      StrFormat(R"(polyline points="%s" fill="none" stroke="#1f5fbf" stroke-width="1.5")", line));
+  svg += Polyline(chart.points, x, y, kColours[0], chart.others.empty() ? 1.5 : 1);
   return Tag("figure",
-             Tag("figcaption", chart.title) +
+             Tag("figcaption", chart.title) + Legend(chart) +
                  Tag(R"(svg viewBox="0 0 320 190" role="img")", Tag("title", chart.title) + svg)) +
          "\n";
 }

@@ -13,6 +13,12 @@ namespace {
 using enum Parameter::Kind;
 using Matrix3 = std::array<mjtNum, 9>;
 
+std::vector<int> ThoseWithMass(std::vector<int> bodies, Binder& binder) {
+  std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
+  binder.NoteSelection("bodies", sim::NameSet::Of(binder.model(), mjOBJ_BODY), bodies);
+  return bodies;
+}
+
 Randomizer Mass(Binder& binder, Quantity::Change change) {
   binder.world().patch.AddInertial(binder.model());
   std::vector<int> bodies = BodiesOrBase(binder);
@@ -20,7 +26,7 @@ Randomizer Mass(Binder& binder, Quantity::Change change) {
     bodies.resize(binder.model().nbody);
     std::iota(bodies.begin(), bodies.end(), 0);
   }
-  std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
+  bodies = ThoseWithMass(std::move(bodies), binder);
   for (const int body : bodies) {
     const double mass = binder.model().body_mass[body];
     if (change != Quantity::Change::kOffset || mass + binder.widest_range.low > 0) continue;
@@ -42,10 +48,20 @@ Randomizer Mass(Binder& binder, Quantity::Change change) {
   }};
 }
 
+// All three moments together, so that they remain a body's.
+Randomizer Inertia(Binder& binder) {
+  binder.world().patch.AddInertial(binder.model());
+  return {[bodies = ThoseWithMass(BodiesOrBase(binder), binder)](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t body : bodies) {
+      mjtNum* moments = &plant.model.body_inertia[3 * body];
+      mju_scl3(moments, moments, draw.Next());
+    }
+  }};
+}
+
 std::vector<int> BodiesWhoseCentresMove(Binder& binder) {
   mjModel& model = *binder.world().model;
-  std::vector<int> bodies = BodiesOrBase(binder);
-  std::erase_if(bodies, [&model](int body) { return model.body_mass[body] == 0; });
+  std::vector<int> bodies = ThoseWithMass(BodiesOrBase(binder), binder);
   for (const int body : bodies) {
     const char* name = mj_id2name(&model, mjOBJ_BODY, body);
     binder.Require(model.body_simple[body] == 0,
@@ -151,11 +167,13 @@ Randomizer Size(Binder& binder) {
 
 Randomizer ImuMisalignment(Binder& binder) {
   binder.world().misaligns_imu = true;
-  return {[](Draw& draw, sim::Plant& plant) {
-    const double angle = draw.Next();
-    mju_quatIntegrate(plant.slots.imu_mount(plant.state).data(),
-                      RandomDirection(draw.random()).data(), angle);
-  }};
+  return {.apply =
+              [](Draw& draw, sim::Plant& plant) {
+                const double angle = draw.Next();
+                mju_quatIntegrate(plant.slots.imu_mount(plant.state).data(),
+                                  RandomDirection(draw.random()).data(), angle);
+              },
+          .can_be_fitted = false};
 }
 
 }  // namespace
@@ -174,6 +192,9 @@ Catalog<Randomizer> BodyRandomizers() {
        Among("bodies", "[]", "By default, all for a scale, and otherwise the base."),
        Mass},
       catalog);
+  catalog.push_back({"inertia_scale",
+                     "Scales inertias about the centres of mass, and keeps the masses.",
+                     DrawnFrom({0.01, 100}, Among("bodies", "[]", bodies.doc)), Inertia});
   catalog.push_back(
       {"payload_kg", "Adds a point mass, which moves the centre of mass and adds inertia.",
        DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}), Payload});

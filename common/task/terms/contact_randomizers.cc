@@ -106,9 +106,11 @@ Randomizer TerrainScale(Binder& binder) {
   const ptrdiff_t field = mj_name2id(&binder.model(), mjOBJ_HFIELD, sim::kTerrainName);
   binder.Require(field >= 0, "needs `scene.ground: rough`");
   binder.world().patch.Add(&mjModel::hfield_size, 4 * binder.model().nhfield);
-  return {[field](Draw& draw, sim::Plant& plant) {
-    plant.model.hfield_size[4 * field + 2] *= std::max(1e-6, draw.Next());
-  }};
+  return {.apply =
+              [field](Draw& draw, sim::Plant& plant) {
+                plant.model.hfield_size[4 * field + 2] *= std::max(1e-6, draw.Next());
+              },
+          .can_be_fitted = false};
 }
 
 }  // namespace

@@ -25,15 +25,22 @@ Randomizer ForEachLink(Binder& binder, double longest_s, Change change) {
     spec.max_age_s += longest_s;
     binder.Require(spec.max_age_s <= 2, "makes a signal more than 2 s late, with the others");
   }
-  return {[links, change](Draw& draw, sim::Plant& plant) {
-    for (const int link : links) change(plant.slots.links(plant.state)[link], draw.Next());
-  }};
+  return {.apply =
+              [links, change](Draw& draw, sim::Plant& plant) {
+                for (const int link : links)
+                  change(plant.slots.links(plant.state)[link], draw.Next());
+              },
+          .can_be_fitted = false};
 }
 
 auto AddDelay(double Link::* delay_s) {
   return [delay_s](Binder& binder) {
-    return ForEachLink(binder, binder.widest_range.high / 1000,
-                       [delay_s](Link& link, double ms) { link.*delay_s += ms / 1000; });
+    Randomizer delay =
+        ForEachLink(binder, binder.widest_range.high / 1000,
+                    [delay_s](Link& link, double ms) { link.*delay_s += ms / 1000; });
+    // A log shows only the delay of the whole loop, which is taken for the action's.
+    delay.can_be_fitted = delay_s == &Link::latency_s && ChosenLinks(binder) == std::vector{0};
+    return delay;
   };
 }
 
@@ -71,8 +78,9 @@ Randomizer SensorRate(Binder& binder) {
 
 Randomizer FaultScale(Binder& binder) {
   binder.world().scales_sensor_faults = true;
-  return {
-      [](Draw& draw, sim::Plant& plant) { plant.slots.fault_scale(plant.state)[0] = draw.Next(); }};
+  return {.apply = [](Draw& draw,
+                      sim::Plant& plant) { plant.slots.fault_scale(plant.state)[0] = draw.Next(); },
+          .can_be_fitted = false};
 }
 
 }  // namespace

@@ -14,9 +14,17 @@ std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter
       {"distribution",
        kChoice,
        "uniform",
-       "`normal` is centred in the range, whose ends cut it off two deviations out.",
+       "`normal` is centred on `nominal`, and the range's ends cut it off two deviations out.",
        {},
-       {kDistributionNames.begin(), kDistributionNames.end()}}};
+       {kDistributionNames.begin(), kDistributionNames.end()}},
+      {.name = "nominal",
+       .doc = "The best estimate, from which a fit starts. By default, the middle of the range.",
+       .limits = limits,
+       .is_optional = true},
+      {.name = "replaces",
+       .kind = kText,
+       .doc = "If there is a randomizer of this name, this one takes its place in every stage.",
+       .is_optional = true}};
   parameters.insert(parameters.end(), more.begin(), more.end());
   return parameters;
 }

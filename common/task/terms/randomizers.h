@@ -17,8 +17,10 @@ Catalog<Randomizer> ContactRandomizers();
 Catalog<Randomizer> LinkRandomizers();
 Catalog<Randomizer> DisturbanceRandomizers();
 
-// `range` and `distribution`, with which every randomizer's parameters begin, and then `more`. The
-// limits hold for the stages' ranges too.
+inline constexpr size_t kCommonRandomizerParameters = 4;
+
+// The parameters that every randomizer begins with, and then `more`. The limits hold for the
+// stages' ranges too.
 std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more = {});
 
 // The parameter `name`, which picks elements, and `each`.

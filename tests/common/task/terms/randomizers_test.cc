@@ -12,7 +12,7 @@ namespace {
 constexpr double kG = 9.81;
 
 double ShareBelow(task::Distribution distribution, double value) {
-  task::Draw draw(Random(1), {1, 9}, distribution, /*each=*/true);
+  task::Draw draw(Random(1), {1, 9}, {distribution, /*each=*/true});
   int below = 0;
   for (int i = 0; i < 20'000; ++i) below += draw.Next() < value ? 1 : 0;
   return below / 20'000.0;

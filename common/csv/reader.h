@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace landfall::csv {
+
+inline constexpr size_t kLongestLine = size_t{1} << 20;
+inline constexpr int kMostTitleLines = 1000;
+
+// Its message names the file, and the line if there is one.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+bool SameLetters(std::string_view a, std::string_view b);
+// For a message: in single quotes, cut if long, and without control characters.
+std::string Shown(std::string_view text);
+
+// Reads a table row by row as people save it: with a BOM, any line ends, title and blank rows,
+// quotes, decimal commas, and commas, semicolons, tabs, bars or spaces between the cells. A quoted
+// cell must stay on its line. Any call may throw Error.
+class Reader {
+ public:
+  using Cells = std::span<const std::string_view>;
+
+  explicit Reader(std::string path);
+
+  // Passes over lines until one, split in some way, satisfies `is_header`. It may start with '#'.
+  bool FindHeader(const std::function<bool(Cells)>& is_header);
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+
+  // Returns false at the end. A last row that a crash has cut short is left out.
+  bool NextRow();
+  [[nodiscard]] std::string_view Text(size_t column) const { return cells_[column]; }
+  // Nothing unless the cell is a number, which may be NaN or infinite.
+  std::optional<double> TryNumber(size_t column);
+  // Fails unless it is a finite one.
+  double Number(size_t column);
+
+  // The first few lines so far that start with '#'.
+  [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
+  [[noreturn]] void Fail(const std::string& message) const;
+
+ private:
+  bool NextLine();
+  void Split(std::string_view line);
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  // What has been read of the file, and where its next line starts.
+  std::string buffer_;
+  size_t next_ = 0;
+  // Into the buffer.
+  std::string_view line_;
+  std::vector<std::string_view> cells_;
+  long line_number_ = 0;
+  bool line_has_end_ = true;
+  char separator_ = ',';
+  // '.' or ',', once a number has shown it.
+  char decimal_mark_ = 0;
+  std::vector<std::string> header_;
+  std::vector<std::string> comments_;
+};
+
+}  // namespace landfall::csv

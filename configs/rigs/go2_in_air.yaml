@@ -1,0 +1,30 @@
+# A Go2 on a stand, with its legs free. The gains and the columns are those of a public recording by
+# IIT's Dynamic Legged Systems lab; landfall-drive's logs bring their own.
+extends: ../robots/go2/go2.yaml
+
+robot:
+  held: true
+  kp: 20
+  kd: 1.5
+  speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
+
+scene: {ground: none}
+physics: {timestep_ms: 5, disable: [island, midphase]}
+control: {rate_hz: 200}
+
+sensors:  # for the driver `sim`: about what the encoders have
+  joint_pos: {noise_rad: 0.0005}
+  joint_vel: {noise_rad_s: 0.1}
+
+randomizers:  # what to fit, and within what
+  latency_ms: {range: [0, 60], nominal: 0}
+  actuator_gain_scale: {range: [0.5, 1.5]}
+  armature_scale: {range: [0.3, 4]}
+  joint_friction_nm: {range: [0, 2.5], nominal: 0, each: true}
+  joint_damping: {range: [0, 2], nominal: 0.1, each: true}
+
+rig:
+  columns: {target: "q_des_{short}", position: "q_{short}"}
+  held_out: 0.4
+  most_s: 15
+  excitation: {amplitude: {"*": 0.5, "*_hip_joint": 0.3}}

@@ -1,0 +1,128 @@
+#include "transfer/compare/refine.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/config/to_yaml.h"
+#include "common/rollout/load.h"
+#include "common/store/run_folder.h"
+#include "transfer/compare/wiring.h"
+#include "transfer/identify/estimates.h"
+
+namespace landfall::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kMark = "# Written by `landfall refine`";
+constexpr double kFittedS = 12;
+
+// As a file in `folder` names it.
+std::string PathText(const fs::path& path, const fs::path& folder) {
+  std::error_code unknown;
+  proto::Value text;
+  text.set_text(
+      fs::proximate(fs::absolute(path, unknown), fs::absolute(folder / ".", unknown), unknown)
+          .string());
+  return config::ToYaml(text);
+}
+
+// One stage, with everything as far as the run had come, so that training does not start over.
+std::string CurriculumText(const Subject& subject) {
+  const proto::Syllabus& syllabus = subject.trained->syllabus;
+  proto::Value stage;
+  stage.mutable_mapping();
+  for (int i = 0; i < syllabus.keys_size(); ++i) {
+    const proto::Range& now = subject.trained_conditions().ranges(i);
+    if (now.low() == syllabus.ranges(i).low() && now.high() == syllabus.ranges(i).high()) continue;
+    const std::vector<std::string> key = absl::StrSplit(syllabus.keys(i), '.');
+    const bool is_simple = key[0] == "randomizers" || key[0] == "rewards";
+    proto::Value& term = ChildOf(ChildOf(stage, key[0] == "randomizers" ? "ranges"
+                                                : is_simple             ? "weights"
+                                                                        : key[0]),
+                                 key[1]);
+    proto::Value& value = is_simple ? term : ChildOf(term, key[2]);
+    value = RangeValue({now.low(), now.high()});
+    if (now.low() == now.high()) value.set_number(now.low());
+  }
+  return absl::StrCat("curriculum:  # where the run ended\n  stages: [", config::ToYaml(stage),
+                      "]\n  tracks: []\n", syllabus.widenings().empty() ? "" : "  adr: null\n");
+}
+
+absl::StatusOr<std::shared_ptr<const task::Task>> WithOverlay(const Subject& subject,
+                                                              const fs::path& experiment,
+                                                              const std::string& overlay) {
+  if (overlay.empty()) return subject.trained;
+  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
+                        config::ReadWithOverlay(experiment, overlay));
+  return rollout::LoadTask(file);
+}
+
+}  // namespace
+
+absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const Workshop& workshop) {
+  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options.evidence.subject));
+  const store::RunFolder run(options.evidence.subject.run);
+  std::error_code missing;
+  const fs::path out = options.experiment.empty()
+                           ? fs::weakly_canonical(run.path() / "experiment.yaml", missing).parent_path().filename() +=
+                             "_refined.yaml"
+                           : fs::path(options.experiment);
+  ABSL_RETURN_IF_ERROR(CheckReplaceable(out, kMark));
+  ABSL_ASSIGN_OR_RETURN(const auto task,
+                        WithOverlay(subject, run.experiment_file(), options.overlay));
+  std::vector<std::string> warnings;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
+                        ReadRunLogs(options.evidence, *task, warnings));
+  ABSL_ASSIGN_OR_RETURN(const Twin twin, TwinOfRun(subject, *task));
+  const Wiring wiring = CheckWiring(subject.Policy(), twin, logs, workshop);
+  for (const proto::Discrepancy& fault : wiring.faults) {
+    // Logs of an earlier policy say as much about the robot.
+    if (fault.kind() == "other_actions") {
+      warnings.push_back(fault.message());
+      continue;
+    }
+    return absl::AbortedError("mend the wiring first, and record again: " + fault.message());
+  }
+  ABSL_ASSIGN_OR_RETURN(const Fit fit,
+                        FitUnknowns(twin, CutWindows(twin, logs, {WindowOf(twin), kFittedS}),
+                                    {.holds_doubles = true}, workshop));
+
+  proto::RefineReport report;
+  std::string moved;
+  for (const size_t i : fit.free) *report.add_parameters() = EstimateForRun(twin, fit, i);
+  for (size_t i = 0; i < twin.unknowns.size(); ++i) {
+    const Unknown& unknown = twin.unknowns[i];
+    // If one part of a randomizer moves, the others have to be written too.
+    const auto moves = [&](size_t k) {
+      const proto::Estimate one = EstimateForRun(twin, fit, k);
+      return twin.unknowns[k].source == unknown.source &&
+             one.range().SerializeAsString() != one.trained().SerializeAsString();
+    };
+    if (std::ranges::none_of(fit.free, moves)) continue;
+    proto::Estimate estimate = EstimateForRun(twin, fit, i);
+    if (!std::ranges::binary_search(fit.free, i)) *estimate.mutable_range() = estimate.trained();
+    absl::StrAppend(&moved, RandomizerLine(unknown, estimate, "uniform"), "\n");
+  }
+  if (moved.empty() && options.overlay.empty())
+    warnings.emplace_back("the logs give no reason to move any range");
+  const fs::path folder = out.parent_path().empty() ? "." : out.parent_path();
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(
+      out,
+      absl::StrCat(kMark, " from ", PrintableText(absl::StrJoin(options.evidence.logs, ", "), 200),
+                   ".\nextends: [", PathText(run.experiment_file(), folder),
+                   options.overlay.empty() ? "" : ", " + PathText(options.overlay, folder),
+                   "]\nwarm_start: ", PathText(run.path(), folder), "\n",
+                   moved.empty() ? "" : "randomizers:\n", moved, CurriculumText(subject))));
+  ABSL_RETURN_IF_ERROR(rollout::LoadTask(out).status());
+  report.set_experiment(out.string());
+  report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
+  return report;
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,159 @@
+#include "transfer/compare/run_fit.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/config/experiment_file.h"
+#include "common/config/from_tree.h"
+#include "transfer/identify/estimates.h"
+#include "transfer/logs/logs.h"
+
+namespace landfall::transfer {
+namespace {
+
+// More than this share one value, since a policy's own motion seldom tells them apart.
+constexpr size_t kMostElements = 3;
+constexpr double kWidening = 4;
+constexpr double kLongestLatencyMs = 150;
+constexpr double kFloor = 0.1;
+
+task::Range Widened(const proto::Entry& term, task::Range range) {
+  const std::string type = task::TypeOf(term);
+  const sim::Limits limits = LimitsOf(term);
+  const double width = range.high - range.low;
+  task::Range wide = range.low >= 0 && limits.min >= 0
+                         ? task::Range{range.low / kWidening, range.high * kWidening}
+                         : task::Range{range.low - 2 * width, range.high + 2 * width};
+  if (type == "latency_ms") wide = {0, std::max(wide.high, kLongestLatencyMs)};
+  // Models state these with little ground.
+  if (type == "joint_damping_scale" || type == "joint_friction_scale") wide = {0, 2.5 * wide.high};
+  // More would take away a light body's mass.
+  if (type == "mass_offset_kg") wide.low = range.low;
+  return {std::max(wide.low, limits.min), std::min(wide.high, limits.max)};
+}
+
+template <typename Field>
+double MedianOf(const sim::Robot& robot, Field field) {
+  std::vector<double> values;
+  for (const policy::JointSpec& joint : robot.joints) values.push_back(joint.*field);
+  std::ranges::sort(values);
+  return values.empty() ? 0 : values[values.size() / 2];
+}
+
+void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
+  const sim::Robot& robot = task.world.robot;
+  const auto add = [&](const std::string& type, std::string_view like, double neutral,
+                       task::Range prior) {
+    const auto is_like = [&](const Unknown& one) {
+      return task::TypeOf(one.term).starts_with(like) || one.term.name() == type;
+    };
+    if (std::ranges::any_of(unknowns, is_like) || !(prior.high > prior.low) ||
+        std::isinf(prior.high) ||
+        std::ranges::count(task.experiment().randomizers(), type, &proto::Entry::name) > 0)
+      return false;
+    Unknown& unknown = unknowns.emplace_back(proto::Entry(), type, prior, neutral, neutral,
+                                             task::Range{neutral, neutral});
+    unknown.term.set_name(type);
+    ParameterOf(unknown.term, "type").set_text(type);
+    return true;
+  };
+  add("latency_ms", "latency_ms", 0, {0, kLongestLatencyMs});
+  if (MedianOf(robot, &policy::JointSpec::kp) > 0)
+    add("actuator_gain_scale", "actuator_gain_", 1, {0.25, 4});
+  add("mass_scale", "mass_", 1, {0.25, 4});
+  add("joint_friction_offset_nm", "joint_friction", 0,
+      {0, 0.2 * MedianOf(robot, &policy::JointSpec::torque_limit)});
+  add("joint_damping_offset", "joint_damping", 0, {0, 2 * MedianOf(robot, &policy::JointSpec::kd)});
+  if (robot.chain.links.empty() ||
+      !add("payload_kg", "payload_", 0, {0, 1.5 * task.experiment().robot().rated_payload_kg()}))
+    return;
+  const mjModel& model = *task.world.model;
+  const int body = model.jnt_bodyid[robot.joint_ids[robot.chain.links.back().joint]];
+  if (model.body_simple[body] != 0 || model.body_mass[body] == 0) return unknowns.pop_back();
+  proto::Entry& payload = unknowns.back().term;
+  ParameterOf(payload, "bodies").set_text(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
+  // At the tool, in the frame of the last link.
+  const sim::DataPtr data(mj_makeData(&model));
+  for (const policy::ToolSpec::Link& link : robot.chain.links)
+    data->qpos[robot.position_indices[link.joint]] = link.reference;
+  mj_kinematics(&model, data.get());
+  sim::Vector3 offset{};
+  for (size_t i = 0; i < offset.size(); ++i)
+    offset[i] = robot.chain.pose.position[i] - data->xpos[3 * size_t(body) + i];
+  sim::Vector3 place{};
+  mju_mulMatTVec3(place.data(), &data->xmat[ptrdiff_t{9} * body], offset.data());
+  for (size_t i = 0; i < place.size(); ++i)
+    ParameterOf(payload, std::array{"x_m", "y_m", "z_m"}[i])
+        .set_number(std::round(1000 * place[i]) / 1000);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
+                                                   const task::Task& task,
+                                                   std::vector<std::string>& warnings) {
+  config::ExperimentFile rig;
+  if (!options.rig.empty()) {
+    ABSL_ASSIGN_OR_RETURN(rig, config::ReadExperimentFile(options.rig, {}, config::FileKind::kRig));
+  }
+  const absl::StatusOr<LogLayout> layout = LogLayout::Of(rig.experiment.rig().columns(), task);
+  if (!layout.ok()) return config::Locate(layout.status(), rig.tree);
+  return ReadLogs(options.logs, *layout, task, warnings);
+}
+
+absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task) {
+  const auto& own = subject.trained->experiment().randomizers();
+  std::vector<Unknown> unknowns = UnknownsOf(task, kMostElements);
+  for (Unknown& unknown : unknowns) {
+    const auto found = std::ranges::find(own, unknown.source, &proto::Entry::name);
+    const auto& now =
+        *std::ranges::find(task.experiment().randomizers(), unknown.source, &proto::Entry::name);
+    if (found == own.end() || found->SerializeAsString() != now.SerializeAsString()) {
+      unknown.prior = {unknown.start, unknown.start};
+      unknown.nominal = unknown.start;
+      continue;
+    }
+    const proto::Range& trained =
+        subject.trained_conditions().ranges(static_cast<int>(found - own.begin()));
+    unknown.trained = {trained.low(), trained.high()};
+    unknown.start = (trained.low() + trained.high()) / 2;
+    unknown.nominal = unknown.start;
+    // A value that was fixed is a fact from a data sheet, unless it is a scale left at 1.
+    const bool is_fact =
+        unknown.width() == 0 && unknown.start != 1 && task::TypeOf(unknown.term) != "latency_ms";
+    if (!is_fact) unknown.prior = Widened(unknown.term, unknown.prior);
+  }
+  AddCommonGaps(task, unknowns);
+  return MakeTwin(task, std::move(unknowns));
+}
+
+double WindowOf(const Twin& twin) { return twin.robot().floats() ? 0.24 : 0.4; }
+
+proto::Estimate EstimateForRun(const Twin& twin, const Fit& fit, size_t unknown) {
+  const Unknown& about = twin.unknowns[unknown];
+  const task::Range trained = about.trained.value_or(about.prior);
+  const double width = trained.high - trained.low;
+  // Not much less variety than before, since the robot has changes that one log does not show.
+  proto::Estimate estimate = EstimateOf(twin, fit, unknown, kFloor, width / 4);
+  *estimate.mutable_trained() = MakeRange(trained.low, trained.high);
+  const proto::Range& interval = estimate.interval();
+  // For what the model misses throughout, which no interval shows.
+  const double margin = kFloor * width + 0.02 * about.width();
+  estimate.set_outside_training(interval.low() > trained.high + margin ||
+                                interval.high() < trained.low - margin);
+  estimate.set_determined(estimate.determined() && (estimate.outside_training() ||
+                                                    interval.high() - interval.low() < width));
+  proto::Range& range = *estimate.mutable_range();
+  if (!estimate.determined() && !estimate.outside_training()) range = estimate.trained();
+  // The next floor is another one, and an interval that is wide has only shown the direction.
+  const bool is_of_contacts = twin.task->randomizers[unknown].term.selections.contains("geoms");
+  if (!estimate.determined() && estimate.outside_training())
+    range = MakeRange(Rounded(estimate.value()), Rounded(estimate.value()));
+  if (is_of_contacts || !estimate.determined())
+    range = MakeRange(std::min(range.low(), trained.low), std::max(range.high(), trained.high));
+  return estimate;
+}
+
+}  // namespace landfall::transfer

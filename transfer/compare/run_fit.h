@@ -1,0 +1,36 @@
+// Fitting a trained run's own randomizers to logs of its policy.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "proto/identify.pb.h"
+#include "transfer/eval/scenario.h"
+#include "transfer/identify/fit.h"
+
+namespace landfall::transfer {
+
+struct LogOptions {
+  SubjectOptions subject;
+  std::vector<std::string> logs;
+  // A rig whose `rig.columns` describe logs that the runtime did not write.
+  std::string rig;
+};
+
+absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
+                                                   const task::Task& task,
+                                                   std::vector<std::string>& warnings);
+
+// Each unknown has a prior far wider than the range that it was trained with. The commonest gaps
+// are among them even if the run left them out. `task` is the run's own, or that with an overlay,
+// whose randomizers are held at their nominal values.
+absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task);
+
+// Short enough for a walker's replay to stay near its log.
+double WindowOf(const Twin& twin);
+
+// `determined` says that the logs give a reason to move the range, and `range` where to.
+proto::Estimate EstimateForRun(const Twin& twin, const Fit& fit, size_t unknown);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,126 @@
+#include "transfer/compare/wiring.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "transfer/compare/implausibility.h"
+#include "transfer/compare/recompute.h"
+#include "transfer/compare/repairs.h"
+#include "transfer/compare/run_fit.h"
+
+namespace landfall::transfer {
+namespace {
+
+// Of each recording, and of all together.
+constexpr double kExcerptS = 5;
+constexpr double kMostExcerptsS = 8;
+constexpr int kMostFaults = 3;
+// By how much a repair has to lower the Implausibility.
+constexpr double kLeastGain = 2.5;
+
+std::vector<Recording> Excerpts(std::span<const Recording> recordings) {
+  std::vector<Recording> excerpts;
+  double total_s = 0;
+  for (const Recording& whole : recordings) {
+    const double start_s =
+        whole.driven.empty() ? whole.Measured().times.front() : whole.driven.front().from_s;
+    excerpts.push_back(whole.Excerpt({start_s, start_s + kExcerptS}));
+    total_s += std::min(kExcerptS, whole.Measured().times.back() - start_s);
+    if (total_s > kMostExcerptsS) break;
+  }
+  return excerpts;
+}
+
+std::vector<Recording> Repaired(std::vector<Recording> recordings, const Repair& repair) {
+  for (Recording& recording : recordings) repair.apply(recording);
+  return recordings;
+}
+
+proto::Discrepancy Fault(const std::string& kind, const std::string& message) {
+  proto::Discrepancy finding;
+  finding.set_kind(kind);
+  finding.set_is_wiring_fault(true);
+  finding.set_message(message);
+  return finding;
+}
+
+// The best repair, applied again and again while one helps.
+std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs, const Twin& twin,
+                                           std::vector<Recording> excerpts,
+                                           const Workshop& workshop) {
+  Replayers replayers(twin, workshop.threads);
+  std::vector<const Repair*> found;
+  while (found.size() < kMostFaults) {
+    workshop.show(0, "trying wiring faults");
+    const std::vector<double> values = WithBestLatency(
+        twin, CutWindows(twin, excerpts, {WindowOf(twin), kReplayedS}), twin.Starts(), replayers);
+    std::vector<double> scores(repairs.size() + 1);
+    replayers.ForEach(scores.size(), [&](size_t i, Replayer& replayer) {
+      scores[i] = Implausibility(
+          twin, i < repairs.size() ? Repaired(excerpts, repairs[i]) : excerpts, values, replayer);
+    });
+    const size_t best = std::ranges::min_element(scores) - scores.begin();
+    if (!(scores[best] < scores.back() - kLeastGain)) break;
+    found.push_back(&repairs[best]);
+    excerpts = Repaired(std::move(excerpts), repairs[best]);
+  }
+  return found;
+}
+
+void CheckRate(const policy::Policy& policy, std::span<const Recording> recordings,
+               Wiring& wiring) {
+  for (const Recording& recording : recordings) {
+    const double period_s = recording.Get(kWanted).MedianStep();
+    if (period_s == 0 || recording.weights_sha256 == "none" ||
+        std::abs(period_s / policy.controller.period_s - 1) < 0.05)
+      continue;
+    wiring.faults.push_back(
+        Fault("wrong_rate",
+              absl::StrFormat("the loop ran at %.3g Hz, and the policy was trained for %.3g",
+                              1 / period_s, 1 / policy.controller.period_s)));
+    return;
+  }
+}
+
+}  // namespace
+
+Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
+                   std::span<const Recording> recordings, const Workshop& workshop) {
+  const std::vector<Repair> repairs = RepairsFor(twin.task->world);
+  std::vector<Recording> excerpts = Excerpts(recordings);
+  Wiring wiring;
+  CheckRate(policy, recordings, wiring);
+
+  const Agreement agreement = Recompute(policy, recordings);
+  const Repair* exact = nullptr;
+  for (size_t i = 0; exact == nullptr && i < repairs.size() && !Recompute(policy, excerpts).holds();
+       ++i) {
+    if (Recompute(policy, Repaired(excerpts, repairs[i])).holds()) exact = &repairs[i];
+  }
+  if (exact != nullptr)
+    wiring.faults.push_back(Fault(
+        exact->kind, absl::StrCat(exact->fault, ", ", exact->where,
+                                  "; with that undone, the policy gives the logged actions")));
+  const std::vector<const Repair*> physical =
+      FaultsOfPhysics(repairs, twin, std::move(excerpts), workshop);
+  for (const Repair* repair : physical) {
+    if (exact == nullptr || repair->fault != exact->fault)
+      wiring.faults.push_back(Fault(
+          repair->kind, absl::StrCat(repair->fault, ", ", repair->where,
+                                     "; with that undone, the log is far closer to physics")));
+  }
+  wiring.spoils_logs = !physical.empty();
+  if (!agreement.holds() && exact == nullptr)
+    wiring.faults.push_back(Fault(
+        "other_actions",
+        absl::StrFormat(
+            "the logged actions are up to %.3g from what these weights give for the logged inputs; "
+            "check --checkpoint, the default pose, the action scale and that each row is one step",
+            agreement.largest_error)));
+  return wiring;
+}
+
+}  // namespace landfall::transfer

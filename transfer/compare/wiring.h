@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/policy/policy.h"
+#include "proto/identify.pb.h"
+#include "transfer/identify/replay.h"
+
+namespace landfall::transfer {
+
+struct Wiring {
+  std::vector<proto::Discrepancy> faults;
+  // Whether the logs themselves are impossible as they stand, so that nothing can be fitted to
+  // them.
+  bool spoils_logs = false;
+};
+
+// Tries every common fault in two ways. One between the log and the policy shows in that its repair
+// makes the recomputed actions agree. One between the robot and the log shows in that its repair
+// makes the log far more like physics.
+Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
+                   std::span<const Recording> recordings, const Workshop& workshop);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,249 @@
+#include "transfer/identify/excite.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/rollout/load.h"
+#include "transfer/identify/clearance.h"
+#include "transfer/identify/estimates.h"
+#include "transfer/identify/replay.h"
+#include "transfer/identify/signals.h"
+
+namespace landfall::transfer {
+namespace {
+
+using policy::JointSpec;
+using Mode = JointSpec::Mode;
+
+constexpr std::string_view kMark = "# Written by `landfall excite`";
+constexpr int kMostAttempts = 20;
+constexpr double kShrink = 0.8;
+// The runtime's soft start, from the default pose to the first row.
+constexpr double kApproachS = 2;
+// Of a joint's range: what targets and positions keep from each end.
+constexpr double kTargetMargin = 0.08;
+constexpr double kPositionMargin = 0.02;
+
+struct Plan {
+  double centre;
+  SignalBounds bounds;
+};
+
+Plan PlanOf(const JointSpec& joint, double amplitude, const proto::Excitation& wanted,
+            double period_s) {
+  const double share = wanted.limit_share();
+  const double high_hz = std::min(wanted.high_hz(), 0.2 / period_s);
+  Plan plan{joint.neutral_target(),
+            {amplitude, 1e9, 1e12, std::min(wanted.low_hz(), high_hz), high_hz}};
+  SignalBounds& bounds = plan.bounds;
+  if (joint.mode != Mode::kPosition) {
+    bounds.amplitude = std::min(amplitude, share * joint.target_range().second);
+    return plan;
+  }
+  if (const double range = joint.upper_limit - joint.lower_limit;
+      std::isfinite(range) && amplitude > 0) {
+    bounds.amplitude = std::min(amplitude, (0.49 - kTargetMargin) * range);
+    const double room = bounds.amplitude + kTargetMargin * range;
+    plan.centre = std::clamp(plan.centre, joint.lower_limit + room, joint.upper_limit - room);
+  }
+  // The whole amplitude lasts up to the middle of the band.
+  bounds.speed = std::min(share * joint.speed_limit, bounds.amplitude * 2 * std::numbers::pi *
+                                                         std::sqrt(bounds.low_hz * high_hz));
+  bounds.acceleration = share * joint.acceleration_limit;
+  return plan;
+}
+
+// What one simulation showed of a joint.
+struct Strain {
+  double speed = 0;
+  double torque = 0;
+  // Why it has to move less, if it has to.
+  std::string problem;
+};
+
+class Exciter {
+ public:
+  Exciter(const task::Task& task, const Twin& twin, double share, std::vector<Plan> plans)
+      : task_(task), twin_(twin), share_(share), plans_(std::move(plans)), clearance_(task.world) {
+    for (const Channel::Kind kind : {Channel::Kind::kJointPosition, Channel::Kind::kJointVelocity,
+                                     Channel::Kind::kJointTorque}) {
+      for (int i = 0; i < twin.robot().joint_count(); ++i) channels_.push_back({kind, i});
+    }
+    for (const JointSpec& joint : twin.robot().joints) report_.add_joints()->set_name(joint.name);
+  }
+
+  absl::Status Add(std::string_view kind, double length_s) {
+    std::vector<std::vector<double>> signals;
+    for (const Plan& plan : plans_)
+      signals.push_back(
+          TestSignal(kind, plan.bounds, std::lround(length_s / task_.world.period_s()),
+                     task_.world.period_s(), Random(Random::Label(kind)).Fork(signals.size())));
+    for (int attempt = 1;; ++attempt) {
+      const std::vector<Strain> strains = Simulate(signals);
+      const auto worst =
+          std::ranges::find_if(strains, [](const Strain& one) { return !one.problem.empty(); });
+      if (worst == strains.end()) {
+        Accept(signals, strains);
+        return absl::OkStatus();
+      }
+      if (attempt == kMostAttempts)
+        return absl::FailedPreconditionError(absl::StrCat(
+            "even with little motion, ", Quoted(twin_.robot().joints[worst - strains.begin()].name),
+            " ", worst->problem,
+            "; choose another robot.default_pose, or raise rig.excitation.limit_share"));
+      // If shrinking a joint does not help, it is the others that throw it about.
+      for (size_t i = 0; i < signals.size(); ++i) {
+        if (strains[i].problem.empty() && attempt < kMostAttempts / 4) continue;
+        for (double& value : signals[i]) value *= kShrink;
+      }
+    }
+  }
+
+  absl::StatusOr<proto::ExciteReport> Write(const std::string& file) {
+    std::string text = absl::StrCat(kMark, ". It was checked in simulation only.\ntime_s");
+    for (const JointSpec& joint : twin_.robot().joints) {
+      const bool is_plain = joint.name.find_first_of(",\"") == std::string::npos;
+      absl::StrAppend(
+          &text, ",",
+          is_plain ? joint.name : "\"" + absl::StrReplaceAll(joint.name, {{"\"", "\"\""}}) + "\"");
+    }
+    absl::StrAppend(&text, "\n", rows_);
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(file, text));
+    report_.set_file(file);
+    return report_;
+  }
+
+ private:
+  [[nodiscard]] Recording AsRecording(const std::vector<std::vector<double>>& signals) const {
+    const std::vector<JointSpec> outputs = twin_.robot().Outputs();
+    Recording recording;
+    Series& targets = recording.signals[kTarget] = {outputs.size()};
+    const double period_s = task_.world.period_s();
+    for (ptrdiff_t row = -std::lround(kApproachS / period_s); row < std::ssize(signals[0]); ++row) {
+      targets.times.push_back(kApproachS + static_cast<double>(row) * period_s);
+      const double arrived = std::pow(
+          std::sin(std::min(1.0, targets.times.back() / kApproachS) * std::numbers::pi / 2), 2);
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        double target = outputs[i].neutral_target();
+        if (i < plans_.size())
+          target = std::lerp(target, plans_[i].centre, arrived) + (row < 0 ? 0 : signals[i][row]);
+        targets.values.push_back(static_cast<float>(target));
+      }
+    }
+    Series& rest = recording.signals[kPosition] = {plans_.size()};
+    for (int step = 0; step * twin_.timestep_s() < targets.times.back() + kApproachS; ++step) {
+      rest.times.push_back(step * twin_.timestep_s());
+      for (const JointSpec& joint : twin_.robot().joints)
+        rest.values.push_back(joint.default_position);
+    }
+    return recording;
+  }
+
+  std::vector<Strain> Simulate(const std::vector<std::vector<double>>& signals) {
+    const Recording recording = AsRecording(signals);
+    const Window window =
+        MakeWindow(twin_, recording, channels_, {0, recording.Get(kPosition).times.back()});
+    const size_t joints = plans_.size();
+    std::vector<double> motion(window.measured.size());
+    if (!Replayer(twin_).Replay(window, channels_, twin_.Nominals(), {}, motion))
+      return std::vector(joints, Strain{.problem = "diverges in simulation"});
+    std::vector<Strain> strains(joints);
+    for (size_t sample = 1; sample < window.samples(); ++sample) {
+      const std::span<const double> now =
+          std::span(motion).subspan(3 * joints * sample, 3 * joints);
+      for (size_t i = 0; i < joints; ++i)
+        Note(i, now[i], now[joints + i], now[2 * joints + i], strains[i]);
+      const std::optional<Clearance::Collision> collision = clearance_.Check(now.first(joints));
+      if (!collision) continue;
+      for (const int joint : collision->joints)
+        strains[joint].problem = "brings together " + collision->shapes;
+    }
+    return strains;
+  }
+
+  void Note(size_t index, double position, double velocity, double torque, Strain& strain) const {
+    const JointSpec& joint = twin_.robot().joints[index];
+    strain.speed = std::max(strain.speed, std::abs(velocity));
+    strain.torque = std::max(strain.torque, std::abs(torque));
+    const double range = joint.upper_limit - joint.lower_limit;
+    const double margin = std::isfinite(range) ? kPositionMargin * range : 0;
+    // It may rest closer to an end than the margin.
+    if (position <
+            std::min<double>(joint.lower_limit + margin, joint.default_position - margin / 2) ||
+        position >
+            std::max<double>(joint.upper_limit - margin, joint.default_position + margin / 2))
+      strain.problem = "comes to the end of its range";
+    if (strain.speed > share_ * joint.speed_limit) strain.problem = "is too fast";
+    if (strain.torque > share_ * joint.torque_limit) strain.problem = "needs too much torque";
+  }
+
+  void Accept(const std::vector<std::vector<double>>& signals, const std::vector<Strain>& strains) {
+    for (size_t row = 0; row < signals[0].size(); ++row) {
+      report_.set_length_s(row_count_++ * task_.world.period_s());
+      absl::StrAppendFormat(&rows_, "%.6f", report_.length_s());
+      for (int i = 0; i < report_.joints_size(); ++i) {
+        absl::StrAppendFormat(&rows_, ",%.7g", plans_[i].centre + signals[i][row]);
+        proto::ExciteReport::Joint& joint = *report_.mutable_joints(i);
+        joint.set_amplitude(std::max(joint.amplitude(), std::abs(signals[i][row])));
+        joint.set_speed(std::max(joint.speed(), strains[i].speed));
+        joint.set_torque(std::max(joint.torque(), strains[i].torque));
+      }
+      rows_ += "\n";
+    }
+  }
+
+  const task::Task& task_;
+  const Twin& twin_;
+  double share_;
+  std::vector<Plan> plans_;
+  Clearance clearance_;
+  std::vector<Channel> channels_;
+  proto::ExciteReport report_;
+  std::string rows_;
+  int row_count_ = 0;
+};
+
+absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options,
+                                              const proto::Excitation& wanted,
+                                              const task::Task& task) {
+  const sim::Robot& robot = task.world.robot;
+  if (robot.floats() || robot.joints.empty())
+    return config::KeyPath{"robot"}.Error(
+        "needs driven joints and a fixed base; put it on a stand, and set robot.held");
+  ABSL_ASSIGN_OR_RETURN(
+      const std::vector<double> amplitudes,
+      robot.JointNames().Assign(wanted.amplitude(), {"rig", "excitation", "amplitude"}, {0, 1e6},
+                                std::vector<double>(robot.joints.size())));
+  std::vector<Plan> plans;
+  for (const JointSpec& joint : robot.joints)
+    plans.push_back(PlanOf(joint, amplitudes[plans.size()], wanted, task.world.period_s()));
+  ABSL_ASSIGN_OR_RETURN(const Twin twin, MakeTwin(task, UnknownsOf(task, 0)));
+  Exciter exciter(task, twin, wanted.limit_share(), std::move(plans));
+  for (const std::string_view kind : kSignalKinds) {
+    if (options.kind != "all" && options.kind != kind) continue;
+    ABSL_RETURN_IF_ERROR(exciter.Add(kind, wanted.length_s()));
+  }
+  return exciter.Write(options.file);
+}
+
+}  // namespace
+
+absl::StatusOr<proto::ExciteReport> Excite(const ExciteOptions& options) {
+  ABSL_RETURN_IF_ERROR(CheckReplaceable(options.file, kMark));
+  ABSL_ASSIGN_OR_RETURN(
+      const config::ExperimentFile file,
+      config::ReadExperimentFile(options.rig, options.overrides, config::FileKind::kRig));
+  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
+  auto report = ExciteRig(options, file.experiment.rig().excitation(), *task);
+  if (!report.ok()) return config::Locate(report.status(), file.tree);
+  return report;
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,240 @@
+#include "transfer/identify/fit.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "transfer/identify/solve.h"
+
+namespace landfall::transfer {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Point = Linearization::Point;
+
+// Each start gets a few steps on a few windows, and the best goes on with all of them.
+constexpr size_t kScreeningWindows = 8;
+constexpr int kScreeningSteps = 6;
+constexpr std::array kStepsBetweenWeighings = {4, 6, 10};
+// The curvature that the prior has in the middle of a range, per width squared.
+constexpr double kPriorInformation = 16 / (kLogitDeviation * kLogitDeviation);
+
+// What one window says of the unknowns once its start is left free.
+struct Testimony {
+  MatrixXd information;
+  VectorXd gradient;
+};
+
+std::vector<Testimony> TestimoniesAt(const Point& point, Linearization& model) {
+  model.Differentiate(point);
+  const auto corrections = static_cast<Index>(model.correction_size());
+  std::vector<Testimony> all;
+  for (size_t window = 0; window < model.windows(); ++window) {
+    const MatrixXd slopes = model.Derivatives(window);
+    const Index unknowns = slopes.cols() - corrections;
+    MatrixXd both = slopes.transpose() * slopes;
+    VectorXd gradient = slopes.transpose() * model.Errors(window);
+    both.diagonal().tail(corrections).array() += 1;
+    gradient.tail(corrections) += Eigen::Map<const VectorXd>(
+        &point.corrections[window * model.correction_size()], corrections);
+    const MatrixXd own = both.bottomRightCorner(corrections, corrections);
+    const MatrixXd shared = both.bottomLeftCorner(corrections, unknowns);
+    const MatrixXd absorbed = own.llt().solve(shared).transpose();
+    all.push_back({both.topLeftCorner(unknowns, unknowns) - absorbed * shared,
+                   gradient.head(unknowns) - absorbed * gradient.tail(corrections)});
+  }
+  return all;
+}
+
+MatrixXd TotalInformation(const std::vector<Testimony>& testimonies) {
+  const Index size = testimonies.front().gradient.size();
+  MatrixXd total = kPriorInformation * MatrixXd::Identity(size, size);
+  for (const Testimony& one : testimonies) total += one.information;
+  return total;
+}
+
+MatrixXd Inverse(const MatrixXd& matrix) {
+  return matrix.llt().solve(MatrixXd::Identity(matrix.rows(), matrix.cols()));
+}
+
+// In widths. The jackknife adds up how far the fit would move without each window. Half of the
+// plain least-squares covariance keeps a few lucky windows from looking certain.
+MatrixXd Covariance(const std::vector<Testimony>& testimonies) {
+  const MatrixXd total = TotalInformation(testimonies);
+  const MatrixXd plain = Inverse(total);
+  MatrixXd covariance = 0.5 * (plain + kPriorInformation * plain * plain);
+  for (const Testimony& one : testimonies) {
+    const VectorXd shift = MatrixXd(total - one.information).llt().solve(one.gradient);
+    covariance += shift * shift.transpose();
+  }
+  return covariance;
+}
+
+// Keeps each unknown whose effect the earlier ones cannot imitate.
+std::vector<size_t> WithoutDoubles(const std::vector<size_t>& free, const MatrixXd& information) {
+  constexpr double kLeastOwnShare = 0.02;
+  std::vector<size_t> kept;
+  MatrixXd rest = information;
+  for (Index i = 0; i < rest.rows(); ++i) {
+    if (rest(i, i) < kLeastOwnShare * information(i, i)) continue;
+    kept.push_back(free[i]);
+    const VectorXd column = rest.col(i);
+    rest -= column * column.transpose() / column[i];
+  }
+  return kept;
+}
+
+Point PointAt(std::vector<double> values, const Linearization& model) {
+  return {std::move(values), std::vector<double>(model.windows() * model.correction_size())};
+}
+
+std::vector<double> BestStart(const Twin& twin, const Evidence& all,
+                              const std::vector<size_t>& free, const std::vector<double>& first,
+                              int starts, const std::function<void()>& tick, Replayers& replayers) {
+  Evidence few{all.channels};
+  const size_t count = std::min(kScreeningWindows, all.windows.size());
+  for (size_t i = 0; i < count; ++i)
+    few.windows.push_back(all.windows[(2 * i + 1) * all.windows.size() / (2 * count)]);
+  Linearization model(twin, few, free, replayers);
+  std::pair best(std::numeric_limits<double>::infinity(), first);
+  for (int start = 0; start < starts; ++start) {
+    Point point = PointAt(first, model);
+    Random random(start);
+    for (size_t i = 0; start > 0 && i < free.size(); ++i) {
+      const task::Range prior = twin.unknowns[free[i]].prior;
+      point.values[free[i]] = std::lerp(prior.low, prior.high, random.Uniform(0.1, 0.9));
+    }
+    model.Evaluate(point);
+    model.Reweigh();
+    Solve(twin, free, kScreeningSteps, tick, model, point);
+    // Another start has to be clearly better, since it ends anywhere in what the log leaves open.
+    const double misfit =
+        model.Misfit() - (start == 0 ? 0.1 * static_cast<double>(all.channels.size()) : 0);
+    if (misfit < best.first) best = {misfit, point.values};
+  }
+  return best.second;
+}
+
+void Describe(const Twin& twin, const Evidence& evidence, const Point& point, Linearization& model,
+              Replayers& replayers, Fit& fit) {
+  const MatrixXd covariance = Covariance(TestimoniesAt(point, model));
+  fit.values = point.values;
+  fit.covariance.resize(fit.values.size() * fit.values.size());
+  for (Index row = 0; row < covariance.rows(); ++row) {
+    for (Index column = 0; column < covariance.cols(); ++column) {
+      const size_t a = fit.free[row];
+      const size_t b = fit.free[column];
+      fit.covariance[a * fit.values.size() + b] =
+          covariance(row, column) * twin.unknowns[a].width() * twin.unknowns[b].width();
+    }
+  }
+  fit.predicted.resize(fit.windows);
+  replayers.ForEach(fit.windows, [&](size_t i, Replayer& replayer) {
+    const size_t size = model.correction_size();
+    fit.predicted[i].assign(evidence.windows[i].measured.size(),
+                            std::numeric_limits<double>::infinity());
+    replayer.Replay(evidence.windows[i], evidence.channels, fit.values,
+                    std::span(point.corrections).subspan(i * size, size), fit.predicted[i]);
+  });
+}
+
+}  // namespace
+
+double Fit::IntervalFactor() const {
+  const auto freedom = static_cast<double>(windows - 1);
+  return 1.96 + 2.37 / freedom + 3.9 / (freedom * freedom);
+}
+
+double Fit::DeviationOf(std::span<const double> slopes) const {
+  double variance = 0;
+  for (const size_t a : free) {
+    for (const size_t b : free)
+      variance += slopes[a] * covariance[a * values.size() + b] * slopes[b];
+  }
+  return std::sqrt(std::max(0.0, variance));
+}
+
+double Fit::Deviation(size_t unknown) const {
+  return std::sqrt(covariance[unknown * (values.size() + 1)]);
+}
+
+std::vector<double> WithBestLatency(const Twin& twin, const Evidence& evidence,
+                                    std::vector<double> values, Replayers& replayers) {
+  constexpr int kPoints = 20;
+  Linearization model(twin, evidence, {}, replayers);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Unknown& unknown = twin.unknowns[i];
+    if (task::TypeOf(unknown.term) != "latency_ms" || unknown.width() == 0) continue;
+    std::pair best(std::numeric_limits<double>::infinity(), values[i]);
+    for (int k = 0; k < kPoints; ++k) {
+      values[i] = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();
+      model.Evaluate(PointAt(values, model));
+      best = std::min(best, {model.Misfit(), values[i]});
+    }
+    values[i] = best.second;
+    // Any further one would only share the same delay.
+    break;
+  }
+  return values;
+}
+
+absl::StatusOr<Fit> FitUnknowns(const Twin& twin, const Evidence& evidence,
+                                const FitOptions& options, const Workshop& workshop) {
+  Fit fit{.windows = evidence.windows.size()};
+  if (fit.windows < kLeastWindows)
+    return absl::InvalidArgumentError(absl::StrCat("the logs give ", fit.windows,
+                                                   " windows with the motors on, and a fit needs ",
+                                                   kLeastWindows));
+  std::vector<double> values = options.first.empty() ? twin.Starts() : options.first;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Unknown& unknown = twin.unknowns[i];
+    if (unknown.width() == 0) continue;
+    fit.free.push_back(i);
+    // At an end of its range a logit has no slope.
+    values[i] = std::clamp(values[i], unknown.prior.low + 0.03 * unknown.width(),
+                           unknown.prior.high - 0.03 * unknown.width());
+  }
+  if (fit.free.empty())
+    return config::KeyPath{"randomizers"}.Error(
+        "needs one with a range to fit, such as joint_friction_nm");
+  int steps = 0;
+  int planned = options.starts > 1 ? options.starts * kScreeningSteps : 0;
+  for (const int more : kStepsBetweenWeighings) planned += more;
+  const std::function<void()> tick = [&] {
+    workshop.show(
+        static_cast<double>(++steps) / planned,
+        absl::StrCat("fitting ", fit.free.size(), " parameters to ", fit.windows, " windows"));
+  };
+
+  Replayers replayers(twin, workshop.threads);
+  values = WithBestLatency(twin, evidence, std::move(values), replayers);
+  if (options.holds_doubles) {
+    Linearization model(twin, evidence, fit.free, replayers);
+    const Point point = PointAt(values, model);
+    model.Evaluate(point);
+    model.Reweigh();
+    const std::vector<size_t> kept =
+        WithoutDoubles(fit.free, TotalInformation(TestimoniesAt(point, model)));
+    for (const size_t i : std::exchange(fit.free, kept)) {
+      if (!std::ranges::binary_search(kept, i)) values[i] = twin.unknowns[i].start;
+    }
+  }
+  if (options.starts > 1)
+    values = BestStart(twin, evidence, fit.free, values, options.starts, tick, replayers);
+  Linearization model(twin, evidence, fit.free, replayers);
+  Point point = PointAt(std::move(values), model);
+  model.Evaluate(point);
+  for (const int iterations : kStepsBetweenWeighings) {
+    model.Reweigh();
+    Solve(twin, fit.free, iterations, tick, model, point);
+  }
+  model.Reweigh();
+  Describe(twin, evidence, point, model, replayers, fit);
+  return fit;
+}
+
+}  // namespace landfall::transfer

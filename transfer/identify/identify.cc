@@ -1,0 +1,267 @@
+#include "transfer/identify/identify.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/config/to_yaml.h"
+#include "common/rollout/load.h"
+#include "transfer/identify/estimates.h"
+#include "transfer/identify/network_fit.h"
+#include "transfer/logs/logs.h"
+#include "transfer/report/fit_page.h"
+
+namespace landfall::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+using Predictions = std::vector<std::vector<double>>;
+
+constexpr std::string_view kOverlayMark = "# Written by `landfall identify`";
+constexpr double kLongestReplayS = 30;
+constexpr double kMostValidationS = 120;
+
+// A servo keeps a replay near its log for ever. Without one, errors grow until the next restart.
+Cutting ForValidation(const Twin& twin, const proto::Rig& rig, double from_share, double to_share) {
+  const bool is_held =
+      !twin.robot().floats() && std::ranges::all_of(twin.robot().joints, &policy::JointSpec::kp);
+  return {is_held ? kLongestReplayS : rig.window_s(), kMostValidationS, from_share, to_share,
+          is_held};
+}
+
+// Positions come first among the channels. A robot with no joints is judged by its gyro.
+std::vector<double> JudgedErrors(const Evidence& evidence, const Predictions& predicted) {
+  const std::vector<double> all = MeanSquareErrors(evidence, predicted);
+  std::vector<double> judged;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (evidence.channels[i].kind == evidence.channels[0].kind) judged.push_back(std::sqrt(all[i]));
+  }
+  return judged;
+}
+
+double RootMeanSquare(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += value * value;
+  return std::sqrt(sum / static_cast<double>(values.size()));
+}
+
+double LengthOf(const Twin& twin, const Evidence& evidence) {
+  double length_s = 0;
+  for (const Window& window : evidence.windows) length_s += window.steps * twin.timestep_s();
+  return length_s;
+}
+
+proto::Validation Validate(const Twin& twin, const Evidence& evidence,
+                           const std::vector<Replayed>& replays) {
+  const std::vector<double> before = JudgedErrors(evidence, replays[0].predicted);
+  const std::vector<double> after = JudgedErrors(evidence, replays[1].predicted);
+  const std::vector<double> last = JudgedErrors(evidence, replays.back().predicted);
+  proto::Validation validation;
+  validation.set_rmse_before(RootMeanSquare(before));
+  validation.set_rmse_after(RootMeanSquare(after));
+  validation.set_worst_joint_rmse_after(std::ranges::max(after));
+  if (replays.size() > 2) validation.set_rmse_with_network(RootMeanSquare(last));
+  validation.set_length_s(LengthOf(twin, evidence));
+  validation.set_window_s(std::ranges::max(evidence.windows, {}, &Window::steps).steps *
+                          twin.timestep_s());
+  for (const Channel& channel : evidence.channels) {
+    if (channel.kind != evidence.channels[0].kind) continue;
+    const int i = validation.joints_size();
+    proto::Validation::Joint& joint = *validation.add_joints();
+    joint.set_name(twin.robot().joints.empty() ? channel.label
+                                               : twin.robot().joints[channel.index].name);
+    joint.set_rmse_before(before[i]);
+    joint.set_rmse_after(after[i]);
+    if (replays.size() > 2) joint.set_rmse_with_network(last[i]);
+  }
+  return validation;
+}
+
+void AddWarnings(const Twin& twin, const Fit& fit, proto::IdentifyReport& report) {
+  std::vector<std::string> open;
+  for (int i = 0; i < report.parameters_size(); ++i) {
+    const proto::Estimate& one = report.parameters(i);
+    const Unknown& unknown = twin.unknowns[fit.free[i]];
+    const sim::Limits limits = LimitsOf(unknown.term);
+    const double share = (one.value() - unknown.prior.low) / unknown.width();
+    if (!one.determined()) open.push_back(one.name());
+    if (one.determined() &&
+        (share > 0.99 || (share < 0.01 && unknown.prior.low > std::max(0.0, limits.min))))
+      report.add_warnings(absl::StrFormat("%s is at an end of its range, %.4g; widen that",
+                                          one.name(), one.value()));
+  }
+  if (!open.empty())
+    report.add_warnings("poorly determined, so they keep their prior ranges: " +
+                        absl::StrJoin(open, ", "));
+  for (const proto::Estimate& one : report.derived()) {
+    if (!one.determined())
+      report.add_warnings(absl::StrFormat(
+          "%s is poorly determined, to +-%.0f%%; record more varied motion, as `landfall excite` "
+          "writes",
+          one.name(), 100 * (one.interval().high() - one.value()) / std::abs(one.value())));
+  }
+  if (!(report.validation().rmse_after() < report.validation().rmse_before()))
+    report.add_warnings(
+        "the fit predicts the held-out data no better than the model did before it");
+}
+
+std::string Overlay(const IdentifyOptions& options, const Twin& twin, const Fit& fit,
+                    double floor) {
+  std::string text =
+      absl::StrCat(kOverlayMark, " from ", PrintableText(absl::StrJoin(options.logs, ", "), 200),
+                   ".\n# List it last in an experiment's `extends`.\nrandomizers:\n");
+  for (size_t i = 0; i < twin.unknowns.size(); ++i) {
+    const proto::Estimate estimate = EstimateOf(twin, fit, i, floor);
+    const bool is_open = !estimate.determined() && twin.unknowns[i].width() > 0;
+    absl::StrAppend(
+        &text,
+        RandomizerLine(twin.unknowns[i], estimate, estimate.determined() ? "normal" : "uniform"),
+        is_open ? "  # the prior\n" : "\n");
+  }
+  const proto::ActuatorNetwork& network = twin.task->experiment().robot().actuator_network();
+  if (!options.with_network || network.weights().mapping().entries().empty()) return text;
+  absl::StrAppend(&text, "robot:\n  actuator_network:\n    tap_ms: ", network.tap_ms(),
+                  "\n    weights:\n");
+  for (const proto::Entry& joint : network.weights().mapping().entries()) {
+    proto::Value name;
+    name.set_text(joint.name());
+    absl::StrAppend(&text, "      ", config::ToYaml(name), ": ", config::ToYaml(joint.value()),
+                    "\n");
+  }
+  return text;
+}
+
+class Identification {
+ public:
+  Identification(const IdentifyOptions& options, const proto::Rig& rig, const task::Task& task,
+                 const Workshop& workshop)
+      : options_(options),
+        rig_(rig),
+        task_(task),
+        workshop_(workshop),
+        fitted_share_(options.validation_logs.empty() ? 1 - rig.held_out() : 1) {}
+
+  absl::StatusOr<proto::IdentifyReport> Run() {
+    const fs::path overlay = options_.overlay.empty() ? fs::path(options_.rig).stem() += "_fit.yaml"
+                                                      : fs::path(options_.overlay);
+    const fs::path page = fs::path(overlay).replace_extension(".html");
+    if (page == overlay) return absl::InvalidArgumentError("--out is the overlay, a .yaml file");
+    ABSL_RETURN_IF_ERROR(CheckReplaceable(overlay, kOverlayMark));
+    ABSL_RETURN_IF_ERROR(Prepare());
+    ABSL_ASSIGN_OR_RETURN(fit_, FitUnknowns(twin_, evidence_, {rig_.starts()}, workshop_));
+    AddReplay("before", twin_.Nominals());
+    AddReplay("after", fit_.values);
+    if (options_.with_network) {
+      ABSL_RETURN_IF_ERROR(AddNetwork());
+    }
+
+    proto::IdentifyReport report;
+    for (const size_t i : fit_.free)
+      *report.add_parameters() = EstimateOf(twin_, fit_, i, rig_.floor());
+    for (const proto::Entry& formula : rig_.derived()) {
+      ABSL_ASSIGN_OR_RETURN(*report.add_derived(), Derive(formula, twin_, fit_));
+    }
+    *report.mutable_validation() = Validate(twin_, held_out_, replays_);
+    report.set_windows(static_cast<int>(fit_.windows));
+    report.set_fitted_s(LengthOf(twin_, evidence_));
+    report.mutable_warnings()->Assign(warnings_.begin(), warnings_.end());
+    AddWarnings(twin_, fit_, report);
+    report.set_overlay(overlay.string());
+    report.set_page(page.string());
+    ABSL_RETURN_IF_ERROR(
+        WriteFileAtomically(overlay, Overlay(options_, twin_, fit_, rig_.floor())));
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(
+        page, IdentifyPage(task_.experiment().name(), report, twin_, held_out_, replays_)));
+    return report;
+  }
+
+ private:
+  absl::StatusOr<std::vector<Recording>> Read(std::span<const std::string> paths) {
+    ABSL_ASSIGN_OR_RETURN(const LogLayout layout, LogLayout::Of(rig_.columns(), task_));
+    workshop_.show(0, "reading the logs");
+    ABSL_ASSIGN_OR_RETURN(std::vector<Recording> logs, ReadLogs(paths, layout, task_, warnings_));
+    for (const Recording& log : logs) {
+      ABSL_RETURN_IF_ERROR(CheckPlausible(log, task_));
+    }
+    return logs;
+  }
+
+  absl::Status Prepare() {
+    if (options_.with_network &&
+        (task_.world.robot.floats() || !task_.world.robot.actuator_network.corrections.empty()))
+      return absl::InvalidArgumentError(
+          "--actuator-network needs a fixed or held base, and a rig that has no network yet");
+    ABSL_ASSIGN_OR_RETURN(twin_, MakeTwin(task_, UnknownsOf(task_, SIZE_MAX)));
+    if (const std::vector<std::string> others = NotFittable(task_); !others.empty())
+      warnings_.push_back("a replay cannot tell these, so they are left out: " +
+                          absl::StrJoin(others, ", "));
+    // A mistake in a formula is not to cost a fit.
+    for (const proto::Entry& formula : rig_.derived()) {
+      ABSL_RETURN_IF_ERROR(Derive(formula, twin_, {.values = twin_.Starts()}).status());
+    }
+    ABSL_ASSIGN_OR_RETURN(logs_, Read(options_.logs));
+    ABSL_ASSIGN_OR_RETURN(validation_logs_, Read(options_.validation_logs));
+    evidence_ = CutWindows(twin_, logs_, {rig_.window_s(), rig_.most_s(), 0, fitted_share_});
+    held_out_ = validation_logs_.empty()
+                    ? CutWindows(twin_, logs_, ForValidation(twin_, rig_, fitted_share_, 1))
+                    : CutWindows(twin_, validation_logs_, ForValidation(twin_, rig_, 0, 1));
+    if (!held_out_.windows.empty() || evidence_.windows.size() < kLeastWindows)
+      return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        "nothing is left to validate on; record for longer, or raise rig.held_out");
+  }
+
+  void AddReplay(const char* label, std::span<const double> values) {
+    replays_.push_back({label, Replayers(twin_, workshop_.threads).Predict(held_out_, values)});
+  }
+
+  absl::Status AddNetwork() {
+    const Evidence whole = CutWindows(twin_, logs_, ForValidation(twin_, rig_, 0, fitted_share_));
+    ABSL_ASSIGN_OR_RETURN(const FittedNetwork fitted,
+                          FitActuatorNetwork(twin_, evidence_, whole, fit_.values, workshop_));
+    ABSL_ASSIGN_OR_RETURN(twin_, WithNetwork(twin_, fitted.network));
+    // The other parameters had made up for what the motors' model missed.
+    if (fitted.is_of_measured_torque) {
+      ABSL_ASSIGN_OR_RETURN(fit_, FitUnknowns(twin_, evidence_, {.first = fit_.values}, workshop_));
+    }
+    AddReplay("with the network", fit_.values);
+    if (RootMeanSquare(JudgedErrors(held_out_, replays_[2].predicted)) >
+        RootMeanSquare(JudgedErrors(held_out_, replays_[1].predicted)))
+      warnings_.emplace_back("the held-out data is predicted better without the actuator network");
+    return absl::OkStatus();
+  }
+
+  const IdentifyOptions& options_;
+  const proto::Rig& rig_;
+  const task::Task& task_;
+  const Workshop& workshop_;
+  double fitted_share_;
+  Twin twin_;
+  std::vector<Recording> logs_;
+  std::vector<Recording> validation_logs_;
+  Evidence evidence_;
+  Evidence held_out_;
+  Fit fit_;
+  std::vector<Replayed> replays_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+absl::StatusOr<proto::IdentifyReport> Identify(const IdentifyOptions& options,
+                                               const Workshop& workshop) {
+  ABSL_ASSIGN_OR_RETURN(
+      const config::ExperimentFile file,
+      config::ReadExperimentFile(options.rig, options.overrides, config::FileKind::kRig));
+  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
+  auto report = Identification(options, file.experiment.rig(), *task, workshop).Run();
+  if (!report.ok()) return config::Locate(report.status(), file.tree);
+  return report;
+}
+
+}  // namespace landfall::transfer

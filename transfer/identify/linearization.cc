@@ -1,0 +1,143 @@
+#include "transfer/identify/linearization.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace landfall::transfer {
+namespace {
+
+using Eigen::Index;
+
+// The error of every sample of a replay that diverged.
+constexpr double kDiverged = 1e3;
+// Contacts make errors jagged, so their differences need wider steps. In widths of a prior range,
+// and in doubts of a start.
+constexpr double kStep = 1e-3;
+constexpr double kContactStep = 1e-2;
+constexpr double kCorrectionSteps = 10;
+
+}  // namespace
+
+Linearization::Linearization(const Twin& twin, const Evidence& evidence,
+                             std::span<const size_t> free, Replayers& replayers)
+    : twin_(twin),
+      evidence_(evidence),
+      free_(free),
+      replayers_(replayers),
+      correction_size_(Replayer::CorrectionSize(twin)),
+      derivatives_(windows()) {
+  for (const Window& window : evidence.windows) {
+    errors_.emplace_back(window.measured.size());
+    weights_.emplace_back(Eigen::VectorXd::Ones(std::ssize(window.measured)));
+  }
+}
+
+std::span<const double> Linearization::CorrectionOf(const Point& point, size_t window) const {
+  return std::span(point.corrections).subspan(window * correction_size_, correction_size_);
+}
+
+bool Linearization::Replay(size_t window, std::span<const double> values,
+                           std::span<const double> correction, Replayer& replayer,
+                           Eigen::Ref<Eigen::VectorXd> errors) const {
+  const Window& piece = evidence_.windows[window];
+  if (!replayer.Replay(piece, evidence_.channels, values, correction,
+                       std::span(errors.data(), errors.size()))) {
+    errors.setConstant(kDiverged);
+    return false;
+  }
+  for (Index i = 0; i < errors.size(); ++i)
+    errors[i] = std::isnan(piece.measured[i]) ? 0 : errors[i] - piece.measured[i];
+  return true;
+}
+
+void Linearization::Evaluate(const Point& point) {
+  if (std::exchange(evaluated_, point) == point) return;
+  replayers_.ForEach(windows(), [&](size_t window, Replayer& replayer) {
+    Replay(window, point.values, CorrectionOf(point, window), replayer, errors_[window]);
+  });
+}
+
+void Linearization::Differentiate(const Point& point) {
+  Evaluate(point);
+  if (std::exchange(differentiated_, point) == point) return;
+  const size_t columns = free_.size() + correction_size_;
+  for (size_t window = 0; window < windows(); ++window)
+    derivatives_[window].resize(errors_[window].size(), static_cast<Index>(columns));
+  replayers_.ForEach(windows() * columns, [&](size_t job, Replayer& replayer) {
+    const size_t window = job / columns;
+    const size_t column = job % columns;
+    std::vector<double> values = point.values;
+    const std::span<const double> own = CorrectionOf(point, window);
+    std::vector<double> correction(own.begin(), own.end());
+    // Alternating the side from window to window cancels the bias of a one-sided difference.
+    double step = (twin_.robot().floats() ? kContactStep : kStep) * (window % 2 == 0 ? 1 : -1);
+    if (column < free_.size()) {
+      const Unknown& unknown = twin_.unknowns[free_[column]];
+      double& value = values[free_[column]];
+      const double moved = value + step * unknown.width();
+      if (moved < unknown.prior.low || moved > unknown.prior.high) step = -step;
+      value += step * unknown.width();
+    } else {
+      correction[column - free_.size()] += step *= kCorrectionSteps;
+    }
+    auto slope = derivatives_[window].col(static_cast<Index>(column));
+    const bool is_usable =
+        Replay(window, values, correction, replayer, slope) && errors_[window][0] != kDiverged;
+    slope = (slope - errors_[window]) * (is_usable ? 1 / step : 0);
+  });
+}
+
+Eigen::ArrayXXd Linearization::MeanSquares() const {
+  const Index channels = std::ssize(evidence_.channels);
+  Eigen::ArrayXXd squares(channels, windows());
+  for (Index window = 0; window < squares.cols(); ++window) {
+    const Eigen::VectorXd& errors = errors_[window];
+    const Eigen::Map<const Eigen::ArrayXXd> by_sample(errors.data(), channels,
+                                                      errors.size() / channels);
+    squares.col(window) = by_sample.square().rowwise().mean();
+  }
+  return squares;
+}
+
+// A joint that stands still would otherwise count without bound, so none is taken to scatter much
+// less than those of its kind.
+Eigen::ArrayXd Linearization::Scatter(const Eigen::ArrayXXd& squares) const {
+  Eigen::ArrayXd own(squares.rows());
+  for (Index i = 0; i < own.size(); ++i) {
+    Eigen::ArrayXd sorted = squares.row(i);
+    std::sort(sorted.begin(), sorted.end());
+    own[i] = sorted.min(sorted[(sorted.size() - 1) * 4 / 5]).mean();
+  }
+  Eigen::ArrayXd floored = own;
+  for (Index i = 0; i < own.size(); ++i) {
+    task::Tally kind;
+    for (Index k = 0; k < own.size(); ++k) {
+      if (evidence_.channels[k].kind == evidence_.channels[i].kind) kind.Add(own[k]);
+    }
+    floored[i] += 0.1 * kind.sum / kind.count + 1e-12;
+  }
+  return floored;
+}
+
+void Linearization::Reweigh() {
+  constexpr double kTolerated = 4;
+  const Eigen::ArrayXXd squares = MeanSquares();
+  const Eigen::ArrayXd scatter = Scatter(squares);
+  for (Index window = 0; window < squares.cols(); ++window) {
+    const double excess = std::max(1.0, (squares.col(window) / scatter).mean() / kTolerated);
+    weights_[window] =
+        (excess * scatter).rsqrt().matrix().replicate(weights_[window].size() / scatter.size(), 1);
+  }
+}
+
+double Linearization::Misfit() const { return Scatter(MeanSquares()).log().sum(); }
+
+Eigen::VectorXd Linearization::Errors(size_t window) const {
+  return errors_[window].cwiseProduct(weights_[window]);
+}
+
+Eigen::MatrixXd Linearization::Derivatives(size_t window) const {
+  return weights_[window].asDiagonal() * derivatives_[window];
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "common/sim/actuator_network.h"
+
+namespace landfall::transfer {
+
+struct TorqueExample {
+  std::array<double, sim::TorqueCorrection::kInputs> inputs;
+  double torque;
+};
+
+// The weights of a TorqueCorrection, by least squares with weight decay. It needs an example.
+std::array<double, sim::TorqueCorrection::kWeights> Regress(
+    std::span<const TorqueExample> examples);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,220 @@
+#include "transfer/identify/replay.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <limits>
+
+#include "common/sim/geometry.h"
+
+namespace landfall::transfer {
+namespace {
+
+// How well a start is known: in rad or m, and per second.
+constexpr double kPositionDoubt = 0.02;
+constexpr double kVelocityDoubt = 1;
+constexpr double kTiltDoubt = 0.04;
+constexpr double kHeightDoubt = 0.01;
+constexpr double kSpeedDoubt = 0.25;
+constexpr double kSpinDoubt = 0.3;
+constexpr size_t kBaseCorrections = 9;
+
+// No sensor of a robot's own tells its height or its speed. It is taken to stand on its lowest
+// point, and the feet near the ground not to slip.
+void Seat(sim::Plant& plant) {
+  const mjModel& model = plant.model;
+  mjData& data = plant.data;
+  const sim::Robot& robot = plant.robot;
+  double* height = &data.qpos[robot.base_position_index + 2];
+  if (robot.feet.empty()) {
+    *height = 1000;
+    return;
+  }
+  mj_kinematics(&model, &data);
+  mj_comPos(&model, &data);
+  mj_comVel(&model, &data);
+  double lowest = std::numeric_limits<double>::infinity();
+  for (int geom = 0; geom < model.ngeom; ++geom) {
+    if (robot.owns_geom[geom] && sim::Collides(model, geom))
+      lowest = std::min(lowest, sim::LowestPoint(model, data, geom));
+  }
+  if (std::isfinite(lowest)) *height -= lowest + 0.002;
+  std::array<double, 3> slip{};
+  double total = 1e-9;
+  for (const int foot : robot.feet) {
+    const double weight = std::exp((lowest - sim::LowestPoint(model, data, foot)) / kHeightDoubt);
+    std::array<mjtNum, 6> twist{};
+    mj_objectVelocity(&model, &data, mjOBJ_GEOM, foot, twist.data(), /*flg_local=*/0);
+    mju_addToScl3(slip.data(), &twist[3], weight);
+    total += weight;
+  }
+  mju_scl3(&data.qvel[robot.base_velocity_index], slip.data(), -1 / total);
+}
+
+void Correct(std::span<const double> by, sim::Plant& plant) {
+  const sim::Robot& robot = plant.robot;
+  for (size_t i = 0; i < robot.joints.size(); ++i) {
+    plant.data.qpos[robot.position_indices[i]] += kPositionDoubt * by[2 * i];
+    plant.data.qvel[robot.velocity_indices[i]] += kVelocityDoubt * by[2 * i + 1];
+  }
+  if (!robot.floats()) return;
+  by = by.last(kBaseCorrections);
+  double* pose = &plant.data.qpos[robot.base_position_index];
+  double* velocity = &plant.data.qvel[robot.base_velocity_index];
+  pose[2] += kHeightDoubt * by[0];
+  const std::array<double, 3> tilt = {by[1], by[2], 0};
+  mju_quatIntegrate(pose + 3, tilt.data(), kTiltDoubt);
+  mju_addToScl3(velocity, &by[3], kSpeedDoubt);
+  mju_addToScl3(velocity + 3, &by[6], kSpinDoubt);
+}
+
+void Arrange(const Window& window, std::span<const double> correction, sim::Plant& plant) {
+  const sim::Robot& robot = plant.robot;
+  const size_t joints = robot.joints.size();
+  const std::span<const double> offsets = plant.motor(sim::Motors::kZeroOffset);
+  for (size_t i = 0; i < joints; ++i) {
+    plant.data.qpos[robot.position_indices[i]] =
+        std::span(window.positions).last(joints)[i] - (offsets.empty() ? 0 : offsets[i]);
+    plant.data.qvel[robot.velocity_indices[i]] = std::span(window.velocities).last(joints)[i];
+  }
+  if (robot.floats()) {
+    std::ranges::copy(window.orientation, &plant.data.qpos[robot.base_position_index + 3]);
+    std::ranges::copy(window.spin, &plant.data.qvel[robot.base_velocity_index + 3]);
+    Seat(plant);
+  }
+  if (!correction.empty()) Correct(correction, plant);
+  sim::FollowMimics(plant.model, plant.data);
+}
+
+}  // namespace
+
+Replayer::Replayer(const Twin& twin)
+    : twin_(twin),
+      slots_(twin.task->world, layout_),
+      simulator_(twin.task->world, slots_),
+      state_(layout_.bytes()),
+      torques_(twin.robot().Outputs().size()) {}
+
+size_t Replayer::CorrectionSize(const Twin& twin) {
+  return 2 * twin.robot().joints.size() + (twin.robot().floats() ? kBaseCorrections : 0);
+}
+
+void Replayer::Start(const Window& window, std::span<const double> values,
+                     std::span<const double> correction) {
+  std::ranges::fill(state_, std::byte{0});
+  const auto randomize = [&](sim::Plant& plant) {
+    const Recording& log = *window.recording;
+    for (size_t i = 0; i < std::min(log.kp.size(), log.kd.size()); ++i) {
+      if (!std::isnan(log.kp[i])) plant.servo().kp[i] = log.kp[i];
+      if (!std::isnan(log.kd[i])) plant.servo().kd[i] = log.kd[i];
+    }
+    for (size_t i = 0; i < values.size(); ++i) {
+      task::Draw draw(Random(0), {values[i], values[i]}, {});
+      if (!std::isnan(values[i])) twin_.task->randomizers[i].term.apply(draw, plant);
+    }
+  };
+  simulator_.Reset(state_, randomize,
+                   [&](sim::Plant& plant) { Arrange(window, correction, plant); });
+}
+
+void Replayer::RunLead(const Window& window, const std::function<void(int)>& after_step) {
+  const size_t joints = twin_.robot().joints.size();
+  const size_t outputs = torques_.size();
+  slots_.servo.Start(std::span(window.positions).first(joints), /*holds=*/true, state_);
+  for (int step = 0; step < window.lead_steps; ++step) {
+    const auto velocities = std::span(window.velocities).subspan(step * joints, joints);
+    slots_.servo.Send(std::span(window.targets).subspan(step * outputs, outputs),
+                      slots_.links(state_)[0].latency_s, state_);
+    slots_.servo.Torques(state_, 0, std::span(window.positions).subspan(step * joints, joints),
+                         velocities, torques_);
+    slots_.Deliver(state_, velocities, torques_);
+    if (after_step) after_step(step);
+  }
+}
+
+void Replayer::Lead(const Window& window, std::span<const double> values,
+                    const std::function<void(int, std::span<const double>, sim::Plant&)>& visit) {
+  Start(window, values, {});
+  sim::Plant plant = simulator_.PlantOf(state_);
+  RunLead(window, [&](int step) { visit(step, torques_, plant); });
+}
+
+void Replayer::Read(std::span<const Channel> channels, std::vector<double>& out) const {
+  const sim::Readings& readings = simulator_.readings();
+  const std::array by_kind = {readings.encoder_position.data(), readings.joint_velocity.data(),
+                              readings.joint_torque.data(), readings.imu_angular_velocity.data(),
+                              readings.gravity.data()};
+  out.resize(channels.size());
+  for (size_t i = 0; i < channels.size(); ++i)
+    out[i] = by_kind[static_cast<size_t>(channels[i].kind)][channels[i].index];
+}
+
+bool Replayer::Replay(const Window& window, std::span<const Channel> channels,
+                      std::span<const double> values, std::span<const double> correction,
+                      std::span<double> predicted) {
+  Start(window, values, correction);
+  RunLead(window, nullptr);
+  Read(channels, after_);
+  const size_t outputs = torques_.size();
+  const auto leave_alone = [](sim::Plant& /*plant*/) {};
+  const auto nothing = [] {};
+  size_t sample = 0;
+  for (int step = 0; sample < window.samples(); ++step) {
+    const auto targets =
+        std::span(window.targets).subspan((window.lead_steps + step) * outputs, outputs);
+    if (!simulator_.Step(state_, targets, {Random(0), leave_alone, nothing})) return false;
+    std::swap(before_, after_);
+    Read(channels, after_);
+    for (; sample < window.samples() && window.sample_steps[sample] < step + 1; ++sample) {
+      for (size_t i = 0; i < channels.size(); ++i) {
+        const size_t at = sample * channels.size() + i;
+        // A torque is read after the step in which it acts, so the start has none to compare.
+        const bool is_unknown = step == 0 && channels[i].kind == Channel::Kind::kJointTorque;
+        predicted[at] = is_unknown
+                            ? window.measured[at]
+                            : std::lerp(before_[i], after_[i], window.sample_steps[sample] - step);
+      }
+    }
+  }
+  return true;
+}
+
+Replayers::Replayers(const Twin& twin, int threads) : pool_(threads - 1) {
+  for (int i = 0; i < threads; ++i) replayers_.push_back(std::make_unique<Replayer>(twin));
+}
+
+void Replayers::ForEach(size_t count, const std::function<void(size_t, Replayer&)>& job) {
+  std::atomic<size_t> next = 0;
+  pool_.ParallelFor(static_cast<int>(replayers_.size()), [&](int thread) {
+    for (size_t i = next++; i < count; i = next++) job(i, *replayers_[thread]);
+  });
+}
+
+std::vector<std::vector<double>> Replayers::Predict(const Evidence& evidence,
+                                                    std::span<const double> values) {
+  std::vector<std::vector<double>> predicted(evidence.windows.size());
+  ForEach(predicted.size(), [&](size_t i, Replayer& replayer) {
+    predicted[i].assign(evidence.windows[i].measured.size(),
+                        std::numeric_limits<double>::infinity());
+    replayer.Replay(evidence.windows[i], evidence.channels, values, {}, predicted[i]);
+  });
+  return predicted;
+}
+
+std::vector<double> MeanSquareErrors(const Evidence& evidence,
+                                     const std::vector<std::vector<double>>& predicted) {
+  std::vector<task::Tally> tallies(evidence.channels.size());
+  for (size_t window = 0; window < predicted.size(); ++window) {
+    const std::vector<double>& measured = evidence.windows[window].measured;
+    for (size_t i = 0; i < measured.size(); ++i) {
+      if (!std::isnan(measured[i]))
+        tallies[i % tallies.size()].Add(std::pow(predicted[window][i] - measured[i], 2));
+    }
+  }
+  std::vector<double> errors(tallies.size());
+  std::ranges::transform(tallies, errors.begin(),
+                         [](task::Tally one) { return one.sum / one.count; });
+  return errors;
+}
+
+}  // namespace landfall::transfer

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/base/thread_pool.h"
+#include "transfer/identify/window.h"
+
+namespace landfall::transfer {
+
+// Simulates windows open loop. Use one per thread.
+class Replayer {
+ public:
+  // `twin` must outlive it.
+  explicit Replayer(const Twin& twin);
+
+  // How many numbers correct a window's start: each joint's position and velocity, and a floating
+  // base's height, tilt and velocities.
+  static size_t CorrectionSize(const Twin& twin);
+
+  // `values` are by unknown. `correction` is empty, or in units of how well each part of the start
+  // is known. Gives what the window's `measured` would have been, or false if the physics diverged.
+  bool Replay(const Window& window, std::span<const Channel> channels,
+              std::span<const double> values, std::span<const double> correction,
+              std::span<double> predicted);
+
+  // Runs the servos and motors along the window's lead, and calls `visit` with each step's number
+  // and torques.
+  void Lead(const Window& window, std::span<const double> values,
+            const std::function<void(int, std::span<const double>, sim::Plant&)>& visit);
+
+ private:
+  void Start(const Window& window, std::span<const double> values,
+             std::span<const double> correction);
+  void RunLead(const Window& window, const std::function<void(int)>& after_step);
+  void Read(std::span<const Channel> channels, std::vector<double>& out) const;
+
+  const Twin& twin_;
+  sim::StateLayout layout_;
+  sim::SimulationSlots slots_;
+  sim::Simulator simulator_;
+  std::vector<std::byte> state_;
+  std::vector<double> torques_;
+  // The channels before and after a step.
+  std::vector<double> before_;
+  std::vector<double> after_;
+};
+
+// The threads of a command, and how it shows progress.
+struct Workshop {
+  int threads = 1;
+  // Gets the share that is done and a text.
+  std::function<void(double, const std::string&)> show = [](double /*done*/,
+                                                            const std::string& /*text*/) {};
+};
+
+// A replayer for each thread.
+class Replayers {
+ public:
+  Replayers(const Twin& twin, int threads);
+
+  // Calls `job` for 0 to `count` - 1, and waits for all.
+  void ForEach(size_t count, const std::function<void(size_t, Replayer&)>& job);
+
+  // By window, as its `measured`: the prediction from the measured start. Infinite if it diverged.
+  std::vector<std::vector<double>> Predict(const Evidence& evidence,
+                                           std::span<const double> values);
+
+ private:
+  std::vector<std::unique_ptr<Replayer>> replayers_;
+  ThreadPool pool_;
+};
+
+// By channel, over all windows. NaN where nothing was measured.
+std::vector<double> MeanSquareErrors(const Evidence& evidence,
+                                     const std::vector<std::vector<double>>& predicted);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,160 @@
+#include "transfer/identify/twin.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/config/from_tree.h"
+
+namespace landfall::transfer {
+namespace {
+
+bool IsOfObjects(const task::Task& task, const task::Randomizer& randomizer) {
+  const auto is_object = [&task](const std::string& name) {
+    return std::ranges::count(task.experiment().scene().objects(), name,
+                              &proto::SceneObject::name) > 0;
+  };
+  return std::ranges::any_of(randomizer.selections, [&](const auto& selection) {
+    return !selection.second.empty() && std::ranges::all_of(selection.second, is_object);
+  });
+}
+
+bool CanBeFitted(const task::Task& task, const task::Randomizer& randomizer) {
+  return randomizer.apply && randomizer.can_be_fitted && !IsOfObjects(task, randomizer);
+}
+
+// The value that changes nothing, where the type has one.
+double StartOf(const std::string& type, task::Range range) {
+  if (type.ends_with("_scale")) return std::clamp(1.0, range.low, range.high);
+  if (absl::StrContains(type, "_offset")) return std::clamp(0.0, range.low, range.high);
+  return (range.low + range.high) / 2;
+}
+
+// One for each choice of one element from every selection.
+std::vector<proto::Entry> Expanded(const proto::Entry& term, const task::Selections& selections) {
+  std::vector<proto::Entry> all = {term};
+  for (const auto& [parameter, elements] : selections) {
+    std::vector<proto::Entry> longer;
+    for (const proto::Entry& shorter : all) {
+      for (std::string element : elements) {
+        proto::Entry& one = longer.emplace_back(shorter);
+        ParameterOf(one, parameter).set_text(element);
+        std::ranges::replace_if(element, std::not_fn(absl::ascii_isalnum), '_');
+        if (elements.size() > 1) absl::StrAppend(one.mutable_name(), "_", element);
+      }
+    }
+    all = std::move(longer);
+  }
+  for (proto::Entry& one : all) ParameterOf(one, "each").set_flag(false);
+  return all;
+}
+
+// For a replay nothing is left to chance: a place that is drawn from a range is at its middle.
+proto::Entry ForReplay(const Unknown& unknown) {
+  proto::Entry term = unknown.term;
+  for (proto::Entry& parameter : *term.mutable_value()->mutable_mapping()->mutable_entries()) {
+    const auto& ends = parameter.value().list().items();
+    if (ends.size() == 2 && ends[0].has_number())
+      parameter.mutable_value()->set_number((ends[0].number() + ends[1].number()) / 2);
+  }
+  ParameterOf(term, "range") = RangeValue(unknown.prior);
+  ParameterOf(term, "distribution").set_text("uniform");
+  return term;
+}
+
+}  // namespace
+
+proto::Value& ChildOf(proto::Value& mapping, std::string_view name) {
+  auto& entries = *mapping.mutable_mapping()->mutable_entries();
+  const auto found = std::ranges::find(entries, name, &proto::Entry::name);
+  proto::Entry& entry = found != entries.end() ? *found : *entries.Add();
+  entry.set_name(name);
+  return *entry.mutable_value();
+}
+
+proto::Value RangeValue(task::Range range) {
+  proto::Value value;
+  for (const double end : {range.low, range.high})
+    value.mutable_list()->add_items()->set_number(end);
+  return value;
+}
+
+sim::Limits LimitsOf(const proto::Entry& term) {
+  const auto catalog = task::RandomizerTerms();
+  return std::ranges::find(catalog, task::TypeOf(term), &task::Definition<task::Randomizer>::type)
+      ->parameters.front()
+      .limits;
+}
+
+std::vector<double> Twin::Starts() const {
+  std::vector<double> values(unknowns.size());
+  std::ranges::transform(unknowns, values.begin(), &Unknown::start);
+  return values;
+}
+
+std::vector<double> Twin::Nominals() const {
+  std::vector<double> values(unknowns.size());
+  std::ranges::transform(unknowns, values.begin(), [](const Unknown& unknown) {
+    return unknown.nominal.value_or(std::numeric_limits<double>::quiet_NaN());
+  });
+  return values;
+}
+
+std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements) {
+  std::vector<Unknown> unknowns;
+  for (int i = 0; i < task.experiment().randomizers_size(); ++i) {
+    const task::Randomizer& randomizer = task.randomizers[i].term;
+    if (!CanBeFitted(task, randomizer)) continue;
+    const proto::Entry& whole = task.experiment().randomizers(i);
+    const task::Range range = task::WidestRange(task.syllabus, i);
+    const std::optional<double> nominal =
+        range.low == range.high ? range.low : randomizer.spread.nominal;
+    std::vector<proto::Entry> terms = {whole};
+    if (randomizer.spread.each && range.low < range.high)
+      terms = Expanded(whole, randomizer.selections);
+    if (terms.size() > most_elements) terms = {whole};
+    const double start =
+        nominal ? std::clamp(*nominal, range.low, range.high) : StartOf(task::TypeOf(whole), range);
+    for (proto::Entry& term : terms)
+      unknowns.push_back({std::move(term), whole.name(), range, start, nominal});
+  }
+  return unknowns;
+}
+
+std::vector<std::string> NotFittable(const task::Task& task) {
+  std::vector<std::string> names;
+  for (const auto& [name, label, randomizer] : task.randomizers) {
+    if (!CanBeFitted(task, randomizer)) names.push_back(name);
+  }
+  return names;
+}
+
+absl::StatusOr<Twin> MakeTwin(const task::Task& task, std::vector<Unknown> unknowns) {
+  proto::Bundle bundle = task.bundle;
+  proto::Experiment& bare = *bundle.mutable_experiment();
+  bare.Clear();
+  *bare.mutable_robot() = task.experiment().robot();
+  *bare.mutable_physics() = task.experiment().physics();
+  *bare.mutable_control() = task.experiment().control();
+  bare.mutable_curriculum()->add_stages();
+  bare.mutable_control()->set_rate_hz(1 / task.world.model->opt.timestep);
+  bare.mutable_control()->set_actions("targets");
+  // Derivatives are differences of simulations, which a loose solver would drown.
+  bare.mutable_physics()->set_solver_tolerance(1e-8);
+  const bool is_grounded =
+      task.world.robot.floats() && task.experiment().scene().ground() != "none";
+  bare.mutable_scene()->set_ground(is_grounded ? "plane" : "none");
+  proto::Entry& observation = *bare.mutable_observations()->add_actor();
+  observation.set_name("last_action");
+  observation.mutable_value()->mutable_mapping();
+  for (const Unknown& unknown : unknowns) *bare.add_randomizers() = ForReplay(unknown);
+  ABSL_ASSIGN_OR_RETURN(auto compiled, task::CompileTask(std::move(bundle)));
+  if (compiled->randomizers.size() != unknowns.size())
+    return config::KeyPath{"randomizers"}.Error("has one that replaces a part of another");
+  return Twin{std::move(unknowns), std::move(compiled)};
+}
+
+}  // namespace landfall::transfer

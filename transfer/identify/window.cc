@@ -1,0 +1,187 @@
+#include "transfer/identify/window.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+
+namespace landfall::transfer {
+namespace {
+
+using Kind = Channel::Kind;
+
+constexpr std::array kSignalOfKind = {kPosition, kVelocity, kTorque, kSpin, kOrientation};
+
+double LeadTime(const Twin& twin) {
+  double lookahead_s = 0;
+  for (const policy::JointSpec& joint : twin.robot().joints)
+    lookahead_s = std::max<double>(lookahead_s, joint.lookahead_s);
+  return 0.04 + twin.task->world.links[0].max_age_s + 5 * lookahead_s;
+}
+
+std::vector<Channel> ChannelsOf(const Twin& twin, std::span<const Recording> recordings) {
+  std::vector<Channel> channels;
+  for (const Kind kind : {Kind::kJointPosition, Kind::kJointVelocity, Kind::kJointTorque}) {
+    const char* signal = kSignalOfKind[static_cast<size_t>(kind)];
+    for (int i = 0; i < twin.robot().joint_count(); ++i) {
+      const auto has_it = [&](const Recording& one) {
+        return !one.Get(signal).empty() && !std::isnan(one.Get(signal).Row(0)[i]);
+      };
+      const policy::JointSpec& joint = twin.robot().joints[i];
+      // A torque that is the input tells nothing of the motion.
+      if (kind == Kind::kJointTorque && joint.mode == policy::JointSpec::Mode::kTorque) continue;
+      if (std::ranges::any_of(recordings, has_it))
+        channels.push_back({kind, i, absl::StrCat(signal, ".", joint.name)});
+    }
+  }
+  for (int axis = 0; twin.robot().floats() && axis < 3; ++axis) {
+    channels.push_back({Kind::kGyro, axis, absl::StrCat(kSpin, ".", axis)});
+    // Near upright, the third follows from the other two.
+    if (axis < 2) channels.push_back({Kind::kGravity, axis, absl::StrCat("gravity.", axis)});
+  }
+  return channels;
+}
+
+double Measure(const Recording& recording, const Channel& channel, double time_s) {
+  const Series& series = recording.Get(kSignalOfKind[static_cast<size_t>(channel.kind)]);
+  if (series.empty()) return std::numeric_limits<double>::quiet_NaN();
+  if (channel.kind != Kind::kGravity) return series.Between(time_s, channel.index);
+  return GravityOf(series.Row(series.RowAt(time_s)))[channel.index];
+}
+
+void SetBase(const Recording& recording, Window& window) {
+  constexpr double kReachS = 0.045;
+  const Series& turns = recording.Get(kOrientation);
+  const size_t middle = turns.RowAt(window.start_s);
+  const size_t reach = std::min(middle - turns.RowAt(window.start_s - kReachS),
+                                turns.RowAt(window.start_s + kReachS) - middle);
+  // Only the tilt matters, which is the turn that takes the measured gravity to straight down.
+  std::array<double, 3> up{};
+  for (size_t row = middle - reach; row <= middle + reach; ++row)
+    mju_subFrom3(up.data(), GravityOf(turns.Row(row)).data());
+  mju_normalize3(up.data());
+  mju_quatZ2Vec(window.orientation.data(), up.data());
+  mju_negQuat(window.orientation.data(), window.orientation.data());
+  std::array<double, 3> unused{};
+  recording.Get(kSpin).Smoothed(window.start_s, window.spin, unused);
+}
+
+// The sum of each target's range.
+double Liveliness(const Recording& recording, Span span) {
+  const Series& targets = recording.Get(kTarget);
+  const size_t first = targets.RowAt(span.from_s);
+  const size_t last = targets.RowAt(span.to_s);
+  double sum = 0;
+  for (size_t i = 0; i < targets.width; ++i) {
+    float low = targets.Row(first)[i];
+    float high = low;
+    for (size_t row = first; row <= last; ++row) {
+      low = std::min(low, targets.Row(row)[i]);
+      high = std::max(high, targets.Row(row)[i]);
+    }
+    sum += high - low;
+  }
+  return sum;
+}
+
+struct Candidate {
+  const Recording* recording;
+  Span span;
+};
+
+void AddCandidates(const Recording& recording, const Cutting& cutting, double lead_s,
+                   std::vector<Candidate>& candidates) {
+  const std::vector<Span> stretches = recording.Stretches();
+  const Series& measured = recording.Measured();
+  double total_s = 0;
+  for (const Span& stretch : stretches) total_s += stretch.to_s - stretch.from_s;
+  double before_s = 0;
+  for (const Span& stretch : stretches) {
+    const double origin_s = stretch.from_s - before_s;
+    before_s += stretch.to_s - stretch.from_s;
+    const double end_s = std::min(stretch.to_s, origin_s + cutting.to_share * total_s);
+    double from_s = std::max(stretch.from_s + lead_s, origin_s + cutting.from_share * total_s);
+    while (from_s < end_s) {
+      // It starts on a measurement, which is also when a control loop sends its targets.
+      from_s = *std::ranges::lower_bound(measured.times, from_s - 1e-6);
+      const double to_s = std::min(end_s, from_s + cutting.window_s);
+      if (to_s - from_s >=
+          (cutting.keeps_rest ? std::min(0.1, cutting.window_s / 2) : 0.6 * cutting.window_s))
+        candidates.push_back({&recording, {from_s, to_s}});
+      from_s += cutting.window_s;
+    }
+  }
+}
+
+}  // namespace
+
+std::array<double, 3> GravityOf(std::span<const float> quaternion) {
+  std::array<double, 4> inverse = {quaternion[0], -quaternion[1], -quaternion[2], -quaternion[3]};
+  mju_normalize4(inverse.data());
+  constexpr std::array<double, 3> kDown = {0, 0, -1};
+  std::array<double, 3> gravity{};
+  mju_rotVecQuat(gravity.data(), kDown.data(), inverse.data());
+  return gravity;
+}
+
+Window MakeWindow(const Twin& twin, const Recording& recording, std::span<const Channel> channels,
+                  Span span, int more_lead_steps) {
+  const double dt = twin.timestep_s();
+  const size_t joints = twin.robot().joints.size();
+  const Series& targets = recording.Get(kTarget);
+  Window window{.recording = &recording,
+                .start_s = span.from_s,
+                .steps = std::max(1, static_cast<int>((span.to_s - span.from_s) / dt + 1e-3)),
+                .lead_steps = static_cast<int>(LeadTime(twin) / dt) + more_lead_steps};
+  window.targets.resize((window.lead_steps + window.steps) * targets.width);
+  window.positions.resize((window.lead_steps + 1) * joints);
+  window.velocities.resize(window.positions.size());
+  for (int row = 0; row < window.lead_steps + window.steps; ++row) {
+    const double time_s = span.from_s + (row - window.lead_steps) * dt;
+    targets.Held(time_s, time_s + dt,
+                 std::span(window.targets).subspan(row * targets.width, targets.width));
+    if (row > window.lead_steps || joints == 0) continue;
+    recording.Get(kPosition).Smoothed(time_s, std::span(window.positions).subspan(row * joints),
+                                      std::span(window.velocities).subspan(row * joints));
+  }
+  for (size_t i = 0; i < window.positions.size(); ++i) {
+    if (!std::isnan(window.positions[i])) continue;
+    window.positions[i] = twin.robot().joints[i % joints].default_position;
+    window.velocities[i] = 0;
+  }
+  if (twin.robot().floats()) SetBase(recording, window);
+
+  const std::vector<double>& times = recording.Measured().times;
+  for (size_t row = recording.Measured().RowAt(span.from_s); row < times.size(); ++row) {
+    const double step = std::max(0.0, (times[row] - span.from_s) / dt);
+    if (step >= window.steps - 1e-3) break;
+    if (window.samples() > 0 && step < window.sample_steps.back() + 0.5) continue;
+    window.sample_steps.push_back(step);
+    for (const Channel& channel : channels)
+      window.measured.push_back(Measure(recording, channel, times[row]));
+  }
+  return window;
+}
+
+Evidence CutWindows(const Twin& twin, std::span<const Recording> recordings,
+                    const Cutting& cutting) {
+  std::vector<Candidate> candidates;
+  for (const Recording& recording : recordings)
+    AddCandidates(recording, cutting, LeadTime(twin), candidates);
+  const size_t most = std::max<size_t>(1, static_cast<size_t>(cutting.most_s / cutting.window_s));
+  const size_t count = std::min(most, candidates.size());
+  Evidence evidence{ChannelsOf(twin, recordings)};
+  for (size_t i = 0; i < count; ++i) {
+    const size_t first = i * candidates.size() / count;
+    const Candidate chosen = std::ranges::max(
+        std::span(candidates).subspan(first, (i + 1) * candidates.size() / count - first), {},
+        [&](const Candidate& one) {
+          return cutting.is_even ? 0 : Liveliness(*one.recording, one.span);
+        });
+    evidence.windows.push_back(MakeWindow(twin, *chosen.recording, evidence.channels, chosen.span));
+  }
+  return evidence;
+}
+
+}  // namespace landfall::transfer

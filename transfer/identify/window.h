@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "transfer/identify/twin.h"
+#include "transfer/logs/recording.h"
+
+namespace landfall::transfer {
+
+// One measured number that a replay predicts.
+struct Channel {
+  // The IMU's orientation counts as the direction of gravity, since its yaw drifts.
+  enum class Kind : uint8_t { kJointPosition, kJointVelocity, kJointTorque, kGyro, kGravity };
+
+  Kind kind;
+  // A joint, or an axis.
+  int index;
+  std::string label;
+};
+
+// A piece of a recording, resampled to the twin's physics steps.
+struct Window {
+  [[nodiscard]] size_t samples() const { return sample_steps.size(); }
+
+  const Recording* recording = nullptr;
+  double start_s = 0;
+  int steps = 0;
+  // Before the start, the servos run for this many steps along the measured motion, which fills
+  // their delay lines and filters.
+  int lead_steps = 0;
+  // [lead_steps + steps, outputs]
+  std::vector<float> targets;
+  // Smoothed, [lead_steps + 1, joints]. The last row is the start.
+  std::vector<double> positions;
+  std::vector<double> velocities;
+  std::array<double, 4> orientation{1, 0, 0, 0};
+  std::array<double, 3> spin{};
+  // When each sample was measured, in steps from the start.
+  std::vector<double> sample_steps;
+  // [samples, channels], with NaN for what this recording lacks.
+  std::vector<double> measured;
+};
+
+// Windows, which point into the recordings that they were cut from.
+struct Evidence {
+  std::vector<Channel> channels;
+  std::vector<Window> windows;
+};
+
+struct Cutting {
+  double window_s;
+  // If there is more, windows are chosen evenly among those in which the robot moves most.
+  double most_s;
+  // The part of each recording's driven time to use.
+  double from_share = 0;
+  double to_share = 1;
+  // Whether a stretch's rest makes a shorter window.
+  bool keeps_rest = false;
+  // Whether to choose without regard to the motion.
+  bool is_even = false;
+};
+
+Evidence CutWindows(const Twin& twin, std::span<const Recording> recordings,
+                    const Cutting& cutting);
+
+Window MakeWindow(const Twin& twin, const Recording& recording, std::span<const Channel> channels,
+                  Span span, int more_lead_steps = 0);
+
+// The unit vector of gravity in the frame of a body with this orientation.
+std::array<double, 3> GravityOf(std::span<const float> quaternion);
+
+}  // namespace landfall::transfer

@@ -1,0 +1,225 @@
+#include "transfer/logs/log_file.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/time/time.h"
+#include "common/base/text.h"
+
+namespace landfall::transfer {
+namespace {
+
+constexpr double kLargestValue = 1e15;
+// Usual steps outside these, in s, mean that the time is in another unit.
+constexpr double kShortestStep = 1e-5;
+constexpr double kLongestStep = 0.45;
+
+// A time since 1970 shows its unit by its size.
+double UnitOfClock(double time) {
+  for (const double unit : {1e-9, 1e-6, 1e-3}) {
+    if (time * unit > 1e9 && time * unit < 1e10) return unit;
+  }
+  return 1;
+}
+
+std::optional<double> ParseDate(std::string_view text) {
+  absl::Time time;
+  for (const char* format : {"%Y-%m-%dT%H:%M:%E*S%Ez", "%Y-%m-%d %H:%M:%E*S%Ez",
+                             "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%d %H:%M:%E*S", "%H:%M:%E*S"}) {
+    if (text.find(':') != std::string_view::npos && absl::ParseTime(format, text, &time, nullptr))
+      return absl::ToDoubleSeconds(time - absl::UnixEpoch());
+  }
+  return std::nullopt;
+}
+
+class LogFile {
+ public:
+  LogFile(const std::string& path, const LogLayout& layout)
+      : reader_(path), binding_(BindHeader(layout, path, reader_)), recording_{.name = path} {
+    for (const Binding::Signal& signal : binding_.signals)
+      series_.push_back(&(recording_.signals[signal.name] = {signal.values.size()}));
+  }
+
+  Recording Read() && {
+    for (bool is_first = true; reader_.NextRow(); is_first = false) {
+      // A row of units may follow the header.
+      if (is_first && std::ranges::none_of(reader_.Text(binding_.time), absl::ascii_isdigit)) {
+        RefuseOtherUnits();
+        continue;
+      }
+      ReadRow();
+    }
+    if (!last_s_) throw csv::Error(recording_.name + " has no row after its header");
+    CheckTimeUnit();
+    CountOutcome(outcome_);
+    for (const std::string& comment : reader_.comments()) ReadComment(comment);
+    for (const auto& [name, gains] :
+         {std::pair("kp", &recording_.kp), std::pair("kd", &recording_.kd)}) {
+      *gains = recording_.Get(name).values;
+      recording_.signals.erase(name);
+    }
+    return std::move(recording_);
+  }
+
+ private:
+  void RefuseOtherUnits() const {
+    for (const Binding::Signal& signal : binding_.signals) {
+      for (const auto& [column, scale] : signal.values) {
+        if (column && scale == 1 && reader_.Text(*column).find("deg") != std::string_view::npos)
+          reader_.Fail(Quoted(reader_.header()[*column]) +
+                       " is in degrees; set rig.columns.angle_unit");
+      }
+    }
+  }
+
+  double ReadTime(bool is_new_episode) {
+    const std::optional<double> date = ParseDate(reader_.Text(binding_.time));
+    double time_s = date ? *date : reader_.Number(binding_.time);
+    if (!date && !binding_.time_unit) binding_.time_unit = UnitOfClock(time_s);
+    time_s = time_s * (date ? 1 : binding_.time_unit.value_or(1)) + offset_s_;
+    if (!(std::abs(time_s) < kLargestValue)) reader_.Fail("the time is too large");
+    if (!last_s_ || time_s >= *last_s_) return time_s;
+    if (!is_new_episode)
+      reader_.Fail(absl::StrCat("the time falls to ", Quoted(reader_.Text(binding_.time)),
+                                "; if a new trial starts here, number them in a column `episode`"));
+    offset_s_ += *last_s_ + 10 - time_s;
+    return *last_s_ + 10;
+  }
+
+  void ReadRow() {
+    const bool is_new_episode = binding_.episode && reader_.Text(*binding_.episode) != episode_;
+    if (is_new_episode) episode_ = reader_.Text(*binding_.episode);
+    const double time_s = ReadTime(is_new_episode);
+    const std::string_view state = binding_.state ? reader_.Text(*binding_.state) : "";
+    const bool runs = !csv::SameLetters(state, "starting") && !csv::SameLetters(state, "stopped");
+    for (size_t i = 0; i < series_.size(); ++i) {
+      const std::string& name = binding_.signals[i].name;
+      const bool is_gain = name == "kp" || name == "kd";
+      if (is_gain ? runs && series_[i]->empty() : runs || name != kWanted)
+        ReadSignal(binding_.signals[i], time_s, *series_[i]);
+    }
+    NoteProgress(time_s, runs, is_new_episode);
+    if (binding_.outcome) NoteOutcome(reader_.Text(*binding_.outcome), is_new_episode);
+    last_s_ = time_s;
+  }
+
+  // A row in which it lacks a value does not count for it.
+  void ReadSignal(const Binding::Signal& signal, double time_s, Series& series) {
+    for (const auto& [column, scale] : signal.values) {
+      const std::optional<double> number = column ? reader_.TryNumber(*column) : 1;
+      if (number && std::abs(*number) < kLargestValue) {
+        series.values.push_back(static_cast<float>(*number * scale));
+        continue;
+      }
+      const std::string_view text = reader_.Text(column.value_or(0));
+      if (!text.empty() && !(number && std::isnan(*number)) && !csv::SameLetters(text, "NA"))
+        reader_.Fail(absl::StrCat(Quoted(reader_.header()[column.value_or(0)]), " is ",
+                                  Quoted(text),
+                                  "; it must be a number within 1e15, or be left empty"));
+      series.values.resize(series.times.size() * series.width);
+      return;
+    }
+    series.times.push_back(time_s);
+    values_ += series.width;
+    if (values_ > kMostLogValues)
+      reader_.Fail("is past the limit of 1,000,000,000 values; split it");
+  }
+
+  void NoteProgress(double time_s, bool runs, bool is_new_episode) {
+    const std::optional<double> step =
+        binding_.step ? reader_.TryNumber(*binding_.step) : std::nullopt;
+    const bool follows = !step || *step == last_step_ + 1;
+    last_step_ = step.value_or(0);
+    const bool goes_on = std::exchange(runs_, runs) && !is_new_episode;
+    if (!runs) return;
+    if (!goes_on) {
+      recording_.driven.push_back({time_s, time_s});
+      is_whole_ = follows || step == 0;
+      if (is_whole_) recording_.episodes.push_back({time_s, time_s});
+    }
+    is_whole_ = is_whole_ && (follows || !goes_on);
+    recording_.driven.back().to_s = time_s;
+    if (is_whole_) recording_.episodes.back().to_s = time_s;
+  }
+
+  // An episode has one outcome, its last. Without episodes, equal marks in a row are one.
+  void NoteOutcome(std::string_view mark, bool is_new_episode) {
+    if (binding_.episode ? is_new_episode : mark != outcome_)
+      CountOutcome(std::exchange(outcome_, ""));
+    if (mark.empty()) return;
+    outcome_ = mark;
+    if (Outcomes unused; CounterOf(mark, unused) == nullptr) CountOutcome(mark);
+  }
+
+  static int* CounterOf(std::string_view mark, Outcomes& outcomes) {
+    if (csv::SameLetters(mark, "success")) return &outcomes.successes;
+    if (csv::SameLetters(mark, "failure")) return &outcomes.failures;
+    return csv::SameLetters(mark, "intervention") ? &outcomes.interventions : nullptr;
+  }
+
+  void CountOutcome(std::string_view mark) {
+    if (mark.empty()) return;
+    int* counter = CounterOf(mark, recording_.outcomes);
+    if (counter == nullptr)
+      reader_.Fail("the outcome " + Quoted(mark) + " is not success, failure or intervention");
+    ++*counter;
+  }
+
+  void ReadComment(std::string_view comment) {
+    const std::string lower = absl::AsciiStrToLower(comment);
+    std::string_view rest = lower;
+    if (absl::ConsumePrefix(&rest, "outcome:"))
+      CountOutcome(absl::StripAsciiWhitespace(rest.substr(0, rest.find_first_of(",;"))));
+    if (rest.starts_with("dry run")) recording_.driven.clear();
+    if (!absl::ConsumePrefix(&rest, "landfall log; format ")) return;
+    if (!rest.starts_with("1;"))
+      throw csv::Error(recording_.name + " is a log of a newer format; upgrade Landfall");
+    constexpr std::string_view kHash = "weights_sha256 ";
+    if (const size_t at = rest.find(kHash); at != std::string_view::npos) {
+      rest.remove_prefix(at + kHash.size());
+      recording_.weights_sha256.assign(rest.begin(),
+                                       std::ranges::find_if_not(rest, absl::ascii_isalnum));
+    }
+  }
+
+  // Commands may be logged only when they change, so it goes by the measurements.
+  void CheckTimeUnit() const {
+    const double step_s = recording_.Measured().MedianStep();
+    if (recording_.Measured().times.size() < 3 ||
+        (step_s >= kShortestStep && step_s <= kLongestStep))
+      return;
+    throw csv::Error(
+        absl::StrCat(recording_.name, ": the column ", Quoted(reader_.header()[binding_.time]),
+                     " usually advances by ", step_s, " s a row; ",
+                     step_s == 0 ? "it needs more digits"
+                                 : "if it has another unit, set rig.columns.time_unit"));
+  }
+
+  csv::Reader reader_;
+  Binding binding_;
+  Recording recording_;
+  // For each of the binding's signals.
+  std::vector<Series*> series_;
+  size_t values_ = 0;
+  std::optional<double> last_s_;
+  // Keeps apart episodes whose clocks each start anew.
+  double offset_s_ = 0;
+  double last_step_ = -1;
+  bool runs_ = false;
+  // Whether the log has every step of the running episode.
+  bool is_whole_ = false;
+  std::string episode_;
+  std::string outcome_;
+};
+
+}  // namespace
+
+Recording ReadLogFile(const std::string& path, const LogLayout& layout) {
+  return LogFile(path, layout).Read();
+}
+
+}  // namespace landfall::transfer

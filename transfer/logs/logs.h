@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "transfer/logs/columns.h"
+#include "transfer/logs/recording.h"
+
+namespace landfall::transfer {
+
+// Reads logs as docs/identification.md describes them. A file with only commands and a neighbour
+// with only measurements make one recording. A joint that has no columns at all is taken to hold
+// its default pose, with a warning.
+absl::StatusOr<std::vector<Recording>> ReadLogs(std::span<const std::string> paths,
+                                                const LogLayout& layout, const task::Task& task,
+                                                std::vector<std::string>& warnings);
+
+// Fails for positions that the robot cannot have, or that do not belong to the targets.
+absl::Status CheckPlausible(const Recording& recording, const task::Task& task);
+
+}  // namespace landfall::transfer

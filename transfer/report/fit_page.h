@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proto/identify.pb.h"
+#include "transfer/identify/window.h"
+
+namespace landfall::transfer {
+
+// What one model predicts for each window's `measured`.
+struct Replayed {
+  std::string label;
+  std::vector<std::vector<double>> predicted;
+};
+
+// The first of `replays` is the model before the fit, and the last the best after it.
+std::string IdentifyPage(const std::string& name, const proto::IdentifyReport& report,
+                         const Twin& twin, const Evidence& evidence,
+                         const std::vector<Replayed>& replays);
+
+std::string ComparePage(const std::string& name, const proto::CompareReport& report,
+                        const Twin& twin, const Evidence& evidence,
+                        const std::vector<Replayed>& replays);
+
+}  // namespace landfall::transfer
