@@ -26,7 +26,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet bench-runtime ablation soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet bench-runtime ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -80,6 +80,14 @@ bench-fleet: configure
 
 ablation: all
 	python tests/bench/ablation.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+intervals: all
+	python tests/bench/intervals.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+rehearsals: all
+	for case in go2 panda; do \
+	  python tests/bench/rehearsal.py $$case --bin $(BUILD)/bin --out $(BUILD)/rehearsal-$$case || exit; \
+	done
 
 soak: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-soak

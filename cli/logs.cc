@@ -28,7 +28,7 @@ struct Threads {
   std::invoke_result_t<Work, const transfer::Workshop&> Run(Work work) const {
     std::optional<telemetry::Progress> progress(std::in_place);
     auto report = work(transfer::Workshop{count.value_or(UsableCpuCount()),
-                        std::bind_front(&telemetry::Progress::Show, &*progress)});
+                                          std::bind_front(&telemetry::Progress::Show, &*progress)});
     progress.reset();
     for (int i = 0; report.ok() && i < report->warnings_size(); ++i)
       LOG(WARNING) << report->warnings(i);

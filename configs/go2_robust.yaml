@@ -37,7 +37,6 @@ rewards:
   standing_feet_up: {weight: -0.5}
   foot_slip_m_s: {weight: -0.05}
   action_chatter: {weight: -0.05}
-  peak_force_weights: {weight: -0.5, above: 2.5}
 
 measures:
   foot_slip_m_s: {}

@@ -18,6 +18,7 @@ observations:
     height_scan: {measurable: true, x_m: [-0.45, 0.6], y_m: [-0.3, 0.3], spacing_m: 0.15}  # null makes it blind
 
 rewards:
+  peak_force_weights: null
   gait_clearance: {weight: -1, height_m: 0.1}
   vertical_velocity: {weight: -0.5}
   tilt: {weight: -1}

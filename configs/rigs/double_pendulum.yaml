@@ -19,7 +19,7 @@ randomizers:  # what to fit, and within what
 
 rig:
   columns: {target: "tau_meas{number}", position: "pos_meas{number}"}
-  window_s: 0.5
+  window_s: 0.25
   derived:  # in kg m
     m2_r2: m2 * (0.321 - up2)
     m1_r1_plus_m2_l1: m1 * (0.2 - up1) + m2 * 0.2

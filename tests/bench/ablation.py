@@ -7,18 +7,18 @@ Example: python tests/bench/ablation.py --bin build/bin --seeds 2
 
 import argparse
 import json
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any, TypeAlias
 
-Json: TypeAlias = dict[str, Any]
+from commands import Json, landfall
 
 NAMES = ["mass_scale", "friction", "latency_ms", "joint_damping_scale", "actuator_gain_scale"]
 NOMINAL = dict(zip(NAMES, [1, 0.8, 0, 1, 1], strict=True))
 # The last stage of go2_walk, which no variant goes beyond.
 WIDEST = dict(zip(NAMES, [[0.6, 1.4], [0.3, 1.3], [0, 20], [0.8, 1.2], [0.9, 1.1]], strict=True))
 WIDER = dict(zip(NAMES, [[0.5, 1.6], [0.2, 1.5], [0, 35], [0.5, 2], [0.75, 1.25]], strict=True))
+# Success alone is scored.
+NO_FORCE_PENALTY = {"rewards": {"peak_force_weights": None}}
 
 
 def only(ranges: Json) -> Json:
@@ -32,13 +32,6 @@ VARIANTS: dict[str, Json] = {
     "staged": {"extends": "go2_walk"},
     "ADR": {"extends": "go2_adr", "curriculum": {"adr": {"limits": WIDEST}}},
 }
-
-
-def landfall(folder: Path, *words: object) -> Json:
-    """Returns what a command prints with --json."""
-    command = [str(word) for word in (folder / "landfall", *words, "--json")]
-    result: Json = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    return result
 
 
 def main() -> None:
@@ -58,7 +51,7 @@ def main() -> None:
             successes, falls = [], []
             for seed in range(1, options.seeds + 1):
                 settings = {"seed": seed, "budget": {"samples": options.samples}}
-                trained.write_text(json.dumps(experiment | settings))
+                trained.write_text(json.dumps(experiment | settings | NO_FORCE_PENALTY))
                 run = Path(temporary, f"{name}-{seed}")
                 landfall(options.bin, "train", trained, "--out", run)
                 scoring = ["--conditions", wider, "--episodes", options.episodes]

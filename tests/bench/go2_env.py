@@ -7,7 +7,7 @@ MuJoCo's thread pool and array operations over all environments. It differs from
 - An episode takes its mass, friction, damping and gain from a pool of models drawn at the start.
 - Latency is resolved to physics steps: the step in which a target arrives gets the time-weighted
   mean of the old and the new one. It may not exceed a control period.
-- Contact is read from the geometry at the end of a control step.
+- Contact is read from the geometry at the end of a control step, and its force is not penalised.
 - The orientation's noise is added to the components of the gravity vector.
 """
 
@@ -326,7 +326,7 @@ class Go2Env(VecEnv):
         self._lin_vel = np.zeros((envs, 3))
         self._heights = np.zeros((envs, len(self._geom_heights.names)))
 
-        rewards = experiment["rewards"].values()
+        rewards = [t for t in experiment["rewards"].values() if t["type"] != "peak_force_weights"]
         actor = experiment["observations"]["actor"].values()
         self._weights = np.array([float(term["weight"]) for term in rewards])
         self._rewards = [self._reward(term) for term in rewards]

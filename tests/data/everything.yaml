@@ -21,6 +21,7 @@ curriculum:
   adr: {pinned_share: 0.1, window_episodes: 2, limits: {force_n: [1, 20]}}
 randomizers:
   mass_scale: {range: [0.9, 1.1], each: true}
+  inertia_scale: {range: [1.5, 2]}
   mass_offset_kg: {range: [-0.5, 0.5], bodies: base}
   mass_kg: {range: [0.2, 0.3], bodies: "*_calf", distribution: normal}
   payload_kg: {range: [0, 2], x_m: [-0.1, 0.1], z_m: 0.1}

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "proto/transfer.pb.h"
 #include "tests/support/cluster.h"
 
 namespace landfall {

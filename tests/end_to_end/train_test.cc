@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "absl/strings/str_split.h"
+#include "proto/transfer.pb.h"
 #include "tests/support/programs.h"
 
 namespace landfall {

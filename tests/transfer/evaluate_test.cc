@@ -40,9 +40,11 @@ TEST_F(EvaluateTest, DependsOnTheSeedTheStageAndTheEngineButNotOnThreads) {
   EXPECT_NE(Run({}, {37}, {.seed = 1})->mean_return(), report.mean_return());
   EXPECT_NE(Run({.stage = 0})->mean_return(), report.mean_return());
   EXPECT_THAT(Run({.stage = 2}), FailsWith("stages 0 to 1"));
-  const proto::EvalReport bullet = Run({}, {37, true}).value();
-  EXPECT_NE(bullet.mean_return(), report.mean_return());
-  EXPECT_EQ(store::ToJson(Run({}, {37, true}, {.threads = 3}).value()), store::ToJson(bullet));
+  // Without friction, the engines agree to the last bit.
+  const SubjectOptions rubbing{.overrides = {"randomizers.joint_friction_nm.range=1"}};
+  const proto::EvalReport bullet = Run(rubbing, {37, true}).value();
+  EXPECT_NE(bullet.mean_return(), Run(rubbing)->mean_return());
+  EXPECT_EQ(store::ToJson(Run(rubbing, {37, true}, {.threads = 3}).value()), store::ToJson(bullet));
 }
 
 TEST_F(EvaluateTest, ThePolicyKeepsItsControllerInOtherConditions) {

@@ -70,8 +70,9 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const W
   const store::RunFolder run(options.evidence.subject.run);
   std::error_code missing;
   const fs::path out = options.experiment.empty()
-                           ? fs::weakly_canonical(run.path() / "experiment.yaml", missing).parent_path().filename() +=
-                             "_refined.yaml"
+                           ? fs::weakly_canonical(run.path() / "experiment.yaml", missing)
+                                 .parent_path()
+                                 .filename() += "_refined.yaml"
                            : fs::path(options.experiment);
   ABSL_RETURN_IF_ERROR(CheckReplaceable(out, kMark));
   ABSL_ASSIGN_OR_RETURN(const auto task,

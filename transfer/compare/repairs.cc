@@ -49,6 +49,18 @@ Change Scale(const Joints& places, float factor) {
   };
 }
 
+// Shrinking a signal that is mostly noise would look like an improvement, so it has to be too
+// large.
+Repair OfDegrees(const std::string& fault, const Side& side, const Joints& places) {
+  Repair repair = Of("degrees", fault, side, Scale(places, kDegree));
+  repair.apply = [signal = side.signals.front(), scale = repair.apply](Recording& recording) {
+    const bool is_rate = signal == std::string_view(kVelocity) || signal == std::string_view(kSpin);
+    const auto is_large = [is_rate](float value) { return std::abs(value) > (is_rate ? 15 : 3.2); };
+    if (std::ranges::any_of(recording.Get(signal).values, is_large)) scale(recording);
+  };
+  return repair;
+}
+
 // The driven joints under each child of the base, if there are several with as many.
 std::vector<Joints> LimbsOf(const sim::World& world) {
   const mjModel& model = *world.model;
@@ -78,8 +90,7 @@ class Catalog {
     for (const Side& side : {Side{"in joint_pos and joint_vel", {kPosition, kVelocity}},
                              JointSides()[3], JointSides()[4], JointSides()[1],
                              Side{JointSides()[2].words, {kPosition, kVelocity, kTarget, kWanted}}})
-      repairs_.push_back(
-          Of("degrees", "angles are in degrees, not radians", side, Scale(hinges, kDegree)));
+      repairs_.push_back(OfDegrees("angles are in degrees, not radians", side, hinges));
     if (robot_.floats()) AddImu();
     AddSigns();
     AddSwaps();
@@ -102,8 +113,8 @@ class Catalog {
   void AddImu() {
     const Side gyro{"in base_ang_vel", {kSpin}};
     const Side turn{"in base_quat", {kOrientation}};
-    repairs_.push_back(Of("degrees", "the gyro is in degrees, not radians, per second", gyro,
-                          Scale({0, 1, 2}, kDegree)));
+    repairs_.push_back(
+        OfDegrees("the gyro is in degrees, not radians, per second", gyro, {0, 1, 2}));
     repairs_.push_back(Of("quaternion_order", "the quaternion is in x y z w order, not w x y z",
                           turn,
                           [](std::span<float> row) { std::ranges::rotate(row, row.begin() + 3); }));

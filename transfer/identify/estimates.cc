@@ -31,7 +31,9 @@ absl::StatusOr<std::string> WithNumberedNames(std::string_view text, const Twin&
     const std::string word(text.begin(),
                            std::max(text.begin() + 1, std::ranges::find_if_not(text, is_inner)));
     text.remove_prefix(word.size());
-    const auto found = std::ranges::find(names, word);
+    // A rig may extend its own overlay.
+    const auto found = std::min(std::ranges::find(names, word),
+                                std::ranges::find(names, absl::StrCat(kFittedPrefix, word)));
     if (found == names.end() && (absl::ascii_isalpha(word[0]) || word[0] == '_') &&
         std::ranges::count(functions, word) == 0)
       return key.Error(Quoted(word) + " is no fitted parameter; " + Suggest(word, names));
@@ -80,9 +82,13 @@ proto::Estimate EstimateOf(const Twin& twin, const Fit& fit, size_t unknown, dou
   *estimate.mutable_prior() = MakeRange(about.prior.low, about.prior.high);
   SetValue(value, fit.Deviation(unknown), fit, estimate);
   proto::Range& interval = *estimate.mutable_interval();
-  estimate.set_determined(interval.high() - interval.low() < about.width() / 2);
+  const auto clip = [&interval](double low, double high) {
+    interval = MakeRange(std::max(interval.low(), low), std::min(interval.high(), high));
+  };
   const sim::Limits limits = LimitsOf(about.term);
-  interval = MakeRange(std::max(interval.low(), limits.min), std::min(interval.high(), limits.max));
+  clip(limits.min, limits.max);
+  estimate.set_determined(interval.high() - interval.low() < about.width() / 2);
+  if (!estimate.determined()) clip(about.prior.low, about.prior.high);
   const double reach = std::max({2 * estimate.standard_deviation(), floor * std::abs(value),
                                  floor * about.width() / 10, least});
   *estimate.mutable_range() = estimate.determined()

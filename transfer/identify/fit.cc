@@ -71,7 +71,9 @@ MatrixXd Covariance(const std::vector<Testimony>& testimonies) {
     const VectorXd shift = MatrixXd(total - one.information).llt().solve(one.gradient);
     covariance += shift * shift.transpose();
   }
-  return covariance;
+  // Where the log says little those shifts go far outside the ranges, as the fit itself cannot.
+  return Inverse(Inverse(covariance) +
+                 0.5 * kPriorInformation * MatrixXd::Identity(total.rows(), total.cols()));
 }
 
 // Keeps each unknown whose effect the earlier ones cannot imitate.
@@ -109,7 +111,7 @@ std::vector<double> BestStart(const Twin& twin, const Evidence& all,
       point.values[free[i]] = std::lerp(prior.low, prior.high, random.Uniform(0.1, 0.9));
     }
     model.Evaluate(point);
-    model.Reweigh();
+    model.Reweigh(/*with_torques=*/false);
     Solve(twin, free, kScreeningSteps, tick, model, point);
     // Another start has to be clearly better, since it ends anywhere in what the log leaves open.
     const double misfit =
@@ -229,7 +231,7 @@ absl::StatusOr<Fit> FitUnknowns(const Twin& twin, const Evidence& evidence,
   Point point = PointAt(std::move(values), model);
   model.Evaluate(point);
   for (const int iterations : kStepsBetweenWeighings) {
-    model.Reweigh();
+    model.Reweigh(/*with_torques=*/iterations != kStepsBetweenWeighings.front());
     Solve(twin, fit.free, iterations, tick, model, point);
   }
   model.Reweigh();

@@ -119,10 +119,13 @@ Eigen::ArrayXd Linearization::Scatter(const Eigen::ArrayXXd& squares) const {
   return floored;
 }
 
-void Linearization::Reweigh() {
+void Linearization::Reweigh(bool with_torques) {
   constexpr double kTolerated = 4;
   const Eigen::ArrayXXd squares = MeanSquares();
-  const Eigen::ArrayXd scatter = Scatter(squares);
+  Eigen::ArrayXd scatter = Scatter(squares);
+  for (Index i = 0; !with_torques && i < scatter.size(); ++i) {
+    if (evidence_.channels[i].kind == Channel::Kind::kJointTorque) scatter[i] *= 1e4;
+  }
   for (Index window = 0; window < squares.cols(); ++window) {
     const double excess = std::max(1.0, (squares.col(window) / scatter).mean() / kTolerated);
     weights_[window] =

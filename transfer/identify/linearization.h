@@ -33,7 +33,9 @@ class Linearization {
 
   // From the errors last evaluated. Each channel counts by its own scatter, and a window that fits
   // far worse than most, as in a fall or a collision, counts less.
-  void Reweigh();
+  // A sampled torque jumps as a delay passes a control period, which makes false minima, so a
+  // search begins without torques.
+  void Reweigh(bool with_torques = true);
 
   [[nodiscard]] Eigen::VectorXd Errors(size_t window) const;
   // By the free unknowns, each in widths of its prior range, and then by the window's corrections.

@@ -233,7 +233,12 @@ Binding BindHeader(const LogLayout& layout, const std::string& path, csv::Reader
   for (const LogLayout::Signal& signal : layout.signals) {
     Binding::Signal bound{signal.name};
     for (const LogLayout::Value& value : signal.values) bound.values.push_back(header.Bind(value));
-    if (std::ranges::any_of(bound.values, [](const auto& one) { return one.column.has_value(); }))
+    const bool is_constant =
+        !signal.values.empty() && std::ranges::all_of(signal.values, [](const auto& one) {
+          return one.constant.has_value();
+        });
+    if (is_constant ||
+        std::ranges::any_of(bound.values, [](const auto& one) { return one.column.has_value(); }))
       binding.signals.push_back(std::move(bound));
   }
   return binding;

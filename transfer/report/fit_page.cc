@@ -21,16 +21,16 @@ Html TableOf(const TextRows& text) {
   return rows.empty() ? Html() : html::Table(rows);
 }
 
-// `values` gives a window's, as its `measured` are.
-template <typename Values>
-html::Points Curve(const Twin& twin, const Evidence& evidence, size_t channel, Values values) {
+// `value_at` takes a window's number and a place in its `measured`.
+template <typename Value>
+html::Points Curve(const Twin& twin, const Evidence& evidence, size_t channel, Value value_at) {
   html::Points points;
   double before_s = 0;
   for (size_t i = 0; i < evidence.windows.size(); ++i) {
     const Window& window = evidence.windows[i];
     for (size_t sample = 0; sample < window.samples(); ++sample) {
       const double time_s = before_s + window.sample_steps[sample] * twin.timestep_s();
-      const double value = values(i)[sample * evidence.channels.size() + channel];
+      const double value = value_at(i, sample * evidence.channels.size() + channel);
       if (time_s > kShownS) return points;
       if (std::isfinite(value) && (points.empty() || time_s >= points.back().first + kShownStepS))
         points.emplace_back(time_s, value);
@@ -40,26 +40,39 @@ html::Points Curve(const Twin& twin, const Evidence& evidence, size_t channel, V
   return points;
 }
 
-Html Overlays(const Twin& twin, const Evidence& evidence, const std::vector<Replayed>& replays) {
-  if (replays.empty()) return {};
+// With `as_errors`, the real values are taken from every line.
+Html Charts(const Twin& twin, const Evidence& evidence, const std::vector<Replayed>& replays,
+            bool as_errors) {
   std::vector<html::Chart> charts;
   for (size_t i = 0; i < evidence.channels.size(); ++i) {
-    if (evidence.channels[i].kind == Channel::Kind::kJointVelocity) continue;
-    html::Chart& chart = charts.emplace_back(evidence.channels[i].label, "seconds");
-    chart.label = "real";
-    chart.points = Curve(twin, evidence, i, [&](size_t window) {
-      return std::span(evidence.windows[window].measured);
-    });
-    for (const Replayed* replay : {&replays.back(), &replays.front()})
-      chart.others.push_back({replay->label, Curve(twin, evidence, i, [&](size_t window) {
-                                return std::span(replay->predicted[window]);
-                              })});
+    const Channel& channel = evidence.channels[i];
+    if (as_errors ? channel.kind != evidence.channels[0].kind
+                  : channel.kind == Channel::Kind::kJointVelocity)
+      continue;
+    const auto curve = [&](const Replayed* replay) {
+      return Curve(twin, evidence, i, [&](size_t window, size_t at) {
+        const double real = evidence.windows[window].measured[at];
+        return (replay != nullptr ? replay->predicted[window][at] : real) - (as_errors ? real : 0);
+      });
+    };
+    charts.push_back({.title = channel.label,
+                      .x_label = "seconds",
+                      .points = curve(nullptr),
+                      .others = {{replays.back().label, curve(&replays.back())},
+                                 {replays.front().label, curve(&replays.front())}},
+                      .label = "real"});
   }
+  return html::Charts(charts);
+}
+
+Html Overlays(const Twin& twin, const Evidence& evidence, const std::vector<Replayed>& replays) {
+  if (replays.empty()) return {};
   return Tag("h2", "Real and simulated") +
          Tag("p class=note",
              "The first windows, end to end, in SI units. In each, the simulation starts from the "
              "robot's state and gets only the logged targets.") +
-         html::Charts(charts);
+         Charts(twin, evidence, replays, false) + Tag("h2", "Simulated less real") +
+         Charts(twin, evidence, replays, true);
 }
 
 template <typename Texts>

@@ -9,6 +9,8 @@
 <mujoco model="panda">
   <compiler angle="radian"/>
   <size memory="1M"/>
+  <!-- With softer friction, what the gripper holds creeps out of it. -->
+  <option impratio="10"/>
 
   <default>
     <joint armature="0.1" damping="1" frictionloss="0.2"/>

@@ -4,6 +4,7 @@
 
 #include "common/store/json.h"
 #include "common/store/record_file.h"
+#include "proto/transfer.pb.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::store {

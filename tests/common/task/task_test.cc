@@ -126,7 +126,8 @@ TEST_F(TermsTest, RewardsHaveTheirDocumentedValues) {
                                                   {"torque", 25},
                                                   {"action_rate", 4.25},
                                                   {"contact", 2},
-                                                  {"pose", 0.25 + 0.2}};
+                                                  {"pose", 0.25 + 0.2},
+                                                  {"peak_force_weights", 0}};
   ASSERT_EQ(task_->rewards.size(), expected.size());
   for (const auto& [name, label, reward] : task_->rewards)
     EXPECT_NEAR(reward.value(view_), expected.at(name), 1e-9) << name;

@@ -1,0 +1,63 @@
+#include "common/csv/reader.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "tests/support/fixtures.h"
+
+namespace landfall::csv {
+namespace {
+
+using testing::HasSubstr;
+
+std::vector<double> NumbersOf(const std::string& text) {
+  const TempFolder temp;
+  Reader reader(temp.Write("table.csv", text));
+  std::vector<double> numbers;
+  if (!reader.FindHeader([](Reader::Cells cells) { return cells[0] == "a"; })) return numbers;
+  while (reader.NextRow()) {
+    for (size_t i = 0; i < reader.header().size(); ++i) numbers.push_back(reader.Number(i));
+  }
+  return numbers;
+}
+
+TEST(CsvReader, ReadsTheSameNumbersInEveryStyle) {
+  Random random(1);
+  const auto one_of = [&random](const Words& words) { return words[random.Below(words.size())]; };
+  for (int trial = 0; trial < 60; ++trial) {
+    const std::string separator = one_of({",", ";", "\t", "|", "  ", " ; "});
+    const std::string end = one_of({"\n", "\r\n", "\r", "\n\n"});
+    const std::string mark = one_of({".", ","});
+    const std::string quote = mark == separator ? "\"" : one_of({"", "\""});
+    std::string text =
+        absl::StrCat(one_of({"", "\xEF\xBB\xBF"}), one_of({"", "A title, with a comma" + end}),
+                     one_of({"", "# "}), "a", separator, "b", end);
+    std::vector<double> numbers;
+    // Some are longer than the reader's buffer.
+    for (int i = 0; i < (trial % 10 == 0 ? 8000 : 6); ++i) {
+      numbers.push_back(random.Normal() * std::pow(10, random.Uniform(-9, 9)));
+      absl::StrAppend(&text, quote, absl::StrReplaceAll(NumberText(numbers.back()), {{".", mark}}),
+                      quote, i % 2 == 0 ? separator : end);
+    }
+    EXPECT_TRUE(NumbersOf(text) == numbers) << text.substr(0, 200);
+  }
+}
+
+TEST(CsvReader, LeavesOutALastRowThatWasCutShort) {
+  EXPECT_THAT(NumbersOf("a,b,c\n1,2,3\n4,5"), testing::ElementsAre(1, 2, 3));
+}
+
+TEST(CsvReader, NamesTheLineAndTheCause) {
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"a,b\r\n1,2\r\n3\r\n4,5\r\n", "table.csv:3: has 1 values, and the header has 2"},
+           {"a;b\n0.5;1,000\n", ":2: 'b' is '1,000', and earlier numbers have '.'"},
+           {"a,b\n1,2 V\n", "'b' is '2 V', not a finite number"},
+           {std::string("a\0,\0b\0", 6), "not UTF-8"},
+           {"a,b\n" + std::string(2 * kLongestLine, '1'), "longer than the limit"}}) {
+    EXPECT_THAT([&] { NumbersOf(text); }, testing::ThrowsMessage<Error>(HasSubstr(message)));
+  }
+}
+
+}  // namespace
+}  // namespace landfall::csv

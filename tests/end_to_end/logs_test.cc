@@ -1,0 +1,152 @@
+// The commands for logs, on what landfall-drive records of a simulated robot.
+#include <nlohmann/json.hpp>
+#include <numbers>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "proto/identify.pb.h"
+#include "tests/support/cluster.h"
+
+namespace landfall {
+namespace {
+
+using proto::CompareReport;
+using testing::HasSubstr;
+
+class LogsTest : public testing::Test {
+ protected:
+  // An untrained policy, which keeps its feet as its actions are small, and fidgets.
+  void Record(const Words& robot = {}) {
+    WriteRandomRun(*TaskOf(kGo2Walk, {"control.action_scale=0.1", "episode.length_s=5",
+                                      "curriculum.stages=[{}]"}),
+                   run_);
+    ASSERT_EQ(Program({"landfall", "export", run_, "--out", temp_ / "export"}).Wait(), 0);
+    Words command = {"landfall-drive", temp_ / "export", "--robot", "sim",   "--option",
+                     "clock=lockstep", "--seconds",      "3",       "--log", log_};
+    for (const std::string& setting : robot)
+      command = command + Words{"--option", "set=" + setting};
+    Program drive(command);
+    ASSERT_EQ(drive.Wait(), 0) << drive.errors();
+  }
+
+  CompareReport Compare(const std::string& text, int status) {
+    return Program({"landfall", "compare", run_, temp_.Write("changed.csv", text), "--json"})
+        .Result<CompareReport>(status);
+  }
+
+  // With the columns that start with `prefix` multiplied.
+  std::string Scaled(const std::string& prefix, double factor) {
+    Words lines = absl::StrSplit(Contents(log_), '\n', absl::SkipEmpty());
+    const Words names = absl::StrSplit(lines[1], ',');
+    for (std::string& line : std::span(lines).subspan(2)) {
+      Words cells = absl::StrSplit(line, ',');
+      for (size_t i = 0; i < names.size(); ++i) {
+        if (names[i].starts_with(prefix)) cells[i] = absl::StrCat(factor * std::stod(cells[i]));
+      }
+      line = absl::StrJoin(cells, ",");
+    }
+    return absl::StrJoin(lines, "\n");
+  }
+
+  TempFolder temp_;
+  const std::string run_ = temp_ / "run";
+  const std::string log_ = temp_ / "log.csv";
+};
+
+TEST_F(LogsTest, CompareRaisesNothingOnAHealthyLogAndCountsItsTrials) {
+  Record();
+  const CompareReport report = Compare(Contents(log_) + "# outcome: intervention\n", 0);
+  EXPECT_TRUE(report.healthy()) << report.DebugString();
+  EXPECT_EQ(report.recomputed_steps(), 150);
+  EXPECT_NEAR(report.period_ms(), 20, 1e-6);
+  EXPECT_EQ(report.real().interventions(), 1);
+  EXPECT_EQ(report.predicted().trials(), 100);
+}
+
+TEST_F(LogsTest, CompareNamesEachWiringFault) {
+  Record();
+  const std::string log = Contents(log_);
+  for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
+           {absl::StrReplaceAll(log, {{".FL_", ".FR_"}, {".FR_", ".FL_"}}),
+            "two legs are swapped: (FL_hip_joint"},
+           {Scaled("joint_pos.RL_hip", -1), "the sign of RL_hip_joint is flipped, in joint_pos"},
+           {Scaled("joint_pos.", 180 / std::numbers::pi), "in degrees"},
+           {absl::StrReplaceAll(log, {{"quat.0", "quat.3"},
+                                      {"quat.1", "quat.0"},
+                                      {"quat.2", "quat.1"},
+                                      {"quat.3", "quat.2"}}),
+            "x y z w order"},
+           {Scaled("time_s", 2), "ran at 25 Hz"}}) {
+    const CompareReport report = Compare(text, 1);
+    ASSERT_GE(report.findings_size(), 1) << words;
+    EXPECT_THAT(report.findings(0).message(), HasSubstr(words));
+    EXPECT_TRUE(report.findings(0).is_wiring_fault());
+  }
+  Program refine({"landfall", "refine", run_,
+                  temp_.Write("bad.csv", Scaled("joint_pos.RL_hip", -1)), "--out",
+                  temp_ / "next.yaml"});
+  EXPECT_EQ(refine.Wait(), 1);
+  EXPECT_THAT(refine.errors(), HasSubstr("mend the wiring first"));
+}
+
+TEST_F(LogsTest, ALateRobotIsAGapAndRefineMovesTheRangeToIt) {
+  Record({"randomizers.latency_ms.range=32"});
+  const CompareReport report = Compare(Contents(log_), 1);
+  EXPECT_NEAR(report.latency_ms(), 32, 3);
+  ASSERT_GE(report.findings_size(), 1);
+  EXPECT_EQ(report.findings(0).widen(), "latency_ms");
+
+  ASSERT_EQ(Program({"landfall", "refine", run_, log_, "--out", temp_ / "next/walk.yaml"}).Wait(),
+            0);
+  const auto next = TaskOf(temp_ / "next/walk.yaml");
+  ASSERT_EQ(next->randomizers[2].name, "fitted_latency_ms");
+  EXPECT_THAT(next->Stage(0).ranges(2).low(), testing::AllOf(testing::Gt(20), testing::Lt(32)));
+  EXPECT_THAT(next->Stage(0).ranges(2).high(), testing::AllOf(testing::Gt(32), testing::Lt(44)));
+  EXPECT_THAT(Contents(temp_ / "next/walk.yaml"), HasSubstr("warm_start: ../run"));
+}
+
+TEST_F(LogsTest, AnExcitationPlayedInBulletGivesBackTheRig) {
+  constexpr const char* kRig = "tests/data/arm_rig.yaml";
+  ASSERT_EQ(Program({"landfall", "excite", kRig, "--out", temp_ / "moves.csv", "--set",
+                     "rig.excitation.length_s=3"})
+                .Wait(),
+            0);
+  Program drive({"landfall-drive", temp_ / "moves.csv", "--log", log_, "--robot", "sim", "--option",
+                 "clock=lockstep", "--option", "engine=bullet", "--option",
+                 absl::StrCat("experiment=", kRig), "--option",
+                 "set=randomizers={mass_scale: {range: 0.7}, joint_damping: {range: 0.4}, "
+                 "latency_ms: {range: 25}}"});
+  ASSERT_EQ(drive.Wait(), 0) << drive.errors();
+  const auto report =
+      Program({"landfall", "identify", kRig, log_, "--out", temp_ / "fit.yaml", "--json"})
+          .Result<proto::IdentifyReport>();
+  ASSERT_EQ(report.parameters_size(), 4);
+  EXPECT_NEAR(report.parameters(0).value(), 0.7, 0.01);
+  EXPECT_NEAR(report.parameters(1).value(), 0.4, 0.01);
+  EXPECT_NEAR(report.parameters(2).value(), 25, 0.5);
+}
+
+TEST_F(LogsTest, AWarmStartIsTheSameInTheServiceThoughTheCriticReadsMore) {
+  const Words brief = Set({"budget.samples=1", "device=cpu"});
+  ASSERT_EQ(Program(Words{"landfall", "train", kCartpole, "--out", run_} + brief + Set({"seed=7"}))
+                .Wait(),
+            0);
+  const Words wider = brief + Set({"observations.critic.extra={type: expression, value: time}"});
+  const Words warm = wider + Set({"warm_start=" + run_});
+  const auto hash = [](const Words& command) {
+    return Program(command).Result<proto::Summary>().weights_sha256();
+  };
+  const std::string local =
+      hash(Words{"landfall", "train", kCartpole, "--json", "--out", temp_ / "warm"} + warm);
+  EXPECT_NE(hash(Words{"landfall", "train", kCartpole, "--json", "--out", temp_ / "cold"} + wider),
+            local);
+  Cluster cluster;
+  const auto worker = cluster.StartWorker();
+  EXPECT_EQ(hash(cluster.Command(Words{"submit", kCartpole, "--wait"} + warm)), local);
+}
+
+}  // namespace
+}  // namespace landfall
