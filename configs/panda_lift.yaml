@@ -11,6 +11,7 @@ robot:
   default_pose: {"*finger*": 0.035}
 
 control:
+  tool_step_m: 0.01
   action_scale: 0.035  # the gripper, which also lags by the filter and its speed limit
 
 commands:
@@ -26,6 +27,8 @@ rewards:
   grasp: {type: expression, weight: 1.5, value: grasped}
   carry: {type: expression, weight: 4, value: grasped * (1 - tanh(error_m / 0.2))}
   there: {type: expression, weight: 2, value: grasped * (1 - tanh(error_m / 0.05))}
+  force: {value: "clip(peak_force - 90, 0, 300)"}  # a grip is about 75 N
+reward_floor: null  # it would hide what a brief blow costs
 
 success:
   distance_m: {type: expression, value: error_m, over: peak, from_s: 4, below: 0.05}
@@ -34,5 +37,11 @@ success:
     value: "1000 * smallest(join(penetration, previous(penetration), previous(previous(penetration))))"
     over: peak
     below: 3
+
+curriculum:
+  stages:
+    - {}
+    - ranges: {mass_scale: [0.9, 1.1], latency_ms: [25, 60]}
+      weights: {force: -0.2}
 
 ppo: {reward_scale: 0.3, anneal_samples: 3_000_000}

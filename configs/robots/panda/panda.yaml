@@ -4,6 +4,9 @@ robot:
   model: panda.xml
   tool: panda_hand_tcp
   rated_payload_kg: 3
+  continuous_rating:  # the others are left to the gate's assumption, as Franka publishes none
+    panda_joint2: 60  # an estimate: holding the rated payload at full reach takes more
+    "*finger*": 70  # the hand's continuous grasping force
   gravity_compensation: true
   torque_rate_limit: {"panda_joint?": 1000}
   kp: {"panda_joint[1-4]": 600, panda_joint5: 250, panda_joint6: 150, panda_joint7: 50, "*finger*": 1500}
