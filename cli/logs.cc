@@ -71,10 +71,10 @@ struct Excite {
       rows.push_back({joint.name(), transfer::NumberOrDash(joint.amplitude()),
                       transfer::NumberOrDash(joint.speed()),
                       transfer::NumberOrDash(joint.torque())});
-    output.Print(
-        report,
-        absl::StrFormat("%s%s: %.0f s, within the limits and clear of collisions in simulation\n",
-                        Paragraph(rows), report.file(), report.length_s()));
+    output.Print(report,
+                 absl::StrFormat(
+                     "%s%s: %.0f s, simulated against the limits and the shapes that the rig has\n",
+                     Paragraph(rows), report.file(), report.length_s()));
     return absl::OkStatus();
   }
 

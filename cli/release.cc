@@ -93,11 +93,13 @@ struct Export {
   void Declare(program::Arguments& arguments) {
     flags.DeclareRun(arguments);
     arguments.RequiredText("--out", "DIR", folder, "A new or empty folder, or an earlier export");
+    arguments.Texts("--set", "KEY=VALUE", overrides, "Change a key under safety; may be repeated");
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const proto::ExportReport report,
-                          transfer::Export(flags.subject(), folder));
+    transfer::SubjectOptions subject = flags.subject();
+    subject.overrides = overrides;
+    ABSL_ASSIGN_OR_RETURN(const proto::ExportReport report, transfer::Export(subject, folder));
     for (const std::string& warning : report.warnings()) LOG(WARNING) << warning;
     output.Print(report,
                  absl::StrFormat("exported to %s\n  files    %s\n  weights  %s\n  gate     %s\n",
@@ -108,6 +110,7 @@ struct Export {
 
   TrialFlags flags;
   std::string folder;
+  std::vector<std::string> overrides;
 };
 
 }  // namespace

@@ -67,7 +67,8 @@ Runtime::Runtime(policy::Deployment deployment, float limit_scale)
   for (const Input& input : inputs_)
     described_inputs_.push_back({input.spec.name.c_str(), input.spec.size, input.spec.unit.c_str(),
                                  input.spec.frame.c_str(), input.required ? 1 : 0});
-  measured_ = {ValuesOf("joint_pos"), ValuesOf("joint_vel"), ValuesOf("base_quat")};
+  measured_ = {ValuesOf("joint_pos"), ValuesOf("joint_vel"), ValuesOf("base_quat"),
+               ValuesOf("command")};
   Reset();
 }
 

@@ -16,6 +16,8 @@ using Mode = JointSpec::Mode;
 // In rad/s or m/s.
 constexpr float kStartingSpeed = 1;
 constexpr float kBrakingS = 0.25;
+constexpr float kBlockedS = 0.5;
+constexpr float kBlockedSpeed = 0.05;
 constexpr double kDegrees = 180 / std::numbers::pi;
 
 float Within(float value, float limit) { return std::clamp(value, -limit, limit); }
@@ -35,6 +37,7 @@ void SafetyLayer::Reset() {
   reason_ = "";
   message_[0] = 0;
   has_begun_ = false;
+  was_in_workspace_ = false;
 }
 
 void SafetyLayer::Watch(double time_s, const Measured& measured) {
@@ -42,6 +45,8 @@ void SafetyLayer::Watch(double time_s, const Measured& measured) {
   if (has_begun_) WatchClock(time_s);
   WatchJoints(measured);
   WatchPose(measured);
+  WatchCommand(measured);
+  if (has_begun_) WatchForBlocking(measured);
   if (state_ == LANDFALL_STOPPED) return;
   if (!has_begun_) Begin(time_s, measured);
   time_s_ = time_s;
@@ -90,14 +95,47 @@ void SafetyLayer::WatchPose(const Measured& measured) {
   if (controller_.tool.links.empty()) return;
   const policy::Vector tool = policy::Chain(controller_.tool, measured.positions).tool().position;
   for (size_t axis = 0; axis < tool.size(); ++axis) {
-    if (tool[axis] < spec_.workspace_low[axis] || tool[axis] > spec_.workspace_high[axis])
+    if (tool[axis] >= spec_.workspace_low[axis] && tool[axis] <= spec_.workspace_high[axis])
+      continue;
+    const bool is_starting = state_ == LANDFALL_STARTING && spec_.soft_start_s > 0;
+    if (was_in_workspace_ || !is_starting)
       Stop("workspace", "the tool is at %c = %.3f m, outside %.3f to %.3f", "xyz"[axis], tool[axis],
            spec_.workspace_low[axis], spec_.workspace_high[axis]);
+    return;
+  }
+  was_in_workspace_ = true;
+}
+
+void SafetyLayer::WatchCommand(const Measured& measured) {
+  for (size_t i = 0; i < std::min(measured.command.size(), spec_.command_low.size()); ++i) {
+    if (measured.command[i] < spec_.command_low[i] || measured.command[i] > spec_.command_high[i])
+      Stop("command",
+           "value %zu of the command is %.3g, far from what was trained; the limits are %.3g to "
+           "%.3g",
+           i, measured.command[i], spec_.command_low[i], spec_.command_high[i]);
+  }
+}
+
+// Only an arm's own joints: a gripper is meant to push.
+void SafetyLayer::WatchForBlocking(const Measured& measured) {
+  for (size_t i = 0; !spec_.floats && i < measured.positions.size(); ++i) {
+    const JointSpec& joint = controller_.joints[i];
+    const bool is_of_arm = std::isfinite(joint.acceleration_limit) ||
+                           std::ranges::count(controller_.tool.links, static_cast<int>(i),
+                                              &policy::ToolSpec::Link::joint) > 0;
+    const float torque = joint.kp * std::abs(motions_[i].target - measured.positions[i]);
+    const bool is_blocked = is_of_arm && joint.mode == Mode::kPosition &&
+                            torque > 0.9F * scale_ * joint.torque_limit &&
+                            std::abs(measured.velocities[i]) < kBlockedSpeed;
+    motions_[i].blocked_s = is_blocked ? motions_[i].blocked_s + period_s_ : 0;
+    if (motions_[i].blocked_s >= kBlockedS)
+      Stop("blocked", "%s has pushed at its torque limit for %.1f s without moving",
+           joint.name.c_str(), kBlockedS);
   }
 }
 
 void SafetyLayer::Begin(double time_s, const Measured& measured) {
-  has_begun_ = true;
+  has_begun_ = has_pose_ = true;
   start_s_ = time_s;
   mean_period_s_ = controller_.period_s;
   soft_start_s_ = spec_.soft_start_s;
@@ -142,6 +180,24 @@ float SafetyLayer::Limited(size_t index, float target, const Measured& measured)
   return std::clamp(target, joint.lower_limit, joint.upper_limit);
 }
 
+void SafetyLayer::Move(size_t index, float wanted, const Measured& measured) {
+  const JointSpec& joint = controller_.joints[index];
+  Motion& motion = motions_[index];
+  const float last = std::exchange(motion.target, Limited(index, wanted, measured));
+  if (joint.mode != Mode::kPosition) return;
+  const float velocity = measured.velocities[index];
+  // A stop goes on with only the motion that was both wanted and sent: the torque limit can make a
+  // target jump after a bump or a bad reading.
+  const float step = std::clamp(motion.target - last, std::min(0.0F, wanted - last),
+                                std::max(0.0F, wanted - last));
+  motion.speed =
+      Within(step / period_s_,
+             std::isfinite(joint.speed_limit) ? scale_ * joint.speed_limit : std::abs(velocity));
+  motion.braking = std::min(std::abs(motion.speed) / kBrakingS, joint.acceleration_limit);
+  motion.rest =
+      measured.positions[index] + velocity * std::abs(velocity) / (2 * joint.acceleration_limit);
+}
+
 LandfallCommand SafetyLayer::Following(size_t index) const {
   const JointSpec& joint = controller_.joints[index];
   const float target = motions_[index].target;
@@ -157,9 +213,15 @@ LandfallCommand SafetyLayer::Following(size_t index) const {
 LandfallCommand SafetyLayer::Stopping(size_t index) {
   const JointSpec& joint = controller_.joints[index];
   Motion& motion = motions_[index];
-  const bool holds = has_begun_ && !spec_.floats;
+  const bool holds = has_pose_ && !spec_.floats;
   // Rotors are cut, and a gripper keeps its grip.
   if (joint.mode == Mode::kControl) return holds ? Following(index) : LandfallCommand{};
+  // An interpolated target is far ahead of its joint, and the interpolator brakes within the
+  // limits.
+  if (holds && joint.lookahead_s > 0 && std::isfinite(joint.acceleration_limit)) {
+    motion.target = std::clamp(motion.rest, joint.lower_limit, joint.upper_limit);
+    return Following(index);
+  }
   if (holds && joint.mode == Mode::kPosition) {
     motion.speed -= Within(motion.speed, motion.braking * period_s_);
     motion.target =
@@ -168,7 +230,7 @@ LandfallCommand SafetyLayer::Stopping(size_t index) {
   }
   // A joint that has no kd gets a tenth of its torque limit at 1 rad/s.
   const float fallback = std::isfinite(joint.torque_limit) ? joint.torque_limit / 10 : 0;
-  return {.position = joint.mode == Mode::kPosition && has_begun_ ? motion.target : 0,
+  return {.position = joint.mode == Mode::kPosition && has_pose_ ? motion.target : 0,
           .kd = joint.kd > 0 ? joint.kd * (spec_.floats ? spec_.damping_scale : 1) : fallback,
           .torque_limit = scale_ * joint.torque_limit};
 }
@@ -185,12 +247,7 @@ void SafetyLayer::Command(std::span<const float> targets, const Measured& measur
       commands[i] = Stopping(i);
       continue;
     }
-    Motion& motion = motions_[i];
-    const float target =
-        Limited(i, state_ == LANDFALL_RUNNING ? targets[i] : StartingTarget(i), measured);
-    motion.speed = (target - std::exchange(motion.target, target)) / period_s_;
-    motion.braking =
-        std::min(std::abs(motion.speed) / kBrakingS, controller_.joints[i].acceleration_limit);
+    Move(i, state_ == LANDFALL_RUNNING ? targets[i] : StartingTarget(i), measured);
     commands[i] = Following(i);
   }
 }

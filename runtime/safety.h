@@ -15,6 +15,7 @@ struct Measured {
   std::span<const float> positions;
   std::span<const float> velocities;
   std::span<const float> quaternion;
+  std::span<const float> command;
 };
 
 // Stands between targets and the servos. It allocates only when it is made. Not thread-safe.
@@ -52,14 +53,20 @@ class SafetyLayer {
     float target = 0;
     float speed = 0;
     float braking = 0;
+    // Where the joint itself could come to rest, as of the last good reading.
+    float rest = 0;
+    float blocked_s = 0;
   };
 
   void WatchClock(double time_s);
   void WatchJoints(const Measured& measured);
   void WatchPose(const Measured& measured);
+  void WatchCommand(const Measured& measured);
+  void WatchForBlocking(const Measured& measured);
   void Begin(double time_s, const Measured& measured);
   [[nodiscard]] float StartingTarget(size_t index) const;
   [[nodiscard]] float Limited(size_t index, float target, const Measured& measured) const;
+  void Move(size_t index, float wanted, const Measured& measured);
   [[nodiscard]] LandfallCommand Following(size_t index) const;
   LandfallCommand Stopping(size_t index);
 
@@ -71,8 +78,12 @@ class SafetyLayer {
   LandfallState state_ = LANDFALL_STARTING;
   const char* reason_ = "";
   std::array<char, 240> message_{};
-  // Whether a step has found the robot in order, so that there is a pose to hold.
+  // Whether a step has found the robot in order: since the last reset, and ever, so that there is a
+  // pose to hold.
   bool has_begun_ = false;
+  bool has_pose_ = false;
+  // The soft start may lead the tool back into its box.
+  bool was_in_workspace_ = false;
   double start_s_ = 0;
   double soft_start_s_ = 0;
   double time_s_ = 0;

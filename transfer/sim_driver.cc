@@ -46,6 +46,9 @@ absl::StatusOr<Settings> ReadSettings(std::span<const char* const> options) {
     } else if (key == "experiment") {
       settings.experiment =
           fs::is_directory(value, missing) ? fs::path(value) / "experiment.yaml" : fs::path(value);
+    } else if (option.starts_with("set=safety")) {
+      return absl::InvalidArgumentError(
+          "the export carries the safety limits; give them to `landfall export --set`");
     } else if (key == "set") {
       settings.overrides.push_back(value);
     } else if (option == "engine=mujoco" || option == "engine=bullet") {

@@ -21,6 +21,9 @@ struct SafetySpec {
   // It stops by going limp, with this multiple of kd. Otherwise it slows to a hold.
   bool floats = false;
   float damping_scale = 0;
+  // By value of the input "command".
+  std::vector<float> command_low;
+  std::vector<float> command_high;
 };
 
 // What the runtime loads.
@@ -28,7 +31,7 @@ struct Deployment {
   Policy policy;
   SafetySpec safety;
   std::string weights_sha256;
-  // "passed", "failed" or "not run".
+  // "passed", "passed with changes", "failed" or "not run".
   std::string verdict;
   // The first steps of an episode, as a worker ran them: [steps, inputs] and [steps, targets].
   std::vector<float> golden_inputs;

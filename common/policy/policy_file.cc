@@ -44,7 +44,8 @@ void Fields(Archive& archive, T& value) {
             value.golden_targets);
   } else if constexpr (std::is_same_v<Plain, SafetySpec>) {
     archive(value.soft_start_s, value.late_s, value.signal_timeout_s, value.max_tilt_rad,
-            value.workspace_low, value.workspace_high, value.floats, value.damping_scale);
+            value.workspace_low, value.workspace_high, value.floats, value.damping_scale,
+            value.command_low, value.command_high);
   } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
     archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features,
             value.tool, value.steps, value.joint_input);
@@ -150,7 +151,8 @@ bool IsConsistent(const Policy& policy) {
 bool IsConsistent(const Deployment& deployment) {
   const SafetySpec& safety = deployment.safety;
   return IsConsistent(deployment.policy) && safety.soft_start_s >= 0 && safety.late_s > 0 &&
-         safety.signal_timeout_s > 0 && safety.max_tilt_rad >= 0 && safety.damping_scale >= 0;
+         safety.signal_timeout_s > 0 && safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
+         safety.command_low.size() == safety.command_high.size();
 }
 
 template <typename T>

@@ -30,6 +30,8 @@ bool IsExport(const std::filesystem::path& source) {
 std::vector<std::string> DriverOptions(const Options& options) {
   if (std::error_code missing; !std::filesystem::exists(options.source, missing))
     throw BadInput("there is no " + options.source);
+  if (std::error_code missing; std::filesystem::equivalent(options.source, options.log, missing))
+    throw BadInput("--log would take the place of " + options.source);
   std::vector<std::string> all = {"source=" + options.source};
   all.insert(all.end(), options.driver_options.begin(), options.driver_options.end());
   return all;
@@ -115,7 +117,7 @@ class Loop {
     } else {
       // The soft start leads to the first row.
       std::vector<float> first(joints.size());
-      trajectory_.emplace(options_.source, joints).At(0, first);
+      trajectory_.emplace(options_.source, joints, options_.limit_scale).At(0, first);
       for (size_t i = 0; i < joints.size(); ++i) joints[i].default_position = first[i];
       runtime_.reset(landfall_open_joints(joints.data(), settings.joint_count,
                                           driver_.robot().period_s, driver_.robot().floats,
@@ -125,6 +127,12 @@ class Loop {
     if (const std::string verdict = landfall_verdict(runtime_.get());
         !trajectory_ && verdict != "passed")
       std::cerr << "warning: the gate's verdict on this policy is '" << verdict << "'\n";
+    for (int i = 0; options_.limit_scale < 1 && i < settings.joint_count; ++i) {
+      const LandfallJoint& joint = *landfall_joint(runtime_.get(), i);
+      if (joint.mode == LANDFALL_ACTUATOR || std::isfinite(joint.speed_limit)) continue;
+      std::cerr << "warning: " << joint.name << " has no speed limit for --limit-scale to lower\n";
+      break;
+    }
   }
 
   void FindInputs() {

@@ -63,9 +63,22 @@ float ReadTarget(const LandfallJoint& joint, size_t column, csv::Reader& reader)
   return target;
 }
 
+// Slowing single joints would change the path, which may then hit something.
+void CheckSpeeds(std::span<const LandfallJoint> joints, std::span<const float> two_rows,
+                 double step_s, const csv::Reader& reader) {
+  for (size_t i = 0; i < joints.size(); ++i) {
+    const double share =
+        std::abs(two_rows[joints.size() + i] - two_rows[i]) / (step_s * joints[i].speed_limit);
+    if (joints[i].mode == LANDFALL_POSITION && share > 1.02)
+      reader.Fail(joints[i].name + (" moves at " + std::to_string(std::lround(100 * share))) +
+                  "% of its speed limit; give it more time");
+  }
+}
+
 }  // namespace
 
-Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> joints) try {
+Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> joints,
+                       float limit_scale) try {
   csv::Reader reader(path);
   const std::vector<int> columns = ReadHeader(path, joints, reader);
   while (reader.NextRow()) {
@@ -83,6 +96,9 @@ Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> j
         reader.Fail("time_s is " + Shown(reader.Text(i)) + ", and must rise from row to row");
       times_.push_back(time_s);
     }
+    if (times_.size() > 1)
+      CheckSpeeds(joints, std::span(targets_).last(2 * joints.size()),
+                  (times_.back() - times_[times_.size() - 2]) * limit_scale, reader);
   }
   if (times_.empty()) throw BadInput(path + " has no row after its header");
 } catch (const csv::Error& error) {

@@ -12,7 +12,7 @@ namespace landfall::drive {
 class Trajectory {
  public:
   // Joints that have no column stay at their default. Throws BadInput.
-  Trajectory(const std::string& path, std::span<const LandfallJoint> joints);
+  Trajectory(const std::string& path, std::span<const LandfallJoint> joints, float limit_scale = 1);
 
   [[nodiscard]] double duration_s() const { return times_.back() - times_.front(); }
   // By joint, `time_s` after the first row: straight lines between the rows, and then the last.

@@ -64,6 +64,7 @@ TEST_F(LogsTest, CompareRaisesNothingOnAHealthyLogAndCountsItsTrials) {
   EXPECT_NEAR(report.period_ms(), 20, 1e-6);
   EXPECT_EQ(report.real().interventions(), 1);
   EXPECT_EQ(report.predicted().trials(), 100);
+  EXPECT_FALSE(Compare(Contents(log_) + "# dry run\n", 0).has_latency_ms());
 }
 
 TEST_F(LogsTest, CompareNamesEachWiringFault) {

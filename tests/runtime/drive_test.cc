@@ -45,6 +45,7 @@ TEST(Trajectory, NamesTheLineAndTheValueAtFault) {
            {"time_s,knee\n0,nan", "'nan', not a finite number"},
            {"time_s,knee\n0,0,5", "has 3 values, and the header has 2"},
            {"time_s,knee\n", "no row"},
+           {"time_s,knee\n0,0\n0.1,0.8", ":3: knee moves at 200% of its speed limit"},
            {"t,knee\n0,0", "a header such as time_s,hip"}}) {
     EXPECT_THAT([&] { At(text, 0); }, testing::ThrowsMessage<BadInput>(HasSubstr(message)));
   }

@@ -87,6 +87,21 @@ TEST_F(RuntimeTest, TheToolMayNotLeaveTheWorkspace) {
   bench.readings["joint_pos"][2] = 0.8;
   EXPECT_EQ(bench.Step(), LANDFALL_STOPPED);
   EXPECT_THAT(landfall_stop_message(bench.runtime), HasSubstr("the tool is at z = 0.8"));
+  // The soft start may lead it back, but no policy runs out there.
+  landfall_reset(bench.runtime);
+  EXPECT_EQ(bench.Step(10), LANDFALL_STARTING);
+  bench.Step(100);
+  EXPECT_THAT(bench.reason(), testing::AnyOf("workspace", "blocked"));
+}
+
+TEST_F(RuntimeTest, ACommandFarFromTrainingStopsIt) {
+  Export(kGo2Walk);
+  Bench bench(Open(temp_ / "export"));
+  bench.readings["command"] = {1.4, -0.7, 0};
+  EXPECT_EQ(bench.Step(), LANDFALL_STARTING);
+  bench.readings["command"] = {0, 0.8, 0};
+  bench.Step();
+  EXPECT_EQ(bench.reason(), "command");
 }
 
 TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {

@@ -139,6 +139,39 @@ TEST(Safety, AnArmSlowsToAHold) {
   EXPECT_EQ(bench.commands[0].kp, 100);
 }
 
+TEST(Safety, ABumpBeforeAStopIsNotCarriedOn) {
+  Bench bench(Open(kKnee, false));
+  bench.Step(5);
+  bench.readings["joint_pos"] = {0.8};
+  bench.Step();
+  const float yielded = bench.commands[0].position;
+  EXPECT_FLOAT_EQ(yielded, 0.3);
+  landfall_stop(bench.runtime);
+  bench.Step(50);
+  EXPECT_EQ(bench.commands[0].position, yielded);
+}
+
+TEST(Safety, AnInterpolatedArmStopsWhereItCanAndHoldsThroughAFailedRestart) {
+  LandfallJoint joint = kKnee;
+  joint.lookahead_s = 0.03;
+  joint.acceleration_limit = 10;
+  Bench bench(Open(joint, false));
+  bench.readings = {{"joint_pos", {0.1}}, {"joint_vel", {1}}, {"joint_target", {1}}};
+  bench.Step(5);
+  bench.readings["joint_pos"] = {NAN};
+  for (int restart = 0; restart < 2; ++restart) {
+    ASSERT_EQ(bench.Step(3), LANDFALL_STOPPED);
+    EXPECT_FLOAT_EQ(bench.commands[0].position, 0.1 + 1.0 / (2 * 10));
+    EXPECT_EQ(bench.commands[0].kp, 100);
+    landfall_reset(bench.runtime);
+  }
+  bench.readings = {{"joint_pos", {0}}, {"joint_vel", {0}}, {"joint_target", {1}}};
+  EXPECT_EQ(bench.Step(25), LANDFALL_RUNNING);
+  bench.Step(10);
+  EXPECT_EQ(bench.reason(), "blocked");
+  EXPECT_EQ(bench.commands[0].position, 0);
+}
+
 TEST(Safety, AnArmThatNeverHadAGoodReadingIsNotPulledAnywhere) {
   Bench bench(Open(kKnee, false));
   bench.readings.erase("joint_pos");

@@ -102,8 +102,10 @@ TEST_F(GateTest, AnExportCarriesTheVerdictOnItsOwnWeights) {
   Gate({}, {"audit.force_multiple=0.1"});
   EXPECT_EQ(Exported().gate(), "failed");
   EXPECT_THAT(Exported().warnings(), Contains(HasSubstr("`force`")));
+  EXPECT_THAT(Gate({}, {"randomizers.mass_scale.range=[1, 1.05]", "seed=3"}).overrides(),
+              ElementsAre("randomizers.mass_scale.range=[1, 1.05]"));
   Gate();
-  EXPECT_EQ(Exported().gate(), "passed");
+  EXPECT_EQ(Exported().gate(), "passed with changes");
   EXPECT_EQ(nlohmann::json::parse(Contents(temp_ / "export/policy.json"))["gate"]["passed"], true);
   std::filesystem::rename(temp_ / "run/verdicts/abc.json", temp_ / "run/verdicts/def.json");
   EXPECT_THAT(Exported().warnings(), ElementsAre(HasSubstr("has not judged")));

@@ -101,6 +101,14 @@ TEST_F(IdentifyTest, AnActuatorNetworkLearnsWhatTheModelLacks) {
   }
 }
 
+TEST_F(IdentifyTest, SaysWhenARangeOrAColumnIsWrong) {
+  const std::string log = temp_.Write("arm.csv", LogOfArm());
+  EXPECT_THAT(Fit({kArmRig, {"randomizers.latency_ms.range=[0, 8]"}, {log}}).warnings(),
+              Contains(HasSubstr("latency_ms is at an end")));
+  EXPECT_THAT(Fit({kArmRig, {"rig.columns.target={elbow_joint: 0}"}, {log}}).warnings(),
+              Contains(HasSubstr("fails for 'elbow_joint'")));
+}
+
 TEST_F(IdentifyTest, RefusesAMistakeBeforeItFits) {
   const std::string log = temp_.Write("arm.csv", "time,goal_elbow,q1\n0,0,0\n0.01,0,0\n");
   EXPECT_THAT(Identify({kArmRig, {"rig.derived.mass_g=2 * mas_scale"}, {log}, {}, overlay_}, {}),

@@ -78,6 +78,8 @@ TEST(Logs, WhatIsAmbiguousIsNamed) {
            {{"time,goal_elbow,q1,Q1\n0,0,0,0\n"}, "could both be 'q1'"},
            {{"time,goal_elbow,q2\n0,0,0\n"}, "there is no column 'q1'"},
            {{"time,a,b\n0,0,0\n"}, "none such as 'goal_elbow'"},
+           {{"time,goal_elbow,q1 [rev]\n0,0,0\n"}, "is in 'rev'"},
+           {{"time,q1,episode\n1,0,a\n0,0,b\n", "time,goal_elbow\n1,0\n"}, "start anew"},
            {{"clock,goal_elbow,q1\n0,0,0\n"}, "rig.columns.time"},
            {{"time,goal_elbow,q1,outcome\n0,0,0,good\n"}, "'good' is not success"},
            {{"time,q1\n0,0\n", "time,goal_elbow\n900,0\n"}, "not on one clock"}}) {

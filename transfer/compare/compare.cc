@@ -69,8 +69,7 @@ void JudgeLatency(const Subject& subject, const Twin& twin, const Fit& fit,
   const proto::Range& action = trained[std::string(sim::kLinkNames[0])];
   const proto::Range loop =
       MakeRange(action.low() + trained[kPosition].low(), action.high() + trained[kPosition].high());
-  // Half a physics step is as near as two integrators agree.
-  const double doubt = fit.IntervalFactor() * fit.DeviationOf(slopes) + 500 * twin.timestep_s();
+  const double doubt = fit.IntervalFactor() * fit.DeviationOf(slopes);
   if (latency_ms - doubt > loop.high() || latency_ms + doubt < loop.low())
     AddGap("latency", name,
            absl::StrFormat(
@@ -126,6 +125,8 @@ void JudgeSuccess(std::span<const Recording> recordings, const Episodes& simulat
 
 absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, const std::string& page,
                                                  const Workshop& workshop) {
+  if (!page.empty() && !page.ends_with(".html"))
+    return absl::InvalidArgumentError("--out must end in .html");
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options.subject));
   std::vector<std::string> warnings;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,

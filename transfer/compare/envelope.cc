@@ -14,15 +14,15 @@ namespace landfall::transfer {
 namespace {
 
 constexpr int kEpisodes = 100;
-constexpr double kSlack = 0.1;
-constexpr double kToleratedShare = 0.05;
+constexpr double kSlack = 0.25;
+constexpr double kToleratedShare = 0.1;
 constexpr task::Range kNothing = {std::numeric_limits<double>::infinity(),
                                   -std::numeric_limits<double>::infinity()};
 
 // Of an orientation, only the tilt matters to a policy.
 double ValueOf(const policy::InputSpec& input, std::span<const float> values, size_t index) {
   if (input.name != kOrientation) return values[index];
-  return index < 3 ? GravityOf(values)[index] : 0;
+  return index < 2 ? GravityOf(values)[index] : 0;
 }
 
 void Cover(double value, task::Range& range) {

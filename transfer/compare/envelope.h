@@ -17,7 +17,7 @@ class Envelope {
 
   [[nodiscard]] const Episodes& episodes() const { return episodes_; }
 
-  // A finding for each input that is well outside it for over 5% of the time. `suspect` is the
+  // A finding for each input that is well outside it for over 10% of the time. `suspect` is the
   // randomizer to widen, if one is known; otherwise it is the one that drives that input furthest.
   [[nodiscard]] std::vector<proto::Discrepancy> Excursions(std::span<const Recording> recordings,
                                                            const std::string& suspect) const;

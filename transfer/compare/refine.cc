@@ -81,7 +81,8 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const W
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
                         ReadRunLogs(options.evidence, *task, warnings));
   ABSL_ASSIGN_OR_RETURN(const Twin twin, TwinOfRun(subject, *task));
-  const Wiring wiring = CheckWiring(subject.Policy(), twin, logs, workshop);
+  ABSL_ASSIGN_OR_RETURN(const Twin as_trained, TwinOfRun(subject, *subject.trained));
+  const Wiring wiring = CheckWiring(subject.Policy(), as_trained, logs, workshop);
   for (const proto::Discrepancy& fault : wiring.faults) {
     // Logs of an earlier policy say as much about the robot.
     if (fault.kind() == "other_actions") {

@@ -15,6 +15,7 @@ namespace {
 
 // More than this share one value, since a policy's own motion seldom tells them apart.
 constexpr size_t kMostElements = 3;
+constexpr size_t kMostOpen = 12;
 constexpr double kWidening = 4;
 constexpr double kLongestLatencyMs = 150;
 constexpr double kFloor = 0.1;
@@ -106,13 +107,19 @@ absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
 absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task) {
   const auto& own = subject.trained->experiment().randomizers();
   std::vector<Unknown> unknowns = UnknownsOf(task, kMostElements);
+  size_t open = 0;
   for (Unknown& unknown : unknowns) {
     const auto found = std::ranges::find(own, unknown.source, &proto::Entry::name);
     const auto& now =
         *std::ranges::find(task.experiment().randomizers(), unknown.source, &proto::Entry::name);
     if (found == own.end() || found->SerializeAsString() != now.SerializeAsString()) {
-      unknown.prior = {unknown.start, unknown.start};
       unknown.nominal = unknown.start;
+      unknown.trained = unknown.prior;
+      // An overlay's range is normal where it was determined. The rest are still open, if they are
+      // few.
+      const bool is_open =
+          task::FindValue(now.value(), "distribution")->text() == "uniform" && ++open <= kMostOpen;
+      if (!is_open) unknown.prior = {unknown.start, unknown.start};
       continue;
     }
     const proto::Range& trained =
@@ -136,15 +143,18 @@ proto::Estimate EstimateForRun(const Twin& twin, const Fit& fit, size_t unknown)
   const task::Range trained = about.trained.value_or(about.prior);
   const double width = trained.high - trained.low;
   // Not much less variety than before, since the robot has changes that one log does not show.
-  proto::Estimate estimate = EstimateOf(twin, fit, unknown, kFloor, width / 4);
+  // One value for many joints says nothing of how they differ.
+  const bool is_pooled = twin.task->randomizers[unknown].term.spread.each;
+  proto::Estimate estimate = EstimateOf(twin, fit, unknown, kFloor, width / (is_pooled ? 2 : 4));
   *estimate.mutable_trained() = MakeRange(trained.low, trained.high);
   const proto::Range& interval = estimate.interval();
   // For what the model misses throughout, which no interval shows.
   const double margin = kFloor * width + 0.02 * about.width();
   estimate.set_outside_training(interval.low() > trained.high + margin ||
                                 interval.high() < trained.low - margin);
-  estimate.set_determined(estimate.determined() && (estimate.outside_training() ||
-                                                    interval.high() - interval.low() < width));
+  estimate.set_determined(
+      estimate.determined() &&
+      (estimate.outside_training() || (!is_pooled && interval.high() - interval.low() < width)));
   proto::Range& range = *estimate.mutable_range();
   if (!estimate.determined() && !estimate.outside_training()) range = estimate.trained();
   // The next floor is another one, and an interval that is wide has only shown the direction.

@@ -24,7 +24,7 @@ absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
 
 // Each unknown has a prior far wider than the range that it was trained with. The commonest gaps
 // are among them even if the run left them out. `task` is the run's own, or that with an overlay,
-// whose randomizers are held at their nominal values.
+// which holds what it has determined at its nominal value.
 absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task);
 
 // Short enough for a walker's replay to stay near its log.

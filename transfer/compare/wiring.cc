@@ -73,7 +73,11 @@ std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs, c
 void CheckRate(const policy::Policy& policy, std::span<const Recording> recordings,
                Wiring& wiring) {
   for (const Recording& recording : recordings) {
-    const double period_s = recording.Get(kWanted).MedianStep();
+    // Targets alone may be logged faster than they change.
+    const double period_s =
+        recording.Get(kWanted).empty()
+            ? std::max(policy.controller.period_s, recording.Get(kTarget).MedianStep())
+            : recording.Get(kWanted).MedianStep();
     if (period_s == 0 || recording.weights_sha256 == "none" ||
         std::abs(period_s / policy.controller.period_s - 1) < 0.05)
       continue;

@@ -121,7 +121,7 @@ proto::Comparison Compare(std::span<const EpisodeRecord> these,
     squares += std::pow(others[i].total_reward() - these[i].total_reward() - change, 2);
   }
   const auto count = static_cast<double>(these.size());
-  const double spread = kZ * std::sqrt(squares / (count - 1) / count);
+  const double spread = kZ * std::sqrt(squares / std::max(1.0, count - 1) / count);
   *result.mutable_return_change() = MakeRange(change - spread, change + spread);
 
   // Bonett and Price's interval for paired proportions.

@@ -144,6 +144,12 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
   json["outputs"]["next_state"] = {{"size", state_size}, {"kind", "state"}, {"unit", "1"}};
   json["base_body"] = sim::NameSet::Of(*task.world.model, mjOBJ_BODY).names()[robot.base_body];
   AddJoints(task.world, json);
+  const policy::SafetySpec& safety = deployment.safety;
+  json["safety"] = {
+      {"soft_start_s", safety.soft_start_s},         {"late_s", safety.late_s},
+      {"signal_timeout_s", safety.signal_timeout_s}, {"max_tilt_rad", safety.max_tilt_rad},
+      {"workspace_low_m", safety.workspace_low},     {"workspace_high_m", safety.workspace_high},
+      {"command_low", safety.command_low},           {"command_high", safety.command_high}};
   return Text(json, 2);
 }
 

@@ -4,12 +4,14 @@
 #include <numbers>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/policy/policy_file.h"
 #include "common/rollout/evaluation_runner.h"
+#include "common/task/environment.h"
 #include "transfer/export/description.h"
 #include "transfer/gate/verdict.h"
 
@@ -60,6 +62,40 @@ policy::SafetySpec SafetyOf(const task::Task& task) {
   return spec;
 }
 
+// What training drew, and a quarter more to each side.
+void SetCommandLimits(const Subject& subject, policy::SafetySpec& spec) {
+  constexpr int kEpisodes = 500;
+  constexpr double kLeastSlack = 0.05;
+  task::Environment environment(subject.trained);
+  std::vector<std::byte> state(environment.state_bytes());
+  std::vector<std::vector<double>> drawn(subject.trained->command_size());
+  for (int episode = 0; !drawn.empty() && episode < kEpisodes; ++episode) {
+    environment.Reset(state, {.random = Random(episode), .step_limit = 1},
+                      subject.trained_conditions());
+    for (size_t i = 0; i < drawn.size(); ++i) drawn[i].push_back(environment.Commands(state)[i]);
+  }
+  for (const std::vector<double>& values : drawn) {
+    const auto [low, high] = std::ranges::minmax(values);
+    const double slack = std::max(kLeastSlack, (high - low) / 4);
+    spec.command_low.push_back(static_cast<float>(low - slack));
+    spec.command_high.push_back(static_cast<float>(high + slack));
+  }
+  // A quaternion and its negative are one orientation.
+  size_t end = 0;
+  for (const auto& [name, label, command] : subject.trained->commands) {
+    end += command.size;
+    for (size_t i = end - 4; absl::StrContains(command.meaning, "w x y z") && i < end; ++i)
+      spec.command_low[i] = -(spec.command_high[i] = 1.1);
+  }
+}
+
+std::string VerdictWord(const std::optional<proto::GateReport>& verdict) {
+  if (!verdict) return "not run";
+  if (!verdict->passed()) return "failed";
+  return verdict->loosened().empty() && verdict->overrides().empty() ? "passed"
+                                                                     : "passed with changes";
+}
+
 absl::Status RecordGoldenSteps(const Scenario& scenario, policy::Deployment& deployment) {
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor,
                         rollout::Actor::Create(*scenario.task, scenario.version));
@@ -79,29 +115,32 @@ absl::Status RecordGoldenSteps(const Scenario& scenario, policy::Deployment& dep
   return runner.Run(actor, unit).status();
 }
 
-std::vector<std::string> Warnings(const Subject& subject,
-                                  const std::optional<proto::GateReport>& verdict) {
+std::vector<std::string> Warnings(const std::optional<proto::GateReport>& verdict) {
   if (!verdict) return {"the gate has not judged these weights; run `landfall gate` first"};
   std::vector<std::string> warnings;
   for (const proto::GateCheck& check : verdict->checks()) {
     if (!check.passed())
-      warnings.push_back(absl::StrCat("these weights failed the gate's check `", check.name(),
-                                      "`: ", check.message()));
+      warnings.push_back(absl::StrCat(check.skipped() ? "the gate skipped its check `"
+                                                      : "these weights failed the gate's check `",
+                                      check.name(), "`: ", check.message()));
   }
   if (!verdict->loosened().empty())
     warnings.push_back("the gate was easier than its defaults: " +
                        absl::StrJoin(verdict->loosened(), "; "));
-  if (!verdict->overrides().empty() ||
-      verdict->conditions() != subject.trained->experiment().name())
-    warnings.push_back(
-        absl::StrCat("the gate ran in other conditions than the run's: ", verdict->conditions(),
-                     " ", absl::StrJoin(verdict->overrides(), " ")));
+  if (!verdict->overrides().empty())
+    warnings.push_back("the gate ran in other conditions than the run's: " +
+                       absl::StrJoin(verdict->overrides(), "; "));
   return warnings;
 }
 
 }  // namespace
 
 absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const fs::path& folder) {
+  for (const std::string& change : options.overrides) {
+    if (!change.starts_with("safety"))
+      return absl::InvalidArgumentError("--set " + Quoted(change) +
+                                        ": an export can change only the keys under safety");
+  }
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options));
   const task::Task& task = *subject.trained;
   ABSL_RETURN_IF_ERROR(CheckInputs(task));
@@ -114,12 +153,11 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
 
   std::string error;
   policy::Deployment deployment{.policy = subject.Policy(),
-                                .safety = SafetyOf(task),
+                                .safety = SafetyOf(*subject.scenario.task),
                                 .weights_sha256 = hash,
-                                .verdict = !verdict            ? "not run"
-                                           : verdict->passed() ? "passed"
-                                                               : "failed"};
+                                .verdict = VerdictWord(verdict)};
   ABSL_RETURN_IF_ERROR(RecordGoldenSteps(subject.scenario, deployment));
+  SetCommandLimits(subject, deployment.safety);
   if (!policy::PassesGoldenSteps(deployment, error))
     return absl::InternalError("the policy cannot be exported: " + error);
   const std::vector<OutputSpec> outputs = OutputsOf(task);
@@ -141,7 +179,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   report.set_folder(folder.string());
   report.set_weights_sha256(hash);
   report.set_gate(deployment.verdict);
-  for (const std::string& warning : Warnings(subject, verdict)) report.add_warnings(warning);
+  for (const std::string& warning : Warnings(verdict)) report.add_warnings(warning);
   return report;
 }
 

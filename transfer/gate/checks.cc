@@ -229,7 +229,8 @@ void AddLoosened(const char* section, const google::protobuf::Message& limits,
                                   : limits.GetReflection()->GetDouble(limits, field);
     const double usual = is_count ? field->default_value_int32() : field->default_value_double();
     const bool is_floor = is_count || field->name().ends_with("success");
-    if (!is_floor ? value > usual : value < usual)
+    // The sweeps only inform.
+    if (field->name() != "sweep_episodes" && (is_floor ? value < usual : value > usual))
       loosened.push_back(StrFormat("%s.%s: %g, not %g", section, field->name(), value, usual));
   }
 }

@@ -1,6 +1,7 @@
 #include "transfer/gate/coverage.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/task/terms/randomizers.h"
 #include "transfer/eval/scenario.h"
@@ -8,7 +9,10 @@
 namespace landfall::transfer {
 namespace {
 
-bool Varies(const proto::Range& range) { return range.high() > range.low(); }
+// By more than a token amount.
+bool Varies(const proto::Range& range) {
+  return range.high() - range.low() > 0.01 * std::abs(range.high());
+}
 
 bool Names(const proto::Entry& term, const task::Task& task, int link) {
   std::vector<std::string> names(task.world.links.size());

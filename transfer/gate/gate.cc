@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "common/base/files.h"
+#include "common/base/text.h"
 #include "common/base/version.h"
+#include "common/config/to_yaml.h"
 #include "transfer/eval/evaluate.h"
 #include "transfer/eval/summary.h"
 #include "transfer/gate/checks.h"
@@ -15,14 +18,37 @@
 namespace landfall::transfer {
 namespace {
 
-void DescribeConditions(const Subject& subject, const SubjectOptions& options,
-                        proto::GateReport& report) {
+// Between what was trained and what is tested, leaving out the keys that no episode depends on.
+void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
+                proto::GateReport& report) {
+  constexpr std::array kOthers = {"name",
+                                  "seed",
+                                  "device",
+                                  "budget",
+                                  "rollout",
+                                  "network",
+                                  "ppo",
+                                  "gate",
+                                  "audit",
+                                  "safety",
+                                  "observations.critic"};
+  for (const auto& [key, before, after] :
+       config::Differences(trained.experiment(), tested.experiment())) {
+    if (std::ranges::none_of(kOthers, [&key](const char* other) { return key.starts_with(other); }))
+      report.add_overrides(absl::StrCat(key, "=", PrintableText(after, 200)));
+  }
+  if (!std::ranges::equal(trained.files(), tested.files(), {}, &proto::BundleFile::contents,
+                          &proto::BundleFile::contents))
+    report.add_overrides("the model's files");
+}
+
+void DescribeConditions(const Subject& subject, proto::GateReport& report) {
   const task::Task& task = *subject.scenario.task;
   const proto::Conditions& conditions = subject.scenario.version.conditions();
   report.set_name(subject.trained->experiment().name());
   report.set_weights_sha256(subject.checkpoint.weights_sha256());
   report.set_conditions(task.experiment().name());
-  report.mutable_overrides()->Assign(options.overrides.begin(), options.overrides.end());
+  AddChanges(subject.trained->bundle, task.bundle, report);
   for (const std::string& limit : LoosenedLimits(task.experiment())) report.add_loosened(limit);
   for (const std::string& gap : NotRandomized(task, conditions)) report.add_not_randomized(gap);
   const auto& trained = subject.trained->randomizers;
@@ -62,8 +88,10 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
       page.empty() ? run.path() / "gate.html" : std::filesystem::path(page);
   // Better now than after minutes of episodes.
   ABSL_RETURN_IF_ERROR(CreateFolders(std::filesystem::absolute(file).parent_path()));
-  if (std::error_code missing; std::filesystem::is_directory(file, missing))
-    return absl::InvalidArgumentError("--out: " + page + " is a folder; name an HTML file");
+  if (std::error_code missing;
+      file.extension() != ".html" || std::filesystem::is_directory(file, missing))
+    return absl::InvalidArgumentError("--out: " + Quoted(page) +
+                                      " must be a file that ends in .html");
 
   const proto::Gate& gate = subject.scenario.task->experiment().gate();
   ABSL_ASSIGN_OR_RETURN(const Evaluation usual,
@@ -77,7 +105,7 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   report.set_format(kVerdictFormat);
   report.set_software_version(SoftwareVersion());
   *report.mutable_evaluation() = usual.report;
-  DescribeConditions(subject, options, report);
+  DescribeConditions(subject, report);
   ABSL_RETURN_IF_ERROR(CompareEngines(subject, usual.episodes, trials, report));
   report.set_total_episodes(trials.total_episodes);
   for (const proto::GateCheck& check : Judge(subject, report, usual.episodes))

@@ -210,9 +210,9 @@ class Exciter {
   int row_count_ = 0;
 };
 
-absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options,
-                                              const proto::Excitation& wanted,
+absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options, const proto::Rig& rig,
                                               const task::Task& task) {
+  const proto::Excitation& wanted = rig.excitation();
   const sim::Robot& robot = task.world.robot;
   if (robot.floats() || robot.joints.empty())
     return config::KeyPath{"robot"}.Error(
@@ -222,8 +222,13 @@ absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options,
       robot.JointNames().Assign(wanted.amplitude(), {"rig", "excitation", "amplitude"}, {0, 1e6},
                                 std::vector<double>(robot.joints.size())));
   std::vector<Plan> plans;
-  for (const JointSpec& joint : robot.joints)
-    plans.push_back(PlanOf(joint, amplitudes[plans.size()], wanted, task.world.period_s()));
+  for (const JointSpec& joint : robot.joints) {
+    // A joint whose target is a constant has no motor.
+    const proto::Value* target = task::FindValue(rig.columns().target(), joint.name);
+    const bool is_passive = target != nullptr && target->has_number();
+    plans.push_back(
+        PlanOf(joint, is_passive ? 0 : amplitudes[plans.size()], wanted, task.world.period_s()));
+  }
   ABSL_ASSIGN_OR_RETURN(const Twin twin, MakeTwin(task, UnknownsOf(task, 0)));
   Exciter exciter(task, twin, wanted.limit_share(), std::move(plans));
   for (const std::string_view kind : kSignalKinds) {
@@ -241,7 +246,7 @@ absl::StatusOr<proto::ExciteReport> Excite(const ExciteOptions& options) {
       const config::ExperimentFile file,
       config::ReadExperimentFile(options.rig, options.overrides, config::FileKind::kRig));
   ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
-  auto report = ExciteRig(options, file.experiment.rig().excitation(), *task);
+  auto report = ExciteRig(options, file.experiment.rig(), *task);
   if (!report.ok()) return config::Locate(report.status(), file.tree);
   return report;
 }

@@ -134,6 +134,11 @@ void Describe(const Twin& twin, const Evidence& evidence, const Point& point, Li
           covariance(row, column) * twin.unknowns[a].width() * twin.unknowns[b].width();
     }
   }
+  // A discrete step acts as a delay of up to half its length, in every window alike.
+  for (const size_t i : fit.free) {
+    if (task::TypeOf(twin.unknowns[i].term) == "latency_ms")
+      fit.covariance[i * (fit.values.size() + 1)] += std::pow(250 * twin.timestep_s(), 2);
+  }
   fit.predicted.resize(fit.windows);
   replayers.ForEach(fit.windows, [&](size_t i, Replayer& replayer) {
     const size_t size = model.correction_size();
@@ -168,7 +173,7 @@ std::vector<double> WithBestLatency(const Twin& twin, const Evidence& evidence,
                                     std::vector<double> values, Replayers& replayers) {
   constexpr int kPoints = 20;
   Linearization model(twin, evidence, {}, replayers);
-  for (size_t i = 0; i < values.size(); ++i) {
+  for (size_t i = 0; !evidence.windows.empty() && i < values.size(); ++i) {
     const Unknown& unknown = twin.unknowns[i];
     if (task::TypeOf(unknown.term) != "latency_ms" || unknown.width() == 0) continue;
     std::pair best(std::numeric_limits<double>::infinity(), values[i]);

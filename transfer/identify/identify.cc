@@ -90,10 +90,11 @@ void AddWarnings(const Twin& twin, const Fit& fit, proto::IdentifyReport& report
     const sim::Limits limits = LimitsOf(unknown.term);
     const double share = (one.value() - unknown.prior.low) / unknown.width();
     if (!one.determined()) open.push_back(one.name());
-    if (one.determined() &&
-        (share > 0.99 || (share < 0.01 && unknown.prior.low > std::max(0.0, limits.min))))
-      report.add_warnings(absl::StrFormat("%s is at an end of its range, %.4g; widen that",
-                                          one.name(), one.value()));
+    if (share > 0.99 || (share < 0.01 && unknown.prior.low > std::max(0.0, limits.min)))
+      report.add_warnings(
+          absl::StrFormat("%s is at an end of its range, %.4g; widen that, since the other "
+                          "parameters may be making up for it",
+                          one.name(), one.value()));
   }
   if (!open.empty())
     report.add_warnings("poorly determined, so they keep their prior ranges: " +
@@ -108,6 +109,33 @@ void AddWarnings(const Twin& twin, const Fit& fit, proto::IdentifyReport& report
   if (!(report.validation().rmse_after() < report.validation().rmse_before()))
     report.add_warnings(
         "the fit predicts the held-out data no better than the model did before it");
+}
+
+// A fit cannot mend a column that belongs to another joint, or has another sign, unit or clock.
+void WarnOfFailedJoints(const Evidence& evidence, proto::IdentifyReport& report) {
+  constexpr double kLargestShare = 0.4;
+  constexpr double kNegligible = 0.01;
+  for (int i = 0; i < report.validation().joints_size() &&
+                  evidence.channels[0].kind == Channel::Kind::kJointPosition;
+       ++i) {
+    task::Tally values;
+    double squares = 0;
+    for (const Window& window : evidence.windows) {
+      for (size_t at = i; at < window.measured.size(); at += evidence.channels.size()) {
+        values.Add(window.measured[at]);
+        squares += std::pow(window.measured[at], 2);
+      }
+    }
+    const double motion =
+        std::sqrt(std::max(0.0, squares / values.count - std::pow(values.sum / values.count, 2)));
+    const proto::Validation::Joint& joint = report.validation().joints(i);
+    if (joint.rmse_after() > kLargestShare * motion + kNegligible)
+      report.add_warnings(
+          absl::StrFormat("the fit fails for %s, with an error of %.3g where it moves by %.3g; "
+                          "trust none of it until you have checked that "
+                          "joint's columns, sign and unit",
+                          Quoted(joint.name()), joint.rmse_after(), motion));
+  }
 }
 
 std::string Overlay(const IdentifyOptions& options, const Twin& twin, const Fit& fit,
@@ -170,6 +198,7 @@ class Identification {
     report.set_windows(static_cast<int>(fit_.windows));
     report.set_fitted_s(LengthOf(twin_, evidence_));
     report.mutable_warnings()->Assign(warnings_.begin(), warnings_.end());
+    WarnOfFailedJoints(held_out_, report);
     AddWarnings(twin_, fit_, report);
     report.set_overlay(overlay.string());
     report.set_page(page.string());

@@ -107,6 +107,10 @@ bool IsTime(const Heading& heading, const proto::Columns& stated) {
          (heading.Is("time") || heading.Is("timestamp") || heading.Is("stamp") || heading.Is("t"));
 }
 
+bool IsStated(const LogLayout::Signal& signal) {
+  return !signal.values.empty() && signal.values[0].names.front() != signal.values[0].names.back();
+}
+
 class Header {
  public:
   Header(const proto::Columns& stated, const csv::Reader& reader)
@@ -151,12 +155,15 @@ class Header {
     for (const std::string& name : value.names) {
       const std::optional<size_t> column = Find(name);
       if (!column) continue;
-      const std::string& own = headings_[*column].unit;
+      if (!value.is_angle) return {column, 1};
       // The runtime's columns are always in radians.
-      const bool is_in_degrees =
-          own.starts_with("deg") || own.starts_with("°") ||
-          (stated_.angle_unit() == "deg" && !own.starts_with("rad") && name != value.names.back());
-      return {column, value.is_angle && is_in_degrees ? std::numbers::pi / 180 : 1};
+      const std::string& own = headings_[*column].unit;
+      const std::string& unit =
+          own.empty() && name != value.names.back() ? stated_.angle_unit() : own;
+      if (unit.starts_with("deg") || unit.starts_with("°")) return {column, std::numbers::pi / 180};
+      if (unit.empty() || unit.starts_with("rad")) return {column, 1};
+      reader_.Fail(absl::StrCat(Quoted(headings_[*column].whole), " is in ", Quoted(unit),
+                                "; angles must be in rad or deg, and their rates per second"));
     }
     return {std::nullopt, value.constant.value_or(std::numeric_limits<double>::quiet_NaN())};
   }
@@ -238,8 +245,15 @@ Binding BindHeader(const LogLayout& layout, const std::string& path, csv::Reader
           return one.constant.has_value();
         });
     if (is_constant ||
-        std::ranges::any_of(bound.values, [](const auto& one) { return one.column.has_value(); }))
+        std::ranges::any_of(bound.values, [](const auto& one) { return one.column.has_value(); })) {
       binding.signals.push_back(std::move(bound));
+    } else if (signal.name != kTarget && signal.name != kPosition && IsStated(signal) &&
+               !binding.signals.empty() && binding.signals.back().name != kTarget &&
+               !header.Find("time_s")) {
+      binding.warnings.push_back(absl::StrCat(path, " has no column ",
+                                              Quoted(signal.values[0].names[0]),
+                                              ", so rig.columns.", signal.key, " is not used"));
+    }
   }
   return binding;
 }

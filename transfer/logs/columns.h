@@ -57,6 +57,7 @@ struct Binding {
   std::optional<size_t> state;
   std::optional<size_t> episode;
   std::optional<size_t> outcome;
+  std::vector<std::string> warnings;
 };
 
 // Reads up to the header. Throws csv::Error.

@@ -40,6 +40,7 @@ class LogFile {
  public:
   LogFile(const std::string& path, const LogLayout& layout)
       : reader_(path), binding_(BindHeader(layout, path, reader_)), recording_{.name = path} {
+    recording_.warnings = binding_.warnings;
     for (const Binding::Signal& signal : binding_.signals)
       series_.push_back(&(recording_.signals[signal.name] = {signal.values.size()}));
   }
@@ -54,6 +55,7 @@ class LogFile {
       ReadRow();
     }
     if (!last_s_) throw csv::Error(recording_.name + " has no row after its header");
+    ReportBlanks();
     CheckTimeUnit();
     CountOutcome(outcome_);
     for (const std::string& comment : reader_.comments()) ReadComment(comment);
@@ -86,6 +88,7 @@ class LogFile {
     if (!is_new_episode)
       reader_.Fail(absl::StrCat("the time falls to ", Quoted(reader_.Text(binding_.time)),
                                 "; if a new trial starts here, number them in a column `episode`"));
+    recording_.has_restarts = true;
     offset_s_ += *last_s_ + 10 - time_s;
     return *last_s_ + 10;
   }
@@ -105,6 +108,7 @@ class LogFile {
     NoteProgress(time_s, runs, is_new_episode);
     if (binding_.outcome) NoteOutcome(reader_.Text(*binding_.outcome), is_new_episode);
     last_s_ = time_s;
+    ++rows_;
   }
 
   // A row in which it lacks a value does not count for it.
@@ -120,6 +124,8 @@ class LogFile {
         reader_.Fail(absl::StrCat(Quoted(reader_.header()[column.value_or(0)]), " is ",
                                   Quoted(text),
                                   "; it must be a number within 1e15, or be left empty"));
+      // A row with none of them is another signal's.
+      if (HasAnother(signal)) ++blanks_[column.value_or(0)];
       series.values.resize(series.times.size() * series.width);
       return;
     }
@@ -127,6 +133,23 @@ class LogFile {
     values_ += series.width;
     if (values_ > kMostLogValues)
       reader_.Fail("is past the limit of 1,000,000,000 values; split it");
+  }
+
+  bool HasAnother(const Binding::Signal& signal) {
+    return std::ranges::any_of(signal.values, [this](const Binding::Value& value) {
+      return value.column && std::isfinite(reader_.TryNumber(*value.column).value_or(NAN));
+    });
+  }
+
+  void ReportBlanks() {
+    for (const auto& [column, rows] : blanks_) {
+      const std::string message =
+          absl::StrCat(recording_.name, ": ", Quoted(reader_.header()[column]), " is empty in ",
+                       rows, " rows that have other joints' values, so those are left out too");
+      if (2 * rows >= rows_ && blanks_.size() > 1)
+        throw csv::Error(message + "; put all joints in one row");
+      if (100 * rows > rows_) recording_.warnings.push_back(message);
+    }
   }
 
   void NoteProgress(double time_s, bool runs, bool is_new_episode) {
@@ -205,6 +228,9 @@ class LogFile {
   // For each of the binding's signals.
   std::vector<Series*> series_;
   size_t values_ = 0;
+  size_t rows_ = 0;
+  // By column.
+  std::map<size_t, size_t> blanks_;
   std::optional<double> last_s_;
   // Keeps apart episodes whose clocks each start anew.
   double offset_s_ = 0;

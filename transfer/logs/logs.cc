@@ -30,6 +30,15 @@ absl::StatusOr<Recording> Join(Recording commands, Recording measurements) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "%s are not on one clock: the commands start at %.3f s, and the measurements at %.3f", both,
         targets.times.front(), measured.times.front()));
+  if (commands.has_restarts || measurements.has_restarts)
+    return absl::InvalidArgumentError(
+        both + " have clocks that start anew; give each trial a pair of files");
+  const double ratio = (targets.times.back() - targets.times.front()) /
+                       (measured.times.back() - measured.times.front());
+  if (ratio > 200 || (ratio < 1.0 / 200 && targets.times.size() > 1))
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s seem to have different units of time: the commands last %.3g times as long", both,
+        ratio));
   commands.name = both;
   commands.episodes.clear();
   commands.signals.merge(measurements.signals);
@@ -103,6 +112,7 @@ absl::StatusOr<std::vector<Recording>> ReadLogs(std::span<const std::string> pat
   std::vector<Recording> recordings;
   for (const std::string& path : paths) {
     ABSL_ASSIGN_OR_RETURN(Recording next, Read(path, layout));
+    warnings.insert(warnings.end(), next.warnings.begin(), next.warnings.end());
     if (!recordings.empty() && only_measures(recordings.back()) && only_commands(next))
       std::swap(recordings.back(), next);
     if (!recordings.empty() && only_commands(recordings.back()) && only_measures(next)) {

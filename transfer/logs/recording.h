@@ -83,6 +83,9 @@ struct Recording {
   // From the runtime's title: a hash, or "none" for a trajectory.
   std::string weights_sha256;
   Outcomes outcomes;
+  // Whether episodes were moved apart in time, because their clocks start anew.
+  bool has_restarts = false;
+  std::vector<std::string> warnings;
 };
 
 }  // namespace landfall::transfer

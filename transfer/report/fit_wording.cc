@@ -81,6 +81,9 @@ std::string SplitText(const proto::IdentifyReport& report) {
 }
 
 std::string VerdictText(const proto::CompareReport& report) {
+  if (report.healthy() && (report.recomputed_steps() == 0 || report.parameters().empty()))
+    return report.parameters().empty() ? "Nothing found, but the physics was not compared"
+                                       : "Nothing found, but the actions were not recomputed";
   if (report.healthy())
     return "Nothing found: the logs agree with the policy and with its training";
   return std::ranges::any_of(report.findings(), &proto::Discrepancy::is_wiring_fault)

@@ -106,7 +106,7 @@ long landfall_close(LandfallRuntime* runtime);
 
 double landfall_period_s(const LandfallRuntime* runtime);
 const char* landfall_weights_sha256(const LandfallRuntime* runtime);
-// The gate's: "passed", "failed" or "not run".
+// The gate's: "passed", "passed with changes", "failed" or "not run".
 const char* landfall_verdict(const LandfallRuntime* runtime);
 // Joints are in your order. Past the last, these return NULL.
 int landfall_joint_count(const LandfallRuntime* runtime);
