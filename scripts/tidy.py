@@ -10,10 +10,24 @@ import hashlib
 import json
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# The environment's g++ searches its include folder unasked, so CMake leaves it out.
+LIBRARIES = f"-idirafter{Path(sys.prefix) / 'include'}"
+# Parsing these takes most of a file's time, so they are precompiled. None is ours to check.
+MESSAGES = [
+    *("algorithm", "cmath", "filesystem", "functional", "map", "numbers", "span"),
+    *("absl/status/status_macros.h", "absl/status/statusor.h", "absl/strings/str_format.h"),
+    *("proto/experiment.pb.h", "proto/unit.pb.h"),
+]
+# By a macro that the compiler's command defines for the files that use them. The first match wins.
+PRECOMPILED = {
+    "GTEST_LINKED_AS_SHARED_LIBRARY": [*MESSAGES, "gmock/gmock.h"],
+    "PROTOBUF_USE_DLLS": MESSAGES,
+}
 
 
 @functools.cache
@@ -44,11 +58,26 @@ def fingerprint(command: str, files: list[Path]) -> str:
     return state.hexdigest()
 
 
-def check(source: Path, build: Path, stamp: Path) -> bool:
+def precompile(macro: str, build: Path, folder: Path) -> list[str]:
+    """Returns the compiler flags that load the headers that go with `macro`."""
+    header, compiled = folder / f"{macro}.h", folder / f"{macro}.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in PRECOMPILED[macro]))
+    libgcc, sysroot = (
+        subprocess.check_output(["g++", question], text=True).strip()
+        for question in ("-print-libgcc-file-name", "-print-sysroot")
+    )
+    toolchain = [f"--gcc-install-dir={Path(libgcc).parent}", f"--sysroot={sysroot}", LIBRARIES]
+    flags = ["-std=c++20", "-DNDEBUG", "-DPROTOBUF_USE_DLLS", "-fpch-instantiate-templates"]
+    files = [f"-isystem{build / 'generated'}", "-xc++-header", str(header), "-o", str(compiled)]
+    subprocess.run(["clang++-22", *toolchain, *flags, *files], check=True)
+    # The targets differ in optimisation and in -fPIC, which changes nothing that is checked.
+    return ["-include-pch", str(compiled), "-Xclang", "-fno-validate-pch"]
+
+
+def check(source: Path, build: Path, stamp: Path, flags: list[str]) -> bool:
     """Prints the findings, or leaves `stamp` if there are none."""
-    # The environment's g++ searches its include folder unasked, so CMake leaves it out.
-    headers = f"--extra-arg=-idirafter{Path(sys.prefix) / 'include'}"
-    command = ["clang-tidy", "--quiet", headers, "-p", str(build), str(source)]
+    extra = [f"--extra-arg={flag}" for flag in [LIBRARIES, *flags]]
+    command = ["clang-tidy", "--quiet", *extra, "-p", str(build), str(source)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         stamp.touch()
@@ -76,10 +105,17 @@ def main() -> int:
         files = inputs[(build / entry["output"]).resolve()]
         stamp = arguments.cache / fingerprint(entry["command"], files)
         if not stamp.exists():
-            due.append((source, stamp))
+            macro = next((macro for macro in PRECOMPILED if macro in entry["command"]), None)
+            due.append((source, stamp, macro))
 
-    with ThreadPoolExecutor(arguments.jobs) as pool:
-        passed = list(pool.map(lambda job: check(job[0], build, job[1]), due))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
+        macros = {macro for _, _, macro in due if macro}
+        headers = {macro: pool.submit(precompile, macro, build, Path(folder)) for macro in macros}
+        checks = [
+            pool.submit(check, source, build, stamp, headers[macro].result() if macro else [])
+            for source, stamp, macro in due
+        ]
+        passed = [one.result() for one in checks]
     print(f"clang-tidy: checked {len(due)} changed files, {passed.count(False)} with findings")
     return 0 if all(passed) else 1
 

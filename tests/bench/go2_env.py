@@ -74,7 +74,7 @@ def _by_type(terms: Config) -> dict[str, Config]:
 
 
 def _squared_norm(rows: Array) -> Array:
-    return np.einsum("ij,ij->i", rows, rows)
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
 def _rotation(quat: Array) -> Array:
@@ -153,7 +153,7 @@ class GeomHeights:
         centre = height[self._geom_links] + parts[:, 3]
         disc = self._disc * np.sqrt(parts[:, 0] ** 2 + parts[:, 1] ** 2)
         box = (self._box @ np.abs(parts[:, :3]))[:, 0]
-        return (centre - self._ball - disc - box).T
+        return np.asarray((centre - self._ball - disc - box).T)
 
     @staticmethod
     def _link(model: mujoco.MjModel, body: int) -> Array:
@@ -202,7 +202,9 @@ class Physics:
 
         self._data = [mujoco.MjData(model) for _ in range(threads)]
         self._threads = rollout.Rollout(nthread=threads if threads > 1 else 0)
-        self._pool_draws = rng.uniform(*self._ranges.T, (MODEL_POOL_SIZE, len(NOMINAL_DRAWS)))
+        self._pool_draws = rng.uniform(
+            self._ranges[:, 0], self._ranges[:, 1], (MODEL_POOL_SIZE, len(NOMINAL_DRAWS))
+        )
         self._pool = [self._variant(draws) for draws in self._pool_draws]
         self._pool_index = np.zeros(envs, dtype=np.intp)
         self._target = np.zeros((envs, JOINTS))
@@ -216,7 +218,8 @@ class Physics:
         self._warmstart[envs] = 0
         self._pool_index[envs] = self._rng.integers(MODEL_POOL_SIZE, size=len(envs))
         self.draws[envs] = self._pool_draws[self._pool_index[envs]]
-        self.draws[envs, LATENCY_MS] = self._rng.uniform(*self._ranges[LATENCY_MS], len(envs))
+        least_ms, most_ms = self._ranges[LATENCY_MS]
+        self.draws[envs, LATENCY_MS] = self._rng.uniform(least_ms, most_ms, len(envs))
 
     def step(self, target: Array) -> None:
         """Advances one control period towards the joint targets, (envs, JOINTS)."""
@@ -409,7 +412,8 @@ class Go2Env(VecEnv):
 
     def _draw_commands(self) -> None:
         due = np.flatnonzero(self._steps % self._command_steps == 0)
-        self._command[due] = self._rng.uniform(*self._command_range, (len(due), 3))
+        low, high = self._command_range
+        self._command[due] = self._rng.uniform(low, high, (len(due), 3))
 
     def _observation(self, term: Config) -> Term:
         if term["type"] == "clock":
@@ -486,13 +490,13 @@ class Go2Env(VecEnv):
         time_s = self._period_s * np.arange(self.max_episode_length + 1)
         cycle = (float(term["frequency_hz"]) * time_s[:, None] + phases) % 1
         stance_share = float(term["stance_share"])
-        return (cycle - stance_share) / (1 - stance_share)
+        return np.asarray((cycle - stance_share) / (1 - stance_share))
 
     def _termination(self, term: Config) -> Term:
         match term["type"]:
             case "contact":
                 geoms = _matches(term["geoms"], self._geom_heights.names)
-                return lambda: (self._heights[:, geoms] <= 0).any(axis=1)
+                return lambda: np.asarray((self._heights[:, geoms] <= 0).any(axis=1))
             case "tilt":
                 least_cosine = np.cos(np.radians(float(term["max_deg"])))
                 return lambda: -self._gravity[:, 2] < least_cosine

@@ -72,7 +72,9 @@ def stand_in(base: str, case: Case, path: Path) -> Path:
     """Writes the hidden robot, in the setting of an experiment or a rig."""
     # What a rig would fit and the stand-in does not hide is as the model has it.
     others = {"armature_scale": 1, "joint_damping_offset": 0, "payload_kg": 0}
-    terms = {name: {"range": value} for name, value in others.items()} if base == case.rig else {}
+    terms: Json = (
+        {name: {"range": value} for name, value in others.items()} if base == case.rig else {}
+    )
     terms |= case.hidden
     if base == "rigs/go2_in_air":
         terms["joint_damping"] = {"range": 0.1}
