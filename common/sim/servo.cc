@@ -88,6 +88,8 @@ void Servo::Torques(State state, int substep, std::span<const double> positions,
       } else if (joints_[i].mode == Mode::kVelocity) {
         wanted = settings.kd[i] * (target - velocities[i]);
       }
+      // Its limit is shared with gravity, in Refine.
+      if (joints_[i].compensates_gravity) return wanted;
       return std::clamp(wanted, -settings.torque_limit[i], settings.torque_limit[i]);
     };
     torques[i] = older_share * torque(older[i]) + (1 - older_share) * torque(newer[i]);

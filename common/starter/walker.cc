@@ -272,6 +272,7 @@ absl::StatusOr<Draft> DraftWalker(const Anatomy& robot) {
                                                      "  # a guess: the model has none\n"),
                    "  default_pose: ", ByName(joints, pose), "\n");
   draft.rest = absl::StrCat(
+      "\nbudget: {samples: 4_000_000}  # an untuned robot can take 2 M to find its gait\n",
       "\nobservations:\n  actor:\n    clock: {frequency_hz: &strides_per_s ", Figure(2 / slowness),
       "}\n", "\nrewards:\n  gait_contact:\n    frequency_hz: *strides_per_s\n    phases: &phases ",
       ByName(feet, PhasesOf(robot, legs)), "\n  gait_clearance: {height_m: ", Figure(0.14 * length),

@@ -24,4 +24,6 @@ rewards:
 terminations:
   unhealthy: {type: expression, value: not(healthy)}
 
-ppo: {gamma: 0.995, reward_scale: 0.005}
+# With less exploration, some seeds settle for one lunge.
+network: {initial_std: 0.7, min_std: 0.25}
+ppo: {gamma: 0.997, reward_scale: 0.005}

@@ -1,11 +1,12 @@
 // Steps an exported policy for a robot that stands still in its default pose, and times the steps.
-//   c++ -std=c++20 stand.cc $(pkg-config --cflags --libs landfall) && ./a.out EXPORT
+//   c++ -std=c++20 stand.cc $(pkg-config --cflags --libs landfall) && ./a.out EXPORT [COMMAND...]
 #include <landfall/runtime.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,8 @@ int main(int argc, char** argv) {
     if (name == "base_quat") values[0] = 1;
     for (int k = 0; name == "joint_pos" && k < std::ssize(values); ++k)
       values[k] = landfall_joint(runtime, k)->default_position;
+    for (int k = 0; name == "command" && k < std::ssize(values) && k + 2 < argc; ++k)
+      values[k] = std::strtof(argv[k + 2], nullptr);
   }
 
   std::vector<LandfallCommand> commands(landfall_joint_count(runtime));

@@ -37,6 +37,13 @@ class LogsTest : public testing::Test {
         .Result<CompareReport>(status);
   }
 
+  void ExpectWiringFault(const std::string& text, const std::string& words) {
+    const CompareReport report = Compare(text, 1);
+    ASSERT_GE(report.findings_size(), 1);
+    EXPECT_THAT(report.findings(0).message(), HasSubstr(words));
+    EXPECT_TRUE(report.findings(0).is_wiring_fault());
+  }
+
   // With the columns that start with `prefix` multiplied.
   std::string Scaled(const std::string& prefix, double factor) {
     Words lines = absl::StrSplit(Contents(log_), '\n', absl::SkipEmpty());
@@ -67,25 +74,39 @@ TEST_F(LogsTest, CompareRaisesNothingOnAHealthyLogAndCountsItsTrials) {
   EXPECT_FALSE(Compare(Contents(log_) + "# dry run\n", 0).has_latency_ms());
 }
 
-TEST_F(LogsTest, CompareNamesEachWiringFault) {
+TEST_F(LogsTest, CompareNamesSwappedLegs) {
   Record();
-  const std::string log = Contents(log_);
-  for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
-           {absl::StrReplaceAll(log, {{".FL_", ".FR_"}, {".FR_", ".FL_"}}),
-            "two legs are swapped: (FL_hip_joint"},
-           {Scaled("joint_pos.RL_hip", -1), "the sign of RL_hip_joint is flipped, in joint_pos"},
-           {Scaled("joint_pos.", 180 / std::numbers::pi), "in degrees"},
-           {absl::StrReplaceAll(log, {{"quat.0", "quat.3"},
-                                      {"quat.1", "quat.0"},
-                                      {"quat.2", "quat.1"},
-                                      {"quat.3", "quat.2"}}),
-            "x y z w order"},
-           {Scaled("time_s", 2), "ran at 25 Hz"}}) {
-    const CompareReport report = Compare(text, 1);
-    ASSERT_GE(report.findings_size(), 1) << words;
-    EXPECT_THAT(report.findings(0).message(), HasSubstr(words));
-    EXPECT_TRUE(report.findings(0).is_wiring_fault());
-  }
+  ExpectWiringFault(absl::StrReplaceAll(Contents(log_), {{".FL_", ".FR_"}, {".FR_", ".FL_"}}),
+                    "two legs are swapped: (FL_hip_joint");
+}
+
+TEST_F(LogsTest, CompareNamesAFlippedSign) {
+  Record();
+  ExpectWiringFault(Scaled("joint_pos.RL_hip", -1),
+                    "the sign of RL_hip_joint is flipped, in joint_pos");
+}
+
+TEST_F(LogsTest, CompareNamesDegrees) {
+  Record();
+  ExpectWiringFault(Scaled("joint_pos.", 180 / std::numbers::pi), "in degrees");
+}
+
+TEST_F(LogsTest, CompareNamesTheOrderOfAQuaternion) {
+  Record();
+  ExpectWiringFault(
+      absl::StrReplaceAll(
+          Contents(log_),
+          {{"quat.0", "quat.3"}, {"quat.1", "quat.0"}, {"quat.2", "quat.1"}, {"quat.3", "quat.2"}}),
+      "x y z w order");
+}
+
+TEST_F(LogsTest, CompareNamesAWrongRate) {
+  Record();
+  ExpectWiringFault(Scaled("time_s", 2), "ran at 25 Hz");
+}
+
+TEST_F(LogsTest, RefineRefusesAWiringFault) {
+  Record();
   Program refine({"landfall", "refine", run_,
                   temp_.Write("bad.csv", Scaled("joint_pos.RL_hip", -1)), "--out",
                   temp_ / "next.yaml"});

@@ -75,7 +75,8 @@ class RuntimeTest(unittest.TestCase):
         )
         self.assertIn("10000 steps", output(*run, self.export, env=SYSTEM))
         random_export(self.folder / "lift", "configs/panda_lift.yaml")
-        self.assertIn("10000 steps", output(*run, self.folder / "lift/export", env=SYSTEM))
+        goal = "0.5", "0", "0.2"
+        self.assertIn("10000 steps", output(*run, self.folder / "lift/export", *goal, env=SYSTEM))
 
         file = self.export / "policy.landfall"
         file.write_bytes(file.read_bytes()[:-1])

@@ -111,6 +111,7 @@ TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {
   {
     const int64_t at_first = Allocations();
     Bench bench(Open(temp_ / "export"));
+    bench.readings["command"] = {0.5, 0, 0.2};
     const int64_t before = Allocations();
     ASSERT_GT(before, at_first + 100) << "the library's are not counted";
     EXPECT_EQ(bench.Step(100), LANDFALL_RUNNING);

@@ -6,14 +6,11 @@
 
 namespace landfall::transfer {
 
-// How much of the recordings is replayed for it.
-inline constexpr double kReplayedS = 3;
-
 // How unlike the twin's physics the recordings are, as a sum of logs of mean squares: of joints
 // beyond their ranges, of the tilt at the start, of rates that disagree with what they are the
-// rates of, and of a replay's errors. Only differences mean anything: 2.3 is one of them ten times
-// smaller.
+// rates of, and of the errors in a replay of `replayed_s`. Only differences mean anything: 2.3 is
+// one of them ten times smaller.
 double Implausibility(const Twin& twin, std::span<const Recording> recordings,
-                      std::span<const double> values, Replayer& replayer);
+                      std::span<const double> values, double replayed_s, Replayer& replayer);
 
 }  // namespace landfall::transfer

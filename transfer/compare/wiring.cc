@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -18,6 +18,10 @@ namespace {
 constexpr double kExcerptS = 5;
 constexpr double kMostExcerptsS = 8;
 constexpr int kMostFaults = 3;
+// Every repair gets a short replay, and the best few a long one.
+constexpr double kScreenedS = 0.75;
+constexpr double kReplayedS = 3;
+constexpr size_t kFinalists = 24;
 // By how much a repair has to lower the Implausibility.
 constexpr double kLeastGain = 2.5;
 
@@ -57,13 +61,23 @@ std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs, c
     workshop.show(0, "trying wiring faults");
     const std::vector<double> values = WithBestLatency(
         twin, CutWindows(twin, excerpts, {WindowOf(twin), kReplayedS}), twin.Starts(), replayers);
-    std::vector<double> scores(repairs.size() + 1);
-    replayers.ForEach(scores.size(), [&](size_t i, Replayer& replayer) {
-      scores[i] = Implausibility(
-          twin, i < repairs.size() ? Repaired(excerpts, repairs[i]) : excerpts, values, replayer);
+    std::vector<size_t> ranking(repairs.size());
+    std::iota(ranking.begin(), ranking.end(), 0);
+    std::vector<double> scores(repairs.size());
+    for (const double replayed_s : {kScreenedS, kReplayedS}) {
+      replayers.ForEach(ranking.size(), [&](size_t i, Replayer& replayer) {
+        scores[ranking[i]] = Implausibility(twin, Repaired(excerpts, repairs[ranking[i]]), values,
+                                            replayed_s, replayer);
+      });
+      std::ranges::sort(ranking, {}, [&](size_t i) { return std::pair(scores[i], i); });
+      ranking.resize(std::min(ranking.size(), kFinalists));
+    }
+    double as_logged = 0;
+    replayers.ForEach(1, [&](size_t /*unused*/, Replayer& replayer) {
+      as_logged = Implausibility(twin, excerpts, values, kReplayedS, replayer);
     });
-    const size_t best = std::ranges::min_element(scores) - scores.begin();
-    if (!(scores[best] < scores.back() - kLeastGain)) break;
+    const size_t best = ranking.front();
+    if (!(scores[best] < as_logged - kLeastGain)) break;
     found.push_back(&repairs[best]);
     excerpts = Repaired(std::move(excerpts), repairs[best]);
   }

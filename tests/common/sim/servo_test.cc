@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "common/base/random.h"
 #include "tests/support/fixtures.h"
@@ -37,6 +38,21 @@ TEST(Servo, IsAPdLawWithinTheTorqueLimit) {
   EXPECT_DOUBLE_EQ(joint.Torque(0, 0.25, 2), 20 * 0.25 - 0.5 * 2);
   EXPECT_DOUBLE_EQ(joint.Torque(1, -1, 0), 8);
   EXPECT_DOUBLE_EQ(joint.Torque(2, 0.5, 100), -8);
+}
+
+TEST(Servo, SharesItsLimitWithTheCompensationOfGravity) {
+  policy::JointSpec joint{.kp = 100, .torque_limit = 8};
+  joint.compensates_gravity = true;
+  StateLayout layout;
+  const Servo servo({joint}, kTimestep, kSubsteps, 0, layout);
+  std::vector<std::byte> state(layout.bytes());
+  servo.Reset(state);
+  servo.GravityTorques(state)[0] = 3;
+  for (const auto& [position, motor_torque] : {std::pair{-1.0, 8.0}, {1.0, -8.0}}) {
+    double torque = 0;
+    servo.Torques(state, 0, std::array{position}, std::array{0.0}, {&torque, 1});
+    EXPECT_DOUBLE_EQ(torque + 3, motor_torque);
+  }
 }
 
 // With kp 1 and the joint at rest, the impulse so far is the integral of the delayed targets.
