@@ -5,6 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(landfall-runtime VERSION 0.1.0 LANGUAGES CXX)
   set(LANDFALL_WERROR OFF CACHE BOOL "Treat warnings as errors")
   include(../cmake/settings.cmake)
+  add_compile_options(-Wno-psabi)  # notes on ARM about an ABI change in GCC 10
   add_subdirectory(../common/csv csv)
   add_subdirectory(../common/policy policy)
 endif()

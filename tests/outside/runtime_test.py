@@ -75,8 +75,10 @@ class RuntimeTest(unittest.TestCase):
         )
         self.assertIn("10000 steps", output(*run, self.export, env=SYSTEM))
         random_export(self.folder / "lift", "configs/panda_lift.yaml")
-        goal = "0.5", "0", "0.2"
-        self.assertIn("10000 steps", output(*run, self.folder / "lift/export", *goal, env=SYSTEM))
+        # It loads and steps, until the safety layer finds that the example's arm never moves.
+        with self.assertRaises(subprocess.CalledProcessError) as stopped:
+            output(*run, self.folder / "lift/export", "0.5", "0", "0.2", env=SYSTEM)
+        self.assertIn("without moving", stopped.exception.output)
 
         file = self.export / "policy.landfall"
         file.write_bytes(file.read_bytes()[:-1])
