@@ -177,7 +177,7 @@ class Loop {
     if (!driver_.Receive()) End("driver", "the driver could not receive");
     for (Input& input : inputs_) {
       double age_s = 0;
-      if (input.source == Input::Source::kTrajectory)
+      if (trajectory_ && input.source == Input::Source::kTrajectory)
         trajectory_->At(outcome_.running_s, input.values);
       // A reading that fails grows old, and the watchdog decides.
       if (input.source == Input::Source::kRobot && !driver_.Read(input.name, input.values, age_s))

@@ -132,15 +132,16 @@ TEST_F(LogsTest, ALateRobotIsAGapAndRefineMovesTheRangeToIt) {
 
 TEST_F(LogsTest, AnExcitationPlayedInBulletGivesBackTheRig) {
   constexpr const char* kRig = "tests/data/arm_rig.yaml";
+  constexpr const char* kHidden =
+      "set=randomizers={mass_scale: {range: 0.7}, joint_damping: {range: 0.4}, "
+      "latency_ms: {range: 25}}";
   ASSERT_EQ(Program({"landfall", "excite", kRig, "--out", temp_ / "moves.csv", "--set",
                      "rig.excitation.length_s=3"})
                 .Wait(),
             0);
   Program drive({"landfall-drive", temp_ / "moves.csv", "--log", log_, "--robot", "sim", "--option",
                  "clock=lockstep", "--option", "engine=bullet", "--option",
-                 absl::StrCat("experiment=", kRig), "--option",
-                 "set=randomizers={mass_scale: {range: 0.7}, joint_damping: {range: 0.4}, "
-                 "latency_ms: {range: 25}}"});
+                 absl::StrCat("experiment=", kRig), "--option", kHidden});
   ASSERT_EQ(drive.Wait(), 0) << drive.errors();
   const auto report =
       Program({"landfall", "identify", kRig, log_, "--out", temp_ / "fit.yaml", "--json"})

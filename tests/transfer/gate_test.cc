@@ -29,8 +29,8 @@ class GateTest : public testing::Test {
                       "control.action_scale=0.5",
                       "episode.length_s=0.4",
                       "randomizers={mass_scale: {range: [0.9, 1.1]}, latency_ms: {range: [0, 5]}}",
-                      "gate={episodes: 20, draws: 20, episodes_per_draw: 2, bullet_episodes: 10, "
-                      "sweep_episodes: 0}"};
+                      "gate={episodes: 20, draws: 20, episodes_per_draw: 2, bullet_episodes: 10}",
+                      "gate.sweep_episodes=0"};
     settings.insert(settings.end(), trained.begin(), trained.end());
     WriteRandomRun(*Rig::Load(Rig::Block(), settings).value(), temp_ / "run");
     Trials trials;

@@ -38,6 +38,7 @@ task::Range Widened(const proto::Entry& term, task::Range range) {
 template <typename Field>
 double MedianOf(const sim::Robot& robot, Field field) {
   std::vector<double> values;
+  values.reserve(robot.joints.size());
   for (const policy::JointSpec& joint : robot.joints) values.push_back(joint.*field);
   std::ranges::sort(values);
   return values.empty() ? 0 : values[values.size() / 2];
@@ -82,7 +83,7 @@ void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
   mj_kinematics(&model, data.get());
   sim::Vector3 offset{};
   for (size_t i = 0; i < offset.size(); ++i)
-    offset[i] = robot.chain.pose.position[i] - data->xpos[3 * size_t(body) + i];
+    offset[i] = robot.chain.pose.position[i] - data->xpos[3 * static_cast<size_t>(body) + i];
   sim::Vector3 place{};
   mju_mulMatTVec3(place.data(), &data->xmat[ptrdiff_t{9} * body], offset.data());
   for (size_t i = 0; i < place.size(); ++i)

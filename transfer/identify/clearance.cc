@@ -21,6 +21,7 @@ Clearance::Clearance(const sim::World& world)
   model_->opt.o_margin = kClearanceM;
   model_->opt.disableflags = (model_->opt.disableflags & ~mjDSBL_CONTACT) | mjDSBL_MIDPHASE;
   std::vector<double> rest;
+  rest.reserve(robot_.joints.size());
   for (const policy::JointSpec& joint : robot_.joints) rest.push_back(joint.default_position);
   Pose(rest);
   for (const mjContact& contact : std::span(data_->contact, data_->ncon))

@@ -23,6 +23,7 @@ constexpr std::string_view kFittedPrefix = "fitted_";
 absl::StatusOr<std::string> WithNumberedNames(std::string_view text, const Twin& twin,
                                               const config::KeyPath& key) {
   std::vector<std::string> names;
+  names.reserve(twin.unknowns.size());
   for (const Unknown& unknown : twin.unknowns) names.push_back(unknown.term.name());
   const std::vector<std::string> functions = task::expression::Formula::Names();
   const auto is_inner = [](char letter) { return absl::ascii_isalnum(letter) || letter == '_'; };

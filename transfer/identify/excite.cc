@@ -81,6 +81,7 @@ class Exciter {
 
   absl::Status Add(std::string_view kind, double length_s) {
     std::vector<std::vector<double>> signals;
+    signals.reserve(plans_.size());
     for (const Plan& plan : plans_)
       signals.push_back(
           TestSignal(kind, plan.bounds, std::lround(length_s / task_.world.period_s()),

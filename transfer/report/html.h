@@ -10,10 +10,11 @@ namespace landfall::transfer::html {
 class Html {
  public:
   Html() = default;
-  Html(std::string_view text);  // NOLINT(google-explicit-constructor)
-  Html(const std::string& text)
-      : Html(std::string_view(text)) {}                     // NOLINT(google-explicit-constructor)
-  Html(const char* text) : Html(std::string_view(text)) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor): any text converts, and is escaped on the way.
+  Html(std::string_view text);
+  Html(const std::string& text) : Html(std::string_view(text)) {}
+  Html(const char* text) : Html(std::string_view(text)) {}
+  // NOLINTEND(google-explicit-constructor)
 
   // `tag` is a name and its attributes, which must hold none of a user's text.
   static Html Element(std::string_view tag, const Html& contents = {});

@@ -165,9 +165,11 @@ class Scene {
     };
     double near = 0;
     double far = 0;
-    for (double above = clearance(0); above > 0; above = clearance(far)) {
+    double above = clearance(0);
+    while (above > 0) {
       near = std::exchange(far, far + std::max(0.7 * above, 0.01 * (far + 1)));
       if (far > 10 * scale_m_) return -1;
+      above = clearance(far);
     }
     for (int i = 0; i < 7; ++i) (clearance((near + far) / 2) > 0 ? near : far) = (near + far) / 2;
     const auto [x, y, z] = (ray.origin + ray.direction * near).v;

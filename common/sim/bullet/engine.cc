@@ -120,7 +120,7 @@ class Engine::World {
   }
 
   template <typename Constraint, typename... Arguments>
-  Constraint& Add(Arguments... arguments) {
+  Constraint& Add(const Arguments&... arguments) {
     auto constraint = std::make_unique<Constraint>(arguments...);
     constraint->finalizeMultiDof();
     constraint->setMaxAppliedImpulse(BT_LARGE_FLOAT);
