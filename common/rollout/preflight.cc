@@ -266,8 +266,11 @@ class Preflight {
 
   // Whether the two ends part before either episode is over. If not, they may have diverged.
   bool Differ(const proto::Conditions& last, int index, task::Range ends, int seed) {
-    Trial low(environment_, task::Pinned(last, index, ends.low), seed, exploration());
-    Trial high(environment_, task::Pinned(last, index, ends.high), seed, exploration());
+    // Later episodes stray farther, to touch what the first ones missed.
+    const bool is_bold = seed >= 4;
+    const double deviation = (is_bold ? 4 : 1) * exploration();
+    Trial low(environment_, task::Pinned(last, index, ends.low), seed, deviation);
+    Trial high(environment_, task::Pinned(last, index, ends.high), seed, deviation);
     bool differ = false;
     // A little longer than it takes them to part, in case one is about to diverge.
     for (int step = 0; step < (differ ? StepsIn(0.5) : StepsIn(5)) && absl::Now() < deadline_;
@@ -276,6 +279,8 @@ class Preflight {
       const std::vector<double> trace = low.Trace();
       const StepOutcome at_high = high.Step();
       if (at_low == StepOutcome::kDiverged || at_high == StepOutcome::kDiverged) {
+        // Training does not act so wildly.
+        if (is_bold) break;
         // One cause would make every later trial diverge too.
         if (at_low != at_high || !Has("divergence")) {
           Find("divergence",

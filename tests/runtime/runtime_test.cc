@@ -114,7 +114,13 @@ TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {
     bench.readings["command"] = {0.5, 0, 0.2};
     const int64_t before = Allocations();
     ASSERT_GT(before, at_first + 100) << "the library's are not counted";
-    EXPECT_EQ(bench.Step(100), LANDFALL_RUNNING);
+    std::vector<float>& positions = bench.readings["joint_pos"];
+    // An arm that did not follow would be stopped as blocked.
+    for (int step = 0; step < 99; ++step) {
+      bench.Step();
+      std::ranges::transform(bench.commands, positions.begin(), &LandfallCommand::position);
+    }
+    EXPECT_EQ(bench.Step(), LANDFALL_RUNNING) << bench.reason();
     bench.time_s += 1;
     EXPECT_EQ(bench.Step(10), LANDFALL_STOPPED);
     EXPECT_EQ(Allocations(), before);
