@@ -22,14 +22,4 @@ DenseKernel FastestDenseKernel() {
   return DensePortable;
 }
 
-void ApplyElu(float* values, size_t count) {
-#ifdef __x86_64__
-  if (FastestDenseKernel() == DenseAvx2) {
-    EluAvx2(values, count);
-    return;
-  }
-#endif
-  DenseKernelFor<Portable>::RunElu(values, count);
-}
-
 }  // namespace landfall::policy

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-
 namespace landfall::policy {
 
 // A layer's outputs are computed, and its weights stored, in panels of this many.
@@ -33,12 +31,8 @@ void DensePortable(const DenseProblem& problem);
 #ifdef __x86_64__
 // Needs AVX2 and FMA.
 void DenseAvx2(const DenseProblem& problem);
-void EluAvx2(float* values, size_t count);
 #endif
 
 DenseKernel FastestDenseKernel();
-
-// The kernels' ELU alone, in place.
-void ApplyElu(float* values, size_t count);
 
 }  // namespace landfall::policy

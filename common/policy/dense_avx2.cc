@@ -14,6 +14,4 @@ struct Avx2 {
 
 void DenseAvx2(const DenseProblem& problem) { DenseKernelFor<Avx2>::Run(problem); }
 
-void EluAvx2(float* values, size_t count) { DenseKernelFor<Avx2>::RunElu(values, count); }
-
 }  // namespace landfall::policy

@@ -4,14 +4,26 @@ cmake_minimum_required(VERSION 3.25)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(landfall_ppo LANGUAGES CXX)
   include(../../cmake/settings.cmake)
-  add_subdirectory(../../common/policy policy)
 endif()
 
 find_package(Torch CONFIG REQUIRED GLOBAL)
 
 landfall_library(landfall_ppo
-  SOURCES advantages.cc loss.cc mlp.cc model.cc normalizer.cc ppo.cc state.cc
-  PRIVATE landfall_policy torch)
+  SOURCES advantages.cc normalizer.cc ppo.cc state.cc
+          cpu/loss.cc cpu/mlp.cc cpu/model.cc cpu/network.cc cpu/product.cc
+          libtorch/loss.cc libtorch/model.cc
+  PRIVATE torch)
+
+# So that their plain loops use vectors.
+set_source_files_properties(normalizer.cc cpu/model.cc cpu/network.cc PROPERTIES
+  COMPILE_OPTIONS "-O3;-fno-math-errno")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(landfall_ppo PRIVATE cpu/product_avx2.cc cpu/product_avx512.cc)
+  set_source_files_properties(cpu/product_avx2.cc PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
+  set_source_files_properties(cpu/product_avx512.cc PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mfma;-ffp-contract=fast")
+endif()
 
 # No symbol comes from libtorch.so, but in a CUDA build it is what loads libtorch_cuda.so. With it,
 # the same programs use a GPU once that build is put in the CPU build's place.

@@ -52,7 +52,8 @@ std::vector<float> Train(bool cuda) {
   State state = initial;
   for (int update = 0; update < kUpdates; ++update) {
     const auto start = std::chrono::steady_clock::now();
-    const UpdateStats stats = Update(shapes, options, {.cuda = cuda}, batch, update, state);
+    const UpdateStats stats = Update(
+        shapes, options, {.device = cuda ? Device::kCuda : Device::kCpu}, batch, update, state);
     const std::chrono::duration<double, std::micro> elapsed =
         std::chrono::steady_clock::now() - start;
     std::cout << (cuda ? "cuda" : "cpu") << " update " << update << ": value loss "

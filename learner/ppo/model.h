@@ -1,72 +1,80 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
+#include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "learner/ppo/loss.h"
+#include "learner/ppo/executor.h"
 #include "learner/ppo/options.h"
 #include "learner/ppo/state.h"
 
 namespace landfall::ppo {
 
-// A copy of `values` on the device, and the way back.
-at::Tensor ToTensor(std::span<const float> values, at::Device device);
-std::vector<float> ToVector(const at::Tensor& tensor);
+inline constexpr double kAdamBeta1 = 0.9;
+inline constexpr double kAdamBeta2 = 0.999;
+inline constexpr double kAdamEpsilon = 1e-8;
+// The rate changes by kRateFactor when the KL is off its target by more than kKlTolerance times.
+inline constexpr double kRateFactor = 1.5;
+inline constexpr double kKlTolerance = 2;
+inline constexpr double kLeastRate = 1e-5;
+inline constexpr double kMostRate = 1e-2;
 
-// Of the loss summed over some samples.
-struct Gradient {
-  // In the order of the Layout.
-  at::Tensor flat;
-  // As in LossSums.
-  at::Tensor loss_parts;
+// What the networks give for B samples with A actions.
+struct Outputs {
+  // [B, A] and [A]: a Gaussian over actions.
+  std::vector<float> means;
+  std::vector<float> log_std;
+  // [B]
+  std::vector<float> values;
 };
 
-// The actor, the critic and their optimiser on a device, for the length of one update. The const
-// methods may run on several threads at once. Nothing but Save waits for the device.
+// What stays fixed through an update. "Proximal" is the learner's policy before the update, which
+// with lag is newer than the "behaviour" policy that acted.
+struct Targets {
+  // Raw.
+  std::span<const float> observations;
+  std::span<const float> actions;
+  Outputs proximal;
+  // All [B]. The advantages are standardised, and weighted by proximal over behaviour probability.
+  std::vector<float> log_probabilities;
+  std::vector<float> advantages;
+  std::vector<float> values;
+};
+
+// The parts of the decoupled PPO loss (Hilton, Cobbe and Schulman, 2021), summed over samples.
+struct LossSums {
+  double policy = 0;
+  double value = 0;
+  // From the proximal policy.
+  double kl = 0;
+  double clipped = 0;
+};
+
+// The actor, the critic and their optimiser, for the length of one update.
 class Model {
  public:
-  Model(const Shapes& shapes, const Options& options, const State& state, at::Device device);
+  virtual ~Model() = default;
 
-  // From raw observations [B, D] on the host to what the networks read.
-  [[nodiscard]] at::Tensor Normalize(std::span<const float> observations) const;
+  // Of raw observations [B, D].
+  virtual Outputs Evaluate(std::span<const float> observations) = 0;
 
-  [[nodiscard]] Outputs Forward(const at::Tensor& normalized) const;
+  // For the epochs that follow, which they must outlive.
+  virtual void SetTargets(const Targets& targets) = 0;
 
-  [[nodiscard]] Gradient Differentiate(const at::Tensor& normalized, const Targets& targets) const;
+  // Cuts `samples` into equal minibatches. For each it steers the rate by the KL, except before the
+  // first step, where that is 0; clips the gradient of the actor and of the critic apart, so that
+  // the scale of the returns cannot slow the actor down; and takes an Adam step.
+  virtual void RunEpoch(std::span<const int64_t> samples, int64_t minibatches) = 0;
 
-  // Changes the learning rate by a factor of 1.5 if `kl` is off its target by more than 2.
-  void SteerLearningRate(const at::Tensor& kl);
-
-  // Clips `gradient` in place, takes an Adam step and keeps the log-std within its bounds.
-  void Step(at::Tensor& gradient);
-
-  // All but the normaliser.
-  void Save(State& state) const;
-
- private:
-  using Tensors = std::span<const at::Tensor>;
-
-  [[nodiscard]] std::vector<at::Tensor> Views(const at::Tensor& flat) const;
-  [[nodiscard]] Tensors Actor(Tensors all) const { return all.first(layout_.log_std_index); }
-  [[nodiscard]] Tensors Critic(Tensors all) const { return all.subspan(layout_.log_std_index + 1); }
-  [[nodiscard]] at::Tensor ActorInputs(const at::Tensor& normalized) const {
-    return normalized.narrow(1, 0, shapes_.actor_inputs);
-  }
-
-  Shapes shapes_;
-  Options options_;
-  Layout layout_;
-  at::Tensor input_mean_;
-  at::Tensor input_scale_;
-  at::Tensor flat_;
-  // Views of `flat_`.
-  std::vector<at::Tensor> parameters_;
-  at::Tensor first_moments_;
-  at::Tensor second_moments_;
-  at::Tensor learning_rate_;
-  int64_t steps_;
+  // Writes all but the normaliser, and gives the sums over all steps.
+  virtual LossSums Save(State& state) = 0;
 };
+
+// The arguments of both must outlive the result.
+std::unique_ptr<Model> MakeCpuModel(const Shapes& shapes, const Options& options,
+                                    const State& state, const Executor& executor);
+std::unique_ptr<Model> MakeLibTorchModel(const Shapes& shapes, const Options& options,
+                                         const State& state, const Executor& executor);
 
 }  // namespace landfall::ppo

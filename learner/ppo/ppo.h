@@ -1,24 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 
 #include "learner/ppo/batch.h"
+#include "learner/ppo/executor.h"
 #include "learner/ppo/options.h"
 #include "learner/ppo/state.h"
 
 namespace landfall::ppo {
-
-// Calls its second argument for each index below its first, on any threads, and waits for all.
-using ParallelFor = std::function<void(int, const std::function<void(int)>&)>;
-
-// Where an update is computed. On the CPU the result is the same, bit for bit, however
-// `parallel_for` spreads the work.
-struct Executor {
-  bool cuda = false;
-  // Left empty, all runs on the calling thread.
-  ParallelFor parallel_for;
-};
 
 struct UpdateStats {
   // Those that did not diverge. With none, nothing is learned.
@@ -31,8 +20,6 @@ struct UpdateStats {
   double kl = 0;
   double clipped_share = 0;
 };
-
-bool CudaIsAvailable();
 
 // Learns from one batch, and then adds it to the normaliser. `number` keys the shuffles. Throws
 // what LibTorch throws, as when a device runs out of memory, and then leaves `state` alone.

@@ -60,7 +60,8 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
       folder_(std::move(folder)),
       resources_(resources),
       identity_(std::move(identity)),
-      executor_{cuda, std::bind_front(&ThreadPool::ParallelFor, &resources.pool)},
+      executor_{cuda ? ppo::Device::kCuda : ppo::Device::kCpu,
+                std::bind_front(&ThreadPool::ParallelFor, &resources.pool)},
       curves_(std::move(curves)),
       metrics_(resources.metrics, identity_.id, *blueprint_),
       totals_(checkpoint.totals()),
@@ -300,7 +301,7 @@ proto::Summary Trainer::Summarize() const {
   summary.set_diverged_episodes(totals_.diverged_episodes());
   summary.set_undone_updates(totals_.undone_updates());
   summary.set_weights_sha256(weights_sha256_);
-  summary.set_device(executor_.cuda ? "cuda" : "cpu");
+  summary.set_device(executor_.device == ppo::Device::kCuda ? "cuda" : "cpu");
   return summary;
 }
 

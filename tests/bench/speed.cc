@@ -1,7 +1,8 @@
 // Usage: landfall-bench RUN
 //
 // Times, on one thread, the round that would follow RUN's last checkpoint: as a worker runs it, as
-// bare mj_step calls through the same states and controls, and its inference and update alone.
+// bare mj_step calls through the same states and controls, and its inference alone. Then
+// its update: on one thread, with LibTorch's autograd, and on two threads.
 #include <algorithm>
 #include <ctime>
 #include <iostream>
@@ -9,7 +10,9 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "common/base/packed.h"
+#include "common/base/thread_pool.h"
 #include "common/rollout/load.h"
 #include "common/rollout/training_runner.h"
 #include "common/store/run_folder.h"
@@ -117,11 +120,21 @@ void Measure(const store::RunFolder& folder) {
   std::vector<float> scratch(actor.network().ScratchSize(rows));
   std::vector<float> actions(static_cast<size_t>(rows) * task->action_size());
   learner::Agent agent(rollout::Blueprint::Of(task));
+  ThreadPool helper(1);
+  const auto time_update = [&](const ppo::Executor& executor) {
+    CHECK_OK(agent.Load(checkpoint.learner()));
+    std::vector<proto::UnitResult> round = results;
+    const absl::Time start = absl::Now();
+    CHECK_OK(agent.Learn(round, checkpoint.totals().updates(), executor).status());
+    return absl::ToDoubleMicroseconds(absl::Now() - start);
+  };
 
   std::vector<double> worker(kRepeats);
   std::vector<double> bare(kRepeats);
   std::vector<double> inference(kRepeats);
   std::vector<double> update(kRepeats);
+  std::vector<double> autograd(kRepeats);
+  std::vector<double> two_threads(kRepeats);
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
     // Shard by shard in turn, so that a change in the machine's speed meets both alike.
     for (int shard = 0; shard < plan.shards(); ++shard) {
@@ -137,18 +150,20 @@ void Measure(const store::RunFolder& folder) {
         actor.network().Forward(observations, rows, task->observation_size(), scratch, actions);
       }
     });
-    CHECK_OK(agent.Load(checkpoint.learner()));
-    std::vector<proto::UnitResult> round = results;
-    update[repeat] = CpuMicroseconds(
-        [&] { CHECK_OK(agent.Learn(round, checkpoint.totals().updates(), {}).status()); });
+    update[repeat] = time_update({});
+    autograd[repeat] = time_update({ppo::Device::kReference});
+    two_threads[repeat] =
+        time_update({.parallel_for = std::bind_front(&ThreadPool::ParallelFor, &helper)});
   }
   const auto samples = static_cast<double>(plan.batch_samples());
   std::cout
       << absl::StrFormat(
              R"({"mujoco_version": "%s", "bare_step_us_per_sample": %g, "worker_us_per_sample": %g, )"
-             R"("inference_us_per_sample": %g, "update_us_per_sample": %g})",
+             R"("inference_us_per_sample": %g, "update_us_per_sample": %g, )"
+             R"("autograd_us_per_sample": %g, "two_thread_update_us_per_sample": %g})",
              mj_versionString(), Median(bare) / samples, Median(worker) / samples,
-             Median(inference) / samples, Median(update) / samples)
+             Median(inference) / samples, Median(update) / samples, Median(autograd) / samples,
+             Median(two_threads) / samples)
       << "\n";
 }
 

@@ -106,6 +106,16 @@ TEST_F(UpdateTest, StaleSamplesAreWeightedAndNotClipped) {
   EXPECT_GT(stats_.policy_loss, 0.1) << "unweighted, standardised advantages would average 0";
 }
 
+TEST_F(UpdateTest, TheWeightOfAStaleSampleIsCapped) {
+  options_.epochs = options_.minibatches = 1;
+  // Of two samples, the standardised advantages are 1 and -1.
+  Batch batch = Bandit(2);
+  batch.rewards = {100, -100};
+  batch.log_probabilities = {-50, 50};
+  After(batch);
+  EXPECT_NEAR(stats_.policy_loss, -options_.importance_cap / 2, 1e-5);
+}
+
 TEST_F(UpdateTest, AnUpdateThatIsNotFiniteIsUndone) {
   Batch batch = Bandit(512);
   batch.rewards[3] = 3e38;

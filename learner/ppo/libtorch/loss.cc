@@ -1,4 +1,4 @@
-#include "learner/ppo/loss.h"
+#include "learner/ppo/libtorch/loss.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/stack.h>
@@ -7,20 +7,18 @@
 #include <cmath>
 #include <numbers>
 
-namespace landfall::ppo {
+namespace landfall::ppo::libtorch {
 namespace {
 
 double HalfLogTwoPi() { return 0.5 * std::log(2 * std::numbers::pi); }
 
 // KL(from || to) = log(s_to / s_from) + (s_from^2 + (m_from - m_to)^2) / (2 s_to^2) - 1/2
-at::Tensor SumOfKl(const Outputs& from, const Outputs& to) {
+at::Tensor SumOfKl(const OutputTensors& from, const OutputTensors& to) {
   const at::Tensor widening = to.log_std - from.log_std;
   const at::Tensor from_width = (widening + 0.5 * (-2 * widening).expm1()).sum();
   const at::Tensor from_mean = ((from.mean - to.mean) * (-to.log_std).exp()).square().sum();
   return from_width * to.mean.size(0) + 0.5 * from_mean;
 }
-
-}  // namespace
 
 at::Tensor LogProbability(const at::Tensor& mean, const at::Tensor& log_std,
                           const at::Tensor& actions) {
@@ -28,25 +26,23 @@ at::Tensor LogProbability(const at::Tensor& mean, const at::Tensor& log_std,
   return -0.5 * (standardised * standardised).sum(1) - (log_std + HalfLogTwoPi()).sum();
 }
 
-at::Tensor ImportanceWeight(const at::Tensor& proximal_log_probability,
-                            const at::Tensor& behaviour_log_probability, double cap) {
-  return (proximal_log_probability - behaviour_log_probability).exp().clamp_max(cap);
-}
+}  // namespace
 
-LossSums ComputeLoss(const Outputs& outputs, const Targets& targets, const Options& options) {
-  const at::Tensor ratio = (LogProbability(outputs.mean, outputs.log_std, targets.actions) -
-                            targets.proximal_log_probability)
-                               .exp();
+Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
+                 const Options& options) {
+  const at::Tensor ratio =
+      (LogProbability(outputs.mean, outputs.log_std, targets.actions) - targets.log_probability)
+          .exp();
   const at::Tensor clipped_ratio = ratio.clamp(1 - options.clip, 1 + options.clip);
-  const at::Tensor& advantage = targets.weighted_advantage;
+  const at::Tensor& advantage = targets.advantage;
   const at::Tensor policy = -(ratio * advantage).minimum(clipped_ratio * advantage).sum();
 
   const at::Tensor& before = targets.proximal.value;
   const at::Tensor clipped_value =
       before + (outputs.value - before).clamp(-options.value_clip, options.value_clip);
-  const at::Tensor value = (outputs.value - targets.value_target)
+  const at::Tensor value = (outputs.value - targets.value)
                                .square()
-                               .maximum((clipped_value - targets.value_target).square())
+                               .maximum((clipped_value - targets.value).square())
                                .sum();
 
   const at::Tensor entropy = (outputs.log_std + (0.5 + HalfLogTwoPi())).sum() * ratio.size(0);
@@ -57,4 +53,4 @@ LossSums ComputeLoss(const Outputs& outputs, const Targets& targets, const Optio
   return {total, at::stack({policy, value, SumOfKl(targets.proximal, outputs), clipped})};
 }
 
-}  // namespace landfall::ppo
+}  // namespace landfall::ppo::libtorch

@@ -1,0 +1,57 @@
+#include "learner/ppo/cpu/loss.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace landfall::ppo::cpu {
+
+PolicyLoss::PolicyLoss(const Options& options, const Targets& targets,
+                       std::span<const float> log_std)
+    : options_(options), targets_(targets), gaussian_(log_std) {
+  for (size_t i = 0; i < log_std.size(); ++i) {
+    const double widening = log_std[i] - targets.proximal.log_std[i];
+    kl_of_widths_ += widening + std::expm1(-2 * widening) / 2;
+  }
+}
+
+void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* of_log_std,
+                     LossSums& sums) const {
+  const std::span<const float> inverse_std = gaussian_.inverse_std();
+  const float* action = &targets_.actions[sample * inverse_std.size()];
+  const float* proximal_mean = &targets_.proximal.means[sample * inverse_std.size()];
+  const auto clip = static_cast<float>(options_.clip);
+  const float ratio =
+      std::exp(gaussian_.LogProbability(mean, action) - targets_.log_probabilities[sample]);
+  const float clipped_ratio = std::clamp(ratio, 1 - clip, 1 + clip);
+  const float gain = ratio * targets_.advantages[sample];
+  const float clipped_gain = clipped_ratio * targets_.advantages[sample];
+  const float of_log_probability = clipped_gain < gain ? 0 : -gain;
+
+  const auto entropy_weight = static_cast<float>(options_.entropy_weight);
+  float shift = 0;
+  for (size_t i = 0; i < inverse_std.size(); ++i) {
+    const float standardised = (action[i] - mean[i]) * inverse_std[i];
+    const float moved = (mean[i] - proximal_mean[i]) * inverse_std[i];
+    of_mean[i] = of_log_probability * standardised * inverse_std[i];
+    of_log_std[i] += of_log_probability * (standardised * standardised - 1) - entropy_weight;
+    shift += moved * moved;
+  }
+  sums.policy -= std::min(gain, clipped_gain);
+  sums.kl += kl_of_widths_ + shift / 2;
+  sums.clipped += ratio != clipped_ratio ? 1 : 0;
+}
+
+float AddValueLoss(const Options& options, const Targets& targets, int64_t sample, float value,
+                   LossSums& sums) {
+  const float before = targets.proximal.values[sample];
+  const auto clip = static_cast<float>(options.value_clip);
+  const float error = value - targets.values[sample];
+  const float clipped_error =
+      std::clamp(value, before - clip, before + clip) - targets.values[sample];
+  sums.value += std::max(error * error, clipped_error * clipped_error);
+  return std::abs(clipped_error) > std::abs(error)
+             ? 0
+             : 2 * static_cast<float>(options.value_weight) * error;
+}
+
+}  // namespace landfall::ppo::cpu

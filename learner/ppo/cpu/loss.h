@@ -1,0 +1,33 @@
+// The loss of libtorch/loss.cc with its derivatives written out, one sample at a time.
+#pragma once
+
+#include <span>
+
+#include "learner/ppo/gaussian.h"
+#include "learner/ppo/model.h"
+
+namespace landfall::ppo::cpu {
+
+// For one value of the log-std. Thread-safe.
+class PolicyLoss {
+ public:
+  // The first two must outlive it.
+  PolicyLoss(const Options& options, const Targets& targets, std::span<const float> log_std);
+
+  // Overwrites `of_mean`, and adds to `of_log_std` and `sums`.
+  void Add(int64_t sample, const float* mean, float* of_mean, float* of_log_std,
+           LossSums& sums) const;
+
+ private:
+  const Options& options_;
+  const Targets& targets_;
+  Gaussian gaussian_;
+  // The part of the KL that does not depend on the means.
+  double kl_of_widths_ = 0;
+};
+
+// Adds to `sums`, and returns the derivative by the value.
+float AddValueLoss(const Options& options, const Targets& targets, int64_t sample, float value,
+                   LossSums& sums);
+
+}  // namespace landfall::ppo::cpu
