@@ -56,13 +56,8 @@ class Trial {
   sim::Plant plant() { return environment_.simulator().PlantOf(state_); }
 
   // Just after a step that diverged: whether the physics did, rather than a term.
-  bool HasBlownUp() {
-    const sim::Plant now = plant();
-    const double limit = environment_.task().world.divergence_speed;
-    return now.data.time == 0 || std::ranges::any_of(now.data.warning, &mjWarningStat::number) ||
-           !std::all_of(now.data.qvel, now.data.qvel + now.model.nv,
-                        [limit](double speed) { return std::abs(speed) <= limit; });
-  }
+  // After an error of MuJoCo's, the data is reset.
+  bool HasBlownUp() { return plant().data.time == 0 || environment_.simulator().HasDiverged(); }
 
   proto::EpisodeRecord Record() {
     proto::EpisodeRecord record;

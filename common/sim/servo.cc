@@ -81,44 +81,30 @@ void Servo::Torques(State state, int substep, std::span<const double> positions,
   const float* older = &targets_(state)[older_age * joints_.size()];
   const float* newer = &targets_(state)[newer_age * joints_.size()];
   for (size_t i = 0; i < joints_.size(); ++i) {
-    const auto torque = [&](double target) {
-      double wanted = target;
-      if (joints_[i].mode == Mode::kPosition) {
-        wanted = settings.kp[i] * (target - positions[i]) - settings.kd[i] * velocities[i];
-      } else if (joints_[i].mode == Mode::kVelocity) {
-        wanted = settings.kd[i] * (target - velocities[i]);
-      }
-      // Its limit is shared with gravity, in Refine.
-      if (joints_[i].compensates_gravity) return wanted;
-      return std::clamp(wanted, -settings.torque_limit[i], settings.torque_limit[i]);
-    };
-    torques[i] = older_share * torque(older[i]) + (1 - older_share) * torque(newer[i]);
-  }
-  if (setpoints_.size() + last_torques_.size() + gravity_.size() > 0)
-    Refine(state, positions, velocities, older, newer, older_share, torques);
-}
-
-void Servo::Refine(State state, std::span<const double> positions,
-                   std::span<const double> velocities, const float* older, const float* newer,
-                   double older_share, std::span<double> torques) const {
-  const ServoSettings settings = Settings(state);
-  for (size_t i = 0; i < positions.size(); ++i) {
     const JointSpec& joint = joints_[i];
-    double& torque = torques[i];
+    const double gravity = joint.compensates_gravity ? gravity_(state)[i] : 0;
+    const auto limited = [limit = settings.torque_limit[i], gravity](double torque) {
+      return std::clamp(torque, -limit - gravity, limit - gravity);
+    };
+    const auto towards = [&](double target) {
+      if (joint.mode == Mode::kPosition)
+        return limited(settings.kp[i] * (target - positions[i]) - settings.kd[i] * velocities[i]);
+      return limited(joint.mode == Mode::kVelocity ? settings.kd[i] * (target - velocities[i])
+                                                   : target);
+    };
     if (joint.lookahead_s > 0) {
       policy::Setpoint& setpoint = setpoints_(state)[i];
       policy::Interpolate(joint, older_share * older[i] + (1 - older_share) * newer[i], timestep_s_,
                           setpoint);
-      torque = settings.kp[i] * (setpoint.position - positions[i]) +
-               settings.kd[i] * (setpoint.velocity - velocities[i]);
+      torques[i] = limited(settings.kp[i] * (setpoint.position - positions[i]) +
+                           settings.kd[i] * (setpoint.velocity - velocities[i]));
+    } else {
+      torques[i] = older_share * towards(older[i]) + (1 - older_share) * towards(newer[i]);
     }
-    const double gravity = joint.compensates_gravity ? gravity_(state)[i] : 0;
-    torque =
-        std::clamp(torque, -settings.torque_limit[i] - gravity, settings.torque_limit[i] - gravity);
     if (std::isfinite(joint.torque_rate_limit)) {
       double& last = last_torques_(state)[i];
       const double most = joint.torque_rate_limit * timestep_s_;
-      torque = last = std::clamp(torque, last - most, last + most);
+      torques[i] = last = std::clamp(torques[i], last - most, last + most);
     }
   }
 }

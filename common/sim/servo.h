@@ -46,11 +46,6 @@ class Servo {
                std::span<const double> velocities, std::span<double> torques) const;
 
  private:
-  // For the joints that have more than a plain servo, whose `torques` it replaces.
-  void Refine(State state, std::span<const double> positions, std::span<const double> velocities,
-              const float* older, const float* newer, double older_share,
-              std::span<double> torques) const;
-
   std::vector<policy::JointSpec> joints_;
   double timestep_s_;
   int substeps_;

@@ -144,6 +144,9 @@ class Simulator {
   // the readings mean nothing.
   [[nodiscard]] bool Step(State state, std::span<const float> targets, StepHooks hooks);
 
+  // Whether the last physics step went wrong.
+  [[nodiscard]] bool HasDiverged() const;
+
   // Of the environment that was last reset or stepped.
   [[nodiscard]] const Readings& readings() const { return readings_; }
 
@@ -158,7 +161,6 @@ class Simulator {
   void Actuate(State state, int substep);
   void CompensateNominalMasses();
   void NoteGravityTorques(State state);
-  [[nodiscard]] bool HasDiverged() const;
   void ClearStepReadings();
   void ReadJoints(State state);
   void ReadContacts(int substep, bool audits);

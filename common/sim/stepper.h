@@ -2,23 +2,33 @@
 
 #include <mujoco/mujoco.h>
 
+#include <memory>
+
 namespace landfall::sim {
 
-// mj_step, bit for bit, but without the search for bodies that touch each other where the contact
-// masks let them touch only the world. For a legged robot that search is a sixth of the step.
+class ConstraintSolver;
+
+// mj_step, by MuJoCo's own stages, with two savings. There is no search for bodies that touch each
+// other where the contact masks let them touch only the world, and a ConstraintSolver stands in for
+// MuJoCo's where it suits the model. Use one per thread.
 class Stepper {
  public:
   // `model` must outlive it. Its arrays may change between steps, except for the contact masks.
   explicit Stepper(const mjModel& model);
+  ~Stepper();
 
-  void Step(mjData& data) const;
+  void Step(mjData& data);
 
   [[nodiscard]] bool skips_search() const { return for_collision_.ngeom < model_.ngeom; }
 
  private:
+  void Accelerate(mjData& data);
+
   const mjModel& model_;
   // Shares the model's arrays.
   mjModel for_collision_;
+  // Null where it does not suit.
+  std::unique_ptr<ConstraintSolver> solver_;
 };
 
 }  // namespace landfall::sim
