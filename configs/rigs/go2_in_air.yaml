@@ -9,7 +9,7 @@ robot:
   speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
 
 scene: {ground: none}
-physics: {timestep_ms: 5, disable: [island, midphase]}
+physics: {timestep_ms: 5, solver_tolerance: 1e-5, disable: [island, midphase]}
 control: {rate_hz: 200}
 
 sensors:  # for the driver `sim`: about what the encoders have
@@ -20,6 +20,8 @@ randomizers:  # what to fit, and within what
   latency_ms: {range: [0, 60], nominal: 0}
   actuator_gain_scale: {range: [0.5, 1.5]}
   armature_scale: {range: [0.3, 4]}
+  # Heavier legs move as weaker motors would, so without this the gains would look too certain.
+  leg_mass_scale: {type: mass_scale, bodies: ["*_hip", "*_thigh", "*_calf"], range: [0.75, 1.25]}
   joint_friction_nm: {range: [0, 2.5], nominal: 0, each: true}
   joint_damping: {range: [0, 2], nominal: 0.1, each: true}
 

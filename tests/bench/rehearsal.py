@@ -51,7 +51,8 @@ CASES = {
         "panda_reach",
         "rigs/panda",
         {
-            "latency_ms": {"range": 170},
+            "latency_ms": {"range": 120},
+            "payload_kg": {"range": 2.5, "bodies": "panda_link7", "z_m": 0.21},
             "actuator_gain_scale": {"range": 0.6},
             "joint_friction_scale": {"range": 2.5, "joints": "panda_joint?"},
             "joint_damping_scale": {"range": 1},
@@ -63,7 +64,7 @@ CASES = {
             "joint_friction_scale": [0.1, 1.9],
             "joint_damping_scale": [0.1, 1.9],
         },
-        1_500_000,
+        3_000_000,
     ),
 }
 
@@ -77,7 +78,7 @@ def stand_in(base: str, case: Case, path: Path) -> Path:
     )
     terms |= case.hidden
     if base == "rigs/go2_in_air":
-        terms["joint_damping"] = {"range": 0.1}
+        terms |= {"joint_damping": {"range": 0.1}, "leg_mass_scale": {"range": 1}}
     return write(path, {"extends": base, "randomizers": terms, "curriculum": {"stages": [{}]}})
 
 
@@ -110,12 +111,11 @@ def rehearse(case: Case, programs: Path, out: Path, first: Path) -> Json:
     refined = landfall(programs, "refine", *evidence, "--out", out / "refined.yaml")
     figures["ranges"] = {}
     for name, term in case.hidden.items():
-        ranges = [one["range"] for one in fit["parameters"] if one["type"] == name] or [
-            one["range"] for one in refined["parameters"] if one["type"] == name
-        ]
+        estimates = fit["parameters"] + refined["parameters"]
+        ranges = [one["range"] for one in estimates if one["type"] == name]
         holds = sum(one["low"] <= term["range"] <= one["high"] for one in ranges)
         figures["ranges"][name] = (
-            f"{holds} of {len(ranges)} hold {term['range']}, as in {ranges[:1]}"
+            f"{holds} of {len(ranges)} hold {term['range']}, as in {ranges[:2]}"
         )
     print(json.dumps(figures, indent=2), flush=True)
 
