@@ -26,6 +26,15 @@ std::string_view Trimmed(std::string_view text) {
   return text;
 }
 
+// A spreadsheet's error in the first cell must not hide its row.
+bool IsComment(std::string_view line) {
+  constexpr std::array kErrors = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                  "#NUM!",   "#REF!", "#VALUE!"};
+  return line.starts_with('#') && std::ranges::none_of(kErrors, [line](const char* error) {
+           return line.starts_with(error);
+         });
+}
+
 }  // namespace
 
 bool SameLetters(std::string_view a, std::string_view b) {
@@ -69,7 +78,7 @@ bool Reader::NextLine() {
   if (line_.find('\0') != std::string_view::npos)
     Fail("is not UTF-8 text; save it as that, not as UTF-16 or a workbook");
   if (const std::string_view text = Trimmed(line_);
-      text.starts_with('#') && comments_.size() < kMostComments)
+      IsComment(text) && comments_.size() < kMostComments)
     comments_.emplace_back(Trimmed(text.substr(1, kLongestComment)));
   return true;
 }
@@ -102,7 +111,7 @@ bool Reader::FindHeader(const std::function<bool(Cells)>& is_header) {
 
 bool Reader::NextRow() {
   while (NextLine()) {
-    if (Trimmed(line_).starts_with('#')) continue;
+    if (IsComment(Trimmed(line_))) continue;
     Split(line_);
     if (std::ranges::all_of(cells_, &std::string_view::empty)) continue;
     while (cells_.size() > header_.size() && cells_.back().empty()) cells_.pop_back();
