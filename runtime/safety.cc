@@ -22,6 +22,18 @@ constexpr double kDegrees = 180 / std::numbers::pi;
 
 float Within(float value, float limit) { return std::clamp(value, -limit, limit); }
 
+std::vector<size_t> ArmJoints(const policy::ControllerSpec& controller) {
+  std::vector<size_t> joints;
+  for (size_t i = 0; i < controller.joints.size(); ++i) {
+    const JointSpec& joint = controller.joints[i];
+    const bool moves_tool = std::ranges::count(controller.tool.links, static_cast<int>(i),
+                                               &policy::ToolSpec::Link::joint) > 0;
+    if (joint.mode == Mode::kPosition && (moves_tool || std::isfinite(joint.acceleration_limit)))
+      joints.push_back(i);
+  }
+  return joints;
+}
+
 }  // namespace
 
 SafetyLayer::SafetyLayer(const policy::ControllerSpec& controller, const policy::SafetySpec& spec,
@@ -30,6 +42,7 @@ SafetyLayer::SafetyLayer(const policy::ControllerSpec& controller, const policy:
       spec_(spec),
       scale_(limit_scale),
       period_s_(static_cast<float>(controller.period_s)),
+      arm_joints_(spec.floats ? std::vector<size_t>() : ArmJoints(controller)),
       motions_(controller.joints.size()) {}
 
 void SafetyLayer::Reset() {
@@ -116,16 +129,12 @@ void SafetyLayer::WatchCommand(const Measured& measured) {
   }
 }
 
-// Only an arm's own joints: a gripper is meant to push.
 void SafetyLayer::WatchForBlocking(const Measured& measured) {
-  for (size_t i = 0; !spec_.floats && i < measured.positions.size(); ++i) {
+  if (measured.positions.empty()) return;
+  for (const size_t i : arm_joints_) {
     const JointSpec& joint = controller_.joints[i];
-    const bool is_of_arm = std::isfinite(joint.acceleration_limit) ||
-                           std::ranges::count(controller_.tool.links, static_cast<int>(i),
-                                              &policy::ToolSpec::Link::joint) > 0;
     const float torque = joint.kp * std::abs(motions_[i].target - measured.positions[i]);
-    const bool is_blocked = is_of_arm && joint.mode == Mode::kPosition &&
-                            torque > 0.9F * scale_ * joint.torque_limit &&
+    const bool is_blocked = torque > 0.9F * scale_ * joint.torque_limit &&
                             std::abs(measured.velocities[i]) < kBlockedSpeed;
     motions_[i].blocked_s = is_blocked ? motions_[i].blocked_s + period_s_ : 0;
     if (motions_[i].blocked_s >= kBlockedS)

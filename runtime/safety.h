@@ -74,6 +74,8 @@ class SafetyLayer {
   policy::SafetySpec spec_;
   float scale_;
   float period_s_;
+  // Those that must not push for long: not a leg's or a gripper's.
+  std::vector<size_t> arm_joints_;
 
   LandfallState state_ = LANDFALL_STARTING;
   const char* reason_ = "";

@@ -14,6 +14,12 @@ landfall_configure_target(physics_shim SOURCES support/physics_shim.cc PRIVATE m
 set_target_properties(physics_shim PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
+add_library(miswired_driver MODULE)
+landfall_configure_target(miswired_driver SOURCES support/miswired_driver.cc PRIVATE landfall_runtime)
+target_compile_definitions(miswired_driver PRIVATE SIM_DRIVER="$<TARGET_FILE:landfall_sim_driver>")
+set_target_properties(miswired_driver PROPERTIES
+  OUTPUT_NAME miswired PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/landfall/drivers)
+
 # Every *_test.cc under FOLDERS goes into one program, which runs in the root of the checkout.
 function(landfall_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "FOLDERS;LIBRARIES")
@@ -27,9 +33,9 @@ endfunction()
 
 landfall_tests(common_tests FOLDERS common runtime transfer
                LIBRARIES landfall_drive landfall_identify landfall_starter landfall_telemetry)
-landfall_tests(learner_tests FOLDERS learner LIBRARIES landfall_learner torch)
-landfall_tests(end_to_end_tests FOLDERS end_to_end )
-add_dependencies(end_to_end_tests landfall_example_driver physics_shim programs)
+landfall_tests(learner_tests FOLDERS learner LIBRARIES landfall_learner)
+landfall_tests(end_to_end_tests FOLDERS end_to_end)
+add_dependencies(end_to_end_tests landfall_example_driver miswired_driver physics_shim programs)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME CreateEnv COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/create_env_test.py)

@@ -3,7 +3,7 @@ landfall_library(landfall_transfer COLD
           export/controller_graph.cc export/description.cc export/export.cc export/graph.cc
           export/kinematics_graph.cc
           gate/checks.cc gate/coverage.cc gate/gate.cc gate/verdict.cc
-          report/chart.cc report/gate_page.cc report/html.cc report/training_page.cc
+          report/chart.cc report/gate_page.cc report/html.cc report/page_file.cc report/training_page.cc
           video/gif.cc video/mp4.cc video/play.cc video/renderer.cc
   PUBLIC landfall_rollout landfall_rpc landfall_store
   PRIVATE GIF::GIF nlohmann_json::nlohmann_json ONNX::onnx_proto ${OPENH264_LIBRARY})

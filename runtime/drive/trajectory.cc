@@ -65,10 +65,10 @@ float ReadTarget(const LandfallJoint& joint, size_t column, csv::Reader& reader)
 
 // Slowing single joints would change the path, which may then hit something.
 void CheckSpeeds(std::span<const LandfallJoint> joints, std::span<const float> two_rows,
-                 double step_s, const csv::Reader& reader) {
+                 double step_s, float limit_scale, const csv::Reader& reader) {
   for (size_t i = 0; i < joints.size(); ++i) {
-    const double share =
-        std::abs(two_rows[joints.size() + i] - two_rows[i]) / (step_s * joints[i].speed_limit);
+    const double speed = std::abs(two_rows[joints.size() + i] - two_rows[i]) / step_s;
+    const double share = speed / (limit_scale * joints[i].speed_limit);
     if (joints[i].mode == LANDFALL_POSITION && share > 1.02)
       reader.Fail(joints[i].name + (" moves at " + std::to_string(std::lround(100 * share))) +
                   "% of its speed limit; give it more time");
@@ -98,7 +98,7 @@ Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> j
     }
     if (times_.size() > 1)
       CheckSpeeds(joints, std::span(targets_).last(2 * joints.size()),
-                  (times_.back() - times_[times_.size() - 2]) * limit_scale, reader);
+                  times_.back() - times_[times_.size() - 2], limit_scale, reader);
   }
   if (times_.empty()) throw BadInput(path + " has no row after its header");
 } catch (const csv::Error& error) {

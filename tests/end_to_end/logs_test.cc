@@ -19,11 +19,15 @@ using testing::HasSubstr;
 class LogsTest : public testing::Test {
  protected:
   // An untrained policy, which keeps its feet as its actions are small, and fidgets.
-  void Record(const Words& robot = {}) {
+  void Export() {
     WriteRandomRun(*TaskOf(kGo2Walk, {"control.action_scale=0.1", "episode.length_s=5",
                                       "curriculum.stages=[{}]"}),
                    run_);
     ASSERT_EQ(Program({"landfall", "export", run_, "--out", temp_ / "export"}).Wait(), 0);
+  }
+
+  void Record(const Words& robot = {}) {
+    Export();
     Words command = {"landfall-drive", temp_ / "export", "--robot", "sim",   "--option",
                      "clock=lockstep", "--seconds",      "3",       "--log", log_};
     for (const std::string& setting : robot)
@@ -98,6 +102,23 @@ TEST_F(LogsTest, CompareNamesTheOrderOfAQuaternion) {
           Contents(log_),
           {{"quat.0", "quat.3"}, {"quat.1", "quat.0"}, {"quat.2", "quat.1"}, {"quat.3", "quat.2"}}),
       "x y z w order");
+}
+
+// The robot then acts on the mistake, if the safety layer lets it start at all.
+TEST_F(LogsTest, CompareNamesAMistakeInsideTheDriver) {
+  Export();
+  for (const auto& [fault, words] : {std::pair{"degrees", "in degrees"},
+                                     {"quaternion", "x y z w order"},
+                                     {"legs", "two legs are swapped: (FL_hip_joint"},
+                                     {"sign", "the sign of RL_hip_joint is flipped"}}) {
+    SCOPED_TRACE(fault);
+    const std::string log = temp_ / absl::StrCat(fault, ".csv");
+    Program({"landfall-drive", temp_ / "export", "--robot", "miswired", "--option",
+             "clock=lockstep", "--option", absl::StrCat("fault=", fault), "--seconds", "3", "--log",
+             log})
+        .Wait();
+    ExpectWiringFault(Contents(log), words);
+  }
 }
 
 TEST_F(LogsTest, CompareNamesAWrongRate) {

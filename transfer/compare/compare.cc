@@ -12,6 +12,7 @@
 #include "transfer/eval/summary.h"
 #include "transfer/gate/coverage.h"
 #include "transfer/report/fit_page.h"
+#include "transfer/report/page_file.h"
 #include "transfer/report/wording.h"
 
 namespace landfall::transfer {
@@ -125,9 +126,10 @@ void JudgeSuccess(std::span<const Recording> recordings, const Episodes& simulat
 
 absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, const std::string& page,
                                                  const Workshop& workshop) {
-  if (!page.empty() && !page.ends_with(".html"))
-    return absl::InvalidArgumentError("--out must end in .html");
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options.subject));
+  ABSL_ASSIGN_OR_RETURN(
+      const std::filesystem::path file,
+      PreparePageFile(page, std::filesystem::path(options.subject.run) / "compare.html"));
   std::vector<std::string> warnings;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
                         ReadRunLogs(options, *subject.trained, warnings));
@@ -169,8 +171,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   }
   report.set_healthy(report.findings().empty());
   report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
-  report.set_page(
-      page.empty() ? (std::filesystem::path(options.subject.run) / "compare.html").string() : page);
+  report.set_page(file.string());
   ABSL_RETURN_IF_ERROR(WriteFileAtomically(
       report.page(),
       ComparePage(subject.trained->experiment().name(), report, twin, evidence, replays)));

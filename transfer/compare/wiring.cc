@@ -72,10 +72,8 @@ std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs, c
       std::ranges::sort(ranking, {}, [&](size_t i) { return std::pair(scores[i], i); });
       ranking.resize(std::min(ranking.size(), kFinalists));
     }
-    double as_logged = 0;
-    replayers.ForEach(1, [&](size_t /*unused*/, Replayer& replayer) {
-      as_logged = Implausibility(twin, excerpts, values, kReplayedS, replayer);
-    });
+    Replayer replayer(twin);
+    const double as_logged = Implausibility(twin, excerpts, values, kReplayedS, replayer);
     const size_t best = ranking.front();
     if (!(scores[best] < as_logged - kLeastGain)) break;
     found.push_back(&repairs[best]);
@@ -125,10 +123,14 @@ Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
   const std::vector<const Repair*> physical =
       FaultsOfPhysics(repairs, twin, std::move(excerpts), workshop);
   for (const Repair* repair : physical) {
-    if (exact == nullptr || repair->fault != exact->fault)
-      wiring.faults.push_back(Fault(
-          repair->kind, absl::StrCat(repair->fault, ", ", repair->where,
-                                     "; with that undone, the log is far closer to physics")));
+    if (exact != nullptr && repair->fault == exact->fault) continue;
+    // The fall that the first fault brings can make a harmless change fit better too.
+    const bool is_sure = repair == physical.front();
+    wiring.faults.push_back(
+        Fault(repair->kind,
+              absl::StrCat(is_sure ? "" : "perhaps also: ", repair->fault, ", ", repair->where,
+                           is_sure ? "; with that undone, the log is far closer to physics"
+                                   : "; mend the first, and record again")));
   }
   wiring.spoils_logs = !physical.empty();
   if (!agreement.holds() && exact == nullptr)

@@ -14,6 +14,7 @@
 #include "transfer/gate/coverage.h"
 #include "transfer/gate/verdict.h"
 #include "transfer/report/gate_page.h"
+#include "transfer/report/page_file.h"
 
 namespace landfall::transfer {
 namespace {
@@ -84,14 +85,8 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
                                           Trials& trials) {
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options));
   const store::RunFolder run(options.run);
-  const std::filesystem::path file =
-      page.empty() ? run.path() / "gate.html" : std::filesystem::path(page);
-  // Better now than after minutes of episodes.
-  ABSL_RETURN_IF_ERROR(CreateFolders(std::filesystem::absolute(file).parent_path()));
-  if (std::error_code missing;
-      file.extension() != ".html" || std::filesystem::is_directory(file, missing))
-    return absl::InvalidArgumentError("--out: " + Quoted(page) +
-                                      " must be a file that ends in .html");
+  ABSL_ASSIGN_OR_RETURN(const std::filesystem::path file,
+                        PreparePageFile(page, run.path() / "gate.html"));
 
   const proto::Gate& gate = subject.scenario.task->experiment().gate();
   ABSL_ASSIGN_OR_RETURN(const Evaluation usual,

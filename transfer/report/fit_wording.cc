@@ -64,8 +64,10 @@ TextRows ComparisonRows(const proto::CompareReport& report) {
                       ? "not recomputed"
                       : absl::StrFormat("recomputed for %d steps, to within %.2g",
                                         report.recomputed_steps(), report.largest_action_error())},
-      {"period", absl::StrFormat("%.2f ms, with %.2f ms of jitter (p99)", report.period_ms(),
-                                 report.jitter_ms())}};
+      {"period", report.period_ms() == 0
+                     ? "not measured"
+                     : absl::StrFormat("%.2f ms, with %.2f ms of jitter (p99)", report.period_ms(),
+                                       report.jitter_ms())}};
   if (report.has_latency_ms())
     rows.push_back({"latency", absl::StrFormat("%.1f ms around the loop", report.latency_ms())});
   if (report.has_real()) rows.push_back({"real success", TrialsText(report.real())});
