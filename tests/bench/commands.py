@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 Json: TypeAlias = dict[str, Any]
 
 
-def run(program: Path, *words: object, may_fail: bool = False) -> Json:
-    """Returns what a command prints with --json. With `may_fail`, a failed verdict is no error."""
-    command = [str(word) for word in (program, *words, "--json")]
+def output_of(*words: object, may_fail: bool = False) -> Json:
+    """Returns the JSON that a command prints. With `may_fail`, a failed verdict is no error."""
+    command = [str(word) for word in words]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if not (may_fail and done.returncode == 1):
         done.check_returncode()
@@ -20,14 +20,21 @@ def run(program: Path, *words: object, may_fail: bool = False) -> Json:
 
 def landfall(folder: Path, *words: object, may_fail: bool = False) -> Json:
     """Runs one of landfall's commands."""
-    return run(folder / "landfall", *words, may_fail=may_fail)
+    return output_of(folder / "landfall", *words, "--json", may_fail=may_fail)
 
 
 def drive(folder: Path, source: Path, log: Path, **options: object) -> Json:
     """Runs an export or a trajectory on the simulated robot, in lockstep."""
     words = [f"--option={key}={value}" for key, value in {"clock": "lockstep", **options}.items()]
-    return run(
-        folder / "landfall-drive", source, "--robot=sim", "--log", log, *words, may_fail=True
+    return output_of(
+        folder / "landfall-drive",
+        source,
+        "--robot=sim",
+        "--log",
+        log,
+        *words,
+        "--json",
+        may_fail=True,
     )
 
 

@@ -1,9 +1,9 @@
-"""Compares Landfall's speed on go2_walk with bare MuJoCo and with rsl_rl.
+"""Compares Landfall's speed with its peers' and with bare MuJoCo, on the Go2 and Gymnasium's Ant.
 
-Each repeat runs `landfall train`, `landfall-bench` and the peer in turn, and ratios are taken
-within a repeat, because a shared machine's speed drifts. Run it from the repository's root.
+Each repeat runs every program in turn, and ratios are taken within a repeat, because a shared
+machine's speed drifts. A sample is one control step. Run it from the repository's root.
 
-Example: python tests/bench/compare.py --bin build/bin --repeats 5
+Example: python tests/bench/compare.py --bin build/bin --tasks go2 --peers rsl_rl
 """
 
 import argparse
@@ -11,119 +11,89 @@ import csv
 import json
 import os
 import platform
-import shlex
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, TypeAlias
 
-import yaml
+import gymnasium
+from commands import Json, landfall, output_of
 
-Json: TypeAlias = dict[str, Any]
-
-EXPERIMENT = Path("configs/go2_walk.yaml")
-TASK = Path("configs/tasks/walk.yaml")
-PEER = Path(__file__).with_name("peer.py")
-WARMUP_UPDATES = 5
-
-# The table's sections: a heading, a number format, and labels by figure.
-SECTIONS = [
-    (
-        "Training, samples/s",
-        ",.0f",
-        {"train_samples_per_second": "landfall train", "peer_samples_per_second": "rsl_rl"},
-    ),
-    (
-        "Landfall's parts, us per sample",
-        ".1f",
-        {
-            "bare_step_us_per_sample": "bare mj_step",
-            "worker_us_per_sample": "worker thread",
-            "inference_us_per_sample": "inference",
-            "update_us_per_sample": "update",
-        },
-    ),
-    (
-        "rsl_rl's parts on all threads, us per sample",
-        ".1f",
-        {"peer_collection_us_per_sample": "collection", "peer_update_us_per_sample": "update"},
-    ),
-    (
-        "Ratios of rates",
-        ".2f",
-        {
-            "worker_to_bare_step": "worker thread / bare mj_step",
-            "train_to_peer": "landfall train / rsl_rl",
-        },
-    ),
-]
+PEERS_FOLDER = Path(__file__).resolve().with_name("peers")
+WARMUP_UPDATES = 3
+ENVS, STEPS = 256, 24
+# Ant gets the Go2's networks and batch, which suit the peers better than its own small ones.
+TASKS = {
+    "go2": ["configs/go2_walk.yaml"],
+    "ant": [
+        "configs/gymnasium/ant.yaml",
+        f"--set=robot.model={Path(gymnasium.__file__).parent}/envs/mujoco/assets/ant.xml",
+        "--set=rollout.shard_envs=32",
+        "--set=network.actor=[128, 128]",
+        "--set=ppo.epochs=4",
+        "--set=ppo.minibatches=4",
+    ],
+}
+# The script, its arguments and the tasks that it has.
+PEERS = {
+    "rsl_rl": ("rsl_rl_peer.py", [], {"go2"}),
+    "sb3": ("sb3_peer.py", [], {"go2", "ant"}),
+    "sb3_processes": ("sb3_peer.py", ["--variant=processes"], {"go2", "ant"}),
+    "sb3_envpool": ("sb3_peer.py", ["--variant=envpool"], {"ant"}),
+    "rllib": ("rllib_peer.py", [], {"go2", "ant"}),
+    "envpool_stepping": ("envpool_peer.py", [], {"ant"}),
+    "envpool_one_thread": ("envpool_peer.py", ["--threads=1"], {"ant"}),
+}
+# Of times per sample: what is compared with what.
+PART_RATIOS = {
+    "worker over bare mj_step": ("bare_step", "worker"),
+    "update over autograd": ("autograd", "update"),
+    "update on two threads over one": ("update", "two_thread_update"),
+}
 
 
-class BenchError(Exception):
-    """A measurement failed, or would not be a fair one."""
-
-
-def run_json(*command: object) -> Json:
-    """Returns the JSON object that a program prints. Its standard error is shown if it fails."""
-    words = [str(word) for word in command]
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise BenchError(f"{shlex.join(words)} gave status {done.returncode}:\n{done.stderr}")
-    try:
-        result: Json = json.loads(done.stdout)
-    except json.JSONDecodeError as error:
-        raise BenchError(f"{shlex.join(words)} did not print JSON:\n{done.stdout}") from error
-    return result
-
-
-def train_rate(programs: Path, run: Path, updates: int) -> float:
+def train_rate(programs: Path, task: str, run: Path, updates: int) -> float:
     """Trains into `run`, and returns samples/s from the end of the warm-up to update `updates`."""
-    rollout = yaml.safe_load(TASK.read_text())["rollout"]
-    # A run's last `lag` updates have no collection beside them. Timing them would flatter Landfall.
-    samples = (updates + rollout["lag"]) * rollout["envs"] * rollout["steps"]
-    budget = f"budget.samples={samples}"
-    run_json(programs / "landfall", "train", EXPERIMENT, "--out", run, "--set", budget, "--json")
+    # With lag 1 the last update has no collection beside it. Timing it would flatter Landfall.
+    sizes = {
+        "budget.samples": (updates + 1) * ENVS * STEPS,
+        "rollout.envs": ENVS,
+        "rollout.steps": STEPS,
+    }
+    settings = [f"--set={key}={value}" for key, value in sizes.items()]
+    landfall(programs, "train", *TASKS[task], *settings, "--out", run)
     with (run / "metrics.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
-    if len(rows) < updates:
-        raise BenchError(f"metrics.csv has {len(rows)} updates; expected at least {updates}")
     first, last = rows[WARMUP_UPDATES - 1], rows[updates - 1]
     seconds = float(last["wall_seconds"]) - float(first["wall_seconds"])
     return (float(last["samples"]) - float(first["samples"])) / seconds
 
 
-def measure(programs: Path, updates: int, threads: int, label: str) -> tuple[Json, Json]:
-    """Runs one repeat, and returns its figures and the peer's versions."""
-    with tempfile.TemporaryDirectory(prefix="landfall-bench-") as folder:
-        run = Path(folder) / "run"
-        print(f"{label}: landfall train", file=sys.stderr)
-        train = train_rate(programs, run, updates)
-        print(f"{label}: landfall-bench", file=sys.stderr)
-        parts = run_json(programs / "landfall-bench", run)
-        print(f"{label}: rsl_rl", file=sys.stderr)
-        options = [f"--updates={updates}", f"--warmup={WARMUP_UPDATES}", f"--threads={threads}"]
-        peer = run_json(sys.executable, PEER, run / "experiment.yaml", *options)
-    ours, theirs = parts["mujoco_version"], peer["versions"]["mujoco"]
-    if ours != theirs:
-        raise BenchError(
-            f"Landfall has MuJoCo {ours} and the peer {theirs}; "
-            "pin one version in environment.yml and tests/bench/environment.yml"
+def measure(options: argparse.Namespace, task: str, run: Path, versions: Json) -> dict[str, float]:
+    """Runs one repeat, adds to `versions` and returns the figures by their labels."""
+    ours = train_rate(options.bin, task, run, options.updates)
+    parts = output_of(options.bin / "landfall-bench", run)
+    versions["Landfall's mujoco"] = parts.pop("mujoco_version")
+    times = {name.removesuffix("_us_per_sample"): value for name, value in parts.items()}
+    figures = {"samples/s: landfall": ours}
+    figures |= {f"us a sample: {name}": value for name, value in times.items()}
+    figures |= {f"speed of {label}": times[a] / times[b] for label, (a, b) in PART_RATIOS.items()}
+    for name in options.peers:
+        script, arguments, tasks = PEERS[name]
+        if task not in tasks:
+            continue
+        print(f"{task}: {name}", file=sys.stderr)
+        counts = f"--updates={options.updates}", f"--warmup={WARMUP_UPDATES}"
+        peer = output_of(
+            sys.executable, PEERS_FOLDER / script, run / "experiment.yaml", *counts, *arguments
         )
-    figures = {
-        "train_samples_per_second": train,
-        "peer_samples_per_second": peer["samples_per_second"],
-        "bare_step_us_per_sample": parts["bare_step_us_per_sample"],
-        "worker_us_per_sample": parts["worker_us_per_sample"],
-        "inference_us_per_sample": parts["inference_us_per_sample"],
-        "update_us_per_sample": parts["update_us_per_sample"],
-        "peer_collection_us_per_sample": peer["collection_us_per_sample"],
-        "peer_update_us_per_sample": peer["update_us_per_sample"],
-        "worker_to_bare_step": parts["bare_step_us_per_sample"] / parts["worker_us_per_sample"],
-        "train_to_peer": train / peer["samples_per_second"],
-    }
-    return figures, peer["versions"]
+        versions |= peer["versions"]
+        theirs = figures[f"samples/s: {name}"] = peer["samples_per_second"]
+        if name == "envpool_one_thread":
+            figures[f"speed of worker over {name}"] = 1e6 / times["worker"] / theirs
+        else:
+            figures[f"speed of landfall over {name}"] = ours / theirs
+    return figures
 
 
 def cpu_model() -> str:
@@ -135,26 +105,17 @@ def cpu_model() -> str:
     return platform.machine()
 
 
-def compare(programs: Path, repeats: int, updates: int) -> Json:
-    """Returns the report: the machine, the versions and each figure's spread over the repeats."""
+def compare(options: argparse.Namespace) -> Json:
+    """Returns the machine, the versions and, by task, each figure in every repeat."""
+    versions: Json = {}
+    tasks: Json = {task: {} for task in options.tasks}
+    for _ in range(options.repeats):
+        for task, figures in tasks.items():
+            with tempfile.TemporaryDirectory(prefix="landfall-bench-") as folder:
+                for label, value in measure(options, task, Path(folder) / "run", versions).items():
+                    figures.setdefault(label, []).append(value)
     threads = len(os.sched_getaffinity(0))
-    results = [
-        measure(programs, updates, threads, f"repeat {i + 1} of {repeats}") for i in range(repeats)
-    ]
-    names, versions = results[0]
-    series = {name: [figures[name] for figures, _ in results] for name in names}
-    return {
-        "cpu": cpu_model(),
-        "threads": threads,
-        "versions": versions,
-        "repeats": repeats,
-        "updates": updates,
-        "warmup_updates": WARMUP_UPDATES,
-        "figures": {
-            name: {"median": statistics.median(values), "min": min(values), "max": max(values)}
-            for name, values in series.items()
-        },
-    }
+    return {"cpu": cpu_model(), "threads": threads, "versions": versions, "tasks": tasks}
 
 
 def table(report: Json) -> str:
@@ -162,48 +123,36 @@ def table(report: Json) -> str:
     lines = [
         f"{report['cpu']}, {report['threads']} threads",
         ", ".join(f"{name} {version}" for name, version in report["versions"].items()),
-        f"{EXPERIMENT}, updates {report['warmup_updates'] + 1} to {report['updates']}; "
-        f"median (min - max) of {report['repeats']}",
     ]
-    for heading, style, labels in SECTIONS:
-        lines += ["", heading]
-        for name, label in labels.items():
-            median, low, high = (report["figures"][name][key] for key in ("median", "min", "max"))
-            lines.append(f"  {label:<30}{median:>9{style}}  ({low:{style}} - {high:{style}})")
+    for task, figures in report["tasks"].items():
+        lines += ["", f"{task}: median (min - max)"]
+        for label, values in sorted(figures.items()):
+            style = {"samples/s": ",.0f", "us a sample": ".1f"}.get(label.split(":")[0], ".2f")
+            spread = f"({min(values):{style}} - {max(values):{style}})"
+            lines.append(f"  {label:<44}{statistics.median(values):>9{style}}  {spread}")
     return "\n".join(lines)
 
 
-def parse_arguments() -> argparse.Namespace:
-    """Exits with status 2 on bad arguments or missing files."""
+def main() -> None:
+    """Prints the report."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--bin", type=Path, required=True, help="the folder of the built programs")
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--repeats", type=int, default=3, help="runs of each program (default 3)")
-    parser.add_argument("--updates", type=int, default=30, help="with the warm-up (default 30)")
+    parser.add_argument("--updates", type=int, default=15, help="with the warm-up (default 15)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    arguments = parser.parse_args()
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
-    if arguments.updates <= WARMUP_UPDATES:
-        parser.error(f"--updates must be more than the {WARMUP_UPDATES} of the warm-up")
-    for path in (EXPERIMENT, arguments.bin / "landfall", arguments.bin / "landfall-bench"):
-        if not path.is_file():
-            parser.error(f"{path} is missing; run `make bench` from the repository's root")
-    return arguments
-
-
-def main() -> int:
-    """Returns the exit status: 1 if a program failed or the MuJoCo versions differ."""
-    arguments = parse_arguments()
-    try:
-        report = compare(arguments.bin.resolve(), arguments.repeats, arguments.updates)
-    except (BenchError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    print(json.dumps(report) if arguments.json else table(report))
-    return 0
+    options = parser.parse_args()
+    if options.repeats < 1 or options.updates <= WARMUP_UPDATES:
+        parser.error(f"--repeats must be at least 1, and --updates over {WARMUP_UPDATES}")
+    # Spinning for 1 ms carries the peers' OpenMP threads from one operation of an update to
+    # the next, which beats a passive wait; the default of 200 ms takes cores from physics.
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
+    report = compare(options)
+    print(json.dumps(report) if options.json else table(report))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

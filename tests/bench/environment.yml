@@ -1,4 +1,4 @@
-# The peer that `make bench` compares with. It has the same PyTorch build and MuJoCo version as Landfall.
+# The peers that `make bench` compares with. They have the same PyTorch build and MuJoCo version as Landfall.
 name: landfall-peer
 channels:
   - conda-forge
@@ -12,3 +12,7 @@ dependencies:
   - pip:
       - mujoco==3.12.0
       - rsl-rl-lib==6.1.0
+      - gymnasium[mujoco]==1.2.2  # as RLlib asks
+      - stable-baselines3==2.9.2
+      - envpool==1.2.7
+      - ray[rllib]==2.61.0

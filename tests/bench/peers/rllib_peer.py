@@ -1,0 +1,65 @@
+"""RLlib's PPO, with a remote environment runner for each thread."""
+
+import os
+import tempfile
+
+import ray
+import torch
+from gymnasium_env import maker_of
+from harness import Job, serve
+from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
+from ray.tune import register_env
+
+
+def train(job: Job) -> None:
+    """Runs the job's updates."""
+    make, ppo = maker_of(job), job.ppo
+    batch = job.envs * job.steps
+    network = DefaultModelConfig(
+        fcnet_hiddens=job.experiment["network"]["actor"],
+        fcnet_activation="elu",
+        vf_share_layers=False,
+        free_log_std=True,
+    )
+    config = (
+        PPOConfig()
+        .environment("robot")
+        .env_runners(
+            num_env_runners=job.threads,
+            num_envs_per_env_runner=job.envs // job.threads,
+            rollout_fragment_length=job.steps,
+        )
+        .rl_module(model_config=network)
+        .training(
+            train_batch_size_per_learner=batch,
+            minibatch_size=batch // int(ppo["minibatches"]),
+            num_epochs=int(ppo["epochs"]),
+            gamma=ppo["gamma"],
+            lambda_=ppo["lambda"],
+        )
+    )
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ray.init(
+            "local",
+            num_cpus=job.threads,
+            include_dashboard=False,
+            log_to_driver=False,
+            _node_ip_address="127.0.0.1",
+            _temp_dir=folder,
+        ),
+    ):
+        register_env("robot", lambda _: make())
+        algorithm = config.build_algo()
+        # The runners wait while it learns.
+        torch.set_num_threads(job.threads)
+        for _ in range(job.updates):
+            algorithm.train()
+            job.note_update()
+        algorithm.stop()
+
+
+if __name__ == "__main__":
+    serve(train, ["gymnasium"], ["ray"])
