@@ -9,7 +9,7 @@ robot:
   speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
 
 scene: {ground: none}
-physics: {timestep_ms: 5, solver_tolerance: 1e-5, disable: [island, midphase]}
+physics: {timestep_ms: 5, disable: [island, midphase]}
 control: {rate_hz: 200}
 
 sensors:  # for the driver `sim`: about what the encoders have

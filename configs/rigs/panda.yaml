@@ -1,7 +1,7 @@
 # A Panda on a table, commanded as the shipped experiments command it.
 extends: ../robots/panda/panda.yaml
 
-physics: {timestep_ms: 4.1667, solver_tolerance: 1e-5, disable: [island, midphase]}
+physics: {timestep_ms: 4.1667, disable: [island, midphase]}
 control: {rate_hz: 120, lookahead_ms: 33}
 
 sensors:  # for the driver `sim`

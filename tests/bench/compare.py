@@ -22,12 +22,14 @@ from commands import Json, landfall, output_of
 PEERS_FOLDER = Path(__file__).resolve().with_name("peers")
 WARMUP_UPDATES = 3
 ENVS, STEPS = 256, 24
-# Ant gets the Go2's networks and batch, which suit the peers better than its own small ones.
+# Ant gets the Go2's networks and batch, which suit the peers better than its own small ones, and
+# the exact solver.
 TASKS = {
     "go2": ["configs/go2_walk.yaml"],
     "ant": [
         "configs/gymnasium/ant.yaml",
         f"--set=robot.model={Path(gymnasium.__file__).parent}/envs/mujoco/assets/ant.xml",
+        "--set=physics.solver_tolerance=2e-8",
         "--set=rollout.shard_envs=32",
         "--set=network.actor=[128, 128]",
         "--set=ppo.epochs=4",
@@ -44,6 +46,7 @@ PEERS = {
     "envpool_stepping": ("envpool_peer.py", [], {"ant"}),
     "envpool_one_thread": ("envpool_peer.py", ["--threads=1"], {"ant"}),
 }
+OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 # Of times per sample: what is compared with what.
 PART_RATIOS = {
     "worker over bare mj_step": ("bare_step", "worker"),
@@ -85,7 +88,12 @@ def measure(options: argparse.Namespace, task: str, run: Path, versions: Json) -
         print(f"{task}: {name}", file=sys.stderr)
         counts = f"--updates={options.updates}", f"--warmup={WARMUP_UPDATES}"
         peer = output_of(
-            sys.executable, PEERS_FOLDER / script, run / "experiment.yaml", *counts, *arguments
+            *(OFFLINE if name == "rllib" else []),
+            sys.executable,
+            PEERS_FOLDER / script,
+            run / "experiment.yaml",
+            *counts,
+            *arguments,
         )
         versions |= peer["versions"]
         theirs = figures[f"samples/s: {name}"] = peer["samples_per_second"]

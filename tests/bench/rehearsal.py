@@ -52,7 +52,7 @@ CASES = {
         "rigs/panda",
         {
             "latency_ms": {"range": 120},
-            "payload_kg": {"range": 2.5, "bodies": "panda_link7", "z_m": 0.21},
+            "payload_kg": {"range": 1.8, "bodies": "panda_link7", "z_m": 0.21},
             "actuator_gain_scale": {"range": 0.6},
             "joint_friction_scale": {"range": 2.5, "joints": "panda_joint?"},
             "joint_damping_scale": {"range": 1},

@@ -4,6 +4,7 @@
 // bare mj_step calls through the same states and controls, and its inference alone. Then
 // its update: on one thread, with LibTorch's autograd, and on two threads.
 #include <algorithm>
+#include <cmath>
 #include <ctime>
 #include <iostream>
 #include <vector>
@@ -35,8 +36,9 @@ double Median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-// The physics of one unit, cut into stretches of one episode. A replay sets the state once per
-// stretch, so it is spared the swapping that a worker does.
+// The physics of one unit, cut into stretches of one episode. A replay sets the whole state once
+// per stretch, so it is spared the swapping that a worker does. MuJoCo's solver stops within its
+// tolerance, so each step starts from the recorded positions and velocities.
 class Recording {
  public:
   Recording(rollout::TrainingRunner& runner, const rollout::Actor& actor, const proto::Unit& unit,
@@ -59,24 +61,26 @@ class Recording {
         mj_getState(&model, &data, stretch.state.data(), mjSTATE_INTEGRATION);
       }
       Stretch& stretch = stretches_[open[env]];
-      stretch.forces.insert(stretch.forces.end(), data.qfrc_applied, data.qfrc_applied + model.nv);
-      stretch.before_last_step.assign(data.qpos, data.qpos + model.nq);
+      stretch.steps.insert(stretch.steps.end(), data.qpos, data.qpos + model.nq);
+      stretch.steps.insert(stretch.steps.end(), data.qvel, data.qvel + model.nv);
+      stretch.steps.insert(stretch.steps.end(), data.qfrc_applied, data.qfrc_applied + model.nv);
     });
     CHECK_OK(runner.Run(actor, unit).status());
     runner.environment().simulator().set_probe(nullptr);
   }
 
   void Replay() {
-    const size_t width = model_->nv;
+    const size_t nq = model_->nq;
+    const size_t nv = model_->nv;
     for (const Stretch& stretch : stretches_) {
       world_.patch.Load(stretch.patch, *model_);
       mj_setState(model_.get(), data_.get(), stretch.state.data(), mjSTATE_INTEGRATION);
-      for (size_t at = 0; at < stretch.forces.size(); at += width) {
-        if (at + width == stretch.forces.size()) {
-          CHECK(std::ranges::equal(stretch.before_last_step, std::span(data_->qpos, model_->nq)))
-              << "the replay left the recorded states";
-        }
-        std::copy_n(&stretch.forces[at], width, data_->qfrc_applied);
+      for (size_t at = 0; at < stretch.steps.size(); at += nq + 2 * nv) {
+        CHECK_LT(std::abs(stretch.steps[at + nq - 1] - data_->qpos[nq - 1]), 1e-3)
+            << "the replay left the recorded states";
+        std::copy_n(&stretch.steps[at], nq, data_->qpos);
+        std::copy_n(&stretch.steps[at + nq], nv, data_->qvel);
+        std::copy_n(&stretch.steps[at + nq + nv], nv, data_->qfrc_applied);
         mj_step(model_.get(), data_.get());
       }
     }
@@ -86,8 +90,8 @@ class Recording {
   struct Stretch {
     std::vector<double> patch;
     std::vector<double> state;
-    std::vector<double> forces;
-    std::vector<double> before_last_step;
+    // For each: positions, velocities and applied forces.
+    std::vector<double> steps;
   };
 
   const sim::World& world_;

@@ -19,15 +19,16 @@ using testing::HasSubstr;
 class LogsTest : public testing::Test {
  protected:
   // An untrained policy, which keeps its feet as its actions are small, and fidgets.
-  void Export() {
-    WriteRandomRun(*TaskOf(kGo2Walk, {"control.action_scale=0.1", "episode.length_s=5",
-                                      "curriculum.stages=[{}]"}),
+  void Export(const Words& training = {}) {
+    WriteRandomRun(*TaskOf(kGo2Walk, Words{"control.action_scale=0.1", "episode.length_s=5",
+                                           "curriculum.stages=[{}]"} +
+                                         training),
                    run_);
     ASSERT_EQ(Program({"landfall", "export", run_, "--out", temp_ / "export"}).Wait(), 0);
   }
 
-  void Record(const Words& robot = {}) {
-    Export();
+  void Record(const Words& robot = {}, const Words& training = {}) {
+    Export(training);
     Words command = {"landfall-drive", temp_ / "export", "--robot", "sim",   "--option",
                      "clock=lockstep", "--seconds",      "3",       "--log", log_};
     for (const std::string& setting : robot)
@@ -149,6 +150,20 @@ TEST_F(LogsTest, ALateRobotIsAGapAndRefineMovesTheRangeToIt) {
   EXPECT_THAT(next->Stage(0).ranges(2).low(), testing::AllOf(testing::Gt(20), testing::Lt(32)));
   EXPECT_THAT(next->Stage(0).ranges(2).high(), testing::AllOf(testing::Gt(32), testing::Lt(44)));
   EXPECT_THAT(Contents(temp_ / "next/walk.yaml"), HasSubstr("warm_start: ../run"));
+}
+
+TEST_F(LogsTest, RefineTriesTheWholeMassThoughAnOverlayHasTheLegs) {
+  Record({"randomizers.trunk={type: mass_scale, bodies: base, range: 1.8}"},
+         {"randomizers.mass_scale=null"});
+  const std::string overlay = temp_.Write("fit.yaml",
+                                          "randomizers: {legs: {type: mass_scale, bodies: "
+                                          "'*_calf', range: [0.9, 1.1], distribution: normal}}");
+  const auto report = Program({"landfall", "refine", run_, log_, "--overlay", overlay, "--out",
+                               temp_ / "next.yaml", "--json"})
+                          .Result<proto::RefineReport>();
+  const auto mass = std::ranges::find(report.parameters(), "mass_scale", &proto::Estimate::name);
+  ASSERT_NE(mass, report.parameters().end());
+  EXPECT_GT(mass->value(), 1.15);
 }
 
 TEST_F(LogsTest, AnExcitationPlayedInBulletGivesBackTheRig) {

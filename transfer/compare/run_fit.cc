@@ -44,12 +44,28 @@ double MedianOf(const sim::Robot& robot, Field field) {
   return values.empty() ? 0 : values[values.size() / 2];
 }
 
+// A fit on a stand gives the legs' mass, and says nothing of the trunk's.
+bool LacksTrunkMass(const task::Task& task) {
+  const sim::Robot& robot = task.world.robot;
+  if (!robot.floats()) return false;
+  const std::string trunk =
+      sim::NameSet::Of(*task.world.model, mjOBJ_BODY).names()[robot.base_body];
+  for (int i = 0; i < std::ssize(task.randomizers); ++i) {
+    const task::Selections& selections = task.randomizers[i].term.selections;
+    const auto bodies = selections.find("bodies");
+    if (task::TypeOf(task.experiment().randomizers(i)).starts_with("mass_") &&
+        (bodies == selections.end() || std::ranges::count(bodies->second, trunk) > 0))
+      return false;
+  }
+  return true;
+}
+
 void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
   const sim::Robot& robot = task.world.robot;
   const auto add = [&](const std::string& type, std::string_view like, double neutral,
                        task::Range prior) {
     const auto is_like = [&](const Unknown& one) {
-      return task::TypeOf(one.term).starts_with(like) || one.term.name() == type;
+      return (!like.empty() && task::TypeOf(one.term).starts_with(like)) || one.term.name() == type;
     };
     if (std::ranges::any_of(unknowns, is_like) || !(prior.high > prior.low) ||
         std::isinf(prior.high) ||
@@ -64,7 +80,7 @@ void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
   add("latency_ms", "latency_ms", 0, {0, kLongestLatencyMs});
   if (MedianOf(robot, &policy::JointSpec::kp) > 0)
     add("actuator_gain_scale", "actuator_gain_", 1, {0.25, 4});
-  add("mass_scale", "mass_", 1, {0.25, 4});
+  add("mass_scale", LacksTrunkMass(task) ? "" : "mass_", 1, {0.25, 4});
   add("joint_friction_offset_nm", "joint_friction", 0,
       {0, 0.2 * MedianOf(robot, &policy::JointSpec::torque_limit)});
   add("joint_damping_offset", "joint_damping", 0, {0, 2 * MedianOf(robot, &policy::JointSpec::kd)});

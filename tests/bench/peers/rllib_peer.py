@@ -1,5 +1,10 @@
-"""RLlib's PPO, with a remote environment runner for each thread."""
+"""RLlib's PPO, with a remote environment runner for each thread.
 
+Ray asks the clouds' metadata addresses where it runs, even with its statistics off, so compare.py
+starts this with no network but a loopback of its own.
+"""
+
+import math
 import os
 import tempfile
 
@@ -24,7 +29,7 @@ def train(job: Job) -> None:
     )
     config = (
         PPOConfig()
-        .environment("robot")
+        .environment("robot", normalize_actions=False, clip_actions=True)
         .env_runners(
             num_env_runners=job.threads,
             num_envs_per_env_runner=job.envs // job.threads,
@@ -53,6 +58,14 @@ def train(job: Job) -> None:
     ):
         register_env("robot", lambda _: make())
         algorithm = config.build_algo()
+        weights = algorithm.learner_group.get_weights()
+        for name, values in weights["default_policy"].items():
+            if name.endswith(".log_std"):
+                values[:] = math.log(float(job.experiment["network"]["initial_std"]))
+        algorithm.learner_group.set_weights(weights)
+        algorithm.env_runner_group.sync_weights(
+            from_worker_or_learner_group=algorithm.learner_group, inference_only=True
+        )
         # The runners wait while it learns.
         torch.set_num_threads(job.threads)
         for _ in range(job.updates):
