@@ -8,7 +8,7 @@ namespace landfall::transfer {
 
 absl::StatusOr<std::filesystem::path> PreparePageFile(const std::string& out,
                                                       const std::filesystem::path& usual) {
-  const std::filesystem::path file = out.empty() ? usual : std::filesystem::path(out);
+  std::filesystem::path file = out.empty() ? usual : std::filesystem::path(out);
   if (std::error_code missing;
       file.extension() != ".html" || std::filesystem::is_directory(file, missing))
     return absl::InvalidArgumentError("--out: " + Quoted(file.string()) +
