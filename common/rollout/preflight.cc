@@ -298,6 +298,15 @@ class Preflight {
     return differ;
   }
 
+  [[nodiscard]] bool NamesAnObject(int index) const {
+    for (const auto& [parameter, names] : task_.randomizers[index].term.selections) {
+      for (const proto::SceneObject& object : task_.experiment().scene().objects()) {
+        if (std::ranges::count(names, object.name()) > 0) return true;
+      }
+    }
+    return false;
+  }
+
   void CheckEffect(int index) {
     task::Range ends = task::WidestRange(task_.syllabus, index);
     if (ends.low == ends.high &&
@@ -314,6 +323,8 @@ class Preflight {
       if (seed < 4) return Find("time", "there was no time to try " + name);
       break;
     }
+    // Whether random actions ever touch one is luck.
+    if (NamesAnObject(index)) return;
     Find("randomizer", absl::StrCat(name, " changes nothing between ", ends.low, " and ", ends.high,
                                     "; see whether it scales a 0, a later one sets the same value, "
                                     "or what it names is ever touched or read"));

@@ -19,6 +19,7 @@ constexpr size_t kMostOpen = 12;
 constexpr double kWidening = 4;
 constexpr double kLongestLatencyMs = 150;
 constexpr double kFloor = 0.1;
+constexpr double kContactDoubt = 0.4;
 
 task::Range Widened(const proto::Entry& term, task::Range range) {
   const std::string type = task::TypeOf(term);
@@ -166,16 +167,20 @@ proto::Estimate EstimateForRun(const Twin& twin, const Fit& fit, size_t unknown)
   *estimate.mutable_trained() = MakeRange(trained.low, trained.high);
   const proto::Range& interval = estimate.interval();
   // For what the model misses throughout, which no interval shows.
-  const double margin = kFloor * width + 0.02 * about.width();
-  estimate.set_outside_training(interval.low() > trained.high + margin ||
-                                interval.high() < trained.low - margin);
+  // A log has neither the base's height nor its speed, so contacts are known far less well.
+  const bool is_of_contacts = twin.task->randomizers[unknown].term.selections.contains("geoms");
+  const auto margin = [&](double end) {
+    return std::max(kFloor * width + 0.02 * about.width(),
+                    is_of_contacts ? kContactDoubt * std::abs(end) : 0);
+  };
+  estimate.set_outside_training(interval.low() > trained.high + margin(trained.high) ||
+                                interval.high() < trained.low - margin(trained.low));
   estimate.set_determined(
       estimate.determined() &&
       (estimate.outside_training() || (!is_pooled && interval.high() - interval.low() < width)));
   proto::Range& range = *estimate.mutable_range();
   if (!estimate.determined() && !estimate.outside_training()) range = estimate.trained();
   // The next floor is another one, and an interval that is wide has only shown the direction.
-  const bool is_of_contacts = twin.task->randomizers[unknown].term.selections.contains("geoms");
   if (!estimate.determined() && estimate.outside_training())
     range = MakeRange(Rounded(estimate.value()), Rounded(estimate.value()));
   if (is_of_contacts || !estimate.determined())

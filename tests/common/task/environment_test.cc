@@ -51,7 +51,7 @@ struct Episode {
   std::vector<float> action;
 };
 
-// A plain MuJoCo simulation with a model and data of its own, given the same draws and torques.
+// A simulation with a model, data and solver of its own, given the same draws and torques.
 class PrivateTwin {
  public:
   PrivateTwin(const mjModel& nominal, std::span<const double> draws)
@@ -72,7 +72,7 @@ class PrivateTwin {
     const bool same = std::equal(shared.qpos, shared.qpos + model_->nq, data_->qpos) &&
                       std::equal(shared.qvel, shared.qvel + model_->nv, data_->qvel);
     std::copy_n(shared.qfrc_applied, model_->nv, data_->qfrc_applied);
-    mj_step(model_.get(), data_.get());
+    sim::Stepper(*model_).Step(*data_);
     return same;
   }
 
