@@ -14,6 +14,7 @@ COMMIT = $(or $(shell git describe --always --abbrev=12 --dirty=.modified --excl
 env_of = $(CACHE)/env-$(shell sha256sum $(1) | cut -c1-12)
 ENV := $(call env_of,environment.yml)
 PEER_ENV = $(call env_of,tests/bench/environment.yml)
+UNILAB_ENV = $(call env_of,tests/bench/unilab_environment.yml)
 OUTSIDE_ENV = $(call env_of,tests/outside/environment.yml)
 DEPLOY_ENV = $(call env_of,deploy/environment.yml)
 KUBERNETES_ENV = $(call env_of,tests/deploy/environment.yml)
@@ -26,7 +27,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-fleet bench-runtime ablation intervals rehearsals soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-walk bench-fleet bench-scale bench-runtime ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -67,16 +68,21 @@ demo: all
 
 bench: all peer-env
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench
-	$(PEER_ENV)/bin/python tests/bench/compare.py --bin $(BUILD)/bin $(BENCH_ARGS)
+	@scripts/create_env.sh tests/bench/unilab_environment.yml $(UNILAB_ENV)
+	$(PEER_ENV)/bin/python tests/bench/compare.py --bin $(BUILD)/bin \
+	  --unilab-python $(UNILAB_ENV)/bin/python $(BENCH_ARGS)
+
+bench-walk: all peer-env
+	$(PEER_ENV)/bin/python tests/bench/time_to_walk.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
 bench-runtime: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-example
 	$(BUILD)/bin/landfall export $(DEMO_RUN) --out $(BUILD)/export
 	$(BUILD)/bin/landfall-example $(BUILD)/export
 
-bench-fleet: configure
-	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-fleet
-	$(BUILD)/bin/landfall-fleet
+bench-fleet bench-scale: bench-%: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-$*
+	$(BUILD)/bin/landfall-$*
 
 ablation: all
 	python tests/bench/ablation.py --bin $(BUILD)/bin $(BENCH_ARGS)

@@ -39,7 +39,8 @@ struct Eval {
   [[nodiscard]] absl::StatusOr<proto::EvalReport> EvaluateWithProgress() const {
     telemetry::Progress progress;
     ABSL_ASSIGN_OR_RETURN(transfer::Trials trials, flags.MakeTrials(progress));
-    ABSL_ASSIGN_OR_RETURN(const transfer::Subject subject, transfer::LoadSubject(flags.subject()));
+    ABSL_ASSIGN_OR_RETURN(const transfer::Subject subject,
+                          transfer::LoadAnySubject(flags.subject()));
     ABSL_ASSIGN_OR_RETURN(transfer::Evaluation evaluation,
                           transfer::Evaluate(subject, options, trials));
     if (!against.run.empty()) {

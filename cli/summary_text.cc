@@ -12,6 +12,14 @@ namespace landfall::cli {
 using telemetry::ShortCount;
 using telemetry::ShortDuration;
 
+namespace {
+
+bool IsTaught(const proto::Summary& summary) {
+  return summary.phase() == "teacher" || summary.phase() == "distillation";
+}
+
+}  // namespace
+
 std::string SuccessText(const proto::Summary& summary) {
   return summary.window_episodes() > 0 ? absl::StrFormat("%.0f%%", 100 * summary.success_rate())
                                        : "-";
@@ -27,10 +35,11 @@ void ShowProgress(const proto::Summary& summary, telemetry::Progress& progress) 
     return;
   }
   progress.Show(samples / budget,
-                absl::StrFormat("%s of %s  %s samples/s  stage %d/%d  success %s  %s left",
+                absl::StrFormat("%s of %s  %s samples/s  stage %d/%d  success %s  %s left%s",
                                 ShortCount(samples), ShortCount(budget), ShortCount(rate),
                                 summary.stage(), summary.stages() - 1, SuccessText(summary),
-                                rate > 0 ? ShortDuration((budget - samples) / rate) : "-"));
+                                rate > 0 ? ShortDuration((budget - samples) / rate) : "-",
+                                IsTaught(summary) ? "  " + summary.phase() : ""));
 }
 
 std::string SummaryText(const proto::Summary& summary) {
@@ -45,6 +54,7 @@ std::string SummaryText(const proto::Summary& summary) {
                       : absl::StrFormat("%s of the last %d training episodes, mean return %.2f",
                                         SuccessText(summary), summary.window_episodes(),
                                         summary.mean_return())}};
+  if (IsTaught(summary)) rows.push_back({"phase", summary.phase()});
   if (summary.diverged_episodes() > 0) {
     rows.push_back({"diverged", absl::StrCat(WithCommas(summary.diverged_episodes()), " of ",
                                              WithCommas(summary.episodes()), " episodes")});

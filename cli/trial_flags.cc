@@ -7,7 +7,7 @@ namespace landfall::cli {
 
 void TrialFlags::DeclareRun(program::Arguments& arguments) {
   arguments.RequiredText("run", "RUN", subject_.run, "A run's folder");
-  arguments.Text("--checkpoint", "latest|best|SAMPLES", subject_.checkpoint,
+  arguments.Text("--checkpoint", "latest|best|teacher|SAMPLES", subject_.checkpoint,
                  "The checkpoint to take the policy from");
 }
 

@@ -1,5 +1,5 @@
-# Run while installing: copies what PROGRAM needs from the environment's LIBRARIES folder into
-# lib/landfall, so that it outlives the environment. They find one another through $ORIGIN.
+# Run while installing: copies what PROGRAM needs from the environment's LIBRARIES folder and from
+# MUJOCO into lib/landfall, so that it outlives them. They find one another through $ORIGIN.
 # file(GET_RUNTIME_DEPENDENCIES) would prefer the system's older libstdc++ and OpenSSL.
 
 # LibTorch and MKL open these by name while running, MKL's according to the processor.
@@ -14,6 +14,7 @@ while(unread)
   execute_process(COMMAND ${OBJDUMP} --private-headers ${unread}
     OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL "NEEDED +[^\n]+" libraries "${headers}")
+  list(TRANSFORM libraries REPLACE "NEEDED +libmujoco" ${MUJOCO}/libmujoco)
   list(TRANSFORM libraries REPLACE "NEEDED +" ${LIBRARIES}/)
   set(unread)
   foreach(library IN LISTS libraries)

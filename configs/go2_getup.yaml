@@ -8,7 +8,7 @@ robot:
   speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
   balances: true
 
-physics: {timestep_ms: 5, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}
+physics: {timestep_ms: 5, solver: sparse, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}
 # Steps explore the joints' whole ranges, which rolling over takes.
 control: {rate_hz: 50, actions: joint_steps, action_scale: 0.2, action_clip: 5, largest_lead: 0.7, filter_ms: 20}
 safety: {max_tilt_deg: 180}

@@ -7,7 +7,8 @@ landfall_library(landfall_learner
           service/control_service.cc service/evaluations.cc service/inspect.cc
           service/queue.cc service/queue_store.cc
           training/agent.cc training/curriculum.cc training/curve_log.cc training/curves.cc
-          training/open_run.cc training/run_metrics.cc training/track.cc training/trainer.cc
+          training/open_run.cc training/run_metrics.cc training/stored_state.cc
+          training/track.cc training/trainer.cc
   PUBLIC landfall_ppo landfall_rollout landfall_rpc landfall_store landfall_telemetry
   PRIVATE absl::crc32c)
 

@@ -44,7 +44,7 @@ landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_roll
 landfall_program(landfall-record SOURCES outside/record.cc PRIVATE landfall_test_support)
 landfall_program(landfall-bench SOURCES bench/speed.cc PRIVATE landfall_learner)
 target_compile_options(landfall-bench PRIVATE -O2)
-foreach(name fleet soak)
+foreach(name fleet scale soak)
   landfall_program(landfall-${name} SOURCES bench/${name}.cc
     PRIVATE GTest::gmock_main landfall_test_support)
   add_dependencies(landfall-${name} physics_shim programs)

@@ -1,13 +1,26 @@
 #include "common/policy/network.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace landfall::policy {
 
+namespace {
+
+float Sigmoid(float value) { return 1 / (1 + std::exp(-value)); }
+
+}  // namespace
+
 bool NetworkWeights::Connects(int inputs, int outputs) const {
   size_t width = input_mean.size();
   if (std::cmp_not_equal(width, inputs) || input_scale.size() != width) return false;
+  const size_t memory = gru.width();
+  const auto is_gated = [memory](const LayerWeights& layer, size_t from) {
+    return layer.bias.size() == 3 * memory && layer.weight.size() == 3 * memory * from;
+  };
+  if (!is_gated(gru.from_inputs, width) || !is_gated(gru.from_memory, memory)) return false;
+  width += memory;
   for (const LayerWeights& layer : layers) {
     if (layer.bias.empty() || layer.weight.size() != width * layer.bias.size()) return false;
     width = layer.bias.size();
@@ -15,53 +28,89 @@ bool NetworkWeights::Connects(int inputs, int outputs) const {
   return !layers.empty() && std::cmp_equal(width, outputs);
 }
 
+Network::Layer::Layer(const LayerWeights& source)
+    : inputs(static_cast<int>(source.weight.size() / source.bias.size())),
+      panels((static_cast<int>(source.bias.size()) + kPanelWidth - 1) / kPanelWidth),
+      weights(static_cast<size_t>(stride()) * inputs),
+      bias(source.bias) {
+  bias.resize(stride());
+  for (ptrdiff_t out = 0; out < std::ssize(source.bias); ++out) {
+    for (ptrdiff_t in = 0; in < inputs; ++in) {
+      weights[(out / kPanelWidth * inputs + in) * kPanelWidth + out % kPanelWidth] =
+          source.weight[out * inputs + in];
+    }
+  }
+}
+
 Network::Network(const NetworkWeights& weights, DenseKernel kernel)
     : kernel_(kernel),
       mean_(weights.input_mean),
       scale_(weights.input_scale),
       clip_(weights.input_clip),
+      memory_size_(weights.gru.width()),
       output_size_(input_size()),
-      widest_(input_size()) {
+      widest_(input_size() + memory_size_) {
+  if (memory_size_ > 0) gru_ = {Layer(weights.gru.from_inputs), Layer(weights.gru.from_memory)};
   for (const LayerWeights& source : weights.layers) {
-    const size_t inputs = std::exchange(output_size_, static_cast<int>(source.bias.size()));
-    const int panels = (output_size_ + kPanelWidth - 1) / kPanelWidth;
-    const int padded = panels * kPanelWidth;
-    Layer layer{static_cast<int>(inputs), panels, std::vector<float>(padded * inputs), source.bias};
-    layer.bias.resize(padded);
-    for (size_t out = 0; out < source.bias.size(); ++out) {
-      for (size_t in = 0; in < inputs; ++in) {
-        layer.weights[(out / kPanelWidth * inputs + in) * kPanelWidth + out % kPanelWidth] =
-            source.weight[out * inputs + in];
-      }
+    output_size_ = static_cast<int>(source.bias.size());
+    widest_ = std::max(widest_, layers_.emplace_back(source).stride());
+  }
+}
+
+size_t Network::ScratchSize(int rows) const {
+  return size_t{2} * rows * (widest_ + (gru_.empty() ? 0 : gru_.front().stride()));
+}
+
+void Network::Run(const Layer& layer, const float* in, int in_stride, int rows, bool activate,
+                  float* out) const {
+  kernel_({.in = in,
+           .in_stride = in_stride,
+           .inputs = layer.inputs,
+           .weights = layer.weights.data(),
+           .bias = layer.bias.data(),
+           .panels = layer.panels,
+           .activate = activate,
+           .out = out,
+           .rows = rows});
+}
+
+void Network::Recur(int rows, float* values, std::span<float> memory, float* scratch) const {
+  const int width = input_size() + memory_size_;
+  const ptrdiff_t stride = gru_.front().stride();
+  const ptrdiff_t size = memory_size_;
+  Run(gru_[0], values, width, rows, /*activate=*/false, scratch);
+  Run(gru_[1], memory.data(), memory_size_, rows, /*activate=*/false, scratch + rows * stride);
+  for (ptrdiff_t row = 0; row < rows; ++row) {
+    const float* x = scratch + row * stride;
+    const float* m = x + rows * stride;
+    for (ptrdiff_t i = 0; i < size; ++i) {
+      const float reset = Sigmoid(x[i] + m[i]);
+      const float keep = Sigmoid(x[size + i] + m[size + i]);
+      // tanh, in a third of its time.
+      const float news = 2 * Sigmoid(2 * (x[2 * size + i] + reset * m[2 * size + i])) - 1;
+      float& remembered = memory[row * size + i];
+      values[row * width + input_size() + i] = remembered = news + keep * (remembered - news);
     }
-    layers_.push_back(std::move(layer));
-    widest_ = std::max(widest_, padded);
   }
 }
 
 void Network::Forward(std::span<const float> inputs, int rows, int stride, std::span<float> scratch,
-                      std::span<float> outputs) const {
+                      std::span<float> outputs, std::span<float> memory) const {
+  const ptrdiff_t largest = ptrdiff_t{rows} * widest_;
   float* current = scratch.data();
-  float* next = current + ScratchSize(rows) / 2;
-  int width = input_size();
+  float* next = current + largest;
+  int width = input_size() + memory_size_;
   for (ptrdiff_t row = 0; row < rows; ++row) {
-    for (int i = 0; i < width; ++i) {
+    for (int i = 0; i < input_size(); ++i) {
       current[row * width + i] =
           std::clamp((inputs[row * stride + i] - mean_[i]) * scale_[i], -clip_, clip_);
     }
   }
+  if (memory_size_ > 0) Recur(rows, current, memory, next + largest);
   for (const Layer& layer : layers_) {
-    kernel_({.in = current,
-             .in_stride = width,
-             .inputs = layer.inputs,
-             .weights = layer.weights.data(),
-             .bias = layer.bias.data(),
-             .panels = layer.panels,
-             .activate = &layer != &layers_.back(),
-             .out = next,
-             .rows = rows});
+    Run(layer, current, width, rows, /*activate=*/&layer != &layers_.back(), next);
     std::swap(current, next);
-    width = layer.panels * kPanelWidth;
+    width = layer.stride();
   }
   for (ptrdiff_t row = 0; row < rows; ++row) {
     std::copy_n(current + row * width, output_size_, &outputs[row * output_size_]);

@@ -38,7 +38,7 @@ template <typename Archive, typename T>
 void Fields(Archive& archive, T& value) {
   using Plain = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Plain, Policy>) {
-    archive(value.controller, value.actor, value.log_std);
+    archive(value.controller, value.actor, value.log_std, value.privileged_inputs);
   } else if constexpr (std::is_same_v<Plain, Deployment>) {
     archive(value.policy, value.safety, value.weights_sha256, value.verdict, value.golden_inputs,
             value.golden_targets);
@@ -69,7 +69,8 @@ void Fields(Archive& archive, T& value) {
     archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames, value.other,
             value.knee);
   } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
-    archive(value.input_mean, value.input_scale, value.input_clip, value.layers);
+    archive(value.input_mean, value.input_scale, value.input_clip, value.layers,
+            value.gru.from_inputs, value.gru.from_memory);
   } else {
     archive(value.weight, value.bias);
   }
@@ -144,14 +145,17 @@ class Reader {
 bool IsConsistent(const Policy& policy) {
   const ControllerSpec& spec = policy.controller;
   return Controller::IsValid(spec) && policy.actor.input_clip > 0 &&
-         std::ssize(policy.log_std) == spec.action_size() &&
-         policy.actor.Connects(Observer(spec).observation_size(), spec.action_size());
+         std::ssize(policy.log_std) == spec.action_size() && policy.privileged_inputs >= 0 &&
+         policy.privileged_inputs < std::ssize(policy.actor.input_mean) &&
+         policy.actor.Connects(Observer(spec).observation_size() + policy.privileged_inputs,
+                               spec.action_size());
 }
 
 bool IsConsistent(const Deployment& deployment) {
   const SafetySpec& safety = deployment.safety;
-  return IsConsistent(deployment.policy) && safety.soft_start_s >= 0 && safety.late_s > 0 &&
-         safety.signal_timeout_s > 0 && safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
+  return IsConsistent(deployment.policy) && deployment.policy.privileged_inputs == 0 &&
+         safety.soft_start_s >= 0 && safety.late_s > 0 && safety.signal_timeout_s > 0 &&
+         safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
          safety.command_low.size() == safety.command_high.size();
 }
 

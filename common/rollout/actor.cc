@@ -5,12 +5,24 @@
 #include <string>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "common/policy/policy_file.h"
 
 namespace landfall::rollout {
 
 absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyVersion& version) {
-  return Create(task.actor.spec, task.syllabus, static_cast<int>(task.randomizers.size()), version);
+  ABSL_ASSIGN_OR_RETURN(Actor actor, Create(task.actor.spec, task.syllabus,
+                                            static_cast<int>(task.randomizers.size()), version));
+  if (actor.is_teacher() && actor.network().input_size() != task.observation_size()) {
+    return absl::InvalidArgumentError(
+        "the teacher was trained with other `observations.critic` than this experiment's");
+  }
+  // A recurrent student's teacher has no memory.
+  if (const int size = actor.network().memory_size(); size > 0 && size != task.recurrent_width()) {
+    return absl::InvalidArgumentError(
+        "the policy was trained with another `network.recurrent` than this experiment's");
+  }
+  return actor;
 }
 
 absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
@@ -37,7 +49,9 @@ absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
 }
 
 Actor::Actor(const policy::Policy& policy, proto::Conditions conditions)
-    : network_(policy.actor), conditions_(std::move(conditions)) {
+    : network_(policy.actor),
+      conditions_(std::move(conditions)),
+      is_teacher_(policy.privileged_inputs > 0) {
   for (const float log_std : policy.log_std) {
     std_.push_back(std::exp(log_std));
     peak_log_probability_ -= log_std + 0.5F * std::log(2 * std::numbers::pi_v<float>);

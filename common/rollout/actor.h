@@ -25,6 +25,9 @@ class Actor {
   [[nodiscard]] const policy::Network& network() const { return network_; }
   [[nodiscard]] const proto::Conditions& conditions() const { return conditions_; }
 
+  // Whether it reads what only the critic may.
+  [[nodiscard]] bool is_teacher() const { return is_teacher_; }
+
   // Replaces the mean `action` by a sample around it, and returns the sample's log-probability.
   // `noise` is scratch space of the same size.
   float Explore(Random random, std::span<float> noise, std::span<float> action) const;
@@ -34,6 +37,7 @@ class Actor {
 
   policy::Network network_;
   proto::Conditions conditions_;
+  bool is_teacher_;
   std::vector<float> std_;
   // The log-probability of the mean.
   float peak_log_probability_ = 0;

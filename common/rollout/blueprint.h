@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "common/base/mirror.h"
 #include "common/policy/controller_spec.h"
 #include "common/task/task.h"
 #include "proto/experiment.pb.h"
@@ -25,6 +26,9 @@ struct Blueprint {
   int observation_size = 0;
   std::vector<std::string> measure_channels;
   size_t state_bytes = 0;
+  // Empty unless the networks are symmetric.
+  Mirror observation_mirror;
+  Mirror action_mirror;
 };
 
 }  // namespace landfall::rollout

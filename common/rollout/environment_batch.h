@@ -26,6 +26,7 @@ class EnvironmentBatch {
     states_.resize(count * environment_.state_bytes());
     observations_.resize(static_cast<size_t>(count) * network.input_size());
     actions_.resize(static_cast<size_t>(count) * network.output_size());
+    memories_.resize(static_cast<size_t>(count) * network.memory_size());
     scratch_.resize(network.ScratchSize(count));
   }
 
@@ -35,14 +36,22 @@ class EnvironmentBatch {
     return std::span(states_).subspan(env * environment_.state_bytes(), environment_.state_bytes());
   }
 
-  // Computes the mean actions of the first `count` environments from their observations.
+  // Computes the mean actions of the first `count` environments from their observations, and moves
+  // the network's memories on.
   void Infer(const policy::Network& network, int count) {
     const ptrdiff_t width = network.input_size();
+    const ptrdiff_t remembered = network.memory_size();
+    const auto memory_of = [this](int env) {
+      return environment_.NetworkMemory(StateOf(env)).begin();
+    };
     for (int env = 0; env < count; ++env) {
+      std::copy_n(memory_of(env), remembered, memories_.begin() + env * remembered);
       std::copy_n(environment_.Observation(StateOf(env)).begin(), width,
                   &observations_[env * width]);
     }
-    network.Forward(observations_, count, network.input_size(), scratch_, actions_);
+    network.Forward(observations_, count, network.input_size(), scratch_, actions_, memories_);
+    for (int env = 0; env < count; ++env)
+      std::copy_n(memories_.begin() + env * remembered, remembered, memory_of(env));
   }
 
   std::span<float> ActionOf(int env) {
@@ -55,6 +64,7 @@ class EnvironmentBatch {
   std::vector<std::byte> states_;
   std::vector<float> observations_;
   std::vector<float> actions_;
+  std::vector<float> memories_;
   std::vector<float> scratch_;
 };
 

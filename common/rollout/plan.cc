@@ -40,14 +40,47 @@ NetworkSize SizeOf(int64_t inputs, google::protobuf::RepeatedField<int32_t> widt
   return size;
 }
 
+// Of the actor or the teacher, whichever is larger, with the critic.
+NetworkSize SizeOf(const task::Task& task) {
+  const proto::Experiment& experiment = task.experiment();
+  const int64_t memory = task.recurrent_width();
+  NetworkSize actor =
+      SizeOf(task.actor.size + memory, experiment.network().actor(), task.action_size());
+  actor.parameters += 3 * memory * (task.actor.size + memory + 2);
+  // Autograd keeps the two layers' outputs, the gates and their products.
+  actor.units += 12 * memory;
+  const NetworkSize teacher =
+      experiment.teacher().samples() == 0
+          ? NetworkSize()
+          : SizeOf(task.observation_size(), experiment.teacher().network(), task.action_size());
+  const NetworkSize critic = SizeOf(task.observation_size(), experiment.network().critic(), 1);
+  return {std::max(actor.parameters, teacher.parameters) + critic.parameters,
+          std::max(actor.units, teacher.units) + critic.units};
+}
+
 }  // namespace
+
+const char* NameOf(Phase phase) {
+  if (phase == Phase::kTeacher) return "teacher";
+  return phase == Phase::kDistillation ? "distillation" : "ppo";
+}
 
 Plan::Plan(const proto::Experiment& experiment)
     : envs(experiment.rollout().envs()),
       shard_envs(experiment.rollout().shard_envs()),
       steps(experiment.rollout().steps()),
       lag(experiment.rollout().lag()),
-      budget(experiment.budget().samples()) {}
+      budget(experiment.budget().samples()),
+      teacher_updates(UpdatesFor(experiment.teacher().samples())) {
+  if (experiment.distillation().has_samples())
+    distillation_updates = UpdatesFor(experiment.distillation().samples());
+}
+
+Phase Plan::PhaseOf(int64_t update) const {
+  if (update < teacher_updates) return Phase::kTeacher;
+  const bool is_over = distillation_updates && update >= teacher_updates + *distillation_updates;
+  return teacher_updates == 0 || is_over ? Phase::kPpo : Phase::kDistillation;
+}
 
 Plan::Plan(const proto::EvaluationUnit& evaluation)
     : envs(evaluation.episodes()), shard_envs(kUnitEpisodes), steps(1), lag(0), budget(envs) {}
@@ -75,15 +108,12 @@ absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
                      " samples of a batch (rollout.envs x rollout.steps)"));
   }
   const proto::Network& network = experiment.network();
-  const NetworkSize actor = SizeOf(task.actor.size, network.actor(), task.action_size());
-  const NetworkSize critic = SizeOf(task.observation_size(), network.critic(), 1);
-  if (const int64_t parameters = actor.parameters + critic.parameters;
-      parameters > kMaxParameters) {
+  const auto [parameters, units] = SizeOf(task);
+  if (parameters > kMaxParameters) {
     return KeyPath{"network"}.Error(absl::StrCat(
         "has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));
   }
-  if (const int64_t units = actor.units + critic.units;
-      units * plan.batch_samples() > kMaxBatchActivations) {
+  if (units * plan.batch_samples() > kMaxBatchActivations) {
     return KeyPath{"network"}.Error(
         absl::StrCat("has ", WithCommas(units), " units, for which a batch may have at most ",
                      WithCommas(kMaxBatchActivations / units), " samples"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "common/task/task.h"
@@ -19,6 +20,12 @@ inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
 inline constexpr int64_t kMaxParameters = 4'000'000;
 inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
 
+// What an update does. A run without a teacher has only the last.
+enum class Phase : uint8_t { kTeacher, kDistillation, kPpo };
+
+// As in a run's summary.
+const char* NameOf(Phase phase);
+
 // How an experiment's environments and budget are cut into shards and rounds.
 struct Plan {
   explicit Plan(const proto::Experiment& experiment);
@@ -33,7 +40,12 @@ struct Plan {
   }
 
   [[nodiscard]] int64_t batch_samples() const { return int64_t{envs} * steps; }
-  [[nodiscard]] int64_t updates() const { return (budget + batch_samples() - 1) / batch_samples(); }
+  [[nodiscard]] int64_t UpdatesFor(int64_t samples) const {
+    return (samples + batch_samples() - 1) / batch_samples();
+  }
+  [[nodiscard]] int64_t updates() const { return UpdatesFor(budget); }
+  // Of an update, counted from 0. Each phase's samples round up to whole updates.
+  [[nodiscard]] Phase PhaseOf(int64_t update) const;
 
   // Of one environment in a round: its state and its samples.
   [[nodiscard]] size_t EnvBytes(size_t observations, size_t actions, size_t state_bytes) const {
@@ -51,6 +63,9 @@ struct Plan {
   int steps;
   int lag;
   int64_t budget;
+  int64_t teacher_updates = 0;
+  // Absent if they never end.
+  std::optional<int64_t> distillation_updates;
 };
 
 // Checks what no single key can: that the batch fits, and that settings agree with one another.

@@ -74,6 +74,10 @@ absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) 
   if (unit.round() == 0) {
     for (int env = 0; env < env_count_; ++env) StartEpisode(actor, env, 0, 0);
   }
+  first_memories_.clear();
+  for (int env = 0; env < env_count_; ++env)
+    std::ranges::copy(environment().NetworkMemory(batch_.StateOf(env)),
+                      std::back_inserter(first_memories_));
   return absl::OkStatus();
 }
 
@@ -138,6 +142,7 @@ proto::UnitResult TrainingRunner::Finish(const proto::Unit& unit) {
   result.set_states(Packed(batch_.states()));
   proto::Trajectory& trajectory = *result.mutable_trajectory();
   trajectory.set_observations(Packed(observations_));
+  trajectory.set_memories(Packed(first_memories_));
   trajectory.set_actions(Packed(actions_));
   trajectory.set_log_probabilities(Packed(log_probabilities_));
   trajectory.set_rewards(Packed(rewards_));

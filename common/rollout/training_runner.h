@@ -47,6 +47,7 @@ class TrainingRunner {
   int first_env_ = 0;
   int env_count_ = 0;
   int64_t first_step_ = 0;
+  std::vector<float> first_memories_;
   std::vector<float> observations_;
   std::vector<float> actions_;
   std::vector<float> log_probabilities_;

@@ -3,7 +3,7 @@
 namespace landfall::rpc {
 
 // Raised when a learner and a worker would no longer compute the same thing from a message.
-inline constexpr int kProtocolVersion = 2;
+inline constexpr int kProtocolVersion = 3;
 
 // Above the limits of a model's files and of a unit.
 inline constexpr int kMaxMessageBytes = 256 << 20;

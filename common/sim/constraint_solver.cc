@@ -8,8 +8,6 @@ namespace landfall::sim {
 namespace {
 
 constexpr int kMostGuesses = 20;
-// MuJoCo's default. A model that keeps it follows MuJoCo to the last bit, early stops included.
-constexpr double kStockTolerance = 1e-8;
 constexpr int kMostLineSteps = 10;
 // Of the cost's slope at the start of a line.
 constexpr double kFlatEnough = 1e-3;
@@ -53,10 +51,9 @@ inline void ConstraintSolver::Row::AddForce(double force, double* joint_forces) 
 
 bool ConstraintSolver::Suits(const mjModel& model) {
   const mjOption& options = model.opt;
-  return options.tolerance > kStockTolerance && options.solver == mjSOL_NEWTON &&
-         options.cone == mjCONE_PYRAMIDAL && options.iterations >= kMostGuesses &&
-         options.noslip_iterations == 0 && (options.enableflags & mjENBL_DIAGEXACT) == 0 &&
-         mj_isSparse(&model) == 0;
+  return options.solver == mjSOL_NEWTON && options.cone == mjCONE_PYRAMIDAL &&
+         options.iterations >= kMostGuesses && options.noslip_iterations == 0 &&
+         (options.enableflags & mjENBL_DIAGEXACT) == 0 && mj_isSparse(&model) == 0;
 }
 
 ConstraintSolver::ConstraintSolver(const mjModel& model)

@@ -31,20 +31,22 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       fault_scale(layout.Add<double>(world.scales_sensor_faults ? 1 : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kSwappedState))),
       patch(layout.Add<double>(world.patch.size())),
-      swings(layout.Add<Swing>(world.robot.feet.size())) {}
+      swings(layout.Add<Swing>(world.robot.feet.size())),
+      bytes(layout.bytes()) {}
 
 Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKind engine)
     : world_(world),
       slots_(slots),
       model_(mj_copyModel(nullptr, world.model.get())),
       data_(mj_makeData(model_.get())),
-      stepper_(*model_),
+      stepper_(*model_, world.solver),
       engine_(engine),
       ground_(*model_),
       nominal_patch_(slots.patch.size()),
       initial_physics_(slots.physics.size()),
       idle_friction_(world.robot.joints.size()),
-      efforts_(world.robot.Outputs().size()) {
+      efforts_(world.robot.Outputs().size()),
+      spare_state_(slots.bytes) {
   const Robot& robot = world.robot;
   world.patch.Save(*model_, nominal_patch_);
   for (int i = 0; i < robot.joint_count(); ++i) {
@@ -65,8 +67,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
 
 Simulator::~Simulator() = default;
 
-void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
-                      absl::FunctionRef<void(Plant&)> arrange) {
+void Simulator::Randomize(State state, absl::FunctionRef<void(Plant&)> randomize) {
   slots_.servo.Reset(state);
   if (world_.misaligns_imu) mju_unit4(slots_.imu_mount(state).data());
   Plant plant = PlantOf(state);
@@ -75,7 +76,29 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
   if (world_.robot.compensates_gravity) CompensateNominalMasses();
   if (world_.patch.has_derived_values()) mj_setConst(model_.get(), data_.get());
   world_.patch.Save(*model_, slots_.patch(state));
+}
 
+void Simulator::Redraw(State state, absl::FunctionRef<void(Plant&)> randomize) {
+  const State drawn = spare_state_;
+  std::ranges::fill(drawn, std::byte{0});
+  Randomize(drawn, randomize);
+  const auto adopt = [&](const auto& part) { std::ranges::copy(part(drawn), part(state).begin()); };
+  for (const Slot<double>& slot : {slots_.patch, slots_.imu_mount, slots_.fault_scale}) adopt(slot);
+  adopt(slots_.links);
+  for (const auto setting : {&ServoSettings::kp, &ServoSettings::kd, &ServoSettings::torque_limit})
+    adopt([&](State of) { return slots_.servo.Settings(of).*setting; });
+  for (int i = 0; i < Motors::kParameterCount; ++i)
+    adopt([&](State of) { return slots_.motors.Values(static_cast<Motors::Parameter>(i), of); });
+  if (engine_ != EngineKind::kBullet) return;
+  mj_setState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
+  mj_fwdKinematics(model_.get(), data_.get());
+  bullet_ = std::make_unique<bullet::Engine>(*model_, *data_);
+}
+
+void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
+                      absl::FunctionRef<void(Plant&)> arrange) {
+  Randomize(state, randomize);
+  Plant plant = PlantOf(state);
   mj_setState(model_.get(), data_.get(), initial_physics_.data(), kSwappedState);
   arrange(plant);
   mj_getState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);

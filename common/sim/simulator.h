@@ -34,6 +34,7 @@ struct World {
   // The nominal model, which is never changed.
   ModelPtr model;
   Robot robot;
+  SolverKind solver = SolverKind::kMujoco;
   // Physics steps per control step.
   int substeps = 1;
   double divergence_speed = 0;
@@ -92,6 +93,8 @@ struct SimulationSlots {
   Slot<double> physics;
   Slot<double> patch;
   Slot<Swing> swings;
+  // All of them lie within this many bytes from the state's start.
+  size_t bytes;
 };
 
 // What randomizers and events may change. Only the arrays in the world's patch may be written in
@@ -140,6 +143,10 @@ class Simulator {
   void Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
              absl::FunctionRef<void(Plant&)> arrange);
 
+  // In mid-episode, between steps: takes on what `randomize` makes of the nominal model, and keeps
+  // the motion and the messages on their way.
+  void Redraw(State state, absl::FunctionRef<void(Plant&)> randomize);
+
   // One control period. Returns false if the physics diverged; then the state needs a Reset and
   // the readings mean nothing.
   [[nodiscard]] bool Step(State state, std::span<const float> targets, StepHooks hooks);
@@ -157,6 +164,7 @@ class Simulator {
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 
  private:
+  void Randomize(State state, absl::FunctionRef<void(Plant&)> randomize);
   bool Integrate(State state, const StepHooks& hooks);
   void Actuate(State state, int substep);
   void CompensateNominalMasses();
@@ -183,6 +191,8 @@ class Simulator {
   std::vector<double> idle_friction_;
   // By joint and then by actuator: the torque or the control of the physics step in hand.
   std::vector<double> efforts_;
+  // For Redraw.
+  std::vector<std::byte> spare_state_;
   Readings readings_;
   Probe probe_;
 };

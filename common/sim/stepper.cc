@@ -21,11 +21,10 @@ bool BodiesTouchOnlyTheWorld(const mjModel& model) {
 }
 
 // These involve stages that MuJoCo does not export, or leave nothing to save.
-bool NeedsStockStep(const mjModel& model) {
+bool NeedsStockStep(const mjModel& model, bool has_own_solver) {
   const bool has_further_state = model.na + model.nplugin + model.nhistory > 0;
   return model.nflex > 0 ||
-         (model.opt.integrator == mjINT_RK4 &&
-          (has_further_state || !ConstraintSolver::Suits(model))) ||
+         (model.opt.integrator == mjINT_RK4 && (has_further_state || !has_own_solver)) ||
          (model.opt.enableflags & (mjENBL_SLEEP | mjENBL_FWDINV | mjENBL_ENERGY)) != 0;
 }
 
@@ -73,13 +72,17 @@ void RungeKutta(const mjModel& model, mjData& data, absl::FunctionRef<void()> fo
 
 }  // namespace
 
-Stepper::Stepper(const mjModel& model) : model_(model), for_collision_(model) {
+Stepper::Stepper(const mjModel& model, SolverKind solver)
+    : model_(model),
+      for_collision_(model),
+      solver_(solver == SolverKind::kSparse && model.nv > 0 && ConstraintSolver::Suits(model)
+                  ? std::make_unique<ConstraintSolver>(model)
+                  : nullptr),
+      takes_stock_step_(NeedsStockStep(model, solver_ != nullptr)) {
   // The broadphase pairs the world with every body, and then sweeps the geoms that follow the
   // world's. It stops if there are none, and nothing else in mj_collision reads their number.
-  if (!NeedsStockStep(model) && BodiesTouchOnlyTheWorld(model))
+  if (!takes_stock_step_ && BodiesTouchOnlyTheWorld(model))
     for_collision_.ngeom = model.body_geomnum[0];
-  if (model.nv > 0 && ConstraintSolver::Suits(model))
-    solver_ = std::make_unique<ConstraintSolver>(model);
 }
 
 Stepper::~Stepper() = default;
@@ -87,7 +90,7 @@ Stepper::~Stepper() = default;
 void Stepper::Step(mjData& data) {
   const mjModel* m = &model_;
   mjData* d = &data;
-  if (NeedsStockStep(model_)) {
+  if (takes_stock_step_) {
     mj_step(m, d);
     return;
   }

@@ -2,19 +2,23 @@
 
 #include <mujoco/mujoco.h>
 
+#include <cstdint>
 #include <memory>
 
 namespace landfall::sim {
 
 class ConstraintSolver;
 
+// The values of `physics.solver`.
+enum class SolverKind : uint8_t { kMujoco, kSparse };
+
 // mj_step, by MuJoCo's own stages, with two savings. There is no search for bodies that touch each
-// other where the contact masks let them touch only the world, and a ConstraintSolver stands in for
-// MuJoCo's where it suits the model. Use one per thread.
+// other where the contact masks let them touch only the world, and a ConstraintSolver can stand in
+// for MuJoCo's where it suits the model. Use one per thread.
 class Stepper {
  public:
   // `model` must outlive it. Its arrays may change between steps, except for the contact masks.
-  explicit Stepper(const mjModel& model);
+  Stepper(const mjModel& model, SolverKind solver);
   ~Stepper();
 
   void Step(mjData& data);
@@ -27,8 +31,9 @@ class Stepper {
   const mjModel& model_;
   // Shares the model's arrays.
   mjModel for_collision_;
-  // Null where it does not suit.
+  // Null for MuJoCo's.
   std::unique_ptr<ConstraintSolver> solver_;
+  bool takes_stock_step_;
 };
 
 }  // namespace landfall::sim

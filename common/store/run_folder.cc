@@ -94,7 +94,8 @@ absl::Status RunFolder::WriteCheckpoint(const proto::Checkpoint& checkpoint) con
   for (const int64_t other : stored | std::views::reverse) {
     std::error_code ignored;
     const bool is_best = checkpoint.has_best() && other == checkpoint.best().samples();
-    if (other > samples || (++kept > kKeptCheckpoints && !is_best))
+    const bool is_teachers = other > 0 && other == checkpoint.teacher_samples();
+    if (other > samples || (++kept > kKeptCheckpoints && !is_best && !is_teachers))
       fs::remove(CheckpointFile(other), ignored);
   }
   return absl::OkStatus();
@@ -109,6 +110,12 @@ absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view whi
     ABSL_ASSIGN_OR_RETURN(proto::Checkpoint latest, ReadCheckpoint());
     if (!latest.has_best()) return latest;
     return ReadCheckpointFile(CheckpointFile(latest.best().samples()));
+  }
+  if (which == "teacher") {
+    ABSL_ASSIGN_OR_RETURN(proto::Checkpoint latest, ReadCheckpoint());
+    if (latest.totals().samples() <= latest.teacher_samples()) return latest;
+    if (latest.teacher_samples() > 0)
+      return ReadCheckpointFile(CheckpointFile(latest.teacher_samples()));
   }
   if (which != "latest") {
     const auto wanted = std::ranges::find(stored, config::ParseNumber(which).value_or(-1));

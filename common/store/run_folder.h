@@ -46,11 +46,11 @@ class RunFolder {
   absl::Status WriteExperiment(const proto::Bundle& bundle) const;
 
   // Also writes the checkpoint's policy as policy.bin, and removes all but the last few
-  // checkpoints and the best.
+  // checkpoints, the best and the teacher's.
   absl::Status WriteCheckpoint(const proto::Checkpoint& checkpoint) const;
 
-  // `which` is "latest", "best" or a sample count. A damaged latest one gives way to the one
-  // before, with a warning.
+  // `which` is "latest", "best", "teacher" or a sample count. A damaged latest one gives way to the
+  // one before, with a warning.
   absl::StatusOr<proto::Checkpoint> ReadCheckpoint(std::string_view which = "latest") const;
 
   absl::Status WriteSummary(const proto::Summary& summary) const;

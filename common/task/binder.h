@@ -11,6 +11,7 @@
 #include "common/config/key_error.h"
 #include "common/sim/names.h"
 #include "common/sim/simulator.h"
+#include "common/sim/symmetry.h"
 #include "common/task/expression/program.h"
 #include "common/task/parameters.h"
 #include "common/task/term.h"
@@ -40,6 +41,9 @@ struct Offers {
   std::vector<CommandPlace> commands;
   int command_size = 0;
   std::string command_meaning;
+  Mirror command_mirror;
+  // Empty unless the networks are symmetric.
+  sim::Symmetry symmetry;
   std::vector<std::string> randomizers;
   int action_size = 0;
   double episode_s = 0;

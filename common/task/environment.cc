@@ -19,6 +19,12 @@ size_t DisturbanceMemory(const Task& task) {
   return size;
 }
 
+bool Redraws(const Task& task) {
+  return std::ranges::any_of(task.randomizers, [](const Bound<Randomizer>& randomizer) {
+    return randomizer.term.redraw_steps > 0;
+  });
+}
+
 }  // namespace
 
 Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engine)
@@ -39,7 +45,10 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       previous_action_(layout_.Add<float>(task_->action_size())),
       controller_memory_(layout_.Add<float>(controller_.memory_size())),
       critic_memory_(layout_.Add<float>(critic_observer_.memory_size())),
+      network_memory_(layout_.Add<float>(task_->recurrent_width())),
       observation_(layout_.Add<float>(task_->observation_size())),
+      physics_random_(layout_.Add<Random>(Redraws(*task_) ? 1 : 0)),
+      ranges_(layout_.Add<Range>(Redraws(*task_) ? task_->randomizers.size() : 0)),
       actor_sensing_(task_->actor, task_->world, simulation_slots_, layout_),
       critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
       simulator_(task_->world, simulation_slots_, engine),
@@ -65,16 +74,14 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
       episode.pinned_bound < 0 ? -1 : conditions.bounds(episode.pinned_bound).setting();
   const auto randomize = [&](sim::Plant& plant) {
     for (int i = 0; i < std::ssize(task_->randomizers); ++i) {
-      const auto& [name, label, randomizer] = task_->randomizers[i];
       const Range range = i == pinned
                               ? Range{episode.pinned_value, episode.pinned_value}
                               : Range{conditions.ranges(i).low(), conditions.ranges(i).high()};
-      Draw draw(start.physics ? start.physics->Fork(label) : RandomFor(state, label), range,
-                randomizer.spread);
-      if (randomizer.apply) randomizer.apply(draw, plant);
-      draws_(state)[i] = draw.Mean();
+      if (ranges_.size() > 0) ranges_(state)[i] = range;
+      Randomize(state, 0, i, start.physics.value_or(start.random), range, plant);
     }
   };
+  std::ranges::fill(physics_random_(state), start.physics.value_or(start.random));
   const auto arrange = [&](sim::Plant& plant) {
     for (const Bound<Event>& event : task_->events) {
       Occasion start_of_episode{0, RandomFor(state, event.label), settings_(state), plant};
@@ -88,6 +95,28 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   evaluator_.Remember(ViewOf(state), remembered_(state));
   actor_sensing_.Record(ViewOf(state), state);
   Observe(state);
+}
+
+void Environment::Randomize(sim::State state, int steps, size_t index, Random random, Range range,
+                            sim::Plant& plant) const {
+  const auto& [name, label, randomizer] = task_->randomizers[index];
+  const int earlier_draws = randomizer.redraw_steps > 0 ? steps / randomizer.redraw_steps : 0;
+  Draw draw(random.Fork(label).Fork(earlier_draws), range, randomizer.spread);
+  if (randomizer.apply) randomizer.apply(draw, plant);
+  draws_(state)[index] = draw.Mean();
+}
+
+// Draws start from the nominal model, so all are applied again; the others come out as before.
+void Environment::RedrawIfDue(sim::State state) {
+  const int steps = episode_(state)[0].step;
+  const auto is_due = [steps](const Bound<Randomizer>& randomizer) {
+    return randomizer.term.redraw_steps > 0 && steps % randomizer.term.redraw_steps == 0;
+  };
+  if (ranges_.size() == 0 || steps == 0 || std::ranges::none_of(task_->randomizers, is_due)) return;
+  simulator_.Redraw(state, [&](sim::Plant& plant) {
+    for (size_t i = 0; i < ranges_.size(); ++i)
+      Randomize(state, steps, i, physics_random_(state)[0], ranges_(state)[i], plant);
+  });
 }
 
 void Environment::Adopt(sim::State state, const proto::Conditions& conditions) const {
@@ -124,6 +153,7 @@ StepResult Environment::Step(sim::State state, std::span<const float> action) {
 StepResult Environment::Drive(sim::State state, std::span<const float> targets) {
   Episode& episode = episode_(state)[0];
   const StepResult diverged{.outcome = StepOutcome::kDiverged};
+  RedrawIfDue(state);
   episode.ending = EpisodeRecord::DIVERGED;
   ++episode.step;
   if (!std::ranges::all_of(targets, IsSane)) return diverged;

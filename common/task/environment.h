@@ -70,6 +70,11 @@ class Environment {
     return observation_(state);
   }
 
+  // A recurrent network's, which its caller moves on. An episode starts with zeros.
+  [[nodiscard]] std::span<float> NetworkMemory(sim::State state) const {
+    return network_memory_(state);
+  }
+
   [[nodiscard]] int64_t EpisodeIndex(sim::State state) const { return episode_(state)[0].index; }
 
   // Describes the finished episode, all but its `env`.
@@ -98,6 +103,10 @@ class Environment {
   [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
   // Notes what the episode keeps of the conditions, and whether it pins a range.
   void Adopt(sim::State state, const proto::Conditions& conditions) const;
+  // `steps` have been taken.
+  void Randomize(sim::State state, int steps, size_t index, Random random, Range range,
+                 sim::Plant& plant) const;
+  void RedrawIfDue(sim::State state);
   void UpdateCommands(sim::State state);
   // Returns whether every value is finite.
   bool Observe(sim::State state);
@@ -128,7 +137,11 @@ class Environment {
   sim::Slot<float> previous_action_;
   sim::Slot<float> controller_memory_;
   sim::Slot<float> critic_memory_;
+  sim::Slot<float> network_memory_;
   sim::Slot<float> observation_;
+  // If a randomizer draws again in mid-episode: the randomizers' stream, and their ranges.
+  sim::Slot<Random> physics_random_;
+  sim::Slot<Range> ranges_;
   Sensing actor_sensing_;
   Sensing critic_sensing_;
 

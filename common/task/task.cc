@@ -67,6 +67,7 @@ class Compiler {
       ABSL_RETURN_IF_ERROR(BuildWorld(std::exchange(task_.world, {}).edits));
       ABSL_RETURN_IF_ERROR(BindRandomizers());
     }
+    ABSL_RETURN_IF_ERROR(FindSymmetry());
     ABSL_RETURN_IF_ERROR(BindCommands());
     ABSL_RETURN_IF_ERROR(BindSignals());
     ABSL_ASSIGN_OR_RETURN(task_.events,
@@ -126,6 +127,8 @@ class Compiler {
     ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task_.bundle, edits));
     world.model->opt.timestep = period_ms / substeps / 1000;
     ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment_, *world.model));
+    world.solver = experiment_.physics().solver() == "sparse" ? sim::SolverKind::kSparse
+                                                              : sim::SolverKind::kMujoco;
     world.substeps = static_cast<int>(substeps);
     world.divergence_speed = experiment_.physics().divergence_speed();
     for (const std::string_view name : sim::kLinkNames)
@@ -200,8 +203,22 @@ class Compiler {
       randomizer.spread.each = each != nullptr && each->flag();
       if (const proto::Value* nominal = FindValue(entry.value(), "nominal"))
         randomizer.spread.nominal = nominal->number();
+      if (const proto::Value* interval = FindValue(entry.value(), "redraw_s")) {
+        randomizer.redraw_steps = static_cast<int>(
+            std::max(1L, std::lround(interval->number() / task_.world.period_s())));
+        randomizer.can_be_fitted = false;
+      }
       if (randomizer.disturb) task_.world.is_disturbed = true;
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status FindSymmetry() {
+    if (!experiment_.network().symmetric()) return absl::OkStatus();
+    ABSL_ASSIGN_OR_RETURN(
+        offers_.symmetry,
+        sim::FindSymmetry(experiment_.robot().mirror(), *task_.world.model, task_.world.robot));
+    task_.action_mirror = offers_.symmetry.joints;
     return absl::OkStatus();
   }
 
@@ -214,7 +231,9 @@ class Compiler {
                                   offers_.command_size, command.size});
       offers_.command_size += command.size;
       absl::StrAppend(&offers_.command_meaning, i > 0 ? "; " : "", command.meaning);
+      offers_.command_mirror.Append(command.mirror);
     }
+    if (offers_.command_mirror.size() != offers_.command_size) offers_.command_mirror = {};
     return absl::OkStatus();
   }
 
@@ -257,7 +276,16 @@ class Compiler {
       group.inputs.push_back({std::move(signal)});
     };
     for (Bound<Observation>& bound : terms) {
-      auto& [feature, signal, other] = bound.term;
+      auto& [feature, signal, other, mirror] = bound.term;
+      if (experiment_.network().symmetric()) {
+        if (mirror.empty()) {
+          return (section / bound.name)
+              .Error(
+                  "has no mirror image that is known; leave it out, or set `network.symmetric: "
+                  "false`");
+        }
+        for (int frame = 0; frame < feature.frames; ++frame) group.mirror.Append(mirror);
+      }
       add(signal, feature.input);
       add(other, feature.other);
       spec.features.push_back(feature);
@@ -332,6 +360,10 @@ class Compiler {
 };
 
 }  // namespace
+
+int RecurrentWidth(const proto::Experiment& experiment) {
+  return experiment.network().recurrent() == "gru" ? experiment.network().recurrent_width() : 0;
+}
 
 int Task::command_size() const {
   int size = 0;

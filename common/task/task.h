@@ -39,6 +39,8 @@ struct ObservationGroup {
   policy::ControllerSpec spec;
   std::vector<Input> inputs;
   int size = 0;
+  // Empty unless the networks are symmetric.
+  Mirror mirror;
 };
 
 struct WeightedReward {
@@ -57,6 +59,9 @@ struct LimitedMeasure {
   }
 };
 
+// 0 if the actor has no memory.
+int RecurrentWidth(const proto::Experiment& experiment);
+
 // An experiment compiled against its model. Immutable and shared between threads; Environment runs
 // it.
 struct Task {
@@ -73,6 +78,7 @@ struct Task {
   ObservationGroup actor;
   // What the critic reads after the actor's observation.
   ObservationGroup critic;
+  Mirror action_mirror;
   std::vector<Bound<WeightedReward>> rewards;
   std::vector<Bound<Termination>> terminations;
   // Those of `success` first.
@@ -81,6 +87,7 @@ struct Task {
   [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
   [[nodiscard]] int observation_size() const { return actor.size + critic.size; }
   [[nodiscard]] int action_size() const { return actor.spec.action_size(); }
+  [[nodiscard]] int recurrent_width() const { return RecurrentWidth(experiment()); }
   [[nodiscard]] int command_size() const;
   // "NAME" or "NAME.CHANNEL" for each tally of an episode.
   [[nodiscard]] std::vector<std::string> MeasureChannels() const;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/mirror.h"
 #include "common/base/random.h"
 #include "common/policy/controller_spec.h"
 #include "common/sim/readings.h"
@@ -67,6 +68,8 @@ struct Command {
   std::string meaning;
   // Called at step 0 and after every step. The values are kept in between.
   std::function<void(Occasion&, std::span<double> values)> update;
+  // Empty if it has none.
+  Mirror mirror;
 };
 
 // Changes the pose in which an episode starts.
@@ -83,6 +86,8 @@ struct Observation {
   policy::FeatureSpec feature;
   Signal signal;
   Signal other;
+  // Of one frame of the feature. Without one it cannot feed a symmetric network.
+  Mirror mirror;
 };
 
 // Spoils the signal that has the name of its type, on the way to the actor.
@@ -140,7 +145,8 @@ struct Randomizer {
   size_t memory_size = 0;
   // Whether `apply` follows from the draw alone and shows in the motion, so that a log can tell it.
   bool can_be_fitted = true;
-  // These two are set from its parameters.
+  // These three are set from its parameters. With an interval above 0, it draws again at each.
+  int redraw_steps = 0;
   Spread spread;
   Selections selections;
 };

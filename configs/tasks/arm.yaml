@@ -4,6 +4,7 @@ robot:
 
 physics:
   timestep_ms: 4.1667
+  solver: sparse
   solver_tolerance: 1e-5
   disable: [island, midphase]
 

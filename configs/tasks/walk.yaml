@@ -7,6 +7,7 @@ budget:
 
 physics:
   timestep_ms: 5
+  solver: sparse
   solver_tolerance: 1e-4
   disable: [island, midphase, eulerdamp]
 

@@ -129,6 +129,8 @@ absl::Status CheckResult(const rollout::Blueprint& blueprint, UnitKey key,
       CheckFloats("last_observations", trajectory.last_observations(), envs * width));
   ABSL_RETURN_IF_ERROR(
       CheckFloats("final_observations", trajectory.final_observations(), time_outs * width));
+  ABSL_RETURN_IF_ERROR(CheckFloats("memories", trajectory.memories(),
+                                   envs * task::RecurrentWidth(blueprint.experiment())));
   return CheckEpisodes(blueprint, key, result);
 }
 

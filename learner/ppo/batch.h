@@ -17,6 +17,9 @@ struct Batch {
   std::vector<StepOutcome> outcomes;
   std::vector<float> last_observations;
   std::vector<float> final_observations;
+  std::vector<float> memories;
+  // [samples, actions], a teacher's. If there are any, the actor imitates them and ignores rewards.
+  std::vector<float> labels;
 };
 
 }  // namespace landfall::ppo

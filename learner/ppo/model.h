@@ -29,6 +29,13 @@ struct Outputs {
   std::vector<float> values;
 };
 
+// How samples follow one another, for a recurrent actor. These are as in Batch.
+struct Sequences {
+  int steps = 0;
+  std::span<const float> memories;
+  std::span<const StepOutcome> outcomes;
+};
+
 // What stays fixed through an update. "Proximal" is the learner's policy before the update, which
 // with lag is newer than the "behaviour" policy that acted.
 struct Targets {
@@ -40,6 +47,9 @@ struct Targets {
   std::vector<float> log_probabilities;
   std::vector<float> advantages;
   std::vector<float> values;
+  Sequences sequences;
+  // [B, A] or empty. With them the policy's loss is its squared error from these.
+  std::span<const float> labels;
 };
 
 // The parts of the decoupled PPO loss (Hilton, Cobbe and Schulman, 2021), summed over samples.
@@ -57,21 +67,24 @@ class Model {
   virtual ~Model() = default;
 
   // Of raw observations [B, D].
-  virtual Outputs Evaluate(std::span<const float> observations) = 0;
+  virtual Outputs Evaluate(std::span<const float> observations, const Sequences& sequences) = 0;
+  // Likewise, the critic's alone.
+  virtual std::vector<float> Values(std::span<const float> observations) = 0;
 
   // For the epochs that follow, which they must outlive.
   virtual void SetTargets(const Targets& targets) = 0;
 
   // Cuts `samples` into equal minibatches. For each it steers the rate by the KL, except before the
   // first step, where that is 0; clips the gradient of the actor and of the critic apart, so that
-  // the scale of the returns cannot slow the actor down; and takes an Adam step.
+  // the scale of the returns cannot slow the actor down; and takes an Adam step. For a recurrent
+  // actor, each environment's samples must stand together.
   virtual void RunEpoch(std::span<const int64_t> samples, int64_t minibatches) = 0;
 
   // Writes all but the normaliser, and gives the sums over all steps.
   virtual LossSums Save(State& state) = 0;
 };
 
-// The arguments of both must outlive the result.
+// The arguments of both must outlive the result. Only the second has recurrent actors.
 std::unique_ptr<Model> MakeCpuModel(const Shapes& shapes, const Options& options,
                                     const State& state, const Executor& executor);
 std::unique_ptr<Model> MakeLibTorchModel(const Shapes& shapes, const Options& options,

@@ -8,7 +8,8 @@ Normalizer Normalizer::Identity(int size) {
   return {.mean = std::vector<double>(size, 0), .variance = std::vector<double>(size, 1)};
 }
 
-void Normalizer::Add(std::span<const float> observations, std::span<const StepOutcome> outcomes) {
+void Normalizer::Add(std::span<const float> observations, std::span<const StepOutcome> outcomes,
+                     const Mirror& mirror) {
   // Sums of differences from the old mean, which keeps the variance from cancelling.
   const size_t size = mean.size();
   std::vector<double> sum(size);
@@ -24,6 +25,13 @@ void Normalizer::Add(std::span<const float> observations, std::span<const StepOu
     }
   }
   if (added == 0) return;
+  for (int i = 0; i < mirror.size(); ++i) {
+    const int twin = mirror.twins[i];
+    if (twin < i) continue;
+    sum[i] = (sum[i] + mirror.signs[i] * sum[twin]) / 2;
+    sum[twin] = mirror.signs[i] * sum[i];
+    squares[i] = squares[twin] = (squares[i] + squares[twin]) / 2;
+  }
   const double total = count + added;
   for (size_t i = 0; i < size; ++i) {
     const double shift = sum[i] / total;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "common/base/mirror.h"
 #include "common/base/step_outcome.h"
 
 namespace landfall::ppo {
@@ -14,8 +15,9 @@ struct Normalizer {
 
   static Normalizer Identity(int size);
 
-  // Adds the rows of `observations` that did not diverge.
-  void Add(std::span<const float> observations, std::span<const StepOutcome> outcomes);
+  // Adds the rows of `observations` that did not diverge, averaged with their mirror images.
+  void Add(std::span<const float> observations, std::span<const StepOutcome> outcomes,
+           const Mirror& mirror = {});
 
   [[nodiscard]] std::vector<float> Means() const;
   [[nodiscard]] std::vector<float> Scales() const;

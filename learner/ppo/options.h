@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/base/mirror.h"
+
 namespace landfall::ppo {
 
 struct Shapes {
@@ -12,6 +14,11 @@ struct Shapes {
   int actions = 0;
   std::vector<int> actor_hidden;
   std::vector<int> critic_hidden;
+  // Of the actor's GRU, or 0.
+  int recurrent_width = 0;
+  // If these are not empty, the networks are symmetric.
+  Mirror observation_mirror;
+  Mirror action_mirror;
 };
 
 // The `ppo` and `network` keys of an experiment, which experiment.proto describes.

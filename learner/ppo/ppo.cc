@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 #include <utility>
 
 #include "common/base/random.h"
@@ -39,16 +40,33 @@ void Standardise(std::span<const int64_t> samples, std::vector<float>& values) {
   for (float& value : values) value = static_cast<float>((value - mean) * scale);
 }
 
+// Shuffles the environments, and keeps the samples of each together and in order.
+void ShuffleSequences(const Batch& batch, Random& random, std::vector<int64_t>& samples) {
+  std::vector<int64_t> envs(batch.outcomes.size() / batch.steps);
+  std::iota(envs.begin(), envs.end(), 0);
+  random.Shuffle(std::span(envs));
+  samples.clear();
+  for (const int64_t env : envs) {
+    for (int64_t sample = env * batch.steps; sample < (env + 1) * batch.steps; ++sample) {
+      if (batch.outcomes[sample] != StepOutcome::kDiverged) samples.push_back(sample);
+    }
+  }
+}
+
 // From the model as it is before any step.
 Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Options& options,
                   Model& model) {
-  Targets targets{batch.observations, batch.actions, model.Evaluate(batch.observations)};
+  const Sequences sequences{batch.steps, batch.memories, batch.outcomes};
+  Targets targets{.observations = batch.observations,
+                  .actions = batch.actions,
+                  .proximal = model.Evaluate(batch.observations, sequences),
+                  .sequences = sequences,
+                  .labels = batch.labels};
   const Outputs& proximal = targets.proximal;
-  targets.advantages =
-      EstimateAdvantages(batch,
-                         {proximal.values, model.Evaluate(batch.last_observations).values,
-                          model.Evaluate(batch.final_observations).values},
-                         options.gamma, options.lambda);
+  targets.advantages = EstimateAdvantages(batch,
+                                          {proximal.values, model.Values(batch.last_observations),
+                                           model.Values(batch.final_observations)},
+                                          options.gamma, options.lambda);
   targets.values.resize(proximal.values.size());
   std::ranges::transform(proximal.values, targets.advantages, targets.values.begin(), std::plus());
   Standardise(samples, targets.advantages);
@@ -78,20 +96,21 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   if (samples.empty()) return {};
 
   KeepFreedMemory();
+  const bool is_recurrent = shapes.recurrent_width > 0;
   const std::unique_ptr<Model> model =
-      (executor.device == Device::kCpu ? MakeCpuModel : MakeLibTorchModel)(shapes, options, state,
-                                                                           executor);
+      (executor.device == Device::kCpu && !is_recurrent ? MakeCpuModel : MakeLibTorchModel)(
+          shapes, options, state, executor);
   const Targets targets = TargetsOf(batch, samples, options, *model);
   model->SetTargets(targets);
   Random random = Random(options.seed).Fork(Purpose::kShuffle).Fork(number);
   for (int epoch = 0; epoch < options.epochs; ++epoch) {
-    random.Shuffle(std::span(samples));
+    is_recurrent ? ShuffleSequences(batch, random, samples) : random.Shuffle(std::span(samples));
     model->RunEpoch(samples, std::min<int64_t>(options.minibatches, std::ssize(samples)));
   }
 
   State next = state;
   const LossSums sums = model->Save(next);
-  next.normalizer.Add(batch.observations, batch.outcomes);
+  next.normalizer.Add(batch.observations, batch.outcomes, shapes.observation_mirror);
   const double count = static_cast<double>(samples.size()) * options.epochs;
   const UpdateStats stats{
       .samples = std::ssize(samples),
@@ -100,7 +119,10 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
       .policy_loss = sums.policy / count,
       .value_loss = sums.value / count,
       .kl = sums.kl / count,
-      .clipped_share = sums.clipped / count};
+      .clipped_share = sums.clipped / count,
+      .imitation_error = batch.labels.empty()
+                             ? std::nullopt
+                             : std::optional(std::sqrt(sums.policy / count / shapes.actions))};
   if (!stats.undone) state = std::move(next);
   return stats;
 }

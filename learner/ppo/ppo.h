@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "learner/ppo/batch.h"
 #include "learner/ppo/executor.h"
@@ -19,6 +20,8 @@ struct UpdateStats {
   double value_loss = 0;
   double kl = 0;
   double clipped_share = 0;
+  // With labels: the root mean square of the actor's error, in units of action.
+  std::optional<double> imitation_error;
 };
 
 // Learns from one batch, and then adds it to the normaliser. `number` keys the shuffles. Throws

@@ -17,6 +17,9 @@ struct TensorPlace {
   std::vector<int64_t> shape;
   int64_t offset = 0;
   int64_t size = 0;
+  // Empty unless the networks are symmetric. A vector is one row.
+  Mirror rows;
+  Mirror columns;
 
   template <typename T>
   [[nodiscard]] auto In(T& flat) const {
@@ -24,14 +27,15 @@ struct TensorPlace {
   }
 };
 
-// Each of the actor's layers has a weight [outputs, inputs] and a bias; then comes the log of the
-// actions' standard deviations; then the critic's layers.
+// Each of the actor's layers has a weight [outputs, inputs] and a bias, and a GRU's two come first;
+// then comes the log of the actions' standard deviations; then the critic's layers.
 struct Layout {
   explicit Layout(const Shapes& shapes);
 
   [[nodiscard]] int64_t size() const { return tensors.back().offset + tensors.back().size; }
 
   std::vector<TensorPlace> tensors;
+  size_t first_layer_index;
   size_t log_std_index;
 };
 

@@ -27,6 +27,15 @@ absl::StatusOr<rollout::Blueprint> Compile(std::string_view question) {
   }
 }
 
+void Store(const Mirror& mirror, proto::MirrorMap& map) {
+  map.mutable_twins()->Assign(mirror.twins.begin(), mirror.twins.end());
+  map.mutable_signs()->Assign(mirror.signs.begin(), mirror.signs.end());
+}
+
+Mirror MirrorOf(const proto::MirrorMap& map) {
+  return {{map.twins().begin(), map.twins().end()}, {map.signs().begin(), map.signs().end()}};
+}
+
 }  // namespace
 
 std::string AnswerInspection(std::string_view question) {
@@ -43,6 +52,8 @@ std::string AnswerInspection(std::string_view question) {
   answer.mutable_measure_channels()->Assign(blueprint->measure_channels.begin(),
                                             blueprint->measure_channels.end());
   answer.set_state_bytes(static_cast<int64_t>(blueprint->state_bytes));
+  Store(blueprint->observation_mirror, *answer.mutable_observation_mirror());
+  Store(blueprint->action_mirror, *answer.mutable_action_mirror());
   return answer.SerializeAsString();
 }
 
@@ -70,7 +81,9 @@ absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle 
       .syllabus = answer.syllabus(),
       .observation_size = answer.observation_size(),
       .measure_channels = {answer.measure_channels().begin(), answer.measure_channels().end()},
-      .state_bytes = static_cast<size_t>(answer.state_bytes())});
+      .state_bytes = static_cast<size_t>(answer.state_bytes()),
+      .observation_mirror = MirrorOf(answer.observation_mirror()),
+      .action_mirror = MirrorOf(answer.action_mirror())});
 }
 
 }  // namespace landfall::learner

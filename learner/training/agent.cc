@@ -7,10 +7,10 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "common/base/packed.h"
 #include "common/base/sha256.h"
 #include "common/policy/observer.h"
+#include "learner/training/stored_state.h"
 
 namespace landfall::learner {
 namespace {
@@ -21,7 +21,10 @@ ppo::Shapes ShapesOf(const rollout::Blueprint& blueprint) {
           .actor_inputs = policy::Observer(blueprint.controller).observation_size(),
           .actions = blueprint.action_size(),
           .actor_hidden = {network.actor().begin(), network.actor().end()},
-          .critic_hidden = {network.critic().begin(), network.critic().end()}};
+          .critic_hidden = {network.critic().begin(), network.critic().end()},
+          .recurrent_width = task::RecurrentWidth(blueprint.experiment()),
+          .observation_mirror = blueprint.observation_mirror,
+          .action_mirror = blueprint.action_mirror};
 }
 
 ppo::Options OptionsOf(const proto::Experiment& experiment) {
@@ -44,44 +47,17 @@ ppo::Options OptionsOf(const proto::Experiment& experiment) {
           .max_std = experiment.network().max_std()};
 }
 
-absl::Status CheckFits(const proto::Parameter& stored, const ppo::TensorPlace& place) {
-  if (stored.name() == place.name && std::ranges::equal(stored.shape(), place.shape) &&
-      stored.values_size() == place.size && stored.first_moment_size() == place.size &&
-      stored.second_moment_size() == place.size) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the checkpoint has ", stored.name(), " [", absl::StrJoin(stored.shape(), ", "),
-      "] where this experiment has ", place.name, " [", absl::StrJoin(place.shape, ", "), "]"));
+ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint) {
+  ppo::Shapes shapes = ShapesOf(blueprint);
+  const auto& widths = blueprint.experiment().teacher().network();
+  shapes.actor_inputs = shapes.observations;
+  shapes.actor_hidden.assign(widths.begin(), widths.end());
+  shapes.recurrent_width = 0;
+  return shapes;
 }
 
-// The statistics of a warm start count as no more samples than this, so that they follow new
-// ranges.
-constexpr double kWarmStartSamples = 100'000;
-
-// The critic keeps what it has learned of the actor's inputs, and nothing of its own.
-void ResizeCriticInputs(const ppo::Shapes& shapes, proto::LearnerState& stored) {
-  auto& all = *stored.mutable_parameters();
-  const auto first = std::ranges::find(all, "critic.0.weight", &proto::Parameter::name);
-  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
-  const int before = normalizer.mean_size();
-  if (first == all.end() || first->shape_size() != 2 || before < shapes.actor_inputs ||
-      normalizer.variance_size() != before || first->values_size() % before != 0)
-    return;
-  std::vector<float> values;
-  for (auto row = first->values().begin(); row != first->values().end(); row += before) {
-    values.insert(values.end(), row, row + shapes.actor_inputs);
-    values.resize(values.size() + shapes.observations - shapes.actor_inputs);
-  }
-  first->set_shape(1, shapes.observations);
-  for (auto* field :
-       {first->mutable_values(), first->mutable_first_moment(), first->mutable_second_moment()})
-    field->Assign(values.begin(), values.end());
-  for (const int size : {shapes.actor_inputs, shapes.observations}) {
-    normalizer.mutable_mean()->resize(size, 0);
-    normalizer.mutable_variance()->resize(size, 1);
-  }
-}
+// Fine-tuning starts gently, and the KL then steers it.
+constexpr double kFirstFineTuningRate = 1e-4;
 
 template <typename Values>
 std::vector<float> Copied(const Values& values) {
@@ -92,79 +68,54 @@ std::vector<float> Copied(const Values& values) {
 
 Agent::Agent(const rollout::Blueprint& blueprint)
     : controller_(blueprint.controller),
-      shapes_(ShapesOf(blueprint)),
+      plan_(blueprint.experiment()),
+      student_shapes_(ShapesOf(blueprint)),
+      shapes_(plan_.teacher_updates > 0 ? TeachersShapes(blueprint) : student_shapes_),
       options_(OptionsOf(blueprint.experiment())),
       reward_scale_(static_cast<float>(blueprint.experiment().ppo().reward_scale())),
       anneal_samples_(blueprint.experiment().ppo().anneal_samples()),
+      distillation_rate_(blueprint.experiment().distillation().learning_rate()),
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
-      batch_{.steps = blueprint.experiment().rollout().steps()} {}
+      batch_{.steps = plan_.steps} {}
 
-absl::Status Agent::WarmStart(proto::LearnerState stored) {
-  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
-  if (normalizer.mean_size() != shapes_.observations) ResizeCriticInputs(shapes_, stored);
-  normalizer.set_count(std::min(normalizer.count(), kWarmStartSamples));
-  return LoadWeights(stored);
-}
-
-absl::Status Agent::LoadWeights(const proto::LearnerState& stored) {
-  const int count = std::min(stored.parameters_size(), static_cast<int>(layout_.tensors.size()));
-  for (int i = 0; i < count; ++i)
-    ABSL_RETURN_IF_ERROR(CheckFits(stored.parameters(i), layout_.tensors[i]));
-  const proto::NormalizerState& normalizer = stored.normalizer();
-  if (stored.parameters_size() != std::ssize(layout_.tensors) ||
-      normalizer.mean_size() != shapes_.observations ||
-      normalizer.variance_size() != shapes_.observations) {
-    return absl::InvalidArgumentError(
-        "the checkpoint's networks have other layers than this experiment's");
-  }
-  for (int i = 0; i < count; ++i) {
-    std::ranges::copy(stored.parameters(i).values(),
-                      layout_.tensors[i].In(state_.parameters).begin());
-  }
-  state_.normalizer = {normalizer.count(),
-                       {normalizer.mean().begin(), normalizer.mean().end()},
-                       {normalizer.variance().begin(), normalizer.variance().end()}};
+absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
+  const bool wants_teacher = plan_.teacher_updates > 0 && stored.has_teacher();
+  ABSL_ASSIGN_OR_RETURN(state_,
+                        WarmState(shapes_, options_, wants_teacher ? stored.teacher() : stored));
   return absl::OkStatus();
 }
 
 absl::Status Agent::Load(const proto::LearnerState& stored) {
-  ABSL_RETURN_IF_ERROR(LoadWeights(stored));
-  for (int i = 0; i < stored.parameters_size(); ++i) {
-    const ppo::TensorPlace& place = layout_.tensors[i];
-    std::ranges::copy(stored.parameters(i).first_moment(), place.In(state_.first_moments).begin());
-    std::ranges::copy(stored.parameters(i).second_moment(),
-                      place.In(state_.second_moments).begin());
+  if (stored.has_teacher() && !teacher_) {
+    ABSL_ASSIGN_OR_RETURN(state_, LoadState(shapes_, stored.teacher()));
+    BecomeStudent();
   }
-  state_.optimizer_steps = stored.optimizer_steps();
-  state_.learning_rate = stored.learning_rate();
+  ABSL_ASSIGN_OR_RETURN(state_, LoadState(shapes_, stored));
   return absl::OkStatus();
 }
 
 proto::LearnerState Agent::Save() const {
-  const auto assign = [](auto* field, const auto& values) {
-    field->Assign(values.begin(), values.end());
-  };
-  proto::LearnerState stored;
-  for (const ppo::TensorPlace& place : layout_.tensors) {
-    proto::Parameter& parameter = *stored.add_parameters();
-    parameter.set_name(place.name);
-    assign(parameter.mutable_shape(), place.shape);
-    assign(parameter.mutable_values(), place.In(state_.parameters));
-    assign(parameter.mutable_first_moment(), place.In(state_.first_moments));
-    assign(parameter.mutable_second_moment(), place.In(state_.second_moments));
-  }
-  stored.set_optimizer_steps(state_.optimizer_steps);
-  stored.set_learning_rate(state_.learning_rate);
-  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
-  normalizer.set_count(state_.normalizer.count);
-  assign(normalizer.mutable_mean(), state_.normalizer.mean);
-  assign(normalizer.mutable_variance(), state_.normalizer.variance);
+  proto::LearnerState stored = StoreState(shapes_, state_);
+  if (teacher_) *stored.mutable_teacher() = teacher_->stored;
   return stored;
 }
 
-absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& results,
-                                              int64_t update, const ppo::Executor& executor) {
+const Agent::Teacher& Agent::BecomeStudent() {
+  const Teacher& teacher =
+      teacher_.emplace(Teacher{Save(), policy::Network(CurrentPolicy().actor)});
+  shapes_ = student_shapes_;
+  layout_ = ppo::Layout(shapes_);
+  const ppo::State taught = std::exchange(state_, ppo::InitialState(shapes_, options_));
+  // The log-std and the critic come last in both.
+  const int64_t kept = layout_.size() - layout_.tensors[layout_.log_std_index].offset;
+  std::copy(taught.parameters.end() - kept, taught.parameters.end(),
+            state_.parameters.end() - kept);
+  state_.normalizer = taught.normalizer;
+  return teacher;
+}
+
+void Agent::Gather(std::vector<proto::UnitResult>& results) {
   const auto gather = [&results](auto& values,
                                  const std::string& (proto::Trajectory::*field)() const) {
     values.clear();
@@ -178,18 +129,63 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
   gather(batch_.outcomes, &proto::Trajectory::outcomes);
   gather(batch_.last_observations, &proto::Trajectory::last_observations);
   gather(batch_.final_observations, &proto::Trajectory::final_observations);
+  gather(batch_.memories, &proto::Trajectory::memories);
+  batch_.labels.clear();
   for (proto::UnitResult& result : results)
     std::unique_ptr<proto::Trajectory>(result.release_trajectory()).reset();
   for (float& reward : batch_.rewards) reward *= reward_scale_;
+}
+
+void Agent::Label(const Teacher& teacher, const ppo::Executor& executor) {
+  constexpr int64_t kRows = 256;
+  const int64_t count = std::ssize(batch_.rewards);
+  batch_.labels.resize(count * shapes_.actions);
+  executor.parallel_for(static_cast<int>((count + kRows - 1) / kRows), [&](int part) {
+    const int64_t first = part * kRows;
+    const auto rows = static_cast<int>(std::min(kRows, count - first));
+    std::vector<float> scratch(teacher.network.ScratchSize(rows));
+    teacher.network.Forward(std::span(batch_.observations).subspan(first * shapes_.observations),
+                            rows, shapes_.observations, scratch,
+                            std::span(batch_.labels).subspan(first * shapes_.actions));
+  });
+  // How far beyond the clip a teacher asks makes no difference to the robot.
+  for (float& label : batch_.labels)
+    label = std::clamp(label, -2 * controller_.action_clip, 2 * controller_.action_clip);
+}
+
+ppo::Options Agent::Schedule(int64_t update) {
   ppo::Options options = options_;
+  if (plan_.PhaseOf(update) == rollout::Phase::kDistillation) {
+    state_.learning_rate = static_cast<float>(distillation_rate_);
+    options.target_kl = options.entropy_weight = 0;
+    return options;
+  }
+  if (update > 0 && plan_.PhaseOf(update - 1) == rollout::Phase::kDistillation) {
+    // Adam's moments are of another loss.
+    std::ranges::fill(state_.first_moments, 0);
+    std::ranges::fill(state_.second_moments, 0);
+    state_.optimizer_steps = 0;
+    state_.learning_rate =
+        static_cast<float>(options.target_kl > 0 ? kFirstFineTuningRate : options.learning_rate);
+  }
   if (anneal_samples_ > 0) {
-    const double done = static_cast<double>(update * std::ssize(batch_.rewards)) /
-                        static_cast<double>(anneal_samples_);
+    const double done =
+        static_cast<double>(update * plan_.batch_samples()) / static_cast<double>(anneal_samples_);
     const double share = std::lerp(1.0, 0.05, std::min(1.0, done));
     options.target_kl *= share;
     if (options.target_kl == 0)
       state_.learning_rate = static_cast<float>(share * options.learning_rate);
   }
+  return options;
+}
+
+absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& results,
+                                              int64_t update, const ppo::Executor& executor) {
+  Gather(results);
+  if (plan_.PhaseOf(update) == rollout::Phase::kDistillation) {
+    Label(teacher_ ? *teacher_ : BecomeStudent(), executor);
+  }
+  const ppo::Options options = Schedule(update);
   try {
     return ppo::Update(shapes_, options, executor, batch_, update, state_);
   } catch (const std::exception& error) {
@@ -209,10 +205,14 @@ policy::Policy Agent::CurrentPolicy() const {
       .log_std = Copied(layout_.tensors[layout_.log_std_index].In(state_.parameters))};
   policy.actor.input_mean.resize(shapes_.actor_inputs);
   policy.actor.input_scale.resize(shapes_.actor_inputs);
-  for (size_t i = 0; i < layout_.log_std_index; i += 2) {
-    policy.actor.layers.push_back({Copied(layout_.tensors[i].In(state_.parameters)),
-                                   Copied(layout_.tensors[i + 1].In(state_.parameters))});
-  }
+  policy.privileged_inputs = shapes_.actor_inputs - student_shapes_.actor_inputs;
+  const auto layer_at = [this](size_t i) -> policy::LayerWeights {
+    return {Copied(layout_.tensors[i].In(state_.parameters)),
+            Copied(layout_.tensors[i + 1].In(state_.parameters))};
+  };
+  if (shapes_.recurrent_width > 0) policy.actor.gru = {layer_at(0), layer_at(2)};
+  for (size_t i = layout_.first_layer_index; i < layout_.log_std_index; i += 2)
+    policy.actor.layers.push_back(layer_at(i));
   return policy;
 }
 

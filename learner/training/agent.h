@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/policy/policy.h"
 #include "common/rollout/blueprint.h"
+#include "common/rollout/plan.h"
 #include "learner/ppo/ppo.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/unit.pb.h"
@@ -13,16 +15,17 @@
 namespace landfall::learner {
 
 // What a run learns: PPO's state, in the terms of experiments, results, policies and checkpoints.
-// Not thread-safe.
+// With a teacher the state is first the teacher's, and then its student's. Not thread-safe.
 class Agent {
  public:
   // Untrained.
   explicit Agent(const rollout::Blueprint& blueprint);
 
-  // Refuses tensors of other names or shapes, and then changes nothing.
+  // Refuses tensors of other names or shapes.
   absl::Status Load(const proto::LearnerState& stored);
-  // As Load, but keeps the optimiser fresh, and the critic may have read other signals.
-  absl::Status WarmStart(proto::LearnerState stored);
+  // As Load, but keeps the optimiser fresh, and the critic may have read other signals. A teacher
+  // starts from the stored teacher, and any other actor from the stored student.
+  absl::Status WarmStart(const proto::LearnerState& stored);
   [[nodiscard]] proto::LearnerState Save() const;
 
   // `results` are a round's, in shard order, and have passed CheckResult. Their trajectories are
@@ -37,14 +40,30 @@ class Agent {
   [[nodiscard]] double MeanActionStd() const;
 
  private:
-  absl::Status LoadWeights(const proto::LearnerState& stored);
+  // One that has finished learning.
+  struct Teacher {
+    proto::LearnerState stored;
+    policy::Network network;
+  };
+
+  // Keeps the critic, the normaliser and the exploration noise, and starts the actor anew.
+  const Teacher& BecomeStudent();
+  void Gather(std::vector<proto::UnitResult>& results);
+  void Label(const Teacher& teacher, const ppo::Executor& executor);
+  // Sets the rate too, where that is scheduled.
+  ppo::Options Schedule(int64_t update);
 
   policy::ControllerSpec controller_;
+  rollout::Plan plan_;
+  ppo::Shapes student_shapes_;
+  // Of the networks that are learning.
   ppo::Shapes shapes_;
   ppo::Options options_;
   float reward_scale_;
   // 0 for never.
   int64_t anneal_samples_;
+  double distillation_rate_;
+  std::optional<Teacher> teacher_;
   ppo::Layout layout_;
   ppo::State state_;
   // Kept for its memory.

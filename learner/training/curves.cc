@@ -100,7 +100,7 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
       [](Report r) { return r.summary.diverged_episodes(); });
   add("undone_updates", "undone_updates_total", "Updates that were not finite and were undone.",
       [](Report r) { return r.summary.undone_updates(); });
-  add("policy_loss", "policy_loss", "PPO's clipped surrogate loss.",
+  add("policy_loss", "policy_loss", "PPO's clipped surrogate loss, or a student's squared error.",
       [](Report r) { return IfLearned(r, r.stats.policy_loss); });
   add("value_loss", "value_loss", "The critic's clipped squared error.",
       [](Report r) { return IfLearned(r, r.stats.value_loss); });
@@ -126,6 +126,10 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
   add("force_multiple", "force_multiple",
       "Their median peak contact force, over the weight or payload.",
       [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
+  if (blueprint.experiment().teacher().samples() > 0) {
+    add("imitation_error", "imitation_error", "The student's RMS error from the teacher's actions.",
+        [](Report r) { return IfLearned(r, r.stats.imitation_error.value_or(kNotMeasured)); });
+  }
   AddTermCurves(blueprint, curves);
   AddCurriculumCurves(blueprint.experiment(), curves);
   return curves;

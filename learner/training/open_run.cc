@@ -31,6 +31,8 @@ absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blue
   }
   proto::Checkpoint checkpoint;
   *checkpoint.mutable_learner() = agent.Save();
+  const rollout::Plan plan(blueprint.experiment());
+  checkpoint.set_teacher_samples(plan.teacher_updates * plan.batch_samples());
   checkpoint.set_weights_sha256(agent.WeightsSha256());
   proto::PolicyVersion& version = *checkpoint.add_versions();
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
@@ -46,6 +48,7 @@ proto::Summary FirstSummary(const proto::Experiment& experiment) {
   summary.set_seed(experiment.seed());
   summary.set_budget_samples(plan.updates() * plan.batch_samples());
   summary.set_stages(experiment.curriculum().stages_size());
+  summary.set_phase(NameOf(plan.PhaseOf(0)));
   summary.set_shards(plan.shards());
   summary.set_software_version(SoftwareVersion());
   return summary;

@@ -1,6 +1,7 @@
 #include "learner/training/trainer.h"
 
 #include <chrono>
+#include <cmath>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -124,7 +125,9 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
       ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
     }
     const double now = Seconds(Clock::now() - origin_).count();
-    if (totals_.updates() != saved_.updates() && now - saved_at >= resources_.checkpoint_seconds) {
+    const bool is_due = now - saved_at >= resources_.checkpoint_seconds ||
+                        totals_.updates() == plan_.teacher_updates;
+    if (totals_.updates() != saved_.updates() && is_due) {
       ABSL_RETURN_IF_ERROR(SaveCheckpoint());
       ABSL_RETURN_IF_ERROR(folder_.WriteSummary(Summarize()));
       saved_at = now;
@@ -137,6 +140,13 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   const double begun = Seconds(Clock::now() - origin_).count();
   UpdateReport report{.wait_seconds = begun - totals_.wall_seconds()};
   ABSL_ASSIGN_OR_RETURN(report.stats, agent_.Learn(round.results, totals_.updates(), executor_));
+  if (const int64_t update = totals_.updates();
+      update > 0 && plan_.PhaseOf(update) != plan_.PhaseOf(update - 1)) {
+    const bool distils = plan_.PhaseOf(update) == rollout::Phase::kDistillation;
+    LOG(INFO) << identity_.log_prefix << (distils ? "the student takes over" : "fine-tuning begins")
+              << " after " << WithCommas(totals_.samples()) << " samples";
+    if (distils) best_.reset();
+  }
   totals_.set_updates(totals_.updates() + 1);
   totals_.set_samples(totals_.samples() + plan_.batch_samples());
   totals_.set_undone_updates(totals_.undone_updates() + (report.stats.undone ? 1 : 0));
@@ -249,7 +259,20 @@ void Trainer::NoteTime() {
   }
 }
 
+bool Trainer::WindowMayHoldTeachersEpisodes() const {
+  const int64_t rounds = totals_.updates() - plan_.teacher_updates;
+  if (plan_.teacher_updates == 0 || rounds <= 0) return false;
+  // Episodes count one length after their start, and each length starts one in every environment.
+  const proto::Experiment& experiment = blueprint_->experiment();
+  const double lengths =
+      1 + std::ceil(1.0 * experiment.curriculum().window_episodes() / plan_.envs);
+  return static_cast<double>((rounds - plan_.lag - 1) * plan_.steps) *
+             blueprint_->controller.period_s <
+         lengths * experiment.episode().length_s();
+}
+
 void Trainer::UpdateBest() {
+  if (WindowMayHoldTeachersEpisodes()) return;
   if (curriculum_.main().window_episodes() <
       blueprint_->experiment().curriculum().window_episodes())
     return;
@@ -276,6 +299,7 @@ absl::Status Trainer::SaveCheckpoint() {
   *checkpoint.mutable_curriculum() = curriculum_.Save();
   checkpoint.mutable_versions()->Assign(versions_.begin(), versions_.end());
   for (const ShardStates& states : states_) checkpoint.add_shard_states(*states);
+  checkpoint.set_teacher_samples(plan_.teacher_updates * plan_.batch_samples());
   checkpoint.set_weights_sha256(weights_sha256_);
   ABSL_RETURN_IF_ERROR(folder_.WriteCheckpoint(checkpoint));
   saved_ = Summarize();
@@ -288,6 +312,7 @@ proto::Summary Trainer::Summarize() const {
   summary.set_state("running");
   summary.set_samples(totals_.samples());
   summary.set_updates(totals_.updates());
+  summary.set_phase(NameOf(plan_.PhaseOf(std::max<int64_t>(0, totals_.updates() - 1))));
   summary.set_wall_seconds(totals_.wall_seconds());
   if (const double span = totals_.wall_seconds() - recent_.front().wall_seconds(); span > 0) {
     summary.set_samples_per_second(

@@ -74,6 +74,7 @@ class Trainer {
   void AddVersion();
   void NoteTime();
   absl::Status SaveCheckpoint();
+  [[nodiscard]] bool WindowMayHoldTeachersEpisodes() const;
   void UpdateBest();
   [[nodiscard]] proto::Summary Summarize() const;
 

@@ -22,18 +22,14 @@ from commands import Json, landfall, output_of
 PEERS_FOLDER = Path(__file__).resolve().with_name("peers")
 WARMUP_UPDATES = 3
 ENVS, STEPS = 256, 24
-# Ant gets the Go2's networks and batch, which suit the peers better than its own small ones, and
-# the exact solver.
+# Both get one batch and one pair of networks, which suit the peers better than small ones.
 TASKS = {
     "go2": ["configs/go2_walk.yaml"],
     "ant": [
         "configs/gymnasium/ant.yaml",
         f"--set=robot.model={Path(gymnasium.__file__).parent}/envs/mujoco/assets/ant.xml",
-        "--set=physics.solver_tolerance=2e-8",
-        "--set=rollout.shard_envs=32",
+        "--set=physics.solver=sparse",
         "--set=network.actor=[128, 128]",
-        "--set=ppo.epochs=4",
-        "--set=ppo.minibatches=4",
     ],
 }
 # The script, its arguments and the tasks that it has.
@@ -43,9 +39,11 @@ PEERS = {
     "sb3_processes": ("sb3_peer.py", ["--variant=processes"], {"go2", "ant"}),
     "sb3_envpool": ("sb3_peer.py", ["--variant=envpool"], {"ant"}),
     "rllib": ("rllib_peer.py", [], {"go2", "ant"}),
+    "unilab": ("unilab_peer.py", [], {"go2"}),
     "envpool_stepping": ("envpool_peer.py", [], {"ant"}),
     "envpool_one_thread": ("envpool_peer.py", ["--threads=1"], {"ant"}),
 }
+# For the peers that would listen on the network or download from it.
 OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 # Of times per sample: what is compared with what.
 PART_RATIOS = {
@@ -62,6 +60,9 @@ def train_rate(programs: Path, task: str, run: Path, updates: int) -> float:
         "budget.samples": (updates + 1) * ENVS * STEPS,
         "rollout.envs": ENVS,
         "rollout.steps": STEPS,
+        "rollout.shard_envs": 32,
+        "ppo.epochs": 4,
+        "ppo.minibatches": 4,
     }
     settings = [f"--set={key}={value}" for key, value in sizes.items()]
     landfall(programs, "train", *TASKS[task], *settings, "--out", run)
@@ -88,8 +89,8 @@ def measure(options: argparse.Namespace, task: str, run: Path, versions: Json) -
         print(f"{task}: {name}", file=sys.stderr)
         counts = f"--updates={options.updates}", f"--warmup={WARMUP_UPDATES}"
         peer = output_of(
-            *(OFFLINE if name == "rllib" else []),
-            sys.executable,
+            *(OFFLINE if name in {"rllib", "unilab"} else []),
+            options.unilab_python if name == "unilab" else sys.executable,
             PEERS_FOLDER / script,
             run / "experiment.yaml",
             *counts,
@@ -147,6 +148,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser.add_argument("--unilab-python", default=sys.executable, help="one that has UniLab")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--repeats", type=int, default=3, help="runs of each program (default 3)")

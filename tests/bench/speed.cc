@@ -18,6 +18,7 @@
 #include "common/rollout/training_runner.h"
 #include "common/store/run_folder.h"
 #include "learner/training/agent.h"
+#include "tests/bench/median.h"
 
 namespace landfall {
 namespace {
@@ -29,11 +30,6 @@ double CpuMicroseconds(const Work& work) {
   const std::clock_t start = std::clock();
   work();
   return static_cast<double>(std::clock() - start) * 1e6 / CLOCKS_PER_SEC;
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 // The physics of one unit, cut into stretches of one episode. A replay sets the whole state once

@@ -66,8 +66,16 @@ policy::NetworkWeights RandomNetwork(int inputs, const std::vector<int>& widths,
 }
 
 policy::Policy RandomPolicy(const task::Task& task) {
-  return {task.actor.spec, RandomNetwork(task.actor.size, {24, task.action_size()}, 1),
-          std::vector<float>(task.action_size(), -0.5)};
+  const int width = task.recurrent_width();
+  policy::NetworkWeights network =
+      RandomNetwork(task.actor.size + width, {24, task.action_size()}, 1);
+  network.input_mean.resize(task.actor.size);
+  network.input_scale.resize(task.actor.size);
+  if (width > 0) {
+    network.gru = {RandomNetwork(task.actor.size, {3 * width}, 2).layers[0],
+                   RandomNetwork(width, {3 * width}, 3).layers[0]};
+  }
+  return {task.actor.spec, network, std::vector<float>(task.action_size(), -0.5)};
 }
 
 proto::PolicyVersion RandomVersion(const task::Task& task, int stage) {

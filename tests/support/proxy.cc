@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "absl/log/check.h"
@@ -14,7 +15,37 @@
 namespace landfall {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr int kPollMs = 20;
+
+// Bytes on their way.
+class DelayLine {
+ public:
+  void Add(int socket, std::string bytes, Clock::time_point due) {
+    parcels_.push_back({socket, std::move(bytes), due});
+  }
+
+  [[nodiscard]] bool empty() const { return parcels_.empty(); }
+
+  // Returns whether all that was due could be sent.
+  bool Deliver() {
+    for (; !parcels_.empty() && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
+      const auto& [socket, bytes, due] = parcels_.front();
+      if (send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes)) return false;
+    }
+    return true;
+  }
+
+ private:
+  struct Parcel {
+    int socket;
+    std::string bytes;
+    Clock::time_point due;
+  };
+
+  std::deque<Parcel> parcels_;
+};
 
 sockaddr_in Loopback(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}; }
 
@@ -30,8 +61,10 @@ int ConnectToLoopback(int port) {
   return -1;
 }
 
-Proxy::Proxy(int target_port)
-    : target_port_(target_port), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Proxy::Proxy(int target_port, std::chrono::milliseconds delay)
+    : target_port_(target_port),
+      delay_(delay),
+      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address = Loopback(0);
   socklen_t size = sizeof(address);
   CHECK_EQ(bind(listener_, reinterpret_cast<sockaddr*>(&address), size), 0);
@@ -68,13 +101,16 @@ void Proxy::Forward(int client) {
     setsockopt(end.fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
   }
   std::vector<char> buffer(1 << 16);
-  for (bool open = ends[1].fd >= 0; open && !closing_ && cuts_ == cuts;) {
-    if (poll(ends.data(), ends.size(), kPollMs) <= 0) continue;
+  DelayLine line;
+  for (bool open = ends[1].fd >= 0; open && !closing_ && cuts_ == cuts && line.Deliver();) {
+    if (poll(ends.data(), ends.size(), line.empty() ? kPollMs : 1) <= 0) continue;
     for (size_t from = 0; from < ends.size() && open; ++from) {
       if (ends[from].revents == 0) continue;
       const ssize_t count = read(ends[from].fd, buffer.data(), buffer.size());
       if (black_holes_ == black_holes) {
-        open = count > 0 && send(ends[1 - from].fd, buffer.data(), count, MSG_NOSIGNAL) == count;
+        open = count > 0;
+        if (open)
+          line.Add(ends[1 - from].fd, std::string(buffer.data(), count), Clock::now() + delay_);
       } else if (count <= 0) {
         // One side has given up, and the other must not hear of it.
         close(ends[from].fd);

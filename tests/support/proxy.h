@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <string>
 #include <thread>
 
@@ -9,7 +10,8 @@ namespace landfall {
 // Forwards TCP connections from a free loopback port to another, and breaks them on request.
 class Proxy {
  public:
-  explicit Proxy(int target_port);
+  // What is sent either way arrives `delay` later.
+  explicit Proxy(int target_port, std::chrono::milliseconds delay = {});
   ~Proxy();
 
   [[nodiscard]] std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
@@ -24,6 +26,7 @@ class Proxy {
   void Forward(int client);
 
   int target_port_;
+  std::chrono::milliseconds delay_;
   int listener_;
   int port_ = 0;
   std::atomic<int> cuts_ = 0;

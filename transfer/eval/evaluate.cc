@@ -47,7 +47,7 @@ absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const EvaluationOpti
 
 absl::StatusOr<proto::Comparison> CompareWith(const SubjectOptions& other, const Scenario& scenario,
                                               const Evaluation& evaluation, Trials& trials) {
-  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(other));
+  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadAnySubject(other));
   ABSL_ASSIGN_OR_RETURN(const Scenario theirs, WithPolicyOf(scenario, subject));
   ABSL_ASSIGN_OR_RETURN(const Episodes episodes,
                         trials.Run(theirs, {.label = "the other policy",

@@ -49,8 +49,10 @@ absl::StatusOr<Scenario> Load(const std::filesystem::path& file,
                               std::span<const std::string> overrides, std::optional<int> stage,
                               const Subject* learned,
                               config::FileKind kind = config::FileKind::kExperiment) {
-  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile read,
+  ABSL_ASSIGN_OR_RETURN(config::ExperimentFile read,
                         config::ReadExperimentFile(file, overrides, kind));
+  // Only training needs a symmetric robot.
+  read.experiment.mutable_network()->clear_symmetric();
   Scenario scenario;
   ABSL_ASSIGN_OR_RETURN(scenario.task, rollout::LoadTask(read));
   const proto::Syllabus& syllabus = scenario.task->syllabus;
@@ -81,6 +83,8 @@ void CopyController(const proto::Experiment& from, proto::Experiment& to) {
   *to.mutable_control() = from.control();
   *to.mutable_observations()->mutable_actor() = from.observations().actor();
   to.mutable_observations()->clear_critic();
+  *to.mutable_network() = from.network();
+  to.mutable_network()->clear_symmetric();
   for (const proto::Entry& signal : from.signals()) {
     proto::Entry& own = EntryNamed(signal.name(), *to.mutable_signals());
     if (!own.has_value()) own = signal;
@@ -114,7 +118,7 @@ absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
   return Load(file, overrides, std::nullopt, nullptr, config::FileKind::kRig);
 }
 
-absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {
+absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options) {
   const store::RunFolder folder(options.run);
   Subject subject;
   ABSL_ASSIGN_OR_RETURN(subject.checkpoint, folder.ReadCheckpoint(options.checkpoint));
@@ -133,17 +137,33 @@ absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {
   return subject;
 }
 
+absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(Subject subject, LoadAnySubject(options));
+  if (subject.Policy().privileged_inputs == 0) return subject;
+  return absl::FailedPreconditionError(absl::StrCat(
+      "this checkpoint is the teacher's, which reads what only a simulator has; `eval` and `play` "
+      "can try it. The student begins after ",
+      WithCommas(subject.checkpoint.teacher_samples()), " samples"));
+}
+
 absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& other) {
   Scenario changed = scenario;
   changed.version.set_policy(other.checkpoint.versions().rbegin()->policy());
   absl::Status fits;
-  if (scenario.task->actor.spec != other.trained->actor.spec) {
+  if (scenario.task->actor.spec != other.trained->actor.spec ||
+      scenario.task->recurrent_width() != other.trained->recurrent_width()) {
     proto::Bundle bundle = scenario.task->bundle;
     CopyController(other.trained->experiment(), *bundle.mutable_experiment());
     const auto task = task::CompileTask(std::move(bundle));
     fits = task.status();
     if (task.ok()) changed.task = *task;
   }
+  std::string error;
+  if (policy::DecodePolicy(changed.version.policy(), error)
+              .value_or(policy::Policy())
+              .privileged_inputs > 0 &&
+      changed.task->critic.spec != other.trained->critic.spec)
+    fits.Update(absl::InvalidArgumentError("a teacher needs its own `observations`"));
   if (fits.ok()) fits = rollout::Actor::Create(*changed.task, changed.version).status();
   if (fits.ok()) return changed;
   return absl::InvalidArgumentError(

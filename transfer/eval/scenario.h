@@ -48,6 +48,8 @@ struct Subject {
 
 // Its conditions are the stage asked for, the other tracks' last stages, the ranges that the run
 // widened to, the changes for evaluation, and over all of those the user's overrides.
+absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options);
+// The same, but refuses a teacher, which no robot could run.
 absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options);
 
 // The same for an experiment or a rig alone, with no policy.

@@ -59,6 +59,7 @@ class Builder {
     Tensor values = Within(
         (observation - graph_.Constant(network.input_mean)) * graph_.Constant(network.input_scale),
         network.input_clip);
+    if (network.gru.width() > 0) values = graph::Join({values, Recur(network.gru, values)});
     for (const policy::LayerWeights& layer : network.layers) {
       values = graph_.Dense(values, layer.weight, layer.bias);
       if (&layer != &network.layers.back()) values = Apply("Elu", values);
@@ -138,6 +139,20 @@ class Builder {
   Tensor Remember(int width, std::function<Tensor()> next) {
     next_state_.push_back(std::move(next));
     return state_.Slice(std::exchange(state_size_, state_size_ + width), width);
+  }
+
+  // Gives the next memory.
+  Tensor Recur(const policy::GruWeights& gru, const Tensor& inputs) {
+    const int width = gru.width();
+    const Tensor memory = Remember(width, {});
+    const Tensor x = graph_.Dense(inputs, gru.from_inputs.weight, gru.from_inputs.bias);
+    const Tensor m = graph_.Dense(memory, gru.from_memory.weight, gru.from_memory.bias);
+    const Tensor gates = Apply("Sigmoid", (x + m).Slice(0, 2 * width));
+    const Tensor news = Apply(
+        "Tanh", x.Slice(2 * width, width) + gates.Slice(0, width) * m.Slice(2 * width, width));
+    Tensor next = news + gates.Slice(width, width) * (memory - news);
+    next_state_.back() = [next] { return next; };
+    return next;
   }
 
   // Not every ONNX runtime takes infinities.

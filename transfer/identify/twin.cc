@@ -142,9 +142,9 @@ absl::StatusOr<Twin> MakeTwin(const task::Task& task, std::vector<Unknown> unkno
   bare.mutable_curriculum()->add_stages();
   bare.mutable_control()->set_rate_hz(1 / task.world.model->opt.timestep);
   bare.mutable_control()->set_actions("targets");
-  // Derivatives are differences of simulations, which a loose solver would drown. Just above
-  // MuJoCo's default, so that the exact ConstraintSolver is used where it suits.
-  bare.mutable_physics()->set_solver_tolerance(2e-8);
+  // Derivatives are differences of simulations, which a loose solver would drown.
+  bare.mutable_physics()->set_solver("sparse");
+  bare.mutable_physics()->set_solver_tolerance(1e-8);
   const bool is_grounded =
       task.world.robot.floats() && task.experiment().scene().ground() != "none";
   bare.mutable_scene()->set_ground(is_grounded ? "plane" : "none");

@@ -71,7 +71,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
   if (!is_gif && !absl::EndsWithIgnoreCase(options.file, ".mp4"))
     return absl::InvalidArgumentError("--out: " + Quoted(options.file) +
                                       " must end in .mp4 or .gif");
-  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(subject_options));
+  ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadAnySubject(subject_options));
   const task::Task& task = *subject.scenario.task;
   proto::EvaluationUnit unit;
   unit.set_seed(trials.seed);

@@ -24,7 +24,8 @@ Command Velocity(Binder& binder) {
             if (now.step % interval != 0) return;
             for (size_t i = 0; i < ranges.size(); ++i) values[i] = now.Uniform(ranges[i]);
             if (now.random.Uniform() < standing.In(now.settings).low) std::ranges::fill(values, 0);
-          }};
+          },
+          Mirror::Signs({1, -1, -1})};
 }
 
 Command Position(Binder& binder) {

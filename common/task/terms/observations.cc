@@ -32,7 +32,9 @@ Observation Clock(Binder& binder) {
   const bool rests = binder.Flag("rests");
   return {{.kind = rests ? Feature::kRestingClock : Feature::kClock,
            .frequency_hz = static_cast<float>(binder.Number("frequency_hz"))},
-          rests ? CommandSignal(binder) : Signal{}};
+          rests ? CommandSignal(binder) : Signal{},
+          {},
+          binder.Flag("alternates") ? Mirror::Signs({-1, -1}) : Mirror::Identity(2)};
 }
 
 Catalog<Observation> MeasuredTerms() {
@@ -47,8 +49,11 @@ Catalog<Observation> MeasuredTerms() {
          for (const policy::JointSpec& joint : binder.robot().joints) {
            feature.offset.push_back(joint.default_position);
          }
-         return {feature, Reading({"joint_pos", binder.robot().joint_count(), "rad", "joints"},
-                                  &Readings::encoder_position)};
+         return {feature,
+                 Reading({"joint_pos", binder.robot().joint_count(), "rad", "joints"},
+                         &Readings::encoder_position),
+                 {},
+                 binder.offers().symmetry.joints};
        }},
 
       {"joint_vel",
@@ -58,7 +63,9 @@ Catalog<Observation> MeasuredTerms() {
          binder.Require(binder.robot().joint_count() > 0, "needs a driven joint");
          return {{},
                  Reading({"joint_vel", binder.robot().joint_count(), "rad/s", "joints"},
-                         &Readings::joint_velocity)};
+                         &Readings::joint_velocity),
+                 {},
+                 binder.offers().symmetry.joints};
        }},
 
       {"base_ang_vel",
@@ -66,29 +73,40 @@ Catalog<Observation> MeasuredTerms() {
        {},
        [](Binder& /*binder*/) -> Observation {
          return {{},
-                 Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::imu_angular_velocity)};
+                 Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::imu_angular_velocity),
+                 {},
+                 Mirror::Signs({-1, 1, -1})};
        }},
 
       {"gravity",
        "The direction of gravity in the base's frame, from the signal `base_quat`.",
        {},
        [](Binder& /*binder*/) -> Observation {
-         return {{.kind = Feature::kGravity}, BaseQuaternionSignal()};
+         return {
+             {.kind = Feature::kGravity}, BaseQuaternionSignal(), {}, Mirror::Signs({1, -1, 1})};
        }},
 
       {"command",
        "The values of all command terms.",
        {},
-       [](Binder& binder) -> Observation { return {{}, CommandSignal(binder)}; }},
+       [](Binder& binder) -> Observation {
+         return {{}, CommandSignal(binder), {}, binder.offers().command_mirror};
+       }},
       {"last_action",
        "The previous action.",
        {},
-       [](Binder& /*binder*/) -> Observation { return {{.kind = Feature::kLastAction}}; }},
+       [](Binder& binder) -> Observation {
+         return {.feature = {.kind = Feature::kLastAction},
+                 .mirror = binder.offers().symmetry.joints};
+       }},
 
       {"clock",
        "The sine and cosine of a phase that starts with the episode.",
        {{"frequency_hz", kNumber, "", "Cycles per second.", {0.001, 1000}},
-        {"rests", kFlag, "false", "Whether both read 0 while the whole command is exactly 0."}},
+        {"rests", kFlag, "false", "Whether both read 0 while the whole command is exactly 0."},
+        {"alternates", kFlag, "true",
+         "For `network.symmetric`: whether the sides are half a cycle apart, as in a trot, or move "
+         "together."}},
        Clock},
   };
 }
@@ -104,9 +122,13 @@ Observation HeightScan(Binder& binder) {
   binder.Require(count(x) * count(y) <= kMostPoints,
                  absl::StrCat("has ", count(x) * count(y), " points; the limit is ", kMostPoints));
   std::vector<std::array<double, 2>> points;
+  Mirror mirror;
+  const bool is_centred = std::abs(2 * y.low + (count(y) - 1) * spacing) < 1e-6;
   for (int row = 0; binder.status().ok() && row < count(x); ++row) {
-    for (int column = 0; column < count(y); ++column)
+    for (int column = 0; column < count(y); ++column) {
       points.push_back({x.low + row * spacing, y.low + column * spacing});
+      if (is_centred) mirror.Add((row + 1) * static_cast<int>(count(y)) - 1 - column, 1);
+    }
   }
   return {{},
           {{binder.term_name(), static_cast<int>(points.size()), "m",
@@ -116,7 +138,9 @@ Observation HeightScan(Binder& binder) {
            [first = binder.world().gauges.AddGroundPoints(points)](const View& view,
                                                                    std::span<float> out) {
              CopyAsFloats(std::span(view.robot.ground_below_m).subspan(first, out.size()), out);
-           }}};
+           }},
+          {},
+          mirror};
 }
 
 Catalog<Observation> PrivilegedTerms() {
@@ -128,7 +152,9 @@ Catalog<Observation> PrivilegedTerms() {
        [](Binder& /*binder*/) -> Observation {
          return {{},
                  Reading({"base_lin_vel", 3, "m/s", "base", kPrivileged},
-                         &Readings::base_linear_velocity)};
+                         &Readings::base_linear_velocity),
+                 {},
+                 Mirror::Signs({1, -1, 1})};
        }},
 
       {"base_height",
@@ -139,7 +165,9 @@ Catalog<Observation> PrivilegedTerms() {
                  {{"base_height", 1, "m", "world", kPrivileged},
                   [](const View& view, std::span<float> out) {
                     out[0] = static_cast<float>(view.robot.base_height_m);
-                  }}};
+                  }},
+                 {},
+                 Mirror::Identity(1)};
        }},
 
       {"height_scan",
@@ -162,7 +190,9 @@ Catalog<Observation> PrivilegedTerms() {
                     for (size_t i = 0; i < out.size(); ++i) {
                       out[i] = static_cast<float>(view.robot.feet[i].air_time_s);
                     }
-                  }}};
+                  }},
+                 {},
+                 binder.offers().symmetry.feet};
        }},
 
       {"draws",
@@ -170,10 +200,12 @@ Catalog<Observation> PrivilegedTerms() {
        {},
        [](Binder& binder) -> Observation {
          binder.Require(!binder.offers().randomizers.empty(), "needs a term under `randomizers`");
+         const int count = static_cast<int>(binder.offers().randomizers.size());
          return {{},
-                 {{"draws", static_cast<int>(binder.offers().randomizers.size()), "as drawn",
-                   "randomizers", kPrivileged},
-                  [](const View& view, std::span<float> out) { CopyAsFloats(view.draws, out); }}};
+                 {{"draws", count, "as drawn", "randomizers", kPrivileged},
+                  [](const View& view, std::span<float> out) { CopyAsFloats(view.draws, out); }},
+                 {},
+                 Mirror::Identity(count)};
        }},
   };
 }

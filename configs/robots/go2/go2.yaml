@@ -3,6 +3,7 @@ robot:
   model: go2.xml
   base: base
   feet: ["*_foot"]
+  mirror: {FL_: FR_, RL_: RR_}
   kp: 25
   kd: 0.5
   default_pose:

@@ -17,6 +17,14 @@ PolicyLoss::PolicyLoss(const Options& options, const Targets& targets,
 void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* of_log_std,
                      LossSums& sums) const {
   const std::span<const float> inverse_std = gaussian_.inverse_std();
+  if (!targets_.labels.empty()) {
+    for (size_t i = 0; i < inverse_std.size(); ++i) {
+      const float error = mean[i] - targets_.labels[sample * inverse_std.size() + i];
+      of_mean[i] = 2 * error;
+      sums.policy += error * error;
+    }
+    return;
+  }
   const float* action = &targets_.actions[sample * inverse_std.size()];
   const float* proximal_mean = &targets_.proximal.means[sample * inverse_std.size()];
   const auto clip = static_cast<float>(options_.clip);

@@ -44,21 +44,13 @@ class CpuModel : public Model {
         first_step_(state.optimizer_steps),
         steps_(first_step_) {}
 
-  Outputs Evaluate(std::span<const float> observations) override {
-    const int64_t count = std::ssize(observations) / shapes_.observations;
-    Outputs outputs{.means = std::vector<float>(count * shapes_.actions),
-                    .log_std = {LogStd().begin(), LogStd().end()},
-                    .values = std::vector<float>(count)};
-    ForEachTile(count, [&](Network& network, int chunk, int64_t first, int rows) {
-      Mlp::Pass& pass = network.chunk(chunk).pass;
-      for (int row = 0; row < rows; ++row) Normalize(observations, first + row, pass, row);
-      network.mlp().Forward(rows, pass);
-      const Matrix& from = pass.values.back();
-      std::vector<float>& to = &network == &actor_ ? outputs.means : outputs.values;
-      for (int row = 0; row < rows; ++row)
-        std::copy_n(from.Row(row), from.columns(), &to[(first + row) * from.columns()]);
-    });
-    return outputs;
+  Outputs Evaluate(std::span<const float> observations, const Sequences& /*sequences*/) override {
+    return {
+        Forward(actor_, observations), {LogStd().begin(), LogStd().end()}, Values(observations)};
+  }
+
+  std::vector<float> Values(std::span<const float> observations) override {
+    return Forward(critic_, observations);
   }
 
   void SetTargets(const Targets& targets) override { targets_ = &targets; }
@@ -97,18 +89,31 @@ class CpuModel : public Model {
 
   // Calls body(network, chunk, first row, rows). One chunk's tiles come in order, on one thread.
   template <typename Body>
-  void ForEachTile(int64_t count, const Body& body) {
+  void ForEachTile(std::initializer_list<Network*> networks, int64_t count, const Body& body) {
     const int chunks = ChunksFor(count);
-    actor_.ReserveChunks(chunks);
-    critic_.ReserveChunks(chunks);
-    executor_.parallel_for(2 * chunks, [&](int task) {
+    for (Network* network : networks) network->ReserveChunks(chunks);
+    executor_.parallel_for(static_cast<int>(networks.size()) * chunks, [&](int task) {
       const int chunk = task % chunks;
       const int64_t end = count * (chunk + 1) / chunks;
       for (int64_t first = count * chunk / chunks; first < end; first += Mlp::kTileRows) {
-        body(task < chunks ? actor_ : critic_, chunk, first,
+        body(*networks.begin()[task / chunks], chunk, first,
              static_cast<int>(std::min<int64_t>(Mlp::kTileRows, end - first)));
       }
     });
+  }
+
+  std::vector<float> Forward(Network& network, std::span<const float> observations) {
+    const int64_t count = std::ssize(observations) / shapes_.observations;
+    const int width = &network == &actor_ ? shapes_.actions : 1;
+    std::vector<float> outputs(count * width);
+    ForEachTile({&network}, count, [&](Network& /*network*/, int chunk, int64_t first, int rows) {
+      Mlp::Pass& pass = network.chunk(chunk).pass;
+      for (int row = 0; row < rows; ++row) Normalize(observations, first + row, pass, row);
+      network.mlp().Forward(rows, pass);
+      for (int row = 0; row < rows; ++row)
+        std::copy_n(pass.values.back().Row(row), width, &outputs[(first + row) * width]);
+    });
+    return outputs;
   }
 
   void Normalize(std::span<const float> observations, int64_t sample, Mlp::Pass& pass,
@@ -128,29 +133,30 @@ class CpuModel : public Model {
     const int64_t count = std::ssize(samples);
     const int chunks = ChunksFor(count);
     std::array<std::array<LossSums, kMostChunks>, 2> parts;
-    ForEachTile(count, [&](Network& network, int chunk, int64_t first, int rows) {
-      auto& [pass, gradient] = network.chunk(chunk);
-      if (first == count * chunk / chunks) {
-        for (Matrix& tensor : gradient) std::ranges::fill(tensor.All(), 0);
-      }
-      for (int row = 0; row < rows; ++row)
-        Normalize(targets_->observations, samples[first + row], pass, row);
-      network.mlp().Forward(rows, pass);
-      const bool is_actor = &network == &actor_;
-      LossSums sums;
-      for (int row = 0; row < rows; ++row) {
-        const int64_t sample = samples[first + row];
-        const float* output = pass.values.back().Row(row);
-        float* of_output = pass.gradients.back().Row(row);
-        if (is_actor) {
-          policy_loss.Add(sample, output, of_output, gradient.back().Row(0), sums);
-        } else {
-          *of_output = AddValueLoss(options_, *targets_, sample, *output, sums);
-        }
-      }
-      AddTo(parts[is_actor ? 0 : 1][chunk], sums);
-      network.mlp().Backward(rows, pass, gradient);
-    });
+    ForEachTile({&actor_, &critic_}, count,
+                [&](Network& network, int chunk, int64_t first, int rows) {
+                  auto& [pass, gradient] = network.chunk(chunk);
+                  if (first == count * chunk / chunks) {
+                    for (Matrix& tensor : gradient) std::ranges::fill(tensor.All(), 0);
+                  }
+                  for (int row = 0; row < rows; ++row)
+                    Normalize(targets_->observations, samples[first + row], pass, row);
+                  network.mlp().Forward(rows, pass);
+                  const bool is_actor = &network == &actor_;
+                  LossSums sums;
+                  for (int row = 0; row < rows; ++row) {
+                    const int64_t sample = samples[first + row];
+                    const float* output = pass.values.back().Row(row);
+                    float* of_output = pass.gradients.back().Row(row);
+                    if (is_actor) {
+                      policy_loss.Add(sample, output, of_output, gradient.back().Row(0), sums);
+                    } else {
+                      *of_output = AddValueLoss(options_, *targets_, sample, *output, sums);
+                    }
+                  }
+                  AddTo(parts[is_actor ? 0 : 1][chunk], sums);
+                  network.mlp().Backward(rows, pass, gradient);
+                });
     LossSums total;
     for (const auto& of_network : parts) {
       for (const LossSums& part : of_network) AddTo(total, part);

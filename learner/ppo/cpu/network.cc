@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "learner/ppo/model.h"
+#include "learner/ppo/symmetry.h"
 
 namespace landfall::ppo::cpu {
 namespace {
@@ -60,6 +61,7 @@ void Network::Step(int chunks, int64_t samples, double max_norm, double rate, in
     const std::span<float> sum = total[tensor].All();
     for (int chunk = 1; chunk < chunks; ++chunk)
       std::ranges::transform(sum, chunks_[chunk].gradient[tensor].All(), sum.begin(), std::plus());
+    Symmetrize(places_[tensor], sum.data(), total[tensor].stride());
     squares += SumOfSquares(sum);
   }
   const auto count = static_cast<double>(samples);

@@ -26,17 +26,35 @@ at::Tensor LogProbability(const at::Tensor& mean, const at::Tensor& log_std,
   return -0.5 * (standardised * standardised).sum(1) - (log_std + HalfLogTwoPi()).sum();
 }
 
-}  // namespace
+struct PolicyLoss {
+  at::Tensor loss;
+  at::Tensor kl;
+  at::Tensor clipped;
+};
 
-Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
-                 const Options& options) {
+PolicyLoss Surrogate(const OutputTensors& outputs, const TargetTensors& targets,
+                     const Options& options) {
   const at::Tensor ratio =
       (LogProbability(outputs.mean, outputs.log_std, targets.actions) - targets.log_probability)
           .exp();
   const at::Tensor clipped_ratio = ratio.clamp(1 - options.clip, 1 + options.clip);
   const at::Tensor& advantage = targets.advantage;
-  const at::Tensor policy = -(ratio * advantage).minimum(clipped_ratio * advantage).sum();
+  const at::Tensor loss = -(ratio * advantage).minimum(clipped_ratio * advantage).sum();
+  const c10::NoGradGuard no_grad;
+  return {loss, SumOfKl(targets.proximal, outputs), ratio.ne(clipped_ratio).sum(at::kFloat)};
+}
 
+PolicyLoss Imitation(const OutputTensors& outputs, const TargetTensors& targets) {
+  const at::Tensor zero = targets.labels.new_zeros({});
+  return {(outputs.mean - targets.labels).square().sum(), zero, zero};
+}
+
+}  // namespace
+
+Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
+                 const Options& options) {
+  const PolicyLoss policy =
+      targets.labels.defined() ? Imitation(outputs, targets) : Surrogate(outputs, targets, options);
   const at::Tensor& before = targets.proximal.value;
   const at::Tensor clipped_value =
       before + (outputs.value - before).clamp(-options.value_clip, options.value_clip);
@@ -45,12 +63,12 @@ Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
                                .maximum((clipped_value - targets.value).square())
                                .sum();
 
-  const at::Tensor entropy = (outputs.log_std + (0.5 + HalfLogTwoPi())).sum() * ratio.size(0);
-  const at::Tensor total = policy + options.value_weight * value - options.entropy_weight * entropy;
+  const at::Tensor entropy = (outputs.log_std + (0.5 + HalfLogTwoPi())).sum() * before.size(0);
+  const at::Tensor total =
+      policy.loss + options.value_weight * value - options.entropy_weight * entropy;
 
   const c10::NoGradGuard no_grad;
-  const at::Tensor clipped = ratio.ne(clipped_ratio).sum(at::kFloat);
-  return {total, at::stack({policy, value, SumOfKl(targets.proximal, outputs), clipped})};
+  return {total, at::stack({policy.loss, value, policy.kl, policy.clipped})};
 }
 
 }  // namespace landfall::ppo::libtorch

@@ -19,6 +19,8 @@ struct TargetTensors {
   at::Tensor log_probability;
   at::Tensor advantage;
   at::Tensor value;
+  // Undefined if there are none.
+  at::Tensor labels;
 };
 
 // Summed over the samples.
@@ -29,7 +31,7 @@ struct Loss {
   at::Tensor parts;
 };
 
-// PPO's, against the proximal policy and with a clipped value loss.
+// PPO's against the proximal policy, or else the error from the labels, with a clipped value loss.
 Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
                  const Options& options);
 

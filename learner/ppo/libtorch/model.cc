@@ -12,9 +12,11 @@
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 
+#include "learner/ppo/libtorch/gru.h"
 #include "learner/ppo/libtorch/loss.h"
 
 namespace landfall::ppo::libtorch {
@@ -43,6 +45,23 @@ void ClipNorm(const at::Tensor& gradient, double max_norm) {
   gradient.mul_((max_norm / (gradient.norm() + 1e-6)).clamp_max(1));
 }
 
+struct Grouping {
+  // In the order in which their samples come.
+  std::vector<int64_t> envs;
+  // Each sample's row, once the environments are laid out in that order.
+  std::vector<int64_t> places;
+};
+
+Grouping GroupByEnv(std::span<const int64_t> samples, int64_t steps) {
+  Grouping grouping;
+  for (const int64_t sample : samples) {
+    if (grouping.envs.empty() || grouping.envs.back() != sample / steps)
+      grouping.envs.push_back(sample / steps);
+    grouping.places.push_back((std::ssize(grouping.envs) - 1) * steps + sample % steps);
+  }
+  return grouping;
+}
+
 // Within an epoch nothing waits for the device.
 class LibTorchModel : public Model {
  public:
@@ -64,40 +83,68 @@ class LibTorchModel : public Model {
       parameters_.push_back(
           flat_.narrow(0, place.offset, place.size).view(place.shape).detach().requires_grad_());
     }
+    if (!shapes.action_mirror.empty()) UploadMirror();
   }
 
-  Outputs Evaluate(std::span<const float> observations) override {
+  Outputs Evaluate(std::span<const float> observations, const Sequences& sequences) override {
     const c10::NoGradGuard no_grad;
-    const OutputTensors outputs = Forward(Normalize(observations));
+    const at::Tensor normalized = Normalize(observations);
+    const OutputTensors outputs =
+        Forward(normalized, is_recurrent() ? RunGru(parameters_, SequencesOf(normalized, sequences))
+                                           : ActorsPart(normalized));
     return {ToVector(outputs.mean), ToVector(outputs.log_std), ToVector(outputs.value)};
+  }
+
+  std::vector<float> Values(std::span<const float> observations) override {
+    const c10::NoGradGuard no_grad;
+    return ToVector(RunCritic(Normalize(observations)));
   }
 
   void SetTargets(const Targets& targets) override {
     observations_ = Normalize(targets.observations);
+    if (is_recurrent()) sequences_ = SequencesOf(observations_, targets.sequences);
     const Outputs& proximal = targets.proximal;
     targets_ = {.actions = Upload(targets.actions).view({-1, shapes_.actions}),
                 .proximal = {Upload(proximal.means).view({-1, shapes_.actions}),
                              Upload(proximal.log_std), Upload(proximal.values)},
                 .log_probability = Upload(targets.log_probabilities),
                 .advantage = Upload(targets.advantages),
-                .value = Upload(targets.values)};
+                .value = Upload(targets.values),
+                .labels = targets.labels.empty()
+                              ? at::Tensor()
+                              : Upload(targets.labels).view({-1, shapes_.actions})};
   }
 
   void RunEpoch(std::span<const int64_t> samples, int64_t minibatches) override {
-    const at::Tensor order =
-        at::tensor(at::IntArrayRef(samples.data(), samples.size()), at::kLong).to(device_);
-    const int64_t count = std::ssize(samples);
+    const at::Tensor order = Upload(samples);
+    const Grouping grouping =
+        is_recurrent() ? GroupByEnv(samples, sequences_.inputs.size(1)) : Grouping();
+    const at::Tensor envs = Upload(grouping.envs);
+    const at::Tensor places = Upload(grouping.places);
+    // The GRU runs through every environment that has one of these samples.
+    const auto remember = [&](int64_t first, int64_t end) {
+      const int64_t steps = sequences_.inputs.size(1);
+      const int64_t first_env = grouping.places[first] / steps;
+      const at::Tensor own = envs.slice(0, first_env, grouping.places[end - 1] / steps + 1);
+      return RunGru(parameters_, sequences_.Pick(own))
+          .index_select(0, places.slice(0, first, end) - first_env * steps);
+    };
     for (int64_t i = 0; i < minibatches; ++i) {
-      const at::Tensor rows =
-          order.slice(0, count * i / minibatches, count * (i + 1) / minibatches);
-      const Loss loss =
-          ComputeLoss(Forward(observations_.index_select(0, rows)), TargetsOf(rows), options_);
+      const int64_t first = std::ssize(samples) * i / minibatches;
+      const int64_t end = std::ssize(samples) * (i + 1) / minibatches;
+      const at::Tensor rows = order.slice(0, first, end);
+      const at::Tensor observations = observations_.index_select(0, rows);
+      const Loss loss = ComputeLoss(
+          Forward(observations, is_recurrent() ? remember(first, end) : ActorsPart(observations)),
+          TargetsOf(rows), options_);
       std::vector<at::Tensor> gradients =
           torch::autograd::grad({loss.total / rows.size(0)}, parameters_);
       for (at::Tensor& gradient : gradients) gradient = gradient.flatten();
       sums_ += loss.parts;
       if (steps_ > first_step_) Steer(loss.parts[2] / rows.size(0));
-      Step(at::cat(gradients));
+      const at::Tensor gradient = at::cat(gradients);
+      Step(twins_.defined() ? (gradient + signs_ * gradient.index_select(0, twins_)) / 2
+                            : gradient);
     }
   }
 
@@ -112,8 +159,31 @@ class LibTorchModel : public Model {
   }
 
  private:
+  [[nodiscard]] bool is_recurrent() const { return shapes_.recurrent_width > 0; }
+
+  [[nodiscard]] at::Tensor Upload(std::span<const int64_t> indices) const {
+    return at::tensor(at::IntArrayRef(indices.data(), indices.size()), at::kLong).to(device_);
+  }
+
   [[nodiscard]] at::Tensor Upload(std::span<const float> values) const {
     return at::tensor(at::ArrayRef(values.data(), values.size()), at::kFloat).to(device_);
+  }
+
+  void UploadMirror() {
+    Mirror all;
+    for (const TensorPlace& place : layout_.tensors) {
+      const Mirror& rows = place.rows;
+      const Mirror& columns = place.columns;
+      Mirror own;
+      for (int row = 0; row < rows.size(); ++row) {
+        for (int i = 0; i < columns.size(); ++i)
+          own.Add(rows.twins[row] * columns.size() + columns.twins[i],
+                  rows.signs[row] * columns.signs[i]);
+      }
+      all.Append(own);
+    }
+    twins_ = at::tensor(at::ArrayRef(all.twins), at::kLong).to(device_);
+    signs_ = Upload(all.signs);
   }
 
   [[nodiscard]] at::Tensor Normalize(std::span<const float> observations) const {
@@ -125,12 +195,32 @@ class LibTorchModel : public Model {
         .clamp_(-Normalizer::kClip, Normalizer::kClip);
   }
 
-  [[nodiscard]] OutputTensors Forward(const at::Tensor& normalized) const {
-    const std::span<const at::Tensor> all = parameters_;
-    const size_t middle = layout_.log_std_index;
-    return {.mean = RunLayers(all.first(middle), normalized.narrow(1, 0, shapes_.actor_inputs)),
-            .log_std = all[middle],
-            .value = RunLayers(all.subspan(middle + 1), normalized).squeeze(1)};
+  [[nodiscard]] at::Tensor ActorsPart(const at::Tensor& normalized) const {
+    return normalized.narrow(1, 0, shapes_.actor_inputs);
+  }
+
+  [[nodiscard]] SequenceTensors SequencesOf(const at::Tensor& normalized,
+                                            const Sequences& sequences) const {
+    std::vector<float> continues(sequences.outcomes.size());
+    std::ranges::transform(sequences.outcomes, continues.begin(), [](StepOutcome outcome) {
+      return outcome == StepOutcome::kContinued ? 1.0F : 0.0F;
+    });
+    return {ActorsPart(normalized).unflatten(0, {-1, sequences.steps}),
+            Upload(sequences.memories).view({-1, shapes_.recurrent_width}),
+            Upload(continues).view({-1, sequences.steps, 1})};
+  }
+
+  [[nodiscard]] at::Tensor RunCritic(const at::Tensor& normalized) const {
+    return RunLayers(std::span(parameters_).subspan(layout_.log_std_index + 1), normalized)
+        .squeeze(1);
+  }
+
+  // `features` are what the actor's first layer reads.
+  [[nodiscard]] OutputTensors Forward(const at::Tensor& normalized,
+                                      const at::Tensor& features) const {
+    const auto layers =
+        std::span(parameters_).first(layout_.log_std_index).subspan(layout_.first_layer_index);
+    return {RunLayers(layers, features), parameters_[layout_.log_std_index], RunCritic(normalized)};
   }
 
   [[nodiscard]] TargetTensors TargetsOf(const at::Tensor& rows) const {
@@ -140,7 +230,8 @@ class LibTorchModel : public Model {
             .proximal = {pick(proximal.mean), proximal.log_std, pick(proximal.value)},
             .log_probability = pick(targets_.log_probability),
             .advantage = pick(targets_.advantage),
-            .value = pick(targets_.value)};
+            .value = pick(targets_.value),
+            .labels = targets_.labels.defined() ? pick(targets_.labels) : at::Tensor()};
   }
 
   void Steer(const at::Tensor& kl) {
@@ -179,6 +270,9 @@ class LibTorchModel : public Model {
   at::Tensor flat_;
   // They share the memory of `flat_`.
   std::vector<at::Tensor> parameters_;
+  // The mirror of `flat_`, if the networks are symmetric.
+  at::Tensor twins_;
+  at::Tensor signs_;
   at::Tensor first_moments_;
   at::Tensor second_moments_;
   at::Tensor learning_rate_;
@@ -186,6 +280,7 @@ class LibTorchModel : public Model {
   int64_t first_step_;
   int64_t steps_;
   at::Tensor observations_;
+  SequenceTensors sequences_;
   TargetTensors targets_;
 };
 

@@ -3,7 +3,7 @@
 This is the peer of `make bench`, so it is written for speed: a control step is one call into
 MuJoCo's thread pool and array operations over all environments. It differs from Landfall thus:
 
-- There is no curriculum, and no success or measure terms. Draws come from stage 0.
+- There is no curriculum, and no measure terms. Draws come from stage 0.
 - An episode takes its mass, friction, damping and gain from a pool of models drawn at the start.
 - Latency is resolved to physics steps: the step in which a target arrives gets the time-weighted
   mean of the old and the new one. It may not exceed a control period.
@@ -11,7 +11,6 @@ MuJoCo's thread pool and array operations over all environments. It differs from
 - The orientation's noise is added to the components of the gravity vector.
 """
 
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -37,6 +36,7 @@ from go2_physics import (
 )
 from harness import Config
 from rsl_rl.env import VecEnv
+from success import SuccessRate
 from tensordict import TensorDict
 
 # Gives one row for each environment.
@@ -70,7 +70,7 @@ class Go2Env(VecEnv):
     """The walking task. Its observation groups are `actor` and the critic's extra `privileged`.
 
     Attributes:
-        returns: The returns of the last 100 episodes.
+        success: How well it walks.
     """
 
     def __init__(self, experiment: Config, folder: Path, threads: int) -> None:
@@ -90,7 +90,7 @@ class Go2Env(VecEnv):
         self.num_envs = envs = len(self._physics.state)
         self.num_actions = JOINTS
         self.max_episode_length = round(float(experiment["episode"]["length_s"]) / self._period_s)
-        self.returns: deque[float] = deque(maxlen=100)
+        self.success = SuccessRate(experiment, envs)
 
         self._geom_heights = GeomHeights(model)
         self._feet = matches(robot["feet"], self._geom_heights.names)
@@ -112,7 +112,6 @@ class Go2Env(VecEnv):
         self._steps = np.zeros(envs, dtype=np.int64)
         self.episode_length_buf = torch.from_numpy(self._steps)
         self._last_step = np.zeros(envs, dtype=np.int64)
-        self._return = np.zeros(envs)
         self._command = np.zeros((envs, 3))
         self._action = np.zeros((envs, JOINTS))
         self._previous_action = np.zeros((envs, JOINTS))
@@ -166,9 +165,10 @@ class Go2Env(VecEnv):
         timed_out = (self._steps >= self._last_step) & ~failed
         done = failed | timed_out
 
-        self._return += reward
+        planar = np.sqrt(_squared_norm((self._lin_vel - self._command)[:, :2]))
+        yaw = np.abs(self._physics.state[:, ANG_VEL.start + 2] - self._command[:, 2])
+        self.success.add_step(np.stack([planar, yaw], axis=1), failed, done)
         if done.any():
-            self.returns.extend(self._return[done].tolist())
             self._reset(np.flatnonzero(done))
         self._draw_commands()
         return (
@@ -199,7 +199,7 @@ class Go2Env(VecEnv):
         self._physics.reset(envs, state, self._default_pose)
         self._gravity[envs] = -up
         self._last_step[envs] = self.max_episode_length
-        for values in (self._steps, self._return, self._action, self._air_time_s, self._lin_vel):
+        for values in (self._steps, self._action, self._air_time_s, self._lin_vel):
             values[envs] = 0
 
     def _draw_commands(self) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import sys
 
 import torch
 from go2_env import Go2Env
@@ -60,8 +61,9 @@ def build_runner(experiment: Config, env: Go2Env) -> OnPolicyRunner:
 
 
 def train(job: Job) -> None:
-    """Runs the job's updates."""
-    runner = build_runner(job.experiment, Go2Env(job.experiment, job.folder, job.threads))
+    """Runs the job's updates, and says so after each once it walks well enough for promotion."""
+    env = Go2Env(job.experiment, job.folder, job.threads)
+    runner = build_runner(job.experiment, env)
     update = runner.alg.update
 
     def update_on_all_threads() -> object:
@@ -69,6 +71,9 @@ def train(job: Job) -> None:
         losses = update()
         torch.set_num_threads(1)
         job.note_update()
+        if env.success.reached:
+            samples = len(job.ends) * job.envs * job.steps
+            print(f"reached stage 1 after {samples:,} samples", file=sys.stderr, flush=True)
         return losses
 
     runner.alg.update = update_on_all_threads

@@ -66,6 +66,20 @@ TEST(Network, BothKernelsMatchPlainArithmeticForAnyShape) {
   }
 }
 
+TEST(Network, AGruFollowsItsEquations) {
+  // The output is the next memory.
+  const Network network(
+      {{0}, {1}, 5, {{{0, 1}, {0}}}, {{{1, -1, 2}, {0, 0.5, 0}}, {{2, 1, -3}, {0, 0, 1}}}});
+  std::vector<float> scratch(network.ScratchSize(2));
+  std::vector<float> memory = {0.5, 0};
+  std::vector<float> outputs(2);
+  network.Forward(std::vector<float>{1, 0}, 2, 1, scratch, outputs, memory);
+  // reset 0.880797, keep 0.5 and news tanh(1.559601); then reset 0.5, keep 0.622459 and news
+  // tanh(0.5).
+  EXPECT_THAT(outputs, Pointwise(FloatNear(1e-5), {0.915356 / 2 + 0.25, 0.462117 * 0.377541}));
+  EXPECT_EQ(memory, outputs);
+}
+
 TEST(Network, EluIsAccurateEverywhereAndPassesNanOn) {
   const Network elu({{0}, {1}, 1e9, {{{1}, {0}}, {{1}, {0}}}});
   for (int step = -3000; step < 100; ++step) {

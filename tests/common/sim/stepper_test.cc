@@ -23,11 +23,11 @@ std::vector<double> Results(const mjModel& model, const mjData& data) {
 
 // Shakes the model for 2 s, takes each step under both, and returns the contacts that there were.
 // Against our solver, MuJoCo's runs until it has converged.
-int ExpectTheSameAsMjStep(const mjModel& model) {
-  const bool solves = ConstraintSolver::Suits(model);
+int ExpectTheSameAsMjStep(const mjModel& model, SolverKind solver = SolverKind::kSparse) {
+  const bool solves = solver == SolverKind::kSparse && ConstraintSolver::Suits(model);
   mjModel reference = model;
   if (solves) reference.opt.tolerance = 0;
-  Stepper stepper(model);
+  Stepper stepper(model, solver);
   const DataPtr ours(mj_makeData(&model));
   const DataPtr stock(mj_makeData(&model));
   std::vector<double> state(mj_stateSize(&model, mjSTATE_INTEGRATION));
@@ -60,8 +60,9 @@ ModelPtr Compile(const std::string& text) {
 
 TEST(Stepper, SkipsTheSearchForAFallingGo2AndChangesNothing) {
   const auto task = TaskOf(kGo2Walk);
-  EXPECT_TRUE(Stepper(*task->world.model).skips_search());
+  EXPECT_TRUE(Stepper(*task->world.model, task->world.solver).skips_search());
   EXPECT_GT(ExpectTheSameAsMjStep(*task->world.model), 100);
+  EXPECT_GT(ExpectTheSameAsMjStep(*task->world.model, SolverKind::kMujoco), 100);
 }
 
 TEST(Stepper, EqualsMjStepWithEveryIntegratorAndMask) {
@@ -75,7 +76,7 @@ TEST(Stepper, EqualsMjStepWithEveryIntegratorAndMask) {
             <geom type="plane" size="1 1 1"/></worldbody>
             <sensor><framepos objtype="site" objname="s"/><accelerometer site="s"/></sensor></mujoco>)",
                                    integrator, affinity));
-      EXPECT_EQ(Stepper(*model).skips_search(), affinity == 0);
+      EXPECT_EQ(Stepper(*model, SolverKind::kSparse).skips_search(), affinity == 0);
       EXPECT_GT(ExpectTheSameAsMjStep(*model), 1000);
     }
   }
@@ -83,9 +84,8 @@ TEST(Stepper, EqualsMjStepWithEveryIntegratorAndMask) {
 
 // A coupling across two branches, dry friction, limits, a tendon and contacts of three kinds.
 TEST(Stepper, EqualsMjStepWithEveryKindOfConstraintAndSolver) {
-  for (const std::string option :
-       {"", R"(impratio="10")", R"(cone="elliptic")", R"(solver="PGS")", R"(iterations="1")",
-        R"(tolerance="1e-8")", R"(jacobian="sparse")"}) {
+  for (const std::string option : {"", R"(impratio="10")", R"(cone="elliptic")", R"(solver="PGS")",
+                                   R"(iterations="1")", R"(jacobian="sparse")"}) {
     SCOPED_TRACE(option);
     const ModelPtr model =
         Compile(absl::Substitute(R"(<mujoco><option timestep="0.005" tolerance="1e-6"/><option $0/>

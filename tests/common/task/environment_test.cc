@@ -72,7 +72,7 @@ class PrivateTwin {
     const bool same = std::equal(shared.qpos, shared.qpos + model_->nq, data_->qpos) &&
                       std::equal(shared.qvel, shared.qvel + model_->nv, data_->qvel);
     std::copy_n(shared.qfrc_applied, model_->nv, data_->qfrc_applied);
-    sim::Stepper(*model_).Step(*data_);
+    sim::Stepper(*model_, sim::SolverKind::kSparse).Step(*data_);
     return same;
   }
 

@@ -160,10 +160,11 @@ TEST(CpuModel, HasAutogradsOutputsAndGradientForRandomShapes) {
     const std::vector<float> observations = noise(count, shapes.observations, 2);
     const std::vector<float> actions = noise(count, shapes.actions);
     const Executor executor;
-    const Outputs outputs = MakeCpuModel(shapes, options, ours, executor)->Evaluate(observations);
+    const Outputs outputs =
+        MakeCpuModel(shapes, options, ours, executor)->Evaluate(observations, {});
     Targets targets{observations,
                     actions,
-                    MakeLibTorchModel(shapes, options, ours, executor)->Evaluate(observations),
+                    MakeLibTorchModel(shapes, options, ours, executor)->Evaluate(observations, {}),
                     noise(count, 1, 0.2),
                     noise(count),
                     noise(count)};

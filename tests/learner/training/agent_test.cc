@@ -1,5 +1,6 @@
 #include "learner/training/agent.h"
 
+#include "common/policy/policy_file.h"
 #include "common/rollout/training_runner.h"
 #include "tests/support/fixtures.h"
 
@@ -20,6 +21,35 @@ TEST(Agent, AFixedRateFallsAlongALineToATwentieth) {
   const Words settings = {"ppo={target_kl: 0, learning_rate: 0.01, anneal_samples: 640}"};
   EXPECT_FLOAT_EQ(Taught(settings, 5)->learning_rate(), 0.00525);
   EXPECT_FLOAT_EQ(Taught(settings, 99)->learning_rate(), 0.0005);
+}
+
+// With another memory than the worker's, the learner would find the actions unlikely.
+TEST(Agent, ReplaysARecurrentActorAsTheWorkerRanIt) {
+  const auto task =
+      TaskOf(kGo2Walk,
+             {"rollout={envs: 8, steps: 8, shard_envs: 8}", "episode.length_s=0.1",
+              "network={recurrent: gru, recurrent_width: 20, initial_std: 0.002, min_std: 0.001}",
+              "ppo={epochs: 1, minibatches: 1, importance_cap: 1000}"});
+  Agent agent(rollout::Blueprint::Of(task));
+  proto::PolicyVersion version = RandomVersion(*task);
+  version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
+  const rollout::Actor actor = rollout::Actor::Create(*task, version).value();
+  rollout::TrainingRunner runner(task);
+  proto::Unit second;
+  second.set_round(1);
+  second.set_states(runner.Run(actor, {}).value().states());
+  std::vector results = {runner.Run(actor, second).value()};
+  // Standardised advantages average 0 if each has a weight of 1.
+  EXPECT_NEAR(agent.Learn(results, 0, {}).value().policy_loss, 0, 1e-3);
+}
+
+TEST(Agent, ASymmetricRunRefusesToStartFromOneThatIsNot) {
+  const auto agent_with = [](const std::string& symmetric) {
+    return Agent(rollout::Blueprint::Of(TaskOf(kGo2Walk, {"network.symmetric=" + symmetric})));
+  };
+  EXPECT_THAT(agent_with("true").WarmStart(agent_with("false").Save()), FailsWith("not symmetric"));
+  EXPECT_THAT(agent_with("true").WarmStart(agent_with("true").Save()), IsOk());
+  EXPECT_THAT(agent_with("false").WarmStart(agent_with("true").Save()), IsOk());
 }
 
 TEST(Agent, ScalingRewardsEqualsScalingTheirWeights) {

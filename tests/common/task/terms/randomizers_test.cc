@@ -29,6 +29,27 @@ TEST(Draws, FollowTheirDistributions) {
   }
 }
 
+TEST(Draws, ChangeInMidEpisodeOnlyWhereAskedAndTheMotionGoesOn) {
+  for (const sim::EngineKind engine : {sim::EngineKind::kMujoco, sim::EngineKind::kBullet}) {
+    Rig rig(Rig::Wheel(),
+            {"randomizers.strength_scale={range: [0.5, 1.5], redraw_s: 0.1}",
+             "randomizers.inertia_scale={range: [1, 2], redraw_s: 0.2}",
+             "randomizers.armature_kg_m2={range: [0.1, 0.5]}", "observations.critic.draws={}"},
+            engine);
+    rig.Reset(1);
+    std::array<std::set<float>, 3> seen;
+    double speed = 0;
+    for (int step = 0; step < 20; ++step) {
+      const double before = std::exchange(speed, rig.Step(1).joint_velocity[0]);
+      const std::span<const float> draws = rig.observation().last(3);
+      EXPECT_NEAR((speed - before) / 0.02, draws[0] / (0.5 * draws[1] + draws[2]), 1e-3) << step;
+      for (size_t i = 0; i < seen.size(); ++i) seen[i].insert(draws[i]);
+    }
+    EXPECT_THAT(seen,
+                testing::ElementsAre(testing::SizeIs(4), testing::SizeIs(2), testing::SizeIs(1)));
+  }
+}
+
 TEST(Draws, AreSharedUnlessEachHasItsOwn) {
   for (const bool each : {false, true}) {
     task::Environment environment(TaskOf(

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+namespace landfall {
+
+// What swapping left and right does to a vector: value i of the image is signs[i] times value
+// twins[i]. Doing it twice changes nothing. An empty one stands for none.
+struct Mirror {
+  // Each value stays in its place.
+  static Mirror Signs(std::initializer_list<float> values) {
+    Mirror mirror;
+    for (const float sign : values) mirror.Add(mirror.size(), sign);
+    return mirror;
+  }
+
+  static Mirror Identity(int size) {
+    Mirror mirror;
+    for (int i = 0; i < size; ++i) mirror.Add(i, 1);
+    return mirror;
+  }
+
+  [[nodiscard]] int size() const { return static_cast<int>(twins.size()); }
+  [[nodiscard]] bool empty() const { return twins.empty(); }
+
+  void Add(int twin, float sign) {
+    twins.push_back(twin);
+    signs.push_back(sign);
+  }
+
+  // For a vector that goes on with `other`'s values.
+  void Append(const Mirror& other) {
+    const int start = size();
+    for (int i = 0; i < other.size(); ++i) Add(start + other.twins[i], other.signs[i]);
+  }
+
+  // Of the first values, which must have their twins among them.
+  [[nodiscard]] Mirror First(int count) const {
+    return {{twins.begin(), twins.begin() + count}, {signs.begin(), signs.begin() + count}};
+  }
+
+  std::vector<int> twins;
+  std::vector<float> signs;
+};
+
+}  // namespace landfall

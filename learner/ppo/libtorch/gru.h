@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+
+namespace landfall::ppo::libtorch {
+
+// N environments' T steps.
+struct SequenceTensors {
+  // [N, T, inputs], normalised.
+  at::Tensor inputs;
+  // [N, H], before the first step.
+  at::Tensor memories;
+  // [N, T, 1]: 0 where the episode ended with the step, and otherwise 1.
+  at::Tensor continues;
+
+  [[nodiscard]] SequenceTensors Pick(const at::Tensor& envs) const;
+};
+
+// The GRU of common/policy/network.h, from its two weights and biases. Gives what the first layer
+// reads, [N x T, inputs + H]. LibTorch's own cannot forget where an episode ends.
+at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors& sequences);
+
+}  // namespace landfall::ppo::libtorch

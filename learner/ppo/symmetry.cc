@@ -1,0 +1,36 @@
+#include "learner/ppo/symmetry.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace landfall::ppo {
+
+void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride) {
+  for (int row = 0; row < place.rows.size(); ++row) {
+    if (place.rows.twins[row] < row) continue;
+    float* own = values + row * stride;
+    float* image = values + place.rows.twins[row] * stride;
+    for (int column = 0; column < place.columns.size(); ++column) {
+      const float sign = place.rows.signs[row] * place.columns.signs[column];
+      float& twin = image[place.columns.twins[column]];
+      const float mean = (own[column] + sign * twin) / 2;
+      twin = sign * mean;
+      own[column] = mean;
+    }
+  }
+}
+
+void Symmetrize(const Layout& layout, std::span<float> flat) {
+  for (const TensorPlace& place : layout.tensors)
+    Symmetrize(place, &flat[place.offset], place.shape.back());
+}
+
+bool IsSymmetric(const Layout& layout, std::span<const float> flat) {
+  std::vector<float> averaged(flat.begin(), flat.end());
+  Symmetrize(layout, averaged);
+  return std::ranges::equal(flat, averaged,
+                            [](float a, float b) { return std::abs(a - b) < 1e-3; });
+}
+
+}  // namespace landfall::ppo

@@ -1,0 +1,23 @@
+// Symmetric networks. Hidden units come in pairs that swap under the mirror, and each weight is
+// tied to its image, so the actor mirrors its action when its observation is mirrored and the
+// critic's value stays. Averaging a gradient with its image keeps the ties, and equals learning
+// from every sample's image too, at no cost per sample (van der Pol and others, 2020).
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "learner/ppo/state.h"
+
+namespace landfall::ppo {
+
+// Averages a tensor with its image, if it has one. Its rows lie `stride` apart.
+void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride);
+
+// Likewise for all of them.
+void Symmetrize(const Layout& layout, std::span<float> flat);
+
+// But for rounding.
+bool IsSymmetric(const Layout& layout, std::span<const float> flat);
+
+}  // namespace landfall::ppo

@@ -1,0 +1,117 @@
+#include "learner/training/stored_state.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "learner/ppo/symmetry.h"
+
+namespace landfall::learner {
+namespace {
+
+absl::Status CheckFits(const proto::Parameter& stored, const ppo::TensorPlace& place) {
+  if (stored.name() == place.name && std::ranges::equal(stored.shape(), place.shape) &&
+      stored.values_size() == place.size && stored.first_moment_size() == place.size &&
+      stored.second_moment_size() == place.size) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the checkpoint has ", stored.name(), " [", absl::StrJoin(stored.shape(), ", "),
+      "] where this experiment has ", place.name, " [", absl::StrJoin(place.shape, ", "), "]"));
+}
+
+// The statistics of a warm start count as no more samples than this, so that they follow new
+// ranges.
+constexpr double kWarmStartSamples = 100'000;
+
+// The critic keeps what it has learned of the actor's inputs, and nothing of its own.
+void ResizeCriticInputs(const ppo::Shapes& shapes, proto::LearnerState& stored) {
+  auto& all = *stored.mutable_parameters();
+  const auto first = std::ranges::find(all, "critic.0.weight", &proto::Parameter::name);
+  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
+  const int before = normalizer.mean_size();
+  if (first == all.end() || first->shape_size() != 2 || before < shapes.actor_inputs ||
+      normalizer.variance_size() != before || first->values_size() % before != 0)
+    return;
+  std::vector<float> values;
+  for (auto row = first->values().begin(); row != first->values().end(); row += before) {
+    values.insert(values.end(), row, row + shapes.actor_inputs);
+    values.resize(values.size() + shapes.observations - shapes.actor_inputs);
+  }
+  first->set_shape(1, shapes.observations);
+  for (auto* field :
+       {first->mutable_values(), first->mutable_first_moment(), first->mutable_second_moment()})
+    field->Assign(values.begin(), values.end());
+  for (const int size : {shapes.actor_inputs, shapes.observations}) {
+    normalizer.mutable_mean()->resize(size, 0);
+    normalizer.mutable_variance()->resize(size, 1);
+  }
+}
+
+}  // namespace
+
+proto::LearnerState StoreState(const ppo::Shapes& shapes, const ppo::State& state) {
+  const auto assign = [](auto* field, const auto& values) {
+    field->Assign(values.begin(), values.end());
+  };
+  const ppo::Layout layout(shapes);
+  proto::LearnerState stored;
+  for (const ppo::TensorPlace& place : layout.tensors) {
+    proto::Parameter& parameter = *stored.add_parameters();
+    parameter.set_name(place.name);
+    assign(parameter.mutable_shape(), place.shape);
+    assign(parameter.mutable_values(), place.In(state.parameters));
+    assign(parameter.mutable_first_moment(), place.In(state.first_moments));
+    assign(parameter.mutable_second_moment(), place.In(state.second_moments));
+  }
+  stored.set_optimizer_steps(state.optimizer_steps);
+  stored.set_learning_rate(state.learning_rate);
+  proto::NormalizerState& normalizer = *stored.mutable_normalizer();
+  normalizer.set_count(state.normalizer.count);
+  assign(normalizer.mutable_mean(), state.normalizer.mean);
+  assign(normalizer.mutable_variance(), state.normalizer.variance);
+  return stored;
+}
+
+absl::StatusOr<ppo::State> LoadState(const ppo::Shapes& shapes, const proto::LearnerState& stored) {
+  const ppo::Layout layout(shapes);
+  const int count = std::min(stored.parameters_size(), static_cast<int>(layout.tensors.size()));
+  for (int i = 0; i < count; ++i)
+    ABSL_RETURN_IF_ERROR(CheckFits(stored.parameters(i), layout.tensors[i]));
+  const proto::NormalizerState& normalizer = stored.normalizer();
+  if (stored.parameters_size() != std::ssize(layout.tensors) ||
+      normalizer.mean_size() != shapes.observations ||
+      normalizer.variance_size() != shapes.observations) {
+    return absl::InvalidArgumentError(
+        "the checkpoint's networks have other layers than this experiment's");
+  }
+  ppo::State state{.optimizer_steps = stored.optimizer_steps(),
+                   .learning_rate = stored.learning_rate(),
+                   .normalizer = {normalizer.count(),
+                                  {normalizer.mean().begin(), normalizer.mean().end()},
+                                  {normalizer.variance().begin(), normalizer.variance().end()}}};
+  for (const proto::Parameter& parameter : stored.parameters()) {
+    std::ranges::copy(parameter.values(), std::back_inserter(state.parameters));
+    std::ranges::copy(parameter.first_moment(), std::back_inserter(state.first_moments));
+    std::ranges::copy(parameter.second_moment(), std::back_inserter(state.second_moments));
+  }
+  return state;
+}
+
+absl::StatusOr<ppo::State> WarmState(const ppo::Shapes& shapes, const ppo::Options& options,
+                                     proto::LearnerState stored) {
+  if (stored.normalizer().mean_size() != shapes.observations) ResizeCriticInputs(shapes, stored);
+  ABSL_ASSIGN_OR_RETURN(const ppo::State earlier, LoadState(shapes, stored));
+  if (!ppo::IsSymmetric(ppo::Layout(shapes), earlier.parameters)) {
+    return absl::InvalidArgumentError(
+        "the checkpoint's networks are not symmetric; set `network.symmetric: false`");
+  }
+  ppo::State state = ppo::InitialState(shapes, options);
+  state.parameters = earlier.parameters;
+  state.normalizer = earlier.normalizer;
+  state.normalizer.count = std::min(state.normalizer.count, kWarmStartSamples);
+  return state;
+}
+
+}  // namespace landfall::learner

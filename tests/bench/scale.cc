@@ -1,0 +1,193 @@
+// How the cost of a sample depends on the environments, the workers and the network's delay, with
+// real processes. Run by `make bench-scale` on a quiet machine.
+#include <grpcpp/channel.h>
+#include <unistd.h>
+
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "common/rollout/training_runner.h"
+#include "common/rpc/settings.h"
+#include "proto/fleet.grpc.pb.h"
+#include "tests/bench/median.h"
+#include "tests/support/cluster.h"
+#include "tests/support/proxy.h"
+
+namespace landfall {
+namespace {
+
+constexpr const char* kClusterConfig = "configs/go2_walk_cluster.yaml";
+constexpr int kSteps = 8;
+constexpr int kShardEnvs = 32;
+constexpr int kRepeats = 3;
+
+// Minibatches keep their size, and the policy stays as it began, so that only the number differs.
+Words SizedTo(int envs, int rounds) {
+  return {
+      absl::StrFormat("rollout={envs: %d, steps: %d, shard_envs: %d}", envs, kSteps, kShardEnvs),
+      absl::StrFormat("ppo={minibatches: %d, learning_rate: 1e-8, target_kl: 0}", envs / 256),
+      absl::StrCat("budget.samples=", int64_t{envs} * kSteps * rounds)};
+}
+
+double MicrosecondsPerSample(const Cluster& cluster, const Words& settings) {
+  const proto::Summary summary = cluster.AwaitEnd(cluster.Submit(kClusterConfig, settings));
+  EXPECT_EQ(summary.state(), "succeeded") << summary.error();
+  return 1e6 * summary.wall_seconds() / static_cast<double>(summary.samples());
+}
+
+TEST(Scale, TenTimesTheEnvironmentsCostUnderFifteenPercentMoreForEachSample) {
+  const Cluster cluster;
+  const auto worker = cluster.StartWorker(0, {"--threads", "2"});
+  cluster.AwaitWorkers(1);
+  std::vector<double> ratios(kRepeats);
+  for (double& ratio : ratios) {
+    std::map<int, double> times;
+    for (const int envs : {256, 4096, 40'960})
+      times[envs] = MicrosecondsPerSample(cluster, SizedTo(envs, 3));
+    std::cout << "us a sample by environments: " << testing::PrintToString(times) << "\n";
+    ratio = times[40'960] / times[4096];
+  }
+  std::cout << "40,960 / 4,096: " << testing::PrintToString(ratios) << "\n";
+  EXPECT_LT(Median(ratios), 1.15);
+}
+
+TEST(Scale, ARoundTripOfTwentyMillisecondsCostsUnderTenPercent) {
+  const Cluster cluster;
+  const auto time_with = [&cluster](std::chrono::milliseconds each_way) {
+    const Proxy proxy(cluster.port(), each_way);
+    cluster.AwaitWorkers(0);
+    const auto worker = cluster.StartWorker(0, {"--threads", "2", "--learner", proxy.address()});
+    cluster.AwaitWorkers(1);
+    return MicrosecondsPerSample(cluster, {"budget.samples=262144"});
+  };
+  std::vector<double> ratios(kRepeats);
+  for (double& ratio : ratios) ratio = time_with(std::chrono::milliseconds(10)) / time_with({});
+  std::cout << "time with the delay / without: " << testing::PrintToString(ratios) << "\n";
+  EXPECT_LT(Median(ratios), 1.1);
+}
+
+// Answers every assignment at once with one recorded result, on a connection of its own.
+class StandIn {
+ public:
+  StandIn(const Cluster& cluster, const proto::UnitResult& recorded)
+      : stub_(rpc::Connect({Address::Parse(cluster.address()).value()})),
+        thread_([this, &recorded] { Replay(recorded); }) {}
+  ~StandIn() { context_.TryCancel(); }
+
+ private:
+  void Replay(const proto::UnitResult& recorded) {
+    const auto stream = stub_.Work(&context_);
+    proto::WorkerMessage reply;
+    reply.mutable_hello()->set_protocol(rpc::kProtocolVersion);
+    reply.mutable_hello()->set_threads(1);
+    reply.mutable_hello()->set_capacity(2);
+    stream->Write(reply);
+    proto::Completion& completion = *reply.mutable_completion();
+    *completion.mutable_result() = recorded;
+    // Claims a real unit's duration, or the stand-ins' turns at the cores would look like lateness.
+    completion.set_busy_seconds(0.5);
+    for (proto::LearnerMessage message; stream->Read(&message);) {
+      if (!message.has_assignment()) continue;
+      completion.set_assignment(message.assignment().id());
+      completion.mutable_result()->set_round(message.assignment().unit().round());
+      completion.mutable_result()->set_shard(message.assignment().unit().shard());
+      stream->Write(reply);
+    }
+    static_cast<void>(stream->Finish());
+  }
+
+  proto::Fleet::Stub stub_;
+  grpc::ClientContext context_;
+  std::jthread thread_;
+};
+
+struct CpuSeconds {
+  double learning = 0;
+  double streams = 0;
+};
+
+// gRPC names its threads, in which results are parsed, checked and answered.
+CpuSeconds CpuSecondsOf(Program& learner) {
+  const auto read = [](const std::filesystem::path& folder, std::string_view name) {
+    std::string line;
+    std::getline(std::ifstream(folder / "stat"), line);
+    if (line.find(name) == std::string::npos) return 0.0;
+    const Words fields = absl::StrSplit(line.substr(line.rfind(')') + 2), ' ');
+    return (std::stod(fields[11]) + std::stod(fields[12])) /
+           static_cast<double>(sysconf(_SC_CLK_TCK));
+  };
+  const std::filesystem::path process = absl::StrCat("/proc/", learner.process().pid());
+  double learning = 0;
+  for (const auto& thread : std::filesystem::directory_iterator(process / "task"))
+    learning += read(thread, "(landfall");
+  return {learning, read(process, "(") - learning};
+}
+
+TEST(Scale, TheLearnersCostPerSampleHardlyGrowsWithTheWorkers) {
+  std::cout << "| environments | stand-ins | learning, us a sample | streams, us a unit | MB |\n";
+  for (const int envs : {256, 4096, 40'960}) {
+    const Words settings =
+        SizedTo(envs, 1'000'000) + Words{"episode.length_s=3600", "terminations=null"};
+    const auto task = TaskOf(kClusterConfig, settings);
+    const proto::UnitResult recorded =
+        rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value();
+    ASSERT_EQ(recorded.episodes_size(), 0) << "episodes would tie it to one shard and round";
+    Cluster cluster;
+    const std::string id = cluster.Submit(kClusterConfig, settings);
+    const auto after_updates = [&cluster](int count) {
+      const double target = cluster.Metric("landfall_run_updates_total") + count;
+      while (!(cluster.Metric("landfall_run_updates_total") >= target))
+        absl::SleepFor(absl::Milliseconds(100));
+      return std::pair(cluster.Metric("landfall_run_updates_total"),
+                       CpuSecondsOf(cluster.learner()));
+    };
+    std::map<int, double> totals;
+    std::deque<StandIn> fleet;
+    for (const int workers : {1, 16, 256}) {
+      while (std::ssize(fleet) < workers) fleet.emplace_back(cluster, recorded);
+      cluster.AwaitWorkers(workers);
+      cluster.AwaitSamples(id, 1);
+      const auto [first, before] = after_updates(1);
+      const auto [last, after] = after_updates(std::max(2, 40'960 / envs));
+      const double millions = (last - first) * envs * kSteps / 1e6;
+      const double learning = (after.learning - before.learning) / millions;
+      const double streams = (after.streams - before.streams) / millions;
+      std::cout << absl::StrFormat("| %d | %d | %.1f | %.0f | %.0f |\n", envs, workers, learning,
+                                   streams * kShardEnvs * kSteps,
+                                   MemoryBytes(cluster.learner(), "VmRSS") / 1e6);
+      totals[workers] = learning + streams;
+    }
+    // A fleet of 256 is for runs that have a shard for each.
+    if (envs / kShardEnvs >= 256) {
+      EXPECT_LT(totals[256] / totals[1], 1.1);
+    }
+  }
+}
+
+TEST(Scale, AFurtherEnvironmentCostsAWorkerUnderSixteenKilobytes) {
+  const auto peak_bytes = [](int envs) {
+    Cluster cluster;
+    const auto worker = cluster.StartWorker(0, {"--threads", "2"});
+    const Words settings = {absl::StrCat("rollout.envs=", envs),
+                            absl::StrCat("budget.samples=", envs * 8 * 4)};
+    EXPECT_EQ(cluster.AwaitEnd(cluster.Submit(kClusterConfig, settings)).state(), "succeeded");
+    return std::pair(MemoryBytes(*worker, "VmHWM"), MemoryBytes(cluster.learner(), "VmHWM"));
+  };
+  const auto [small_worker, small_learner] = peak_bytes(1024);
+  const auto [large_worker, large_learner] = peak_bytes(5120);
+  std::cout << "peak bytes per further environment: worker " << (large_worker - small_worker) / 4096
+            << " (of " << large_worker / 1e6 << " MB), learner "
+            << (large_learner - small_learner) / 4096 << "\n";
+  EXPECT_LT((large_worker - small_worker) / 4096, 16'000);
+}
+
+}  // namespace
+}  // namespace landfall

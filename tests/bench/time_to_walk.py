@@ -1,0 +1,83 @@
+"""Times Landfall and rsl_rl from their launch to 85% walking success at the first stage.
+
+Landfall trains go2_walk as it is shipped, and rsl_rl the same task with a plain PPO recipe. Run it
+from the repository's root.
+
+Example: python tests/bench/time_to_walk.py --bin build/bin --seeds 3
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from commands import landfall
+
+EXPERIMENT = "configs/go2_walk.yaml"
+PEER = Path(__file__).resolve().with_name("peers") / "rsl_rl_peer.py"
+PEER_RECIPE = [
+    "--set=rollout={envs: 256, steps: 24}",
+    "--set=network={actor: [128, 128], critic: [128, 128], initial_std: 0.7}",
+    "--set=ppo={epochs: 4, minibatches: 4, gamma: 0.97, lambda: 0.95, clip: 0.2}",
+    "--set=ppo={entropy_weight: 0.005, learning_rate: 1e-3, target_kl: 0.02}",
+    "--set=rewards.gait_clearance=null",
+]
+PEER_MOST_UPDATES = 1000
+PROMOTION = re.compile(r"reached stage 1 after ([\d,]+) samples")
+
+
+def until_promotion(*words: object) -> tuple[float, int]:
+    """Runs a command until it logs its first promotion, and returns the seconds and the samples."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [str(word) for word in words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        lines = []
+        for line in process.stderr or []:
+            if found := PROMOTION.search(line):
+                seconds = time.perf_counter() - start
+                process.terminate()
+                process.communicate()
+                return seconds, int(found[1].replace(",", ""))
+            lines.append(line)
+    raise RuntimeError(f"{words[0]} ended without reaching the threshold:\n{''.join(lines)}")
+
+
+def main() -> None:
+    """Prints a Markdown table."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    # For the reason that compare.py gives.
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
+
+    print("| seed | Landfall | rsl_rl |\n|---|---|---|")
+    seconds = []
+    for seed in range(1, options.seeds + 1):
+        with tempfile.TemporaryDirectory(prefix="landfall-bench-") as folder:
+            ours, theirs = Path(folder, "ours"), Path(folder, "theirs")
+            train = ["train", EXPERIMENT, f"--set=seed={seed}", "--out"]
+            # The peer reads the resolved experiment of a run.
+            landfall(options.bin, *train, theirs, *PEER_RECIPE, "--set=budget.samples=1")
+            peer = [PEER, theirs / "experiment.yaml", f"--updates={PEER_MOST_UPDATES}"]
+            results = [
+                until_promotion(options.bin / "landfall", *train, ours),
+                until_promotion(sys.executable, *peer),
+            ]
+        cells = [f"{taken:.1f} s, {samples:,} samples" for taken, samples in results]
+        print(f"| {seed} | {' | '.join(cells)} |", flush=True)
+        seconds.append([taken for taken, _ in results])
+    own, peers = (statistics.median(column) for column in zip(*seconds, strict=True))
+    print(f"| median | {own:.1f} s, which is {own / peers:.2f} of the peer's | {peers:.1f} s |")
+
+
+if __name__ == "__main__":
+    main()

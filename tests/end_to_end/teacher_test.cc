@@ -1,0 +1,86 @@
+#include "common/store/run_folder.h"
+#include "proto/transfer.pb.h"
+#include "tests/support/cluster.h"
+
+namespace landfall {
+namespace {
+
+using testing::HasSubstr;
+
+// The student feels no velocity, without which only a memory can balance the pole.
+Words BlindCartpole() {
+  return {"observations.actor={base_ang_vel: null, joint_vel: null}",
+          "observations.critic={base_ang_vel: {}, joint_vel: {}}",
+          "network={recurrent: gru, recurrent_width: 16}", "teacher.network=[32, 32]"};
+}
+
+// Four updates of each phase.
+Words ShortPhases() {
+  return BlindCartpole() +
+         Words{"teacher.samples=4096", "distillation.samples=4096", "budget.samples=12288"};
+}
+
+class TeacherTest : public testing::Test {
+ protected:
+  proto::Summary Train(const std::string& run, const Words& settings, const Words& more = {}) {
+    return Program(Words{"landfall", "train", kCartpole, "--out", temp_ / run, "--json"} +
+                   Set(settings) + more)
+        .Result<proto::Summary>();
+  }
+
+  double Success(const std::string& run, const std::string& checkpoint) {
+    return Program({"landfall", "eval", temp_ / run, "--checkpoint", checkpoint, "--json"})
+        .Result<proto::EvalReport>()
+        .success_rate();
+  }
+
+  TempFolder temp_;
+};
+
+TEST_F(TeacherTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
+  const Words settings =
+      BlindCartpole() + Words{"teacher.samples=160000", "distillation.learning_rate=0.01"};
+  EXPECT_EQ(Train("run", settings + Words{"budget.samples=161000"}).phase(), "distillation");
+  EXPECT_LT(Success("run", "latest"), 0.2);
+  Train("run", settings + Words{"budget.samples=300000"}, {"--resume"});
+  EXPECT_GE(Success("run", "teacher"), 0.9);
+  EXPECT_GE(Success("run", "latest"), 0.8);
+
+  const Words command = {"landfall", "export", temp_ / "run", "--out", temp_ / "export", "--json"};
+  Program refused(command + Words{"--checkpoint", "teacher"});
+  EXPECT_NE(refused.Wait(), 0);
+  EXPECT_THAT(refused.output(), HasSubstr("the teacher's"));
+  EXPECT_EQ(Program(command).Wait(), 0);
+
+  Train("tuned",
+        settings + Words{"teacher.samples=0", "budget.samples=1", "ppo.learning_rate=1e-5"},
+        {"--warm-start", temp_ / "run"});
+  EXPECT_GE(Success("tuned", "latest"), 0.8);
+}
+
+TEST_F(TeacherTest, TheWeightsDependOnNeitherWorkersNorStopsInAnyPhase) {
+  const proto::Summary plain = Train("plain", ShortPhases(), {"--threads", "1"});
+  EXPECT_EQ(plain.phase(), "ppo");
+  EXPECT_EQ(Train("workers", ShortPhases(), {"--workers", "3"}).weights_sha256(),
+            plain.weights_sha256());
+
+  Words phases;
+  for (const int updates : {3, 4, 5, 8, 9}) {
+    const Words budget = {"budget.samples=" + std::to_string(1024 * updates)};
+    phases.push_back(Train("stopped", ShortPhases() + budget, {"--resume"}).phase());
+  }
+  EXPECT_THAT(phases,
+              testing::ElementsAre("teacher", "teacher", "distillation", "distillation", "ppo"));
+  EXPECT_EQ(Train("stopped", ShortPhases(), {"--resume"}).weights_sha256(), plain.weights_sha256());
+  EXPECT_EQ(
+      store::RunFolder(temp_ / "stopped").ReadCheckpoint("teacher").value().totals().samples(),
+      4096);
+
+  const Cluster cluster;
+  const auto worker = cluster.StartWorker();
+  EXPECT_EQ(cluster.AwaitEnd(cluster.Submit(kCartpole, ShortPhases())).weights_sha256(),
+            plain.weights_sha256());
+}
+
+}  // namespace
+}  // namespace landfall
