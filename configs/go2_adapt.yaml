@@ -1,5 +1,5 @@
 # The Go2's load and its motors' strength change as it walks, and its memory learns to tell.
-extends: go2_walk.yaml
+extends: go2_walk_base.yaml
 
 budget:
   samples: 2_500_000

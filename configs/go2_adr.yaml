@@ -1,5 +1,5 @@
 # The Go2 widens its own ranges: each end moves out once the policy succeeds when pinned to it.
-extends: go2_walk.yaml
+extends: go2_walk_base.yaml
 
 budget:
   samples: 5_000_000

@@ -1,6 +1,6 @@
 # The Go2 with the gaps that are known for it. Joint friction and damping are centred on a fit to a
 # real Go2's log. It has never run on a robot.
-extends: go2_walk.yaml
+extends: go2_walk_base.yaml
 
 budget:
   samples: 6_000_000

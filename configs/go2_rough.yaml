@@ -1,5 +1,5 @@
 # The Go2 walks over slopes of 15 degrees, bumps of 5 cm and steps of 10 cm, which rise in stages.
-extends: go2_walk.yaml
+extends: go2_walk_base.yaml
 
 budget:
   samples: 5_000_000

@@ -1,14 +1,11 @@
 # A Go2 learns to follow velocity commands on flat ground. tasks/walk.yaml has the task itself, and
 # `landfall reference` describes every key and term.
-extends: [tasks/walk.yaml, robots/go2/go2.yaml]
+extends: go2_walk_base.yaml
 
-rewards:
-  gait_contact:
-    phases: &trot {FL_foot: 0, RR_foot: 0, FR_foot: 0.5, RL_foot: 0.5}
-  gait_clearance: {phases: *trot}
-  contact: {geoms: ["*_hip", "*_thigh", "*_calf", "*_shin"]}
-  pose: {joint_weights: {"*": 0.2, "*_hip_joint": 1}}
-  peak_force_weights: {weight: -2, above: 2.5}
+budget:
+  samples: 1_500_000
 
-terminations:
-  trunk_on_ground: {geoms: [trunk, head, chin]}
+# What the left legs learn, the right ones know, which halves the samples. For a task that treats the
+# sides differently, extend go2_walk_base.
+network: {symmetric: true}
+rollout: {envs: 128, steps: 16}

@@ -1,5 +1,5 @@
-# go2_walk for a fleet: 4,096 environments in 128 shards, and 32,768 samples an update.
-extends: go2_walk.yaml
+# go2_walk_base for a fleet: 4,096 environments in 128 shards, and 32,768 samples an update.
+extends: go2_walk_base.yaml
 
 # A stage needs whole episodes before it can promote, and one in each environment is 2 M samples.
 budget:

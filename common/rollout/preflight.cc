@@ -94,6 +94,7 @@ class Preflight {
                         ", which a robot cannot measure; move it to observations.critic, or "
                         "declare it under `signals` as measurable"));
     }
+    CheckSymmetry();
     try {
       // Nothing else means much in a simulation that buzzes.
       if (!IsStable()) return;
@@ -131,6 +132,16 @@ class Preflight {
     return static_cast<int>(std::ceil(seconds / task_.world.period_s()));
   }
   [[nodiscard]] double exploration() const { return task_.experiment().network().initial_std(); }
+
+  void CheckSymmetry() {
+    if (!task_.experiment().network().symmetric()) return;
+    for (const proto::Entry& reward : task_.experiment().rewards()) {
+      if (task::TypeOf(reward) != "expression") continue;
+      return Find("symmetry", absl::StrCat("if rewards.", reward.name(),
+                                           " treats left and right differently, the policy cannot "
+                                           "follow it; then set `network.symmetric: false`"));
+    }
+  }
 
   bool IsStable() {
     const double load = WorstIntegrationLoad(environment_);

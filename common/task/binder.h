@@ -44,6 +44,8 @@ struct Offers {
   Mirror command_mirror;
   // Empty unless the networks are symmetric.
   sim::Symmetry symmetry;
+  // Whether their clock puts the sides half a cycle apart.
+  bool sides_alternate = false;
   std::vector<std::string> randomizers;
   int action_size = 0;
   double episode_s = 0;

@@ -285,6 +285,7 @@ class Compiler {
                   "false`");
         }
         for (int frame = 0; frame < feature.frames; ++frame) group.mirror.Append(mirror);
+        if (feature.frequency_hz > 0 && mirror.signs[0] < 0) offers_.sides_alternate = true;
       }
       add(signal, feature.input);
       add(other, feature.other);

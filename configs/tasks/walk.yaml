@@ -1,5 +1,5 @@
 # Following velocity commands on flat ground, through three stages of randomization. A file that
-# extends this adds the robot, and the names of its feet and shapes, as go2_walk does.
+# extends this adds the robot, and the names of its feet and shapes, as go2_walk_base does.
 seed: 1
 
 budget:

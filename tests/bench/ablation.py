@@ -14,7 +14,7 @@ from commands import Json, landfall
 
 NAMES = ["mass_scale", "friction", "latency_ms", "joint_damping_scale", "actuator_gain_scale"]
 NOMINAL = dict(zip(NAMES, [1, 0.8, 0, 1, 1], strict=True))
-# The last stage of go2_walk, which no variant goes beyond.
+# The last stage of go2_walk_base, which no variant goes beyond.
 WIDEST = dict(zip(NAMES, [[0.6, 1.4], [0.3, 1.3], [0, 20], [0.8, 1.2], [0.9, 1.1]], strict=True))
 WIDER = dict(zip(NAMES, [[0.5, 1.6], [0.2, 1.5], [0, 35], [0.5, 2], [0.75, 1.25]], strict=True))
 # Success alone is scored.
@@ -23,13 +23,13 @@ NO_FORCE_PENALTY = {"rewards": {"peak_force_weights": None}}
 
 def only(ranges: Json) -> Json:
     """Gives an experiment with one stage."""
-    return {"extends": "go2_walk", "curriculum": {"stages": [{"ranges": ranges}]}}
+    return {"extends": "go2_walk_base", "curriculum": {"stages": [{"ranges": ranges}]}}
 
 
 VARIANTS: dict[str, Json] = {
     "none": only(NOMINAL),
     "widest from the start": only(WIDEST),
-    "staged": {"extends": "go2_walk"},
+    "staged": {"extends": "go2_walk_base"},
     "ADR": {"extends": "go2_adr", "curriculum": {"adr": {"limits": WIDEST}}},
 }
 

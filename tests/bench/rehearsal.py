@@ -28,7 +28,7 @@ class Case:
 
 CASES = {
     "go2": Case(
-        "go2_walk",
+        "go2_walk_base",
         "rigs/go2_in_air",
         {
             "latency_ms": {"range": 50},

@@ -1,5 +1,5 @@
 # The Go2 with every model of the reality gap switched on.
-extends: ../../configs/go2_walk.yaml
+extends: ../../configs/go2_walk_base.yaml
 robot: {speed_limit: 20}
 control: {filter_ms: 10}
 observations:

@@ -1,5 +1,5 @@
-# go2_walk with every reward written as an expression.
-extends: ../../configs/go2_walk.yaml
+# go2_walk_base with every reward written as an expression.
+extends: ../../configs/go2_walk_base.yaml
 
 signals:
   swing: "(mod(2 * time + join(0, 0.5, 0.5, 0), 1) - 0.6) / 0.4"  # negative in stance

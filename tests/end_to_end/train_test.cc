@@ -120,6 +120,13 @@ TEST_F(TrainTest, WarnsOfAPolicyThatSinksIn) {
   EXPECT_THAT(Eval("soft").warnings(), testing::Contains(HasSubstr("mm deep")));
 }
 
+TEST_F(TrainTest, SymmetricWeightsDependOnNeitherWorkersNorStops) {
+  Train("go2_walk", "stopped", SmallGo2() + Set({"budget.samples=192"}));
+  EXPECT_EQ(
+      Train("go2_walk", "stopped", SmallGo2() + Words{"--resume", "--workers", "3"}).weights_sha256(),
+      Train("go2_walk", "whole", SmallGo2() + Words{"--threads", "1"}).weights_sha256());
+}
+
 TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {
   for (const std::string lag : {"0", "1", "2"}) {
     const Words settings = SmallGo2() + Set({"rollout.lag=" + lag});

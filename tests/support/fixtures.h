@@ -18,7 +18,7 @@ namespace landfall {
 
 using Words = std::vector<std::string>;
 
-inline constexpr const char* kGo2Walk = "configs/go2_walk.yaml";
+inline constexpr const char* kGo2Walk = "configs/go2_walk_base.yaml";
 inline constexpr const char* kCartpole = "tests/data/cartpole.yaml";
 inline constexpr const char* kEverything = "tests/data/everything.yaml";
 

@@ -56,7 +56,7 @@ TEST_F(EvaluateTest, ThePolicyKeepsItsControllerInOtherConditions) {
               "control: {filter_ms: 50}\nrobot: {kp: 5}\nobservations: {actor: {gravity: null}}");
   EXPECT_EQ(Run({.conditions = other})->mean_return(), Run({})->mean_return());
   EXPECT_THAT(Run({.conditions = kGo2Walk}),
-              FailsWith("does not fit the robot and the task of 'go2_walk'"));
+              FailsWith("does not fit the robot and the task of 'go2_walk_base'"));
 }
 
 TEST_F(EvaluateTest, AnOverrideWinsOverTheStages) {

@@ -37,7 +37,16 @@ class Schedule {
       : frequency_hz_(binder.Number("frequency_hz")),
         stance_share_(binder.Number("stance_share")),
         phases_(binder.Assign("phases", binder.RequireFeet(),
-                              std::numeric_limits<double>::quiet_NaN())) {}
+                              std::numeric_limits<double>::quiet_NaN())) {
+    const Mirror& feet = binder.offers().symmetry.feet;
+    const double apart = binder.offers().sides_alternate ? 0.5 : 0;
+    for (int i = 0; binder.status().ok() && i < feet.size(); ++i) {
+      if (std::abs(std::remainder(phases_[i] - phases_[feet.twins[i]] - apart, 1)) < 1e-6) continue;
+      binder.Reject("phases",
+                    "symmetric networks need each foot half a stride from its twin, or in step with "
+                    "it if the clock has `alternates: false`; or set `network.symmetric: false`");
+    }
+  }
 
   // The mean over the feet of score(foot, progress), where progress is negative in stance and
   // runs from 0 to 1 through the swing.

@@ -18,7 +18,7 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
   const auto observe = [](bool mirrored) {
     const int side = mirrored ? -1 : 1;
     const auto task =
-        TaskOf(kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
+        TaskOf(kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null", "rewards={gait_contact: null, gait_clearance: null}",
                           "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
                           absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
                                        ", yaw_rate_rad_s: ", 0.7 * side, "}")});
@@ -59,6 +59,12 @@ TEST(Symmetry, RefusesWhatIsNotSymmetric) {
   EXPECT_THAT(load({"observations.critic.x={type: expression, value: time}"}),
               FailsWith("observations.critic.x", "no mirror image"));
   EXPECT_THAT(load({"observations.critic.height_scan.y_m=[0, 0.2]"}), FailsWith("no mirror image"));
+
+  const std::string bound = "rewards.gait_contact.phases={'F*': 0, 'R*': 0.5}";
+  EXPECT_THAT(load({bound}), FailsWith("rewards.gait_contact.phases", "half a stride"));
+  const std::string together = "observations.actor.clock.alternates=false";
+  EXPECT_THAT(load({together}), FailsWith("half a stride"));
+  EXPECT_THAT(load({together, bound, "rewards.gait_clearance=null"}), IsOk());
 }
 
 }  // namespace

@@ -1,0 +1,13 @@
+# go2_walk with plain networks, which suit any change to the task: the file to extend.
+extends: [tasks/walk.yaml, robots/go2/go2.yaml]
+
+rewards:
+  gait_contact:
+    phases: &trot {FL_foot: 0, RR_foot: 0, FR_foot: 0.5, RL_foot: 0.5}
+  gait_clearance: {phases: *trot}
+  contact: {geoms: ["*_hip", "*_thigh", "*_calf", "*_shin"]}
+  pose: {joint_weights: {"*": 0.2, "*_hip_joint": 1}}
+  peak_force_weights: {weight: -2, above: 2.5}
+
+terminations:
+  trunk_on_ground: {geoms: [trunk, head, chin]}
