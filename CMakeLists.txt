@@ -18,7 +18,7 @@ find_package(tinyxml2 CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/mujoco.cmake)
 
-# Bullet's own CMake files define no targets, and OpenH264 has none.
+# Bullet's own CMake files define no targets, and OpenH264 and LodePNG have none.
 find_path(BULLET_HEADERS btBulletCollisionCommon.h PATH_SUFFIXES bullet REQUIRED)
 add_library(bullet INTERFACE)
 target_include_directories(bullet SYSTEM INTERFACE ${BULLET_HEADERS})
@@ -28,6 +28,7 @@ foreach(part BulletDynamics BulletCollision LinearMath)
   target_link_libraries(bullet INTERFACE ${${part}_LIBRARY})
 endforeach()
 find_library(OPENH264_LIBRARY openh264 REQUIRED)
+find_library(LODEPNG_LIBRARY lodepng REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(common)

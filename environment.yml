@@ -21,6 +21,7 @@ dependencies:
   - eigen=3.4
   - libonnx=1.22.0
   - giflib=6.1
+  - lodepng=20220109
   - openh264=2.6.0
   - prometheus-cpp=1.3.0
   - openssl=3.6

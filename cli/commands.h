@@ -13,7 +13,7 @@ program::Command EvalCommand();
 program::Command GateCommand();
 program::Command PlayCommand();
 program::Command ExportCommand();
-// excite, identify, compare and refine.
+// excite, identify, compare, refine and depth-noise.
 std::vector<program::Command> LogCommands();
 program::Command SubmitCommand();
 // list, status, watch, stop, resume, workers and fetch.

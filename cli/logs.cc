@@ -1,12 +1,14 @@
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/base/machine.h"
 #include "common/telemetry/progress.h"
 #include "transfer/compare/compare.h"
 #include "transfer/compare/refine.h"
+#include "transfer/identify/depth_noise.h"
 #include "transfer/identify/excite.h"
 #include "transfer/identify/identify.h"
 #include "transfer/report/fit_wording.h"
@@ -56,6 +58,33 @@ void DeclareRunAndLogs(program::Arguments& arguments, transfer::LogOptions& opti
 }
 
 std::string Paragraph(const Rows& rows) { return rows.empty() ? "" : Table(rows) + "\n"; }
+
+struct DepthNoise {
+  void Declare(program::Arguments& arguments) {
+    arguments.RequiredText("folder", "FOLDER", options.folder, "Of 16-bit PNG frames, from a still camera and a still scene");
+    arguments.Number("--width", 2, 128, options.width, "Of the policy's image, in pixels");
+    arguments.Number("--unit-um", 1, 100'000, options.unit_um, "What a value of 1 stands for, in micrometres");
+  }
+
+  absl::Status Run(program::Output& output) const {
+    ABSL_ASSIGN_OR_RETURN(const proto::DepthNoiseReport report, transfer::FitDepthNoise(options));
+    for (const std::string& warning : report.warnings()) LOG(WARNING) << warning;
+    output.Print(report, absl::StrFormat(R"(# From %d frames, at %d by %d pixels.
+sensors:
+  depth:
+    noise_m: %.3g
+    correlation_px: %.3g
+    disparity_step_per_m: %.3g
+    edge_dropout: %.3f
+    edge_bleeding: %.3f
+    flicker: %.3f
+)", report.frames(), report.width(), report.height(), report.noise_m(), report.correlation_px(),
+       report.disparity_step_per_m(), report.edge_dropout(), report.edge_bleeding(), report.flicker()));
+    return absl::OkStatus();
+  }
+
+  transfer::DepthNoiseOptions options;
+};
 
 struct Excite {
   void Declare(program::Arguments& arguments) {

@@ -15,7 +15,7 @@ using telemetry::ShortDuration;
 namespace {
 
 bool IsTaught(const proto::Summary& summary) {
-  return summary.phase() == "teacher" || summary.phase() == "distillation";
+  return !summary.phase().empty() && summary.phase() != "ppo";
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "runtime/log.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -13,8 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Some seconds at 1 kHz.
-constexpr size_t kRows = 4096;
+// Some seconds at 1 kHz, or at a camera's rate if the rows hold images.
+size_t RowsFor(size_t width) { return std::clamp<size_t>((size_t{1} << 22) / (width + 1), 128, 4096); }
+
 constexpr std::chrono::milliseconds kPause(5);
 
 // A robot's log cannot be made again.
@@ -59,7 +61,7 @@ std::unique_ptr<Log> Log::Open(const std::string& path, const std::string& title
 }
 
 Log::Log(std::FILE* file, size_t width, bool waits)
-    : file_(file), width_(width), waits_(waits), heads_(kRows), values_(kRows * width) {
+    : file_(file), width_(width), waits_(waits), heads_(RowsFor(width)), values_(heads_.size() * width) {
   thread_ = std::thread([this] {
     for (; !closing_; std::this_thread::sleep_for(kPause)) Drain();
     Drain();
@@ -69,12 +71,12 @@ Log::Log(std::FILE* file, size_t width, bool waits)
 std::span<float> Log::Begin(double time_s, const char* state) {
   const long step = steps_++;
   const size_t next = written_.load(std::memory_order_relaxed);
-  for (; next - read_.load(std::memory_order_acquire) == kRows;
+  for (; next - read_.load(std::memory_order_acquire) == heads_.size();
        std::this_thread::sleep_for(kPause)) {
     if (!waits_) return {};
   }
-  heads_[next % kRows] = {step, time_s, state};
-  return std::span(values_).subspan(next % kRows * width_, width_);
+  heads_[next % heads_.size()] = {step, time_s, state};
+  return std::span(values_).subspan(next % heads_.size() * width_, width_);
 }
 
 void Log::Drain() {
@@ -83,11 +85,11 @@ void Log::Drain() {
   if (first == end) return;
   std::string text;
   for (size_t row = first; row < end; ++row) {
-    const Head& head = heads_[row % kRows];
+    const Head& head = heads_[row % heads_.size()];
     Append(head.step, text);
     Append(head.time_s, text += ",");
     text.append(",").append(head.state);
-    for (const float value : std::span(values_).subspan(row % kRows * width_, width_)) {
+    for (const float value : std::span(values_).subspan(row % heads_.size() * width_, width_)) {
       text += ",";
       if (!std::isnan(value)) Append(value, text);
     }

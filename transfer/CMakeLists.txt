@@ -13,14 +13,14 @@ set_source_files_properties(video/renderer.cc PROPERTIES COMPILE_OPTIONS -O2)
 landfall_library(landfall_identify COLD
   SOURCES compare/compare.cc compare/envelope.cc compare/implausibility.cc compare/recompute.cc
           compare/refine.cc compare/repairs.cc compare/run_fit.cc compare/wiring.cc
-          identify/clearance.cc identify/estimates.cc identify/excite.cc identify/fit.cc
+          identify/clearance.cc identify/depth_noise.cc identify/estimates.cc identify/excite.cc identify/fit.cc
           identify/identify.cc identify/linearization.cc identify/network_fit.cc
           identify/regression.cc identify/replay.cc identify/signals.cc identify/solve.cc
           identify/twin.cc identify/window.cc
           logs/columns.cc logs/log_file.cc logs/logs.cc logs/recording.cc
           report/fit_page.cc report/fit_wording.cc
   PUBLIC landfall_csv landfall_transfer
-  PRIVATE Ceres::ceres)
+  PRIVATE Ceres::ceres ${LODEPNG_LIBRARY})
 set_source_files_properties(identify/regression.cc logs/log_file.cc PROPERTIES COMPILE_OPTIONS -O2)
 
 add_library(landfall_sim_driver MODULE)

@@ -35,9 +35,11 @@ struct Mirror {
     for (int i = 0; i < other.size(); ++i) Add(start + other.twins[i], other.signs[i]);
   }
 
-  // Of the first values, which must have their twins among them.
-  [[nodiscard]] Mirror First(int count) const {
-    return {{twins.begin(), twins.begin() + count}, {signs.begin(), signs.begin() + count}};
+  // Of some of the values, which must have their twins among them.
+  [[nodiscard]] Mirror Part(int first, int count) const {
+    Mirror part;
+    for (int i = first; !empty() && i < first + count; ++i) part.Add(twins[i] - first, signs[i]);
+    return part;
   }
 
   std::vector<int> twins;

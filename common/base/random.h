@@ -19,6 +19,7 @@ enum class Purpose : uint8_t {
   kInitialWeights = 5,
   kShuffle = 6,
   kEvaluationPhysics = 7,
+  kDemonstrations = 8,
 };
 
 // A counter-based generator: its n-th number is a hash (SplitMix64's) of a key and n. Streams are

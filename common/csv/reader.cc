@@ -53,6 +53,12 @@ Reader::Reader(std::string path)
   if (file_ == nullptr) throw Error("cannot read " + path_ + ": " + std::strerror(errno));
 }
 
+Reader::Reader(std::string path, std::string_view contents)
+    : path_(std::move(path)),
+      file_(fmemopen(const_cast<char*>(contents.data()), contents.size(), "r"), std::fclose) {
+  if (file_ == nullptr) throw Error("cannot read " + path_ + ": " + std::strerror(errno));
+}
+
 bool Reader::NextLine() {
   const auto is_end = [](char letter) { return letter == '\n' || letter == '\r'; };
   size_t end = next_;

@@ -33,6 +33,8 @@ class Reader {
   using Cells = std::span<const std::string_view>;
 
   explicit Reader(std::string path);
+  // Of a file that has been read. `contents` must outlive it.
+  Reader(std::string path, std::string_view contents);
 
   // Passes over lines until one, split in some way, satisfies `is_header`. It may start with '#'.
   bool FindHeader(const std::function<bool(Cells)>& is_header);

@@ -24,6 +24,9 @@ class Controller {
   [[nodiscard]] int action_size() const { return spec_.action_size(); }
   [[nodiscard]] int target_size() const { return static_cast<int>(spec_.joints.size()); }
 
+  // The action that moves a joint, or -1 if the tool's steps do.
+  [[nodiscard]] int ActionOf(int joint) const { return action_of_[joint]; }
+
   // Call it once a step, since it also notes the history in `memory`.
   void Observe(std::span<const float> inputs, std::span<float> memory,
                std::span<float> observation) const;
@@ -50,7 +53,6 @@ class Controller {
   size_t shaped_size_;
   size_t stepped_size_;
   int memory_size_;
-  // By joint: its action, or -1 if the tool's steps move it.
   std::vector<int> action_of_;
   Quaternion held_orientation_{};
 };

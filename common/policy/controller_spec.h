@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/policy/encoding.h"
 #include "common/policy/pose.h"
 
 namespace landfall::policy {
@@ -20,6 +21,8 @@ struct InputSpec {
   std::string frame;
   // Only a simulator can supply it.
   bool privileged = false;
+  // All 0 unless it is a camera's.
+  ImageShape image;
 
   bool operator==(const InputSpec&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/policy/dense.h"
+#include "common/policy/encoding.h"
 
 namespace landfall::policy {
 
@@ -31,13 +32,17 @@ struct GruWeights {
 };
 
 // A normaliser, clamp((x - mean) * scale, -clip, clip), and then layers with ELU between them. The
-// first layer reads the normalised inputs, and after them the GRU's next memory.
+// GRU reads the encoding's features of the normalised inputs, and the first layer reads those and
+// then the GRU's next memory.
 struct NetworkWeights {
   std::vector<float> input_mean;
   std::vector<float> input_scale;
   float input_clip = 0;
   std::vector<LayerWeights> layers;
   GruWeights gru;
+  Encoding encoding;
+  // Of all the encoders, in order.
+  std::vector<LayerWeights> encoder_layers;
 
   // Whether the shapes lead from `inputs` values to `outputs`.
   [[nodiscard]] bool Connects(int inputs, int outputs) const;
@@ -77,7 +82,9 @@ class Network {
 
   void Run(const Layer& layer, const float* in, int in_stride, int rows, bool activate,
            float* out) const;
-  // Each row of `values` has the normalised inputs, and gets the next memory after them.
+  // Of one row.
+  void Encode(const float* normalized, float* features, float* scratch) const;
+  // Each row of `values` has the features, and gets the next memory after them.
   void Recur(int rows, float* values, std::span<float> memory, float* scratch) const;
 
   DenseKernel kernel_;
@@ -87,6 +94,11 @@ class Network {
   std::vector<Layer> layers_;
   // From the inputs and from the memory, or empty.
   std::vector<Layer> gru_;
+  Encoding encoding_;
+  std::vector<Layer> encoder_layers_;
+  // The most values that an encoder's layer reads in all of its windows, or writes.
+  size_t largest_image_ = 0;
+  int feature_size_;
   int memory_size_;
   int output_size_;
   int widest_;

@@ -64,13 +64,20 @@ void Fields(Archive& archive, T& value) {
             value.smoothing, value.mode, value.lookahead_s, value.acceleration_limit,
             value.jerk_limit, value.torque_rate_limit, value.compensates_gravity);
   } else if constexpr (std::is_same_v<Plain, InputSpec>) {
-    archive(value.name, value.size, value.unit, value.frame, value.privileged);
+    archive(value.name, value.size, value.unit, value.frame, value.privileged, value.image);
+  } else if constexpr (std::is_same_v<Plain, ImageShape>) {
+    archive(value.height, value.width, value.channels);
+  } else if constexpr (std::is_same_v<Plain, Convolution>) {
+    archive(value.channels, value.kernel, value.stride);
+  } else if constexpr (std::is_same_v<Plain, Encoder>) {
+    archive(value.first_input, value.image, value.layers);
   } else if constexpr (std::is_same_v<Plain, FeatureSpec>) {
     archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames, value.other,
             value.knee);
   } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
     archive(value.input_mean, value.input_scale, value.input_clip, value.layers,
-            value.gru.from_inputs, value.gru.from_memory);
+            value.gru.from_inputs, value.gru.from_memory, value.encoding.leading,
+ value.encoding.trailing, value.encoding.encoders, value.encoder_layers);
   } else {
     archive(value.weight, value.bias);
   }

@@ -14,7 +14,8 @@ Blueprint Blueprint::Of(const std::shared_ptr<const task::Task>& task) {
           .measure_channels = task->MeasureChannels(),
           .state_bytes = task::Environment(task).state_bytes(),
           .observation_mirror = observation_mirror,
-          .action_mirror = task->action_mirror};
+          .action_mirror = task->action_mirror,
+.demonstrations = task->demonstrations};
 }
 
 }  // namespace landfall::rollout

@@ -29,6 +29,7 @@ struct Blueprint {
   // Empty unless the networks are symmetric.
   Mirror observation_mirror;
   Mirror action_mirror;
+  task::Demonstrations demonstrations;
 };
 
 }  // namespace landfall::rollout

@@ -29,7 +29,8 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const std::filesystem
 }
 
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::ExperimentFile& file) {
-  auto task = Compile(sim::BundleWithModel(file.experiment));
+  absl::StatusOr<proto::Bundle> bundle = sim::BundleWithModel(file.experiment);
+  auto task = Compile(bundle.ok() ? task::WithDemonstrations(*std::move(bundle)) : bundle);
   if (!task.ok()) return config::Locate(task.status(), file.tree);
   return task;
 }

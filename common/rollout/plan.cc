@@ -1,6 +1,7 @@
 #include "common/rollout/plan.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/config/key_error.h"
 #include "common/rollout/evaluation_runner.h"
+#include "common/task/encoding.h"
 
 namespace landfall::rollout {
 
@@ -40,29 +42,57 @@ NetworkSize SizeOf(int64_t inputs, google::protobuf::RepeatedField<int32_t> widt
   return size;
 }
 
+NetworkSize SizeOf(const policy::Encoding& encoding, int inputs, int64_t memory,
+                   const google::protobuf::RepeatedField<int32_t>& widths, int outputs) {
+  const int64_t features = encoding.FeatureSize(inputs);
+  NetworkSize size = SizeOf(features + memory, widths, outputs);
+  size.parameters += 3 * memory * (features + memory + 2);
+  // Autograd keeps the two layers' outputs, the gates and their products.
+  size.units += 12 * memory;
+  for (const policy::Encoder& encoder : encoding.encoders) {
+    encoder.ForEachLayer([&size](const policy::Convolution& layer, const policy::ImageShape& image) {
+      size.parameters += (layer.WindowIn(image).size() + int64_t{1}) * layer.channels;
+      // An update first takes the whole batch through at once, where other layers go by tiles.
+      size.units += int64_t{16} * layer.OutputFor(image).size();
+    });
+  }
+  return size;
+}
+
 // Of the actor or the teacher, whichever is larger, with the critic.
 NetworkSize SizeOf(const task::Task& task) {
-  const proto::Experiment& experiment = task.experiment();
-  const int64_t memory = task.recurrent_width();
-  NetworkSize actor =
-      SizeOf(task.actor.size + memory, experiment.network().actor(), task.action_size());
-  actor.parameters += 3 * memory * (task.actor.size + memory + 2);
-  // Autograd keeps the two layers' outputs, the gates and their products.
-  actor.units += 12 * memory;
-  const NetworkSize teacher =
-      experiment.teacher().samples() == 0
-          ? NetworkSize()
-          : SizeOf(task.observation_size(), experiment.teacher().network(), task.action_size());
-  const NetworkSize critic = SizeOf(task.observation_size(), experiment.network().critic(), 1);
+  const proto::Network& network = task.experiment().network();
+  const proto::Teacher& wanted = task.experiment().teacher();
+  const policy::Encoding encoding = task::ActorsEncoding(network, task.actor.spec);
+  const int inputs = task.observation_size();
+  const NetworkSize actor =
+      SizeOf(encoding, task.actor.size, task.recurrent_width(), network.actor(), task.action_size());
+  const NetworkSize teacher = wanted.samples() == 0 ? NetworkSize()
+          : SizeOf(task::TeachersEncoding(wanted, task.actor.spec, inputs), inputs, 0, wanted.network(), task.action_size());
+  const NetworkSize critic = SizeOf(inputs - encoding.leading, network.critic(), 1);
   return {std::max(actor.parameters, teacher.parameters) + critic.parameters,
           std::max(actor.units, teacher.units) + critic.units};
+}
+
+absl::Status CheckImitation(const task::Task& task) {
+  const proto::Experiment& experiment = task.experiment();
+  if (experiment.teacher().latent() > 0 && (task.recurrent_width() == 0 || task.critic.size == 0)) {
+    return KeyPath{"teacher", "latent"}.Error(
+        "needs `observations.critic` to encode, and `network.recurrent: gru` to estimate it");
+  }
+  if (experiment.demonstrations().has_logs() && task.recurrent_width() > 0) {
+    return KeyPath{"demonstrations", "logs"}.Error(
+        "their steps are drawn one by one, which cannot train a memory; in place of "
+        "`network.recurrent`, give the observations `frames`");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 const char* NameOf(Phase phase) {
-  if (phase == Phase::kTeacher) return "teacher";
-  return phase == Phase::kDistillation ? "distillation" : "ppo";
+  constexpr std::array kNames = {"teacher", "distillation", "cloning", "ppo"};
+  return kNames[static_cast<size_t>(phase)];
 }
 
 Plan::Plan(const proto::Experiment& experiment)
@@ -74,10 +104,13 @@ Plan::Plan(const proto::Experiment& experiment)
       teacher_updates(UpdatesFor(experiment.teacher().samples())) {
   if (experiment.distillation().has_samples())
     distillation_updates = UpdatesFor(experiment.distillation().samples());
+  if (experiment.demonstrations().has_logs() && teacher_updates == 0)
+    cloning_updates = UpdatesFor(experiment.demonstrations().cloning_samples());
 }
 
 Phase Plan::PhaseOf(int64_t update) const {
   if (update < teacher_updates) return Phase::kTeacher;
+  if (update < cloning_updates) return Phase::kCloning;
   const bool is_over = distillation_updates && update >= teacher_updates + *distillation_updates;
   return teacher_updates == 0 || is_over ? Phase::kPpo : Phase::kDistillation;
 }
@@ -88,6 +121,7 @@ Plan::Plan(const proto::EvaluationUnit& evaluation)
 absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
   const proto::Experiment& experiment = task.experiment();
   ABSL_RETURN_IF_ERROR(CheckWorkspace(experiment.safety()));
+  ABSL_RETURN_IF_ERROR(CheckImitation(task));
   const Plan plan(experiment);
   const size_t env_bytes = plan.EnvBytes(task.observation_size(), task.action_size(), state_bytes);
   if (const size_t bytes = plan.EnvCount(0) * env_bytes; bytes > kMaxUnitBytes) {

@@ -20,8 +20,11 @@ inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
 inline constexpr int64_t kMaxParameters = 4'000'000;
 inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
 
-// What an update does. A run without a teacher has only the last.
-enum class Phase : uint8_t { kTeacher, kDistillation, kPpo };
+// What an update does. A run without a teacher or demonstrations has only the last.
+enum class Phase : uint8_t { kTeacher, kDistillation, kCloning, kPpo };
+
+// Whether the actor ignores the rewards.
+inline bool Imitates(Phase phase) { return phase == Phase::kDistillation || phase == Phase::kCloning; }
 
 // As in a run's summary.
 const char* NameOf(Phase phase);
@@ -64,6 +67,7 @@ struct Plan {
   int lag;
   int64_t budget;
   int64_t teacher_updates = 0;
+  int64_t cloning_updates = 0;
   // Absent if they never end.
   std::optional<int64_t> distillation_updates;
 };

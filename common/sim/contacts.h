@@ -9,18 +9,20 @@ namespace landfall::sim {
 
 // The contacts of the physics step that was just taken, in either engine.
 struct Contacts {
-  [[nodiscard]] double NormalForce(size_t index) const {
-    if (!forces_n.empty()) return forces_n[index];
-    std::array<mjtNum, 6> wrench{};
+  // The force and the torque on the second geom, in the contact's frame.
+  [[nodiscard]] std::array<double, 6> Wrench(size_t index) const {
+    if (!wrenches.empty()) return wrenches[index];
+    std::array<double, 6> wrench{};
     mj_contactForce(&model, &data, static_cast<int>(index), wrench.data());
-    return wrench[0];
+    return wrench;
   }
+  [[nodiscard]] double NormalForce(size_t index) const { return Wrench(index)[0]; }
 
   const mjModel& model;
   const mjData& data;
   std::span<const mjContact> list;
   // Empty if MuJoCo has them.
-  std::span<const double> forces_n;
+  std::span<const std::array<double, 6>> wrenches;
 };
 
 }  // namespace landfall::sim

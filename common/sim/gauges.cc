@@ -42,11 +42,14 @@ void Gauges::Size(Readings& readings) const {
   readings.contact_forces_n.resize(contacts_.size());
   readings.engine_values.resize(engine_values_.size());
   readings.ground_below_m.resize(ground_points_.size());
+  readings.touch.resize(touch_.size());
 }
 
 void Gauges::ReadContacts(const Contacts& contacts, double share, Readings& readings) const {
   // A running mean, so that a sample taken in mid-step is of the right size.
   for (double& force : readings.contact_forces_n) force *= 1 - share;
+  for (double& force : readings.touch) force *= 1 - share;
+  touch_.Accumulate(contacts, share, readings.touch);
   for (size_t i = 0; i < contacts.list.size(); ++i) {
     const auto [a, b] = contacts.list[i].geom;
     if (contacts.list[i].exclude != 0 || a < 0 || b < 0) continue;

@@ -10,6 +10,7 @@
 #include "common/sim/readings.h"
 #include "common/sim/terrain.h"
 #include "common/sim/tool.h"
+#include "common/sim/touch.h"
 
 namespace landfall::sim {
 
@@ -26,8 +27,9 @@ class Gauges {
   size_t AddEngineValues(Array array, std::span<const int> indices);
   // The base's height above the ground at points around it: x ahead, y to the left, both level.
   size_t AddGroundPoints(std::span<const std::array<double, 2>> points);
+  Touch& touch() { return touch_; }
 
-  [[nodiscard]] bool has_contacts() const { return !contacts_.empty(); }
+  [[nodiscard]] bool has_contacts() const { return !contacts_.empty() || touch_.size() > 0; }
   [[nodiscard]] bool reads_sensors() const { return reads_sensors_; }
   [[nodiscard]] bool reads_wrenches() const { return reads_wrenches_; }
   void Size(Readings& readings) const;
@@ -55,6 +57,7 @@ class Gauges {
   std::vector<Contact> contacts_;
   std::vector<std::pair<Array, int>> engine_values_;
   std::vector<std::array<double, 2>> ground_points_;
+  Touch touch_;
   bool reads_sensors_ = false;
   bool reads_wrenches_ = false;
 };

@@ -38,6 +38,7 @@ struct LinkSpec {
   [[nodiscard]] double DrawDelay(const Link& link, Random& random) const;
 
   std::string name;
+  bool is_camera = false;
 
   bool is_randomized = false;
   // The oldest that a value can be when it is used.

@@ -83,6 +83,7 @@ struct Readings {
   std::vector<double> contact_forces_n;
   std::vector<double> engine_values;
   std::vector<double> ground_below_m;
+  std::vector<double> touch;
 };
 
 }  // namespace landfall::sim

@@ -115,11 +115,16 @@ void AllowInertiaFromShapes(mjSpec& spec) {
 
 void AddObject(const proto::SceneObject& object, double timestep_s, mjSpec& spec) {
   AllowInertiaFromShapes(spec);
-  mjsBody& body = *mjs_addBody(WorldOf(spec), nullptr);
+  mjsBody* parent = object.has_parent() ? mjs_findBody(&spec, object.parent().c_str()) : WorldOf(spec);
+  if (parent == nullptr) {
+    throw MujocoError(absl::StrCat("the scene's object ", Quoted(object.name()), " has the parent ",
+                                   Quoted(object.parent()), ", which is no body or earlier object"));
+  }
+  mjsBody& body = *mjs_addBody(parent, nullptr);
   std::ranges::copy(object.position_m(), body.pos);
   // So that its centre of mass may be randomized.
   body.simple = 0;
-  if (object.has_mass_kg()) mjs_addFreeJoint(&body);
+  if (object.has_mass_kg() && !object.has_parent()) mjs_addFreeJoint(&body);
   mjsGeom& geom = AddGeom(&body, ShapeOf(object).type);
   for (mjsElement* element : {body.element, geom.element}) {
     if (mjs_setName(element, object.name().c_str()) != 0)
@@ -127,7 +132,10 @@ void AddObject(const proto::SceneObject& object, double timestep_s, mjSpec& spec
           absl::StrCat("the name of the scene's object ", Quoted(object.name()), " is taken"));
   }
   std::ranges::transform(object.size_m(), geom.size, [](double size) { return size / 2; });
-  geom.mass = object.has_mass_kg() ? object.mass_kg() : 1;
+  geom.mass = object.has_mass_kg() ? object.mass_kg() : 1e-6;
+  std::ranges::copy(object.colour(), geom.rgba);
+  geom.rgba[3] = 1;
+  mjs_setString(geom.material, "");
   geom.group = 0;
   geom.friction[0] = object.friction();
   // Its own friction counts, and it is as hard as the timestep allows.
@@ -150,6 +158,7 @@ absl::Status CheckObject(const proto::SceneObject& object, const config::KeyPath
                             " takes ", sizes));
   }
   if (object.position_m_size() != 3) return (path / "position_m").Error("must be [x, y, z]");
+  if (object.colour_size() != 3) return (path / "colour").Error("must be [red, green, blue]");
   return absl::OkStatus();
 }
 

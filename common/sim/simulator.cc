@@ -29,6 +29,9 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       links(layout.Add<Link>(world.delays_sensors() ? world.links.size() : 1)),
       imu_mount(layout.Add<double>(world.misaligns_imu ? 4 : 0)),
       fault_scale(layout.Add<double>(world.scales_sensor_faults ? 1 : 0)),
+      lighting(layout.Add<Looks::Lighting>(world.has_cameras() ? 1 : 0)),
+      lenses(layout.Add<Looks::Lens>(world.has_cameras() ? world.links.size() : 0)),
+      textures(layout.Add<double>(world.has_cameras() ? world.model->ngeom : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kSwappedState))),
       patch(layout.Add<double>(world.patch.size())),
       swings(layout.Add<Swing>(world.robot.feet.size())),
@@ -41,6 +44,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
       data_(mj_makeData(model_.get())),
       stepper_(*model_, world.solver),
       engine_(engine),
+      renderer_(world.has_cameras() ? std::make_unique<Renderer>(*model_) : nullptr),
       ground_(*model_),
       nominal_patch_(slots.patch.size()),
       initial_physics_(slots.physics.size()),
@@ -83,8 +87,10 @@ void Simulator::Redraw(State state, absl::FunctionRef<void(Plant&)> randomize) {
   std::ranges::fill(drawn, std::byte{0});
   Randomize(drawn, randomize);
   const auto adopt = [&](const auto& part) { std::ranges::copy(part(drawn), part(state).begin()); };
-  for (const Slot<double>& slot : {slots_.patch, slots_.imu_mount, slots_.fault_scale}) adopt(slot);
+  for (const Slot<double>& slot : {slots_.patch, slots_.imu_mount, slots_.fault_scale, slots_.textures}) adopt(slot);
   adopt(slots_.links);
+  adopt(slots_.lighting);
+  adopt(slots_.lenses);
   for (const auto setting : {&ServoSettings::kp, &ServoSettings::kd, &ServoSettings::torque_limit})
     adopt([&](State of) { return slots_.servo.Settings(of).*setting; });
   for (int i = 0; i < Motors::kParameterCount; ++i)
@@ -234,6 +240,7 @@ void Simulator::ClearStepReadings() {
   readings_.contact_peaks = {};
   readings_.collided = false;
   std::ranges::fill(readings_.contact_forces_n, 0);
+  std::ranges::fill(readings_.touch, 0);
   readings_.saturated_share = 0;
   std::ranges::fill(readings_.mean_effort, 0);
   std::ranges::fill(readings_.mean_square_effort, 0);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "common/sim/camera.h"
 #include "common/sim/contacts.h"
 #include "common/sim/gauges.h"
 #include "common/sim/handles.h"
@@ -61,6 +62,7 @@ struct World {
     return std::ranges::any_of(std::span(links).subspan(kLinkNames.size()),
                                &LinkSpec::is_randomized);
   }
+  [[nodiscard]] bool has_cameras() const { return std::ranges::any_of(links, &LinkSpec::is_camera); }
   [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
 };
 
@@ -81,6 +83,8 @@ struct SimulationSlots {
     network.Correct(state, velocities, torques);
   }
 
+  [[nodiscard]] Looks LooksOf(State state) const { return {lighting(state), lenses(state), textures(state)}; }
+
   Servo servo;
   Motors motors;
   ActuatorNetwork network;
@@ -90,6 +94,10 @@ struct SimulationSlots {
   Slot<double> imu_mount;
   // Empty if sensors' faults are as stated.
   Slot<double> fault_scale;
+  // These three are empty if there is no camera.
+  Slot<Looks::Lighting> lighting;
+  Slot<Looks::Lens> lenses;
+  Slot<double> textures;
   Slot<double> physics;
   Slot<double> patch;
   Slot<Swing> swings;
@@ -160,6 +168,9 @@ class Simulator {
   // `state` must be the one in hand, or last reset.
   Plant PlantOf(State state) { return {*model_, *data_, world_.robot, slots_, state, ground_}; }
 
+  // Of the model as that environment has it. Null if there is no camera.
+  [[nodiscard]] Renderer* renderer() const { return renderer_.get(); }
+
   // For benchmarks and tests that replay the physics.
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 
@@ -184,6 +195,7 @@ class Simulator {
   EngineKind engine_;
   // Built at each reset, from the model as it was drawn.
   std::unique_ptr<bullet::Engine> bullet_;
+  std::unique_ptr<Renderer> renderer_;
   Ground ground_;
   std::vector<double> nominal_patch_;
   std::vector<double> initial_physics_;

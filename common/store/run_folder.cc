@@ -27,6 +27,7 @@ namespace fs = std::filesystem;
 constexpr RecordFormat kCheckpointFormat{"LFCHKPNT", 1, "checkpoint"};
 constexpr std::string_view kCheckpointFolder = "checkpoints";
 constexpr std::string_view kModelFolder = "model";
+constexpr std::string_view kLogFolder = "demonstrations";
 
 absl::StatusOr<proto::Checkpoint> ReadCheckpointFile(const fs::path& path) {
   proto::Checkpoint checkpoint;
@@ -77,7 +78,11 @@ absl::Status WriteBundle(const proto::Bundle& bundle, const fs::path& folder) {
   for (const proto::BundleFile& file : bundle.files()) {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / kModelFolder / file.path(), file.contents()));
   }
+  for (const proto::BundleFile& log : bundle.demonstrations()) {
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / kLogFolder / log.path(), log.contents()));
+  }
   proto::Experiment experiment = bundle.experiment();
+  if (experiment.demonstrations().has_logs()) experiment.mutable_demonstrations()->set_logs(kLogFolder);
   experiment.mutable_robot()->set_model(
       absl::StrCat(kModelFolder, "/", experiment.robot().model()));
   return WriteFileAtomically(RunFolder(folder).experiment_file(), config::ToYaml(experiment));

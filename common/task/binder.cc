@@ -31,6 +31,12 @@ const proto::Value& Binder::ValueOf(std::string_view name) const {
 
 double Binder::Number(std::string_view name) const { return ValueOf(name).number(); }
 
+int Binder::Count(std::string_view name) {
+  const auto count = static_cast<int>(Number(name));
+  if (count != Number(name)) Reject(name, "must be a whole number, not " + NumberText(Number(name)));
+  return count;
+}
+
 Range Binder::Interval(std::string_view name) const {
   return ReadRange(ValueOf(name), path_ / name, {}).value();
 }

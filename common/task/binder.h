@@ -34,6 +34,7 @@ struct Offers {
   };
   struct NamedSignal {
     std::string name;
+    // Empty unless it is an expression.
     std::string text;
     Signal signal;
   };
@@ -63,6 +64,8 @@ class Binder {
          sim::World& world, expression::Programs& programs, const Offers& offers);
 
   [[nodiscard]] double Number(std::string_view name) const;
+  // A number that must be whole.
+  int Count(std::string_view name);
   [[nodiscard]] Range Interval(std::string_view name) const;
   [[nodiscard]] Staged StagedValue(std::string_view name) const;
   [[nodiscard]] std::string Text(std::string_view name) const;

@@ -12,6 +12,7 @@
 #include "common/task/expression/functions.h"
 #include "common/task/expression/sources.h"
 #include "common/task/term.h"
+#include "common/task/terms/cameras.h"
 #include "common/task/terms/randomizers.h"
 #include "proto/options.pb.h"
 
@@ -133,6 +134,8 @@ std::string ReferenceMarkdown() {
   AppendKeys(*proto::Experiment::descriptor(), "", out);
   AppendTerms("Signals", SignalTerms(), 0, out);
   AppendTerms("Sensor terms", SensorTerms(), 0, out);
+  AppendTerms("Sensor terms of cameras", Catalog<Sensor>{CameraSensor("a depth camera's name", {1, 1, 1}),
+      CameraSensor("a colour camera's name", {1, 1, 3})}, 0, out);
   AppendTerms("Command terms", CommandTerms(), 0, out);
   AppendTerms("Event terms", EventTerms(), 0, out);
   AppendTerms("Observation terms", ObservationTerms(), 2, out);

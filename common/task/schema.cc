@@ -120,9 +120,9 @@ class Schema {
     add("success", SuccessTerms());
     add("measures", MeasureTerms());
     add("randomizers", RandomizerTerms());
-    sections_["signals"] = MappingOf(
-        Json::object(),
-        AnyOf(Json::array({Typed("string"), Typed("number"), OfTerm(SignalTerms().front())})));
+    Json signals = Json::array({Typed("string"), Typed("number")});
+    for (const Definition<Signal>& definition : SignalTerms()) signals.push_back(OfTerm(definition));
+    sections_["signals"] = MappingOf(Json::object(), AnyOf(signals));
 
     Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"},
                    {"title", "Landfall experiment"}};

@@ -11,10 +11,9 @@ Sensing::Sensing(const ObservationGroup& group, const sim::World& world,
   for (const ObservationGroup::Input& input : group.inputs) {
     Path& path = paths_.emplace_back();
     if (input.link) {
-      const size_t size = input.signal.spec.size;
       const double steps = world.links[*input.link].max_age_s / world.model->opt.timestep;
-      path.history = layout.Add<float>((2 + static_cast<size_t>(steps)) * size);
-      path.held = layout.Add<float>(size);
+      path.history = layout.Add<float>((2 + static_cast<size_t>(steps)) * input.signal.read_size());
+      path.held = layout.Add<float>(input.signal.spec.size);
       path.sampled_s = layout.Add<double>();
     }
     for (const Bound<Sensor>& sensor : input.sensors)
@@ -27,8 +26,8 @@ void Sensing::Record(const View& view, sim::State state) const {
     const std::span<float> history = paths_[i].history(state);
     if (history.empty()) continue;
     const Signal& signal = group_.inputs[i].signal;
-    const size_t size = signal.spec.size;
-    std::shift_right(history.begin(), history.end(), signal.spec.size);
+    const size_t size = signal.read_size();
+    std::shift_right(history.begin(), history.end(), static_cast<ptrdiff_t>(size));
     // Before the episode, the robot is taken to have been as it is at the start.
     for (size_t at = 0; at < (view.step == 0 ? history.size() : size); at += size)
       signal.read(view, history.subspan(at, size));
@@ -42,12 +41,14 @@ void Sensing::Read(const View& view, Random episode, sim::State state, std::span
     const Path& path = paths_[i];
     const std::span<float> values = inputs.first(input.signal.spec.size);
     inputs = inputs.subspan(values.size());
+    const std::span<float> sample = input.signal.develop ? scratch.first(input.signal.sample_size) : values;
     if (!input.link) {
-      input.signal.read(view, values);
-    } else if (!Receive(input, path, view, episode, state, values)) {
+      input.signal.read(view, sample);
+    } else if (!Receive(input, path, view, episode, state, sample)) {
       std::ranges::copy(path.held(state), values.begin());
       continue;
     }
+    if (input.signal.develop) input.signal.develop(view, sample, values);
     const std::span<float> truth = scratch.first(world_.scales_sensor_faults ? values.size() : 0);
     std::copy_n(values.begin(), truth.size(), truth.begin());
     for (size_t k = 0; k < input.sensors.size(); ++k) {

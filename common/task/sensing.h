@@ -22,7 +22,7 @@ class Sensing {
   void Record(const View& view, sim::State state) const;
 
   // Call this once a control step. `episode` is the episode's random stream, and `scratch` is as
-  // large as `inputs`.
+  // large as any signal or its sample.
   void Read(const View& view, Random episode, sim::State state, std::span<float> inputs,
             std::span<float> scratch) const;
 

@@ -10,6 +10,7 @@
 #include "common/policy/observer.h"
 #include "common/sim/model.h"
 #include "common/task/binder.h"
+#include "common/task/encoding.h"
 #include "common/task/expression/compile.h"
 #include "common/task/replacements.h"
 #include "common/task/resolve_syllabus.h"
@@ -34,6 +35,10 @@ absl::StatusOr<const Definition<Term>*> Resolve(const Catalog<Term>& catalog, co
 
 double NumberOf(const proto::Entry& entry, std::string_view name) {
   return FindValue(entry.value(), name)->number();
+}
+
+std::string TypeOfSignal(const proto::Entry& entry) {
+  return FindValue(entry.value(), "type") != nullptr ? TypeOf(entry) : "expression";
 }
 
 absl::Status RefuseFixedQuantities(const proto::Entry& entry, const KeyPath& path) {
@@ -75,6 +80,8 @@ class Compiler {
     proto::Observations& observations = *experiment_.mutable_observations();
     ABSL_ASSIGN_OR_RETURN(task_.actor, BindObservations("actor", *observations.mutable_actor()));
     ABSL_ASSIGN_OR_RETURN(task_.critic, BindObservations("critic", *observations.mutable_critic()));
+    ABSL_RETURN_IF_ERROR(CheckImages());
+    ABSL_ASSIGN_OR_RETURN(task_.demonstrations, ReadDemonstrations(task_.bundle, task_.actor.spec));
     ABSL_RETURN_IF_ERROR(BindSensors());
     ABSL_RETURN_IF_ERROR(BindRewards());
     ABSL_ASSIGN_OR_RETURN(task_.terminations, Bind(TerminationTerms(), {"terminations"},
@@ -135,8 +142,9 @@ class Compiler {
       world.links.push_back({.name = std::string(name)});
     for (const proto::Entry& signal : experiment_.signals()) {
       const proto::Value* measurable = FindValue(signal.value(), "measurable");
-      if (measurable != nullptr && measurable->flag())
-        world.links.push_back({.name = signal.name()});
+      const std::string type = TypeOfSignal(signal);
+      if (type != "expression" || (measurable != nullptr && measurable->flag()))
+        world.links.push_back({.name = signal.name(), .is_camera = type.ends_with("_camera")});
     }
     offers_.action_size = BareController().action_size();
     task_.episode_steps =
@@ -239,7 +247,7 @@ class Compiler {
 
   // One by one, since each may name those before it.
   absl::Status BindSignals() {
-    const Definition<Signal> definition = SignalTerms().front();
+    const Catalog<Signal> catalog = SignalTerms();
     std::vector<std::string> taken = expression::ReservedNames();
     taken.insert(taken.end(), {"tool", "tool_target", "origin", "action"});
     for (const Definition<Observation>& builtin : ObservationTerms()) taken.push_back(builtin.type);
@@ -253,11 +261,17 @@ class Compiler {
         value.set_name("value");
         *value.mutable_value() = text;
       }
-      ABSL_RETURN_IF_ERROR(CompleteTerm(definition.type, definition.parameters, path, entry));
-      Binder binder(entry, path, definition.parameters, task_.world, task_.programs, offers_);
-      named_signals_.push_back(definition.bind(binder));
+      const Definition<Signal>* definition = &catalog.front();
+      const bool is_expression = TypeOfSignal(entry) == definition->type;
+      if (is_expression) {
+        ABSL_RETURN_IF_ERROR(CompleteTerm(definition->type, definition->parameters, path, entry));
+      } else {
+        ABSL_ASSIGN_OR_RETURN(definition, Resolve(catalog, path, entry));
+      }
+      Binder binder(entry, path, definition->parameters, task_.world, task_.programs, offers_);
+      named_signals_.push_back(definition->bind(binder));
       ABSL_RETURN_IF_ERROR(binder.status());
-      offers_.signals.push_back({entry.name(), binder.Text("value"), named_signals_.back()});
+      offers_.signals.push_back({entry.name(), is_expression ? binder.Text("value") : "", named_signals_.back()});
     }
     return absl::OkStatus();
   }
@@ -265,6 +279,13 @@ class Compiler {
   absl::StatusOr<ObservationGroup> BindObservations(const std::string& name, Entries& entries) {
     const KeyPath section{"observations", name};
     ABSL_ASSIGN_OR_RETURN(auto terms, Bind(ObservationTerms(named_signals_), section, entries));
+    const auto is_image = [](const Bound<Observation>& bound) {
+      return bound.term.signal.spec.image.channels > 0 && bound.term.feature.kind == policy::FeatureSpec::Kind::kInput;
+    };
+    // So that the critic and the teacher can pass over them.
+    std::ranges::stable_partition(terms, is_image);
+    if (name == "critic" && !terms.empty() && is_image(terms.front()))
+      return (section / terms.front().name).Error("is an image, which only the actor can read");
     ObservationGroup group{.spec = BareController()};
     policy::ControllerSpec& spec = group.spec;
     const auto add = [&](Signal& signal, int& index) {
@@ -302,6 +323,12 @@ class Compiler {
     }
     group.size = policy::Observer(spec).observation_size();
     return group;
+  }
+
+  [[nodiscard]] absl::Status CheckImages() const {
+    if (ActorsEncoding(experiment_.network(), task_.actor.spec).leading == task_.observation_size())
+      return KeyPath{"observations"}.Error("has only images, which the critic does not read; give it more under `critic`");
+    return CheckConvolutions(experiment_.network(), task_.actor.spec);
   }
 
   // A robot's file lists all of its sensors, so one that this actor does not read is no error.

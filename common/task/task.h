@@ -11,6 +11,7 @@
 #include "common/sim/simulator.h"
 #include "common/task/expression/program.h"
 #include "common/task/syllabus.h"
+#include "common/task/demonstrations.h"
 #include "common/task/term.h"
 #include "proto/experiment.pb.h"
 #include "proto/unit.pb.h"
@@ -79,6 +80,8 @@ struct Task {
   // What the critic reads after the actor's observation.
   ObservationGroup critic;
   Mirror action_mirror;
+  // Empty in a worker.
+  Demonstrations demonstrations;
   std::vector<Bound<WeightedReward>> rewards;
   std::vector<Bound<Termination>> terminations;
   // Those of `success` first.

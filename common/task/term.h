@@ -45,6 +45,9 @@ struct View {
   // For expressions.
   expression::Evaluator* evaluator = nullptr;
   std::span<const double> remembered;
+  // For cameras.
+  sim::Renderer* renderer = nullptr;
+  sim::Looks looks;
 };
 
 // When a command or an event acts.
@@ -79,6 +82,12 @@ using Event = std::function<void(Occasion&)>;
 struct Signal {
   policy::InputSpec spec;
   std::function<void(const View&, std::span<float>)> read;
+  // For a costly one, `read` gives only a sample of this size. The link delays that, and `develop`
+  // makes the values of those that arrive.
+  std::function<void(const View&, std::span<const float> sample, std::span<float>)> develop;
+  size_t sample_size = 0;
+
+  [[nodiscard]] size_t read_size() const { return develop ? sample_size : spec.size; }
 };
 
 // A feature of the controller, with the signals that it reads. Those that it needs not are empty.
@@ -168,7 +177,7 @@ Catalog<Event> EventTerms();
 // Each of the experiment's `signals` is a type of these two.
 Catalog<Observation> ObservationTerms(std::span<const Signal> named = {});
 Catalog<Sensor> SensorTerms(std::span<const Signal> named = {});
-// This has one type.
+// The first is the type of one that states none.
 Catalog<Signal> SignalTerms();
 Catalog<Reward> RewardTerms();
 Catalog<Termination> TerminationTerms();

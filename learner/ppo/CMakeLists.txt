@@ -11,7 +11,7 @@ find_package(Torch CONFIG REQUIRED GLOBAL)
 landfall_library(landfall_ppo
   SOURCES advantages.cc normalizer.cc ppo.cc state.cc symmetry.cc
           cpu/loss.cc cpu/mlp.cc cpu/model.cc cpu/network.cc cpu/product.cc
-          libtorch/gru.cc libtorch/loss.cc libtorch/model.cc
+          libtorch/encode.cc libtorch/gru.cc libtorch/loss.cc libtorch/model.cc
   PRIVATE torch)
 
 # So that their plain loops use vectors.

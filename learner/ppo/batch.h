@@ -10,6 +10,7 @@ namespace landfall::ppo {
 // those of proto::Trajectory, shard after shard.
 struct Batch {
   int steps = 0;
+  // In these two, rows of demonstrations may follow the samples'. An actor with a memory has none.
   std::vector<float> observations;
   std::vector<float> actions;
   std::vector<float> log_probabilities;
@@ -18,7 +19,8 @@ struct Batch {
   std::vector<float> last_observations;
   std::vector<float> final_observations;
   std::vector<float> memories;
-  // [samples, actions], a teacher's. If there are any, the actor imitates them and ignores rewards.
+  // A teacher's actions for each sample, each followed by its latent if the actor estimates one. If
+  // there are any, the actor imitates them and ignores rewards.
   std::vector<float> labels;
 };
 

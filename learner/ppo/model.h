@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -41,15 +42,19 @@ struct Sequences {
 struct Targets {
   // Raw.
   std::span<const float> observations;
-  std::span<const float> actions;
+  std::vector<float> actions;
   Outputs proximal;
   // All [B]. The advantages are standardised, and weighted by proximal over behaviour probability.
   std::vector<float> log_probabilities;
   std::vector<float> advantages;
   std::vector<float> values;
   Sequences sequences;
-  // [B, A] or empty. With them the policy's loss is its squared error from these.
-  std::span<const float> labels;
+  // Both empty, or [B, A] and [B]: the actor's squared error from each label is a loss of that weight.
+  // If it makes estimates, a label goes on with their true values.
+  std::vector<float> labels;
+  std::vector<float> label_weights;
+  // The rows from this one on are demonstrations, from which the critic learns nothing.
+  int64_t first_shown = std::numeric_limits<int64_t>::max();
 };
 
 // The parts of the decoupled PPO loss (Hilton, Cobbe and Schulman, 2021), summed over samples.
@@ -59,6 +64,8 @@ struct LossSums {
   // From the proximal policy.
   double kl = 0;
   double clipped = 0;
+  // The squared errors of actions, unweighted, where there is a weight.
+  double imitation = 0;
 };
 
 // The actor, the critic and their optimiser, for the length of one update.
@@ -84,7 +91,7 @@ class Model {
   virtual LossSums Save(State& state) = 0;
 };
 
-// The arguments of both must outlive the result. Only the second has recurrent actors.
+// The arguments of both must outlive the result. Only the second has GRUs and encoders.
 std::unique_ptr<Model> MakeCpuModel(const Shapes& shapes, const Options& options,
                                     const State& state, const Executor& executor);
 std::unique_ptr<Model> MakeLibTorchModel(const Shapes& shapes, const Options& options,

@@ -3,13 +3,25 @@
 #include <cmath>
 
 namespace landfall::ppo {
+namespace {
+
+void AverageOverPixels(std::span<const policy::ImageShape> images, std::span<double> values) {
+  for (const policy::ImageShape& image : images) {
+    std::vector<double> means(image.channels);
+    for (int i = 0; i < image.size(); ++i) means[i % image.channels] += values[i] / image.pixels();
+    for (int i = 0; i < image.size(); ++i) values[i] = means[i % image.channels];
+    values = values.subspan(image.size());
+  }
+}
+
+}  // namespace
 
 Normalizer Normalizer::Identity(int size) {
   return {.mean = std::vector<double>(size, 0), .variance = std::vector<double>(size, 1)};
 }
 
 void Normalizer::Add(std::span<const float> observations, std::span<const StepOutcome> outcomes,
-                     const Mirror& mirror) {
+                     const Mirror& mirror, std::span<const policy::ImageShape> images) {
   // Sums of differences from the old mean, which keeps the variance from cancelling.
   const size_t size = mean.size();
   std::vector<double> sum(size);
@@ -32,6 +44,8 @@ void Normalizer::Add(std::span<const float> observations, std::span<const StepOu
     sum[twin] = mirror.signs[i] * sum[i];
     squares[i] = squares[twin] = (squares[i] + squares[twin]) / 2;
   }
+  AverageOverPixels(images, sum);
+  AverageOverPixels(images, squares);
   const double total = count + added;
   for (size_t i = 0; i < size; ++i) {
     const double shift = sum[i] / total;

@@ -5,6 +5,7 @@
 
 #include "common/base/mirror.h"
 #include "common/base/step_outcome.h"
+#include "common/policy/encoding.h"
 
 namespace landfall::ppo {
 
@@ -15,9 +16,10 @@ struct Normalizer {
 
   static Normalizer Identity(int size);
 
-  // Adds the rows of `observations` that did not diverge, averaged with their mirror images.
+  // Adds the rows of `observations` that did not diverge, averaged with their mirror images. All
+  // pixels of one of the `images` at their start share each channel's statistics.
   void Add(std::span<const float> observations, std::span<const StepOutcome> outcomes,
-           const Mirror& mirror = {});
+           const Mirror& mirror = {}, std::span<const policy::ImageShape> images = {});
 
   [[nodiscard]] std::vector<float> Means() const;
   [[nodiscard]] std::vector<float> Scales() const;

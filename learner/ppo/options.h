@@ -4,11 +4,13 @@
 #include <vector>
 
 #include "common/base/mirror.h"
+#include "common/policy/encoding.h"
 
 namespace landfall::ppo {
 
 struct Shapes {
-  // The critic reads all of a sample's observations, and the actor the first `actor_inputs`.
+  // The critic reads all of a sample's observations but the pixels, and the actor the first
+  // `actor_inputs`.
   int observations = 0;
   int actor_inputs = 0;
   int actions = 0;
@@ -19,6 +21,14 @@ struct Shapes {
   // If these are not empty, the networks are symmetric.
   Mirror observation_mirror;
   Mirror action_mirror;
+  // These lie one after another at the start of the observations.
+  std::vector<policy::ImageShape> images;
+  // The actor's.
+  policy::Encoding encoding;
+  // If above 0, the actor's layers read this many estimates from its memory in place of that.
+  int estimates = 0;
+
+  [[nodiscard]] int pixel_inputs() const { return encoding.leading; }
 };
 
 // The `ppo` and `network` keys of an experiment, which experiment.proto describes.
@@ -39,6 +49,10 @@ struct Options {
   double initial_std = 1;
   double min_std = 1;
   double max_std = 1;
+  // Of the mean squared error from the batch's demonstrations.
+  double demonstration_weight = 0;
+  // Whether the actor learns from those alone.
+  bool clones = false;
 };
 
 }  // namespace landfall::ppo

@@ -53,7 +53,29 @@ void ShuffleSequences(const Batch& batch, Random& random, std::vector<int64_t>& 
   }
 }
 
-// From the model as it is before any step.
+// Gives the rows that have labels. Those that are only to imitate get no advantage, and the action
+// that cannot make their ratio overflow.
+int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Options& options,
+                  Targets& targets) {
+  const int64_t own = targets.first_shown;
+  const int64_t shown = std::ssize(targets.values) - own;
+  if (shown == 0 && batch.labels.empty()) return 0;
+  const int64_t actions = std::ssize(targets.proximal.log_std);
+  targets.labels = batch.labels.empty() ? std::vector<float>(own * actions) : batch.labels;
+  targets.labels.insert(targets.labels.end(), batch.actions.begin() + own * actions, batch.actions.end());
+  targets.label_weights.assign(own, batch.labels.empty() ? 0 : 1);
+  // Each kind of row counts by its mean.
+  const double weight = options.demonstration_weight * static_cast<double>(own) /
+                        static_cast<double>(std::max<int64_t>(1, shown));
+  targets.label_weights.resize(own + shown, options.clones ? 1 : static_cast<float>(weight));
+  const int64_t first = options.clones || !batch.labels.empty() ? 0 : own;
+  std::fill(targets.advantages.begin() + first, targets.advantages.end(), 0);
+  std::copy(targets.proximal.means.begin() + first * actions, targets.proximal.means.end(),
+            targets.actions.begin() + first * actions);
+  return shown + (batch.labels.empty() ? 0 : std::ssize(samples));
+}
+
+// From the model as it is before any step, with no labels or probabilities yet.
 Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Options& options,
                   Model& model) {
   const Sequences sequences{batch.steps, batch.memories, batch.outcomes};
@@ -61,28 +83,34 @@ Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Op
                   .actions = batch.actions,
                   .proximal = model.Evaluate(batch.observations, sequences),
                   .sequences = sequences,
-                  .labels = batch.labels};
+                  .first_shown = std::ssize(batch.outcomes)};
   const Outputs& proximal = targets.proximal;
   targets.advantages = EstimateAdvantages(batch,
                                           {proximal.values, model.Values(batch.last_observations),
                                            model.Values(batch.final_observations)},
                                           options.gamma, options.lambda);
+  targets.advantages.resize(proximal.values.size());
   targets.values.resize(proximal.values.size());
   std::ranges::transform(proximal.values, targets.advantages, targets.values.begin(), std::plus());
   Standardise(samples, targets.advantages);
+  return targets;
+}
 
+void WeighByProbability(const Batch& batch, std::span<const int64_t> samples, const Options& options,
+                        Targets& targets) {
+  const Outputs& proximal = targets.proximal;
   const Gaussian gaussian(proximal.log_std);
   targets.log_probabilities.resize(proximal.values.size());
   for (const int64_t sample : samples) {
     const size_t at = sample * proximal.log_std.size();
-    const float log_probability = gaussian.LogProbability(&proximal.means[at], &batch.actions[at]);
+    const float log_probability = gaussian.LogProbability(&proximal.means[at], &targets.actions[at]);
     targets.log_probabilities[sample] = log_probability;
+    if (sample >= targets.first_shown) continue;
     // Proximal over behaviour probability, which is 1 without lag.
     targets.advantages[sample] *=
         std::min(std::exp(log_probability - batch.log_probabilities[sample]),
                  static_cast<float>(options.importance_cap));
   }
-  return targets;
 }
 
 }  // namespace
@@ -97,10 +125,15 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
 
   KeepFreedMemory();
   const bool is_recurrent = shapes.recurrent_width > 0;
+  const bool is_plain = !is_recurrent && shapes.encoding.encoders.empty();
   const std::unique_ptr<Model> model =
-      (executor.device == Device::kCpu && !is_recurrent ? MakeCpuModel : MakeLibTorchModel)(
+      (executor.device == Device::kCpu && is_plain ? MakeCpuModel : MakeLibTorchModel)(
           shapes, options, state, executor);
-  const Targets targets = TargetsOf(batch, samples, options, *model);
+  Targets targets = TargetsOf(batch, samples, options, *model);
+  const int64_t own = std::ssize(samples);
+  const auto labelled = static_cast<double>(AddLabels(batch, samples, options, targets));
+  for (int64_t row = targets.first_shown; row < std::ssize(targets.values); ++row) samples.push_back(row);
+  WeighByProbability(batch, samples, options, targets);
   model->SetTargets(targets);
   Random random = Random(options.seed).Fork(Purpose::kShuffle).Fork(number);
   for (int epoch = 0; epoch < options.epochs; ++epoch) {
@@ -110,19 +143,19 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
 
   State next = state;
   const LossSums sums = model->Save(next);
-  next.normalizer.Add(batch.observations, batch.outcomes, shapes.observation_mirror);
+  next.normalizer.Add(batch.observations, batch.outcomes, shapes.observation_mirror, shapes.images);
   const double count = static_cast<double>(samples.size()) * options.epochs;
   const UpdateStats stats{
-      .samples = std::ssize(samples),
-      .undone = !std::isfinite(sums.policy + sums.value + sums.kl) || !AllFinite(next.parameters) ||
+      .samples = own,
+      .undone = !std::isfinite(sums.policy + sums.value + sums.kl + sums.imitation) || !AllFinite(next.parameters) ||
                 !AllFinite(next.second_moments) || !AllFinite(next.normalizer.Means()),
       .policy_loss = sums.policy / count,
-      .value_loss = sums.value / count,
+      .value_loss = sums.value / static_cast<double>(own * options.epochs),
       .kl = sums.kl / count,
       .clipped_share = sums.clipped / count,
-      .imitation_error = batch.labels.empty()
-                             ? std::nullopt
-                             : std::optional(std::sqrt(sums.policy / count / shapes.actions))};
+      .imitation_error = labelled == 0
+ ? std::nullopt
+                             : std::optional(std::sqrt(sums.imitation / labelled / options.epochs / shapes.actions))};
   if (!stats.undone) state = std::move(next);
   return stats;
 }

@@ -20,7 +20,7 @@ struct UpdateStats {
   double value_loss = 0;
   double kl = 0;
   double clipped_share = 0;
-  // With labels: the root mean square of the actor's error, in units of action.
+  // With labels or demonstrations: the root mean square of the actor's error, in units of action.
   std::optional<double> imitation_error;
 };
 

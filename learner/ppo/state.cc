@@ -72,13 +72,29 @@ Layout::Layout(const Shapes& shapes) {
   const Mirror& mirror = shapes.observation_mirror;
   LayoutBuilder builder(!mirror.empty(), tensors);
   Axis actions{shapes.actions, shapes.action_mirror};
-  Axis inputs{shapes.actor_inputs, mirror.First(mirror.empty() ? 0 : shapes.actor_inputs)};
+  const auto part = [&mirror](int first, int count) { return Axis{count, mirror.Part(first, count)}; };
+  const int pixels = shapes.pixel_inputs();
+  Axis inputs = part(pixels, shapes.encoding.DirectSize(shapes.actor_inputs));
+  for (size_t i = 0; i < shapes.encoding.encoders.size(); ++i) {
+    const policy::Encoder& encoder = shapes.encoding.encoders[i];
+    int number = 0;
+    encoder.ForEachLayer([&](const policy::Convolution& layer, const policy::ImageShape& image) {
+      const int window = layer.WindowIn(image).size();
+      builder.AddLayer("actor.encoder." + std::to_string(i) + "." + std::to_string(number),
+                       number == 0 ? part(encoder.first_input, window) : Hidden(window),
+                       Hidden(layer.channels));
+      ++number;
+    });
+    inputs = inputs + Hidden(encoder.layers.back().channels);
+  }
+  gru_index = tensors.size();
   if (shapes.recurrent_width > 0) {
     const Axis memory = Hidden(shapes.recurrent_width);
     const Axis gates = memory + memory + memory;
     builder.AddLayer("actor.gru.from_inputs", inputs, gates);
     builder.AddLayer("actor.gru.from_memory", memory, gates);
-    inputs = inputs + memory;
+    if (shapes.estimates > 0) builder.AddLayer("actor.estimator", memory, Hidden(shapes.estimates));
+    inputs = inputs + (shapes.estimates > 0 ? Hidden(shapes.estimates) : memory);
   }
   first_layer_index = tensors.size();
   builder.AddNetwork("actor", inputs, shapes.actor_hidden, actions);
@@ -86,7 +102,7 @@ Layout::Layout(const Shapes& shapes) {
   // A width has no sign.
   std::ranges::fill(actions.mirror.signs, 1);
   builder.AddVector("log_std", actions);
-  builder.AddNetwork("critic", {shapes.observations, mirror}, shapes.critic_hidden,
+  builder.AddNetwork("critic", part(pixels, shapes.observations - pixels), shapes.critic_hidden,
                      {1, Mirror::Identity(1)});
 }
 

@@ -27,14 +27,16 @@ struct TensorPlace {
   }
 };
 
-// Each of the actor's layers has a weight [outputs, inputs] and a bias, and a GRU's two come first;
-// then comes the log of the actions' standard deviations; then the critic's layers.
+// Each layer has a weight [outputs, inputs] and a bias. The actor's come in this order: those of its
+// encoders, the two of its GRU, the one that estimates, and the rest. Then comes the log of the
+// actions' standard deviations, and then the critic's layers.
 struct Layout {
   explicit Layout(const Shapes& shapes);
 
   [[nodiscard]] int64_t size() const { return tensors.back().offset + tensors.back().size; }
 
   std::vector<TensorPlace> tensors;
+  size_t gru_index;
   size_t first_layer_index;
   size_t log_std_index;
 };

@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/packed.h"
 #include "common/base/text.h"
 #include "common/policy/policy_file.h"
 #include "common/rollout/load.h"
@@ -54,6 +55,8 @@ std::string AnswerInspection(std::string_view question) {
   answer.set_state_bytes(static_cast<int64_t>(blueprint->state_bytes));
   Store(blueprint->observation_mirror, *answer.mutable_observation_mirror());
   Store(blueprint->action_mirror, *answer.mutable_action_mirror());
+  answer.set_shown_observations(Packed(blueprint->demonstrations.observations));
+  answer.set_shown_actions(Packed(blueprint->demonstrations.actions));
   return answer.SerializeAsString();
 }
 
@@ -83,7 +86,8 @@ absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle 
       .measure_channels = {answer.measure_channels().begin(), answer.measure_channels().end()},
       .state_bytes = static_cast<size_t>(answer.state_bytes()),
       .observation_mirror = MirrorOf(answer.observation_mirror()),
-      .action_mirror = MirrorOf(answer.action_mirror())});
+      .action_mirror = MirrorOf(answer.action_mirror()),
+.demonstrations = {Unpacked<float>(answer.shown_observations()), Unpacked<float>(answer.shown_actions())}});
 }
 
 }  // namespace landfall::learner

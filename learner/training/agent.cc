@@ -8,8 +8,10 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/packed.h"
+#include "common/base/random.h"
 #include "common/base/sha256.h"
 #include "common/policy/observer.h"
+#include "common/task/encoding.h"
 #include "learner/training/stored_state.h"
 
 namespace landfall::learner {
@@ -24,7 +26,10 @@ ppo::Shapes ShapesOf(const rollout::Blueprint& blueprint) {
           .critic_hidden = {network.critic().begin(), network.critic().end()},
           .recurrent_width = task::RecurrentWidth(blueprint.experiment()),
           .observation_mirror = blueprint.observation_mirror,
-          .action_mirror = blueprint.action_mirror};
+          .action_mirror = blueprint.action_mirror,
+          .images = task::ImagesOf(blueprint.controller),
+          .encoding = task::ActorsEncoding(network, blueprint.controller),
+          .estimates = blueprint.experiment().teacher().latent()};
 }
 
 ppo::Options OptionsOf(const proto::Experiment& experiment) {
@@ -44,24 +49,55 @@ ppo::Options OptionsOf(const proto::Experiment& experiment) {
           .max_gradient_norm = ppo.max_gradient_norm(),
           .initial_std = experiment.network().initial_std(),
           .min_std = experiment.network().min_std(),
-          .max_std = experiment.network().max_std()};
+          .max_std = experiment.network().max_std(),
+          .demonstration_weight = experiment.demonstrations().weight()};
 }
 
 ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint) {
   ppo::Shapes shapes = ShapesOf(blueprint);
   const auto& widths = blueprint.experiment().teacher().network();
+  shapes.encoding = task::TeachersEncoding(blueprint.experiment().teacher(), blueprint.controller, shapes.observations);
   shapes.actor_inputs = shapes.observations;
   shapes.actor_hidden.assign(widths.begin(), widths.end());
-  shapes.recurrent_width = 0;
+  shapes.recurrent_width = shapes.estimates = 0;
   return shapes;
 }
 
 // Fine-tuning starts gently, and the KL then steers it.
 constexpr double kFirstFineTuningRate = 1e-4;
+// Cloning has few updates, so it takes many small steps in each.
+constexpr double kCloningRate = 1e-3;
+constexpr int64_t kCloningMinibatch = 128;
+// After that, a batch has one row of the demonstrations for this many samples.
+constexpr int64_t kSamplesPerShownRow = 8;
 
 template <typename Values>
 std::vector<float> Copied(const Values& values) {
   return {values.begin(), values.end()};
+}
+
+// The encoder of a teacher's latent alone, which reads its last inputs.
+policy::NetworkWeights LatentOf(const policy::NetworkWeights& teacher) {
+  const size_t inputs = teacher.encoding.trailing;
+  return {Copied(std::span(teacher.input_mean).last(inputs)), Copied(std::span(teacher.input_scale).last(inputs)),
+          teacher.input_clip, teacher.encoder_layers};
+}
+
+// `layer` reads the outputs of the linear `estimator` last. Gives one that reads its inputs instead.
+policy::LayerWeights Composed(const policy::LayerWeights& layer, const policy::LayerWeights& estimator) {
+  const size_t estimates = estimator.bias.size();
+  const size_t memory = estimator.weight.size() / estimates;
+  const size_t direct = layer.weight.size() / layer.bias.size() - estimates;
+  policy::LayerWeights both{std::vector<float>(layer.bias.size() * (direct + memory)), layer.bias};
+  for (size_t out = 0; out < layer.bias.size(); ++out) {
+    const float* from = &layer.weight[out * (direct + estimates)];
+    float* of_memory = std::copy_n(from, direct, &both.weight[out * (direct + memory)]);
+    for (size_t i = 0; i < estimates; ++i) {
+      both.bias[out] += from[direct + i] * estimator.bias[i];
+      for (size_t k = 0; k < memory; ++k) of_memory[k] += from[direct + i] * estimator.weight[i * memory + k];
+    }
+  }
+  return both;
 }
 
 }  // namespace
@@ -75,6 +111,7 @@ Agent::Agent(const rollout::Blueprint& blueprint)
       reward_scale_(static_cast<float>(blueprint.experiment().ppo().reward_scale())),
       anneal_samples_(blueprint.experiment().ppo().anneal_samples()),
       distillation_rate_(blueprint.experiment().distillation().learning_rate()),
+      demonstrations_(blueprint.demonstrations),
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
       batch_{.steps = plan_.steps} {}
@@ -102,13 +139,15 @@ proto::LearnerState Agent::Save() const {
 }
 
 const Agent::Teacher& Agent::BecomeStudent() {
-  const Teacher& teacher =
-      teacher_.emplace(Teacher{Save(), policy::Network(CurrentPolicy().actor)});
+  const policy::NetworkWeights weights = CurrentPolicy().actor;
+  const Teacher& teacher = teacher_.emplace(Teacher{Save(), policy::Network(weights), policy::Network(LatentOf(weights))});
+  const bool inherits_layers = student_shapes_.estimates > 0 && student_shapes_.images.empty() &&
+                               student_shapes_.actor_hidden == shapes_.actor_hidden;
   shapes_ = student_shapes_;
   layout_ = ppo::Layout(shapes_);
   const ppo::State taught = std::exchange(state_, ppo::InitialState(shapes_, options_));
-  // The log-std and the critic come last in both.
-  const int64_t kept = layout_.size() - layout_.tensors[layout_.log_std_index].offset;
+  // What is kept comes last in both.
+  const int64_t kept = layout_.size() - layout_.tensors[inherits_layers ? layout_.first_layer_index : layout_.log_std_index].offset;
   std::copy(taught.parameters.end() - kept, taught.parameters.end(),
             state_.parameters.end() - kept);
   state_.normalizer = taught.normalizer;
@@ -139,28 +178,55 @@ void Agent::Gather(std::vector<proto::UnitResult>& results) {
 void Agent::Label(const Teacher& teacher, const ppo::Executor& executor) {
   constexpr int64_t kRows = 256;
   const int64_t count = std::ssize(batch_.rewards);
-  batch_.labels.resize(count * shapes_.actions);
+  const int64_t actions = shapes_.actions;
+  const int64_t estimates = shapes_.estimates;
+  batch_.labels.resize(count * (actions + estimates));
   executor.parallel_for(static_cast<int>((count + kRows - 1) / kRows), [&](int part) {
     const int64_t first = part * kRows;
     const auto rows = static_cast<int>(std::min(kRows, count - first));
-    std::vector<float> scratch(teacher.network.ScratchSize(rows));
-    teacher.network.Forward(std::span(batch_.observations).subspan(first * shapes_.observations),
-                            rows, shapes_.observations, scratch,
-                            std::span(batch_.labels).subspan(first * shapes_.actions));
+    const auto run = [&](const policy::Network& network) {
+      std::vector<float> scratch(network.ScratchSize(rows));
+      std::vector<float> outputs(static_cast<size_t>(rows) * network.output_size());
+      network.Forward(std::span(batch_.observations).subspan((first + 1) * shapes_.observations - network.input_size()),
+                      rows, shapes_.observations, scratch, outputs);
+      return outputs;
+    };
+    std::vector<float> wanted = run(teacher.network);
+    // How far beyond the clip a teacher asks makes no difference to the robot.
+    for (float& value : wanted)
+      value = std::clamp(value, -2 * controller_.action_clip, 2 * controller_.action_clip);
+    const std::vector<float> latents = run(teacher.latent);
+    float* out = &batch_.labels[first * (actions + estimates)];
+    for (int64_t row = 0; row < rows; ++row) {
+      out = std::copy_n(wanted.begin() + row * actions, actions, out);
+      out = std::copy_n(latents.begin() + row * estimates, estimates, out);
+    }
   });
-  // How far beyond the clip a teacher asks makes no difference to the robot.
-  for (float& label : batch_.labels)
-    label = std::clamp(label, -2 * controller_.action_clip, 2 * controller_.action_clip);
+}
+
+void Agent::Show(int64_t rows, int64_t update) {
+  const size_t actions = shapes_.actions;
+  const size_t inputs = shapes_.actor_inputs;
+  Random random = Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update);
+  for (int64_t i = 0; i < rows && !demonstrations_.actions.empty(); ++i) {
+    const size_t row = random.Below(demonstrations_.actions.size() / actions);
+    std::copy_n(&demonstrations_.observations[row * inputs], inputs, std::back_inserter(batch_.observations));
+    batch_.observations.resize(batch_.observations.size() + shapes_.observations - inputs);
+    std::copy_n(&demonstrations_.actions[row * actions], actions, std::back_inserter(batch_.actions));
+  }
 }
 
 ppo::Options Agent::Schedule(int64_t update) {
   ppo::Options options = options_;
-  if (plan_.PhaseOf(update) == rollout::Phase::kDistillation) {
-    state_.learning_rate = static_cast<float>(distillation_rate_);
+  if (const rollout::Phase phase = plan_.PhaseOf(update); rollout::Imitates(phase)) {
+    options.clones = phase == rollout::Phase::kCloning;
+    if (options.clones)
+      options.minibatches = static_cast<int>(1 + plan_.batch_samples() / kCloningMinibatch);
+    state_.learning_rate = static_cast<float>(options.clones ? kCloningRate : distillation_rate_);
     options.target_kl = options.entropy_weight = 0;
     return options;
   }
-  if (update > 0 && plan_.PhaseOf(update - 1) == rollout::Phase::kDistillation) {
+  if (update > 0 && rollout::Imitates(plan_.PhaseOf(update - 1))) {
     // Adam's moments are of another loss.
     std::ranges::fill(state_.first_moments, 0);
     std::ranges::fill(state_.second_moments, 0);
@@ -186,6 +252,11 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
     Label(teacher_ ? *teacher_ : BecomeStudent(), executor);
   }
   const ppo::Options options = Schedule(update);
+  if (options.clones) {
+    Show(plan_.batch_samples(), update);
+  } else if (plan_.PhaseOf(update) != rollout::Phase::kTeacher && options.demonstration_weight > 0) {
+    Show(1 + plan_.batch_samples() / kSamplesPerShownRow, update);
+  }
   try {
     return ppo::Update(shapes_, options, executor, batch_, update, state_);
   } catch (const std::exception& error) {
@@ -210,9 +281,14 @@ policy::Policy Agent::CurrentPolicy() const {
     return {Copied(layout_.tensors[i].In(state_.parameters)),
             Copied(layout_.tensors[i + 1].In(state_.parameters))};
   };
-  if (shapes_.recurrent_width > 0) policy.actor.gru = {layer_at(0), layer_at(2)};
+  policy.actor.encoding = shapes_.encoding;
+  for (size_t i = 0; i < layout_.gru_index; i += 2) policy.actor.encoder_layers.push_back(layer_at(i));
+  if (shapes_.recurrent_width > 0)
+    policy.actor.gru = {layer_at(layout_.gru_index), layer_at(layout_.gru_index + 2)};
   for (size_t i = layout_.first_layer_index; i < layout_.log_std_index; i += 2)
     policy.actor.layers.push_back(layer_at(i));
+  if (shapes_.estimates > 0)
+    policy.actor.layers[0] = Composed(policy.actor.layers[0], layer_at(layout_.first_layer_index - 2));
   return policy;
 }
 

@@ -44,12 +44,17 @@ class Agent {
   struct Teacher {
     proto::LearnerState stored;
     policy::Network network;
+    // Without a latent it has no inputs or outputs.
+    policy::Network latent;
   };
 
-  // Keeps the critic, the normaliser and the exploration noise, and starts the actor anew.
+  // Keeps the critic, the normaliser and the exploration noise. The actor starts anew, but one
+  // that estimates the latent keeps the layers that read it.
   const Teacher& BecomeStudent();
   void Gather(std::vector<proto::UnitResult>& results);
   void Label(const Teacher& teacher, const ppo::Executor& executor);
+  // Adds rows of the demonstrations to the batch, at random.
+  void Show(int64_t rows, int64_t update);
   // Sets the rate too, where that is scheduled.
   ppo::Options Schedule(int64_t update);
 
@@ -63,6 +68,7 @@ class Agent {
   // 0 for never.
   int64_t anneal_samples_;
   double distillation_rate_;
+  task::Demonstrations demonstrations_;
   std::optional<Teacher> teacher_;
   ppo::Layout layout_;
   ppo::State state_;

@@ -67,6 +67,8 @@ absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wa
   };
   if (!std::ranges::equal(stored.files(), wanted.files(), same))
     changes.emplace_back("the model's files have changed");
+  if (!std::ranges::equal(stored.demonstrations(), wanted.demonstrations(), same))
+    changes.emplace_back("the demonstrations have changed");
   if (!changes.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "a resumed run may change only its budget, but ", absl::StrJoin(changes, "; "),

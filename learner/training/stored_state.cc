@@ -30,16 +30,17 @@ void ResizeCriticInputs(const ppo::Shapes& shapes, proto::LearnerState& stored) 
   auto& all = *stored.mutable_parameters();
   const auto first = std::ranges::find(all, "critic.0.weight", &proto::Parameter::name);
   proto::NormalizerState& normalizer = *stored.mutable_normalizer();
-  const int before = normalizer.mean_size();
-  if (first == all.end() || first->shape_size() != 2 || before < shapes.actor_inputs ||
-      normalizer.variance_size() != before || first->values_size() % before != 0)
+  const int before = normalizer.mean_size() - shapes.pixel_inputs();
+  const int kept = shapes.actor_inputs - shapes.pixel_inputs();
+  if (first == all.end() || first->shape_size() != 2 || before < std::max(1, kept) ||
+      normalizer.variance_size() != normalizer.mean_size() || first->values_size() % before != 0)
     return;
   std::vector<float> values;
   for (auto row = first->values().begin(); row != first->values().end(); row += before) {
-    values.insert(values.end(), row, row + shapes.actor_inputs);
+    values.insert(values.end(), row, row + kept);
     values.resize(values.size() + shapes.observations - shapes.actor_inputs);
   }
-  first->set_shape(1, shapes.observations);
+  first->set_shape(1, shapes.observations - shapes.pixel_inputs());
   for (auto* field :
        {first->mutable_values(), first->mutable_first_moment(), first->mutable_second_moment()})
     field->Assign(values.begin(), values.end());

@@ -45,14 +45,19 @@ bool IsOverridden(const config::Tree& root, const std::string& key) {
   return tree->location.line == 0;
 }
 
+void DropWhatOnlyTrainingNeeds(proto::Experiment& experiment) {
+  experiment.mutable_network()->clear_symmetric();
+  experiment.mutable_teacher()->clear_latent();
+  experiment.mutable_demonstrations()->clear_logs();
+}
+
 absl::StatusOr<Scenario> Load(const std::filesystem::path& file,
                               std::span<const std::string> overrides, std::optional<int> stage,
                               const Subject* learned,
                               config::FileKind kind = config::FileKind::kExperiment) {
   ABSL_ASSIGN_OR_RETURN(config::ExperimentFile read,
                         config::ReadExperimentFile(file, overrides, kind));
-  // Only training needs a symmetric robot.
-  read.experiment.mutable_network()->clear_symmetric();
+  DropWhatOnlyTrainingNeeds(read.experiment);
   Scenario scenario;
   ABSL_ASSIGN_OR_RETURN(scenario.task, rollout::LoadTask(read));
   const proto::Syllabus& syllabus = scenario.task->syllabus;
@@ -84,7 +89,6 @@ void CopyController(const proto::Experiment& from, proto::Experiment& to) {
   *to.mutable_observations()->mutable_actor() = from.observations().actor();
   to.mutable_observations()->clear_critic();
   *to.mutable_network() = from.network();
-  to.mutable_network()->clear_symmetric();
   for (const proto::Entry& signal : from.signals()) {
     proto::Entry& own = EntryNamed(signal.name(), *to.mutable_signals());
     if (!own.has_value()) own = signal;

@@ -59,6 +59,7 @@ class Builder {
     Tensor values = Within(
         (observation - graph_.Constant(network.input_mean)) * graph_.Constant(network.input_scale),
         network.input_clip);
+    if (!network.encoding.encoders.empty()) values = Encode(network, values);
     if (network.gru.width() > 0) values = graph::Join({values, Recur(network.gru, values)});
     for (const policy::LayerWeights& layer : network.layers) {
       values = graph_.Dense(values, layer.weight, layer.bias);
@@ -139,6 +140,23 @@ class Builder {
   Tensor Remember(int width, std::function<Tensor()> next) {
     next_state_.push_back(std::move(next));
     return state_.Slice(std::exchange(state_size_, state_size_ + width), width);
+  }
+
+  Tensor Encode(const policy::NetworkWeights& network, const Tensor& normalized) {
+    const policy::Encoding& encoding = network.encoding;
+    std::vector<Tensor> features;
+    if (const int direct = encoding.DirectSize(normalized.width); direct > 0)
+      features.push_back(normalized.Slice(encoding.leading, direct));
+    const policy::LayerWeights* weights = network.encoder_layers.data();
+    for (const policy::Encoder& encoder : encoding.encoders) {
+      Tensor& values = features.emplace_back(normalized.Slice(encoder.first_input, encoder.image.size()));
+      encoder.ForEachLayer([&](const policy::Convolution& layer, const policy::ImageShape& image) {
+        values = graph_.Convolve(values, image, layer, weights->weight, weights->bias);
+        if (&layer != &encoder.layers.back()) values = Apply("Elu", values);
+        ++weights;
+      });
+    }
+    return graph::Join(features);
   }
 
   // Gives the next memory.

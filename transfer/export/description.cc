@@ -128,9 +128,12 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
         Json::array({range.low(), range.high()});
   json["state_size"] = state_size;
   json["inputs"] = Json::object();
-  for (const policy::InputSpec& input : task.actor.spec.inputs)
+  for (const policy::InputSpec& input : task.actor.spec.inputs) {
     json["inputs"][input.name] = {
         {"size", input.size}, {"unit", input.unit}, {"frame", input.frame}};
+    if (const auto [height, width, channels] = input.image; channels > 0)
+      json["inputs"][input.name]["shape"] = {height, width, channels};
+  }
   json["inputs"]["state"] = {
       {"size", state_size}, {"unit", "1"}, {"frame", "zeros at the start, and then next_state"}};
   for (const OutputSpec& output : OutputsOf(task)) {

@@ -33,6 +33,10 @@ onnx::AttributeProto& AddAttribute(const char* name, onnx::AttributeProto::Attri
   return attribute;
 }
 
+void AddIntegers(const char* name, std::initializer_list<int64_t> values, onnx::NodeProto& node) {
+  AddAttribute(name, onnx::AttributeProto::INTS, node).mutable_ints()->Assign(values.begin(), values.end());
+}
+
 }  // namespace
 
 struct Graph::Model {
@@ -59,6 +63,16 @@ struct Graph::Model {
     tensor.mutable_dims()->Assign(shape.begin(), shape.end());
     tensor.set_raw_data(bytes);
     return name;
+  }
+
+  std::string Reshape(const std::string& value, const std::vector<int64_t>& shape) {
+    return AddNode("Reshape", {value, AddConstant(std::span(shape), {std::ssize(shape)})}).output(0);
+  }
+
+  std::string Transpose(const std::string& value, std::initializer_list<int64_t> order) {
+    onnx::NodeProto& node = AddNode("Transpose", {value});
+    AddIntegers("perm", order, node);
+    return node.output(0);
   }
 
   onnx::GraphProto graph;
@@ -138,9 +152,25 @@ Tensor Graph::Dense(const Tensor& input, std::span<const float> weights,
   return {this, node.output(0), static_cast<int>(bias.size()), input.is_batched};
 }
 
+Tensor Graph::Convolve(const Tensor& input, const policy::ImageShape& image,
+                       const policy::Convolution& layer, std::span<const float> weights,
+                       std::span<const float> bias) {
+  if (layer.kernel == 0) return Dense(input, weights, bias);
+  // ONNX has the channels before the rows.
+  const std::string planes = model_->Transpose(
+      model_->Reshape(input.name, {-1, image.height, image.width, image.channels}), {0, 3, 1, 2});
+  const std::string filters = model_->Transpose(
+      model_->AddConstant(weights, {layer.channels, layer.kernel, layer.kernel, image.channels}), {0, 3, 1, 2});
+  onnx::NodeProto& node =
+      model_->AddNode("Conv", {planes, filters, model_->AddConstant(bias, {std::ssize(bias)})});
+  AddIntegers("strides", {layer.stride, layer.stride}, node);
+  const int size = layer.OutputFor(image).size();
+  return {this, model_->Reshape(model_->Transpose(node.output(0), {0, 2, 3, 1}), {-1, size}), size, true};
+}
+
 Tensor Graph::Reduce(const char* type, const Tensor& values) {
   onnx::NodeProto& node = model_->AddNode(type, {values.name});
-  AddAttribute("axes", onnx::AttributeProto::INTS, node).add_ints(1);
+  AddIntegers("axes", {1}, node);
   return {this, node.output(0), 1, values.is_batched};
 }
 

@@ -63,6 +63,35 @@ class Camera {
   double distance_m_ = 0;
 };
 
+// Near is bright, and no return is red.
+Colour ColourOf(std::span<const float> pixel, float farthest) {
+  const auto byte = [](float value) { return static_cast<uint8_t>(255 * std::clamp(value, 0.0F, 1.0F)); };
+  if (pixel.size() == 3) return {byte(pixel[0]), byte(pixel[1]), byte(pixel[2])};
+  const uint8_t grey = byte(1.2F - pixel[0] / farthest);
+  return pixel[0] == 0 ? Colour{160, 0, 0} : Colour{grey, grey, grey};
+}
+
+// Side by side from the top left corner, as far as they fit.
+void InsetCameras(const task::Environment& environment, Image& picture) {
+  std::span<const float> inputs = environment.inputs();
+  int left = 0;
+  for (const policy::InputSpec& input : environment.task().actor.spec.inputs) {
+    const std::span<const float> values = inputs.first(input.size);
+    inputs = inputs.subspan(input.size);
+    const auto [height, width, channels] = input.image;
+    if (channels == 0) continue;
+    const int zoom = std::max(1, picture.height / 2 / height);
+    const float farthest = std::ranges::max(values);
+    for (ptrdiff_t y = 0; y < std::min(height * zoom, picture.height); ++y) {
+      for (ptrdiff_t x = 0; x < std::min(width * zoom, picture.width - left); ++x) {
+        picture.pixels[y * picture.width + left + x] =
+            ColourOf(values.subspan((y / zoom * width + x / zoom) * channels, channels), farthest);
+      }
+    }
+    left += (width + 1) * zoom;
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
@@ -108,6 +137,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
              camera.Next({live.model, *posed, live.robot, live.slots, state, live.ground},
                          environment.Commands(state)),
              pool, image);
+      InsetCameras(environment, image);
       status = encoder->Add(image);
       trials.show(static_cast<double>(frames) / most_frames,
                   absl::StrCat("frame ", frames, " of ", most_frames));

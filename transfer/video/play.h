@@ -20,7 +20,7 @@ struct PlayOptions {
   std::optional<int> seconds;
 };
 
-// Renders one of evaluation's episodes, in real time.
+// Renders one of evaluation's episodes, in real time. What the policy's cameras give it is inset.
 absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
                                        const PlayOptions& options, Trials& trials);
 

@@ -102,7 +102,7 @@ class Engine::World {
 
   const mjModel& model;
   std::vector<mjContact> contacts;
-  std::vector<double> contact_forces_n;
+  std::vector<std::array<double, 6>> wrenches;
 
  private:
   struct Collider {
@@ -225,7 +225,7 @@ class Engine::World {
 
   void NoteContacts() {
     contacts.clear();
-    contact_forces_n.clear();
+    wrenches.clear();
     for (const btPersistentManifold* manifold : manifolds_) {
       for (int k = 0; k < manifold->getNumContacts(); ++k) {
         const btManifoldPoint& point = manifold->getContactPoint(k);
@@ -242,7 +242,9 @@ class Engine::World {
         Store(point.m_normalWorldOnB, contact.frame);
         Store(along, contact.frame + 3);
         Store(across, contact.frame + 6);
-        contact_forces_n.push_back(point.getAppliedImpulse() / model.opt.timestep);
+        const btVector3 friction = (point.m_lateralFrictionDir1 * point.m_appliedImpulseLateral1 +
+ point.m_lateralFrictionDir2 * point.m_appliedImpulseLateral2) / model.opt.timestep;
+wrenches.push_back({point.getAppliedImpulse() / model.opt.timestep, friction.dot(along), friction.dot(across)});
       }
     }
   }
@@ -272,7 +274,7 @@ Engine::~Engine() = default;
 void Engine::Step(mjData& data) { world_->Step(data); }
 
 Contacts Engine::contacts(const mjData& data) const {
-  return {world_->model, data, world_->contacts, world_->contact_forces_n};
+  return {world_->model, data, world_->contacts, world_->wrenches};
 }
 
 }  // namespace landfall::sim::bullet

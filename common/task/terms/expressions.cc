@@ -44,8 +44,8 @@ Measure OverEpisode(Binder& binder) {
 
 }  // namespace
 
-Catalog<Signal> SignalTerms() {
-  return {{"expression",
+Definition<Signal> ExpressionSignal() {
+  return {"expression",
            "`NAME: EXPRESSION` is short for `NAME: {value: EXPRESSION}`.",
            {Value("It may name the signals above it."),
             {"measurable", kFlag, "false",
@@ -58,7 +58,7 @@ Catalog<Signal> SignalTerms() {
                                       .unit = binder.Text("unit"),
                                       .frame = binder.Text("frame"),
                                       .privileged = !binder.Flag("measurable")});
-           }}};
+           }};
 }
 
 Definition<Observation> ExpressionObservation() {

@@ -5,6 +5,7 @@
 
 namespace landfall::task {
 
+Definition<Signal> ExpressionSignal();
 Definition<Observation> ExpressionObservation();
 Definition<Reward> ExpressionReward();
 Definition<Termination> ExpressionTermination();

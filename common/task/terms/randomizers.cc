@@ -76,7 +76,7 @@ sim::Vector3 RandomDirection(Random& random) {
 Catalog<Randomizer> RandomizerTerms() {
   Catalog<Randomizer> all;
   for (const auto family : {BodyRandomizers, JointRandomizers, TransmissionRandomizers,
-                            ContactRandomizers, LinkRandomizers, DisturbanceRandomizers}) {
+                            ContactRandomizers, LinkRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;

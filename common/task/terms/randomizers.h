@@ -16,8 +16,9 @@ Catalog<Randomizer> TransmissionRandomizers();
 Catalog<Randomizer> ContactRandomizers();
 Catalog<Randomizer> LinkRandomizers();
 Catalog<Randomizer> DisturbanceRandomizers();
+Catalog<Randomizer> CameraRandomizers();
 
-inline constexpr size_t kCommonRandomizerParameters = 4;
+inline constexpr size_t kCommonRandomizerParameters = 5;
 
 // The parameters that every randomizer begins with, and then `more`. The limits hold for the
 // stages' ranges too.

@@ -6,6 +6,7 @@
 
 #include "common/task/binder.h"
 #include "common/task/term.h"
+#include "common/task/terms/cameras.h"
 
 namespace landfall::task {
 namespace {
@@ -33,6 +34,7 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
       "scale_error", "A relative error of up to this, either way, that lasts the episode.", 1));
   parameters.push_back(each("resolution" + unit, "Readings are rounded to multiples of this."));
   parameters.push_back(each("dropout", "The chance that a reading is 0.", 1));
+  parameters.push_back(each("saturation" + unit, "If above 0, the most that it reads, either way.", 1e6));
   return parameters;
 }
 
@@ -87,6 +89,7 @@ Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet&
   const std::vector<double> scale = binder.Assign("scale_error", channels, 0);
   const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
   return {[=, resolution = binder.Assign("resolution" + unit, channels, 0),
+           saturation = binder.Assign("saturation" + unit, channels, 0),
            dropout = binder.Assign("dropout", channels, 0)](
               const View& view, Random& random, std::span<double> memory, std::span<float> values) {
             for (size_t i = 0; i < values.size(); ++i) {
@@ -95,6 +98,8 @@ Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet&
                 values[i] *= static_cast<float>(1 + memory[i]);
               }
               values[i] += static_cast<float>(errors.Next(i, view, random, memory.subspan(scales)));
+              if (saturation[i] > 0)
+                values[i] = static_cast<float>(std::clamp<double>(values[i], -saturation[i], saturation[i]));
               if (resolution[i] > 0)
                 values[i] =
                     static_cast<float>(std::round(values[i] / resolution[i]) * resolution[i]);
@@ -135,6 +140,10 @@ Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
        FaultParameters("_rad", /*additive_only=*/true), OrientationSensor},
   };
   for (const Signal& signal : named) {
+    if (signal.spec.image.channels > 0) {
+      catalog.push_back(CameraSensor(signal.spec.name, signal.spec.image));
+      continue;
+    }
     catalog.push_back(
         {signal.spec.name, "", FaultParameters(""), [spec = signal.spec](Binder& binder) {
            binder.Require(!spec.privileged, "needs its signal to be `measurable`");

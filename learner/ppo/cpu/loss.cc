@@ -17,14 +17,6 @@ PolicyLoss::PolicyLoss(const Options& options, const Targets& targets,
 void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* of_log_std,
                      LossSums& sums) const {
   const std::span<const float> inverse_std = gaussian_.inverse_std();
-  if (!targets_.labels.empty()) {
-    for (size_t i = 0; i < inverse_std.size(); ++i) {
-      const float error = mean[i] - targets_.labels[sample * inverse_std.size() + i];
-      of_mean[i] = 2 * error;
-      sums.policy += error * error;
-    }
-    return;
-  }
   const float* action = &targets_.actions[sample * inverse_std.size()];
   const float* proximal_mean = &targets_.proximal.means[sample * inverse_std.size()];
   const auto clip = static_cast<float>(options_.clip);
@@ -47,10 +39,18 @@ void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* o
   sums.policy -= std::min(gain, clipped_gain);
   sums.kl += kl_of_widths_ + shift / 2;
   sums.clipped += ratio != clipped_ratio ? 1 : 0;
+
+  const float weight = targets_.labels.empty() ? 0 : targets_.label_weights[sample];
+  for (size_t i = 0; weight > 0 && i < inverse_std.size(); ++i) {
+    const float error = mean[i] - targets_.labels[sample * inverse_std.size() + i];
+    of_mean[i] += 2 * weight * error;
+    sums.imitation += error * error;
+  }
 }
 
 float AddValueLoss(const Options& options, const Targets& targets, int64_t sample, float value,
                    LossSums& sums) {
+  if (sample >= targets.first_shown) return 0;
   const float before = targets.proximal.values[sample];
   const auto clip = static_cast<float>(options.value_clip);
   const float error = value - targets.values[sample];

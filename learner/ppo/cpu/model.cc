@@ -26,6 +26,7 @@ void AddTo(LossSums& total, const LossSums& part) {
   total.value += part.value;
   total.kl += part.kl;
   total.clipped += part.clipped;
+  total.imitation += part.imitation;
 }
 
 class CpuModel : public Model {
@@ -118,11 +119,12 @@ class CpuModel : public Model {
 
   void Normalize(std::span<const float> observations, int64_t sample, Mlp::Pass& pass,
                  int row) const {
-    const float* raw = &observations[sample * shapes_.observations];
+    const int first = shapes_.pixel_inputs();
+    const float* raw = &observations[sample * shapes_.observations + first];
     Matrix& inputs = pass.values.front();
     float* normalized = inputs.Row(row);
     for (int i = 0; i < inputs.columns(); ++i) {
-      const float value = (raw[i] - input_mean_[i]) * input_scale_[i];
+      const float value = (raw[i] - input_mean_[first + i]) * input_scale_[first + i];
       normalized[i] = std::min(std::max(value, -Normalizer::kClip), Normalizer::kClip);
     }
   }

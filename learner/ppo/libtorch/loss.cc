@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace landfall::ppo::libtorch {
 namespace {
@@ -44,31 +45,37 @@ PolicyLoss Surrogate(const OutputTensors& outputs, const TargetTensors& targets,
   return {loss, SumOfKl(targets.proximal, outputs), ratio.ne(clipped_ratio).sum(at::kFloat)};
 }
 
-PolicyLoss Imitation(const OutputTensors& outputs, const TargetTensors& targets) {
-  const at::Tensor zero = targets.labels.new_zeros({});
-  return {(outputs.mean - targets.labels).square().sum(), zero, zero};
+// The weighted loss, and the sum for the statistics.
+std::pair<at::Tensor, at::Tensor> Imitation(const OutputTensors& outputs, const TargetTensors& targets) {
+  if (!targets.labels.defined()) return {outputs.mean.new_zeros({}), outputs.mean.new_zeros({})};
+  const int64_t actions = outputs.mean.size(1);
+  const at::Tensor of_actions = (outputs.mean - targets.labels.slice(1, 0, actions)).square().sum(1);
+  const at::Tensor all = outputs.estimates.defined()
+          ? of_actions + (outputs.estimates - targets.labels.slice(1, actions)).square().sum(1)
+          : of_actions;
+  return {(all * targets.label_weight).sum(), (of_actions.detach() * targets.label_weight.gt(0)).sum()};
 }
 
 }  // namespace
 
 Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
                  const Options& options) {
-  const PolicyLoss policy =
-      targets.labels.defined() ? Imitation(outputs, targets) : Surrogate(outputs, targets, options);
+  const PolicyLoss policy = Surrogate(outputs, targets, options);
+  const auto [imitation, squared_errors] = Imitation(outputs, targets);
   const at::Tensor& before = targets.proximal.value;
   const at::Tensor clipped_value =
       before + (outputs.value - before).clamp(-options.value_clip, options.value_clip);
-  const at::Tensor value = (outputs.value - targets.value)
+  const at::Tensor values = (outputs.value - targets.value)
                                .square()
-                               .maximum((clipped_value - targets.value).square())
-                               .sum();
+                               .maximum((clipped_value - targets.value).square());
+  const at::Tensor value = (targets.is_own.defined() ? values * targets.is_own : values).sum();
 
   const at::Tensor entropy = (outputs.log_std + (0.5 + HalfLogTwoPi())).sum() * before.size(0);
   const at::Tensor total =
-      policy.loss + options.value_weight * value - options.entropy_weight * entropy;
+      policy.loss + imitation + options.value_weight * value - options.entropy_weight * entropy;
 
   const c10::NoGradGuard no_grad;
-  return {total, at::stack({policy.loss, value, policy.kl, policy.clipped})};
+  return {total, at::stack({policy.loss, value, policy.kl, policy.clipped, squared_errors})};
 }
 
 }  // namespace landfall::ppo::libtorch

@@ -11,6 +11,8 @@ struct OutputTensors {
   at::Tensor mean;
   at::Tensor log_std;
   at::Tensor value;
+  // Undefined if the actor makes none.
+  at::Tensor estimates;
 };
 
 struct TargetTensors {
@@ -19,19 +21,21 @@ struct TargetTensors {
   at::Tensor log_probability;
   at::Tensor advantage;
   at::Tensor value;
-  // Undefined if there are none.
+  // Undefined without labels. The last is 0 for a demonstration, and otherwise 1.
   at::Tensor labels;
+  at::Tensor label_weight;
+  at::Tensor is_own;
 };
 
 // Summed over the samples.
 struct Loss {
-  // policy + value_weight * value - entropy_weight * entropy
+  // policy + imitation + value_weight * value - entropy_weight * entropy
   at::Tensor total;
   // As in LossSums, without gradients.
   at::Tensor parts;
 };
 
-// PPO's against the proximal policy, or else the error from the labels, with a clipped value loss.
+// PPO's against the proximal policy, with a clipped value loss, and the error from the labels.
 Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
                  const Options& options);
 

@@ -16,6 +16,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "learner/ppo/libtorch/encode.h"
 #include "learner/ppo/libtorch/gru.h"
 #include "learner/ppo/libtorch/loss.h"
 
@@ -76,7 +77,7 @@ class LibTorchModel : public Model {
         first_moments_(Upload(state.first_moments)),
         second_moments_(Upload(state.second_moments)),
         learning_rate_(Upload(std::span(&state.learning_rate, 1))),
-        sums_(at::zeros({4}, flat_.options())),
+        sums_(at::zeros({5}, flat_.options())),
         first_step_(state.optimizer_steps),
         steps_(first_step_) {
     for (const TensorPlace& place : layout_.tensors) {
@@ -90,8 +91,7 @@ class LibTorchModel : public Model {
     const c10::NoGradGuard no_grad;
     const at::Tensor normalized = Normalize(observations);
     const OutputTensors outputs =
-        Forward(normalized, is_recurrent() ? RunGru(parameters_, SequencesOf(normalized, sequences))
-                                           : ActorsPart(normalized));
+        Forward(normalized, is_recurrent() ? Remember(SequencesOf(normalized, sequences)) : FeaturesOf(normalized));
     return {ToVector(outputs.mean), ToVector(outputs.log_std), ToVector(outputs.value)};
   }
 
@@ -109,10 +109,12 @@ class LibTorchModel : public Model {
                              Upload(proximal.log_std), Upload(proximal.values)},
                 .log_probability = Upload(targets.log_probabilities),
                 .advantage = Upload(targets.advantages),
-                .value = Upload(targets.values),
-                .labels = targets.labels.empty()
-                              ? at::Tensor()
-                              : Upload(targets.labels).view({-1, shapes_.actions})};
+                .value = Upload(targets.values)};
+    if (targets.labels.empty()) return;
+    targets_.labels = Upload(targets.labels).view({observations_.size(0), -1});
+    targets_.label_weight = Upload(targets.label_weights);
+    targets_.is_own = targets_.label_weight.new_ones({observations_.size(0)});
+    targets_.is_own.slice(0, targets.first_shown).zero_();
   }
 
   void RunEpoch(std::span<const int64_t> samples, int64_t minibatches) override {
@@ -126,7 +128,7 @@ class LibTorchModel : public Model {
       const int64_t steps = sequences_.inputs.size(1);
       const int64_t first_env = grouping.places[first] / steps;
       const at::Tensor own = envs.slice(0, first_env, grouping.places[end - 1] / steps + 1);
-      return RunGru(parameters_, sequences_.Pick(own))
+      return Remember(sequences_.Pick(own))
           .index_select(0, places.slice(0, first, end) - first_env * steps);
     };
     for (int64_t i = 0; i < minibatches; ++i) {
@@ -135,7 +137,7 @@ class LibTorchModel : public Model {
       const at::Tensor rows = order.slice(0, first, end);
       const at::Tensor observations = observations_.index_select(0, rows);
       const Loss loss = ComputeLoss(
-          Forward(observations, is_recurrent() ? remember(first, end) : ActorsPart(observations)),
+          Forward(observations, is_recurrent() ? remember(first, end) : FeaturesOf(observations)),
           TargetsOf(rows), options_);
       std::vector<at::Tensor> gradients =
           torch::autograd::grad({loss.total / rows.size(0)}, parameters_);
@@ -155,7 +157,7 @@ class LibTorchModel : public Model {
     state.learning_rate = ToVector(learning_rate_).front();
     state.optimizer_steps = steps_;
     const std::vector<float> sums = ToVector(sums_);
-    return {sums[0], sums[1], sums[2], sums[3]};
+    return {sums[0], sums[1], sums[2], sums[3], sums[4]};
   }
 
  private:
@@ -199,6 +201,15 @@ class LibTorchModel : public Model {
     return normalized.narrow(1, 0, shapes_.actor_inputs);
   }
 
+  [[nodiscard]] at::Tensor FeaturesOf(const at::Tensor& normalized) const {
+    return Encode(shapes_.encoding, parameters_, ActorsPart(normalized));
+  }
+
+  [[nodiscard]] at::Tensor Remember(SequenceTensors sequences) const {
+    sequences.inputs = FeaturesOf(sequences.inputs.flatten(0, 1)).unflatten(0, {-1, sequences.inputs.size(1)});
+    return RunGru(std::span(parameters_).subspan(layout_.gru_index), sequences);
+  }
+
   [[nodiscard]] SequenceTensors SequencesOf(const at::Tensor& normalized,
                                             const Sequences& sequences) const {
     std::vector<float> continues(sequences.outcomes.size());
@@ -211,27 +222,34 @@ class LibTorchModel : public Model {
   }
 
   [[nodiscard]] at::Tensor RunCritic(const at::Tensor& normalized) const {
-    return RunLayers(std::span(parameters_).subspan(layout_.log_std_index + 1), normalized)
+    return RunLayers(std::span(parameters_).subspan(layout_.log_std_index + 1), normalized.slice(1, shapes_.pixel_inputs()))
         .squeeze(1);
   }
 
-  // `features` are what the actor's first layer reads.
-  [[nodiscard]] OutputTensors Forward(const at::Tensor& normalized,
-                                      const at::Tensor& features) const {
+  // `features` end with the memory, if there is one.
+  [[nodiscard]] OutputTensors Forward(const at::Tensor& normalized, at::Tensor features) const {
+    at::Tensor estimates;
+    if (shapes_.estimates > 0) {
+      estimates = RunLayers(std::span(parameters_).subspan(layout_.first_layer_index - 2, 2),
+                            features.slice(1, -shapes_.recurrent_width));
+      features = at::cat({features.slice(1, 0, -shapes_.recurrent_width), estimates}, 1);
+    }
     const auto layers =
         std::span(parameters_).first(layout_.log_std_index).subspan(layout_.first_layer_index);
-    return {RunLayers(layers, features), parameters_[layout_.log_std_index], RunCritic(normalized)};
+    return {RunLayers(layers, features), parameters_[layout_.log_std_index], RunCritic(normalized), estimates};
   }
 
   [[nodiscard]] TargetTensors TargetsOf(const at::Tensor& rows) const {
-    const auto pick = [&rows](const at::Tensor& all) { return all.index_select(0, rows); };
+    const auto pick = [&rows](const at::Tensor& all) { return all.defined() ? all.index_select(0, rows) : all; };
     const OutputTensors& proximal = targets_.proximal;
     return {.actions = pick(targets_.actions),
             .proximal = {pick(proximal.mean), proximal.log_std, pick(proximal.value)},
             .log_probability = pick(targets_.log_probability),
             .advantage = pick(targets_.advantage),
             .value = pick(targets_.value),
-            .labels = targets_.labels.defined() ? pick(targets_.labels) : at::Tensor()};
+            .labels = pick(targets_.labels),
+.label_weight = pick(targets_.label_weight),
+.is_own = pick(targets_.is_own)};
   }
 
   void Steer(const at::Tensor& kl) {
