@@ -61,15 +61,18 @@ std::string Paragraph(const Rows& rows) { return rows.empty() ? "" : Table(rows)
 
 struct DepthNoise {
   void Declare(program::Arguments& arguments) {
-    arguments.RequiredText("folder", "FOLDER", options.folder, "Of 16-bit PNG frames, from a still camera and a still scene");
+    arguments.RequiredText("folder", "FOLDER", options.folder,
+                           "Of 16-bit PNG frames, from a still camera and a still scene");
     arguments.Number("--width", 2, 128, options.width, "Of the policy's image, in pixels");
-    arguments.Number("--unit-um", 1, 100'000, options.unit_um, "What a value of 1 stands for, in micrometres");
+    arguments.Number("--unit-um", 1, 100'000, options.unit_um,
+                     "What a value of 1 stands for, in micrometres");
   }
 
   absl::Status Run(program::Output& output) const {
     ABSL_ASSIGN_OR_RETURN(const proto::DepthNoiseReport report, transfer::FitDepthNoise(options));
     for (const std::string& warning : report.warnings()) LOG(WARNING) << warning;
-    output.Print(report, absl::StrFormat(R"(# From %d frames, at %d by %d pixels.
+    output.Print(report,
+                 absl::StrFormat(R"(# From %d frames, at %d by %d pixels.
 sensors:
   depth:
     noise_m: %.3g
@@ -78,8 +81,10 @@ sensors:
     edge_dropout: %.3f
     edge_bleeding: %.3f
     flicker: %.3f
-)", report.frames(), report.width(), report.height(), report.noise_m(), report.correlation_px(),
-       report.disparity_step_per_m(), report.edge_dropout(), report.edge_bleeding(), report.flicker()));
+)",
+                                 report.frames(), report.width(), report.height(), report.noise_m(),
+                                 report.correlation_px(), report.disparity_step_per_m(),
+                                 report.edge_dropout(), report.edge_bleeding(), report.flicker()));
     return absl::OkStatus();
   }
 
@@ -202,6 +207,9 @@ std::vector<program::Command> LogCommands() {
       program::MakeCommand<Identify>(
           "identify", "Fit a robot's parameters to its logs, with their uncertainty.",
           "landfall identify rigs/go2_in_air stand.csv --out go2_fit.yaml"),
+      program::MakeCommand<DepthNoise>("depth-noise",
+                                       "Fit a depth camera's noise to its frames of a still scene.",
+                                       "landfall depth-noise frames --width 32"),
       program::MakeCommand<Compare>(
           "compare", "Tell wiring faults from physics gaps in a policy's logs; exit with 1 on any.",
           "landfall compare runs/walk trial1.csv trial2.csv"),

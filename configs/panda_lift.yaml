@@ -5,7 +5,7 @@ budget:
   samples: 2_000_000
 
 scene:
-  objects: [{name: box, size_m: [0.04, 0.04, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.1}]
+  objects: [{name: box, size_m: [0.04, 0.04, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.1, colour: [0.85, 0.45, 0.15]}]
 
 robot:
   default_pose: {"*finger*": 0.035}

@@ -15,7 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // Some seconds at 1 kHz, or at a camera's rate if the rows hold images.
-size_t RowsFor(size_t width) { return std::clamp<size_t>((size_t{1} << 22) / (width + 1), 128, 4096); }
+size_t RowsFor(size_t width) {
+  return std::clamp<size_t>((size_t{1} << 22) / (width + 1), 128, 4096);
+}
 
 constexpr std::chrono::milliseconds kPause(5);
 
@@ -61,7 +63,11 @@ std::unique_ptr<Log> Log::Open(const std::string& path, const std::string& title
 }
 
 Log::Log(std::FILE* file, size_t width, bool waits)
-    : file_(file), width_(width), waits_(waits), heads_(RowsFor(width)), values_(heads_.size() * width) {
+    : file_(file),
+      width_(width),
+      waits_(waits),
+      heads_(RowsFor(width)),
+      values_(heads_.size() * width) {
   thread_ = std::thread([this] {
     for (; !closing_; std::this_thread::sleep_for(kPause)) Drain();
     Drain();

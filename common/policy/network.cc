@@ -44,7 +44,8 @@ void CopyWindows(const Convolution& layer, const ImageShape& image, const float*
   const ImageShape window = layer.WindowIn(image);
   const ImageShape places = layer.OutputFor(image);
   for (ptrdiff_t place = 0; place < places.pixels(); ++place) {
-    const ptrdiff_t corner = (place / places.width * image.width + place % places.width) * layer.stride;
+    const ptrdiff_t corner =
+        (place / places.width * image.width + place % places.width) * layer.stride;
     for (ptrdiff_t y = 0; y < window.height; ++y) {
       const float* line = values + (corner + y * image.width) * pitch;
       if (pitch == image.channels) {
@@ -103,7 +104,8 @@ Network::Network(const NetworkWeights& weights, DenseKernel kernel)
       widest_(feature_size_ + memory_size_) {
   for (const Encoder& encoder : encoding_.encoders) {
     encoder.ForEachLayer([&](const Convolution& shape, const ImageShape& image) {
-      const Layer& layer = encoder_layers_.emplace_back(weights.encoder_layers[encoder_layers_.size()]);
+      const Layer& layer =
+          encoder_layers_.emplace_back(weights.encoder_layers[encoder_layers_.size()]);
       const size_t places = shape.OutputFor(image).pixels();
       largest_image_ = std::max(largest_image_, places * std::max(layer.inputs, layer.stride()));
     });
@@ -116,8 +118,8 @@ Network::Network(const NetworkWeights& weights, DenseKernel kernel)
 }
 
 size_t Network::ScratchSize(int rows) const {
-  return size_t{2} * rows * (widest_ + (gru_.empty() ? 0 : gru_.front().stride())) +
-         input_size() + 2 * largest_image_;
+  return size_t{2} * rows * (widest_ + (gru_.empty() ? 0 : gru_.front().stride())) + input_size() +
+         2 * largest_image_;
 }
 
 void Network::Run(const Layer& layer, const float* in, int in_stride, int rows, bool activate,
@@ -134,7 +136,8 @@ void Network::Run(const Layer& layer, const float* in, int in_stride, int rows, 
 }
 
 void Network::Encode(const float* normalized, float* features, float* scratch) const {
-  features = std::copy_n(normalized + encoding_.leading, encoding_.DirectSize(input_size()), features);
+  features =
+      std::copy_n(normalized + encoding_.leading, encoding_.DirectSize(input_size()), features);
   float* outputs = scratch + largest_image_;
   const Layer* layer = encoder_layers_.data();
   for (const Encoder& encoder : encoding_.encoders) {

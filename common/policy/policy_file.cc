@@ -77,7 +77,7 @@ void Fields(Archive& archive, T& value) {
   } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
     archive(value.input_mean, value.input_scale, value.input_clip, value.layers,
             value.gru.from_inputs, value.gru.from_memory, value.encoding.leading,
- value.encoding.trailing, value.encoding.encoders, value.encoder_layers);
+            value.encoding.trailing, value.encoding.encoders, value.encoder_layers);
   } else {
     archive(value.weight, value.bias);
   }

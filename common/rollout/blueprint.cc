@@ -15,7 +15,7 @@ Blueprint Blueprint::Of(const std::shared_ptr<const task::Task>& task) {
           .state_bytes = task::Environment(task).state_bytes(),
           .observation_mirror = observation_mirror,
           .action_mirror = task->action_mirror,
-.demonstrations = task->demonstrations};
+          .demonstrations = task->demonstrations};
 }
 
 }  // namespace landfall::rollout

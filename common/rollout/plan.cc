@@ -50,11 +50,12 @@ NetworkSize SizeOf(const policy::Encoding& encoding, int inputs, int64_t memory,
   // Autograd keeps the two layers' outputs, the gates and their products.
   size.units += 12 * memory;
   for (const policy::Encoder& encoder : encoding.encoders) {
-    encoder.ForEachLayer([&size](const policy::Convolution& layer, const policy::ImageShape& image) {
-      size.parameters += (layer.WindowIn(image).size() + int64_t{1}) * layer.channels;
-      // An update first takes the whole batch through at once, where other layers go by tiles.
-      size.units += int64_t{16} * layer.OutputFor(image).size();
-    });
+    encoder.ForEachLayer(
+        [&size](const policy::Convolution& layer, const policy::ImageShape& image) {
+          size.parameters += (layer.WindowIn(image).size() + int64_t{1}) * layer.channels;
+          // An update first takes the whole batch through at once, where other layers go by tiles.
+          size.units += int64_t{16} * layer.OutputFor(image).size();
+        });
   }
   return size;
 }
@@ -65,10 +66,12 @@ NetworkSize SizeOf(const task::Task& task) {
   const proto::Teacher& wanted = task.experiment().teacher();
   const policy::Encoding encoding = task::ActorsEncoding(network, task.actor.spec);
   const int inputs = task.observation_size();
-  const NetworkSize actor =
-      SizeOf(encoding, task.actor.size, task.recurrent_width(), network.actor(), task.action_size());
-  const NetworkSize teacher = wanted.samples() == 0 ? NetworkSize()
-          : SizeOf(task::TeachersEncoding(wanted, task.actor.spec, inputs), inputs, 0, wanted.network(), task.action_size());
+  const NetworkSize actor = SizeOf(encoding, task.actor.size, task.recurrent_width(),
+                                   network.actor(), task.action_size());
+  const NetworkSize teacher = wanted.samples() == 0
+                                  ? NetworkSize()
+                                  : SizeOf(task::TeachersEncoding(wanted, task.actor.spec, inputs),
+                                           inputs, 0, wanted.network(), task.action_size());
   const NetworkSize critic = SizeOf(inputs - encoding.leading, network.critic(), 1);
   return {std::max(actor.parameters, teacher.parameters) + critic.parameters,
           std::max(actor.units, teacher.units) + critic.units};
@@ -80,6 +83,8 @@ absl::Status CheckImitation(const task::Task& task) {
     return KeyPath{"teacher", "latent"}.Error(
         "needs `observations.critic` to encode, and `network.recurrent: gru` to estimate it");
   }
+  if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
+    return KeyPath{"distillation", "samples"}.Error("needs a teacher; give `teacher.samples` too");
   if (experiment.demonstrations().has_logs() && task.recurrent_width() > 0) {
     return KeyPath{"demonstrations", "logs"}.Error(
         "their steps are drawn one by one, which cannot train a memory; in place of "

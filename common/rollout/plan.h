@@ -24,7 +24,9 @@ inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
 enum class Phase : uint8_t { kTeacher, kDistillation, kCloning, kPpo };
 
 // Whether the actor ignores the rewards.
-inline bool Imitates(Phase phase) { return phase == Phase::kDistillation || phase == Phase::kCloning; }
+inline bool Imitates(Phase phase) {
+  return phase == Phase::kDistillation || phase == Phase::kCloning;
+}
 
 // As in a run's summary.
 const char* NameOf(Phase phase);

@@ -74,7 +74,8 @@ Vector Renderer::Shade(const Ray& ray, const Hit& hit, const Looks& looks) {
     Texture& texture = textures_[hit.geom];
     if (texture.number != number) texture = Texture::Numbered(number);
     Vector local;
-    mju_mulMatTVec3(local.v.data(), &data_->geom_xmat[9 * hit.geom], (point - caster_.CentreOf(hit.geom)).v.data());
+    mju_mulMatTVec3(local.v.data(), &data_->geom_xmat[9 * hit.geom],
+                    (point - caster_.CentreOf(hit.geom)).v.data());
     colour = texture.ColourAt(local);
   }
   const Looks::Lighting& lighting = looks.lighting[0];
@@ -83,7 +84,8 @@ Vector Renderer::Shade(const Ray& ray, const Hit& hit, const Looks& looks) {
   caster_.TryThings(caster_.things(), {point + hit.normal * 1e-4, sun}, shadow);
   const double lit = shadow.geom < 0 ? std::max(0.0, hit.normal.Dot(sun)) : 0;
   for (size_t i = 0; i < 3; ++i) {
-    colour.v[i] *= kAmbientLight * (1 + lighting.ambient.v[i]) + kDirectLight * lit * (1 + lighting.direct.v[i]);
+    colour.v[i] *= kAmbientLight * (1 + lighting.ambient.v[i]) +
+                   kDirectLight * lit * (1 + lighting.direct.v[i]);
   }
   return colour;
 }
@@ -100,7 +102,8 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
     mju_rotVecQuat(vector.v.data(), vector.v.data(), by.data());
     return vector;
   };
-  const Vector eye = Vector{mount.position} + rotated(camera.position + lens.shift, mount.quaternion);
+  const Vector eye =
+      Vector{mount.position} + rotated(camera.position + lens.shift, mount.quaternion);
   const Vector ahead = rotated(camera.ahead, turned);
   const Vector up = rotated(camera.up, turned);
   const Vector right = ahead.Cross(up);
@@ -108,13 +111,15 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
   const auto [height, width, channels] = camera.image;
   const double pitch = 2 * camera.half_view / height;
   const double corner = pitch * std::hypot(height, width) / 2;
-  KeepThingsInView({eye, ahead}, std::atan(corner * (1 + std::abs(lens.distortion) * corner * corner)));
+  KeepThingsInView({eye, ahead},
+                   std::atan(corner * (1 + std::abs(lens.distortion) * corner * corner)));
   const double gain = std::exp2(lens.exposure_stops);
   for (size_t pixel = 0; pixel < image.size() / channels; ++pixel) {
     const auto [row, column] = std::div(static_cast<int>(pixel), width);
     const double x = pitch * (column - (width - 1) / 2.0);
     const double y = pitch * ((height - 1) / 2.0 - row);
-    const Ray ray{eye, (ahead + (right * x + up * y) * (1 + lens.distortion * (x * x + y * y))).Unit()};
+    const Ray ray{eye,
+                  (ahead + (right * x + up * y) * (1 + lens.distortion * (x * x + y * y))).Unit()};
     const double slant = ray.direction.Dot(ahead);
     Hit hit;
     caster_.TryGround(ray, camera.farthest_m / slant, hit);
@@ -122,11 +127,13 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
     seen_[pixel] = static_cast<int>(hit.geom);
     if (channels == 1) {
       const double depth = hit.distance * slant;
-      image[pixel] = depth >= camera.nearest_m && depth <= camera.farthest_m ? static_cast<float>(depth) : 0;
+      image[pixel] =
+          depth >= camera.nearest_m && depth <= camera.farthest_m ? static_cast<float>(depth) : 0;
       continue;
     }
     const Vector colour = Shade(ray, hit, looks) * gain;
-    for (size_t i = 0; i < 3; ++i) image[3 * pixel + i] = static_cast<float>(std::clamp(colour.v[i], 0.0, 1.0));
+    for (size_t i = 0; i < 3; ++i)
+      image[3 * pixel + i] = static_cast<float>(std::clamp(colour.v[i], 0.0, 1.0));
   }
 }
 

@@ -22,7 +22,8 @@ bool IsShown(const mjModel& model, int geom) {
 
 }  // namespace
 
-RayCaster::RayCaster(const mjModel& model, const mjData& data) : model_(model), data_(data), ground_(model) {
+RayCaster::RayCaster(const mjModel& model, const mjData& data)
+    : model_(model), data_(data), ground_(model) {
   for (int geom = 0; geom < model.ngeom; ++geom) {
     if (IsShown(model, geom)) (IsGround(geom) ? grounds_ : things_).push_back(geom);
   }
@@ -39,7 +40,9 @@ Vector RayCaster::ColourOf(ptrdiff_t geom) const {
 
 void RayCaster::TryGround(const Ray& ray, double farthest_m, Hit& hit) const {
   for (const ptrdiff_t geom : grounds_) {
-    model_.geom_type[geom] == mjGEOM_HFIELD && ground_.is_rough() ? MarchOverTerrain(geom, ray, farthest_m, hit) : Try(geom, ray, hit);
+    model_.geom_type[geom] == mjGEOM_HFIELD&& ground_.is_rough()
+        ? MarchOverTerrain(geom, ray, farthest_m, hit)
+        : Try(geom, ray, hit);
   }
 }
 
@@ -49,48 +52,48 @@ void RayCaster::TryThings(std::span<const int> things, const Ray& ray, Hit& hit)
   }
 }
 
-  void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
-    const double* from = ray.origin.v.data();
-    const double* along = ray.direction.v.data();
-    const int type = model_.geom_type[geom];
-    Vector normal;
-    double distance = -1;
-    if (type == mjGEOM_HFIELD) {
-      distance = mj_rayHfield(&model_, &data_, static_cast<int>(geom), from,
-                                                   along, normal.v.data());
-    } else if (type == mjGEOM_MESH || type == mjGEOM_SDF) {
-      distance = mj_rayMesh(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
-    } else {
-      // A plane collides beyond its drawn size.
-      const Vector size = type == mjGEOM_PLANE ? Vector{} : Vector::At(&model_.geom_size[3 * geom]);
-      distance = mju_rayGeom(&data_.geom_xpos[3 * geom], &data_.geom_xmat[9 * geom], size.v.data(),
-                             from, along, type, normal.v.data());
-    }
-    if (distance >= 0 && distance < hit.distance) hit = {distance, geom, normal};
+void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
+  const double* from = ray.origin.v.data();
+  const double* along = ray.direction.v.data();
+  const int type = model_.geom_type[geom];
+  Vector normal;
+  double distance = -1;
+  if (type == mjGEOM_HFIELD) {
+    distance = mj_rayHfield(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
+  } else if (type == mjGEOM_MESH || type == mjGEOM_SDF) {
+    distance = mj_rayMesh(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
+  } else {
+    // A plane collides beyond its drawn size.
+    const Vector size = type == mjGEOM_PLANE ? Vector{} : Vector::At(&model_.geom_size[3 * geom]);
+    distance = mju_rayGeom(&data_.geom_xpos[3 * geom], &data_.geom_xmat[9 * geom], size.v.data(),
+                           from, along, type, normal.v.data());
   }
+  if (distance >= 0 && distance < hit.distance) hit = {distance, geom, normal};
+}
 
-  // mj_rayHfield looks at every cell under the ray's bounding box, which is a hundred times slower.
-  void RayCaster::MarchOverTerrain(ptrdiff_t geom, const Ray& ray, double farthest_m, Hit& hit) const {
-    const auto clearance = [&](double distance) {
-      const auto [x, y, z] = (ray.origin + ray.direction * distance).v;
-      return z - ground_.HeightAt(x, y);
-    };
-    double near = 0;
-    double far = 0;
-    double above = clearance(0);
-    while (above > 0) {
-      near = std::exchange(far, far + std::max(0.7 * above, 0.01 * (far + 1)));
-      if (near > farthest_m) return;
-      above = clearance(far);
-    }
-    for (int i = 0; i < 7; ++i) (clearance((near + far) / 2) > 0 ? near : far) = (near + far) / 2;
-    const auto [x, y, z] = (ray.origin + ray.direction * near).v;
-    constexpr double kStep = 0.01;
-    const Vector normal = Vector{
-        {ground_.HeightAt(x, y) - ground_.HeightAt(x + kStep, y),
-         ground_.HeightAt(x, y) - ground_.HeightAt(x, y + kStep),
-         kStep}}.Unit();
-    if (near < hit.distance) hit = {near, geom, normal};
+// mj_rayHfield looks at every cell under the ray's bounding box, which is a hundred times slower.
+void RayCaster::MarchOverTerrain(ptrdiff_t geom, const Ray& ray, double farthest_m,
+                                 Hit& hit) const {
+  const auto clearance = [&](double distance) {
+    const auto [x, y, z] = (ray.origin + ray.direction * distance).v;
+    return z - ground_.HeightAt(x, y);
+  };
+  double near = 0;
+  double far = 0;
+  double above = clearance(0);
+  while (above > 0) {
+    near = std::exchange(far, far + std::max(0.7 * above, 0.01 * (far + 1)));
+    if (near > farthest_m) return;
+    above = clearance(far);
   }
+  for (int i = 0; i < 7; ++i) (clearance((near + far) / 2) > 0 ? near : far) = (near + far) / 2;
+  const auto [x, y, z] = (ray.origin + ray.direction * near).v;
+  constexpr double kStep = 0.01;
+  const Vector normal = Vector{
+      {ground_.HeightAt(x, y) - ground_.HeightAt(x + kStep, y),
+       ground_.HeightAt(x, y) - ground_.HeightAt(x, y + kStep),
+       kStep}}.Unit();
+  if (near < hit.distance) hit = {near, geom, normal};
+}
 
 }  // namespace landfall::sim

@@ -69,7 +69,9 @@ class RayCaster {
   // All but planes and height fields.
   [[nodiscard]] const std::vector<int>& things() const { return things_; }
   [[nodiscard]] bool IsGround(ptrdiff_t geom) const;
-  [[nodiscard]] Vector CentreOf(ptrdiff_t geom) const { return Vector::At(&data_.geom_xpos[3 * geom]); }
+  [[nodiscard]] Vector CentreOf(ptrdiff_t geom) const {
+    return Vector::At(&data_.geom_xpos[3 * geom]);
+  }
   [[nodiscard]] Vector ColourOf(ptrdiff_t geom) const;
 
   void TryGround(const Ray& ray, double farthest_m, Hit& hit) const;

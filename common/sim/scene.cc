@@ -115,10 +115,12 @@ void AllowInertiaFromShapes(mjSpec& spec) {
 
 void AddObject(const proto::SceneObject& object, double timestep_s, mjSpec& spec) {
   AllowInertiaFromShapes(spec);
-  mjsBody* parent = object.has_parent() ? mjs_findBody(&spec, object.parent().c_str()) : WorldOf(spec);
+  mjsBody* parent =
+      object.has_parent() ? mjs_findBody(&spec, object.parent().c_str()) : WorldOf(spec);
   if (parent == nullptr) {
     throw MujocoError(absl::StrCat("the scene's object ", Quoted(object.name()), " has the parent ",
-                                   Quoted(object.parent()), ", which is no body or earlier object"));
+                                   Quoted(object.parent()),
+                                   ", which is no body or earlier object"));
   }
   mjsBody& body = *mjs_addBody(parent, nullptr);
   std::ranges::copy(object.position_m(), body.pos);

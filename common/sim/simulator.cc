@@ -87,7 +87,9 @@ void Simulator::Redraw(State state, absl::FunctionRef<void(Plant&)> randomize) {
   std::ranges::fill(drawn, std::byte{0});
   Randomize(drawn, randomize);
   const auto adopt = [&](const auto& part) { std::ranges::copy(part(drawn), part(state).begin()); };
-  for (const Slot<double>& slot : {slots_.patch, slots_.imu_mount, slots_.fault_scale, slots_.textures}) adopt(slot);
+  for (const Slot<double>& slot :
+       {slots_.patch, slots_.imu_mount, slots_.fault_scale, slots_.textures})
+    adopt(slot);
   adopt(slots_.links);
   adopt(slots_.lighting);
   adopt(slots_.lenses);

@@ -62,7 +62,9 @@ struct World {
     return std::ranges::any_of(std::span(links).subspan(kLinkNames.size()),
                                &LinkSpec::is_randomized);
   }
-  [[nodiscard]] bool has_cameras() const { return std::ranges::any_of(links, &LinkSpec::is_camera); }
+  [[nodiscard]] bool has_cameras() const {
+    return std::ranges::any_of(links, &LinkSpec::is_camera);
+  }
   [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
 };
 
@@ -83,7 +85,9 @@ struct SimulationSlots {
     network.Correct(state, velocities, torques);
   }
 
-  [[nodiscard]] Looks LooksOf(State state) const { return {lighting(state), lenses(state), textures(state)}; }
+  [[nodiscard]] Looks LooksOf(State state) const {
+    return {lighting(state), lenses(state), textures(state)};
+  }
 
   Servo servo;
   Motors motors;

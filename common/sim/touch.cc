@@ -50,7 +50,8 @@ void AddToCells(const Push& push, const Touch::Pad& pad, const Contacts& contact
   const double column = cell_along((pad.axis + 2) % 3, pad.columns);
   for (int i = 0; i < pad.rows; ++i) {
     for (int k = 0; k < pad.columns; ++k, ++cells)
-      *cells += pressure * std::max(0.0, 1 - std::abs(row - i)) * std::max(0.0, 1 - std::abs(column - k));
+      *cells +=
+          pressure * std::max(0.0, 1 - std::abs(row - i)) * std::max(0.0, 1 - std::abs(column - k));
   }
 }
 
@@ -84,7 +85,8 @@ void Touch::Accumulate(const Contacts& contacts, double share, std::span<double>
       mju_mulMatTVec3(push.force.data(), contact.frame, wrench.data());
       mju_mulMatTVec3(push.torque.data(), contact.frame, &wrench[3]);
       for (const auto& [frame, carries, first] : wrists_) {
-        if (carries[contact.geom[side]]) AddToWrench(push, frame.PoseIn(contacts.data), &values[first]);
+        if (carries[contact.geom[side]])
+          AddToWrench(push, frame.PoseIn(contacts.data), &values[first]);
       }
       for (const auto& [pad, first] : pads_) {
         if (pad.geom == contact.geom[side]) AddToCells(push, pad, contacts, &values[first]);

@@ -82,7 +82,8 @@ absl::Status WriteBundle(const proto::Bundle& bundle, const fs::path& folder) {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / kLogFolder / log.path(), log.contents()));
   }
   proto::Experiment experiment = bundle.experiment();
-  if (experiment.demonstrations().has_logs()) experiment.mutable_demonstrations()->set_logs(kLogFolder);
+  if (experiment.demonstrations().has_logs())
+    experiment.mutable_demonstrations()->set_logs(kLogFolder);
   experiment.mutable_robot()->set_model(
       absl::StrCat(kModelFolder, "/", experiment.robot().model()));
   return WriteFileAtomically(RunFolder(folder).experiment_file(), config::ToYaml(experiment));

@@ -10,8 +10,12 @@ namespace {
 
 class Search {
  public:
-  Search(const policy::Controller& controller, std::span<const float> memory, std::span<const float> targets)
-      : controller_(controller), memory_(memory), wanted_(targets), clip_(controller.spec().action_clip) {}
+  Search(const policy::Controller& controller, std::span<const float> memory,
+         std::span<const float> targets)
+      : controller_(controller),
+        memory_(memory),
+        wanted_(targets),
+        clip_(controller.spec().action_clip) {}
 
   // A joint's target never falls as its own action rises, but may stand still at a limit.
   void BisectJoints(std::vector<float>& action) const {
@@ -23,7 +27,8 @@ class Search {
       for (int joint = 0; joint < controller_.target_size(); ++joint) {
         const int own = controller_.ActionOf(joint);
         const double push = errors[joint] * controller_.spec().joints[joint].action_scale;
-        if (own >= 0 && push != 0 && std::abs(errors[joint]) > kNear) action[own] += push > 0 ? -step : step;
+        if (own >= 0 && push != 0 && std::abs(errors[joint]) > kNear)
+          action[own] += push > 0 ? -step : step;
       }
     }
   }
@@ -39,7 +44,8 @@ class Search {
       const float nudge = (action[i] > 0 ? -0.05F : 0.05F) * clip_;
       nudged[i] += nudge;
       const std::vector<double> moved = ErrorsOf(nudged);
-      for (int joint = 0; joint < joints; ++joint) slopes.push_back((moved[joint] - errors[joint]) / nudge);
+      for (int joint = 0; joint < joints; ++joint)
+        slopes.push_back((moved[joint] - errors[joint]) / nudge);
     }
     std::vector<double> normal(static_cast<size_t>(count) * count);
     mju_mulMatMatT(normal.data(), slopes.data(), slopes.data(), count, joints, count);
@@ -50,7 +56,8 @@ class Search {
     mju_mulMatVec(change.data(), slopes.data(), errors.data(), count, joints);
     mju_cholFactor(normal.data(), count, 0);
     mju_cholSolve(change.data(), normal.data(), change.data(), count);
-    for (int i = 0; i < count; ++i) action[i] = std::clamp(action[i] - static_cast<float>(change[i]), -clip_, clip_);
+    for (int i = 0; i < count; ++i)
+      action[i] = std::clamp(action[i] - static_cast<float>(change[i]), -clip_, clip_);
   }
 
  private:
@@ -76,7 +83,8 @@ std::vector<float> FindAction(const policy::Controller& controller, std::span<co
   const Search search(controller, memory, targets);
   std::vector<float> action(controller.action_size());
   search.BisectJoints(action);
-  for (int round = 0; round < 3 && controller.spec().steps.tool_actions() > 0; ++round) search.ImproveToolSteps(action);
+  for (int round = 0; round < 3 && controller.spec().steps.tool_actions() > 0; ++round)
+    search.ImproveToolSteps(action);
   return action;
 }
 

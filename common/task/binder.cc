@@ -33,7 +33,8 @@ double Binder::Number(std::string_view name) const { return ValueOf(name).number
 
 int Binder::Count(std::string_view name) {
   const auto count = static_cast<int>(Number(name));
-  if (count != Number(name)) Reject(name, "must be a whole number, not " + NumberText(Number(name)));
+  if (count != Number(name))
+    Reject(name, "must be a whole number, not " + NumberText(Number(name)));
   return count;
 }
 

@@ -25,7 +25,9 @@ namespace fs = std::filesystem;
 // Stacked frames make more of these than a log has.
 constexpr size_t kMostValues = kMostDemonstrationBytes / sizeof(float);
 
-absl::Status Error(std::string_view message) { return config::KeyPath{"demonstrations", "logs"}.Error(message); }
+absl::Status Error(std::string_view message) {
+  return config::KeyPath{"demonstrations", "logs"}.Error(message);
+}
 
 absl::Status TooMuch() {
   return Error(absl::StrCat("the limits are ", WithCommas(kMostDemonstrationLogs), " logs and ",
@@ -42,7 +44,8 @@ class LogReader {
   LogReader(const proto::BundleFile& log, const policy::ControllerSpec& spec)
       : name_(log.path()), reader_(log.path(), log.contents()), period_s_(spec.period_s) {
     const bool has_header = reader_.FindHeader([](csv::Reader::Cells cells) {
-      return std::ranges::any_of(cells, [](std::string_view cell) { return csv::SameLetters(cell, "time_s"); });
+      return std::ranges::any_of(
+          cells, [](std::string_view cell) { return csv::SameLetters(cell, "time_s"); });
     });
     if (!has_header) throw csv::Error(name_ + " has no header with a column time_s");
     for (size_t i = 0; i < reader_.header().size(); ++i)
@@ -52,7 +55,8 @@ class LogReader {
     for (const policy::InputSpec& input : spec.inputs) {
       for (int i = 0; i < input.size; ++i) {
         inputs_.push_back(Column(absl::StrCat(
-            input.name, ".", input.frame.starts_with("joints") ? spec.joints[i].name : std::to_string(i))));
+            input.name, ".",
+            input.frame.starts_with("joints") ? spec.joints[i].name : std::to_string(i))));
       }
     }
     for (const policy::JointSpec& joint : spec.joints) {
@@ -66,7 +70,8 @@ class LogReader {
     while (reader_.NextRow()) {
       if (state_ && !csv::SameLetters(reader_.Text(*state_), "running")) continue;
       const double time_s = reader_.Number(time_);
-      if (steps_ > 0 && time_s <= last_s_) reader_.Fail("time_s does not rise; give each episode a log of its own");
+      if (steps_ > 0 && time_s <= last_s_)
+        reader_.Fail("time_s does not rise; give each episode a log of its own");
       const double since_s = steps_ > 0 ? time_s - last_s_ : 0;
       last_s_ = time_s;
       if (steps_ == 0) due_s_ = first_s_ = time_s;
@@ -80,7 +85,8 @@ class LogReader {
     }
     if (steps_ == 0) throw csv::Error(name_ + " has no row in which the robot is running");
     if (const double mean_s = (last_s_ - first_s_) / steps_; mean_s > 1.1 * period_s_) {
-      throw csv::Error(absl::StrCat(name_, " has a row every ", mean_s, " s, and control.rate_hz needs one every ", period_s_, " s"));
+      throw csv::Error(absl::StrCat(name_, " has a row every ", mean_s,
+                                    " s, and control.rate_hz needs one every ", period_s_, " s"));
     }
     return false;
   }
@@ -88,7 +94,8 @@ class LogReader {
  private:
   [[nodiscard]] size_t Column(const std::string& name) const {
     const auto found = columns_.find(absl::AsciiStrToLower(name));
-    if (found == columns_.end()) reader_.Fail("there is no column " + Quoted(name) + ", which the actor needs");
+    if (found == columns_.end())
+      reader_.Fail("there is no column " + Quoted(name) + ", which the actor needs");
     return found->second;
   }
 
@@ -114,7 +121,8 @@ class LogReader {
   double due_s_ = 0;
 };
 
-absl::Status Append(const proto::BundleFile& log, const policy::Controller& controller, Demonstrations& all) {
+absl::Status Append(const proto::BundleFile& log, const policy::Controller& controller,
+                    Demonstrations& all) {
   LogReader reader(log, controller.spec());
   std::vector<float> memory(controller.memory_size());
   std::vector<float> observation(controller.observation_size());
@@ -128,7 +136,9 @@ absl::Status Append(const proto::BundleFile& log, const policy::Controller& cont
     all.actions.insert(all.actions.end(), action.begin(), action.end());
     if (all.observations.size() > kMostValues) return TooMuch();
     if (!std::ranges::all_of(observation, [](float value) { return std::isfinite(value); }))
-      return Error(log.path() + " gives an observation that is not finite; look for an orientation of all zeros");
+      return Error(
+          log.path() +
+          " gives an observation that is not finite; look for an orientation of all zeros");
   }
   return absl::OkStatus();
 }
@@ -170,8 +180,10 @@ absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
   for (const proto::BundleFile& log : bundle.demonstrations()) {
     // A bundle may come from anyone, and these are written into the run's folder.
     const std::string& name = log.path();
-    if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name) || name <= last_name)
-      return Error(Quoted(name) + " must be a plain name with .csv in it and no ':', in order with the others");
+    if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name) ||
+        name <= last_name)
+      return Error(Quoted(name) +
+                   " must be a plain name with .csv in it and no ':', in order with the others");
     last_name = name;
     try {
       ABSL_RETURN_IF_ERROR(Append(log, player, all));

@@ -21,7 +21,8 @@ class NoiseField {
     std::array<float, sim::kLongestImageSide> line{};
     random.FillNormal(std::span(line).first(width_));
     for (size_t x = 1; x < width_; ++x) line[x] = kept_ * line[x - 1] + fresh_ * line[x];
-    for (size_t x = 0; x < width_; ++x) row_[x] = has_begun_ ? kept_ * row_[x] + fresh_ * line[x] : line[x];
+    for (size_t x = 0; x < width_; ++x)
+      row_[x] = has_begun_ ? kept_ * row_[x] + fresh_ * line[x] : line[x];
     has_begun_ = true;
     return std::span(row_).first(width_);
   }
@@ -41,7 +42,8 @@ float AcrossEdge(std::span<const float> depth, int width, size_t pixel) {
   const float own = depth[pixel];
   float across = own;
   const auto consider = [&](size_t neighbour) {
-    if (depth[neighbour] > 0 && std::abs(depth[neighbour] - own) > std::abs(across - own)) across = depth[neighbour];
+    if (depth[neighbour] > 0 && std::abs(depth[neighbour] - own) > std::abs(across - own))
+      across = depth[neighbour];
   };
   const size_t row = width;
   if (pixel % row > 0) consider(pixel - 1);
@@ -53,7 +55,8 @@ float AcrossEdge(std::span<const float> depth, int width, size_t pixel) {
 
 void DepthFaults::Spoil(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
                         std::span<float> depth) const {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing it would take longer than the rest.
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing it would take longer than the
+  // rest.
   std::array<float, size_t{sim::kLongestImageSide} * sim::kLongestImageSide> room;
   std::ranges::copy(depth, room.begin());
   const std::span<const float> truth(room.data(), depth.size());
@@ -70,7 +73,8 @@ void DepthFaults::Spoil(int width, absl::FunctionRef<bool(size_t)> is_shiny, Ran
       }
       // An even error of disparity, which is one of depth that grows with its square.
       double disparity = 1 / z - noise_m * noise;
-      if (disparity_step_per_m > 0) disparity = std::round(disparity / disparity_step_per_m) * disparity_step_per_m;
+      if (disparity_step_per_m > 0)
+        disparity = std::round(disparity / disparity_step_per_m) * disparity_step_per_m;
       depth[at] = disparity > 0 && random.Uniform() < kept ? static_cast<float>(1 / disparity) : 0;
     }
   }

@@ -17,22 +17,25 @@ constexpr int kLatentEncoderWidth = 64;
 std::vector<policy::ImageShape> ImagesOf(const policy::ControllerSpec& controller) {
   std::vector<policy::ImageShape> images;
   for (const policy::FeatureSpec& feature : controller.features) {
-    if (feature.kind != policy::FeatureSpec::Kind::kInput || controller.inputs[feature.input].image.channels == 0)
+    if (feature.kind != policy::FeatureSpec::Kind::kInput ||
+        controller.inputs[feature.input].image.channels == 0)
       break;
     images.resize(images.size() + feature.frames, controller.inputs[feature.input].image);
   }
   return images;
 }
 
-absl::Status CheckConvolutions(const proto::Network& network, const policy::ControllerSpec& controller) {
+absl::Status CheckConvolutions(const proto::Network& network,
+                               const policy::ControllerSpec& controller) {
   for (const policy::Encoder& encoder : ActorsEncoding(network, controller).encoders) {
     policy::ImageShape image = encoder.image;
     for (int i = 0; i < network.convolutions_size(); ++i) {
       const policy::Convolution& layer = encoder.layers[i];
       if (layer.kernel > std::min(image.height, image.width)) {
         return (config::KeyPath{"network", "convolutions"} / i / "kernel")
-            .Error(absl::StrCat(layer.kernel, " is larger than the image, which has ", image.width, " by ",
-                                image.height, " pixels left by then; give the camera more, or use fewer layers"));
+            .Error(absl::StrCat(layer.kernel, " is larger than the image, which has ", image.width,
+                                " by ", image.height,
+                                " pixels left by then; give the camera more, or use fewer layers"));
       }
       image = layer.OutputFor(image);
     }
@@ -40,7 +43,8 @@ absl::Status CheckConvolutions(const proto::Network& network, const policy::Cont
   return absl::OkStatus();
 }
 
-policy::Encoding ActorsEncoding(const proto::Network& network, const policy::ControllerSpec& controller) {
+policy::Encoding ActorsEncoding(const proto::Network& network,
+                                const policy::ControllerSpec& controller) {
   std::vector<policy::Convolution> layers;
   for (const proto::Convolution& layer : network.convolutions())
     layers.emplace_back(layer.channels(), layer.kernel(), layer.stride());
@@ -53,14 +57,16 @@ policy::Encoding ActorsEncoding(const proto::Network& network, const policy::Con
   return encoding;
 }
 
-policy::Encoding TeachersEncoding(const proto::Teacher& teacher, const policy::ControllerSpec& controller,
-                                  int observations) {
+policy::Encoding TeachersEncoding(const proto::Teacher& teacher,
+                                  const policy::ControllerSpec& controller, int observations) {
   policy::Encoding encoding{.leading = ActorsEncoding({}, controller).leading};
   if (teacher.latent() == 0) return encoding;
   const int measured = policy::Observer(controller).observation_size();
   encoding.trailing = observations - measured;
-  encoding.encoders.push_back({measured, {1, 1, encoding.trailing},
-                               {{.channels = kLatentEncoderWidth}, {.channels = teacher.latent()}}});
+  encoding.encoders.push_back(
+      {measured,
+       {1, 1, encoding.trailing},
+       {{.channels = kLatentEncoderWidth}, {.channels = teacher.latent()}}});
   return encoding;
 }
 

@@ -13,12 +13,14 @@ namespace landfall::task {
 std::vector<policy::ImageShape> ImagesOf(const policy::ControllerSpec& controller);
 
 // Whether every image is large enough for the windows.
-absl::Status CheckConvolutions(const proto::Network& network, const policy::ControllerSpec& controller);
+absl::Status CheckConvolutions(const proto::Network& network,
+                               const policy::ControllerSpec& controller);
 
-policy::Encoding ActorsEncoding(const proto::Network& network, const policy::ControllerSpec& controller);
+policy::Encoding ActorsEncoding(const proto::Network& network,
+                                const policy::ControllerSpec& controller);
 
 // A teacher reads no pixels. `observations` include the critic's.
-policy::Encoding TeachersEncoding(const proto::Teacher& teacher, const policy::ControllerSpec& controller,
-                                  int observations);
+policy::Encoding TeachersEncoding(const proto::Teacher& teacher,
+                                  const policy::ControllerSpec& controller, int observations);
 
 }  // namespace landfall::task

@@ -57,7 +57,8 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       targets_(controller_.target_size()),
       inputs_(controller_.input_size()),
       critic_inputs_(critic_observer_.input_size()),
-      true_inputs_(std::max<size_t>({inputs_.size(), critic_inputs_.size(), static_cast<size_t>(task_->world.model->nq)})),
+      true_inputs_(std::max<size_t>(
+          {inputs_.size(), critic_inputs_.size(), static_cast<size_t>(task_->world.model->nq)})),
       step_rewards_(task_->rewards.size()) {}
 
 void Environment::Reset(sim::State state, const EpisodeStart& start,
@@ -221,8 +222,8 @@ View Environment::ViewOf(sim::State state) const {
           .start_position = episode_(state)[0].start_position,
           .evaluator = &evaluator_,
           .remembered = remembered_(state),
-.renderer = simulator_.renderer(),
-.looks = simulation_slots_.LooksOf(state)};
+          .renderer = simulator_.renderer(),
+          .looks = simulation_slots_.LooksOf(state)};
 }
 
 Random Environment::RandomFor(sim::State state, uint64_t label) const {

@@ -134,8 +134,10 @@ std::string ReferenceMarkdown() {
   AppendKeys(*proto::Experiment::descriptor(), "", out);
   AppendTerms("Signals", SignalTerms(), 0, out);
   AppendTerms("Sensor terms", SensorTerms(), 0, out);
-  AppendTerms("Sensor terms of cameras", Catalog<Sensor>{CameraSensor("a depth camera's name", {1, 1, 1}),
-      CameraSensor("a colour camera's name", {1, 1, 3})}, 0, out);
+  AppendTerms("Sensor terms of cameras",
+              Catalog<Sensor>{CameraSensor("a depth camera's name", {1, 1, 1}),
+                              CameraSensor("a colour camera's name", {1, 1, 3})},
+              0, out);
   AppendTerms("Command terms", CommandTerms(), 0, out);
   AppendTerms("Event terms", EventTerms(), 0, out);
   AppendTerms("Observation terms", ObservationTerms(), 2, out);

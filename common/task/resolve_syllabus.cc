@@ -29,6 +29,7 @@ proto::Syllabus::Track GateOf(const proto::Curriculum& main, const proto::Track&
   proto::Syllabus::Track gate;
   gate.set_name(track.name());
   gate.set_after_stage(track.after_stage());
+  gate.set_after_samples(track.after_samples());
   gate.set_promote_above(track.has_promote_above() ? track.promote_above() : main.promote_above());
   gate.set_demote_below(track.has_demote_below() ? track.demote_below() : main.demote_below());
   gate.set_window_episodes(track.has_window_episodes() ? track.window_episodes()

@@ -121,7 +121,8 @@ class Schema {
     add("measures", MeasureTerms());
     add("randomizers", RandomizerTerms());
     Json signals = Json::array({Typed("string"), Typed("number")});
-    for (const Definition<Signal>& definition : SignalTerms()) signals.push_back(OfTerm(definition));
+    for (const Definition<Signal>& definition : SignalTerms())
+      signals.push_back(OfTerm(definition));
     sections_["signals"] = MappingOf(Json::object(), AnyOf(signals));
 
     Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"},

@@ -41,7 +41,8 @@ void Sensing::Read(const View& view, Random episode, sim::State state, std::span
     const Path& path = paths_[i];
     const std::span<float> values = inputs.first(input.signal.spec.size);
     inputs = inputs.subspan(values.size());
-    const std::span<float> sample = input.signal.develop ? scratch.first(input.signal.sample_size) : values;
+    const std::span<float> sample =
+        input.signal.develop ? scratch.first(input.signal.sample_size) : values;
     if (!input.link) {
       input.signal.read(view, sample);
     } else if (!Receive(input, path, view, episode, state, sample)) {

@@ -271,7 +271,8 @@ class Compiler {
       Binder binder(entry, path, definition->parameters, task_.world, task_.programs, offers_);
       named_signals_.push_back(definition->bind(binder));
       ABSL_RETURN_IF_ERROR(binder.status());
-      offers_.signals.push_back({entry.name(), is_expression ? binder.Text("value") : "", named_signals_.back()});
+      offers_.signals.push_back(
+          {entry.name(), is_expression ? binder.Text("value") : "", named_signals_.back()});
     }
     return absl::OkStatus();
   }
@@ -280,7 +281,8 @@ class Compiler {
     const KeyPath section{"observations", name};
     ABSL_ASSIGN_OR_RETURN(auto terms, Bind(ObservationTerms(named_signals_), section, entries));
     const auto is_image = [](const Bound<Observation>& bound) {
-      return bound.term.signal.spec.image.channels > 0 && bound.term.feature.kind == policy::FeatureSpec::Kind::kInput;
+      return bound.term.signal.spec.image.channels > 0 &&
+             bound.term.feature.kind == policy::FeatureSpec::Kind::kInput;
     };
     // So that the critic and the teacher can pass over them.
     std::ranges::stable_partition(terms, is_image);
@@ -327,7 +329,8 @@ class Compiler {
 
   [[nodiscard]] absl::Status CheckImages() const {
     if (ActorsEncoding(experiment_.network(), task_.actor.spec).leading == task_.observation_size())
-      return KeyPath{"observations"}.Error("has only images, which the critic does not read; give it more under `critic`");
+      return KeyPath{"observations"}.Error(
+          "has only images, which the critic does not read; give it more under `critic`");
     return CheckConvolutions(experiment_.network(), task_.actor.spec);
   }
 

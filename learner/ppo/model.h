@@ -49,8 +49,8 @@ struct Targets {
   std::vector<float> advantages;
   std::vector<float> values;
   Sequences sequences;
-  // Both empty, or [B, A] and [B]: the actor's squared error from each label is a loss of that weight.
-  // If it makes estimates, a label goes on with their true values.
+  // Both empty, or [B, A] and [B]: the actor's squared error from each label is a loss of that
+  // weight. If it makes estimates, a label goes on with their true values.
   std::vector<float> labels;
   std::vector<float> label_weights;
   // The rows from this one on are demonstrations, from which the critic learns nothing.

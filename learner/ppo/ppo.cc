@@ -62,7 +62,8 @@ int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Op
   if (shown == 0 && batch.labels.empty()) return 0;
   const int64_t actions = std::ssize(targets.proximal.log_std);
   targets.labels = batch.labels.empty() ? std::vector<float>(own * actions) : batch.labels;
-  targets.labels.insert(targets.labels.end(), batch.actions.begin() + own * actions, batch.actions.end());
+  targets.labels.insert(targets.labels.end(), batch.actions.begin() + own * actions,
+                        batch.actions.end());
   targets.label_weights.assign(own, batch.labels.empty() ? 0 : 1);
   // Each kind of row counts by its mean.
   const double weight = options.demonstration_weight * static_cast<double>(own) /
@@ -96,14 +97,15 @@ Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Op
   return targets;
 }
 
-void WeighByProbability(const Batch& batch, std::span<const int64_t> samples, const Options& options,
-                        Targets& targets) {
+void WeighByProbability(const Batch& batch, std::span<const int64_t> samples,
+                        const Options& options, Targets& targets) {
   const Outputs& proximal = targets.proximal;
   const Gaussian gaussian(proximal.log_std);
   targets.log_probabilities.resize(proximal.values.size());
   for (const int64_t sample : samples) {
     const size_t at = sample * proximal.log_std.size();
-    const float log_probability = gaussian.LogProbability(&proximal.means[at], &targets.actions[at]);
+    const float log_probability =
+        gaussian.LogProbability(&proximal.means[at], &targets.actions[at]);
     targets.log_probabilities[sample] = log_probability;
     if (sample >= targets.first_shown) continue;
     // Proximal over behaviour probability, which is 1 without lag.
@@ -132,7 +134,8 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   Targets targets = TargetsOf(batch, samples, options, *model);
   const int64_t own = std::ssize(samples);
   const auto labelled = static_cast<double>(AddLabels(batch, samples, options, targets));
-  for (int64_t row = targets.first_shown; row < std::ssize(targets.values); ++row) samples.push_back(row);
+  for (int64_t row = targets.first_shown; row < std::ssize(targets.values); ++row)
+    samples.push_back(row);
   WeighByProbability(batch, samples, options, targets);
   model->SetTargets(targets);
   Random random = Random(options.seed).Fork(Purpose::kShuffle).Fork(number);
@@ -147,15 +150,16 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   const double count = static_cast<double>(samples.size()) * options.epochs;
   const UpdateStats stats{
       .samples = own,
-      .undone = !std::isfinite(sums.policy + sums.value + sums.kl + sums.imitation) || !AllFinite(next.parameters) ||
-                !AllFinite(next.second_moments) || !AllFinite(next.normalizer.Means()),
+      .undone = !std::isfinite(sums.policy + sums.value + sums.kl + sums.imitation) ||
+                !AllFinite(next.parameters) || !AllFinite(next.second_moments) ||
+                !AllFinite(next.normalizer.Means()),
       .policy_loss = sums.policy / count,
       .value_loss = sums.value / static_cast<double>(own * options.epochs),
       .kl = sums.kl / count,
       .clipped_share = sums.clipped / count,
-      .imitation_error = labelled == 0
- ? std::nullopt
-                             : std::optional(std::sqrt(sums.imitation / labelled / options.epochs / shapes.actions))};
+      .imitation_error = labelled == 0 ? std::nullopt
+                                       : std::optional(std::sqrt(sums.imitation / labelled /
+                                                                 options.epochs / shapes.actions))};
   if (!stats.undone) state = std::move(next);
   return stats;
 }

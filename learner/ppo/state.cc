@@ -72,7 +72,9 @@ Layout::Layout(const Shapes& shapes) {
   const Mirror& mirror = shapes.observation_mirror;
   LayoutBuilder builder(!mirror.empty(), tensors);
   Axis actions{shapes.actions, shapes.action_mirror};
-  const auto part = [&mirror](int first, int count) { return Axis{count, mirror.Part(first, count)}; };
+  const auto part = [&mirror](int first, int count) {
+    return Axis{count, mirror.Part(first, count)};
+  };
   const int pixels = shapes.pixel_inputs();
   Axis inputs = part(pixels, shapes.encoding.DirectSize(shapes.actor_inputs));
   for (size_t i = 0; i < shapes.encoding.encoders.size(); ++i) {

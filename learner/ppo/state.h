@@ -27,8 +27,8 @@ struct TensorPlace {
   }
 };
 
-// Each layer has a weight [outputs, inputs] and a bias. The actor's come in this order: those of its
-// encoders, the two of its GRU, the one that estimates, and the rest. Then comes the log of the
+// Each layer has a weight [outputs, inputs] and a bias. The actor's come in this order: those of
+// its encoders, the two of its GRU, the one that estimates, and the rest. Then comes the log of the
 // actions' standard deviations, and then the critic's layers.
 struct Layout {
   explicit Layout(const Shapes& shapes);

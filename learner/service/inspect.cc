@@ -87,7 +87,8 @@ absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle 
       .state_bytes = static_cast<size_t>(answer.state_bytes()),
       .observation_mirror = MirrorOf(answer.observation_mirror()),
       .action_mirror = MirrorOf(answer.action_mirror()),
-.demonstrations = {Unpacked<float>(answer.shown_observations()), Unpacked<float>(answer.shown_actions())}});
+      .demonstrations = {Unpacked<float>(answer.shown_observations()),
+                         Unpacked<float>(answer.shown_actions())}});
 }
 
 }  // namespace landfall::learner

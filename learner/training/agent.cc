@@ -56,7 +56,8 @@ ppo::Options OptionsOf(const proto::Experiment& experiment) {
 ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint) {
   ppo::Shapes shapes = ShapesOf(blueprint);
   const auto& widths = blueprint.experiment().teacher().network();
-  shapes.encoding = task::TeachersEncoding(blueprint.experiment().teacher(), blueprint.controller, shapes.observations);
+  shapes.encoding = task::TeachersEncoding(blueprint.experiment().teacher(), blueprint.controller,
+                                           shapes.observations);
   shapes.actor_inputs = shapes.observations;
   shapes.actor_hidden.assign(widths.begin(), widths.end());
   shapes.recurrent_width = shapes.estimates = 0;
@@ -79,12 +80,15 @@ std::vector<float> Copied(const Values& values) {
 // The encoder of a teacher's latent alone, which reads its last inputs.
 policy::NetworkWeights LatentOf(const policy::NetworkWeights& teacher) {
   const size_t inputs = teacher.encoding.trailing;
-  return {Copied(std::span(teacher.input_mean).last(inputs)), Copied(std::span(teacher.input_scale).last(inputs)),
-          teacher.input_clip, teacher.encoder_layers};
+  return {Copied(std::span(teacher.input_mean).last(inputs)),
+          Copied(std::span(teacher.input_scale).last(inputs)), teacher.input_clip,
+          teacher.encoder_layers};
 }
 
-// `layer` reads the outputs of the linear `estimator` last. Gives one that reads its inputs instead.
-policy::LayerWeights Composed(const policy::LayerWeights& layer, const policy::LayerWeights& estimator) {
+// `layer` reads the outputs of the linear `estimator` last. Gives one that reads its inputs
+// instead.
+policy::LayerWeights Composed(const policy::LayerWeights& layer,
+                              const policy::LayerWeights& estimator) {
   const size_t estimates = estimator.bias.size();
   const size_t memory = estimator.weight.size() / estimates;
   const size_t direct = layer.weight.size() / layer.bias.size() - estimates;
@@ -94,7 +98,8 @@ policy::LayerWeights Composed(const policy::LayerWeights& layer, const policy::L
     float* of_memory = std::copy_n(from, direct, &both.weight[out * (direct + memory)]);
     for (size_t i = 0; i < estimates; ++i) {
       both.bias[out] += from[direct + i] * estimator.bias[i];
-      for (size_t k = 0; k < memory; ++k) of_memory[k] += from[direct + i] * estimator.weight[i * memory + k];
+      for (size_t k = 0; k < memory; ++k)
+        of_memory[k] += from[direct + i] * estimator.weight[i * memory + k];
     }
   }
   return both;
@@ -140,14 +145,17 @@ proto::LearnerState Agent::Save() const {
 
 const Agent::Teacher& Agent::BecomeStudent() {
   const policy::NetworkWeights weights = CurrentPolicy().actor;
-  const Teacher& teacher = teacher_.emplace(Teacher{Save(), policy::Network(weights), policy::Network(LatentOf(weights))});
+  const Teacher& teacher = teacher_.emplace(
+      Teacher{Save(), policy::Network(weights), policy::Network(LatentOf(weights))});
   const bool inherits_layers = student_shapes_.estimates > 0 && student_shapes_.images.empty() &&
                                student_shapes_.actor_hidden == shapes_.actor_hidden;
   shapes_ = student_shapes_;
   layout_ = ppo::Layout(shapes_);
   const ppo::State taught = std::exchange(state_, ppo::InitialState(shapes_, options_));
   // What is kept comes last in both.
-  const int64_t kept = layout_.size() - layout_.tensors[inherits_layers ? layout_.first_layer_index : layout_.log_std_index].offset;
+  const int64_t kept =
+      layout_.size() -
+      layout_.tensors[inherits_layers ? layout_.first_layer_index : layout_.log_std_index].offset;
   std::copy(taught.parameters.end() - kept, taught.parameters.end(),
             state_.parameters.end() - kept);
   state_.normalizer = taught.normalizer;
@@ -187,7 +195,8 @@ void Agent::Label(const Teacher& teacher, const ppo::Executor& executor) {
     const auto run = [&](const policy::Network& network) {
       std::vector<float> scratch(network.ScratchSize(rows));
       std::vector<float> outputs(static_cast<size_t>(rows) * network.output_size());
-      network.Forward(std::span(batch_.observations).subspan((first + 1) * shapes_.observations - network.input_size()),
+      network.Forward(std::span(batch_.observations)
+                          .subspan((first + 1) * shapes_.observations - network.input_size()),
                       rows, shapes_.observations, scratch, outputs);
       return outputs;
     };
@@ -210,9 +219,11 @@ void Agent::Show(int64_t rows, int64_t update) {
   Random random = Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update);
   for (int64_t i = 0; i < rows && !demonstrations_.actions.empty(); ++i) {
     const size_t row = random.Below(demonstrations_.actions.size() / actions);
-    std::copy_n(&demonstrations_.observations[row * inputs], inputs, std::back_inserter(batch_.observations));
+    std::copy_n(&demonstrations_.observations[row * inputs], inputs,
+                std::back_inserter(batch_.observations));
     batch_.observations.resize(batch_.observations.size() + shapes_.observations - inputs);
-    std::copy_n(&demonstrations_.actions[row * actions], actions, std::back_inserter(batch_.actions));
+    std::copy_n(&demonstrations_.actions[row * actions], actions,
+                std::back_inserter(batch_.actions));
   }
 }
 
@@ -254,7 +265,8 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
   const ppo::Options options = Schedule(update);
   if (options.clones) {
     Show(plan_.batch_samples(), update);
-  } else if (plan_.PhaseOf(update) != rollout::Phase::kTeacher && options.demonstration_weight > 0) {
+  } else if (plan_.PhaseOf(update) != rollout::Phase::kTeacher &&
+             options.demonstration_weight > 0) {
     Show(1 + plan_.batch_samples() / kSamplesPerShownRow, update);
   }
   try {
@@ -282,13 +294,15 @@ policy::Policy Agent::CurrentPolicy() const {
             Copied(layout_.tensors[i + 1].In(state_.parameters))};
   };
   policy.actor.encoding = shapes_.encoding;
-  for (size_t i = 0; i < layout_.gru_index; i += 2) policy.actor.encoder_layers.push_back(layer_at(i));
+  for (size_t i = 0; i < layout_.gru_index; i += 2)
+    policy.actor.encoder_layers.push_back(layer_at(i));
   if (shapes_.recurrent_width > 0)
     policy.actor.gru = {layer_at(layout_.gru_index), layer_at(layout_.gru_index + 2)};
   for (size_t i = layout_.first_layer_index; i < layout_.log_std_index; i += 2)
     policy.actor.layers.push_back(layer_at(i));
   if (shapes_.estimates > 0)
-    policy.actor.layers[0] = Composed(policy.actor.layers[0], layer_at(layout_.first_layer_index - 2));
+    policy.actor.layers[0] =
+        Composed(policy.actor.layers[0], layer_at(layout_.first_layer_index - 2));
   return policy;
 }
 

@@ -64,6 +64,7 @@ void Curriculum::Advance() {
 void Curriculum::Count(const proto::EpisodeRecord& episode) {
   for (int i = 0; i < std::ssize(tracks_); ++i) {
     Track& track = tracks_[i];
+    if (episode.start_step() * std::ssize(running_since_) < track.rules().after_samples()) continue;
     // A track that waits for a main stage is judged on that stage's episodes.
     const int first_main = track.rules().after_stage();
     const int begun_in = i == 0 ? episode.stage() : episode.track_stages(i - 1);

@@ -127,7 +127,7 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
       "Their median peak contact force, over the weight or payload.",
       [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
   if (blueprint.experiment().teacher().samples() > 0) {
-    add("imitation_error", "imitation_error", "The student's RMS error from the teacher's actions.",
+    add("imitation_error", "imitation_error", "The actor's RMS error from its teacher or its logs.",
         [](Report r) { return IfLearned(r, r.stats.imitation_error.value_or(kNotMeasured)); });
   }
   AddTermCurves(blueprint, curves);

@@ -24,7 +24,7 @@ WARMUP_UPDATES = 3
 ENVS, STEPS = 256, 24
 # Both get one batch and one pair of networks, which suit the peers better than small ones.
 TASKS = {
-    "go2": ["configs/go2_walk.yaml"],
+    "go2": ["configs/go2_walk_base.yaml"],
     "ant": [
         "configs/gymnasium/ant.yaml",
         f"--set=robot.model={Path(gymnasium.__file__).parent}/envs/mujoco/assets/ant.xml",

@@ -19,6 +19,7 @@ from pathlib import Path
 from commands import landfall
 
 EXPERIMENT = "configs/go2_walk.yaml"
+PLAIN_EXPERIMENT = "configs/go2_walk_base.yaml"
 PEER = Path(__file__).resolve().with_name("peers") / "rsl_rl_peer.py"
 PEER_RECIPE = [
     "--set=rollout={envs: 256, steps: 24}",
@@ -64,12 +65,19 @@ def main() -> None:
     for seed in range(1, options.seeds + 1):
         with tempfile.TemporaryDirectory(prefix="landfall-bench-") as folder:
             ours, theirs = Path(folder, "ours"), Path(folder, "theirs")
-            train = ["train", EXPERIMENT, f"--set=seed={seed}", "--out"]
+            train = ["train", f"--set=seed={seed}", "--out"]
             # The peer reads the resolved experiment of a run.
-            landfall(options.bin, *train, theirs, *PEER_RECIPE, "--set=budget.samples=1")
+            landfall(
+                options.bin,
+                *train,
+                theirs,
+                PLAIN_EXPERIMENT,
+                *PEER_RECIPE,
+                "--set=budget.samples=1",
+            )
             peer = [PEER, theirs / "experiment.yaml", f"--updates={PEER_MOST_UPDATES}"]
             results = [
-                until_promotion(options.bin / "landfall", *train, ours),
+                until_promotion(options.bin / "landfall", *train, ours, EXPERIMENT),
                 until_promotion(sys.executable, *peer),
             ]
         cells = [f"{taken:.1f} s, {samples:,} samples" for taken, samples in results]

@@ -122,9 +122,9 @@ TEST_F(TrainTest, WarnsOfAPolicyThatSinksIn) {
 
 TEST_F(TrainTest, SymmetricWeightsDependOnNeitherWorkersNorStops) {
   Train("go2_walk", "stopped", SmallGo2() + Set({"budget.samples=192"}));
-  EXPECT_EQ(
-      Train("go2_walk", "stopped", SmallGo2() + Words{"--resume", "--workers", "3"}).weights_sha256(),
-      Train("go2_walk", "whole", SmallGo2() + Words{"--threads", "1"}).weights_sha256());
+  EXPECT_EQ(Train("go2_walk", "stopped", SmallGo2() + Words{"--resume", "--workers", "3"})
+                .weights_sha256(),
+            Train("go2_walk", "whole", SmallGo2() + Words{"--threads", "1"}).weights_sha256());
 }
 
 TEST_F(TrainTest, AResumedRunEqualsAnUninterruptedOneAtEveryLag) {

@@ -10,6 +10,7 @@
 #include "common/policy/policy_file.h"
 #include "common/rollout/load.h"
 #include "common/store/run_folder.h"
+#include "common/task/encoding.h"
 
 namespace {
 thread_local int64_t allocations = 0;
@@ -67,12 +68,22 @@ policy::NetworkWeights RandomNetwork(int inputs, const std::vector<int>& widths,
 
 policy::Policy RandomPolicy(const task::Task& task) {
   const int width = task.recurrent_width();
-  policy::NetworkWeights network =
-      RandomNetwork(task.actor.size + width, {24, task.action_size()}, 1);
-  network.input_mean.resize(task.actor.size);
-  network.input_scale.resize(task.actor.size);
+  const policy::Encoding encoding =
+      task::ActorsEncoding(task.experiment().network(), task.actor.spec);
+  const int features = encoding.FeatureSize(task.actor.size);
+  policy::NetworkWeights network = RandomNetwork(features + width, {24, task.action_size()}, 1);
+  network.input_mean.resize(task.actor.size, 0.3F);
+  network.input_scale.resize(task.actor.size, 2);
+  network.encoding = encoding;
+  for (const policy::Encoder& encoder : encoding.encoders) {
+    encoder.ForEachLayer([&](const policy::Convolution& layer, const policy::ImageShape& image) {
+      const uint64_t seed = 4 + network.encoder_layers.size();
+      network.encoder_layers.push_back(
+          RandomNetwork(layer.WindowIn(image).size(), {layer.channels}, seed).layers[0]);
+    });
+  }
   if (width > 0) {
-    network.gru = {RandomNetwork(task.actor.size, {3 * width}, 2).layers[0],
+    network.gru = {RandomNetwork(features, {3 * width}, 2).layers[0],
                    RandomNetwork(width, {3 * width}, 3).layers[0]};
   }
   return {task.actor.spec, network, std::vector<float>(task.action_size(), -0.5)};

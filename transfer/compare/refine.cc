@@ -120,9 +120,11 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const W
                    ".\nextends: [", PathText(run.experiment_file(), folder),
                    options.overlay.empty() ? "" : ", " + PathText(options.overlay, folder),
                    "]\nwarm_start: ", PathText(run.path(), folder), "\n",
-                   subject.checkpoint.teacher_samples() > 0 ? "teacher: {samples: 0}\n" : "",
- "demonstrations: {cloning_samples: 0}\n",
-                   moved.empty() ? "" : "randomizers:\n", moved, CurriculumText(subject))));
+                   subject.checkpoint.teacher_samples() > 0
+                       ? "teacher: {samples: 0}\ndistillation: {samples: null}\n"
+                       : "",
+                   "demonstrations: {cloning_samples: 0}\n", moved.empty() ? "" : "randomizers:\n",
+                   moved, CurriculumText(subject))));
   ABSL_RETURN_IF_ERROR(rollout::LoadTask(out).status());
   report.set_experiment(out.string());
   report.mutable_warnings()->Assign(warnings.begin(), warnings.end());

@@ -59,7 +59,7 @@ class Builder {
     Tensor values = Within(
         (observation - graph_.Constant(network.input_mean)) * graph_.Constant(network.input_scale),
         network.input_clip);
-    if (!network.encoding.encoders.empty()) values = Encode(network, values);
+    if (network.encoding != policy::Encoding()) values = Encode(network, values);
     if (network.gru.width() > 0) values = graph::Join({values, Recur(network.gru, values)});
     for (const policy::LayerWeights& layer : network.layers) {
       values = graph_.Dense(values, layer.weight, layer.bias);
@@ -149,7 +149,8 @@ class Builder {
       features.push_back(normalized.Slice(encoding.leading, direct));
     const policy::LayerWeights* weights = network.encoder_layers.data();
     for (const policy::Encoder& encoder : encoding.encoders) {
-      Tensor& values = features.emplace_back(normalized.Slice(encoder.first_input, encoder.image.size()));
+      Tensor& values =
+          features.emplace_back(normalized.Slice(encoder.first_input, encoder.image.size()));
       encoder.ForEachLayer([&](const policy::Convolution& layer, const policy::ImageShape& image) {
         values = graph_.Convolve(values, image, layer, weights->weight, weights->bias);
         if (&layer != &encoder.layers.back()) values = Apply("Elu", values);

@@ -34,7 +34,9 @@ onnx::AttributeProto& AddAttribute(const char* name, onnx::AttributeProto::Attri
 }
 
 void AddIntegers(const char* name, std::initializer_list<int64_t> values, onnx::NodeProto& node) {
-  AddAttribute(name, onnx::AttributeProto::INTS, node).mutable_ints()->Assign(values.begin(), values.end());
+  AddAttribute(name, onnx::AttributeProto::INTS, node)
+      .mutable_ints()
+      ->Assign(values.begin(), values.end());
 }
 
 }  // namespace
@@ -66,7 +68,8 @@ struct Graph::Model {
   }
 
   std::string Reshape(const std::string& value, const std::vector<int64_t>& shape) {
-    return AddNode("Reshape", {value, AddConstant(std::span(shape), {std::ssize(shape)})}).output(0);
+    return AddNode("Reshape", {value, AddConstant(std::span(shape), {std::ssize(shape)})})
+        .output(0);
   }
 
   std::string Transpose(const std::string& value, std::initializer_list<int64_t> order) {
@@ -160,12 +163,14 @@ Tensor Graph::Convolve(const Tensor& input, const policy::ImageShape& image,
   const std::string planes = model_->Transpose(
       model_->Reshape(input.name, {-1, image.height, image.width, image.channels}), {0, 3, 1, 2});
   const std::string filters = model_->Transpose(
-      model_->AddConstant(weights, {layer.channels, layer.kernel, layer.kernel, image.channels}), {0, 3, 1, 2});
+      model_->AddConstant(weights, {layer.channels, layer.kernel, layer.kernel, image.channels}),
+      {0, 3, 1, 2});
   onnx::NodeProto& node =
       model_->AddNode("Conv", {planes, filters, model_->AddConstant(bias, {std::ssize(bias)})});
   AddIntegers("strides", {layer.stride, layer.stride}, node);
   const int size = layer.OutputFor(image).size();
-  return {this, model_->Reshape(model_->Transpose(node.output(0), {0, 2, 3, 1}), {-1, size}), size, true};
+  return {this, model_->Reshape(model_->Transpose(node.output(0), {0, 2, 3, 1}), {-1, size}), size,
+          true};
 }
 
 Tensor Graph::Reduce(const char* type, const Tensor& values) {

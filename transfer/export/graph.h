@@ -41,8 +41,9 @@ class Graph {
   // With `weights` of the shape [outputs, inputs].
   Tensor Dense(const Tensor& input, std::span<const float> weights, std::span<const float> bias);
   // Images go in and come out flat, as ImageShape has them.
-  Tensor Convolve(const Tensor& input, const policy::ImageShape& image, const policy::Convolution& layer,
-                  std::span<const float> weights, std::span<const float> bias);
+  Tensor Convolve(const Tensor& input, const policy::ImageShape& image,
+                  const policy::Convolution& layer, std::span<const float> weights,
+                  std::span<const float> bias);
   // "ReduceMax" or "ReduceMean", over the width.
   Tensor Reduce(const char* type, const Tensor& values);
 

@@ -42,7 +42,8 @@ absl::StatusOr<Frame> ReadFrame(const fs::path& path, const DepthNoiseOptions& o
   if (const unsigned code = lodepng_inspect(&width, &height, &state, bytes, file.size()))
     return error(lodepng_error_text(code));
   if (state.info_png.color.colortype != LCT_GREY || state.info_png.color.bitdepth != 16)
-    return error("it must be grey with 16 bits, as a camera saves raw depth, and not a picture of it");
+    return error(
+        "it must be grey with 16 bits, as a camera saves raw depth, and not a picture of it");
   if (std::max(width, height) > kLongestSide || std::cmp_less(width, options.width)) {
     return error("it has ", width, " by ", height, " pixels; it needs the ", options.width,
                  " of --width, and may have ", kLongestSide, " on a side");
@@ -57,8 +58,10 @@ absl::StatusOr<Frame> ReadFrame(const fs::path& path, const DepthNoiseOptions& o
   Frame frame{options.width};
   for (int row = 0; (row + 0.5) * pitch < height; ++row) {
     for (int column = 0; column < options.width; ++column) {
-      const size_t at = 2 * (static_cast<size_t>((row + 0.5) * pitch) * width + static_cast<size_t>((column + 0.5) * pitch));
-      frame.depth.push_back(static_cast<float>((256 * pixels[at] + pixels[at + 1]) * 1e-6 * options.unit_um));
+      const size_t at = 2 * (static_cast<size_t>((row + 0.5) * pitch) * width +
+                             static_cast<size_t>((column + 0.5) * pitch));
+      frame.depth.push_back(
+          static_cast<float>((256 * pixels[at] + pixels[at + 1]) * 1e-6 * options.unit_um));
     }
   }
   return frame;
@@ -69,18 +72,23 @@ absl::StatusOr<std::vector<Frame>> ReadFrames(const DepthNoiseOptions& options) 
   std::set<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(options.folder, error)) {
     const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && absl::EndsWithIgnoreCase(name, ".png")) files.insert(entry.path());
+    if (!name.starts_with('.') && absl::EndsWithIgnoreCase(name, ".png"))
+      files.insert(entry.path());
   }
-  if (error) return absl::InvalidArgumentError(absl::StrCat("cannot read ", options.folder, ": ", error.message()));
+  if (error)
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot read ", options.folder, ": ", error.message()));
   if (files.size() < kFewestFrames || files.size() > kMostFrames) {
-    return absl::InvalidArgumentError(absl::StrCat(options.folder, " has ", files.size(), " .png files, and needs ",
-                                                   kFewestFrames, " to ", kMostFrames));
+    return absl::InvalidArgumentError(absl::StrCat(options.folder, " has ", files.size(),
+                                                   " .png files, and needs ", kFewestFrames, " to ",
+                                                   kMostFrames));
   }
   std::vector<Frame> frames;
   for (const fs::path& file : files) {
     ABSL_ASSIGN_OR_RETURN(frames.emplace_back(), ReadFrame(file, options));
     if (frames.back().depth.size() != frames.front().depth.size())
-      return absl::InvalidArgumentError(absl::StrCat(file.string(), " has another shape than ", files.begin()->string()));
+      return absl::InvalidArgumentError(
+          absl::StrCat(file.string(), " has another shape than ", files.begin()->string()));
   }
   return frames;
 }
@@ -115,7 +123,8 @@ class Fit {
 
   [[nodiscard]] absl::StatusOr<proto::DepthNoiseReport> Report() const {
     if (variance_.count == 0)
-      return absl::InvalidArgumentError("the frames show no even surface; the camera and the scene must be still");
+      return absl::InvalidArgumentError(
+          "the frames show no even surface; the camera and the scene must be still");
     proto::DepthNoiseReport report;
     report.set_frames(static_cast<int>(frames_.size()));
     report.set_width(width_);
@@ -127,12 +136,15 @@ class Fit {
     const double kept = variance > 0 ? std::min(0.999, MeanOf(covariance_) / variance) : 0;
     report.set_correlation_px(kept > 0.05 ? -1 / std::log(kept) : 0);
     report.set_flicker(MeanOf(lost_));
-    report.set_edge_dropout(std::max(0.0, (MeanOf(lost_at_edges_) - MeanOf(lost_)) / (1 - MeanOf(lost_))));
+    report.set_edge_dropout(
+        std::max(0.0, (MeanOf(lost_at_edges_) - MeanOf(lost_)) / (1 - MeanOf(lost_))));
     report.set_edge_bleeding(std::min(1.0, MeanOf(bled_) / (1 - kLeastBleed)));
     if (lost_at_edges_.count < 500)
       report.add_warnings("the scene has too few edges to tell their faults; put some boxes in it");
     if (report.noise_m() > 0.05)
-      report.add_warnings("that is far more noise than a depth camera has; see that nothing moved, and that --unit-um is right");
+      report.add_warnings(
+          "that is far more noise than a depth camera has; see that nothing moved, and that "
+          "--unit-um is right");
     return report;
   }
 
@@ -152,7 +164,8 @@ class Fit {
     for (const Frame& frame : frames_) {
       const float depth = frame.depth[pixel];
       lost_at_edges_.Add(depth == 0 ? 1 : 0);
-      if (depth > 0) bled_.Add((depth - scene_[pixel]) / (across - scene_[pixel]) > kLeastBleed ? 1 : 0);
+      if (depth > 0)
+        bled_.Add((depth - scene_[pixel]) / (across - scene_[pixel]) > kLeastBleed ? 1 : 0);
     }
   }
 
@@ -177,7 +190,8 @@ class Fit {
       if (depth == 0) continue;
       errors[i] = 1 / depth - MeanOf(disparity);
       variance_.Add(unbiasing * errors[i] * errors[i]);
-      if (!to_the_left.empty() && !std::isnan(to_the_left[i])) covariance_.Add(unbiasing * errors[i] * to_the_left[i]);
+      if (!to_the_left.empty() && !std::isnan(to_the_left[i]))
+        covariance_.Add(unbiasing * errors[i] * to_the_left[i]);
     }
     return errors;
   }

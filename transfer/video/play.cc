@@ -65,7 +65,9 @@ class Camera {
 
 // Near is bright, and no return is red.
 Colour ColourOf(std::span<const float> pixel, float farthest) {
-  const auto byte = [](float value) { return static_cast<uint8_t>(255 * std::clamp(value, 0.0F, 1.0F)); };
+  const auto byte = [](float value) {
+    return static_cast<uint8_t>(255 * std::clamp(value, 0.0F, 1.0F));
+  };
   if (pixel.size() == 3) return {byte(pixel[0]), byte(pixel[1]), byte(pixel[2])};
   const uint8_t grey = byte(1.2F - pixel[0] / farthest);
   return pixel[0] == 0 ? Colour{160, 0, 0} : Colour{grey, grey, grey};

@@ -22,10 +22,13 @@ constexpr double kHalfView = 0.3;
 class Scene {
  public:
   Scene(const mjModel& model, const mjData& data, const Shot& shot)
-      : caster_(model, data), shot_(shot), centre_{shot.centre},
+      : caster_(model, data),
+        shot_(shot),
+        centre_{shot.centre},
         scale_m_(mju_dist3(shot.eye.data(), shot.centre.data())) {
     for (const int geom : caster_.things())
-      radius_m_ = std::max(radius_m_, (caster_.CentreOf(geom) - centre_).Length() + model.geom_rbound[geom]);
+      radius_m_ = std::max(radius_m_,
+                           (caster_.CentreOf(geom) - centre_).Length() + model.geom_rbound[geom]);
   }
 
   [[nodiscard]] Vector ColourAlong(const Ray& ray) const {

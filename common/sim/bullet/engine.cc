@@ -243,8 +243,10 @@ class Engine::World {
         Store(along, contact.frame + 3);
         Store(across, contact.frame + 6);
         const btVector3 friction = (point.m_lateralFrictionDir1 * point.m_appliedImpulseLateral1 +
- point.m_lateralFrictionDir2 * point.m_appliedImpulseLateral2) / model.opt.timestep;
-wrenches.push_back({point.getAppliedImpulse() / model.opt.timestep, friction.dot(along), friction.dot(across)});
+                                    point.m_lateralFrictionDir2 * point.m_appliedImpulseLateral2) /
+                                   model.opt.timestep;
+        wrenches.push_back({point.getAppliedImpulse() / model.opt.timestep, friction.dot(along),
+                            friction.dot(across)});
       }
     }
   }

@@ -169,15 +169,18 @@ Randomizer Place(Binder& binder) {
   const mjModel& model = binder.model();
   const std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
   for (const int body : bodies) {
-    binder.Require(body > 0 && model.body_weldid[body] == 0 && model.body_rootid[body] != model.body_rootid[binder.robot().base_body],
+    binder.Require(body > 0 && model.body_weldid[body] == 0 &&
+                       model.body_rootid[body] != model.body_rootid[binder.robot().base_body],
                    "needs objects that are fixed to the world; the event `place` moves a free one");
   }
   binder.world().patch.Add(&mjModel::body_pos, 3 * model.nbody);
-  return {.apply = [bodies, axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw, sim::Plant& plant) {
-            for (const ptrdiff_t body : bodies) {
-              for (const int axis : axes) plant.model.body_pos[3 * body + axis] += draw.Next();
-            }
-          },
+  return {.apply =
+              [bodies, axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw,
+                                                                                sim::Plant& plant) {
+                for (const ptrdiff_t body : bodies) {
+                  for (const int axis : axes) plant.model.body_pos[3 * body + axis] += draw.Next();
+                }
+              },
           .can_be_fitted = false};
 }
 
@@ -199,7 +202,8 @@ Catalog<Randomizer> BodyRandomizers() {
   const auto along = [](const char* name) {
     return Parameter{name, kRange, "0", "Where, in the body's frame.", {-100, 100}};
   };
-  const Parameter each_axis{"each", kFlag, "true", "Whether each body and axis has a draw of its own."};
+  const Parameter each_axis{"each", kFlag, "true",
+                            "Whether each body and axis has a draw of its own."};
   Catalog<Randomizer> catalog;
   AddEveryWayToChange(
       {"mass",
@@ -217,11 +221,15 @@ Catalog<Randomizer> BodyRandomizers() {
        DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}), Payload});
   catalog.push_back(
       {"com_offset_m", "Moves centres of mass.",
-       DrawnFrom({-10, 10}, {bodies, {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."}, each_axis}),
+       DrawnFrom(
+           {-10, 10},
+           {bodies, {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."}, each_axis}),
        CentreOfMass});
   catalog.push_back({"position_offset_m", "Moves fixed objects, with those that are fixed to them.",
-       DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects."}, {"axes", kNames, "'*'", "`x`, `y` or `z`."}, each_axis}),
-       Place});
+                     DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects."},
+                                             {"axes", kNames, "'*'", "`x`, `y` or `z`."},
+                                             each_axis}),
+                     Place});
   catalog.push_back(
       {"size_scale", "Scales objects' shapes and inertias, and keeps their masses.",
        DrawnFrom({0.01, 100}, Among("bodies", "", "Bodies of primitive shapes, with no children.")),

@@ -34,7 +34,8 @@ sim::Camera CameraOf(Binder& binder, int channels) {
           .half_view = std::tan(binder.Number("view_deg") * std::numbers::pi / 360),
           .nearest_m = range.low,
           .farthest_m = range.high,
-          .link = static_cast<int>(std::ranges::find(links, binder.term_name(), &sim::LinkSpec::name) - links.begin())};
+          .link = static_cast<int>(
+              std::ranges::find(links, binder.term_name(), &sim::LinkSpec::name) - links.begin())};
 }
 
 // It samples the scene's positions, so a late frame costs no more than a prompt one.
@@ -45,13 +46,17 @@ Signal CameraSignal(Binder& binder, int channels) {
   return {.spec = {.name = binder.term_name(),
                    .size = camera.image.size(),
                    .unit = channels == 1 ? "m" : "1",
-                   .frame = channels == 1 ? "rows from the top; along the optical axis, and 0 for no return"
-                                          : "rows from the top; red, green and blue from 0 to 1",
+                   .frame = channels == 1
+                                ? "rows from the top; along the optical axis, and 0 for no return"
+                                : "rows from the top; red, green and blue from 0 to 1",
                    .image = camera.image},
-          .read = [first = binder.world().gauges.AddEngineValues(&mjData::qpos, all)](const View& view, std::span<float> out) {
+          .read =
+              [first = binder.world().gauges.AddEngineValues(&mjData::qpos, all)](
+                  const View& view, std::span<float> out) {
                 mju_n2f(out.data(), &view.robot.engine_values[first], static_cast<int>(out.size()));
               },
-          .develop = [camera](const View& view, std::span<const float> positions, std::span<float> image) {
+          .develop =
+              [camera](const View& view, std::span<const float> positions, std::span<float> image) {
                 view.renderer->Render(camera, view.looks, positions, image);
               },
           .sample_size = all.size()};
@@ -60,7 +65,11 @@ Signal CameraSignal(Binder& binder, int channels) {
 std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
   std::vector<Parameter> parameters = {
       {"on", kText, "world", "The site, body or geom that carries it."},
-      {"position_m", kNumberByName, "0", "In that frame, as in `{x: 0.05, z: 0.02}`.", {-1000, 1000}},
+      {"position_m",
+       kNumberByName,
+       "0",
+       "In that frame, as in `{x: 0.05, z: 0.02}`.",
+       {-1000, 1000}},
       {"looks", kNumberByName, "{x: 1}", "Its optical axis, likewise.", {-1000, 1000}},
       {"up", kNumberByName, "{z: 1}", "Towards the top of the image.", {-1000, 1000}},
       {"width", kNumber, "32", "In pixels.", {1, sim::kLongestImageSide}},
@@ -82,18 +91,24 @@ Sensor DepthSensor(Binder& binder, int width) {
   if (!binder.IsEmptyList("shiny_geoms")) {
     for (const int geom : binder.Select("shiny_geoms", mjOBJ_GEOM)) shiny[geom] = true;
   }
-  return {[=](const View& view, Random& random, std::span<double> /*memory*/, std::span<float> depth) {
-    faults.Spoil(width, [&](size_t pixel) -> bool { return shiny[view.renderer->seen()[pixel]]; }, random, depth);
-  }};
+  return {
+      [=](const View& view, Random& random, std::span<double> /*memory*/, std::span<float> depth) {
+        faults.Spoil(
+            width, [&](size_t pixel) -> bool { return shiny[view.renderer->seen()[pixel]]; },
+            random, depth);
+      }};
 }
 
 Sensor ColourSensor(Binder& binder) {
-  return {[white = static_cast<float>(binder.Number("white"))](
-              const View& /*view*/, Random& random, std::span<double> /*memory*/, std::span<float> values) {
+  return {[white = static_cast<float>(binder.Number("white"))](const View& /*view*/, Random& random,
+                                                               std::span<double> /*memory*/,
+                                                               std::span<float> values) {
     std::array<float, 64> noise{};
     for (size_t i = 0; i < values.size(); ++i) {
       if (white > 0 && i % noise.size() == 0) random.FillNormal(noise);
-      values[i] = std::rint(255 * std::clamp(values[i] + white * noise[i % noise.size()], 0.0F, 1.0F)) / 255;
+      values[i] =
+          std::rint(255 * std::clamp(values[i] + white * noise[i % noise.size()], 0.0F, 1.0F)) /
+          255;
     }
   }};
 }
@@ -102,7 +117,8 @@ Sensor ColourSensor(Binder& binder) {
 
 Catalog<Signal> CameraSignals() {
   return {{"depth_camera", "An image of distances along the optical axis.",
-           CameraParameters({{"range_m", kRange, "[0.07, 3]", "Outside it, a pixel reads 0.", {0, 1000}}}),
+           CameraParameters(
+               {{"range_m", kRange, "[0.07, 3]", "Outside it, a pixel reads 0.", {0, 1000}}}),
            [](Binder& binder) { return CameraSignal(binder, 1); }},
           {"colour_camera", "An image in red, green and blue, with one light and its shadows.",
            CameraParameters(), [](Binder& binder) { return CameraSignal(binder, 3); }}};
@@ -110,21 +126,38 @@ Catalog<Signal> CameraSignals() {
 
 Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image) {
   if (image.channels == 3) {
-    return {name, "Rounds a colour camera's values to 8 bits.",
-            {{"white", kNumber, "0", "The deviation of Gaussian noise before that.", {0, 1}}}, ColourSensor};
+    return {name,
+            "Rounds a colour camera's values to 8 bits.",
+            {{"white", kNumber, "0", "The deviation of Gaussian noise before that.", {0, 1}}},
+            ColourSensor};
   }
-  const auto chance = [](const char* key, const char* doc) { return Parameter{key, kNumber, "0", doc, {0, 1}}; };
-  return {name,
-          "A depth camera's faults. A pixel is on an edge if a neighbour's depth differs by over 8%.",
-          {{"noise_m", kNumber, "0", "The deviation at 1 m, which grows with the square of the depth.", {0, 1}},
-           {"correlation_px", kNumber, "0", "The distance in which that noise's correlation falls to 1/e.", {0, 1000}},
-           {"disparity_step_per_m", kNumber, "0", "1 / depth is rounded to multiples of this.", {0, 10}},
-           chance("edge_dropout", "The chance that a pixel on an edge reads 0."),
-           chance("edge_bleeding", "The chance that it reads a depth between the two sides'."),
-           chance("shiny_dropout", "The chance that a pixel of a shiny geom reads 0."),
-           {"shiny_geoms", kNames, "[]", "Those geoms."},
-           chance("flicker", "The chance that any pixel reads 0 for a frame.")},
-          [width = image.width](Binder& binder) { return DepthSensor(binder, width); }};
+  const auto chance = [](const char* key, const char* doc) {
+    return Parameter{key, kNumber, "0", doc, {0, 1}};
+  };
+  return {
+      name,
+      "A depth camera's faults. A pixel is on an edge if a neighbour's depth differs by over 8%.",
+      {{"noise_m",
+        kNumber,
+        "0",
+        "The deviation at 1 m, which grows with the square of the depth.",
+        {0, 1}},
+       {"correlation_px",
+        kNumber,
+        "0",
+        "The distance in which that noise's correlation falls to 1/e.",
+        {0, 1000}},
+       {"disparity_step_per_m",
+        kNumber,
+        "0",
+        "1 / depth is rounded to multiples of this.",
+        {0, 10}},
+       chance("edge_dropout", "The chance that a pixel on an edge reads 0."),
+       chance("edge_bleeding", "The chance that it reads a depth between the two sides'."),
+       chance("shiny_dropout", "The chance that a pixel of a shiny geom reads 0."),
+       {"shiny_geoms", kNames, "[]", "Those geoms."},
+       chance("flicker", "The chance that any pixel reads 0 for a frame.")},
+      [width = image.width](Binder& binder) { return DepthSensor(binder, width); }};
 }
 
 }  // namespace landfall::task

@@ -46,19 +46,19 @@ Measure OverEpisode(Binder& binder) {
 
 Definition<Signal> ExpressionSignal() {
   return {"expression",
-           "`NAME: EXPRESSION` is short for `NAME: {value: EXPRESSION}`.",
-           {Value("It may name the signals above it."),
-            {"measurable", kFlag, "false",
-             "Whether the robot will supply it. It can then have delays and faults, and the actor "
-             "may read it."},
-            {"unit", kText, "SI", "For whoever wires it up."},
-            {"frame", kText, "world", "Likewise: the frame and the order of its values."}},
-           [](Binder& binder) {
-             return SignalOf(binder, {.name = binder.term_name(),
-                                      .unit = binder.Text("unit"),
-                                      .frame = binder.Text("frame"),
-                                      .privileged = !binder.Flag("measurable")});
-           }};
+          "`NAME: EXPRESSION` is short for `NAME: {value: EXPRESSION}`.",
+          {Value("It may name the signals above it."),
+           {"measurable", kFlag, "false",
+            "Whether the robot will supply it. It can then have delays and faults, and the actor "
+            "may read it."},
+           {"unit", kText, "SI", "For whoever wires it up."},
+           {"frame", kText, "world", "Likewise: the frame and the order of its values."}},
+          [](Binder& binder) {
+            return SignalOf(binder, {.name = binder.term_name(),
+                                     .unit = binder.Text("unit"),
+                                     .frame = binder.Text("frame"),
+                                     .privileged = !binder.Flag("measurable")});
+          }};
 }
 
 Definition<Observation> ExpressionObservation() {

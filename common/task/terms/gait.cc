@@ -42,9 +42,10 @@ class Schedule {
     const double apart = binder.offers().sides_alternate ? 0.5 : 0;
     for (int i = 0; binder.status().ok() && i < feet.size(); ++i) {
       if (std::abs(std::remainder(phases_[i] - phases_[feet.twins[i]] - apart, 1)) < 1e-6) continue;
-      binder.Reject("phases",
-                    "symmetric networks need each foot half a stride from its twin, or in step with "
-                    "it if the clock has `alternates: false`; or set `network.symmetric: false`");
+      binder.Reject(
+          "phases",
+          "symmetric networks need each foot half a stride from its twin, or in step with "
+          "it if the clock has `alternates: false`; or set `network.symmetric: false`");
     }
   }
 

@@ -75,8 +75,9 @@ sim::Vector3 RandomDirection(Random& random) {
 
 Catalog<Randomizer> RandomizerTerms() {
   Catalog<Randomizer> all;
-  for (const auto family : {BodyRandomizers, JointRandomizers, TransmissionRandomizers,
-                            ContactRandomizers, LinkRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
+  for (const auto family :
+       {BodyRandomizers, JointRandomizers, TransmissionRandomizers, ContactRandomizers,
+        LinkRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;

@@ -34,7 +34,8 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
       "scale_error", "A relative error of up to this, either way, that lasts the episode.", 1));
   parameters.push_back(each("resolution" + unit, "Readings are rounded to multiples of this."));
   parameters.push_back(each("dropout", "The chance that a reading is 0.", 1));
-  parameters.push_back(each("saturation" + unit, "If above 0, the most that it reads, either way.", 1e6));
+  parameters.push_back(
+      each("saturation" + unit, "If above 0, the most that it reads, either way.", 1e6));
   return parameters;
 }
 
@@ -88,25 +89,26 @@ Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet&
   const Errors errors(binder, unit, channels);
   const std::vector<double> scale = binder.Assign("scale_error", channels, 0);
   const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
-  return {[=, resolution = binder.Assign("resolution" + unit, channels, 0),
-           saturation = binder.Assign("saturation" + unit, channels, 0),
-           dropout = binder.Assign("dropout", channels, 0)](
-              const View& view, Random& random, std::span<double> memory, std::span<float> values) {
-            for (size_t i = 0; i < values.size(); ++i) {
-              if (scales > 0) {
-                if (view.step == 0) memory[i] = random.Uniform(-scale[i], scale[i]);
-                values[i] *= static_cast<float>(1 + memory[i]);
-              }
-              values[i] += static_cast<float>(errors.Next(i, view, random, memory.subspan(scales)));
-              if (saturation[i] > 0)
-                values[i] = static_cast<float>(std::clamp<double>(values[i], -saturation[i], saturation[i]));
-              if (resolution[i] > 0)
-                values[i] =
-                    static_cast<float>(std::round(values[i] / resolution[i]) * resolution[i]);
-              if (dropout[i] > 0 && random.Uniform() < dropout[i]) values[i] = 0;
-            }
-          },
-          scales + errors.memory_size()};
+  return {
+      [=, resolution = binder.Assign("resolution" + unit, channels, 0),
+       saturation = binder.Assign("saturation" + unit, channels, 0),
+       dropout = binder.Assign("dropout", channels, 0)](
+          const View& view, Random& random, std::span<double> memory, std::span<float> values) {
+        for (size_t i = 0; i < values.size(); ++i) {
+          if (scales > 0) {
+            if (view.step == 0) memory[i] = random.Uniform(-scale[i], scale[i]);
+            values[i] *= static_cast<float>(1 + memory[i]);
+          }
+          values[i] += static_cast<float>(errors.Next(i, view, random, memory.subspan(scales)));
+          if (saturation[i] > 0)
+            values[i] =
+                static_cast<float>(std::clamp<double>(values[i], -saturation[i], saturation[i]));
+          if (resolution[i] > 0)
+            values[i] = static_cast<float>(std::round(values[i] / resolution[i]) * resolution[i]);
+          if (dropout[i] > 0 && random.Uniform() < dropout[i]) values[i] = 0;
+        }
+      },
+      scales + errors.memory_size()};
 }
 
 Sensor OrientationSensor(Binder& binder) {

@@ -17,8 +17,9 @@ Signal TouchSignal(policy::InputSpec spec, size_t first) {
 }
 
 Signal Wrench(Binder& binder) {
-  return TouchSignal({binder.term_name(), 6, "N and N m", "force and then torque, in " + binder.Text("at")},
-                     binder.world().gauges.touch().AddWrench(binder.Frame("at"), binder.model()));
+  return TouchSignal(
+      {binder.term_name(), 6, "N and N m", "force and then torque, in " + binder.Text("at")},
+      binder.world().gauges.touch().AddWrench(binder.Frame("at"), binder.model()));
 }
 
 Signal Taxels(Binder& binder) {
@@ -40,14 +41,21 @@ Catalog<Signal> SignalTerms() {
   Catalog<Signal> all = {
       ExpressionSignal(),
       {"wrench",
-       "The force and the torque of the contacts on a body and all below it, as the mean over a step. "
+       "The force and the torque of the contacts on a body and all below it, as the mean over a "
+       "step. "
        "Weight and inertia are left out, as by a sensor that compensates for them.",
        {{"at", kText, "", "The site, body or geom whose frame and body it has."}},
        Wrench},
       {"taxels",
-       "The force that presses on each cell of a grid over one face of a geom, as the mean over a step.",
+       "The force that presses on each cell of a grid over one face of a geom, as the mean over a "
+       "step.",
        {{"geom", kNames, "", "Its name."},
-        {"face", kChoice, "", "The outward direction, in the geom's frame.", {}, {"x", "-x", "y", "-y", "z", "-z"}},
+        {"face",
+         kChoice,
+         "",
+         "The outward direction, in the geom's frame.",
+         {},
+         {"x", "-x", "y", "-y", "z", "-z"}},
         {"rows", kNumber, "4", "Along the axis after that, of x, y, z and x again.", {1, 32}},
         {"columns", kNumber, "4", "Along the third.", {1, 32}}},
        Taxels}};

@@ -8,7 +8,8 @@
 
 namespace landfall::ppo::libtorch {
 
-// The features of normalised `inputs` [B, D]. `parameters` begin with the encoders' weights and biases.
+// The features of normalised `inputs` [B, D]. `parameters` begin with the encoders' weights and
+// biases.
 at::Tensor Encode(const policy::Encoding& encoding, std::span<const at::Tensor> parameters,
                   const at::Tensor& inputs);
 

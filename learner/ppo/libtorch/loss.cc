@@ -46,14 +46,18 @@ PolicyLoss Surrogate(const OutputTensors& outputs, const TargetTensors& targets,
 }
 
 // The weighted loss, and the sum for the statistics.
-std::pair<at::Tensor, at::Tensor> Imitation(const OutputTensors& outputs, const TargetTensors& targets) {
+std::pair<at::Tensor, at::Tensor> Imitation(const OutputTensors& outputs,
+                                            const TargetTensors& targets) {
   if (!targets.labels.defined()) return {outputs.mean.new_zeros({}), outputs.mean.new_zeros({})};
   const int64_t actions = outputs.mean.size(1);
-  const at::Tensor of_actions = (outputs.mean - targets.labels.slice(1, 0, actions)).square().sum(1);
-  const at::Tensor all = outputs.estimates.defined()
+  const at::Tensor of_actions =
+      (outputs.mean - targets.labels.slice(1, 0, actions)).square().sum(1);
+  const at::Tensor all =
+      outputs.estimates.defined()
           ? of_actions + (outputs.estimates - targets.labels.slice(1, actions)).square().sum(1)
           : of_actions;
-  return {(all * targets.label_weight).sum(), (of_actions.detach() * targets.label_weight.gt(0)).sum()};
+  return {(all * targets.label_weight).sum(),
+          (of_actions.detach() * targets.label_weight.gt(0)).sum()};
 }
 
 }  // namespace
@@ -65,9 +69,8 @@ Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
   const at::Tensor& before = targets.proximal.value;
   const at::Tensor clipped_value =
       before + (outputs.value - before).clamp(-options.value_clip, options.value_clip);
-  const at::Tensor values = (outputs.value - targets.value)
-                               .square()
-                               .maximum((clipped_value - targets.value).square());
+  const at::Tensor values =
+      (outputs.value - targets.value).square().maximum((clipped_value - targets.value).square());
   const at::Tensor value = (targets.is_own.defined() ? values * targets.is_own : values).sum();
 
   const at::Tensor entropy = (outputs.log_std + (0.5 + HalfLogTwoPi())).sum() * before.size(0);

@@ -91,7 +91,8 @@ class LibTorchModel : public Model {
     const c10::NoGradGuard no_grad;
     const at::Tensor normalized = Normalize(observations);
     const OutputTensors outputs =
-        Forward(normalized, is_recurrent() ? Remember(SequencesOf(normalized, sequences)) : FeaturesOf(normalized));
+        Forward(normalized, is_recurrent() ? Remember(SequencesOf(normalized, sequences))
+                                           : FeaturesOf(normalized));
     return {ToVector(outputs.mean), ToVector(outputs.log_std), ToVector(outputs.value)};
   }
 
@@ -206,7 +207,8 @@ class LibTorchModel : public Model {
   }
 
   [[nodiscard]] at::Tensor Remember(SequenceTensors sequences) const {
-    sequences.inputs = FeaturesOf(sequences.inputs.flatten(0, 1)).unflatten(0, {-1, sequences.inputs.size(1)});
+    sequences.inputs =
+        FeaturesOf(sequences.inputs.flatten(0, 1)).unflatten(0, {-1, sequences.inputs.size(1)});
     return RunGru(std::span(parameters_).subspan(layout_.gru_index), sequences);
   }
 
@@ -222,7 +224,8 @@ class LibTorchModel : public Model {
   }
 
   [[nodiscard]] at::Tensor RunCritic(const at::Tensor& normalized) const {
-    return RunLayers(std::span(parameters_).subspan(layout_.log_std_index + 1), normalized.slice(1, shapes_.pixel_inputs()))
+    return RunLayers(std::span(parameters_).subspan(layout_.log_std_index + 1),
+                     normalized.slice(1, shapes_.pixel_inputs()))
         .squeeze(1);
   }
 
@@ -236,11 +239,14 @@ class LibTorchModel : public Model {
     }
     const auto layers =
         std::span(parameters_).first(layout_.log_std_index).subspan(layout_.first_layer_index);
-    return {RunLayers(layers, features), parameters_[layout_.log_std_index], RunCritic(normalized), estimates};
+    return {RunLayers(layers, features), parameters_[layout_.log_std_index], RunCritic(normalized),
+            estimates};
   }
 
   [[nodiscard]] TargetTensors TargetsOf(const at::Tensor& rows) const {
-    const auto pick = [&rows](const at::Tensor& all) { return all.defined() ? all.index_select(0, rows) : all; };
+    const auto pick = [&rows](const at::Tensor& all) {
+      return all.defined() ? all.index_select(0, rows) : all;
+    };
     const OutputTensors& proximal = targets_.proximal;
     return {.actions = pick(targets_.actions),
             .proximal = {pick(proximal.mean), proximal.log_std, pick(proximal.value)},
@@ -248,8 +254,8 @@ class LibTorchModel : public Model {
             .advantage = pick(targets_.advantage),
             .value = pick(targets_.value),
             .labels = pick(targets_.labels),
-.label_weight = pick(targets_.label_weight),
-.is_own = pick(targets_.is_own)};
+            .label_weight = pick(targets_.label_weight),
+            .is_own = pick(targets_.is_own)};
   }
 
   void Steer(const at::Tensor& kl) {

@@ -42,8 +42,9 @@ TEST(Preflight, EveryShippedConfigPasses) {
 TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
   EXPECT_THAT(Findings({"observations.actor.base_lin_vel={}"}),
               Has("privileged: the actor reads base_lin_vel", "observations.critic"));
-  EXPECT_THAT(Findings({"rewards.lean={type: expression, weight: 1, value: gravity.y}"}, "go2_walk"),
-              Has("symmetry: if rewards.lean", "network.symmetric"));
+  EXPECT_THAT(
+      Findings({"rewards.lean={type: expression, weight: 1, value: gravity.y}"}, "go2_walk"),
+      Has("symmetry: if rewards.lean", "network.symmetric"));
   EXPECT_THAT(Findings({"curriculum.stages.1.ranges.actuator_gain_scale=[1, 20]"}),
               Has("fatal timestep", "physics.timestep_ms"));
   EXPECT_THAT(

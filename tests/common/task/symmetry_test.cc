@@ -18,7 +18,8 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
   const auto observe = [](bool mirrored) {
     const int side = mirrored ? -1 : 1;
     const auto task =
-        TaskOf(kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null", "rewards={gait_contact: null, gait_clearance: null}",
+        TaskOf(kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
+                          "rewards={gait_contact: null, gait_clearance: null}",
                           "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
                           absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
                                        ", yaw_rate_rad_s: ", 0.7 * side, "}")});

@@ -1,4 +1,4 @@
-// Symmetric and recurrent actors, and imitation.
+// Symmetric, recurrent and convolutional actors, and imitation.
 #include <algorithm>
 #include <cmath>
 
@@ -151,6 +151,32 @@ TEST_F(ArchitecturesTest, OnlyARecurrentActorLearnsToRepeatWhatItSawFirst) {
   };
   EXPECT_GT(error_with(0), 0.7);
   EXPECT_THAT(error_with(12), testing::DoubleNear(0.15, 0.15));
+}
+
+TEST_F(ArchitecturesTest, AConvolutionalActorLearnsWhereABrightPixelIs) {
+  const policy::ImageShape image{6, 6, 1};
+  shapes_.images = {image};
+  shapes_.encoding = {image.size(), 0, {{0, image, {{4, 2, 2}, {.channels = 8}}}}};
+  shapes_.observations = shapes_.actor_inputs = image.size() + 1;
+  State state = InitialState(shapes_, options_);
+  std::vector<double> errors(40);
+  for (int i = 0; i < std::ssize(errors); ++i) {
+    Batch batch = RandomBatch(50, i);
+    batch.observations.assign(batch.rewards.size() * shapes_.observations, 0);
+    batch.last_observations.assign(size_t{50} * shapes_.observations, 0);
+    Random random(i);
+    for (size_t sample = 0; sample < batch.rewards.size(); ++sample) {
+      const size_t row = random.Below(6);
+      const size_t column = random.Below(6);
+      batch.observations[sample * shapes_.observations + 6 * row + column] = 1;
+      batch.labels.insert(batch.labels.end(),
+                          {static_cast<float>(row) / 5, static_cast<float>(column) / 5, 0});
+    }
+    errors[i] = Update(shapes_, options_, {}, batch, i, state).imitation_error.value_or(-1);
+  }
+  // The best blind guess is off by 0.28.
+  EXPECT_GT(errors.front(), 0.28);
+  EXPECT_THAT(errors.back(), testing::DoubleNear(0.04, 0.04));
 }
 
 }  // namespace

@@ -23,13 +23,14 @@ TEST(Agent, AFixedRateFallsAlongALineToATwentieth) {
   EXPECT_FLOAT_EQ(Taught(settings, 99)->learning_rate(), 0.0005);
 }
 
-// With another memory than the worker's, the learner would find the actions unlikely.
-TEST(Agent, ReplaysARecurrentActorAsTheWorkerRanIt) {
-  const auto task =
-      TaskOf(kGo2Walk,
-             {"rollout={envs: 8, steps: 8, shard_envs: 8}", "episode.length_s=0.1",
-              "network={recurrent: gru, recurrent_width: 20, initial_std: 0.002, min_std: 0.001}",
-              "ppo={epochs: 1, minibatches: 1, importance_cap: 1000}"});
+// Standardised advantages average 0 if each has a weight of 1, for which the learner must find
+// the actions as likely as the worker did. The little noise makes any difference count.
+double FirstPolicyLoss(Words settings) {
+  settings.insert(settings.end(),
+                  {"rollout={envs: 8, steps: 8, shard_envs: 8}", "episode.length_s=0.1",
+                   "network={initial_std: 0.002, min_std: 0.001}",
+                   "ppo={epochs: 1, minibatches: 1, importance_cap: 1000}"});
+  const auto task = TaskOf(kGo2Walk, settings);
   Agent agent(rollout::Blueprint::Of(task));
   proto::PolicyVersion version = RandomVersion(*task);
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
@@ -39,8 +40,23 @@ TEST(Agent, ReplaysARecurrentActorAsTheWorkerRanIt) {
   second.set_round(1);
   second.set_states(runner.Run(actor, {}).value().states());
   std::vector results = {runner.Run(actor, second).value()};
-  // Standardised advantages average 0 if each has a weight of 1.
-  EXPECT_NEAR(agent.Learn(results, 0, {}).value().policy_loss, 0, 1e-3);
+  return agent.Learn(results, 0, {}).value().policy_loss;
+}
+
+TEST(Agent, ReplaysARecurrentActorAsTheWorkerRanIt) {
+  EXPECT_NEAR(FirstPolicyLoss({"network={recurrent: gru, recurrent_width: 20}"}), 0, 1e-3);
+}
+
+TEST(Agent, ReadsImagesAsTheWorkerDid) {
+  const Words seeing = {
+      "signals.rgb={type: colour_camera, on: trunk, looks: {x: 1, z: -1}, width: 14, height: 11}",
+      "sensors.rgb.white=0.3", "observations.actor.rgb.frames=2"};
+  EXPECT_NEAR(FirstPolicyLoss(seeing), 0, 1e-3);
+}
+
+TEST(Agent, RunsATeacherWithALatentAsTheWorkerDid) {
+  EXPECT_NEAR(FirstPolicyLoss({"teacher={samples: 1000, latent: 5}", "network.recurrent=gru"}), 0,
+              1e-3);
 }
 
 TEST(Agent, ASymmetricRunRefusesToStartFromOneThatIsNot) {

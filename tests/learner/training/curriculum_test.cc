@@ -181,6 +181,15 @@ TEST(Curriculum, TracksAdvanceApart) {
   EXPECT_THAT(after(1), testing::ElementsAre(2, 1, 1));
 }
 
+TEST(Curriculum, ATrackCountsNoEpisodeBegunBeforeItsSamples) {
+  Subject curriculum(
+      "window_episodes: 2, tracks: [{name: late, after_samples: 5, stages: [{}, {}]}]");
+  curriculum.Play(6, true);
+  EXPECT_EQ(curriculum->progress().stages[1], 0);
+  curriculum.Play(1, true);
+  EXPECT_EQ(curriculum->progress().stages[1], 1);
+}
+
 TEST(Curriculum, EachBoundWidensAndNarrowsOnItsOwnEpisodesWithinItsLimit) {
   Subject curriculum(
       "stages: [{}], adr: {steps: 4, window_episodes: 3, limits: {friction: [0.3, 1.7]}}");

@@ -20,7 +20,7 @@ Words ShortPhases() {
          Words{"teacher.samples=4096", "distillation.samples=4096", "budget.samples=12288"};
 }
 
-class TeacherTest : public testing::Test {
+class ImitationTest : public testing::Test {
  protected:
   proto::Summary Train(const std::string& run, const Words& settings, const Words& more = {}) {
     return Program(Words{"landfall", "train", kCartpole, "--out", temp_ / run, "--json"} +
@@ -37,7 +37,7 @@ class TeacherTest : public testing::Test {
   TempFolder temp_;
 };
 
-TEST_F(TeacherTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
+TEST_F(ImitationTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
   const Words settings =
       BlindCartpole() + Words{"teacher.samples=160000", "distillation.learning_rate=0.01"};
   EXPECT_EQ(Train("run", settings + Words{"budget.samples=161000"}).phase(), "distillation");
@@ -58,7 +58,7 @@ TEST_F(TeacherTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
   EXPECT_GE(Success("tuned", "latest"), 0.8);
 }
 
-TEST_F(TeacherTest, TheWeightsDependOnNeitherWorkersNorStopsInAnyPhase) {
+TEST_F(ImitationTest, TheWeightsDependOnNeitherWorkersNorStopsInAnyPhase) {
   const proto::Summary plain = Train("plain", ShortPhases(), {"--threads", "1"});
   EXPECT_EQ(plain.phase(), "ppo");
   EXPECT_EQ(Train("workers", ShortPhases(), {"--workers", "3"}).weights_sha256(),
@@ -80,6 +80,43 @@ TEST_F(TeacherTest, TheWeightsDependOnNeitherWorkersNorStopsInAnyPhase) {
   const auto worker = cluster.StartWorker();
   EXPECT_EQ(cluster.AwaitEnd(cluster.Submit(kCartpole, ShortPhases())).weights_sha256(),
             plain.weights_sha256());
+}
+
+TEST_F(ImitationTest, NorDoThoseOfAStudentThatSeesOrThatEstimatesALatent) {
+  const Words seeing = {
+      "signals.depth={type: depth_camera, position_m: {y: -1, z: 1.4}, looks: {y: 1}, width: 12, "
+      "height: 10}",
+      "sensors.depth={noise_m: 0.01, flicker: 0.05}", "observations.actor.depth={}",
+      "randomizers.late={type: latency_ms, range: [0, 60], signals: depth}"};
+  for (const auto& [name, more] : {std::pair("seeing", seeing), {"latent", {"teacher.latent=3"}}}) {
+    const Words settings = ShortPhases() + more;
+    const std::string stopped = std::string(name) + "_stopped";
+    Train(stopped, settings + Words{"budget.samples=6144"}, {"--workers", "2"});
+    EXPECT_EQ(Train(stopped, settings, {"--resume"}).weights_sha256(),
+              Train(name, settings, {"--threads", "1"}).weights_sha256());
+  }
+}
+
+TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
+  Train("expert", {});
+  ASSERT_EQ(Program({"landfall", "export", temp_ / "expert", "--out", temp_ / "export"}).Wait(), 0);
+  std::filesystem::create_directory(temp_ / "logs");
+  for (const std::string seed : {"1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"}) {
+    Program({"landfall-drive", temp_ / "export", "--robot", "sim", "--option", "clock=lockstep",
+             "--option", "seed=" + seed, "--seconds", "3", "--log",
+             temp_ / ("logs/" + seed + ".csv")})
+        .Wait();
+  }
+  const Words budget = {"budget.samples=20480"};
+  const Words shown = budget + Words{"demonstrations={cloning_samples: 16384}",
+                                     "demonstrations.logs=" + temp_ / "logs"};
+  Train("alone", budget);
+  const std::string hash = Train("shown", shown).weights_sha256();
+  EXPECT_GT(Success("shown", "latest"), Success("alone", "latest") + 0.3);
+
+  const Cluster cluster;
+  const auto worker = cluster.StartWorker();
+  EXPECT_EQ(cluster.AwaitEnd(cluster.Submit(kCartpole, shown)).weights_sha256(), hash);
 }
 
 }  // namespace

@@ -1,0 +1,52 @@
+# panda_lift with no tracker: a teacher that knows the cube's pose learns first, and then a student
+# with a depth camera on its wrist learns to act as it would.
+extends: panda_lift.yaml
+
+budget:
+  samples: 3_000_000
+
+teacher:
+  samples: 2_000_000
+
+signals:
+  object_pose: {measurable: false}
+  depth:
+    type: depth_camera
+    on: panda_hand
+    position_m: {x: 0.06, z: 0.03}
+    looks: {x: -0.27, z: 1}  # at the fingertips and the table below them
+    up: {x: 1}
+    view_deg: 70
+    range_m: [0.03, 1]
+
+sensors:
+  object_pose: null
+  depth:
+    noise_m: 0.01
+    correlation_px: 1.5
+    disparity_step_per_m: 0.01
+    edge_dropout: 0.1
+    edge_bleeding: 0.1
+    shiny_dropout: 0.1
+    shiny_geoms: "*_finger"
+    flicker: 0.002
+
+observations:
+  actor:
+    depth: {}
+    to_box: null
+    target_to_box: null
+    axes: null
+    to_goal: {from: tool, frames: 1}
+  critic:
+    draws: null  # a teacher must not rely on what its student cannot tell
+    to_box: {type: offset, from: tool, to: object_pose, knee_m: 0.05}
+    target_to_box: {type: offset, from: tool_target, to: object_pose, knee_m: 0.05}
+    axes: {of: object_pose}
+
+randomizers:
+  camera_rate_hz: {signals: depth}
+  camera_latency_ms: {signals: depth}
+  camera_dropouts: {signals: depth}
+  camera_shift_m: {range: [0, 0.003]}
+  camera_turn_rad: {range: [0, 0.015]}
