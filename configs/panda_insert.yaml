@@ -32,7 +32,7 @@ signals:
   way: "position(socket) + join(0, 0, 0.015) - position(peg) - rotate(orientation(peg), join(0, 0, 0.04))"
   off_axis_m: "norm(way[:2])"
   above_m: "max(0, -way[2])"
-  force_n: "norm(wrench[:3])"
+  force_n: "norm(contact_wrench(panda_hand_tcp)[:3])"
 
 sensors:
   hole_position: {bias: {"[01]": 0.004, "2": 0.001}}

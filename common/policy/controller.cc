@@ -81,7 +81,7 @@ Controller::Memory Controller::PartsOf(std::span<float> memory) const {
           own.last(stepped_size_ > 0 ? 1 : 0)};
 }
 
-void Controller::Observe(std::span<const float> inputs, std::span<float> memory,
+ArmState Controller::Observe(std::span<const float> inputs, std::span<float> memory,
                          std::span<float> observation) const {
   ArmState arm;
   if (spec_.joint_input >= 0 && (stepped_size_ > 0 || !spec_.tool.links.empty())) {
@@ -102,6 +102,7 @@ void Controller::Observe(std::span<const float> inputs, std::span<float> memory,
     arm.tool_target = Chain(spec_.tool, arm.targets).tool();
   }
   observer_.Observe(inputs, memory, observation, arm);
+  return arm;
 }
 
 void Controller::StepTool(std::span<const float> action, std::span<float> stepped) const {

@@ -27,8 +27,9 @@ class Controller {
   // The action that moves a joint, or -1 if the tool's steps do.
   [[nodiscard]] int ActionOf(int joint) const { return action_of_[joint]; }
 
-  // Call it once a step, since it also notes the history in `memory`.
-  void Observe(std::span<const float> inputs, std::span<float> memory,
+  // Call it once a step, since it also notes the history in `memory`. The result points into that
+  // and into `inputs`.
+  ArmState Observe(std::span<const float> inputs, std::span<float> memory,
                std::span<float> observation) const;
 
   // Clips `action` in place, gives the joint targets for it and moves `memory` on by one period.

@@ -58,6 +58,9 @@ void AddToCells(const Push& push, const Touch::Pad& pad, const Contacts& contact
 }  // namespace
 
 size_t Touch::AddWrench(Frame frame, const mjModel& model) {
+  for (const auto& [known, carries, first] : wrists_) {
+    if (known == frame) return first;
+  }
   const int top = frame.Body(model);
   std::vector<bool> carries(model.ngeom);
   for (size_t geom = 0; geom < carries.size(); ++geom) {

@@ -246,10 +246,10 @@ bool Environment::Observe(sim::State state) {
   const View view = ViewOf(state);
   const Random random = episode_(state)[0].random;
   actor_sensing_.Read(view, random, state, inputs_, true_inputs_);
-  controller_.Observe(inputs_, controller_memory_(state), observation);
+  const policy::ArmState arm = controller_.Observe(inputs_, controller_memory_(state), observation);
   critic_sensing_.Read(view, random, state, critic_inputs_, true_inputs_);
   critic_observer_.Observe(critic_inputs_, critic_memory_(state),
-                           observation.subspan(task_->actor.size));
+                           observation.subspan(task_->actor.size), arm);
   return std::ranges::all_of(observation, IsSane);
 }
 

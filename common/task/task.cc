@@ -317,12 +317,13 @@ class Compiler {
     if (name == "actor" && spec.joint_input < 0 &&
         spec.steps.space != policy::StepSpec::Space::kNone)
       return section.Error("needs `joint_pos`, since the actions are steps from there");
-    if (!policy::Observer::IsValid(spec)) {
-      return section.Error(
-          "is too large, or has a term of the tool or of the steps. Those are for an actor that "
-          "has "
-          "`joint_pos`; a critic can use position(tool) in an expression");
+    // The critic shares what the controller works out from the joints.
+    if (name == "critic" && task_.actor.spec.joint_input >= 0 && !policy::Observer::IsValid(spec)) {
+      Signal joints = task_.actor.inputs[task_.actor.spec.joint_input].signal;
+      add(joints, spec.joint_input);
     }
+    if (!policy::Observer::IsValid(spec))
+      return section.Error("is too large, or has a term of the tool and the actor no `joint_pos`");
     group.size = policy::Observer(spec).observation_size();
     return group;
   }

@@ -166,6 +166,13 @@ Result ContactForce(Binder& binder, const Names& names) {
       binder.world().gauges.AddContact(first, second, binder.model()));
 }
 
+Result ContactWrench(Binder& binder, const Names& names) {
+  ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, binder.FindFrame(names[0]));
+  return Whole(
+      6, [](const View& view) { return std::span(view.robot.touch); },
+      binder.world().gauges.touch().AddWrench(frame, binder.model()));
+}
+
 void AddContacts(Definitions& all) {
   const auto foot = [&all](const char* name, const char* doc, auto field) {
     all.push_back({name, "[FEET]", doc, 0, kAny, [field](Binder& binder, const Names& names) {
@@ -203,6 +210,8 @@ void AddContacts(Definitions& all) {
       {"contact_force", "GEOM[, GEOM]",
        "The mean normal force on the first geoms in this step, from the second or from any.", 1, 2,
        ContactForce});
+  all.push_back({"contact_wrench", "FRAME", "What a `wrench` there would read if it had no faults.",
+                 1, 1, ContactWrench});
 }
 
 struct Stretch {

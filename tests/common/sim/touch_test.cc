@@ -39,6 +39,10 @@ TEST(Touch, TaxelsShareTheWeightOnTheFaceThatBearsIt) {
   EXPECT_THAT(Felt("{type: taxels, geom: block, face: z}", {}), testing::Each(0));
 }
 
+TEST(Touch, AnExpressionReadsTheWrench) {
+  EXPECT_NEAR(Felt("'contact_wrench(block)[2]'", {})[0], kWeightN, 0.05);
+}
+
 TEST(Touch, ASensorSaturates) {
   EXPECT_EQ(Felt("{type: wrench, at: block}", {"sensors.feel.saturation=12"})[2], 12);
 }
