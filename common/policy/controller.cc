@@ -82,7 +82,7 @@ Controller::Memory Controller::PartsOf(std::span<float> memory) const {
 }
 
 ArmState Controller::Observe(std::span<const float> inputs, std::span<float> memory,
-                         std::span<float> observation) const {
+                             std::span<float> observation) const {
   ArmState arm;
   if (spec_.joint_input >= 0 && (stepped_size_ > 0 || !spec_.tool.links.empty())) {
     arm.positions = observer_.Input(inputs, spec_.joint_input);

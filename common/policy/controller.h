@@ -30,7 +30,7 @@ class Controller {
   // Call it once a step, since it also notes the history in `memory`. The result points into that
   // and into `inputs`.
   ArmState Observe(std::span<const float> inputs, std::span<float> memory,
-               std::span<float> observation) const;
+                   std::span<float> observation) const;
 
   // Clips `action` in place, gives the joint targets for it and moves `memory` on by one period.
   void Act(std::span<float> action, std::span<float> memory, std::span<float> targets) const;

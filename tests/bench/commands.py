@@ -23,7 +23,7 @@ def landfall(folder: Path, *words: object, may_fail: bool = False) -> Json:
     return output_of(folder / "landfall", *words, "--json", may_fail=may_fail)
 
 
-def drive(folder: Path, source: Path, log: Path, **options: object) -> Json:
+def drive(folder: Path, source: Path, log: Path, *flags: str, **options: object) -> Json:
     """Runs an export or a trajectory on the simulated robot, in lockstep."""
     words = [f"--option={key}={value}" for key, value in {"clock": "lockstep", **options}.items()]
     return output_of(
@@ -32,6 +32,7 @@ def drive(folder: Path, source: Path, log: Path, **options: object) -> Json:
         "--robot=sim",
         "--log",
         log,
+        *flags,
         *words,
         "--json",
         may_fail=True,

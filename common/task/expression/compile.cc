@@ -236,7 +236,9 @@ class Compiler {
     std::vector<std::string> known = ReservedNames();
     for (const Offers::NamedSignal& signal : binder_.offers().signals) {
       if (signal.name == name && signal.text.empty())
-        return Error(name, "only observations can read a sensor; for forces, use contact_force or contact_wrench");
+        return Error(
+            name,
+            "only observations can read a sensor; for forces, use contact_force or contact_wrench");
       if (signal.name == name)
         return arguments.empty() ? Inline(signal) : Error(name, "it takes no arguments");
       known.push_back(signal.name);

@@ -122,6 +122,14 @@ TEST(Arms, StartAtRestWhereTheyArePutAndGetGoalsThatTheyCanReach) {
   EXPECT_THAT(home.observation().subspan(24, 12), testing::Each(testing::FloatNear(0, 1e-4)));
 }
 
+TEST(Places, OfTheToolAreTheCriticsToo) {
+  Trial arm("panda_push", {"sensors=null", "observations.critic.seen={type: offset, to: tool}",
+                           "observations.critic.exact={type: expression, value: position(tool)}"});
+  arm.Step({0.5, -0.5, 0.5, 0}, 10);
+  EXPECT_THAT(arm.observation().last(6).first(3),
+              testing::Pointwise(testing::FloatNear(1e-4), arm.observation().last(3)));
+}
+
 TEST(Objects, RestOnTheGroundWithAGoalAtTheirDistance) {
   Trial arm("panda_push", {});
   for (int seed = 0; seed < 30; ++seed) {
