@@ -22,17 +22,13 @@ namespace {
 // Between what was trained and what is tested, leaving out the keys that no episode depends on.
 void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
                 proto::GateReport& report) {
-  constexpr std::array kOthers = {"name",
-                                  "seed",
-                                  "device",
-                                  "budget",
-                                  "rollout",
-                                  "network",
-                                  "ppo",
-                                  "gate",
-                                  "audit",
-                                  "safety",
-                                  "observations.critic"};
+  constexpr std::array kOthers = {"name",         "seed",
+                                  "device",       "budget",
+                                  "rollout",      "network",
+                                  "ppo",          "teacher",
+                                  "distillation", "demonstrations",
+                                  "gate",         "audit",
+                                  "safety",       "observations.critic"};
   for (const auto& [key, before, after] :
        config::Differences(trained.experiment(), tested.experiment())) {
     if (std::ranges::none_of(kOthers, [&key](const char* other) { return key.starts_with(other); }))

@@ -130,6 +130,14 @@ TEST(Places, OfTheToolAreTheCriticsToo) {
               testing::Pointwise(testing::FloatNear(1e-4), arm.observation().last(3)));
 }
 
+TEST(Objects, MoveWithTheirParentsOffset) {
+  Trial arm("panda_insert",
+            {"randomizers.socket.range=0.03",
+             "observations.critic.wall={type: expression, value: position(north)}"});
+  EXPECT_THAT(arm.observation().last(3),
+              testing::Pointwise(testing::FloatNear(1e-6), {0.5755, 0.03, 0.03}));
+}
+
 TEST(Objects, RestOnTheGroundWithAGoalAtTheirDistance) {
   Trial arm("panda_push", {});
   for (int seed = 0; seed < 30; ++seed) {

@@ -114,7 +114,7 @@ TEST_F(UrdfTest, TakesAnObjectOnATableAndABrokenVisualMesh) {
               "events.place={body: box, x_m: 0.1}"}));
   const mjModel& model = *environment.task().world.model;
   EXPECT_THAT(std::span(model.body_mass, model.nbody),
-              testing::ElementsAre(0, 2, 0.5, 0.001, 1, 3));
+              testing::ElementsAre(0, 2, 0.5, 0.001, 1e-6, 3));
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1}, environment.task().Stage(0));
   EXPECT_THAT(std::span(environment.simulator().PlantOf(state).data.qpos + 3, 3),

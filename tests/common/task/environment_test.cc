@@ -133,11 +133,12 @@ TEST(Environment, EachRandomizerChangesARollout) {
         << change;
     types.insert(term.name());
   }
-  for (const Definition<Randomizer>& randomizer : RandomizerTerms()) {
-    EXPECT_EQ(types.contains(randomizer.type),
-              randomizer.type != "cross_friction_scale" && randomizer.type != "terrain_scale")
-        << randomizer.type;
-  }
+  // These need what a Go2 on a plane lacks, and have tests of their own.
+  const std::set<std::string> others = {
+      "cross_friction_scale", "terrain_scale",   "position_offset_m", "lighting",       "texture",
+      "camera_shift_m",       "camera_turn_rad", "exposure_stops",    "lens_distortion"};
+  for (const Definition<Randomizer>& randomizer : RandomizerTerms())
+    EXPECT_NE(types.contains(randomizer.type), others.contains(randomizer.type)) << randomizer.type;
 }
 
 TEST(Environment, WithEverythingOnEnvironmentsStillLeaveNoTraceOnEachOther) {
