@@ -1,4 +1,4 @@
-# UniLab asks for an older MuJoCo than the other peers have.
+# UniLab needs an older MuJoCo and an older rsl_rl than the other peers have.
 name: landfall-unilab
 channels:
   - conda-forge
@@ -11,4 +11,4 @@ dependencies:
   - pip
   - pip:
       - unilab[mujoco]==1.5.2
-      - rsl-rl-lib==6.1.0
+      - rsl-rl-lib==5.5.2
