@@ -2,12 +2,24 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <utility>
 
 #include "absl/synchronization/blocking_counter.h"
 
 namespace landfall {
+namespace {
+
+// Waking a thread takes as long as a short loop, and loops tend to follow one another. So a thread
+// stays awake for a moment, but gives way to any other that wants its core.
+template <typename Predicate>
+void LingerUntil(const Predicate& is_ready) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
+  while (!is_ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+}  // namespace
 
 ThreadPool::ThreadPool(int threads) {
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Serve(); });
@@ -28,18 +40,28 @@ void ThreadPool::ParallelFor(int count, const std::function<void(int)>& body) {
   struct Loop {
     explicit Loop(int iterations) : unfinished(iterations) {}
     std::atomic<int> next = 0;
+    std::atomic<int> done = 0;
     absl::BlockingCounter unfinished;
   };
   const auto loop = std::make_shared<Loop>(count);
   const auto work = [loop, count, &body] {
     for (int index = loop->next++; index < count; index = loop->next++) {
       body(index);
+      ++loop->done;
       loop->unfinished.DecrementCount();
     }
   };
   const int helpers = std::min(count - 1, static_cast<int>(threads_.size()));
-  for (int i = 0; i < helpers; ++i) Schedule(work);
+  const auto help = [this, work] {
+    work();
+    LingerUntil([this] {
+      const absl::MutexLock lock(mutex_);
+      return !jobs_.empty();
+    });
+  };
+  for (int i = 0; i < helpers; ++i) Schedule(help);
   work();
+  LingerUntil([&] { return loop->done == count; });
   loop->unfinished.Wait();
 }
 

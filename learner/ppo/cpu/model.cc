@@ -129,6 +129,19 @@ class CpuModel : public Model {
     }
   }
 
+  // Shuffled samples lie all over the batch. Asked for at once, their cache misses overlap.
+  void Prefetch(std::span<const int64_t> samples) const {
+    const auto fetch = [](std::span<const float> values, int64_t sample, int64_t width) {
+      for (int64_t i = 0; i < width; i += kLine) __builtin_prefetch(&values[sample * width + i]);
+      __builtin_prefetch(&values[(sample + 1) * width - 1]);
+    };
+    for (const int64_t sample : samples) {
+      if (shapes_.images.empty()) fetch(targets_->observations, sample, shapes_.observations);
+      fetch(targets_->actions, sample, shapes_.actions);
+      fetch(targets_->proximal.means, sample, shapes_.actions);
+    }
+  }
+
   // Leaves the gradients in the networks' chunks.
   LossSums Differentiate(std::span<const int64_t> samples) {
     const PolicyLoss policy_loss(options_, *targets_, LogStd());
@@ -141,6 +154,7 @@ class CpuModel : public Model {
                   if (first == count * chunk / chunks) {
                     for (Matrix& tensor : gradient) std::ranges::fill(tensor.All(), 0);
                   }
+                  Prefetch(samples.subspan(first, rows));
                   for (int row = 0; row < rows; ++row)
                     Normalize(targets_->observations, samples[first + row], pass, row);
                   network.mlp().Forward(rows, pass);
