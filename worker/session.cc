@@ -3,7 +3,9 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <optional>
@@ -27,6 +29,20 @@ namespace {
 // Within the 30 s that Kubernetes grants by default.
 constexpr absl::Duration kLongestDrain = absl::Seconds(20);
 
+// One runs and one waits. More would only be stranded if the worker fell behind.
+constexpr int kLeastUnitsPerThread = 2;
+constexpr double kMostUnitsOnTheWay = 30;
+
+double SecondsSince(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Besides those at hand, as many as a thread gets through in one round trip.
+int CapacityFor(int threads, double round_trip_s, double unit_s) {
+  const double on_the_way = std::min(kMostUnitsOnTheWay, round_trip_s / std::max(unit_s, 1e-6));
+  return kLeastUnitsPerThread * threads + static_cast<int>(std::lround(on_the_way * threads));
+}
+
 proto::WorkerMessage MakeHello(const Options& options, const rpc::ModelCache& models) {
   proto::WorkerMessage message;
   proto::Hello& hello = *message.mutable_hello();
@@ -34,8 +50,7 @@ proto::WorkerMessage MakeHello(const Options& options, const rpc::ModelCache& mo
   hello.set_software_version(SoftwareVersion());
   hello.set_name(options.name);
   hello.set_threads(options.threads);
-  // A second unit waits for each thread, so that none idles for a round trip.
-  hello.set_capacity(2 * options.threads);
+  hello.set_capacity(kLeastUnitsPerThread * options.threads);
   hello.set_metrics_address(options.metrics_address);
   for (const proto::ModelFiles& model : models.models()) hello.add_cached_models(model.sha256());
   return message;
@@ -58,6 +73,7 @@ class Session {
       const std::jthread watcher([&] { WatchForStop(stop, writer); });
       stream_ = stub_.Work(&context_);
       if (stream_->Write(MakeHello(options_, models_))) {
+        greeted_ = std::chrono::steady_clock::now();
         for (proto::LearnerMessage message; stream_->Read(&message);)
           Handle(std::move(message), pool, writer);
       }
@@ -88,6 +104,7 @@ class Session {
   void Handle(proto::LearnerMessage message, ThreadPool& pool, ThreadPool& writer) {
     if (message.has_welcome()) {
       welcomed_ = true;
+      round_trip_s_ = SecondsSince(greeted_);
       metrics_.connected.Set(1);
       LOG(INFO) << "working for " << options_.learner.address.ToString()
                 << ", threads: " << options_.threads;
@@ -129,8 +146,7 @@ class Session {
     proto::WorkerMessage reply;
     proto::Completion& completion = *reply.mutable_completion();
     completion.set_assignment(assignment.id());
-    completion.set_busy_seconds(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    completion.set_busy_seconds(SecondsSince(start));
     metrics_.busy_seconds.Increment(completion.busy_seconds());
     if (!result.ok()) {
       const bool tried =
@@ -139,6 +155,8 @@ class Session {
           PrintableText(result.status().message());
       return reply;
     }
+    completion.set_capacity(
+        CapacityFor(options_.threads, round_trip_s_, completion.busy_seconds()));
     metrics_.units.Increment();
     metrics_.samples.Increment(static_cast<double>(result->trajectory().outcomes().size()));
     *completion.mutable_result() = *std::move(result);
@@ -152,6 +170,9 @@ class Session {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<proto::WorkerMessage, proto::LearnerMessage>> stream_;
   std::map<int64_t, std::shared_ptr<Job>> jobs_;
+  std::chrono::steady_clock::time_point greeted_;
+  // From the Hello to the Welcome, which comes before any unit.
+  double round_trip_s_ = 0;
   std::atomic<bool> welcomed_ = false;
   absl::Notification ended_;
 };

@@ -8,6 +8,9 @@ inline constexpr int kProtocolVersion = 3;
 // Above the limits of a model's files and of a unit.
 inline constexpr int kMaxMessageBytes = 256 << 20;
 
+// Of the units that one worker has open.
+inline constexpr int kMostCapacity = 8192;
+
 // Both ends ping a quiet connection, and give it up when nothing comes back. gRPC's own threads
 // answer, so a busy process stays alive and a frozen or cut-off one does not.
 inline constexpr int kPingIntervalMs = 1000;

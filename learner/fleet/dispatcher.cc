@@ -16,7 +16,6 @@ namespace landfall::learner {
 namespace {
 
 constexpr int kMostWorkers = 4096;
-constexpr int kMostCapacity = 8192;
 constexpr int kRefusalsToDrop = 3;
 constexpr double kLongestUnitS = 1e6;
 constexpr double kRestS = 1;
@@ -29,9 +28,9 @@ absl::Status CheckHello(const proto::Hello& hello) {
                      SoftwareVersion(), " with protocol ", rpc::kProtocolVersion));
   }
   if (hello.threads() < 1 || hello.capacity() < hello.threads() ||
-      hello.capacity() > kMostCapacity) {
+      hello.capacity() > rpc::kMostCapacity) {
     return absl::FailedPreconditionError(
-        absl::StrCat("a worker needs 1 <= threads <= capacity <= ", kMostCapacity));
+        absl::StrCat("a worker needs 1 <= threads <= capacity <= ", rpc::kMostCapacity));
   }
   return absl::OkStatus();
 }

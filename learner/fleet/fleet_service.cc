@@ -6,6 +6,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_replace.h"
+#include "common/rpc/settings.h"
 #include "common/rpc/status.h"
 #include "proto/fleet.grpc.pb.h"
 
@@ -67,7 +68,6 @@ class WorkerStream final
     const std::string peer = absl::StrReplaceAll(
         context_.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
     ABSL_ASSIGN_OR_RETURN(worker_, dispatcher_.Join(incoming_.hello(), peer, *this));
-    capacity_ = incoming_.hello().capacity();
     return Dispatcher::Stream::kGoesOn;
   }
 
@@ -76,7 +76,7 @@ class WorkerStream final
   bool IsBackedUp() {
     constexpr size_t kRoomForClosings = 1000;
     const absl::MutexLock lock(mutex_);
-    return outgoing_.size() > 4 * capacity_ + kRoomForClosings;
+    return outgoing_.size() > size_t{4} * rpc::kMostCapacity + kRoomForClosings;
   }
 
   Dispatcher& dispatcher_;
@@ -84,7 +84,6 @@ class WorkerStream final
   // Only the reading side touches these.
   proto::WorkerMessage incoming_;
   std::optional<int64_t> worker_;
-  size_t capacity_ = 0;
 
   absl::Mutex mutex_;
   // The first is being written.

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "common/rpc/settings.h"
 
 namespace landfall::learner {
 namespace {
@@ -85,6 +86,8 @@ std::optional<FleetWorker::Assignment> FleetWorker::Finish(const proto::Completi
   const auto node = assignments_.extract(completion.assignment());
   if (node.empty()) return std::nullopt;
   const Assignment& assignment = node.mapped();
+  if (completion.capacity() > 0)
+    capacity_ = std::clamp(completion.capacity(), info_.threads(), rpc::kMostCapacity);
   busy_seconds_.Increment(completion.busy_seconds());
   if (completion.has_result()) {
     const int64_t samples = std::ssize(completion.result().trajectory().outcomes());

@@ -226,6 +226,17 @@ TEST_F(DispatcherTest, AWorkerThatKeepsSendingBadResultsIsDroppedAndTheJobGoesOn
   EXPECT_TRUE(HasRound(job));
 }
 
+TEST_F(DispatcherTest, AWorkerCanChangeItsCapacity) {
+  FakeWorker& worker = Join(1);
+  Open();
+  for (const auto& [capacity, open] : {std::pair(3, 3), {1, 2}, {0, 1}}) {
+    proto::Completion completion = Answer(worker);
+    completion.set_capacity(capacity);
+    ASSERT_THAT(dispatcher_.Complete(worker.id, completion), IsOk());
+    EXPECT_EQ(worker.open.size(), open);
+  }
+}
+
 TEST_F(DispatcherTest, AnIncompatibleWorkerIsTurnedAwayWithBothVersions) {
   proto::Hello hello = HelloWith(1);
   hello.set_protocol(99);
