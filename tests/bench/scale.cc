@@ -1,6 +1,7 @@
 // How the cost of a sample depends on the environments, the workers and the network's delay, with
 // real processes. Run by `make bench-scale` on a quiet machine.
 #include <grpcpp/channel.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <deque>
@@ -109,6 +110,35 @@ class StandIn {
   std::jthread thread_;
 };
 
+// Puts the learner on one core and this process, with its stand-ins, on the others. On shared cores
+// they would evict its caches, which workers on machines of their own do not.
+class SeparateCores {
+ public:
+  SeparateCores() {
+    sched_getaffinity(0, sizeof(all_), &all_);
+    int last = CPU_SETSIZE - 1;
+    while (!CPU_ISSET(last, &all_)) --last;
+    cpu_set_t some{};
+    CPU_SET(last, &some);
+    Confine(some);
+    cluster_ = std::make_unique<Cluster>();
+    CPU_XOR(&some, &some, &all_);
+    Confine(some);
+  }
+  ~SeparateCores() { Confine(all_); }
+
+  Cluster& cluster() { return *cluster_; }
+
+ private:
+  static void Confine(const cpu_set_t& cores) {
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task"))
+      sched_setaffinity(std::stoi(thread.path().filename()), sizeof(cores), &cores);
+  }
+
+  cpu_set_t all_{};
+  std::unique_ptr<Cluster> cluster_;
+};
+
 struct CpuSeconds {
   double learning = 0;
   double streams = 0;
@@ -140,7 +170,8 @@ TEST(Scale, TheLearnersCostPerSampleHardlyGrowsWithTheWorkers) {
     const proto::UnitResult recorded =
         rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value();
     ASSERT_EQ(recorded.episodes_size(), 0) << "episodes would tie it to one shard and round";
-    Cluster cluster;
+    SeparateCores separate;
+    Cluster& cluster = separate.cluster();
     const std::string id = cluster.Submit(kClusterConfig, settings);
     const auto after_updates = [&cluster](int count) {
       const double target = cluster.Metric("landfall_run_updates_total") + count;
