@@ -3,7 +3,7 @@
 extends: [tasks/arm.yaml, robots/panda/panda.yaml]
 
 budget:
-  samples: 1_500_000
+  samples: 1_000_000
 
 teacher:
   samples: 500_000

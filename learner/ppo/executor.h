@@ -9,10 +9,10 @@ namespace landfall::ppo {
 using ParallelFor = std::function<void(int, const std::function<void(int)>&)>;
 
 enum class Device : uint8_t {
-  // Our own kernels, or for a recurrent actor kReference. The result is the same, bit for bit,
-  // however the work is spread.
+  // Our own kernels, or kReference for an actor with a memory or an encoder. The result is the
+  // same, bit for bit, however the work is spread.
   kCpu,
-  // LibTorch's autograd, on one thread: what the others are checked and timed against.
+  // LibTorch's autograd: what the others are checked and timed against.
   kReference,
   // The same code on a GPU.
   kCuda,

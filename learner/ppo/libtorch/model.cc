@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <mutex>
 
 #include "learner/ppo/libtorch/encode.h"
@@ -22,6 +23,9 @@
 
 namespace landfall::ppo::libtorch {
 namespace {
+
+// With more, a convolution's activations leave the cache, and come from the kernel each time.
+constexpr int64_t kImageChunkRows = 96;
 
 // LibTorch's own threads would split sums in another way on each machine, and spin while idle.
 void UseOneThread() {
@@ -46,6 +50,12 @@ void ClipNorm(const at::Tensor& gradient, double max_norm) {
   gradient.mul_((max_norm / (gradient.norm() + 1e-6)).clamp_max(1));
 }
 
+// In order, into the first.
+at::Tensor Sum(std::span<const at::Tensor> terms) {
+  for (const at::Tensor& term : terms.subspan(1)) terms.front().add_(term);
+  return terms.front();
+}
+
 struct Grouping {
   // In the order in which their samples come.
   std::vector<int64_t> envs;
@@ -66,11 +76,13 @@ Grouping GroupByEnv(std::span<const int64_t> samples, int64_t steps) {
 // Within an epoch nothing waits for the device.
 class LibTorchModel : public Model {
  public:
-  LibTorchModel(const Shapes& shapes, const Options& options, const State& state, at::Device device)
+  LibTorchModel(const Shapes& shapes, const Options& options, const State& state,
+                const Executor& executor)
       : shapes_(shapes),
         options_(options),
         layout_(shapes),
-        device_(device),
+        executor_(executor),
+        device_(executor.device == Device::kCuda ? at::kCUDA : at::kCPU),
         input_mean_(Upload(state.normalizer.Means())),
         input_scale_(Upload(state.normalizer.Scales())),
         flat_(Upload(state.parameters)),
@@ -92,7 +104,7 @@ class LibTorchModel : public Model {
     const at::Tensor normalized = Normalize(observations);
     const OutputTensors outputs =
         Forward(normalized, is_recurrent() ? Remember(SequencesOf(normalized, sequences))
-                                           : FeaturesOf(normalized));
+                                           : FeaturesInChunks(normalized));
     return {ToVector(outputs.mean), ToVector(outputs.log_std), ToVector(outputs.value)};
   }
 
@@ -134,18 +146,24 @@ class LibTorchModel : public Model {
     };
     for (int64_t i = 0; i < minibatches; ++i) {
       const int64_t first = std::ssize(samples) * i / minibatches;
-      const int64_t end = std::ssize(samples) * (i + 1) / minibatches;
-      const at::Tensor rows = order.slice(0, first, end);
-      const at::Tensor observations = observations_.index_select(0, rows);
-      const Loss loss = ComputeLoss(
-          Forward(observations, is_recurrent() ? remember(first, end) : FeaturesOf(observations)),
-          TargetsOf(rows), options_);
-      std::vector<at::Tensor> gradients =
-          torch::autograd::grad({loss.total / rows.size(0)}, parameters_);
-      for (at::Tensor& gradient : gradients) gradient = gradient.flatten();
-      sums_ += loss.parts;
-      if (steps_ > first_step_) Steer(loss.parts[2] / rows.size(0));
-      const at::Tensor gradient = at::cat(gradients);
+      const int64_t count = std::ssize(samples) * (i + 1) / minibatches - first;
+      std::vector<at::Tensor> gradients(ChunksFor(count));
+      std::vector<at::Tensor> parts(gradients.size());
+      ForEachChunk(count, [&](int chunk, int64_t from, int64_t to) {
+        const at::Tensor rows = order.slice(0, first + from, first + to);
+        const at::Tensor observations = observations_.index_select(0, rows);
+        const at::Tensor features =
+            is_recurrent() ? remember(first + from, first + to) : FeaturesOf(observations);
+        const Loss loss = ComputeLoss(Forward(observations, features), TargetsOf(rows), options_);
+        std::vector<at::Tensor> each = torch::autograd::grad({loss.total / count}, parameters_);
+        for (at::Tensor& gradient : each) gradient = gradient.flatten();
+        gradients[chunk] = at::cat(each);
+        parts[chunk] = loss.parts;
+      });
+      const at::Tensor sums = Sum(parts);
+      sums_ += sums;
+      if (steps_ > first_step_) Steer(sums[2] / count);
+      const at::Tensor gradient = Sum(gradients);
       Step(twins_.defined() ? (gradient + signs_ * gradient.index_select(0, twins_)) / 2
                             : gradient);
     }
@@ -163,6 +181,40 @@ class LibTorchModel : public Model {
 
  private:
   [[nodiscard]] bool is_recurrent() const { return shapes_.recurrent_width > 0; }
+
+  // It depends on the batch alone, so the number of threads changes no result.
+  [[nodiscard]] int ChunksFor(int64_t rows) const {
+    constexpr int64_t kMostChunks = 128;
+    if (shapes_.images.empty() || !device_.is_cpu()) return 1;
+    return static_cast<int>(std::min(kMostChunks, (rows + kImageChunkRows - 1) / kImageChunkRows));
+  }
+
+  // Calls body(chunk, first row, end) on the executor's threads, and throws what any of them threw.
+  template <typename Body>
+  void ForEachChunk(int64_t rows, const Body& body) const {
+    const int chunks = ChunksFor(rows);
+    std::vector<std::exception_ptr> errors(chunks);
+    executor_.parallel_for(chunks, [&](int chunk) {
+      try {
+        UseOneThread();
+        body(chunk, rows * chunk / chunks, rows * (chunk + 1) / chunks);
+      } catch (const std::exception&) {
+        errors[chunk] = std::current_exception();
+      }
+    });
+    for (const std::exception_ptr& error : errors) {
+      if (error) std::rethrow_exception(error);
+    }
+  }
+
+  [[nodiscard]] at::Tensor FeaturesInChunks(const at::Tensor& normalized) const {
+    std::vector<at::Tensor> features(ChunksFor(normalized.size(0)));
+    ForEachChunk(normalized.size(0), [&](int chunk, int64_t first, int64_t end) {
+      const c10::NoGradGuard no_grad;
+      features[chunk] = FeaturesOf(normalized.slice(0, first, end));
+    });
+    return features.size() == 1 ? features.front() : at::cat(features);
+  }
 
   [[nodiscard]] at::Tensor Upload(std::span<const int64_t> indices) const {
     return at::tensor(at::IntArrayRef(indices.data(), indices.size()), at::kLong).to(device_);
@@ -288,6 +340,7 @@ class LibTorchModel : public Model {
   const Shapes& shapes_;
   const Options& options_;
   Layout layout_;
+  const Executor& executor_;
   at::Device device_;
   at::Tensor input_mean_;
   at::Tensor input_scale_;
@@ -318,8 +371,7 @@ bool CudaIsAvailable() { return at::detail::getCUDAHooks().hasCUDA(); }
 std::unique_ptr<Model> MakeLibTorchModel(const Shapes& shapes, const Options& options,
                                          const State& state, const Executor& executor) {
   libtorch::UseOneThread();
-  return std::make_unique<libtorch::LibTorchModel>(
-      shapes, options, state, executor.device == Device::kCuda ? at::kCUDA : at::kCPU);
+  return std::make_unique<libtorch::LibTorchModel>(shapes, options, state, executor);
 }
 
 }  // namespace landfall::ppo
