@@ -74,7 +74,7 @@ struct DepthNoise {
     output.Print(report,
                  absl::StrFormat(R"(# From %d frames, at %d by %d pixels.
 sensors:
-  depth:
+  depth:  # the camera's name under `signals`
     noise_m: %.3g
     correlation_px: %.3g
     disparity_step_per_m: %.3g

@@ -13,9 +13,9 @@ signals:
   depth:
     type: depth_camera
     on: panda_hand
-    position_m: {x: 0.06, z: 0.03}
-    looks: {x: -0.27, z: 1}  # at the fingertips and the table below them
-    up: {x: 1}
+    position_m: [0.06, 0, 0.03]
+    looks: [-0.27, 0, 1]  # at the fingertips and the table below them
+    up: [1, 0, 0]
     view_deg: 70
     range_m: [0.03, 1]
 

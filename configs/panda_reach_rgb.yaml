@@ -24,9 +24,9 @@ signals:
   rgb:
     type: colour_camera
     on: panda_hand
-    position_m: {x: 0.06, z: 0.03}
-    looks: {x: -0.15, z: 1}
-    up: {x: 1}
+    position_m: [0.06, 0, 0.03]
+    looks: [-0.15, 0, 1]
+    up: [1, 0, 0]
     view_deg: 60
 
 sensors:

@@ -145,6 +145,8 @@ absl::StatusOr<proto::Summary> TrainLocally(
                                         {dispatcher, pool, metrics}, {.id = "local"}));
   const rollout::Plan plan(blueprint->experiment());
   for (const std::string& repair : blueprint->bundle.repairs()) LOG(INFO) << "repaired: " << repair;
+  LOG_IF(WARNING, plan.updates() <= plan.teacher_updates)
+      << "budget.samples ends within teacher.samples; --resume with more to train the student";
   LOG(INFO) << "training " << blueprint->experiment().name() << ": "
             << WithCommas(plan.updates() * plan.batch_samples()) << " samples, "
             << WithCommas(plan.envs) << " environments in " << plan.shards() << " shards";

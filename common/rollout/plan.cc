@@ -84,7 +84,8 @@ absl::Status CheckImitation(const task::Task& task) {
         "needs `observations.critic` to encode, and `network.recurrent: gru` to estimate it");
   }
   if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
-    return KeyPath{"distillation", "samples"}.Error("needs a teacher; give `teacher.samples` too");
+    return KeyPath{"distillation", "samples"}.Error(
+        "needs `teacher.samples`; without a teacher, set it to null");
   if (experiment.demonstrations().has_logs() && task.recurrent_width() > 0) {
     return KeyPath{"demonstrations", "logs"}.Error(
         "their steps are drawn one by one, which cannot train a memory; in place of "

@@ -1,4 +1,5 @@
 #include "common/rollout/preflight.h"
+#include "common/rollout/plan.h"
 
 #include <algorithm>
 #include <cmath>
@@ -95,6 +96,8 @@ class Preflight {
                         "declare it under `signals` as measurable"));
     }
     CheckSymmetry();
+    if (const Plan plan(task_.experiment()); plan.updates() <= plan.teacher_updates)
+      Find("teacher", "budget.samples ends within teacher.samples, so there will be no student");
     try {
       // Nothing else means much in a simulation that buzzes.
       if (!IsStable()) return;

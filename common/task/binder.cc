@@ -53,6 +53,11 @@ std::vector<std::pair<double, double>> Binder::Pairs(std::string_view name) cons
   return pairs;
 }
 
+std::array<double, 3> Binder::Vector(std::string_view name) const {
+  const auto& items = ValueOf(name).list().items();
+  return {items[0].number(), items[1].number(), items[2].number()};
+}
+
 bool Binder::IsEmptyList(std::string_view name) const {
   return ValueOf(name).has_list() && ValueOf(name).list().items().empty();
 }

@@ -71,6 +71,7 @@ class Binder {
   [[nodiscard]] std::string Text(std::string_view name) const;
   [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
   [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
+  [[nodiscard]] std::array<double, 3> Vector(std::string_view name) const;
   [[nodiscard]] bool IsEmptyList(std::string_view name) const;
   // Indices into `among`.
   std::vector<int> Select(std::string_view name, const sim::NameSet& among);

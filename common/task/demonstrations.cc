@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
@@ -36,13 +37,18 @@ absl::Status TooMuch() {
 
 // The runtime keeps an earlier log as FILE.1.
 bool IsLog(const std::string& name) {
-  return !name.starts_with('.') && absl::StrContainsIgnoreCase(name, ".csv");
+  const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return !name.starts_with('.') &&
+         (absl::EndsWithIgnoreCase(name, ".csv") || absl::EndsWithIgnoreCase(stem, ".csv."));
 }
 
 class LogReader {
  public:
   LogReader(const proto::BundleFile& log, const policy::ControllerSpec& spec)
-      : name_(log.path()), reader_(log.path(), log.contents()), period_s_(spec.period_s) {
+      : name_(log.path()),
+        reader_(log.path(), log.contents()),
+        period_s_(spec.period_s),
+        joints_(spec.joints) {
     const bool has_header = reader_.FindHeader([](csv::Reader::Cells cells) {
       return std::ranges::any_of(
           cells, [](std::string_view cell) { return csv::SameLetters(cell, "time_s"); });
@@ -74,18 +80,23 @@ class LogReader {
         reader_.Fail("time_s does not rise; give each episode a log of its own");
       const double since_s = steps_ > 0 ? time_s - last_s_ : 0;
       last_s_ = time_s;
-      if (steps_ == 0) due_s_ = first_s_ = time_s;
+      if (steps_ == 0) due_s_ = time_s;
       if (time_s + std::min(since_s, period_s_) / 2 < due_s_) continue;
       // After a gap it does not hurry to catch up.
       due_s_ = std::max(due_s_, time_s - period_s_ / 2) + period_s_;
       ++steps_;
+      if (since_s > 1.1 * period_s_) {
+        ++late_steps_;
+        late_s_ = since_s;
+      }
       Read(inputs_, inputs);
       Read(targets_, targets);
+      CheckUnits(targets);
       return true;
     }
     if (steps_ == 0) throw csv::Error(name_ + " has no row in which the robot is running");
-    if (const double mean_s = (last_s_ - first_s_) / steps_; mean_s > 1.1 * period_s_) {
-      throw csv::Error(absl::StrCat(name_, " has a row every ", mean_s,
+    if (2 * late_steps_ > steps_) {
+      throw csv::Error(absl::StrCat(name_, " has a row every ", late_s_,
                                     " s, and control.rate_hz needs one every ", period_s_, " s"));
     }
     return false;
@@ -96,6 +107,7 @@ class LogReader {
     const auto found = columns_.find(absl::AsciiStrToLower(name));
     if (found == columns_.end())
       reader_.Fail("there is no column " + Quoted(name) + ", which the actor needs");
+    if (columns_.count(found->first) > 1) reader_.Fail("there are two columns " + Quoted(name));
     return found->second;
   }
 
@@ -106,17 +118,34 @@ class LogReader {
     }
   }
 
+  // A controller may ask for somewhat more than a joint's range, but not for degrees.
+  void CheckUnits(std::span<const float> targets) const {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const policy::JointSpec& joint = joints_[i];
+      const float margin = std::max(1.0F, 2 * (joint.upper_limit - joint.lower_limit));
+      if (joint.mode != policy::JointSpec::Mode::kPosition ||
+          (targets[i] >= joint.lower_limit - margin && targets[i] <= joint.upper_limit + margin))
+        continue;
+      reader_.Fail(absl::StrCat("the target ", targets[i], " of ", joint.name,
+                                " is far outside its range of ", joint.lower_limit, " to ",
+                                joint.upper_limit, "; logs are in radians and metres"));
+    }
+  }
+
   std::string name_;
   csv::Reader reader_;
   double period_s_;
+  std::span<const policy::JointSpec> joints_;
   // By name, in lower case.
-  std::map<std::string, size_t> columns_;
+  std::multimap<std::string, size_t> columns_;
   size_t time_ = 0;
   std::optional<size_t> state_;
   std::vector<size_t> inputs_;
   std::vector<size_t> targets_;
   int steps_ = 0;
-  double first_s_ = 0;
+  // The steps that came well over a period after the row before, and the last such interval.
+  int late_steps_ = 0;
+  double late_s_ = 0;
   double last_s_ = 0;
   double due_s_ = 0;
 };
@@ -164,9 +193,11 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
     if (bytes > kMostDemonstrationBytes) return TooMuch();
     proto::BundleFile& log = *bundle.add_demonstrations();
     // So that the run's copy is found again.
-    log.set_path(file.filename().string() + (IsLog(file.filename()) ? "" : ".csv"));
+    log.set_path(absl::StrReplaceAll(file.filename().string(), {{":", "-"}}) +
+                 (IsLog(file.filename()) ? "" : ".csv"));
     log.set_contents(*std::move(contents));
   }
+  std::ranges::sort(*bundle.mutable_demonstrations(), {}, &proto::BundleFile::path);
   bundle.mutable_experiment()->mutable_demonstrations()->set_logs("demonstrations");
   return bundle;
 }
@@ -183,7 +214,7 @@ absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
     if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name) ||
         name <= last_name)
       return Error(Quoted(name) +
-                   " must be a plain name with .csv in it and no ':', in order with the others");
+                   " must be a plain name that ends in .csv, and in order with the others");
     last_name = name;
     try {
       ABSL_RETURN_IF_ERROR(Append(log, player, all));

@@ -39,6 +39,13 @@ absl::Status CheckValue(const Parameter& parameter, const proto::Value& value,
   const auto must_be = [&](const std::string& allowed) {
     return path.Error(absl::StrCat("must be ", allowed, ", not ", Quoted(config::ToYaml(value))));
   };
+  if (parameter.kind == kVector) {
+    if (value.list().items_size() != 3) return must_be("[x, y, z]");
+    for (int i = 0; i < 3; ++i) {
+      ABSL_RETURN_IF_ERROR(
+          sim::ReadNumber(value.list().items(i), path / i, parameter.limits).status());
+    }
+  }
   if (parameter.kind == kText && !value.has_text() && !value.has_number())
     return must_be("text, in quotes if it has a comma, a colon or a bracket");
   if (parameter.kind == kFlag && !value.has_flag()) return must_be("true or false");

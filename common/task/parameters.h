@@ -41,6 +41,8 @@ struct Parameter {
     // One of `choices`.
     kChoice,
     kFlag,
+    // [x, y, z].
+    kVector,
     // A list of lists of two numbers.
     kPairs,
     // A name or an expression. A number counts as its text.

@@ -61,6 +61,8 @@ Json OfParameter(const Parameter& parameter) {
       return Words(parameter.choices);
     case kFlag:
       return Typed("boolean");
+    case kVector:
+      return ListOf(number);
     case kPairs:
       return ListOf(ListOf(number));
     case kText:

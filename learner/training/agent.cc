@@ -7,9 +7,11 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/base/packed.h"
 #include "common/base/random.h"
 #include "common/base/sha256.h"
+#include "common/base/text.h"
 #include "common/policy/observer.h"
 #include "common/task/encoding.h"
 #include "learner/training/stored_state.h"
@@ -108,7 +110,8 @@ policy::LayerWeights Composed(const policy::LayerWeights& layer,
 }  // namespace
 
 Agent::Agent(const rollout::Blueprint& blueprint)
-    : controller_(blueprint.controller),
+    : observations_(blueprint.experiment().observations()),
+      controller_(blueprint.controller),
       plan_(blueprint.experiment()),
       student_shapes_(ShapesOf(blueprint)),
       shapes_(plan_.teacher_updates > 0 ? TeachersShapes(blueprint) : student_shapes_),
@@ -123,9 +126,24 @@ Agent::Agent(const rollout::Blueprint& blueprint)
 
 absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
   const bool wants_teacher = plan_.teacher_updates > 0 && stored.has_teacher();
-  ABSL_ASSIGN_OR_RETURN(state_,
-                        WarmState(shapes_, options_, wants_teacher ? stored.teacher() : stored));
+  const proto::LearnerState& earlier = wants_teacher ? stored.teacher() : stored;
+  if (const auto names = ObservationNames(); !std::ranges::equal(names, earlier.observations())) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "warm_start: that run's ", wants_teacher ? "teacher" : "actor", " reads ",
+        PrintableText(absl::StrJoin(earlier.observations(), ", ")),
+        "; this one must read the same in the same order, not ", absl::StrJoin(names, ", ")));
+  }
+  ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
   return absl::OkStatus();
+}
+
+std::vector<std::string> Agent::ObservationNames() const {
+  std::vector<std::string> names;
+  const auto name_of = [](const proto::Entry& term) { return term.name(); };
+  std::ranges::transform(observations_.actor(), std::back_inserter(names), name_of);
+  if (plan_.teacher_updates > 0 && !teacher_)
+    std::ranges::transform(observations_.critic(), std::back_inserter(names), name_of);
+  return names;
 }
 
 absl::Status Agent::Load(const proto::LearnerState& stored) {
@@ -139,6 +157,7 @@ absl::Status Agent::Load(const proto::LearnerState& stored) {
 
 proto::LearnerState Agent::Save() const {
   proto::LearnerState stored = StoreState(shapes_, state_);
+  for (const std::string& name : ObservationNames()) stored.add_observations(name);
   if (teacher_) *stored.mutable_teacher() = teacher_->stored;
   return stored;
 }
@@ -235,6 +254,12 @@ ppo::Options Agent::Schedule(int64_t update) {
       options.minibatches = static_cast<int>(1 + plan_.batch_samples() / kCloningMinibatch);
     state_.learning_rate = static_cast<float>(options.clones ? kCloningRate : distillation_rate_);
     options.target_kl = options.entropy_weight = 0;
+    return options;
+  }
+  if (update == 0 && plan_.teacher_updates == 1) {
+    // Such a teacher comes from a warm start, and a fresh optimiser's first steps would harm it.
+    state_.learning_rate = 0;
+    options.target_kl = 0;
     return options;
   }
   if (update > 0 && rollout::Imitates(plan_.PhaseOf(update - 1))) {

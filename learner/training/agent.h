@@ -58,6 +58,10 @@ class Agent {
   // Sets the rate too, where that is scheduled.
   ppo::Options Schedule(int64_t update);
 
+  // Of the actor that is learning.
+  [[nodiscard]] std::vector<std::string> ObservationNames() const;
+
+  proto::Observations observations_;
   policy::ControllerSpec controller_;
   rollout::Plan plan_;
   ppo::Shapes student_shapes_;

@@ -52,6 +52,16 @@ TEST_F(ImitationTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
   EXPECT_THAT(refused.output(), HasSubstr("the teacher's"));
   EXPECT_EQ(Program(command).Wait(), 0);
 
+  const Words reused = settings + Words{"teacher.samples=1", "budget.samples=2048"};
+  Train("reused", reused, {"--warm-start", temp_ / "run"});
+  EXPECT_GE(Success("reused", "teacher"), 0.9);
+  Program moved(
+      Words{"landfall", "train", kCartpole, "--out", temp_ / "moved", "--json", "--warm-start",
+            temp_ / "run"} +
+      Set(reused + Words{"observations.actor.joint_pos=null", "observations.critic.joint_pos={}"}));
+  EXPECT_EQ(moved.Wait(), 2);
+  EXPECT_THAT(moved.output(), HasSubstr("in the same order"));
+
   Train("tuned",
         settings + Words{"teacher.samples=0", "budget.samples=1", "ppo.learning_rate=1e-5"},
         {"--warm-start", temp_ / "run"});
@@ -84,7 +94,7 @@ TEST_F(ImitationTest, TheWeightsDependOnNeitherWorkersNorStopsInAnyPhase) {
 
 TEST_F(ImitationTest, NorDoThoseOfAStudentThatSeesOrThatEstimatesALatent) {
   const Words seeing = {
-      "signals.depth={type: depth_camera, position_m: {y: -1, z: 1.4}, looks: {y: 1}, width: 12, "
+      "signals.depth={type: depth_camera, position_m: [0, -1, 1.4], looks: [0, 1, 0], width: 12, "
       "height: 10}",
       "sensors.depth={noise_m: 0.01, flicker: 0.05}", "observations.actor.depth={}",
       "randomizers.late={type: latency_ms, range: [0, 60], signals: depth}"};

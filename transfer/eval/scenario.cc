@@ -143,11 +143,12 @@ absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options) {
 
 absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {
   ABSL_ASSIGN_OR_RETURN(Subject subject, LoadAnySubject(options));
-  if (subject.Policy().privileged_inputs == 0) return subject;
-  return absl::FailedPreconditionError(absl::StrCat(
-      "this checkpoint is the teacher's, which reads what only a simulator has; `eval` and `play` "
-      "can try it. The student begins after ",
-      WithCommas(subject.checkpoint.teacher_samples()), " samples"));
+  const int64_t taught = subject.checkpoint.teacher_samples();
+  if (taught == 0 || subject.checkpoint.totals().samples() > taught) return subject;
+  return absl::FailedPreconditionError(
+      absl::StrCat("this checkpoint is the teacher's, which only `eval` and `play` can try. The "
+                   "student begins after ",
+                   WithCommas(taught), " samples"));
 }
 
 absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& other) {

@@ -60,8 +60,9 @@ absl::StatusOr<Frame> ReadFrame(const fs::path& path, const DepthNoiseOptions& o
     for (int column = 0; column < options.width; ++column) {
       const size_t at = 2 * (static_cast<size_t>((row + 0.5) * pitch) * width +
                              static_cast<size_t>((column + 0.5) * pitch));
-      frame.depth.push_back(
-          static_cast<float>((256 * pixels[at] + pixels[at + 1]) * 1e-6 * options.unit_um));
+      // Some cameras give the greatest value for no return.
+      const int value = (256 * pixels[at] + pixels[at + 1]) % 65535;
+      frame.depth.push_back(static_cast<float>(value * 1e-6 * options.unit_um));
     }
   }
   return frame;

@@ -15,20 +15,16 @@ namespace {
 
 using enum Parameter::Kind;
 
-sim::Vector VectorOf(Binder& binder, std::string_view name) {
-  return sim::Vector::At(binder.Assign(name, {"axis", {"x", "y", "z"}}, 0).data());
-}
-
 sim::Camera CameraOf(Binder& binder, int channels) {
-  const sim::Vector ahead = VectorOf(binder, "looks");
-  const sim::Vector right = ahead.Cross(VectorOf(binder, "up"));
+  const sim::Vector ahead{binder.Vector("looks")};
+  const sim::Vector right = ahead.Cross({binder.Vector("up")});
   binder.Require(right.Length() > 1e-9, "needs `looks` and `up` to be two directions that differ");
   const Range range = channels == 1 ? binder.Interval("range_m") : Range{0, 50};
   binder.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
   const std::vector<sim::LinkSpec>& links = binder.world().links;
   return {.image = {binder.Count("height"), binder.Count("width"), channels},
           .mount = binder.Frame("on"),
-          .position = VectorOf(binder, "position_m"),
+          .position = {binder.Vector("position_m")},
           .ahead = ahead.Unit(),
           .up = right.Cross(ahead).Unit(),
           .half_view = std::tan(binder.Number("view_deg") * std::numbers::pi / 360),
@@ -65,13 +61,9 @@ Signal CameraSignal(Binder& binder, int channels) {
 std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
   std::vector<Parameter> parameters = {
       {"on", kText, "world", "The site, body or geom that carries it."},
-      {"position_m",
-       kNumberByName,
-       "0",
-       "In that frame, as in `{x: 0.05, z: 0.02}`.",
-       {-1000, 1000}},
-      {"looks", kNumberByName, "{x: 1}", "Its optical axis, likewise.", {-1000, 1000}},
-      {"up", kNumberByName, "{z: 1}", "Towards the top of the image.", {-1000, 1000}},
+      {"position_m", kVector, "[0, 0, 0]", "In that frame.", {-1000, 1000}},
+      {"looks", kVector, "[1, 0, 0]", "Its optical axis, likewise.", {-1000, 1000}},
+      {"up", kVector, "[0, 0, 1]", "Towards the top of the image.", {-1000, 1000}},
       {"width", kNumber, "32", "In pixels.", {1, sim::kLongestImageSide}},
       {"height", kNumber, "32", "Likewise.", {1, sim::kLongestImageSide}},
       {"view_deg", kNumber, "58", "From the top to the bottom.", {1, 150}}};

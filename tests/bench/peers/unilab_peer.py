@@ -77,7 +77,7 @@ def train(job: Job) -> None:
             "training.no_play": True,
         }
         sys.argv[1:] = [f"{key}={value}" for key, value in settings.items()]
-        with contextlib.redirect_stdout(Path(folder, "log").open("w")):
+        with contextlib.chdir(folder), contextlib.redirect_stdout(Path(folder, "log").open("w")):
             runpy.run_module("unilab.scripts.train_rsl_rl", run_name="__main__", alter_sys=True)
 
 

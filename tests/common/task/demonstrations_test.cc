@@ -77,6 +77,15 @@ TEST(Demonstrations, ALogAsASpreadsheetSavesItGivesTheSame) {
   EXPECT_EQ(Read(kGo2Walk, saved).value().actions, Read(kGo2Walk, log).value().actions);
 }
 
+TEST(Demonstrations, AFolderGivesItsLogsWhateverTheirNames) {
+  const TempFolder folder;
+  for (const char* name : {"07:00.csv", "07.CSV", "a.csv.1", "a.csv.bak", "a.csv.json"})
+    folder.Write(std::string("logs/") + name, Recording(kGo2Walk).log);
+  EXPECT_EQ(
+      TaskOf(kGo2Walk, {"demonstrations.logs=" + folder / "logs"})->demonstrations.actions.size(),
+      3 * 20 * 12);
+}
+
 TEST(Demonstrations, ALogThatCannotBeUsedIsRefusedWithItsCause) {
   const std::string log = Recording(kGo2Walk).log;
   const auto with = [&log](const char* from, const char* to) {
@@ -85,6 +94,10 @@ TEST(Demonstrations, ALogThatCannotBeUsedIsRefusedWithItsCause) {
   EXPECT_THAT(with("command.1", "other"), FailsWith("trial.csv:1", "command.1"));
   EXPECT_THAT(with("\n0.04,", "\n0.01,"), FailsWith("trial.csv:4", "does not rise"));
   EXPECT_THAT(with("\n0.04,", "\nsoon,"), FailsWith("trial.csv:4", "soon"));
+  EXPECT_THAT(with("command.1", "command.0"), FailsWith("two columns", "command.0"));
+  EXPECT_THAT(Read(kGo2Walk, log.substr(0, log.rfind(',')) + ",-86"),
+              FailsWith("trial.csv:21", "-86", "radians"));
+  EXPECT_THAT(with("\n0.38,", "\n9,"), IsOk()) << "one pause";
   EXPECT_THAT(Read(kGo2Walk, log, {"control.rate_hz=100"}), FailsWith("a row every", "0.01 s"));
   EXPECT_THAT(Read(kGo2Walk, log, {"network.recurrent=gru"}), FailsWith("`frames`"));
 }

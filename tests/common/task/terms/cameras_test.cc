@@ -195,7 +195,7 @@ TEST(Cameras, WhatCannotBeTrainedIsRefused) {
   };
   EXPECT_THAT(load({"signals.depth.width=129"}), FailsWith("width", "128"));
   EXPECT_THAT(load({"signals.depth.width=6"}), FailsWith("kernel", "larger than the image"));
-  EXPECT_THAT(load({"signals.depth.up={x: -0.27, z: 1}"}), FailsWith("directions that differ"));
+  EXPECT_THAT(load({"signals.depth.up=[-0.27, 0, 1]"}), FailsWith("directions that differ"));
   EXPECT_THAT(load({"observations.critic.depth={}"}), FailsWith("only the actor"));
   EXPECT_THAT(
       load({"signals.depth={width: 128, height: 128}", "rollout={steps: 64, shard_envs: 64}"}),
