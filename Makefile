@@ -27,7 +27,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-walk bench-fleet bench-scale bench-runtime ablation intervals rehearsals soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -74,6 +74,9 @@ bench: all peer-env
 
 bench-walk: all peer-env
 	$(PEER_ENV)/bin/python tests/bench/time_to_walk.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+bench-cloning: all
+	python tests/bench/cloning.py --bin $(BUILD)/bin --out $(BUILD)/cloning
 
 bench-runtime: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-example
