@@ -158,7 +158,7 @@ class Go2Env(VecEnv):
 
         rate = self._weights @ np.array([value() for value in self._rewards])
         reward = np.maximum(rate, self._reward_floor) * self._period_s
-        failed = ~(np.abs(self._physics.state[:, QVEL]) < self._divergence_speed).all(axis=1)
+        failed = ~(np.abs(self._physics.state[:, QVEL]).max(axis=1) < self._divergence_speed)
         reward[failed] = 0
         for ended in self._terminations:
             failed |= ended()
