@@ -67,14 +67,20 @@ struct Check {
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, overrides));
-    proto::CheckReport report = rollout::Describe(task);
-    rollout::RunPreflight(task, absl::Seconds(7), report);
+    ABSL_ASSIGN_OR_RETURN(const proto::CheckReport report, TryOut());
     output.Print(report, ReportText(report));
     const bool fails = std::ranges::any_of(
         report.findings(),
         [this](const proto::Finding& finding) { return strict || finding.fatal(); });
     return fails ? absl::AbortedError("the experiment did not pass the check") : absl::OkStatus();
+  }
+
+  [[nodiscard]] absl::StatusOr<proto::CheckReport> TryOut() const {
+    const telemetry::Busy busy("trying the experiment out");
+    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, overrides));
+    proto::CheckReport report = rollout::Describe(task);
+    rollout::RunPreflight(task, absl::Seconds(7), report);
+    return report;
   }
 
   std::string experiment;

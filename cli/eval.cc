@@ -21,8 +21,8 @@ struct Eval {
     arguments.Flag("--stress", stress,
                    "Also widen the ranges, and sweep each until success collapses");
     arguments.Text("--against", "RUN", against.run, "Another run, to compare on the same episodes");
-    arguments.Text("--against-checkpoint", "latest|best|SAMPLES", against.checkpoint,
-                   "Its checkpoint");
+    arguments.Text("--against-checkpoint", "WHICH", against.checkpoint,
+                   "As --checkpoint, for that run");
     flags.DeclareStageAndEngine(arguments);
     flags.DeclareConditions(arguments);
   }

@@ -1,5 +1,6 @@
 #include "cli/eval_text.h"
 
+#include <algorithm>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -45,14 +46,20 @@ std::string Wrapped(const std::string& text, size_t indent) {
 }
 
 std::string ComparisonText(const std::string& title, const proto::Comparison& both) {
-  return Section(
-      StrCat(title, ", on the same episodes"),
-      {{"success", StrFormat("%s, a change of %+.1f to %+.1f points (95%% interval)",
-                             Percent(both.other_success_rate()), 100 * both.success_change().low(),
-                             100 * both.success_change().high())},
-       {"mean return", StrFormat("%.2f, a change of %+.2f to %+.2f", both.other_mean_return(),
-                                 both.return_change().low(), both.return_change().high())},
-       {"episodes", StrCat(both.only_other(), " gained, ", both.only_this(), " lost")}});
+  Rows rows = {
+      {"success",
+       StrFormat("%s, a change of %+.1f to %+.1f points (95%% interval)",
+                 Percent(both.other_success_rate()), 100 * both.success_change_interval().low(),
+                 100 * both.success_change_interval().high())},
+      {"mean return",
+       StrFormat("%.2f, a change of %+.2f to %+.2f", both.other_mean_return(),
+                 both.return_change_interval().low(), both.return_change_interval().high())},
+      {"episodes", StrCat(both.only_other(), " gained, ", both.only_this(), " lost")}};
+  const auto change = [](const proto::Range& interval) {
+    return StrFormat("a change of %+.3g to %+.3g", interval.low(), interval.high());
+  };
+  std::ranges::copy(Sorted(both.measure_change_intervals(), change), std::back_inserter(rows));
+  return Section(StrCat(title, ", on the same episodes"), rows);
 }
 
 std::string SweepsText(const proto::Stress& stress) {
@@ -76,7 +83,7 @@ std::string EvalText(const proto::EvalReport& report) {
     headline.push_back(
         {"5th percentile",
          StrFormat("success %s and return %.2f, of %d physics settings with %d episodes each",
-                   Percent(tail.success_rate()), tail.mean_return(), tail.draws_size(),
+                   Percent(tail.success_rate_p5()), tail.mean_return_p5(), tail.draws_size(),
                    tail.episodes_per_draw())});
   std::string text =
       StrCat(Section(StrCat(WithCommas(report.episodes()), " episodes at stage ", report.stage(),

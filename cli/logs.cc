@@ -69,22 +69,24 @@ struct DepthNoise {
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const proto::DepthNoiseReport report, transfer::FitDepthNoise(options));
+    ABSL_ASSIGN_OR_RETURN(const proto::DepthNoiseReport report,
+                          telemetry::ShowWhile("fitting the frames",
+                                               [&] { return transfer::FitDepthNoise(options); }));
     for (const std::string& warning : report.warnings()) LOG(WARNING) << warning;
-    output.Print(report,
-                 absl::StrFormat(R"(# From %d frames, at %d by %d pixels.
+    output.Print(report, absl::StrFormat(R"(# From %d frames, at %d by %d pixels.
 sensors:
   depth:  # the camera's name under `signals`
-    noise_m: %.3g
+    gaussian_m: %.3g
     correlation_px: %.3g
     disparity_step_per_m: %.3g
     edge_dropout: %.3f
     edge_bleeding: %.3f
     flicker: %.3f
 )",
-                                 report.frames(), report.width(), report.height(), report.noise_m(),
-                                 report.correlation_px(), report.disparity_step_per_m(),
-                                 report.edge_dropout(), report.edge_bleeding(), report.flicker()));
+                                         report.frames(), report.width(), report.height(),
+                                         report.gaussian_m(), report.correlation_px(),
+                                         report.disparity_step_per_m(), report.edge_dropout(),
+                                         report.edge_bleeding(), report.flicker()));
     return absl::OkStatus();
   }
 
@@ -99,7 +101,9 @@ struct Excite {
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const proto::ExciteReport report, transfer::Excite(options));
+    ABSL_ASSIGN_OR_RETURN(
+        const proto::ExciteReport report,
+        telemetry::ShowWhile("sizing the motion", [&] { return transfer::Excite(options); }));
     Rows rows = {{"joint", "amplitude", "peak speed", "peak torque"}};
     for (const proto::ExciteReport::Joint& joint : report.joints())
       rows.push_back({joint.name(), transfer::NumberOrDash(joint.amplitude()),
@@ -138,7 +142,7 @@ struct Identify {
                      Paragraph(transfer::EstimateRows(report.derived())),
                      Paragraph(transfer::ValidationRows(report.validation())),
                      transfer::SplitText(report), "\n",
-                     Table({{"overlay", report.overlay()}, {"report", report.page()}}, "  ")));
+                     Table({{"overlay", report.overlay()}, {"report", report.report()}}, "  ")));
     return absl::OkStatus();
   }
 
@@ -157,7 +161,7 @@ struct Compare {
     ABSL_ASSIGN_OR_RETURN(const proto::CompareReport report,
                           threads.Run(std::bind_front(transfer::CompareLogs, options, page)));
     Rows facts = transfer::ComparisonRows(report);
-    facts.push_back({"report", report.page()});
+    facts.push_back({"report", report.report()});
     Rows findings;
     for (const proto::Discrepancy& finding : report.findings())
       findings.push_back({finding.kind(), finding.message()});

@@ -99,7 +99,8 @@ struct Fetch {
 
   [[nodiscard]] absl::StatusOr<proto::Summary> Run(const ControlClient& client,
                                                    const std::string& id) const {
-    ABSL_RETURN_IF_ERROR(client.Fetch(id, folder));
+    ABSL_RETURN_IF_ERROR(
+        telemetry::ShowWhile("downloading", [&] { return client.Fetch(id, folder); }));
     ABSL_RETURN_IF_ERROR(transfer::WriteTrainingPage(store::RunFolder(folder)));
     return store::RunFolder(folder).ReadSummary();
   }

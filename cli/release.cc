@@ -58,7 +58,7 @@ struct Play {
     arguments.Flag("--worst", worst, "The worst of eval's episodes instead");
     arguments.Number("--episodes", 1, 1'000'000, episodes,
                      "How many --worst chooses from; by default, 100");
-    arguments.Number("--seconds", 1, 600, options.seconds, "Only the start of the episode");
+    arguments.Number("--length-s", 1, 600, options.seconds, "Only the start of the episode");
     arguments.Number("--width", 64, 1920, options.width, "In pixels");
     flags.DeclareStageAndEngine(arguments);
     flags.DeclareConditions(arguments);
@@ -104,7 +104,7 @@ struct Export {
     output.Print(report,
                  absl::StrFormat("exported to %s\n  files    %s\n  weights  %s\n  gate     %s\n",
                                  folder, absl::StrJoin(report.files(), ", "),
-                                 report.weights_sha256(), report.gate()));
+                                 report.weights_sha256(), report.verdict()));
     return absl::OkStatus();
   }
 

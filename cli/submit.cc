@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -31,6 +33,7 @@ struct Submit {
   absl::Status Run(program::Output& output) {
     ABSL_ASSIGN_OR_RETURN(const rpc::ControlClient client, remote.Client());
     ABSL_ASSIGN_OR_RETURN(const auto combinations, config::ExpandSweeps(sweeps));
+    std::optional<telemetry::Busy> busy(std::in_place, "checking and sending");
     // All are checked before any is sent, so that a typo cannot leave half a sweep.
     for (size_t i = 1; i < combinations.size(); ++i) {
       ABSL_RETURN_IF_ERROR(RequestFor(combinations[i]).status());
@@ -47,6 +50,7 @@ struct Submit {
       report.add_ids(queued.id());
       *report.add_experiments() = queued;
     }
+    busy.reset();
     report.set_id(report.ids(0));
     if (wait) return Wait(client, report, output);
     output.Print(report, absl::StrCat(absl::StrJoin(report.ids(), "\n"), "\n"));

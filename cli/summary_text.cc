@@ -18,6 +18,11 @@ bool IsTaught(const proto::Summary& summary) {
   return !summary.phase().empty() && summary.phase() != "ppo";
 }
 
+std::string NextStageText(const proto::Summary& summary) {
+  if (!summary.has_promote_above()) return "";
+  return absl::StrFormat("; the next needs a success over %g%%", 100 * summary.promote_above());
+}
+
 }  // namespace
 
 std::string SuccessText(const proto::Summary& summary) {
@@ -48,7 +53,8 @@ std::string SummaryText(const proto::Summary& summary) {
        absl::StrCat(WithCommas(summary.samples()), " of ", WithCommas(summary.budget_samples()),
                     " in ", ShortDuration(summary.wall_seconds()), ", ",
                     ShortCount(summary.samples_per_second()), " a second")},
-      {"stage", absl::StrCat(summary.stage(), " (the last is ", summary.stages() - 1, ")")},
+      {"stage", absl::StrCat(summary.stage(), " (the last is ", summary.stages() - 1, ")",
+                             NextStageText(summary))},
       {"success", summary.window_episodes() == 0
                       ? "no episode of this stage is counted yet"
                       : absl::StrFormat("%s of the last %d training episodes, mean return %.2f",

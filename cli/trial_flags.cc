@@ -7,8 +7,8 @@ namespace landfall::cli {
 
 void TrialFlags::DeclareRun(program::Arguments& arguments) {
   arguments.RequiredText("run", "RUN", subject_.run, "A run's folder");
-  arguments.Text("--checkpoint", "latest|best|teacher|SAMPLES", subject_.checkpoint,
-                 "The checkpoint to take the policy from");
+  arguments.Text("--checkpoint", "WHICH", subject_.checkpoint,
+                 "latest, best, a checkpoint's sample count, or for eval and play, teacher");
 }
 
 void TrialFlags::DeclareStageAndEngine(program::Arguments& arguments) {

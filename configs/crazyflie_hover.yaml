@@ -20,8 +20,8 @@ signals:
   error_m: norm(command - base_pos)
 
 sensors:
-  tracked_position: {white: 0.002}
-  tracked_velocity: {white: 0.02}
+  tracked_position: {gaussian: 0.002}
+  tracked_velocity: {gaussian: 0.02}
 
 observations:
   actor:

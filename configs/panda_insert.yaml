@@ -28,7 +28,7 @@ events:
 signals:
   # Where the tool is when the peg's tip is 3 cm down the hole.
   hole_position: {value: "position(socket) + join(0, 0, 0.0816)", measurable: true, frame: "in panda_link0"}
-  wrench: {type: wrench, at: panda_hand_tcp}
+  wrench: {type: wrench, mount: panda_hand_tcp}
   way: "position(socket) + join(0, 0, 0.015) - position(peg) - rotate(orientation(peg), join(0, 0, 0.04))"
   off_axis_m: "norm(way[:2])"
   above_m: "max(0, -way[2])"
@@ -37,7 +37,7 @@ signals:
 sensors:
   hole_position: {bias: {"[01]": 0.004, "2": 0.001}}
   wrench:
-    white: {"[0-2]": 0.2, "[3-5]": 0.01}
+    gaussian: {"[0-2]": 0.2, "[3-5]": 0.01}
     bias: {"[0-2]": 0.5, "[3-5]": 0.02}
     drift: {"[0-2]": 0.1, "[3-5]": 0.005}
     saturation: {"[0-2]": 100, "[3-5]": 8}

@@ -27,14 +27,14 @@ rewards:
   grasp: {type: expression, weight: 1.5, value: grasped}
   carry: {type: expression, weight: 4, value: grasped * (1 - tanh(error_m / 0.2))}
   there: {type: expression, weight: 2, value: grasped * (1 - tanh(error_m / 0.05))}
-  force: {value: "clip(peak_force - 90, 0, 300)"}  # a grip is about 75 N
+  force: {value: "clip(peak_force_n - 90, 0, 300)"}  # a grip is about 75 N
 reward_floor: null  # it would hide what a brief blow costs
 
 success:
   distance_m: {type: expression, value: error_m, over: peak, from_s: 4, below: 0.05}
   sustained_penetration_mm:  # through three steps, or 0.1 s
     type: expression
-    value: "1000 * smallest(join(penetration, previous(penetration), previous(previous(penetration))))"
+    value: "1000 * smallest(join(penetration_m, previous(penetration_m), previous(previous(penetration_m))))"
     over: peak
     below: 3
 

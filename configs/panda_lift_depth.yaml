@@ -12,7 +12,7 @@ signals:
   object_pose: {measurable: false}
   depth:
     type: depth_camera
-    on: panda_hand
+    mount: panda_hand
     position_m: [0.06, 0, 0.03]
     looks: [-0.27, 0, 1]  # at the fingertips and the table below them
     up: [1, 0, 0]
@@ -22,7 +22,7 @@ signals:
 sensors:
   object_pose: null
   depth:
-    noise_m: 0.01
+    gaussian_m: 0.01
     correlation_px: 1.5
     disparity_step_per_m: 0.01
     edge_dropout: 0.1

@@ -23,14 +23,14 @@ signals:
   error_m: norm(goal - position(tool))
   rgb:
     type: colour_camera
-    on: panda_hand
+    mount: panda_hand
     position_m: [0.06, 0, 0.03]
     looks: [-0.15, 0, 1]
     up: [1, 0, 0]
     view_deg: 60
 
 sensors:
-  rgb: {white: 0.01}
+  rgb: {gaussian: 0.01}
 
 observations:
   actor:

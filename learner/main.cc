@@ -28,12 +28,12 @@ struct LearnerCommand {
                      "Experiments that share the fleet at a time");
     arguments.Number("--threads", 1, 4096, threads,
                      "Threads for updates; by default, the CPU quota");
-    arguments.Number("--checkpoint-seconds", 1, 86'400, checkpoint_seconds,
+    arguments.Number("--checkpoint-interval-s", 1, 86'400, checkpoint_interval_s,
                      "The time between checkpoints");
     arguments.Text("--credentials", "DIR", credentials_dir,
                    "A folder from `landfall credentials`: require TLS and tokens");
     arguments.Flag("--insecure", insecure, "Serve other machines without TLS or tokens");
-    arguments.Number("--compile-seconds", 1, 3600, compile_seconds,
+    arguments.Number("--compile-timeout-s", 1, 3600, compile_timeout_s,
                      "The time in which a submitted model must compile");
     arguments.Number("--compile-mib", 256, 1 << 20, compile_mib,
                      "The memory in which it must compile");
@@ -69,8 +69,8 @@ struct LearnerCommand {
     Dispatcher dispatcher(metrics);
     ThreadPool pool(threads - 1);
     const IsolationLimits compile_limits{static_cast<size_t>(compile_mib) << 20,
-                                         absl::Seconds(compile_seconds)};
-    Queue queue(std::move(store), {dispatcher, pool, metrics, checkpoint_seconds},
+                                         absl::Seconds(compile_timeout_s)};
+    Queue queue(std::move(store), {dispatcher, pool, metrics, checkpoint_interval_s},
                 {max_running, compile_limits,
                  experiment_mib ? static_cast<size_t>(*experiment_mib) << 20
                                 : UsableMemoryBytes() * 3 / 4 / max_running});
@@ -93,11 +93,11 @@ struct LearnerCommand {
   std::string data_dir;
   std::optional<Address> metrics_address = Address{"127.0.0.1", 0};
   int max_running = 2;
-  int checkpoint_seconds = kDefaultCheckpointSeconds;
+  int checkpoint_interval_s = kDefaultCheckpointIntervalS;
   int threads = UsableCpuCount();
   std::string credentials_dir;
   bool insecure = false;
-  int compile_seconds = 60;
+  int compile_timeout_s = 60;
   int compile_mib = 2048;
   std::optional<int> experiment_mib;
 };

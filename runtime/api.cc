@@ -48,13 +48,14 @@ std::optional<Deployment> Read(fs::path path, std::string& error) {
 std::optional<Deployment> WithoutPolicy(std::span<const LandfallJoint> joints, double period_s,
                                         bool floats, std::string& error) {
   // As the defaults of an experiment's `safety`, but a fast loop is given 50 ms.
-  Deployment deployment{.safety = {.soft_start_s = 2,
-                                   .late_s = static_cast<float>(std::max(3 * period_s, 0.05)),
-                                   .signal_timeout_s = 0.5,
-                                   .max_tilt_rad = floats ? std::numbers::pi_v<float> / 3 : 0,
-                                   .floats = floats,
-                                   .damping_scale = 4},
-                        .verdict = "not run"};
+  Deployment deployment{
+      .safety = {.soft_start_s = 2,
+                 .step_timeout_s = static_cast<float>(std::max(3 * period_s, 0.05)),
+                 .signal_timeout_s = 0.5,
+                 .max_tilt_rad = floats ? std::numbers::pi_v<float> / 3 : 0,
+                 .floats = floats,
+                 .damping_scale = 4},
+      .verdict = "not run"};
   policy::ControllerSpec& controller = deployment.policy.controller;
   controller = {.period_s = period_s, .action_clip = 1};
   bool is_finite = true;
@@ -109,12 +110,12 @@ LandfallRuntime* landfall_open(const char* path, const LandfallOptions* options,
 }
 
 LandfallRuntime* landfall_open_joints(const LandfallJoint* joints, int joint_count, double period_s,
-                                      int floats, const LandfallOptions* options, char* error,
-                                      size_t error_size) {
+                                      int floating_base, const LandfallOptions* options,
+                                      char* error, size_t error_size) {
   const std::span all(joints, std::max(0, joint_count));
   return Open(
       [=](std::string& reason) {
-        return landfall::runtime::WithoutPolicy(all, period_s, floats != 0, reason);
+        return landfall::runtime::WithoutPolicy(all, period_s, floating_base != 0, reason);
       },
       options, error, error_size);
 }
@@ -124,7 +125,7 @@ long landfall_close(LandfallRuntime* runtime) {
   return owned != nullptr ? owned->self->FinishLog() : 0;
 }
 
-double landfall_period_s(const LandfallRuntime* runtime) {
+double landfall_control_period_s(const LandfallRuntime* runtime) {
   return runtime->self->deployment().policy.controller.period_s;
 }
 
@@ -160,7 +161,8 @@ int landfall_set_input(LandfallRuntime* runtime, const char* name, const float* 
              : -1;
 }
 
-LandfallState landfall_step(LandfallRuntime* runtime, double time_s, LandfallCommand* commands) {
+LandfallState landfall_step(LandfallRuntime* runtime, double time_s,
+                            LandfallMotorCommand* commands) {
   return runtime->self->Step(time_s, commands);
 }
 

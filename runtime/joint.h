@@ -35,7 +35,7 @@ inline policy::JointSpec FromC(const LandfallJoint& joint) {
           .lookahead_s = joint.lookahead_s,
           .acceleration_limit = joint.acceleration_limit,
           .jerk_limit = joint.jerk_limit,
-          .compensates_gravity = joint.compensates_gravity != 0};
+          .compensates_gravity = joint.gravity_compensation != 0};
 }
 
 }  // namespace landfall::runtime

@@ -75,9 +75,10 @@ Runtime::Runtime(policy::Deployment deployment, float limit_scale)
 void Runtime::AddInput(const policy::InputSpec& spec, bool required) {
   if (!ValuesOf(spec.name).empty()) return;
   const bool is_onboard = spec.name.starts_with("joint_") || spec.name.starts_with("base_");
-  inputs_.push_back({spec, required,
-                     is_onboard ? deployment_.safety.late_s : deployment_.safety.signal_timeout_s,
-                     values_.size()});
+  inputs_.push_back(
+      {spec, required,
+       is_onboard ? deployment_.safety.step_timeout_s : deployment_.safety.signal_timeout_s,
+       values_.size()});
   values_.resize(values_.size() + spec.size);
 }
 
@@ -169,11 +170,11 @@ void Runtime::ComputeTargets() {
   }
 }
 
-LandfallState Runtime::Step(double time_s, LandfallCommand* commands) {
+LandfallState Runtime::Step(double time_s, LandfallMotorCommand* commands) {
   if (stop_requested_) safety_.Stop("requested", "%s", "a stop was requested");
   WatchInputs(time_s);
   safety_.Watch(time_s, measured_);
-  if (safety_.state() == LANDFALL_RUNNING) {
+  if (safety_.state() == LANDFALL_STATE_RUNNING) {
     ComputeTargets();
   } else {
     std::ranges::fill(targets_, kUnset);
@@ -191,7 +192,7 @@ void Runtime::Record(double time_s) {
   for (const Input& input : inputs_) *out++ = static_cast<float>(time_s - input.time_s);
   for (size_t i = 0; i < commands_.size(); ++i) {
     // At most one of the three is not 0.
-    const LandfallCommand& sent = commands_[i];
+    const LandfallMotorCommand& sent = commands_[i];
     for (const float value :
          {targets_[i], sent.position + sent.velocity + sent.torque, sent.kp, sent.kd})
       *out++ = value;

@@ -29,7 +29,7 @@ class Runtime {
   [[nodiscard]] const SafetyLayer& safety() const { return safety_; }
 
   bool SetInput(std::string_view name, std::span<const float> values, double time_s);
-  LandfallState Step(double time_s, LandfallCommand* commands);
+  LandfallState Step(double time_s, LandfallMotorCommand* commands);
   void Infer(float* targets);
   void RequestStop() { stop_requested_ = true; }
   void Reset();
@@ -72,7 +72,7 @@ class Runtime {
   std::vector<LandfallJoint> joints_;
   // In the controller's order.
   std::vector<float> targets_;
-  std::vector<LandfallCommand> commands_;
+  std::vector<LandfallMotorCommand> commands_;
 };
 
 }  // namespace landfall::runtime

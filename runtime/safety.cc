@@ -46,7 +46,7 @@ SafetyLayer::SafetyLayer(const policy::ControllerSpec& controller, const policy:
       motions_(controller.joints.size()) {}
 
 void SafetyLayer::Reset() {
-  state_ = LANDFALL_STARTING;
+  state_ = LANDFALL_STATE_STARTING;
   reason_ = "";
   message_[0] = 0;
   has_begun_ = false;
@@ -54,23 +54,23 @@ void SafetyLayer::Reset() {
 }
 
 void SafetyLayer::Watch(double time_s, const Measured& measured) {
-  if (state_ == LANDFALL_STOPPED) return;
+  if (state_ == LANDFALL_STATE_STOPPED) return;
   if (has_begun_) WatchClock(time_s);
   WatchJoints(measured);
   WatchPose(measured);
   WatchCommand(measured);
   if (has_begun_) WatchForBlocking(measured);
-  if (state_ == LANDFALL_STOPPED) return;
+  if (state_ == LANDFALL_STATE_STOPPED) return;
   if (!has_begun_) Begin(time_s, measured);
   time_s_ = time_s;
-  if (time_s - start_s_ >= soft_start_s_) state_ = LANDFALL_RUNNING;
+  if (time_s - start_s_ >= soft_start_s_) state_ = LANDFALL_STATE_RUNNING;
 }
 
 void SafetyLayer::WatchClock(double time_s) {
   const double elapsed_s = time_s - time_s_;
-  if (!(elapsed_s >= 0 && elapsed_s <= spec_.late_s))
+  if (!(elapsed_s >= 0 && elapsed_s <= spec_.step_timeout_s))
     Stop("late_step", "a step came %.1f ms after the last; the limit is 0 to %.1f",
-         1000 * elapsed_s, 1000 * spec_.late_s);
+         1000 * elapsed_s, 1000 * spec_.step_timeout_s);
   // A policy's clock, filters and speed limits all count in periods.
   mean_period_s_ += 0.05 * (std::min(elapsed_s, 2 * controller_.period_s) - mean_period_s_);
   if (std::abs(mean_period_s_ / controller_.period_s - 1) > 0.25)
@@ -110,7 +110,7 @@ void SafetyLayer::WatchPose(const Measured& measured) {
   for (size_t axis = 0; axis < tool.size(); ++axis) {
     if (tool[axis] >= spec_.workspace_low[axis] && tool[axis] <= spec_.workspace_high[axis])
       continue;
-    const bool is_starting = state_ == LANDFALL_STARTING && spec_.soft_start_s > 0;
+    const bool is_starting = state_ == LANDFALL_STATE_STARTING && spec_.soft_start_s > 0;
     if (was_in_workspace_ || !is_starting)
       Stop("workspace", "the tool is at %c = %.3f m, outside %.3f to %.3f", "xyz"[axis], tool[axis],
            spec_.workspace_low[axis], spec_.workspace_high[axis]);
@@ -207,7 +207,7 @@ void SafetyLayer::Move(size_t index, float wanted, const Measured& measured) {
       measured.positions[index] + velocity * std::abs(velocity) / (2 * joint.acceleration_limit);
 }
 
-LandfallCommand SafetyLayer::Following(size_t index) const {
+LandfallMotorCommand SafetyLayer::Following(size_t index) const {
   const JointSpec& joint = controller_.joints[index];
   const float target = motions_[index].target;
   const float limit = scale_ * joint.torque_limit;
@@ -219,12 +219,12 @@ LandfallCommand SafetyLayer::Following(size_t index) const {
 }
 
 // It uses no reading, since a bad one may be the reason.
-LandfallCommand SafetyLayer::Stopping(size_t index) {
+LandfallMotorCommand SafetyLayer::Stopping(size_t index) {
   const JointSpec& joint = controller_.joints[index];
   Motion& motion = motions_[index];
   const bool holds = has_pose_ && !spec_.floats;
   // Rotors are cut, and a gripper keeps its grip.
-  if (joint.mode == Mode::kControl) return holds ? Following(index) : LandfallCommand{};
+  if (joint.mode == Mode::kControl) return holds ? Following(index) : LandfallMotorCommand{};
   // An interpolated target is far ahead of its joint, and the interpolator brakes within the
   // limits.
   if (holds && joint.lookahead_s > 0 && std::isfinite(joint.acceleration_limit)) {
@@ -245,18 +245,18 @@ LandfallCommand SafetyLayer::Stopping(size_t index) {
 }
 
 void SafetyLayer::Command(std::span<const float> targets, const Measured& measured,
-                          std::span<LandfallCommand> commands) {
-  for (size_t i = 0; state_ == LANDFALL_RUNNING && i < targets.size(); ++i) {
+                          std::span<LandfallMotorCommand> commands) {
+  for (size_t i = 0; state_ == LANDFALL_STATE_RUNNING && i < targets.size(); ++i) {
     if (!std::isfinite(targets[i]))
       Stop("not_finite", "the target of %s is not a finite number",
            controller_.joints[i].name.c_str());
   }
   for (size_t i = 0; i < motions_.size(); ++i) {
-    if (state_ == LANDFALL_STOPPED) {
+    if (state_ == LANDFALL_STATE_STOPPED) {
       commands[i] = Stopping(i);
       continue;
     }
-    Move(i, state_ == LANDFALL_RUNNING ? targets[i] : StartingTarget(i), measured);
+    Move(i, state_ == LANDFALL_STATE_RUNNING ? targets[i] : StartingTarget(i), measured);
     commands[i] = Following(i);
   }
 }

@@ -31,13 +31,13 @@ class SafetyLayer {
   void Watch(double time_s, const Measured& measured);
   // Ends it. `targets` count only while it is running.
   void Command(std::span<const float> targets, const Measured& measured,
-               std::span<LandfallCommand> commands);
+               std::span<LandfallMotorCommand> commands);
 
   // The first reason stays. The message is printf's.
   template <typename... Values>
   void Stop(const char* reason, const char* format, Values... values) {
-    if (state_ == LANDFALL_STOPPED) return;
-    state_ = LANDFALL_STOPPED;
+    if (state_ == LANDFALL_STATE_STOPPED) return;
+    state_ = LANDFALL_STATE_STOPPED;
     reason_ = reason;
     std::snprintf(message_.data(), message_.size(), format, values...);
   }
@@ -67,8 +67,8 @@ class SafetyLayer {
   [[nodiscard]] float StartingTarget(size_t index) const;
   [[nodiscard]] float Limited(size_t index, float target, const Measured& measured) const;
   void Move(size_t index, float wanted, const Measured& measured);
-  [[nodiscard]] LandfallCommand Following(size_t index) const;
-  LandfallCommand Stopping(size_t index);
+  [[nodiscard]] LandfallMotorCommand Following(size_t index) const;
+  LandfallMotorCommand Stopping(size_t index);
 
   const policy::ControllerSpec& controller_;
   policy::SafetySpec spec_;
@@ -77,7 +77,7 @@ class SafetyLayer {
   // Those that must not push for long: not a leg's or a gripper's.
   std::vector<size_t> arm_joints_;
 
-  LandfallState state_ = LANDFALL_STARTING;
+  LandfallState state_ = LANDFALL_STATE_STARTING;
   const char* reason_ = "";
   std::array<char, 240> message_{};
   // Whether a step has found the robot in order: since the last reset, and ever, so that there is a

@@ -124,9 +124,9 @@ class SimulatedRobot {
     return signal == "base_ang_vel" && Copy(readings.imu_angular_velocity, values);
   }
 
-  bool Write(const LandfallCommand* commands) {
+  bool Write(const LandfallMotorCommand* commands) {
     for (size_t i = 0; i < commands_.size(); ++i)
-      commands_[i] = commands != nullptr ? commands[i] : LandfallCommand{};
+      commands_[i] = commands != nullptr ? commands[i] : LandfallMotorCommand{};
     if (!start_) start_ = Clock::now();
     if (lockstep_ && !has_diverged_) Step();
     return !has_diverged_;
@@ -151,7 +151,7 @@ class SimulatedRobot {
     const sim::ServoSettings servo = plant.servo();
     const std::span<const double> gravity = plant.slots.servo.GravityTorques(state_);
     for (size_t i = 0; i < commands_.size(); ++i) {
-      const LandfallCommand& command = commands_[i];
+      const LandfallMotorCommand& command = commands_[i];
       const Mode mode = outputs_[i].mode;
       targets_[i] = mode == Mode::kPosition   ? command.position
                     : mode == Mode::kVelocity ? command.velocity
@@ -179,7 +179,7 @@ class SimulatedRobot {
   bool lockstep_;
   std::vector<LandfallJoint> joints_;
   std::vector<Servo> servos_;
-  std::vector<LandfallCommand> commands_;
+  std::vector<LandfallMotorCommand> commands_;
   std::vector<float> targets_;
   // Of the first write.
   std::optional<Clock::time_point> start_;
@@ -219,8 +219,10 @@ constexpr LandfallDriver kDriver = {
           *age_s = 0;
           return Robot(self).Read(signal, std::span(values, size)) ? 0 : -1;
         },
-    .write = [](void* self,
-                const LandfallCommand* commands) { return Robot(self).Write(commands) ? 0 : -1; },
+    .write =
+        [](void* self, const LandfallMotorCommand* commands) {
+          return Robot(self).Write(commands) ? 0 : -1;
+        },
     .close = [](void* self) { delete &Robot(self); },
 };
 

@@ -69,7 +69,7 @@ bool Controller::IsValid(const ControllerSpec& spec) {
   const StepSpec& steps = spec.steps;
   return steps.space == Space::kNone ||
          (spec.joint_input >= 0 && steps.rotation <= StepSpec::Rotation::kFree &&
-          steps.damping > 0 && steps.largest_lead > 0 &&
+          steps.damping > 0 && steps.max_lead > 0 &&
           (steps.space == Space::kJoints ||
            (steps.space == Space::kTool && !spec.tool.links.empty())));
 }
@@ -145,8 +145,8 @@ void Controller::Act(std::span<float> action, std::span<float> memory,
     const float scaled = action_of_[i] < 0 ? 0 : joint.action_scale * action[action_of_[i]];
     float target = neutral + scaled;
     if (action_of_[i] < 0 || (steps.space == Space::kJoints && joint.mode == Mode::kPosition)) {
-      target = std::clamp(parts.stepped[i] + scaled, parts.measured[i] - steps.largest_lead,
-                          parts.measured[i] + steps.largest_lead);
+      target = std::clamp(parts.stepped[i] + scaled, parts.measured[i] - steps.max_lead,
+                          parts.measured[i] + steps.max_lead);
     }
     targets[i] = WithinLimits(joint, target);
     if (stepped_size_ > 0) parts.stepped[i] = targets[i];

@@ -175,7 +175,7 @@ struct StepSpec {
   // Of the least squares that turn the tool's step into the joints'.
   float damping = 0;
   // The farthest that a target may be from its joint.
-  float largest_lead = 0;
+  float max_lead = 0;
 
   [[nodiscard]] int tool_actions() const {
     if (space != Space::kTool) return 0;

@@ -11,7 +11,7 @@ namespace landfall::policy {
 struct SafetySpec {
   float soft_start_s = 0;
   // The oldest that a step or the robot's own sensors may be, and that any other signal may.
-  float late_s = 0;
+  float step_timeout_s = 0;
   float signal_timeout_s = 0;
   // 0 for none.
   float max_tilt_rad = 0;

@@ -43,7 +43,7 @@ void Fields(Archive& archive, T& value) {
     archive(value.policy, value.safety, value.weights_sha256, value.verdict, value.golden_inputs,
             value.golden_targets);
   } else if constexpr (std::is_same_v<Plain, SafetySpec>) {
-    archive(value.soft_start_s, value.late_s, value.signal_timeout_s, value.max_tilt_rad,
+    archive(value.soft_start_s, value.step_timeout_s, value.signal_timeout_s, value.max_tilt_rad,
             value.workspace_low, value.workspace_high, value.floats, value.damping_scale,
             value.command_low, value.command_high);
   } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
@@ -55,7 +55,7 @@ void Fields(Archive& archive, T& value) {
     archive(value.joint, value.slides, value.reference, value.anchor, value.axis);
   } else if constexpr (std::is_same_v<Plain, StepSpec>) {
     archive(value.space, value.rotation, value.tool_step_m, value.tool_step_rad, value.damping,
-            value.largest_lead);
+            value.max_lead);
   } else if constexpr (std::is_same_v<Plain, Vector> || std::is_same_v<Plain, Quaternion>) {
     for (auto& number : value) archive(number);
   } else if constexpr (std::is_same_v<Plain, JointSpec>) {
@@ -161,7 +161,7 @@ bool IsConsistent(const Policy& policy) {
 bool IsConsistent(const Deployment& deployment) {
   const SafetySpec& safety = deployment.safety;
   return IsConsistent(deployment.policy) && deployment.policy.privileged_inputs == 0 &&
-         safety.soft_start_s >= 0 && safety.late_s > 0 && safety.signal_timeout_s > 0 &&
+         safety.soft_start_s >= 0 && safety.step_timeout_s > 0 && safety.signal_timeout_s > 0 &&
          safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
          safety.command_low.size() == safety.command_high.size();
 }

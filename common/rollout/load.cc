@@ -5,7 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "common/config/experiment_file.h"
 #include "common/config/key_error.h"
-#include "common/rollout/plan.h"
+#include "common/rollout/settings_check.h"
 #include "common/sim/model.h"
 #include "common/task/environment.h"
 

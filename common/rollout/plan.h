@@ -5,20 +5,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "absl/status/status.h"
-#include "common/task/task.h"
 #include "proto/experiment.pb.h"
 #include "proto/unit.pb.h"
 
 namespace landfall::rollout {
-
-// A unit's result must fit a message, and the learner holds a few batches.
-inline constexpr size_t kMaxUnitBytes = size_t{128} << 20;
-inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
-
-// These bound the memory of an update: of its gradients, and of its activations.
-inline constexpr int64_t kMaxParameters = 4'000'000;
-inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
 
 // What an update does. A run without a teacher or demonstrations has only the last.
 enum class Phase : uint8_t { kTeacher, kDistillation, kCloning, kPpo };
@@ -73,8 +63,5 @@ struct Plan {
   // Absent if they never end.
   std::optional<int64_t> distillation_updates;
 };
-
-// Checks what no single key can: that the batch fits, and that settings agree with one another.
-absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes);
 
 }  // namespace landfall::rollout

@@ -122,13 +122,13 @@ class Preflight {
  private:
   void Find(const char* check, const std::string& message, bool fatal = false) {
     proto::Finding& finding = *report_.add_findings();
-    finding.set_check(check);
+    finding.set_kind(check);
     finding.set_message(message);
     finding.set_fatal(fatal);
   }
 
   [[nodiscard]] bool Has(std::string_view check) const {
-    return std::ranges::count(report_.findings(), check, &proto::Finding::check) > 0;
+    return std::ranges::count(report_.findings(), check, &proto::Finding::kind) > 0;
   }
 
   [[nodiscard]] int StepsIn(double seconds) const {

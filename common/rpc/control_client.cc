@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -66,6 +68,7 @@ absl::Status Download(Stub& stub, const std::string& id, const fs::path& folder)
 absl::Status ControlClient::Retry(
     const absl::Time& deadline,
     const std::function<absl::Status(const std::shared_ptr<grpc::Channel>&)>& attempt) const {
+  bool has_warned = false;
   for (absl::Duration pause = absl::Milliseconds(50);;
        pause = std::min(2 * pause, absl::Seconds(1))) {
     absl::Status status = attempt(Connect(learner_));
@@ -75,6 +78,8 @@ absl::Status ControlClient::Retry(
                                                  learner_.address.ToString(), ": ",
                                                  ExplainUnreachable(learner_, status.message())));
     }
+    if (pause >= absl::Seconds(1) && !std::exchange(has_warned, true))
+      LOG(INFO) << "waiting for a learner at " << learner_.address.ToString();
     absl::SleepFor(pause);
   }
 }
@@ -95,7 +100,7 @@ absl::StatusOr<proto::Summary> ControlClient::Submit(const proto::SubmitRequest&
 }
 
 absl::StatusOr<proto::ExperimentList> ControlClient::List() const {
-  return Call<proto::ExperimentList>(&Stub::List, proto::ListRequest());
+  return Call<proto::ExperimentList>(&Stub::ListExperiments, proto::ListExperimentsRequest());
 }
 
 absl::StatusOr<proto::Summary> ControlClient::GetStatus(const std::string& id) const {
@@ -111,7 +116,7 @@ absl::StatusOr<proto::Summary> ControlClient::Resume(const proto::ResumeRequest&
 }
 
 absl::StatusOr<proto::WorkerList> ControlClient::ListWorkers() const {
-  return Call<proto::WorkerList>(&Stub::ListWorkers, proto::ListRequest());
+  return Call<proto::WorkerList>(&Stub::ListWorkers, proto::ListWorkersRequest());
 }
 
 absl::StatusOr<proto::Summary> ControlClient::Watch(

@@ -53,7 +53,7 @@ StepSpec StepsOf(const proto::ControlLoop& control) {
                  .tool_step_m = static_cast<float>(control.tool_step_m()),
                  .tool_step_rad = static_cast<float>(control.tool_step_rad()),
                  .damping = static_cast<float>(control.tool_damping()),
-                 .largest_lead = static_cast<float>(control.largest_lead())};
+                 .max_lead = static_cast<float>(control.max_lead())};
   if (control.tool_rotation() == "held") steps.rotation = StepSpec::Rotation::kHeld;
   if (control.tool_rotation() == "free") steps.rotation = StepSpec::Rotation::kFree;
   return steps;

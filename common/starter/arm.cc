@@ -226,7 +226,7 @@ absl::StatusOr<Draft> DraftArm(const Anatomy& robot) {
       "\ncontrol:\n  tool_step_m: ", Figure(0.02 * arm.reach_m),
       "\n  tool_damping: ", Figure(0.05 * arm.reach_m), "\n",
       others.empty() ? "" : "  action_scale: 0  # the joints outside the arm hold still\n",
-      "\ncommands:\n  goal: {lowest_m: ", Figure(0.1 * arm.reach_m), "}\n");
+      "\ncommands:\n  goal: {min_height_m: ", Figure(0.1 * arm.reach_m), "}\n");
   if (!others.empty())
     absl::StrAppend(&draft.rest, "\nevents:\n  reset_joints:\n    joints: ",
                     List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n");

@@ -52,7 +52,7 @@ absl::StatusOr<proto::InitReport> WriteExperiment(const fs::path& model, const s
                         task, "\n\nrobot:\n  model: ",
                         Name(relative.starts_with("../../../") ? whole.string() : relative), "\n",
                         draft->robot, draft->rest)));
-  report.set_file(out.string());
+  report.set_experiment(out.string());
   report.mutable_found()->Assign(draft->found.begin(), draft->found.end());
   return report;
 }

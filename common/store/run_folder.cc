@@ -112,6 +112,7 @@ absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view whi
   if (stored.empty()) {
     return absl::InvalidArgumentError(path_.string() + " is not a run: it has no checkpoints");
   }
+  if (absl::Status later = ReadSummary().status(); absl::IsFailedPrecondition(later)) return later;
   if (which == "best") {
     ABSL_ASSIGN_OR_RETURN(proto::Checkpoint latest, ReadCheckpoint());
     if (!latest.has_best()) return latest;
@@ -147,7 +148,10 @@ absl::StatusOr<proto::Summary> RunFolder::ReadSummary() const {
   proto::Summary summary;
   ABSL_RETURN_IF_ERROR(
       google::protobuf::json::JsonStringToMessage(json, &summary, {.ignore_unknown_fields = true}));
-  return summary;
+  if (summary.format() <= kRunFormat) return summary;
+  return absl::FailedPreconditionError(
+      absl::StrCat(path_.string(), " has format ", summary.format(),
+                   ", and this release reads format ", kRunFormat));
 }
 
 }  // namespace landfall::store

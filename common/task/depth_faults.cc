@@ -72,7 +72,7 @@ void DepthFaults::Spoil(int width, absl::FunctionRef<bool(size_t)> is_shiny, Ran
         if (random.Uniform() < edge_bleeding) z = std::lerp(z, across, random.Uniform());
       }
       // An even error of disparity, which is one of depth that grows with its square.
-      double disparity = 1 / z - noise_m * noise;
+      double disparity = 1 / z - gaussian_m * noise;
       if (disparity_step_per_m > 0)
         disparity = std::round(disparity / disparity_step_per_m) * disparity_step_per_m;
       depth[at] = disparity > 0 && random.Uniform() < kept ? static_cast<float>(1 / disparity) : 0;

@@ -13,7 +13,7 @@ struct DepthFaults {
   void Spoil(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
              std::span<float> depth) const;
 
-  double noise_m = 0;
+  double gaussian_m = 0;
   double correlation_px = 0;
   double disparity_step_per_m = 0;
   double edge_dropout = 0;

@@ -80,7 +80,9 @@ void AppendTerms(std::string_view title, const Catalog<Term>& catalog, size_t co
 // There are many with the same parameters, so each run of those shares one list of them.
 void AppendRandomizers(std::string& out) {
   const Catalog<Randomizer> catalog = RandomizerTerms();
-  const std::vector<Parameter>& common = catalog.front().parameters;
+  std::vector<Parameter> common = catalog.front().parameters;
+  // Its limits are each randomizer's own.
+  std::ranges::find(common, "nominal", &Parameter::name)->limits = {};
   absl::StrAppend(
       &out,
       "\n## Randomizer terms\n\nEach takes `range` (required; within the limits after its name): ",

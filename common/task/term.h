@@ -185,6 +185,10 @@ Catalog<Measure> MeasureTerms();
 // The measures again, each with the limit `below`.
 Catalog<Measure> SuccessTerms();
 Catalog<Randomizer> RandomizerTerms();
+// Of a term that has been validated.
+const Definition<Randomizer>& RandomizerOf(const proto::Entry& term);
+// What its range must stay within.
+sim::Limits LimitsOf(const proto::Entry& randomizer);
 
 // Puts `parameter` first in every definition.
 template <typename Term>

@@ -30,6 +30,19 @@ void Progress::Show(double done, const std::string& text) {
   }
 }
 
+Busy::Busy(std::string text)
+    : thread_([this, text = std::move(text)] {
+        const bool live = ErrorsGoToTerminal();
+        for (int seconds = 1; !done_.WaitForNotificationWithTimeout(absl::Seconds(1)); ++seconds) {
+          const std::string line = absl::StrFormat("%s, %s", text, ShortDuration(seconds));
+          if (live) SetStatusLine(line);
+          LOG_IF(INFO, !live && seconds % 10 == 2) << line;
+        }
+        if (live) SetStatusLine("");
+      }) {}
+
+Busy::~Busy() { done_.Notify(); }
+
 std::string ShortDuration(double seconds) {
   const int64_t whole = std::llround(std::min(seconds, 1e12));
   if (whole < 60) return absl::StrFormat("%ds", whole);

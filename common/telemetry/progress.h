@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <thread>
 
+#include "absl/synchronization/notification.h"
 #include "absl/time/time.h"
 
 namespace landfall::telemetry {
@@ -23,6 +25,25 @@ class Progress {
   bool live_;
   absl::Time next_;
 };
+
+// While it lives, shows `text` with the time so far, for work that cannot tell how far it is. It is
+// silent for the first second.
+class Busy {
+ public:
+  explicit Busy(std::string text);
+  ~Busy();
+
+ private:
+  absl::Notification done_;
+  std::jthread thread_;
+};
+
+// What `work` returns, with `text` shown meanwhile.
+template <typename Work>
+auto ShowWhile(std::string text, const Work& work) {
+  const Busy busy(std::move(text));
+  return work();
+}
 
 // "45s", "3m05s", "2h10m".
 std::string ShortDuration(double seconds);

@@ -10,7 +10,7 @@ control: {rate_hz: 20, action_scale: 150}
 episode: {length_s: 50}
 
 events:
-  state_noise: {position: 0.1, velocity_deviation: 0.1}
+  state_noise: {position: 0.1, velocity_gaussian: 0.1}
 
 signals:
   wrenches: "clip(cfrc_ext, -1, 1)"

@@ -12,7 +12,7 @@ control:
 episode: {length_s: 50}
 
 events:
-  state_noise: {position: 0.1, velocity_deviation: 0.1}
+  state_noise: {position: 0.1, velocity_gaussian: 0.1}
 
 signals:
   observation: {value: "join(qpos[1:], qvel)", measurable: true}

@@ -13,8 +13,8 @@ physics: {timestep_ms: 5, disable: [island, midphase]}
 control: {rate_hz: 200}
 
 sensors:  # for the driver `sim`: about what the encoders have
-  joint_pos: {noise_rad: 0.0005}
-  joint_vel: {noise_rad_s: 0.1}
+  joint_pos: {uniform_rad: 0.0005}
+  joint_vel: {uniform_rad_s: 0.1}
 
 randomizers:  # what to fit, and within what
   latency_ms: {range: [0, 60], nominal: 0}
@@ -27,6 +27,6 @@ randomizers:  # what to fit, and within what
 
 rig:
   columns: {target: "q_des_{short}", position: "q_{short}"}
-  held_out: 0.4
-  most_s: 15
+  validation_share: 0.4
+  max_fit_s: 15
   excitation: {amplitude: {"*": 0.5, "*_hip_joint": 0.3}}

@@ -5,8 +5,8 @@ physics: {timestep_ms: 4.1667, disable: [island, midphase]}
 control: {rate_hz: 120, lookahead_ms: 33}
 
 sensors:  # for the driver `sim`
-  joint_pos: {white_rad: 0.0002}
-  joint_vel: {white_rad_s: 0.01}
+  joint_pos: {gaussian_rad: 0.0002}
+  joint_vel: {gaussian_rad_s: 0.01}
 
 randomizers:  # what to fit, and within what
   joint_friction_scale: {range: [0, 8], joints: "panda_joint?"}
@@ -17,5 +17,5 @@ randomizers:  # what to fit, and within what
   payload_kg: {range: [0, 3], nominal: 0, bodies: panda_link7, z_m: 0.21}
 
 rig:
-  most_s: 15
+  max_fit_s: 15
   excitation: {amplitude: {"panda_joint?": 0.3}, high_hz: 3}

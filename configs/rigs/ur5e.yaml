@@ -5,8 +5,8 @@ physics: {timestep_ms: 4, disable: [island, midphase]}
 control: {rate_hz: 125}
 
 sensors:  # for the driver `sim`
-  joint_pos: {white_rad: 0.0002}
-  joint_vel: {white_rad_s: 0.01}
+  joint_pos: {gaussian_rad: 0.0002}
+  joint_vel: {gaussian_rad_s: 0.01}
 
 randomizers:  # what to fit, and within what
   joint_friction_scale: {range: [0, 8]}
@@ -18,5 +18,5 @@ randomizers:  # what to fit, and within what
 
 rig:
   columns: {target: "target_q_{index}", position: "actual_q_{index}", velocity: "actual_qd_{index}"}
-  most_s: 15
+  max_fit_s: 15
   excitation: {amplitude: 0.3, high_hz: 3}

@@ -19,8 +19,8 @@ episode:
   length_s: 5
 
 sensors:
-  joint_pos: {white_rad: 0.0002}
-  joint_vel: {white_rad_s: 0.01}
+  joint_pos: {gaussian_rad: 0.0002}
+  joint_vel: {gaussian_rad_s: 0.01}
 
 events:
   reset_joints: {offset_rad: 0.2}

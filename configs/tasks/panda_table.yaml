@@ -7,7 +7,7 @@ robot:
 control:
   tool_rotation: held
   tool_step_m: 0.015
-  largest_lead: 0.25
+  max_lead: 0.25
 
 safety:  # for the runtime: the tool stays over the table
   workspace_low_m: [0.15, -0.5, -0.01]
@@ -25,7 +25,7 @@ signals:
   error_m: norm(command - position(box))
 
 sensors:
-  object_pose: {white: {"[0-2]": 0.005, "[3-6]": 0.015}}
+  object_pose: {gaussian: {"[0-2]": 0.005, "[3-6]": 0.015}}
 
 observations:
   actor:
@@ -43,7 +43,7 @@ observations:
 rewards:  # per second
   alive: {weight: 0.5}
   table: {type: expression, weight: -0.5, value: "largest(touching('*_finger', hand, 'link*')) * touching(ground)"}
-  force: {type: expression, weight: -0.002, value: "clip(peak_force - 60, 0, 300)"}
+  force: {type: expression, weight: -0.002, value: "clip(peak_force_n - 60, 0, 300)"}
   action_rate: {weight: -0.02}
 
 terminations:

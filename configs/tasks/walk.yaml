@@ -19,10 +19,10 @@ episode:
   length_s: 10
 
 sensors:
-  joint_pos: {noise_rad: 0.01}
-  joint_vel: {noise_rad_s: 1.5}
-  base_ang_vel: {noise_rad_s: 0.2}
-  base_quat: {noise_rad: 0.05}
+  joint_pos: {uniform_rad: 0.01}
+  joint_vel: {uniform_rad_s: 1.5}
+  base_ang_vel: {uniform_rad_s: 0.2}
+  base_quat: {uniform_rad: 0.05}
 
 commands:
   velocity: {vx_m_s: [-1, 1], vy_m_s: [-0.5, 0.5], yaw_rate_rad_s: [-1, 1], interval_s: 5}

@@ -98,7 +98,7 @@ def learning() -> list[Panel]:
     """Answers whether it is learning."""
     samples, budget = run("samples_total"), run("budget_samples")
     left = f"({budget} - {samples}) / ({SPEED} > 0)"
-    gate = {RUN: counted("success_ratio"), "{{run}} gate": run("promotion_ratio")}
+    gate = {RUN: counted("success_ratio"), "{{run}} gate": run("promote_above_ratio")}
     terms = {"{{run}} {{term}}": run("reward_per_second")}
     losses = {"{{run}} value": run("value_loss"), "{{run}} policy": run("policy_loss")}
     steps = {"{{run}} KL": run("kl_divergence"), "{{run}} rate": run("learning_rate")}
@@ -114,7 +114,7 @@ def learning() -> list[Panel]:
         graph("Stage", "none", {RUN: run("stage")}, "Success drops at each step, and recovers."),
         graph("Ranges", "none", ranges, "What new episodes draw from. Stages and ADR move them."),
         graph("Measures", "none", measures, "The means that success is judged on, and others."),
-        graph("Return", "none", {RUN: counted("return")}, "The mean of the last episodes."),
+        graph("Return", "none", {RUN: counted("mean_return")}, "The mean of the last episodes."),
         graph("Reward terms", "none", terms, "Weighted, per second of an episode."),
         graph("Episode length", "s", length, "Short episodes are ones that end in a fall."),
         graph("Exploration", "none", {RUN: run("action_std")}, "The noise on the actions."),
@@ -184,7 +184,7 @@ def fleet() -> list[Panel]:
         graph("Units run again, per minute", "none", again, "Their workers were lost or late."),
         graph("Other faults, per minute", "none", refused, "Each is explained in the log."),
         graph("Numerical faults, per minute", "none", numerics, "Both are left out of training."),
-        graph("Checkpoint age", "s", {RUN: age}, "A sawtooth of --checkpoint-seconds."),
+        graph("Checkpoint age", "s", {RUN: age}, "A sawtooth of --checkpoint-interval-s."),
     ]
 
 

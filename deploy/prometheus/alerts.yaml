@@ -52,7 +52,7 @@ groups:
         annotations:
           summary: Experiment {{ $labels.run }} has been at one stage for an hour, and its success is not rising.
           action: >-
-            Fetch it and run `landfall eval --stage N`, which names the causes of failure. Change the
+            Fetch it and run `landfall eval RUN --stage N`, which names the causes of failure. Change the
             rewards, or put a narrower stage before this one.
 
       - alert: LandfallPhysicsDiverging
@@ -72,7 +72,7 @@ groups:
         annotations:
           summary: Experiment {{ $labels.run }} is learning, but has saved nothing for over 10 minutes.
           action: >-
-            Check the learner's --checkpoint-seconds and whether its volume still takes writes. A
+            Check the learner's --checkpoint-interval-s and whether its volume still takes writes. A
             crash now would lose all that time.
 
       - alert: LandfallExperimentsSetBack

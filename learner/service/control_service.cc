@@ -70,8 +70,9 @@ class ControlService final : public proto::Control::Service {
     return Answer(queue_.Submit(*request), *reply);
   }
 
-  grpc::Status List(ServerContext* /*context*/, const proto::ListRequest* /*request*/,
-                    proto::ExperimentList* reply) override {
+  grpc::Status ListExperiments(ServerContext* /*context*/,
+                               const proto::ListExperimentsRequest* /*request*/,
+                               proto::ExperimentList* reply) override {
     *reply = queue_.List();
     return grpc::Status::OK;
   }
@@ -102,7 +103,7 @@ class ControlService final : public proto::Control::Service {
     return Answer(queue_.Resume(*request), *reply);
   }
 
-  grpc::Status ListWorkers(ServerContext* /*context*/, const proto::ListRequest* /*request*/,
+  grpc::Status ListWorkers(ServerContext* /*context*/, const proto::ListWorkersRequest* /*request*/,
                            proto::WorkerList* reply) override {
     *reply = dispatcher_.Workers();
     return grpc::Status::OK;

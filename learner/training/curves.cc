@@ -88,7 +88,7 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
   add("success_rate", "success_ratio",
       "Success over the curriculum's window: the value of its gate.",
       [](Report r) { return IfCounted(r, r.summary.success_rate()); });
-  add("mean_return", "return", "The mean return over the curriculum's window.",
+  add("mean_return", "mean_return", "The mean return over the curriculum's window.",
       [](Report r) { return IfCounted(r, r.summary.mean_return()); });
   add("window_episodes", "window_episodes", "Episodes in the curriculum's window.",
       [](Report r) { return r.summary.window_episodes(); });
@@ -104,9 +104,10 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
       [](Report r) { return IfLearned(r, r.stats.policy_loss); });
   add("value_loss", "value_loss", "The critic's clipped squared error.",
       [](Report r) { return IfLearned(r, r.stats.value_loss); });
-  add("kl", "kl_divergence", "The mean KL divergence from the policy before the update.",
+  add("kl_divergence", "kl_divergence", "The mean KL divergence from the policy before the update.",
       [](Report r) { return IfLearned(r, r.stats.kl); });
-  add("clipped_share", "clipped_ratio", "The share of samples whose probability ratio was clipped.",
+  add("clipped_share", "clipped_samples_ratio",
+      "The share of samples whose probability ratio was clipped.",
       [](Report r) { return IfLearned(r, r.stats.clipped_share); });
   add("learning_rate", "learning_rate", "Adam's step size.",
       [](Report r) { return r.learning_rate; });
@@ -126,7 +127,8 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
   add("force_multiple", "force_multiple",
       "Their median peak contact force, over the weight or payload.",
       [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
-  if (blueprint.experiment().teacher().samples() > 0) {
+  if (blueprint.experiment().teacher().samples() > 0 ||
+      blueprint.experiment().demonstrations().has_logs()) {
     add("imitation_error", "imitation_error", "The actor's RMS error from its teacher or its logs.",
         [](Report r) { return IfLearned(r, r.stats.imitation_error.value_or(kNotMeasured)); });
   }

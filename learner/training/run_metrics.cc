@@ -21,7 +21,7 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   group_.Gauge("run_lag_updates", "Updates by which the acting policy trails.").Set(plan.lag);
   group_.Gauge("run_shards", "The most worker threads that the run can use.").Set(plan.shards());
   group_.Gauge("run_stages", "The curriculum's stages.").Set(experiment.curriculum().stages_size());
-  group_.Gauge("run_promotion_ratio", "The success that a stage must exceed.")
+  group_.Gauge("run_promote_above_ratio", "The success that a stage must exceed.")
       .Set(experiment.curriculum().promote_above());
 
   setters_.emplace_back(

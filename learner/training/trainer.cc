@@ -125,7 +125,7 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
       ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
     }
     const double now = Seconds(Clock::now() - origin_).count();
-    const bool is_due = now - saved_at >= resources_.checkpoint_seconds ||
+    const bool is_due = now - saved_at >= resources_.checkpoint_interval_s ||
                         totals_.updates() == plan_.teacher_updates;
     if (totals_.updates() != saved_.updates() && is_due) {
       ABSL_RETURN_IF_ERROR(SaveCheckpoint());
@@ -215,8 +215,9 @@ void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
   }
   if (diverged > 0 && totals_.diverged_episodes() == 0) {
     LOG(WARNING) << identity_.log_prefix
-                 << "an episode's physics diverged, and it is left out of the update. "
-                 << "If it happens often, lower physics.timestep_ms or the gains";
+                 << "an episode's physics diverged or a term was not finite, and it is left out of "
+                 << "the update. If it happens often, run `landfall check`, and lower "
+                 << "physics.timestep_ms or the gains";
   }
   totals_.set_episodes(totals_.episodes() + episodes + diverged);
   totals_.set_diverged_episodes(totals_.diverged_episodes() + diverged);
@@ -320,6 +321,8 @@ proto::Summary Trainer::Summarize() const {
   }
   summary.set_stage(curriculum_.main().stage());
   summary.set_success_rate(curriculum_.main().success_rate());
+  if (summary.stage() + 1 < summary.stages())
+    summary.set_promote_above(blueprint_->experiment().curriculum().promote_above());
   summary.set_mean_return(curriculum_.main().mean_return());
   summary.set_window_episodes(curriculum_.main().window_episodes());
   summary.set_episodes(totals_.episodes());

@@ -23,7 +23,7 @@
 
 namespace landfall::learner {
 
-inline constexpr int kDefaultCheckpointSeconds = 15;
+inline constexpr int kDefaultCheckpointIntervalS = 15;
 
 // What the runs of one process share.
 struct Resources {
@@ -32,7 +32,7 @@ struct Resources {
   ThreadPool& pool;
   telemetry::Metrics& metrics;
   // The most work that a crash can lose, besides the update in progress.
-  int checkpoint_seconds = kDefaultCheckpointSeconds;
+  int checkpoint_interval_s = kDefaultCheckpointIntervalS;
 };
 
 // Takes one run from a checkpoint to its budget. Update r reads round r and publishes policy

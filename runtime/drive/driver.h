@@ -26,7 +26,9 @@ class Driver {
     return calls_->read(self_.get(), signal, values.data(), static_cast<int>(values.size()),
                         &age_s) == 0;
   }
-  bool Write(const LandfallCommand* commands) { return calls_->write(self_.get(), commands) == 0; }
+  bool Write(const LandfallMotorCommand* commands) {
+    return calls_->write(self_.get(), commands) == 0;
+  }
 
  private:
   const LandfallDriver* calls_ = nullptr;

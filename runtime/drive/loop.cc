@@ -52,10 +52,11 @@ class Loop {
         driver_(options.driver, DriverOptions(options)),
         commands_(driver_.joints().size()) {
     Open();
-    outcome_.period_s = landfall_period_s(runtime_.get());
+    outcome_.period_s = landfall_control_period_s(runtime_.get());
     outcome_.lockstep = driver_.robot().lockstep != 0;
-    if (outcome_.lockstep && std::abs(driver_.robot().period_s / outcome_.period_s - 1) > 1e-6)
-      throw BadInput("the robot steps by " + std::to_string(driver_.robot().period_s) +
+    if (outcome_.lockstep &&
+        std::abs(driver_.robot().control_period_s / outcome_.period_s - 1) > 1e-6)
+      throw BadInput("the robot steps by " + std::to_string(driver_.robot().control_period_s) +
                      " s, and the policy by " + std::to_string(outcome_.period_s));
     seconds_ = options.seconds > 0 ? options.seconds
                : trajectory_       ? trajectory_->duration_s() + outcome_.period_s
@@ -79,9 +80,9 @@ class Loop {
 
       const LandfallState state =
           Cycle(outcome_.lockstep ? static_cast<double>(outcome_.steps) * period_s : began - start);
-      if (state == LANDFALL_RUNNING) outcome_.running_s += period_s;
+      if (state == LANDFALL_STATE_RUNNING) outcome_.running_s += period_s;
       // If the first readings were bad, no motor was ever on.
-      if (state == LANDFALL_STOPPED) stopping_s += is_on_ ? period_s : kStoppingS;
+      if (state == LANDFALL_STATE_STOPPED) stopping_s += is_on_ ? period_s : kStoppingS;
       const double ended = Now();
       outcome_.cycles.Add(ended - began);
       due += period_s;
@@ -119,9 +120,9 @@ class Loop {
       std::vector<float> first(joints.size());
       trajectory_.emplace(options_.source, joints, options_.limit_scale).At(0, first);
       for (size_t i = 0; i < joints.size(); ++i) joints[i].default_position = first[i];
-      runtime_.reset(landfall_open_joints(joints.data(), settings.joint_count,
-                                          driver_.robot().period_s, driver_.robot().floats,
-                                          &settings, error.data(), error.size()));
+      runtime_.reset(landfall_open_joints(
+          joints.data(), settings.joint_count, driver_.robot().control_period_s,
+          driver_.robot().floating_base, &settings, error.data(), error.size()));
     }
     if (runtime_ == nullptr) throw BadInput(error.data());
     if (const std::string verdict = landfall_verdict(runtime_.get());
@@ -129,7 +130,7 @@ class Loop {
       std::cerr << "warning: the gate's verdict on this policy is '" << verdict << "'\n";
     for (int i = 0; options_.limit_scale < 1 && i < settings.joint_count; ++i) {
       const LandfallJoint& joint = *landfall_joint(runtime_.get(), i);
-      if (joint.mode == LANDFALL_ACTUATOR || std::isfinite(joint.speed_limit)) continue;
+      if (joint.mode == LANDFALL_MODE_ACTUATOR || std::isfinite(joint.speed_limit)) continue;
       std::cerr << "warning: " << joint.name << " has no speed limit for --limit-scale to lower\n";
       break;
     }
@@ -187,11 +188,11 @@ class Loop {
     }
     const double before = Now();
     const LandfallState state = landfall_step(runtime_.get(), time_s, commands_.data());
-    if (state == LANDFALL_RUNNING) outcome_.steps_alone.Add(Now() - before);
-    is_on_ = is_on_ || state != LANDFALL_STOPPED;
+    if (state == LANDFALL_STATE_RUNNING) outcome_.steps_alone.Add(Now() - before);
+    is_on_ = is_on_ || state != LANDFALL_STATE_STOPPED;
     if (!driver_.Write(is_on_ && !options_.dry_run ? commands_.data() : nullptr))
       End("driver", "the driver could not write");
-    if (state == LANDFALL_STOPPED)
+    if (state == LANDFALL_STATE_STOPPED)
       End(landfall_stop_reason(runtime_.get()), landfall_stop_message(runtime_.get()));
     return state;
   }
@@ -201,7 +202,7 @@ class Loop {
   std::optional<Trajectory> trajectory_;
   std::unique_ptr<LandfallRuntime, decltype(&landfall_close)> runtime_{nullptr, landfall_close};
   std::vector<Input> inputs_;
-  std::vector<LandfallCommand> commands_;
+  std::vector<LandfallMotorCommand> commands_;
   double seconds_ = 0;
   bool is_on_ = false;
   Outcome outcome_;

@@ -28,7 +28,7 @@ landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
   --option KEY=VALUE  For the driver; may be repeated. sim takes experiment=FILE,
                       engine=mujoco|bullet, clock=real|lockstep, seed=N and set=KEY=VALUE
   --command X,Y,...   A fixed command, instead of the driver's
-  --seconds S         How long to run after the soft start
+  --length-s S        How long to run after the soft start
   --limit-scale X     The share of the speed and torque limits to allow (1)
   --soft-start-s S    Instead of the export's
   --dry-run           Read, compute and log, with the motors off
@@ -54,7 +54,7 @@ void Set(const std::string& flag, const std::string& value, Options& options) {
   if (flag == "--robot") options.driver = value;
   if (flag == "--log") options.log = value;
   if (flag == "--option") options.driver_options.push_back(value);
-  if (flag == "--seconds") options.seconds = NumberOf(flag, value, 0.001, 1e9);
+  if (flag == "--length-s") options.seconds = NumberOf(flag, value, 0.001, 1e9);
   if (flag == "--limit-scale")
     options.limit_scale = static_cast<float>(NumberOf(flag, value, 0.001, 1));
   if (flag == "--soft-start-s")
@@ -72,7 +72,7 @@ void Set(const std::string& flag, const std::string& value, Options& options) {
 std::optional<Options> Parse(int argc, char** argv) {
   std::vector<option> flags;
   for (const char* name :
-       {"robot", "log", "option", "command", "seconds", "limit-scale", "soft-start-s", "priority"})
+       {"robot", "log", "option", "command", "length-s", "limit-scale", "soft-start-s", "priority"})
     flags.push_back({name, required_argument});
   for (const char* name : {"dry-run", "json", "version", "help"})
     flags.push_back({name, no_argument});

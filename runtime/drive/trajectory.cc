@@ -51,7 +51,7 @@ std::vector<int> ReadHeader(const std::string& path, std::span<const LandfallJoi
 }
 
 bool HasRange(const LandfallJoint& joint) {
-  return joint.mode == LANDFALL_POSITION || joint.mode == LANDFALL_ACTUATOR;
+  return joint.mode == LANDFALL_MODE_POSITION || joint.mode == LANDFALL_MODE_ACTUATOR;
 }
 
 float ReadTarget(const LandfallJoint& joint, size_t column, csv::Reader& reader) {
@@ -69,7 +69,7 @@ void CheckSpeeds(std::span<const LandfallJoint> joints, std::span<const float> t
   for (size_t i = 0; i < joints.size(); ++i) {
     const double speed = std::abs(two_rows[joints.size() + i] - two_rows[i]) / step_s;
     const double share = speed / (limit_scale * joints[i].speed_limit);
-    if (joints[i].mode == LANDFALL_POSITION && share > 1.02)
+    if (joints[i].mode == LANDFALL_MODE_POSITION && share > 1.02)
       reader.Fail(joints[i].name + (" moves at " + std::to_string(std::lround(100 * share))) +
                   "% of its speed limit; give it more time");
   }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kPeriodS = 0.02;
 constexpr LandfallJoint kJoint = {.name = "slider",
-                                  .mode = LANDFALL_POSITION,
+                                  .mode = LANDFALL_MODE_POSITION,
                                   .kp = 20,
                                   .kd = 1,
                                   .lower_limit = -1,
@@ -27,7 +27,7 @@ struct Connection {
 
 void* Open(const char* const* /*options*/, int /*option_count*/, LandfallRobot* robot,
            char* /*error*/, size_t /*error_size*/) {
-  *robot = {.joints = &kJoint, .joint_count = 1, .period_s = kPeriodS};
+  *robot = {.joints = &kJoint, .joint_count = 1, .control_period_s = kPeriodS};
   return new Connection;
 }
 
@@ -43,7 +43,7 @@ int Read(void* self, const char* signal, float* values, int size, double* age_s)
   return 0;
 }
 
-int Write(void* self, const LandfallCommand* commands) {
+int Write(void* self, const LandfallMotorCommand* commands) {
   auto& connection = *static_cast<Connection*>(self);
   const bool follows = commands != nullptr && commands[0].kp > 0;
   const float position = follows ? commands[0].position : connection.position;

@@ -33,11 +33,11 @@ int main(int argc, char** argv) {
       values[k] = std::strtof(argv[k + 2], nullptr);
   }
 
-  std::vector<LandfallCommand> commands(landfall_joint_count(runtime));
+  std::vector<LandfallMotorCommand> commands(landfall_joint_count(runtime));
   std::vector<double> microseconds;
-  LandfallState state = LANDFALL_STARTING;
-  for (int step = 0; step < 10000 && state != LANDFALL_STOPPED; ++step) {
-    const double time_s = step * landfall_period_s(runtime);
+  LandfallState state = LANDFALL_STATE_STARTING;
+  for (int step = 0; step < 10000 && state != LANDFALL_STATE_STOPPED; ++step) {
+    const double time_s = step * landfall_control_period_s(runtime);
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < std::ssize(readings); ++i) {
       const LandfallInput* input = landfall_input(runtime, i);
@@ -52,7 +52,7 @@ int main(int argc, char** argv) {
   std::ranges::sort(microseconds);
   std::printf("%zu steps: median %.2f us, p99 %.2f us\n", microseconds.size(),
               microseconds[microseconds.size() / 2], microseconds[microseconds.size() * 99 / 100]);
-  if (state == LANDFALL_STOPPED) std::printf("stopped: %s\n", landfall_stop_message(runtime));
+  if (state == LANDFALL_STATE_STOPPED) std::printf("stopped: %s\n", landfall_stop_message(runtime));
   landfall_close(runtime);
-  return state == LANDFALL_STOPPED ? 1 : 0;
+  return state == LANDFALL_STATE_STOPPED ? 1 : 0;
 }

@@ -48,7 +48,7 @@ def main() -> None:
     for seed in range(DEMONSTRATIONS):
         log = logs / f"{seed}.csv"
         if not log.exists():
-            drive(options.bin, export, log, "--seconds=5", "--soft-start-s=0", seed=seed)
+            drive(options.bin, export, log, "--length-s=5", "--soft-start-s=0", seed=seed)
     settings = [f"--set=demonstrations.logs={logs}", f"--set=budget.samples={needed // 2}"]
     landfall(options.bin, "train", EXPERIMENT, *settings, "--out", shown, "--resume")
     with_logs = samples_to_half(shown)

@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "absl/time/clock.h"
+#include "common/base/median.h"
 #include "common/store/run_folder.h"
-#include "tests/bench/median.h"
 #include "tests/support/cluster.h"
 
 namespace landfall {
@@ -67,7 +67,7 @@ TEST(Fleet, OneWorkerTenTimesSlowerCostsUnderTenPercent) {
     ratios.push_back(run(3) / without);
   }
   std::cout << "time with the slow worker / without: " << testing::PrintToString(ratios) << "\n";
-  EXPECT_LT(Median(ratios), 1.1);
+  EXPECT_LT(MedianOf(ratios), 1.1);
 }
 
 }  // namespace

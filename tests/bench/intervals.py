@@ -58,7 +58,7 @@ def try_rig(programs: Path, folder: Path, seed: int) -> list[tuple[Json, float]]
         "robot": {"model": "arm.xml", "kp": chance.uniform(15, 40), "kd": 0.8},
         "physics": {"timestep_ms": 5, "solver": "sparse"},
         "control": {"rate_hz": 100},
-        "sensors": {"joint_pos": {"white_rad": chance.uniform(0.0005, 0.005)}},
+        "sensors": {"joint_pos": {"gaussian_rad": chance.uniform(0.0005, 0.005)}},
         "randomizers": terms,
         "rig": {"excitation": {"length_s": 4}, "starts": 2},
     }

@@ -15,10 +15,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "common/base/median.h"
 #include "common/rollout/training_runner.h"
 #include "common/rpc/settings.h"
 #include "proto/fleet.grpc.pb.h"
-#include "tests/bench/median.h"
 #include "tests/support/cluster.h"
 #include "tests/support/proxy.h"
 
@@ -57,7 +57,7 @@ TEST(Scale, TenTimesTheEnvironmentsCostUnderFifteenPercentMoreForEachSample) {
     ratio = times[40'960] / times[4096];
   }
   std::cout << "40,960 / 4,096: " << testing::PrintToString(ratios) << "\n";
-  EXPECT_LT(Median(ratios), 1.15);
+  EXPECT_LT(MedianOf(ratios), 1.15);
 }
 
 TEST(Scale, ARoundTripOfTwentyMillisecondsCostsUnderTenPercent) {
@@ -72,7 +72,7 @@ TEST(Scale, ARoundTripOfTwentyMillisecondsCostsUnderTenPercent) {
   std::vector<double> ratios(kRepeats);
   for (double& ratio : ratios) ratio = time_with(std::chrono::milliseconds(10)) / time_with({});
   std::cout << "time with the delay / without: " << testing::PrintToString(ratios) << "\n";
-  EXPECT_LT(Median(ratios), 1.1);
+  EXPECT_LT(MedianOf(ratios), 1.1);
 }
 
 // Answers every assignment at once with one recorded result, on a connection of its own.

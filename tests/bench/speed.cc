@@ -12,13 +12,13 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "common/base/median.h"
 #include "common/base/packed.h"
 #include "common/base/thread_pool.h"
 #include "common/rollout/load.h"
 #include "common/rollout/training_runner.h"
 #include "common/store/run_folder.h"
 #include "learner/training/agent.h"
-#include "tests/bench/median.h"
 
 namespace landfall {
 namespace {
@@ -161,9 +161,9 @@ void Measure(const store::RunFolder& folder) {
              R"({"mujoco_version": "%s", "bare_step_us_per_sample": %g, "worker_us_per_sample": %g, )"
              R"("inference_us_per_sample": %g, "update_us_per_sample": %g, )"
              R"("autograd_us_per_sample": %g, "two_thread_update_us_per_sample": %g})",
-             mj_versionString(), Median(bare) / samples, Median(worker) / samples,
-             Median(inference) / samples, Median(update) / samples, Median(autograd) / samples,
-             Median(two_threads) / samples)
+             mj_versionString(), MedianOf(bare) / samples, MedianOf(worker) / samples,
+             MedianOf(inference) / samples, MedianOf(update) / samples,
+             MedianOf(autograd) / samples, MedianOf(two_threads) / samples)
       << "\n";
 }
 

@@ -6,7 +6,7 @@ physics: {timestep_ms: 20}
 control: {rate_hz: 25, action_scale: 0.25}
 episode: {length_s: 3}
 sensors:
-  base_ang_vel: {noise_rad_s: 0.02}
+  base_ang_vel: {uniform_rad_s: 0.02}
 events:
   reset_joints: {offset_rad: 0.2}
 observations:

@@ -5,7 +5,7 @@ control: {filter_ms: 10}
 observations:
   actor: {joint_pos: {frames: 3}}
 sensors:
-  joint_pos: {white_rad: 0.002, bias_rad: 0.01, resolution_rad: 0.0004, scale_error: 0.01}
+  joint_pos: {gaussian_rad: 0.002, bias_rad: 0.01, resolution_rad: 0.0004, scale_error: 0.01}
   joint_vel: {correlated_rad_s: 0.2, dropout: 0.01}
   base_ang_vel: {bias_rad_s: 0.02, drift_rad_s: 0.001}
   base_quat: {correlated_rad: 0.01, drift_rad: {z: 0.01}}

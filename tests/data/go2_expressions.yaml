@@ -29,4 +29,4 @@ rewards:
     value: >-
       0.2 * sum((joint_pos - default_pose)^2)
       + 0.8 * sum((joint_pos('*_hip_joint') - default_pose('*_hip_joint'))^2)
-  peak_force_weights: {type: expression, above: null, value: "max(0, peak_force / (9.81 * 15.206408) - 2.5)"}
+  peak_force_weights: {type: expression, above: null, value: "max(0, peak_force_n / (9.81 * 15.206408) - 2.5)"}

@@ -39,7 +39,7 @@ class FaultsTest : public testing::Test {
     EXPECT_EQ(summary.weights_sha256(), UndisturbedHash(kCartpole, {kBudget}));
   }
 
-  Cluster cluster_{{"--checkpoint-seconds", "1"}};
+  Cluster cluster_{{"--checkpoint-interval-s", "1"}};
   std::unique_ptr<Program> first_;
   std::unique_ptr<Program> second_;
   std::string id_;

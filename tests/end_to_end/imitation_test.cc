@@ -45,6 +45,12 @@ TEST_F(ImitationTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
   Train("run", settings + Words{"budget.samples=300000"}, {"--resume"});
   EXPECT_GE(Success("run", "teacher"), 0.9);
   EXPECT_GE(Success("run", "latest"), 0.8);
+  const Words against = {"--against", temp_ / "run", "--against-checkpoint", "teacher", "--json"};
+  EXPECT_EQ(Program(Words{"landfall", "eval", temp_ / "run"} + against)
+                .Result<proto::EvalReport>()
+                .against()
+                .other_success_rate(),
+            Success("run", "teacher"));
 
   const Words command = {"landfall", "export", temp_ / "run", "--out", temp_ / "export", "--json"};
   Program refused(command + Words{"--checkpoint", "teacher"});
@@ -96,7 +102,7 @@ TEST_F(ImitationTest, NorDoThoseOfAStudentThatSeesOrThatEstimatesALatent) {
   const Words seeing = {
       "signals.depth={type: depth_camera, position_m: [0, -1, 1.4], looks: [0, 1, 0], width: 12, "
       "height: 10}",
-      "sensors.depth={noise_m: 0.01, flicker: 0.05}", "observations.actor.depth={}",
+      "sensors.depth={gaussian_m: 0.01, flicker: 0.05}", "observations.actor.depth={}",
       "randomizers.late={type: latency_ms, range: [0, 60], signals: depth}"};
   for (const auto& [name, more] : {std::pair("seeing", seeing), {"latent", {"teacher.latent=3"}}}) {
     const Words settings = ShortPhases() + more;
@@ -113,7 +119,7 @@ TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
   std::filesystem::create_directory(temp_ / "logs");
   for (const std::string seed : {"1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"}) {
     Program({"landfall-drive", temp_ / "export", "--robot", "sim", "--option", "clock=lockstep",
-             "--option", "seed=" + seed, "--seconds", "3", "--log",
+             "--option", "seed=" + seed, "--length-s", "3", "--log",
              temp_ / ("logs/" + seed + ".csv")})
         .Wait();
   }

@@ -30,7 +30,7 @@ class LogsTest : public testing::Test {
   void Record(const Words& robot = {}, const Words& training = {}) {
     Export(training);
     Words command = {"landfall-drive", temp_ / "export", "--robot", "sim",   "--option",
-                     "clock=lockstep", "--seconds",      "3",       "--log", log_};
+                     "clock=lockstep", "--length-s",     "3",       "--log", log_};
     for (const std::string& setting : robot)
       command = command + Words{"--option", "set=" + setting};
     Program drive(command);
@@ -105,6 +105,12 @@ TEST_F(LogsTest, CompareNamesTheOrderOfAQuaternion) {
       "x y z w order");
 }
 
+TEST_F(LogsTest, CompareNamesAQuaternionThatTurnsTheOtherWay) {
+  Record();
+  // With w negated, it is the inverse turn.
+  ExpectWiringFault(Scaled("base_quat.0", -1), "turns the world to the base");
+}
+
 // The robot then acts on the mistake, if the safety layer lets it start at all.
 TEST_F(LogsTest, CompareNamesAMistakeInsideTheDriver) {
   Export();
@@ -115,8 +121,8 @@ TEST_F(LogsTest, CompareNamesAMistakeInsideTheDriver) {
     SCOPED_TRACE(fault);
     const std::string log = temp_ / absl::StrCat(fault, ".csv");
     Program({"landfall-drive", temp_ / "export", "--robot", "miswired", "--option",
-             "clock=lockstep", "--option", absl::StrCat("fault=", fault), "--seconds", "3", "--log",
-             log})
+             "clock=lockstep", "--option", absl::StrCat("fault=", fault), "--length-s", "3",
+             "--log", log})
         .Wait();
     ExpectWiringFault(Contents(log), words);
   }

@@ -102,7 +102,7 @@ TEST_F(ReleaseTest, DriveStartsSoftlyRunsAndDampsInEitherEngine) {
   Export(kGo2Walk);
   for (const char* engine : {"engine=mujoco", "engine=bullet"}) {
     const json result = Drive(
-        export_, sim_ + Words{"--option", engine, "--seconds", "0.1", "--command", "0.5,0,0"});
+        export_, sim_ + Words{"--option", engine, "--length-s", "0.1", "--command", "0.5,0,0"});
     EXPECT_EQ(result["ending"], "finished");
     EXPECT_NEAR(result["steps"].get<double>(), 100 + 5 + 50, 1);
     EXPECT_EQ(Logged("command.0", "running"), 0.5);
@@ -113,7 +113,7 @@ TEST_F(ReleaseTest, DriveStartsSoftlyRunsAndDampsInEitherEngine) {
 
 TEST_F(ReleaseTest, ADryRunLeavesTheMotorsOff) {
   Export(kGo2Walk);
-  Drive(export_, sim_ + Words{"--dry-run", "--seconds", "0.1"});
+  Drive(export_, sim_ + Words{"--dry-run", "--length-s", "0.1"});
   EXPECT_LT(Logged("joint_pos.FL_calf_joint", "running"), -2.4);
 }
 

@@ -61,7 +61,7 @@ TEST_F(SecurityTest, SubmittingNeedsTheUserToken) {
                 .experiments_size(),
             1);
   EXPECT_THAT(rpc::Authorize(rpc::ReadServerCredentials(secrets_).value(),
-                             "/landfall.proto.Control/List", ""),
+                             "/landfall.proto.Control/ListExperiments", ""),
               FailsWith("no token"));
 }
 

@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <csignal>
 
 #include "absl/strings/str_cat.h"
@@ -142,7 +144,7 @@ class BundlesTest : public testing::Test {
 
   void TearDown() override { EXPECT_EQ(cluster_.client().List().value().experiments_size(), 0); }
 
-  Cluster cluster_{{"--compile-mib", "512", "--compile-seconds", "20"}};
+  Cluster cluster_{{"--compile-mib", "512", "--compile-timeout-s", "20"}};
   TempFolder temp_;
 };
 
@@ -209,7 +211,7 @@ TEST_F(BundlesTest, AModelThatIsTooCostlyToCompileIsRefused) {
   EXPECT_THAT(
       SubmitWithXml("<asset><hfield name='h' nrow='20000' ncol='20000' size='1 1 1 1'/></asset>"),
       FailsWith("memory"));
-  const Cluster hurried({"--compile-seconds", "1"});
+  const Cluster hurried({"--compile-timeout-s", "1"});
   proto::SubmitRequest request;
   *request.mutable_bundle() = TaskOf(kCartpole)->bundle;
   absl::StrReplaceAll({{"<worldbody>",
@@ -217,6 +219,14 @@ TEST_F(BundlesTest, AModelThatIsTooCostlyToCompileIsRefused) {
                         "size='1'/></body></replicate></replicate>"}},
                       request.mutable_bundle()->mutable_files(0)->mutable_contents());
   EXPECT_THAT(hurried.client().Submit(request).status(), FailsWith("took more than 1s"));
+}
+
+TEST(Service, AWorkerTakesNoMoreThreadsThanItHasCores) {
+  const Cluster cluster;
+  const Program worker({"/usr/bin/taskset", "--cpu-list", std::to_string(sched_getcpu()),
+                        SiblingProgram("landfall-worker"), "--learner", cluster.address()});
+  cluster.AwaitWorkers(1);
+  EXPECT_EQ(cluster.client().ListWorkers().value().workers(0).threads(), 1);
 }
 
 }  // namespace

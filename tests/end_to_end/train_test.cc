@@ -41,13 +41,14 @@ class TrainTest : public testing::Test {
 };
 
 TEST_F(TrainTest, LearnsToBalanceAPole) {
-  Train(kCartpole, "untrained", Set({"budget.samples=1"}));
+  EXPECT_EQ(Train(kCartpole, "untrained", Set({"budget.samples=1"})).promote_above(), 0.85);
   EXPECT_LT(Eval("untrained").success_rate(), 0.2);
 
   const proto::Summary summary = Train(kCartpole, "trained");
   EXPECT_EQ(summary.state(), "succeeded");
   EXPECT_EQ(summary.samples(), 157 * 1024);
   EXPECT_EQ(summary.stage(), 1);
+  EXPECT_FALSE(summary.has_promote_above());
   std::filesystem::rename(temp_ / "trained", temp_ / "moved");
   const proto::EvalReport report = Eval("moved");
   EXPECT_GE(report.success_rate(), 0.9);
@@ -170,6 +171,7 @@ TEST_F(TrainTest, CtrlCSavesAndBothProcessesServeMetrics) {
   EXPECT_THAT(
       Scrape(learner),
       HasSubstr(R"(landfall_run_reward_per_second{name="cartpole",run="local",term="alive"})"));
+  EXPECT_EQ(MetricValue(Scrape(learner), "landfall_run_promote_above_ratio"), 0.85);
   EXPECT_GE(MetricValue(Scrape(worker), "landfall_worker_samples_total"), 5 * 1024);
   EXPECT_THAT(Refusal(kCartpole, "run", {"--resume"}), HasSubstr("in use"));
 
@@ -180,6 +182,24 @@ TEST_F(TrainTest, CtrlCSavesAndBothProcessesServeMetrics) {
   EXPECT_EQ(Train(kCartpole, "run", budget + Words{"--resume"}).weights_sha256(),
             Train(kCartpole, "whole", budget).weights_sha256());
   EXPECT_TRUE(Scrape(worker).empty()) << "the worker outlived its run";
+}
+
+TEST_F(TrainTest, TheBestCheckpointIsTheOneWithTheHighestReturn) {
+  // Nothing succeeds and nothing is learned, so the returns go up and down by chance.
+  const Words aimless = Set({"curriculum.stages=[{}]", "terminations.tilt.max_deg=3",
+                             "episode.length_s=1", "ppo={learning_rate: 1e-6, target_kl: 0}"});
+  std::vector<std::tuple<double, double, int64_t>> scores;
+  while (scores.size() < 3 || (std::ranges::max(scores) == scores.back() && scores.size() < 30)) {
+    const Words budget = Set({"budget.samples=" + std::to_string(1024 * (3 + scores.size()))});
+    const proto::Summary saved = Train(kCartpole, "run", aimless + budget + Words{"--resume"});
+    scores.emplace_back(saved.success_rate(), saved.mean_return(), saved.samples());
+  }
+  const int64_t best = std::get<2>(std::ranges::max(scores));
+  ASSERT_NE(best, std::get<2>(scores.back())) << "the latest would pass for it";
+  EXPECT_EQ(Program({"landfall", "eval", temp_ / "run", "--checkpoint", "best", "--json"})
+                .Result<proto::EvalReport>()
+                .samples(),
+            best);
 }
 
 TEST_F(TrainTest, ARunInWhichAllDivergesFailsWithTheReason) {
@@ -202,6 +222,9 @@ TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
               HasSubstr("already used 2,048"));
   EXPECT_EQ(Contents(temp_ / "run/summary.json") + Contents(temp_ / "run/experiment.yaml"), before);
   EXPECT_THAT(Refusal(kGo2Walk, "other", {"--warm-start", temp_ / "run"}),
+              HasSubstr("actor reads gravity, base_ang_vel, joint_pos, joint_vel;"));
+  EXPECT_THAT(Refusal(kCartpole, "other",
+                      Words{"--warm-start", temp_ / "run"} + Set({"network.actor=[16]"})),
               HasSubstr("actor.0.weight [32, 8]"));
   temp_.Write("notes/list.txt", "");
   EXPECT_THAT(Refusal(kCartpole, "notes"), HasSubstr("holds other files"));

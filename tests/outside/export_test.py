@@ -130,7 +130,10 @@ class ParityTest(unittest.TestCase):
         self.assertEqual(policy["joints"][:2], ["FL_hip_joint", "FL_thigh_joint"])
         self.assertEqual(policy["default_pose"][:3], [0.1, 0.8, -1.5])
         self.assertEqual((policy["kp"], policy["kd"]), ([25] * 12, [0.5] * 12))
-        self.assertEqual((policy["control_period_s"], policy["latency_ms"]), (0.02, [0, 2]))
+        self.assertEqual((policy["control_period_s"], policy["action_latency_ms"]), (0.02, [0, 2]))
+        self.assertEqual(policy["inputs"]["base_ang_vel"]["unit"], "rad/s")
+        self.assertEqual(policy["inputs"]["base_ang_vel"]["frame"], "base")
+        self.assertIn("w x y z", policy["inputs"]["base_quat"]["frame"])
         self.assertEqual(policy["gate"], {"verdict": "not run", "passed": False})
 
         state = np.zeros((1, policy["state_size"]), np.float32)

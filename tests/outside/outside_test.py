@@ -52,7 +52,10 @@ class OutsideTest(unittest.TestCase):
     def test_grpcurl_needs_a_token_over_tls(self):
         secrets = self.folder / "secrets"
         self.landfall("credentials", "--out", secrets)
-        call = [self.start_learner("--credentials", secrets), "landfall.proto.Control/List"]
+        call = [
+            self.start_learner("--credentials", secrets),
+            "landfall.proto.Control/ListExperiments",
+        ]
         header = "authorization: Bearer " + (secrets / "user.token").read_text().strip()
         grpcurl = [GRPCURL, "-cacert", secrets / "ca.crt"]
         self.assertEqual(run(*grpcurl, "-H", header, *call).returncode, 0)

@@ -32,7 +32,7 @@ class ReportTest(unittest.TestCase):
         train = ["train", "tests/data/cartpole.yaml", "--out", run, "--json"]
         named = ["--set", f"name={json.dumps(NAME)}"]
         summary = json.loads(output(BIN / "landfall", *train, *named, stderr=subprocess.DEVNULL))
-        gate = [BIN / "landfall", "gate", run, "--json", "--set", "gate.success=1"]
+        gate = [BIN / "landfall", "gate", run, "--json", "--set", "gate.min_success_rate=1"]
         judged = subprocess.run([*gate, "--set", "gate.draws=20"], capture_output=True, check=False)
         verdict = json.loads(judged.stdout)
         self.assertEqual(judged.returncode, 0 if verdict["passed"] else 1)
@@ -66,7 +66,7 @@ class VideoTest(unittest.TestCase):
             BIN / "landfall-record", folder / "run", "configs/go2_walk.yaml", "terminations=null"
         )
         for name in ("a.mp4", "a.gif"):
-            play = ["play", folder / "run", "--out", folder / name, "--seconds", "2"]
+            play = ["play", folder / "run", "--out", folder / name, "--length-s", "2"]
             output(BIN / "landfall", *play, "--width", "322", env={}, stderr=subprocess.DEVNULL)
 
         with av.open(folder / "a.mp4") as video:

@@ -20,7 +20,7 @@ struct Bench {
     }
     if (readings.contains("base_quat")) readings["base_quat"][0] = 1;
     for (int i = 0; i < landfall_joint_count(runtime); ++i) {
-      if (landfall_joint(runtime, i)->mode != LANDFALL_ACTUATOR)
+      if (landfall_joint(runtime, i)->mode != LANDFALL_MODE_ACTUATOR)
         readings["joint_pos"][i] = landfall_joint(runtime, i)->default_position;
     }
   }
@@ -29,8 +29,8 @@ struct Bench {
   ~Bench() { landfall_close(runtime); }
 
   LandfallState Step(int steps = 1) {
-    LandfallState state = LANDFALL_STARTING;
-    for (int step = 0; step < steps; ++step, time_s += landfall_period_s(runtime)) {
+    LandfallState state = LANDFALL_STATE_STARTING;
+    for (int step = 0; step < steps; ++step, time_s += landfall_control_period_s(runtime)) {
       for (const auto& [name, values] : readings)
         landfall_set_input(runtime, name.c_str(), values.data(), static_cast<int>(values.size()),
                            time_s);
@@ -43,7 +43,7 @@ struct Bench {
 
   LandfallRuntime* runtime;
   std::map<std::string, std::vector<float>> readings;
-  std::vector<LandfallCommand> commands;
+  std::vector<LandfallMotorCommand> commands;
   double time_s = 100;
 };
 

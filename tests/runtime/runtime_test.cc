@@ -66,8 +66,8 @@ TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
   options_.joint_names = names.data();
   options_.joint_count = 6;
   Bench mine(Open(temp_ / "export"));
-  EXPECT_EQ(own.Step(5), LANDFALL_RUNNING);
-  EXPECT_EQ(mine.Step(5), LANDFALL_RUNNING);
+  EXPECT_EQ(own.Step(5), LANDFALL_STATE_RUNNING);
+  EXPECT_EQ(mine.Step(5), LANDFALL_STATE_RUNNING);
   EXPECT_EQ(mine.commands[1].position, own.commands[2].position);
   EXPECT_EQ(mine.commands[0].kp, 500);
 
@@ -83,13 +83,13 @@ TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
 TEST_F(RuntimeTest, TheToolMayNotLeaveTheWorkspace) {
   Export("configs/ur5e_reach.yaml", {"safety.workspace_high_m=[2, 2, 0.6]"});
   Bench bench(Open(temp_ / "export"));
-  EXPECT_EQ(bench.Step(), LANDFALL_STARTING);
+  EXPECT_EQ(bench.Step(), LANDFALL_STATE_STARTING);
   bench.readings["joint_pos"][2] = 0.8;
-  EXPECT_EQ(bench.Step(), LANDFALL_STOPPED);
+  EXPECT_EQ(bench.Step(), LANDFALL_STATE_STOPPED);
   EXPECT_THAT(landfall_stop_message(bench.runtime), HasSubstr("the tool is at z = 0.8"));
   // The soft start may lead it back, but no policy runs out there.
   landfall_reset(bench.runtime);
-  EXPECT_EQ(bench.Step(10), LANDFALL_STARTING);
+  EXPECT_EQ(bench.Step(10), LANDFALL_STATE_STARTING);
   bench.Step(100);
   EXPECT_THAT(bench.reason(), testing::AnyOf("workspace", "blocked"));
 }
@@ -98,7 +98,7 @@ TEST_F(RuntimeTest, ACommandFarFromTrainingStopsIt) {
   Export(kGo2Walk);
   Bench bench(Open(temp_ / "export"));
   bench.readings["command"] = {1.4, -0.7, 0};
-  EXPECT_EQ(bench.Step(), LANDFALL_STARTING);
+  EXPECT_EQ(bench.Step(), LANDFALL_STATE_STARTING);
   bench.readings["command"] = {0, 0.8, 0};
   bench.Step();
   EXPECT_EQ(bench.reason(), "command");
@@ -118,11 +118,11 @@ TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {
     // An arm that did not follow would be stopped as blocked.
     for (int step = 0; step < 99; ++step) {
       bench.Step();
-      std::ranges::transform(bench.commands, positions.begin(), &LandfallCommand::position);
+      std::ranges::transform(bench.commands, positions.begin(), &LandfallMotorCommand::position);
     }
-    EXPECT_EQ(bench.Step(), LANDFALL_RUNNING) << bench.reason();
+    EXPECT_EQ(bench.Step(), LANDFALL_STATE_RUNNING) << bench.reason();
     bench.time_s += 1;
-    EXPECT_EQ(bench.Step(10), LANDFALL_STOPPED);
+    EXPECT_EQ(bench.Step(10), LANDFALL_STATE_STOPPED);
     EXPECT_EQ(Allocations(), before);
   }
   EXPECT_EQ(Contents(log + ".1"), "yesterday's");
@@ -146,6 +146,16 @@ TEST_F(RuntimeTest, ALogThatCannotKeepUpLosesRowsAndSaysSo) {
     EXPECT_EQ(std::ranges::count(Contents(log), '\n') - 2 + lost, 50'000);
     EXPECT_TRUE(waits == 0 || lost == 0);
   }
+}
+
+TEST(Interpolate, TrailsARampByTheLookAhead) {
+  LandfallJoint joint = kKnee;
+  joint.lookahead_s = 0.05;
+  LandfallSetpoint setpoint{};
+  for (int step = 1; step <= 1000; ++step)
+    landfall_interpolate(&joint, 0.5 * step * 1e-3, 1e-3, &setpoint);
+  EXPECT_NEAR(setpoint.velocity, 0.5, 1e-3);
+  EXPECT_NEAR(setpoint.position, 0.5 - 0.5 * 0.05, 2e-3);
 }
 
 }  // namespace

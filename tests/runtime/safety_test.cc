@@ -23,21 +23,21 @@ TEST(Safety, TheSoftStartLeadsFromTheMeasuredPoseToTheDefault) {
   Bench bench(Open(kKnee, true, 1, 2));
   bench.readings["joint_pos"] = {0.4};
   bench.readings["joint_target"] = {-1};
-  EXPECT_EQ(bench.Step(), LANDFALL_STARTING);
+  EXPECT_EQ(bench.Step(), LANDFALL_STATE_STARTING);
   EXPECT_FLOAT_EQ(bench.commands[0].position, 0.4);
   bench.Step(50);
   EXPECT_NEAR(bench.commands[0].position, 0.2, 1e-5);
-  EXPECT_EQ(bench.Step(49), LANDFALL_STARTING);
+  EXPECT_EQ(bench.Step(49), LANDFALL_STATE_STARTING);
   EXPECT_NEAR(bench.commands[0].position, 0, 1e-3);
-  EXPECT_EQ(bench.Step(2), LANDFALL_RUNNING);
+  EXPECT_EQ(bench.Step(2), LANDFALL_STATE_RUNNING);
 }
 
 TEST(Safety, AFarPoseMakesTheSoftStartLongerRatherThanFaster) {
   Bench bench(Open(kKnee, true, 0.1, 0.1));
   bench.readings["joint_pos"] = {1};
   // 1.5 x 1 rad / (0.1 x 4 rad/s)
-  EXPECT_EQ(bench.Step(187), LANDFALL_STARTING);
-  EXPECT_EQ(bench.Step(2), LANDFALL_RUNNING);
+  EXPECT_EQ(bench.Step(187), LANDFALL_STATE_STARTING);
+  EXPECT_EQ(bench.Step(2), LANDFALL_STATE_RUNNING);
 }
 
 TEST(Safety, TargetsKeepThePositionSpeedAndTorqueLimitsAtAnyScale) {
@@ -50,7 +50,7 @@ TEST(Safety, TargetsKeepThePositionSpeedAndTorqueLimitsAtAnyScale) {
     for (int step = 0; step < 2000; ++step) {
       if (step % 150 == 0)
         bench.readings["joint_target"] = {static_cast<float>(random.Uniform(-3, 3))};
-      ASSERT_EQ(bench.Step(), LANDFALL_RUNNING);
+      ASSERT_EQ(bench.Step(), LANDFALL_STATE_RUNNING);
       fastest = std::max(fastest, std::abs(bench.commands[0].position - position) / kPeriodS);
       bench.readings["joint_pos"] = {position = bench.commands[0].position};
       ASSERT_LE(std::abs(position), 1);
@@ -69,13 +69,13 @@ TEST(Safety, TargetsKeepThePositionSpeedAndTorqueLimitsAtAnyScale) {
 
 TEST(Safety, TorqueAndVelocityTargetsAreScaledToo) {
   LandfallJoint joint = kKnee;
-  for (const LandfallMode mode : {LANDFALL_VELOCITY, LANDFALL_TORQUE}) {
+  for (const LandfallMode mode : {LANDFALL_MODE_VELOCITY, LANDFALL_MODE_TORQUE}) {
     joint.mode = mode;
     Bench bench(Open(joint, true, 0.5));
     bench.readings["joint_target"] = {-1000};
     bench.Step();
-    EXPECT_EQ(bench.commands[0].velocity, mode == LANDFALL_VELOCITY ? -2 : 0);
-    EXPECT_EQ(bench.commands[0].torque, mode == LANDFALL_TORQUE ? -25 : 0);
+    EXPECT_EQ(bench.commands[0].velocity, mode == LANDFALL_MODE_VELOCITY ? -2 : 0);
+    EXPECT_EQ(bench.commands[0].torque, mode == LANDFALL_MODE_TORQUE ? -25 : 0);
     EXPECT_EQ(bench.commands[0].kp, 0);
   }
 }
@@ -108,16 +108,16 @@ TEST(Safety, EachRuleStopsTheLegsAndTheStopLastsUntilAReset) {
                                            {"joint_vel", {6.1}},
                                            {"joint_target", {0}},
                                            {"base_quat", {0, 0.485, 0, 0.875}}};
-    ASSERT_EQ(bench.Step(5), LANDFALL_RUNNING) << landfall_stop_message(bench.runtime);
+    ASSERT_EQ(bench.Step(5), LANDFALL_STATE_RUNNING) << landfall_stop_message(bench.runtime);
     cause(bench);
     bench.Step(4);
     bench.readings = healthy;
-    EXPECT_EQ(bench.Step(50), LANDFALL_STOPPED) << reason;
+    EXPECT_EQ(bench.Step(50), LANDFALL_STATE_STOPPED) << reason;
     EXPECT_EQ(bench.reason(), reason);
     EXPECT_THAT(bench.commands[0],
                 testing::FieldsAre(testing::Not(testing::IsNan()), 0, 0, 0, 8, 50));
     landfall_reset(bench.runtime);
-    EXPECT_EQ(bench.Step(), LANDFALL_RUNNING) << reason;
+    EXPECT_EQ(bench.Step(), LANDFALL_STATE_RUNNING) << reason;
   }
 }
 
@@ -131,7 +131,7 @@ TEST(Safety, AnArmSlowsToAHold) {
   bench.readings["joint_pos"] = {NAN};
   float last = bench.commands[0].position;
   for (int step = 1; step <= 40; ++step) {
-    ASSERT_EQ(bench.Step(), LANDFALL_STOPPED);
+    ASSERT_EQ(bench.Step(), LANDFALL_STATE_STOPPED);
     EXPECT_NEAR((bench.commands[0].position - last) / kPeriodS,
                 std::max(0.0, 1 - 2 * step * kPeriodS), 1e-3);
     last = bench.commands[0].position;
@@ -160,13 +160,13 @@ TEST(Safety, AnInterpolatedArmStopsWhereItCanAndHoldsThroughAFailedRestart) {
   bench.Step(5);
   bench.readings["joint_pos"] = {NAN};
   for (int restart = 0; restart < 2; ++restart) {
-    ASSERT_EQ(bench.Step(3), LANDFALL_STOPPED);
+    ASSERT_EQ(bench.Step(3), LANDFALL_STATE_STOPPED);
     EXPECT_FLOAT_EQ(bench.commands[0].position, 0.1 + 1.0 / (2 * 10));
     EXPECT_EQ(bench.commands[0].kp, 100);
     landfall_reset(bench.runtime);
   }
   bench.readings = {{"joint_pos", {0}}, {"joint_vel", {0}}, {"joint_target", {1}}};
-  EXPECT_EQ(bench.Step(25), LANDFALL_RUNNING);
+  EXPECT_EQ(bench.Step(25), LANDFALL_STATE_RUNNING);
   bench.Step(10);
   EXPECT_EQ(bench.reason(), "blocked");
   EXPECT_EQ(bench.commands[0].position, 0);
@@ -175,14 +175,14 @@ TEST(Safety, AnInterpolatedArmStopsWhereItCanAndHoldsThroughAFailedRestart) {
 TEST(Safety, AnArmThatNeverHadAGoodReadingIsNotPulledAnywhere) {
   Bench bench(Open(kKnee, false));
   bench.readings.erase("joint_pos");
-  EXPECT_EQ(bench.Step(), LANDFALL_STOPPED);
+  EXPECT_EQ(bench.Step(), LANDFALL_STATE_STOPPED);
   EXPECT_EQ(bench.reason(), "missing_input");
   EXPECT_EQ(bench.commands[0].kp, 0);
 }
 
 TEST(Safety, AStopCutsRotorsButKeepsAGrip) {
   LandfallJoint actuator = kKnee;
-  actuator.mode = LANDFALL_ACTUATOR;
+  actuator.mode = LANDFALL_MODE_ACTUATOR;
   for (const bool floats : {true, false}) {
     Bench bench(Open(actuator, floats));
     bench.readings["joint_target"] = {0.5};

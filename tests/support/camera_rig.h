@@ -36,7 +36,7 @@ class CameraRig : public Rig {
   static Words WithCamera(const std::string& type, Words settings) {
     settings.insert(
         settings.begin(),
-        {"signals.eye={on: wheel, looks: [0, 0, -1], up: [1, 0, 0], height: 24, view_deg: 60}",
+        {"signals.eye={mount: wheel, looks: [0, 0, -1], up: [1, 0, 0], height: 24, view_deg: 60}",
          "signals.eye.type=" + type, "observations.actor.eye={}", "physics.timestep_ms=10"});
     return settings;
   }

@@ -51,7 +51,7 @@ int Read(void* self, const char* signal, float* first, int size, double* age_s) 
   return status;
 }
 
-int Write(void* self, const LandfallCommand* commands) {
+int Write(void* self, const LandfallMotorCommand* commands) {
   if (commands == nullptr) return Sim().write(self, nullptr);
   std::vector wired(commands, commands + kJoints);
   if (Fault() == "legs")

@@ -29,12 +29,12 @@ void WriteFrames(const std::string& faults, int count, const TempFolder& folder)
 TEST(DepthNoise, TheFitFindsTheFaultsThatMadeTheFrames) {
   const TempFolder folder;
   WriteFrames(
-      "{noise_m: 0.005, correlation_px: 1.5, disparity_step_per_m: 0.004, edge_dropout: 0.1, "
+      "{gaussian_m: 0.005, correlation_px: 1.5, disparity_step_per_m: 0.004, edge_dropout: 0.1, "
       "edge_bleeding: 0.15, flicker: 0.02}",
       100, folder);
   const proto::DepthNoiseReport fit =
       FitDepthNoise({.folder = folder / "", .unit_um = 100}).value();
-  EXPECT_NEAR(fit.noise_m(), 0.005, 3e-4);
+  EXPECT_NEAR(fit.gaussian_m(), 0.005, 3e-4);
   EXPECT_NEAR(fit.correlation_px(), 1.5, 0.2);
   EXPECT_NEAR(fit.disparity_step_per_m(), 0.004, 3e-4);
   EXPECT_NEAR(fit.edge_dropout(), 0.1, 0.015);

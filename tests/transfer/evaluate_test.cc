@@ -94,6 +94,16 @@ TEST_F(EvaluateTest, StressFindsWhereSuccessCollapses) {
   EXPECT_FALSE(stress.sweeps(1).collapses());
 }
 
+TEST_F(EvaluateTest, StressGivesTheMarginOfDelay) {
+  const proto::Stress stress =
+      Run({.overrides = {"terminations=null", "episode.length_s=0.2",
+                         "success={prompt: {type: expression, value: 'draws[1]', below: 25}}"}},
+          {.episodes = 10, .sweep_episodes = 2})
+          ->stress();
+  EXPECT_EQ(stress.measure_better(), "latency_ms");
+  EXPECT_NEAR(stress.sweeps(0).value(), 25, 2.5);
+}
+
 Episodes WithSuccesses(const std::string& pattern) {
   Episodes episodes(pattern.size());
   for (size_t i = 0; i < pattern.size(); ++i) {
@@ -107,8 +117,8 @@ TEST(SummarizeTail, TakesTheFifthPercentileOfTheDraws) {
   // Of 40 draws, the second worst.
   const proto::Tail tail = SummarizeTail(
       *TaskOf(kCartpole), WithSuccesses("++--+---" + std::string(148, '+') + "----"), 4);
-  EXPECT_EQ(tail.success_rate(), 0.25);
-  EXPECT_EQ(tail.mean_return(), 2.5);
+  EXPECT_EQ(tail.success_rate_p5(), 0.25);
+  EXPECT_EQ(tail.mean_return_p5(), 2.5);
   EXPECT_EQ(tail.draws(0).success_rate(), 0);
 }
 
@@ -118,8 +128,27 @@ TEST(Compare, PairsTheEpisodes) {
   EXPECT_EQ(both.only_this(), 3);
   EXPECT_EQ(both.only_other(), 1);
   // -0.2 +- 1.96 sqrt((0.6 - 0.04) / 10), and -2.5 +- 1.96 sqrt(50 / 8)
-  EXPECT_NEAR(both.success_change().high(), 0.2638, 1e-4);
-  EXPECT_NEAR(both.return_change().low(), -7.4, 1e-3);
+  EXPECT_NEAR(both.success_change_interval().high(), 0.2638, 1e-4);
+  EXPECT_NEAR(both.return_change_interval().low(), -7.4, 1e-3);
+}
+
+TEST(Compare, PairsTheMeasuresOfEpisodesInWhichBothHaveOne) {
+  const auto with = [](const std::vector<std::pair<double, double>>& tallies) {
+    Episodes episodes(tallies.size());
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      episodes[i].set_ending(proto::EpisodeRecord::TIMED_OUT);
+      proto::Tally& tally = *episodes[i].add_measures();
+      tally.set_sum(tallies[i].first);
+      tally.set_count(tallies[i].second);
+    }
+    return episodes;
+  };
+  proto::Comparison both;
+  CompareMeasures(Words{"error"}, with({{10, 1}, {40, 2}, {0, 0}}),
+                  with({{22, 2}, {23, 1}, {99, 1}}), both);
+  // Changes of 1 and 3: 2 +- 1.96 sqrt(2 / 2)
+  EXPECT_NEAR(both.measure_change_intervals().at("error").low(), 0.04, 1e-3);
+  EXPECT_NEAR(both.measure_change_intervals().at("error").high(), 3.96, 1e-3);
 }
 
 TEST(SummarizeEpisodes, GivesEachFailureOneCauseAndWilsonsInterval) {
@@ -139,8 +168,8 @@ TEST(SummarizeEpisodes, GivesEachFailureOneCauseAndWilsonsInterval) {
   }
   const proto::EvalReport report = SummarizeEpisodes(*task, episodes);
   EXPECT_EQ(report.success_rate(), 0.8);
-  EXPECT_NEAR(report.success_rate_low(), 0.4902, 1e-4);
-  EXPECT_NEAR(report.success_rate_high(), 0.9433, 1e-4);
+  EXPECT_NEAR(report.success_rate_interval().low(), 0.4902, 1e-4);
+  EXPECT_NEAR(report.success_rate_interval().high(), 0.9433, 1e-4);
   EXPECT_EQ(report.mean_return(), 4.5);
   EXPECT_NEAR(report.measures().at("yaw_rate_error_rad_s"), 0.3, 1e-12);
   EXPECT_THAT(report.failures(),

@@ -60,7 +60,7 @@ std::string SucceedsIf(const std::string& value, double below) {
 }
 
 TEST_F(GateTest, PassesASoundPolicyAndSaysWhatWasMadeEasier) {
-  const proto::GateReport report = Gate({"audit.force_multiple=6", "gate.success=0.9"});
+  const proto::GateReport report = Gate({"audit.force_multiple=6", "gate.min_success_rate=0.9"});
   EXPECT_TRUE(report.passed()) << report.DebugString();
   EXPECT_EQ(report.total_episodes(), 20 + 40 + 20 + 10);
   EXPECT_THAT(report.loosened(), testing::AllOf(Contains("audit.force_multiple: 6, not 5"),
@@ -74,17 +74,17 @@ TEST_F(GateTest, EachCheckFailsForItsOwnCause) {
   EXPECT_THAT(Failures({SucceedsIf("draws[0]", 1.02)}), testing::IsSupersetOf({"success", "tail"}));
   EXPECT_THAT(Failures({SucceedsIf("draws[0]", 1.08), "gate={episodes: 100, draws: 100}"}),
               ElementsAre("tail"));
-  EXPECT_THAT(
-      Failures({SucceedsIf("abs(draws[0] - 1)", 0.1), "gate={episodes: 200, widened_fall: 0.1}"}),
-      ElementsAre("widened"));
+  EXPECT_THAT(Failures({SucceedsIf("abs(draws[0] - 1)", 0.1),
+                        "gate={episodes: 200, max_widened_loss: 0.1}"}),
+              ElementsAre("widened"));
   // Only MuJoCo's contacts give.
   const std::string soft = "randomizers.contact_time_ms.range=200";
   EXPECT_THAT(Failures({soft}), ElementsAre("penetration"));
-  EXPECT_THAT(Failures({soft, SucceedsIf("-penetration", -0.002)}),
+  EXPECT_THAT(Failures({soft, SucceedsIf("-penetration_m", -0.002)}),
               ElementsAre("bullet", "penetration"));
   EXPECT_THAT(Failures({"robot.rated_payload_kg=0.3"}), ElementsAre("force"));
   EXPECT_THAT(Failures({"robot.continuous_rating=0.001"}), ElementsAre("rms_torque"));
-  EXPECT_THAT(Failures({"sensors.joint_pos.white_rad=3", "control.action_scale=30",
+  EXPECT_THAT(Failures({"sensors.joint_pos.gaussian_rad=3", "control.action_scale=30",
                         "robot.continuous_rating=10"}),
               ElementsAre("chatter"));
 }
@@ -100,12 +100,12 @@ TEST_F(GateTest, NeitherASkippedCheckNorAnIdealWorldPasses) {
 
 TEST_F(GateTest, AnExportCarriesTheVerdictOnItsOwnWeights) {
   Gate({}, {"audit.force_multiple=0.1"});
-  EXPECT_EQ(Exported().gate(), "failed");
+  EXPECT_EQ(Exported().verdict(), "failed");
   EXPECT_THAT(Exported().warnings(), Contains(HasSubstr("`force`")));
   EXPECT_THAT(Gate({}, {"randomizers.mass_scale.range=[1, 1.05]", "seed=3"}).overrides(),
               ElementsAre("randomizers.mass_scale.range=[1, 1.05]"));
   Gate();
-  EXPECT_EQ(Exported().gate(), "passed with changes");
+  EXPECT_EQ(Exported().verdict(), "passed with changes");
   EXPECT_EQ(nlohmann::json::parse(Contents(temp_ / "export/policy.json"))["gate"]["passed"], true);
   std::filesystem::rename(temp_ / "run/verdicts/abc.json", temp_ / "run/verdicts/def.json");
   EXPECT_THAT(Exported().warnings(), ElementsAre(HasSubstr("has not judged")));

@@ -68,6 +68,10 @@ TEST_F(IdentifyTest, FindsWhatAnEquationWasGivenAndSaysWhatItCannotTell) {
   EXPECT_THAT(report.warnings(), Contains(testing::EndsWith("prior ranges: torque_limit_scale")));
   EXPECT_GT(report.validation().rmse_before(), 0.05);
   EXPECT_LT(report.validation().rmse_after(), 0.002);
+  ASSERT_EQ(report.validation().joints_size(), 1);
+  EXPECT_EQ(report.validation().joints(0).name(), "elbow_joint");
+  EXPECT_GT(report.validation().joints(0).rmse_before(), 0.05);
+  EXPECT_LT(report.validation().joints(0).rmse_after(), 0.002);
   EXPECT_EQ(Fit(options, 1).SerializeAsString(), report.SerializeAsString());
 
   // In an experiment, the fit takes the place of a guess in every stage.

@@ -96,7 +96,7 @@ proto::CompareReport::Trials TrialsOf(int successes, int trials) {
   out.set_trials(trials);
   out.set_successes(successes);
   out.set_success_rate(static_cast<double>(successes) / trials);
-  *out.mutable_interval() = WilsonInterval(out.success_rate(), trials);
+  *out.mutable_success_rate_interval() = WilsonInterval(out.success_rate(), trials);
   return out;
 }
 
@@ -115,7 +115,8 @@ void JudgeSuccess(std::span<const Recording> recordings, const Episodes& simulat
   if (trials == 0) return;
   *report.mutable_real() = TrialsOf(all.successes, trials);
   report.mutable_real()->set_interventions(all.interventions);
-  if (report.real().interval().high() < report.predicted().interval().low())
+  if (report.real().success_rate_interval().high() <
+      report.predicted().success_rate_interval().low())
     AddGap("success_rate", "",
            absl::StrFormat("%d of %d trials succeeded, and simulation predicts %s", all.successes,
                            trials, Percent(report.predicted().success_rate())),
@@ -130,6 +131,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   ABSL_ASSIGN_OR_RETURN(
       const std::filesystem::path file,
       PreparePageFile(page, std::filesystem::path(options.subject.run) / "compare.html"));
+  workshop.show(0, "reading the logs");
   std::vector<std::string> warnings;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
                         ReadRunLogs(options, *subject.trained, warnings));
@@ -139,7 +141,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   proto::CompareReport report;
   const Agreement agreement = Recompute(policy, logs);
   report.set_recomputed_steps(agreement.steps);
-  report.set_largest_action_error(agreement.largest_error);
+  report.set_max_action_error(agreement.largest_error);
   if (agreement.steps == 0)
     warnings.emplace_back(
         "no action was recomputed: that takes a log of the policy's inputs, from its first step");
@@ -171,9 +173,9 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   }
   report.set_healthy(report.findings().empty());
   report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
-  report.set_page(file.string());
+  report.set_report(file.string());
   ABSL_RETURN_IF_ERROR(WriteFileAtomically(
-      report.page(),
+      report.report(),
       ComparePage(subject.trained->experiment().name(), report, twin, evidence, replays)));
   return report;
 }

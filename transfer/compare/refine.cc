@@ -77,6 +77,7 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const W
   ABSL_RETURN_IF_ERROR(CheckReplaceable(out, kMark));
   ABSL_ASSIGN_OR_RETURN(const auto task,
                         WithOverlay(subject, run.experiment_file(), options.overlay));
+  workshop.show(0, "reading the logs");
   std::vector<std::string> warnings;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
                         ReadRunLogs(options.evidence, *task, warnings));

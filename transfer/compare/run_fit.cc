@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/median.h"
 #include "common/config/experiment_file.h"
 #include "common/config/from_tree.h"
 #include "transfer/identify/estimates.h"
@@ -23,7 +24,7 @@ constexpr double kContactDoubt = 0.4;
 
 task::Range Widened(const proto::Entry& term, task::Range range) {
   const std::string type = task::TypeOf(term);
-  const sim::Limits limits = LimitsOf(term);
+  const sim::Limits limits = task::LimitsOf(term);
   const double width = range.high - range.low;
   task::Range wide = range.low >= 0 && limits.min >= 0
                          ? task::Range{range.low / kWidening, range.high * kWidening}
@@ -37,12 +38,11 @@ task::Range Widened(const proto::Entry& term, task::Range range) {
 }
 
 template <typename Field>
-double MedianOf(const sim::Robot& robot, Field field) {
+double MedianJoint(const sim::Robot& robot, Field field) {
   std::vector<double> values;
   values.reserve(robot.joints.size());
   for (const policy::JointSpec& joint : robot.joints) values.push_back(joint.*field);
-  std::ranges::sort(values);
-  return values.empty() ? 0 : values[values.size() / 2];
+  return MedianOf(std::move(values));
 }
 
 // A fit on a stand gives the legs' mass, and says nothing of the trunk's.
@@ -79,12 +79,13 @@ void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
     return true;
   };
   add("latency_ms", "latency_ms", 0, {0, kLongestLatencyMs});
-  if (MedianOf(robot, &policy::JointSpec::kp) > 0)
+  if (MedianJoint(robot, &policy::JointSpec::kp) > 0)
     add("actuator_gain_scale", "actuator_gain_", 1, {0.25, 4});
   add("mass_scale", LacksTrunkMass(task) ? "" : "mass_", 1, {0.25, 4});
   add("joint_friction_offset_nm", "joint_friction", 0,
-      {0, 0.2 * MedianOf(robot, &policy::JointSpec::torque_limit)});
-  add("joint_damping_offset", "joint_damping", 0, {0, 2 * MedianOf(robot, &policy::JointSpec::kd)});
+      {0, 0.2 * MedianJoint(robot, &policy::JointSpec::torque_limit)});
+  add("joint_damping_offset", "joint_damping", 0,
+      {0, 2 * MedianJoint(robot, &policy::JointSpec::kd)});
   if (robot.chain.links.empty() ||
       !add("payload_kg", "payload_", 0, {0, 1.5 * task.experiment().robot().rated_payload_kg()}))
     return;

@@ -53,7 +53,9 @@ absl::StatusOr<proto::Comparison> CompareWith(const SubjectOptions& other, const
                         trials.Run(theirs, {.label = "the other policy",
                                             .episodes = evaluation.report.episodes(),
                                             .in_bullet = evaluation.report.engine() == "bullet"}));
-  return Compare(evaluation.episodes, episodes, other.run);
+  proto::Comparison comparison = Compare(evaluation.episodes, episodes, other.run);
+  CompareMeasures(scenario.task->MeasureChannels(), evaluation.episodes, episodes, comparison);
+  return comparison;
 }
 
 }  // namespace landfall::transfer

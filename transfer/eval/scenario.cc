@@ -155,20 +155,19 @@ absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& o
   Scenario changed = scenario;
   changed.version.set_policy(other.checkpoint.versions().rbegin()->policy());
   absl::Status fits;
-  if (scenario.task->actor.spec != other.trained->actor.spec ||
+  std::string error;
+  const auto theirs = policy::DecodePolicy(changed.version.policy(), error);
+  const bool is_teacher = theirs && theirs->privileged_inputs > 0;
+  if (is_teacher || scenario.task->actor.spec != other.trained->actor.spec ||
       scenario.task->recurrent_width() != other.trained->recurrent_width()) {
     proto::Bundle bundle = scenario.task->bundle;
-    CopyController(other.trained->experiment(), *bundle.mutable_experiment());
+    proto::Experiment& experiment = *bundle.mutable_experiment();
+    CopyController(other.trained->experiment(), experiment);
+    if (is_teacher) *experiment.mutable_observations() = other.trained->experiment().observations();
     const auto task = task::CompileTask(std::move(bundle));
     fits = task.status();
     if (task.ok()) changed.task = *task;
   }
-  std::string error;
-  if (policy::DecodePolicy(changed.version.policy(), error)
-              .value_or(policy::Policy())
-              .privileged_inputs > 0 &&
-      changed.task->critic.spec != other.trained->critic.spec)
-    fits.Update(absl::InvalidArgumentError("a teacher needs its own `observations`"));
   if (fits.ok()) fits = rollout::Actor::Create(*changed.task, changed.version).status();
   if (fits.ok()) return changed;
   return absl::InvalidArgumentError(

@@ -17,12 +17,7 @@ constexpr std::array<double, 5> kSweepMargins = {0, 0.5, 1, 2, 4};
 constexpr int kBisections = 2;
 
 double WithinLimits(const task::Task& task, int setting, double value) {
-  const auto catalog = task::RandomizerTerms();
-  const auto definition =
-      std::ranges::find(catalog, task::TypeOf(task.experiment().randomizers(setting)),
-                        &task::Definition<task::Randomizer>::type);
-  const sim::Limits limits =
-      std::ranges::find(definition->parameters, "range", &task::Parameter::name)->limits;
+  const sim::Limits limits = task::LimitsOf(task.experiment().randomizers(setting));
   return std::clamp(value, limits.min, limits.max);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -20,6 +21,16 @@ double MeanReturn(std::span<const EpisodeRecord> episodes) {
   double sum = 0;
   for (const EpisodeRecord& episode : episodes) sum += episode.total_reward();
   return sum / static_cast<double>(episodes.size());
+}
+
+// The 95% interval of the mean of paired differences.
+proto::Range IntervalOfMean(std::span<const double> changes) {
+  const auto count = static_cast<double>(changes.size());
+  const double mean = std::accumulate(changes.begin(), changes.end(), 0.0) / count;
+  double squares = 0;
+  for (const double change : changes) squares += (change - mean) * (change - mean);
+  const double spread = kZ * std::sqrt(squares / std::max(1.0, count - 1) / count);
+  return MakeRange(mean - spread, mean + spread);
 }
 
 void AddMeasures(const task::Task& task, std::span<const EpisodeRecord> episodes,
@@ -99,8 +110,8 @@ proto::Tail SummarizeTail(const task::Task& task, std::span<const EpisodeRecord>
                             std::pair(b->success_rate(), b->mean_return());
                    });
   tail.set_episodes_per_draw(episodes_per_draw);
-  tail.set_success_rate(Percentile(successes, 0.05));
-  tail.set_mean_return(Percentile(returns, 0.05));
+  tail.set_success_rate_p5(Percentile(successes, 0.05));
+  tail.set_mean_return_p5(Percentile(returns, 0.05));
   return tail;
 }
 
@@ -113,25 +124,40 @@ proto::Comparison Compare(std::span<const EpisodeRecord> these,
   result.set_other_success_rate(SuccessRate(others));
   result.set_mean_return(MeanReturn(these));
   result.set_other_mean_return(MeanReturn(others));
-  const double change = result.other_mean_return() - result.mean_return();
-  double squares = 0;
+  std::vector<double> changes(these.size());
   for (size_t i = 0; i < these.size(); ++i) {
     if (these[i].success() && !others[i].success()) result.set_only_this(result.only_this() + 1);
     if (!these[i].success() && others[i].success()) result.set_only_other(result.only_other() + 1);
-    squares += std::pow(others[i].total_reward() - these[i].total_reward() - change, 2);
+    changes[i] = others[i].total_reward() - these[i].total_reward();
   }
-  const auto count = static_cast<double>(these.size());
-  const double spread = kZ * std::sqrt(squares / std::max(1.0, count - 1) / count);
-  *result.mutable_return_change() = MakeRange(change - spread, change + spread);
+  *result.mutable_return_change_interval() = IntervalOfMean(changes);
 
   // Bonett and Price's interval for paired proportions.
+  const auto count = static_cast<double>(these.size());
   const double gained = (result.only_other() + 1) / (count + 2);
   const double lost = (result.only_this() + 1) / (count + 2);
   const double half_width =
       kZ * std::sqrt((gained + lost - std::pow(gained - lost, 2)) / (count + 2));
-  *result.mutable_success_change() = MakeRange(std::max(-1.0, gained - lost - half_width),
-                                               std::min(1.0, gained - lost + half_width));
+  *result.mutable_success_change_interval() = MakeRange(std::max(-1.0, gained - lost - half_width),
+                                                        std::min(1.0, gained - lost + half_width));
   return result;
+}
+
+void CompareMeasures(std::span<const std::string> channels, std::span<const EpisodeRecord> these,
+                     std::span<const EpisodeRecord> others, proto::Comparison& comparison) {
+  for (int channel = 0; channel < std::ssize(channels); ++channel) {
+    const auto mean = [channel](const EpisodeRecord& episode) {
+      const proto::Tally& tally = episode.measures(channel);
+      return episode.ending() == EpisodeRecord::DIVERGED ? NAN : tally.sum() / tally.count();
+    };
+    std::vector<double> changes;
+    for (size_t i = 0; i < these.size(); ++i) {
+      if (const double change = mean(others[i]) - mean(these[i]); std::isfinite(change))
+        changes.push_back(change);
+    }
+    if (changes.size() > 1)
+      (*comparison.mutable_measure_change_intervals())[channels[channel]] = IntervalOfMean(changes);
+  }
 }
 
 proto::EvalReport SummarizeEpisodes(const task::Task& task,
@@ -156,8 +182,7 @@ proto::EvalReport SummarizeEpisodes(const task::Task& task,
   report.set_worst_episode(static_cast<int>(std::ranges::min_element(episodes, {}, rank)->index()));
   report.set_mean_length_s(steps / count * task.world.period_s());
   const proto::Range interval = WilsonInterval(report.success_rate(), count);
-  report.set_success_rate_low(interval.low());
-  report.set_success_rate_high(interval.high());
+  *report.mutable_success_rate_interval() = interval;
   AddMeasures(task, episodes, report);
   AddWarnings(task, episodes, report);
   return report;

@@ -30,5 +30,9 @@ proto::Tail SummarizeTail(const task::Task& task, std::span<const proto::Episode
 // Of the same episodes, in the same order.
 proto::Comparison Compare(std::span<const proto::EpisodeRecord> these,
                           std::span<const proto::EpisodeRecord> others, const std::string& other);
+// Adds the changes of the measures, whose channels both must have.
+void CompareMeasures(std::span<const std::string> channels,
+                     std::span<const proto::EpisodeRecord> these,
+                     std::span<const proto::EpisodeRecord> others, proto::Comparison& comparison);
 
 }  // namespace landfall::transfer

@@ -90,9 +90,9 @@ class Builder {
     if (steps.space != StepSpec::Space::kNone) {
       const Tensor reached =
           stepped_ + (steps.space == StepSpec::Space::kTool ? ToolStep() + scaled : scaled);
-      targets = Choose(
-          graph_.Constant(takes_steps),
-          Clamp(reached, measured_ + -steps.largest_lead, measured_ + steps.largest_lead), targets);
+      targets =
+          Choose(graph_.Constant(takes_steps),
+                 Clamp(reached, measured_ + -steps.max_lead, measured_ + steps.max_lead), targets);
     }
     stepped_ = WithinLimits(targets);
     if (!IsShaped()) return stepped_;

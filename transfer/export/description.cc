@@ -18,7 +18,7 @@ using policy::JointSpec;
 using Mode = JointSpec::Mode;
 
 constexpr int kFormat = 1;
-constexpr std::array<const char*, 4> kModeNames = {"position", "velocity", "torque", "control"};
+constexpr std::array<const char*, 4> kModeNames = {"position", "velocity", "torque", "actuator"};
 
 // With a float's digits and not a double's. A limit that is infinite becomes null.
 Json Number(float value) {
@@ -102,7 +102,7 @@ std::vector<OutputSpec> OutputsOf(const task::Task& task) {
   if (!robot.joints.empty())
     outputs.push_back({"joint_target", "position", "rad", Mode::kPosition});
   if (has(Mode::kVelocity))
-    outputs.push_back({"joint_velocity", "velocity", "rad/s", Mode::kVelocity});
+    outputs.push_back({"joint_velocity_target", "velocity", "rad/s", Mode::kVelocity});
   if (has(Mode::kTorque)) outputs.push_back({"joint_torque", "torque", "N m", Mode::kTorque});
   if (!robot.actuators.empty())
     outputs.push_back(AreRotors(task.world) ? OutputSpec{"thrust", "force", "N", Mode::kControl}
@@ -124,7 +124,7 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
                {"control_period_s", task.world.period_s()}};
   json["sensor_latency_ms"] = Json::object();
   for (const auto& [link, range] : LatenciesMs(task, subject.trained_conditions()))
-    (link == sim::kLinkNames[0] ? json["latency_ms"] : json["sensor_latency_ms"][link]) =
+    (link == sim::kLinkNames[0] ? json["action_latency_ms"] : json["sensor_latency_ms"][link]) =
         Json::array({range.low(), range.high()});
   json["state_size"] = state_size;
   json["inputs"] = Json::object();
@@ -149,7 +149,7 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
   AddJoints(task.world, json);
   const policy::SafetySpec& safety = deployment.safety;
   json["safety"] = {
-      {"soft_start_s", safety.soft_start_s},         {"late_s", safety.late_s},
+      {"soft_start_s", safety.soft_start_s},         {"step_timeout_s", safety.step_timeout_s},
       {"signal_timeout_s", safety.signal_timeout_s}, {"max_tilt_rad", safety.max_tilt_rad},
       {"workspace_low_m", safety.workspace_low},     {"workspace_high_m", safety.workspace_high},
       {"command_low", safety.command_low},           {"command_high", safety.command_high}};

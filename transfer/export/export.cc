@@ -50,7 +50,7 @@ policy::SafetySpec SafetyOf(const task::Task& task) {
   policy::SafetySpec spec{
       .soft_start_s =
           static_cast<float>(safety.has_soft_start_s() ? safety.soft_start_s() : usual_start_s),
-      .late_s = static_cast<float>(safety.late_periods() * task.world.period_s()),
+      .step_timeout_s = static_cast<float>(safety.late_periods() * task.world.period_s()),
       .signal_timeout_s = static_cast<float>(safety.signal_timeout_ms() / 1000),
       .max_tilt_rad = floats && safety.max_tilt_deg() < 180
                           ? static_cast<float>(safety.max_tilt_deg() * std::numbers::pi / 180)
@@ -178,7 +178,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   }
   report.set_folder(folder.string());
   report.set_weights_sha256(hash);
-  report.set_gate(deployment.verdict);
+  report.set_verdict(deployment.verdict);
   for (const std::string& warning : Warnings(verdict)) report.add_warnings(warning);
   return report;
 }

@@ -58,8 +58,8 @@ std::string CommonestFailure(const proto::EvalReport& report) {
 GateCheck Success(const proto::EvalReport& report, double limit) {
   return Check("success", report.success_rate(), Limit::kAtLeast, limit, report.episodes(),
                StrFormat("%.1f%% succeed (95%% interval %.1f%% to %.1f%%); at least %g%% must.",
-                         100 * report.success_rate(), 100 * report.success_rate_low(),
-                         100 * report.success_rate_high(), 100 * limit),
+                         100 * report.success_rate(), 100 * report.success_rate_interval().low(),
+                         100 * report.success_rate_interval().high(), 100 * limit),
                CommonestFailure(report) + "See `landfall play --worst`.");
 }
 
@@ -67,10 +67,10 @@ GateCheck Tail(const proto::EvalReport& report, double limit) {
   if (!report.has_tail()) return Skipped("tail", limit, "gate.draws is 0.");
   const proto::Tail& tail = report.tail();
   return Check(
-      "tail", tail.success_rate(), Limit::kAtLeast, limit,
+      "tail", tail.success_rate_p5(), Limit::kAtLeast, limit,
       tail.draws_size() * tail.episodes_per_draw(),
       StrFormat("The 5th percentile of %d physics settings succeeds in %.0f%%; at least %g%% must.",
-                tail.draws_size(), 100 * tail.success_rate(), 100 * limit),
+                tail.draws_size(), 100 * tail.success_rate_p5(), 100 * limit),
       "Some robots within these ranges would mostly fail. Train on the ranges, or for longer.");
 }
 
@@ -228,7 +228,7 @@ void AddLoosened(const char* section, const google::protobuf::Message& limits,
     const double value = is_count ? limits.GetReflection()->GetInt32(limits, field)
                                   : limits.GetReflection()->GetDouble(limits, field);
     const double usual = is_count ? field->default_value_int32() : field->default_value_double();
-    const bool is_floor = is_count || field->name().ends_with("success");
+    const bool is_floor = is_count || field->name().starts_with("min_");
     // The sweeps only inform.
     if (field->name() != "sweep_episodes" && (is_floor ? value < usual : value > usual))
       loosened.push_back(StrFormat("%s.%s: %g, not %g", section, field->name(), value, usual));
@@ -244,20 +244,20 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
   const proto::EvalReport& evaluation = report.evaluation();
   const Audits audits(*subject.scenario.task, episodes);
   return {
-      Success(evaluation, gate.success()),
-      Tail(evaluation, gate.tail_success()),
+      Success(evaluation, gate.min_success_rate()),
+      Tail(evaluation, gate.min_tail_success_rate()),
       Fall("widened", "with the ranges 10% wider", evaluation.stress().widened(),
-           gate.widened_fall(),
+           gate.max_widened_loss(),
            "It has no margin for a range that is a little off. Train on wider ones."),
       report.has_engines()
-          ? Fall("bullet", "in Bullet", report.engines(), gate.bullet_fall(),
+          ? Fall("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
                  CommonestFailure(report.bullet()) +
                      "The policy may exploit MuJoCo; see `landfall play --engine bullet --worst`.")
-          : Skipped("bullet", gate.bullet_fall(), "gate.bullet_episodes is 0."),
+          : Skipped("bullet", gate.max_bullet_loss(), "gate.bullet_episodes is 0."),
       audits.Penetration(audit.penetration_mm()),
       audits.Force(audit.force_multiple()),
-      audits.RmsTorque(gate.rms_torque()),
-      audits.Chatter(gate.chatter()),
+      audits.RmsTorque(gate.max_rms_torque()),
+      audits.Chatter(gate.max_chatter()),
       Randomization(subject),
       Latency(subject),
   };

@@ -12,7 +12,7 @@ namespace landfall::transfer {
 std::vector<proto::GateCheck> Judge(const Subject& subject, const proto::GateReport& report,
                                     const Episodes& episodes);
 
-// Each as "gate.success: 0.5, not 0.8".
+// Each as "gate.min_success_rate: 0.5, not 0.8".
 std::vector<std::string> LoosenedLimits(const proto::Experiment& experiment);
 
 }  // namespace landfall::transfer

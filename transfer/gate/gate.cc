@@ -19,6 +19,8 @@
 namespace landfall::transfer {
 namespace {
 
+constexpr size_t kLongestOverride = 200;
+
 // Between what was trained and what is tested, leaving out the keys that no episode depends on.
 void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
                 proto::GateReport& report) {
@@ -32,7 +34,8 @@ void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
   for (const auto& [key, before, after] :
        config::Differences(trained.experiment(), tested.experiment())) {
     if (std::ranges::none_of(kOthers, [&key](const char* other) { return key.starts_with(other); }))
-      report.add_overrides(absl::StrCat(key, "=", PrintableText(after, 200)));
+      report.add_overrides(absl::StrCat(key, "=", PrintableText(after, kLongestOverride),
+                                        after.size() > kLongestOverride ? "..." : ""));
   }
   if (!std::ranges::equal(trained.files(), tested.files(), {}, &proto::BundleFile::contents,
                           &proto::BundleFile::contents))

@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
+#include "common/base/median.h"
 #include "common/task/depth_faults.h"
 #include "common/task/term.h"
 
@@ -94,11 +95,6 @@ absl::StatusOr<std::vector<Frame>> ReadFrames(const DepthNoiseOptions& options) 
   return frames;
 }
 
-float MedianOf(std::vector<float> values) {
-  std::ranges::sort(values);
-  return values.empty() ? 0 : values[values.size() / 2];
-}
-
 double MeanOf(const task::Tally& tally) { return tally.count > 0 ? tally.sum / tally.count : 0; }
 
 class Fit {
@@ -133,7 +129,7 @@ class Fit {
     const double step = MedianOf(steps_);
     const double variance = std::max(0.0, MeanOf(variance_) - step * step / 12);
     report.set_disparity_step_per_m(step);
-    report.set_noise_m(std::sqrt(variance));
+    report.set_gaussian_m(std::sqrt(variance));
     const double kept = variance > 0 ? std::min(0.999, MeanOf(covariance_) / variance) : 0;
     report.set_correlation_px(kept > 0.05 ? -1 / std::log(kept) : 0);
     report.set_flicker(MeanOf(lost_));
@@ -142,7 +138,7 @@ class Fit {
     report.set_edge_bleeding(std::min(1.0, MeanOf(bled_) / (1 - kLeastBleed)));
     if (lost_at_edges_.count < 500)
       report.add_warnings("the scene has too few edges to tell their faults; put some boxes in it");
-    if (report.noise_m() > 0.05)
+    if (report.gaussian_m() > 0.05)
       report.add_warnings(
           "that is far more noise than a depth camera has; see that nothing moved, and that "
           "--unit-um is right");

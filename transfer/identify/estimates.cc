@@ -52,10 +52,7 @@ void SetValue(double value, double deviation, const Fit& fit, proto::Estimate& e
 
 // Without the parameters that are at their defaults.
 void DropDefaults(proto::Entry& term) {
-  const auto catalog = task::RandomizerTerms();
-  const auto& declared =
-      std::ranges::find(catalog, task::TypeOf(term), &task::Definition<task::Randomizer>::type)
-          ->parameters;
+  const auto& declared = task::RandomizerOf(term).parameters;
   const auto is_default = [&declared](const proto::Entry& given) {
     const auto found = std::ranges::find(declared, given.name(), &task::Parameter::name);
     return found != declared.end() && !found->fallback.empty() &&
@@ -86,7 +83,7 @@ proto::Estimate EstimateOf(const Twin& twin, const Fit& fit, size_t unknown, dou
   const auto clip = [&interval](double low, double high) {
     interval = MakeRange(std::max(interval.low(), low), std::min(interval.high(), high));
   };
-  const sim::Limits limits = LimitsOf(about.term);
+  const sim::Limits limits = task::LimitsOf(about.term);
   clip(limits.min, limits.max);
   estimate.set_determined(interval.high() - interval.low() < about.width() / 2);
   if (!estimate.determined()) clip(about.prior.low, about.prior.high);

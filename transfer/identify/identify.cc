@@ -87,7 +87,7 @@ void AddWarnings(const Twin& twin, const Fit& fit, proto::IdentifyReport& report
   for (int i = 0; i < report.parameters_size(); ++i) {
     const proto::Estimate& one = report.parameters(i);
     const Unknown& unknown = twin.unknowns[fit.free[i]];
-    const sim::Limits limits = LimitsOf(unknown.term);
+    const sim::Limits limits = task::LimitsOf(unknown.term);
     const double share = (one.value() - unknown.prior.low) / unknown.width();
     if (!one.determined()) open.push_back(one.name());
     if (share > 0.99 || (share < 0.01 && unknown.prior.low > std::max(0.0, limits.min)))
@@ -172,7 +172,7 @@ class Identification {
         rig_(rig),
         task_(task),
         workshop_(workshop),
-        fitted_share_(options.validation_logs.empty() ? 1 - rig.held_out() : 1) {}
+        fitted_share_(options.validation_logs.empty() ? 1 - rig.validation_share() : 1) {}
 
   absl::StatusOr<proto::IdentifyReport> Run() {
     const fs::path overlay = options_.overlay.empty() ? fs::path(options_.rig).stem() += "_fit.yaml"
@@ -190,7 +190,7 @@ class Identification {
 
     proto::IdentifyReport report;
     for (const size_t i : fit_.free)
-      *report.add_parameters() = EstimateOf(twin_, fit_, i, rig_.floor());
+      *report.add_parameters() = EstimateOf(twin_, fit_, i, rig_.min_spread_share());
     for (const proto::Entry& formula : rig_.derived()) {
       ABSL_ASSIGN_OR_RETURN(*report.add_derived(), Derive(formula, twin_, fit_));
     }
@@ -201,9 +201,9 @@ class Identification {
     WarnOfFailedJoints(held_out_, report);
     AddWarnings(twin_, fit_, report);
     report.set_overlay(overlay.string());
-    report.set_page(page.string());
+    report.set_report(page.string());
     ABSL_RETURN_IF_ERROR(
-        WriteFileAtomically(overlay, Overlay(options_, twin_, fit_, rig_.floor())));
+        WriteFileAtomically(overlay, Overlay(options_, twin_, fit_, rig_.min_spread_share())));
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(
         page, IdentifyPage(task_.experiment().name(), report, twin_, held_out_, replays_)));
     return report;
@@ -235,14 +235,14 @@ class Identification {
     }
     ABSL_ASSIGN_OR_RETURN(logs_, Read(options_.logs));
     ABSL_ASSIGN_OR_RETURN(validation_logs_, Read(options_.validation_logs));
-    evidence_ = CutWindows(twin_, logs_, {rig_.window_s(), rig_.most_s(), 0, fitted_share_});
+    evidence_ = CutWindows(twin_, logs_, {rig_.window_s(), rig_.max_fit_s(), 0, fitted_share_});
     held_out_ = validation_logs_.empty()
                     ? CutWindows(twin_, logs_, ForValidation(twin_, rig_, fitted_share_, 1))
                     : CutWindows(twin_, validation_logs_, ForValidation(twin_, rig_, 0, 1));
     if (!held_out_.windows.empty() || evidence_.windows.size() < kLeastWindows)
       return absl::OkStatus();
     return absl::InvalidArgumentError(
-        "nothing is left to validate on; record for longer, or raise rig.held_out");
+        "nothing is left to validate on; record for longer, or raise rig.validation_share");
   }
 
   void AddReplay(const char* label, std::span<const double> values) {

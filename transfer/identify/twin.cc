@@ -82,13 +82,6 @@ proto::Value RangeValue(task::Range range) {
   return value;
 }
 
-sim::Limits LimitsOf(const proto::Entry& term) {
-  const auto catalog = task::RandomizerTerms();
-  return std::ranges::find(catalog, task::TypeOf(term), &task::Definition<task::Randomizer>::type)
-      ->parameters.front()
-      .limits;
-}
-
 std::vector<double> Twin::Starts() const {
   std::vector<double> values(unknowns.size());
   std::ranges::transform(unknowns, values.begin(), &Unknown::start);

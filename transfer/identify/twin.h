@@ -48,9 +48,6 @@ std::vector<std::string> NotFittable(const task::Task& task);
 
 absl::StatusOr<Twin> MakeTwin(const task::Task& task, std::vector<Unknown> unknowns);
 
-// What the range of a randomizer of this type must lie within.
-sim::Limits LimitsOf(const proto::Entry& term);
-
 // Each adds the value if it is not there.
 proto::Value& ChildOf(proto::Value& mapping, std::string_view name);
 inline proto::Value& ParameterOf(proto::Entry& term, std::string_view name) {

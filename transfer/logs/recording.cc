@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/median.h"
+
 namespace landfall::transfer {
 namespace {
 
@@ -65,8 +67,7 @@ double Series::MedianStep() const {
   if (times.size() < 2) return 0;
   std::vector<double> steps(times.size() - 1);
   for (size_t i = 0; i < steps.size(); ++i) steps[i] = times[i + 1] - times[i];
-  std::ranges::nth_element(steps, steps.begin() + std::ssize(steps) / 2);
-  return steps[steps.size() / 2];
+  return MedianOf(std::move(steps));
 }
 
 const Series& Recording::Get(std::string_view signal) const {

@@ -9,12 +9,12 @@ namespace landfall::transfer {
 namespace {
 
 std::string TrialsText(const proto::CompareReport::Trials& trials) {
-  return absl::StrFormat("%s of %d trials (95%% interval %s to %s)%s",
-                         Percent(trials.success_rate()), trials.trials(),
-                         Percent(trials.interval().low()), Percent(trials.interval().high()),
-                         trials.interventions() > 0
-                             ? absl::StrCat(", ", trials.interventions(), " with an intervention")
-                             : "");
+  return absl::StrFormat(
+      "%s of %d trials (95%% interval %s to %s)%s", Percent(trials.success_rate()), trials.trials(),
+      Percent(trials.success_rate_interval().low()), Percent(trials.success_rate_interval().high()),
+      trials.interventions() > 0
+          ? absl::StrCat(", ", trials.interventions(), " with an intervention")
+          : "");
 }
 
 std::string ShortRange(const proto::Range& range) {
@@ -63,7 +63,7 @@ TextRows ComparisonRows(const proto::CompareReport& report) {
       {"actions", report.recomputed_steps() == 0
                       ? "not recomputed"
                       : absl::StrFormat("recomputed for %d steps, to within %.2g",
-                                        report.recomputed_steps(), report.largest_action_error())},
+                                        report.recomputed_steps(), report.max_action_error())},
       {"period", report.period_ms() == 0
                      ? "not measured"
                      : absl::StrFormat("%.2f ms, with %.2f ms of jitter (p99)", report.period_ms(),

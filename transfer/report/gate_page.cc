@@ -100,7 +100,7 @@ Html Tail(const proto::Tail& tail, double limit) {
          Tag("p", StrFormat("%d physics settings, with %d episodes in each. The 5th percentiles "
                             "are %s success and a return of %.2f.",
                             tail.draws_size(), tail.episodes_per_draw(),
-                            Percent(tail.success_rate()), tail.mean_return())) +
+                            Percent(tail.success_rate_p5()), tail.mean_return_p5())) +
          html::Charts({success, returns}) + Table(rows);
 }
 

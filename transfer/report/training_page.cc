@@ -121,8 +121,9 @@ absl::Status WriteTrainingPage(const store::RunFolder& run) {
       Tag("h2", "Learning") + MainCurves(curves) +
       Section("Reward terms, per second", curves, {"reward/"}) +
       Section("Measures", curves, {"measure/"}) +
-      Section("The update", curves,
-              {"kl", "learning_rate", "value_loss", "clipped_share", "samples_per_second"});
+      Section(
+          "The update", curves,
+          {"kl_divergence", "learning_rate", "value_loss", "clipped_share", "samples_per_second"});
   return WriteFileAtomically(run.path() / "training.html", html::Page(title, body));
 }
 

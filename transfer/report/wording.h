@@ -23,7 +23,8 @@ inline std::string RangeText(const proto::Range& range) {
 
 inline std::string SuccessText(const proto::EvalReport& report) {
   return absl::StrFormat("%s (95%% interval %s to %s)", Percent(report.success_rate()),
-                         Percent(report.success_rate_low()), Percent(report.success_rate_high()));
+                         Percent(report.success_rate_interval().low()),
+                         Percent(report.success_rate_interval().high()));
 }
 
 inline std::string CollapseText(const proto::Sweep& sweep) {

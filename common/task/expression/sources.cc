@@ -195,9 +195,9 @@ void AddContacts(Definitions& all) {
   all.push_back(Single("collided", "1 if the robot touched anything in this step, itself included.",
                        [](const View& view) { return view.robot.collided; }));
   for (const auto& [name, doc, peak] :
-       {std::tuple("penetration", "The depth of the robot's deepest contact in this step.",
+       {std::tuple("penetration_m", "The depth of the robot's deepest contact in this step.",
                    &sim::ContactPeaks::penetration_m),
-        std::tuple("peak_force", "The greatest sum of the normal forces on it.",
+        std::tuple("peak_force_n", "The greatest sum of the normal forces on it.",
                    &sim::ContactPeaks::force_n)}) {
     all.push_back({name, "", doc, 0, 0, [peak](Binder& binder, const Names&) {
                      binder.world().audits_contacts = true;

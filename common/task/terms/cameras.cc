@@ -23,7 +23,7 @@ sim::Camera CameraOf(Binder& binder, int channels) {
   binder.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
   const std::vector<sim::LinkSpec>& links = binder.world().links;
   return {.image = {binder.Count("height"), binder.Count("width"), channels},
-          .mount = binder.Frame("on"),
+          .mount = binder.Frame("mount"),
           .position = {binder.Vector("position_m")},
           .ahead = ahead.Unit(),
           .up = right.Cross(ahead).Unit(),
@@ -60,7 +60,7 @@ Signal CameraSignal(Binder& binder, int channels) {
 
 std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
   std::vector<Parameter> parameters = {
-      {"on", kText, "world", "The site, body or geom that carries it."},
+      {"mount", kText, "world", "The site, body or geom that carries it."},
       {"position_m", kVector, "[0, 0, 0]", "In that frame.", {-1000, 1000}},
       {"looks", kVector, "[1, 0, 0]", "Its optical axis, likewise.", {-1000, 1000}},
       {"up", kVector, "[0, 0, 1]", "Towards the top of the image.", {-1000, 1000}},
@@ -72,7 +72,7 @@ std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {})
 }
 
 Sensor DepthSensor(Binder& binder, int width) {
-  const DepthFaults faults{.noise_m = binder.Number("noise_m"),
+  const DepthFaults faults{.gaussian_m = binder.Number("gaussian_m"),
                            .correlation_px = binder.Number("correlation_px"),
                            .disparity_step_per_m = binder.Number("disparity_step_per_m"),
                            .edge_dropout = binder.Number("edge_dropout"),
@@ -92,14 +92,14 @@ Sensor DepthSensor(Binder& binder, int width) {
 }
 
 Sensor ColourSensor(Binder& binder) {
-  return {[white = static_cast<float>(binder.Number("white"))](const View& /*view*/, Random& random,
-                                                               std::span<double> /*memory*/,
-                                                               std::span<float> values) {
+  return {[deviation = static_cast<float>(binder.Number("gaussian"))](
+              const View& /*view*/, Random& random, std::span<double> /*memory*/,
+              std::span<float> values) {
     std::array<float, 64> noise{};
     for (size_t i = 0; i < values.size(); ++i) {
-      if (white > 0 && i % noise.size() == 0) random.FillNormal(noise);
+      if (deviation > 0 && i % noise.size() == 0) random.FillNormal(noise);
       values[i] =
-          std::rint(255 * std::clamp(values[i] + white * noise[i % noise.size()], 0.0F, 1.0F)) /
+          std::rint(255 * std::clamp(values[i] + deviation * noise[i % noise.size()], 0.0F, 1.0F)) /
           255;
     }
   }};
@@ -120,7 +120,7 @@ Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShap
   if (image.channels == 3) {
     return {name,
             "Rounds a colour camera's values to 8 bits.",
-            {{"white", kNumber, "0", "The deviation of Gaussian noise before that.", {0, 1}}},
+            {{"gaussian", kNumber, "0", "The deviation of Gaussian noise before that.", {0, 1}}},
             ColourSensor};
   }
   const auto chance = [](const char* key, const char* doc) {
@@ -129,7 +129,7 @@ Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShap
   return {
       name,
       "A depth camera's faults. A pixel is on an edge if a neighbour's depth differs by over 8%.",
-      {{"noise_m",
+      {{"gaussian_m",
         kNumber,
         "0",
         "The deviation at 1 m, which grows with the square of the depth.",

@@ -68,34 +68,34 @@ Command ToolPose(Binder& binder) {
   constexpr int kMostTries = 1000;
   binder.Require(binder.robot().tool.has_value(), "needs `robot.tool`");
   const bool oriented = binder.Flag("orientation");
-  return {
-      oriented ? 7 : 3,
-      oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
-      [tool = binder.robot().tool.value_or(sim::Frame{}), offset = binder.StagedValue("offset_rad"),
-       lowest = binder.Number("lowest_m"),
-       name = binder.term_name()](Occasion& now, std::span<double> values) {
-        if (now.step > 0) return;
-        const sim::Plant& plant = now.plant;
-        const auto& links = plant.robot.chain.links;
-        const auto position = [&](size_t i) -> double& {
-          return plant.data.qpos[plant.robot.position_indices[links[i].joint]];
-        };
-        std::array<double, policy::kLongestChain> start{};
-        for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
-        sim::FrameReading goal;
-        for (int tries = 0;; ++tries) {
-          if (tries == kMostTries)
-            throw sim::MujocoError("commands." + name +
-                                   " finds no pose above its lowest_m that is free of contacts");
-          const bool is_free = TryPose(now, offset.In(now.settings).low);
-          goal = tool.PoseIn(plant.data);
-          if (is_free && goal.position[2] >= lowest) break;
-        }
-        std::ranges::copy(goal.position, values.begin());
-        if (values.size() == 7) std::ranges::copy(goal.quaternion, &values[3]);
-        for (size_t i = 0; i < links.size(); ++i) position(i) = start[i];
-        mj_kinematics(&plant.model, &plant.data);
-      }};
+  return {oriented ? 7 : 3,
+          oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
+          [tool = binder.robot().tool.value_or(sim::Frame{}),
+           offset = binder.StagedValue("offset_rad"), lowest = binder.Number("min_height_m"),
+           name = binder.term_name()](Occasion& now, std::span<double> values) {
+            if (now.step > 0) return;
+            const sim::Plant& plant = now.plant;
+            const auto& links = plant.robot.chain.links;
+            const auto position = [&](size_t i) -> double& {
+              return plant.data.qpos[plant.robot.position_indices[links[i].joint]];
+            };
+            std::array<double, policy::kLongestChain> start{};
+            for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
+            sim::FrameReading goal;
+            for (int tries = 0;; ++tries) {
+              if (tries == kMostTries)
+                throw sim::MujocoError(
+                    "commands." + name +
+                    " finds no pose above its min_height_m that is free of contacts");
+              const bool is_free = TryPose(now, offset.In(now.settings).low);
+              goal = tool.PoseIn(plant.data);
+              if (is_free && goal.position[2] >= lowest) break;
+            }
+            std::ranges::copy(goal.position, values.begin());
+            if (values.size() == 7) std::ranges::copy(goal.quaternion, &values[3]);
+            for (size_t i = 0; i < links.size(); ++i) position(i) = start[i];
+            mj_kinematics(&plant.model, &plant.data);
+          }};
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ Catalog<Command> CommandTerms() {
                     "0.8",
                     "The largest offset of a joint from the default pose.",
                     {0, 100}}),
-        {"lowest_m", kNumber, "0.1", "The least height of the tool.", {-1000, 1000}},
+        {"min_height_m", kNumber, "0.1", "The least height of the tool.", {-1000, 1000}},
         {"orientation", kFlag, "true", "Whether an orientation follows the position."}},
        ToolPose},
   };

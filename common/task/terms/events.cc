@@ -95,7 +95,7 @@ std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
 
 Event Noise(Binder& binder) {
   return [position = binder.Number("position"), velocity = binder.Number("velocity"),
-          deviation = binder.Number("velocity_deviation")](Occasion& now) {
+          deviation = binder.Number("velocity_gaussian")](Occasion& now) {
     const sim::Plant& plant = now.plant;
     for (double& value : std::span(plant.data.qpos, plant.model.nq))
       value += now.random.Uniform(-position, position);
@@ -138,7 +138,7 @@ Catalog<Event> EventTerms() {
        "Adds noise to all of MuJoCo's qpos and qvel, as Gymnasium does.",
        {{"position", kNumber, "0", "Uniform, up to this either way.", {0, 100}},
         {"velocity", kNumber, "0", "Likewise.", {0, 100}},
-        {"velocity_deviation", kNumber, "0", "Gaussian.", {0, 100}}},
+        {"velocity_gaussian", kNumber, "0", "Gaussian.", {0, 100}}},
        Noise},
   };
 }

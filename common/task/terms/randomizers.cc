@@ -83,4 +83,13 @@ Catalog<Randomizer> RandomizerTerms() {
   return all;
 }
 
+const Definition<Randomizer>& RandomizerOf(const proto::Entry& term) {
+  static const auto& catalog = *new Catalog<Randomizer>(RandomizerTerms());
+  return *std::ranges::find(catalog, TypeOf(term), &Definition<Randomizer>::type);
+}
+
+sim::Limits LimitsOf(const proto::Entry& randomizer) {
+  return RandomizerOf(randomizer).parameters.front().limits;
+}
+
 }  // namespace landfall::task

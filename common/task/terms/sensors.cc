@@ -19,8 +19,8 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
     return Parameter{std::move(name), kNumberByName, "0", doc, {0, max}};
   };
   std::vector<Parameter> parameters = {
-      each("noise" + unit, "Uniform white noise of up to this, either way."),
-      each("white" + unit, "The deviation of Gaussian white noise."),
+      each("uniform" + unit, "Uniform white noise of up to this, either way."),
+      each("gaussian" + unit, "The deviation of Gaussian white noise."),
       each("correlated" + unit, "The deviation of Gaussian noise that changes slowly."),
       {"correlation_s",
        kNumber,
@@ -43,8 +43,8 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
 class Errors {
  public:
   Errors(Binder& binder, const std::string& unit, const sim::NameSet& channels)
-      : uniform_(binder.Assign("noise" + unit, channels, 0)),
-        white_(binder.Assign("white" + unit, channels, 0)),
+      : uniform_(binder.Assign("uniform" + unit, channels, 0)),
+        gaussian_(binder.Assign("gaussian" + unit, channels, 0)),
         correlated_(binder.Assign("correlated" + unit, channels, 0)),
         bias_(binder.Assign("bias" + unit, channels, 0)),
         drift_(binder.Assign("drift" + unit, channels, 0)),
@@ -60,7 +60,7 @@ class Errors {
 
   double Next(size_t channel, const View& view, Random& random, std::span<double> memory) const {
     double error = random.Uniform(-uniform_[channel], uniform_[channel]);
-    if (white_[channel] > 0) error += white_[channel] * random.Normal();
+    if (gaussian_[channel] > 0) error += gaussian_[channel] * random.Normal();
     if (!remembers_) return error;
     double& offset = memory[3 * channel];
     double& slow = memory[3 * channel + 1];
@@ -75,7 +75,7 @@ class Errors {
 
  private:
   std::vector<double> uniform_;
-  std::vector<double> white_;
+  std::vector<double> gaussian_;
   std::vector<double> correlated_;
   std::vector<double> bias_;
   std::vector<double> drift_;

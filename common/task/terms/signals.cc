@@ -18,8 +18,8 @@ Signal TouchSignal(policy::InputSpec spec, size_t first) {
 
 Signal Wrench(Binder& binder) {
   return TouchSignal(
-      {binder.term_name(), 6, "N and N m", "force and then torque, in " + binder.Text("at")},
-      binder.world().gauges.touch().AddWrench(binder.Frame("at"), binder.model()));
+      {binder.term_name(), 6, "N and N m", "force and then torque, in " + binder.Text("mount")},
+      binder.world().gauges.touch().AddWrench(binder.Frame("mount"), binder.model()));
 }
 
 Signal Taxels(Binder& binder) {
@@ -44,7 +44,7 @@ Catalog<Signal> SignalTerms() {
        "The force and the torque of the contacts on a body and all below it, as the mean over a "
        "step. "
        "Weight and inertia are left out, as by a sensor that compensates for them.",
-       {{"at", kText, "", "The site, body or geom whose frame and body it has."}},
+       {{"mount", kText, "", "The site, body or geom whose frame and body it has."}},
        Wrench},
       {"taxels",
        "The force that presses on each cell of a grid over one face of a geom, as the mean over a "

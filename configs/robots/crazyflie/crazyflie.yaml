@@ -7,5 +7,5 @@ robot:
   balances: true
 
 sensors:
-  base_ang_vel: {white_rad_s: 0.05, bias_rad_s: 0.01}
-  base_quat: {white_rad: 0.005, bias_rad: 0.01}
+  base_ang_vel: {gaussian_rad_s: 0.05, bias_rad_s: 0.01}
+  base_quat: {gaussian_rad: 0.005, bias_rad: 0.01}

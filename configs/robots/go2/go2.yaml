@@ -14,7 +14,7 @@ robot:
     "*_calf_joint": -1.5
 
 sensors:
-  joint_pos: {noise_rad: 0.01}
-  joint_vel: {noise_rad_s: 1.5}
-  base_ang_vel: {noise_rad_s: 0.2}
-  base_quat: {noise_rad: 0.05}
+  joint_pos: {uniform_rad: 0.01}
+  joint_vel: {uniform_rad_s: 1.5}
+  base_ang_vel: {uniform_rad_s: 0.2}
+  base_quat: {uniform_rad: 0.05}

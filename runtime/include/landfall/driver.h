@@ -20,11 +20,11 @@ typedef struct LandfallRobot {
   // names; a trajectory takes the gains and the limits from here too.
   const LandfallJoint* joints;
   int joint_count;
-  // The control period for a trajectory.
-  double period_s;
+  // For a trajectory.
+  double control_period_s;
   // If not 0, its base is free, and it stops by going limp.
-  int floats;
-  // If not 0, it is simulated: each `write` is one period_s, however long that takes.
+  int floating_base;
+  // If not 0, it is simulated: each `write` is one period, however long that takes.
   int lockstep;
   // If above 0, how long a policy runs unless the user says.
   double episode_s;
@@ -42,7 +42,7 @@ typedef struct LandfallDriver {
   // "base_ang_vel" or "command", with its age. Returns 0, or -1 if it has none of that size.
   int (*read)(void* self, const char* signal, float* values, int size, double* age_s);
   // One command for each joint, or NULL to keep the motors off. Returns as `receive` does.
-  int (*write)(void* self, const LandfallCommand* commands);
+  int (*write)(void* self, const LandfallMotorCommand* commands);
   // Leaves the robot in a state that needs no commands.
   void (*close)(void* self);
 } LandfallDriver;

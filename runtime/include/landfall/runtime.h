@@ -18,10 +18,10 @@ typedef struct LandfallRuntime LandfallRuntime;
 
 // What a joint's target is. An actuator is a rotor or the like: it has a control and no position.
 typedef enum LandfallMode {
-  LANDFALL_POSITION = 0,
-  LANDFALL_VELOCITY = 1,
-  LANDFALL_TORQUE = 2,
-  LANDFALL_ACTUATOR = 3
+  LANDFALL_MODE_POSITION = 0,
+  LANDFALL_MODE_VELOCITY = 1,
+  LANDFALL_MODE_TORQUE = 2,
+  LANDFALL_MODE_ACTUATOR = 3
 } LandfallMode;
 
 // Limits that it does not have are infinite.
@@ -40,19 +40,21 @@ typedef struct LandfallJoint {
   float acceleration_limit;
   float jerk_limit;
   // If not 0, training assumed that the robot adds the torque that holds it against gravity.
-  int compensates_gravity;
+  int gravity_compensation;
+  // Zeros. Joints are passed in arrays, so later releases put their fields here.
+  int reserved[8];  // NOLINT(modernize-avoid-c-arrays)
 } LandfallJoint;
 
 // The servo applies kp (position - q) + kd (velocity - dq) + torque, kept within torque_limit.
 // For an actuator, `torque` is its control.
-typedef struct LandfallCommand {
+typedef struct LandfallMotorCommand {
   float position;
   float velocity;
   float torque;
   float kp;
   float kd;
   float torque_limit;
-} LandfallCommand;
+} LandfallMotorCommand;
 
 typedef struct LandfallInput {
   const char* name;
@@ -66,10 +68,10 @@ typedef struct LandfallInput {
 
 typedef enum LandfallState {
   // On the way to the default pose.
-  LANDFALL_STARTING = 0,
-  LANDFALL_RUNNING = 1,
+  LANDFALL_STATE_STARTING = 0,
+  LANDFALL_STATE_RUNNING = 1,
   // Until landfall_reset. Keep stepping and sending: legs go into damping, arms slow to a hold.
-  LANDFALL_STOPPED = 2
+  LANDFALL_STATE_STOPPED = 2
 } LandfallState;
 
 typedef struct LandfallOptions {
@@ -98,13 +100,13 @@ LandfallRuntime* landfall_open(const char* path, const LandfallOptions* options,
 
 // The safety layer alone, for targets of your own: the input "joint_target". Actuators come last.
 LandfallRuntime* landfall_open_joints(const LandfallJoint* joints, int joint_count, double period_s,
-                                      int floats, const LandfallOptions* options, char* error,
-                                      size_t error_size);
+                                      int floating_base, const LandfallOptions* options,
+                                      char* error, size_t error_size);
 
 // Finishes the log. Returns how many rows it lacks, as when the disk was slow or full.
 long landfall_close(LandfallRuntime* runtime);
 
-double landfall_period_s(const LandfallRuntime* runtime);
+double landfall_control_period_s(const LandfallRuntime* runtime);
 const char* landfall_weights_sha256(const LandfallRuntime* runtime);
 // The gate's: "passed", "passed with changes", "failed" or "not run".
 const char* landfall_verdict(const LandfallRuntime* runtime);
@@ -120,11 +122,13 @@ int landfall_set_input(LandfallRuntime* runtime, const char* name, const float* 
                        double time_s);
 
 // Writes a command for each joint, in your order, whatever the state.
-LandfallState landfall_step(LandfallRuntime* runtime, double time_s, LandfallCommand* commands);
+LandfallState landfall_step(LandfallRuntime* runtime, double time_s,
+                            LandfallMotorCommand* commands);
 
 void landfall_stop(LandfallRuntime* runtime);
 // Once stopped: "requested", "missing_input", "not_finite", "late_input", "late_step",
-// "wrong_rate", "bad_orientation", "tilt", "position", "speed" or "workspace". Before that, "".
+// "wrong_rate", "bad_orientation", "tilt", "position", "speed", "workspace", "blocked" or
+// "command". Before that, "".
 const char* landfall_stop_reason(const LandfallRuntime* runtime);
 // The same in a sentence, with the values.
 const char* landfall_stop_message(const LandfallRuntime* runtime);

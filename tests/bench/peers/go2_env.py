@@ -233,7 +233,7 @@ class Go2Env(VecEnv):
     @staticmethod
     def _noise_level(term: Config, sensors: dict[str, Config]) -> float:
         sensor = sensors.get("base_quat" if term["type"] == "gravity" else term["type"], {})
-        return float(sensor.get("noise_rad") or sensor.get("noise_rad_s") or 0)
+        return float(sensor.get("uniform_rad") or sensor.get("uniform_rad_s") or 0)
 
     def _reward(self, term: Config) -> Term:
         physics = self._physics

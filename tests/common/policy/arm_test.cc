@@ -101,7 +101,7 @@ TEST(ToolSteps, CanHoldTheDefaultOrientation) {
 }
 
 TEST(JointSteps, AddUpButNeverLeadAStuckJointByMuch) {
-  Follower arm(kUr5e, {"control={actions: joint_steps, action_scale: 0.05, largest_lead: 0.3}"});
+  Follower arm(kUr5e, {"control={actions: joint_steps, action_scale: 0.05, max_lead: 0.3}"});
   EXPECT_NEAR(arm.Step({1, 0, 0, 0, 0, 0}, 4)[0], 0.21, 1e-6);
   EXPECT_NEAR(arm.Step({1, 0, 0, 0, 0, 0}, 50, /*stuck=*/true)[0], 0.51, 1e-6);
   EXPECT_NEAR(arm.observation[12], 0.3, 1e-6) << "target_lead";

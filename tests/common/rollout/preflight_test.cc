@@ -24,7 +24,7 @@ Words Findings(const Words& overrides, const std::string& file = kGo2Walk) {
   const proto::CheckReport report = ReportOf(TaskOf(file, overrides));
   for (const proto::Finding& finding : report.findings())
     lines.push_back(
-        absl::StrCat(finding.fatal() ? "fatal " : "", finding.check(), ": ", finding.message()));
+        absl::StrCat(finding.fatal() ? "fatal " : "", finding.kind(), ": ", finding.message()));
   return lines;
 }
 
@@ -73,7 +73,7 @@ TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
       Findings(
           {"scene.objects=[{name: rock, shape: sphere, size_m: [0.2], position_m: [0, 0, 0.3]}]"}),
       Has("'rock'", "overlap by"));
-  EXPECT_THAT(Findings({"commands.goal.lowest_m=10"}, "configs/ur5e_reach.yaml"),
+  EXPECT_THAT(Findings({"commands.goal.min_height_m=10"}, "configs/ur5e_reach.yaml"),
               Has("fatal start", "commands.goal finds no pose"));
 }
 

@@ -144,5 +144,20 @@ TEST(TrainingRunner, RefusesAUnitOrAPolicyOfAnotherTask) {
               FailsWith("another controller"));
 }
 
+TEST(TrainingRunner, EachEpisodeOfAnEnvironmentHasItsOwnDrawsAndStart) {
+  // An episode is one step, and the observation is the joint's position and then the draws.
+  const auto task = TaskOf(
+      kCartpole, {"rollout={envs: 1, shard_envs: 1, steps: 8}", "episode.length_s=0.04",
+                  "observations.actor={gravity: null, base_ang_vel: null, joint_vel: null}"});
+  const auto observations = Unpacked<float>(FirstRound(task).trajectory().observations());
+  const size_t width = task->observation_size();
+  ASSERT_EQ(observations.size(), 8 * width);
+  for (size_t column = 0; column < width; ++column) {
+    std::set<float> seen;
+    for (size_t step = 0; step < 8; ++step) seen.insert(observations[step * width + column]);
+    EXPECT_EQ(seen.size(), 8U) << column;
+  }
+}
+
 }  // namespace
 }  // namespace landfall::rollout

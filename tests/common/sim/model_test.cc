@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/sim/geometry.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/rig.h"
 
 namespace landfall::sim {
 namespace {
@@ -101,6 +101,19 @@ TEST(Geometry, TheLowestPointIsWhereMujocoFindsThePlane) {
                   mj_geomDistance(model, data.get(), 0, geom, 10, nullptr), 1e-9);
     }
   }
+}
+
+TEST(Model, AJointHasTheLimitOfItsOwnActuatorInWhateverOrderTheyAre) {
+  const auto task = Rig::Load(R"(<mujoco><worldbody>
+      <body><joint name="spin"/><geom size=".1"/></body>
+      <body pos="1 0 0"><joint name="swing"/><geom size=".1"/></body></worldbody>
+      <actuator><motor joint="swing" ctrlrange="-7 7"/><motor joint="spin" ctrlrange="-3 3"/></actuator>
+      </mujoco>)",
+                              {"robot.torque_limit=null"});
+  ASSERT_THAT(task, IsOk()) << task.status();
+  ASSERT_EQ((*task)->world.robot.joints.size(), 2U);
+  for (const policy::JointSpec& joint : (*task)->world.robot.joints)
+    EXPECT_EQ(joint.torque_limit, joint.name == "spin" ? 3 : 7) << joint.name;
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ TEST(Touch, AWrenchBalancesTheLoadInEitherEngine) {
   for (const EngineKind engine : {EngineKind::kMujoco, EngineKind::kBullet}) {
     // The block's frame is on the ground, 2 cm under its centre of mass.
     const std::vector<float> wrench =
-        Felt("{type: wrench, at: block}", {}, engine, R"(<option gravity="2 -1 -9.81"/>)");
+        Felt("{type: wrench, mount: block}", {}, engine, R"(<option gravity="2 -1 -9.81"/>)");
     EXPECT_THAT(std::span(wrench).first(3),
                 testing::Pointwise(testing::FloatNear(0.1), {-4.0, 2.0, kWeightN}));
     EXPECT_THAT(std::span(wrench).last(3),
@@ -44,7 +44,7 @@ TEST(Touch, AnExpressionReadsTheWrench) {
 }
 
 TEST(Touch, ASensorSaturates) {
-  EXPECT_EQ(Felt("{type: wrench, at: block}", {"sensors.feel.saturation=12"})[2], 12);
+  EXPECT_EQ(Felt("{type: wrench, mount: block}", {"sensors.feel.saturation=12"})[2], 12);
 }
 
 }  // namespace

@@ -97,5 +97,14 @@ TEST(Json, WritesNumbersAsNumbersAndTextAsText) {
                              testing::HasSubstr(R"("engine":"a\"\n","samples":1099511627776)")));
 }
 
+TEST(RunFolder, RefusesTheRunOfALaterRelease) {
+  const TempFolder temp;
+  WriteRandomRun(*TaskOf(kCartpole), temp / "run");
+  temp.Write("run/summary.json", R"({"format": 1})");
+  EXPECT_THAT(RunFolder(temp / "run").ReadCheckpoint(), IsOk());
+  temp.Write("run/summary.json", R"({"format": 2})");
+  EXPECT_THAT(RunFolder(temp / "run").ReadCheckpoint(), FailsWith("has format 2"));
+}
+
 }  // namespace
 }  // namespace landfall::store

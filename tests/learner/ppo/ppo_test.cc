@@ -128,6 +128,10 @@ TEST_F(UpdateTest, TheLogStdStaysWithinItsBounds) {
   options_.max_std = 1.01;
   EXPECT_THAT(Tensor(After(Bandit(512)), "log_std"),
               testing::Each(testing::FloatNear(std::log(1.01F), 1e-6)));
+  options_.entropy_weight = -10;
+  options_.min_std = 0.99;
+  EXPECT_THAT(Tensor(After(Bandit(512)), "log_std"),
+              testing::Each(testing::FloatNear(std::log(0.99F), 1e-6)));
 }
 
 }  // namespace

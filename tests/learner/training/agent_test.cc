@@ -49,8 +49,8 @@ TEST(Agent, ReplaysARecurrentActorAsTheWorkerRanIt) {
 
 TEST(Agent, ReadsImagesAsTheWorkerDid) {
   const Words seeing = {
-      "signals.rgb={type: colour_camera, on: trunk, looks: [1, 0, -1], width: 14, height: 11}",
-      "sensors.rgb.white=0.3", "observations.actor.rgb.frames=2"};
+      "signals.rgb={type: colour_camera, mount: trunk, looks: [1, 0, -1], width: 14, height: 11}",
+      "sensors.rgb.gaussian=0.3", "observations.actor.rgb.frames=2"};
   EXPECT_NEAR(FirstPolicyLoss(seeing), 0, 1e-3);
 }
 

@@ -78,7 +78,7 @@ spec:
           annotations:
             summary: Experiment {{ $labels.run }} is learning, but has saved nothing for over 10 minutes.
             action: >-
-              Check the learner's --checkpoint-seconds and whether its volume still takes writes. A
+              Check the learner's --checkpoint-interval-s and whether its volume still takes writes. A
               crash now would lose all that time.
 
         - alert: LandfallExperimentsSetBack

@@ -114,7 +114,7 @@ TEST(DepthCamera, TurnsWithItsBodyAndCanBeLateOrSlow) {
 }
 
 TEST(DepthFaults, NoiseGrowsWithTheSquareOfTheDepthAndIsCorrelated) {
-  const Frames frames("{noise_m: 0.004, correlation_px: 2}");
+  const Frames frames("{gaussian_m: 0.004, correlation_px: 2}");
   const auto product = [](size_t offset) {
     return [offset](const Image& frame, size_t pixel) {
       return ErrorOf(frame, pixel) * ErrorOf(frame, pixel + offset);

@@ -107,7 +107,7 @@ TEST(Links, ASlowSensorHoldsItsValueWithItsNoise) {
   const Series ages = AgesMs("sensor_rate_hz: {range: 10, signals: joint_vel}", 50);
   EXPECT_THAT(ages, Within(0, 100));
   EXPECT_NEAR(std::ranges::max(ages) - std::ranges::min(ages), 80, 0.01);
-  Rig rig(Rig::Wheel(), {"sensors.joint_pos.noise_rad=1",
+  Rig rig(Rig::Wheel(), {"sensors.joint_pos.uniform_rad=1",
                          "randomizers.sensor_rate_hz={range: 10, signals: joint_pos}"});
   std::set<float> seen;
   for (int step = 0; step < 50; ++step) {
@@ -132,7 +132,7 @@ Series Readings(const std::string& faults, int steps, int episodes = 1) {
 }
 
 TEST(Sensors, NoiseHasItsSpectrum) {
-  const Series white = Readings("white_rad: 2", 20'000);
+  const Series white = Readings("gaussian_rad: 2", 20'000);
   const Series correlated = Readings("correlated_rad: 2, correlation_s: 0.1", 20'000);
   for (const int lag : {0, 1, 5, 10, 30}) {
     EXPECT_NEAR(Autocovariance(white, lag), lag == 0 ? 4 : 0, 0.12) << lag;
