@@ -2,6 +2,8 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/landfall
 BUILD ?= build
+COMPILER = g++
+FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
 DEMO_RUN ?= runs/go2_walk
 PREFIX ?= $(HOME)/.local
@@ -27,7 +29,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime ablation intervals rehearsals soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside sanitized test-sanitized fuzz demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -45,9 +47,9 @@ deploy-env:
 	@scripts/get_prometheus.sh $(CACHE)/prometheus
 
 configure: env
-	@grep -qsx 'CMAKE_CXX_COMPILER:[A-Z]*=$(ENV)/bin/g++' $(BUILD)/CMakeCache.txt && test -e $(BUILD)/build.ninja || \
+	@grep -qsx 'CMAKE_CXX_COMPILER:[A-Z]*=$(ENV)/bin/$(COMPILER)' $(BUILD)/CMakeCache.txt && test -e $(BUILD)/build.ninja || \
 	  cmake --fresh -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(ENV) \
-	    -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache \
+	    -DCMAKE_CXX_COMPILER=$(ENV)/bin/$(COMPILER) -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache \
 	    -DCMAKE_MAKE_PROGRAM=$(ENV)/bin/ninja $(CMAKE_ARGS)
 
 tests: configure
@@ -60,6 +62,26 @@ test-outside: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-record landfall-replay
 	@scripts/create_env.sh tests/outside/environment.yml $(OUTSIDE_ENV)
 	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python -m unittest discover tests/outside '*_test.py'
+
+# Clang takes the standard library and the system's headers of the environment's g++.
+SANITIZED = $(BUILD)/sanitized
+CLANG_FLAGS = --gcc-install-dir=$$(dirname $$($(ENV)/bin/g++ -print-libgcc-file-name)) \
+  --sysroot=$$($(ENV)/bin/g++ -print-sysroot) -idirafter $(ENV)/include -Qunused-arguments
+# The libraries are not instrumented, and they keep what they allocate at the start.
+SANITIZER_OPTIONS = ASAN_OPTIONS=detect_container_overflow=0:detect_leaks=0:verify_asan_link_order=0 \
+  UBSAN_OPTIONS=print_stacktrace=1
+
+sanitized: env
+	CXXFLAGS="$(CLANG_FLAGS)" LDFLAGS="-L$(ENV)/lib -Wl,-rpath,$(ENV)/lib" $(MAKE) --no-print-directory configure \
+	  BUILD=$(SANITIZED) COMPILER=clang++-22 CMAKE_ARGS='-DLANDFALL_SANITIZE=ON -DLANDFALL_WERROR=OFF'
+
+test-sanitized: sanitized
+	cmake --build $(SANITIZED) --parallel $(JOBS)
+	$(SANITIZER_OPTIONS) ctest --test-dir $(SANITIZED) --parallel $(JOBS) --output-on-failure $(CTEST_ARGS)
+
+fuzz: sanitized
+	cmake --build $(SANITIZED) --parallel $(JOBS) --target landfall-fuzz
+	$(SANITIZER_OPTIONS) scripts/fuzz.sh $(SANITIZED) $(FUZZ_SECONDS) $(JOBS) $(FUZZ_TARGETS)
 
 # A second `make demo` goes on from the first one's checkpoint.
 demo: all
@@ -148,6 +170,7 @@ test-package: package
 
 docs: all
 	$(BUILD)/bin/landfall reference > docs/reference.md
+	python scripts/commands_page.py $(BUILD)/bin > docs/commands.md
 
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h' '*.proto')
 

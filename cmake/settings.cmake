@@ -26,6 +26,15 @@ option(LANDFALL_WERROR "Treat warnings as errors" ON)
 set(LANDFALL_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${LANDFALL_WERROR}>:-Werror>)
 
+option(LANDFALL_SANITIZE "With Clang: AddressSanitizer, UBSan and the coverage that libFuzzer needs" OFF)
+if(LANDFALL_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
+  # Abseil's tables would have another layout than in its libraries.
+  add_compile_definitions(NDEBUG_SANITIZER)
+endif()
+
 # Code that runs once a command or once an update compiles a quarter faster like this.
 set(LANDFALL_COLD $<$<CONFIG:Release>:-O1>)
 

@@ -20,6 +20,16 @@ target_compile_definitions(miswired_driver PRIVATE SIM_DRIVER="$<TARGET_FILE:lan
 set_target_properties(miswired_driver PROPERTIES
   OUTPUT_NAME miswired PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/landfall/drivers)
 
+find_package(ZLIB REQUIRED)
+landfall_library(landfall_fuzz_targets SOURCES fuzz/stored_targets.cc fuzz/written_targets.cc
+  PRIVATE landfall_identify landfall_learner landfall_test_support ZLIB::ZLIB)
+add_library(landfall_fuzz_main OBJECT)
+landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
+if(LANDFALL_SANITIZE)
+  landfall_program(landfall-fuzz PRIVATE landfall_fuzz_main landfall_fuzz_targets)
+  target_link_options(landfall-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
 # Every *_test.cc under FOLDERS goes into one program, which runs in the root of the checkout.
 function(landfall_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "FOLDERS;LIBRARIES")
@@ -33,8 +43,8 @@ endfunction()
 
 landfall_tests(common_tests FOLDERS common runtime transfer
                LIBRARIES landfall_drive landfall_identify landfall_starter landfall_telemetry)
-landfall_tests(learner_tests FOLDERS learner LIBRARIES landfall_learner)
-landfall_tests(end_to_end_tests FOLDERS end_to_end)
+landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
+landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
 add_dependencies(end_to_end_tests landfall_example_driver miswired_driver physics_shim programs)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - buf=1.66
   - grpcurl=1.9
   - tensorboard=2
   - jsonschema=4

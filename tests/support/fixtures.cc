@@ -16,6 +16,13 @@ namespace {
 thread_local int64_t allocations = 0;
 }  // namespace
 
+#if __has_feature(address_sanitizer)
+// The sanitizer has its own operator new, and calls this from it.
+extern "C" [[gnu::visibility("default")]] void __sanitizer_malloc_hook(const volatile void*,
+                                                                       size_t) {
+  ++allocations;
+}
+#else
 // Counts this thread's allocations. The library's operator delete pairs with malloc.
 // NOLINTNEXTLINE(misc-new-delete-overloads)
 [[gnu::noinline, gnu::visibility("default")]] void* operator new(size_t size) {
@@ -23,6 +30,7 @@ thread_local int64_t allocations = 0;
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc();
 }
+#endif
 
 namespace landfall {
 

@@ -1,0 +1,99 @@
+// What each release wrote (scripts/store_release.sh) must open in this one.
+#include <csignal>
+
+#include "absl/strings/str_split.h"
+#include "proto/transfer.pb.h"
+#include "tests/runtime/bench.h"
+#include "tests/support/cluster.h"
+
+namespace landfall {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kReleases = "tests/data/releases";
+
+Words Releases() {
+  Words names;
+  for (const auto& folder : fs::directory_iterator(kReleases))
+    names.push_back(folder.path().filename());
+  return names;
+}
+
+double LastOf(const fs::path& curves, const std::string& column) {
+  const Words rows = absl::StrSplit(Contents(curves), '\n', absl::SkipEmpty());
+  const Words names = absl::StrSplit(rows.front(), ',');
+  const Words cells = absl::StrSplit(rows.back(), ',');
+  return std::stod(cells.at(std::ranges::find(names, column) - names.begin()));
+}
+
+class StoredRelease : public testing::TestWithParam<std::string> {
+ protected:
+  StoredRelease() {
+    fs::copy(fs::path(kReleases) / GetParam(), temp_ / "", fs::copy_options::recursive);
+  }
+
+  TempFolder temp_;
+};
+
+TEST_P(StoredRelease, ARunGoesOnAsItWouldHave) {
+  for (const std::string& run : {temp_ / "runs/legs", temp_ / "runs/arm"}) {
+    SCOPED_TRACE(run);
+    const auto summary = Program({"landfall", "train", run + "/experiment.yaml", "--out", run,
+                                  "--resume", "--set", "budget.samples=32", "--json"})
+                             .Result<proto::Summary>();
+    EXPECT_EQ(summary.updates(), 4);
+    // These follow from the stored networks, optimiser and states. Another CPU rounds otherwise.
+    for (const char* column : {"value_loss", "kl_divergence", "action_std"}) {
+      const double expected = LastOf(run + ".csv", column);
+      EXPECT_NEAR(LastOf(run + "/metrics.csv", column), expected, 1e-3 * expected + 1e-7) << column;
+    }
+  }
+}
+
+TEST_P(StoredRelease, ARunIsEvaluatedAndExported) {
+  for (const std::string& run : {temp_ / "runs/legs", temp_ / "runs/arm"}) {
+    proto::Summary stored;
+    ParseJson(Contents(run + "/summary.json"), stored);
+    EXPECT_EQ(Program({"landfall", "eval", run, "--episodes", "1", "--json"})
+                  .Result<proto::EvalReport>()
+                  .weights_sha256(),
+              stored.weights_sha256());
+    EXPECT_EQ(Program({"landfall", "export", run, "--out", run + "_export"}).Wait(), 0);
+  }
+}
+
+// Opening it also runs its golden steps.
+TEST_P(StoredRelease, AnExportRuns) {
+  for (const std::string& folder : {temp_ / "exports/legs", temp_ / "exports/arm"}) {
+    LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;
+    options.soft_start_s = 0;
+    std::array<char, 500> error{};
+    LandfallRuntime* runtime = landfall_open(folder.c_str(), &options, error.data(), error.size());
+    ASSERT_NE(runtime, nullptr) << error.data();
+    Bench bench(runtime);
+    bench.readings["command"] = {0.5, 0, 0.2};
+    EXPECT_EQ(bench.Step(3), LANDFALL_STATE_RUNNING) << folder << ": " << bench.reason();
+  }
+}
+
+TEST_P(StoredRelease, AQueueKeepsItsResultsAndGoesOn) {
+  Cluster cluster;
+  cluster.learner().process().Signal(SIGTERM);
+  ASSERT_EQ(cluster.learner().Wait(), 0);
+  fs::remove_all(cluster.data_dir());
+  fs::copy(temp_ / "queue", cluster.data_dir(), fs::copy_options::recursive);
+  cluster.StartLearner();
+  EXPECT_EQ(cluster.Status("1").state(), "succeeded");
+  EXPECT_EQ(cluster.Status("1").samples(), 24);
+  const auto worker = cluster.StartWorker();
+  const proto::Summary second = cluster.AwaitEnd("2");
+  EXPECT_EQ(second.state(), "succeeded") << second.error();
+  EXPECT_EQ(second.samples(), 32);
+  EXPECT_EQ(cluster.Submit(kCartpole), "3");
+}
+
+INSTANTIATE_TEST_SUITE_P(, StoredRelease, testing::ValuesIn(Releases()));
+
+}  // namespace
+}  // namespace landfall

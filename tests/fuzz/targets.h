@@ -1,0 +1,29 @@
+// The parsers that we wrote, each with what uses its result. They run in the root of the checkout.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace landfall::fuzz {
+
+struct Target {
+  std::string_view name;
+  // Inputs that it accepts.
+  std::vector<std::string> (*seeds)();
+  // Whether the input was accepted. Whatever the input, it must return, and soon.
+  bool (*accepts)(std::string_view input);
+};
+
+// What people write: experiments, expressions, logs and URDFs.
+std::vector<Target> WrittenTargets();
+// What programs write: policies, checkpoints and results. Their checksums are made good first.
+std::vector<Target> StoredTargets();
+
+inline std::vector<Target> Targets() {
+  std::vector<Target> targets = WrittenTargets();
+  for (const Target& target : StoredTargets()) targets.push_back(target);
+  return targets;
+}
+
+}  // namespace landfall::fuzz

@@ -1,0 +1,148 @@
+"""Runs the commands and the YAML of the docs on small budgets, and follows their links."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from support import BIN, new_folder, output, random_export
+
+ROOT = Path.cwd()
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These build or deploy. `make test-compose`, `test-kubernetes` and runtime_test.py run their like.
+NOT_RUN = re.compile(r"^(make|cmake|docker|kubectl) ", re.MULTILINE)
+
+# Each command gets a small budget after the page's own words. A policy so little trained fails the
+# gate and differs from its stand-in, which is exit status 1.
+PRELUDE = """
+set -e
+trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
+small='--set budget.samples=1 --set rollout.envs=8'
+landfall() {
+  case $1 in
+    train | submit) command landfall "$@" $small ;;
+    eval) command landfall "${@/#500/2}" ;;
+    play) command landfall "$@" --length-s 1 ;;
+    identify) command landfall "$@" --set 'rig={starts: 1, max_fit_s: 3}' ;;
+    gate) command landfall "$@" --set 'gate={episodes: 2, draws: 1, bullet_episodes: 1, sweep_episodes: 0}' || test $? = 1 ;;
+    compare) command landfall "$@" || test $? = 1 ;;
+    *) command landfall "$@" ;;
+  esac
+}
+landfall-drive() { command landfall-drive "$@" --option clock=lockstep; }
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(name):
+    return "".join(block for block in blocks(ROOT / name, "sh") if not NOT_RUN.search(block))
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class DocsTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = new_folder(self)
+        (self.folder / "configs").symlink_to(ROOT / "configs")
+
+    def shell(self, script):
+        """Runs it with every address on a free port of this machine."""
+        address = f"127.0.0.1:{free_port()}"
+        script = re.sub(r"[\w.]+:7447", address, script).replace("learner.example.org", "localhost")
+        script = re.sub(
+            r"^(landfall-(learner|worker) [^&\n]*)$", r"\1 &", script, flags=re.MULTILINE
+        )
+        path = f"{BIN}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+        settings = {"PATH": path, "LANDFALL_LISTEN": address, "LANDFALL_LEARNER": address}
+        log = self.folder / "log.txt"
+        with log.open("w") as file:
+            shell = subprocess.Popen(
+                ["bash", "-c", PRELUDE + script],
+                cwd=self.folder,
+                env=os.environ | settings,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
+        try:
+            self.assertEqual(shell.wait(timeout=600), 0, log.read_text()[-3000:])
+        finally:
+            if shell.poll() is None:
+                os.killpg(shell.pid, signal.SIGKILL)
+
+    def test_links_resolve(self):
+        for page in PAGES:
+            for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+                with self.subTest(page=page.name, link=link):
+                    name, _, anchor = link.partition("#")
+                    target = page.parent / name if name else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
+
+    def test_the_readme_lists_every_page(self):
+        for page in PAGES[1:]:
+            self.assertIn(f"]({page.relative_to(ROOT)})", PAGES[0].read_text())
+
+    def test_the_page_of_commands_is_current(self):
+        written = output(sys.executable, "scripts/commands_page.py", BIN)
+        self.assertEqual((ROOT / "docs/commands.md").read_text(), written, "run `make docs`")
+
+    def test_the_readme_and_the_pages_that_go_on_from_it(self):
+        shutil.copy("configs/robots/go2/go2.xml", self.folder)
+        pages = ["README.md", "docs/gate.md", "docs/reality-gap.md", "docs/runtime.md"]
+        script = "".join(map(commands, pages)).replace("eval RUN", "eval runs/walk --episodes 2")
+        script = script.replace("a1.urdf", "go2.xml").replace("./my_robot.so", "sim")
+        self.shell(script)
+        self.assertTrue((self.folder / "runs/fetched/policy.bin").exists())
+        self.assertTrue((self.folder / "first.csv").exists())
+
+    def test_experiments_and_robots(self):
+        shutil.copy("configs/robots/go2/go2.xml", self.folder)
+        script = commands("docs/experiments.md") + commands("docs/robots.md")
+        self.shell(script.replace("a1.urdf", "go2.xml"))
+        self.assertTrue((self.folder / "runs/a1/policy.bin").exists())
+
+    def test_the_service(self):
+        start, read, secure = blocks(ROOT / "docs/service.md", "sh")
+        self.shell(start + read)
+        self.assertIn('"go2_walk_cluster"', (self.folder / "log.txt").read_text())
+        self.shell(secure)
+        self.assertIn("go2_walk_cluster", (self.folder / "log.txt").read_text())
+
+    def test_the_tutorial(self):
+        script = commands("docs/tutorial.md").replace("--set budget.samples=1_500_000", "")
+        self.shell(script.replace("1 2 3 4", "1").replace("--against", "--episodes 2 --against"))
+        self.assertIn("on the same episodes", (self.folder / "log.txt").read_text())
+
+    def test_experiment_files_train(self):
+        random_export(self.folder, "configs/panda_lift.yaml")
+        (self.folder / "teleop").mkdir()
+        self.shell("landfall-drive export --robot sim --length-s 1 --log teleop/1.csv")
+        # Those of the other two are Kustomize's, and a rig of the reader's own robot.
+        pages = [page for page in PAGES if page.stem not in {"deployment", "identification"}]
+        for page in pages:
+            for number, text in enumerate(blocks(page, "yaml")):
+                with self.subTest(page=page.name, number=number):
+                    (self.folder / "example.yaml").write_text(text)
+                    self.shell(f"landfall train example.yaml --out {page.stem}{number}")

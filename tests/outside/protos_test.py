@@ -1,0 +1,38 @@
+"""Holds the .proto files to those of every release, with buf."""
+
+import json
+import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from support import new_folder
+
+BUF = Path(sys.executable).with_name("buf")
+# Names are kept as well as numbers, since they are the keys of YAML and JSON.
+RULES = json.dumps({"version": "v2", "breaking": {"use": ["PACKAGE"]}})
+RELEASES = sorted(Path("tests/data/releases").resolve().glob("*/protos.binpb"))
+
+
+class ProtosTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = new_folder(self)
+        shutil.copytree("proto", self.folder / "proto")
+
+    def breaks(self, release):
+        command = [BUF, "breaking", "--config", RULES, "--against", release]
+        result = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        return result.returncode, result.stdout + result.stderr
+
+    def test_no_release_is_broken(self):
+        self.assertTrue(RELEASES)
+        for release in RELEASES:
+            self.assertEqual(self.breaks(release), (0, ""))
+
+    def test_a_renamed_key_would_be_noticed(self):
+        file = self.folder / "proto/report.proto"
+        file.write_text(file.read_text().replace("wall_seconds", "wall_s"))
+        self.assertIn('"wall_seconds" to "wall_s"', self.breaks(RELEASES[0])[1])
