@@ -1,22 +1,35 @@
-# The Go2's load and its motors' strength change as it walks. A teacher that is told of them learns
-# first, and then a student with a memory learns to act as it would.
+# The Go2's load and its motors' strength change as it walks. A teacher that is told its true
+# velocity learns first. A student with a memory then learns to act as it would, and is fine-tuned.
 extends: go2_walk.yaml
 
 budget:
-  samples: 2_500_000
+  samples: 5_000_000
 
 teacher:
-  samples: 2_000_000
+  samples: 3_000_000
+distillation:
+  samples: 600_000
+ppo:
+  gamma: 0.99  # with a shorter horizon, it risks falls to track closely
+  anneal_samples: 6_000_000
+
+observations:
+  critic: {draws: null, base_height: null, foot_air_time: null}
+
+# The usual rewards are too wide to tell an error of 0.1 from one of 0.05.
+rewards:
+  fine_velocity: {type: track_velocity, weight: 0.75, width_m_s: 0.15}
+  fine_yaw_rate: {type: track_yaw_rate, weight: 1, width_rad_s: 0.15}
 
 randomizers:
-  payload_kg: {range: [0, 3], z_m: 0.08, redraw_s: 3}
+  payload_kg: {range: [0, 3], x_m: [-0.15, 0.15], y_m: [-0.08, 0.08], z_m: 0.08, redraw_s: 3}
   strength_scale: {range: [0.9, 1.1], redraw_s: 4}
 
 curriculum:
   promote_above: 0.5
   stages:
     - {}
-    - ranges: {payload_kg: [0, 10], strength_scale: [0.55, 1.4], latency_ms: [0, 8]}
+    - ranges: {payload_kg: [0, 8], strength_scale: [0.6, 1.4], latency_ms: [0, 8]}
 
 network: {recurrent: gru, recurrent_width: 64}
 rollout: {envs: 96, steps: 24}

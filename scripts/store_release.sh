@@ -34,4 +34,4 @@ kill %2 && wait %2
 landfall submit tests/data/cartpole.yaml "${tiny[@]}" --set budget.samples=32
 kill %1 && wait %1
 
-protoc --descriptor_set_out="$out/protos.binpb" proto/*.proto
+protoc --include_imports --descriptor_set_out="$out/protos.binpb" proto/*.proto

@@ -18,10 +18,10 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 NOT_RUN = re.compile(r"^(make|cmake|docker|kubectl) ", re.MULTILINE)
 
 # Each command gets a small budget after the page's own words. A policy so little trained fails the
-# gate and differs from its stand-in, which is exit status 1.
+# gate, differs from its stand-in or falls, which is exit status 1.
 PRELUDE = """
 set -e
-trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 small='--set budget.samples=1 --set rollout.envs=8'
 landfall() {
   case $1 in
@@ -34,7 +34,7 @@ landfall() {
     *) command landfall "$@" ;;
   esac
 }
-landfall-drive() { command landfall-drive "$@" --option clock=lockstep; }
+landfall-drive() { command landfall-drive "$@" --option clock=lockstep || test $? = 1; }
 """
 
 
@@ -132,6 +132,9 @@ class DocsTest(unittest.TestCase):
 
     def test_the_tutorial(self):
         script = commands("docs/tutorial.md").replace("--set budget.samples=1_500_000", "")
+        # Only the log of a robot that walks can be refined.
+        first = "landfall train go2_walk --out runs/walk"
+        script = script.replace(first, f"command {first} --set budget.samples=700_000")
         self.shell(script.replace("1 2 3 4", "1").replace("--against", "--episodes 2 --against"))
         self.assertIn("on the same episodes", (self.folder / "log.txt").read_text())
 

@@ -58,7 +58,7 @@ spec:
           annotations:
             summary: Experiment {{ $labels.run }} has been at one stage for an hour, and its success is not rising.
             action: >-
-              Fetch it and run `landfall eval --stage N`, which names the causes of failure. Change the
+              Fetch it and run `landfall eval RUN --stage N`, which names the causes of failure. Change the
               rewards, or put a narrower stage before this one.
 
         - alert: LandfallPhysicsDiverging
