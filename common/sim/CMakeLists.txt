@@ -7,3 +7,8 @@ landfall_library(landfall_sim
           urdf/convert.cc urdf/inertia.cc urdf/meshes.cc urdf/parse.cc
   PUBLIC landfall_config landfall_policy mujoco::mujoco
   PRIVATE bullet tinyxml2::tinyxml2)
+
+# Under AddressSanitizer, MuJoCo's header calls stack functions that only a sanitized MuJoCo has.
+if(LANDFALL_SANITIZE)
+  set_source_files_properties(stepper.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=address)
+endif()
