@@ -5,6 +5,13 @@
 #include <utility>
 
 namespace landfall::learner {
+namespace {
+
+// Far above any run's, and far below an overflow.
+constexpr int64_t kMostSamples = int64_t{1} << 56;
+constexpr int64_t kMostCounted = 2'000'000'000;
+
+}  // namespace
 
 Curriculum::Curriculum(proto::Syllabus syllabus, proto::Adr adr, int envs,
                        const proto::CurriculumState& state)
@@ -23,12 +30,26 @@ Curriculum::Curriculum(proto::Syllabus syllabus, proto::Adr adr, int envs,
 }
 
 bool Curriculum::Fits(const proto::Syllabus& syllabus, const proto::CurriculumState& state) {
-  if (state.tracks().empty()) return true;
-  return state.widenings_size() == syllabus.widenings_size() &&
-         std::ranges::equal(state.tracks(), syllabus.tracks(),
-                            [](const auto& at, const auto& track) {
-                              return at.stage() >= 0 && at.stage() < track.stages_size();
-                            });
+  if (state.tracks().empty()) return state.ByteSizeLong() == 0;
+  const auto is_below = [](int64_t value, int64_t end) { return value >= 0 && value < end; };
+  const auto fits_track = [&](const auto& at, const auto& track) {
+    return is_below(at.stage(), track.stages_size()) &&
+           is_below(at.episodes_since_best(), kMostCounted);
+  };
+  const auto fits_widening = [&](const proto::CurriculumState::Widening& at) {
+    return is_below(at.step(), syllabus.widening_steps() + 1) &&
+           is_below(at.episodes(), kMostCounted) && is_below(at.successes(), at.episodes() + 1);
+  };
+  const auto fits_episode = [&](const proto::EpisodeRecord& episode) {
+    return is_below(episode.start_step(), kMostSamples / state.running_since_size()) &&
+           episode.track_stages_size() == syllabus.tracks_size() - 1 &&
+           (!episode.has_pinned_bound() ||
+            is_below(episode.pinned_bound(), syllabus.widenings_size()));
+  };
+  return !state.running_since().empty() && state.widenings_size() == syllabus.widenings_size() &&
+         std::ranges::equal(state.tracks(), syllabus.tracks(), fits_track) &&
+         std::ranges::all_of(state.widenings(), fits_widening) &&
+         std::ranges::all_of(state.waiting(), fits_episode);
 }
 
 void Curriculum::Add(const proto::EpisodeRecord& episode) {

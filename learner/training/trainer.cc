@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/policy/policy_file.h"
+#include "common/rollout/actor.h"
 #include "learner/training/open_run.h"
 
 namespace landfall::learner {
@@ -24,20 +25,30 @@ constexpr absl::Duration kPollInterval = absl::Milliseconds(100);
 constexpr int kMostWastedUpdates = 10;
 constexpr size_t kAuditedEpisodes = 20;
 
+// Whether a run of this experiment could have written it. The agent checks its own state.
+bool Fits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint) {
+  const rollout::Plan plan(blueprint.experiment());
+  const int64_t updates = checkpoint.totals().updates();
+  bool fits = updates >= 0 && checkpoint.shard_states_size() == (updates > 0 ? plan.shards() : 0) &&
+              Curriculum::Fits(blueprint.syllabus, checkpoint.curriculum());
+  for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard)
+    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint.state_bytes;
+  for (int i = 0; fits && i < checkpoint.versions_size(); ++i) {
+    const proto::PolicyVersion& version = checkpoint.versions(i);
+    fits = version.number() >= 0 && version.number() - i == plan.VersionOf(updates) &&
+           rollout::Actor::Create(blueprint.controller, blueprint.syllabus,
+                                  blueprint.experiment().randomizers_size(), version)
+               .ok();
+  }
+  return fits;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
     std::shared_ptr<const rollout::Blueprint> blueprint, const store::RunFolder& folder,
     proto::Checkpoint checkpoint, Resources resources, Identity identity) {
-  const rollout::Plan plan(blueprint->experiment());
-  const bool begun = checkpoint.totals().updates() > 0;
-  bool fits = checkpoint.shard_states_size() == (begun ? plan.shards() : 0) &&
-              Curriculum::Fits(blueprint->syllabus, checkpoint.curriculum()) &&
-              checkpoint.versions(0).number() == plan.VersionOf(checkpoint.totals().updates());
-  for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard) {
-    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint->state_bytes;
-  }
-  if (!fits) {
+  if (!Fits(*blueprint, checkpoint)) {
     return absl::InvalidArgumentError(absl::StrCat("the checkpoint does not fit ",
                                                    folder.experiment_file().string(),
                                                    ", which must not be edited"));

@@ -102,8 +102,9 @@ struct SmallRun {
   std::shared_ptr<const task::Task> task =
       TaskOf(kCartpole, {"rollout={envs: 2, steps: 6}", "network={actor: [2], critic: [2]}",
                          "episode.length_s=0.08", "randomizers.kp_scale.range=1",
-                         "curriculum={window_episodes: 2, adr: {pinned_share: 0.5, "
-                         "window_episodes: 1, limits: {kp_scale: [0.5, 2]}}}"});
+                         "curriculum.window_episodes=2",
+                         "curriculum.adr={pinned_share: 0.5, window_episodes: 1}",
+                         "curriculum.adr.limits.kp_scale=[0.5, 2]"});
   std::shared_ptr<const rollout::Blueprint> blueprint =
       std::make_shared<const rollout::Blueprint>(rollout::Blueprint::Of(task));
   proto::Checkpoint first = learner::FirstCheckpoint(*blueprint).value();
@@ -123,7 +124,11 @@ bool AcceptsResult(std::string_view input) {
 
 std::vector<std::string> CheckpointSeeds() {
   const SmallRun& run = SmallRun::Get();
-  return {TextOf(run.first), TextOf(run.After(run.result))};
+  proto::Checkpoint later = run.After(run.result);
+  proto::EpisodeRecord& waiting = *later.mutable_curriculum()->add_waiting();
+  waiting.set_start_step(1);
+  waiting.set_pinned_bound(1);
+  return {TextOf(run.first), TextOf(later)};
 }
 
 // As a warm start, and as the run's own: it is opened, and a round is run and counted.

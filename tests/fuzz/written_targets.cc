@@ -84,9 +84,7 @@ bool AcceptsExpression(std::string_view input) {
 std::vector<std::string> LogSeeds() {
   return {
       "time,goal_elbow,q1\n0,1,0.5\n0.01,1,0.25\n0.02,1,0\n",
-      "\xEF\xBB\xBFRun "
-      "3\r\n\r\nQ1;note;T;Goal_Elbow\r\nrad;;s;rad\r\n0,5;\"x\";7;1\r\n0,25;;7,01;1\r\n0;;7,02;"
-      "1\r\n",
+      "\uFEFFRun\n\nQ1;;T;Goal_Elbow\r\nrad;;s;rad\r\n0,5;\"x\";7;1\r\n0,2;;7,01;1\r\n0;;7,02;1",
       "Time [ms]\tgoal_elbow\tq1 (deg)\n0\t1\t28\n10\t1\tnan\n20\t1\t0\n",
       "time,goal_elbow,q1\n2026-12-01T10:00:59.99Z,1,0.5\n2026-12-01T10:01:00Z,1,0.25\n",
       "time_s,state,joint_pos.elbow_joint,joint_vel.elbow_joint,wanted.elbow_joint,target.elbow_"

@@ -23,13 +23,14 @@ PRELUDE = """
 set -e
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 small='--set budget.samples=1 --set rollout.envs=8'
+few='{episodes: 2, draws: 1, bullet_episodes: 1, sweep_episodes: 0}'
 landfall() {
   case $1 in
     train | submit) command landfall "$@" $small ;;
     eval) command landfall "${@/#500/2}" ;;
     play) command landfall "$@" --length-s 1 ;;
     identify) command landfall "$@" --set 'rig={starts: 1, max_fit_s: 3}' ;;
-    gate) command landfall "$@" --set 'gate={episodes: 2, draws: 1, bullet_episodes: 1, sweep_episodes: 0}' || test $? = 1 ;;
+    gate) command landfall "$@" --set "gate=$few" || test $? = 1 ;;
     compare) command landfall "$@" || test $? = 1 ;;
     *) command landfall "$@" ;;
   esac
