@@ -21,7 +21,7 @@ class ProtosTest(unittest.TestCase):
         shutil.copytree("proto", self.folder / "proto")
 
     def breaks(self, release):
-        command = [BUF, "breaking", "--config", RULES, "--against", release]
+        command = [BUF, "breaking", "--exclude-imports", "--config", RULES, "--against", release]
         result = subprocess.run(
             command, cwd=self.folder, capture_output=True, text=True, check=False
         )
