@@ -22,5 +22,6 @@ fuzz() {
 }
 export -f fuzz
 
+# shellcheck disable=SC2016  # The inner shell expands it.
 if (($#)); then printf '%s\n' "$@"; else "$build/bin/landfall-fuzz"; fi |
   xargs --max-procs="$jobs" --max-args=1 bash -c 'fuzz "$0"'
