@@ -87,9 +87,9 @@ std::vector<std::string> LogSeeds() {
       "\uFEFFRun\n\nQ1;;T;Goal_Elbow\r\nrad;;s;rad\r\n0,5;\"x\";7;1\r\n0,2;;7,01;1\r\n0;;7,02;1",
       "Time [ms]\tgoal_elbow\tq1 (deg)\n0\t1\t28\n10\t1\tnan\n20\t1\t0\n",
       "time,goal_elbow,q1\n2026-12-01T10:00:59.99Z,1,0.5\n2026-12-01T10:01:00Z,1,0.25\n",
-      "time_s,state,joint_pos.elbow_joint,joint_vel.elbow_joint,wanted.elbow_joint,target.elbow_"
-      "joint\n"
-      "0,running,0.5,0,1,1\n0.01,running,0.25,0,1,1\n0.02,running,0,0,1,1\n# outcome: success\n"};
+      absl::StrCat("time_s,state,joint_pos.elbow_joint,joint_vel.elbow_joint,",
+                   "wanted.elbow_joint,target.elbow_joint\n0,running,0.5,0,1,1\n",
+                   "0.01,running,0.25,0,1,1\n0.02,running,0,0,1,1\n# outcome: success\n")};
 }
 
 // Both as evidence for a fit and as a demonstration.
