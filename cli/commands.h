@@ -9,6 +9,7 @@ namespace landfall::cli {
 program::Command InitCommand();
 program::Command CheckCommand();
 program::Command TrainCommand();
+program::Command DiagnoseCommand();
 program::Command EvalCommand();
 program::Command GateCommand();
 program::Command PlayCommand();

@@ -4,8 +4,8 @@
 int main(int argc, char** argv) {
   using namespace landfall::cli;  // NOLINT(google-build-using-namespace)
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
-  std::vector commands = {InitCommand(), CheckCommand(), TrainCommand(), EvalCommand(),
-                          GateCommand(), PlayCommand(),  ExportCommand()};
+  std::vector commands = {InitCommand(), CheckCommand(), TrainCommand(), DiagnoseCommand(),
+                          EvalCommand(), GateCommand(),  PlayCommand(),  ExportCommand()};
   for (const auto& more : {LogCommands(), {SubmitCommand()}, ManagingCommands()})
     commands.insert(commands.end(), more.begin(), more.end());
   commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand(), SchemaCommand()});

@@ -58,7 +58,7 @@ struct Play {
     arguments.Flag("--worst", worst, "The worst of eval's episodes instead");
     arguments.Number("--episodes", 1, 1'000'000, episodes,
                      "How many --worst chooses from; by default, 100");
-    arguments.Number("--length-s", 1, 600, options.seconds, "Only the start of the episode");
+    arguments.Real("--length-s", 0.001, 600, options.seconds, "Only the start of the episode");
     arguments.Number("--width", 64, 1920, options.width, "In pixels");
     flags.DeclareStageAndEngine(arguments);
     flags.DeclareConditions(arguments);

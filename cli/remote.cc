@@ -8,6 +8,15 @@ namespace landfall::cli {
 
 void Remote::Declare(program::Arguments& arguments) {
   learner_.Declare(arguments);
+  DeclareTimeout(arguments);
+}
+
+void Remote::DeclareOptional(program::Arguments& arguments) {
+  learner_.DeclareOptional(arguments);
+  DeclareTimeout(arguments);
+}
+
+void Remote::DeclareTimeout(program::Arguments& arguments) {
   arguments.Number("--timeout-s", 0, 86'400, timeout_s_,
                    "How long to keep trying a learner that does not answer");
 }

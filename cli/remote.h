@@ -13,10 +13,15 @@ class Remote {
  public:
   // Call it after the command's own flags, which do not come from the environment.
   void Declare(program::Arguments& arguments);
+  // For a command that also works without one.
+  void DeclareOptional(program::Arguments& arguments);
+  [[nodiscard]] bool is_given() const { return learner_.is_given(); }
 
   absl::StatusOr<rpc::ControlClient> Client() const;
 
  private:
+  void DeclareTimeout(program::Arguments& arguments);
+
   program::LearnerFlags learner_;
   int timeout_s_ = 5;
 };

@@ -23,6 +23,7 @@ struct Submit {
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
     arguments.Texts("--sweep", "KEY=A,B,C", sweeps,
                     "Queue one experiment for each value; several give every combination");
+    arguments.Text("--warm-start", "RUN", warm_start, "Begin with another run's weights");
     arguments.Flag("--wait", wait,
                    "Show progress until it ends, and exit with 1 unless it succeeds");
     arguments.Text("--request-id", "TEXT", request_id,
@@ -69,9 +70,10 @@ struct Submit {
     proto::Bundle& bundle = *request.mutable_bundle() = task->bundle;
     for (const std::string& assignment : combination)
       absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);
-    if (file.experiment.has_warm_start()) {
+    if (const std::string run = warm_start.empty() ? file.experiment.warm_start() : warm_start;
+        !run.empty()) {
       ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint earlier,
-                            store::RunFolder(file.experiment.warm_start()).ReadCheckpoint());
+                            store::RunFolder(run).ReadCheckpoint());
       *request.mutable_warm_start() = earlier.learner();
     }
     return request;
@@ -97,6 +99,7 @@ struct Submit {
   std::string experiment;
   std::vector<std::string> overrides;
   std::vector<std::string> sweeps;
+  std::string warm_start;
   bool wait = false;
   std::string request_id;
   Remote remote;

@@ -18,9 +18,13 @@ bool IsTaught(const proto::Summary& summary) {
   return !summary.phase().empty() && summary.phase() != "ppo";
 }
 
-std::string NextStageText(const proto::Summary& summary) {
-  if (!summary.has_promote_above()) return "";
-  return absl::StrFormat("; the next needs a success over %g%%", 100 * summary.promote_above());
+// Of a Summary or a TrackSummary.
+std::string StageText(const auto& track) {
+  return absl::StrCat(
+      track.stage(), " (the last is ", track.stages() - 1, ")",
+      track.has_promote_above()
+          ? absl::StrFormat("; the next needs a success over %g%%", 100 * track.promote_above())
+          : "");
 }
 
 }  // namespace
@@ -53,17 +57,22 @@ std::string SummaryText(const proto::Summary& summary) {
        absl::StrCat(WithCommas(summary.samples()), " of ", WithCommas(summary.budget_samples()),
                     " in ", ShortDuration(summary.wall_seconds()), ", ",
                     ShortCount(summary.samples_per_second()), " a second")},
-      {"stage", absl::StrCat(summary.stage(), " (the last is ", summary.stages() - 1, ")",
-                             NextStageText(summary))},
+      {"stage", StageText(summary)},
       {"success", summary.window_episodes() == 0
                       ? "no episode of this stage is counted yet"
                       : absl::StrFormat("%s of the last %d training episodes, mean return %.2f",
                                         SuccessText(summary), summary.window_episodes(),
                                         summary.mean_return())}};
+  for (const proto::TrackSummary& track : summary.tracks()) {
+    rows.push_back({track.name(), "stage " + StageText(track)});
+    if (track.has_promote_above() && track.window_episodes() > 0)
+      absl::StrAppendFormat(&rows.back().back(), ", and it has %.0f%%", 100 * track.success_rate());
+  }
   if (IsTaught(summary)) rows.push_back({"phase", summary.phase()});
   if (summary.diverged_episodes() > 0) {
     rows.push_back({"diverged", absl::StrCat(WithCommas(summary.diverged_episodes()), " of ",
-                                             WithCommas(summary.episodes()), " episodes")});
+                                             WithCommas(summary.episodes()),
+                                             " episodes; see `landfall diagnose`")});
   }
   if (summary.undone_updates() > 0)
     rows.push_back({"undone", absl::StrCat(summary.undone_updates(), " updates")});

@@ -35,8 +35,7 @@ absl::StatusOr<transfer::Trials> TrialFlags::MakeTrials(telemetry::Progress& pro
       .threads = threads_.value_or(UsableCpuCount()),
       .show = [&progress](double done, const std::string& text) { progress.Show(done, text); }};
   if (!learner_.is_given()) return trials;
-  ABSL_ASSIGN_OR_RETURN(rpc::Target target, learner_.Resolve(rpc::Role::kUser));
-  trials.fleet.emplace(std::move(target), absl::Seconds(5));
+  ABSL_ASSIGN_OR_RETURN(trials.fleet, learner_.Client());
   return trials;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cli/remote.h"
 #include "common/program/command_line.h"
-#include "common/program/learner_flags.h"
 #include "common/telemetry/progress.h"
 #include "transfer/eval/trials.h"
 
@@ -26,7 +26,7 @@ class TrialFlags {
   std::string engine_ = "mujoco";
   int seed_ = 0;
   std::optional<int> threads_;
-  program::LearnerFlags learner_;
+  Remote learner_;
 };
 
 }  // namespace landfall::cli

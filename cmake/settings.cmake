@@ -31,6 +31,8 @@ if(LANDFALL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
+  # Later Clangs mangle some templates differently from the GCC that built the libraries.
+  add_compile_options(-fclang-abi-compat=17)
   # Abseil's tables would have another layout than in its libraries.
   add_compile_definitions(NDEBUG_SANITIZER)
 endif()

@@ -6,9 +6,10 @@ landfall_library(landfall_learner
           fleet/result_check.cc fleet/rounds.cc
           service/control_service.cc service/evaluations.cc service/inspect.cc
           service/queue.cc service/queue_store.cc
-          training/agent.cc training/curriculum.cc training/curve_log.cc training/curves.cc
-          training/open_run.cc training/run_metrics.cc training/stored_state.cc
-          training/track.cc training/trainer.cc
+          training/actor_weights.cc training/agent.cc training/curriculum.cc training/curve_log.cc
+          training/curves.cc training/episode_averages.cc training/open_run.cc training/recipe.cc
+          training/run_metrics.cc training/stall_watch.cc training/stored_state.cc
+          training/teacher.cc training/track.cc training/trainer.cc
   PUBLIC landfall_ppo landfall_rollout landfall_rpc landfall_store landfall_telemetry
   PRIVATE absl::crc32c)
 

@@ -25,9 +25,9 @@ target_include_directories(landfall_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
 landfall_library(landfall_drive
-  SOURCES drive/driver.cc drive/loop.cc drive/timing.cc drive/trajectory.cc
+  SOURCES drive/driver.cc drive/loop.cc drive/progress.cc drive/timing.cc drive/trajectory.cc
   PUBLIC landfall_runtime
-  PRIVATE landfall_csv ${CMAKE_DL_LIBS})
+  PRIVATE landfall_csv Threads::Threads ${CMAKE_DL_LIBS})
 landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_drive)
 target_compile_definitions(landfall-drive PRIVATE LANDFALL_VERSION="${PROJECT_VERSION}")
 set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")

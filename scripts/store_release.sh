@@ -24,12 +24,13 @@ store_run legs tests/data/everything.yaml
 store_run arm panda_lift_depth --set 'teacher={samples: 8, network: [4]}' \
   --set 'network={recurrent: gru, recurrent_width: 4}' --set 'signals.depth={width: 12, height: 12}'
 
-# Experiment 1 has succeeded, and 2 waits for a worker.
+# Experiment 1 has succeeded, though an episode diverged, and 2 waits for a worker.
 landfall-learner --listen 127.0.0.1:0 --data-dir "$out/queue" >"$scratch/address" 2>&1 &
 until LANDFALL_LEARNER=$(grep -oP 'listening on \K[0-9.:]+' "$scratch/address"); do sleep 0.1; done
 export LANDFALL_LEARNER
 landfall-worker --name sample &
-landfall submit tests/data/cartpole.yaml "${tiny[@]}" --set budget.samples=24 --wait
+landfall submit tests/data/cartpole.yaml "${tiny[@]}" --set budget.samples=24 --wait \
+  --set 'rewards.odd={type: expression, weight: 1, value: sqrt(0.3 - time)}'
 kill %2 && wait %2
 landfall submit tests/data/cartpole.yaml "${tiny[@]}" --set budget.samples=32
 kill %1 && wait %1

@@ -22,7 +22,7 @@ set_target_properties(miswired_driver PROPERTIES
 
 find_package(ZLIB REQUIRED)
 landfall_library(landfall_fuzz_targets SOURCES fuzz/stored_targets.cc fuzz/written_targets.cc
-  PRIVATE landfall_identify landfall_learner landfall_test_support ZLIB::ZLIB)
+  PRIVATE landfall_drive landfall_identify landfall_learner landfall_test_support ZLIB::ZLIB)
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
 if(LANDFALL_SANITIZE)

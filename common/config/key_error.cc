@@ -40,9 +40,7 @@ std::string KeyPath::ToString() const {
 absl::Status KeyPath::Error(std::string_view message) const {
   absl::Status error = absl::InvalidArgumentError(
       steps_.empty() ? std::string(message) : absl::StrCat(ToString(), ": ", message));
-  // Clang and GCC mangle the constructor from a moved string differently.
-  const std::string steps = absl::StrJoin(steps_, kSeparator);
-  error.SetPayload(kPayloadType, absl::Cord(steps));
+  error.SetPayload(kPayloadType, absl::Cord(absl::StrJoin(steps_, kSeparator)));
   return error;
 }
 

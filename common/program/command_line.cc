@@ -30,14 +30,17 @@ CLI::Option* Finish(CLI::Option* option, const std::string& name, bool from_envi
   return option;
 }
 
-int ParseWholeNumber(const std::string& name, const std::string& text, int min, int max) {
+double ParseNumber(const std::string& name, const std::string& text, double min, double max,
+                   bool whole) {
   const std::optional<double> number = config::ParseNumber(text);
-  if (number && *number >= min && *number <= max && *number == std::floor(*number)) {
-    return static_cast<int>(*number);
-  }
-  throw CLI::ValidationError(
-      name, absl::StrCat("must be ", config::DescribeNumber(min, max, /*whole=*/true), ", not ",
-                         Quoted(text)));
+  if (number && *number >= min && *number <= max && (!whole || *number == std::floor(*number)))
+    return *number;
+  throw CLI::ValidationError(name, absl::StrCat("must be ", config::DescribeNumber(min, max, whole),
+                                                ", not ", Quoted(text)));
+}
+
+int ParseWholeNumber(const std::string& name, const std::string& text, int min, int max) {
+  return static_cast<int>(ParseNumber(name, text, min, max, /*whole=*/true));
 }
 
 Address ParseAddress(const std::string& name, const std::string& text) {
@@ -49,7 +52,9 @@ Address ParseAddress(const std::string& name, const std::string& text) {
 Action Declare(const Command& command, bool from_environment, CLI::App& app, Output& output) {
   Arguments arguments(app, from_environment);
   Action action = command.declare ? command.declare(arguments) : nullptr;
-  if (action) arguments.Flag("--json", output.json, "Print one JSON value on standard output");
+  if (action)
+    Arguments(app, from_environment)
+        .Flag("--json", output.json, "Print one JSON value on standard output");
   app.footer("Example:\n  " + command.example);
   app.get_formatter()->enable_footer_formatting(false);
   // Left to us, so that the message can name the nearest valid argument.
@@ -169,6 +174,15 @@ void Arguments::Number(const std::string& name, int min, int max, std::optional<
     value = ParseWholeNumber(name, text, min, max);
   };
   Finish(app_.add_option_function<std::string>(name, set, help)->type_name("N"), name,
+         from_environment_);
+}
+
+void Arguments::Real(const std::string& name, double min, double max, std::optional<double>& value,
+                     const std::string& help) {
+  const auto set = [=, &value](const std::string& text) {
+    value = ParseNumber(name, text, min, max, /*whole=*/false);
+  };
+  Finish(app_.add_option_function<std::string>(name, set, help)->type_name("X"), name,
          from_environment_);
 }
 

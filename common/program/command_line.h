@@ -45,6 +45,8 @@ class Arguments {
   void Number(const std::string& name, int min, int max, int& value, const std::string& help);
   void Number(const std::string& name, int min, int max, std::optional<int>& value,
               const std::string& help);
+  void Real(const std::string& name, double min, double max, std::optional<double>& value,
+            const std::string& help);
   void Endpoint(const std::string& name, Address& value, const std::string& help);
   // Also takes "off".
   void Endpoint(const std::string& name, std::optional<Address>& value, const std::string& help);

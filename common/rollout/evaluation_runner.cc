@@ -17,6 +17,7 @@ class Efforts {
       Sums& sums = sums_[i];
       const double now = readings.mean_effort[i];
       sums.squares += readings.mean_square_effort[i];
+      sums.peak_share += readings.peak_share[i];
       // The second difference of +a, -a, +a is 4 a, and that of a smooth curve is near 0.
       if (steps_ >= 2) sums.chatter += std::pow((now - 2 * sums.last + sums.before) / 4, 2);
       sums.before = std::exchange(sums.last, now);
@@ -28,6 +29,7 @@ class Efforts {
     for (const Sums& sums : sums_) {
       audit.add_rms(std::sqrt(sums.squares / steps_));
       audit.add_chatter(std::sqrt(sums.chatter / std::max(1, steps_ - 2)));
+      audit.add_peak_share(sums.peak_share / steps_);
     }
   }
 
@@ -35,6 +37,7 @@ class Efforts {
   struct Sums {
     double squares = 0;
     double chatter = 0;
+    double peak_share = 0;
     double last = 0;
     double before = 0;
   };
@@ -96,7 +99,6 @@ proto::EpisodeRecord EvaluationRunner::RunEpisode(const Actor& actor,
   proto::EpisodeRecord record;
   environment.Record(state, record);
   efforts.Record(*record.mutable_effort());
-  record.mutable_draws()->Assign(environment.Draws(state).begin(), environment.Draws(state).end());
   return record;
 }
 

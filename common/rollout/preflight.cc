@@ -1,5 +1,4 @@
 #include "common/rollout/preflight.h"
-#include "common/rollout/plan.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +9,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "common/base/text.h"
+#include "common/rollout/plan.h"
 #include "common/rollout/stability.h"
+#include "common/rollout/trial.h"
 #include "common/sim/contact_audit.h"
 #include "common/task/environment.h"
 #include "common/task/syllabus.h"
@@ -22,65 +23,6 @@ namespace {
 constexpr double kLargestSag = 0.5;
 constexpr double kDeepestM = 0.003;
 constexpr double kLeastEffect = 1e-5;
-
-// One episode, under actions of Gaussian noise.
-class Trial {
- public:
-  Trial(task::Environment& environment, const proto::Conditions& conditions, int seed,
-        double deviation)
-      : environment_(environment),
-        state_(environment.state_bytes()),
-        action_(environment.task().action_size()),
-        random_(seed),
-        deviation_(deviation) {
-    environment.Reset(state_,
-                      {.random = random_.Fork(0), .step_limit = environment.task().episode_steps},
-                      conditions);
-  }
-
-  StepOutcome Step() {
-    for (float& value : action_) value = static_cast<float>(deviation_ * random_.Normal());
-    return environment_.Step(state_, action_).outcome;
-  }
-
-  // Just after a step: the robot's state, and what the actor sees of it.
-  std::vector<double> Trace() {
-    const sim::Readings& robot = environment_.simulator().readings();
-    const std::span<const float> seen =
-        environment_.Observation(state_).first(environment_.task().actor.size);
-    std::vector<double> trace(seen.begin(), seen.end());
-    trace.insert(trace.end(), robot.joint_position.begin(), robot.joint_position.end());
-    trace.insert(trace.end(), robot.base_position.begin(), robot.base_position.end());
-    return trace;
-  }
-
-  sim::Plant plant() { return environment_.simulator().PlantOf(state_); }
-
-  // Just after a step that diverged: whether the physics did, rather than a term.
-  // After an error of MuJoCo's, the data is reset.
-  bool HasBlownUp() { return plant().data.time == 0 || environment_.simulator().HasDiverged(); }
-
-  proto::EpisodeRecord Record() {
-    proto::EpisodeRecord record;
-    environment_.Record(state_, record);
-    return record;
-  }
-
-  // Steps it to its end or the deadline, but for at most `steps`.
-  StepOutcome Run(int steps, absl::Time deadline) {
-    StepOutcome outcome = Step();
-    while (outcome == StepOutcome::kContinued && --steps > 0 && absl::Now() < deadline)
-      outcome = Step();
-    return outcome;
-  }
-
- private:
-  task::Environment& environment_;
-  std::vector<std::byte> state_;
-  std::vector<float> action_;
-  Random random_;
-  double deviation_;
-};
 
 class Preflight {
  public:
@@ -204,17 +146,17 @@ class Preflight {
     environment_.simulator().set_probe(nullptr);
 
     if (outcome != StepOutcome::kDiverged && task_.experiment().robot().balances()) return;
-    if (outcome == StepOutcome::kDiverged && !still.HasBlownUp()) {
+    if (outcome == StepOutcome::kDiverged && still.Cause() != "physics") {
       Find("divergence",
-           "a reward or an observation is not finite under zero actions; look in its expression "
-           "for a division by 0, or the sqrt or log of a negative number",
+           still.Cause() +
+               " is not finite under zero actions; look in its expression "
+               "for a division by 0, or the sqrt or log of a negative number",
            /*fatal=*/true);
     } else if (outcome == StepOutcome::kDiverged) {
       Find("pose",
            when +
                "the physics diverges under zero actions; look for shapes that overlap at the "
-               "start, or "
-               "lower physics.timestep_ms",
+               "start, or lower physics.timestep_ms",
            /*fatal=*/true);
     } else if (outcome == StepOutcome::kTerminated) {
       const proto::EpisodeRecord record = still.Record();
@@ -323,9 +265,8 @@ class Preflight {
 
   void CheckEffect(int index) {
     task::Range ends = task::WidestRange(task_.syllabus, index);
-    if (ends.low == ends.high &&
-        task::TypeOf(task_.experiment().randomizers(index)).ends_with("_scale"))
-      ends.low = 1;
+    if (ends.low == ends.high)
+      ends.low = task::NeutralValueOf(task_.experiment().randomizers(index)).value_or(ends.low);
     if (ends.low == ends.high) return;
     const proto::Conditions last =
         task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));

@@ -82,6 +82,9 @@ absl::Status CheckImitation(const task::Task& task) {
     return KeyPath{"teacher", "latent"}.Error(
         "needs `observations.critic` to encode, and `network.recurrent: gru` to estimate it");
   }
+  if (experiment.teacher().latent() > 0 && experiment.teacher().samples() == 0)
+    return KeyPath{"teacher", "latent"}.Error(
+        "needs `teacher.samples`; without a teacher, set it to null");
   if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
     return KeyPath{"distillation", "samples"}.Error(
         "needs `teacher.samples`; without a teacher, set it to null");

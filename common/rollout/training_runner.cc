@@ -111,6 +111,7 @@ void TrainingRunner::StepEnvironment(const Actor& actor, int env, int step) {
   std::ranges::copy(action, &actions_[sample * action.size()]);
 
   const task::StepResult result = environment().Step(state, action);
+  if (watcher_) watcher_(first_env_ + env, state, result);
   rewards_[sample] = result.reward;
   outcomes_[sample] = result.outcome;
   if (result.outcome == StepOutcome::kContinued) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -17,6 +18,9 @@ namespace landfall::rollout {
 // runner keeps between units is buffers. Use one per thread.
 class TrainingRunner {
  public:
+  // Called after each step and before any reset, with the environment's number in the run.
+  using Watcher = std::function<void(int env, sim::State, const task::StepResult&)>;
+
   explicit TrainingRunner(std::shared_ptr<const task::Task> task);
 
   // Fails only for a unit that does not fit the task, or once `cancel` is set.
@@ -24,6 +28,7 @@ class TrainingRunner {
                                         const std::atomic<bool>& cancel = false);
 
   task::Environment& environment() { return batch_.environment(); }
+  void set_watcher(Watcher watcher) { watcher_ = std::move(watcher); }
 
  private:
   struct Ending {
@@ -42,6 +47,7 @@ class TrainingRunner {
   EnvironmentBatch batch_;
   Plan plan_;
   Random seed_;
+  Watcher watcher_;
 
   // Of the unit in hand.
   int first_env_ = 0;

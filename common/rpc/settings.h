@@ -3,7 +3,7 @@
 namespace landfall::rpc {
 
 // Raised when a learner and a worker would no longer compute the same thing from a message.
-inline constexpr int kProtocolVersion = 3;
+inline constexpr int kProtocolVersion = 4;
 
 // Above the limits of a model's files and of a unit.
 inline constexpr int kMaxMessageBytes = 256 << 20;

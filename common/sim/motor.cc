@@ -9,7 +9,8 @@ Motors::Motors(Used used, size_t joints, double timestep_s, StateLayout& layout)
     : timestep_s_(timestep_s),
       heat_(layout.Add<double>(used[kHeatFade] ? joints : 0)),
       lagging_(layout.Add<double>(used[kLag] ? joints : 0)) {
-  for (size_t i = 0; i < values_.size(); ++i) values_[i] = layout.Add<double>(used[i] ? joints : 0);
+  for (size_t i = 0; i < values_.size(); ++i)
+    values_[i] = layout.AddDrawn<double>(used[i] ? joints : 0);
 }
 
 // Each loop runs over no joints if its parameter is not used.

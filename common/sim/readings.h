@@ -73,6 +73,8 @@ struct Readings {
   ContactPeaks contact_peaks;
   // Of joints and physics steps: at the torque limit.
   double saturated_share = 0;
+  // The same by joint and then by actuator, for which it stays 0.
+  std::vector<double> peak_share;
   // By joint and then by actuator, over the physics steps of an audited control step: the mean and
   // the mean square of the torque or the control.
   std::vector<double> mean_effort;

@@ -15,9 +15,9 @@ Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int subst
       timestep_s_(timestep_s),
       substeps_(substeps),
       depth_(1 + static_cast<int>(std::ceil(max_latency_s / (timestep_s * substeps)))),
-      kp_(layout.Add<double>(joints_.size())),
-      kd_(layout.Add<double>(joints_.size())),
-      torque_limit_(layout.Add<double>(joints_.size())),
+      kp_(layout.AddDrawn<double>(joints_.size())),
+      kd_(layout.AddDrawn<double>(joints_.size())),
+      torque_limit_(layout.AddDrawn<double>(joints_.size())),
       latencies_(layout.Add<double>(depth_)),
       targets_(layout.Add<float>(depth_ * joints_.size())) {
   const auto if_any = [this](auto needs) {

@@ -26,15 +26,16 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       motors(world.motor_parameters, world.robot.Outputs().size(), world.model->opt.timestep,
              layout),
       network(world.robot.actuator_network, layout),
-      links(layout.Add<Link>(world.delays_sensors() ? world.links.size() : 1)),
-      imu_mount(layout.Add<double>(world.misaligns_imu ? 4 : 0)),
-      fault_scale(layout.Add<double>(world.scales_sensor_faults ? 1 : 0)),
-      lighting(layout.Add<Looks::Lighting>(world.has_cameras() ? 1 : 0)),
-      lenses(layout.Add<Looks::Lens>(world.has_cameras() ? world.links.size() : 0)),
-      textures(layout.Add<double>(world.has_cameras() ? world.model->ngeom : 0)),
+      links(layout.AddDrawn<Link>(world.delays_sensors() ? world.links.size() : 1)),
+      imu_mount(layout.AddDrawn<double>(world.misaligns_imu ? 4 : 0)),
+      fault_scale(layout.AddDrawn<double>(world.scales_sensor_faults ? 1 : 0)),
+      lighting(layout.AddDrawn<Looks::Lighting>(world.has_cameras() ? 1 : 0)),
+      lenses(layout.AddDrawn<Looks::Lens>(world.has_cameras() ? world.links.size() : 0)),
+      textures(layout.AddDrawn<double>(world.has_cameras() ? world.model->ngeom : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kSwappedState))),
-      patch(layout.Add<double>(world.patch.size())),
+      patch(layout.AddDrawn<double>(world.patch.size())),
       swings(layout.Add<Swing>(world.robot.feet.size())),
+      drawn(layout.drawn()),
       bytes(layout.bytes()) {}
 
 Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKind engine)
@@ -64,6 +65,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
   readings_.joint_torque.resize(robot.joints.size());
   readings_.touching.resize(model_->ngeom);
   readings_.feet.resize(robot.feet.size());
+  readings_.peak_share.resize(efforts_.size());
   readings_.mean_effort.resize(efforts_.size());
   readings_.mean_square_effort.resize(efforts_.size());
   world.gauges.Size(readings_);
@@ -86,17 +88,8 @@ void Simulator::Redraw(State state, absl::FunctionRef<void(Plant&)> randomize) {
   const State drawn = spare_state_;
   std::ranges::fill(drawn, std::byte{0});
   Randomize(drawn, randomize);
-  const auto adopt = [&](const auto& part) { std::ranges::copy(part(drawn), part(state).begin()); };
-  for (const Slot<double>& slot :
-       {slots_.patch, slots_.imu_mount, slots_.fault_scale, slots_.textures})
-    adopt(slot);
-  adopt(slots_.links);
-  adopt(slots_.lighting);
-  adopt(slots_.lenses);
-  for (const auto setting : {&ServoSettings::kp, &ServoSettings::kd, &ServoSettings::torque_limit})
-    adopt([&](State of) { return slots_.servo.Settings(of).*setting; });
-  for (int i = 0; i < Motors::kParameterCount; ++i)
-    adopt([&](State of) { return slots_.motors.Values(static_cast<Motors::Parameter>(i), of); });
+  for (const Slot<std::byte>& slot : slots_.drawn)
+    std::ranges::copy(slot(drawn), slot(state).begin());
   if (engine_ != EngineKind::kBullet) return;
   mj_setState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
   mj_fwdKinematics(model_.get(), data_.get());
@@ -183,7 +176,7 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
   ClearStepReadings();
   ReadJoints(state);
   for (int substep = 0; substep < world_.substeps; ++substep) {
-    Actuate(state, substep);
+    Actuate(state, substep, hooks.audits || world_.audits_torques);
     if (probe_) probe_(*model_, *data_);
     bullet_ == nullptr ? stepper_.Step(*data_) : bullet_->Step(*data_);
     if (HasDiverged()) return false;
@@ -200,18 +193,20 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
   return true;
 }
 
-void Simulator::Actuate(State state, int substep) {
+void Simulator::Actuate(State state, int substep, bool audits) {
   const std::vector<int>& dofs = world_.robot.velocity_indices;
   const std::span<double> torques = efforts_;
   const std::span<const double> limits = slots_.servo.Settings(state).torque_limit;
   slots_.servo.Torques(state, substep, readings_.encoder_position, readings_.joint_velocity,
                        torques);
   const std::span<const double> gravity = slots_.servo.GravityTorques(state);
-  for (size_t i = 0; world_.audits_torques && i < dofs.size(); ++i) {
+  for (size_t i = 0; audits && i < dofs.size(); ++i) {
     // Not quite 1, since a torque is the weighted mean of two.
     if (std::abs(torques[i] + (gravity.empty() ? 0 : gravity[i])) >= 0.999 * limits[i] ||
-        slots_.motors.IsTooFastFor(torques[i], readings_.joint_velocity[i], i, state))
+        slots_.motors.IsTooFastFor(torques[i], readings_.joint_velocity[i], i, state)) {
       readings_.saturated_share += 1.0 / static_cast<double>(dofs.size() * world_.substeps);
+      readings_.peak_share[i] += 1.0 / world_.substeps;
+    }
   }
   slots_.Deliver(state, readings_.joint_velocity, torques);
   for (size_t i = 0; i < dofs.size(); ++i)
@@ -244,6 +239,7 @@ void Simulator::ClearStepReadings() {
   std::ranges::fill(readings_.contact_forces_n, 0);
   std::ranges::fill(readings_.touch, 0);
   readings_.saturated_share = 0;
+  std::ranges::fill(readings_.peak_share, 0);
   std::ranges::fill(readings_.mean_effort, 0);
   std::ranges::fill(readings_.mean_square_effort, 0);
 }

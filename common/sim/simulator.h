@@ -105,6 +105,8 @@ struct SimulationSlots {
   Slot<double> physics;
   Slot<double> patch;
   Slot<Swing> swings;
+  // Those of them that randomizers set.
+  std::vector<Slot<std::byte>> drawn;
   // All of them lie within this many bytes from the state's start.
   size_t bytes;
 };
@@ -163,9 +165,6 @@ class Simulator {
   // the readings mean nothing.
   [[nodiscard]] bool Step(State state, std::span<const float> targets, StepHooks hooks);
 
-  // Whether the last physics step went wrong.
-  [[nodiscard]] bool HasDiverged() const;
-
   // Of the environment that was last reset or stepped.
   [[nodiscard]] const Readings& readings() const { return readings_; }
 
@@ -175,13 +174,14 @@ class Simulator {
   // Of the model as that environment has it. Null if there is no camera.
   [[nodiscard]] Renderer* renderer() const { return renderer_.get(); }
 
-  // For benchmarks and tests that replay the physics.
+  // For checks and benchmarks that follow the physics.
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 
  private:
   void Randomize(State state, absl::FunctionRef<void(Plant&)> randomize);
   bool Integrate(State state, const StepHooks& hooks);
-  void Actuate(State state, int substep);
+  void Actuate(State state, int substep, bool audits);
+  [[nodiscard]] bool HasDiverged() const;
   void CompensateNominalMasses();
   void NoteGravityTorques(State state);
   void ClearStepReadings();

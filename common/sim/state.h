@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 namespace landfall::sim {
 
@@ -40,9 +41,18 @@ class StateLayout {
     return slot;
   }
 
+  // For what randomizers set, which a draw in mid-episode replaces.
+  template <typename T>
+  Slot<T> AddDrawn(size_t count) {
+    drawn_.emplace_back(bytes_, count * sizeof(T));
+    return Add<T>(count);
+  }
+
   [[nodiscard]] size_t bytes() const { return bytes_; }
+  [[nodiscard]] const std::vector<Slot<std::byte>>& drawn() const { return drawn_; }
 
  private:
+  std::vector<Slot<std::byte>> drawn_;
   size_t bytes_ = 0;
 };
 

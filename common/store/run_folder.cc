@@ -25,6 +25,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr RecordFormat kCheckpointFormat{"LFCHKPNT", 1, "checkpoint"};
+constexpr RecordFormat kDivergenceFormat{"LFDIVERG", 1, "record of a divergence"};
+constexpr std::string_view kDivergenceFile = "divergence.bin";
 constexpr std::string_view kCheckpointFolder = "checkpoints";
 constexpr std::string_view kModelFolder = "model";
 constexpr std::string_view kLogFolder = "demonstrations";
@@ -137,6 +139,18 @@ absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view whi
     if (!absl::IsDataLoss(checkpoint.status()) || index == 0) return checkpoint;
     LOG(WARNING) << checkpoint.status().message() << "; using the checkpoint before it";
   }
+}
+
+absl::Status RunFolder::WriteDivergence(const proto::Divergence& divergence) const {
+  return WriteRecord(path_ / kDivergenceFile, kDivergenceFormat, divergence);
+}
+
+absl::StatusOr<proto::Divergence> RunFolder::ReadDivergence() const {
+  if (std::error_code error; !fs::exists(path_ / kDivergenceFile, error))
+    return absl::NotFoundError("no training episode of " + path_.string() + " has diverged");
+  proto::Divergence divergence;
+  ABSL_RETURN_IF_ERROR(ReadRecord(path_ / kDivergenceFile, kDivergenceFormat, divergence));
+  return divergence;
 }
 
 absl::Status RunFolder::WriteSummary(const proto::Summary& summary) const {

@@ -53,6 +53,10 @@ class RunFolder {
   // one before, with a warning.
   absl::StatusOr<proto::Checkpoint> ReadCheckpoint(std::string_view which = "latest") const;
 
+  // Only the last one written is kept. Reading is NotFound if there is none.
+  absl::Status WriteDivergence(const proto::Divergence& divergence) const;
+  absl::StatusOr<proto::Divergence> ReadDivergence() const;
+
   absl::Status WriteSummary(const proto::Summary& summary) const;
   absl::StatusOr<proto::Summary> ReadSummary() const;
 

@@ -1,7 +1,7 @@
 landfall_library(landfall_task
   SOURCES action_finder.cc binder.cc demonstrations.cc depth_faults.cc draw.cc encoding.cc
-          environment.cc parameters.cc reference.cc replacements.cc resolve_syllabus.cc
-          schema.cc sensing.cc syllabus.cc task.cc
+          environment.cc observation_group.cc parameters.cc reference.cc replacements.cc
+          resolve_syllabus.cc schema.cc sensing.cc syllabus.cc task.cc
           expression/compile.cc expression/evaluator.cc expression/formula.cc
           expression/functions.cc expression/sources.cc
           terms/audit.cc terms/body_randomizers.cc terms/camera_randomizers.cc terms/cameras.cc

@@ -5,6 +5,9 @@
 #include <limits>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
 namespace landfall::task {
 namespace {
 
@@ -26,6 +29,22 @@ bool Redraws(const Task& task) {
 }
 
 }  // namespace
+
+std::string CauseOf(const Task& task, const StepResult& result) {
+  if (result.fault == Fault::kAction) return "action";
+  if (result.fault == Fault::kPhysics) return "physics";
+  size_t index = result.culprit;
+  if (result.fault == Fault::kReward)
+    return index < task.rewards.size() ? "rewards." + task.rewards[index].name : "rewards";
+  for (const auto& [name, group] : {std::pair("actor", &task.actor), {"critic", &task.critic}}) {
+    if (index < group->spec.inputs.size()) {
+      return absl::StrCat("observations.", name, ".",
+                          absl::StripPrefix(group->spec.inputs[index].name, "observations."));
+    }
+    index -= group->spec.inputs.size();
+  }
+  return "observations";
+}
 
 Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engine)
     : task_(std::move(task)),
@@ -95,7 +114,11 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   UpdateCommands(state);
   evaluator_.Remember(ViewOf(state), remembered_(state));
   actor_sensing_.Record(ViewOf(state), state);
-  Observe(state);
+  if (Observe(state)) return;
+  // Only a step can end an episode, and no network may see this meanwhile.
+  episode.ending = EpisodeRecord::DIVERGED;
+  episode.termination = static_cast<int16_t>(FirstInsaneInput());
+  std::ranges::fill(observation_(state), 0);
 }
 
 void Environment::Randomize(sim::State state, int steps, size_t index, Random random, Range range,
@@ -153,28 +176,33 @@ StepResult Environment::Step(sim::State state, std::span<const float> action) {
 
 StepResult Environment::Drive(sim::State state, std::span<const float> targets) {
   Episode& episode = episode_(state)[0];
-  const StepResult diverged{.outcome = StepOutcome::kDiverged};
+  const auto diverged = [](Fault fault, int64_t culprit = 0) {
+    return StepResult{0, StepOutcome::kDiverged, fault, static_cast<int>(culprit)};
+  };
   RedrawIfDue(state);
-  episode.ending = EpisodeRecord::DIVERGED;
   ++episode.step;
-  if (!std::ranges::all_of(targets, IsSane)) return diverged;
+  if (std::exchange(episode.ending, EpisodeRecord::DIVERGED) == EpisodeRecord::DIVERGED)
+    return diverged(Fault::kObservation, episode.termination);
+  if (!std::ranges::all_of(targets, IsSane)) return diverged(Fault::kAction);
 
   const auto disturb = [&](sim::Plant& plant) { Disturb(state, plant); };
   const auto sample = [&] { actor_sensing_.Record(ViewOf(state), state); };
   constexpr uint64_t kActionLabel = Random::Label(sim::kLinkNames[0]);
   if (!simulator_.Step(state, targets,
                        {RandomFor(state, kActionLabel), disturb, sample, episode.audited != 0}))
-    return diverged;
+    return diverged(Fault::kPhysics);
   if (episode.audited != 0)
     episode.contacts.Add(simulator_.readings().contact_peaks, task_->world.period_s());
 
   const double reward = EarnRewards(state);
-  if (!IsSane(reward)) return diverged;
+  if (!IsSane(reward))
+    return diverged(Fault::kReward,
+                    std::ranges::find_if_not(step_rewards_, IsSane) - step_rewards_.begin());
   TakeMeasures(state);
   const StepOutcome outcome = Judge(state);
   // The final observation keeps the command that led to it.
   if (outcome == StepOutcome::kContinued) UpdateCommands(state);
-  if (!Observe(state)) return diverged;
+  if (!Observe(state)) return diverged(Fault::kObservation, FirstInsaneInput());
   evaluator_.Remember(ViewOf(state), remembered_(state));
   episode.ending =
       outcome == StepOutcome::kTerminated ? EpisodeRecord::TERMINATED : EpisodeRecord::TIMED_OUT;
@@ -202,6 +230,7 @@ void Environment::Record(sim::State state, proto::EpisodeRecord& record) const {
   record.set_success(episode.ending == EpisodeRecord::TIMED_OUT && KeptLimits(state));
   record.set_total_reward(episode.total_reward);
   record.mutable_term_rewards()->Assign(term_rewards_(state).begin(), term_rewards_(state).end());
+  record.mutable_draws()->Assign(draws_(state).begin(), draws_(state).end());
   for (const Tally& tally : tallies_(state)) {
     proto::Tally& measure = *record.add_measures();
     measure.set_sum(tally.sum);
@@ -251,6 +280,19 @@ bool Environment::Observe(sim::State state) {
   critic_observer_.Observe(critic_inputs_, critic_memory_(state),
                            observation.subspan(task_->actor.size), arm);
   return std::ranges::all_of(observation, IsSane);
+}
+
+int Environment::FirstInsaneInput() const {
+  int index = 0;
+  for (auto [group, values] :
+       {std::pair(&task_->actor, inputs()), {&task_->critic, critic_inputs_}}) {
+    for (const policy::InputSpec& input : group->spec.inputs) {
+      if (!std::ranges::all_of(values.first(input.size), IsSane)) return index;
+      values = values.subspan(input.size);
+      ++index;
+    }
+  }
+  return index;
 }
 
 void Environment::Disturb(sim::State state, sim::Plant& plant) const {

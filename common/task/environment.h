@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "common/base/random.h"
@@ -32,10 +33,20 @@ struct EpisodeStart {
   std::optional<Random> physics;
 };
 
+// What was not finite, or far too large.
+enum class Fault : uint8_t { kNone, kAction, kPhysics, kReward, kObservation };
+
 struct StepResult {
   float reward = 0;
   StepOutcome outcome = StepOutcome::kContinued;
+  // Why it diverged.
+  Fault fault = Fault::kNone;
+  // Which reward, or which of the actor's and then the critic's inputs. Beyond them for none.
+  int culprit = 0;
 };
+
+// Of a step that diverged: "action", "physics", or the term, as in "rewards.lean".
+std::string CauseOf(const Task& task, const StepResult& result);
 
 // Runs a task's episodes. It holds no environment of its own: each call works on the State that it
 // is given, of state_bytes(). Reset and Step allocate nothing. Use one per thread.
@@ -62,7 +73,6 @@ class Environment {
   // as a robot's, and the targets that the step began with.
   [[nodiscard]] std::span<const float> inputs() const { return inputs_; }
   [[nodiscard]] std::span<const float> targets() const { return targets_; }
-  [[nodiscard]] std::span<const double> Draws(sim::State state) const { return draws_(state); }
   [[nodiscard]] std::span<const double> Commands(sim::State state) const { return command_(state); }
 
   // The actor's values and then the critic's, for the next action.
@@ -95,6 +105,7 @@ class Environment {
     int32_t step;
     int32_t step_limit;
     int32_t stage;
+    // Also the culprit, while a first observation that was not finite waits for its step.
     int16_t termination;
     int16_t ending;
   };
@@ -110,6 +121,8 @@ class Environment {
   void UpdateCommands(sim::State state);
   // Returns whether every value is finite.
   bool Observe(sim::State state);
+  // Just after it did not.
+  [[nodiscard]] int FirstInsaneInput() const;
   void Disturb(sim::State state, sim::Plant& plant) const;
   double EarnRewards(sim::State state);
   void TakeMeasures(sim::State state) const;

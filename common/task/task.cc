@@ -7,11 +7,11 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "common/policy/observer.h"
 #include "common/sim/model.h"
 #include "common/task/binder.h"
 #include "common/task/encoding.h"
 #include "common/task/expression/compile.h"
+#include "common/task/observation_group.h"
 #include "common/task/replacements.h"
 #include "common/task/resolve_syllabus.h"
 
@@ -280,52 +280,15 @@ class Compiler {
   absl::StatusOr<ObservationGroup> BindObservations(const std::string& name, Entries& entries) {
     const KeyPath section{"observations", name};
     ABSL_ASSIGN_OR_RETURN(auto terms, Bind(ObservationTerms(named_signals_), section, entries));
-    const auto is_image = [](const Bound<Observation>& bound) {
-      return bound.term.signal.spec.image.channels > 0 &&
-             bound.term.feature.kind == policy::FeatureSpec::Kind::kInput;
+    const auto alternates = [](const Bound<Observation>& bound) {
+      const Mirror& mirror = bound.term.mirror;
+      return bound.term.feature.frequency_hz > 0 && !mirror.empty() && mirror.signs[0] < 0;
     };
-    // So that the critic and the teacher can pass over them.
-    std::ranges::stable_partition(terms, is_image);
-    if (name == "critic" && !terms.empty() && is_image(terms.front()))
-      return (section / terms.front().name).Error("is an image, which only the actor can read");
-    ObservationGroup group{.spec = BareController()};
-    policy::ControllerSpec& spec = group.spec;
-    const auto add = [&](Signal& signal, int& index) {
-      if (!signal.read) return;
-      index = static_cast<int>(std::ranges::find(spec.inputs, signal.spec) - spec.inputs.begin());
-      if (signal.spec.name == "joint_pos" && name == "actor") spec.joint_input = index;
-      if (index < std::ssize(spec.inputs)) return;
-      spec.inputs.push_back(signal.spec);
-      group.inputs.push_back({std::move(signal)});
-    };
-    for (Bound<Observation>& bound : terms) {
-      auto& [feature, signal, other, mirror] = bound.term;
-      if (experiment_.network().symmetric()) {
-        if (mirror.empty()) {
-          return (section / bound.name)
-              .Error(
-                  "has no mirror image that is known; leave it out, or set `network.symmetric: "
-                  "false`");
-        }
-        for (int frame = 0; frame < feature.frames; ++frame) group.mirror.Append(mirror);
-        if (feature.frequency_hz > 0 && mirror.signs[0] < 0) offers_.sides_alternate = true;
-      }
-      add(signal, feature.input);
-      add(other, feature.other);
-      spec.features.push_back(feature);
-    }
-    if (name == "actor" && spec.joint_input < 0 &&
-        spec.steps.space != policy::StepSpec::Space::kNone)
-      return section.Error("needs `joint_pos`, since the actions are steps from there");
-    // The critic shares what the controller works out from the joints.
-    if (name == "critic" && task_.actor.spec.joint_input >= 0 && !policy::Observer::IsValid(spec)) {
-      Signal joints = task_.actor.inputs[task_.actor.spec.joint_input].signal;
-      add(joints, spec.joint_input);
-    }
-    if (!policy::Observer::IsValid(spec))
-      return section.Error("is too large, or has a term of the tool and the actor no `joint_pos`");
-    group.size = policy::Observer(spec).observation_size();
-    return group;
+    if (experiment_.network().symmetric() && std::ranges::any_of(terms, alternates))
+      offers_.sides_alternate = true;
+    return GroupObservations(std::move(terms), section, BareController(),
+                             experiment_.network().symmetric(),
+                             name == "critic" ? &task_.actor : nullptr);
   }
 
   [[nodiscard]] absl::Status CheckImages() const {
@@ -339,19 +302,7 @@ class Compiler {
   absl::Status BindSensors() {
     ABSL_ASSIGN_OR_RETURN(const auto sensors, Bind(SensorTerms(named_signals_), {"sensors"},
                                                    *experiment_.mutable_sensors()));
-    for (int i = 0; i < experiment_.sensors_size(); ++i) {
-      for (ObservationGroup::Input& input : task_.actor.inputs) {
-        if (input.signal.spec.name == TypeOf(experiment_.sensors(i)))
-          input.sensors.push_back(sensors[i]);
-      }
-    }
-    for (ObservationGroup::Input& input : task_.actor.inputs) {
-      for (int link = 1; link < std::ssize(task_.world.links); ++link) {
-        if (input.signal.spec.name == task_.world.links[link].name &&
-            task_.world.links[link].is_randomized)
-          input.link = link;
-      }
-    }
+    AttachSensors(sensors, experiment_, task_.world, task_.actor);
     return absl::OkStatus();
   }
 

@@ -11,38 +11,13 @@
 #include "common/sim/simulator.h"
 #include "common/task/demonstrations.h"
 #include "common/task/expression/program.h"
+#include "common/task/observation_group.h"
 #include "common/task/syllabus.h"
 #include "common/task/term.h"
 #include "proto/experiment.pb.h"
 #include "proto/unit.pb.h"
 
 namespace landfall::task {
-
-// A term that is ready to be called.
-template <typename Term>
-struct Bound {
-  std::string name;
-  // Keys its random stream, so that adding another term does not change what it draws.
-  uint64_t label = 0;
-  Term term;
-};
-
-// What one network reads.
-struct ObservationGroup {
-  struct Input {
-    Signal signal;
-    std::vector<Bound<Sensor>> sensors;
-    // Among the world's links, if it comes by one that is randomized.
-    std::optional<int> link;
-  };
-
-  // Its `inputs` correspond to `inputs` below.
-  policy::ControllerSpec spec;
-  std::vector<Input> inputs;
-  int size = 0;
-  // Empty unless the networks are symmetric.
-  Mirror mirror;
-};
 
 struct WeightedReward {
   Staged weight;

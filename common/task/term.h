@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -160,6 +161,15 @@ struct Randomizer {
   Selections selections;
 };
 
+// A term that is ready to be called.
+template <typename Term>
+struct Bound {
+  std::string name;
+  // Keys its random stream, so that adding another term does not change what it draws.
+  uint64_t label = 0;
+  Term term;
+};
+
 template <typename Term>
 struct Definition {
   std::string type;
@@ -189,6 +199,8 @@ Catalog<Randomizer> RandomizerTerms();
 const Definition<Randomizer>& RandomizerOf(const proto::Entry& term);
 // What its range must stay within.
 sim::Limits LimitsOf(const proto::Entry& randomizer);
+// The draw that changes nothing, as its type's name tells: 1 for a scale and 0 for an offset.
+std::optional<double> NeutralValueOf(const proto::Entry& randomizer);
 
 // Puts `parameter` first in every definition.
 template <typename Term>

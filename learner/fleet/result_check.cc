@@ -43,6 +43,7 @@ bool IsWellFormed(const EpisodeRecord& episode, const rollout::Blueprint& bluepr
          is_finite(episode.audit().penetration_mm()) &&
          !std::isnan(episode.audit().force_multiple()) &&
          episode.term_rewards_size() == blueprint.experiment().rewards_size() &&
+         episode.draws_size() == blueprint.experiment().randomizers_size() &&
          episode.measures_size() == std::ssize(blueprint.measure_channels) &&
          is_finite(episode.total_reward()) &&
          std::ranges::all_of(episode.term_rewards(), is_finite);
@@ -89,9 +90,9 @@ absl::Status CheckEvaluation(const rollout::Blueprint& blueprint, const proto::E
       return values.size() == std::ssize(blueprint.controller.joints);
     };
     if (!IsWellFormed(episode, blueprint) || episode.index() != index++ ||
-        episode.draws_size() != blueprint.experiment().randomizers_size() ||
         (diverged ? episode.success()
-                  : !is_sized(episode.effort().rms()) || !is_sized(episode.effort().chatter())) ||
+                  : !is_sized(episode.effort().rms()) || !is_sized(episode.effort().chatter()) ||
+                        !is_sized(episode.effort().peak_share())) ||
         (episode.ending() == EpisodeRecord::TERMINATED &&
          (episode.termination() < 0 ||
           episode.termination() >= blueprint.experiment().terminations_size()))) {

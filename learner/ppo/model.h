@@ -91,7 +91,12 @@ class Model {
   virtual LossSums Save(State& state) = 0;
 };
 
-// The arguments of both must outlive the result. Only the second has GRUs and encoders.
+// The first of the two below is faster, but knows only plain layers.
+inline bool FitsCpuModel(const Shapes& shapes) {
+  return shapes.recurrent_width == 0 && shapes.encoding.encoders.empty();
+}
+
+// The arguments of both must outlive the result.
 std::unique_ptr<Model> MakeCpuModel(const Shapes& shapes, const Options& options,
                                     const State& state, const Executor& executor);
 std::unique_ptr<Model> MakeLibTorchModel(const Shapes& shapes, const Options& options,

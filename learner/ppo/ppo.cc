@@ -127,9 +127,8 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
 
   KeepFreedMemory();
   const bool is_recurrent = shapes.recurrent_width > 0;
-  const bool is_plain = !is_recurrent && shapes.encoding.encoders.empty();
   const std::unique_ptr<Model> model =
-      (executor.device == Device::kCpu && is_plain ? MakeCpuModel : MakeLibTorchModel)(
+      (executor.device == Device::kCpu && FitsCpuModel(shapes) ? MakeCpuModel : MakeLibTorchModel)(
           shapes, options, state, executor);
   Targets targets = TargetsOf(batch, samples, options, *model);
   const int64_t own = std::ssize(samples);

@@ -12,59 +12,12 @@
 #include "common/base/random.h"
 #include "common/base/sha256.h"
 #include "common/base/text.h"
-#include "common/policy/observer.h"
-#include "common/task/encoding.h"
+#include "learner/training/actor_weights.h"
+#include "learner/training/recipe.h"
 #include "learner/training/stored_state.h"
 
 namespace landfall::learner {
 namespace {
-
-ppo::Shapes ShapesOf(const rollout::Blueprint& blueprint) {
-  const proto::Network& network = blueprint.experiment().network();
-  return {.observations = blueprint.observation_size,
-          .actor_inputs = policy::Observer(blueprint.controller).observation_size(),
-          .actions = blueprint.action_size(),
-          .actor_hidden = {network.actor().begin(), network.actor().end()},
-          .critic_hidden = {network.critic().begin(), network.critic().end()},
-          .recurrent_width = task::RecurrentWidth(blueprint.experiment()),
-          .observation_mirror = blueprint.observation_mirror,
-          .action_mirror = blueprint.action_mirror,
-          .images = task::ImagesOf(blueprint.controller),
-          .encoding = task::ActorsEncoding(network, blueprint.controller),
-          .estimates = blueprint.experiment().teacher().latent()};
-}
-
-ppo::Options OptionsOf(const proto::Experiment& experiment) {
-  const proto::Ppo& ppo = experiment.ppo();
-  return {.seed = static_cast<uint64_t>(experiment.seed()),
-          .epochs = ppo.epochs(),
-          .minibatches = ppo.minibatches(),
-          .gamma = ppo.gamma(),
-          .lambda = ppo.lambda(),
-          .clip = ppo.clip(),
-          .value_clip = ppo.value_clip(),
-          .value_weight = ppo.value_weight(),
-          .entropy_weight = ppo.entropy_weight(),
-          .importance_cap = ppo.importance_cap(),
-          .learning_rate = ppo.learning_rate(),
-          .target_kl = ppo.target_kl(),
-          .max_gradient_norm = ppo.max_gradient_norm(),
-          .initial_std = experiment.network().initial_std(),
-          .min_std = experiment.network().min_std(),
-          .max_std = experiment.network().max_std(),
-          .demonstration_weight = experiment.demonstrations().weight()};
-}
-
-ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint) {
-  ppo::Shapes shapes = ShapesOf(blueprint);
-  const auto& widths = blueprint.experiment().teacher().network();
-  shapes.encoding = task::TeachersEncoding(blueprint.experiment().teacher(), blueprint.controller,
-                                           shapes.observations);
-  shapes.actor_inputs = shapes.observations;
-  shapes.actor_hidden.assign(widths.begin(), widths.end());
-  shapes.recurrent_width = shapes.estimates = 0;
-  return shapes;
-}
 
 // Fine-tuning starts gently, and the KL then steers it.
 constexpr double kFirstFineTuningRate = 1e-4;
@@ -73,39 +26,6 @@ constexpr double kCloningRate = 1e-3;
 constexpr int64_t kCloningMinibatch = 128;
 // After that, a batch has one row of the demonstrations for this many samples.
 constexpr int64_t kSamplesPerShownRow = 8;
-
-template <typename Values>
-std::vector<float> Copied(const Values& values) {
-  return {values.begin(), values.end()};
-}
-
-// The encoder of a teacher's latent alone, which reads its last inputs.
-policy::NetworkWeights LatentOf(const policy::NetworkWeights& teacher) {
-  const size_t inputs = teacher.encoding.trailing;
-  return {Copied(std::span(teacher.input_mean).last(inputs)),
-          Copied(std::span(teacher.input_scale).last(inputs)), teacher.input_clip,
-          teacher.encoder_layers};
-}
-
-// `layer` reads the outputs of the linear `estimator` last. Gives one that reads its inputs
-// instead.
-policy::LayerWeights Composed(const policy::LayerWeights& layer,
-                              const policy::LayerWeights& estimator) {
-  const size_t estimates = estimator.bias.size();
-  const size_t memory = estimator.weight.size() / estimates;
-  const size_t direct = layer.weight.size() / layer.bias.size() - estimates;
-  policy::LayerWeights both{std::vector<float>(layer.bias.size() * (direct + memory)), layer.bias};
-  for (size_t out = 0; out < layer.bias.size(); ++out) {
-    const float* from = &layer.weight[out * (direct + estimates)];
-    float* of_memory = std::copy_n(from, direct, &both.weight[out * (direct + memory)]);
-    for (size_t i = 0; i < estimates; ++i) {
-      both.bias[out] += from[direct + i] * estimator.bias[i];
-      for (size_t k = 0; k < memory; ++k)
-        of_memory[k] += from[direct + i] * estimator.weight[i * memory + k];
-    }
-  }
-  return both;
-}
 
 }  // namespace
 
@@ -158,14 +78,12 @@ absl::Status Agent::Load(const proto::LearnerState& stored) {
 proto::LearnerState Agent::Save() const {
   proto::LearnerState stored = StoreState(shapes_, state_);
   for (const std::string& name : ObservationNames()) stored.add_observations(name);
-  if (teacher_) *stored.mutable_teacher() = teacher_->stored;
+  if (teacher_) *stored.mutable_teacher() = teacher_->stored();
   return stored;
 }
 
-const Agent::Teacher& Agent::BecomeStudent() {
-  const policy::NetworkWeights weights = CurrentPolicy().actor;
-  const Teacher& teacher = teacher_.emplace(
-      Teacher{Save(), policy::Network(weights), policy::Network(LatentOf(weights))});
+const Teacher& Agent::BecomeStudent() {
+  const Teacher& teacher = teacher_.emplace(Save(), CurrentPolicy());
   const bool inherits_layers = student_shapes_.estimates > 0 && student_shapes_.images.empty() &&
                                student_shapes_.actor_hidden == shapes_.actor_hidden;
   shapes_ = student_shapes_;
@@ -200,36 +118,6 @@ void Agent::Gather(std::vector<proto::UnitResult>& results) {
   for (proto::UnitResult& result : results)
     std::unique_ptr<proto::Trajectory>(result.release_trajectory()).reset();
   for (float& reward : batch_.rewards) reward *= reward_scale_;
-}
-
-void Agent::Label(const Teacher& teacher, const ppo::Executor& executor) {
-  constexpr int64_t kRows = 256;
-  const int64_t count = std::ssize(batch_.rewards);
-  const int64_t actions = shapes_.actions;
-  const int64_t estimates = shapes_.estimates;
-  batch_.labels.resize(count * (actions + estimates));
-  executor.parallel_for(static_cast<int>((count + kRows - 1) / kRows), [&](int part) {
-    const int64_t first = part * kRows;
-    const auto rows = static_cast<int>(std::min(kRows, count - first));
-    const auto run = [&](const policy::Network& network) {
-      std::vector<float> scratch(network.ScratchSize(rows));
-      std::vector<float> outputs(static_cast<size_t>(rows) * network.output_size());
-      network.Forward(std::span(batch_.observations)
-                          .subspan((first + 1) * shapes_.observations - network.input_size()),
-                      rows, shapes_.observations, scratch, outputs);
-      return outputs;
-    };
-    std::vector<float> wanted = run(teacher.network);
-    // How far beyond the clip a teacher asks makes no difference to the robot.
-    for (float& value : wanted)
-      value = std::clamp(value, -2 * controller_.action_clip, 2 * controller_.action_clip);
-    const std::vector<float> latents = run(teacher.latent);
-    float* out = &batch_.labels[first * (actions + estimates)];
-    for (int64_t row = 0; row < rows; ++row) {
-      out = std::copy_n(wanted.begin() + row * actions, actions, out);
-      out = std::copy_n(latents.begin() + row * estimates, estimates, out);
-    }
-  });
 }
 
 void Agent::Show(int64_t rows, int64_t update) {
@@ -285,7 +173,8 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
                                               int64_t update, const ppo::Executor& executor) {
   Gather(results);
   if (plan_.PhaseOf(update) == rollout::Phase::kDistillation) {
-    Label(teacher_ ? *teacher_ : BecomeStudent(), executor);
+    const Teacher& teacher = teacher_ ? *teacher_ : BecomeStudent();
+    teacher.Label(shapes_, executor, batch_);
   }
   const ppo::Options options = Schedule(update);
   if (options.clones) {
@@ -305,29 +194,11 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
 }
 
 policy::Policy Agent::CurrentPolicy() const {
-  policy::Policy policy{
-      .controller = controller_,
-      .actor = {.input_mean = state_.normalizer.Means(),
-                .input_scale = state_.normalizer.Scales(),
-                .input_clip = ppo::Normalizer::kClip},
-      .log_std = Copied(layout_.tensors[layout_.log_std_index].In(state_.parameters))};
-  policy.actor.input_mean.resize(shapes_.actor_inputs);
-  policy.actor.input_scale.resize(shapes_.actor_inputs);
+  const auto log_std = layout_.tensors[layout_.log_std_index].In(state_.parameters);
+  policy::Policy policy{.controller = controller_,
+                        .actor = ActorWeights(shapes_, state_),
+                        .log_std = {log_std.begin(), log_std.end()}};
   policy.privileged_inputs = shapes_.actor_inputs - student_shapes_.actor_inputs;
-  const auto layer_at = [this](size_t i) -> policy::LayerWeights {
-    return {Copied(layout_.tensors[i].In(state_.parameters)),
-            Copied(layout_.tensors[i + 1].In(state_.parameters))};
-  };
-  policy.actor.encoding = shapes_.encoding;
-  for (size_t i = 0; i < layout_.gru_index; i += 2)
-    policy.actor.encoder_layers.push_back(layer_at(i));
-  if (shapes_.recurrent_width > 0)
-    policy.actor.gru = {layer_at(layout_.gru_index), layer_at(layout_.gru_index + 2)};
-  for (size_t i = layout_.first_layer_index; i < layout_.log_std_index; i += 2)
-    policy.actor.layers.push_back(layer_at(i));
-  if (shapes_.estimates > 0)
-    policy.actor.layers[0] =
-        Composed(policy.actor.layers[0], layer_at(layout_.first_layer_index - 2));
   return policy;
 }
 

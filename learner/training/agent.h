@@ -9,6 +9,7 @@
 #include "common/rollout/blueprint.h"
 #include "common/rollout/plan.h"
 #include "learner/ppo/ppo.h"
+#include "learner/training/teacher.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/unit.pb.h"
 
@@ -40,19 +41,10 @@ class Agent {
   [[nodiscard]] double MeanActionStd() const;
 
  private:
-  // One that has finished learning.
-  struct Teacher {
-    proto::LearnerState stored;
-    policy::Network network;
-    // Without a latent it has no inputs or outputs.
-    policy::Network latent;
-  };
-
   // Keeps the critic, the normaliser and the exploration noise. The actor starts anew, but one
   // that estimates the latent keeps the layers that read it.
   const Teacher& BecomeStudent();
   void Gather(std::vector<proto::UnitResult>& results);
-  void Label(const Teacher& teacher, const ppo::Executor& executor);
   // Adds rows of the demonstrations to the batch, at random.
   void Show(int64_t rows, int64_t update);
   // Sets the rate too, where that is scheduled.

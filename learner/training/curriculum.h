@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "common/task/syllabus.h"
@@ -27,6 +28,8 @@ class Curriculum {
   void Advance();
 
   [[nodiscard]] const Track& main() const { return tracks_.front(); }
+  // The main one first.
+  [[nodiscard]] std::span<const Track> tracks() const { return tracks_; }
   [[nodiscard]] task::Progress progress() const;
 
   [[nodiscard]] proto::CurriculumState Save() const;

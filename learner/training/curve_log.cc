@@ -1,5 +1,6 @@
 #include "learner/training/curve_log.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -14,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/files.h"
 #include "proto/tensorboard.pb.h"
@@ -48,17 +50,29 @@ proto::BoardEvent EventNow() {
   return event;
 }
 
-std::string RowsUpTo(const std::filesystem::path& file, int64_t samples) {
-  std::string kept;
+// With the header. Cells are found by their column's name, since a release may add curves.
+std::string RowsUpTo(const std::filesystem::path& file, const std::vector<Curve>& curves,
+                     int64_t samples) {
   std::ifstream earlier(file);
-  // A line that the end of the file cuts off was being written in a crash.
-  for (std::string line; std::getline(earlier, line) && !earlier.eof();) {
-    int64_t row_samples = 0;
-    if (absl::SimpleAtoi(line.substr(0, line.find(',')), &row_samples) && row_samples <= samples) {
-      absl::StrAppend(&kept, line, "\n");
-    }
+  std::string line;
+  std::getline(earlier, line);
+  const std::vector<std::string> names = absl::StrSplit(line, ',');
+  std::vector<size_t> columns;
+  std::string kept;
+  for (const Curve& curve : curves) {
+    absl::StrAppend(&kept, columns.empty() ? "" : ",", curve.name);
+    columns.push_back(std::ranges::find(names, curve.name) - names.begin());
   }
-  return kept;
+  // A line that the end of the file cuts off was being written in a crash.
+  while (std::getline(earlier, line) && !earlier.eof()) {
+    const std::vector<std::string_view> cells = absl::StrSplit(line, ',');
+    if (int64_t at = 0; !absl::SimpleAtoi(cells[0], &at) || at > samples) continue;
+    const auto cell_in = [&cells](std::string* out, size_t column) {
+      if (column < cells.size()) out->append(cells[column]);
+    };
+    absl::StrAppend(&kept, "\n", absl::StrJoin(columns, ",", cell_in));
+  }
+  return kept + "\n";
 }
 
 std::string EventsUpTo(const std::filesystem::path& file, int64_t samples) {
@@ -83,10 +97,8 @@ std::string EventsUpTo(const std::filesystem::path& file, int64_t samples) {
 
 absl::StatusOr<CurveLog> CurveLog::Open(const store::RunFolder& folder, std::vector<Curve> curves,
                                         int64_t samples) {
-  const auto name_of = [](std::string* out, const Curve& curve) { out->append(curve.name); };
-  ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder.metrics_file(),
-                                           absl::StrCat(absl::StrJoin(curves, ",", name_of), "\n",
-                                                        RowsUpTo(folder.metrics_file(), samples))));
+  ABSL_RETURN_IF_ERROR(
+      WriteFileAtomically(folder.metrics_file(), RowsUpTo(folder.metrics_file(), curves, samples)));
   ABSL_RETURN_IF_ERROR(
       WriteFileAtomically(folder.events_file(), EventsUpTo(folder.events_file(), samples)));
   return CurveLog(folder, std::move(curves));

@@ -30,7 +30,7 @@ void AddTermCurves(const rollout::Blueprint& blueprint, std::vector<Curve>& curv
                       "A reward term's weighted value per second, over the last round's episodes.",
                       "reward_per_second",
                       {{"term", term}},
-                      [i](Report r) { return At(r.reward_rates, i); }});
+                      [i](Report r) { return At(r.episodes.reward_rates, i); }});
   }
   for (size_t i = 0; i < blueprint.measure_channels.size(); ++i) {
     // A channel is named by the model, and may hold a comma or a line break.
@@ -40,7 +40,7 @@ void AddTermCurves(const rollout::Blueprint& blueprint, std::vector<Curve>& curv
                       "A measure's mean over the last round's episodes.",
                       "measure",
                       {{"term", name}},
-                      [i](Report r) { return At(r.measures, i); }});
+                      [i](Report r) { return At(r.episodes.measures, i); }});
   }
 }
 
@@ -57,6 +57,13 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
                           return high ? r.conditions.ranges(i).high()
                                       : r.conditions.ranges(i).low();
                         }});
+      curves.push_back({absl::StrCat("drawn/", term, "/", end),
+                        "The least or the greatest draw of the last round's episodes.",
+                        "drawn",
+                        {{"term", term}, {"end", end}},
+                        [i, high](Report r) {
+                          return At(high ? r.episodes.highest_draws : r.episodes.lowest_draws, i);
+                        }});
     }
   }
   for (int i = 0; i < experiment.curriculum().tracks_size(); ++i) {
@@ -66,6 +73,14 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
                       "track_stage",
                       {{"track", track}},
                       [i](Report r) { return r.conditions.track_stages(i); }});
+    curves.push_back({"success_rate/" + track,
+                      "Success over a further track's window: the value of its gate.",
+                      "track_success_ratio",
+                      {{"track", track}},
+                      [i](Report r) {
+                        const proto::TrackSummary& now = r.summary.tracks(i);
+                        return now.window_episodes() > 0 ? now.success_rate() : kNotMeasured;
+                      }});
   }
 }
 
@@ -93,10 +108,11 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
   add("window_episodes", "window_episodes", "Episodes in the curriculum's window.",
       [](Report r) { return r.summary.window_episodes(); });
   add("episode_seconds", "episode_length_seconds", "The mean length of the last round's episodes.",
-      [](Report r) { return r.episode_seconds; });
+      [](Report r) { return r.episodes.seconds; });
   add("episodes", "episodes_total", "Episodes that ended.",
       [](Report r) { return r.summary.episodes(); });
-  add("diverged_episodes", "diverged_episodes_total", "Episodes whose physics diverged.",
+  add("diverged_episodes", "diverged_episodes_total",
+      "Episodes whose physics diverged or whose terms were not finite.",
       [](Report r) { return r.summary.diverged_episodes(); });
   add("undone_updates", "undone_updates_total", "Updates that were not finite and were undone.",
       [](Report r) { return r.summary.undone_updates(); });

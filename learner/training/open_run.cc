@@ -10,8 +10,10 @@
 #include "common/base/version.h"
 #include "common/config/to_yaml.h"
 #include "common/policy/policy_file.h"
+#include "common/rollout/actor.h"
 #include "common/rollout/plan.h"
 #include "learner/training/agent.h"
+#include "learner/training/curriculum.h"
 
 namespace landfall::learner {
 
@@ -38,6 +40,23 @@ absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blue
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
   *version.mutable_conditions() = task::TrainingConditions(blueprint.syllabus, {});
   return checkpoint;
+}
+
+bool CheckpointFits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint) {
+  const rollout::Plan plan(blueprint.experiment());
+  const int64_t updates = checkpoint.totals().updates();
+  bool fits = updates >= 0 && checkpoint.shard_states_size() == (updates > 0 ? plan.shards() : 0) &&
+              Curriculum::Fits(blueprint.syllabus, checkpoint.curriculum());
+  for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard)
+    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint.state_bytes;
+  for (int i = 0; fits && i < checkpoint.versions_size(); ++i) {
+    const proto::PolicyVersion& version = checkpoint.versions(i);
+    fits = version.number() >= 0 && version.number() - i == plan.VersionOf(updates) &&
+           rollout::Actor::Create(blueprint.controller, blueprint.syllabus,
+                                  blueprint.experiment().randomizers_size(), version)
+               .ok();
+  }
+  return fits;
 }
 
 proto::Summary FirstSummary(const proto::Experiment& experiment) {

@@ -18,6 +18,9 @@ absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
                                                   const proto::LearnerState* warm_start = nullptr);
 
+// Whether a run of this experiment could have written it. The agent checks its own state.
+bool CheckpointFits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint);
+
 // The fields of a summary that training does not change.
 proto::Summary FirstSummary(const proto::Experiment& experiment);
 

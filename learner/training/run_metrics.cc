@@ -1,6 +1,7 @@
 #include "learner/training/run_metrics.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "common/rollout/plan.h"
 #include "learner/training/curves.h"
@@ -23,6 +24,12 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   group_.Gauge("run_stages", "The curriculum's stages.").Set(experiment.curriculum().stages_size());
   group_.Gauge("run_promote_above_ratio", "The success that a stage must exceed.")
       .Set(experiment.curriculum().promote_above());
+  for (const proto::Syllabus::Track& track : blueprint.syllabus.tracks() | std::views::drop(1)) {
+    group_
+        .Gauge("run_track_promote_above_ratio",
+               "The success that a further track's stage must exceed.", {{"track", track.name()}})
+        .Set(track.promote_above());
+  }
 
   setters_.emplace_back(
       [&counter = group_.Counter("run_learning_seconds_total", "Time spent in updates.")](

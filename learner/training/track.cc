@@ -28,7 +28,7 @@ void Track::Count(const proto::EpisodeRecord& episode, bool may_move) {
   int next = stage_;
   if (success_rate() < rules_.demote_below()) {
     next = std::max(0, stage_ - 1);
-  } else if (stage_ + 1 < rules_.stages_size() &&
+  } else if (!is_at_last_stage() &&
              (success_rate() > rules_.promote_above() || HasReachedPlateau())) {
     ++next;
   }
@@ -59,6 +59,17 @@ double Track::mean_return() const {
   double sum = 0;
   for (const Outcome& outcome : window_) sum += outcome.total_reward;
   return sum / std::max(1, window_episodes());
+}
+
+proto::TrackSummary Track::Summarize() const {
+  proto::TrackSummary summary;
+  summary.set_name(rules_.name());
+  summary.set_stage(stage_);
+  summary.set_stages(rules_.stages_size());
+  summary.set_success_rate(success_rate());
+  summary.set_window_episodes(window_episodes());
+  if (!is_at_last_stage()) summary.set_promote_above(rules_.promote_above());
+  return summary;
 }
 
 proto::CurriculumState::Track Track::Save() const {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "proto/checkpoint.pb.h"
+#include "proto/report.pb.h"
 
 namespace landfall::learner {
 
@@ -17,11 +18,13 @@ class Track {
 
   [[nodiscard]] const proto::Syllabus::Track& rules() const { return rules_; }
   [[nodiscard]] int stage() const { return stage_; }
+  [[nodiscard]] bool is_at_last_stage() const { return stage_ + 1 == rules_.stages_size(); }
   [[nodiscard]] int window_episodes() const { return static_cast<int>(window_.size()); }
   // Over the window; 0 while it is empty.
   [[nodiscard]] double success_rate() const;
   [[nodiscard]] double mean_return() const;
 
+  [[nodiscard]] proto::TrackSummary Summarize() const;
   [[nodiscard]] proto::CurriculumState::Track Save() const;
 
  private:

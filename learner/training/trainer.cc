@@ -11,7 +11,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/policy/policy_file.h"
-#include "common/rollout/actor.h"
 #include "learner/training/open_run.h"
 
 namespace landfall::learner {
@@ -25,30 +24,12 @@ constexpr absl::Duration kPollInterval = absl::Milliseconds(100);
 constexpr int kMostWastedUpdates = 10;
 constexpr size_t kAuditedEpisodes = 20;
 
-// Whether a run of this experiment could have written it. The agent checks its own state.
-bool Fits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint) {
-  const rollout::Plan plan(blueprint.experiment());
-  const int64_t updates = checkpoint.totals().updates();
-  bool fits = updates >= 0 && checkpoint.shard_states_size() == (updates > 0 ? plan.shards() : 0) &&
-              Curriculum::Fits(blueprint.syllabus, checkpoint.curriculum());
-  for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard)
-    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint.state_bytes;
-  for (int i = 0; fits && i < checkpoint.versions_size(); ++i) {
-    const proto::PolicyVersion& version = checkpoint.versions(i);
-    fits = version.number() >= 0 && version.number() - i == plan.VersionOf(updates) &&
-           rollout::Actor::Create(blueprint.controller, blueprint.syllabus,
-                                  blueprint.experiment().randomizers_size(), version)
-               .ok();
-  }
-  return fits;
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
     std::shared_ptr<const rollout::Blueprint> blueprint, const store::RunFolder& folder,
     proto::Checkpoint checkpoint, Resources resources, Identity identity) {
-  if (!Fits(*blueprint, checkpoint)) {
+  if (!CheckpointFits(*blueprint, checkpoint)) {
     return absl::InvalidArgumentError(absl::StrCat("the checkpoint does not fit ",
                                                    folder.experiment_file().string(),
                                                    ", which must not be edited"));
@@ -83,9 +64,9 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
       best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
-
       usage_(resources.dispatcher.Usage()),
       exploits_(blueprint_->experiment().audit(), kAuditedEpisodes),
+      stalls_(curriculum_.tracks().size(), StallWatch(plan_.budget)),
       origin_(Clock::now() -
               std::chrono::duration_cast<Clock::duration>(Seconds(totals_.wall_seconds()))),
       recent_{totals_} {
@@ -161,8 +142,10 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   totals_.set_updates(totals_.updates() + 1);
   totals_.set_samples(totals_.samples() + plan_.batch_samples());
   totals_.set_undone_updates(totals_.undone_updates() + (report.stats.undone ? 1 : 0));
-  CountEpisodes(round, report);
+  CountEpisodes(round);
+  report.episodes = AverageEpisodes(*blueprint_, round.results);
   AdvanceCurriculum();
+  WarnOfStalls();
   WarnOfExploits();
   states_ = std::move(round.states);
   AddVersion();
@@ -192,6 +175,15 @@ void Trainer::AdvanceCurriculum() {
   }
 }
 
+void Trainer::WarnOfStalls() {
+  // A student need not beat its teacher.
+  if (WindowMayHoldTeachersEpisodes()) std::ranges::fill(stalls_, StallWatch(plan_.budget));
+  for (size_t i = 0; i < stalls_.size(); ++i) {
+    if (const auto stall = stalls_[i].Check(curriculum_.tracks()[i], totals_.samples()))
+      LOG(WARNING) << identity_.log_prefix << *stall;
+  }
+}
+
 void Trainer::WarnOfExploits() {
   if (!exploits_.is_full()) return;
   const std::vector<std::string> warnings = exploits_.Warnings();
@@ -201,42 +193,34 @@ void Trainer::WarnOfExploits() {
   for (const std::string& warning : warnings) LOG(WARNING) << identity_.log_prefix << warning;
 }
 
-void Trainer::CountEpisodes(const Round& round, UpdateReport& report) {
-  std::vector<double> rewards(blueprint_->experiment().rewards_size());
-  std::vector<task::Tally> measures(blueprint_->measure_channels.size());
-  double seconds = 0;
-  int64_t episodes = 0;
-  int64_t diverged = 0;
+void Trainer::CountEpisodes(const Round& round) {
   for (const proto::UnitResult& result : round.results) {
     for (const proto::EpisodeRecord& episode : result.episodes()) {
       curriculum_.Add(episode);
       exploits_.Add(episode);
-      if (episode.ending() == proto::EpisodeRecord::DIVERGED) {
-        ++diverged;
-        continue;
-      }
-      ++episodes;
-      seconds += episode.steps() * blueprint_->controller.period_s;
-      for (int i = 0; i < episode.term_rewards_size(); ++i) rewards[i] += episode.term_rewards(i);
-      for (int i = 0; i < episode.measures_size(); ++i) {
-        measures[i].sum += episode.measures(i).sum();
-        measures[i].count += episode.measures(i).count();
-      }
+      totals_.set_episodes(totals_.episodes() + 1);
+      if (episode.ending() == proto::EpisodeRecord::DIVERGED) NoteDivergence(result, episode);
     }
   }
-  if (diverged > 0 && totals_.diverged_episodes() == 0) {
-    LOG(WARNING) << identity_.log_prefix
-                 << "an episode's physics diverged or a term was not finite, and it is left out of "
-                 << "the update. If it happens often, run `landfall check`, and lower "
-                 << "physics.timestep_ms or the gains";
-  }
-  totals_.set_episodes(totals_.episodes() + episodes + diverged);
-  totals_.set_diverged_episodes(totals_.diverged_episodes() + diverged);
-  for (double& reward : rewards) reward = episodes > 0 ? reward / seconds : kNotMeasured;
-  report.reward_rates = std::move(rewards);
-  for (const task::Tally& tally : measures)
-    report.measures.push_back(tally.count > 0 ? tally.sum / tally.count : kNotMeasured);
-  if (episodes > 0) report.episode_seconds = seconds / static_cast<double>(episodes);
+}
+
+// `states_` and `versions_` must still be those that the round began with.
+void Trainer::NoteDivergence(const proto::UnitResult& result, const proto::EpisodeRecord& episode) {
+  LOG_IF(WARNING, totals_.diverged_episodes() == 0)
+      << identity_.log_prefix
+      << "an episode's physics diverged or a term was not finite, and it is left out of the "
+      << "update; `landfall diagnose RUN` replays it";
+  totals_.set_diverged_episodes(totals_.diverged_episodes() + 1);
+  if (std::exchange(has_saved_divergence_, true)) return;
+  proto::Divergence divergence;
+  proto::Unit& unit = *divergence.mutable_unit();
+  unit.set_round(result.round());
+  unit.set_shard(result.shard());
+  if (result.round() > 0) unit.set_states(*states_[result.shard()]);
+  *divergence.mutable_version() = versions_.front();
+  divergence.set_env(episode.env());
+  const absl::Status written = folder_.WriteDivergence(divergence);
+  LOG_IF(WARNING, !written.ok()) << identity_.log_prefix << written.message();
 }
 
 absl::Status Trainer::CheckHealth(const ppo::UpdateStats& stats) {
@@ -249,7 +233,7 @@ absl::Status Trainer::CheckHealth(const ppo::UpdateStats& stats) {
   return absl::AbortedError(absl::StrCat(
       "nothing was learned in ", kMostWastedUpdates, " updates in a row: ",
       stats.undone ? "they were not finite; look for a huge reward weight or learning rate"
-                   : "every episode diverged; lower physics.timestep_ms or the gains"));
+                   : "every episode diverged; `landfall diagnose RUN` shows why"));
 }
 
 void Trainer::AddVersion() {
@@ -315,6 +299,7 @@ absl::Status Trainer::SaveCheckpoint() {
   checkpoint.set_weights_sha256(weights_sha256_);
   ABSL_RETURN_IF_ERROR(folder_.WriteCheckpoint(checkpoint));
   saved_ = Summarize();
+  has_saved_divergence_ = false;
   metrics_.NoteCheckpoint();
   return absl::OkStatus();
 }
@@ -332,10 +317,12 @@ proto::Summary Trainer::Summarize() const {
   }
   summary.set_stage(curriculum_.main().stage());
   summary.set_success_rate(curriculum_.main().success_rate());
-  if (summary.stage() + 1 < summary.stages())
-    summary.set_promote_above(blueprint_->experiment().curriculum().promote_above());
+  if (!curriculum_.main().is_at_last_stage())
+    summary.set_promote_above(curriculum_.main().rules().promote_above());
   summary.set_mean_return(curriculum_.main().mean_return());
   summary.set_window_episodes(curriculum_.main().window_episodes());
+  for (const Track& track : curriculum_.tracks().subspan(1))
+    *summary.add_tracks() = track.Summarize();
   summary.set_episodes(totals_.episodes());
   summary.set_diverged_episodes(totals_.diverged_episodes());
   summary.set_undone_updates(totals_.undone_updates());

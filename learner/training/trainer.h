@@ -19,6 +19,7 @@
 #include "learner/training/curriculum.h"
 #include "learner/training/curve_log.h"
 #include "learner/training/run_metrics.h"
+#include "learner/training/stall_watch.h"
 #include "proto/report.pb.h"
 
 namespace landfall::learner {
@@ -67,8 +68,10 @@ class Trainer {
 
   absl::Status Train(int64_t job, const Poll& poll);
   absl::StatusOr<UpdateReport> Update(Round round);
-  void CountEpisodes(const Round& round, UpdateReport& report);
+  void CountEpisodes(const Round& round);
+  void NoteDivergence(const proto::UnitResult& result, const proto::EpisodeRecord& episode);
   void AdvanceCurriculum();
+  void WarnOfStalls();
   void WarnOfExploits();
   absl::Status CheckHealth(const ppo::UpdateStats& stats);
   void AddVersion();
@@ -103,6 +106,10 @@ class Trainer {
   FleetUsage usage_;
   rollout::ExploitWatch exploits_;
   size_t exploit_warnings_ = 0;
+  // By track.
+  std::vector<StallWatch> stalls_;
+  // Since the last checkpoint.
+  bool has_saved_divergence_ = false;
   // When the wall time would have been 0, had the run never been stopped.
   std::chrono::steady_clock::time_point origin_;
   // The totals after the updates of the last few seconds, for the throughput.

@@ -15,6 +15,7 @@
 
 #include "runtime/drive/driver.h"
 #include "runtime/drive/error.h"
+#include "runtime/drive/progress.h"
 #include "runtime/drive/trajectory.h"
 
 namespace landfall::drive {
@@ -37,7 +38,7 @@ std::vector<std::string> DriverOptions(const Options& options) {
   return all;
 }
 
-// Call it after the log's thread has started, which would inherit the priority.
+// Call it after the other threads have started, which would inherit the priority.
 void RaisePriority(int priority) {
   const sched_param parameter{.sched_priority = priority};
   if (sched_setscheduler(0, SCHED_FIFO, &parameter) != 0 || mlockall(MCL_CURRENT) != 0)
@@ -83,6 +84,10 @@ class Loop {
       if (state == LANDFALL_STATE_RUNNING) outcome_.running_s += period_s;
       // If the first readings were bad, no motor was ever on.
       if (state == LANDFALL_STATE_STOPPED) stopping_s += is_on_ ? period_s : kStoppingS;
+      progress_.Set(state == LANDFALL_STATE_STOPPED   ? "stopping"
+                    : state == LANDFALL_STATE_RUNNING ? "running"
+                                                      : "soft start",
+                    outcome_.running_s, seconds_);
       const double ended = Now();
       outcome_.cycles.Add(ended - began);
       due += period_s;
@@ -198,6 +203,8 @@ class Loop {
   }
 
   const Options& options_;
+  // It ends after the driver, since it may wait for the terminal.
+  Progress progress_;
   Driver driver_;
   std::optional<Trajectory> trajectory_;
   std::unique_ptr<LandfallRuntime, decltype(&landfall_close)> runtime_{nullptr, landfall_close};

@@ -46,7 +46,7 @@ class LogsTest : public testing::Test {
     const CompareReport report = Compare(text, 1);
     ASSERT_GE(report.findings_size(), 1);
     EXPECT_THAT(report.findings(0).message(), HasSubstr(words));
-    EXPECT_TRUE(report.findings(0).is_wiring_fault());
+    EXPECT_TRUE(report.findings(0).wiring_fault());
   }
 
   // With the columns that start with `prefix` multiplied.
@@ -116,6 +116,7 @@ TEST_F(LogsTest, CompareNamesAMistakeInsideTheDriver) {
   Export();
   for (const auto& [fault, words] : {std::pair{"degrees", "in degrees"},
                                      {"quaternion", "x y z w order"},
+                                     {"world_gyro", "the gyro is in the world's frame"},
                                      {"legs", "two legs are swapped: (FL_hip_joint"},
                                      {"sign", "the sign of RL_hip_joint is flipped"}}) {
     SCOPED_TRACE(fault);

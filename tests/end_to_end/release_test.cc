@@ -117,6 +117,16 @@ TEST_F(ReleaseTest, ADryRunLeavesTheMotorsOff) {
   EXPECT_LT(Logged("joint_pos.FL_calf_joint", "running"), -2.4);
 }
 
+// That driver ends the process if it is ever given a command.
+TEST_F(ReleaseTest, ABadFirstReadingLeavesTheMotorsOff) {
+  Export(kGo2Walk);
+  const json result =
+      Drive(export_,
+            {"--robot", "miswired", "--option", "clock=lockstep", "--option", "fault=degrees"}, 1);
+  EXPECT_EQ(result["ending"], "position");
+  EXPECT_EQ(result["steps"], 1);
+}
+
 TEST_F(ReleaseTest, DriveFailsWhenARuleStopsTheRobotAndRefusesAnotherRobot) {
   Export(kGo2Walk);
   EXPECT_EQ(Drive(export_,

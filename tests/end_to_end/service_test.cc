@@ -24,6 +24,21 @@ Words StatesOf(const Cluster& cluster) {
   return states;
 }
 
+TEST(Service, AWarmStartGivesTheWeightsThatItDoesLocally) {
+  const Cluster cluster;
+  const TempFolder temp;
+  const auto worker = cluster.StartWorker();
+  const Words first = Words{kCartpole, "--json"} + Set({"budget.samples=1"});
+  const Words second = first + Words{"--warm-start", temp / "first"};
+  ASSERT_EQ(Program(Words{"landfall", "train", "--out", temp / "first"} + first).Wait(), 0);
+  EXPECT_EQ(Program(Words{"landfall", "submit", "--wait", "--learner", cluster.address()} + second)
+                .Result<proto::Summary>()
+                .weights_sha256(),
+            Program(Words{"landfall", "train", "--out", temp / "second"} + second)
+                .Result<proto::Summary>()
+                .weights_sha256());
+}
+
 TEST(Service, FromSubmitToAFetchedRunThatWorksLocally) {
   const Cluster cluster;
   const TempFolder temp;

@@ -63,6 +63,13 @@ TEST_P(StoredRelease, ARunIsEvaluatedAndExported) {
   }
 }
 
+TEST_P(StoredRelease, ADivergenceIsReplayed) {
+  EXPECT_EQ(Program({"landfall", "diagnose", temp_ / "queue/experiments/1/run", "--json"})
+                .Result<proto::DivergenceReport>()
+                .cause(),
+            "rewards.odd");
+}
+
 // Opening it also runs its golden steps.
 TEST_P(StoredRelease, AnExportRuns) {
   for (const std::string& folder : {temp_ / "exports/legs", temp_ / "exports/arm"}) {

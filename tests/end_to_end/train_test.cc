@@ -37,6 +37,12 @@ class TrainTest : public testing::Test {
     return absl::StrSplit(Contents(temp_ / run + "/metrics.csv"), '\n', absl::SkipEmpty());
   }
 
+  double LastOfCurve(const std::string& run, const std::string& column) {
+    const Words names = absl::StrSplit(CurveRows(run).front(), ',');
+    const Words last = absl::StrSplit(CurveRows(run).back(), ',');
+    return std::stod(last.at(std::ranges::find(names, column) - names.begin()));
+  }
+
   TempFolder temp_;
 };
 
@@ -107,10 +113,27 @@ TEST_F(TrainTest, WidenedRangesAreCheckpointedChartedAndEvaluated) {
   const Words without = Words{"landfall", "eval", temp_ / "parts", "--json", "--episodes", "1"} +
                         Set({"curriculum.adr.limits.mass_scale=null"});
   EXPECT_EQ(Program(without).Result<proto::EvalReport>().ranges().at("latency_ms").high(), late);
-  const Words names = absl::StrSplit(CurveRows("parts").front(), ',');
-  const Words last = absl::StrSplit(CurveRows("parts").back(), ',');
-  EXPECT_NEAR(std::stod(last.at(std::ranges::find(names, "range/latency_ms/high") - names.begin())),
-              late, 1e-4);
+  EXPECT_NEAR(LastOfCurve("parts", "range/latency_ms/high"), late, 1e-4);
+}
+
+TEST_F(TrainTest, TheCurvesShowWhatWasDrawn) {
+  // 512 episodes end in the round, so the draws come close to both ends of 0.95 to 1.05.
+  Train(kCartpole, "run", Set({"episode.length_s=0.08", "budget.samples=1"}));
+  EXPECT_NEAR(LastOfCurve("run", "drawn/mass_scale/low"), 0.951, 0.001);
+  EXPECT_NEAR(LastOfCurve("run", "drawn/mass_scale/high"), 1.049, 0.001);
+}
+
+TEST_F(TrainTest, ShowsEachTracksGateAndWarnsOfOneThatStalls) {
+  Program training(
+      Command(kCartpole, "run",
+              Set({"episode.length_s=0.08", "budget.samples=6144",
+                   "curriculum.tracks=[{name: hard, promote_above: 1, stages: [{}, {}]}]"})));
+  const auto summary = training.Result<proto::Summary>();
+  ASSERT_EQ(summary.tracks_size(), 1);
+  EXPECT_EQ(summary.tracks(0).success_rate(), 1);
+  EXPECT_EQ(summary.tracks(0).promote_above(), 1);
+  EXPECT_EQ(LastOfCurve("run", "success_rate/hard"), 1);
+  EXPECT_THAT(training.errors(), HasSubstr("stage 0 of hard has stalled: success is 100%"));
 }
 
 TEST_F(TrainTest, WarnsOfAPolicyThatSinksIn) {
@@ -208,6 +231,31 @@ TEST_F(TrainTest, ARunInWhichAllDivergesFailsWithTheReason) {
   EXPECT_EQ(summary.state(), "failed");
   EXPECT_THAT(summary.error(), HasSubstr("every episode diverged"));
   EXPECT_EQ(summary.diverged_episodes(), summary.episodes());
+  EXPECT_EQ(Program({"landfall", "diagnose", temp_ / "run", "--json"})
+                .Result<proto::DivergenceReport>()
+                .cause(),
+            "physics");
+}
+
+// Only a heavy robot's reward goes wrong, after 23 steps, which is in the second round.
+TEST_F(TrainTest, DiagnoseReplaysAnEpisodeThatDiverged) {
+  const Words settings = Set({"terminations=null",
+                              "rewards.odd={type: expression, weight: 1, value: 'sqrt(max(0.9 - "
+                              "time, 1.04 - draws[0]))'}"});
+  const Words diagnose = {"landfall", "diagnose", temp_ / "run", "--json"};
+  Train(kCartpole, "run", settings + Set({"budget.samples=1024"}));
+  EXPECT_THAT(Program(diagnose).Result<proto::ErrorReport>(2).error(),
+              HasSubstr("no training episode"));
+  EXPECT_GT(Train(kCartpole, "run", settings + Set({"budget.samples=4096"}) + Words{"--resume"})
+                .diverged_episodes(),
+            0);
+  const auto report = Program(diagnose).Result<proto::DivergenceReport>();
+  EXPECT_EQ(report.cause(), "rewards.odd");
+  EXPECT_EQ(report.samples(), 1024);
+  EXPECT_NEAR(report.time_s(), 0.92, 1e-9);
+  EXPECT_GT(report.draws().at("mass_scale"), 1.04);
+  ASSERT_FALSE(report.moments().empty());
+  EXPECT_NEAR(report.moments().rbegin()->time_s(), 0.9, 1e-9);
 }
 
 TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
@@ -226,64 +274,10 @@ TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
   EXPECT_THAT(Refusal(kCartpole, "other",
                       Words{"--warm-start", temp_ / "run"} + Set({"network.actor=[16]"})),
               HasSubstr("actor.0.weight [32, 8]"));
+  EXPECT_THAT(Refusal(kCartpole, "other", Set({"teacher.latent=2", "network.recurrent=gru"})),
+              HasSubstr("teacher.latent: needs `teacher.samples`"));
   temp_.Write("notes/list.txt", "");
   EXPECT_THAT(Refusal(kCartpole, "notes"), HasSubstr("holds other files"));
-}
-
-TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
-  for (const Words& command : std::vector<Words>{{"landfall"},
-                                                 {"landfall", "check"},
-                                                 {"landfall", "train"},
-                                                 {"landfall", "eval"},
-                                                 {"landfall", "submit"},
-                                                 {"landfall", "fetch"},
-                                                 {"landfall-learner"},
-                                                 {"landfall-worker"}}) {
-    Program help(command + Words{"--help"});
-    EXPECT_EQ(help.Wait(), 0);
-    EXPECT_THAT(help.output(), HasSubstr("Example:\n  landfall"));
-  }
-}
-
-TEST(CommandLine, AShippedExperimentGoesByItsName) {
-  const auto check = [](const std::string& name) {
-    return Program({"landfall", "check", name, "--json"});
-  };
-  EXPECT_EQ(check("go2_walk_cluster").Result<proto::CheckReport>().envs(), 4096);
-  EXPECT_THAT(check("go2_wakl").Result<proto::ErrorReport>(2).error(),
-              HasSubstr("did you mean 'go2_walk'?"));
-  EXPECT_THAT(check("go2_walk.yaml").Result<proto::ErrorReport>(2).error(),
-              HasSubstr("for the shipped one, write 'go2_walk'"));
-  const TempFolder temp;
-  const std::string own = temp.Write("own.yaml", "extends: go2_walk");
-  EXPECT_EQ(check(own).Result<proto::CheckReport>().joints_size(), 12);
-  temp.Write("go2_walk", "extends: " + std::filesystem::absolute(kCartpole).string());
-  EXPECT_EQ(check(own).Result<proto::CheckReport>().joints_size(), 1) << "a file of that name wins";
-}
-
-TEST(CommandLine, BashCompletesCommandsAndFlags) {
-  Program shell({"/bin/bash", "-c", R"sh(source <("$0" completion bash)
-      try() { COMP_WORDS=(landfall "$@") COMP_CWORD=$#; _landfall; echo "${COMPREPLY[@]}"; }
-      try st; try train --w)sh",
-                 SiblingProgram("landfall")});
-  EXPECT_EQ(shell.Wait(), 0) << shell.errors();
-  EXPECT_EQ(shell.output(), "status stop\n--warm-start --workers\n");
-}
-
-TEST(CommandLine, BadInputExitsWithTwoAndOneJsonValue) {
-  const auto refusal = [](const Words& words) {
-    return Program(Words{"landfall"} + words + Words{"--json"})
-        .Result<proto::ErrorReport>(2)
-        .error();
-  };
-  EXPECT_THAT(refusal({"trian"}), HasSubstr("did you mean 'train'?"));
-  EXPECT_THAT(refusal({"eval", "run", "--episode", "5"}), HasSubstr("did you mean '--episodes'?"));
-  EXPECT_THAT(refusal({"eval", "run", "--episodes", "0"}), HasSubstr("from 1 to 1000000"));
-  EXPECT_THAT(refusal({"eval", "no-such-run"}), HasSubstr("is not a run"));
-  EXPECT_THAT(refusal({"check", "no-such.yaml"}), HasSubstr("cannot read no-such.yaml"));
-  EXPECT_THAT(refusal({"train", kGo2Walk}), HasSubstr("--out is required"));
-  EXPECT_EQ(
-      Program({"landfall", "check", kGo2Walk, "--json"}).Result<proto::CheckReport>().shards(), 8);
 }
 
 }  // namespace

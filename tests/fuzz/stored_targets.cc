@@ -10,7 +10,9 @@
 #include "learner/training/open_run.h"
 #include "learner/training/trainer.h"
 #include "tests/fuzz/targets.h"
+#include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
+#include "transfer/export/export.h"
 
 namespace landfall::fuzz {
 namespace {
@@ -50,19 +52,47 @@ std::vector<std::string> PolicySeeds() {
   return seeds;
 }
 
-bool AcceptsPolicy(std::string_view input) {
+std::string WithChecksum(std::string_view input) {
   std::string bytes(input);
   const auto checksum =
       static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-  bytes.append(reinterpret_cast<const char*>(&checksum), sizeof(checksum));
+  return bytes.append(reinterpret_cast<const char*>(&checksum), sizeof(checksum));
+}
+
+bool AcceptsPolicy(std::string_view input) {
   std::string error;
-  const std::optional<policy::Policy> policy = policy::DecodePolicy(bytes, error);
+  const std::optional<policy::Policy> policy = policy::DecodePolicy(WithChecksum(input), error);
   if (!policy) return false;
   if (policy->privileged_inputs > 0) return true;
   const std::vector<float> inputs(policy::Controller(policy->controller).input_size(), 0.5);
   std::vector<float> targets(policy->controller.joints.size());
   policy::PolicyRunner runner(*policy);
   for (int step = 0; step < 2; ++step) runner.Step(inputs, targets);
+  return true;
+}
+
+std::vector<std::string> ExportSeeds() {
+  std::vector<std::string> seeds;
+  for (const char* file : {kCartpole, "configs/ur5e_reach.yaml"}) {
+    const TempFolder temp;
+    WriteRandomRun(*TaskOf(file), temp / "run");
+    transfer::Export({.run = temp / "run"}, temp / "export").IgnoreError();
+    seeds.push_back(Contents(temp / "export/policy.landfall"));
+    seeds.back().resize(seeds.back().size() - sizeof(uint32_t));
+  }
+  return seeds;
+}
+
+bool AcceptsExport(std::string_view input) {
+  static const TempFolder folder;
+  LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;
+  options.soft_start_s = 0;
+  std::array<char, 500> error{};
+  LandfallRuntime* runtime =
+      landfall_open(folder.Write("policy.landfall", WithChecksum(input)).c_str(), &options,
+                    error.data(), error.size());
+  if (runtime == nullptr) return false;
+  Bench(runtime).Step(3);
   return true;
 }
 
@@ -164,6 +194,7 @@ bool AcceptsCheckpoint(std::string_view input) {
 
 std::vector<Target> StoredTargets() {
   return {{"policy", PolicySeeds, AcceptsPolicy},
+          {"export", ExportSeeds, AcceptsExport},
           {"checkpoint", CheckpointSeeds, AcceptsCheckpoint},
           {"result", ResultSeeds, AcceptsResult}};
 }

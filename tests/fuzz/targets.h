@@ -15,9 +15,10 @@ struct Target {
   bool (*accepts)(std::string_view input);
 };
 
-// What people write: experiments, expressions, logs and URDFs.
+// What people write: experiments, expressions, logs, trajectories and URDFs.
 std::vector<Target> WrittenTargets();
-// What programs write: policies, checkpoints and results. Their checksums are made good first.
+// What programs write: policies, exports, checkpoints and results. Their checksums are made good
+// first.
 std::vector<Target> StoredTargets();
 
 inline std::vector<Target> Targets() {

@@ -5,7 +5,10 @@
 #include "common/rollout/load.h"
 #include "common/task/demonstrations.h"
 #include "common/task/environment.h"
+#include "runtime/drive/error.h"
+#include "runtime/drive/trajectory.h"
 #include "tests/fuzz/targets.h"
+#include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
 #include "transfer/logs/logs.h"
 
@@ -115,6 +118,24 @@ bool AcceptsLog(std::string_view input) {
   return true;
 }
 
+std::vector<std::string> TrajectorySeeds() {
+  return {"time_s,knee\n0,0.5\n1,-0.5\n", "Moves\r\n\"knee\";time_s\r\n0,5;10\r\n-0,5;12\r\n"};
+}
+
+bool AcceptsTrajectory(std::string_view input) {
+  try {
+    const drive::Trajectory trajectory(Folder().Write("moves.csv", input), {&kKnee, 1});
+    for (const double share : {0.0, 0.3, 2.0}) {
+      float target = 0;
+      trajectory.At(share * trajectory.duration_s(), {&target, 1});
+      CHECK(target >= kKnee.lower_limit && target <= kKnee.upper_limit) << target;
+    }
+    return true;
+  } catch (const drive::BadInput&) {
+    return false;
+  }
+}
+
 std::vector<std::string> UrdfSeeds() { return {Contents("tests/data/gripper.urdf")}; }
 
 bool AcceptsUrdf(std::string_view input) {
@@ -133,6 +154,7 @@ std::vector<Target> WrittenTargets() {
   return {{"experiment", ExperimentSeeds, AcceptsExperiment},
           {"expression", ExpressionSeeds, AcceptsExpression},
           {"log", LogSeeds, AcceptsLog},
+          {"trajectory", TrajectorySeeds, AcceptsTrajectory},
           {"urdf", UrdfSeeds, AcceptsUrdf}};
 }
 

@@ -2,11 +2,14 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <numbers>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "common/policy/pose.h"
 #include "landfall/driver.h"
 
 namespace {
@@ -42,6 +45,13 @@ int Read(void* self, const char* signal, float* first, int size, double* age_s) 
   const std::span values(first, size);
   if (name == "base_quat" && Fault() == "quaternion")
     std::ranges::rotate(values, values.begin() + 1);
+  if (name == "base_ang_vel" && Fault() == "world_gyro") {
+    std::array<float, 4> turn{};
+    Sim().read(self, "base_quat", turn.data(), 4, age_s);
+    std::ranges::copy(
+        policy::Rotated({turn[0], turn[1], turn[2], turn[3]}, {values[0], values[1], values[2]}),
+        first);
+  }
   if (!name.starts_with("joint_")) return status;
   if (Fault() == "legs") std::swap_ranges(first, first + kLegJoints, first + kLegJoints);
   if (Fault() == "sign") values[kFlippedJoint] *= -1;
@@ -53,6 +63,7 @@ int Read(void* self, const char* signal, float* first, int size, double* age_s) 
 
 int Write(void* self, const LandfallMotorCommand* commands) {
   if (commands == nullptr) return Sim().write(self, nullptr);
+  if (Fault() == "degrees") std::abort();  // No such reading may ever turn a motor on.
   std::vector wired(commands, commands + kJoints);
   if (Fault() == "legs")
     std::swap_ranges(wired.begin(), wired.begin() + kLegJoints, wired.begin() + kLegJoints);

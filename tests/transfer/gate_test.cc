@@ -85,8 +85,10 @@ TEST_F(GateTest, EachCheckFailsForItsOwnCause) {
   EXPECT_THAT(Failures({"robot.rated_payload_kg=0.3"}), ElementsAre("force"));
   EXPECT_THAT(Failures({"robot.continuous_rating=0.001"}), ElementsAre("rms_torque"));
   EXPECT_THAT(Failures({"sensors.joint_pos.gaussian_rad=3", "control.action_scale=30",
-                        "robot.continuous_rating=10"}),
+                        "robot.continuous_rating=10", "gate.max_peak_torque_share=1"}),
               ElementsAre("chatter"));
+  EXPECT_THAT(Failures({"robot={torque_limit: 0.001, continuous_rating: 10}"}),
+              ElementsAre("peak_torque"));
 }
 
 TEST_F(GateTest, NeitherASkippedCheckNorAnIdealWorldPasses) {
@@ -122,10 +124,10 @@ TEST(Export, RefusesPrivilegedInputsAndAFolderOfOtherFiles) {
 }
 
 // The policy answers its last action with the opposite, so the torque is 6, 0, 6, 0 N m.
-TEST(EffortAudit, GivesTheRmsAndTheAlternatingPart) {
+TEST(EffortAudit, GivesTheRmsTheAlternatingPartAndTheTimeAtTheLimit) {
   const auto task =
-      Rig::Load(Rig::Wheel(),
-                {"observations.actor={joint_pos: null, last_action: {}}", "episode.length_s=1"})
+      Rig::Load(Rig::Wheel(), {"observations.actor={joint_pos: null, last_action: {}}",
+                               "episode.length_s=1", "robot.torque_limit=6"})
           .value();
   policy::Policy policy = RandomPolicy(*task);
   policy.actor = {{1}, {1}, 100, {{{-1}, {5}}}};
@@ -139,6 +141,7 @@ TEST(EffortAudit, GivesTheRmsAndTheAlternatingPart) {
                                         .effort();
   EXPECT_NEAR(effort.rms(0), std::sqrt(18), 1e-9);
   EXPECT_NEAR(effort.chatter(0), 3, 1e-9);
+  EXPECT_NEAR(effort.peak_share(0), 0.5, 1e-9);
 }
 
 }  // namespace

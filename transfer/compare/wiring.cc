@@ -46,7 +46,7 @@ std::vector<Recording> Repaired(std::vector<Recording> recordings, const Repair&
 proto::Discrepancy Fault(const std::string& kind, const std::string& message) {
   proto::Discrepancy finding;
   finding.set_kind(kind);
-  finding.set_is_wiring_fault(true);
+  finding.set_wiring_fault(true);
   finding.set_message(message);
   return finding;
 }

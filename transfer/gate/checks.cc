@@ -143,6 +143,27 @@ class Audits {
                            : "The motor would overheat. Penalise torque.");
   }
 
+  [[nodiscard]] GateCheck PeakTorque(double limit) const {
+    if (lasted_.empty()) return Skipped("peak_torque", limit, kNoneLasted);
+    std::vector<double> is_limited;
+    for (const policy::JointSpec& joint : task_.world.robot.joints)
+      is_limited.push_back(std::isfinite(joint.torque_limit) ? 1 : 0);
+    const auto [share, worst] = WorstOutput(
+        is_limited, [](const proto::EffortAudit& effort, int i) { return effort.peak_share(i); });
+    if (worst < 0 && !is_limited.empty())
+      return Skipped("peak_torque", limit, "No joint has a robot.torque_limit.");
+    const std::string found = share == 0
+                                  ? "No joint asks for all the torque that it has."
+                                  : StrFormat(
+                                        "%s asks for all the torque that it has for %.1f%% of the "
+                                        "time; the limit is %g%%.",
+                                        Quoted(outputs_[worst].name), 100 * share, 100 * limit);
+    return Check("peak_torque", share, Limit::kAtMost, limit, count(),
+                 found + (task_.world.robot.actuators.empty() ? "" : " Actuators are not judged."),
+                 "A drive's protection may trip. Penalise torque_saturation, or lower robot.kp or "
+                 "control.action_scale.");
+  }
+
   [[nodiscard]] GateCheck Chatter(double limit) const {
     if (lasted_.empty()) return Skipped("chatter", limit, kNoneLasted);
     std::vector<double> peaks(outputs_.size());
@@ -257,6 +278,7 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
       audits.Penetration(audit.penetration_mm()),
       audits.Force(audit.force_multiple()),
       audits.RmsTorque(gate.max_rms_torque()),
+      audits.PeakTorque(gate.max_peak_torque_share()),
       audits.Chatter(gate.max_chatter()),
       Randomization(subject),
       Latency(subject),

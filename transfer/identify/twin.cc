@@ -5,7 +5,6 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/config/from_tree.h"
 
@@ -24,13 +23,6 @@ bool IsOfObjects(const task::Task& task, const task::Randomizer& randomizer) {
 
 bool CanBeFitted(const task::Task& task, const task::Randomizer& randomizer) {
   return randomizer.apply && randomizer.can_be_fitted && !IsOfObjects(task, randomizer);
-}
-
-// The value that changes nothing, where the type has one.
-double StartOf(const std::string& type, task::Range range) {
-  if (type.ends_with("_scale")) return std::clamp(1.0, range.low, range.high);
-  if (absl::StrContains(type, "_offset")) return std::clamp(0.0, range.low, range.high);
-  return (range.low + range.high) / 2;
 }
 
 // One for each choice of one element from every selection.
@@ -109,8 +101,8 @@ std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements) {
     if (randomizer.spread.each && range.low < range.high)
       terms = Expanded(whole, randomizer.selections);
     if (terms.size() > most_elements) terms = {whole};
-    const double start =
-        nominal ? std::clamp(*nominal, range.low, range.high) : StartOf(task::TypeOf(whole), range);
+    const double usual = task::NeutralValueOf(whole).value_or((range.low + range.high) / 2);
+    const double start = std::clamp(nominal.value_or(usual), range.low, range.high);
     for (proto::Entry& term : terms)
       unknowns.push_back({std::move(term), whole.name(), range, start, nominal});
   }

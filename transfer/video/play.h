@@ -17,7 +17,7 @@ struct PlayOptions {
   bool in_bullet = false;
   // The picture is 16 by 9.
   int width = 640;
-  std::optional<int> seconds;
+  std::optional<double> seconds;
 };
 
 // Renders one of evaluation's episodes, in real time. What the policy's cameras give it is inset.

@@ -88,6 +88,12 @@ const Definition<Randomizer>& RandomizerOf(const proto::Entry& term) {
   return *std::ranges::find(catalog, TypeOf(term), &Definition<Randomizer>::type);
 }
 
+std::optional<double> NeutralValueOf(const proto::Entry& randomizer) {
+  const std::string type = TypeOf(randomizer);
+  if (type.ends_with("_scale")) return 1;
+  return type.find("_offset") == std::string::npos ? std::nullopt : std::optional(0.0);
+}
+
 sim::Limits LimitsOf(const proto::Entry& randomizer) {
   return RandomizerOf(randomizer).parameters.front().limits;
 }

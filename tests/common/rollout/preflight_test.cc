@@ -68,7 +68,9 @@ TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
                         "curriculum.stages.1.ranges.contact_time_ms=100"}),
               Has("penetration: at the last stage", "mm deep"));
   EXPECT_THAT(Findings({"rewards.mine={type: expression, weight: 1, value: sqrt(-time)}"}),
-              testing::ElementsAre(HasSubstr("is not finite")));
+              testing::ElementsAre(HasSubstr("rewards.mine is not finite")));
+  EXPECT_THAT(Findings({"observations.critic.mine={type: expression, value: 1 / time}"}),
+              testing::ElementsAre(HasSubstr("observations.critic.mine is not finite")));
   EXPECT_THAT(
       Findings(
           {"scene.objects=[{name: rock, shape: sphere, size_m: [0.2], position_m: [0, 0, 0.3]}]"}),

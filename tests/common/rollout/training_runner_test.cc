@@ -113,6 +113,16 @@ TEST(TrainingRunner, ADivergedEpisodeIsCountedAndAllItsStepsAreDiscarded) {
   EXPECT_EQ(std::ranges::count(outcomes, StepOutcome::kDiverged), discarded);
 }
 
+TEST(TrainingRunner, AFirstObservationThatIsNotFiniteEndsItsEpisodeAndIsNeverSent) {
+  const proto::UnitResult result = FirstRound(
+      TaskOf(kCartpole, {"observations.critic.odd={type: expression, value: 1 / time}"}));
+  ASSERT_EQ(result.episodes_size(), 8 * 16);
+  for (const proto::EpisodeRecord& episode : result.episodes())
+    EXPECT_EQ(episode.ending(), proto::EpisodeRecord::DIVERGED);
+  EXPECT_THAT(Unpacked<float>(result.trajectory().observations()), testing::Each(0));
+  EXPECT_THAT(Unpacked<float>(result.trajectory().last_observations()), testing::Each(0));
+}
+
 TEST(TrainingRunner, TheStepLoopAllocatesNothing) {
   const auto task =
       TaskOf(kGo2Walk, {"rollout={shard_envs: 4, steps: 60}", "episode.length_s=0.3"});

@@ -1,0 +1,15 @@
+// An experiment's networks and settings, as PPO takes them.
+#pragma once
+
+#include "common/rollout/blueprint.h"
+#include "learner/ppo/options.h"
+
+namespace landfall::learner {
+
+// With the actor that is exported.
+ppo::Shapes ShapesOf(const rollout::Blueprint& blueprint);
+// With an actor that reads all that the critic does, and has no memory.
+ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint);
+ppo::Options OptionsOf(const proto::Experiment& experiment);
+
+}  // namespace landfall::learner
