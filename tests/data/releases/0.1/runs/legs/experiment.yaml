@@ -686,6 +686,7 @@ gate:
   episodes_per_draw: 10
   bullet_episodes: 200
   sweep_episodes: 32
+  max_peak_torque_share: 0.1
 safety:
   late_periods: 3
   signal_timeout_ms: 500

@@ -109,6 +109,10 @@ rewards:
   tilt:
     type: tilt
     weight: -2
+  odd:
+    type: expression
+    weight: 1
+    value: sqrt(0.3 - time)
 terminations:
   tilt:
     type: tilt
@@ -203,6 +207,7 @@ gate:
   episodes_per_draw: 10
   bullet_episodes: 200
   sweep_episodes: 32
+  max_peak_torque_share: 0.1
 safety:
   late_periods: 3
   signal_timeout_ms: 500
