@@ -29,7 +29,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside sanitized test-sanitized fuzz demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime ablation intervals rehearsals soak \
+.PHONY: all env peer-env deploy-env configure tests test test-outside sanitized test-sanitized fuzz demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime recipes ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -108,6 +108,9 @@ bench-runtime: all
 bench-fleet bench-scale: bench-%: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-$*
 	$(BUILD)/bin/landfall-$*
+
+recipes: all
+	python tests/bench/recipes.py --bin $(BUILD)/bin --out $(BUILD)/recipes $(BENCH_ARGS)
 
 ablation: all
 	python tests/bench/ablation.py --bin $(BUILD)/bin $(BENCH_ARGS)

@@ -28,7 +28,7 @@ std::string ReportText(const proto::DivergenceReport& report) {
   for (const auto& [name, value] :
        std::map<std::string, double>(report.draws().begin(), report.draws().end()))
     draws.push_back({name, absl::StrFormat("%.4g", value)});
-  Rows moments = {{"time, s", "fastest joint", "speed", "deepest contact", "mm"}};
+  Rows moments = {{"time, s", "fastest joint", "rad/s or m/s", "deepest contact", "mm"}};
   for (const auto& moment :
        report.moments() | std::views::drop(std::max(0, report.moments_size() - kShownMoments))) {
     moments.push_back(

@@ -20,7 +20,7 @@ struct Eval {
                      "Episodes in each of them");
     arguments.Flag("--stress", stress,
                    "Also widen the ranges, and sweep each until success collapses");
-    arguments.Text("--against", "RUN", against.run, "Another run, to compare on the same episodes");
+    arguments.Text("--against", "RUN", against.run, "A baseline: show the change from that run");
     arguments.Text("--against-checkpoint", "WHICH", against.checkpoint,
                    "As --checkpoint, for that run");
     flags.DeclareStageAndEngine(arguments);

@@ -47,14 +47,15 @@ std::string Wrapped(const std::string& text, size_t indent) {
 
 std::string ComparisonText(const std::string& title, const proto::Comparison& both) {
   Rows rows = {
-      {"success",
-       StrFormat("%s, a change of %+.1f to %+.1f points (95%% interval)",
-                 Percent(both.other_success_rate()), 100 * both.success_change_interval().low(),
-                 100 * both.success_change_interval().high())},
+      {"success", StrFormat("from %s to %s, a change of %+.1f to %+.1f points (95%% interval)",
+                            Percent(both.baseline_success_rate()), Percent(both.success_rate()),
+                            100 * both.success_change_interval().low(),
+                            100 * both.success_change_interval().high())},
       {"mean return",
-       StrFormat("%.2f, a change of %+.2f to %+.2f", both.other_mean_return(),
-                 both.return_change_interval().low(), both.return_change_interval().high())},
-      {"episodes", StrCat(both.only_other(), " gained, ", both.only_this(), " lost")}};
+       StrFormat("from %.2f to %.2f, a change of %+.2f to %+.2f", both.baseline_mean_return(),
+                 both.mean_return(), both.return_change_interval().low(),
+                 both.return_change_interval().high())},
+      {"episodes", StrCat(both.gained(), " gained, ", both.lost(), " lost")}};
   const auto change = [](const proto::Range& interval) {
     return StrFormat("a change of %+.3g to %+.3g", interval.low(), interval.high());
   };
@@ -82,7 +83,7 @@ std::string EvalText(const proto::EvalReport& report) {
   if (const proto::Tail& tail = report.tail(); report.has_tail())
     headline.push_back(
         {"5th percentile",
-         StrFormat("success %s and return %.2f, of %d physics settings with %d episodes each",
+         StrFormat("success %s and return %.2f, over physics settings (%d, with %d episodes each)",
                    Percent(tail.success_rate_p5()), tail.mean_return_p5(), tail.draws_size(),
                    tail.episodes_per_draw())});
   std::string text =
@@ -100,7 +101,9 @@ std::string EvalText(const proto::EvalReport& report) {
   if (report.has_stress())
     absl::StrAppend(&text, ComparisonText("with every range 10% wider", report.stress().widened()),
                     SweepsText(report.stress()));
-  if (report.has_against()) text += ComparisonText(report.against().other(), report.against());
+  if (report.has_against())
+    text +=
+        ComparisonText("from " + report.against().baseline() + " to this run", report.against());
   for (const std::string& difference : report.engine_differences())
     absl::StrAppend(&text, "in Bullet: ", Wrapped(difference, 11), "\n");
   for (const std::string& warning : report.warnings())

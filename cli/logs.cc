@@ -104,7 +104,7 @@ struct Excite {
     ABSL_ASSIGN_OR_RETURN(
         const proto::ExciteReport report,
         telemetry::ShowWhile("sizing the motion", [&] { return transfer::Excite(options); }));
-    Rows rows = {{"joint", "amplitude", "peak speed", "peak torque"}};
+    Rows rows = {{"joint", "amplitude, rad or m", "peak speed, per s", "peak torque, N m or N"}};
     for (const proto::ExciteReport::Joint& joint : report.joints())
       rows.push_back({joint.name(), transfer::NumberOrDash(joint.amplitude()),
                       transfer::NumberOrDash(joint.speed()),

@@ -102,6 +102,7 @@ struct Fetch {
     ABSL_RETURN_IF_ERROR(
         telemetry::ShowWhile("downloading", [&] { return client.Fetch(id, folder); }));
     ABSL_RETURN_IF_ERROR(transfer::WriteTrainingPage(store::RunFolder(folder)));
+    LOG(INFO) << "fetched into " << folder;
     return store::RunFolder(folder).ReadSummary();
   }
 

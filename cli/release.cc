@@ -25,7 +25,8 @@ std::invoke_result_t<Work, transfer::Trials&> WithTrials(const TrialFlags& flags
 struct Gate {
   void Declare(program::Arguments& arguments) {
     flags.DeclareRun(arguments);
-    arguments.Text("--out", "FILE", page, "The HTML report; by default, RUN/gate.html");
+    arguments.Text("--out", "FILE", page,
+                   "The HTML report; by default, RUN/gate.html. The verdict stays in RUN");
     flags.DeclareConditions(arguments);
   }
 
@@ -118,7 +119,7 @@ struct Export {
 program::Command GateCommand() {
   return program::MakeCommand<Gate>(
       "gate", "Judge a policy before it meets a robot; exit with 1 unless it passes.",
-      "landfall gate runs/walk");
+      "landfall gate runs/walk --set gate.sweep_episodes=0");
 }
 
 program::Command PlayCommand() {

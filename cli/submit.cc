@@ -23,7 +23,8 @@ struct Submit {
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
     arguments.Texts("--sweep", "KEY=A,B,C", sweeps,
                     "Queue one experiment for each value; several give every combination");
-    arguments.Text("--warm-start", "RUN", warm_start, "Begin with another run's weights");
+    arguments.Text("--warm-start", "RUN", warm_start,
+                   "Begin with the weights of a run's folder; `fetch` one first");
     arguments.Flag("--wait", wait,
                    "Show progress until it ends, and exit with 1 unless it succeeds");
     arguments.Text("--request-id", "TEXT", request_id,
@@ -74,7 +75,8 @@ struct Submit {
         !run.empty()) {
       ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint earlier,
                             store::RunFolder(run).ReadCheckpoint());
-      *request.mutable_warm_start() = earlier.learner();
+      *request.mutable_warm_start()->mutable_learner() = earlier.learner();
+      request.mutable_warm_start()->set_weights_sha256(earlier.weights_sha256());
     }
     return request;
   }

@@ -65,6 +65,7 @@ std::string SummaryText(const proto::Summary& summary) {
                                         summary.mean_return())}};
   for (const proto::TrackSummary& track : summary.tracks()) {
     rows.push_back({track.name(), "stage " + StageText(track)});
+    if (track.waiting()) rows.back().back() += ", once its after_stage and after_samples come";
     if (track.has_promote_above() && track.window_episodes() > 0)
       absl::StrAppendFormat(&rows.back().back(), ", and it has %.0f%%", 100 * track.success_rate());
   }
@@ -80,6 +81,8 @@ std::string SummaryText(const proto::Summary& summary) {
     rows.push_back(
         {"shards", absl::StrCat(summary.shards(), ", which is the most threads that it can use")});
   if (summary.has_id() && !summary.error().empty()) rows.push_back({"error", summary.error()});
+  if (summary.has_warm_start_sha256())
+    rows.push_back({"began with", PrintableText(summary.warm_start_sha256())});
   rows.push_back({"weights", summary.weights_sha256()});
   return absl::StrCat(summary.has_id() ? "experiment " + summary.id() + ", " : "", summary.name(),
                       ": ", summary.state(),

@@ -73,7 +73,7 @@ absl::StatusOr<proto::Checkpoint> Begin(const std::string& warm_start,
     ABSL_ASSIGN_OR_RETURN(earlier, store::RunFolder(warm_start).ReadCheckpoint());
   }
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint,
-                        FirstCheckpoint(blueprint, earlier ? &earlier->learner() : nullptr));
+                        FirstCheckpoint(blueprint, earlier ? &*earlier : nullptr));
   ABSL_RETURN_IF_ERROR(folder.WriteExperiment(blueprint.bundle));
   ABSL_RETURN_IF_ERROR(folder.WriteCheckpoint(checkpoint));
   return checkpoint;

@@ -10,6 +10,11 @@ scratch=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 tiny=(--set 'rollout={envs: 2, steps: 4}' --set 'network={actor: [4], critic: [4]}' --set ppo.minibatches=1)
 
+store_verdict() {
+  landfall gate "$1" --out "$scratch/gate.html" \
+    --set 'gate={episodes: 2, draws: 1, episodes_per_draw: 1, bullet_episodes: 0, sweep_episodes: 0}' || [[ $? == 1 ]]
+}
+
 # A run of three updates, its export, and the curves of a fourth that was never interrupted.
 store_run() {
   local name=$1
@@ -18,6 +23,7 @@ store_run() {
   landfall train "$@" "${tiny[@]}" --set budget.samples=32 --out "$scratch/$name"
   cp "$scratch/$name/metrics.csv" "$out/runs/$name.csv"
   rm "$out/runs/$name/training.html"
+  [[ $name != legs ]] || store_verdict "$out/runs/$name"
   landfall export "$out/runs/$name" --out "$out/exports/$name"
 }
 store_run legs tests/data/everything.yaml

@@ -64,7 +64,8 @@ class Layers {
 
  private:
   absl::StatusOr<std::string> Read(const fs::path& path) {
-    if (++files_ > kMaxExtendedFiles) {
+    // The first is the experiment's own.
+    if (files_++ > kMaxExtendedFiles) {
       return absl::InvalidArgumentError(absl::StrCat("more than ", kMaxExtendedFiles, " files"));
     }
     std::error_code missing;
@@ -180,7 +181,9 @@ absl::StatusOr<ExperimentFile> ReadWithOverlay(const fs::path& path, const fs::p
 absl::StatusOr<proto::Experiment> Revalidate(const proto::Experiment& experiment) {
   const auto source = std::make_shared<const Source>("the experiment", fs::path());
   const std::string text = experiment.ByteSizeLong() <= kMaxYamlBytes ? ToYaml(experiment) : "";
-  if (text.empty() || text.size() > kMaxYamlBytes) {
+  // A run's folder makes its paths a little longer.
+  constexpr size_t kRoom = 64;
+  if (text.empty() || text.size() + kRoom > kMaxYamlBytes) {
     return ErrorAt({source}, absl::StrCat("is over the limit of ", kMaxYamlBytes, " bytes"));
   }
   ABSL_ASSIGN_OR_RETURN(const Tree tree, ParseYaml(text, source, /*numbered=*/false));

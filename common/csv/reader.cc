@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kChunkBytes = size_t{1} << 16;
 constexpr size_t kLongestShown = 60;
-constexpr size_t kMostComments = 10'000;
+constexpr size_t kMostComments = 100'000;
 constexpr size_t kLongestComment = 1000;
 
 std::string_view Trimmed(std::string_view text) {
@@ -65,9 +65,9 @@ bool Reader::NextLine() {
   for (;;) {
     end = std::find_if(buffer_.data() + end, buffer_.data() + buffer_.size(), is_end) -
           buffer_.data();
+    if (end - next_ > kLongestLine) Fail("the next line is longer than the limit of 1 MiB");
     // One more byte tells whether "\n" follows "\r".
     if (end + 1 < buffer_.size() || std::feof(file_.get()) != 0) break;
-    if (end - next_ > kLongestLine) Fail("the next line is longer than the limit of 1 MiB");
     buffer_.erase(0, next_);
     end -= std::exchange(next_, 0);
     const size_t kept = buffer_.size();
@@ -83,9 +83,11 @@ bool Reader::NextLine() {
   if (++line_number_ == 1 && line_.starts_with("\xEF\xBB\xBF")) line_.remove_prefix(3);
   if (line_.find('\0') != std::string_view::npos)
     Fail("is not UTF-8 text; save it as that, not as UTF-16 or a workbook");
-  if (const std::string_view text = Trimmed(line_);
-      IsComment(text) && comments_.size() < kMostComments)
+  if (const std::string_view text = Trimmed(line_); IsComment(text)) {
+    // None is dropped, since any may say that the motors were off.
+    if (comments_.size() == kMostComments) Fail("is past the limit of 100,000 comment lines");
     comments_.emplace_back(Trimmed(text.substr(1, kLongestComment)));
+  }
   return true;
 }
 

@@ -48,7 +48,7 @@ class Reader {
   // Fails unless it is a finite one.
   double Number(size_t column);
 
-  // The first few lines so far that start with '#'.
+  // The lines so far that start with '#'.
   [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
   [[noreturn]] void Fail(const std::string& message) const;
 

@@ -33,7 +33,7 @@ absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
   if (!policy) return absl::DataLossError(error);
   if (policy->controller != controller) {
     return absl::InvalidArgumentError(
-        "the policy was trained with another controller: its joints, gains, default pose, "
+        "the policy was trained with another controller: its joints, gains, limits, default pose, "
         "`control` or `observations.actor` differ from this experiment's");
   }
   const proto::Conditions& conditions = version.conditions();

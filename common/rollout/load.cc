@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "common/config/experiment_file.h"
 #include "common/config/key_error.h"
 #include "common/rollout/settings_check.h"
@@ -32,6 +33,10 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
   absl::StatusOr<proto::Bundle> bundle = sim::BundleWithModel(file.experiment);
   auto task = Compile(bundle.ok() ? task::WithDemonstrations(*std::move(bundle)) : bundle);
   if (!task.ok()) return config::Locate(task.status(), file.tree);
+  // A run stores it as one file, with its aliases expanded and `extends` merged.
+  if (const auto stored = config::Revalidate((*task)->experiment()); !stored.ok())
+    return absl::InvalidArgumentError(absl::StrCat(
+        file.tree.location.ToString(), ": as a run would store it, ", stored.status().message()));
   return task;
 }
 

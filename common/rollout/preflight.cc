@@ -38,6 +38,7 @@ class Preflight {
                         "declare it under `signals` as measurable"));
     }
     CheckSymmetry();
+    CheckTorqueLimits();
     if (const Plan plan(task_.experiment()); plan.updates() <= plan.teacher_updates)
       Find("teacher", "budget.samples ends within teacher.samples, so there will be no student");
     try {
@@ -85,6 +86,16 @@ class Preflight {
       return Find("symmetry", absl::StrCat("if rewards.", reward.name(),
                                            " treats left and right differently, the policy cannot "
                                            "follow it; then set `network.symmetric: false`"));
+    }
+  }
+
+  void CheckTorqueLimits() {
+    for (const policy::JointSpec& joint : task_.world.robot.joints) {
+      if (std::isfinite(joint.torque_limit)) continue;
+      return Find("torque_limit",
+                  absl::StrCat(Quoted(joint.name),
+                               " has no torque limit, so a policy may learn to use any torque and "
+                               "the gate cannot pass it; set robot.torque_limit before training"));
     }
   }
 
@@ -184,10 +195,12 @@ class Preflight {
       const policy::JointSpec& joint = task_.world.robot.joints[i];
       const double sag = std::abs(positions[i] - joint.default_position);
       if (joint.mode != policy::JointSpec::Mode::kPosition || sag < kLargestSag) continue;
+      const bool slides =
+          task_.world.model->jnt_type[task_.world.robot.joint_ids[i]] == mjJNT_SLIDE;
       Find("pose",
            when + absl::StrFormat(
-                      "%s sags %.2f from its default pose; raise robot.kp or robot.torque_limit",
-                      joint.name, sag));
+                      "%s sags %.2f %s from its default pose; raise robot.kp or robot.torque_limit",
+                      joint.name, sag, slides ? "m" : "rad"));
       return;
     }
   }

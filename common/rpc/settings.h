@@ -5,8 +5,8 @@ namespace landfall::rpc {
 // Raised when a learner and a worker would no longer compute the same thing from a message.
 inline constexpr int kProtocolVersion = 4;
 
-// Above the limits of a model's files and of a unit.
-inline constexpr int kMaxMessageBytes = 256 << 20;
+// Above the limit of a unit, and those of a model, demonstrations and a warm start together.
+inline constexpr int kMaxMessageBytes = 384 << 20;
 
 // Of the units that one worker has open.
 inline constexpr int kMostCapacity = 8192;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace landfall::sim {
@@ -63,7 +64,16 @@ std::string* ModelFiles::Open(const fs::path& path) {
   }
   bytes_ += contents->size();
   if (bytes_ > kMaxModelBytes || files_.size() >= kMaxModelFiles) {
-    last_error_ = absl::InvalidArgumentError(ModelLimitsText());
+    last_error_ = absl::InvalidArgumentError(
+        absl::StrCat(ModelLimitsText(), ", and with ", normal.filename().string(), " it has ",
+                     files_.size() + 1, " files and ", bytes_, " bytes"));
+    return nullptr;
+  }
+  const bool includes =
+      absl::StrContains(*contents, "<include") || absl::StrContains(*contents, "<model ");
+  if (includes && ++including_ > kMaxIncludingFiles) {
+    last_error_ = absl::InvalidArgumentError(
+        absl::StrCat("at most ", kMaxIncludingFiles, " of a model's files may include others"));
     return nullptr;
   }
   return &(files_[normal] = *std::move(contents));

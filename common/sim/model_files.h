@@ -16,8 +16,10 @@ namespace landfall::sim {
 
 inline constexpr size_t kMaxModelBytes = size_t{128} << 20;
 inline constexpr size_t kMaxModelFiles = 4096;
+// MuJoCo follows includes on the stack, which a chain of 3,000 overflows.
+inline constexpr int kMaxIncludingFiles = 100;
 
-// States these two, for a model that is past one.
+// States the limits of size, for a model that is past one.
 std::string ModelLimitsText();
 
 // A file system for MuJoCo in which every absolute path is answered by `read`, never by the disk.
@@ -52,6 +54,7 @@ class ModelFiles {
   mutable absl::Mutex mutex_;
   std::map<std::filesystem::path, std::string> files_ ABSL_GUARDED_BY(mutex_);
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  int including_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status last_error_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -192,11 +192,12 @@ std::string Servos(const Anatomy& robot, const std::vector<std::string>& names) 
     acceleration.push_back(std::min(10.0, 0.3 * effort / inertia));
     pose.push_back(std::round(robot.Position(joint) * 1000) / 1000);
   }
-  return absl::StrCat("  default_pose: ", ByName(names, pose), "\n  kp: ", ByName(names, kp),
-                      "\n  kd: ", ByName(names, kd),
-                      "\n  # A guess at the rotors' inertia.\n  armature_kg_m2: ",
-                      ByName(names, armature), "\n  speed_limit: ", ByName(names, speed),
-                      "\n  acceleration_limit: ", ByName(names, acceleration), "\n");
+  return absl::StrCat(
+      "  default_pose: ", ByName(names, pose), "\n  kp: ", ByName(names, kp),
+      "\n  kd: ", ByName(names, kd),
+      "\n  # The rotors' inertia: a guess, unless the model's is greater.\n  armature_kg_m2: ",
+      ByName(names, armature), "\n  speed_limit: ", ByName(names, speed),
+      "\n  acceleration_limit: ", ByName(names, acceleration), "\n");
 }
 
 }  // namespace

@@ -229,9 +229,9 @@ absl::StatusOr<Draft> DraftWalker(const Anatomy& robot) {
   }
   if (legs.size() < 2) {
     return absl::InvalidArgumentError(
-        absl::StrCat("it has ", legs.size(),
-                     " legs, and walking needs 2 or more. A leg has two or more joints, and ends "
-                     "in a collision shape that is as low as the other feet"));
+        absl::StrCat("walking needs 2 or more legs, and it has ", legs.size(),
+                     ". A leg has two or more joints, and ends in a collision shape that is as low "
+                     "as the other feet. For an arm, give --task reach"));
   }
   std::vector<int> foot_ids(legs.size());
   std::ranges::transform(legs, foot_ids.begin(), &Leg::foot);

@@ -147,7 +147,8 @@ absl::Status RunFolder::WriteDivergence(const proto::Divergence& divergence) con
 
 absl::StatusOr<proto::Divergence> RunFolder::ReadDivergence() const {
   if (std::error_code error; !fs::exists(path_ / kDivergenceFile, error))
-    return absl::NotFoundError("no training episode of " + path_.string() + " has diverged");
+    return absl::FailedPreconditionError("no training episode of " + path_.string() +
+                                         " has diverged");
   proto::Divergence divergence;
   ABSL_RETURN_IF_ERROR(ReadRecord(path_ / kDivergenceFile, kDivergenceFormat, divergence));
   return divergence;

@@ -53,7 +53,9 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
     add(joints, spec.joint_input);
   }
   if (!policy::Observer::IsValid(spec))
-    return section.Error("is too large, or has a term of the tool and the actor no `joint_pos`");
+    return section.Error(
+        "is too large, or has a term of the tool and the actor no `joint_pos`; the limits are "
+        "1,024 joints, 1,024 terms and 1,048,576 values in a term");
   group.size = policy::Observer(spec).observation_size();
   return group;
 }

@@ -34,8 +34,11 @@ void AppendKeys(const Descriptor& type, const std::string& prefix, std::string& 
     const proto::KeyRule& rule = field.options().GetExtension(proto::key);
     const std::string key = absl::StrCat(prefix, field.name());
     if (rule.has_doc()) {
-      const std::string allowed =
+      std::string allowed =
           rule.has_max() ? Bounds(rule.min(), rule.max()) : absl::StrJoin(rule.one_of(), ", ");
+      if (field.is_repeated())
+        absl::StrAppend(&allowed, allowed.empty() ? "" : "; ", "up to ", rule.max_items(),
+                        " items");
       absl::StrAppend(&out, "| ", Code(key), " | ",
                       rule.required() ? "required" : Code(config::DefaultLiteral(field)), " | ",
                       allowed, " | ", rule.doc(), " |\n");

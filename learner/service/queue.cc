@@ -51,6 +51,12 @@ absl::Status CheckMemory(const rollout::Blueprint& blueprint, size_t limit) {
       " (--experiment-mib); lower rollout.envs, rollout.steps or rollout.lag"));
 }
 
+absl::Status CheckRoom(int64_t waiting) {
+  if (waiting < kMaxQueuedExperiments) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat(WithCommas(waiting), " experiments are queued, which is the limit"));
+}
+
 }  // namespace
 
 Queue::Queue(QueueStore store, Resources resources, const QueueOptions& options)
@@ -132,11 +138,7 @@ absl::StatusOr<proto::Summary> Queue::Submit(const proto::SubmitRequest& request
   entry.set_batch_samples(plan.batch_samples());
   {
     const absl::MutexLock lock(mutex_);
-    if (waiting_ >= kMaxQueuedExperiments) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat(WithCommas(waiting_), " experiments are queued, which is the limit"));
-    }
-
+    ABSL_RETURN_IF_ERROR(CheckRoom(waiting_));
     entry.set_turn(++last_turn_);
   }
   ABSL_ASSIGN_OR_RETURN(experiment.id, store_.TakeId());
@@ -186,7 +188,10 @@ absl::StatusOr<proto::Summary> Queue::Resume(const proto::ResumeRequest& request
     return absl::FailedPreconditionError(
         absl::StrCat("experiment ", request.id(), " is running; stop it first"));
   }
-  if (entry.state() != "queued") entry.set_turn(++last_turn_);
+  if (entry.state() != "queued") {
+    ABSL_RETURN_IF_ERROR(CheckRoom(waiting_));
+    entry.set_turn(++last_turn_);
+  }
   entry.set_state("queued");
   entry.clear_error();
   ABSL_RETURN_IF_ERROR(Change(*experiment, entry));

@@ -64,7 +64,7 @@ absl::StatusOr<int64_t> QueueStore::TakeId() const {
 
 absl::Status QueueStore::Create(int64_t id, const rollout::Blueprint& blueprint,
                                 const proto::QueueEntry& entry,
-                                const proto::LearnerState* warm_start) const {
+                                const proto::Checkpoint* warm_start) const {
   const fs::path partial = FolderOf(id) += ".partial";
   std::error_code error;
   const absl::Cleanup remover = [&] { fs::remove_all(partial, error); };
@@ -74,6 +74,7 @@ absl::Status QueueStore::Create(int64_t id, const rollout::Blueprint& blueprint,
   proto::Summary summary = FirstSummary(blueprint.experiment());
   summary.set_state(entry.state());
   summary.set_weights_sha256(checkpoint.weights_sha256());
+  if (warm_start != nullptr) summary.set_warm_start_sha256(checkpoint.warm_start_sha256());
   ABSL_RETURN_IF_ERROR(run.WriteExperiment(blueprint.bundle));
   ABSL_RETURN_IF_ERROR(run.WriteCheckpoint(checkpoint));
   ABSL_RETURN_IF_ERROR(run.WriteSummary(summary));

@@ -26,7 +26,7 @@ class QueueStore {
 
   // Stores a new experiment with its first checkpoint. After a crash it is whole or absent.
   absl::Status Create(int64_t id, const rollout::Blueprint& blueprint,
-                      const proto::QueueEntry& entry, const proto::LearnerState* warm_start) const;
+                      const proto::QueueEntry& entry, const proto::Checkpoint* warm_start) const;
 
   absl::StatusOr<proto::QueueEntry> ReadEntry(int64_t id) const;
   absl::Status WriteEntry(int64_t id, const proto::QueueEntry& entry) const;

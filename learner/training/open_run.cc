@@ -26,12 +26,14 @@ absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment) {
 }
 
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
-                                                  const proto::LearnerState* warm_start) {
+                                                  const proto::Checkpoint* warm_start) {
   Agent agent(blueprint);
-  if (warm_start != nullptr) {
-    ABSL_RETURN_IF_ERROR(agent.WarmStart(*warm_start));
-  }
   proto::Checkpoint checkpoint;
+  if (warm_start != nullptr) {
+    constexpr size_t kHashLetters = 64;
+    ABSL_RETURN_IF_ERROR(agent.WarmStart(warm_start->learner()));
+    checkpoint.set_warm_start_sha256(PrintableText(warm_start->weights_sha256(), kHashLetters));
+  }
   *checkpoint.mutable_learner() = agent.Save();
   const rollout::Plan plan(blueprint.experiment());
   checkpoint.set_teacher_samples(plan.teacher_updates * plan.batch_samples());

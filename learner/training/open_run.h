@@ -13,10 +13,10 @@ namespace landfall::learner {
 // Fails if the experiment asks for a device that is not here. Otherwise tells whether to use CUDA.
 absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
 
-// The checkpoint before the first update. With `warm_start`, it has that learner's networks and
+// The checkpoint before the first update. With `warm_start`, it has that one's networks and
 // normaliser, but a new optimiser and curriculum.
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
-                                                  const proto::LearnerState* warm_start = nullptr);
+                                                  const proto::Checkpoint* warm_start = nullptr);
 
 // Whether a run of this experiment could have written it. The agent checks its own state.
 bool CheckpointFits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint);

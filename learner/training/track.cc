@@ -61,13 +61,14 @@ double Track::mean_return() const {
   return sum / std::max(1, window_episodes());
 }
 
-proto::TrackSummary Track::Summarize() const {
+proto::TrackSummary Track::Summarize(int main_stage, int64_t samples) const {
   proto::TrackSummary summary;
   summary.set_name(rules_.name());
   summary.set_stage(stage_);
   summary.set_stages(rules_.stages_size());
   summary.set_success_rate(success_rate());
   summary.set_window_episodes(window_episodes());
+  summary.set_waiting(main_stage < rules_.after_stage() || samples < rules_.after_samples());
   if (!is_at_last_stage()) summary.set_promote_above(rules_.promote_above());
   return summary;
 }

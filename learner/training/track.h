@@ -24,7 +24,7 @@ class Track {
   [[nodiscard]] double success_rate() const;
   [[nodiscard]] double mean_return() const;
 
-  [[nodiscard]] proto::TrackSummary Summarize() const;
+  [[nodiscard]] proto::TrackSummary Summarize(int main_stage, int64_t samples) const;
   [[nodiscard]] proto::CurriculumState::Track Save() const;
 
  private:

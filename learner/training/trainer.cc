@@ -63,6 +63,7 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
                   checkpoint.curriculum()),
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
+      warm_start_sha256_(checkpoint.warm_start_sha256()),
       best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
       usage_(resources.dispatcher.Usage()),
       exploits_(blueprint_->experiment().audit(), kAuditedEpisodes),
@@ -297,6 +298,7 @@ absl::Status Trainer::SaveCheckpoint() {
   for (const ShardStates& states : states_) checkpoint.add_shard_states(*states);
   checkpoint.set_teacher_samples(plan_.teacher_updates * plan_.batch_samples());
   checkpoint.set_weights_sha256(weights_sha256_);
+  checkpoint.set_warm_start_sha256(warm_start_sha256_);
   ABSL_RETURN_IF_ERROR(folder_.WriteCheckpoint(checkpoint));
   saved_ = Summarize();
   has_saved_divergence_ = false;
@@ -322,11 +324,12 @@ proto::Summary Trainer::Summarize() const {
   summary.set_mean_return(curriculum_.main().mean_return());
   summary.set_window_episodes(curriculum_.main().window_episodes());
   for (const Track& track : curriculum_.tracks().subspan(1))
-    *summary.add_tracks() = track.Summarize();
+    *summary.add_tracks() = track.Summarize(summary.stage(), summary.samples());
   summary.set_episodes(totals_.episodes());
   summary.set_diverged_episodes(totals_.diverged_episodes());
   summary.set_undone_updates(totals_.undone_updates());
   summary.set_weights_sha256(weights_sha256_);
+  if (!warm_start_sha256_.empty()) summary.set_warm_start_sha256(warm_start_sha256_);
   summary.set_device(executor_.device == ppo::Device::kCuda ? "cuda" : "cpu");
   return summary;
 }

@@ -97,6 +97,7 @@ class Trainer {
   std::deque<proto::PolicyVersion> versions_;
   std::vector<ShardStates> states_;
   std::string weights_sha256_;
+  std::string warm_start_sha256_;
   std::optional<proto::Score> best_;
 
   // As of the last checkpoint.

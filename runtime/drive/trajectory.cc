@@ -82,7 +82,8 @@ Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> j
   csv::Reader reader(path);
   const std::vector<int> columns = ReadHeader(path, joints, reader);
   while (reader.NextRow()) {
-    if (targets_.size() > kMostTargets) reader.Fail("is past the limit of 100,000,000 targets");
+    if (targets_.size() + joints.size() > kMostTargets)
+      reader.Fail("is past the limit of 100,000,000 targets");
     for (const LandfallJoint& joint : joints)
       targets_.push_back(HasRange(joint) ? joint.default_position : 0);
     for (size_t i = 0; i < columns.size(); ++i) {

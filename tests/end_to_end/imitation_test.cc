@@ -46,11 +46,13 @@ TEST_F(ImitationTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
   EXPECT_GE(Success("run", "teacher"), 0.9);
   EXPECT_GE(Success("run", "latest"), 0.8);
   const Words against = {"--against", temp_ / "run", "--against-checkpoint", "teacher", "--json"};
-  EXPECT_EQ(Program(Words{"landfall", "eval", temp_ / "run"} + against)
-                .Result<proto::EvalReport>()
-                .against()
-                .other_success_rate(),
-            Success("run", "teacher"));
+  const proto::Comparison change = Program(Words{"landfall", "eval", temp_ / "run"} + against)
+                                       .Result<proto::EvalReport>()
+                                       .against();
+  EXPECT_EQ(change.baseline_success_rate(), Success("run", "teacher"));
+  EXPECT_EQ(change.success_rate(), Success("run", "latest"));
+  EXPECT_NEAR((change.return_change_interval().low() + change.return_change_interval().high()) / 2,
+              change.mean_return() - change.baseline_mean_return(), 1e-6);
 
   const Words command = {"landfall", "export", temp_ / "run", "--out", temp_ / "export", "--json"};
   Program refused(command + Words{"--checkpoint", "teacher"});

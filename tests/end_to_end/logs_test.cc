@@ -129,6 +129,18 @@ TEST_F(LogsTest, CompareNamesAMistakeInsideTheDriver) {
   }
 }
 
+TEST_F(LogsTest, CompareIsNotSureOfASwapWhileTheTargetsHoldStill) {
+  Record({}, {"control.action_scale=0.001"});
+  // A front and a hind thigh differ by 0.2 rad, and nothing else tells them apart.
+  const CompareReport report =
+      Compare(absl::StrReplaceAll(Contents(log_), {{"joint_pos.FR_thigh", "joint_pos.RL_thigh"},
+                                                   {"joint_pos.RL_thigh", "joint_pos.FR_thigh"},
+                                                   {"target.FR_thigh", "target.RL_thigh"},
+                                                   {"target.RL_thigh", "target.FR_thigh"}}),
+              1);
+  EXPECT_THAT(report.DebugString(), HasSubstr("the targets hold still"));
+}
+
 TEST_F(LogsTest, CompareNamesAWrongRate) {
   Record();
   ExpectWiringFault(Scaled("time_s", 2), "ran at 25 Hz");
@@ -197,9 +209,9 @@ TEST_F(LogsTest, AnExcitationPlayedInBulletGivesBackTheRig) {
 
 TEST_F(LogsTest, AWarmStartIsTheSameInTheServiceThoughTheCriticReadsMore) {
   const Words brief = Set({"budget.samples=1", "device=cpu"});
-  ASSERT_EQ(Program(Words{"landfall", "train", kCartpole, "--out", run_} + brief + Set({"seed=7"}))
-                .Wait(),
-            0);
+  const auto parent = Program(Words{"landfall", "train", kCartpole, "--json", "--out", run_} +
+                              brief + Set({"seed=7"}))
+                          .Result<proto::Summary>();
   const Words wider = brief + Set({"observations.critic.extra={type: expression, value: time}"});
   const Words warm = wider + Set({"warm_start=" + run_});
   const auto hash = [](const Words& command) {
@@ -211,7 +223,11 @@ TEST_F(LogsTest, AWarmStartIsTheSameInTheServiceThoughTheCriticReadsMore) {
             local);
   Cluster cluster;
   const auto worker = cluster.StartWorker();
-  EXPECT_EQ(hash(cluster.Command(Words{"submit", kCartpole, "--wait"} + warm)), local);
+  const auto queued = Program(cluster.Command(Words{"submit", kCartpole, "--wait"} + warm))
+                          .Result<proto::Summary>();
+  EXPECT_EQ(queued.weights_sha256(), local);
+  EXPECT_EQ(queued.warm_start_sha256(), parent.weights_sha256());
+  EXPECT_THAT(Contents(temp_ / "warm/summary.json"), HasSubstr(parent.weights_sha256()));
 }
 
 }  // namespace

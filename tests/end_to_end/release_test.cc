@@ -90,7 +90,7 @@ TEST_F(ReleaseTest, PlayShowsTheEpisodeThatEvalFoundWorst) {
     program.Wait();
     return json::parse(program.output());
   }();
-  EXPECT_EQ(eval["against"]["other_mean_return"], eval["mean_return"]);
+  EXPECT_EQ(eval["against"]["baseline_mean_return"], eval["mean_return"]);
   const auto play = Program({"landfall", "play", run_, "--out", temp_ / "a.gif", "--worst",
                              "--episodes", "20", "--width", "64", "--json"})
                         .Result<proto::PlayReport>();

@@ -63,6 +63,13 @@ TEST_P(StoredRelease, ARunIsEvaluatedAndExported) {
   }
 }
 
+TEST_P(StoredRelease, AVerdictGoesIntoAnExport) {
+  EXPECT_EQ(Program({"landfall", "export", temp_ / "runs/legs", "--out", temp_ / "new", "--json"})
+                .Result<proto::ExportReport>()
+                .verdict(),
+            "failed");
+}
+
 TEST_P(StoredRelease, ADivergenceIsReplayed) {
   EXPECT_EQ(Program({"landfall", "diagnose", temp_ / "queue/experiments/1/run", "--json"})
                 .Result<proto::DivergenceReport>()

@@ -124,12 +124,14 @@ TEST_F(TrainTest, TheCurvesShowWhatWasDrawn) {
 }
 
 TEST_F(TrainTest, ShowsEachTracksGateAndWarnsOfOneThatStalls) {
-  Program training(
-      Command(kCartpole, "run",
-              Set({"episode.length_s=0.08", "budget.samples=6144",
-                   "curriculum.tracks=[{name: hard, promote_above: 1, stages: [{}, {}]}]"})));
+  Program training(Command(kCartpole, "run",
+                           Set({"episode.length_s=0.08", "budget.samples=6144",
+                                "curriculum.tracks=[{name: hard, promote_above: 1, stages: [{}, "
+                                "{}]}, {name: late, after_samples: 1e9, stages: [{}, {}]}]"})));
   const auto summary = training.Result<proto::Summary>();
-  ASSERT_EQ(summary.tracks_size(), 1);
+  ASSERT_EQ(summary.tracks_size(), 2);
+  EXPECT_FALSE(summary.tracks(0).waiting());
+  EXPECT_TRUE(summary.tracks(1).waiting());
   EXPECT_EQ(summary.tracks(0).success_rate(), 1);
   EXPECT_EQ(summary.tracks(0).promote_above(), 1);
   EXPECT_EQ(LastOfCurve("run", "success_rate/hard"), 1);

@@ -172,7 +172,7 @@ bool AcceptsCheckpoint(std::string_view input) {
     return false;
   const auto read = folder.ReadCheckpoint();
   if (!read.ok()) return false;
-  learner::FirstCheckpoint(*run.blueprint, &read->learner()).IgnoreError();
+  learner::FirstCheckpoint(*run.blueprint, &*read).IgnoreError();
 
   telemetry::Metrics metrics;
   learner::Dispatcher dispatcher(metrics);

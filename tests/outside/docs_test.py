@@ -134,7 +134,7 @@ class DocsTest(unittest.TestCase):
     def test_the_tutorial(self):
         script = commands("docs/tutorial.md").replace("--set budget.samples=1_500_000", "")
         # Only the log of a robot that walks can be refined.
-        first = "landfall train go2_walk --out runs/walk"
+        first = "landfall train go2_walk --out runs/first"
         script = script.replace(first, f"command {first} --set budget.samples=700_000")
         self.shell(script.replace("1 2 3 4", "1").replace("--against", "--episodes 2 --against"))
         self.assertIn("on the same episodes", (self.folder / "log.txt").read_text())

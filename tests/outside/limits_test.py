@@ -105,6 +105,14 @@ def model_files(n):
     return check()
 
 
+def include_chain(n):
+    write("arm.xml", f'<mujoco>{ARM}<include file="1.xml"/></mujoco>')
+    for i in range(1, n):
+        write(f"{i}.xml", f'<mujoco><include file="{i + 1}.xml"/></mujoco>')
+    write(f"{n}.xml", "<mujoco><worldbody/></mujoco>")
+    return check()
+
+
 def model_bytes(n):
     model = f'<mujoco>{ARM}<include file="part.xml"/></mujoco>'
     write("arm.xml", model.ljust(MIB))
@@ -230,6 +238,7 @@ LIMITS = {
     "yaml_values": (yaml_values, 100_000, 100_001, "my.yaml:3: .*100,000 values"),
     "extended_files": (extended_files, 32, 33, "my.yaml:1: extends: .*32 files"),
     "model_files": (model_files, 4096, 4097, "base.yaml:2: robot.model: .*4,?096 files"),
+    "include_chain": (include_chain, 100, 101, "base.yaml:2: robot.model: .*100 of"),
     "model_bytes": (model_bytes, 128 * MIB, 128 * MIB + 1, "base.yaml:2: robot.model: .*128 MiB"),
     "urdf_links": (urdf_links, 2000, 2001, "arm.urdf.* 2,?001 links.* 2,?000"),
     "urdf_depth": (urdf_depth, 200, 201, "arm.urdf.*'l201'.* 200"),
@@ -268,11 +277,6 @@ class LimitsTest(unittest.TestCase):
         self.assertEqual(result.returncode, 2, result.stderr)
         self.assertRegex(result.stderr, pattern)
 
-    def assert_accepted_or_refused(self, result, pattern):
-        """For what is within each limit alone, and may meet another."""
-        if result.returncode != 0:
-            self.assert_refused(result, pattern)
-
     def start_learner(self):
         command = [BIN / "landfall-learner", "--listen", "127.0.0.1:0", "--data-dir", "data"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -299,13 +303,6 @@ class LimitsTest(unittest.TestCase):
         sweeps = f"--sweep=seed={listed('#', 143)}", f"--sweep=ppo.epochs={listed('1#', 7)}"
         self.assert_refused(run(*submit, *sweeps), "--sweep: .*1,?000 combinations")
 
-    def test_a_model_whose_files_each_include_the_next(self):
-        write("arm.xml", f'<mujoco>{ARM}<include file="1.xml"/></mujoco>')
-        for i in range(1, 4095):
-            write(f"{i}.xml", f'<mujoco><include file="{i + 1}.xml"/></mujoco>')
-        write("4095.xml", "<mujoco><worldbody/></mujoco>")
-        self.assert_accepted_or_refused(run(*check()), "base.yaml:2: robot.model")
-
     def test_no_run_is_too_long_to_be_read_again(self):
         term = "{type: expression, value: *long}"
         check(
@@ -315,15 +312,13 @@ class LimitsTest(unittest.TestCase):
             f"rewards: {{{listed('r#: {type: expression, weight: 1, value: *long}', 100)}}}"
         )
         trained = run("landfall", "train", "my.yaml", "--out", "run", "--threads", 1)
-        self.assert_accepted_or_refused(trained, "my.yaml.*(1048576|1 MiB)")
-        if trained.returncode == 0:
-            self.assert_accepted(run("landfall", "export", "run", "--out", "export"))
+        self.assert_refused(trained, "my.yaml.*1048576")
 
     def test_the_largest_model_with_the_largest_demonstrations(self):
         model_bytes(128 * MIB)
         demonstration_bytes(128 * MIB)
         result = run("landfall", "submit", "my.yaml", "--learner", self.start_learner())
-        self.assert_accepted_or_refused(result, "my.yaml.* MiB")
+        self.assert_accepted(result)
 
 
 if __name__ == "__main__":

@@ -48,9 +48,9 @@ int Read(void* self, const char* signal, float* first, int size, double* age_s) 
   if (name == "base_ang_vel" && Fault() == "world_gyro") {
     std::array<float, 4> turn{};
     Sim().read(self, "base_quat", turn.data(), 4, age_s);
-    std::ranges::copy(
-        policy::Rotated({turn[0], turn[1], turn[2], turn[3]}, {values[0], values[1], values[2]}),
-        first);
+    std::ranges::copy(landfall::policy::Rotated({turn[0], turn[1], turn[2], turn[3]},
+                                                {values[0], values[1], values[2]}),
+                      first);
   }
   if (!name.starts_with("joint_")) return status;
   if (Fault() == "legs") std::swap_ranges(first, first + kLegJoints, first + kLegJoints);

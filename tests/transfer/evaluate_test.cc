@@ -125,8 +125,8 @@ TEST(SummarizeTail, TakesTheFifthPercentileOfTheDraws) {
 TEST(Compare, PairsTheEpisodes) {
   const proto::Comparison both =
       Compare(WithSuccesses("++++++--"), WithSuccesses("+++---+-"), "other");
-  EXPECT_EQ(both.only_this(), 3);
-  EXPECT_EQ(both.only_other(), 1);
+  EXPECT_EQ(both.lost(), 3);
+  EXPECT_EQ(both.gained(), 1);
   // -0.2 +- 1.96 sqrt((0.6 - 0.04) / 10), and -2.5 +- 1.96 sqrt(50 / 8)
   EXPECT_NEAR(both.success_change_interval().high(), 0.2638, 1e-4);
   EXPECT_NEAR(both.return_change_interval().low(), -7.4, 1e-3);

@@ -24,6 +24,8 @@ constexpr double kReplayedS = 3;
 constexpr size_t kFinalists = 24;
 // By how much a repair has to lower the Implausibility.
 constexpr double kLeastGain = 2.5;
+// The standard deviation under which a target holds still, in rad.
+constexpr double kStill = 0.03;
 
 std::vector<Recording> Excerpts(std::span<const Recording> recordings) {
   std::vector<Recording> excerpts;
@@ -82,6 +84,32 @@ std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs, c
   return found;
 }
 
+bool HoldsStill(const Recording& recording) {
+  const Series& targets = recording.Get(kTarget);
+  for (size_t i = 0; i < targets.width; ++i) {
+    task::Tally values;
+    task::Tally squares;
+    for (size_t row = 0; row < targets.times.size(); ++row) {
+      values.Add(targets.Row(row)[i]);
+      squares.Add(std::pow(targets.Row(row)[i], 2));
+    }
+    if (squares.sum / squares.count - std::pow(values.sum / values.count, 2) > kStill * kStill)
+      return false;
+  }
+  return true;
+}
+
+std::string Wording(const Repair& repair, bool is_first, bool is_still) {
+  const std::string fault = absl::StrCat(repair.fault, ", ", repair.where);
+  // The fall that the first fault brings can make a harmless change fit better too.
+  if (!is_first) return "perhaps also: " + fault + "; mend the first, and record again";
+  if (is_still && repair.kind == "swapped_joints")
+    return "perhaps: " + fault +
+           "; but the targets hold still here, and a robot that sags looks much the same: check "
+           "those joints, or record a log in which they move";
+  return fault + "; with that undone, the log is far closer to physics";
+}
+
 void CheckRate(const policy::Policy& policy, std::span<const Recording> recordings,
                Wiring& wiring) {
   for (const Recording& recording : recordings) {
@@ -120,17 +148,13 @@ Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
     wiring.faults.push_back(Fault(
         exact->kind, absl::StrCat(exact->fault, ", ", exact->where,
                                   "; with that undone, the policy gives the logged actions")));
+  const bool is_still = std::ranges::all_of(excerpts, HoldsStill);
   const std::vector<const Repair*> physical =
       FaultsOfPhysics(repairs, twin, std::move(excerpts), workshop);
   for (const Repair* repair : physical) {
     if (exact != nullptr && repair->fault == exact->fault) continue;
-    // The fall that the first fault brings can make a harmless change fit better too.
-    const bool is_sure = repair == physical.front();
     wiring.faults.push_back(
-        Fault(repair->kind,
-              absl::StrCat(is_sure ? "" : "perhaps also: ", repair->fault, ", ", repair->where,
-                           is_sure ? "; with that undone, the log is far closer to physics"
-                                   : "; mend the first, and record again")));
+        Fault(repair->kind, Wording(*repair, repair == physical.front(), is_still)));
   }
   wiring.spoils_logs = !physical.empty();
   if (!agreement.holds() && exact == nullptr)

@@ -53,8 +53,8 @@ absl::StatusOr<proto::Comparison> CompareWith(const SubjectOptions& other, const
                         trials.Run(theirs, {.label = "the other policy",
                                             .episodes = evaluation.report.episodes(),
                                             .in_bullet = evaluation.report.engine() == "bullet"}));
-  proto::Comparison comparison = Compare(evaluation.episodes, episodes, other.run);
-  CompareMeasures(scenario.task->MeasureChannels(), evaluation.episodes, episodes, comparison);
+  proto::Comparison comparison = Compare(episodes, evaluation.episodes, other.run);
+  CompareMeasures(scenario.task->MeasureChannels(), episodes, evaluation.episodes, comparison);
   return comparison;
 }
 

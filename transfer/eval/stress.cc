@@ -133,7 +133,7 @@ absl::StatusOr<proto::Stress> Stress(const Scenario& scenario, const Episodes& u
                         trials.Run(widened, {.label = "wider ranges",
                                              .episodes = static_cast<int>(usual.size()),
                                              .in_bullet = in_bullet}));
-  *stress.mutable_widened() = Compare(usual, wider, "wider ranges");
+  *stress.mutable_widened() = Compare(usual, wider, "the usual ranges");
   stress.set_sweep_episodes(sweep_episodes);
 
   const double collapse_rate = SuccessRate(usual) / 2;

@@ -115,27 +115,27 @@ proto::Tail SummarizeTail(const task::Task& task, std::span<const EpisodeRecord>
   return tail;
 }
 
-proto::Comparison Compare(std::span<const EpisodeRecord> these,
-                          std::span<const EpisodeRecord> others, const std::string& other) {
+proto::Comparison Compare(std::span<const EpisodeRecord> before,
+                          std::span<const EpisodeRecord> after, const std::string& baseline) {
   proto::Comparison result;
-  result.set_other(other);
-  result.set_episodes(static_cast<int>(these.size()));
-  result.set_success_rate(SuccessRate(these));
-  result.set_other_success_rate(SuccessRate(others));
-  result.set_mean_return(MeanReturn(these));
-  result.set_other_mean_return(MeanReturn(others));
-  std::vector<double> changes(these.size());
-  for (size_t i = 0; i < these.size(); ++i) {
-    if (these[i].success() && !others[i].success()) result.set_only_this(result.only_this() + 1);
-    if (!these[i].success() && others[i].success()) result.set_only_other(result.only_other() + 1);
-    changes[i] = others[i].total_reward() - these[i].total_reward();
+  result.set_baseline(baseline);
+  result.set_episodes(static_cast<int>(before.size()));
+  result.set_baseline_success_rate(SuccessRate(before));
+  result.set_success_rate(SuccessRate(after));
+  result.set_baseline_mean_return(MeanReturn(before));
+  result.set_mean_return(MeanReturn(after));
+  std::vector<double> changes(before.size());
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (before[i].success() && !after[i].success()) result.set_lost(result.lost() + 1);
+    if (!before[i].success() && after[i].success()) result.set_gained(result.gained() + 1);
+    changes[i] = after[i].total_reward() - before[i].total_reward();
   }
   *result.mutable_return_change_interval() = IntervalOfMean(changes);
 
   // Bonett and Price's interval for paired proportions.
-  const auto count = static_cast<double>(these.size());
-  const double gained = (result.only_other() + 1) / (count + 2);
-  const double lost = (result.only_this() + 1) / (count + 2);
+  const auto count = static_cast<double>(before.size());
+  const double gained = (result.gained() + 1) / (count + 2);
+  const double lost = (result.lost() + 1) / (count + 2);
   const double half_width =
       kZ * std::sqrt((gained + lost - std::pow(gained - lost, 2)) / (count + 2));
   *result.mutable_success_change_interval() = MakeRange(std::max(-1.0, gained - lost - half_width),
@@ -143,16 +143,16 @@ proto::Comparison Compare(std::span<const EpisodeRecord> these,
   return result;
 }
 
-void CompareMeasures(std::span<const std::string> channels, std::span<const EpisodeRecord> these,
-                     std::span<const EpisodeRecord> others, proto::Comparison& comparison) {
+void CompareMeasures(std::span<const std::string> channels, std::span<const EpisodeRecord> before,
+                     std::span<const EpisodeRecord> after, proto::Comparison& comparison) {
   for (int channel = 0; channel < std::ssize(channels); ++channel) {
     const auto mean = [channel](const EpisodeRecord& episode) {
       const proto::Tally& tally = episode.measures(channel);
       return episode.ending() == EpisodeRecord::DIVERGED ? NAN : tally.sum() / tally.count();
     };
     std::vector<double> changes;
-    for (size_t i = 0; i < these.size(); ++i) {
-      if (const double change = mean(others[i]) - mean(these[i]); std::isfinite(change))
+    for (size_t i = 0; i < before.size(); ++i) {
+      if (const double change = mean(after[i]) - mean(before[i]); std::isfinite(change))
         changes.push_back(change);
     }
     if (changes.size() > 1)

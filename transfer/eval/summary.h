@@ -27,12 +27,12 @@ proto::EvalReport SummarizeEpisodes(const task::Task& task,
 proto::Tail SummarizeTail(const task::Task& task, std::span<const proto::EpisodeRecord> episodes,
                           int episodes_per_draw);
 
-// Of the same episodes, in the same order.
-proto::Comparison Compare(std::span<const proto::EpisodeRecord> these,
-                          std::span<const proto::EpisodeRecord> others, const std::string& other);
+// Of the same episodes, in the same order. `baseline` names those `before`.
+proto::Comparison Compare(std::span<const proto::EpisodeRecord> before,
+                          std::span<const proto::EpisodeRecord> after, const std::string& baseline);
 // Adds the changes of the measures, whose channels both must have.
 void CompareMeasures(std::span<const std::string> channels,
-                     std::span<const proto::EpisodeRecord> these,
-                     std::span<const proto::EpisodeRecord> others, proto::Comparison& comparison);
+                     std::span<const proto::EpisodeRecord> before,
+                     std::span<const proto::EpisodeRecord> after, proto::Comparison& comparison);
 
 }  // namespace landfall::transfer

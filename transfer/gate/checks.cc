@@ -74,15 +74,16 @@ GateCheck Tail(const proto::EvalReport& report, double limit) {
       "Some robots within these ranges would mostly fail. Train on the ranges, or for longer.");
 }
 
-GateCheck Fall(const char* name, const char* where, const proto::Comparison& both, double limit,
+GateCheck Loss(const char* name, const char* where, const proto::Comparison& both, double limit,
                const std::string& advice) {
-  if (both.success_rate() == 0) return Skipped(name, limit, "No episode succeeds to begin with.");
-  const double fall = 1 - both.other_success_rate() / both.success_rate();
+  if (both.baseline_success_rate() == 0)
+    return Skipped(name, limit, "No episode succeeds to begin with.");
+  const double loss = 1 - both.success_rate() / both.baseline_success_rate();
   return Check(
-      name, fall, Limit::kAtMost, limit, both.episodes(),
-      StrFormat("Success goes from %.1f%% to %.1f%% %s, a fall of %.1f%%; the limit is %g%%.",
-                100 * both.success_rate(), 100 * both.other_success_rate(), where,
-                100 * std::max(0.0, fall), 100 * limit),
+      name, loss, Limit::kAtMost, limit, both.episodes(),
+      StrFormat("Success goes from %.1f%% to %.1f%% %s, a loss of %.1f%%; the limit is %g%%.",
+                100 * both.baseline_success_rate(), 100 * both.success_rate(), where,
+                100 * std::max(0.0, loss), 100 * limit),
       advice);
 }
 
@@ -135,9 +136,9 @@ class Audits {
       return Skipped("rms_torque", limit, "No actuator has a robot.continuous_rating.");
     return Check(
         "rms_torque", share, Limit::kAtMost, limit, count(),
-        StrFormat("The RMS torque of %s reaches %.0f%% of its continuous rating of %.3g%s; the "
+        StrFormat("The RMS torque of %s reaches %.0f%% of its continuous rating of %.3g%s%s; the "
                   "limit is %g%%.",
-                  Quoted(outputs_[worst].name), 100 * share, ratings[worst],
+                  Quoted(outputs_[worst].name), 100 * share, ratings[worst], UnitOf(worst),
                   stated[worst] == 0 ? ", assumed from its torque limit" : "", 100 * limit),
         stated[worst] == 0 ? "State robot.continuous_rating, or penalise torque."
                            : "The motor would overheat. Penalise torque.");
@@ -150,8 +151,7 @@ class Audits {
       is_limited.push_back(std::isfinite(joint.torque_limit) ? 1 : 0);
     const auto [share, worst] = WorstOutput(
         is_limited, [](const proto::EffortAudit& effort, int i) { return effort.peak_share(i); });
-    if (worst < 0 && !is_limited.empty())
-      return Skipped("peak_torque", limit, "No joint has a robot.torque_limit.");
+    if (worst < 0 && !is_limited.empty()) return Skipped("peak_torque", limit, kNoTorqueLimit);
     const std::string found = share == 0
                                   ? "No joint asks for all the torque that it has."
                                   : StrFormat(
@@ -160,8 +160,8 @@ class Audits {
                                         Quoted(outputs_[worst].name), 100 * share, 100 * limit);
     return Check("peak_torque", share, Limit::kAtMost, limit, count(),
                  found + (task_.world.robot.actuators.empty() ? "" : " Actuators are not judged."),
-                 "A drive's protection may trip. Penalise torque_saturation, or lower robot.kp or "
-                 "control.action_scale.");
+                 "A drive's protection may trip. Penalise torque_saturation, or lower robot.kp, "
+                 "control.action_scale or an arm's control.tool_step_m.");
   }
 
   [[nodiscard]] GateCheck Chatter(double limit) const {
@@ -174,7 +174,7 @@ class Audits {
     });
     const auto [share, worst] = WorstOutput(
         peaks, [](const proto::EffortAudit& effort, int i) { return effort.chatter(i); });
-    if (worst < 0) return Skipped("chatter", limit, "No joint has a robot.torque_limit.");
+    if (worst < 0) return Skipped("chatter", limit, kNoTorqueLimit);
     return Check("chatter", share, Limit::kAtMost, limit, count(),
                  StrFormat("The torque of %s alternates from step to step by %.1f%% of its limit; "
                            "the limit is %g%%.",
@@ -184,6 +184,15 @@ class Audits {
 
  private:
   static constexpr const char* kNoneLasted = "No episode lasts to its end.";
+  static constexpr const char* kNoTorqueLimit =
+      "No joint has a robot.torque_limit. Add it, and train on with --warm-start.";
+
+  // Of its effort. An actuator's control has none.
+  [[nodiscard]] const char* UnitOf(int output) const {
+    const sim::Robot& robot = task_.world.robot;
+    if (output >= robot.joint_count()) return "";
+    return task_.world.model->jnt_type[robot.joint_ids[output]] == mjJNT_SLIDE ? " N" : " N m";
+  }
 
   [[nodiscard]] int count() const { return static_cast<int>(lasted_.size()); }
 
@@ -267,11 +276,11 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
   return {
       Success(evaluation, gate.min_success_rate()),
       Tail(evaluation, gate.min_tail_success_rate()),
-      Fall("widened", "with the ranges 10% wider", evaluation.stress().widened(),
+      Loss("widened", "with the ranges 10% wider", evaluation.stress().widened(),
            gate.max_widened_loss(),
            "It has no margin for a range that is a little off. Train on wider ones."),
       report.has_engines()
-          ? Fall("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
+          ? Loss("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
                  CommonestFailure(report.bullet()) +
                      "The policy may exploit MuJoCo; see `landfall play --engine bullet --worst`.")
           : Skipped("bullet", gate.max_bullet_loss(), "gate.bullet_episodes is 0."),

@@ -74,7 +74,7 @@ absl::Status CompareEngines(const Subject& subject, Episodes usual, Trials& tria
   ABSL_ASSIGN_OR_RETURN(const Evaluation bullet,
                         Evaluate(subject, {.episodes = count, .in_bullet = true}, trials));
   *report.mutable_bullet() = bullet.report;
-  *report.mutable_engines() = Compare(usual, bullet.episodes, "bullet");
+  *report.mutable_engines() = Compare(usual, bullet.episodes, "mujoco");
   return absl::OkStatus();
 }
 

@@ -224,7 +224,7 @@ Binding BindHeader(const LogLayout& layout, const std::string& path, csv::Reader
   if (!reader.FindHeader(is_header)) {
     throw csv::Error(
         first_with_time.empty()
-            ? absl::StrCat(path, " has no header with a column ",
+            ? absl::StrCat(path, " has no header in its first 1,000 lines with a column ",
                            Quoted(layout.stated.has_time() ? layout.stated.time() : "time"),
                            "; name the time's column in rig.columns.time")
             : absl::StrCat(path, " has columns such as ", first_with_time, ", and none such as ",

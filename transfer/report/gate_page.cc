@@ -65,7 +65,7 @@ Html Checks(const proto::GateReport& report) {
   return Tag("h2", "Checks") + Table(rows) +
          Tag("p class=note",
              "Penetration, force, torque and chatter are 95th percentiles over the episodes that "
-             "lasted. A fall is a share of the successes.");
+             "lasted. A loss is a share of the successes.");
 }
 
 Html Tail(const proto::Tail& tail, double limit) {
@@ -106,7 +106,8 @@ Html Tail(const proto::Tail& tail, double limit) {
 
 Html Sweeps(const proto::Stress& stress) {
   std::vector<Chart> charts;
-  Rows rows = {{"randomizer", "tested range", "end", "success collapses", "margin, in widths"}};
+  Rows rows = {
+      {"randomizer", "tested range", "end", "success collapses", "margin, in widths of the range"}};
   for (const proto::Sweep& sweep : stress.sweeps()) {
     rows.push_back({sweep.name(), RangeText(sweep.range()), sweep.end(), CollapseText(sweep),
                     StrFormat("%s%.2f", sweep.collapses() ? "" : "over ", sweep.margin())});
@@ -115,7 +116,7 @@ Html Sweeps(const proto::Stress& stress) {
       chart = charts.insert(chart, {.title = sweep.name(),
                                     .is_share = true,
                                     .has_dots = true,
-                                    .rule = stress.widened().success_rate() / 2,
+                                    .rule = stress.widened().baseline_success_rate() / 2,
                                     .band = std::pair(sweep.range().low(), sweep.range().high())});
     for (const proto::Sweep::Point& point : sweep.points())
       chart->points.emplace_back(point.value(), point.success_rate());
@@ -166,7 +167,7 @@ Html Engines(const proto::GateReport& report) {
   return Tag("h2", "Two engines") + Table(rows) +
          Tag("p", StrFormat("Of the same %d episodes, %d succeed only in MuJoCo and %d only in "
                             "Bullet. Bullet's model differs in this:",
-                            paired.episodes(), paired.only_this(), paired.only_other())) +
+                            paired.episodes(), paired.lost(), paired.gained())) +
          List(report.bullet().engine_differences());
 }
 

@@ -30,7 +30,7 @@ inline std::string SuccessText(const proto::EvalReport& report) {
 inline std::string CollapseText(const proto::Sweep& sweep) {
   if (sweep.collapses() && sweep.margin() == 0)
     return absl::StrFormat("already at %.3g", sweep.value());
-  return absl::StrFormat("%s %.3g", sweep.collapses() ? "at" : "not by", sweep.value());
+  return absl::StrFormat("%s %.3g", sweep.collapses() ? "at" : "not out to", sweep.value());
 }
 
 inline std::string ResultText(const proto::GateCheck& check) {

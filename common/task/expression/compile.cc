@@ -107,7 +107,7 @@ class Compiler {
   }
 
   absl::StatusOr<Values> Arithmetic(Text text) {
-    if (++depth_ > kDeepestNesting)
+    if (depth_++ > kDeepestNesting)
       return Error(text,
                    absl::StrCat("functions and signals may be nested ", kDeepestNesting, " deep"));
     Step step;

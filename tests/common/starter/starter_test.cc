@@ -9,15 +9,16 @@ namespace {
 
 class StarterTest : public testing::Test {
  protected:
-  std::shared_ptr<const task::Task> Start(const std::string& model, const std::string& task) {
+  std::shared_ptr<const task::Task> Start(const std::string& model, const std::string& task,
+                                          const Words& warnings = {}) {
     const std::string file = temp_ / "new/first.yaml";
     std::filesystem::remove(file);
     EXPECT_THAT(WriteExperiment(model, task, file), IsOk());
     auto compiled = TaskOf(file);
     proto::CheckReport report = rollout::Describe(compiled);
     rollout::RunPreflight(compiled, absl::Hours(1), report);
-    for (const proto::Finding& finding : report.findings())
-      ADD_FAILURE() << model << ": " << finding.message();
+    EXPECT_TRUE(std::ranges::equal(report.findings(), warnings, {}, &proto::Finding::kind))
+        << model << ": " << report.DebugString();
     return compiled;
   }
 
@@ -48,13 +49,16 @@ TEST_F(StarterTest, WorksOnOtherPeoplesModels) {
   if (!std::filesystem::exists(robots)) GTEST_SKIP() << "no " << robots;
   EXPECT_EQ(Start(robots + "unitree_aliengo/aliengo.xml", "walk")->world.robot.feet.size(), 4U);
   EXPECT_EQ(Start(robots + "gymnasium_ant/ant.xml", "walk")->world.robot.feet.size(), 4U);
-  EXPECT_EQ(Start(robots + "kinova_jaco/jaco_arm.xml", "reach")->experiment().robot().tool(),
+  EXPECT_EQ(Start(robots + "kinova_jaco/jaco_arm.xml", "reach", {"torque_limit"})
+                ->experiment()
+                .robot()
+                .tool(),
             "wristsite");
 }
 
 TEST_F(StarterTest, SaysWhyARobotDoesNotSuitAndOverwritesNothing) {
   EXPECT_THAT(WriteExperiment("configs/robots/ur5e/ur5e.xml", "walk", temp_ / "a"),
-              FailsWith("--robot", "1 legs"));
+              FailsWith("--robot", "--task reach"));
   EXPECT_THAT(WriteExperiment("configs/robots/go2/go2.xml", "reach", temp_ / "a"),
               FailsWith("base is free"));
   EXPECT_THAT(WriteExperiment("configs/robots/crazyflie/crazyflie.xml", "walk", temp_ / "a"),

@@ -29,8 +29,9 @@ TEST(Expressions, WorkOnEachElementAndReduce) {
   EXPECT_THAT(Value("join(sum(join(3, 4)), mean(join(3, 4)), norm(join(3, 4)), largest(join(3, "
                     "4)), smallest(join(3, 4)))"),
               Is({7, 3.5, 5, 4, 3}));
-  EXPECT_THAT(Value("join(largest(join(1, sqrt(-1), 2)), smallest(join(1, sqrt(-1))))"),
-              testing::Each(testing::IsNan()));
+  // A NaN is kept, and fails every comparison.
+  EXPECT_THAT(Value("join(largest(join(1, sqrt(-1), 2)), smallest(join(1, sqrt(-1)))) < 9 ? 5 : 7"),
+              Is({7, 7}));
   EXPECT_THAT(
       Value("clip(join(-5, 0.5, 5), 0, 1) >= 0.5 && not(0) ? mod(-1, 3) : floor (2.5) * 10"),
       Is({20, 2, 2}));

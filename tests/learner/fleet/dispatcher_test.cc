@@ -243,7 +243,7 @@ TEST_F(DispatcherTest, AnIncompatibleWorkerIsTurnedAwayWithBothVersions) {
   hello.set_software_version("9.9.9");
   FakeWorker worker;
   EXPECT_THAT(dispatcher_.Join(hello, "here", worker),
-              FailsWith("9.9.9 with protocol 99", SoftwareVersion(), "protocol 3"));
+              FailsWith("9.9.9 with protocol 99", SoftwareVersion(), "protocol 4"));
   EXPECT_THAT(dispatcher_.Join(HelloWith(0), "here", worker), FailsWith("capacity"));
 }
 
