@@ -21,7 +21,7 @@ constexpr const char* kRealLogs = "../shared/data/real_logs/";
 
 // The rig's equation of motion, 1.3 times as heavy, with a damping of 0.2 and 17 ms of delay. Past
 // `knee_nm`, the motor gives only half of any further torque.
-std::string LogOfArm(double knee_nm = 100, bool has_torque = false) {
+std::string LogOfArm(double knee_nm = 100, bool has_torque = false, double friction_nm = 0) {
   constexpr double kStepS = 1e-4;
   const auto goal = [](int tick) {
     return tick < 0 ? 0 : 0.6 * std::sin(0.04 * tick) + 0.4 * std::sin(0.11 * tick);
@@ -37,7 +37,8 @@ std::string LogOfArm(double knee_nm = 100, bool has_torque = false) {
     if (step % 100 == 0)
       absl::StrAppendFormat(&text, "%.2f,%.6f,%.6f,%.4f\n", step * kStepS, goal(step / 100),
                             angle + 1e-3 * noise.Normal(), torque);
-    speed += kStepS * (torque - 0.2 * speed - 1.3 * 9.81 * 0.3 * std::sin(angle)) / 0.13;
+    const double drag = 0.2 * speed + friction_nm * std::tanh(100 * speed);
+    speed += kStepS * (torque - drag - 1.3 * 9.81 * 0.3 * std::sin(angle)) / 0.13;
     angle += kStepS * speed;
   }
   return text;
@@ -84,6 +85,16 @@ TEST_F(IdentifyTest, FindsWhatAnEquationWasGivenAndSaysWhatItCannotTell) {
   EXPECT_NEAR(last.ranges(2).low(), 17 * 0.9, 1);
   EXPECT_NEAR(last.ranges(2).high(), 17 * 1.1, 1);
   EXPECT_EQ(last.ranges(3).high(), 2);
+}
+
+TEST_F(IdentifyTest, TellsDryFrictionFromDamping) {
+  const Words settings = {"randomizers.torque_limit_scale=null",
+                          "randomizers.joint_friction_nm={range: [0, 1], nominal: 0.05}"};
+  const proto::IdentifyReport report =
+      Fit({kArmRig, settings, {temp_.Write("arm.csv", LogOfArm(100, false, 0.3))}});
+  ASSERT_EQ(report.parameters_size(), 4);
+  EXPECT_NEAR(report.parameters(1).value(), 0.2, 0.03);
+  EXPECT_NEAR(report.parameters(3).value(), 0.3, 0.03);
 }
 
 TEST_F(IdentifyTest, AnActuatorNetworkLearnsWhatTheModelLacks) {

@@ -90,6 +90,7 @@ TEST(Preflight, SizesTheRewards) {
     return *std::ranges::find(report.rewards(), name, &proto::RewardSize::name);
   };
   EXPECT_NEAR(size_of("alive").random(), 0.3, 1e-9);
+  EXPECT_NEAR(size_of("alive").still(), 0.3, 1e-9);
   EXPECT_EQ(size_of("action_rate").still(), 0);
   // 12 differences of two draws with a deviation of 0.7.
   EXPECT_NEAR(size_of("action_rate").random(), -0.01 * 12 * 2 * 0.49, 0.005);
