@@ -147,6 +147,7 @@ class Audits {
   [[nodiscard]] GateCheck PeakTorque(double limit) const {
     if (lasted_.empty()) return Skipped("peak_torque", limit, kNoneLasted);
     std::vector<double> is_limited;
+    is_limited.reserve(task_.world.robot.joints.size());
     for (const policy::JointSpec& joint : task_.world.robot.joints)
       is_limited.push_back(std::isfinite(joint.torque_limit) ? 1 : 0);
     const auto [share, worst] = WorstOutput(
