@@ -22,6 +22,10 @@ landfall_library(landfall_identify COLD
   PUBLIC landfall_csv landfall_transfer
   PRIVATE Ceres::ceres ${LODEPNG_LIBRARY})
 set_source_files_properties(identify/regression.cc logs/log_file.cc PROPERTIES COMPILE_OPTIONS -O2)
+if(LANDFALL_SANITIZE)
+  # Eigen would align its blocks by hand under AddressSanitizer, and Ceres frees them plainly.
+  target_compile_definitions(landfall_identify PRIVATE EIGEN_MALLOC_ALREADY_ALIGNED=1)
+endif()
 
 add_library(landfall_sim_driver MODULE)
 landfall_configure_target(landfall_sim_driver COLD

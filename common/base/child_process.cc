@@ -41,8 +41,10 @@ absl::StatusOr<ChildProcess> ChildProcess::Start(const std::vector<std::string>&
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Outside the terminal's foreground group, a write to it could otherwise stop the child.
   static_cast<void>(signal(SIGTTOU, SIG_IGN));
+#if !__has_feature(address_sanitizer)  // Its shadow memory would pass any limit.
   const rlimit memory{options.memory_bytes, options.memory_bytes};
   if (options.memory_bytes > 0) setrlimit(RLIMIT_DATA, &memory);
+#endif
   if (options.input >= 0) dup2(options.input, STDIN_FILENO);
   if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
   if (options.errors >= 0) dup2(options.errors, STDERR_FILENO);

@@ -192,7 +192,7 @@ void Network::Forward(std::span<const float> inputs, int rows, int stride, std::
     width = layer.stride();
   }
   for (ptrdiff_t row = 0; row < rows; ++row) {
-    std::copy_n(current + row * width, output_size_, &outputs[row * output_size_]);
+    std::copy_n(current + row * width, output_size_, outputs.begin() + row * output_size_);
   }
 }
 

@@ -223,9 +223,11 @@ TEST_F(BundlesTest, EachLimitHoldsForAMessageAsForAFile) {
 }
 
 TEST_F(BundlesTest, AModelThatIsTooCostlyToCompileIsRefused) {
+#if !__has_feature(address_sanitizer)  // Under it, a child's memory cannot be capped.
   EXPECT_THAT(
       SubmitWithXml("<asset><hfield name='h' nrow='20000' ncol='20000' size='1 1 1 1'/></asset>"),
       FailsWith("memory"));
+#endif
   const Cluster hurried({"--compile-timeout-s", "1"});
   proto::SubmitRequest request;
   *request.mutable_bundle() = TaskOf(kCartpole)->bundle;
