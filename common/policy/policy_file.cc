@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <set>
 #include <type_traits>
 
 namespace landfall::policy {
@@ -158,12 +159,27 @@ bool IsConsistent(const Policy& policy) {
                                spec.action_size());
 }
 
+// The runtime finds inputs by name, and indexes some by joint.
+bool InputsFitTheirNames(const ControllerSpec& spec) {
+  const auto joints = std::ranges::count_if(
+      spec.joints, [](const JointSpec& joint) { return joint.mode != JointSpec::Mode::kControl; });
+  std::set<std::string_view> names;
+  for (const InputSpec& input : spec.inputs) {
+    if (!names.insert(input.name).second) return false;
+    if ((input.name == "joint_pos" || input.name == "joint_vel") && input.size != joints)
+      return false;
+    if (input.name == "base_quat" && input.size != 4) return false;
+    if (input.frame.starts_with("joints") && input.size > std::ssize(spec.joints)) return false;
+  }
+  return true;
+}
+
 bool IsConsistent(const Deployment& deployment) {
   const SafetySpec& safety = deployment.safety;
   return IsConsistent(deployment.policy) && deployment.policy.privileged_inputs == 0 &&
-         safety.soft_start_s >= 0 && safety.step_timeout_s > 0 && safety.signal_timeout_s > 0 &&
-         safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
-         safety.command_low.size() == safety.command_high.size();
+         InputsFitTheirNames(deployment.policy.controller) && safety.soft_start_s >= 0 &&
+         safety.step_timeout_s > 0 && safety.signal_timeout_s > 0 && safety.max_tilt_rad >= 0 &&
+         safety.damping_scale >= 0 && safety.command_low.size() == safety.command_high.size();
 }
 
 template <typename T>
