@@ -2,7 +2,7 @@
 extends: tasks/panda_table.yaml
 
 budget:
-  samples: 2_000_000
+  samples: 3_000_000  # at 2 M it lifts as well, but a rare blow fails the gate
 
 scene:
   objects: [{name: box, size_m: [0.04, 0.04, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.1, colour: [0.85, 0.45, 0.15]}]
