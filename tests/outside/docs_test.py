@@ -1,5 +1,6 @@
 """Runs the commands and the YAML of the docs on small budgets, and follows their links."""
 
+import csv
 import os
 import re
 import shutil
@@ -10,6 +11,9 @@ import sys
 import unittest
 from pathlib import Path
 
+import numpy as np
+import yaml
+from PIL import Image
 from support import BIN, new_folder, output, random_export
 
 ROOT = Path.cwd()
@@ -37,6 +41,23 @@ landfall() {
 }
 landfall-drive() { command landfall-drive "$@" --option clock=lockstep || test $? = 1; }
 """
+
+ARM = """<robot name="arm">
+  <link name="base"/>
+  <link name="hand">
+    <inertial>
+      <origin xyz="0 0 -0.3"/>
+      <mass value="1.2"/>
+      <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+  <joint name="elbow" type="revolute">
+    <parent link="base"/>
+    <child link="hand"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-2" upper="2" effort="40" velocity="10"/>
+  </joint>
+</robot>"""
 
 
 def blocks(page, language):
@@ -136,14 +157,47 @@ class DocsTest(unittest.TestCase):
         # Only the log of a robot that walks can be refined.
         first = "landfall train go2_walk --out runs/first"
         script = script.replace(first, f"command {first} --set budget.samples=700_000")
+        script += commands("docs/identification.md").replace("runs/walk", "runs/first")
         self.shell(script.replace("1 2 3 4", "1").replace("--against", "--episodes 2 --against"))
         self.assertIn("on the same episodes", (self.folder / "log.txt").read_text())
+        self.assertTrue((self.folder / "walk2.yaml").exists())
+
+    def test_the_rig_finds_the_mass_of_a_hand(self):
+        (rig,) = blocks(ROOT / "docs/identification.md", "yaml")
+        (self.folder / "arm.urdf").write_text(ARM)
+        (self.folder / "rig.yaml").write_text(rig)
+        (self.folder / "arm.yaml").write_text(rig[: rig.index("randomizers:")] + "rig: {}")
+        self.shell("""
+            landfall excite rig.yaml --out moves.csv
+            landfall-drive moves.csv --robot sim --option experiment=arm.yaml --log ours.csv
+        """)
+        with (self.folder / "ours.csv").open() as file:
+            rows = list(csv.DictReader(line for line in file if not line.startswith("#")))
+        lines = [
+            f"{1000 * float(row['time_s'])},{row['target.elbow']},{row['joint_pos.elbow']}"
+            for row in rows
+        ]
+        (self.folder / "theirs.csv").write_text("\n".join(["time,cmd_elbow,q1", *lines]))
+        self.shell("landfall identify rig.yaml theirs.csv --out fit.yaml")
+        fit = yaml.safe_load((self.folder / "fit.yaml").read_text())
+        mass_kg = fit["randomizers"]["fitted_hand_mass_kg"]["nominal"]
+        self.assertAlmostEqual(mass_kg, 1.2, delta=0.02)
+
+    def test_the_noise_of_a_camera(self):
+        (self.folder / "frames").mkdir()
+        chance = np.random.default_rng(1)
+        for number in range(20):
+            depth_mm = chance.normal(1000, 5, (32, 32)).round().astype(np.uint16)
+            Image.fromarray(depth_mm).save(self.folder / f"frames/{number}.png")
+        self.shell(commands("docs/perception.md"))
+        found = re.search(r"gaussian_m: ([\d.]+)", (self.folder / "noise.yaml").read_text())
+        self.assertAlmostEqual(float(found[1]), 0.005, delta=0.0005)
 
     def test_experiment_files_train(self):
         random_export(self.folder, "configs/panda_lift.yaml")
         (self.folder / "teleop").mkdir()
         self.shell("landfall-drive export --robot sim --length-s 1 --log teleop/1.csv")
-        # Those of the other two are Kustomize's, and a rig of the reader's own robot.
+        # Those of the other two are Kustomize's, and a rig.
         pages = [page for page in PAGES if page.stem not in {"deployment", "identification"}]
         for page in pages:
             for number, text in enumerate(blocks(page, "yaml")):
