@@ -99,7 +99,7 @@ std::string EvalText(const proto::EvalReport& report) {
                                         })),
              Section("ranges", Sorted(report.ranges(), transfer::RangeText)));
   if (report.has_stress())
-    absl::StrAppend(&text, ComparisonText("with every range 10% wider", report.stress().widened()),
+    absl::StrAppend(&text, ComparisonText("with every range 20% wider", report.stress().widened()),
                     SweepsText(report.stress()));
   if (report.has_against())
     text +=

@@ -86,7 +86,7 @@ double WorstIntegrationLoad(task::Environment& environment) {
 std::string InstabilityText(const task::Task& task, double load) {
   const bool is_explicit = (task.world.model->opt.disableflags & mjDSBL_EULERDAMP) != 0;
   return absl::StrFormat(
-      "the gains are %.2g times what this timestep can integrate, at the ends of their ranges; set "
+      "the gains are %.3g times what this timestep can integrate, at the ends of their ranges; set "
       "physics.timestep_ms to %.4g, lower robot.kd and kp or a spring's stiffness, or raise "
       "robot.armature_kg_m2%s",
       load, 1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),

@@ -86,7 +86,7 @@ std::optional<Options> Parse(int argc, char** argv) {
                      "' is not a flag, or lacks its value; see --help");
     const std::string flag = std::string("--") + (found == 'h' ? "help" : flags[index].name);
     if (flag == "--help" || flag == "--version") {
-      std::cout << (flag == "--help" ? kHelp : LANDFALL_VERSION "\n");
+      std::cout << (flag == "--help" ? kHelp : "landfall-drive " LANDFALL_VERSION "\n");
       return std::nullopt;
     }
     Set(flag, optarg != nullptr ? optarg : "", options);
@@ -112,6 +112,10 @@ std::string JsonText(std::string_view text) {
   return json.str() + '"';
 }
 
+bool EndedWell(const Outcome& outcome) {
+  return outcome.ending == "finished" || outcome.ending == "interrupted";
+}
+
 void Print(const Options& options, const Outcome& outcome, bool json) {
   struct Row {
     const char* key;
@@ -135,7 +139,8 @@ void Print(const Options& options, const Outcome& outcome, bool json) {
     std::cout << "}\n";
     return;
   }
-  std::cout << outcome.ending << " after " << outcome.running_s << " s"
+  std::cout << (EndedWell(outcome) ? outcome.ending : "stopped (" + outcome.ending + ")")
+            << " after " << outcome.running_s << " s"
             << (options.dry_run ? ", with the motors off" : "") << "\n  " << outcome.steps
             << " steps of " << 1000 * outcome.period_s << " ms, "
             << (outcome.lockstep ? "in lockstep" : std::to_string(outcome.overruns) + " overrun")
@@ -160,7 +165,7 @@ int Run(int argc, char** argv) {
     if (outcome.lost_log_rows > 0)
       std::cerr << "warning: the log lacks " << outcome.lost_log_rows
                 << " rows; its disk is slow or full\n";
-    if (outcome.ending == "finished" || outcome.ending == "interrupted") return 0;
+    if (EndedWell(outcome)) return 0;
     std::cerr << "error: " << outcome.message << "\n";
     return 1;
   } catch (const BadInput& error) {

@@ -119,7 +119,7 @@ class ParityTest(unittest.TestCase):
         self.agree("configs/ur5e_reach.yaml", "control.tool_rotation=free")
 
     def test_the_description_and_golden_values_fit_the_graph(self):
-        export = self.agree("configs/go2_walk.yaml")
+        export = self.agree("configs/go2_walk.yaml", "safety.damping_scale=2.5")
         policy = json.loads((export / "policy.json").read_text())
         session = onnxruntime.InferenceSession(export / "policy.onnx")
         sizes = {"joint_pos": 12, "joint_vel": 12, "base_ang_vel": 3, "base_quat": 4, "command": 3}
@@ -134,6 +134,7 @@ class ParityTest(unittest.TestCase):
         self.assertEqual(policy["inputs"]["base_ang_vel"]["unit"], "rad/s")
         self.assertEqual(policy["inputs"]["base_ang_vel"]["frame"], "base")
         self.assertIn("w x y z", policy["inputs"]["base_quat"]["frame"])
+        self.assertEqual(policy["safety"]["damping_scale"], 2.5)
         self.assertEqual(policy["gate"], {"verdict": "not run", "passed": False})
 
         state = np.zeros((1, policy["state_size"]), np.float32)

@@ -152,7 +152,8 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
       {"soft_start_s", safety.soft_start_s},         {"step_timeout_s", safety.step_timeout_s},
       {"signal_timeout_s", safety.signal_timeout_s}, {"max_tilt_rad", safety.max_tilt_rad},
       {"workspace_low_m", safety.workspace_low},     {"workspace_high_m", safety.workspace_high},
-      {"command_low", safety.command_low},           {"command_high", safety.command_high}};
+      {"command_low", safety.command_low},           {"command_high", safety.command_high},
+      {"damping_scale", safety.damping_scale}};
   return Text(json, 2);
 }
 

@@ -277,7 +277,7 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
   return {
       Success(evaluation, gate.min_success_rate()),
       Tail(evaluation, gate.min_tail_success_rate()),
-      Loss("widened", "with the ranges 10% wider", evaluation.stress().widened(),
+      Loss("widened", "with the ranges 20% wider", evaluation.stress().widened(),
            gate.max_widened_loss(),
            "It has no margin for a range that is a little off. Train on wider ones."),
       report.has_engines()
