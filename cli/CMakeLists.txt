@@ -1,4 +1,7 @@
-landfall_program(landfall COLD
-  SOURCES check.cc completion.cc credentials.cc diagnose.cc eval.cc eval_text.cc init.cc logs.cc
-          main.cc manage.cc release.cc remote.cc submit.cc summary_text.cc table.cc train.cc trial_flags.cc
-  PRIVATE landfall_identify landfall_learner landfall_program landfall_starter landfall_transfer)
+landfall_folder(check COLD PUBLIC landfall_task_rollout PRIVATE nlohmann_json::nlohmann_json)
+landfall_folder(init COLD PUBLIC landfall_cli_check PRIVATE nlohmann_json::nlohmann_json)
+landfall_folder(. COLD
+  PUBLIC landfall_cli_init landfall_common_program landfall_learner landfall_transfer_compare
+         landfall_transfer_export landfall_transfer_video)
+
+landfall_program(landfall COLD SOURCES main.cc PRIVATE landfall_cli)

@@ -4,16 +4,16 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "cli/check/describe.h"
+#include "cli/check/model_changes.h"
+#include "cli/check/preflight.h"
+#include "cli/check/reference.h"
+#include "cli/check/schema.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/base/text.h"
-#include "common/rollout/describe.h"
-#include "common/rollout/load.h"
-#include "common/rollout/model_changes.h"
-#include "common/rollout/preflight.h"
-#include "common/task/reference.h"
-#include "common/task/schema.h"
 #include "common/telemetry/progress.h"
+#include "task/rollout/load.h"
 
 namespace landfall::cli {
 namespace {

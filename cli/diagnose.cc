@@ -1,4 +1,4 @@
-#include "common/rollout/diagnose.h"
+#include "task/rollout/diagnose.h"
 
 #include <map>
 #include <ranges>
@@ -9,9 +9,9 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/base/text.h"
-#include "common/rollout/load.h"
 #include "common/store/run_folder.h"
 #include "common/telemetry/progress.h"
+#include "task/rollout/load.h"
 
 namespace landfall::cli {
 namespace {

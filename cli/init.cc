@@ -3,7 +3,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "cli/commands.h"
-#include "common/starter/starter.h"
+#include "cli/init/starter.h"
 
 namespace landfall::cli {
 namespace {

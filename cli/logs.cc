@@ -11,8 +11,8 @@
 #include "transfer/compare/refine.h"
 #include "transfer/identify/depth_noise.h"
 #include "transfer/identify/excite.h"
+#include "transfer/identify/fit_wording.h"
 #include "transfer/identify/identify.h"
-#include "transfer/report/fit_wording.h"
 #include "transfer/report/wording.h"
 
 namespace landfall::cli {

@@ -9,11 +9,11 @@
 #include "cli/remote.h"
 #include "cli/summary_text.h"
 #include "common/config/sweep.h"
-#include "common/rollout/load.h"
-#include "common/rollout/stability.h"
 #include "common/rpc/make_credentials.h"
 #include "common/rpc/sweep_request.h"
 #include "common/store/run_folder.h"
+#include "task/rollout/load.h"
+#include "task/rollout/stability.h"
 
 namespace landfall::cli {
 namespace {

@@ -54,6 +54,22 @@ function(landfall_library name)
   landfall_configure_target(${name} ${ARGN})
 endfunction()
 
+# landfall_folder(FOLDER [COLD] [RECURSE] [PUBLIC ...] [PRIVATE ...]) makes a library of a folder's
+# sources, apart from main.cc. The library of sim/engine/bullet is landfall_sim_engine_bullet.
+function(landfall_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "RECURSE" "" "")
+  get_filename_component(path ${folder} ABSOLUTE)
+  file(RELATIVE_PATH name ${LANDFALL_ROOT} ${path})
+  string(REPLACE / _ name landfall/${name})
+  if(ARG_RECURSE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${path}/*.cc)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cc)
+  endif()
+  list(FILTER sources EXCLUDE REGEX "/main[.]cc$")
+  landfall_library(${name} ${ARG_UNPARSED_ARGUMENTS} SOURCES ${sources})
+endfunction()
+
 function(landfall_program name)
   add_executable(${name})
   landfall_configure_target(${name} ${ARGN})

@@ -1,18 +1,11 @@
 add_subdirectory(ppo)
 
-landfall_library(landfall_learner
-  SOURCES local_run.cc run_outputs.cc
-          fleet/dispatcher.cc fleet/fleet_job.cc fleet/fleet_service.cc fleet/fleet_worker.cc
-          fleet/result_check.cc fleet/rounds.cc
-          service/control_service.cc service/disk_fault.cc service/evaluations.cc
-          service/inspect.cc service/queue.cc service/queue_run.cc service/queue_submit.cc
-          service/queue_store.cc service/run_snapshot.cc
-          training/actor_weights.cc training/agent.cc training/curriculum.cc training/curve_log.cc
-          training/curves.cc training/episode_averages.cc training/event_log.cc
-          training/open_run.cc training/recipe.cc
-          training/run_metrics.cc training/stall_watch.cc training/stored_state.cc
-          training/teacher.cc training/track.cc training/trainer.cc
-  PUBLIC landfall_ppo landfall_rollout landfall_rpc landfall_store landfall_telemetry
+landfall_folder(fleet PUBLIC landfall_common_rpc landfall_common_telemetry landfall_task_rollout)
+landfall_folder(imitation PUBLIC landfall_learner_ppo landfall_task_rollout)
+landfall_folder(training
+  PUBLIC landfall_common_store landfall_learner_fleet landfall_learner_imitation
   PRIVATE absl::crc32c)
+landfall_folder(service COLD PUBLIC landfall_learner_training)
+landfall_folder(. COLD PUBLIC landfall_learner_service)
 
-landfall_program(landfall-learner COLD SOURCES main.cc PRIVATE landfall_learner landfall_program)
+landfall_program(landfall-learner COLD SOURCES main.cc PRIVATE landfall_common_program landfall_learner)

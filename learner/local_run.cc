@@ -13,13 +13,13 @@
 #include "common/base/output_file.h"
 #include "common/base/text.h"
 #include "common/config/to_yaml.h"
-#include "common/rollout/load.h"
-#include "common/rollout/stability.h"
 #include "common/rpc/server.h"
 #include "learner/fleet/fleet_service.h"
 #include "learner/run_outputs.h"
 #include "learner/training/open_run.h"
 #include "learner/training/trainer.h"
+#include "task/rollout/load.h"
+#include "task/rollout/stability.h"
 
 namespace landfall::learner {
 namespace {

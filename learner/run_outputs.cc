@@ -14,8 +14,8 @@
 #include "absl/strings/str_split.h"
 #include "common/base/output_file.h"
 #include "common/base/temporary_file.h"
-#include "common/policy/policy_file.h"
 #include "learner/training/curves.h"
+#include "policy/file/policy_file.h"
 
 namespace landfall::learner {
 namespace {

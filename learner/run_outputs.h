@@ -3,8 +3,8 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "common/rollout/blueprint.h"
 #include "common/store/run_folder.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

@@ -6,22 +6,19 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   set(LANDFALL_WERROR OFF CACHE BOOL "Treat warnings as errors")
   include(../cmake/settings.cmake)
   add_compile_options(-Wno-psabi)  # notes on ARM about an ABI change in GCC 10
-  add_subdirectory(../common/csv csv)
-  add_subdirectory(../common/policy policy)
+  landfall_folder(../common/csv)
+  add_subdirectory(../policy policy)
 endif()
 find_package(Threads REQUIRED)
 
 # Apart, since workers run the gate's episodes through it.
-landfall_library(landfall_safety
-  SOURCES safety/command_guard.cc safety/imu_check.cc safety/layer.cc safety/reading_check.cc
-          safety/rest.cc safety/servo_commands.cc safety/soft_start.cc safety/workspace.cc
-  PUBLIC landfall_policy)
-target_include_directories(landfall_safety PUBLIC include)
+landfall_folder(safety PUBLIC landfall_policy_file)
+target_include_directories(landfall_runtime_safety PUBLIC include)
 
 add_library(landfall_runtime SHARED)
 landfall_configure_target(landfall_runtime
   SOURCES api.cc declaration.cc log.cc runtime.cc
-  PRIVATE landfall_csv landfall_safety Threads::Threads)
+  PRIVATE landfall_common_csv landfall_runtime_safety Threads::Threads)
 set_target_properties(landfall_runtime PROPERTIES
   OUTPUT_NAME landfall
   EXPORT_NAME runtime
@@ -31,12 +28,8 @@ set_target_properties(landfall_runtime PROPERTIES
 target_include_directories(landfall_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
-landfall_library(landfall_drive
-  SOURCES drive/driver.cc drive/json.cc drive/loop.cc drive/progress.cc drive/realtime.cc
-          drive/signals.cc drive/timing.cc drive/trajectory.cc drive/watchdog.cc
-  PUBLIC landfall_runtime
-  PRIVATE landfall_csv Threads::Threads ${CMAKE_DL_LIBS})
-landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_drive)
+landfall_folder(drive PUBLIC landfall_runtime PRIVATE landfall_common_csv Threads::Threads ${CMAKE_DL_LIBS})
+landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_runtime_drive)
 target_compile_definitions(landfall-drive PRIVATE LANDFALL_VERSION="${PROJECT_VERSION}")
 set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 

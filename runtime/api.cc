@@ -8,9 +8,9 @@
 #include <fstream>
 #include <numbers>
 
-#include "common/policy/interpolator.h"
-#include "common/policy/policy_file.h"
 #include "landfall/runtime.h"
+#include "policy/controller/interpolator.h"
+#include "policy/file/policy_file.h"
 #include "runtime/joint.h"
 #include "runtime/runtime.h"
 

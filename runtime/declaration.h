@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/policy/deployment.h"
 #include "landfall/runtime.h"
+#include "policy/file/deployment.h"
 
 namespace landfall::runtime {
 

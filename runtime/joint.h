@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/policy/controller_spec.h"
 #include "landfall/runtime.h"
+#include "policy/controller/controller_spec.h"
 
 namespace landfall::runtime {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/policy/deployment.h"
 #include "landfall/runtime.h"
+#include "policy/file/deployment.h"
 #include "runtime/log.h"
 #include "runtime/safety/layer.h"
 

@@ -7,7 +7,7 @@ add_compile_options(-O0)
 landfall_library(landfall_test_support
   SOURCES support/cluster.cc support/fixtures.cc support/programs.cc support/proxy.cc
           support/rig.cc support/small_disk.cc
-  PUBLIC GTest::gmock landfall_rollout landfall_rpc landfall_store)
+  PUBLIC GTest::gmock landfall_common_rpc landfall_common_store landfall_task_rollout)
 
 add_library(physics_shim MODULE)
 landfall_configure_target(physics_shim SOURCES support/physics_shim.cc PRIVATE mujoco::mujoco)
@@ -24,7 +24,7 @@ endforeach()
 
 find_package(ZLIB REQUIRED)
 landfall_library(landfall_fuzz_targets SOURCES fuzz/stored_targets.cc fuzz/written_targets.cc
-  PRIVATE landfall_drive landfall_identify landfall_learner landfall_test_support ZLIB::ZLIB)
+  PRIVATE landfall_learner landfall_runtime_drive landfall_transfer_identify landfall_test_support ZLIB::ZLIB)
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
 if(LANDFALL_SANITIZE)
@@ -43,12 +43,13 @@ function(landfall_tests name)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc PUBLIC landfall_rollout)
+landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc PUBLIC landfall_task_rollout)
 target_compile_options(landfall_differential PRIVATE -O1)
 landfall_program(landfall-models SOURCES models/main.cc PRIVATE landfall_differential)
 
-landfall_tests(common_tests FOLDERS common models runtime transfer
-               LIBRARIES landfall_differential landfall_drive landfall_identify landfall_safety landfall_starter landfall_telemetry)
+landfall_tests(unit_tests FOLDERS cli common models policy runtime sim task transfer worker
+  LIBRARIES landfall_cli_init landfall_differential landfall_runtime_drive landfall_runtime_safety
+            landfall_transfer_compare landfall_transfer_export landfall_transfer_video landfall_worker)
 landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
 landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
 add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired_driver physics_shim programs)
@@ -56,7 +57,7 @@ add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME CreateEnv COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/create_env_test.py)
 
-landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_rollout)
+landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_task_rollout)
 landfall_program(landfall-record SOURCES outside/record.cc PRIVATE landfall_test_support)
 landfall_program(landfall-bench SOURCES bench/speed.cc PRIVATE landfall_learner)
 target_compile_options(landfall-bench PRIVATE -O2)

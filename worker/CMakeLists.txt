@@ -1,5 +1,3 @@
-landfall_library(landfall_worker
-  SOURCES isolated_unit.cc job.cc session.cc worker.cc
-  PUBLIC landfall_rollout landfall_rpc landfall_telemetry)
+landfall_folder(. COLD PUBLIC landfall_common_rpc landfall_common_telemetry landfall_task_rollout)
 
-landfall_program(landfall-worker SOURCES main.cc PRIVATE landfall_program landfall_worker)
+landfall_program(landfall-worker COLD SOURCES main.cc PRIVATE landfall_common_program landfall_worker)

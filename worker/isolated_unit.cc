@@ -5,8 +5,8 @@
 #include "absl/status/status_macros.h"
 #include "common/base/isolate.h"
 #include "common/base/text.h"
-#include "common/rollout/training_runner.h"
 #include "proto/fleet.pb.h"
+#include "task/rollout/training_runner.h"
 #include "worker/job.h"
 
 namespace landfall::worker {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "common/rollout/evaluation_runner.h"
+#include "task/rollout/evaluation_runner.h"
 #include "worker/isolated_unit.h"
 
 namespace landfall::worker {

@@ -9,9 +9,9 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "common/rollout/actor.h"
-#include "common/rollout/training_runner.h"
 #include "proto/fleet.pb.h"
+#include "task/rollout/actor.h"
+#include "task/rollout/training_runner.h"
 
 namespace landfall::worker {
 

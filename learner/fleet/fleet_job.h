@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "common/rollout/blueprint.h"
 #include "learner/fleet/rounds.h"
 #include "proto/fleet.pb.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "common/rollout/blueprint.h"
 #include "learner/fleet/rounds.h"
 #include "proto/unit.pb.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

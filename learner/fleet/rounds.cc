@@ -1,5 +1,5 @@
 #include "learner/fleet/rounds.h"
-#include "common/rollout/evaluation_runner.h"
+#include "task/rollout/evaluation_runner.h"
 
 #include <utility>
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "common/rollout/plan.h"
 #include "proto/unit.pb.h"
+#include "task/rollout/plan.h"
 
 namespace landfall::learner {
 

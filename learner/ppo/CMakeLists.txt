@@ -8,7 +8,7 @@ endif()
 
 find_package(Torch CONFIG REQUIRED GLOBAL)
 
-landfall_library(landfall_ppo
+landfall_library(landfall_learner_ppo
   SOURCES advantages.cc normalizer.cc ppo.cc state.cc symmetry.cc
           cpu/loss.cc cpu/mlp.cc cpu/model.cc cpu/network.cc cpu/product.cc
           libtorch/encode.cc libtorch/gru.cc libtorch/loss.cc libtorch/model.cc
@@ -18,7 +18,7 @@ landfall_library(landfall_ppo
 set_source_files_properties(normalizer.cc cpu/model.cc cpu/network.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-math-errno")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(landfall_ppo PRIVATE cpu/product_avx2.cc cpu/product_avx512.cc)
+  target_sources(landfall_learner_ppo PRIVATE cpu/product_avx2.cc cpu/product_avx512.cc)
   set_source_files_properties(cpu/product_avx2.cc PROPERTIES
     COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
   set_source_files_properties(cpu/product_avx512.cc PROPERTIES
@@ -27,7 +27,7 @@ endif()
 
 # No symbol comes from libtorch.so, but in a CUDA build it is what loads libtorch_cuda.so. With it,
 # the same programs use a GPU once that build is put in the CPU build's place.
-target_link_options(landfall_ppo INTERFACE
+target_link_options(landfall_learner_ppo INTERFACE
   LINKER:--push-state,--no-as-needed,$<TARGET_FILE:torch>,--pop-state)
 
-landfall_program(landfall-device-check SOURCES device_check.cc PRIVATE landfall_ppo)
+landfall_program(landfall-device-check SOURCES device_check.cc PRIVATE landfall_learner_ppo)

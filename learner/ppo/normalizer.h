@@ -5,7 +5,7 @@
 
 #include "common/base/mirror.h"
 #include "common/base/step_outcome.h"
-#include "common/policy/encoding.h"
+#include "policy/network/encoding.h"
 
 namespace landfall::ppo {
 

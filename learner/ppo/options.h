@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/base/mirror.h"
-#include "common/policy/encoding.h"
+#include "policy/network/encoding.h"
 
 namespace landfall::ppo {
 

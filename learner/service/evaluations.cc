@@ -5,7 +5,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "common/rollout/evaluation_runner.h"
+#include "task/rollout/evaluation_runner.h"
 
 namespace landfall::learner {
 

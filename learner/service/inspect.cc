@@ -9,9 +9,9 @@
 #include "common/base/machine.h"
 #include "common/base/packed.h"
 #include "common/base/text.h"
-#include "common/policy/policy_file.h"
-#include "common/rollout/load.h"
+#include "policy/file/policy_file.h"
 #include "proto/isolation.pb.h"
+#include "task/rollout/load.h"
 
 namespace landfall::learner {
 namespace {

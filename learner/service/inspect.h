@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/base/isolate.h"
-#include "common/rollout/blueprint.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

@@ -13,9 +13,9 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "common/base/files.h"
-#include "common/rollout/blueprint.h"
 #include "common/store/run_folder.h"
 #include "proto/control.pb.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/policy/network.h"
 #include "learner/ppo/state.h"
+#include "policy/network/network.h"
 
 namespace landfall::learner {
 

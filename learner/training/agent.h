@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/policy/policy.h"
-#include "common/rollout/blueprint.h"
-#include "common/rollout/plan.h"
+#include "learner/imitation/teacher.h"
 #include "learner/ppo/ppo.h"
-#include "learner/training/teacher.h"
+#include "policy/file/policy.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/unit.pb.h"
+#include "task/rollout/blueprint.h"
+#include "task/rollout/plan.h"
 
 namespace landfall::learner {
 

@@ -3,10 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "common/task/syllabus.h"
 #include "learner/training/track.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/experiment.pb.h"
+#include "task/curriculum/syllabus.h"
 
 namespace landfall::learner {
 

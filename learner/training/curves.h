@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "common/rollout/blueprint.h"
 #include "learner/training/update_report.h"
 #include "proto/experiment.pb.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "common/rollout/blueprint.h"
 #include "proto/unit.pb.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

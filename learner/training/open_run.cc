@@ -9,11 +9,11 @@
 #include "common/base/text.h"
 #include "common/base/version.h"
 #include "common/config/to_yaml.h"
-#include "common/policy/policy_file.h"
-#include "common/rollout/actor.h"
-#include "common/rollout/plan.h"
 #include "learner/training/agent.h"
 #include "learner/training/curriculum.h"
+#include "policy/file/policy_file.h"
+#include "task/rollout/actor.h"
+#include "task/rollout/plan.h"
 
 namespace landfall::learner {
 

@@ -3,10 +3,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "common/rollout/blueprint.h"
 #include "common/store/run_folder.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/report.pb.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

@@ -1,7 +1,7 @@
 #include "learner/training/recipe.h"
 
-#include "common/policy/observer.h"
-#include "common/task/encoding.h"
+#include "policy/controller/observer.h"
+#include "task/compile/encoding.h"
 
 namespace landfall::learner {
 

@@ -1,8 +1,8 @@
 // An experiment's networks and settings, as PPO takes them.
 #pragma once
 
-#include "common/rollout/blueprint.h"
 #include "learner/ppo/options.h"
+#include "task/rollout/blueprint.h"
 
 namespace landfall::learner {
 

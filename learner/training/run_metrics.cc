@@ -3,8 +3,8 @@
 #include <cmath>
 #include <ranges>
 
-#include "common/rollout/plan.h"
 #include "learner/training/curves.h"
+#include "task/rollout/plan.h"
 
 namespace landfall::learner {
 

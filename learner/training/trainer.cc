@@ -10,9 +10,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "common/policy/policy_file.h"
-#include "common/rollout/checkpoint_migration.h"
 #include "learner/training/open_run.h"
+#include "policy/file/policy_file.h"
+#include "task/rollout/checkpoint_migration.h"
 
 namespace landfall::learner {
 namespace {

@@ -10,8 +10,6 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "common/base/thread_pool.h"
-#include "common/rollout/blueprint.h"
-#include "common/rollout/exploits.h"
 #include "common/store/run_folder.h"
 #include "common/telemetry/metrics.h"
 #include "learner/fleet/dispatcher.h"
@@ -21,6 +19,8 @@
 #include "learner/training/run_metrics.h"
 #include "learner/training/stall_watch.h"
 #include "proto/report.pb.h"
+#include "task/rollout/blueprint.h"
+#include "task/rollout/exploits.h"
 
 namespace landfall::learner {
 

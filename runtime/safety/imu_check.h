@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "common/policy/pose.h"
+#include "policy/controller/pose.h"
 #include "runtime/safety/finding.h"
 
 namespace landfall::runtime {

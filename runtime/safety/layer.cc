@@ -6,7 +6,7 @@
 #include <numbers>
 #include <utility>
 
-#include "common/policy/chain.h"
+#include "policy/controller/chain.h"
 #include "runtime/safety/workspace.h"
 
 namespace landfall::runtime {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "common/policy/deployment.h"
 #include "landfall/runtime.h"
+#include "policy/file/deployment.h"
 #include "runtime/safety/command_guard.h"
 #include "runtime/safety/finding.h"
 #include "runtime/safety/measured.h"

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "common/policy/deployment.h"
+#include "policy/file/deployment.h"
 #include "runtime/safety/finding.h"
 #include "runtime/safety/imu_check.h"
 #include "runtime/safety/measured.h"

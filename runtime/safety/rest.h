@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "common/policy/deployment.h"
+#include "policy/file/deployment.h"
 #include "runtime/safety/measured.h"
 
 namespace landfall::runtime {

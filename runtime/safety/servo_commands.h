@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "common/policy/deployment.h"
 #include "landfall/runtime.h"
+#include "policy/file/deployment.h"
 #include "runtime/safety/measured.h"
 
 namespace landfall::runtime {

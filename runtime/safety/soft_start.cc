@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/policy/chain.h"
+#include "policy/controller/chain.h"
 #include "runtime/safety/workspace.h"
 
 namespace landfall::runtime {

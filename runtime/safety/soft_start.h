@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "common/policy/deployment.h"
+#include "policy/file/deployment.h"
 #include "runtime/safety/finding.h"
 
 namespace landfall::runtime {

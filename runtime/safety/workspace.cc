@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "common/policy/chain.h"
+#include "policy/controller/chain.h"
 
 namespace landfall::runtime {
 namespace {

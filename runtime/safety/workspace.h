@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "common/policy/deployment.h"
+#include "policy/file/deployment.h"
 
 namespace landfall::runtime {
 

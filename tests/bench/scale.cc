@@ -16,10 +16,10 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/median.h"
-#include "common/rollout/training_runner.h"
 #include "common/rpc/pieces.h"
 #include "common/rpc/settings.h"
 #include "proto/fleet.grpc.pb.h"
+#include "task/rollout/training_runner.h"
 #include "tests/support/cluster.h"
 #include "tests/support/proxy.h"
 

@@ -15,10 +15,10 @@
 #include "common/base/median.h"
 #include "common/base/packed.h"
 #include "common/base/thread_pool.h"
-#include "common/rollout/load.h"
-#include "common/rollout/training_runner.h"
 #include "common/store/run_folder.h"
 #include "learner/training/agent.h"
+#include "task/rollout/load.h"
+#include "task/rollout/training_runner.h"
 
 namespace landfall {
 namespace {

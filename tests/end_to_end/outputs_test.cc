@@ -6,7 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/base/files.h"
 #include "tests/support/programs.h"
-#include "tests/transfer/arm_log.h"
+#include "tests/transfer/identify/arm_log.h"
 
 namespace landfall {
 namespace {

@@ -3,12 +3,12 @@
 #include <google/protobuf/text_format.h>
 #include <zlib.h>
 
-#include "common/policy/policy_file.h"
-#include "common/rollout/training_runner.h"
 #include "common/store/record_file.h"
 #include "learner/fleet/result_check.h"
 #include "learner/training/open_run.h"
 #include "learner/training/trainer.h"
+#include "policy/file/policy_file.h"
+#include "task/rollout/training_runner.h"
 #include "tests/fuzz/targets.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"

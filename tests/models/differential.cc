@@ -9,10 +9,10 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "cli/check/model_changes.h"
 #include "common/config/experiment_file.h"
-#include "common/rollout/load.h"
-#include "common/rollout/model_changes.h"
-#include "common/task/environment.h"
+#include "task/environment/environment.h"
+#include "task/rollout/load.h"
 #include "tests/models/fields.h"
 
 namespace landfall {

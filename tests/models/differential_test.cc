@@ -1,6 +1,6 @@
 #include "tests/models/differential.h"
 
-#include "common/sim/handles.h"
+#include "sim/model/handles.h"
 #include "tests/models/fields.h"
 #include "tests/support/fixtures.h"
 

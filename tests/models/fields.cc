@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "common/sim/handles.h"
-#include "common/sim/model_fields.h"
+#include "sim/model/handles.h"
+#include "sim/model/model_fields.h"
 
 namespace landfall {
 namespace {

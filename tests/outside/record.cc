@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "common/rollout/evaluation_runner.h"
 #include "common/store/run_folder.h"
+#include "task/rollout/evaluation_runner.h"
 #include "tests/support/fixtures.h"
 
 int main(int argc, char** argv) {

@@ -7,8 +7,8 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "common/rollout/load.h"
-#include "common/task/environment.h"
+#include "task/environment/environment.h"
+#include "task/rollout/load.h"
 
 namespace landfall {
 namespace {

@@ -7,10 +7,10 @@
 #include "absl/log/check.h"
 #include "common/base/files.h"
 #include "common/base/random.h"
-#include "common/policy/policy_file.h"
-#include "common/rollout/load.h"
 #include "common/store/run_folder.h"
-#include "common/task/encoding.h"
+#include "policy/file/policy_file.h"
+#include "task/compile/encoding.h"
+#include "task/rollout/load.h"
 
 namespace {
 thread_local int64_t allocations = 0;

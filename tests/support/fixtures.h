@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/policy/policy.h"
-#include "common/rollout/actor.h"
-#include "common/task/task.h"
+#include "policy/file/policy.h"
+#include "task/compile/task.h"
+#include "task/rollout/actor.h"
 
 namespace landfall {
 

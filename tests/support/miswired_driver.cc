@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "common/policy/pose.h"
+#include "policy/controller/pose.h"
 #include "tests/support/sim_calls.h"
 
 namespace {

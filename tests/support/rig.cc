@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
-#include "common/rollout/load.h"
+#include "task/rollout/load.h"
 
 namespace landfall {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/task/environment.h"
+#include "task/environment/environment.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall {

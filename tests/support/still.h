@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "common/rollout/describe.h"
-#include "common/rollout/preflight.h"
-#include "common/rollout/trial.h"
+#include "cli/check/describe.h"
+#include "cli/check/preflight.h"
+#include "cli/check/trial.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall {

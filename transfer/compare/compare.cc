@@ -11,7 +11,7 @@
 #include "transfer/compare/wiring.h"
 #include "transfer/eval/summary.h"
 #include "transfer/gate/coverage.h"
-#include "transfer/report/fit_page.h"
+#include "transfer/identify/fit_page.h"
 #include "transfer/report/page_file.h"
 #include "transfer/report/wording.h"
 

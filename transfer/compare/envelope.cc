@@ -8,7 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "common/rollout/evaluation_runner.h"
+#include "task/rollout/evaluation_runner.h"
 
 namespace landfall::transfer {
 namespace {

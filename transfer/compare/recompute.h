@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "common/policy/policy.h"
+#include "policy/file/policy.h"
 #include "transfer/logs/recording.h"
 
 namespace landfall::transfer {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/sim/simulator.h"
+#include "sim/simulator.h"
 #include "transfer/logs/recording.h"
 
 namespace landfall::transfer {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/policy/policy.h"
+#include "policy/file/policy.h"
 #include "proto/identify.pb.h"
 #include "transfer/identify/replay.h"
 

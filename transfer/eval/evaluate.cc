@@ -1,7 +1,7 @@
 #include "transfer/eval/evaluate.h"
 
 #include "absl/status/status_macros.h"
-#include "common/sim/bullet/differences.h"
+#include "sim/engine/bullet/differences.h"
 #include "transfer/eval/stress.h"
 #include "transfer/eval/summary.h"
 

@@ -7,12 +7,12 @@
 #include "absl/strings/str_split.h"
 #include "common/base/text.h"
 #include "common/config/experiment_file.h"
-#include "common/policy/policy_file.h"
-#include "common/rollout/actor.h"
-#include "common/rollout/checkpoint_migration.h"
-#include "common/rollout/load.h"
 #include "common/store/run_folder.h"
-#include "transfer/export/safety_limits.h"
+#include "policy/file/policy_file.h"
+#include "task/rollout/actor.h"
+#include "task/rollout/checkpoint_migration.h"
+#include "task/rollout/load.h"
+#include "transfer/eval/safety_limits.h"
 
 namespace landfall::transfer {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/policy/policy.h"
-#include "common/task/task.h"
+#include "policy/file/policy.h"
 #include "proto/checkpoint.pb.h"
+#include "task/compile/task.h"
 
 namespace landfall::transfer {
 

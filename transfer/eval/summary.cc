@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "common/rollout/exploits.h"
+#include "task/rollout/exploits.h"
 #include "transfer/eval/scenario.h"
 
 namespace landfall::transfer {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/task/task.h"
 #include "proto/transfer.pb.h"
+#include "task/compile/task.h"
 
 namespace landfall::transfer {
 

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <optional>
 
-#include "common/policy/chain.h"
+#include "policy/controller/chain.h"
 #include "transfer/export/kinematics_graph.h"
 
 namespace landfall::transfer {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/policy/policy.h"
+#include "policy/file/policy.h"
 
 namespace landfall::transfer {
 

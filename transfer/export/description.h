@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/policy/deployment.h"
+#include "policy/file/deployment.h"
 #include "proto/transfer.pb.h"
 #include "transfer/eval/scenario.h"
 #include "transfer/export/controller_graph.h"

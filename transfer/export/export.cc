@@ -7,11 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "common/base/output_folder.h"
 #include "common/base/text.h"
-#include "common/policy/policy_file.h"
-#include "common/rollout/evaluation_runner.h"
-#include "common/task/environment.h"
+#include "policy/file/policy_file.h"
+#include "task/environment/environment.h"
+#include "task/rollout/evaluation_runner.h"
+#include "transfer/eval/safety_limits.h"
 #include "transfer/export/description.h"
-#include "transfer/export/safety_limits.h"
 #include "transfer/gate/verdict.h"
 
 namespace landfall::transfer {

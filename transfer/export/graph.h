@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/policy/encoding.h"
+#include "policy/network/encoding.h"
 
 namespace landfall::transfer::graph {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "common/policy/controller_spec.h"
+#include "policy/controller/controller_spec.h"
 #include "transfer/export/graph.h"
 
 namespace landfall::transfer::graph {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/task/terms/randomizers.h"
+#include "task/terms/randomizers.h"
 #include "transfer/eval/scenario.h"
 
 namespace landfall::transfer {

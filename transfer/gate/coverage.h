@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/task/task.h"
+#include "task/compile/task.h"
 
 namespace landfall::transfer {
 

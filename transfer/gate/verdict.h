@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "common/store/run_folder.h"
 #include "proto/transfer.pb.h"
-#include "transfer/export/safety_limits.h"
+#include "transfer/eval/safety_limits.h"
 
 namespace landfall::transfer {
 

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "common/sim/geometry.h"
+#include "sim/model/geometry.h"
 
 namespace landfall::transfer {
 

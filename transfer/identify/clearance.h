@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/sim/simulator.h"
+#include "sim/simulator.h"
 
 namespace landfall::transfer {
 

@@ -13,8 +13,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/median.h"
-#include "common/task/depth_faults.h"
-#include "common/task/term.h"
+#include "task/term.h"
+#include "task/terms/depth_faults.h"
 
 namespace landfall::transfer {
 namespace {

@@ -10,7 +10,7 @@
 #include "common/config/from_tree.h"
 #include "common/config/scalar.h"
 #include "common/config/to_yaml.h"
-#include "common/task/expression/formula.h"
+#include "task/expression/formula.h"
 #include "transfer/eval/scenario.h"
 
 namespace landfall::transfer {

@@ -11,7 +11,7 @@
 #include "common/base/text.h"
 #include "common/csv/cell.h"
 #include "common/csv/reader.h"
-#include "common/rollout/load.h"
+#include "task/rollout/load.h"
 #include "transfer/identify/clearance.h"
 #include "transfer/identify/estimates.h"
 #include "transfer/identify/replay.h"

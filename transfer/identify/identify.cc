@@ -11,12 +11,12 @@
 #include "common/base/text.h"
 #include "common/config/source_files.h"
 #include "common/config/to_yaml.h"
-#include "common/rollout/load.h"
+#include "task/rollout/load.h"
 #include "transfer/identify/estimates.h"
 #include "transfer/identify/failure.h"
+#include "transfer/identify/fit_page.h"
 #include "transfer/identify/network_fit.h"
 #include "transfer/logs/logs.h"
-#include "transfer/report/fit_page.h"
 #include "transfer/report/page_file.h"
 
 namespace landfall::transfer {

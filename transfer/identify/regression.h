@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "common/sim/actuator_network.h"
+#include "sim/model/actuator_network.h"
 
 namespace landfall::transfer {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "common/sim/geometry.h"
+#include "sim/model/geometry.h"
 
 namespace landfall::transfer {
 namespace {

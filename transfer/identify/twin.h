@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/task/task.h"
+#include "task/compile/task.h"
 
 namespace landfall::transfer {
 

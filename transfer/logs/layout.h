@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/task/task.h"
+#include "task/compile/task.h"
 #include "transfer/logs/heading.h"
 
 namespace landfall::transfer {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/sim/simulator.h"
+#include "sim/simulator.h"
 #include "transfer/logs/recording.h"
 
 namespace landfall::transfer {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/output_file.h"
 #include "common/base/text.h"
-#include "common/rollout/evaluation_runner.h"
+#include "task/rollout/evaluation_runner.h"
 #include "transfer/eval/summary.h"
 #include "transfer/video/renderer.h"
 

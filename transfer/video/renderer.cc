@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/sim/ray_caster.h"
+#include "sim/render/ray_caster.h"
 
 namespace landfall::transfer {
 namespace {

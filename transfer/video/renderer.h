@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "common/base/thread_pool.h"
-#include "common/sim/readings.h"
+#include "sim/readings.h"
 #include "transfer/video/video.h"
 
 namespace landfall::transfer {

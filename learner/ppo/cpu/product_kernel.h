@@ -1,8 +1,8 @@
-// Compiled once for each instruction set, under the rule of common/policy/vectors.h.
+// Compiled once for each instruction set, under the rule of policy/network/vectors.h.
 #pragma once
 
-#include "common/policy/vectors.h"
 #include "learner/ppo/cpu/product.h"
+#include "policy/network/vectors.h"
 
 namespace landfall::ppo::cpu {
 

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "common/policy/encoding.h"
+#include "policy/network/encoding.h"
 
 namespace landfall::ppo::libtorch {
 

@@ -18,7 +18,7 @@ struct SequenceTensors {
   [[nodiscard]] SequenceTensors Pick(const at::Tensor& envs) const;
 };
 
-// The GRU of common/policy/network.h, from its two weights and biases. Gives what the first layer
+// The GRU of policy/network/network.h, from its two weights and biases. Gives what the first layer
 // reads, [N x T, inputs + H]. LibTorch's own cannot forget where an episode ends.
 at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors& sequences);
 

@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/version.h"
-#include "common/rollout/training_runner.h"
 #include "common/rpc/settings.h"
 #include "learner/fleet/result_check.h"
+#include "task/rollout/training_runner.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::learner {

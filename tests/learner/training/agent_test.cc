@@ -1,7 +1,7 @@
 #include "learner/training/agent.h"
 
-#include "common/policy/policy_file.h"
-#include "common/rollout/training_runner.h"
+#include "policy/file/policy_file.h"
+#include "task/rollout/training_runner.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::learner {

@@ -1,5 +1,5 @@
-#include "common/policy/policy_file.h"
 #include "common/store/run_folder.h"
+#include "policy/file/policy_file.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
 #include "transfer/export/export.h"

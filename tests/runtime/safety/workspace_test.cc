@@ -1,7 +1,7 @@
 #include "runtime/safety/workspace.h"
 
-#include "common/policy/chain.h"
-#include "common/task/environment.h"
+#include "policy/controller/chain.h"
+#include "task/environment/environment.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::runtime {

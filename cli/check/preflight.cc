@@ -1,0 +1,252 @@
+#include "cli/check/preflight.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "cli/check/pose_check.h"
+#include "cli/check/trial.h"
+#include "common/base/text.h"
+#include "task/curriculum/syllabus.h"
+#include "task/environment/environment.h"
+#include "task/rollout/plan.h"
+
+namespace landfall::rollout {
+namespace {
+
+constexpr double kLeastEffect = 1e-5;
+
+class Preflight {
+ public:
+  Preflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
+            proto::CheckReport& report)
+      : task_(*task), environment_(task), report_(report), deadline_(absl::Now() + time_limit) {}
+
+  void Run() {
+    for (const std::string& input : report_.privileged_actor_inputs()) {
+      Find("privileged",
+           absl::StrCat("the actor reads ", input,
+                        ", which a robot cannot measure; move it to observations.critic, or "
+                        "declare it under `signals` as measurable"));
+    }
+    CheckSymmetry();
+    CheckTorqueLimits();
+    CheckRoles();
+    if (const Plan plan(task_.experiment()); plan.updates() <= plan.teacher_updates)
+      Find("teacher", "budget.samples ends within teacher.samples, so there will be no student");
+    try {
+      if (!CheckPose(environment_, deadline_, report_)) return;
+      CheckNarrowing(task::TrainingConditions(task_.syllabus, task::EndOf(task_.syllabus)));
+      if (Has("divergence")) return;
+      SizeRewards();
+      CheckSuccessTest();
+      for (int i = 0; i < std::ssize(task_.randomizers); ++i) CheckEffect(i);
+    } catch (const sim::MujocoError& error) {
+      Find("start",
+           absl::StrCat("an episode cannot start, perhaps only at the ends of the ranges: ",
+                        error.what()),
+           /*fatal=*/true);
+    }
+  }
+
+ private:
+  void Find(const char* check, const std::string& message, bool fatal = false) {
+    AddFinding(check, message, fatal, report_);
+  }
+
+  [[nodiscard]] bool Has(std::string_view check) const { return HasFinding(report_, check); }
+
+  [[nodiscard]] int StepsIn(double seconds) const {
+    return static_cast<int>(std::ceil(seconds / task_.world.period_s()));
+  }
+  [[nodiscard]] double exploration() const { return task_.experiment().network().initial_std(); }
+
+  void CheckSymmetry() {
+    if (!task_.experiment().network().symmetric()) return;
+    for (const proto::Entry& reward : task_.experiment().rewards()) {
+      if (task::TypeOf(reward) != "expression") continue;
+      return Find("symmetry", absl::StrCat("if rewards.", reward.name(),
+                                           " treats left and right differently, the policy cannot "
+                                           "follow it; then set `network.symmetric: false`"));
+    }
+  }
+
+  void CheckRoles() {
+    const sim::Robot& robot = task_.world.robot;
+    const mjModel& model = *task_.world.model;
+    if (!robot.roles.driven_twice.empty()) {
+      Find("joints",
+           absl::StrCat(Quoted(mj_id2name(&model, mjOBJ_JOINT, robot.roles.driven_twice[0])),
+                        " is driven twice, by its servo and by one of robot.actuators; take it out "
+                        "of robot.joints"));
+    }
+    std::map<int, const sim::Foot*> by_link;
+    for (const sim::Foot& foot : robot.feet) {
+      const int link = model.body_weldid[model.geom_bodyid[foot.geoms[0]]];
+      const auto [other, is_new] = by_link.emplace(link, &foot);
+      if (is_new || link == robot.base_body) continue;
+      return Find("feet",
+                  absl::StrCat("the feet ", Quoted(other->second->name), " and ", Quoted(foot.name),
+                               " are on one link; to make them one foot, give robot.feet "
+                               "the link's name or one pattern for both"));
+    }
+  }
+
+  void CheckTorqueLimits() {
+    for (const policy::JointSpec& joint : task_.world.robot.joints) {
+      if (std::isfinite(joint.torque_limit)) continue;
+      return Find("torque_limit",
+                  absl::StrCat(Quoted(joint.name),
+                               " has no torque limit, so a policy may learn to use any torque and "
+                               "the gate cannot pass it; set robot.torque_limit before training"));
+    }
+  }
+
+  // A range that was written for the whole run, under inherited stages.
+  void CheckNarrowing(const proto::Conditions& last) {
+    for (int i = 0; i < std::ssize(task_.randomizers); ++i) {
+      const proto::Range& first = task_.syllabus.ranges(i);
+      const proto::Range& end = last.ranges(i);
+      if (end.low() < first.low() || end.high() > first.high() ||
+          (end.low() == first.low() && end.high() == first.high()))
+        continue;
+      Find("stages",
+           absl::StrCat("the stages narrow randomizers.", task_.randomizers[i].name, " from [",
+                        first.low(), ", ", first.high(), "] to [", end.low(), ", ", end.high(),
+                        "]; set its range under curriculum.stages too"));
+    }
+  }
+
+  void SizeRewards() {
+    for (const auto& reward : task_.rewards) report_.add_rewards()->set_name(reward.name);
+    for (const bool random : {false, true}) {
+      const absl::Time start = absl::Now();
+      const absl::Time end = start + (deadline_ - start) / 6;
+      std::vector<double> sums(task_.rewards.size());
+      int steps = 0;
+      for (int seed = 0; seed < 16 && (seed == 0 || absl::Now() < end); ++seed) {
+        Trial trial(environment_, task_.Stage(0), seed, random ? exploration() : 0);
+        trial.Run(StepsIn(3), end);
+        const proto::EpisodeRecord record = trial.Record();
+        steps += record.steps();
+        for (int i = 0; i < record.term_rewards_size(); ++i) sums[i] += record.term_rewards(i);
+      }
+      for (int i = 0; i < std::ssize(sums); ++i) {
+        const double rate = sums[i] / (steps * task_.world.period_s());
+        random ? report_.mutable_rewards(i)->set_random(rate)
+               : report_.mutable_rewards(i)->set_still(rate);
+      }
+      report_.set_samples_per_thread_second(steps / absl::ToDoubleSeconds(absl::Now() - start));
+    }
+  }
+
+  // The gate asks the same of more episodes, but only after the training has been paid for.
+  void CheckSuccessTest() {
+    constexpr int kEpisodes = 8;
+    const proto::Conditions last =
+        task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));
+    const double limit = task_.experiment().gate().max_zero_action_success_rate();
+    const absl::Time end = absl::Now() + (deadline_ - absl::Now()) / 3;
+    int episodes = 0;
+    int successes = 0;
+    // A sound test fails from the first episodes on, which settles it early.
+    for (; episodes < kEpisodes && episodes - successes < (1 - limit) * kEpisodes; ++episodes) {
+      Trial still(environment_, last, episodes, 0);
+      if (still.Run(task_.episode_steps, end) == StepOutcome::kContinued) break;
+      successes += still.Record().success() ? 1 : 0;
+    }
+    if (successes <= limit * episodes) return;
+    Find("success",
+         absl::StrCat("zero actions succeed in ", successes, " of ", episodes,
+                      " episodes, so success says nothing of a policy and the gate will fail it; "
+                      "add a term under `success` that only doing the task can meet"));
+  }
+
+  // Whether the two ends part before either episode is over. If not, they may have diverged.
+  bool Differ(const proto::Conditions& last, int index, task::Range ends, int seed) {
+    // Later episodes stray farther, to touch what the first ones missed.
+    const bool is_bold = seed >= 4;
+    const double deviation = (is_bold ? 4 : 1) * exploration();
+    Trial low(environment_, task::Pinned(last, index, ends.low), seed, deviation);
+    Trial high(environment_, task::Pinned(last, index, ends.high), seed, deviation);
+    bool differ = false;
+    // A little longer than it takes them to part, in case one is about to diverge.
+    for (int step = 0; step < (differ ? StepsIn(0.5) : StepsIn(5)) && absl::Now() < deadline_;
+         ++step) {
+      const StepOutcome at_low = low.Step();
+      const std::vector<double> trace = low.Trace();
+      const StepOutcome at_high = high.Step();
+      if (at_low == StepOutcome::kDiverged || at_high == StepOutcome::kDiverged) {
+        // Training does not act so wildly.
+        if (is_bold) break;
+        // One cause would make every later trial diverge too.
+        if (at_low != at_high || !Has("divergence")) {
+          Find("divergence",
+               absl::StrCat("the physics diverges at the last stage with randomizers.",
+                            task_.randomizers[index].name, " at ",
+                            at_low == StepOutcome::kDiverged ? ends.low : ends.high,
+                            "; narrow the ranges or lower physics.timestep_ms, unless an "
+                            "expression is not finite there"),
+               /*fatal=*/true);
+        }
+        return true;
+      }
+      // What only a fall shows is nothing that a policy could learn from.
+      if (at_low != StepOutcome::kContinued && at_high != StepOutcome::kContinued) break;
+      differ = differ || !std::ranges::equal(trace, high.Trace(), [](double a, double b) {
+                 return std::abs(a - b) < kLeastEffect;
+               });
+      if (at_low != at_high) return true;
+    }
+    return differ;
+  }
+
+  [[nodiscard]] bool NamesAnObject(int index) const {
+    for (const auto& [parameter, names] : task_.randomizers[index].term.selections) {
+      for (const proto::SceneObject& object : task_.experiment().scene().objects()) {
+        if (std::ranges::count(names, object.name()) > 0) return true;
+      }
+    }
+    return false;
+  }
+
+  void CheckEffect(int index) {
+    task::Range ends = task::WidestRange(task_.syllabus, index);
+    if (ends.low == ends.high)
+      ends.low = task::NeutralValueOf(task_.experiment().randomizers(index)).value_or(ends.low);
+    if (ends.low == ends.high) return;
+    const proto::Conditions last =
+        task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));
+    const std::string name = "randomizers." + task_.randomizers[index].name;
+    // Many episodes, since some act seldom.
+    for (int seed = 0; seed < 12; ++seed) {
+      if (Differ(last, index, ends, seed)) return;
+      if (absl::Now() < deadline_) continue;
+      if (seed < 4) return Find("time", "there was no time to try " + name);
+      break;
+    }
+    // Whether random actions ever touch one is luck.
+    if (NamesAnObject(index)) return;
+    Find("randomizer", absl::StrCat(name, " changes nothing between ", ends.low, " and ", ends.high,
+                                    "; see whether it scales a 0, a later one sets the same value, "
+                                    "or what it names is ever touched or read"));
+  }
+
+  const task::Task& task_;
+  task::Environment environment_;
+  proto::CheckReport& report_;
+  const absl::Time deadline_;
+};
+
+}  // namespace
+
+void RunPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
+                  proto::CheckReport& report) {
+  Preflight(task, time_limit, report).Run();
+}
+
+}  // namespace landfall::rollout

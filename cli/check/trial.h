@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/time/clock.h"
+#include "task/environment/environment.h"
+
+namespace landfall::rollout {
+
+// One episode, under actions of Gaussian noise.
+class Trial {
+ public:
+  Trial(task::Environment& environment, const proto::Conditions& conditions, int seed,
+        double deviation)
+      : environment_(environment),
+        state_(environment.state_bytes()),
+        action_(environment.task().action_size()),
+        random_(seed),
+        deviation_(deviation) {
+    environment.Reset(state_,
+                      {.random = random_.Fork(0), .step_limit = environment.task().episode_steps},
+                      conditions);
+  }
+
+  StepOutcome Step() {
+    for (float& value : action_) value = static_cast<float>(deviation_ * random_.Normal());
+    last_ = environment_.Step(state_, action_);
+    return last_.outcome;
+  }
+
+  // Just after a step: the robot's state, and what the actor sees of it.
+  std::vector<double> Trace() {
+    const sim::Readings& robot = environment_.simulator().readings();
+    const std::span<const float> seen =
+        environment_.Observation(state_).first(environment_.task().actor.size);
+    std::vector<double> trace(seen.begin(), seen.end());
+    trace.insert(trace.end(), robot.joint_position.begin(), robot.joint_position.end());
+    trace.insert(trace.end(), robot.base_position.begin(), robot.base_position.end());
+    return trace;
+  }
+
+  sim::Plant plant() { return environment_.simulator().PlantOf(state_); }
+
+  // Just after a step that diverged.
+  [[nodiscard]] std::string Cause() const { return task::CauseOf(environment_.task(), last_); }
+
+  proto::EpisodeRecord Record() {
+    proto::EpisodeRecord record;
+    environment_.Record(state_, record);
+    return record;
+  }
+
+  // Steps it to its end or the deadline, but for at most `steps`.
+  StepOutcome Run(int steps, absl::Time deadline) {
+    StepOutcome outcome = Step();
+    while (outcome == StepOutcome::kContinued && --steps > 0 && absl::Now() < deadline)
+      outcome = Step();
+    return outcome;
+  }
+
+ private:
+  task::Environment& environment_;
+  std::vector<std::byte> state_;
+  std::vector<float> action_;
+  Random random_;
+  double deviation_;
+  task::StepResult last_;
+};
+
+}  // namespace landfall::rollout

@@ -1,0 +1,61 @@
+#include "cli/init/servos.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+
+namespace landfall::starter {
+namespace {
+
+// Short, and still within the joint's range.
+double RoundedPosition(const Anatomy& robot, int joint) {
+  const double rounded = std::round(robot.Position(joint) * 1e5) / 1e5 + 0.0;
+  const mjtNum* range = &robot.model().jnt_range[ptrdiff_t{2} * joint];
+  return robot.model().jnt_limited[joint] ? std::clamp(rounded, range[0], range[1]) : rounded;
+}
+
+}  // namespace
+
+void AddServos(const Anatomy& robot, const std::vector<int>& joints,
+               const std::vector<ServoGuess>& guesses, Draft& draft) {
+  const mjModel& model = robot.model();
+  std::vector<double> pose, kp, kd, armature, torque_limit;
+  for (size_t i = 0; i < joints.size(); ++i) {
+    const ServoGuess& guess = guesses[i];
+    const sim::Gains stated = robot.drives().StatedGains(joints[i]).value_or(sim::Gains());
+    // A wheel has no kp, so a velocity actuator states all that it needs.
+    const bool has_gains = stated.kp > 0 || (std::isnan(guess.kp) && stated.kd > 0);
+    draft.derives_gains = draft.derives_gains || (!has_gains && !std::isnan(guess.kp));
+    pose.push_back(RoundedPosition(robot, joints[i]));
+    kp.push_back(has_gains ? kUnstated : guess.kp);
+    kd.push_back(has_gains ? kUnstated : guess.kd);
+    armature.push_back(model.dof_armature[model.jnt_dofadr[joints[i]]] > 0 ? kUnstated
+                                                                           : guess.armature);
+    torque_limit.push_back(
+        std::isfinite(robot.drives().TorqueLimit(joints[i])) ? kUnstated : guess.torque_limit);
+  }
+  const std::vector<std::string> names = robot.Names(mjOBJ_JOINT, joints);
+  std::vector<std::string> posed = names;
+  for (const auto& [actuator, control] : robot.HeldControls(joints)) {
+    posed.push_back(actuator);
+    pose.push_back(control);
+  }
+  // Only a limit under its own name gives a joint a motor, so one figure for all would not do.
+  std::vector<std::string> limited = names;
+  if (robot.drives().all().empty()) {
+    limited.emplace_back();
+    torque_limit.push_back(kUnstated);
+  }
+  absl::StrAppend(
+      &draft.robot, "  default_pose: ", ByName(posed, pose, NumberText), "\n",
+      RobotKey("kp", names, kp), RobotKey("kd", names, kd),
+      RobotKey("armature_kg_m2", names, armature,
+               "A guess at the rotors' inertia: the model has none."),
+      RobotKey(
+          "torque_limit", limited, torque_limit,
+          "A guess, since the model has none. Put in the motors' own before you trust a policy."));
+}
+
+}  // namespace landfall::starter

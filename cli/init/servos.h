@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/init/anatomy.h"
+#include "cli/init/draft.h"
+
+namespace landfall::starter {
+
+// What a joint gets where the model states nothing.
+struct ServoGuess {
+  double kp = kUnstated;
+  double kd = kUnstated;
+  double armature = kUnstated;
+  double torque_limit = kUnstated;
+};
+
+// Adds the keys of `joints` to `draft`, with the robot's present pose as the default. Gains,
+// armatures and torque limits that the model states are left to it.
+void AddServos(const Anatomy& robot, const std::vector<int>& joints,
+               const std::vector<ServoGuess>& guesses, Draft& draft);
+
+}  // namespace landfall::starter

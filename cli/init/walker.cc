@@ -1,0 +1,238 @@
+#include "cli/init/walker.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "cli/init/legs.h"
+#include "cli/init/servos.h"
+#include "sim/model/geometry.h"
+
+namespace landfall::starter {
+namespace {
+
+// The Go2's, for which tasks/walk is tuned: its legs' length, and its weight on a leg times that.
+constexpr double kLegM = 0.426;
+constexpr double kLegTorque = 15.9;
+// Those of tasks/walk.
+constexpr double kTimestepS = 0.005;
+constexpr double kActionScale = 0.25;
+// How fast an action of 1 turns a wheel's rim.
+constexpr double kRimSpeedMS = 0.4;
+
+class WalkerDraft {
+ public:
+  WalkerDraft(const Anatomy& robot, const Stance& stance, const Tuning& tuning)
+      : robot_(robot),
+        model_(robot.model()),
+        stance_(stance),
+        legs_(stance.legs),
+        tuning_(tuning),
+        length_m_(LengthOf(robot, legs_[0])),
+        load_n_(9.81 * model_.body_subtreemass[robot.root()] / static_cast<double>(legs_.size())),
+        strength_(load_n_ * length_m_ / kLegTorque),
+        slowness_(std::sqrt(length_m_ / kLegM)) {
+    std::set<int> driven;
+    for (const Leg& leg : legs_) {
+      driven.insert(leg.motors.begin(), leg.motors.end());
+      if (leg.wheel && robot.HasMotor(leg.wheel->joint)) driven.insert(leg.wheel->joint);
+      const bool is_group = leg.foot.size() > 1;
+      feet_.push_back(
+          robot.Names(is_group ? mjOBJ_BODY : mjOBJ_GEOM, {is_group ? leg.body : leg.foot[0]})[0]);
+      if (feet_.back().empty()) feet_.back() = absl::StrCat("foot_", feet_.size());
+    }
+    driven_.assign(driven.begin(), driven.end());
+    names_ = robot.Names(mjOBJ_JOINT, driven_);
+  }
+
+  Draft Write() && {
+    draft_.height_m = robot_.data().xpos[3 * robot_.root() + 2] - SoleHeight();
+    AddRobot();
+    AddControl();
+    AddRewards();
+    absl::StrAppend(&draft_.rest, "\nrandomizers:\n  contact_time_ms: {range: 10}  # hard feet\n",
+                    tuning_.hardens_contacts ? "  contact_impedance: {range: 0.98}\n" : "");
+    const auto wheels =
+        std::ranges::count_if(legs_, [](const Leg& leg) { return leg.wheel.has_value(); });
+    draft_.found = {
+        absl::StrFormat("the base %s, %.3g kg in all, with %d joints to drive",
+                        robot_.Names(mjOBJ_BODY, {robot_.root()})[0],
+                        model_.body_subtreemass[robot_.root()], driven_.size()),
+        absl::StrFormat("%d legs of %.2f m, with the %s %s", legs_.size(), length_m_,
+                        wheels > 0 ? "wheels" : "feet", absl::StrJoin(feet_, ", ")),
+        absl::StrFormat("a standing pose %s, with the base %.2f m high before it sags",
+                        stance_.is_keyframe ? "in the model's keyframe" : "by bending the legs",
+                        draft_.height_m)};
+    return std::move(draft_);
+  }
+
+ private:
+  [[nodiscard]] double SoleHeight() const {
+    return sim::LowestPoint(model_, robot_.data(), legs_[0].foot);
+  }
+
+  // 0 for any other joint.
+  [[nodiscard]] double WheelRadius(int joint) const {
+    for (const Leg& leg : legs_) {
+      if (leg.wheel && leg.wheel->joint == joint) return leg.wheel->radius_m;
+    }
+    return 0;
+  }
+
+  // The Go2's gains to scale. A joint gets less of them if its motor is weaker than the leg's
+  // first, or if it is too light for the timestep.
+  [[nodiscard]] ServoGuess GuessServo(int joint) const {
+    const int dof = model_.jnt_dofadr[joint];
+    const double limit = robot_.drives().TorqueLimit(joint);
+    const double hip_limit = robot_.drives().TorqueLimit(legs_[0].motors[0]);
+    const double share = std::isfinite(hip_limit) ? std::clamp(limit / hip_limit, 0.25, 1.0) : 1;
+    const double scale = share * strength_ * tuning_.stiffness;
+    ServoGuess guess{
+        .kp = 25 * scale, .kd = 0.5 * scale * slowness_, .torque_limit = 24 * strength_};
+    if (const double radius = WheelRadius(joint); radius > 0) {
+      guess = {.kd = 0.6 * load_n_ * radius * radius / kRimSpeedMS,
+               .torque_limit = 2 * load_n_ * radius};
+    }
+    // What the timestep needs twice over, whatever the links weigh.
+    guess.armature =
+        std::max(0.01 * scale, kTimestepS * (1.2 * guess.kd + model_.dof_damping[dof]));
+    if (std::ranges::count(driven_, joint) == 0)
+      return {.armature = guess.armature, .torque_limit = guess.torque_limit};
+    const double inertia =
+        1 / model_.dof_invweight0[dof] + (model_.dof_armature[dof] > 0 ? 0 : guess.armature);
+    guess.kd = std::min(guess.kd, 0.7 * inertia / kTimestepS);
+    guess.kp = std::min(guess.kp, inertia / kTimestepS / kTimestepS);
+    return guess;
+  }
+
+  [[nodiscard]] std::string Feet() const {
+    if (std::ranges::all_of(legs_, [](const Leg& leg) { return leg.foot.size() == 1; }))
+      return absl::StrCat(" ", List(feet_), "\n");
+    std::string text = "\n";
+    for (size_t i = 0; i < legs_.size(); ++i)
+      absl::StrAppend(&text, "    ", Name(feet_[i]), ": ",
+                      List(robot_.Names(mjOBJ_GEOM, legs_[i].foot)), "\n");
+    return text;
+  }
+
+  void AddRobot() {
+    const std::vector<int> joints = robot_.WithHeld(driven_);
+    draft_.robot = absl::StrCat(
+        robot_.was_set_free() ? "  floating: true\n" : "", "  self_collision: false\n",
+        tuning_.gives_way || legs_.size() == 2 ? "  balances: true  # no pose keeps it up\n" : "",
+        joints.size() > driven_.size()
+            ? "  # The joints that are not listed hold their default pose.\n"
+            : "",
+        "  joints: ", List(names_), "\n  feet:", Feet());
+    std::vector<ServoGuess> guesses(joints.size());
+    std::ranges::transform(joints, guesses.begin(),
+                           [this](int joint) { return GuessServo(joint); });
+    AddServos(robot_, joints, guesses, draft_);
+    if (std::ranges::any_of(driven_, [this](int joint) {
+          return model_.dof_damping[model_.jnt_dofadr[joint]] > 0;
+        }))
+      return;
+    std::vector<double> damping(guesses.size());
+    std::ranges::transform(guesses, damping.begin(),
+                           [](const ServoGuess& guess) { return 0.2 * guess.kd; });
+    draft_.robot += RobotKey("joint_damping", robot_.Names(mjOBJ_JOINT, joints), damping,
+                             "A guess: the model has none.");
+  }
+
+  void AddControl() {
+    std::vector<int> wheels;
+    std::vector<double> scales;
+    for (const int joint : driven_) {
+      const double radius = WheelRadius(joint);
+      if (radius > 0) wheels.push_back(joint);
+      scales.push_back(radius > 0 ? kRimSpeedMS / radius : kActionScale);
+    }
+    absl::StrAppend(&draft_.rest,
+                    "\ncontrol:\n  velocity_joints: ", List(robot_.Names(mjOBJ_JOINT, wheels)),
+                    "\n  action_scale: ", ByName(names_, scales), "\n");
+  }
+
+  // Neighbours along a side, and across, step in turn: a walk for two, a trot for four, tripods for
+  // six.
+  [[nodiscard]] std::vector<double> Phases() const {
+    const double middle = robot_.data().xpos[3 * robot_.root() + 1];
+    std::vector<double> phases;
+    for (const Leg& leg : legs_) {
+      const sim::Vector3 own = sim::CentreOf(robot_.data(), leg.foot);
+      const auto ahead = std::ranges::count_if(legs_, [&](const Leg& other) {
+        const sim::Vector3 foot = sim::CentreOf(robot_.data(), other.foot);
+        return (foot[1] > middle) == (own[1] > middle) && foot[0] > own[0];
+      });
+      phases.push_back((ahead + (own[1] > middle ? 0 : 1)) % 2 == 0 ? 0 : 0.5);
+    }
+    return phases;
+  }
+
+  // Joints that make the stride may stray farther. A sprawling leg strides about z too.
+  [[nodiscard]] std::vector<double> PoseWeights() const {
+    std::vector<double> weights;
+    for (const int joint : driven_) {
+      const double* axis = robot_.Axis(joint);
+      const bool strides = legs_.size() > 2 ? std::abs(axis[0]) < 0.7 : std::abs(axis[1]) > 0.7;
+      weights.push_back(WheelRadius(joint) > 0 ? kUnstated : (strides ? 0.2 : 1));
+    }
+    return weights;
+  }
+
+  [[nodiscard]] std::string Geoms(const std::vector<int>& ids) const {
+    return ids.empty() ? " null\n"
+                       : absl::StrCat("\n    geoms: ", List(robot_.Names(mjOBJ_GEOM, ids)), "\n");
+  }
+
+  void AddRewards() {
+    // What reaches as low as a foot is part of it.
+    const double sole = SoleHeight() + 0.1 * length_m_;
+    std::vector<int> links = sim::ShapesBelow(model_, robot_.root());
+    std::erase_if(links, [&](int geom) {
+      return model_.body_weldid[model_.geom_bodyid[geom]] == robot_.root() ||
+             sim::LowestPoint(model_, robot_.data(), geom) < sole;
+    });
+    absl::StrAppend(
+        &draft_.rest,
+        "\nbudget: {samples: 4_000_000}  # an untuned robot can take 2 M to find its gait\n",
+        "\nobservations:\n  actor:\n    clock: {frequency_hz: &strides_per_s ",
+        Figure(2 / slowness_), "}\n",
+        "\nrewards:\n  gait_contact:\n    frequency_hz: *strides_per_s\n    phases: &phases ",
+        ByName(feet_, Phases()), "\n  gait_clearance: {height_m: ", Figure(0.14 * length_m_),
+        ", frequency_hz: *strides_per_s, phases: *phases}\n",
+        "  torque: {weight: ", Figure(-2e-4 / (strength_ * strength_)),
+        "}\n  pose:\n    joint_weights: ", ByName(names_, PoseWeights()),
+        "\n  contact:", Geoms(links),
+        "\nterminations:\n  trunk_on_ground:", Geoms(sim::ShapesFixedTo(model_, robot_.root())));
+  }
+
+  const Anatomy& robot_;
+  const mjModel& model_;
+  const Stance& stance_;
+  const std::vector<Leg>& legs_;
+  const Tuning& tuning_;
+  double length_m_;
+  // On each leg.
+  double load_n_;
+  // The torques and the times of its gait, as multiples of the Go2's.
+  double strength_;
+  double slowness_;
+  std::vector<int> driven_;
+  std::vector<std::string> names_;
+  std::vector<std::string> feet_;
+  Draft draft_;
+};
+
+}  // namespace
+
+absl::StatusOr<Drafter> WalkerDrafter(const Anatomy& robot) {
+  ABSL_ASSIGN_OR_RETURN(const Stance stance, StandUp(robot));
+  return
+      [&robot, stance](const Tuning& tuning) { return WalkerDraft(robot, stance, tuning).Write(); };
+}
+
+}  // namespace landfall::starter

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/init/anatomy.h"
+#include "cli/init/draft.h"
+
+namespace landfall::starter {
+
+// Finds the feet and a standing pose, and scales the Go2's recipe to the robot.
+// Poses the robot, which must outlive the result.
+absl::StatusOr<Drafter> WalkerDrafter(const Anatomy& robot);
+
+}  // namespace landfall::starter

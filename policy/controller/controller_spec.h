@@ -1,0 +1,224 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "policy/controller/pose.h"
+#include "policy/network/encoding.h"
+
+namespace landfall::policy {
+
+// A raw signal in SI units. A step's inputs are passed as one array, in the order of their specs.
+struct InputSpec {
+  std::string name;
+  int size = 0;
+  std::string unit;
+  // The frame and the order of its values, in words.
+  std::string frame;
+  // Only a simulator can supply it.
+  bool privileged = false;
+  // All 0 unless it is a camera's.
+  ImageShape image;
+
+  bool operator==(const InputSpec&) const = default;
+};
+
+inline constexpr int kMostFrames = 256;
+
+// One part of what the network reads.
+struct FeatureSpec {
+  // The values are stored in policy files.
+  enum class Kind : uint8_t {
+    // An input less `offset`.
+    kInput = 0,
+    // The unit vector of gravity in the body frame, from an input w x y z, body to world.
+    kGravity = 1,
+    // The previous action, clipped; zeros at the start.
+    kLastAction = 2,
+    // The sine and cosine of a phase that starts at 0.
+    kClock = 3,
+    // Likewise, but both are 0 while every value of an input is.
+    kRestingClock = 4,
+    // From the place `other` to the place `input`, in the world frame: the offset, and the turn.
+    kOffset = 5,
+    kTurn = 6,
+    // The x and y axes of the place `input`.
+    kAxes = 7,
+    // The targets that steps have reached, less the measured positions.
+    kLead = 8,
+  };
+  // A place is one of these, or an input: x y z, or w x y z, or both in that order.
+  static constexpr int kOrigin = -1;
+  static constexpr int kTool = -2;
+  static constexpr int kToolTarget = -3;
+
+  Kind kind = Kind::kInput;
+  // An index into the inputs, for the kinds that read one.
+  int input = 0;
+  // Empty, or one for each value that it takes of the input.
+  std::vector<float> offset;
+  float frequency_hz = 0;
+  // This many steps of it, newest first. Those before the start repeat the first.
+  int frames = 1;
+  int other = kOrigin;
+  // If above 0, an offset or a turn v becomes v / (knee + |v|), which is keen near 0.
+  float knee = 0;
+  // For kInput and kLead: the indices of the values to take, or empty for all.
+  std::vector<int> picks;
+
+  bool operator==(const FeatureSpec&) const = default;
+};
+
+// A joint with a servo, in rad and N m, or m and N. Or one of the model's own actuators.
+struct JointSpec {
+  // What its target is. The values are stored in policy files.
+  enum class Mode : uint8_t {
+    // The servo applies kp (target - q) - kd dq.
+    kPosition = 0,
+    // It applies kd (target - dq).
+    kVelocity = 1,
+    kTorque = 2,
+    // An actuator's control, in its own unit. The position and the limits are of that.
+    kControl = 3,
+  };
+
+  // The target of a zero action.
+  [[nodiscard]] float neutral_target() const {
+    return mode == Mode::kPosition || mode == Mode::kControl ? default_position : 0;
+  }
+
+  [[nodiscard]] std::pair<float, float> target_range() const {
+    if (mode == Mode::kPosition || mode == Mode::kControl) return {lower_limit, upper_limit};
+    const float limit = mode == Mode::kVelocity ? speed_limit : torque_limit;
+    return {-limit, limit};
+  }
+  // Whether its target depends on the last one, through the filter or the speed limit.
+  [[nodiscard]] bool is_shaped() const {
+    return smoothing > 0 || (mode == Mode::kPosition && std::isfinite(speed_limit));
+  }
+
+  std::string name;
+  float kp = 0;
+  float kd = 0;
+  float default_position = 0;
+  float action_scale = 0;
+  // Infinite where the joint has none.
+  float lower_limit = 0;
+  float upper_limit = 0;
+  float torque_limit = 0;
+  float speed_limit = std::numeric_limits<float>::infinity();
+  // The share of the last target that remains in the next.
+  float smoothing = 0;
+  Mode mode = Mode::kPosition;
+  // For Interpolate, which applies if the look-ahead is above 0.
+  float lookahead_s = 0;
+  float acceleration_limit = std::numeric_limits<float>::infinity();
+  float jerk_limit = std::numeric_limits<float>::infinity();
+  // These two are the servo's to apply.
+  float torque_rate_limit = std::numeric_limits<float>::infinity();
+  bool compensates_gravity = false;
+  // No action moves it: its target is always the neutral one.
+  bool is_held = false;
+
+  // As a wheel's is, so that its position says nothing of the robot's pose.
+  [[nodiscard]] bool is_unbounded() const {
+    return mode == Mode::kVelocity && std::isinf(lower_limit) && std::isinf(upper_limit);
+  }
+
+  bool operator==(const JointSpec&) const = default;
+};
+
+inline constexpr size_t kLongestChain = 16;
+
+// The way from the world to an arm's tool, as it is with each joint at its `reference`.
+struct ToolSpec {
+  struct Link {
+    // Among the controller's joints.
+    int joint = 0;
+    bool slides = false;
+    float reference = 0;
+    // In the world frame.
+    Vector anchor{};
+    Vector axis{};
+
+    bool operator==(const Link&) const = default;
+  };
+
+  // From the base outwards. Empty if there is no tool.
+  std::vector<Link> links;
+  Pose pose;
+
+  bool operator==(const ToolSpec&) const = default;
+};
+
+// The share of the way to the default pose that spare joints go in a second.
+inline constexpr float kPostureRate = 1;
+
+// How actions move position targets. The values are stored in policy files.
+struct StepSpec {
+  enum class Space : uint8_t {
+    // Not by steps: target = default position + scale x action.
+    kNone = 0,
+    // Each target moves by scale x action.
+    kJoints = 1,
+    // The first actions move the tool's target, in the world frame. The rest are as in kNone, for
+    // the joints outside its chain.
+    kTool = 2,
+  };
+  enum class Rotation : uint8_t {
+    // Three more actions turn the tool.
+    kSteps = 0,
+    // It keeps the orientation of the default pose.
+    kHeld = 1,
+    kFree = 2,
+  };
+
+  Space space = Space::kNone;
+  Rotation rotation = Rotation::kSteps;
+  float tool_step_m = 0;
+  float tool_step_rad = 0;
+  // Of the least squares that turn the tool's step into the joints'.
+  float damping = 0;
+  // The farthest that a target may be from its joint.
+  float max_lead = 0;
+
+  [[nodiscard]] int tool_actions() const {
+    if (space != Space::kTool) return 0;
+    return rotation == Rotation::kSteps ? 6 : 3;
+  }
+
+  bool operator==(const StepSpec&) const = default;
+};
+
+// Everything between raw sensor values and joint targets, except what is learned.
+struct ControllerSpec {
+  double period_s = 0;
+  float action_clip = 0;
+  // In the order of the targets. Actuators come last.
+  std::vector<JointSpec> joints;
+  std::vector<InputSpec> inputs;
+  std::vector<FeatureSpec> features;
+  ToolSpec tool;
+  StepSpec steps;
+  // The input with the joints' positions, or -1. A tool and steps need it.
+  int joint_input = -1;
+
+  [[nodiscard]] int action_size() const {
+    const size_t by_tool = steps.space == StepSpec::Space::kTool ? tool.links.size() : 0;
+    const auto held = std::ranges::count_if(joints, &JointSpec::is_held);
+    return steps.tool_actions() + static_cast<int>(joints.size() - by_tool - held);
+  }
+  [[nodiscard]] bool IsMovedByTool(int joint) const {
+    return steps.space == StepSpec::Space::kTool &&
+           std::ranges::count(tool.links, joint, &ToolSpec::Link::joint) > 0;
+  }
+
+  bool operator==(const ControllerSpec&) const = default;
+};
+
+}  // namespace landfall::policy

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "policy/file/policy.h"
+
+namespace landfall::policy {
+
+// One term's part of the input "command", and the values of it that the gate judged.
+struct CommandSpec {
+  // The values are stored in exports.
+  enum class Kind : uint8_t {
+    // It is clamped to its limits, and zero asks the robot to stand.
+    kVelocity = 0,
+    // x y z in the world frame, and then w x y z if it has 7 values. One outside its limits is not
+    // taken, since the nearest allowed place may be nothing like what was meant.
+    kGoal = 1,
+  };
+
+  Kind kind = Kind::kVelocity;
+  int size = 0;
+  // If above 0, a goal must be a pose of the tool with no joint farther than this from its default.
+  float joint_offset = 0;
+};
+
+// The experiment's `safety`, resolved for its robot.
+struct SafetySpec {
+  float soft_start_s = 0;
+  // The oldest that a step or the robot's own sensors may be, and that any other signal may.
+  float step_timeout_s = 0;
+  float signal_timeout_s = 0;
+  // 0 for none.
+  float max_tilt_rad = 0;
+  // For the tool, if there is one, in the world frame.
+  Vector workspace_low{};
+  Vector workspace_high{};
+  // It stops by going limp, with this multiple of kd. Otherwise it slows to a hold.
+  bool floats = false;
+  float damping_scale = 0;
+  // By value of the input "command".
+  std::vector<float> command_low;
+  std::vector<float> command_high;
+  // In the order of its values.
+  std::vector<CommandSpec> commands;
+  // A floating robot that falls without its policy, and so cannot lie down by itself.
+  bool balances = false;
+  // The farthest from its default that an arm's joint may be when the motors come on.
+  float max_start_offset = 1;
+  // The world's z axis in the IMU's frame, in the default pose.
+  Vector up = {0, 0, 1};
+  // [3, targets]: the change of the targets that turns a standing robot by 1 rad about the world's
+  // x, y and z while its feet stay where they are. Empty unless it stands on three feet or more.
+  std::vector<float> sway;
+  // Likewise, the targets at which its body is as near the ground as its legs can bring it.
+  std::vector<float> crouch;
+};
+
+// Only this verdict lets a policy power a robot.
+inline constexpr const char* kPassedVerdict = "passed";
+
+// What the runtime loads.
+struct Deployment {
+  Policy policy;
+  SafetySpec safety;
+  std::string weights_sha256;
+  // "passed", "passed with changes", "failed" or "not run".
+  std::string verdict;
+  // The first steps of an episode, as a worker ran them: [steps, inputs] and [steps, targets].
+  std::vector<float> golden_inputs;
+  std::vector<float> golden_targets;
+};
+
+// Whether the policy gives the golden targets on this machine. If not, `error` says where.
+bool PassesGoldenSteps(const Deployment& deployment, std::string& error);
+
+}  // namespace landfall::policy

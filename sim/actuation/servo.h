@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "policy/controller/controller_spec.h"
+#include "policy/controller/interpolator.h"
+#include "sim/state.h"
+
+namespace landfall::sim {
+
+// One episode's values, per joint.
+struct ServoSettings {
+  std::span<double> kp;
+  std::span<double> kd;
+  std::span<double> torque_limit;
+};
+
+// The joints' controllers with their limits, then the actuators, whose controls it only passes on,
+// and the targets on their way to them.
+// Immutable; what differs between environments is in their states.
+class Servo {
+ public:
+  Servo(std::vector<policy::JointSpec> joints, double timestep_s, int substeps,
+        double max_latency_s, StateLayout& layout);
+
+  // Nominal settings, and the target of a zero action as every earlier one.
+  void Reset(State state) const;
+
+  // Once the joints are where they start. With `holds`, every earlier position target was that.
+  void Start(std::span<const double> positions, bool holds, State state) const;
+
+  // By joint, if gravity is compensated: the torque that takes up part of the limit.
+  [[nodiscard]] std::span<double> GravityTorques(State state) const { return gravity_(state); }
+  [[nodiscard]] ServoSettings Settings(State state) const {
+    return {kp_(state), kd_(state), torque_limit_(state)};
+  }
+
+  // Starts a control period. Without `targets` the message is lost, and the one before stays.
+  void Send(std::span<const float> targets, double latency_s, State state) const;
+
+  // The torques for physics step `substep` of the current period, from the newest target that has
+  // arrived. In the step during which one arrives, the old and the new each act for their share of
+  // its duration, so latency is not rounded to steps.
+  void Torques(State state, int substep, std::span<const double> positions,
+               std::span<const double> velocities, std::span<double> torques) const;
+
+ private:
+  std::vector<policy::JointSpec> joints_;
+  double timestep_s_;
+  int substeps_;
+  int depth_;
+  Slot<double> kp_;
+  Slot<double> kd_;
+  Slot<double> torque_limit_;
+  // [depth_] in physics steps, and [depth_, joints]. Both newest first.
+  Slot<double> latencies_;
+  Slot<float> targets_;
+  // Each is empty if no joint needs it.
+  Slot<policy::Setpoint> setpoints_;
+  Slot<double> last_torques_;
+  Slot<double> gravity_;
+};
+
+}  // namespace landfall::sim

@@ -1,0 +1,146 @@
+#include "sim/model/symmetry.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/text.h"
+#include "sim/model/geometry.h"
+#include "sim/model/handles.h"
+#include "sim/readings.h"
+
+namespace landfall::sim {
+namespace {
+
+using Swaps = std::vector<std::pair<std::string, std::string>>;
+
+constexpr double kPlaceToleranceM = 0.01;
+// Axes may be 8 degrees apart.
+constexpr double kLeastAxisCosine = 0.99;
+
+absl::Status Refusal(std::string_view message) {
+  return config::KeyPath{"robot", "mirror"}.Error(message);
+}
+
+absl::StatusOr<Swaps> ReadSwaps(const proto::Value& value) {
+  const auto& entries = value.mapping().entries();
+  const auto is_pair = [](const proto::Entry& entry) {
+    return !entry.name().empty() && !entry.value().text().empty();
+  };
+  if (entries.empty() || !std::ranges::all_of(entries, is_pair)) {
+    return Refusal(
+        "`network.symmetric` needs a mapping here from parts of the left side's names to the "
+        "right's, such as {FL_: FR_, RL_: RR_}");
+  }
+  Swaps swaps;
+  for (const proto::Entry& entry : entries) {
+    swaps.emplace_back(entry.name(), entry.value().text());
+    swaps.emplace_back(entry.value().text(), entry.name());
+  }
+  return swaps;
+}
+
+// A name with no part to swap is its own twin.
+absl::StatusOr<Mirror> PairUp(const Swaps& swaps, const NameSet& set) {
+  const std::vector<std::string>& names = set.names();
+  Mirror mirror;
+  for (const std::string& name : names) {
+    const std::string twin = absl::StrReplaceAll(name, swaps);
+    const auto found = std::ranges::find(names, twin);
+    if (found == names.end() || absl::StrReplaceAll(twin, swaps) != name) {
+      return Refusal(absl::StrCat("turns ", Quoted(name), " into ", Quoted(twin),
+                                  ", which is not its twin among the driven joints or the feet"));
+    }
+    mirror.Add(static_cast<int>(found - names.begin()), 1);
+  }
+  return mirror;
+}
+
+// The default pose, seen from the base.
+class Stance {
+ public:
+  Stance(const mjModel& model, const Robot& robot)
+      : base_(robot.base_body), data_(mj_makeData(&model)) {
+    std::ranges::copy(robot.default_qpos, data_->qpos);
+    mj_kinematics(&model, data_.get());
+  }
+
+  [[nodiscard]] Vector3 Axis(ptrdiff_t joint) const { return Turned(&data_->xaxis[3 * joint]); }
+  [[nodiscard]] Vector3 Anchor(ptrdiff_t joint) const { return Moved(&data_->xanchor[3 * joint]); }
+  [[nodiscard]] Vector3 Centre(const Foot& foot) const {
+    return Moved(CentreOf(*data_, foot.geoms).data());
+  }
+
+ private:
+  [[nodiscard]] Vector3 Turned(const double* direction) const {
+    Vector3 turned;
+    mju_mulMatTVec3(turned.data(), &data_->xmat[9 * base_], direction);
+    return turned;
+  }
+
+  [[nodiscard]] Vector3 Moved(const double* point) const {
+    Vector3 offset;
+    mju_sub3(offset.data(), point, &data_->xpos[3 * base_]);
+    return Turned(offset.data());
+  }
+
+  ptrdiff_t base_;
+  DataPtr data_;
+};
+
+Vector3 Reflected(const Vector3& vector) { return {vector[0], -vector[1], vector[2]}; }
+
+absl::Status CheckPlaces(const std::string& name, const Vector3& place, const std::string& twin,
+                         const Vector3& twins_place) {
+  const double gap_m = mju_dist3(Reflected(place).data(), twins_place.data());
+  if (gap_m <= kPlaceToleranceM) return absl::OkStatus();
+  return Refusal(absl::StrFormat(
+      "in the default pose the mirror image of %s is %.0f mm from %s, and may be %.0f; name the "
+      "twins here, or set `network.symmetric: false`",
+      Quoted(name), 1000 * gap_m, Quoted(twin), 1000 * kPlaceToleranceM));
+}
+
+}  // namespace
+
+absl::StatusOr<Symmetry> FindSymmetry(const proto::Value& swaps, const mjModel& model,
+                                      const Robot& robot) {
+  if (!robot.roles.driven_actuators.empty() || robot.steps.space == policy::StepSpec::Space::kTool)
+    return config::KeyPath{"network", "symmetric"}.Error("needs every action to be a joint's");
+  ABSL_ASSIGN_OR_RETURN(const Swaps parts, ReadSwaps(swaps));
+  const NameSet feet = robot.FootNames();
+  Symmetry symmetry;
+  ABSL_ASSIGN_OR_RETURN(symmetry.joints, PairUp(parts, robot.DrivenJointNames()));
+  ABSL_ASSIGN_OR_RETURN(symmetry.feet, PairUp(parts, feet));
+  const Stance stance(model, robot);
+  for (int i = 0; i < robot.driven_joint_count(); ++i) {
+    const policy::JointSpec& joint = robot.joints[i];
+    const policy::JointSpec& twin = robot.joints[symmetry.joints.twins[i]];
+    const int id = robot.joint_ids[i];
+    const int twins_id = robot.joint_ids[symmetry.joints.twins[i]];
+    ABSL_RETURN_IF_ERROR(
+        CheckPlaces(joint.name, stance.Anchor(id), twin.name, stance.Anchor(twins_id)));
+    // A mirror reverses the sense of a rotation.
+    const double cosine = (model.jnt_type[id] == mjJNT_HINGE ? -1 : 1) *
+                          mju_dot3(Reflected(stance.Axis(id)).data(), stance.Axis(twins_id).data());
+    if (std::abs(cosine) < kLeastAxisCosine || model.jnt_type[id] != model.jnt_type[twins_id] ||
+        joint.mode != twin.mode || joint.action_scale != twin.action_scale) {
+      return Refusal(absl::StrCat(Quoted(joint.name), " and ", Quoted(twin.name),
+                                  " need mirrored axes, and the same kind of target and scale"));
+    }
+    symmetry.joints.signs[i] = cosine > 0 ? 1 : -1;
+  }
+  for (int i = 0; i < symmetry.feet.size(); ++i) {
+    const int twin = symmetry.feet.twins[i];
+    ABSL_RETURN_IF_ERROR(CheckPlaces(feet.names()[i], stance.Centre(robot.feet[i]),
+                                     feet.names()[twin], stance.Centre(robot.feet[twin])));
+  }
+  return symmetry;
+}
+
+}  // namespace landfall::sim

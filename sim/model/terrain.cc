@@ -1,0 +1,87 @@
+#include "sim/model/terrain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "common/base/random.h"
+
+namespace landfall::sim {
+namespace {
+
+Random At(Random random, double column, double row) {
+  return random.Fork(static_cast<int64_t>(column)).Fork(static_cast<int64_t>(row));
+}
+
+// Random heights within plus or minus a half on a grid of 1, and smooth between them.
+double Bumps(Random random, double x, double y) {
+  const double column = std::floor(x);
+  const double row = std::floor(y);
+  const auto along = [&](double at_row) {
+    return std::lerp(At(random, column, at_row).Uniform(), At(random, column + 1, at_row).Uniform(),
+                     x - column);
+  };
+  return std::lerp(along(row), along(row + 1), y - row) - 0.5;
+}
+
+double Height(const proto::Terrain& terrain, double x, double y) {
+  const Random random(terrain.seed());
+  const double tile = terrain.tile_m();
+  const double column = std::round(x / tile);
+  const double row = std::round(y / tile);
+  // From the tile's edge.
+  const double inside = tile / 2 - std::max(std::abs(x - column * tile), std::abs(y - row * tile));
+  Random of_tile = At(random.Fork(0), column, row);
+  const uint64_t kind = of_tile.Below(3);
+  const double sign = of_tile.Below(2) == 0 ? 1 : -1;
+  if (kind == 0)
+    return sign * std::min(inside, 0.4 * tile) *
+           std::tan(terrain.slope_deg() * std::numbers::pi / 180);
+  if (kind == 1)
+    return sign * terrain.step_m() *
+           std::floor(std::clamp(inside, 0.0, 0.49 * tile) / terrain.tread_m());
+  const double width = terrain.bump_width_m();
+  return terrain.bump_m() * std::min(1.0, inside / width) *
+         Bumps(random.Fork(1), x / width, y / width);
+}
+
+}  // namespace
+
+int TerrainPoints(const proto::Terrain& terrain) {
+  return 1 + std::max(1, static_cast<int>(std::lround(terrain.size_m() / terrain.cell_m())));
+}
+
+std::vector<float> TerrainHeights(const proto::Terrain& terrain) {
+  const int points = TerrainPoints(terrain);
+  const auto place = [&](int index) {
+    return terrain.size_m() * (static_cast<double>(index) / (points - 1) - 0.5);
+  };
+  std::vector<float> heights;
+  heights.reserve(static_cast<size_t>(points) * points);
+  for (int row = 0; row < points; ++row) {
+    for (int column = 0; column < points; ++column)
+      heights.push_back(static_cast<float>(Height(terrain, place(column), place(row))));
+  }
+  return heights;
+}
+
+double FieldHeight(const mjModel& model, ptrdiff_t field, double x, double y) {
+  const mjtNum* size = &model.hfield_size[4 * field];
+  const int columns = model.hfield_ncol[field];
+  const auto split = [](double share, int points) {
+    const double place = std::clamp((share + 1) / 2, 0.0, 1.0) * (points - 1);
+    const int cell = std::min(static_cast<int>(place), points - 2);
+    return std::pair(cell, place - cell);
+  };
+  const auto [column, across] = split(x / size[0], columns);
+  const auto [row, up] = split(y / size[1], model.hfield_nrow[field]);
+  const float* near = &model.hfield_data[model.hfield_adr[field] + row * columns + column];
+  const float* far = near + columns;
+  // MuJoCo cuts each cell into two triangles, along the diagonal on which x and y rise together.
+  const double share = across > up
+                           ? near[0] + across * (near[1] - near[0]) + up * (far[1] - near[1])
+                           : near[0] + up * (far[0] - near[0]) + across * (far[1] - far[0]);
+  return size[2] * share;
+}
+
+}  // namespace landfall::sim

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sim/model/urdf/parse.h"
+#include "sim/model/urdf/repairs.h"
+#include "sim/model/urdf/xml.h"
+
+namespace landfall::sim::urdf {
+
+// The MJCF's elements that a joint adds to, besides its body.
+struct JointSections {
+  Element* equality;
+  Element* custom;
+};
+
+// Writes one of `robot`'s joints into the MJCF `body` of its child, with its limits and its mimic.
+void AddJoint(const Description& robot, const Joint& joint, Element* body,
+              const JointSections& sections, Repairs& repairs);
+
+}  // namespace landfall::sim::urdf

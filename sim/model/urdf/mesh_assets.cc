@@ -1,0 +1,205 @@
+#include "sim/model/urdf/mesh_assets.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "sim/model/model_files.h"
+#include "sim/model/urdf/mesh_checks.h"
+#include "sim/model/urdf/mesh_reader.h"
+#include "sim/model/urdf/xml.h"
+
+namespace landfall::sim::urdf {
+namespace {
+
+namespace fs = std::filesystem;
+
+// MuJoCo's limit for an STL.
+constexpr size_t kMostFaces = 200'000;
+// What the visual meshes leave of the model's size for its MJCF.
+constexpr size_t kMjcfBytes = size_t{4} << 20;
+// Of all the files that are read, which bounds the time that a conversion takes.
+constexpr size_t kMostBytesRead = 8 * kMaxModelBytes;
+
+// What became of one address, for one use.
+struct Asset {
+  // Among the files.
+  std::vector<std::string> paths;
+  // To be noted for each link that has it.
+  std::vector<std::string> repairs;
+};
+
+Surface Joined(const std::vector<Surface>& parts) {
+  Surface all;
+  for (const Surface& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+// Open parts are patches of one surface, which exporters group by material or by the faces of a CAD
+// model.
+std::vector<Surface> Solids(std::vector<Surface> parts) {
+  if (parts.size() == 1) return parts;
+  std::vector<Surface> solids;
+  std::vector<Surface> patches;
+  for (Surface& part : parts) (IsClosed(part) ? solids : patches).push_back(std::move(part));
+  if (!patches.empty()) solids.push_back(Joined(patches));
+  return solids;
+}
+
+absl::StatusOr<std::vector<Surface>> ForCollisions(Mesh mesh, Asset& asset) {
+  std::vector<Surface> kept;
+  for (Surface& solid : Solids(std::move(mesh.parts))) {
+    Surface hull = HullOf(CornersOf(solid));
+    if (hull.empty()) {
+      asset.repairs.emplace_back("a flat part of a collision mesh was left out");
+      continue;
+    }
+    if (hull.size() > kMostFaces) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("has a convex hull of over ", WithCommas(kMostFaces), " faces"));
+    }
+    if (IsConcave(solid, hull))
+      asset.repairs.emplace_back("a concave collision mesh collides as its convex hull");
+    const bool is_large = solid.size() > kMostFaces;
+    if (is_large) {
+      asset.repairs.push_back(absl::StrCat("a collision mesh of over ", WithCommas(kMostFaces),
+                                           " faces is kept only as its convex hull"));
+    }
+    kept.push_back(std::move(is_large ? hull : solid));
+  }
+  if (kept.empty()) return Damaged();
+  if (kept.size() > 1)
+    asset.repairs.emplace_back("each part of a collision mesh became a convex shape of its own");
+  return kept;
+}
+
+absl::StatusOr<std::vector<Surface>> ForLooks(const Mesh& mesh) {
+  std::vector<Surface> whole = {Joined(mesh.parts)};
+  if (whole[0].size() > kMostFaces)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("has over ", WithCommas(kMostFaces), " faces"));
+  if (!HasArea(whole[0]) || CornersOf(whole[0]).size() < 4) return Damaged();
+  return whole;
+}
+
+class Resolver {
+ public:
+  Resolver(const std::string& file_name, MeshFinder& finder, Repairs& repairs)
+      : file_name_(file_name), finder_(finder), repairs_(repairs) {}
+
+  absl::StatusOr<Files> Run(Description& robot) {
+    // Collision meshes come first, so that looks give way when room runs out.
+    for (const bool collides : {true, false}) {
+      for (Link& link : robot.links) ABSL_RETURN_IF_ERROR(Resolve(link, collides));
+    }
+    return std::move(files_);
+  }
+
+ private:
+  absl::Status Resolve(Link& link, bool collides) {
+    std::vector<Shape>& shapes = collides ? link.collisions : link.visuals;
+    for (const Shape& shape : std::exchange(shapes, {})) {
+      if (shape.type != "mesh") {
+        shapes.push_back(shape);
+        continue;
+      }
+      const auto [known, is_new] = assets_.try_emplace({shape.mesh, collides});
+      if (is_new) known->second = Load(shape.mesh, collides);
+      const absl::StatusOr<Asset>& asset = known->second;
+      if (!asset.ok()) {
+        ABSL_RETURN_IF_ERROR(LeaveOut(link, shape, collides, asset.status()));
+        continue;
+      }
+      for (const std::string& repair : asset->repairs) repairs_.Note(repair, link.name);
+      for (const std::string& path : asset->paths) shapes.emplace_back(shape).mesh = path;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LeaveOut(Link& link, const Shape& shape, bool collides, const absl::Status& why) {
+    if (collides && (absl::IsNotFound(why) || absl::IsResourceExhausted(why))) {
+      return ErrorAt(file_name_, shape.line,
+                     absl::StrCat("the collision mesh ", PrintableText(shape.mesh, 300),
+                                  " of the link ", Quoted(link.name), " ", why.message()));
+    }
+    link.lacks_collision = link.lacks_collision || collides;
+    repairs_.Note(
+        absl::StrCat(collides ? "a collision" : "a visual", " mesh that ",
+                     absl::IsNotFound(why) ? "is not there" : why.message(), " was left out"),
+        link.name);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Mesh> Read(const std::string& address) {
+    ABSL_ASSIGN_OR_RETURN(const fs::path path, finder_.Find(address));
+    std::error_code unknown;
+    bytes_read_ += std::min<size_t>(fs::file_size(path, unknown), kMaxModelBytes);
+    if (bytes_read_ > kMostBytesRead) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("is past the ", kMostBytesRead >> 20, " MiB of meshes that are read"));
+    }
+    return ReadMesh(path);
+  }
+
+  // Descriptions that were prepared for MuJoCo often have a copy of each COLLADA file.
+  absl::StatusOr<Mesh> ReadOrCopy(const std::string& address, Asset& asset) {
+    absl::StatusOr<Mesh> mesh = Read(address);
+    if (mesh.ok() || !absl::EndsWithIgnoreCase(address, ".dae")) return mesh;
+    for (const char* extension : {"stl", "STL", "obj", "OBJ"}) {
+      absl::StatusOr<Mesh> copy = Read(address.substr(0, address.size() - 3) + extension);
+      if (!copy.ok()) continue;
+      asset.repairs.emplace_back(
+          "a COLLADA mesh that cannot be read was replaced by the STL or OBJ of its name, taken "
+          "to be in metres");
+      return copy;
+    }
+    return mesh;
+  }
+
+  absl::StatusOr<Asset> Load(const std::string& address, bool collides) {
+    Asset asset;
+    ABSL_ASSIGN_OR_RETURN(Mesh mesh, ReadOrCopy(address, asset));
+    if (mesh.was_turned)
+      asset.repairs.emplace_back("a glTF mesh was turned from y up to z up, as RViz turns it");
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Surface> surfaces,
+                          collides ? ForCollisions(std::move(mesh), asset) : ForLooks(mesh));
+    for (const Surface& surface : surfaces) {
+      ABSL_ASSIGN_OR_RETURN(asset.paths.emplace_back(), Store(BinaryStl(surface), collides));
+    }
+    return asset;
+  }
+
+  // Returns the file's path, which equal contents share.
+  absl::StatusOr<std::string> Store(std::string stl, bool collides) {
+    if (const auto same = paths_.find(stl); same != paths_.end()) return same->second;
+    if (bytes_ + stl.size() + (collides ? 0 : kMjcfBytes) > kMaxModelBytes ||
+        files_.size() + 1 >= kMaxModelFiles)
+      return absl::ResourceExhaustedError(absl::StrCat("does not fit (", ModelLimitsText(), ")"));
+    bytes_ += stl.size();
+    std::string path = absl::StrCat("meshes/", files_.size(), ".stl");
+    paths_.emplace(files_.emplace(path, std::move(stl)).first->second, path);
+    return path;
+  }
+
+  const std::string& file_name_;
+  MeshFinder& finder_;
+  Repairs& repairs_;
+  // By the URDF's address, and whether it is for collisions.
+  std::map<std::pair<std::string, bool>, absl::StatusOr<Asset>> assets_;
+  Files files_;
+  // By the contents in `files_`.
+  std::map<std::string_view, std::string> paths_;
+  size_t bytes_ = 0;
+  size_t bytes_read_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<Files> ResolveMeshes(const std::string& file_name, MeshFinder& finder,
+                                    Description& robot, Repairs& repairs) {
+  return Resolver(file_name, finder, repairs).Run(robot);
+}
+
+}  // namespace landfall::sim::urdf

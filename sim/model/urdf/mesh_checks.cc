@@ -1,0 +1,178 @@
+#include "sim/model/urdf/mesh_checks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/base/packed.h"
+#include "common/base/text.h"
+#include "sim/model/urdf/xml.h"
+
+namespace landfall::sim::urdf {
+namespace {
+
+constexpr int kMostParts = 10'000;
+constexpr int kDeepestPart = 100;
+
+absl::Status TooManyParts() {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "has over ", WithCommas(kMostParts), " parts, or parts over ", kDeepestPart, " deep"));
+}
+
+size_t NumberAt(std::string_view bytes, size_t at) {
+  return bytes.size() < at + sizeof(uint32_t)
+             ? 0
+             : Unpacked<uint32_t>(bytes.substr(at, sizeof(uint32_t)))[0];
+}
+
+absl::Status CheckObj(std::string_view text) {
+  size_t faces = 0;
+  int parts = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    if (line.starts_with('f') && ++faces > kMostFacesRead) return TooManyFaces();
+    if ((line.starts_with('o') || line.starts_with('g')) && ++parts > kMostParts)
+      return TooManyParts();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckPly(std::string_view text) {
+  const size_t end = text.find("end_header");
+  if (end == std::string_view::npos) return Damaged();
+  for (const std::string_view line : absl::StrSplit(text.substr(0, end), absl::ByAnyChar("\r\n"))) {
+    const std::vector<std::string_view> words =
+        absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
+    if (words.empty() || words[0] != "element") continue;
+    size_t count = 0;
+    if (words.size() < 3 || !absl::SimpleAtoi(words[2], &count) || count > text.size() - end)
+      return Damaged();
+    if (count > (words[1] == "face" ? 1 : 3) * kMostFacesRead) return TooManyFaces();
+  }
+  return absl::OkStatus();
+}
+
+class ColladaCheck {
+ public:
+  absl::Status Run(std::string_view text) {
+    tinyxml2::XMLDocument document;
+    if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) return Damaged();
+    const Element* top = document.FirstChildElement("COLLADA");
+    if (top == nullptr || !Index(top, text.size())) return Damaged();
+    for (const Element* library : Children(top, "library_visual_scenes")) {
+      for (const Element* scene : Children(library)) {
+        if (!Expand(scene, 0)) return TooManyParts();
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // False if an element counts more things than the file has bytes.
+  bool Index(const Element* element, size_t bytes) {
+    if (element->Unsigned64Attribute("count") > bytes) return false;
+    if (const std::string_view name = element->Name(); name == "node" || name == "visual_scene") {
+      const std::string_view id = AttributeOf(element, "id");
+      nodes_.emplace(id, element);
+      if (AttributeOf(element, "name") != id) names_.emplace(AttributeOf(element, "name"), element);
+    }
+    return std::ranges::all_of(Children(element),
+                               [&](const Element* child) { return Index(child, bytes); });
+  }
+
+  // False past a limit, which a node that holds itself soon is.
+  bool Expand(const Element* node, int depth) {
+    if (++parts_ > kMostParts || depth > kDeepestPart) return false;
+    std::vector<const Element*> children = Children(node, "node");
+    for (const Element* instance : Children(node, "instance_node")) {
+      const std::string_view url = AttributeOf(instance, "url");
+      if (!url.starts_with('#')) continue;
+      // Assimp takes a name too.
+      for (const auto* index : {&nodes_, &names_}) {
+        for (auto [each, end] = index->equal_range(url.substr(1)); each != end; ++each)
+          children.push_back(each->second);
+      }
+      if (children.size() > kMostParts) return false;
+    }
+    return std::ranges::all_of(children,
+                               [&](const Element* child) { return Expand(child, depth + 1); });
+  }
+
+  std::multimap<std::string_view, const Element*> nodes_;
+  std::multimap<std::string_view, const Element*> names_;
+  int parts_ = 0;
+};
+
+// The format requires that a node has at most one parent.
+absl::Status CheckGltfNodes(const nlohmann::json& nodes) {
+  if (nodes.size() > kMostParts) return TooManyParts();
+  std::map<size_t, size_t> parents;
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    if (!nodes.at(node).contains("children")) continue;
+    for (const nlohmann::json& child : nodes.at(node).at("children")) {
+      if (!parents.emplace(child.get<size_t>(), node).second) return Damaged();
+    }
+  }
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    int depth = 0;
+    for (size_t at = node; parents.contains(at); at = parents.at(at)) {
+      if (++depth > kDeepestPart) return TooManyParts();
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckGltf(std::string_view text) {
+  using Json = nlohmann::json;
+  try {
+    // Assimp's parser recurses.
+    bool is_too_deep = false;
+    const Json file = Json::parse(text, [&is_too_deep](int depth, Json::parse_event_t, Json&) {
+      is_too_deep = is_too_deep || depth > kDeepestPart;
+      return !is_too_deep;
+    });
+    if (is_too_deep) return Damaged();
+    // A face has three corners, each with a place, a normal and a few more values.
+    double values = 0;
+    for (const Json& accessor : file.at("accessors"))
+      values += std::abs(accessor.at("count").get<double>());
+    if (values > 12.0 * kMostFacesRead) return TooManyFaces();
+    return CheckGltfNodes(file.at("nodes"));
+  } catch (const Json::exception&) {
+    return Damaged();
+  }
+}
+
+}  // namespace
+
+absl::Status TooManyFaces() {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("has over ", WithCommas(kMostFacesRead), " faces"));
+}
+
+absl::Status Damaged() { return absl::DataLossError("is damaged or flat"); }
+
+std::optional<size_t> FacesOfBinaryStl(std::string_view bytes) {
+  const size_t faces = NumberAt(bytes, 80);
+  return faces > 0 && bytes.size() >= 84 + 50 * faces ? std::optional(faces) : std::nullopt;
+}
+
+absl::Status CheckBeforeReading(std::string_view extension, std::string_view contents) {
+  if (extension == ".stl")
+    return FacesOfBinaryStl(contents) > kMostFacesRead ? TooManyFaces() : absl::OkStatus();
+  if (extension == ".obj") return CheckObj(contents);
+  if (extension == ".ply") return CheckPly(contents);
+  if (extension == ".dae") return ColladaCheck().Run(contents);
+  if (extension == ".gltf") return CheckGltf(contents);
+  // A GLB has a header of 12 bytes, and then the length, the type and the text of its JSON.
+  if (extension == ".glb")
+    return contents.size() < 20 ? Damaged()
+                                : CheckGltf(contents.substr(20, NumberAt(contents, 12)));
+  return absl::UnimplementedError("is not STL, OBJ, COLLADA, glTF or PLY");
+}
+
+}  // namespace landfall::sim::urdf

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <cmath>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "sim/readings.h"
+
+namespace landfall::sim {
+
+// A point, a direction or a colour.
+struct Vector {
+  static Vector At(const double* values) { return {{values[0], values[1], values[2]}}; }
+  Vector operator+(const Vector& b) const {
+    return {{v[0] + b.v[0], v[1] + b.v[1], v[2] + b.v[2]}};
+  }
+  Vector operator*(double by) const { return {{v[0] * by, v[1] * by, v[2] * by}}; }
+  Vector operator-(const Vector& b) const { return *this + b * -1; }
+  [[nodiscard]] double Dot(const Vector& b) const {
+    return v[0] * b.v[0] + v[1] * b.v[1] + v[2] * b.v[2];
+  }
+  [[nodiscard]] double Length() const { return std::sqrt(Dot(*this)); }
+  [[nodiscard]] Vector Unit() const { return *this * (1 / Length()); }
+  [[nodiscard]] Vector Cross(const Vector& b) const {
+    return {{v[1] * b.v[2] - v[2] * b.v[1], v[2] * b.v[0] - v[0] * b.v[2],
+             v[0] * b.v[1] - v[1] * b.v[0]}};
+  }
+  [[nodiscard]] Vector Towards(const Vector& b, double share) const {
+    return *this + (b - *this) * share;
+  }
+
+  Vector3 v{};
+};
+
+// Towards the light, unless that is randomized.
+inline constexpr Vector kSun = {{0.25, -0.43, 0.8675}};
+inline constexpr Vector kSky = {{0.89, 0.93, 0.98}};
+
+struct Ray {
+  // Whether it comes within `radius` of `centre`.
+  [[nodiscard]] bool Nears(const Vector& centre, double radius) const {
+    const Vector way = centre - origin;
+    const double along = way.Dot(direction);
+    return along > -radius && way.Dot(way) - along * along <= radius * radius;
+  }
+
+  Vector origin;
+  // Of length 1.
+  Vector direction;
+};
+
+struct Hit {
+  double distance = std::numeric_limits<double>::infinity();
+  ptrdiff_t geom = -1;
+  Vector normal;
+};
+
+// Finds where rays meet the geoms that can be seen, in the poses that `data` has at the time. Each
+// Try keeps the nearer of `hit` and what it finds. Thread-safe.
+class RayCaster {
+ public:
+  // Both must outlive it.
+  RayCaster(const mjModel& model, const mjData& data);
+
+  // All but planes and height fields.
+  [[nodiscard]] const std::vector<int>& things() const { return things_; }
+  [[nodiscard]] bool IsGround(ptrdiff_t geom) const;
+  [[nodiscard]] Vector CentreOf(ptrdiff_t geom) const {
+    return Vector::At(&data_.geom_xpos[3 * geom]);
+  }
+  [[nodiscard]] Vector ColourOf(ptrdiff_t geom) const;
+
+  void TryGround(const Ray& ray, double farthest_m, Hit& hit) const;
+  void TryThings(std::span<const int> things, const Ray& ray, Hit& hit) const;
+
+ private:
+  void Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const;
+  void MarchOverTerrain(ptrdiff_t geom, const Ray& ray, double farthest_m, Hit& hit) const;
+
+  const mjModel& model_;
+  const mjData& data_;
+  // The height field of `scene.terrain`, or -1.
+  int terrain_;
+  std::vector<int> grounds_;
+  std::vector<int> things_;
+};
+
+}  // namespace landfall::sim

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "sim/model/ground.h"
+#include "sim/model/tool.h"
+#include "sim/readings.h"
+#include "sim/sensing/contacts.h"
+#include "sim/sensing/touch.h"
+
+namespace landfall::sim {
+
+// The readings that cost time, and are taken only where a term has asked. Each Add returns the
+// place of its first value in the Readings' array.
+class Gauges {
+ public:
+  // One of mjData's arrays, as the last physics step left it.
+  using Array = mjtNum* mjData::*;
+
+  size_t AddFrame(Frame frame);
+  // The normal force between two sets of geoms, as the mean over a control step.
+  size_t AddContact(std::span<const int> first, std::span<const int> second, const mjModel& model);
+  size_t AddEngineValues(Array array, std::span<const int> indices);
+  // The base's height above the ground at points around it: x ahead, y to the left, both level.
+  size_t AddGroundPoints(std::span<const std::array<double, 2>> points);
+  Touch& touch() { return touch_; }
+
+  [[nodiscard]] bool has_contacts() const { return !contacts_.empty() || touch_.size() > 0; }
+  [[nodiscard]] bool reads_sensors() const { return reads_sensors_; }
+  [[nodiscard]] bool reads_wrenches() const { return reads_wrenches_; }
+  void Size(Readings& readings) const;
+
+  // After each physics step, which has this `share` of the control step so far.
+  void ReadContacts(const Contacts& contacts, double share, Readings& readings) const;
+  // After the base's readings. It leaves the poses in `data` current, if there is a frame.
+  void Read(const mjModel& model, mjData& data, const Ground& ground, Readings& readings) const;
+  // The same at the start of an episode, when the poses are current and no step has been taken.
+  void ReadAtStart(const mjModel& model, mjData& data, const Ground& ground,
+                   Readings& readings) const;
+
+ private:
+  struct Contact {
+    // By geom id.
+    std::vector<bool> first;
+    std::vector<bool> second;
+    bool operator==(const Contact&) const = default;
+  };
+
+  void ReadPrepared(const mjModel& model, mjData& data, const Ground& ground,
+                    Readings& readings) const;
+
+  std::vector<Frame> frames_;
+  std::vector<Contact> contacts_;
+  std::vector<std::pair<Array, int>> engine_values_;
+  std::vector<std::array<double, 2>> ground_points_;
+  Touch touch_;
+  bool reads_sensors_ = false;
+  bool reads_wrenches_ = false;
+};
+
+}  // namespace landfall::sim

@@ -1,0 +1,101 @@
+#include "sim/sensing/touch.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+namespace landfall::sim {
+namespace {
+
+// On one geom, in the world frame.
+struct Push {
+  const double* point;
+  Vector3 force;
+  Vector3 torque;
+};
+
+void AddToWrench(const Push& push, const FrameReading& frame, double* wrench) {
+  Vector3 lever{};
+  mju_sub3(lever.data(), push.point, frame.position.data());
+  Vector3 torque{};
+  mju_cross(torque.data(), lever.data(), push.force.data());
+  mju_addTo3(torque.data(), push.torque.data());
+  std::array<double, 4> back{};
+  mju_negQuat(back.data(), frame.quaternion.data());
+  for (Vector3 part : {push.force, torque}) {
+    mju_rotVecQuat(part.data(), part.data(), back.data());
+    mju_addTo3(std::exchange(wrench, wrench + 3), part.data());
+  }
+}
+
+// An engine's contacts are points. Each is shared among the four nearest cells.
+void AddToCells(const Push& push, const Touch::Pad& pad, const Contacts& contacts, double* cells) {
+  const ptrdiff_t geom = pad.geom;
+  const double* axes = &contacts.data.geom_xmat[9 * geom];
+  Vector3 force{};
+  mju_mulMatTVec3(force.data(), axes, push.force.data());
+  Vector3 way{};
+  mju_sub3(way.data(), push.point, &contacts.data.geom_xpos[3 * geom]);
+  Vector3 point{};
+  mju_mulMatTVec3(point.data(), axes, way.data());
+  const double* box = &contacts.model.geom_aabb[6 * geom];
+  const double pressure = -pad.sign * force[pad.axis];
+  if (pressure <= 0 || pad.sign * (point[pad.axis] - box[pad.axis]) < 0) return;
+  const auto cell_along = [&](int axis, int count) {
+    const double share = (1 + (point[axis] - box[axis]) / box[3 + axis]) / 2;
+    return std::clamp(share * count - 0.5, 0.0, count - 1.0);
+  };
+  const double row = cell_along((pad.axis + 1) % 3, pad.rows);
+  const double column = cell_along((pad.axis + 2) % 3, pad.columns);
+  for (int i = 0; i < pad.rows; ++i) {
+    for (int k = 0; k < pad.columns; ++k, ++cells)
+      *cells +=
+          pressure * std::max(0.0, 1 - std::abs(row - i)) * std::max(0.0, 1 - std::abs(column - k));
+  }
+}
+
+}  // namespace
+
+size_t Touch::AddWrench(Frame frame, const mjModel& model) {
+  for (const auto& [known, carries, first] : wrists_) {
+    if (known == frame) return first;
+  }
+  const int top = frame.Body(model);
+  std::vector<bool> carries(model.ngeom);
+  for (size_t geom = 0; geom < carries.size(); ++geom) {
+    int body = model.geom_bodyid[geom];
+    while (body > top) body = model.body_parentid[body];
+    carries[geom] = body == top;
+  }
+  wrists_.push_back({frame, std::move(carries), size_});
+  return std::exchange(size_, size_ + 6);
+}
+
+size_t Touch::AddPad(const Pad& pad) {
+  pads_.emplace_back(pad, size_);
+  return std::exchange(size_, size_ + static_cast<size_t>(pad.rows) * pad.columns);
+}
+
+void Touch::Accumulate(const Contacts& contacts, double share, std::span<double> values) const {
+  for (size_t i = 0; size_ > 0 && i < contacts.list.size(); ++i) {
+    const mjContact& contact = contacts.list[i];
+    if (contact.exclude != 0 || contact.geom[0] < 0 || contact.geom[1] < 0) continue;
+    for (const int side : {0, 1}) {
+      std::array<double, 6> wrench = contacts.Wrench(i);
+      for (double& value : wrench) value *= side == 1 ? share : -share;
+      Push push{contact.pos};
+      mju_mulMatTVec3(push.force.data(), contact.frame, wrench.data());
+      mju_mulMatTVec3(push.torque.data(), contact.frame, &wrench[3]);
+      for (const auto& [frame, carries, first] : wrists_) {
+        if (carries[contact.geom[side]])
+          AddToWrench(push, frame.PoseIn(contacts.data), &values[first]);
+      }
+      for (const auto& [pad, first] : pads_) {
+        if (pad.geom == contact.geom[side]) AddToCells(push, pad, contacts, &values[first]);
+      }
+    }
+  }
+}
+
+}  // namespace landfall::sim

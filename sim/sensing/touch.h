@@ -1,0 +1,52 @@
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <span>
+#include <vector>
+
+#include "sim/model/tool.h"
+#include "sim/sensing/contacts.h"
+
+namespace landfall::sim {
+
+// Force sensors, worked out from the contacts so that they read the same in either engine. Each Add
+// returns the place of its first value.
+class Touch {
+ public:
+  // A grid over one face of a geom's bounding box.
+  struct Pad {
+    int geom;
+    // Of the face's outward normal: 0 to 2 for x to z, and 1 or -1. Rows follow the next axis in
+    // turn, and columns the one after.
+    int axis;
+    int sign;
+    int rows;
+    int columns;
+  };
+
+  // The force and then the torque that contacts put on the frame's body and on all below it, in
+  // that frame.
+  size_t AddWrench(Frame frame, const mjModel& model);
+  // The force that presses on each cell.
+  size_t AddPad(const Pad& pad);
+
+  [[nodiscard]] size_t size() const { return size_; }
+
+  // Adds this `share` of what one physics step's contacts give.
+  void Accumulate(const Contacts& contacts, double share, std::span<double> values) const;
+
+ private:
+  struct Wrist {
+    Frame frame;
+    // By geom.
+    std::vector<bool> carries;
+    size_t first;
+  };
+
+  std::vector<Wrist> wrists_;
+  std::vector<std::pair<Pad, size_t>> pads_;
+  size_t size_ = 0;
+};
+
+}  // namespace landfall::sim

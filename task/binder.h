@@ -1,0 +1,127 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "common/config/key_error.h"
+#include "sim/model/names.h"
+#include "sim/model/symmetry.h"
+#include "sim/simulator.h"
+#include "task/expression/program.h"
+#include "task/parameters.h"
+#include "task/term.h"
+
+namespace landfall::task {
+
+// What the terms that are already bound offer to later ones.
+struct Offers {
+  [[nodiscard]] Staged StagedAt(const config::KeyPath& key, Range fixed) const {
+    const auto found = staged.find(key.ToString());
+    return {fixed, found == staged.end() ? -1 : found->second};
+  }
+
+  struct CommandPlace {
+    std::string name;
+    std::string type;
+    // Among the command's values.
+    int start;
+    int size;
+  };
+  struct NamedSignal {
+    std::string name;
+    // Empty unless it is an expression.
+    std::string text;
+    Signal signal;
+  };
+
+  std::vector<CommandPlace> commands;
+  int command_size = 0;
+  std::string command_meaning;
+  Mirror command_mirror;
+  // Empty unless the networks are symmetric.
+  sim::Symmetry symmetry;
+  // Whether their clock puts the sides half a cycle apart.
+  bool sides_alternate = false;
+  std::vector<std::string> randomizers;
+  int action_size = 0;
+  double episode_s = 0;
+  std::vector<NamedSignal> signals;
+  // By the key of each parameter that a stage changes, its place among an episode's settings.
+  std::map<std::string, int> staged;
+};
+
+// What a term's definition sees while it is bound: its parameters, already checked and completed,
+// and the world. The first problem is kept in status() and the term is then thrown away, so
+// definitions need no error handling; meanwhile the calls return values of the right size.
+class Binder {
+ public:
+  Binder(const proto::Entry& term, config::KeyPath path, std::span<const Parameter> parameters,
+         sim::World& world, expression::Programs& programs, const Offers& offers);
+
+  // Only an optional parameter can be absent.
+  [[nodiscard]] bool Has(std::string_view name) const {
+    return FindValue(term_.value(), name) != nullptr;
+  }
+  [[nodiscard]] double Number(std::string_view name) const;
+  // A number that must be whole.
+  int Count(std::string_view name);
+  [[nodiscard]] Range Interval(std::string_view name) const;
+  [[nodiscard]] Staged StagedValue(std::string_view name) const;
+  [[nodiscard]] std::string Text(std::string_view name) const;
+  [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
+  [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
+  [[nodiscard]] std::array<double, 3> Vector(std::string_view name) const;
+  [[nodiscard]] bool IsEmptyList(std::string_view name) const;
+  // Indices into `among`.
+  std::vector<int> Select(std::string_view name, const sim::NameSet& among);
+  std::vector<int> Select(std::string_view name, mjtObj type);
+  // For a term that settles on other things than Select gave.
+  void NoteSelection(std::string_view name, const sim::NameSet& among, std::span<const int> chosen);
+  [[nodiscard]] const Selections& selections() const { return selections_; }
+  // One number for each of `among`. NaN as `otherwise` means that none may be left out.
+  std::vector<double> Assign(std::string_view name, const sim::NameSet& among, double otherwise);
+
+  // Where the values of the command term of this type start.
+  int RequireCommand(std::string_view type);
+  sim::NameSet RequireFeet();
+  void Require(bool condition, std::string_view otherwise);
+  // A problem with one parameter.
+  void Reject(std::string_view name, std::string_view message);
+  // A site, a body or a geom, or the robot's `tool`. The error names no key.
+  [[nodiscard]] absl::StatusOr<sim::Frame> FindFrame(const std::string& frame) const;
+  // The one that a text parameter names.
+  sim::Frame Frame(std::string_view name);
+
+  // Terms tell the world what they need of it.
+  [[nodiscard]] sim::World& world() const { return world_; }
+  [[nodiscard]] expression::Programs& programs() const { return programs_; }
+  [[nodiscard]] const std::string& term_name() const { return term_.name(); }
+  [[nodiscard]] const mjModel& model() const { return *world_.model; }
+  [[nodiscard]] const sim::Robot& robot() const { return world_.robot; }
+  [[nodiscard]] const Offers& offers() const { return offers_; }
+
+  // For a randomizer: the span of its ranges over all stages.
+  Range widest_range;
+
+  [[nodiscard]] const absl::Status& status() const { return status_; }
+
+ private:
+  [[nodiscard]] const Parameter& Declared(std::string_view name) const;
+  [[nodiscard]] const proto::Value& ValueOf(std::string_view name) const;
+
+  const proto::Entry& term_;
+  config::KeyPath path_;
+  std::span<const Parameter> parameters_;
+  sim::World& world_;
+  expression::Programs& programs_;
+  const Offers& offers_;
+  absl::Status status_;
+  Selections selections_;
+};
+
+}  // namespace landfall::task

@@ -1,0 +1,91 @@
+#include "task/compile/action_finder.h"
+
+#include <mujoco/mujoco.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace landfall::task {
+namespace {
+
+class Search {
+ public:
+  Search(const policy::Controller& controller, std::span<const float> memory,
+         std::span<const float> targets)
+      : controller_(controller),
+        memory_(memory),
+        wanted_(targets),
+        clip_(controller.spec().action_clip) {}
+
+  // A joint's target never falls as its own action rises, but may stand still at a limit.
+  void BisectJoints(std::vector<float>& action) const {
+    constexpr double kNear = 1e-6;
+    float step = clip_;
+    for (int round = 0; round < 20; ++round) {
+      const std::vector<double> errors = ErrorsOf(action);
+      step /= 2;
+      for (int joint = 0; joint < controller_.target_size(); ++joint) {
+        const int own = controller_.ActionOf(joint);
+        const double push = errors[joint] * controller_.spec().joints[joint].action_scale;
+        if (own >= 0 && push != 0 && std::abs(errors[joint]) > kNear)
+          action[own] += push > 0 ? -step : step;
+      }
+    }
+  }
+
+  // One step of Gauss-Newton.
+  void ImproveToolSteps(std::vector<float>& action) const {
+    const int count = controller_.spec().steps.tool_actions();
+    const int joints = controller_.target_size();
+    const std::vector<double> errors = ErrorsOf(action);
+    std::vector<double> slopes;
+    for (int i = 0; i < count; ++i) {
+      std::vector<float> nudged = action;
+      const float nudge = (action[i] > 0 ? -0.05F : 0.05F) * clip_;
+      nudged[i] += nudge;
+      const std::vector<double> moved = ErrorsOf(nudged);
+      for (int joint = 0; joint < joints; ++joint)
+        slopes.push_back((moved[joint] - errors[joint]) / nudge);
+    }
+    std::vector<double> normal(static_cast<size_t>(count) * count);
+    mju_mulMatMatT(normal.data(), slopes.data(), slopes.data(), count, joints, count);
+    // The damping leaves alone a direction in which nothing moves.
+    const double damping = 1e-4 * std::ranges::max(normal) + 1e-14;
+    for (size_t i = 0; i < normal.size(); i += count + 1) normal[i] += damping;
+    std::vector<double> change(count);
+    mju_mulMatVec(change.data(), slopes.data(), errors.data(), count, joints);
+    mju_cholFactor(normal.data(), count, 0);
+    mju_cholSolve(change.data(), normal.data(), change.data(), count);
+    for (int i = 0; i < count; ++i)
+      action[i] = std::clamp(action[i] - static_cast<float>(change[i]), -clip_, clip_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> ErrorsOf(std::vector<float> action) const {
+    std::vector<float> memory(memory_.begin(), memory_.end());
+    std::vector<float> targets(wanted_.size());
+    controller_.Act(action, memory, targets);
+    std::vector<double> errors(targets.size());
+    std::ranges::transform(targets, wanted_, errors.begin(), std::minus());
+    return errors;
+  }
+
+  const policy::Controller& controller_;
+  std::span<const float> memory_;
+  std::span<const float> wanted_;
+  float clip_;
+};
+
+}  // namespace
+
+std::vector<float> FindAction(const policy::Controller& controller, std::span<const float> memory,
+                              std::span<const float> targets) {
+  const Search search(controller, memory, targets);
+  std::vector<float> action(controller.action_size());
+  search.BisectJoints(action);
+  for (int round = 0; round < 3 && controller.spec().steps.tool_actions() > 0; ++round)
+    search.ImproveToolSteps(action);
+  return action;
+}
+
+}  // namespace landfall::task

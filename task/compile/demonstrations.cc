@@ -1,0 +1,228 @@
+#include "task/compile/demonstrations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/config/key_error.h"
+#include "common/csv/reader.h"
+#include "task/compile/action_finder.h"
+
+namespace landfall::task {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Stacked frames make more of these than a log has.
+constexpr size_t kMostValues = kMostDemonstrationBytes / sizeof(float);
+
+absl::Status Error(std::string_view message) {
+  return config::KeyPath{"demonstrations", "logs"}.Error(message);
+}
+
+absl::Status TooMuch() {
+  return Error(absl::StrCat("the limits are ", WithCommas(kMostDemonstrationLogs), " logs and ",
+                            kMostDemonstrationBytes >> 20, " MiB, as files and as observations"));
+}
+
+// The runtime keeps an earlier log as FILE.1.
+bool IsLog(const std::string& name) {
+  const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return !name.starts_with('.') &&
+         (absl::EndsWithIgnoreCase(name, ".csv") || absl::EndsWithIgnoreCase(stem, ".csv."));
+}
+
+class LogReader {
+ public:
+  LogReader(const proto::BundleFile& log, const policy::ControllerSpec& spec)
+      : name_(log.path()),
+        reader_(log.path(), log.contents()),
+        period_s_(spec.period_s),
+        joints_(spec.joints) {
+    const bool has_header = reader_.FindHeader([](csv::Reader::Cells cells) {
+      return std::ranges::any_of(
+          cells, [](std::string_view cell) { return csv::SameLetters(cell, "time_s"); });
+    });
+    if (!has_header) throw csv::Error(name_ + " has no header with a column time_s");
+    for (size_t i = 0; i < reader_.header().size(); ++i)
+      columns_.emplace(absl::AsciiStrToLower(reader_.header()[i]), i);
+    time_ = Column("time_s");
+    if (columns_.contains("state")) state_ = Column("state");
+    for (const policy::InputSpec& input : spec.inputs) {
+      for (int i = 0; i < input.size; ++i) {
+        inputs_.push_back(Column(absl::StrCat(
+            input.name, ".",
+            input.frame.starts_with("joints") ? spec.joints[i].name : std::to_string(i))));
+      }
+    }
+    for (const policy::JointSpec& joint : spec.joints) {
+      const bool has_wanted = columns_.contains(absl::AsciiStrToLower("wanted." + joint.name));
+      targets_.push_back(Column((has_wanted ? "wanted." : "target.") + joint.name));
+    }
+  }
+
+  // The next row that is a control period after the last. Returns false at the end.
+  bool Next(std::vector<float>& inputs, std::vector<float>& targets) {
+    while (reader_.NextRow()) {
+      if (state_ && !csv::SameLetters(reader_.Text(*state_), "running")) continue;
+      const double time_s = reader_.Number(time_);
+      if (steps_ > 0 && time_s <= last_s_)
+        reader_.Fail("time_s does not rise; give each episode a log of its own");
+      const double since_s = steps_ > 0 ? time_s - last_s_ : 0;
+      last_s_ = time_s;
+      if (steps_ == 0) due_s_ = time_s;
+      if (time_s + std::min(since_s, period_s_) / 2 < due_s_) continue;
+      // After a gap it does not hurry to catch up.
+      due_s_ = std::max(due_s_, time_s - period_s_ / 2) + period_s_;
+      ++steps_;
+      if (since_s > 1.1 * period_s_) {
+        ++late_steps_;
+        late_s_ = since_s;
+      }
+      Read(inputs_, inputs);
+      Read(targets_, targets);
+      CheckUnits(targets);
+      return true;
+    }
+    if (steps_ == 0) throw csv::Error(name_ + " has no row in which the robot is running");
+    if (2 * late_steps_ > steps_) {
+      throw csv::Error(absl::StrCat(name_, " has a row every ", late_s_,
+                                    " s, and control.rate_hz needs one every ", period_s_, " s"));
+    }
+    return false;
+  }
+
+ private:
+  [[nodiscard]] size_t Column(const std::string& name) const {
+    const auto found = columns_.find(absl::AsciiStrToLower(name));
+    if (found == columns_.end())
+      reader_.Fail("there is no column " + Quoted(name) + ", which the actor needs");
+    if (columns_.count(found->first) > 1) reader_.Fail("there are two columns " + Quoted(name));
+    return found->second;
+  }
+
+  void Read(const std::vector<size_t>& columns, std::vector<float>& values) {
+    values.clear();
+    for (const size_t column : columns) {
+      values.push_back(static_cast<float>(std::clamp(reader_.Number(column), -1e9, 1e9)));
+    }
+  }
+
+  // A controller may ask for somewhat more than a joint's range, but not for degrees.
+  void CheckUnits(std::span<const float> targets) const {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const policy::JointSpec& joint = joints_[i];
+      const float margin = std::max(1.0F, 2 * (joint.upper_limit - joint.lower_limit));
+      if (joint.mode != policy::JointSpec::Mode::kPosition ||
+          (targets[i] >= joint.lower_limit - margin && targets[i] <= joint.upper_limit + margin))
+        continue;
+      reader_.Fail(absl::StrCat("the target ", targets[i], " of ", joint.name,
+                                " is far outside its range of ", joint.lower_limit, " to ",
+                                joint.upper_limit, "; logs are in radians and metres"));
+    }
+  }
+
+  std::string name_;
+  csv::Reader reader_;
+  double period_s_;
+  std::span<const policy::JointSpec> joints_;
+  // By name, in lower case.
+  std::multimap<std::string, size_t> columns_;
+  size_t time_ = 0;
+  std::optional<size_t> state_;
+  std::vector<size_t> inputs_;
+  std::vector<size_t> targets_;
+  int steps_ = 0;
+  // The steps that came well over a period after the row before, and the last such interval.
+  int late_steps_ = 0;
+  double late_s_ = 0;
+  double last_s_ = 0;
+  double due_s_ = 0;
+};
+
+absl::Status Append(const proto::BundleFile& log, const policy::Controller& controller,
+                    Demonstrations& all) {
+  LogReader reader(log, controller.spec());
+  std::vector<float> memory(controller.memory_size());
+  std::vector<float> observation(controller.observation_size());
+  std::vector<float> inputs;
+  std::vector<float> targets;
+  while (reader.Next(inputs, targets)) {
+    controller.Observe(inputs, memory, observation);
+    std::vector<float> action = FindAction(controller, memory, targets);
+    controller.Act(action, memory, targets);
+    all.observations.insert(all.observations.end(), observation.begin(), observation.end());
+    all.actions.insert(all.actions.end(), action.begin(), action.end());
+    if (all.observations.size() > kMostValues) return TooMuch();
+    if (!std::ranges::all_of(observation, [](float value) { return std::isfinite(value); }))
+      return Error(
+          log.path() +
+          " gives an observation that is not finite; look for an orientation of all zeros");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
+  if (!bundle.experiment().demonstrations().has_logs()) return bundle;
+  const fs::path path = bundle.experiment().demonstrations().logs();
+  std::error_code error;
+  std::set<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+    if (IsLog(entry.path().filename())) files.insert(entry.path());
+    if (files.size() > kMostDemonstrationLogs) return TooMuch();
+  }
+  if (error) files = {path};
+  if (files.empty()) return Error(path.string() + " has no .csv files");
+  size_t bytes = 0;
+  for (const fs::path& file : files) {
+    absl::StatusOr<std::string> contents = ReadFile(file, kMostDemonstrationBytes);
+    if (!contents.ok()) return Error(contents.status().message());
+    bytes += contents->size();
+    if (bytes > kMostDemonstrationBytes) return TooMuch();
+    proto::BundleFile& log = *bundle.add_demonstrations();
+    // So that the run's copy is found again.
+    log.set_path(absl::StrReplaceAll(file.filename().string(), {{":", "-"}}) +
+                 (IsLog(file.filename()) ? "" : ".csv"));
+    log.set_contents(*std::move(contents));
+  }
+  std::ranges::sort(*bundle.mutable_demonstrations(), {}, &proto::BundleFile::path);
+  bundle.mutable_experiment()->mutable_demonstrations()->set_logs("demonstrations");
+  return bundle;
+}
+
+absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
+                                                  const policy::ControllerSpec& controller) {
+  if (bundle.demonstrations_size() > kMostDemonstrationLogs) return TooMuch();
+  const policy::Controller player(controller);
+  Demonstrations all;
+  std::string last_name;
+  for (const proto::BundleFile& log : bundle.demonstrations()) {
+    // A bundle may come from anyone, and these are written into the run's folder.
+    const std::string& name = log.path();
+    if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name) ||
+        name <= last_name)
+      return Error(Quoted(name) +
+                   " must be a plain name that ends in .csv, and in order with the others");
+    last_name = name;
+    try {
+      ABSL_RETURN_IF_ERROR(Append(log, player, all));
+    } catch (const csv::Error& error) {
+      return Error(error.what());
+    }
+  }
+  return all;
+}
+
+}  // namespace landfall::task

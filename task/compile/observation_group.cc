@@ -1,0 +1,79 @@
+#include "task/compile/observation_group.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "policy/controller/observer.h"
+
+namespace landfall::task {
+
+absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation>> terms,
+                                                   const config::KeyPath& section,
+                                                   policy::ControllerSpec controller,
+                                                   bool symmetric, const ObservationGroup* actor) {
+  const auto is_image = [](const Bound<Observation>& bound) {
+    return bound.term.signal.spec.image.channels > 0 &&
+           bound.term.feature.kind == policy::FeatureSpec::Kind::kInput;
+  };
+  // So that the critic and the teacher can pass over them.
+  std::ranges::stable_partition(terms, is_image);
+  if (actor != nullptr && !terms.empty() && is_image(terms.front()))
+    return (section / terms.front().name).Error("is an image, which only the actor can read");
+  ObservationGroup group{.spec = std::move(controller)};
+  policy::ControllerSpec& spec = group.spec;
+  const auto add = [&](Signal& signal, int& index) {
+    if (!signal.read) return;
+    index = static_cast<int>(std::ranges::find(spec.inputs, signal.spec) - spec.inputs.begin());
+    if (signal.spec.name == "joint_pos" && actor == nullptr) spec.joint_input = index;
+    if (index < std::ssize(spec.inputs)) return;
+    spec.inputs.push_back(signal.spec);
+    group.inputs.push_back({std::move(signal)});
+  };
+  for (Bound<Observation>& bound : terms) {
+    auto& [feature, signal, other, mirror] = bound.term;
+    if (symmetric) {
+      if (mirror.empty()) {
+        return (section / bound.name)
+            .Error(
+                "has no mirror image that is known; leave it out, or set `network.symmetric: "
+                "false`");
+      }
+      for (int frame = 0; frame < feature.frames; ++frame) group.mirror.Append(mirror);
+    }
+    add(signal, feature.input);
+    add(other, feature.other);
+    spec.features.push_back(feature);
+  }
+  if (actor == nullptr && spec.joint_input < 0 &&
+      spec.steps.space != policy::StepSpec::Space::kNone)
+    return section.Error("needs `joint_pos`, since the actions are steps from there");
+  // The critic shares what the controller works out from the joints.
+  if (actor != nullptr && actor->spec.joint_input >= 0 && !policy::Observer::IsValid(spec)) {
+    Signal joints = actor->inputs[actor->spec.joint_input].signal;
+    add(joints, spec.joint_input);
+  }
+  if (!policy::Observer::IsValid(spec))
+    return section.Error(
+        "is too large, or has a term of the tool and the actor no `joint_pos`; the limits are "
+        "1,024 joints, 1,024 terms and 1,048,576 values in a term");
+  group.size = policy::Observer(spec).observation_size();
+  return group;
+}
+
+void AttachSensors(std::span<const Bound<Sensor>> sensors, const proto::Experiment& experiment,
+                   const sim::World& world, ObservationGroup& actor) {
+  for (int i = 0; i < experiment.sensors_size(); ++i) {
+    for (ObservationGroup::Input& input : actor.inputs) {
+      if (input.signal.spec.name == TypeOf(experiment.sensors(i)))
+        input.sensors.push_back(sensors[i]);
+    }
+  }
+  for (ObservationGroup::Input& input : actor.inputs) {
+    for (int link = 1; link < std::ssize(world.links); ++link) {
+      if (input.signal.spec.name == world.links[link].name && world.links[link].is_randomized)
+        input.link = link;
+    }
+  }
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,56 @@
+#include "task/compile/replacements.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "task/parameters.h"
+
+namespace landfall::task {
+namespace {
+
+using Entries = google::protobuf::RepeatedPtrField<proto::Entry>;
+
+// Empty unless it names another of `all`.
+std::string ReplacedBy(const proto::Entry& entry, const Entries& all) {
+  const proto::Value* name = FindValue(entry.value(), "replaces");
+  const bool is_there = name != nullptr && name->text() != entry.name() &&
+                        std::ranges::count(all, name->text(), &proto::Entry::name) > 0;
+  return is_there ? name->text() : "";
+}
+
+void Remove(const std::set<std::string>& names, Entries& entries) {
+  entries.erase(std::remove_if(entries.begin(), entries.end(),
+                               [&](const proto::Entry& one) { return names.contains(one.name()); }),
+                entries.end());
+}
+
+}  // namespace
+
+void ApplyReplacements(proto::Experiment& experiment) {
+  Entries& all = *experiment.mutable_randomizers();
+  std::set<std::string> replaced;
+  // Each one's own place, or that of the one that it replaces.
+  std::vector<std::pair<ptrdiff_t, proto::Entry>> placed;
+  for (const proto::Entry& entry : all) {
+    const std::string other = ReplacedBy(entry, all);
+    if (!other.empty()) replaced.insert(other);
+    const std::string& place = other.empty() ? entry.name() : other;
+    placed.emplace_back(std::ranges::find(all, place, &proto::Entry::name) - all.begin(), entry);
+  }
+  if (replaced.empty()) return;
+  std::ranges::stable_sort(placed, {}, [](const auto& one) { return one.first; });
+  for (int i = 0; i < all.size(); ++i) all[i] = std::move(placed[i].second);
+  Remove(replaced, all);
+
+  proto::Curriculum& curriculum = *experiment.mutable_curriculum();
+  for (proto::Stage& stage : *curriculum.mutable_stages())
+    Remove(replaced, *stage.mutable_ranges());
+  for (proto::Track& track : *curriculum.mutable_tracks()) {
+    for (proto::Stage& stage : *track.mutable_stages()) Remove(replaced, *stage.mutable_ranges());
+  }
+  Remove(replaced, *curriculum.mutable_evaluation()->mutable_ranges());
+  Remove(replaced, *curriculum.mutable_adr()->mutable_limits());
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "policy/controller/controller_spec.h"
+#include "proto/experiment.pb.h"
+#include "proto/unit.pb.h"
+#include "sim/simulator.h"
+#include "task/compile/demonstrations.h"
+#include "task/compile/observation_group.h"
+#include "task/curriculum/syllabus.h"
+#include "task/expression/program.h"
+#include "task/term.h"
+
+namespace landfall::task {
+
+struct WeightedReward {
+  Staged weight;
+  Reward value;
+};
+
+struct LimitedMeasure {
+  Measure measure;
+  // Set if success depends on it.
+  std::optional<double> below;
+
+  // A channel that measured nothing does not keep a limit.
+  [[nodiscard]] bool Keeps(const Tally& channel) const {
+    return !below || channel.sum < *below * channel.count;
+  }
+};
+
+// 0 if the actor has no memory.
+int RecurrentWidth(const proto::Experiment& experiment);
+
+// An experiment compiled against its model. Immutable and shared between threads; Environment runs
+// it.
+struct Task {
+  // With every term's type and defaults written out.
+  proto::Bundle bundle;
+  sim::World world;
+  int episode_steps = 0;
+  proto::Syllabus syllabus;
+  expression::Programs programs;
+
+  std::vector<Bound<Randomizer>> randomizers;
+  std::vector<Bound<Event>> events;
+  std::vector<Bound<Command>> commands;
+  ObservationGroup actor;
+  // What the critic reads after the actor's observation.
+  ObservationGroup critic;
+  Mirror action_mirror;
+  // Empty in a worker.
+  Demonstrations demonstrations;
+  std::vector<Bound<WeightedReward>> rewards;
+  std::vector<Bound<Termination>> terminations;
+  // Those of `success` first.
+  std::vector<Bound<LimitedMeasure>> measures;
+
+  [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
+  [[nodiscard]] int observation_size() const { return actor.size + critic.size; }
+  [[nodiscard]] int action_size() const { return actor.spec.action_size(); }
+  [[nodiscard]] int recurrent_width() const { return RecurrentWidth(experiment()); }
+  [[nodiscard]] int command_size() const;
+  // "NAME" or "NAME.CHANNEL" for each tally of an episode.
+  [[nodiscard]] std::vector<std::string> MeasureChannels() const;
+  // Of training, with the main track at `stage` and all else at its start.
+  [[nodiscard]] proto::Conditions Stage(int stage) const {
+    return TrainingConditions(syllabus, {.stages = {stage}});
+  }
+};
+
+// Errors carry the KeyPath of the value at fault.
+absl::StatusOr<std::shared_ptr<const Task>> CompileTask(proto::Bundle bundle);
+
+}  // namespace landfall::task

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "task/expression/formula.h"
+#include "task/expression/program.h"
+
+namespace landfall::task::expression {
+
+// Runs a task's programs, and allocates nothing in doing so. Use one per thread.
+class Evaluator {
+ public:
+  // `programs` must outlive it.
+  explicit Evaluator(const Programs& programs);
+
+  // Valid until that program runs again.
+  std::span<const double> Run(size_t program, const View& view);
+
+  // Notes what `previous` and `initial` will read. Call it at the start and at the end of each
+  // step.
+  void Remember(const View& view, std::span<double> memory);
+
+ private:
+  const Programs& programs_;
+  std::vector<double> numbers_;
+  // By program, for those of its steps that have one.
+  std::vector<std::vector<Formula>> formulas_;
+};
+
+}  // namespace landfall::task::expression

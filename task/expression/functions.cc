@@ -1,0 +1,97 @@
+#include "task/expression/functions.h"
+
+#include <mujoco/mujoco.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace landfall::task::expression {
+
+namespace {
+
+// The greatest of sign x value, times the sign. A NaN wins, so that it ends the episode.
+double Extreme(std::span<const double> values, double sign) {
+  double extreme = values[0];
+  for (const double value : values) {
+    if (sign * value > sign * extreme || std::isnan(value)) extreme = value;
+  }
+  return extreme;
+}
+
+}  // namespace
+
+const std::vector<Function>& Functions() {
+  using In = Function::In;
+  static const auto& functions = *new std::vector<Function>{
+      {"sum",
+       "v",
+       "The sum of the elements.",
+       {0},
+       1,
+       [](In v, In, double* out) { *out = std::accumulate(v.begin(), v.end(), 0.0); }},
+      {"mean",
+       "v",
+       "Their mean.",
+       {0},
+       1,
+       [](In v, In, double* out) {
+         *out = std::accumulate(v.begin(), v.end(), 0.0) / static_cast<double>(v.size());
+       }},
+      {"norm",
+       "v",
+       "The Euclidean length.",
+       {0},
+       1,
+       [](In v, In, double* out) {
+         *out = std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
+       }},
+      {"largest",
+       "v",
+       "The greatest element.",
+       {0},
+       1,
+       [](In v, In, double* out) { *out = Extreme(v, 1); }},
+      {"smallest",
+       "v",
+       "The least element.",
+       {0},
+       1,
+       [](In v, In, double* out) { *out = Extreme(v, -1); }},
+      {"cross",
+       "a, b",
+       "The cross product.",
+       {3, 3},
+       3,
+       [](In a, In b, double* out) { mju_cross(out, a.data(), b.data()); }},
+      {"angle",
+       "p, q",
+       "The angle between two orientations, in rad.",
+       {4, 4},
+       1,
+       [](In p, In q, double* out) {
+         std::array<mjtNum, 3> turn{};
+         mju_subQuat(turn.data(), p.data(), q.data());
+         *out = mju_norm3(turn.data());
+       }},
+      {"rotate",
+       "q, v",
+       "A vector of the frame with the orientation q, in the world frame.",
+       {4, 3},
+       3,
+       [](In q, In v, double* out) { mju_rotVecQuat(out, v.data(), q.data()); }},
+      {"unrotate",
+       "q, v",
+       "A vector of the world frame, in that frame.",
+       {4, 3},
+       3,
+       [](In q, In v, double* out) {
+         const std::array<mjtNum, 4> back = {q[0], -q[1], -q[2], -q[3]};
+         mju_rotVecQuat(out, v.data(), back.data());
+       }},
+  };
+  return functions;
+}
+
+}  // namespace landfall::task::expression

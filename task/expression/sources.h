@@ -1,0 +1,29 @@
+// The signals that every expression can name.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "task/binder.h"
+#include "task/expression/program.h"
+
+namespace landfall::task::expression {
+
+struct SourceDefinition {
+  // The names or patterns in its brackets.
+  using Names = std::vector<std::string>;
+
+  std::string name;
+  // For the reference.
+  std::string arguments;
+  std::string doc;
+  size_t fewest_names;
+  size_t most_names;
+  std::function<absl::StatusOr<Source>(Binder&, const Names&)> bind;
+};
+
+const std::vector<SourceDefinition>& Sources();
+
+}  // namespace landfall::task::expression

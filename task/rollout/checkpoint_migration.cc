@@ -1,0 +1,142 @@
+#include "task/rollout/checkpoint_migration.h"
+
+#include <algorithm>
+#include <ranges>
+#include <string>
+
+#include "policy/file/policy_file.h"
+#include "task/compile/encoding.h"
+#include "task/rollout/plan.h"
+
+namespace landfall::rollout {
+namespace {
+
+// A stretch of today's observation.
+struct Inputs {
+  int first;
+  int end;
+};
+
+// Release 0.1 had a surplus input for each randomizer after every frame of `draws`.
+class SurplusDraws {
+ public:
+  explicit SurplusDraws(const Blueprint& blueprint)
+      : ends_(blueprint.draws_ends), count_(blueprint.experiment().randomizers_size()) {}
+
+  [[nodiscard]] int Within(Inputs inputs) const {
+    return count_ * static_cast<int>(std::ranges::count_if(ends_, [inputs](int end) {
+             return end > inputs.first && end <= inputs.end;
+           }));
+  }
+
+  // From each row of a matrix whose first columns read `inputs`.
+  template <typename Values>
+  void Drop(Inputs inputs, int64_t rows, Values& values) const {
+    const int64_t size = std::ssize(values);
+    if (rows <= 0 || size % rows != 0 || size / rows < inputs.end - inputs.first + Within(inputs))
+      return;
+    std::vector<bool> is_surplus(size / rows);
+    int dropped = 0;
+    for (const int end : ends_) {
+      if (end <= inputs.first || end > inputs.end) continue;
+      std::fill_n(is_surplus.begin() + end - inputs.first + dropped, count_, true);
+      dropped += count_;
+    }
+    auto kept = values.begin();
+    for (int64_t i = 0; i < size; ++i) {
+      if (!is_surplus[i % (size / rows)]) *kept++ = values.begin()[i];
+    }
+    values.erase(kept, values.end());
+  }
+
+ private:
+  std::vector<int> ends_;
+  int count_;
+};
+
+int ActorSize(const Blueprint& blueprint) {
+  return policy::Observer(blueprint.controller).observation_size();
+}
+
+void DropFromNetwork(const Blueprint& blueprint, policy::Policy& policy) {
+  const SurplusDraws surplus(blueprint);
+  const int own = ActorSize(blueprint);
+  const Inputs all{0, policy.privileged_inputs > 0 ? blueprint.observation_size : own};
+  policy::NetworkWeights& actor = policy.actor;
+  if (surplus.Within(all) == 0 || std::ssize(actor.input_mean) != all.end + surplus.Within(all))
+    return;
+  const auto drop = [&surplus](Inputs inputs, policy::LayerWeights& layer) {
+    surplus.Drop(inputs, std::ssize(layer.bias), layer.weight);
+  };
+  surplus.Drop(all, 1, actor.input_mean);
+  surplus.Drop(all, 1, actor.input_scale);
+  policy.privileged_inputs = all.end - own;
+  policy::Encoding& encoding = actor.encoding;
+  const Inputs direct{encoding.leading, encoding.trailing > 0 ? own : all.end};
+  drop(direct, actor.layers.front());
+  drop(direct, actor.gru.from_inputs);
+  if (encoding.trailing == 0 || encoding.encoders.empty()) return;
+  policy::Encoder& latent = encoding.encoders.back();
+  drop({own, all.end}, actor.encoder_layers[actor.encoder_layers.size() - latent.layers.size()]);
+  latent.first_input = own;
+  latent.image.channels = encoding.trailing = all.end - own;
+}
+
+void DropFromLearner(const Blueprint& blueprint, bool is_teacher, proto::LearnerState& state) {
+  const SurplusDraws surplus(blueprint);
+  const Inputs all{0, blueprint.observation_size};
+  proto::NormalizerState& normalizer = *state.mutable_normalizer();
+  if (surplus.Within(all) == 0 || normalizer.mean_size() != all.end + surplus.Within(all)) return;
+  surplus.Drop(all, 1, *normalizer.mutable_mean());
+  surplus.Drop(all, 1, *normalizer.mutable_variance());
+  const proto::Experiment& experiment = blueprint.experiment();
+  const int pixels = task::ActorsEncoding(experiment.network(), blueprint.controller).leading;
+  const int own = ActorSize(blueprint);
+  const bool has_latent = is_teacher && experiment.teacher().latent() > 0;
+  for (proto::Parameter& tensor : *state.mutable_parameters()) {
+    Inputs inputs{};
+    if (tensor.name() == "critic.0.weight") inputs = {pixels, all.end};
+    if (tensor.name() == "actor.0.weight" || tensor.name() == "actor.gru.from_inputs.weight")
+      inputs = {pixels, is_teacher && !has_latent ? all.end : own};
+    if (tensor.name() == "actor.encoder.0.0.weight" && has_latent) inputs = {own, all.end};
+    if (surplus.Within(inputs) == 0 || tensor.shape_size() != 2) continue;
+    for (auto* values :
+         {tensor.mutable_values(), tensor.mutable_first_moment(), tensor.mutable_second_moment()})
+      surplus.Drop(inputs, tensor.shape(0), *values);
+    tensor.set_shape(1, tensor.shape(1) - surplus.Within(inputs));
+  }
+}
+
+}  // namespace
+
+void MigratePolicy(const Blueprint& blueprint, proto::PolicyVersion& version) {
+  std::string error;
+  std::optional<policy::Policy> policy = policy::DecodePolicy(version.policy(), error);
+  const policy::ControllerSpec& wanted = blueprint.controller;
+  if (!policy || policy->controller.joints.size() != wanted.joints.size() ||
+      policy->controller.inputs.size() != wanted.inputs.size())
+    return;
+  for (size_t i = 0; i < wanted.joints.size(); ++i) {
+    for (const auto limit : {&policy::JointSpec::torque_limit, &policy::JointSpec::lower_limit,
+                             &policy::JointSpec::upper_limit})
+      policy->controller.joints[i].*limit = wanted.joints[i].*limit;
+  }
+  for (size_t i = 0; i < wanted.inputs.size(); ++i) {
+    if (wanted.inputs[i].name == "draws") policy->controller.inputs[i] = wanted.inputs[i];
+  }
+  DropFromNetwork(blueprint, *policy);
+  version.set_policy(policy::EncodePolicy(*policy));
+}
+
+void MigrateCheckpoint(const Blueprint& blueprint, proto::Checkpoint& checkpoint) {
+  if (checkpoint.state_layout() != 0) return;
+  for (proto::PolicyVersion& version : *checkpoint.mutable_versions())
+    MigratePolicy(blueprint, version);
+  proto::LearnerState& learner = *checkpoint.mutable_learner();
+  if (learner.has_teacher()) DropFromLearner(blueprint, true, *learner.mutable_teacher());
+  DropFromLearner(blueprint,
+                  Plan(blueprint.experiment()).teacher_updates > 0 && !learner.has_teacher(),
+                  learner);
+}
+
+}  // namespace landfall::rollout

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "policy/network/network.h"
+#include "task/environment/environment.h"
+
+namespace landfall::rollout {
+
+// The states of several environments with one Environment to step them, and the buffers to run a
+// network on all of them at once. Resize is the only call that allocates.
+class EnvironmentBatch {
+ public:
+  explicit EnvironmentBatch(std::shared_ptr<const task::Task> task,
+                            sim::EngineKind engine = sim::EngineKind::kMujoco)
+      : environment_(std::move(task), engine) {}
+
+  task::Environment& environment() { return environment_; }
+  [[nodiscard]] const task::Task& task() const { return environment_.task(); }
+
+  void Resize(int count, const policy::Network& network) {
+    states_.resize(count * environment_.state_bytes());
+    observations_.resize(static_cast<size_t>(count) * network.input_size());
+    actions_.resize(static_cast<size_t>(count) * network.output_size());
+    memories_.resize(static_cast<size_t>(count) * network.memory_size());
+    scratch_.resize(network.ScratchSize(count));
+  }
+
+  std::vector<std::byte>& states() { return states_; }
+
+  sim::State StateOf(int env) {
+    return std::span(states_).subspan(env * environment_.state_bytes(), environment_.state_bytes());
+  }
+
+  // Computes the mean actions of the first `count` environments from their observations, and moves
+  // the network's memories on.
+  void Infer(const policy::Network& network, int count) {
+    const ptrdiff_t width = network.input_size();
+    const ptrdiff_t remembered = network.memory_size();
+    const auto memory_of = [this](int env) {
+      return environment_.NetworkMemory(StateOf(env)).begin();
+    };
+    for (int env = 0; env < count; ++env) {
+      std::copy_n(memory_of(env), remembered, memories_.begin() + env * remembered);
+      std::copy_n(environment_.Observation(StateOf(env)).begin(), width,
+                  &observations_[env * width]);
+    }
+    network.Forward(observations_, count, network.input_size(), scratch_, actions_, memories_);
+    for (int env = 0; env < count; ++env)
+      std::copy_n(memories_.begin() + env * remembered, remembered, memory_of(env));
+  }
+
+  std::span<float> ActionOf(int env) {
+    const size_t width = task().action_size();
+    return std::span(actions_).subspan(env * width, width);
+  }
+
+ private:
+  task::Environment environment_;
+  std::vector<std::byte> states_;
+  std::vector<float> observations_;
+  std::vector<float> actions_;
+  std::vector<float> memories_;
+  std::vector<float> scratch_;
+};
+
+}  // namespace landfall::rollout

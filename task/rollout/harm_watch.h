@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "proto/unit.pb.h"
+#include "task/compile/task.h"
+
+namespace landfall::rollout {
+
+// Sees falls and collisions in an episode's contacts, whether or not the task ends on them.
+class HarmWatch {
+ public:
+  explicit HarmWatch(const task::Task& task);
+
+  // After each step.
+  void Add(const sim::Readings& readings);
+  void Record(proto::EpisodeRecord& record) const;
+
+ private:
+  // Geoms of the robot that must touch nothing: a walker's trunk, or an arm's links.
+  std::vector<int> trunk_;
+  std::vector<int> links_;
+  bool fell_ = false;
+  bool collided_ = false;
+};
+
+}  // namespace landfall::rollout

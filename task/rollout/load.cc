@@ -1,0 +1,61 @@
+#include "task/rollout/load.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/config/experiment_file.h"
+#include "common/config/key_error.h"
+#include "sim/model/model.h"
+#include "task/environment/environment.h"
+#include "task/rollout/experiment_migration.h"
+#include "task/rollout/settings_check.h"
+
+namespace landfall::rollout {
+namespace {
+
+absl::StatusOr<std::shared_ptr<const task::Task>> Compile(absl::StatusOr<proto::Bundle> bundle) {
+  ABSL_RETURN_IF_ERROR(bundle.status());
+  ABSL_ASSIGN_OR_RETURN(auto task, task::CompileTask(*std::move(bundle)));
+  ABSL_RETURN_IF_ERROR(CheckTrainingSettings(*task, task::Environment(task).state_bytes()));
+  return task;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const std::filesystem::path& path,
+                                                           std::span<const std::string> overrides) {
+  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
+                        config::ReadExperimentFile(path, overrides));
+  return LoadTask(file);
+}
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::ExperimentFile& file) {
+  absl::StatusOr<proto::Bundle> bundle = sim::BundleWithModel(file.experiment);
+  if (bundle.ok() && IsStoredByRelease01(file.tree.location.source->name, file.experiment)) {
+    if (const absl::Status migrated = MigrateExperiment(*bundle); !migrated.ok()) bundle = migrated;
+  }
+  auto task = Compile(bundle.ok() ? task::WithDemonstrations(*std::move(bundle)) : bundle);
+  if (!task.ok()) return config::Locate(task.status(), file.tree);
+  // A run stores it as one file, with its aliases expanded and `extends` merged.
+  if (const auto stored = config::Revalidate((*task)->experiment()); !stored.ok())
+    return absl::InvalidArgumentError(absl::StrCat(
+        file.tree.location.ToString(), ": as a run would store it, ", stored.status().message()));
+  return task;
+}
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle) {
+  ABSL_ASSIGN_OR_RETURN(*bundle.mutable_experiment(), config::Revalidate(bundle.experiment()));
+  // Whoever reads a model from the disk settles this. A client of the API may leave it to the
+  // default.
+  if (!bundle.experiment().scene().has_ground())
+    bundle.mutable_experiment()->mutable_scene()->set_ground("plane");
+  // Every later release bundles this key with the model.
+  if (const proto::Robot& robot = bundle.experiment().robot();
+      robot.has_joints() && !robot.has_passive_joints()) {
+    ABSL_RETURN_IF_ERROR(MigrateExperiment(bundle));
+  }
+  return Compile(std::move(bundle));
+}
+
+}  // namespace landfall::rollout

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/config/experiment_file.h"
+#include "task/compile/task.h"
+
+namespace landfall::rollout {
+
+// From an experiment file and its overrides to a task that can be trained. Every error is
+// InvalidArgument and names the file and line.
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(
+    const std::filesystem::path& path, std::span<const std::string> overrides = {});
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::ExperimentFile& file);
+
+// The same checks for a bundle that came over the network. It reads nothing from the disk.
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle);
+
+}  // namespace landfall::rollout

@@ -1,0 +1,143 @@
+#include "task/rollout/settings_check.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/config/key_error.h"
+#include "task/compile/encoding.h"
+#include "task/rollout/plan.h"
+
+namespace landfall::rollout {
+
+namespace {
+
+using config::KeyPath;
+
+absl::Status CheckWorkspace(const proto::Safety& safety) {
+  if (safety.workspace_low_m_size() != 3)
+    return KeyPath{"safety", "workspace_low_m"}.Error("must be [x, y, z]");
+  if (std::ranges::equal(safety.workspace_low_m(), safety.workspace_high_m(), std::less()))
+    return absl::OkStatus();
+  return KeyPath{"safety", "workspace_high_m"}.Error(
+      "must be [x, y, z], each above that of workspace_low_m");
+}
+
+struct NetworkSize {
+  int64_t parameters = 0;
+  int64_t units = 0;
+};
+
+NetworkSize SizeOf(int64_t inputs, google::protobuf::RepeatedField<int32_t> widths, int outputs) {
+  widths.Add(outputs);
+  NetworkSize size;
+  for (const int64_t width : widths) {
+    size.parameters += (std::exchange(inputs, width) + 1) * width;
+    size.units += width;
+  }
+  return size;
+}
+
+NetworkSize SizeOf(const policy::Encoding& encoding, int inputs, int64_t memory,
+                   const google::protobuf::RepeatedField<int32_t>& widths, int outputs) {
+  const int64_t features = encoding.FeatureSize(inputs);
+  NetworkSize size = SizeOf(features + memory, widths, outputs);
+  size.parameters += 3 * memory * (features + memory + 2);
+  // Autograd keeps the two layers' outputs, the gates and their products.
+  size.units += 12 * memory;
+  for (const policy::Encoder& encoder : encoding.encoders) {
+    encoder.ForEachLayer(
+        [&size](const policy::Convolution& layer, const policy::ImageShape& image) {
+          size.parameters += (layer.WindowIn(image).size() + int64_t{1}) * layer.channels;
+          // An update first takes the whole batch through at once, where other layers go by tiles.
+          size.units += int64_t{16} * layer.OutputFor(image).size();
+        });
+  }
+  return size;
+}
+
+// Of the actor or the teacher, whichever is larger, with the critic.
+NetworkSize SizeOf(const task::Task& task) {
+  const proto::Network& network = task.experiment().network();
+  const proto::Teacher& wanted = task.experiment().teacher();
+  const policy::Encoding encoding = task::ActorsEncoding(network, task.actor.spec);
+  const int inputs = task.observation_size();
+  const NetworkSize actor = SizeOf(encoding, task.actor.size, task.recurrent_width(),
+                                   network.actor(), task.action_size());
+  const NetworkSize teacher = wanted.samples() == 0
+                                  ? NetworkSize()
+                                  : SizeOf(task::TeachersEncoding(wanted, task.actor.spec, inputs),
+                                           inputs, 0, wanted.network(), task.action_size());
+  const NetworkSize critic = SizeOf(inputs - encoding.leading, network.critic(), 1);
+  return {std::max(actor.parameters, teacher.parameters) + critic.parameters,
+          std::max(actor.units, teacher.units) + critic.units};
+}
+
+absl::Status CheckImitation(const task::Task& task) {
+  const proto::Experiment& experiment = task.experiment();
+  if (experiment.teacher().latent() > 0 && (task.recurrent_width() == 0 || task.critic.size == 0)) {
+    return KeyPath{"teacher", "latent"}.Error(
+        "needs `observations.critic` to encode, and `network.recurrent: gru` to estimate it");
+  }
+  if (experiment.teacher().latent() > 0 && experiment.teacher().samples() == 0)
+    return KeyPath{"teacher", "latent"}.Error(
+        "needs `teacher.samples`; without a teacher, set it to null");
+  if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
+    return KeyPath{"distillation", "samples"}.Error(
+        "needs `teacher.samples`; without a teacher, set it to null");
+  if (experiment.demonstrations().has_logs() && task.recurrent_width() > 0) {
+    return KeyPath{"demonstrations", "logs"}.Error(
+        "their steps are drawn one by one, which cannot train a memory; in place of "
+        "`network.recurrent`, give the observations `frames`");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
+  const proto::Experiment& experiment = task.experiment();
+  ABSL_RETURN_IF_ERROR(CheckWorkspace(experiment.safety()));
+  ABSL_RETURN_IF_ERROR(CheckImitation(task));
+  const Plan plan(experiment);
+  const size_t env_bytes = plan.EnvBytes(task.observation_size(), task.action_size(), state_bytes);
+  if (const size_t bytes = plan.EnvCount(0) * env_bytes; bytes > kMaxUnitBytes) {
+    return KeyPath{"rollout", "shard_envs"}.Error(
+        absl::StrCat(plan.EnvCount(0), " environments of ", plan.steps, " steps make units of ",
+                     bytes >> 20, " MiB; the limit is ", kMaxUnitBytes >> 20));
+  }
+  // A checkpoint holds every state, and Protobuf cannot exceed 2 GiB.
+  if (plan.envs * env_bytes > kMaxBatchBytes || plan.envs * state_bytes > kMaxBatchBytes / 4) {
+    return KeyPath{"rollout", "envs"}.Error(absl::StrCat(
+        WithCommas(plan.envs), " environments of ", plan.steps, " steps make a batch of ",
+        plan.envs * env_bytes >> 20, " MiB, with ", plan.envs * state_bytes >> 20,
+        " MiB of states; the limits are ", kMaxBatchBytes >> 20, " and ", kMaxBatchBytes >> 22));
+  }
+  if (experiment.ppo().minibatches() > plan.batch_samples()) {
+    return KeyPath{"ppo", "minibatches"}.Error(
+        absl::StrCat(experiment.ppo().minibatches(), " is more than the ", plan.batch_samples(),
+                     " samples of a batch (rollout.envs x rollout.steps)"));
+  }
+  const proto::Network& network = experiment.network();
+  const auto [parameters, units] = SizeOf(task);
+  if (parameters > kMaxParameters) {
+    return KeyPath{"network"}.Error(absl::StrCat(
+        "has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));
+  }
+  if (units * plan.batch_samples() > kMaxBatchActivations) {
+    return KeyPath{"network"}.Error(
+        absl::StrCat("has ", WithCommas(units), " units, for which a batch may have at most ",
+                     WithCommas(kMaxBatchActivations / units), " samples"));
+  }
+  if (network.initial_std() < network.min_std() || network.initial_std() > network.max_std()) {
+    return KeyPath{"network", "initial_std"}.Error(
+        absl::StrCat(network.initial_std(), " is outside network.min_std to network.max_std, ",
+                     network.min_std(), " to ", network.max_std()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace landfall::rollout

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "task/compile/task.h"
+
+namespace landfall::rollout {
+
+// A unit's result must fit a message, and the learner holds a few batches.
+inline constexpr size_t kMaxUnitBytes = size_t{128} << 20;
+inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
+
+// These bound the memory of an update: of its gradients, and of its activations.
+inline constexpr int64_t kMaxParameters = 4'000'000;
+inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
+
+// Checks what no single key can: that the batch fits, and that settings agree with one another.
+absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes);
+
+}  // namespace landfall::rollout

@@ -1,0 +1,108 @@
+#include "task/rollout/stability.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_format.h"
+#include "task/curriculum/syllabus.h"
+
+namespace landfall::rollout {
+namespace {
+
+using Mode = policy::JointSpec::Mode;
+
+// Semi-implicit Euler is stable for a mass m under explicit gains if (kp h^2 + 2 kd h) / 4m < 1.
+// This is the numerator over 4, by degree of freedom.
+std::vector<double> Loads(const mjModel& model, const sim::Robot& robot,
+                          const sim::ServoSettings& servo) {
+  const double h = model.opt.timestep;
+  const bool implicit_damping =
+      model.opt.integrator != mjINT_EULER || (model.opt.disableflags & mjDSBL_EULERDAMP) == 0;
+  std::vector<double> loads(model.nv);
+  // Damping that MuJoCo integrates implicitly acts as further inertia.
+  for (int dof = 0; dof < model.nv; ++dof) {
+    loads[dof] = (implicit_damping ? -h / 2 : h / 2) * model.dof_damping[dof] +
+                 model.jnt_stiffness[model.dof_jntid[dof]] * h * h / 4;
+  }
+  for (int i = 0; i < robot.joint_count(); ++i) {
+    const Mode mode = robot.joints[i].mode;
+    loads[robot.velocity_indices[i]] += (mode == Mode::kPosition ? servo.kp[i] * h * h / 4 : 0) +
+                                        (mode != Mode::kTorque ? servo.kd[i] * h / 2 : 0);
+  }
+  return loads;
+}
+
+// Of sqrt(L) M^-1 sqrt(L), by power iteration.
+double LargestEigenvalue(const mjModel& model, mjData& data, const std::vector<double>& loads) {
+  const int size = static_cast<int>(loads.size());
+  Random random(1);
+  std::vector<double> mode(size);
+  for (double& value : mode) value = random.Normal();
+  const auto weigh = [&] {
+    for (int i = 0; i < size; ++i) mode[i] *= std::sqrt(std::max(0.0, loads[i]));
+  };
+  double eigenvalue = 0;
+  for (int iteration = 0; iteration < 50; ++iteration) {
+    weigh();
+    mj_solveM(&model, &data, mode.data(), mode.data(), 1);
+    weigh();
+    eigenvalue = mju_normalize(mode.data(), size);
+  }
+  return eigenvalue;
+}
+
+double IntegrationLoad(task::Environment& environment, const proto::Conditions& conditions) {
+  std::vector<std::byte> state(environment.state_bytes());
+  environment.Reset(state, {.random = Random(1), .step_limit = 1}, conditions);
+  const sim::Plant plant = environment.simulator().PlantOf(state);
+  mj_makeM(&plant.model, &plant.data);
+  mj_factorM(&plant.model, &plant.data);
+  return LargestEigenvalue(plant.model, plant.data, Loads(plant.model, plant.robot, plant.servo()));
+}
+
+}  // namespace
+
+// Each randomizer's effect has one direction whatever the others draw, so one pass finds the
+// corner.
+double WorstIntegrationLoad(task::Environment& environment) {
+  const task::Task& task = environment.task();
+  proto::Conditions corner = task::EvaluationConditions(task.syllabus, {});
+  double worst = IntegrationLoad(environment, corner);
+  for (int i = 0; i < std::ssize(task.randomizers); ++i) {
+    const auto load_at = [&](double value) {
+      corner = task::Pinned(corner, i, value);
+      return IntegrationLoad(environment, corner);
+    };
+    const task::Range widest = task::WidestRange(task.syllabus, i);
+    const double at_low = load_at(widest.low);
+    worst = load_at(widest.high);
+    if (at_low > worst) worst = load_at(widest.low);
+  }
+  return worst;
+}
+
+std::string InstabilityText(const task::Task& task, double load) {
+  const bool is_explicit = (task.world.model->opt.disableflags & mjDSBL_EULERDAMP) != 0;
+  return absl::StrFormat(
+      "the gains are %.3g times what this timestep can integrate, at the ends of their ranges; set "
+      "physics.timestep_ms to %.4g, lower robot.kd and kp or a spring's stiffness, or raise "
+      "robot.armature_kg_m2%s",
+      load, 1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),
+      is_explicit ? ". If the cause is a joint's or a cable's damping, take eulerdamp out of "
+                    "physics.disable"
+                  : "");
+}
+
+void WarnIfUnstable(const std::shared_ptr<const task::Task>& task) {
+  try {
+    task::Environment environment(task);
+    if (const double load = WorstIntegrationLoad(environment); load >= 1)
+      LOG(WARNING) << InstabilityText(*task, load);
+  } catch (const sim::MujocoError& error) {
+    LOG(WARNING) << "MuJoCo cannot start an episode at the ends of the ranges: " << error.what();
+  }
+}
+
+}  // namespace landfall::rollout

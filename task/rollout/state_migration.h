@@ -1,0 +1,17 @@
+// The environments' states in a record of release 0.1, in today's layout.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "task/rollout/blueprint.h"
+
+namespace landfall::rollout {
+
+// That release kept a fixed list of what mj_setConst derives from drawn masses. All of it is
+// derived again. Returns nothing for states that differ in any other way, as they do where `draws`
+// was twice its size.
+std::optional<std::string> MigrateStates(const task::Task& task, const Blueprint& blueprint,
+                                         const std::string& states, int count);
+
+}  // namespace landfall::rollout

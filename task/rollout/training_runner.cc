@@ -1,0 +1,169 @@
+#include "task/rollout/training_runner.h"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/packed.h"
+
+namespace landfall::rollout {
+namespace {
+
+constexpr int kEpisodesPerAudit = 16;
+
+void AppendFloats(std::span<const float> values, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+}
+
+}  // namespace
+
+TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task)
+    : batch_(std::move(task)),
+      plan_(batch_.task().experiment()),
+      seed_(batch_.task().experiment().seed()),
+      noise_(batch_.task().action_size()) {
+  // Room for one ending each. It grows only in a round with more than any before.
+  endings_.reserve(plan_.EnvCount(0));
+  ended_states_.reserve(plan_.EnvCount(0) * environment().state_bytes());
+}
+
+absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const proto::Unit& unit,
+                                                      const std::atomic<bool>& cancel) {
+  try {
+    ABSL_RETURN_IF_ERROR(Begin(actor, unit));
+    for (int step = 0; step < plan_.steps; ++step) {
+      batch_.Infer(actor.network(), env_count_);
+      for (int env = 0; env < env_count_; ++env) {
+        if (cancel) return absl::CancelledError("the unit is no longer needed");
+        StepEnvironment(actor, env, step);
+      }
+    }
+  } catch (const sim::MujocoError& error) {
+    return absl::InternalError(absl::StrCat("MuJoCo cannot start an episode: ", error.what()));
+  }
+  return Finish(unit);
+}
+
+absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) {
+  if (unit.shard() < 0 || unit.shard() >= plan_.shards() || unit.round() < 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("there is no shard ", unit.shard(), " in round ", unit.round()));
+  }
+  first_env_ = plan_.FirstEnv(unit.shard());
+  env_count_ = plan_.EnvCount(unit.shard());
+  first_step_ = unit.round() * plan_.steps;
+  batch_.Resize(env_count_, actor.network());
+  const size_t expected = unit.round() == 0 || unit.states().empty() ? 0 : batch_.states().size();
+  if (unit.states().size() != expected) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the unit has ", unit.states().size(), " bytes of state, not ", expected));
+  }
+  const size_t samples = static_cast<size_t>(env_count_) * plan_.steps;
+  observations_.resize(samples * batch_.task().observation_size());
+  actions_.resize(samples * batch_.task().action_size());
+  log_probabilities_.resize(samples);
+  rewards_.resize(samples);
+  outcomes_.resize(samples);
+  endings_.clear();
+  ended_states_.clear();
+
+  std::memcpy(batch_.states().data(), unit.states().data(), expected);
+  if (unit.states().empty()) {
+    for (int env = 0; env < env_count_; ++env) StartEpisode(actor, env, 0, first_step_);
+  }
+  first_memories_.clear();
+  for (int env = 0; env < env_count_; ++env)
+    std::ranges::copy(environment().NetworkMemory(batch_.StateOf(env)),
+                      std::back_inserter(first_memories_));
+  return absl::OkStatus();
+}
+
+void TrainingRunner::StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step) {
+  const int id = first_env_ + env;
+  int step_limit = batch_.task().episode_steps;
+  // Otherwise all the environments would time out together, for ever.
+  if (index == 0) {
+    step_limit =
+        1 + static_cast<int>(seed_.Fork(Purpose::kFirstEpisodeLength).Fork(id).Below(step_limit));
+  }
+  environment().Reset(batch_.StateOf(env),
+                      {.random = seed_.Fork(Purpose::kTrainingEpisode).Fork(id).Fork(index),
+                       .index = index,
+                       .start_step = start_step,
+                       .step_limit = step_limit,
+                       .audited = (id + index) % kEpisodesPerAudit == 0},
+                      actor.conditions());
+}
+
+void TrainingRunner::StepEnvironment(const Actor& actor, int env, int step) {
+  const sim::State state = batch_.StateOf(env);
+  const size_t sample = static_cast<size_t>(env) * plan_.steps + step;
+  const std::span<const float> observation = environment().Observation(state);
+  std::ranges::copy(observation, &observations_[sample * observation.size()]);
+
+  const std::span<float> action = batch_.ActionOf(env);
+  const Random random =
+      seed_.Fork(Purpose::kExploration).Fork(first_env_ + env).Fork(first_step_ + step);
+  log_probabilities_[sample] = actor.Explore(random, noise_, action);
+  std::ranges::copy(action, &actions_[sample * action.size()]);
+
+  const task::StepResult result = environment().Step(state, action);
+  if (watcher_) watcher_(first_env_ + env, state, result);
+  rewards_[sample] = result.reward;
+  outcomes_[sample] = result.outcome;
+  if (result.outcome == StepOutcome::kContinued) return;
+
+  if (result.outcome == StepOutcome::kDiverged) DiscardEpisode(env, step);
+  endings_.push_back({env, step, ended_states_.size()});
+  ended_states_.insert(ended_states_.end(), state.begin(), state.end());
+  StartEpisode(actor, env, environment().EpisodeIndex(state) + 1, first_step_ + step + 1);
+}
+
+// Physics goes wrong some steps before it is caught, so all of the episode in this round goes.
+void TrainingRunner::DiscardEpisode(int env, int last_step) {
+  const size_t observation_size = batch_.task().observation_size();
+  const size_t action_size = batch_.task().action_size();
+  for (int step = last_step; step >= 0; --step) {
+    const size_t sample = static_cast<size_t>(env) * plan_.steps + step;
+    if (step < last_step && outcomes_[sample] != StepOutcome::kContinued) break;
+    outcomes_[sample] = StepOutcome::kDiverged;
+    rewards_[sample] = log_probabilities_[sample] = 0;
+    std::fill_n(&observations_[sample * observation_size], observation_size, 0);
+    std::fill_n(&actions_[sample * action_size], action_size, 0);
+  }
+}
+
+proto::UnitResult TrainingRunner::Finish(const proto::Unit& unit) {
+  proto::UnitResult result;
+  result.set_round(unit.round());
+  result.set_shard(unit.shard());
+  result.set_states(Packed(batch_.states()));
+  proto::Trajectory& trajectory = *result.mutable_trajectory();
+  trajectory.set_observations(Packed(observations_));
+  trajectory.set_memories(Packed(first_memories_));
+  trajectory.set_actions(Packed(actions_));
+  trajectory.set_log_probabilities(Packed(log_probabilities_));
+  trajectory.set_rewards(Packed(rewards_));
+  trajectory.set_outcomes(Packed(outcomes_));
+  for (int env = 0; env < env_count_; ++env) {
+    AppendFloats(environment().Observation(batch_.StateOf(env)),
+                 *trajectory.mutable_last_observations());
+  }
+  std::ranges::sort(endings_, {},
+                    [](const Ending& ending) { return std::tuple(ending.env, ending.step); });
+  for (const Ending& ending : endings_) {
+    const sim::State state(&ended_states_[ending.offset], environment().state_bytes());
+    proto::EpisodeRecord& record = *result.add_episodes();
+    environment().Record(state, record);
+    record.set_env(first_env_ + ending.env);
+    if (record.ending() == proto::EpisodeRecord::TIMED_OUT) {
+      AppendFloats(environment().Observation(state), *trajectory.mutable_final_observations());
+    }
+  }
+  return result;
+}
+
+}  // namespace landfall::rollout

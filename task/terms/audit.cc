@@ -1,0 +1,102 @@
+#include "task/terms/audit.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "task/binder.h"
+
+namespace landfall::task {
+namespace {
+
+struct Audit {
+  const char* type;
+  // What the value of one control step is.
+  std::string doc;
+  // Whether an episode's measure is its greatest step, rather than the mean.
+  bool is_peak;
+  Reward (*bind)(Binder&);
+};
+
+Reward OfContacts(Binder& binder, double sim::ContactPeaks::* peak, double scale) {
+  binder.world().audits_contacts = true;
+  return [peak, scale](const View& view) { return scale * view.robot.contact_peaks.*peak; };
+}
+
+Reward Force(Binder& binder) {
+  return OfContacts(binder, &sim::ContactPeaks::force_n, 1 / binder.robot().weight_n);
+}
+
+Reward Slip(Binder& binder) {
+  binder.RequireFeet();
+  return OfContacts(binder, &sim::ContactPeaks::foot_slip_m_s, 1);
+}
+
+Reward Chatter(Binder& /*binder*/) {
+  return [](const View& view) {
+    double sum = 0;
+    for (size_t i = 0; i < view.action.size(); ++i)
+      sum += std::abs(view.action[i] - 2 * view.previous_action[i] + view.older_action[i]);
+    return sum / static_cast<double>(view.action.size());
+  };
+}
+
+Reward Saturation(Binder& binder) {
+  binder.world().audits_torques = true;
+  return [](const View& view) { return view.robot.saturated_share; };
+}
+
+std::vector<Audit> Audits() {
+  return {
+      {"peak_force_weights",
+       "the greatest sum of the normal forces on the robot, over its nominal weight", true, Force},
+      {"penetration_mm", "the depth of the robot's deepest contact", false,
+       [](Binder& binder) { return OfContacts(binder, &sim::ContactPeaks::penetration_m, 1000); }},
+      {"foot_slip_m_s", "the greatest speed at which a foot slides", false, Slip},
+      {"action_chatter", "the mean size of the actions' second difference", false, Chatter},
+      {"torque_saturation",
+       "the share of joints and time at the torque limit or on the torque-speed line", false,
+       Saturation},
+  };
+}
+
+}  // namespace
+
+Catalog<Measure> AuditMeasures() {
+  Catalog<Measure> catalog;
+  for (const Audit& audit : Audits()) {
+    catalog.push_back(
+        {audit.type,
+         (audit.is_peak ? "Over the episode, " : "The mean over the steps of ") + audit.doc + ".",
+         {},
+         [audit](Binder& binder) -> Measure {
+           return {{""},
+                   [is_peak = audit.is_peak, value = audit.bind(binder)](const View& view,
+                                                                         std::span<Tally> tally) {
+                     if (is_peak) {
+                       tally[0].Raise(value(view));
+                     } else {
+                       tally[0].Add(value(view));
+                     }
+                   }};
+         }});
+  }
+  return catalog;
+}
+
+Catalog<Reward> AuditPenalties() {
+  Catalog<Reward> catalog;
+  for (const Audit& audit : Audits()) {
+    catalog.push_back(
+        {audit.type,
+         "In this step, " + audit.doc + ".",
+         {{"above", Parameter::Kind::kNumber, "0", "Only the excess over this counts.", {0, 1e9}}},
+         [bind = audit.bind](Binder& binder) -> Reward {
+           return [value = bind(binder), above = binder.Number("above")](const View& view) {
+             return std::max(0.0, value(view) - above);
+           };
+         }});
+  }
+  return catalog;
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "task/terms/randomizers.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+using Matrix3 = std::array<mjtNum, 9>;
+
+std::vector<int> ThoseWithMass(std::vector<int> bodies, Binder& binder) {
+  std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
+  binder.NoteSelection("bodies", sim::NameSet::Of(binder.model(), mjOBJ_BODY), bodies);
+  return bodies;
+}
+
+Randomizer Mass(Binder& binder, Quantity::Change change) {
+  binder.world().patch.AddInertial(binder.model());
+  std::vector<int> bodies = BodiesOrBase(binder);
+  if (change == Quantity::Change::kScale && binder.IsEmptyList("bodies")) {
+    bodies.resize(binder.model().nbody);
+    std::iota(bodies.begin(), bodies.end(), 0);
+  }
+  bodies = ThoseWithMass(std::move(bodies), binder);
+  for (const int body : bodies) {
+    const double mass = binder.model().body_mass[body];
+    if (change != Quantity::Change::kOffset || mass + binder.widest_range.low > 0) continue;
+    binder.Reject("range",
+                  absl::StrCat("would take all of the ", mass, " kg of ",
+                               Quoted(sim::NameSet::Of(binder.model(), mjOBJ_BODY).names()[body])));
+  }
+  return {[=](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t body : bodies) {
+      double& mass = plant.model.body_mass[body];
+      // Dividing would round a scale.
+      const double factor =
+          change == Quantity::Change::kScale
+              ? draw.Next()
+              : std::max(0.01, Quantity::Changed(change, mass, draw.Next()) / mass);
+      mass *= factor;
+      mju_scl3(&plant.model.body_inertia[3 * body], &plant.model.body_inertia[3 * body], factor);
+    }
+  }};
+}
+
+// All three moments together, so that they remain a body's.
+Randomizer Inertia(Binder& binder) {
+  binder.world().patch.AddInertial(binder.model());
+  return {[bodies = ThoseWithMass(BodiesOrBase(binder), binder)](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t body : bodies) {
+      mjtNum* moments = &plant.model.body_inertia[3 * body];
+      mju_scl3(moments, moments, draw.Next());
+    }
+  }};
+}
+
+std::vector<int> BodiesWhoseCentresMove(Binder& binder) {
+  mjModel& model = *binder.world().model;
+  std::vector<int> bodies = ThoseWithMass(BodiesOrBase(binder), binder);
+  for (const int body : bodies) {
+    const char* name = mj_id2name(&model, mjOBJ_BODY, body);
+    binder.Require(model.body_simple[body] == 0,
+                   absl::StrCat("MuJoCo has fixed the centre of mass of the body ",
+                                Quoted(name != nullptr ? name : ""), "; give it simple=\"false\""));
+  }
+  binder.world().patch.AddInertialFrames(model);
+  // Its bounding boxes lie in the nominal inertial frames.
+  model.opt.disableflags |= mjDSBL_MIDPHASE;
+  return bodies;
+}
+
+// The parallel axis theorem, with the reduced mass: I += mu (|r|^2 E - r r^T).
+void AddPointMass(double mass, const sim::Vector3& position, ptrdiff_t body, mjModel& model) {
+  mjtNum* moments = &model.body_inertia[3 * body];
+  mjtNum* centre = &model.body_ipos[3 * body];
+  const double share = mass / (mass + model.body_mass[body]);
+  sim::Vector3 lever{};
+  mju_sub3(lever.data(), position.data(), centre);
+  Matrix3 axes{};
+  mju_quat2Mat(axes.data(), &model.body_iquat[4 * body]);
+  Matrix3 inertia{};
+  for (size_t row = 0; row < 3; ++row) {
+    for (size_t column = 0; column < 3; ++column) {
+      double& entry = inertia[3 * row + column];
+      for (size_t k = 0; k < 3; ++k) entry += axes[3 * row + k] * moments[k] * axes[3 * column + k];
+      const double diagonal = row == column ? mju_dot3(lever.data(), lever.data()) : 0;
+      entry += share * model.body_mass[body] * (diagonal - lever[row] * lever[column]);
+    }
+  }
+  mju_eig3(moments, axes.data(), &model.body_iquat[4 * body], inertia.data());
+  mju_addToScl3(centre, lever.data(), share);
+  model.body_mass[body] += mass;
+}
+
+Randomizer Payload(Binder& binder) {
+  const std::array place = {binder.Interval("x_m"), binder.Interval("y_m"), binder.Interval("z_m")};
+  return {[place, bodies = BodiesWhoseCentresMove(binder)](Draw& draw, sim::Plant& plant) {
+    for (const int body : bodies) {
+      const double mass = draw.Next();
+      sim::Vector3 position{};
+      for (size_t i = 0; i < place.size(); ++i)
+        position[i] = draw.random().Uniform(place[i].low, place[i].high);
+      AddPointMass(mass, position, body, plant.model);
+    }
+  }};
+}
+
+Randomizer CentreOfMass(Binder& binder) {
+  return {[bodies = BodiesWhoseCentresMove(binder),
+           axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t body : bodies) {
+      for (const int axis : axes) plant.model.body_ipos[3 * body + axis] += draw.Next();
+    }
+  }};
+}
+
+void ScaleBody(ptrdiff_t body, double scale, mjModel& model) {
+  const auto multiply = [](mjtNum* values, int count, double by) {
+    mju_scl(values, values, by, count);
+  };
+  multiply(&model.body_ipos[3 * body], 3, scale);
+  multiply(&model.body_inertia[3 * body], 3, scale * scale);
+  const ptrdiff_t first = model.body_geomadr[body];
+  const int geoms = model.body_geomnum[body];
+  multiply(&model.geom_size[3 * first], 3 * geoms, scale);
+  multiply(&model.geom_pos[3 * first], 3 * geoms, scale);
+  multiply(&model.geom_aabb[6 * first], 6 * geoms, scale);
+  multiply(&model.geom_rbound[first], geoms, scale);
+}
+
+// All that the compiler derives from a primitive's size is proportional to it, so no recompile is
+// needed.
+Randomizer Size(Binder& binder) {
+  mjModel& model = *binder.world().model;
+  const std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+  for (const int body : bodies) {
+    const std::string name = Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
+    binder.Require(
+        body > 0 && model.body_geomnum[body] > 0 &&
+            std::count(model.body_parentid, model.body_parentid + model.nbody, body) == 0,
+        absl::StrCat("needs bodies with shapes and no children, unlike ", name));
+    for (int i = 0; i < model.body_geomnum[body]; ++i) {
+      const int type = model.geom_type[model.body_geomadr[body] + i];
+      binder.Require(
+          type >= mjGEOM_SPHERE && type <= mjGEOM_BOX,
+          absl::StrCat(
+              "needs ", name,
+              " to be of primitive shapes; a mesh would have to be copied for each environment"));
+    }
+  }
+  sim::ModelPatch& patch = binder.world().patch;
+  patch.AddInertialFrames(model);
+  patch.Add(&mjModel::geom_size, 3 * model.ngeom);
+  patch.Add(&mjModel::geom_pos, 3 * model.ngeom);
+  patch.Add(&mjModel::geom_aabb, 6 * model.ngeom);
+  patch.Add(&mjModel::geom_rbound, model.ngeom);
+  model.opt.disableflags |= mjDSBL_MIDPHASE;
+  return {[bodies](Draw& draw, sim::Plant& plant) {
+    for (const int body : bodies) ScaleBody(body, draw.Next(), plant.model);
+  }};
+}
+
+Randomizer Place(Binder& binder) {
+  const mjModel& model = binder.model();
+  const std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+  for (const int body : bodies) {
+    binder.Require(body > 0 && model.body_weldid[body] == 0 &&
+                       model.body_rootid[body] != model.body_rootid[binder.robot().base_body],
+                   "needs objects that are fixed to the world; the event `place` moves a free one");
+  }
+  binder.world().patch.Add(&mjModel::body_pos, 3 * model.nbody);
+  return {.apply =
+              [bodies, axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw,
+                                                                                sim::Plant& plant) {
+                for (const ptrdiff_t body : bodies) {
+                  for (const int axis : axes) plant.model.body_pos[3 * body + axis] += draw.Next();
+                }
+              },
+          .can_be_fitted = false};
+}
+
+Randomizer ImuMisalignment(Binder& binder) {
+  binder.world().misaligns_imu = true;
+  return {.apply =
+              [](Draw& draw, sim::Plant& plant) {
+                const double angle = draw.Next();
+                mju_quatIntegrate(plant.slots.imu_mount(plant.state).data(),
+                                  RandomDirection(draw.random()).data(), angle);
+              },
+          .can_be_fitted = false};
+}
+
+}  // namespace
+
+Catalog<Randomizer> BodyRandomizers() {
+  const Parameter bodies{"bodies", kNames, "[]", "By default, the base."};
+  const auto along = [](const char* name) {
+    return Parameter{name, kRange, "0", "Where, in the body's frame.", {-100, 100}};
+  };
+  const Parameter each_axis{"each", kFlag, "true",
+                            "Whether each body and axis has a draw of its own."};
+  Catalog<Randomizer> catalog;
+  AddEveryWayToChange(
+      {"mass",
+       "_kg",
+       "masses, and inertias in proportion.",
+       {1e-6, 1e5},
+       Among("bodies", "[]", "By default, all for a scale, and otherwise the base."),
+       Mass},
+      catalog);
+  catalog.push_back({"inertia_scale",
+                     "Scales inertias about the centres of mass, and keeps the masses.",
+                     DrawnFrom({0.01, 100}, Among("bodies", "[]", bodies.doc)), Inertia});
+  catalog.push_back(
+      {"payload_kg", "Adds a point mass, which moves the centre of mass and adds inertia.",
+       DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}), Payload});
+  catalog.push_back(
+      {"com_offset_m", "Moves centres of mass.",
+       DrawnFrom(
+           {-10, 10},
+           {bodies, {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."}, each_axis}),
+       CentreOfMass});
+  catalog.push_back({"position_offset_m", "Moves fixed objects, with those that are fixed to them.",
+                     DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects."},
+                                             {"axes", kNames, "'*'", "`x`, `y` or `z`."},
+                                             each_axis}),
+                     Place});
+  catalog.push_back(
+      {"size_scale", "Scales objects' shapes and inertias, and keeps their masses.",
+       DrawnFrom({0.01, 100}, Among("bodies", "", "Bodies of primitive shapes, with no children.")),
+       Size});
+  catalog.push_back({"imu_misalignment_rad", "Turns the IMU on the base, about a random axis.",
+                     DrawnFrom({0, 1}), ImuMisalignment});
+  return catalog;
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,155 @@
+#include "task/terms/cameras.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "task/binder.h"
+#include "task/terms/depth_faults.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+sim::Camera CameraOf(Binder& binder, int channels) {
+  const sim::Vector ahead{binder.Vector("looks")};
+  const sim::Vector right = ahead.Cross({binder.Vector("up")});
+  binder.Require(right.Length() > 1e-9, "needs `looks` and `up` to be two directions that differ");
+  const Range range = channels == 1 ? binder.Interval("range_m") : Range{0, 50};
+  binder.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
+  const std::vector<sim::LinkSpec>& links = binder.world().links;
+  return {.image = {binder.Count("height"), binder.Count("width"), channels},
+          .mount = binder.Frame("mount"),
+          .position = {binder.Vector("position_m")},
+          .ahead = ahead.Unit(),
+          .up = right.Cross(ahead).Unit(),
+          .half_view = std::tan(binder.Number("view_deg") * std::numbers::pi / 360),
+          .nearest_m = range.low,
+          .farthest_m = range.high,
+          .link = static_cast<int>(
+              std::ranges::find(links, binder.term_name(), &sim::LinkSpec::name) - links.begin())};
+}
+
+// It samples the scene's positions, so a late frame costs no more than a prompt one.
+Signal CameraSignal(Binder& binder, int channels) {
+  const sim::Camera camera = CameraOf(binder, channels);
+  std::vector<int> all(binder.model().nq);
+  std::iota(all.begin(), all.end(), 0);
+  return {.spec = {.name = binder.term_name(),
+                   .size = camera.image.size(),
+                   .unit = channels == 1 ? "m" : "1",
+                   .frame = channels == 1
+                                ? "rows from the top; along the optical axis, and 0 for no return"
+                                : "rows from the top; red, green and blue from 0 to 1",
+                   .image = camera.image},
+          .read =
+              [first = binder.world().gauges.AddEngineValues(&mjData::qpos, all)](
+                  const View& view, std::span<float> out) {
+                mju_n2f(out.data(), &view.robot.engine_values[first], static_cast<int>(out.size()));
+              },
+          .develop =
+              [camera](const View& view, std::span<const float> positions, std::span<float> image) {
+                view.renderer->Render(camera, view.looks, positions, image);
+              },
+          .sample_size = all.size()};
+}
+
+std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
+  std::vector<Parameter> parameters = {
+      {"mount", kText, "world", "The site, body or geom that carries it."},
+      {"position_m", kVector, "[0, 0, 0]", "In that frame.", {-1000, 1000}},
+      {"looks", kVector, "[1, 0, 0]", "Its optical axis, likewise.", {-1000, 1000}},
+      {"up", kVector, "[0, 0, 1]", "Towards the top of the image.", {-1000, 1000}},
+      {"width", kNumber, "32", "In pixels.", {1, sim::kLongestImageSide}},
+      {"height", kNumber, "32", "Likewise.", {1, sim::kLongestImageSide}},
+      {"view_deg", kNumber, "58", "From the top to the bottom.", {1, 150}}};
+  parameters.insert(parameters.end(), more.begin(), more.end());
+  return parameters;
+}
+
+Sensor DepthSensor(Binder& binder, int width) {
+  const DepthFaults faults{.gaussian_m = binder.Number("gaussian_m"),
+                           .correlation_px = binder.Number("correlation_px"),
+                           .disparity_step_per_m = binder.Number("disparity_step_per_m"),
+                           .edge_dropout = binder.Number("edge_dropout"),
+                           .edge_bleeding = binder.Number("edge_bleeding"),
+                           .shiny_dropout = binder.Number("shiny_dropout"),
+                           .flicker = binder.Number("flicker")};
+  std::vector<bool> shiny(binder.model().ngeom);
+  if (!binder.IsEmptyList("shiny_geoms")) {
+    for (const int geom : binder.Select("shiny_geoms", mjOBJ_GEOM)) shiny[geom] = true;
+  }
+  return {
+      [=](const View& view, Random& random, std::span<double> /*memory*/, std::span<float> depth) {
+        faults.Spoil(
+            width, [&](size_t pixel) -> bool { return shiny[view.renderer->seen()[pixel]]; },
+            random, depth);
+      }};
+}
+
+Sensor ColourSensor(Binder& binder) {
+  return {[deviation = static_cast<float>(binder.Number("gaussian"))](
+              const View& /*view*/, Random& random, std::span<double> /*memory*/,
+              std::span<float> values) {
+    std::array<float, 64> noise{};
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (deviation > 0 && i % noise.size() == 0) random.FillNormal(noise);
+      values[i] =
+          std::rint(255 * std::clamp(values[i] + deviation * noise[i % noise.size()], 0.0F, 1.0F)) /
+          255;
+    }
+  }};
+}
+
+}  // namespace
+
+Catalog<Signal> CameraSignals() {
+  return {{"depth_camera", "An image of distances along the optical axis.",
+           CameraParameters(
+               {{"range_m", kRange, "[0.07, 3]", "Outside it, a pixel reads 0.", {0, 1000}}}),
+           [](Binder& binder) { return CameraSignal(binder, 1); }},
+          {"colour_camera", "An image in red, green and blue, with one light and its shadows.",
+           CameraParameters(), [](Binder& binder) { return CameraSignal(binder, 3); }}};
+}
+
+Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image) {
+  if (image.channels == 3) {
+    return {name,
+            "Rounds a colour camera's values to 8 bits.",
+            {{"gaussian", kNumber, "0", "The deviation of Gaussian noise before that.", {0, 1}}},
+            ColourSensor};
+  }
+  const auto chance = [](const char* key, const char* doc) {
+    return Parameter{key, kNumber, "0", doc, {0, 1}};
+  };
+  return {
+      name,
+      "A depth camera's faults. A pixel is on an edge if a neighbour's depth differs by over 8%.",
+      {{"gaussian_m",
+        kNumber,
+        "0",
+        "The deviation at 1 m, which grows with the square of the depth.",
+        {0, 1}},
+       {"correlation_px",
+        kNumber,
+        "0",
+        "The distance in which that noise's correlation falls to 1/e.",
+        {0, 1000}},
+       {"disparity_step_per_m",
+        kNumber,
+        "0",
+        "1 / depth is rounded to multiples of this.",
+        {0, 10}},
+       chance("edge_dropout", "The chance that a pixel on an edge reads 0."),
+       chance("edge_bleeding", "The chance that it reads a depth between the two sides'."),
+       chance("shiny_dropout", "The chance that a pixel of a shiny geom reads 0."),
+       {"shiny_geoms", kNames, "[]", "Those geoms."},
+       chance("flicker", "The chance that any pixel reads 0 for a frame.")},
+      [width = image.width](Binder& binder) { return DepthSensor(binder, width); }};
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "sim/sensing/contact_audit.h"
+#include "task/binder.h"
+#include "task/term.h"
+
+namespace landfall::task {
+
+namespace {
+
+using enum Parameter::Kind;
+
+Command Velocity(Binder& binder) {
+  const std::array ranges = {binder.StagedValue("vx_m_s"), binder.StagedValue("vy_m_s"),
+                             binder.StagedValue("yaw_rate_rad_s")};
+  const auto interval =
+      std::max(1L, std::lround(binder.Number("interval_s") / binder.world().period_s()));
+  return {3, "vx m/s, vy m/s, yaw rate rad/s (base frame)",
+          [ranges, interval, standing = binder.StagedValue("standing_share")](
+              Occasion& now, std::span<double> values) {
+            if (now.step % interval != 0) return;
+            for (size_t i = 0; i < ranges.size(); ++i) values[i] = now.Uniform(ranges[i]);
+            if (now.random.Uniform() < standing.In(now.settings).low) std::ranges::fill(values, 0);
+          },
+          Mirror::Signs({1, -1, -1})};
+}
+
+Command Position(Binder& binder) {
+  const std::array box = {binder.StagedValue("x_m"), binder.StagedValue("y_m"),
+                          binder.StagedValue("z_m")};
+  return {3, "x, y, z m (world frame)",
+          [box, distance = binder.StagedValue("distance_m"), around = binder.Frame("around")](
+              Occasion& now, std::span<double> values) {
+            if (now.step > 0) return;
+            const sim::Vector3 centre = around.PoseIn(now.plant.data).position;
+            for (size_t i = 0; i < box.size(); ++i) values[i] = centre[i] + now.Uniform(box[i]);
+            const double radius = now.Uniform(distance);
+            const double heading = now.random.Uniform(0, 2 * std::numbers::pi);
+            values[0] += radius * std::cos(heading);
+            values[1] += radius * std::sin(heading);
+          }};
+}
+
+// Moves the tool's joints in the plant's data, and returns whether that pose is free of contacts.
+bool TryPose(Occasion& now, double offset) {
+  const sim::Plant& plant = now.plant;
+  for (const policy::ToolSpec::Link& link : plant.robot.chain.links) {
+    const policy::JointSpec& joint = plant.robot.joints[link.joint];
+    // A goal on a joint's stop could not be held without touching it.
+    const double margin = std::min(0.1, 0.05 * (joint.upper_limit - joint.lower_limit));
+    const auto within = [&](double value) {
+      return std::clamp(value, joint.lower_limit + margin, joint.upper_limit - margin);
+    };
+    plant.data.qpos[plant.robot.position_indices[link.joint]] = now.random.Uniform(
+        within(joint.default_position - offset), within(joint.default_position + offset));
+  }
+  mj_fwdKinematics(&plant.model, &plant.data);
+  mj_collision(&plant.model, &plant.data);
+  return std::ranges::none_of(
+      std::span(plant.data.contact, plant.data.ncon),
+      [&plant](const mjContact& contact) { return sim::InvolvesRobot(contact, plant.robot); });
+}
+
+Command ToolPose(Binder& binder) {
+  constexpr int kMostTries = 1000;
+  binder.Require(binder.robot().tool.has_value(), "needs `robot.tool`");
+  const bool oriented = binder.Flag("orientation");
+  return {
+      oriented ? 7 : 3,
+      oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
+      [tool = binder.robot().tool.value_or(sim::Frame{}), offset = binder.StagedValue("offset_rad"),
+       lowest = binder.Number("min_height_m"),
+       name = binder.term_name()](Occasion& now, std::span<double> values) {
+        if (now.step > 0) return;
+        const sim::Plant& plant = now.plant;
+        const auto& links = plant.robot.chain.links;
+        const auto position = [&](size_t i) -> double& {
+          return plant.data.qpos[plant.robot.position_indices[links[i].joint]];
+        };
+        std::array<double, policy::kLongestChain> start{};
+        for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
+        sim::FrameReading goal;
+        for (int tries = 0;; ++tries) {
+          if (tries == kMostTries)
+            throw sim::MujocoError("commands." + name +
+                                   " finds no pose above its min_height_m that is free of "
+                                   "contacts; if the arm hangs, mount it higher above the ground");
+          const bool is_free = TryPose(now, offset.In(now.settings).low);
+          goal = tool.PoseIn(plant.data);
+          if (is_free && goal.position[2] >= lowest) break;
+        }
+        std::ranges::copy(goal.position, values.begin());
+        if (values.size() == 7) std::ranges::copy(goal.quaternion, &values[3]);
+        for (size_t i = 0; i < links.size(); ++i) position(i) = start[i];
+        mj_kinematics(&plant.model, &plant.data);
+      }};
+}
+
+}  // namespace
+
+Catalog<Command> CommandTerms() {
+  return {
+      {"velocity",
+       "A velocity of the base in its own frame, drawn uniformly at the start and at intervals.",
+       {MarkStaged({"vx_m_s", kRange, "[-1, 1]", "Forwards.", {-100, 100}}),
+        MarkStaged({"vy_m_s", kRange, "[-0.5, 0.5]", "To the left.", {-100, 100}}),
+        MarkStaged({"yaw_rate_rad_s", kRange, "[-1, 1]", "Turning left.", {-100, 100}}),
+        MarkStaged({"standing_share", kNumber, "0", "The share of draws that are all 0.", {0, 1}}),
+        {"interval_s", kNumber, "5", "The time between draws.", {0.001, 3600}}},
+       Velocity},
+      {"position",
+       "A point in the world, drawn at the start: a frame's position, plus a place in a box, plus "
+       "a level step in any direction.",
+       {{"around", kText, "world", "A site, a body or a geom."},
+        MarkStaged({"x_m", kRange, "0", "The box, along the world's axes.", {-1000, 1000}}),
+        MarkStaged({"y_m", kRange, "0", "Likewise.", {-1000, 1000}}),
+        MarkStaged({"z_m", kRange, "0", "Likewise.", {-1000, 1000}}),
+        MarkStaged({"distance_m", kRange, "0", "The length of the step.", {0, 1000}})},
+       Position},
+      {"tool_pose",
+       "A pose that the tool can reach, drawn at the start: its pose at random joint positions "
+       "that are free of contacts.",
+       {MarkStaged({"offset_rad",
+                    kNumber,
+                    "0.8",
+                    "The largest offset of a joint from the default pose.",
+                    {0, 100}}),
+        {"min_height_m", kNumber, "0.1", "The least height of the tool.", {-1000, 1000}},
+        {"orientation", kFlag, "true", "Whether an orientation follows the position."}},
+       ToolPose},
+  };
+}
+
+}  // namespace landfall::task

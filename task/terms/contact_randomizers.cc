@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/model/terrain.h"
+#include "task/terms/randomizers.h"
+
+namespace landfall::task {
+namespace {
+
+// Columns of an array that has a row for each geom, or for each explicit pair.
+struct Columns {
+  sim::ModelPatch::Field field;
+  ptrdiff_t width;
+  ptrdiff_t first;
+  ptrdiff_t count = 1;
+
+  void Fill(mjModel& model, ptrdiff_t row, double value) const {
+    std::fill_n(model.*field + row * width + first, count, value);
+  }
+};
+
+// MuJoCo gives a contact the larger friction of its geoms, and the mean of their softness, unless
+// one has the higher priority. So a draw for some of the geoms counts only if they have that.
+void Prioritise(std::span<const int> geoms, mjModel& model) {
+  if (std::ssize(geoms) == model.ngeom) return;
+  const int highest = *std::max_element(model.geom_priority, model.geom_priority + model.ngeom);
+  for (const int geom : geoms) model.geom_priority[geom] = highest + 1;
+}
+
+std::vector<int> PairsOf(const mjModel& model, int geom) {
+  std::vector<int> pairs;
+  for (int pair = 0; pair < model.npair; ++pair) {
+    if (model.pair_geom1[pair] == geom || model.pair_geom2[pair] == geom) pairs.push_back(pair);
+  }
+  return pairs;
+}
+
+Randomizer SetContacts(Binder& binder, Columns of_geom, Columns of_pair, double unit = 1) {
+  mjModel& nominal = *binder.world().model;
+  const std::vector<int> geoms = binder.Select("geoms", mjOBJ_GEOM);
+  Prioritise(geoms, nominal);
+  binder.world().patch.Add(of_geom.field, of_geom.width * nominal.ngeom);
+  binder.world().patch.Add(of_pair.field, of_pair.width * nominal.npair);
+  std::vector<std::vector<int>> pairs(geoms.size());
+  for (size_t i = 0; i < geoms.size(); ++i) pairs[i] = PairsOf(nominal, geoms[i]);
+  return {[=](Draw& draw, sim::Plant& plant) {
+    for (size_t i = 0; i < geoms.size(); ++i) {
+      const double value = unit * draw.Next();
+      of_geom.Fill(plant.model, geoms[i], value);
+      for (const int pair : pairs[i]) of_pair.Fill(plant.model, pair, value);
+    }
+  }};
+}
+
+// A geom has one coefficient each for sliding, spinning and rolling; a pair has two, one and two.
+// Spinning and rolling act only in contacts of 4 and 6 dimensions.
+auto Friction(ptrdiff_t of_geom, ptrdiff_t of_pair, ptrdiff_t count, int dimensions) {
+  return [=](Binder& binder) {
+    mjModel& model = *binder.world().model;
+    const auto widen = [dimensions](int& own) { own = own > 1 ? std::max(own, dimensions) : own; };
+    for (const int geom : binder.Select("geoms", mjOBJ_GEOM)) {
+      widen(model.geom_condim[geom]);
+      for (const int pair : PairsOf(model, geom)) widen(model.pair_dim[pair]);
+    }
+    return SetContacts(binder, {&mjModel::geom_friction, 3, of_geom},
+                       {&mjModel::pair_friction, 5, of_pair, count});
+  };
+}
+
+Randomizer CrossFriction(Binder& binder) {
+  binder.Require(binder.model().npair > 0,
+                 "needs a <pair> in the model: only those have a friction for each direction");
+  binder.world().patch.Add(&mjModel::pair_friction, 5 * binder.model().npair);
+  return {[](Draw& draw, sim::Plant& plant) {
+    for (ptrdiff_t pair = 0; pair < plant.model.npair; ++pair)
+      plant.model.pair_friction[5 * pair + 1] *= draw.Next();
+  }};
+}
+
+// A negative solref is a stiffness and a damping. This gives the same contact as a time constant
+// and a damping ratio.
+void UseTimeConstant(mjtNum* reference) {
+  if (reference[0] > 0) return;
+  const double stiffness = std::max(-reference[0], mjMINVAL);
+  const double damping = std::max(-reference[1], 0.02 * std::sqrt(stiffness));
+  reference[0] = 2 / damping;
+  reference[1] = damping / (2 * std::sqrt(stiffness));
+}
+
+Randomizer Reference(Binder& binder, ptrdiff_t column, double unit) {
+  mjModel& model = *binder.world().model;
+  for (const int geom : binder.Select("geoms", mjOBJ_GEOM)) {
+    UseTimeConstant(&model.geom_solref[ptrdiff_t{mjNREF} * geom]);
+    for (const ptrdiff_t pair : PairsOf(model, geom))
+      UseTimeConstant(&model.pair_solref[mjNREF * pair]);
+  }
+  return SetContacts(binder, {&mjModel::geom_solref, mjNREF, column},
+                     {&mjModel::pair_solref, mjNREF, column}, unit);
+}
+
+Randomizer ContactTime(Binder& binder) {
+  const double least_ms = 2000 * binder.model().opt.timestep;
+  binder.Require(binder.widest_range.low >= least_ms * (1 - 1e-9),
+                 absl::StrCat("MuJoCo would raise values under two physics steps, ", least_ms,
+                              " ms; raise the range or lower physics.timestep_ms"));
+  return Reference(binder, 0, 1e-3);
+}
+
+Randomizer Impedance(Binder& binder) {
+  return SetContacts(binder, {&mjModel::geom_solimp, mjNIMP, 0, 2},
+                     {&mjModel::pair_solimp, mjNIMP, 0, 2});
+}
+
+// The terrain is compiled at its full height, so its bounding box stays valid.
+Randomizer TerrainScale(Binder& binder) {
+  const ptrdiff_t field = mj_name2id(&binder.model(), mjOBJ_HFIELD, sim::kTerrainName);
+  binder.Require(field >= 0, "needs `scene.ground: rough`");
+  binder.world().patch.Add(&mjModel::hfield_size, 4 * binder.model().nhfield);
+  return {.apply =
+              [field](Draw& draw, sim::Plant& plant) {
+                plant.model.hfield_size[4 * field + 2] *= std::max(1e-6, draw.Next());
+              },
+          .can_be_fitted = false};
+}
+
+}  // namespace
+
+Catalog<Randomizer> ContactRandomizers() {
+  const std::vector<Parameter> geoms =
+      Among("geoms", "'*'", "Unless these are all, they get priority in their contacts.");
+  return {
+      {"friction", "Sets the sliding friction.", DrawnFrom({0.001, 10}, geoms),
+       Friction(0, 0, 2, 3)},
+      {"torsional_friction_m", "Sets the friction against spinning.", DrawnFrom({1e-5, 1}, geoms),
+       Friction(1, 2, 1, 4)},
+      {"rolling_friction_m",
+       "Sets the friction against rolling; that against spinning then acts too.",
+       DrawnFrom({1e-5, 1}, geoms), Friction(2, 3, 2, 6)},
+      {"cross_friction_scale",
+       "Scales the sliding friction of the model's explicit pairs along their second tangent. List "
+       "it after `friction`.",
+       DrawnFrom({0.001, 1000}), CrossFriction},
+      {"contact_time_ms", "Sets the time constant of `solref`: longer is softer.",
+       DrawnFrom({0.01, 1000}, geoms), ContactTime},
+      {"contact_damping_ratio", "Sets the damping ratio of `solref`: under 1, contacts bounce.",
+       DrawnFrom({0.01, 100}, geoms), [](Binder& binder) { return Reference(binder, 1, 1); }},
+      {"contact_impedance", "Sets both impedances of `solimp`: lower lets things sink deeper.",
+       DrawnFrom({0.01, 0.9999}, geoms), Impedance},
+      {"terrain_scale", "Scales the heights of the terrain: its slopes, bumps and steps.",
+       DrawnFrom({0, 1}), TerrainScale},
+  };
+}
+
+}  // namespace landfall::task

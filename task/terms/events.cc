@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "sim/model/geometry.h"
+#include "task/binder.h"
+#include "task/term.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+// Of the lowest point of a tree's colliding shapes.
+double ClearanceOf(int root, sim::Plant& plant) {
+  mj_kinematics(&plant.model, &plant.data);
+  double lowest = std::numeric_limits<double>::infinity();
+  for (int geom = 0; geom < plant.model.ngeom; ++geom) {
+    if (plant.model.body_rootid[plant.model.geom_bodyid[geom]] == root &&
+        sim::Collides(plant.model, geom))
+      lowest = std::min(lowest, plant.ground.Clearance(geom));
+  }
+  return std::isinf(lowest) ? 0 : lowest;
+}
+
+// A lift can bring a shape level with a step that was above it, and then takes another.
+void Lift(int root, double clearance, double wanted, sim::Plant& plant) {
+  constexpr int kMostLifts = 4;
+  double& height = plant.data.qpos[plant.model.jnt_qposadr[plant.model.body_jntadr[root]] + 2];
+  for (int lift = 0; lift < kMostLifts && (lift == 0 || clearance < wanted - 1e-6); ++lift) {
+    height += wanted - clearance;
+    clearance = ClearanceOf(root, plant);
+  }
+}
+
+void TurnBy(const sim::Vector3& axis, double angle, mjtNum* quaternion) {
+  std::array<mjtNum, 4> turn{};
+  mju_axisAngle2Quat(turn.data(), axis.data(), angle);
+  mju_mulQuat(quaternion, turn.data(), quaternion);
+}
+
+Event Joints(Binder& binder) {
+  return [joints = binder.Select("joints", binder.robot().DrivenJointNames()),
+          largest = binder.StagedValue("offset_rad")](Occasion& now) {
+    const double offset = largest.In(now.settings).low;
+    for (const int index : joints) {
+      const policy::JointSpec& joint = now.plant.robot.joints[index];
+      const auto within = [&joint](double position) {
+        return std::clamp<double>(position, joint.lower_limit, joint.upper_limit);
+      };
+      now.plant.data.qpos[now.plant.robot.position_indices[index]] =
+          within(joint.default_position + now.random.Uniform(-offset, offset));
+    }
+    now.plant.robot.linkages.Close(now.plant.model, now.plant.data);
+  };
+}
+
+// `height` is the parameter for that: "clearance_m" or "z_m".
+Event FreeBody(Binder& binder, int body, std::string_view height) {
+  const mjModel& model = binder.model();
+  const int joint = model.body_jntadr[body];
+  binder.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
+                 "needs a body with a free joint");
+  return [body, joint, yaw = binder.Number("yaw_rad"), x = binder.StagedValue("x_m"),
+          y = binder.StagedValue("y_m"), tilt = binder.StagedValue("tilt_rad"),
+          z = binder.StagedValue(height), is_offset = height == "z_m",
+          speed = binder.StagedValue("speed_m_s"),
+          spin = binder.StagedValue("spin_rad_s")](Occasion& now) {
+    sim::Plant& plant = now.plant;
+    mjtNum* pose = &plant.data.qpos[plant.model.jnt_qposadr[joint]];
+    TurnBy({0, 0, 1}, now.random.Uniform(-yaw, yaw), pose + 3);
+    // Uniform over the directions in which its z axis can point.
+    const double lean = std::acos(now.random.Uniform(std::cos(tilt.In(now.settings).low), 1));
+    const double heading = now.random.Uniform(0, 2 * std::numbers::pi);
+    if (lean > 0) TurnBy({std::cos(heading), std::sin(heading), 0}, lean, pose + 3);
+    pose[0] += now.Uniform(x);
+    pose[1] += now.Uniform(y);
+    const double clearance = ClearanceOf(body, plant);
+    Lift(body, clearance, is_offset ? std::max(0.0005, clearance + now.Uniform(z)) : now.Uniform(z),
+         plant);
+    for (int i = 0; i < 6; ++i) {
+      const double most = (i < 3 ? speed : spin).In(now.settings).low;
+      if (most > 0)
+        plant.data.qvel[plant.model.jnt_dofadr[joint] + i] = now.random.Uniform(-most, most);
+    }
+  };
+}
+
+std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
+  own.insert(
+      own.end(),
+      {{"yaw_rad", kNumber, "0", "The largest turn about the vertical, either way.", {0, 7}},
+       MarkStaged({"tilt_rad",
+                   kNumber,
+                   "0",
+                   "The largest tilt; 3.14 gives any orientation.",
+                   {0, 3.1416}}),
+       MarkStaged({"x_m", kRange, "0", "Added to where the model has it.", {-1000, 1000}}),
+       MarkStaged({"y_m", kRange, "0", "Likewise.", {-1000, 1000}}),
+       MarkStaged({"speed_m_s", kNumber, "0", "The largest speed along each axis.", {0, 100}}),
+       MarkStaged({"spin_rad_s", kNumber, "0", "The largest spin about each axis.", {0, 100}})});
+  return own;
+}
+
+Event Noise(Binder& binder) {
+  return [position = binder.Number("position"), velocity = binder.Number("velocity"),
+          deviation = binder.Number("velocity_gaussian")](Occasion& now) {
+    const sim::Plant& plant = now.plant;
+    for (double& value : std::span(plant.data.qpos, plant.model.nq))
+      value += now.random.Uniform(-position, position);
+    for (double& value : std::span(plant.data.qvel, plant.model.nv)) {
+      value += now.random.Uniform(-velocity, velocity);
+      value += deviation * now.random.Normal();
+    }
+    plant.robot.linkages.Close(plant.model, plant.data);
+  };
+}
+
+}  // namespace
+
+Catalog<Event> EventTerms() {
+  return {
+      {"reset_joints",
+       "Starts driven joints near their default pose, within their range.",
+       {MarkStaged({"offset_rad", kNumber, "0.1", "The largest offset, either way.", {0, 100}}),
+        {"joints", kNames, "'*'", "The driven joints."}},
+       Joints},
+      {"reset_base",
+       "Places a floating base above the ground. List it after the events that move joints.",
+       FreeBodyParameters({MarkStaged({"clearance_m",
+                                       kRange,
+                                       "0.005",
+                                       "The height of its lowest point above the ground.",
+                                       {0, 100}})}),
+       [](Binder& binder) {
+         return FreeBody(binder, binder.model().body_rootid[binder.robot().base_body],
+                         "clearance_m");
+       }},
+      {"place", "Places another free body, likewise.",
+       FreeBodyParameters(
+           {{"body", kText, "", "Its name."},
+            MarkStaged({"z_m",
+                        kRange,
+                        "0",
+                        "Added to its height in the model. It is kept above the ground.",
+                        {-1000, 1000}})}),
+       [](Binder& binder) {
+         return FreeBody(binder, binder.Frame("body").Body(binder.model()), "z_m");
+       }},
+      {"state_noise",
+       "Adds noise to all of MuJoCo's qpos and qvel, as Gymnasium does.",
+       {{"position", kNumber, "0", "Uniform, up to this either way.", {0, 100}},
+        {"velocity", kNumber, "0", "Likewise.", {0, 100}},
+        {"velocity_gaussian", kNumber, "0", "Gaussian.", {0, 100}}},
+       Noise},
+  };
+}
+
+}  // namespace landfall::task

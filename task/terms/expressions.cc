@@ -1,0 +1,107 @@
+#include "task/terms/expressions.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "task/binder.h"
+#include "task/expression/compile.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+Parameter Value(const char* doc) { return {"value", kText, "", doc}; }
+
+Signal SignalOf(Binder& binder, policy::InputSpec spec) {
+  const expression::Expression value = expression::Compile(binder, "value");
+  spec.size = static_cast<int>(value.size);
+  return {std::move(spec), [value](const View& view, std::span<float> out) {
+            std::ranges::transform(value(view), out.begin(),
+                                   [](double number) { return static_cast<float>(number); });
+          }};
+}
+
+Measure OverEpisode(Binder& binder) {
+  const std::string over = binder.Text("over");
+  if (const double from_s = binder.Number("from_s"); from_s > binder.offers().episode_s + 1e-9)
+    binder.Reject("from_s", absl::StrCat("is ", from_s, ", after the episode's end at ",
+                                         binder.offers().episode_s, " s"));
+  return {{""},
+          [value = expression::CompileNumber(binder, "value"), is_mean = over == "mean",
+           is_peak = over == "peak",
+           from_s = binder.Number("from_s") - 1e-9](const View& view, std::span<Tally> tallies) {
+            if (view.time_s < from_s) return;
+            Tally& tally = tallies[0];
+            const double now = value(view);
+            if (is_mean) return tally.Add(now);
+            // A NaN stays, and keeps no limit.
+            if (!is_peak || tally.count == 0 || now > tally.sum || std::isnan(now))
+              tally = {now, 1};
+          }};
+}
+
+}  // namespace
+
+Definition<Signal> ExpressionSignal() {
+  return {"expression",
+          "`NAME: EXPRESSION` is short for `NAME: {value: EXPRESSION}`.",
+          {Value("It may name the signals above it."),
+           {"measurable", kFlag, "false",
+            "Whether the robot will supply it. It can then have delays and faults, and the actor "
+            "may read it."},
+           {"unit", kText, "SI", "For whoever wires it up."},
+           {"frame", kText, "world", "Likewise: the frame and the order of its values."}},
+          [](Binder& binder) {
+            return SignalOf(binder, {.name = binder.term_name(),
+                                     .unit = binder.Text("unit"),
+                                     .frame = binder.Text("frame"),
+                                     .privileged = !binder.Flag("measurable")});
+          }};
+}
+
+Definition<Observation> ExpressionObservation() {
+  return {"expression",
+          "Privileged. For one that a robot can measure, use `signals`.",
+          {Value("An expression.")},
+          [](Binder& binder) -> Observation {
+            return {{},
+                    SignalOf(binder,
+                             {.name = "observations." + binder.term_name(), .privileged = true})};
+          }};
+}
+
+Definition<Reward> ExpressionReward() {
+  return {"expression",
+          "A term of your own.",
+          {Value("An expression that gives one number.")},
+          [](Binder& binder) { return expression::CompileNumber(binder, "value"); }};
+}
+
+Definition<Termination> ExpressionTermination() {
+  return {"expression",
+          "A condition of your own.",
+          {Value("The episode ends when this is not 0.")},
+          [](Binder& binder) -> Termination {
+            return [value = expression::CompileNumber(binder, "value")](const View& view) {
+              return value(view) != 0;
+            };
+          }};
+}
+
+Definition<Measure> ExpressionMeasure() {
+  return {"expression",
+          "A measure of your own.",
+          {Value("An expression that gives one number at each step."),
+           {"over",
+            kChoice,
+            "mean",
+            "How the steps' values become the episode's.",
+            {},
+            {"mean", "peak", "last"}},
+           {"from_s", kNumber, "0", "Steps before this time do not count.", {0, 3600}}},
+          OverEpisode};
+}
+
+}  // namespace landfall::task

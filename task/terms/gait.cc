@@ -1,0 +1,105 @@
+#include "task/terms/gait.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "task/binder.h"
+#include "task/terms/tracking.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+// When each foot should stand and when it should swing. On a zero command, all stand.
+class Schedule {
+ public:
+  static std::vector<Parameter> ParametersAnd(std::vector<Parameter> others) {
+    others.insert(
+        others.begin(),
+        {{"frequency_hz",
+          kNumber,
+          "",
+          "Strides per second. Give the actor a `clock` of the same.",
+          {0.001, 1000}},
+         {"stance_share", kNumber, "0.6", "The share of a stride on the ground.", {0.01, 0.99}},
+         {"phases",
+          kNumberByName,
+          "",
+          "For each foot, its phase in strides. Stance begins at 0.",
+          {0, 1}}});
+    return others;
+  }
+
+  explicit Schedule(Binder& binder)
+      : frequency_hz_(binder.Number("frequency_hz")),
+        stance_share_(binder.Number("stance_share")),
+        phases_(binder.Assign("phases", binder.RequireFeet(),
+                              std::numeric_limits<double>::quiet_NaN())) {
+    const Mirror& feet = binder.offers().symmetry.feet;
+    const double apart = binder.offers().sides_alternate ? 0.5 : 0;
+    for (int i = 0; binder.status().ok() && i < feet.size(); ++i) {
+      if (std::abs(std::remainder(phases_[i] - phases_[feet.twins[i]] - apart, 1)) < 1e-6) continue;
+      binder.Reject(
+          "phases",
+          "symmetric networks need each foot half a stride from its twin, or in step with "
+          "it if the clock has `alternates: false`; or set `network.symmetric: false`");
+    }
+  }
+
+  // The mean over the feet of score(foot, progress), where progress is negative in stance and
+  // runs from 0 to 1 through the swing.
+  template <typename Score>
+  [[nodiscard]] double Mean(const View& view, Score score) const {
+    double sum = 0;
+    const bool stands = IsCommandZero(view);
+    for (size_t i = 0; i < phases_.size(); ++i) {
+      const double strides = view.time_s * frequency_hz_ + phases_[i];
+      const double progress = (strides - std::floor(strides) - stance_share_) / (1 - stance_share_);
+      sum += score(view.robot.feet[i], stands ? -1 : progress);
+    }
+    return sum / static_cast<double>(phases_.size());
+  }
+
+ private:
+  double frequency_hz_;
+  double stance_share_;
+  std::vector<double> phases_;
+};
+
+}  // namespace
+
+Catalog<Reward> GaitRewardTerms() {
+  return {
+      {"gait_contact",
+       "The share of the feet that touch or swing as scheduled, less 0.5. On a zero command, all "
+       "should touch.",
+       Schedule::ParametersAnd({}),
+       [](Binder& binder) -> Reward {
+         return [schedule = Schedule(binder)](const View& view) {
+           return schedule.Mean(view, [](const sim::FootReading& foot, double progress) {
+             return foot.touching == (progress < 0) ? 0.5 : -0.5;
+           });
+         };
+       }},
+
+      {"gait_clearance",
+       "The mean over the feet of the share of `height_m` that a swinging foot falls short by, "
+       "weighted by a half sine over the swing.",
+       Schedule::ParametersAnd({{"height_m", kNumber, "", "The height to reach.", {0.001, 10}}}),
+       [](Binder& binder) -> Reward {
+         return
+             [schedule = Schedule(binder), height = binder.Number("height_m")](const View& view) {
+               return schedule.Mean(view, [height](const sim::FootReading& foot, double progress) {
+                 if (progress < 0) return 0.0;
+                 return std::max(0.0, 1 - foot.height_m / height) *
+                        std::sin(std::numbers::pi * progress);
+               });
+             };
+       }},
+  };
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,14 @@
+// What the files of observation terms share.
+#pragma once
+
+#include "task/term.h"
+
+namespace landfall::task {
+
+Signal CommandSignal(Binder& binder);
+Signal BaseQuaternionSignal();
+
+// The geometry between the tool, the command and signals, which the controller works out itself.
+Catalog<Observation> PlaceObservations();
+
+}  // namespace landfall::task

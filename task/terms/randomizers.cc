@@ -1,0 +1,101 @@
+#include "task/terms/randomizers.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace landfall::task {
+
+using enum Parameter::Kind;
+
+std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more) {
+  std::vector<Parameter> parameters = {
+      MarkStaged({"range", kRange, "", "What each episode draws from. One number fixes the value.",
+                  limits}),
+      {"distribution",
+       kChoice,
+       "uniform",
+       "`normal` is centred on `nominal`, and the range's ends cut it off two deviations out.",
+       {},
+       {kDistributionNames.begin(), kDistributionNames.end()}},
+      {.name = "nominal",
+       .doc = "The best estimate, from which a fit starts. By default, the middle of the range.",
+       .limits = limits,
+       .is_optional = true},
+      {.name = "redraw_s",
+       .doc = "If given, it draws again at this interval, and the robot changes in mid-episode.",
+       .limits = {0.001, 3600},
+       .is_optional = true},
+      {.name = "replaces",
+       .kind = kText,
+       .doc = "If there is a randomizer of this name, this one takes its place in every stage.",
+       .is_optional = true}};
+  parameters.insert(parameters.end(), more.begin(), more.end());
+  return parameters;
+}
+
+std::vector<Parameter> Among(const std::string& name, const std::string& fallback,
+                             const std::string& doc) {
+  return {{name, kNames, fallback, doc},
+          {"each", kFlag, "false", "Whether each has a draw of its own."}};
+}
+
+void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog) {
+  const auto add = [&](const std::string& type, const char* verb, sim::Limits limits,
+                       Quantity::Change change) {
+    catalog.push_back(
+        {type, verb + quantity.doc, DrawnFrom(limits, quantity.elements),
+         [bind = quantity.bind, change](Binder& binder) { return bind(binder, change); }});
+  };
+  const double largest = quantity.limits.max;
+  add(quantity.name + "_scale", "Scales ", {quantity.limits.min > 0 ? 0.01 : 0, 100},
+      Quantity::Change::kScale);
+  add(quantity.name + "_offset" + quantity.unit_suffix, "Adds to ", {-largest, largest},
+      Quantity::Change::kOffset);
+  add(quantity.name + quantity.unit_suffix, "Sets ", quantity.limits, Quantity::Change::kSet);
+}
+
+std::vector<int> BodiesOrBase(Binder& binder) {
+  if (!binder.IsEmptyList("bodies")) return binder.Select("bodies", mjOBJ_BODY);
+  // A URDF's root is often a bare frame, with the trunk fixed to it.
+  const mjModel& model = binder.model();
+  const int base = binder.robot().base_body;
+  for (int body = base; model.body_mass[base] < 0.01 && body < model.nbody; ++body) {
+    if (model.body_weldid[body] == model.body_weldid[base] &&
+        model.body_mass[body] > 0.01 * model.body_subtreemass[base])
+      return {body};
+  }
+  return {base};
+}
+
+sim::Vector3 RandomDirection(Random& random) {
+  sim::Vector3 direction = {random.Normal(), random.Normal(), random.Normal()};
+  mju_normalize3(direction.data());
+  return direction;
+}
+
+Catalog<Randomizer> RandomizerTerms() {
+  Catalog<Randomizer> all;
+  for (const auto family :
+       {BodyRandomizers, JointRandomizers, TransmissionRandomizers, ContactRandomizers,
+        LinkRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
+    std::ranges::move(family(), std::back_inserter(all));
+  }
+  return all;
+}
+
+const Definition<Randomizer>& RandomizerOf(const proto::Entry& term) {
+  static const auto& catalog = *new Catalog<Randomizer>(RandomizerTerms());
+  return *std::ranges::find(catalog, TypeOf(term), &Definition<Randomizer>::type);
+}
+
+std::optional<double> NeutralValueOf(const proto::Entry& randomizer) {
+  const std::string type = TypeOf(randomizer);
+  if (type.ends_with("_scale")) return 1;
+  return type.find("_offset") == std::string::npos ? std::nullopt : std::optional(0.0);
+}
+
+sim::Limits LimitsOf(const proto::Entry& randomizer) {
+  return RandomizerOf(randomizer).parameters.front().limits;
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,56 @@
+// The families of randomizers, each in the file of its name, and what they share.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "task/binder.h"
+#include "task/term.h"
+
+namespace landfall::task {
+
+Catalog<Randomizer> BodyRandomizers();
+Catalog<Randomizer> JointRandomizers();
+Catalog<Randomizer> TransmissionRandomizers();
+Catalog<Randomizer> ContactRandomizers();
+Catalog<Randomizer> LinkRandomizers();
+Catalog<Randomizer> DisturbanceRandomizers();
+Catalog<Randomizer> CameraRandomizers();
+
+inline constexpr size_t kCommonRandomizerParameters = 5;
+
+// The parameters that every randomizer begins with, and then `more`. The limits hold for the
+// stages' ranges too.
+std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more = {});
+
+// The parameter `name`, which picks elements, and `each`.
+std::vector<Parameter> Among(const std::string& name, const std::string& fallback,
+                             const std::string& doc);
+
+// A number that each element has, and that a draw can scale, add to or replace.
+struct Quantity {
+  enum class Change : uint8_t { kScale, kOffset, kSet };
+
+  static double Changed(Change change, double value, double draw) {
+    if (change == Change::kScale) return value * draw;
+    return change == Change::kOffset ? std::max(0.0, value + draw) : draw;
+  }
+
+  // The types are NAME_scale, NAME_offset_UNIT and NAME_UNIT.
+  std::string name;
+  std::string unit_suffix;
+  std::string doc;
+  sim::Limits limits;
+  std::vector<Parameter> elements;
+  std::function<Randomizer(Binder&, Change)> bind;
+};
+
+void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog);
+
+// The parameter `bodies`, where no names means the base.
+std::vector<int> BodiesOrBase(Binder& binder);
+
+sim::Vector3 RandomDirection(Random& random);
+
+}  // namespace landfall::task

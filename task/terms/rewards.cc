@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "task/binder.h"
+#include "task/term.h"
+#include "task/terms/audit.h"
+#include "task/terms/expressions.h"
+#include "task/terms/gait.h"
+#include "task/terms/tracking.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+double Square(double value) { return value * value; }
+
+Catalog<Reward> BaseTerms() {
+  return {
+      {"alive",
+       "1.",
+       {},
+       [](Binder& /*binder*/) -> Reward { return [](const View& /*view*/) { return 1.0; }; }},
+
+      {"track_velocity",
+       "exp(-(error / width)^2) of the commanded planar velocity.",
+       {{"width_m_s", kNumber, "0.5", "The error that earns 1/e.", {0.001, 100}}},
+       [](Binder& binder) -> Reward {
+         return [start = binder.RequireCommand("velocity"),
+                 width = binder.Number("width_m_s")](const View& view) {
+           return std::exp(-SquaredPlanarVelocityError(view, start) / Square(width));
+         };
+       }},
+
+      {"track_yaw_rate",
+       "exp(-(error / width)^2) of the commanded yaw rate.",
+       {{"width_rad_s", kNumber, "0.5", "The error that earns 1/e.", {0.001, 100}}},
+       [](Binder& binder) -> Reward {
+         return [start = binder.RequireCommand("velocity"),
+                 width = binder.Number("width_rad_s")](const View& view) {
+           return std::exp(-Square(YawRateError(view, start) / width));
+         };
+       }},
+
+      {"vertical_velocity",
+       "The square of the base's velocity along its own z axis.",
+       {},
+       [](Binder& /*binder*/) -> Reward {
+         return [](const View& view) { return Square(view.robot.base_linear_velocity[2]); };
+       }},
+
+      {"roll_pitch_rate",
+       "The sum of the squares of the base's roll and pitch rates.",
+       {},
+       [](Binder& /*binder*/) -> Reward {
+         return [](const View& view) {
+           const sim::Vector3& rate = view.robot.base_angular_velocity;
+           return Square(rate[0]) + Square(rate[1]);
+         };
+       }},
+
+      {"tilt",
+       "The squared sine of the base's tilt from upright.",
+       {},
+       [](Binder& /*binder*/) -> Reward {
+         return [](const View& view) {
+           return Square(view.robot.gravity[0]) + Square(view.robot.gravity[1]);
+         };
+       }},
+
+      {"contact",
+       "How many of the geoms touch something other than the robot.",
+       {{"geoms", kNames, "", "The geoms to count."}},
+       [](Binder& binder) -> Reward {
+         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
+           double count = 0;
+           for (const int geom : geoms) count += view.robot.touching[geom];
+           return count;
+         };
+       }},
+  };
+}
+
+Catalog<Reward> StandingTerms() {
+  return {
+      {"standing_speed",
+       "On a zero command, the base's planar speed in m/s plus its yaw rate in rad/s.",
+       {},
+       [](Binder& binder) -> Reward {
+         return [start = binder.RequireCommand("velocity")](const View& view) {
+           if (!IsCommandZero(view)) return 0.0;
+           return std::sqrt(SquaredPlanarVelocityError(view, start)) +
+                  std::abs(YawRateError(view, start));
+         };
+       }},
+      {"standing_feet_up",
+       "On a zero command, how many feet do not touch.",
+       {},
+       [](Binder& binder) -> Reward {
+         binder.RequireFeet();
+         return [](const View& view) {
+           if (!IsCommandZero(view)) return 0.0;
+           return static_cast<double>(
+               std::ranges::count(view.robot.feet, false, &sim::FootReading::touching));
+         };
+       }},
+  };
+}
+
+Catalog<Reward> JointTerms() {
+  return {
+      {"torque",
+       "The sum of the squared joint torques.",
+       {},
+       [](Binder& /*binder*/) -> Reward {
+         return [](const View& view) {
+           double sum = 0;
+           for (const double torque : view.robot.joint_torque) sum += Square(torque);
+           return sum;
+         };
+       }},
+
+      {"action_rate",
+       "The sum of the squared changes of the action since the step before.",
+       {},
+       [](Binder& /*binder*/) -> Reward {
+         return [](const View& view) {
+           double sum = 0;
+           for (size_t i = 0; i < view.action.size(); ++i) {
+             sum += Square(view.action[i] - view.previous_action[i]);
+           }
+           return sum;
+         };
+       }},
+
+      {"pose",
+       "The weighted sum of the joints' squared distances from the default pose. Wheels do not "
+       "count.",
+       {{"joint_weights", kNumberByName, "1", "Per joint. Joints left out weigh 0.", {0, 1e6}}},
+       [](Binder& binder) -> Reward {
+         return [weights = binder.Assign("joint_weights", binder.robot().JointNames(), 0),
+                 joints = binder.robot().joints](const View& view) {
+           double sum = 0;
+           for (size_t i = 0; i < joints.size(); ++i) {
+             if (joints[i].is_unbounded()) continue;
+             sum += weights[i] * Square(view.robot.joint_position[i] - joints[i].default_position);
+           }
+           return sum;
+         };
+       }},
+  };
+}
+
+}  // namespace
+
+Catalog<Reward> RewardTerms() {
+  Catalog<Reward> all = BaseTerms();
+  std::ranges::move(StandingTerms(), std::back_inserter(all));
+  std::ranges::move(JointTerms(), std::back_inserter(all));
+  std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
+  std::ranges::move(AuditPenalties(), std::back_inserter(all));
+  all.push_back(ExpressionReward());
+  return WithCommonParameter(
+      MarkStaged(
+          {"weight", kNumber, "", "Reward per second for each unit of the term.", {-1e9, 1e9}}),
+      all);
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "task/binder.h"
+#include "task/term.h"
+#include "task/terms/cameras.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+// An orientation has no scale, and its errors are turns, so it takes only the additive faults.
+std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_only = false) {
+  const auto each = [](std::string name, const char* doc, double max = 1000) {
+    return Parameter{std::move(name), kNumberByName, "0", doc, {0, max}};
+  };
+  std::vector<Parameter> parameters = {
+      each("uniform" + unit, "Uniform white noise of up to this, either way."),
+      each("gaussian" + unit, "The deviation of Gaussian white noise."),
+      each("correlated" + unit, "The deviation of Gaussian noise that changes slowly."),
+      {"correlation_s",
+       kNumber,
+       "0.1",
+       "The time in which that noise's correlation falls to 1/e.",
+       {1e-4, 3600}},
+      each("bias" + unit, "An error of up to this, either way, that lasts the episode."),
+      each("drift" + unit, "The deviation of a random walk after 1 s.")};
+  if (additive_only) return parameters;
+  parameters.push_back(each(
+      "scale_error", "A relative error of up to this, either way, that lasts the episode.", 1));
+  parameters.push_back(each("resolution" + unit, "Readings are rounded to multiples of this."));
+  parameters.push_back(each("dropout", "The chance that a reading is 0.", 1));
+  parameters.push_back(
+      each("saturation" + unit, "If above 0, the most that it reads, either way.", 1e6));
+  return parameters;
+}
+
+// The additive errors of one sensor's channels.
+class Errors {
+ public:
+  Errors(Binder& binder, const std::string& unit, const sim::NameSet& channels)
+      : uniform_(binder.Assign("uniform" + unit, channels, 0)),
+        gaussian_(binder.Assign("gaussian" + unit, channels, 0)),
+        correlated_(binder.Assign("correlated" + unit, channels, 0)),
+        bias_(binder.Assign("bias" + unit, channels, 0)),
+        drift_(binder.Assign("drift" + unit, channels, 0)),
+        correlation_s_(binder.Number("correlation_s")),
+        remembers_(!AllZero(correlated_) || !AllZero(bias_) || !AllZero(drift_)) {}
+
+  static bool AllZero(const std::vector<double>& values) {
+    return std::ranges::all_of(values, [](double value) { return value == 0; });
+  }
+
+  // Per channel: the bias with its drift, the correlated noise, and the time of the last reading.
+  [[nodiscard]] size_t memory_size() const { return remembers_ ? 3 * uniform_.size() : 0; }
+
+  double Next(size_t channel, const View& view, Random& random, std::span<double> memory) const {
+    double error = random.Uniform(-uniform_[channel], uniform_[channel]);
+    if (gaussian_[channel] > 0) error += gaussian_[channel] * random.Normal();
+    if (!remembers_) return error;
+    double& offset = memory[3 * channel];
+    double& slow = memory[3 * channel + 1];
+    const double elapsed_s = view.time_s - std::exchange(memory[3 * channel + 2], view.time_s);
+    const bool first = view.step == 0;
+    offset += first ? random.Uniform(-bias_[channel], bias_[channel])
+                    : drift_[channel] * std::sqrt(elapsed_s) * random.Normal();
+    slow = random.Wander(slow, correlated_[channel],
+                         first ? 0 : std::exp(-elapsed_s / correlation_s_));
+    return error + offset + slow;
+  }
+
+ private:
+  std::vector<double> uniform_;
+  std::vector<double> gaussian_;
+  std::vector<double> correlated_;
+  std::vector<double> bias_;
+  std::vector<double> drift_;
+  double correlation_s_;
+  bool remembers_;
+};
+
+sim::NameSet Axes() { return {"axis", {"x", "y", "z"}}; }
+
+Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet& channels) {
+  const Errors errors(binder, unit, channels);
+  const std::vector<double> scale = binder.Assign("scale_error", channels, 0);
+  const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
+  return {
+      [=, resolution = binder.Assign("resolution" + unit, channels, 0),
+       saturation = binder.Assign("saturation" + unit, channels, 0),
+       dropout = binder.Assign("dropout", channels, 0)](
+          const View& view, Random& random, std::span<double> memory, std::span<float> values) {
+        for (size_t i = 0; i < values.size(); ++i) {
+          if (scales > 0) {
+            if (view.step == 0) memory[i] = random.Uniform(-scale[i], scale[i]);
+            values[i] *= static_cast<float>(1 + memory[i]);
+          }
+          values[i] += static_cast<float>(errors.Next(i, view, random, memory.subspan(scales)));
+          if (saturation[i] > 0)
+            values[i] =
+                static_cast<float>(std::clamp<double>(values[i], -saturation[i], saturation[i]));
+          if (resolution[i] > 0)
+            values[i] = static_cast<float>(std::round(values[i] / resolution[i]) * resolution[i]);
+          if (dropout[i] > 0 && random.Uniform() < dropout[i]) values[i] = 0;
+        }
+      },
+      scales + errors.memory_size()};
+}
+
+Sensor OrientationSensor(Binder& binder) {
+  const Errors errors(binder, "_rad", Axes());
+  return {[errors](const View& view, Random& random, std::span<double> memory,
+                   std::span<float> values) {
+            std::array<mjtNum, 3> turn{};
+            for (size_t i = 0; i < turn.size(); ++i) turn[i] = errors.Next(i, view, random, memory);
+            std::array<mjtNum, 4> quaternion{};
+            mju_f2n(quaternion.data(), values.data(), 4);
+            mju_quatIntegrate(quaternion.data(), turn.data(), 1);
+            mju_n2f(values.data(), quaternion.data(), 4);
+          },
+          errors.memory_size()};
+}
+
+}  // namespace
+
+Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
+  Catalog<Sensor> catalog = {
+      {"joint_pos", "The joint encoders. Each value may be given per joint.",
+       FaultParameters("_rad"),
+       [](Binder& binder) { return VectorSensor(binder, "_rad", binder.robot().JointNames()); }},
+      {"joint_vel", "The joints' velocity estimates, likewise.", FaultParameters("_rad_s"),
+       [](Binder& binder) { return VectorSensor(binder, "_rad_s", binder.robot().JointNames()); }},
+      {"base_ang_vel", "The gyroscope. Each value may be given for `x`, `y` and `z`.",
+       FaultParameters("_rad_s"),
+       [](Binder& binder) { return VectorSensor(binder, "_rad_s", Axes()); }},
+      {"base_quat",
+       "The orientation estimate, likewise. Its errors are turns about the base's axes.",
+       FaultParameters("_rad", /*additive_only=*/true), OrientationSensor},
+  };
+  for (const Signal& signal : named) {
+    if (signal.spec.image.channels > 0) {
+      catalog.push_back(CameraSensor(signal.spec.name, signal.spec.image));
+      continue;
+    }
+    catalog.push_back(
+        {signal.spec.name, "", FaultParameters(""), [spec = signal.spec](Binder& binder) {
+           binder.Require(!spec.privileged, "needs its signal to be `measurable`");
+           std::vector<std::string> channels(spec.size);
+           for (size_t i = 0; i < channels.size(); ++i) channels[i] = std::to_string(i);
+           return VectorSensor(binder, "", {"index", channels});
+         }});
+  }
+  return catalog;
+}
+
+}  // namespace landfall::task

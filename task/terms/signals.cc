@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <iterator>
+
+#include "task/binder.h"
+#include "task/terms/cameras.h"
+#include "task/terms/expressions.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+
+Signal TouchSignal(policy::InputSpec spec, size_t first) {
+  return {std::move(spec), [first](const View& view, std::span<float> out) {
+            mju_n2f(out.data(), &view.robot.touch[first], static_cast<int>(out.size()));
+          }};
+}
+
+Signal Wrench(Binder& binder) {
+  return TouchSignal(
+      {binder.term_name(), 6, "N and N m", "force and then torque, in " + binder.Text("mount")},
+      binder.world().gauges.touch().AddWrench(binder.Frame("mount"), binder.model()));
+}
+
+Signal Taxels(Binder& binder) {
+  const std::vector<int> geoms = binder.Select("geom", mjOBJ_GEOM);
+  if (geoms.size() > 1) binder.Reject("geom", "names several; give each a signal of its own");
+  const std::string face = binder.Text("face");
+  const sim::Touch::Pad pad{.geom = geoms.empty() ? 0 : geoms.front(),
+                            .axis = face.back() - 'x',
+                            .sign = face.front() == '-' ? -1 : 1,
+                            .rows = binder.Count("rows"),
+                            .columns = binder.Count("columns")};
+  return TouchSignal({binder.term_name(), pad.rows * pad.columns, "N", "row by row"},
+                     binder.world().gauges.touch().AddPad(pad));
+}
+
+}  // namespace
+
+Catalog<Signal> SignalTerms() {
+  Catalog<Signal> all = {
+      ExpressionSignal(),
+      {"wrench",
+       "The force and the torque of the contacts on a body and all below it, as the mean over a "
+       "step. "
+       "Weight and inertia are left out, as by a sensor that compensates for them.",
+       {{"mount", kText, "", "The site, body or geom whose frame and body it has."}},
+       Wrench},
+      {"taxels",
+       "The force that presses on each cell of a grid over one face of a geom, as the mean over a "
+       "step.",
+       {{"geom", kNames, "", "Its name."},
+        {"face",
+         kChoice,
+         "",
+         "The outward direction, in the geom's frame.",
+         {},
+         {"x", "-x", "y", "-y", "z", "-z"}},
+        {"rows", kNumber, "4", "Along the axis after that, of x, y, z and x again.", {1, 32}},
+        {"columns", kNumber, "4", "Along the third.", {1, 32}}},
+       Taxels}};
+  std::ranges::move(CameraSignals(), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,39 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "task/binder.h"
+#include "task/term.h"
+#include "task/terms/expressions.h"
+
+namespace landfall::task {
+
+Catalog<Termination> TerminationTerms() {
+  using enum Parameter::Kind;
+  const Catalog<Termination> terms = {
+      {"contact",
+       "One of the geoms touches something other than the robot, at any physics step.",
+       {{"geoms", kNames, "", "The geoms that must stay clear."}},
+       [](Binder& binder) -> Termination {
+         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
+           return std::ranges::any_of(geoms,
+                                      [&view](int geom) { return view.robot.touching[geom]; });
+         };
+       }},
+
+      {"tilt",
+       "The base leans too far from upright.",
+       {{"max_deg", kNumber, "", "The largest tilt that is allowed.", {0, 180}}},
+       [](Binder& binder) -> Termination {
+         const double least_cosine = std::cos(binder.Number("max_deg") * std::numbers::pi / 180);
+         return [least_cosine](const View& view) { return -view.robot.gravity[2] < least_cosine; };
+       }},
+      ExpressionTermination(),
+  };
+  return WithCommonParameter(
+      {"harmless", kFlag, "false",
+       "It is no fall or collision, so the gate counts it against `success` but not as `harm`."},
+      terms);
+}
+
+}  // namespace landfall::task

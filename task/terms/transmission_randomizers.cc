@@ -1,0 +1,104 @@
+// Play between a motor and its link is a second joint on the same axis, as MuJoCo's manual advises.
+// The driven joint is then the rotor, with its armature and the encoder.
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "task/binder.h"
+#include "task/terms/randomizers.h"
+
+namespace landfall::task {
+namespace {
+
+void AddPlayJoint(const std::string& driven_name, bool limited, double timestep_s, mjSpec& spec) {
+  mjsElement* element = mjs_findElement(&spec, mjOBJ_JOINT, driven_name.c_str());
+  const mjsJoint& driven = *mjs_asJoint(element);
+  mjsJoint& play = *mjs_addJoint(mjs_getParent(element), nullptr);
+  // Without what the model's defaults give its joints.
+  mjsJoint plain;
+  mjs_defaultJoint(&plain);
+  plain.element = play.element;
+  plain.userdata = play.userdata;
+  plain.info = play.info;
+  play = plain;
+  mjs_setName(play.element, absl::StrCat(sim::kPlayPrefix, driven_name).c_str());
+  play.type = driven.type;
+  std::ranges::copy(driven.pos, play.pos);
+  std::ranges::copy(driven.axis, play.axis);
+  play.limited = limited ? mjLIMITED_TRUE : mjLIMITED_FALSE;
+  play.range[0] = -1;
+  play.range[1] = 1;
+  // As hard a stop as the timestep allows.
+  play.solref_limit[0] = 2 * timestep_s;
+  play.solimp_limit[0] = play.solimp_limit[1] = 0.999;
+}
+
+// The ids of the chosen joints' play joints, once the model has them.
+std::vector<ptrdiff_t> PlayJoints(Binder& binder, bool limited) {
+  const mjModel& model = binder.model();
+  const sim::Robot& robot = binder.robot();
+  std::vector<ptrdiff_t> ids;
+  for (const int index : binder.Select("joints", robot.JointNames())) {
+    const std::string name = robot.joints[index].name;
+    std::vector<int>& taken = binder.world().joints_with_play;
+    binder.Require(std::ranges::count(taken, index) == 0,
+                   absl::StrCat("names ", Quoted(name), ", which has backlash or a cable already"));
+    taken.push_back(index);
+    ids.push_back(mj_name2id(&model, mjOBJ_JOINT, absl::StrCat(sim::kPlayPrefix, name).c_str()));
+    if (ids.back() >= 0) continue;
+    binder.Require(
+        model.dof_armature[robot.velocity_indices[index]] > 0,
+        absl::StrCat("needs the rotor's inertia: give ", Quoted(name), " a robot.armature_kg_m2"));
+    binder.Require(model.body_jntnum[model.jnt_bodyid[robot.joint_ids[index]]] == 1,
+                   absl::StrCat("needs ", Quoted(name), " to be the only joint of its body"));
+    binder.world().edits.emplace_back(
+        [name, limited, timestep_s = model.opt.timestep](mjSpec& spec) {
+          AddPlayJoint(name, limited, timestep_s, spec);
+        });
+  }
+  return ids;
+}
+
+Randomizer Backlash(Binder& binder) {
+  binder.world().patch.Add(&mjModel::jnt_range, 2 * binder.model().njnt);
+  return {[joints = PlayJoints(binder, /*limited=*/true)](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t joint : joints) {
+      const double half = draw.Next() / 2;
+      plant.model.jnt_range[2 * joint] = -half;
+      plant.model.jnt_range[2 * joint + 1] = half;
+    }
+  }};
+}
+
+Randomizer Cable(Binder& binder) {
+  binder.world().patch.Add(&mjModel::jnt_stiffness, binder.model().njnt);
+  binder.world().patch.Add(&mjModel::dof_damping, binder.model().nv);
+  return {[joints = PlayJoints(binder, /*limited=*/false),
+           damping_s = binder.Number("damping_ms") / 1000](Draw& draw, sim::Plant& plant) {
+    for (const ptrdiff_t joint : joints) {
+      const double stiffness = draw.Next();
+      plant.model.jnt_stiffness[joint] = stiffness;
+      plant.model.dof_damping[plant.model.jnt_dofadr[joint]] = stiffness * damping_s;
+    }
+  }};
+}
+
+}  // namespace
+
+Catalog<Randomizer> TransmissionRandomizers() {
+  const std::vector<Parameter> joints = Among("joints", "'*'", "The driven joints.");
+  std::vector<Parameter> cable = joints;
+  cable.push_back(
+      {"damping_ms", Parameter::Kind::kNumber, "2", "Its damping over its stiffness.", {0, 1e4}});
+  return {
+      {"backlash_rad", "The whole width of the free play between the motor and the link.",
+       DrawnFrom({0, 1}, joints), Backlash},
+      {"cable_stiffness_nm_rad",
+       "A spring between the motor and the link: a cable, a belt or a soft gear.",
+       DrawnFrom({1e-3, 1e9}, cable), Cable},
+  };
+}
+
+}  // namespace landfall::task

@@ -1,0 +1,72 @@
+#include "absl/strings/str_cat.h"
+#include "task/environment/environment.h"
+#include "task/rollout/blueprint.h"
+#include "task/rollout/load.h"
+#include "tests/support/programs.h"
+
+namespace landfall {
+namespace {
+
+std::vector<float> ImageOf(std::span<const float> values, const Mirror& mirror) {
+  std::vector<float> image(values.size());
+  for (int i = 0; i < mirror.size(); ++i) image[i] = mirror.signs[i] * values[mirror.twins[i]];
+  return image;
+}
+
+// The physics knows nothing of the maps, so this holds each term's to the truth.
+TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
+  const auto observe = [](bool mirrored) {
+    const int side = mirrored ? -1 : 1;
+    const auto task =
+        TaskOf(kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
+                          "rewards={gait_contact: null, gait_clearance: null}",
+                          "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
+                          absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
+                                       ", yaw_rate_rad_s: ", 0.7 * side, "}")});
+    task::Environment environment(task);
+    std::vector<std::byte> state(environment.state_bytes());
+    environment.Reset(state, {.random = Random(1), .step_limit = 99}, task->Stage(0));
+    Random random(2);
+    std::vector<float> action(12);
+    for (int step = 0; step < 6; ++step) {
+      random.FillNormal(action);
+      environment.Step(state, mirrored ? ImageOf(action, task->action_mirror) : action);
+    }
+    const std::span<const float> seen = environment.Observation(state);
+    const Mirror mirror = rollout::Blueprint::Of(task).observation_mirror;
+    EXPECT_EQ(mirror.size(), task->observation_size());
+    return mirrored ? ImageOf(seen, mirror) : std::vector(seen.begin(), seen.end());
+  };
+  // The makers' inertias are not quite symmetric.
+  EXPECT_THAT(observe(true), testing::Pointwise(testing::FloatNear(0.02), observe(false)));
+}
+
+TEST(Symmetry, AHeightScanSwapsItsColumns) {
+  const auto task =
+      TaskOf(kGo2Walk, {"network.symmetric=true", "observations.critic=null",
+                        "observations.critic.height_scan={x_m: [0, 0.1], y_m: [-0.1, 0.1]}"});
+  EXPECT_THAT(task->critic.mirror.twins, testing::ElementsAre(2, 1, 0, 5, 4, 3));
+}
+
+TEST(Symmetry, RefusesWhatIsNotSymmetric) {
+  const auto load = [](const Words& changes) {
+    return rollout::LoadTask(kGo2Walk, Words{"network.symmetric=true"} + changes);
+  };
+  EXPECT_THAT(load({"robot.mirror=null"}), FailsWith("robot.mirror", "{FL_: FR_"));
+  EXPECT_THAT(load({"robot.mirror.FL_=XX_"}), FailsWith("FL_hip_joint", "XX_hip_joint"));
+  EXPECT_THAT(load({"robot.mirror={FL_: RR_, RL_: FR_}"}), FailsWith("FL_hip_joint", "387 mm"));
+  EXPECT_THAT(load({"robot.default_pose.RL_calf_joint=-1"}), FailsWith("RL_foot", "mm from"));
+  EXPECT_THAT(load({"control.action_scale={'*': 0.2, FL_calf_joint: 0.3}"}), FailsWith("scale"));
+  EXPECT_THAT(load({"observations.critic.x={type: expression, value: time}"}),
+              FailsWith("observations.critic.x", "no mirror image"));
+  EXPECT_THAT(load({"observations.critic.height_scan.y_m=[0, 0.2]"}), FailsWith("no mirror image"));
+
+  const std::string bound = "rewards.gait_contact.phases={'F*': 0, 'R*': 0.5}";
+  EXPECT_THAT(load({bound}), FailsWith("rewards.gait_contact.phases", "half a stride"));
+  const std::string together = "observations.actor.clock.alternates=false";
+  EXPECT_THAT(load({together}), FailsWith("half a stride"));
+  EXPECT_THAT(load({together, bound, "rewards.gait_clearance=null"}), IsOk());
+}
+
+}  // namespace
+}  // namespace landfall

@@ -1,0 +1,192 @@
+#include "transfer/eval/safety_limits.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "task/environment/environment.h"
+#include "transfer/eval/posture.h"
+
+namespace landfall::transfer {
+namespace {
+
+using policy::CommandSpec;
+using policy::SafetySpec;
+
+// Where a goal's range is known only from draws.
+constexpr int kGoalDraws = 2000;
+constexpr double kGoalSlackShare = 0.05;
+// So that a goal that is typed with few digits, or drawn at the very end, is within its range.
+constexpr double kGoalSlackM = 0.002;
+constexpr double kLeastClearanceM = 0.005;
+
+double SoftStartS(const proto::Experiment& experiment) {
+  if (experiment.safety().has_soft_start_s()) return experiment.safety().soft_start_s();
+  return experiment.robot().balances() ? 0 : 2;
+}
+
+// The lowest that the tool may be, by the box and by the ground.
+double WorkspaceFloorM(const proto::Experiment& experiment) {
+  const proto::Safety& safety = experiment.safety();
+  double clearance = kLeastClearanceM;
+  for (const proto::Entry& command : experiment.commands()) {
+    if (task::TypeOf(command) != "tool_pose") continue;
+    const double lowest = task::FindValue(command.value(), "min_height_m")->number();
+    // An arm that is meant to reach below its mount has no table there.
+    clearance =
+        lowest > 0 ? std::max(clearance, lowest / 2) : -std::numeric_limits<double>::infinity();
+  }
+  if (experiment.scene().ground() == "none" && clearance <= kLeastClearanceM)
+    clearance = -std::numeric_limits<double>::infinity();
+  return std::max(safety.workspace_low_m(2),
+                  safety.has_ground_clearance_m() ? safety.ground_clearance_m() : clearance);
+}
+
+// Of a command's parameter, in the scenario's conditions.
+task::Range RangeOf(const Scenario& scenario, const proto::Entry& command, const char* parameter) {
+  const config::KeyPath path{"commands", command.name(), parameter};
+  const auto& keys = scenario.task->syllabus.keys();
+  if (const auto key = std::ranges::find(keys, path.ToString()); key != keys.end()) {
+    const proto::Range& staged =
+        scenario.version.conditions().ranges(static_cast<int>(key - keys.begin()));
+    return {staged.low(), staged.high()};
+  }
+  return task::ReadRange(*task::FindValue(command.value(), parameter), path, {-1e9, 1e9}).value();
+}
+
+// By value of the command.
+std::vector<task::Range> DrawnRanges(const Scenario& scenario, task::Environment& environment) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  std::vector<std::byte> state(environment.state_bytes());
+  std::vector<task::Range> ranges(scenario.task->command_size(), {kInfinity, -kInfinity});
+  for (int episode = 0; episode < kGoalDraws; ++episode) {
+    environment.Reset(state, {.random = Random(episode), .step_limit = 1},
+                      scenario.version.conditions());
+    for (size_t i = 0; i < ranges.size(); ++i) {
+      const double value = environment.Commands(state)[i];
+      ranges[i] = {std::min(ranges[i].low, value), std::max(ranges[i].high, value)};
+    }
+  }
+  return ranges;
+}
+
+void AddCommands(const Scenario& scenario, task::Environment& environment, SafetySpec& spec) {
+  const auto add = [&spec](double low, double high) {
+    spec.command_low.push_back(static_cast<float>(low));
+    spec.command_high.push_back(static_cast<float>(high));
+  };
+  std::vector<task::Range> drawn;
+  for (int term = 0; term < std::ssize(scenario.task->commands); ++term) {
+    const proto::Entry& command = scenario.task->experiment().commands(term);
+    const std::string type = task::TypeOf(command);
+    CommandSpec& added = spec.commands.emplace_back(
+        type == "velocity" ? CommandSpec::Kind::kVelocity : CommandSpec::Kind::kGoal,
+        scenario.task->commands[term].term.size);
+    if (added.kind == CommandSpec::Kind::kVelocity) {
+      // Zero is always allowed, since that is how a robot is asked to stop.
+      for (const char* parameter : {"vx_m_s", "vy_m_s", "yaw_rate_rad_s"}) {
+        const auto [low, high] = RangeOf(scenario, command, parameter);
+        add(std::min(low, 0.0), std::max(high, 0.0));
+      }
+      continue;
+    }
+    if (drawn.empty()) drawn = DrawnRanges(scenario, environment);
+    const bool is_tool_pose = type == "tool_pose";
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto [low, high] = drawn[spec.command_low.size()];
+      // A tool's farthest goals are rare, and the joints' offset bounds them exactly.
+      const double slack = kGoalSlackM + (is_tool_pose ? 4 : 1) * kGoalSlackShare * (high - low);
+      add(low - slack, high + slack);
+    }
+    if (!is_tool_pose) continue;
+    const double lowest = task::FindValue(command.value(), "min_height_m")->number();
+    spec.command_low.back() =
+        std::max(spec.command_low.back(), static_cast<float>(lowest - kGoalSlackM));
+    added.joint_offset =
+        static_cast<float>(std::max(1e-3, RangeOf(scenario, command, "offset_rad").low));
+    for (int value = 3; value < added.size; ++value) add(-1, 1);
+  }
+}
+
+struct Limit {
+  std::string name;
+  double value;
+  // Whether more of it allows more.
+  bool is_ceiling;
+};
+
+std::vector<Limit> LimitsOf(const SafetySpec& spec) {
+  const double tilt_deg = spec.max_tilt_rad * 180 / std::numbers::pi;
+  std::vector<Limit> limits = {{"safety.soft_start_s", spec.soft_start_s, false},
+                               {"safety.late_periods, in ms", 1000 * spec.step_timeout_s, true},
+                               {"safety.signal_timeout_ms", 1000 * spec.signal_timeout_s, true},
+                               {"safety.max_tilt_deg", tilt_deg > 0 ? tilt_deg : 180, true},
+                               {"safety.damping_scale", spec.damping_scale, false},
+                               {"safety.max_start_offset_rad", spec.max_start_offset, true}};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    limits.push_back(
+        {absl::StrCat("safety.workspace_low_m[", axis, "]"), spec.workspace_low[axis], false});
+    limits.push_back(
+        {absl::StrCat("safety.workspace_high_m[", axis, "]"), spec.workspace_high[axis], true});
+  }
+  for (size_t i = 0; i < spec.command_low.size(); ++i) {
+    limits.push_back({absl::StrCat("command_low[", i, "]"), spec.command_low[i], false});
+    limits.push_back({absl::StrCat("command_high[", i, "]"), spec.command_high[i], true});
+  }
+  for (size_t i = 0; i < spec.commands.size(); ++i)
+    limits.push_back(
+        {absl::StrCat("offset_rad of command ", i), spec.commands[i].joint_offset, true});
+  return limits;
+}
+
+}  // namespace
+
+absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
+  const task::Task& task = *scenario.task;
+  const proto::Safety& safety = task.experiment().safety();
+  const bool floats = task.world.robot.floats();
+  SafetySpec spec{
+      .soft_start_s = static_cast<float>(SoftStartS(task.experiment())),
+      .step_timeout_s = static_cast<float>(safety.late_periods() * task.world.period_s()),
+      .signal_timeout_s = static_cast<float>(safety.signal_timeout_ms() / 1000),
+      .max_tilt_rad = floats && safety.max_tilt_deg() < 180
+                          ? static_cast<float>(safety.max_tilt_deg() * std::numbers::pi / 180)
+                          : 0,
+      .floats = floats,
+      .damping_scale = static_cast<float>(safety.damping_scale()),
+      .max_start_offset = static_cast<float>(safety.max_start_offset_rad())};
+  std::ranges::copy(safety.workspace_low_m(), spec.workspace_low.begin());
+  std::ranges::copy(safety.workspace_high_m(), spec.workspace_high.begin());
+  spec.workspace_low[2] = static_cast<float>(WorkspaceFloorM(task.experiment()));
+  try {
+    task::Environment environment(scenario.task);
+    AddCommands(scenario, environment, spec);
+    if (floats) AddPosture(task, spec);
+  } catch (const sim::MujocoError& error) {
+    return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));
+  }
+  return spec;
+}
+
+NamedLimits NameLimits(const SafetySpec& spec) {
+  NamedLimits named;
+  for (const Limit& limit : LimitsOf(spec)) named[limit.name] = limit.value;
+  return named;
+}
+
+std::vector<std::string> LoosenedLimits(const NamedLimits& before, const SafetySpec& spec) {
+  // Goals are drawn with the physics, which another CPU rounds otherwise.
+  constexpr double kRounding = 1e-4;
+  std::vector<std::string> loosened;
+  for (const auto& [name, value, is_ceiling] : LimitsOf(spec)) {
+    const auto earlier = before.find(name);
+    if (earlier != before.end() && (is_ceiling ? 1 : -1) * (value - earlier->second) > kRounding)
+      loosened.push_back(absl::StrFormat("%s: %.4g, not %.4g", name, value, earlier->second));
+  }
+  return loosened;
+}
+
+}  // namespace landfall::transfer
