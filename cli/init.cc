@@ -16,8 +16,7 @@ struct Init {
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const proto::InitReport report,
-                          starter::WriteExperiment(robot, task, out));
+    ABSL_ASSIGN_OR_RETURN(const proto::InitReport report, init::WriteExperiment(robot, task, out));
     std::string text;
     for (const std::string& line : report.found()) absl::StrAppend(&text, "found ", line, "\n");
     for (const std::string& line : report.repairs())

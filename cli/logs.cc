@@ -28,10 +28,10 @@ struct Threads {
 
   // The progress line is gone by the time that the report's warnings are printed.
   template <typename Work>
-  std::invoke_result_t<Work, const transfer::Workshop&> Run(Work work) const {
+  std::invoke_result_t<Work, const transfer::ExecutionOptions&> Run(Work work) const {
     std::optional<telemetry::Progress> progress(std::in_place);
-    auto report = work(transfer::Workshop{count.value_or(UsableCpuCount()),
-                                          std::bind_front(&telemetry::Progress::Show, &*progress)});
+    auto report = work(transfer::ExecutionOptions{
+        count.value_or(UsableCpuCount()), std::bind_front(&telemetry::Progress::Show, &*progress)});
     progress.reset();
     for (int i = 0; report.ok() && i < report->warnings_size(); ++i)
       LOG(WARNING) << report->warnings(i);

@@ -69,22 +69,22 @@ class LocalWorkers {
 };
 
 absl::StatusOr<proto::Checkpoint> Begin(const std::string& warm_start,
-                                        const rollout::Blueprint& blueprint,
+                                        const rollout::TaskSpec& task_spec,
                                         const store::RunFolder& folder) {
-  ABSL_RETURN_IF_ERROR(CheckFreeForNewRun(folder, blueprint.bundle));
+  ABSL_RETURN_IF_ERROR(CheckFreeForNewRun(folder, task_spec.bundle));
   std::optional<proto::Checkpoint> earlier;
   if (!warm_start.empty()) {
     ABSL_ASSIGN_OR_RETURN(earlier, store::RunFolder(warm_start).ReadCheckpoint());
   }
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint,
-                        FirstCheckpoint(blueprint, earlier ? &*earlier : nullptr));
-  ABSL_RETURN_IF_ERROR(folder.WriteExperiment(blueprint.bundle));
+                        FirstCheckpoint(task_spec, earlier ? &*earlier : nullptr));
+  ABSL_RETURN_IF_ERROR(folder.WriteExperiment(task_spec.bundle));
   ABSL_RETURN_IF_ERROR(folder.WriteCheckpoint(checkpoint));
   return checkpoint;
 }
 
 absl::StatusOr<proto::Checkpoint> Resume(const LocalRunOptions& options,
-                                         const rollout::Blueprint& blueprint,
+                                         const rollout::TaskSpec& task_spec,
                                          const store::RunFolder& folder) {
   if (!options.resume) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -94,10 +94,10 @@ absl::StatusOr<proto::Checkpoint> Resume(const LocalRunOptions& options,
   ABSL_ASSIGN_OR_RETURN(const auto stored, rollout::LoadTask(folder.experiment_file()));
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint, folder.ReadCheckpoint());
   ABSL_RETURN_IF_ERROR(
-      CheckResumable(stored->bundle, blueprint.bundle, checkpoint.totals().updates()));
-  ABSL_RETURN_IF_ERROR(CheckRunIsUnedited(folder, blueprint));
-  if (!config::Differences(stored->experiment(), blueprint.experiment()).empty()) {
-    ABSL_RETURN_IF_ERROR(folder.ReviseExperiment(blueprint.bundle));
+      CheckResumable(stored->bundle, task_spec.bundle, checkpoint.totals().updates()));
+  ABSL_RETURN_IF_ERROR(CheckRunIsUnedited(folder, task_spec));
+  if (!config::Differences(stored->experiment(), task_spec.experiment()).empty()) {
+    ABSL_RETURN_IF_ERROR(folder.ReviseExperiment(task_spec.bundle));
   }
   LOG(INFO) << "resuming after " << WithCommas(checkpoint.totals().samples()) << " samples"
             << (options.warm_start.empty() ? "" : "; --warm-start applies only to a new run");
@@ -121,8 +121,8 @@ absl::StatusOr<proto::Summary> TrainLocally(
       options.warm_start.empty() ? file.experiment.warm_start() : options.warm_start.string();
   ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
   rollout::WarnIfUnstable(task);
-  const auto blueprint = std::make_shared<const rollout::Blueprint>(rollout::Blueprint::Of(task));
-  ABSL_RETURN_IF_ERROR(ChooseCuda(blueprint->experiment()).status());
+  const auto task_spec = std::make_shared<const rollout::TaskSpec>(rollout::TaskSpec::Of(task));
+  ABSL_RETURN_IF_ERROR(ChooseCuda(task_spec->experiment()).status());
 
   telemetry::Metrics metrics;
   std::optional<Address> metrics_address;
@@ -140,18 +140,18 @@ absl::StatusOr<proto::Summary> TrainLocally(
     return absl::InvalidArgumentError(made.message());
   ABSL_ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Acquire(folder.path()));
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint, folder.Checkpoints().empty()
-                                                          ? Begin(warm_start, *blueprint, folder)
-                                                          : Resume(options, *blueprint, folder));
+                                                          ? Begin(warm_start, *task_spec, folder)
+                                                          : Resume(options, *task_spec, folder));
 
   ThreadPool pool(UsableCpuCount() - 1);
   ABSL_ASSIGN_OR_RETURN(const auto trainer,
-                        Trainer::Create(blueprint, folder, std::move(checkpoint),
+                        Trainer::Create(task_spec, folder, std::move(checkpoint),
                                         {dispatcher, pool, metrics}, {.id = "local"}));
-  const rollout::Plan plan(blueprint->experiment());
-  for (const std::string& repair : blueprint->bundle.repairs()) LOG(INFO) << "repaired: " << repair;
+  const rollout::Plan plan(task_spec->experiment());
+  for (const std::string& repair : task_spec->bundle.repairs()) LOG(INFO) << "repaired: " << repair;
   LOG_IF(WARNING, plan.updates() <= plan.teacher_updates)
       << "budget.samples ends within teacher.samples; --resume with more to train the student";
-  LOG(INFO) << "training " << blueprint->experiment().name() << ": "
+  LOG(INFO) << "training " << task_spec->experiment().name() << ": "
             << WithCommas(plan.updates() * plan.batch_samples()) << " samples, "
             << WithCommas(plan.envs) << " environments in " << plan.shards() << " shards";
   LOG(INFO) << "listening on " << server->address().ToString()

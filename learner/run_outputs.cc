@@ -90,14 +90,14 @@ absl::Status CheckFreeForNewRun(const store::RunFolder& folder, const proto::Bun
 }
 
 absl::Status CheckRunIsUnedited(const store::RunFolder& folder,
-                                const rollout::Blueprint& blueprint) {
+                                const rollout::TaskSpec& task_spec) {
   ABSL_RETURN_IF_ERROR(CheckFile(folder.policy_file(), IsPolicy));
   ABSL_RETURN_IF_ERROR(CheckFile(folder.summary_file(), IsSummary));
   ABSL_RETURN_IF_ERROR(CheckFile(folder.divergence_file(), [&folder](const std::string& /*bytes*/) {
     return folder.ReadDivergence().ok();
   }));
-  return CheckFile(folder.metrics_file(), [&blueprint](const std::string& csv) {
-    return HasOnlyCurves(csv, CurvesOf(blueprint));
+  return CheckFile(folder.metrics_file(), [&task_spec](const std::string& csv) {
+    return HasOnlyCurves(csv, CurvesOf(task_spec));
   });
 }
 

@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "common/store/run_folder.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -14,7 +14,6 @@ absl::Status CheckFreeForNewRun(const store::RunFolder& folder, const proto::Bun
 
 // Refuses if resuming would write over the user's work. The files that change as the run trains
 // carry no checksum of the rule's, so each is judged by its own format.
-absl::Status CheckRunIsUnedited(const store::RunFolder& folder,
-                                const rollout::Blueprint& blueprint);
+absl::Status CheckRunIsUnedited(const store::RunFolder& folder, const rollout::TaskSpec& task_spec);
 
 }  // namespace landfall::learner

@@ -81,7 +81,7 @@ struct Readings {
   std::vector<double> mean_effort;
   std::vector<double> mean_square_effort;
 
-  // What the world's Gauges ask for, in their order.
+  // What the world's ReadingRequests ask for, in their order.
   std::vector<FrameReading> frames;
   std::vector<double> contact_forces_n;
   std::vector<double> engine_values;

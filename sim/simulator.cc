@@ -39,15 +39,15 @@ void TurnImu(const double* turn, Readings& readings) {
 
 SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
     : servo(ServoSpecs(world.robot), world.model->opt.timestep, world.substeps,
-            world.links[0].max_age_s, layout),
+            world.channels[0].max_age_s, layout),
       motors(world.motor_parameters, world.robot.Outputs().size(), world.model->opt.timestep,
              layout),
       network(world.robot.actuator_network, layout),
-      links(layout.AddDrawn<Link>(world.delays_sensors() ? world.links.size() : 1)),
+      channels(layout.AddDrawn<Channel>(world.delays_sensors() ? world.channels.size() : 1)),
       imu_mount(layout.AddDrawn<double>(world.misaligns_imu ? 4 : 0)),
       fault_scale(layout.AddDrawn<double>(world.scales_sensor_faults ? 1 : 0)),
       lighting(layout.AddDrawn<Looks::Lighting>(world.has_cameras() ? 1 : 0)),
-      lenses(layout.AddDrawn<Looks::Lens>(world.has_cameras() ? world.links.size() : 0)),
+      lenses(layout.AddDrawn<Looks::Lens>(world.has_cameras() ? world.channels.size() : 0)),
       textures(layout.AddDrawn<double>(world.has_cameras() ? world.model->ngeom : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kSwappedState))),
       patch(layout.AddDrawn<double>(world.patch.size())),
@@ -82,23 +82,23 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
   readings_.peak_share.resize(efforts_.size());
   readings_.mean_effort.resize(efforts_.size());
   readings_.mean_square_effort.resize(efforts_.size());
-  world.gauges.Size(readings_);
+  world.requests.Size(readings_);
 }
 
 Simulator::~Simulator() = default;
 
-void Simulator::Randomize(State state, absl::FunctionRef<void(Plant&)> randomize) {
+void Simulator::Randomize(State state, absl::FunctionRef<void(MutablePhysics&)> randomize) {
   slots_.servo.Reset(state);
   if (world_.misaligns_imu) mju_unit4(slots_.imu_mount(state).data());
-  Plant plant = PlantOf(state);
+  MutablePhysics physics = PhysicsOf(state);
   world_.patch.Load(nominal_patch_, *model_);
-  randomize(plant);
+  randomize(physics);
   if (world_.robot.compensates_gravity) CompensateNominalMasses();
   if (world_.patch.has_derived_values()) mj_setConst(model_.get(), data_.get());
   world_.patch.Save(*model_, slots_.patch(state));
 }
 
-void Simulator::Redraw(State state, absl::FunctionRef<void(Plant&)> randomize) {
+void Simulator::Redraw(State state, absl::FunctionRef<void(MutablePhysics&)> randomize) {
   const State drawn = spare_state_;
   std::ranges::fill(drawn, std::byte{0});
   Randomize(drawn, randomize);
@@ -110,12 +110,12 @@ void Simulator::Redraw(State state, absl::FunctionRef<void(Plant&)> randomize) {
   bullet_ = std::make_unique<bullet::Engine>(*model_, *data_);
 }
 
-void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
-                      absl::FunctionRef<void(Plant&)> arrange) {
+void Simulator::Reset(State state, absl::FunctionRef<void(MutablePhysics&)> randomize,
+                      absl::FunctionRef<void(MutablePhysics&)> arrange) {
   Randomize(state, randomize);
-  Plant plant = PlantOf(state);
+  MutablePhysics physics = PhysicsOf(state);
   mj_setState(model_.get(), data_.get(), initial_physics_.data(), kSwappedState);
-  arrange(plant);
+  arrange(physics);
   mj_getState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
 
   mj_kinematics(model_.get(), data_.get());
@@ -128,7 +128,7 @@ void Simulator::Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
   ReadBase(state);
   ReadFeet(state, 0);
   mju_copy3(model_->opt.wind, world_.model->opt.wind);
-  world_.gauges.ReadAtStart(*model_, *data_, ground_, readings_);
+  world_.requests.ReadAtStart(*model_, *data_, ground_, readings_);
 
   if (engine_ == EngineKind::kBullet) bullet_ = std::make_unique<bullet::Engine>(*model_, *data_);
   const Robot& robot = world_.robot;
@@ -157,9 +157,9 @@ void Simulator::NoteGravityTorques(State state) {
 }
 
 bool Simulator::Step(State state, std::span<const float> targets, StepHooks hooks) {
-  const Link& link = slots_.links(state)[0];
-  const double latency_s = world_.links[0].DrawDelay(link, hooks.random);
-  slots_.servo.Send(hooks.random.Uniform() < link.loss ? targets.first(0) : targets, latency_s,
+  const Channel& channel = slots_.channels(state)[0];
+  const double latency_s = world_.channels[0].DrawDelay(channel, hooks.random);
+  slots_.servo.Send(hooks.random.Uniform() < channel.loss ? targets.first(0) : targets, latency_s,
                     state);
   world_.patch.Load(slots_.patch(state), *model_);
   mj_setState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
@@ -167,8 +167,8 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
   if (world_.is_disturbed) {
     std::fill_n(data_->xfrc_applied, 6 * model_->nbody, 0);
     mju_copy3(model_->opt.wind, world_.model->opt.wind);
-    Plant plant = PlantOf(state);
-    hooks.disturb(plant);
+    MutablePhysics physics = PhysicsOf(state);
+    hooks.disturb(physics);
   }
   ClearWarnings(*data_);
   try {
@@ -180,13 +180,13 @@ bool Simulator::Step(State state, std::span<const float> targets, StepHooks hook
   mj_getState(model_.get(), data_.get(), slots_.physics(state).data(), kSwappedState);
   ReadBase(state);
   ReadFeet(state, world_.period_s());
-  if (!world_.delays_signals()) world_.gauges.Read(*model_, *data_, ground_, readings_);
+  if (!world_.delays_signals()) world_.requests.Read(*model_, *data_, ground_, readings_);
   return true;
 }
 
 bool Simulator::Integrate(State state, const StepHooks& hooks) {
   const bool samples = world_.delays_sensors();
-  const bool samples_gauges = world_.delays_signals();
+  const bool samples_requests = world_.delays_signals();
   ClearStepReadings();
   ReadJoints(state);
   for (int substep = 0; substep < world_.substeps; ++substep) {
@@ -200,7 +200,7 @@ bool Simulator::Integrate(State state, const StepHooks& hooks) {
     if (hooks.audits) NoteEfforts();
     if (samples) {
       ReadBase(state);
-      if (samples_gauges) world_.gauges.Read(*model_, *data_, ground_, readings_);
+      if (samples_requests) world_.requests.Read(*model_, *data_, ground_, readings_);
       hooks.sample();
     }
   }
@@ -293,8 +293,8 @@ void Simulator::ReadContacts(int substep, bool audits) {
   }
 
   if (audits) AuditContacts(contacts, world_.robot, readings_.contact_peaks);
-  if (world_.gauges.has_contacts())
-    world_.gauges.ReadContacts(contacts, 1.0 / (substep + 1), readings_);
+  if (world_.requests.has_contacts())
+    world_.requests.ReadContacts(contacts, 1.0 / (substep + 1), readings_);
 }
 
 void Simulator::ReadBase(State state) {

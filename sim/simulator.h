@@ -17,9 +17,9 @@
 #include "sim/model/robot.h"
 #include "sim/readings.h"
 #include "sim/render/camera.h"
+#include "sim/sensing/channel.h"
 #include "sim/sensing/contacts.h"
-#include "sim/sensing/gauges.h"
-#include "sim/sensing/link.h"
+#include "sim/sensing/reading_requests.h"
 #include "sim/state.h"
 
 namespace landfall::sim {
@@ -44,8 +44,8 @@ struct World {
   ModelPatch patch;
   // If a randomizer asks for any, the model is compiled again and the randomizers are bound anew.
   std::vector<ModelEdit> edits;
-  std::vector<LinkSpec> links;
-  Gauges gauges;
+  std::vector<ChannelSpec> channels;
+  ReadingRequests requests;
   Motors::Used motor_parameters;
   std::vector<int> joints_with_play;
   bool misaligns_imu = false;
@@ -55,15 +55,15 @@ struct World {
   bool audits_torques = false;
 
   [[nodiscard]] bool delays_sensors() const {
-    return std::ranges::any_of(std::span(links).subspan(1), &LinkSpec::is_randomized);
+    return std::ranges::any_of(std::span(channels).subspan(1), &ChannelSpec::is_randomized);
   }
-  // If so, the gauges are read after every physics step.
+  // If so, the requests are read after every physics step.
   [[nodiscard]] bool delays_signals() const {
-    return std::ranges::any_of(std::span(links).subspan(kLinkNames.size()),
-                               &LinkSpec::is_randomized);
+    return std::ranges::any_of(std::span(channels).subspan(kChannelNames.size()),
+                               &ChannelSpec::is_randomized);
   }
   [[nodiscard]] bool has_cameras() const {
-    return std::ranges::any_of(links, &LinkSpec::is_camera);
+    return std::ranges::any_of(channels, &ChannelSpec::is_camera);
   }
   [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
 };
@@ -93,7 +93,7 @@ struct SimulationSlots {
   Motors motors;
   ActuatorNetwork network;
   // Only the action's, unless a sensor's is randomized.
-  Slot<Link> links;
+  Slot<Channel> channels;
   // w x y z, IMU to base. Empty if it is not misaligned.
   Slot<double> imu_mount;
   // Empty if sensors' faults are as stated.
@@ -113,7 +113,7 @@ struct SimulationSlots {
 
 // What randomizers and events may change. Only the arrays in the world's patch may be written in
 // `model`, and during a step the wind.
-struct Plant {
+struct MutablePhysics {
   [[nodiscard]] ServoSettings servo() const { return slots.servo.Settings(state); }
   [[nodiscard]] std::span<double> motor(Motors::Parameter parameter) const {
     return slots.motors.Values(parameter, state);
@@ -129,10 +129,10 @@ struct Plant {
 
 // What a control step needs from the environment.
 struct StepHooks {
-  // For the action's link.
+  // For the action's channel.
   Random random;
   // If the world is disturbed: called first, with no outside force or wind yet.
-  absl::FunctionRef<void(Plant&)> disturb;
+  absl::FunctionRef<void(MutablePhysics&)> disturb;
   // If it delays sensors: called after each physics step, with the joints' and the base's readings.
   absl::FunctionRef<void()> sample;
   // Audit the contacts and the efforts, even if no term needs that.
@@ -154,12 +154,12 @@ class Simulator {
 
   // Starts from the nominal model, lets `randomize` change it, puts the robot in its default pose
   // and lets `arrange` change that.
-  void Reset(State state, absl::FunctionRef<void(Plant&)> randomize,
-             absl::FunctionRef<void(Plant&)> arrange);
+  void Reset(State state, absl::FunctionRef<void(MutablePhysics&)> randomize,
+             absl::FunctionRef<void(MutablePhysics&)> arrange);
 
   // In mid-episode, between steps: takes on what `randomize` makes of the nominal model, and keeps
   // the motion and the messages on their way.
-  void Redraw(State state, absl::FunctionRef<void(Plant&)> randomize);
+  void Redraw(State state, absl::FunctionRef<void(MutablePhysics&)> randomize);
 
   // One control period. Returns false if the physics diverged; then the state needs a Reset and
   // the readings mean nothing.
@@ -169,7 +169,9 @@ class Simulator {
   [[nodiscard]] const Readings& readings() const { return readings_; }
 
   // `state` must be the one in hand, or last reset.
-  Plant PlantOf(State state) { return {*model_, *data_, world_.robot, slots_, state, ground_}; }
+  MutablePhysics PhysicsOf(State state) {
+    return {*model_, *data_, world_.robot, slots_, state, ground_};
+  }
 
   // Of the model as that environment has it. Null if there is no camera.
   [[nodiscard]] Renderer* renderer() const { return renderer_.get(); }
@@ -178,7 +180,7 @@ class Simulator {
   void set_probe(Probe probe) { probe_ = std::move(probe); }
 
  private:
-  void Randomize(State state, absl::FunctionRef<void(Plant&)> randomize);
+  void Randomize(State state, absl::FunctionRef<void(MutablePhysics&)> randomize);
   bool Integrate(State state, const StepHooks& hooks);
   void Actuate(State state, int substep, bool audits);
   [[nodiscard]] bool HasDiverged() const;

@@ -56,7 +56,7 @@ struct Parameter {
   std::string doc;
   sim::Limits limits;
   std::vector<std::string> choices;
-  // Stages may change it. It is a number or a range, and is read with Binder::StagedValue.
+  // Stages may change it. It is a number or a range, and is read with TermContext::StagedValue.
   bool staged = false;
   // It has no default, and may be left out all the same.
   bool is_optional = false;

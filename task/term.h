@@ -21,7 +21,7 @@
 
 namespace landfall::task {
 
-class Binder;
+class TermContext;
 namespace expression {
 class Evaluator;
 }
@@ -52,13 +52,13 @@ struct View {
 };
 
 // When a command or an event acts.
-struct Occasion {
+struct EventContext {
   // Since the episode began.
   int step;
   Random random;
   // For Staged::In.
   std::span<const Range> settings;
-  sim::Plant& plant;
+  sim::MutablePhysics& physics;
 
   double Uniform(const Staged& staged) {
     const Range range = staged.In(settings);
@@ -71,24 +71,24 @@ struct Command {
   // What the values are, in order and with units.
   std::string meaning;
   // Called at step 0 and after every step. The values are kept in between.
-  std::function<void(Occasion&, std::span<double> values)> update;
+  std::function<void(EventContext&, std::span<double> values)> update;
   // Empty if it has none.
   Mirror mirror;
 };
 
 // Changes the pose in which an episode starts.
-using Event = std::function<void(Occasion&)>;
+using Event = std::function<void(EventContext&)>;
 
 // A raw input of the controller, and how the simulator supplies it.
 struct Signal {
   policy::InputSpec spec;
   std::function<void(const View&, std::span<float>)> read;
-  // For a costly one, `read` gives only a sample of this size. The link delays that, and `develop`
-  // makes the values of those that arrive.
-  std::function<void(const View&, std::span<const float> sample, std::span<float>)> develop;
+  // For a costly one, `read` gives only a sample of this size. The channel delays that, and
+  // `render` makes the values of those that arrive.
+  std::function<void(const View&, std::span<const float> sample, std::span<float>)> render;
   size_t sample_size = 0;
 
-  [[nodiscard]] size_t read_size() const { return develop ? sample_size : spec.size; }
+  [[nodiscard]] size_t read_size() const { return render ? sample_size : spec.size; }
 };
 
 // A feature of the controller, with the signals that it reads. Those that it needs not are empty.
@@ -104,7 +104,7 @@ struct Observation {
 struct Sensor {
   // Called for each message that arrives, which one does at step 0. `memory` starts as zeros.
   std::function<void(const View&, Random&, std::span<double> memory, std::span<float> values)>
-      spoil;
+      apply_noise;
   size_t memory_size = 0;
 };
 
@@ -133,7 +133,7 @@ struct Measure {
 };
 
 // The start of one control step, for a randomizer that acts throughout the episode.
-struct Moment {
+struct DisturbanceContext {
   double draw;
   // From 0.
   int step;
@@ -149,9 +149,9 @@ using Selections = std::map<std::string, std::vector<std::string>>;
 
 // It has either function.
 struct Randomizer {
-  // Changes the nominal plant at the start of an episode.
-  std::function<void(Draw&, sim::Plant&)> apply;
-  std::function<void(Moment&, sim::Plant&)> disturb;
+  // Changes the nominal physics at the start of an episode.
+  std::function<void(Draw&, sim::MutablePhysics&)> apply;
+  std::function<void(DisturbanceContext&, sim::MutablePhysics&)> disturb;
   size_t memory_size = 0;
   // Whether `apply` follows from the draw alone and shows in the motion, so that a log can tell it.
   bool can_be_fitted = true;
@@ -175,7 +175,7 @@ struct Definition {
   std::string type;
   std::string doc;
   std::vector<Parameter> parameters;
-  std::function<Term(Binder&)> bind;
+  std::function<Term(TermContext&)> bind;
 };
 
 template <typename Term>

@@ -9,7 +9,7 @@
 #include "cli/check/trial.h"
 #include "common/base/text.h"
 #include "sim/sensing/contact_audit.h"
-#include "task/curriculum/syllabus.h"
+#include "task/curriculum/curriculum_spec.h"
 #include "task/rollout/stability.h"
 
 namespace landfall::rollout {
@@ -35,7 +35,7 @@ class PoseCheck {
     const int known = report_.findings_size();
     Hold(task_.Stage(0), "");
     if (report_.findings_size() == known) {
-      Hold(task::TrainingConditions(task_.syllabus, task::EndOf(task_.syllabus)),
+      Hold(task::TrainingConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec)),
            "at the last stage, ");
     }
     return !HasFinding(report_, "ground");
@@ -57,10 +57,10 @@ class PoseCheck {
   bool StartsInsideSomething() {
     constexpr double kDeepM = 0.01;
     Trial trial(environment_, task_.Stage(0), 1, 0);
-    const sim::Plant plant = trial.plant();
-    mj_collision(&plant.model, &plant.data);
-    const std::vector<std::string> names = sim::NameSet::Of(plant.model, mjOBJ_GEOM).names();
-    for (const mjContact& contact : std::span(plant.data.contact, plant.data.ncon)) {
+    const sim::MutablePhysics physics = trial.physics();
+    mj_collision(&physics.model, &physics.data);
+    const std::vector<std::string> names = sim::NameSet::Of(physics.model, mjOBJ_GEOM).names();
+    for (const mjContact& contact : std::span(physics.data.contact, physics.data.ncon)) {
       if (contact.dist > -kDeepM || contact.geom[0] < 0 || contact.geom[1] < 0) continue;
       Find("start",
            absl::StrFormat(
@@ -114,15 +114,15 @@ class PoseCheck {
   }
 
   // The first of three steps that has not been taken. The depth goes with (1 - impedance) time^2.
-  static std::string HardeningAdvice(const sim::Plant& plant) {
+  static std::string HardeningAdvice(const sim::MutablePhysics& physics) {
     double impedance = 1;
     double time_s = 0;
-    for (const mjContact& contact : std::span(plant.data.contact, plant.data.ncon)) {
-      if (!sim::IsRobotsContact(contact, plant.robot)) continue;
+    for (const mjContact& contact : std::span(physics.data.contact, physics.data.ncon)) {
+      if (!sim::IsRobotsContact(contact, physics.robot)) continue;
       impedance = std::min(impedance, contact.solimp[0]);
       time_s = std::max(time_s, contact.solref[0] > 0 ? contact.solref[0] : 1);
     }
-    const double least_ms = 2000 * plant.model.opt.timestep;
+    const double least_ms = 2000 * physics.model.opt.timestep;
     if (impedance < 0.95) return "set randomizers.contact_impedance to {range: 0.98}";
     if (1000 * time_s > 1.01 * std::ceil(least_ms - 1e-9))
       return absl::StrFormat("set randomizers.contact_time_ms to {range: %.6g}",
@@ -179,7 +179,7 @@ class PoseCheck {
       Find("penetration",
            when + absl::StrFormat("at rest the robot is %.1f mm deep in what it touches; %s",
                                   1000 * depth_m.sum / depth_m.count,
-                                  HardeningAdvice(still.plant())));
+                                  HardeningAdvice(still.physics())));
     }
   }
 

@@ -11,7 +11,7 @@
 #include "cli/check/pose_check.h"
 #include "cli/check/trial.h"
 #include "common/base/text.h"
-#include "task/curriculum/syllabus.h"
+#include "task/curriculum/curriculum_spec.h"
 #include "task/environment/environment.h"
 #include "task/rollout/plan.h"
 
@@ -40,7 +40,8 @@ class Preflight {
       Find("teacher", "budget.samples ends within teacher.samples, so there will be no student");
     try {
       if (!CheckPose(environment_, deadline_, report_)) return;
-      CheckNarrowing(task::TrainingConditions(task_.syllabus, task::EndOf(task_.syllabus)));
+      CheckNarrowing(
+          task::TrainingConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec)));
       if (Has("divergence")) return;
       SizeRewards();
       CheckSuccessTest();
@@ -109,7 +110,7 @@ class Preflight {
   // A range that was written for the whole run, under inherited stages.
   void CheckNarrowing(const proto::Conditions& last) {
     for (int i = 0; i < std::ssize(task_.randomizers); ++i) {
-      const proto::Range& first = task_.syllabus.ranges(i);
+      const proto::Range& first = task_.curriculum_spec.ranges(i);
       const proto::Range& end = last.ranges(i);
       if (end.low() < first.low() || end.high() > first.high() ||
           (end.low() == first.low() && end.high() == first.high()))
@@ -148,7 +149,7 @@ class Preflight {
   void CheckSuccessTest() {
     constexpr int kEpisodes = 8;
     const proto::Conditions last =
-        task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));
+        task::EvaluationConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec));
     const double limit = task_.experiment().gate().max_zero_action_success_rate();
     const absl::Time end = absl::Now() + (deadline_ - absl::Now()) / 3;
     int episodes = 0;
@@ -215,12 +216,12 @@ class Preflight {
   }
 
   void CheckEffect(int index) {
-    task::Range ends = task::WidestRange(task_.syllabus, index);
+    task::Range ends = task::WidestRange(task_.curriculum_spec, index);
     if (ends.low == ends.high)
       ends.low = task::NeutralValueOf(task_.experiment().randomizers(index)).value_or(ends.low);
     if (ends.low == ends.high) return;
     const proto::Conditions last =
-        task::EvaluationConditions(task_.syllabus, task::EndOf(task_.syllabus));
+        task::EvaluationConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec));
     const std::string name = "randomizers." + task_.randomizers[index].name;
     // Many episodes, since some act seldom.
     for (int seed = 0; seed < 12; ++seed) {

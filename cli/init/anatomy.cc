@@ -12,7 +12,7 @@
 #include "sim/model/model.h"
 #include "sim/model/names.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 absl::StatusOr<Anatomy> Anatomy::Load(const std::filesystem::path& file, bool floating) {
   proto::Experiment experiment;
@@ -172,4 +172,4 @@ double Anatomy::Inertia(int joint) const {
   return column[model_->jnt_dofadr[joint]];
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

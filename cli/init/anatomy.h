@@ -11,7 +11,7 @@
 #include "sim/model/linkages.h"
 #include "sim/readings.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 // A model on its ground, to be posed and measured. Joints, bodies and geoms go by MuJoCo's ids.
 class Anatomy {
@@ -76,4 +76,4 @@ class Anatomy {
   std::vector<int> motors_;
 };
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -20,7 +20,7 @@
 #include "sim/model/servo_specs.h"
 #include "sim/model/tool.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 struct Arm {
@@ -281,4 +281,4 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
   };
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

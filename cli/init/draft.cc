@@ -9,7 +9,7 @@
 #include "common/config/scalar.h"
 #include "nlohmann/json.hpp"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 std::string Wrapped(char open, const std::vector<std::string>& items, char close) {
@@ -67,4 +67,4 @@ std::string RobotKey(std::string_view key, std::span<const std::string> names,
                       ByName(names, values), "\n");
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

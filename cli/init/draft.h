@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace landfall::starter {
+namespace landfall::init {
 
 // The parts of an experiment file that depend on the robot, as YAML.
 struct Draft {
@@ -51,4 +51,4 @@ std::string ByName(std::span<const std::string> names, std::span<const double> v
 std::string RobotKey(std::string_view key, std::span<const std::string> names,
                      std::span<const double> values, std::string_view comment = "");
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

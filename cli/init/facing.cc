@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 using sim::Vector3;
@@ -94,4 +94,4 @@ absl::Status CheckForward(const Anatomy& robot, const std::vector<Limb>& legs) {
       "%s. That is for one that faces +y; for -y, turn it the other way", refusal.message()));
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -6,7 +6,7 @@
 #include "absl/status/status.h"
 #include "cli/init/anatomy.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 struct Limb {
   // From the base outwards. At least one.
@@ -19,4 +19,4 @@ absl::Status CheckUp(const Anatomy& robot, const std::vector<Limb>& limbs);
 // Front and back cannot be told apart, so only a robot that faces along y is refused.
 absl::Status CheckForward(const Anatomy& robot, const std::vector<Limb>& legs);
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

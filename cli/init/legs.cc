@@ -10,7 +10,7 @@
 #include "sim/model/geometry.h"
 #include "sim/model/wheels.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 using sim::Vector3;
@@ -224,4 +224,4 @@ absl::StatusOr<Stance> StandUp(const Anatomy& robot) {
   return stance;
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "cli/init/anatomy.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 struct Leg {
   // From the base outwards, passive ones too, without a wheel's.
@@ -37,4 +37,4 @@ absl::StatusOr<Stance> StandUp(const Anatomy& robot);
 // In m, from the hip to the foot's centre along the links.
 double LengthOf(const Anatomy& robot, const Leg& leg);
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 // Short, and still within the joint's range.
@@ -58,4 +58,4 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
           "A guess, since the model has none. Put in the motors' own before you trust a policy."));
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

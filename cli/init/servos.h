@@ -6,7 +6,7 @@
 #include "cli/init/anatomy.h"
 #include "cli/init/draft.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 // What a joint gets where the model states nothing.
 struct ServoGuess {
@@ -21,4 +21,4 @@ struct ServoGuess {
 void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft);
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

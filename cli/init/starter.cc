@@ -14,7 +14,7 @@
 #include "common/config/experiment_file.h"
 #include "task/rollout/load.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 namespace fs = std::filesystem;
@@ -124,4 +124,4 @@ absl::StatusOr<proto::InitReport> WriteExperiment(const fs::path& model, const s
   return report;
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

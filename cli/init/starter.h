@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "proto/report.pb.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 // Writes a first experiment for a model to `out`, under the rule for outputs. `task` is "walk" or
 // "reach".
@@ -14,4 +14,4 @@ absl::StatusOr<proto::InitReport> WriteExperiment(const std::filesystem::path& m
                                                   const std::string& task,
                                                   const std::filesystem::path& out);
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

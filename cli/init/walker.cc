@@ -12,7 +12,7 @@
 #include "cli/init/servos.h"
 #include "sim/model/geometry.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 // The Go2's, for which tasks/walk is tuned: its legs' length, and its weight on a leg times that.
@@ -235,4 +235,4 @@ absl::StatusOr<Drafter> WalkerDrafter(const Anatomy& robot) {
       [&robot, stance](const Tuning& tuning) { return WalkerDraft(robot, stance, tuning).Write(); };
 }
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -3,10 +3,10 @@
 #include "cli/init/anatomy.h"
 #include "cli/init/draft.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 
 // Finds the feet and a standing pose, and scales the Go2's recipe to the robot.
 // Poses the robot, which must outlive the result.
 absl::StatusOr<Drafter> WalkerDrafter(const Anatomy& robot);
 
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -6,7 +6,7 @@
 namespace landfall {
 
 // What swapping left and right does to a vector: value i of the image is signs[i] times value
-// twins[i]. Doing it twice changes nothing. An empty one stands for none.
+// partners[i]. Doing it twice changes nothing. An empty one stands for none.
 struct Mirror {
   // Each value stays in its place.
   static Mirror Signs(std::initializer_list<float> values) {
@@ -21,28 +21,28 @@ struct Mirror {
     return mirror;
   }
 
-  [[nodiscard]] int size() const { return static_cast<int>(twins.size()); }
-  [[nodiscard]] bool empty() const { return twins.empty(); }
+  [[nodiscard]] int size() const { return static_cast<int>(partners.size()); }
+  [[nodiscard]] bool empty() const { return partners.empty(); }
 
-  void Add(int twin, float sign) {
-    twins.push_back(twin);
+  void Add(int partner, float sign) {
+    partners.push_back(partner);
     signs.push_back(sign);
   }
 
   // For a vector that goes on with `other`'s values.
   void Append(const Mirror& other) {
     const int start = size();
-    for (int i = 0; i < other.size(); ++i) Add(start + other.twins[i], other.signs[i]);
+    for (int i = 0; i < other.size(); ++i) Add(start + other.partners[i], other.signs[i]);
   }
 
-  // Of some of the values, which must have their twins among them.
+  // Of some of the values, which must have their partners among them.
   [[nodiscard]] Mirror Part(int first, int count) const {
     Mirror part;
-    for (int i = first; !empty() && i < first + count; ++i) part.Add(twins[i] - first, signs[i]);
+    for (int i = first; !empty() && i < first + count; ++i) part.Add(partners[i] - first, signs[i]);
     return part;
   }
 
-  std::vector<int> twins;
+  std::vector<int> partners;
   std::vector<float> signs;
 };
 

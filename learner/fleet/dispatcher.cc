@@ -104,9 +104,9 @@ absl::Status Dispatcher::Settle(FleetWorker& worker, proto::Completion completio
   }
   absl::Status verdict =
       job->rounds().evaluation()
-          ? CheckEvaluation(job->blueprint(), job->rounds().UnitOf(assignment->key).evaluation(),
+          ? CheckEvaluation(job->task_spec(), job->rounds().UnitOf(assignment->key).evaluation(),
                             completion.result())
-          : CheckResult(job->blueprint(), assignment->key, completion.result());
+          : CheckResult(job->task_spec(), assignment->key, completion.result());
   if (verdict.ok()) {
     job->Accept(assignment->key, std::move(*completion.mutable_result()),
                 completion.busy_seconds());
@@ -176,19 +176,19 @@ void Dispatcher::Leave(int64_t worker_id) {
   Dispatch();
 }
 
-int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
+int64_t Dispatcher::Open(std::shared_ptr<const rollout::TaskSpec> task_spec, int64_t first_round,
                          std::vector<ShardStates> states) {
-  Rounds rounds(rollout::Plan(blueprint->experiment()), first_round, std::move(states));
-  return Open(std::move(blueprint), std::move(rounds));
+  Rounds rounds(rollout::Plan(task_spec->experiment()), first_round, std::move(states));
+  return Open(std::move(task_spec), std::move(rounds));
 }
 
-int64_t Dispatcher::Open(std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds) {
+int64_t Dispatcher::Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds) {
   const int64_t id = [this] {
     const absl::MutexLock lock(mutex_);
     return next_job_++;
   }();
   // Outside the lock, since it hashes the model's files.
-  FleetJob job(id, std::move(blueprint), std::move(rounds));
+  FleetJob job(id, std::move(task_spec), std::move(rounds));
   const absl::MutexLock lock(mutex_);
   jobs_.emplace(id, std::move(job));
   return id;
@@ -298,7 +298,7 @@ bool Dispatcher::IssueOne(FleetJob& job, double now) {
   return true;
 }
 
-// The gauges still show the fleet as it was since the last call.
+// The requests still show the fleet as it was since the last call.
 void Dispatcher::Account(double now) {
   const double elapsed = now - std::exchange(accounted_until_, now);
   thread_seconds_.Increment(elapsed * threads_.Value());

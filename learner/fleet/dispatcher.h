@@ -51,9 +51,9 @@ class Dispatcher {
   void Leave(int64_t worker_id) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // A trainer's side. `states` are as Rounds takes them.
-  int64_t Open(std::shared_ptr<const rollout::Blueprint> blueprint, int64_t first_round,
+  int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, int64_t first_round,
                std::vector<ShardStates> states) ABSL_LOCKS_EXCLUDED(mutex_);
-  int64_t Open(std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds)
+  int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds)
       ABSL_LOCKS_EXCLUDED(mutex_);
   void Publish(int64_t job_id, const proto::PolicyVersion& version) ABSL_LOCKS_EXCLUDED(mutex_);
   // The next round, or nothing after `timeout`. Each call also looks for units that have become

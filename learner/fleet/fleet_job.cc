@@ -32,15 +32,15 @@ void Blend(double seconds, std::optional<double>& estimate) {
   estimate = estimate ? *estimate + 0.3 * (seconds - *estimate) : seconds;
 }
 
-FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds)
+FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds)
     : id_(id),
-      blueprint_(std::move(blueprint)),
+      task_spec_(std::move(task_spec)),
       rounds_(std::move(rounds)),
-      model_(ModelMessage(blueprint_->bundle)) {
+      model_(ModelMessage(task_spec_->bundle)) {
   auto message = std::make_shared<proto::LearnerMessage>();
   proto::OpenJob& opening = *message->mutable_open_job();
   opening.set_job(id);
-  *opening.mutable_experiment() = blueprint_->experiment();
+  *opening.mutable_experiment() = task_spec_->experiment();
   opening.set_model_sha256(model_->model_files().sha256());
   opening_ = std::move(message);
 }

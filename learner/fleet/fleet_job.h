@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "learner/fleet/rounds.h"
 #include "proto/fleet.pb.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -28,7 +28,7 @@ class FleetJob {
     bool suspect = false;
   };
 
-  FleetJob(int64_t id, std::shared_ptr<const rollout::Blueprint> blueprint, Rounds rounds);
+  FleetJob(int64_t id, std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds);
 
   void Publish(const proto::PolicyVersion& version);
 
@@ -49,7 +49,7 @@ class FleetJob {
   void Accuse(UnitKey key, int64_t worker, bool is_only_worker, const std::string& reason);
 
   [[nodiscard]] int64_t id() const { return id_; }
-  [[nodiscard]] const rollout::Blueprint& blueprint() const { return *blueprint_; }
+  [[nodiscard]] const rollout::TaskSpec& task_spec() const { return *task_spec_; }
   Rounds& rounds() { return rounds_; }
   [[nodiscard]] const absl::Status& failure() const { return failure_; }
   // What a unit takes on a worker that has not run one yet.
@@ -78,7 +78,7 @@ class FleetJob {
   [[nodiscard]] std::optional<UnitKey> FindLate(int64_t worker, double now, double seconds) const;
 
   int64_t id_;
-  std::shared_ptr<const rollout::Blueprint> blueprint_;
+  std::shared_ptr<const rollout::TaskSpec> task_spec_;
   Rounds rounds_;
   SharedMessage model_;
   SharedMessage opening_;

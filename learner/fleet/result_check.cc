@@ -32,19 +32,20 @@ absl::Status CheckFloats(std::string_view name, std::string_view bytes, size_t c
   return absl::InvalidArgumentError(absl::StrCat(name, " has a number that is not finite"));
 }
 
-bool IsWellFormed(const EpisodeRecord& episode, const rollout::Blueprint& blueprint) {
+bool IsWellFormed(const EpisodeRecord& episode, const rollout::TaskSpec& task_spec) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
-  const proto::Syllabus& syllabus = blueprint.syllabus;
+  const task::CurriculumSpec& curriculum_spec = task_spec.curriculum_spec;
   return episode.steps() > 0 && episode.start_step() >= 0 && episode.stage() >= 0 &&
-         episode.stage() < syllabus.tracks(0).stages_size() &&
-         episode.track_stages_size() == syllabus.tracks_size() - 1 &&
+         episode.stage() < curriculum_spec.tracks(0).stages_size() &&
+         episode.track_stages_size() == curriculum_spec.tracks_size() - 1 &&
          (!episode.has_pinned_bound() ||
-          (episode.pinned_bound() >= 0 && episode.pinned_bound() < syllabus.widenings_size())) &&
+          (episode.pinned_bound() >= 0 &&
+           episode.pinned_bound() < curriculum_spec.widenings_size())) &&
          is_finite(episode.audit().penetration_mm()) &&
          !std::isnan(episode.audit().force_multiple()) &&
-         episode.term_rewards_size() == blueprint.experiment().rewards_size() &&
-         episode.draws_size() == blueprint.experiment().randomizers_size() &&
-         episode.measures_size() == std::ssize(blueprint.measure_channels) &&
+         episode.term_rewards_size() == task_spec.experiment().rewards_size() &&
+         episode.draws_size() == task_spec.experiment().randomizers_size() &&
+         episode.measures_size() == std::ssize(task_spec.measure_channels) &&
          is_finite(episode.total_reward()) &&
          std::ranges::all_of(episode.term_rewards(), is_finite);
 }
@@ -55,13 +56,13 @@ StepOutcome OutcomeOf(const EpisodeRecord& episode) {
                                                        : StepOutcome::kDiverged;
 }
 
-absl::Status CheckEpisodes(const rollout::Blueprint& blueprint, UnitKey key,
+absl::Status CheckEpisodes(const rollout::TaskSpec& task_spec, UnitKey key,
                            const proto::UnitResult& result) {
-  const rollout::Plan plan(blueprint.experiment());
+  const rollout::Plan plan(task_spec.experiment());
   const int64_t first_step = key.round * plan.steps;
   int64_t previous_sample = -1;
   for (const EpisodeRecord& episode : result.episodes()) {
-    if (!IsWellFormed(episode, blueprint) || episode.start_step() >= first_step + plan.steps) {
+    if (!IsWellFormed(episode, task_spec) || episode.start_step() >= first_step + plan.steps) {
       return absl::InvalidArgumentError("an episode's record is malformed");
     }
     const int64_t env = int64_t{episode.env()} - plan.FirstEnv(key.shard);
@@ -79,7 +80,7 @@ absl::Status CheckEpisodes(const rollout::Blueprint& blueprint, UnitKey key,
 
 }  // namespace
 
-absl::Status CheckEvaluation(const rollout::Blueprint& blueprint, const proto::EvaluationUnit& unit,
+absl::Status CheckEvaluation(const rollout::TaskSpec& task_spec, const proto::EvaluationUnit& unit,
                              const proto::UnitResult& result) {
   if (result.episodes_size() != unit.episodes())
     return absl::InvalidArgumentError("it has another number of episodes");
@@ -87,33 +88,33 @@ absl::Status CheckEvaluation(const rollout::Blueprint& blueprint, const proto::E
   for (const EpisodeRecord& episode : result.episodes()) {
     const bool diverged = episode.ending() == EpisodeRecord::DIVERGED;
     const auto is_sized = [&](const auto& values) {
-      return values.size() == std::ssize(blueprint.controller.joints);
+      return values.size() == std::ssize(task_spec.controller.joints);
     };
-    if (!IsWellFormed(episode, blueprint) || episode.index() != index++ ||
+    if (!IsWellFormed(episode, task_spec) || episode.index() != index++ ||
         (diverged ? episode.success()
                   : !is_sized(episode.effort().rms()) || !is_sized(episode.effort().chatter()) ||
                         !is_sized(episode.effort().peak_share())) ||
         (episode.ending() == EpisodeRecord::TERMINATED &&
          (episode.termination() < 0 ||
-          episode.termination() >= blueprint.experiment().terminations_size()))) {
+          episode.termination() >= task_spec.experiment().terminations_size()))) {
       return absl::InvalidArgumentError("an episode's record is malformed");
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status CheckResult(const rollout::Blueprint& blueprint, UnitKey key,
+absl::Status CheckResult(const rollout::TaskSpec& task_spec, UnitKey key,
                          const proto::UnitResult& result) {
   if (result.round() != key.round || result.shard() != key.shard) {
     return absl::InvalidArgumentError("it is the result of another unit");
   }
-  const rollout::Plan plan(blueprint.experiment());
+  const rollout::Plan plan(task_spec.experiment());
   const size_t envs = plan.EnvCount(key.shard);
   const size_t samples = envs * plan.steps;
-  const size_t width = blueprint.observation_size;
+  const size_t width = task_spec.observation_size;
   const proto::Trajectory& trajectory = result.trajectory();
   const std::string& outcomes = trajectory.outcomes();
-  ABSL_RETURN_IF_ERROR(CheckSize("states", result.states(), envs * blueprint.state_bytes));
+  ABSL_RETURN_IF_ERROR(CheckSize("states", result.states(), envs * task_spec.state_bytes));
   ABSL_RETURN_IF_ERROR(CheckSize("outcomes", outcomes, samples));
   if (std::ranges::any_of(outcomes, [](char byte) {
         return static_cast<StepOutcome>(byte) > StepOutcome::kDiverged;
@@ -123,7 +124,7 @@ absl::Status CheckResult(const rollout::Blueprint& blueprint, UnitKey key,
   const size_t time_outs = std::ranges::count(outcomes, static_cast<char>(StepOutcome::kTimedOut));
   ABSL_RETURN_IF_ERROR(CheckFloats("observations", trajectory.observations(), samples * width));
   ABSL_RETURN_IF_ERROR(
-      CheckFloats("actions", trajectory.actions(), samples * blueprint.action_size()));
+      CheckFloats("actions", trajectory.actions(), samples * task_spec.action_size()));
   ABSL_RETURN_IF_ERROR(CheckFloats("log_probabilities", trajectory.log_probabilities(), samples));
   ABSL_RETURN_IF_ERROR(CheckFloats("rewards", trajectory.rewards(), samples));
   ABSL_RETURN_IF_ERROR(
@@ -131,8 +132,8 @@ absl::Status CheckResult(const rollout::Blueprint& blueprint, UnitKey key,
   ABSL_RETURN_IF_ERROR(
       CheckFloats("final_observations", trajectory.final_observations(), time_outs * width));
   ABSL_RETURN_IF_ERROR(CheckFloats("memories", trajectory.memories(),
-                                   envs * task::RecurrentWidth(blueprint.experiment())));
-  return CheckEpisodes(blueprint, key, result);
+                                   envs * task::RecurrentWidth(task_spec.experiment())));
+  return CheckEpisodes(task_spec, key, result);
 }
 
 }  // namespace landfall::learner

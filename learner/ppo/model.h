@@ -54,7 +54,7 @@ struct Targets {
   std::vector<float> labels;
   std::vector<float> label_weights;
   // The rows from this one on are demonstrations, from which the critic learns nothing.
-  int64_t first_shown = std::numeric_limits<int64_t>::max();
+  int64_t first_demonstration = std::numeric_limits<int64_t>::max();
 };
 
 // The parts of the decoupled PPO loss (Hilton, Cobbe and Schulman, 2021), summed over samples.

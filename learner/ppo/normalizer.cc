@@ -38,11 +38,11 @@ void Normalizer::Add(std::span<const float> observations, std::span<const StepOu
   }
   if (added == 0) return;
   for (int i = 0; i < mirror.size(); ++i) {
-    const int twin = mirror.twins[i];
-    if (twin < i) continue;
-    sum[i] = (sum[i] + mirror.signs[i] * sum[twin]) / 2;
-    sum[twin] = mirror.signs[i] * sum[i];
-    squares[i] = squares[twin] = (squares[i] + squares[twin]) / 2;
+    const int partner = mirror.partners[i];
+    if (partner < i) continue;
+    sum[i] = (sum[i] + mirror.signs[i] * sum[partner]) / 2;
+    sum[partner] = mirror.signs[i] * sum[i];
+    squares[i] = squares[partner] = (squares[i] + squares[partner]) / 2;
   }
   AverageOverPixels(images, sum);
   AverageOverPixels(images, squares);

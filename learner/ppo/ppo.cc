@@ -57,9 +57,9 @@ void ShuffleSequences(const Batch& batch, Random& random, std::vector<int64_t>& 
 // that cannot make their ratio overflow.
 int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Options& options,
                   Targets& targets) {
-  const int64_t own = targets.first_shown;
-  const int64_t shown = std::ssize(targets.values) - own;
-  if (shown == 0 && batch.labels.empty()) return 0;
+  const int64_t own = targets.first_demonstration;
+  const int64_t demonstrations = std::ssize(targets.values) - own;
+  if (demonstrations == 0 && batch.labels.empty()) return 0;
   const int64_t actions = std::ssize(targets.proximal.log_std);
   targets.labels = batch.labels.empty() ? std::vector<float>(own * actions) : batch.labels;
   targets.labels.insert(targets.labels.end(), batch.actions.begin() + own * actions,
@@ -67,13 +67,14 @@ int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Op
   targets.label_weights.assign(own, batch.labels.empty() ? 0 : 1);
   // Each kind of row counts by its mean.
   const double weight = options.demonstration_weight * static_cast<double>(own) /
-                        static_cast<double>(std::max<int64_t>(1, shown));
-  targets.label_weights.resize(own + shown, options.clones ? 1 : static_cast<float>(weight));
+                        static_cast<double>(std::max<int64_t>(1, demonstrations));
+  targets.label_weights.resize(own + demonstrations,
+                               options.clones ? 1 : static_cast<float>(weight));
   const int64_t first = options.clones || !batch.labels.empty() ? 0 : own;
   std::fill(targets.advantages.begin() + first, targets.advantages.end(), 0);
   std::copy(targets.proximal.means.begin() + first * actions, targets.proximal.means.end(),
             targets.actions.begin() + first * actions);
-  return shown + (batch.labels.empty() ? 0 : std::ssize(samples));
+  return demonstrations + (batch.labels.empty() ? 0 : std::ssize(samples));
 }
 
 // From the model as it is before any step, with no labels or probabilities yet.
@@ -84,7 +85,7 @@ Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Op
                   .actions = batch.actions,
                   .proximal = model.Evaluate(batch.observations, sequences),
                   .sequences = sequences,
-                  .first_shown = std::ssize(batch.outcomes)};
+                  .first_demonstration = std::ssize(batch.outcomes)};
   const Outputs& proximal = targets.proximal;
   targets.advantages = EstimateAdvantages(batch,
                                           {proximal.values, model.Values(batch.last_observations),
@@ -107,7 +108,7 @@ void WeighByProbability(const Batch& batch, std::span<const int64_t> samples,
     const float log_probability =
         gaussian.LogProbability(&proximal.means[at], &targets.actions[at]);
     targets.log_probabilities[sample] = log_probability;
-    if (sample >= targets.first_shown) continue;
+    if (sample >= targets.first_demonstration) continue;
     // Proximal over behaviour probability, which is 1 without lag.
     targets.advantages[sample] *=
         std::min(std::exp(log_probability - batch.log_probabilities[sample]),
@@ -133,7 +134,7 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   Targets targets = TargetsOf(batch, samples, options, *model);
   const int64_t own = std::ssize(samples);
   const auto labelled = static_cast<double>(AddLabels(batch, samples, options, targets));
-  for (int64_t row = targets.first_shown; row < std::ssize(targets.values); ++row)
+  for (int64_t row = targets.first_demonstration; row < std::ssize(targets.values); ++row)
     samples.push_back(row);
   WeighByProbability(batch, samples, options, targets);
   model->SetTargets(targets);

@@ -24,7 +24,7 @@ Axis operator+(Axis first, const Axis& second) {
   return first;
 }
 
-// Neighbours swap. An odd unit out is its own twin.
+// Neighbours swap. An odd unit out is its own partner.
 Axis Hidden(int width) {
   Axis axis{width};
   for (int i = 0; i < width; ++i) axis.mirror.Add(std::min(i ^ 1, width - 1), 1);

@@ -8,14 +8,14 @@ namespace landfall::ppo {
 
 void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride) {
   for (int row = 0; row < place.rows.size(); ++row) {
-    if (place.rows.twins[row] < row) continue;
+    if (place.rows.partners[row] < row) continue;
     float* own = values + row * stride;
-    float* image = values + place.rows.twins[row] * stride;
+    float* image = values + place.rows.partners[row] * stride;
     for (int column = 0; column < place.columns.size(); ++column) {
       const float sign = place.rows.signs[row] * place.columns.signs[column];
-      float& twin = image[place.columns.twins[column]];
-      const float mean = (own[column] + sign * twin) / 2;
-      twin = sign * mean;
+      float& partner = image[place.columns.partners[column]];
+      const float mean = (own[column] + sign * partner) / 2;
+      partner = sign * mean;
       own[column] = mean;
     }
   }

@@ -18,15 +18,15 @@ absl::StatusOr<int64_t> Evaluations::Open(const proto::EvaluateRequest& request)
                      " episodes, the first of which is from 0 to 1e9"));
   }
   const absl::MutexLock one_at_a_time(compiling_);
-  ABSL_ASSIGN_OR_RETURN(const auto blueprint, Inspect(request.bundle(), compile_limits_, false));
+  ABSL_ASSIGN_OR_RETURN(const auto task_spec, Inspect(request.bundle(), compile_limits_, false));
   // A worker that refused it would look like a broken one.
   const absl::Status fits =
-      rollout::Actor::Create(blueprint->controller, blueprint->syllabus,
-                             blueprint->experiment().randomizers_size(), request.version())
+      rollout::Actor::Create(task_spec->controller, task_spec->curriculum_spec,
+                             task_spec->experiment().randomizers_size(), request.version())
           .status();
   if (!fits.ok()) return absl::InvalidArgumentError(fits.message());
 
-  const int64_t job = dispatcher_.Open(blueprint, Rounds(all));
+  const int64_t job = dispatcher_.Open(task_spec, Rounds(all));
   proto::PolicyVersion version = request.version();
   version.set_number(0);
   dispatcher_.Publish(job, version);

@@ -16,13 +16,13 @@
 namespace landfall::learner {
 namespace {
 
-absl::StatusOr<rollout::Blueprint> Compile(std::string_view question) {
+absl::StatusOr<rollout::TaskSpec> Compile(std::string_view question) {
   try {
     proto::Bundle bundle;
     if (!bundle.ParseFromString(question))
       return absl::InvalidArgumentError("the bundle is unreadable");
     ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadSubmittedTask(std::move(bundle)));
-    return rollout::Blueprint::Of(task);
+    return rollout::TaskSpec::Of(task);
   } catch (const std::bad_alloc&) {
     return absl::InvalidArgumentError("compiling it ran out of memory");
   } catch (const sim::MujocoError& error) {
@@ -31,12 +31,12 @@ absl::StatusOr<rollout::Blueprint> Compile(std::string_view question) {
 }
 
 void Store(const Mirror& mirror, proto::MirrorMap& map) {
-  map.mutable_twins()->Assign(mirror.twins.begin(), mirror.twins.end());
+  map.mutable_twins()->Assign(mirror.partners.begin(), mirror.partners.end());
   map.mutable_signs()->Assign(mirror.signs.begin(), mirror.signs.end());
 }
 
 Mirror MirrorOf(const proto::MirrorMap& map) {
-  return {{map.twins().begin(), map.twins().end()}, {map.signs().begin(), map.signs().end()}};
+  return {{map.partners().begin(), map.partners().end()}, {map.signs().begin(), map.signs().end()}};
 }
 
 }  // namespace
@@ -55,31 +55,31 @@ IsolationLimits CompileLimits::For(const proto::Bundle& bundle) const {
 }
 
 std::string AnswerInspection(std::string_view question) {
-  const absl::StatusOr<rollout::Blueprint> blueprint = Compile(question);
+  const absl::StatusOr<rollout::TaskSpec> task_spec = Compile(question);
   proto::Inspection answer;
-  if (!blueprint.ok()) {
-    answer.set_error(PrintableText(blueprint.status().message()));
+  if (!task_spec.ok()) {
+    answer.set_error(PrintableText(task_spec.status().message()));
     return answer.SerializeAsString();
   }
-  *answer.mutable_experiment() = blueprint->experiment();
-  answer.set_controller(policy::EncodeController(blueprint->controller));
-  *answer.mutable_syllabus() = blueprint->syllabus;
-  answer.set_observation_size(blueprint->observation_size);
-  answer.mutable_measure_channels()->Assign(blueprint->measure_channels.begin(),
-                                            blueprint->measure_channels.end());
-  answer.set_state_bytes(static_cast<int64_t>(blueprint->state_bytes));
-  answer.set_state_layout(blueprint->state_layout);
-  answer.mutable_draws_ends()->Assign(blueprint->draws_ends.begin(), blueprint->draws_ends.end());
-  Store(blueprint->observation_mirror, *answer.mutable_observation_mirror());
-  Store(blueprint->action_mirror, *answer.mutable_action_mirror());
-  answer.set_shown_observations(Packed(blueprint->demonstrations.observations));
-  answer.set_shown_actions(Packed(blueprint->demonstrations.actions));
+  *answer.mutable_experiment() = task_spec->experiment();
+  answer.set_controller(policy::EncodeController(task_spec->controller));
+  *answer.mutable_syllabus() = task_spec->curriculum_spec;
+  answer.set_observation_size(task_spec->observation_size);
+  answer.mutable_measure_channels()->Assign(task_spec->measure_channels.begin(),
+                                            task_spec->measure_channels.end());
+  answer.set_state_bytes(static_cast<int64_t>(task_spec->state_bytes));
+  answer.set_state_layout(task_spec->state_layout);
+  answer.mutable_draws_ends()->Assign(task_spec->draws_ends.begin(), task_spec->draws_ends.end());
+  Store(task_spec->observation_mirror, *answer.mutable_observation_mirror());
+  Store(task_spec->action_mirror, *answer.mutable_action_mirror());
+  answer.set_shown_observations(Packed(task_spec->demonstrations.observations));
+  answer.set_shown_actions(Packed(task_spec->demonstrations.actions));
   return answer.SerializeAsString();
 }
 
-absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle,
-                                                                  const CompileLimits& limits,
-                                                                  const std::atomic<bool>& cancel) {
+absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Inspect(proto::Bundle bundle,
+                                                                 const CompileLimits& limits,
+                                                                 const std::atomic<bool>& cancel) {
   const IsolationLimits allowed = limits.For(bundle);
   const absl::StatusOr<std::string> bytes =
       RunIsolated(bundle.SerializeAsString(), allowed, cancel);
@@ -97,10 +97,10 @@ absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle 
   if (!controller)
     return absl::InvalidArgumentError("the controller has more than 1,024 joints or inputs");
   *bundle.mutable_experiment() = answer.experiment();
-  return std::make_shared<const rollout::Blueprint>(rollout::Blueprint{
+  return std::make_shared<const rollout::TaskSpec>(rollout::TaskSpec{
       .bundle = std::move(bundle),
       .controller = *std::move(controller),
-      .syllabus = answer.syllabus(),
+      .curriculum_spec = answer.syllabus(),
       .observation_size = answer.observation_size(),
       .measure_channels = {answer.measure_channels().begin(), answer.measure_channels().end()},
       .state_bytes = static_cast<size_t>(answer.state_bytes()),

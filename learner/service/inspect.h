@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/base/isolate.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -23,9 +23,9 @@ struct CompileLimits {
 
 // Validates and compiles a submitted bundle in a child process, where it can do the learner no
 // harm. What is wrong with the bundle, a crash or a limit included, is InvalidArgument.
-absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Inspect(proto::Bundle bundle,
-                                                                  const CompileLimits& limits,
-                                                                  const std::atomic<bool>& cancel);
+absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Inspect(proto::Bundle bundle,
+                                                                 const CompileLimits& limits,
+                                                                 const std::atomic<bool>& cancel);
 
 // The child's side, for AnswerParent.
 std::string AnswerInspection(std::string_view question);

@@ -113,12 +113,12 @@ class Queue {
   absl::StatusOr<const Experiment*> FindEarlierSubmission(const proto::QueueEntry& entry)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status CheckRoom(int64_t more) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::Status CheckMemory(const rollout::Blueprint& blueprint) const;
+  absl::Status CheckMemory(const rollout::TaskSpec& task_spec) const;
 
   // Running them, in queue_run.cc.
   void RunExperiments() ABSL_LOCKS_EXCLUDED(mutex_);
   Experiment* TakeNext() ABSL_LOCKS_EXCLUDED(mutex_);
-  absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Recompile(Experiment& experiment)
+  absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Recompile(Experiment& experiment)
       ABSL_LOCKS_EXCLUDED(mutex_);
   // OK once it has used its budget, and Cancelled if it was stopped. `checkpoint_bytes` is set to
   // about the size of its checkpoints, if it gets far enough to tell.

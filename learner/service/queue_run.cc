@@ -61,35 +61,35 @@ Queue::Experiment* Queue::TakeNext() {
   return nullptr;
 }
 
-absl::StatusOr<std::shared_ptr<const rollout::Blueprint>> Queue::Recompile(Experiment& experiment) {
+absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Queue::Recompile(Experiment& experiment) {
   ABSL_ASSIGN_OR_RETURN(proto::Bundle bundle, store_->ReadBundle(experiment.id));
   if (const absl::MutexLock lock(mutex_); experiment.entry.budget_samples() > 0) {
     bundle.mutable_experiment()->mutable_budget()->set_samples(experiment.entry.budget_samples());
   }
-  auto blueprint = Inspect(std::move(bundle), options_.compile_limits, closing_);
+  auto task_spec = Inspect(std::move(bundle), options_.compile_limits, closing_);
   // It compiled when it was submitted, so the machine may only be busy.
   const absl::MutexLock lock(mutex_);
-  if (absl::IsInvalidArgument(blueprint.status()) && ++experiment.failed_compiles < kMostCompiles) {
-    return absl::UnavailableError(blueprint.status().message());
+  if (absl::IsInvalidArgument(task_spec.status()) && ++experiment.failed_compiles < kMostCompiles) {
+    return absl::UnavailableError(task_spec.status().message());
   }
-  return blueprint;
+  return task_spec;
 }
 
 absl::Status Queue::Train(Experiment& experiment, size_t& checkpoint_bytes) {
-  ABSL_ASSIGN_OR_RETURN(const auto blueprint, Recompile(experiment));
-  ABSL_RETURN_IF_ERROR(CheckMemory(*blueprint));
+  ABSL_ASSIGN_OR_RETURN(const auto task_spec, Recompile(experiment));
+  ABSL_RETURN_IF_ERROR(CheckMemory(*task_spec));
   const store::RunFolder run = store_->RunOf(experiment.id);
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint, run.ReadCheckpoint());
   checkpoint_bytes = checkpoint.ByteSizeLong();
   // The first checkpoint lacks the environments' states.
   if (checkpoint.shard_states().empty())
-    checkpoint_bytes += rollout::Plan(blueprint->experiment()).envs * blueprint->state_bytes;
-  ABSL_RETURN_IF_ERROR(run.WriteExperiment(blueprint->bundle));
+    checkpoint_bytes += rollout::Plan(task_spec->experiment()).envs * task_spec->state_bytes;
+  ABSL_RETURN_IF_ERROR(run.WriteExperiment(task_spec->bundle));
   const std::string prefix = absl::StrCat("experiment ", experiment.id, ": ");
   const int64_t first_samples = checkpoint.totals().samples();
   LOG(INFO) << prefix << "running from " << WithCommas(first_samples) << " samples";
   ABSL_ASSIGN_OR_RETURN(const auto trainer,
-                        Trainer::Create(blueprint, run, std::move(checkpoint), resources_,
+                        Trainer::Create(task_spec, run, std::move(checkpoint), resources_,
                                         {absl::StrCat(experiment.id), prefix}));
   const proto::Summary last = trainer->Run([this, &experiment](const proto::Summary& summary) {
     const absl::MutexLock lock(mutex_);

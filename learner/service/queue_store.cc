@@ -130,7 +130,7 @@ std::vector<int64_t> QueueStore::Ids() {
   return ids;
 }
 
-absl::StatusOr<StagedExperiment> QueueStore::Stage(const rollout::Blueprint& blueprint,
+absl::StatusOr<StagedExperiment> QueueStore::Stage(const rollout::TaskSpec& task_spec,
                                                    const proto::QueueEntry& entry,
                                                    const proto::Checkpoint* warm_start) {
   fs::path partial;
@@ -145,15 +145,15 @@ absl::StatusOr<StagedExperiment> QueueStore::Stage(const rollout::Blueprint& blu
   }
   StagedExperiment staged(partial, entry);
   const store::RunFolder run(partial / kRunFolder);
-  ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint checkpoint, FirstCheckpoint(blueprint, warm_start));
-  proto::Summary summary = FirstSummary(blueprint.experiment());
+  ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint checkpoint, FirstCheckpoint(task_spec, warm_start));
+  proto::Summary summary = FirstSummary(task_spec.experiment());
   summary.set_state(entry.state());
   summary.set_weights_sha256(checkpoint.weights_sha256());
   if (warm_start != nullptr) summary.set_warm_start_sha256(checkpoint.warm_start_sha256());
-  ABSL_RETURN_IF_ERROR(run.WriteExperiment(blueprint.bundle));
+  ABSL_RETURN_IF_ERROR(run.WriteExperiment(task_spec.bundle));
   ABSL_RETURN_IF_ERROR(run.WriteCheckpoint(checkpoint));
   ABSL_RETURN_IF_ERROR(run.WriteSummary(summary));
-  ABSL_RETURN_IF_ERROR(store::WriteRecord(partial / kBundleFile, kBundleFormat, blueprint.bundle));
+  ABSL_RETURN_IF_ERROR(store::WriteRecord(partial / kBundleFile, kBundleFormat, task_spec.bundle));
   return staged;
 }
 

@@ -15,7 +15,7 @@
 #include "common/base/files.h"
 #include "common/store/run_folder.h"
 #include "proto/control.pb.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -48,7 +48,7 @@ class QueueStore {
   std::vector<int64_t> Ids() ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Writes a new experiment with its first checkpoint.
-  absl::StatusOr<StagedExperiment> Stage(const rollout::Blueprint& blueprint,
+  absl::StatusOr<StagedExperiment> Stage(const rollout::TaskSpec& task_spec,
                                          const proto::QueueEntry& entry,
                                          const proto::Checkpoint* warm_start)
       ABSL_LOCKS_EXCLUDED(mutex_);

@@ -66,21 +66,21 @@ absl::StatusOr<Queue::Candidate> Queue::Prepare(proto::SubmitRequest request,
     if (earlier != nullptr) return candidate;
     ABSL_RETURN_IF_ERROR(CheckRoom(staged_before + 1));
   }
-  std::shared_ptr<const rollout::Blueprint> blueprint;
+  std::shared_ptr<const rollout::TaskSpec> task_spec;
   {
     const absl::MutexLock one_at_a_time(compiling_);
-    ABSL_ASSIGN_OR_RETURN(blueprint, Inspect(std::move(*request.mutable_bundle()),
+    ABSL_ASSIGN_OR_RETURN(task_spec, Inspect(std::move(*request.mutable_bundle()),
                                              options_.compile_limits, closing_));
   }
-  ABSL_RETURN_IF_ERROR(ChooseCuda(blueprint->experiment()).status());
-  ABSL_RETURN_IF_ERROR(CheckMemory(*blueprint));
-  const rollout::Plan plan(blueprint->experiment());
+  ABSL_RETURN_IF_ERROR(ChooseCuda(task_spec->experiment()).status());
+  ABSL_RETURN_IF_ERROR(CheckMemory(*task_spec));
+  const rollout::Plan plan(task_spec->experiment());
   entry.set_state("queued");
   entry.set_budget_samples(plan.budget);
   entry.set_batch_samples(plan.batch_samples());
   ABSL_ASSIGN_OR_RETURN(
       StagedExperiment staged,
-      store_->Stage(*blueprint, entry, request.has_warm_start() ? &request.warm_start() : nullptr));
+      store_->Stage(*task_spec, entry, request.has_warm_start() ? &request.warm_start() : nullptr));
   candidate.staged.emplace(std::move(staged));
   return candidate;
 }
@@ -146,10 +146,10 @@ absl::Status Queue::CheckRoom(int64_t more) {
 }
 
 // Running out of memory would end the learner, and again at each restart.
-absl::Status Queue::CheckMemory(const rollout::Blueprint& blueprint) const {
-  const rollout::Plan plan(blueprint.experiment());
+absl::Status Queue::CheckMemory(const rollout::TaskSpec& task_spec) const {
+  const rollout::Plan plan(task_spec.experiment());
   const size_t bytes = plan.LearnerBytes(
-      plan.EnvBytes(blueprint.observation_size, blueprint.action_size(), blueprint.state_bytes));
+      plan.EnvBytes(task_spec.observation_size, task_spec.action_size(), task_spec.state_bytes));
   if (bytes <= options_.experiment_bytes) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("its batches would take ", bytes >> 20, " MiB of the learner, which allows ",

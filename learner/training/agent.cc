@@ -25,21 +25,21 @@ constexpr double kFirstFineTuningRate = 1e-4;
 constexpr double kCloningRate = 1e-3;
 constexpr int64_t kCloningMinibatch = 128;
 // After that, a batch has one row of the demonstrations for this many samples.
-constexpr int64_t kSamplesPerShownRow = 8;
+constexpr int64_t kSamplesPerDemonstration = 8;
 
 }  // namespace
 
-Agent::Agent(const rollout::Blueprint& blueprint)
-    : observations_(blueprint.experiment().observations()),
-      controller_(blueprint.controller),
-      plan_(blueprint.experiment()),
-      student_shapes_(ShapesOf(blueprint)),
-      shapes_(plan_.teacher_updates > 0 ? TeachersShapes(blueprint) : student_shapes_),
-      options_(OptionsOf(blueprint.experiment())),
-      reward_scale_(static_cast<float>(blueprint.experiment().ppo().reward_scale())),
-      anneal_samples_(blueprint.experiment().ppo().anneal_samples()),
-      distillation_rate_(blueprint.experiment().distillation().learning_rate()),
-      demonstrations_(blueprint.demonstrations),
+Agent::Agent(const rollout::TaskSpec& task_spec)
+    : observations_(task_spec.experiment().observations()),
+      controller_(task_spec.controller),
+      plan_(task_spec.experiment()),
+      student_shapes_(ShapesOf(task_spec)),
+      shapes_(plan_.teacher_updates > 0 ? TeachersShapes(task_spec) : student_shapes_),
+      options_(OptionsOf(task_spec.experiment())),
+      reward_scale_(static_cast<float>(task_spec.experiment().ppo().reward_scale())),
+      anneal_samples_(task_spec.experiment().ppo().anneal_samples()),
+      distillation_rate_(task_spec.experiment().distillation().learning_rate()),
+      demonstrations_(task_spec.demonstrations),
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
       batch_{.steps = plan_.steps} {}
@@ -120,7 +120,7 @@ void Agent::Gather(std::vector<proto::UnitResult>& results) {
   for (float& reward : batch_.rewards) reward *= reward_scale_;
 }
 
-void Agent::Show(int64_t rows, int64_t update) {
+void Agent::AddDemonstrations(int64_t rows, int64_t update) {
   const size_t actions = shapes_.actions;
   const size_t inputs = shapes_.actor_inputs;
   Random random = Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update);
@@ -178,10 +178,10 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
   }
   const ppo::Options options = Schedule(update);
   if (options.clones) {
-    Show(plan_.batch_samples(), update);
+    AddDemonstrations(plan_.batch_samples(), update);
   } else if (plan_.PhaseOf(update) != rollout::Phase::kTeacher &&
              options.demonstration_weight > 0) {
-    Show(1 + plan_.batch_samples() / kSamplesPerShownRow, update);
+    AddDemonstrations(1 + plan_.batch_samples() / kSamplesPerDemonstration, update);
   }
   try {
     return ppo::Update(shapes_, options, executor, batch_, update, state_);

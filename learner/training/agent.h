@@ -10,8 +10,8 @@
 #include "policy/file/policy.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/unit.pb.h"
-#include "task/rollout/blueprint.h"
 #include "task/rollout/plan.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -20,7 +20,7 @@ namespace landfall::learner {
 class Agent {
  public:
   // Untrained.
-  explicit Agent(const rollout::Blueprint& blueprint);
+  explicit Agent(const rollout::TaskSpec& task_spec);
 
   // Refuses tensors of other names or shapes.
   absl::Status Load(const proto::LearnerState& stored);
@@ -46,7 +46,7 @@ class Agent {
   const Teacher& BecomeStudent();
   void Gather(std::vector<proto::UnitResult>& results);
   // Adds rows of the demonstrations to the batch, at random.
-  void Show(int64_t rows, int64_t update);
+  void AddDemonstrations(int64_t rows, int64_t update);
   // Sets the rate too, where that is scheduled.
   ppo::Options Schedule(int64_t update);
 

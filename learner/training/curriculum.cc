@@ -13,23 +13,24 @@ constexpr int64_t kMostCounted = 2'000'000'000;
 
 }  // namespace
 
-Curriculum::Curriculum(proto::Syllabus syllabus, proto::Adr adr, int envs,
+Curriculum::Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
                        const proto::CurriculumState& state)
-    : syllabus_(std::move(syllabus)),
+    : curriculum_spec_(std::move(curriculum_spec)),
       adr_(std::move(adr)),
       widenings_(state.widenings().begin(), state.widenings().end()),
       waiting_(state.waiting().begin(), state.waiting().end()),
       running_since_(state.running_since().begin(), state.running_since().end()) {
-  for (int i = 0; i < syllabus_.tracks_size(); ++i) {
-    tracks_.emplace_back(syllabus_.tracks(i), state.tracks().empty()
-                                                  ? proto::CurriculumState::Track()
-                                                  : state.tracks(i));
+  for (int i = 0; i < curriculum_spec_.tracks_size(); ++i) {
+    tracks_.emplace_back(curriculum_spec_.tracks(i), state.tracks().empty()
+                                                         ? proto::CurriculumState::Track()
+                                                         : state.tracks(i));
   }
-  widenings_.resize(syllabus_.widenings_size());
+  widenings_.resize(curriculum_spec_.widenings_size());
   running_since_.resize(envs);
 }
 
-bool Curriculum::Fits(const proto::Syllabus& syllabus, const proto::CurriculumState& state) {
+bool Curriculum::Fits(const task::CurriculumSpec& curriculum_spec,
+                      const proto::CurriculumState& state) {
   if (state.tracks().empty()) return state.ByteSizeLong() == 0;
   const auto is_below = [](int64_t value, int64_t end) { return value >= 0 && value < end; };
   const auto fits_track = [&](const auto& at, const auto& track) {
@@ -37,17 +38,18 @@ bool Curriculum::Fits(const proto::Syllabus& syllabus, const proto::CurriculumSt
            is_below(at.episodes_since_best(), kMostCounted);
   };
   const auto fits_widening = [&](const proto::CurriculumState::Widening& at) {
-    return is_below(at.step(), syllabus.widening_steps() + 1) &&
+    return is_below(at.step(), curriculum_spec.widening_steps() + 1) &&
            is_below(at.episodes(), kMostCounted) && is_below(at.successes(), at.episodes() + 1);
   };
   const auto fits_episode = [&](const proto::EpisodeRecord& episode) {
     return is_below(episode.start_step(), kMostSamples / state.running_since_size()) &&
-           episode.track_stages_size() == syllabus.tracks_size() - 1 &&
+           episode.track_stages_size() == curriculum_spec.tracks_size() - 1 &&
            (!episode.has_pinned_bound() ||
-            is_below(episode.pinned_bound(), syllabus.widenings_size()));
+            is_below(episode.pinned_bound(), curriculum_spec.widenings_size()));
   };
-  return !state.running_since().empty() && state.widenings_size() == syllabus.widenings_size() &&
-         std::ranges::equal(state.tracks(), syllabus.tracks(), fits_track) &&
+  return !state.running_since().empty() &&
+         state.widenings_size() == curriculum_spec.widenings_size() &&
+         std::ranges::equal(state.tracks(), curriculum_spec.tracks(), fits_track) &&
          std::ranges::all_of(state.widenings(), fits_widening) &&
          std::ranges::all_of(state.waiting(), fits_episode);
 }
@@ -97,7 +99,8 @@ void Curriculum::Count(const proto::EpisodeRecord& episode) {
 void Curriculum::CountPinned(const proto::EpisodeRecord& episode) {
   proto::CurriculumState::Widening& widening = widenings_[episode.pinned_bound()];
   int step = widening.step();
-  if (episode.pinned_value() != task::BoundAt(syllabus_, episode.pinned_bound(), step)) return;
+  if (episode.pinned_value() != task::BoundAt(curriculum_spec_, episode.pinned_bound(), step))
+    return;
   widening.set_episodes(widening.episodes() + 1);
   widening.set_successes(widening.successes() + (episode.success() ? 1 : 0));
   if (widening.episodes() < adr_.window_episodes()) return;
@@ -105,7 +108,7 @@ void Curriculum::CountPinned(const proto::EpisodeRecord& episode) {
   if (rate > adr_.widen_above()) ++step;
   if (rate < adr_.narrow_below()) --step;
   widening.Clear();
-  widening.set_step(std::clamp(step, 0, syllabus_.widening_steps()));
+  widening.set_step(std::clamp(step, 0, curriculum_spec_.widening_steps()));
 }
 
 task::Progress Curriculum::progress() const {

@@ -22,8 +22,8 @@ double At(const std::vector<double>& values, size_t index) {
   return index < values.size() ? values[index] : kNotMeasured;
 }
 
-void AddTermCurves(const rollout::Blueprint& blueprint, std::vector<Curve>& curves) {
-  const proto::Experiment& experiment = blueprint.experiment();
+void AddTermCurves(const rollout::TaskSpec& task_spec, std::vector<Curve>& curves) {
+  const proto::Experiment& experiment = task_spec.experiment();
   for (int i = 0; i < experiment.rewards_size(); ++i) {
     const std::string& term = experiment.rewards(i).name();
     curves.push_back({"reward/" + term,
@@ -32,9 +32,9 @@ void AddTermCurves(const rollout::Blueprint& blueprint, std::vector<Curve>& curv
                       {{"term", term}},
                       [i](Report r) { return At(r.episodes.reward_rates, i); }});
   }
-  for (size_t i = 0; i < blueprint.measure_channels.size(); ++i) {
+  for (size_t i = 0; i < task_spec.measure_channels.size(); ++i) {
     // A channel is named by the model, and may hold a comma or a line break.
-    std::string name = blueprint.measure_channels[i];
+    std::string name = task_spec.measure_channels[i];
     std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c) && c != '.'; }, '_');
     curves.push_back({"measure/" + name,
                       "A measure's mean over the last round's episodes.",
@@ -86,7 +86,7 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
 
 }  // namespace
 
-std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
+std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
   std::vector<Curve> curves;
   const auto add = [&curves](const char* name, const char* metric, const char* help, auto value) {
     curves.push_back({name, help, metric, {}, value});
@@ -143,13 +143,13 @@ std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint) {
   add("force_multiple", "force_multiple",
       "Their median peak contact force, over the weight or payload.",
       [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
-  if (blueprint.experiment().teacher().samples() > 0 ||
-      blueprint.experiment().demonstrations().has_logs()) {
+  if (task_spec.experiment().teacher().samples() > 0 ||
+      task_spec.experiment().demonstrations().has_logs()) {
     add("imitation_error", "imitation_error", "The actor's RMS error from its teacher or its logs.",
         [](Report r) { return IfLearned(r, r.stats.imitation_error.value_or(kNotMeasured)); });
   }
-  AddTermCurves(blueprint, curves);
-  AddCurriculumCurves(blueprint.experiment(), curves);
+  AddTermCurves(task_spec, curves);
+  AddCurriculumCurves(task_spec.experiment(), curves);
   return curves;
 }
 

@@ -7,7 +7,7 @@
 
 #include "learner/training/update_report.h"
 #include "proto/experiment.pb.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -22,6 +22,6 @@ struct Curve {
   std::function<double(const UpdateReport&)> value;
 };
 
-std::vector<Curve> CurvesOf(const rollout::Blueprint& blueprint);
+std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec);
 
 }  // namespace landfall::learner

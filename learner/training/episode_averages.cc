@@ -4,17 +4,17 @@
 
 namespace landfall::learner {
 
-EpisodeAverages AverageEpisodes(const rollout::Blueprint& blueprint,
+EpisodeAverages AverageEpisodes(const rollout::TaskSpec& task_spec,
                                 std::span<const proto::UnitResult> round) {
-  std::vector<double> rewards(blueprint.experiment().rewards_size());
-  std::vector<task::Tally> measures(blueprint.measure_channels.size());
-  std::vector lowest(blueprint.experiment().randomizers_size(), kNotMeasured);
+  std::vector<double> rewards(task_spec.experiment().rewards_size());
+  std::vector<task::Tally> measures(task_spec.measure_channels.size());
+  std::vector lowest(task_spec.experiment().randomizers_size(), kNotMeasured);
   std::vector highest = lowest;
   task::Tally seconds;
   for (const proto::UnitResult& result : round) {
     for (const proto::EpisodeRecord& episode : result.episodes()) {
       if (episode.ending() == proto::EpisodeRecord::DIVERGED) continue;
-      seconds.Add(episode.steps() * blueprint.controller.period_s);
+      seconds.Add(episode.steps() * task_spec.controller.period_s);
       for (int i = 0; i < episode.term_rewards_size(); ++i) rewards[i] += episode.term_rewards(i);
       for (int i = 0; i < episode.measures_size(); ++i) {
         measures[i].sum += episode.measures(i).sum();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "proto/unit.pb.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -24,7 +24,7 @@ struct EpisodeAverages {
   std::vector<double> highest_draws;
 };
 
-EpisodeAverages AverageEpisodes(const rollout::Blueprint& blueprint,
+EpisodeAverages AverageEpisodes(const rollout::TaskSpec& task_spec,
                                 std::span<const proto::UnitResult> round);
 
 }  // namespace landfall::learner

@@ -25,9 +25,9 @@ absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment) {
       "device: is cuda, but the learner's LibTorch finds no CUDA device; use auto or cpu");
 }
 
-absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
+absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_spec,
                                                   const proto::Checkpoint* warm_start) {
-  Agent agent(blueprint);
+  Agent agent(task_spec);
   proto::Checkpoint checkpoint;
   if (warm_start != nullptr) {
     constexpr size_t kHashLetters = 64;
@@ -35,30 +35,30 @@ absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blue
     checkpoint.set_warm_start_sha256(PrintableText(warm_start->weights_sha256(), kHashLetters));
   }
   *checkpoint.mutable_learner() = agent.Save();
-  const rollout::Plan plan(blueprint.experiment());
+  const rollout::Plan plan(task_spec.experiment());
   checkpoint.set_teacher_samples(plan.teacher_updates * plan.batch_samples());
-  checkpoint.set_state_layout(blueprint.state_layout);
+  checkpoint.set_state_layout(task_spec.state_layout);
   checkpoint.set_weights_sha256(agent.WeightsSha256());
   proto::PolicyVersion& version = *checkpoint.add_versions();
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
-  *version.mutable_conditions() = task::TrainingConditions(blueprint.syllabus, {});
+  *version.mutable_conditions() = task::TrainingConditions(task_spec.curriculum_spec, {});
   return checkpoint;
 }
 
-bool CheckpointFits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint) {
-  const rollout::Plan plan(blueprint.experiment());
+bool CheckpointFits(const rollout::TaskSpec& task_spec, const proto::Checkpoint& checkpoint) {
+  const rollout::Plan plan(task_spec.experiment());
   const int64_t updates = checkpoint.totals().updates();
   bool fits = updates >= 0 &&
               (checkpoint.shard_states().empty() ||
                (updates > 0 && checkpoint.shard_states_size() == plan.shards())) &&
-              Curriculum::Fits(blueprint.syllabus, checkpoint.curriculum());
+              Curriculum::Fits(task_spec.curriculum_spec, checkpoint.curriculum());
   for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard)
-    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * blueprint.state_bytes;
+    fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * task_spec.state_bytes;
   for (int i = 0; fits && i < checkpoint.versions_size(); ++i) {
     const proto::PolicyVersion& version = checkpoint.versions(i);
     fits = version.number() >= 0 && version.number() - i == plan.VersionOf(updates) &&
-           rollout::Actor::Create(blueprint.controller, blueprint.syllabus,
-                                  blueprint.experiment().randomizers_size(), version)
+           rollout::Actor::Create(task_spec.controller, task_spec.curriculum_spec,
+                                  task_spec.experiment().randomizers_size(), version)
                .ok();
   }
   return fits;

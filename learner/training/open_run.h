@@ -6,7 +6,7 @@
 #include "common/store/run_folder.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/report.pb.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -15,11 +15,11 @@ absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
 
 // The checkpoint before the first update. With `warm_start`, it has that one's networks and
 // normaliser, but a new optimiser and curriculum.
-absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::Blueprint& blueprint,
+absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_spec,
                                                   const proto::Checkpoint* warm_start = nullptr);
 
 // Whether a run of this experiment could have written it. The agent checks its own state.
-bool CheckpointFits(const rollout::Blueprint& blueprint, const proto::Checkpoint& checkpoint);
+bool CheckpointFits(const rollout::TaskSpec& task_spec, const proto::Checkpoint& checkpoint);
 
 // The fields of a summary that training does not change.
 proto::Summary FirstSummary(const proto::Experiment& experiment);

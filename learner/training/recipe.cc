@@ -5,19 +5,19 @@
 
 namespace landfall::learner {
 
-ppo::Shapes ShapesOf(const rollout::Blueprint& blueprint) {
-  const proto::Network& network = blueprint.experiment().network();
-  return {.observations = blueprint.observation_size,
-          .actor_inputs = policy::Observer(blueprint.controller).observation_size(),
-          .actions = blueprint.action_size(),
+ppo::Shapes ShapesOf(const rollout::TaskSpec& task_spec) {
+  const proto::Network& network = task_spec.experiment().network();
+  return {.observations = task_spec.observation_size,
+          .actor_inputs = policy::Observer(task_spec.controller).observation_size(),
+          .actions = task_spec.action_size(),
           .actor_hidden = {network.actor().begin(), network.actor().end()},
           .critic_hidden = {network.critic().begin(), network.critic().end()},
-          .recurrent_width = task::RecurrentWidth(blueprint.experiment()),
-          .observation_mirror = blueprint.observation_mirror,
-          .action_mirror = blueprint.action_mirror,
-          .images = task::ImagesOf(blueprint.controller),
-          .encoding = task::ActorsEncoding(network, blueprint.controller),
-          .estimates = blueprint.experiment().teacher().latent()};
+          .recurrent_width = task::RecurrentWidth(task_spec.experiment()),
+          .observation_mirror = task_spec.observation_mirror,
+          .action_mirror = task_spec.action_mirror,
+          .images = task::ImagesOf(task_spec.controller),
+          .encoding = task::ActorsEncoding(network, task_spec.controller),
+          .estimates = task_spec.experiment().teacher().latent()};
 }
 
 ppo::Options OptionsOf(const proto::Experiment& experiment) {
@@ -41,10 +41,10 @@ ppo::Options OptionsOf(const proto::Experiment& experiment) {
           .demonstration_weight = experiment.demonstrations().weight()};
 }
 
-ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint) {
-  ppo::Shapes shapes = ShapesOf(blueprint);
-  const auto& widths = blueprint.experiment().teacher().network();
-  shapes.encoding = task::TeachersEncoding(blueprint.experiment().teacher(), blueprint.controller,
+ppo::Shapes TeachersShapes(const rollout::TaskSpec& task_spec) {
+  ppo::Shapes shapes = ShapesOf(task_spec);
+  const auto& widths = task_spec.experiment().teacher().network();
+  shapes.encoding = task::TeachersEncoding(task_spec.experiment().teacher(), task_spec.controller,
                                            shapes.observations);
   shapes.actor_inputs = shapes.observations;
   shapes.actor_hidden.assign(widths.begin(), widths.end());

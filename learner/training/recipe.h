@@ -2,14 +2,14 @@
 #pragma once
 
 #include "learner/ppo/options.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
 // With the actor that is exported.
-ppo::Shapes ShapesOf(const rollout::Blueprint& blueprint);
+ppo::Shapes ShapesOf(const rollout::TaskSpec& task_spec);
 // With an actor that reads all that the critic does, and has no memory.
-ppo::Shapes TeachersShapes(const rollout::Blueprint& blueprint);
+ppo::Shapes TeachersShapes(const rollout::TaskSpec& task_spec);
 ppo::Options OptionsOf(const proto::Experiment& experiment);
 
 }  // namespace landfall::learner

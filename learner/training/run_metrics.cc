@@ -9,13 +9,13 @@
 namespace landfall::learner {
 
 RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
-                       const rollout::Blueprint& blueprint)
-    : group_(metrics, {{"run", run}, {"name", blueprint.experiment().name()}}),
+                       const rollout::TaskSpec& task_spec)
+    : group_(metrics, {{"run", run}, {"name", task_spec.experiment().name()}}),
       checkpoint_time_(
           group_.Gauge("run_checkpoint_timestamp_seconds",
                        "When all that was learned was last safe on disk, in Unix time.")) {
   NoteCheckpoint();
-  const proto::Experiment& experiment = blueprint.experiment();
+  const proto::Experiment& experiment = task_spec.experiment();
   const rollout::Plan plan(experiment);
   group_.Gauge("run_budget_samples", "The budget, rounded up to whole updates.")
       .Set(static_cast<double>(plan.updates() * plan.batch_samples()));
@@ -24,7 +24,8 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   group_.Gauge("run_stages", "The curriculum's stages.").Set(experiment.curriculum().stages_size());
   group_.Gauge("run_promote_above_ratio", "The success that a stage must exceed.")
       .Set(experiment.curriculum().promote_above());
-  for (const proto::Syllabus::Track& track : blueprint.syllabus.tracks() | std::views::drop(1)) {
+  for (const task::CurriculumSpec::Track& track :
+       task_spec.curriculum_spec.tracks() | std::views::drop(1)) {
     group_
         .Gauge("run_track_promote_above_ratio",
                "The success that a further track's stage must exceed.", {{"track", track.name()}})
@@ -34,7 +35,7 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   setters_.emplace_back(
       [&counter = group_.Counter("run_learning_seconds_total", "Time spent in updates.")](
           const UpdateReport& report) { counter.Increment(report.update_seconds); });
-  for (const Curve& curve : CurvesOf(blueprint)) {
+  for (const Curve& curve : CurvesOf(task_spec)) {
     const std::string name = "run_" + curve.metric;
     if (name.ends_with("_total")) {
       setters_.emplace_back([&counter = group_.Counter(name, curve.help),

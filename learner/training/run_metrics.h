@@ -7,7 +7,7 @@
 #include "common/telemetry/metrics.h"
 #include "learner/training/update_report.h"
 #include "proto/experiment.pb.h"
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -15,7 +15,7 @@ namespace landfall::learner {
 class RunMetrics {
  public:
   RunMetrics(telemetry::Metrics& metrics, const std::string& run,
-             const rollout::Blueprint& blueprint);
+             const rollout::TaskSpec& task_spec);
 
   // A curve that was not measured keeps its last value.
   void Show(const UpdateReport& report) const;

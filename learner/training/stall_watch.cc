@@ -9,7 +9,7 @@ namespace landfall::learner {
 
 std::optional<std::string> StallWatch::Check(const Track& track, int64_t samples) {
   constexpr double kLeastRise = 0.05;
-  const proto::Syllabus::Track& rules = track.rules();
+  const task::CurriculumSpec::Track& rules = track.rules();
   // A plateau ends such a stage by itself.
   if (track.is_at_last_stage() || rules.plateau_episodes() > 0 ||
       track.window_episodes() < rules.window_episodes())

@@ -6,7 +6,7 @@
 
 namespace landfall::learner {
 
-Track::Track(proto::Syllabus::Track rules, const proto::CurriculumState::Track& state)
+Track::Track(task::CurriculumSpec::Track rules, const proto::CurriculumState::Track& state)
     : rules_(std::move(rules)),
       stage_(state.stage()),
       episodes_since_best_(state.episodes_since_best()) {

@@ -11,12 +11,12 @@ namespace landfall::learner {
 // One list of stages and its gate.
 class Track {
  public:
-  Track(proto::Syllabus::Track rules, const proto::CurriculumState::Track& state);
+  Track(task::CurriculumSpec::Track rules, const proto::CurriculumState::Track& state);
 
   // Counts an episode that began in the current stage. If it may move and does, the window empties.
   void Count(const proto::EpisodeRecord& episode, bool may_move);
 
-  [[nodiscard]] const proto::Syllabus::Track& rules() const { return rules_; }
+  [[nodiscard]] const task::CurriculumSpec::Track& rules() const { return rules_; }
   [[nodiscard]] int stage() const { return stage_; }
   [[nodiscard]] bool is_at_last_stage() const { return stage_ + 1 == rules_.stages_size(); }
   [[nodiscard]] int window_episodes() const { return static_cast<int>(window_.size()); }
@@ -36,7 +36,7 @@ class Track {
   // Call it once for each episode that leaves the window full.
   bool HasReachedPlateau();
 
-  proto::Syllabus::Track rules_;
+  task::CurriculumSpec::Track rules_;
   int stage_;
   std::deque<Outcome> window_;
   int successes_ = 0;

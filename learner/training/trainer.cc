@@ -28,53 +28,53 @@ constexpr size_t kAuditedEpisodes = 20;
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
-    std::shared_ptr<const rollout::Blueprint> blueprint, const store::RunFolder& folder,
+    std::shared_ptr<const rollout::TaskSpec> task_spec, const store::RunFolder& folder,
     proto::Checkpoint checkpoint, Resources resources, Identity identity) {
-  rollout::MigrateCheckpoint(*blueprint, checkpoint);
-  if (checkpoint.state_layout() != blueprint->state_layout && !checkpoint.shard_states().empty()) {
+  rollout::MigrateCheckpoint(*task_spec, checkpoint);
+  if (checkpoint.state_layout() != task_spec->state_layout && !checkpoint.shard_states().empty()) {
     LOG(INFO) << identity.log_prefix
               << "another release wrote the checkpoint, so the episodes that were under way start "
                  "afresh";
     checkpoint.clear_shard_states();
   }
-  if (!CheckpointFits(*blueprint, checkpoint)) {
+  if (!CheckpointFits(*task_spec, checkpoint)) {
     return absl::InvalidArgumentError(absl::StrCat("the checkpoint does not fit ",
                                                    folder.experiment_file().string(),
                                                    ", which must not be edited"));
   }
-  ABSL_ASSIGN_OR_RETURN(const bool cuda, ChooseCuda(blueprint->experiment()));
+  ABSL_ASSIGN_OR_RETURN(const bool cuda, ChooseCuda(task_spec->experiment()));
   ABSL_ASSIGN_OR_RETURN(
-      CurveLog curves, CurveLog::Open(folder, CurvesOf(*blueprint), checkpoint.totals().samples()));
+      CurveLog curves, CurveLog::Open(folder, CurvesOf(*task_spec), checkpoint.totals().samples()));
   const proto::LearnerState learner = std::move(*checkpoint.mutable_learner());
-  std::unique_ptr<Trainer> trainer(new Trainer(std::move(blueprint), folder, std::move(checkpoint),
+  std::unique_ptr<Trainer> trainer(new Trainer(std::move(task_spec), folder, std::move(checkpoint),
                                                resources, std::move(identity), std::move(curves),
                                                cuda));
   ABSL_RETURN_IF_ERROR(trainer->agent_.Load(learner));
   return trainer;
 }
 
-Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::RunFolder folder,
+Trainer::Trainer(std::shared_ptr<const rollout::TaskSpec> task_spec, store::RunFolder folder,
                  proto::Checkpoint checkpoint, Resources resources, Identity identity,
                  CurveLog curves, bool cuda)
-    : blueprint_(std::move(blueprint)),
-      plan_(blueprint_->experiment()),
+    : task_spec_(std::move(task_spec)),
+      plan_(task_spec_->experiment()),
       folder_(std::move(folder)),
       resources_(resources),
       identity_(std::move(identity)),
       executor_{cuda ? ppo::Device::kCuda : ppo::Device::kCpu,
                 std::bind_front(&ThreadPool::ParallelFor, &resources.pool)},
       curves_(std::move(curves)),
-      metrics_(resources.metrics, identity_.id, *blueprint_),
+      metrics_(resources.metrics, identity_.id, *task_spec_),
       totals_(checkpoint.totals()),
-      agent_(*blueprint_),
-      curriculum_(blueprint_->syllabus, blueprint_->experiment().curriculum().adr(), plan_.envs,
-                  checkpoint.curriculum()),
+      agent_(*task_spec_),
+      curriculum_(task_spec_->curriculum_spec, task_spec_->experiment().curriculum().adr(),
+                  plan_.envs, checkpoint.curriculum()),
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
       warm_start_sha256_(checkpoint.warm_start_sha256()),
       best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
       usage_(resources.dispatcher.Usage()),
-      exploits_(blueprint_->experiment().audit(), kAuditedEpisodes),
+      exploits_(task_spec_->experiment().audit(), kAuditedEpisodes),
       stalls_(curriculum_.tracks().size(), StallWatch(plan_.budget)),
       origin_(Clock::now() -
               std::chrono::duration_cast<Clock::duration>(Seconds(totals_.wall_seconds()))),
@@ -89,7 +89,7 @@ Trainer::Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::Run
 }
 
 proto::Summary Trainer::Run(const Poll& poll) {
-  const int64_t job = resources_.dispatcher.Open(blueprint_, totals_.updates(), states_);
+  const int64_t job = resources_.dispatcher.Open(task_spec_, totals_.updates(), states_);
   const absl::Status status = Train(job, poll);
   resources_.dispatcher.Close(job);
   const bool stopped = absl::IsCancelled(status);
@@ -152,7 +152,7 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   totals_.set_samples(totals_.samples() + plan_.batch_samples());
   totals_.set_undone_updates(totals_.undone_updates() + (report.stats.undone ? 1 : 0));
   CountEpisodes(round);
-  report.episodes = AverageEpisodes(*blueprint_, round.results);
+  report.episodes = AverageEpisodes(*task_spec_, round.results);
   AdvanceCurriculum();
   WarnOfStalls();
   WarnOfExploits();
@@ -179,8 +179,8 @@ void Trainer::AdvanceCurriculum() {
     if (after[i] == before[i]) continue;
     LOG(INFO) << identity_.log_prefix << (after[i] > before[i] ? "reached" : "went back to")
               << " stage " << after[i] << (i > 0 ? " of " : "")
-              << blueprint_->syllabus.tracks(i).name() << " after " << WithCommas(totals_.samples())
-              << " samples";
+              << task_spec_->curriculum_spec.tracks(i).name() << " after "
+              << WithCommas(totals_.samples()) << " samples";
   }
 }
 
@@ -226,7 +226,7 @@ void Trainer::NoteDivergence(const proto::UnitResult& result, const proto::Episo
   unit.set_round(result.round());
   unit.set_shard(result.shard());
   if (states_[result.shard()] != nullptr) unit.set_states(*states_[result.shard()]);
-  divergence.set_state_layout(blueprint_->state_layout);
+  divergence.set_state_layout(task_spec_->state_layout);
   *divergence.mutable_version() = versions_.front();
   divergence.set_env(episode.env());
   const absl::Status written = folder_.WriteDivergence(divergence);
@@ -251,7 +251,7 @@ void Trainer::AddVersion() {
   version.set_number(totals_.updates());
   version.set_policy(policy::EncodePolicy(agent_.CurrentPolicy()));
   *version.mutable_conditions() =
-      task::TrainingConditions(blueprint_->syllabus, curriculum_.progress());
+      task::TrainingConditions(task_spec_->curriculum_spec, curriculum_.progress());
   while (versions_.front().number() < plan_.VersionOf(totals_.updates())) versions_.pop_front();
   weights_sha256_ = agent_.WeightsSha256();
 }
@@ -269,18 +269,18 @@ bool Trainer::WindowMayHoldTeachersEpisodes() const {
   const int64_t rounds = totals_.updates() - plan_.teacher_updates;
   if (plan_.teacher_updates == 0 || rounds <= 0) return false;
   // Episodes count one length after their start, and each length starts one in every environment.
-  const proto::Experiment& experiment = blueprint_->experiment();
+  const proto::Experiment& experiment = task_spec_->experiment();
   const double lengths =
       1 + std::ceil(1.0 * experiment.curriculum().window_episodes() / plan_.envs);
   return static_cast<double>((rounds - plan_.lag - 1) * plan_.steps) *
-             blueprint_->controller.period_s <
+             task_spec_->controller.period_s <
          lengths * experiment.episode().length_s();
 }
 
 void Trainer::UpdateBest() {
   if (WindowMayHoldTeachersEpisodes()) return;
   if (curriculum_.main().window_episodes() <
-      blueprint_->experiment().curriculum().window_episodes())
+      task_spec_->experiment().curriculum().window_episodes())
     return;
   proto::Score score;
   score.set_samples(totals_.samples());
@@ -305,7 +305,7 @@ absl::Status Trainer::SaveCheckpoint() {
   *checkpoint.mutable_curriculum() = curriculum_.Save();
   checkpoint.mutable_versions()->Assign(versions_.begin(), versions_.end());
   for (const ShardStates& states : states_) checkpoint.add_shard_states(*states);
-  checkpoint.set_state_layout(blueprint_->state_layout);
+  checkpoint.set_state_layout(task_spec_->state_layout);
   checkpoint.set_teacher_samples(plan_.teacher_updates * plan_.batch_samples());
   checkpoint.set_weights_sha256(weights_sha256_);
   checkpoint.set_warm_start_sha256(warm_start_sha256_);
@@ -317,7 +317,7 @@ absl::Status Trainer::SaveCheckpoint() {
 }
 
 proto::Summary Trainer::Summarize() const {
-  proto::Summary summary = FirstSummary(blueprint_->experiment());
+  proto::Summary summary = FirstSummary(task_spec_->experiment());
   summary.set_state("running");
   summary.set_samples(totals_.samples());
   summary.set_updates(totals_.updates());

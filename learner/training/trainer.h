@@ -19,8 +19,8 @@
 #include "learner/training/run_metrics.h"
 #include "learner/training/stall_watch.h"
 #include "proto/report.pb.h"
-#include "task/rollout/blueprint.h"
 #include "task/rollout/exploits.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::learner {
 
@@ -51,7 +51,7 @@ class Trainer {
   };
 
   static absl::StatusOr<std::unique_ptr<Trainer>> Create(
-      std::shared_ptr<const rollout::Blueprint> blueprint, const store::RunFolder& folder,
+      std::shared_ptr<const rollout::TaskSpec> task_spec, const store::RunFolder& folder,
       proto::Checkpoint checkpoint, Resources resources, Identity identity);
 
   // Returns the final summary, which says how it ended. However it ends, the last update is saved
@@ -62,7 +62,7 @@ class Trainer {
   [[nodiscard]] const absl::Status& failure() const { return failure_; }
 
  private:
-  Trainer(std::shared_ptr<const rollout::Blueprint> blueprint, store::RunFolder folder,
+  Trainer(std::shared_ptr<const rollout::TaskSpec> task_spec, store::RunFolder folder,
           proto::Checkpoint checkpoint, Resources resources, Identity identity, CurveLog curves,
           bool cuda);
 
@@ -81,7 +81,7 @@ class Trainer {
   void UpdateBest();
   [[nodiscard]] proto::Summary Summarize() const;
 
-  std::shared_ptr<const rollout::Blueprint> blueprint_;
+  std::shared_ptr<const rollout::TaskSpec> task_spec_;
   rollout::Plan plan_;
   store::RunFolder folder_;
   Resources resources_;

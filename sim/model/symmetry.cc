@@ -46,15 +46,15 @@ absl::StatusOr<Swaps> ReadSwaps(const proto::Value& value) {
   return swaps;
 }
 
-// A name with no part to swap is its own twin.
+// A name with no part to swap is its own partner.
 absl::StatusOr<Mirror> PairUp(const Swaps& swaps, const NameSet& set) {
   const std::vector<std::string>& names = set.names();
   Mirror mirror;
   for (const std::string& name : names) {
-    const std::string twin = absl::StrReplaceAll(name, swaps);
-    const auto found = std::ranges::find(names, twin);
-    if (found == names.end() || absl::StrReplaceAll(twin, swaps) != name) {
-      return Refusal(absl::StrCat("turns ", Quoted(name), " into ", Quoted(twin),
+    const std::string partner = absl::StrReplaceAll(name, swaps);
+    const auto found = std::ranges::find(names, partner);
+    if (found == names.end() || absl::StrReplaceAll(partner, swaps) != name) {
+      return Refusal(absl::StrCat("turns ", Quoted(name), " into ", Quoted(partner),
                                   ", which is not its twin among the driven joints or the feet"));
     }
     mirror.Add(static_cast<int>(found - names.begin()), 1);
@@ -96,14 +96,14 @@ class Stance {
 
 Vector3 Reflected(const Vector3& vector) { return {vector[0], -vector[1], vector[2]}; }
 
-absl::Status CheckPlaces(const std::string& name, const Vector3& place, const std::string& twin,
-                         const Vector3& twins_place) {
-  const double gap_m = mju_dist3(Reflected(place).data(), twins_place.data());
+absl::Status CheckPlaces(const std::string& name, const Vector3& place, const std::string& partner,
+                         const Vector3& partner_place) {
+  const double gap_m = mju_dist3(Reflected(place).data(), partner_place.data());
   if (gap_m <= kPlaceToleranceM) return absl::OkStatus();
   return Refusal(absl::StrFormat(
       "in the default pose the mirror image of %s is %.0f mm from %s, and may be %.0f; name the "
       "twins here, or set `network.symmetric: false`",
-      Quoted(name), 1000 * gap_m, Quoted(twin), 1000 * kPlaceToleranceM));
+      Quoted(name), 1000 * gap_m, Quoted(partner), 1000 * kPlaceToleranceM));
 }
 
 }  // namespace
@@ -120,25 +120,26 @@ absl::StatusOr<Symmetry> FindSymmetry(const proto::Value& swaps, const mjModel& 
   const Stance stance(model, robot);
   for (int i = 0; i < robot.driven_joint_count(); ++i) {
     const policy::JointSpec& joint = robot.joints[i];
-    const policy::JointSpec& twin = robot.joints[symmetry.joints.twins[i]];
+    const policy::JointSpec& partner = robot.joints[symmetry.joints.partners[i]];
     const int id = robot.joint_ids[i];
-    const int twins_id = robot.joint_ids[symmetry.joints.twins[i]];
+    const int partner_id = robot.joint_ids[symmetry.joints.partners[i]];
     ABSL_RETURN_IF_ERROR(
-        CheckPlaces(joint.name, stance.Anchor(id), twin.name, stance.Anchor(twins_id)));
+        CheckPlaces(joint.name, stance.Anchor(id), partner.name, stance.Anchor(partner_id)));
     // A mirror reverses the sense of a rotation.
-    const double cosine = (model.jnt_type[id] == mjJNT_HINGE ? -1 : 1) *
-                          mju_dot3(Reflected(stance.Axis(id)).data(), stance.Axis(twins_id).data());
-    if (std::abs(cosine) < kLeastAxisCosine || model.jnt_type[id] != model.jnt_type[twins_id] ||
-        joint.mode != twin.mode || joint.action_scale != twin.action_scale) {
-      return Refusal(absl::StrCat(Quoted(joint.name), " and ", Quoted(twin.name),
+    const double cosine =
+        (model.jnt_type[id] == mjJNT_HINGE ? -1 : 1) *
+        mju_dot3(Reflected(stance.Axis(id)).data(), stance.Axis(partner_id).data());
+    if (std::abs(cosine) < kLeastAxisCosine || model.jnt_type[id] != model.jnt_type[partner_id] ||
+        joint.mode != partner.mode || joint.action_scale != partner.action_scale) {
+      return Refusal(absl::StrCat(Quoted(joint.name), " and ", Quoted(partner.name),
                                   " need mirrored axes, and the same kind of target and scale"));
     }
     symmetry.joints.signs[i] = cosine > 0 ? 1 : -1;
   }
   for (int i = 0; i < symmetry.feet.size(); ++i) {
-    const int twin = symmetry.feet.twins[i];
+    const int partner = symmetry.feet.partners[i];
     ABSL_RETURN_IF_ERROR(CheckPlaces(feet.names()[i], stance.Centre(robot.feet[i]),
-                                     feet.names()[twin], stance.Centre(robot.feet[twin])));
+                                     feet.names()[partner], stance.Centre(robot.feet[partner])));
   }
   return symmetry;
 }

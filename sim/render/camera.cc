@@ -94,7 +94,7 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
                       std::span<float> image) {
   std::ranges::copy(positions, data_->qpos);
   mj_kinematics(&model_, data_.get());
-  const Looks::Lens& lens = looks.lenses[camera.link];
+  const Looks::Lens& lens = looks.lenses[camera.channel];
   const FrameReading mount = camera.mount.PoseIn(*data_);
   std::array<double, 4> turned = mount.quaternion;
   mju_quatIntegrate(turned.data(), lens.turn.v.data(), 1);

@@ -26,7 +26,7 @@ struct Camera {
   double nearest_m = 0;
   double farthest_m = 0;
   // Among the world's.
-  int link = 0;
+  int channel = 0;
 };
 
 // What an episode drew for its cameras. All zeros are nominal.
@@ -49,7 +49,7 @@ struct Looks {
 
   // One.
   std::span<Lighting> lighting;
-  // By link.
+  // By channel.
   std::span<Lens> lenses;
   // By geom: the number of its texture, or 0 for its own colour.
   std::span<double> textures;

@@ -69,9 +69,10 @@ void AttachSensors(std::span<const Bound<Sensor>> sensors, const proto::Experime
     }
   }
   for (ObservationGroup::Input& input : actor.inputs) {
-    for (int link = 1; link < std::ssize(world.links); ++link) {
-      if (input.signal.spec.name == world.links[link].name && world.links[link].is_randomized)
-        input.link = link;
+    for (int channel = 1; channel < std::ssize(world.channels); ++channel) {
+      if (input.signal.spec.name == world.channels[channel].name &&
+          world.channels[channel].is_randomized)
+        input.channel = channel;
     }
   }
 }

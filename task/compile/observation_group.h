@@ -14,8 +14,8 @@ struct ObservationGroup {
   struct Input {
     Signal signal;
     std::vector<Bound<Sensor>> sensors;
-    // Among the world's links, if it comes by one that is randomized.
-    std::optional<int> link;
+    // Among the world's channels, if it comes by one that is randomized.
+    std::optional<int> channel;
   };
 
   // Its `inputs` correspond to `inputs` below.
@@ -32,8 +32,8 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
                                                    policy::ControllerSpec controller,
                                                    bool symmetric, const ObservationGroup* actor);
 
-// Gives each input the sensors that spoil it and the link that delays it. `sensors` are the
-// experiment's.
+// Gives each input the sensors that apply_noise it and the channel that delays it. `sensors` are
+// the experiment's.
 void AttachSensors(std::span<const Bound<Sensor>> sensors, const proto::Experiment& experiment,
                    const sim::World& world, ObservationGroup& actor);
 

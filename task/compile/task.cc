@@ -8,12 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "sim/model/model.h"
-#include "task/binder.h"
 #include "task/compile/encoding.h"
 #include "task/compile/observation_group.h"
 #include "task/compile/replacements.h"
-#include "task/curriculum/resolve_syllabus.h"
+#include "task/curriculum/resolve_curriculum.h"
 #include "task/expression/compile.h"
+#include "task/term_context.h"
 
 namespace landfall::task {
 namespace {
@@ -74,7 +74,7 @@ class Compiler {
     }
     task_.world.patch.AddDerived(*task_.world.model);
     for (const proto::Entry& term : experiment_.randomizers())
-      offers_.randomizers.push_back(term.name());
+      table_.randomizers.push_back(term.name());
     ABSL_RETURN_IF_ERROR(FindSymmetry());
     ABSL_RETURN_IF_ERROR(BindCommands());
     ABSL_RETURN_IF_ERROR(BindSignals());
@@ -100,14 +100,14 @@ class Compiler {
     for (proto::Entry& entry : entries) {
       const KeyPath path = section / entry.name();
       ABSL_ASSIGN_OR_RETURN(const Definition<Term>* definition, Resolve(catalog, path, entry));
-      Binder binder(entry, path, definition->parameters, task_.world, task_.programs, offers_);
+      TermContext context(entry, path, definition->parameters, task_.world, task_.programs, table_);
       if constexpr (std::is_same_v<Term, Randomizer>) {
-        binder.widest_range = WidestRange(task_.syllabus, static_cast<int>(terms.size()));
+        context.widest_range = WidestRange(task_.curriculum_spec, static_cast<int>(terms.size()));
       }
-      terms.push_back({entry.name(), Random::Label(path.ToString()), definition->bind(binder)});
-      ABSL_RETURN_IF_ERROR(binder.status());
+      terms.push_back({entry.name(), Random::Label(path.ToString()), definition->bind(context)});
+      ABSL_RETURN_IF_ERROR(context.status());
       if constexpr (std::is_same_v<Term, Randomizer>) {
-        terms.back().term.selections = binder.selections();
+        terms.back().term.selections = context.selections();
       }
     }
     return terms;
@@ -141,18 +141,18 @@ class Compiler {
                                                               : sim::SolverKind::kMujoco;
     world.substeps = static_cast<int>(substeps);
     world.divergence_speed = experiment_.physics().divergence_speed();
-    for (const std::string_view name : sim::kLinkNames)
-      world.links.push_back({.name = std::string(name)});
+    for (const std::string_view name : sim::kChannelNames)
+      world.channels.push_back({.name = std::string(name)});
     for (const proto::Entry& signal : experiment_.signals()) {
       const proto::Value* measurable = FindValue(signal.value(), "measurable");
       const std::string type = TypeOfSignal(signal);
       if (type != "expression" || (measurable != nullptr && measurable->flag()))
-        world.links.push_back({.name = signal.name(), .is_camera = type.ends_with("_camera")});
+        world.channels.push_back({.name = signal.name(), .is_camera = type.ends_with("_camera")});
     }
-    offers_.action_size = BareController().action_size();
+    table_.action_size = BareController().action_size();
     task_.episode_steps =
         static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s()));
-    offers_.episode_s = task_.episode_steps * world.period_s();
+    table_.episode_s = task_.episode_steps * world.period_s();
     if (task_.episode_steps > 0) return absl::OkStatus();
     return KeyPath{"episode", "length_s"}.Error(
         absl::StrCat(NumberText(experiment_.episode().length_s()),
@@ -186,10 +186,10 @@ class Compiler {
     ABSL_RETURN_IF_ERROR(
         AddSettings(CommandTerms(), "commands", *experiment_.mutable_commands(), all));
     ABSL_RETURN_IF_ERROR(AddSettings(EventTerms(), "events", *experiment_.mutable_events(), all));
-    ABSL_ASSIGN_OR_RETURN(task_.syllabus, ResolveSyllabus(experiment_.curriculum(), all));
+    ABSL_ASSIGN_OR_RETURN(task_.curriculum_spec, ResolveCurriculum(experiment_.curriculum(), all));
     const int randomizers = experiment_.randomizers_size();
-    for (int i = randomizers; i < task_.syllabus.keys_size(); ++i)
-      offers_.staged[task_.syllabus.keys(i)] = i - randomizers;
+    for (int i = randomizers; i < task_.curriculum_spec.keys_size(); ++i)
+      table_.staged[task_.curriculum_spec.keys(i)] = i - randomizers;
     return absl::OkStatus();
   }
 
@@ -204,7 +204,7 @@ class Compiler {
       randomizer.spread.distribution = static_cast<Distribution>(
           std::ranges::find(kDistributionNames, name) - kDistributionNames.begin());
       if (randomizer.spread.distribution == Distribution::kLogUniform &&
-          WidestRange(task_.syllabus, i).low <= 0) {
+          WidestRange(task_.curriculum_spec, i).low <= 0) {
         return (section / entry.name() / "distribution")
             .Error("log_uniform needs a range above 0, in every stage");
       }
@@ -225,9 +225,9 @@ class Compiler {
   absl::Status FindSymmetry() {
     if (!experiment_.network().symmetric()) return absl::OkStatus();
     ABSL_ASSIGN_OR_RETURN(
-        offers_.symmetry,
+        table_.symmetry,
         sim::FindSymmetry(experiment_.robot().mirror(), *task_.world.model, task_.world.robot));
-    task_.action_mirror = offers_.symmetry.joints;
+    task_.action_mirror = table_.symmetry.joints;
     return absl::OkStatus();
   }
 
@@ -236,13 +236,13 @@ class Compiler {
                           Bind(CommandTerms(), {"commands"}, *experiment_.mutable_commands()));
     for (int i = 0; i < experiment_.commands_size(); ++i) {
       const Command& command = task_.commands[i].term;
-      offers_.commands.push_back({task_.commands[i].name, TypeOf(experiment_.commands(i)),
-                                  offers_.command_size, command.size});
-      offers_.command_size += command.size;
-      absl::StrAppend(&offers_.command_meaning, i > 0 ? "; " : "", command.meaning);
-      offers_.command_mirror.Append(command.mirror);
+      table_.commands.push_back({task_.commands[i].name, TypeOf(experiment_.commands(i)),
+                                 table_.command_size, command.size});
+      table_.command_size += command.size;
+      absl::StrAppend(&table_.command_meaning, i > 0 ? "; " : "", command.meaning);
+      table_.command_mirror.Append(command.mirror);
     }
-    if (offers_.command_mirror.size() != offers_.command_size) offers_.command_mirror = {};
+    if (table_.command_mirror.size() != table_.command_size) table_.command_mirror = {};
     return absl::OkStatus();
   }
 
@@ -269,11 +269,11 @@ class Compiler {
       } else {
         ABSL_ASSIGN_OR_RETURN(definition, Resolve(catalog, path, entry));
       }
-      Binder binder(entry, path, definition->parameters, task_.world, task_.programs, offers_);
-      named_signals_.push_back(definition->bind(binder));
-      ABSL_RETURN_IF_ERROR(binder.status());
-      offers_.signals.push_back(
-          {entry.name(), is_expression ? binder.Text("value") : "", named_signals_.back()});
+      TermContext context(entry, path, definition->parameters, task_.world, task_.programs, table_);
+      named_signals_.push_back(definition->bind(context));
+      ABSL_RETURN_IF_ERROR(context.status());
+      table_.signals.push_back(
+          {entry.name(), is_expression ? context.Text("value") : "", named_signals_.back()});
     }
     return absl::OkStatus();
   }
@@ -286,7 +286,7 @@ class Compiler {
       return bound.term.feature.frequency_hz > 0 && !mirror.empty() && mirror.signs[0] < 0;
     };
     if (experiment_.network().symmetric() && std::ranges::any_of(terms, alternates))
-      offers_.sides_alternate = true;
+      table_.sides_alternate = true;
     return GroupObservations(std::move(terms), section, BareController(),
                              experiment_.network().symmetric(),
                              name == "critic" ? &task_.actor : nullptr);
@@ -314,7 +314,7 @@ class Compiler {
       const auto& [name, label, reward] = rewards[i];
       const double weight = NumberOf(experiment_.rewards(i), "weight");
       task_.rewards.push_back(
-          {name, label, {offers_.StagedAt({"rewards", name, "weight"}, {weight, weight}), reward}});
+          {name, label, {table_.StagedAt({"rewards", name, "weight"}, {weight, weight}), reward}});
     }
     return absl::OkStatus();
   }
@@ -339,7 +339,7 @@ class Compiler {
 
   Task& task_;
   proto::Experiment& experiment_;
-  Offers offers_;
+  SignalTable table_;
   std::vector<Signal> named_signals_;
 };
 

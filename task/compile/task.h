@@ -13,7 +13,7 @@
 #include "sim/simulator.h"
 #include "task/compile/demonstrations.h"
 #include "task/compile/observation_group.h"
-#include "task/curriculum/syllabus.h"
+#include "task/curriculum/curriculum_spec.h"
 #include "task/expression/program.h"
 #include "task/term.h"
 
@@ -45,7 +45,7 @@ struct Task {
   proto::Bundle bundle;
   sim::World world;
   int episode_steps = 0;
-  proto::Syllabus syllabus;
+  CurriculumSpec curriculum_spec;
   expression::Programs programs;
 
   std::vector<Bound<Randomizer>> randomizers;
@@ -71,7 +71,7 @@ struct Task {
   [[nodiscard]] std::vector<std::string> MeasureChannels() const;
   // Of training, with the main track at `stage` and all else at its start.
   [[nodiscard]] proto::Conditions Stage(int stage) const {
-    return TrainingConditions(syllabus, {.stages = {stage}});
+    return TrainingConditions(curriculum_spec, {.stages = {stage}});
   }
 };
 

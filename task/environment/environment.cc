@@ -53,8 +53,9 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       simulation_slots_(task_->world, layout_),
       episode_(layout_.Add<Episode>()),
       draws_(layout_.Add<double>(task_->randomizers.size())),
-      settings_(layout_.Add<Range>(task_->syllabus.ranges_size() - task_->randomizers.size())),
-      track_stages_(layout_.Add<int32_t>(task_->syllabus.tracks_size() - 1)),
+      settings_(
+          layout_.Add<Range>(task_->curriculum_spec.ranges_size() - task_->randomizers.size())),
+      track_stages_(layout_.Add<int32_t>(task_->curriculum_spec.tracks_size() - 1)),
       command_(layout_.Add<double>(task_->command_size())),
       term_rewards_(layout_.Add<double>(task_->rewards.size())),
       tallies_(layout_.Add<Tally>(task_->MeasureChannels().size())),
@@ -92,19 +93,19 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   Adopt(state, conditions);
   const int pinned =
       episode.pinned_bound < 0 ? -1 : conditions.bounds(episode.pinned_bound).setting();
-  const auto randomize = [&](sim::Plant& plant) {
+  const auto randomize = [&](sim::MutablePhysics& physics) {
     for (int i = 0; i < std::ssize(task_->randomizers); ++i) {
       const Range range = i == pinned
                               ? Range{episode.pinned_value, episode.pinned_value}
                               : Range{conditions.ranges(i).low(), conditions.ranges(i).high()};
       if (ranges_.size() > 0) ranges_(state)[i] = range;
-      Randomize(state, 0, i, start.physics.value_or(start.random), range, plant);
+      Randomize(state, 0, i, start.physics.value_or(start.random), range, physics);
     }
   };
   std::ranges::fill(physics_random_(state), start.physics.value_or(start.random));
-  const auto arrange = [&](sim::Plant& plant) {
+  const auto arrange = [&](sim::MutablePhysics& physics) {
     for (const Bound<Event>& event : task_->events) {
-      Occasion start_of_episode{0, RandomFor(state, event.label), settings_(state), plant};
+      EventContext start_of_episode{0, RandomFor(state, event.label), settings_(state), physics};
       event.term(start_of_episode);
     }
   };
@@ -122,11 +123,11 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
 }
 
 void Environment::Randomize(sim::State state, int steps, size_t index, Random random, Range range,
-                            sim::Plant& plant) const {
+                            sim::MutablePhysics& physics) const {
   const auto& [name, label, randomizer] = task_->randomizers[index];
   const int earlier_draws = randomizer.redraw_steps > 0 ? steps / randomizer.redraw_steps : 0;
   Draw draw(random.Fork(label).Fork(earlier_draws), range, randomizer.spread);
-  if (randomizer.apply) randomizer.apply(draw, plant);
+  if (randomizer.apply) randomizer.apply(draw, physics);
   draws_(state)[index] = draw.Mean();
 }
 
@@ -137,9 +138,9 @@ void Environment::RedrawIfDue(sim::State state) {
     return randomizer.term.redraw_steps > 0 && steps % randomizer.term.redraw_steps == 0;
   };
   if (ranges_.size() == 0 || steps == 0 || std::ranges::none_of(task_->randomizers, is_due)) return;
-  simulator_.Redraw(state, [&](sim::Plant& plant) {
+  simulator_.Redraw(state, [&](sim::MutablePhysics& physics) {
     for (size_t i = 0; i < ranges_.size(); ++i)
-      Randomize(state, steps, i, physics_random_(state)[0], ranges_(state)[i], plant);
+      Randomize(state, steps, i, physics_random_(state)[0], ranges_(state)[i], physics);
   });
 }
 
@@ -189,9 +190,9 @@ StepResult Environment::Drive(sim::State state, std::span<const float> targets) 
     return diverged(Fault::kObservation, episode.termination);
   if (!std::ranges::all_of(targets, IsSane)) return diverged(Fault::kAction);
 
-  const auto disturb = [&](sim::Plant& plant) { Disturb(state, plant); };
+  const auto disturb = [&](sim::MutablePhysics& physics) { Disturb(state, physics); };
   const auto sample = [&] { actor_sensing_.Record(ViewOf(state), state); };
-  constexpr uint64_t kActionLabel = Random::Label(sim::kLinkNames[0]);
+  constexpr uint64_t kActionLabel = Random::Label(sim::kChannelNames[0]);
   if (!simulator_.Step(state, targets,
                        {RandomFor(state, kActionLabel), disturb, sample, episode.audited != 0}))
     return diverged(Fault::kPhysics);
@@ -265,10 +266,10 @@ Random Environment::RandomFor(sim::State state, uint64_t label) const {
 }
 
 void Environment::UpdateCommands(sim::State state) {
-  sim::Plant plant = simulator_.PlantOf(state);
+  sim::MutablePhysics physics = simulator_.PhysicsOf(state);
   std::span<double> values = command_(state);
   for (const auto& [name, label, command] : task_->commands) {
-    Occasion now{episode_(state)[0].step, RandomFor(state, label), settings_(state), plant};
+    EventContext now{episode_(state)[0].step, RandomFor(state, label), settings_(state), physics};
     command.update(now, values.first(command.size));
     values = values.subspan(command.size);
   }
@@ -299,15 +300,15 @@ int Environment::FirstInsaneInput() const {
   return index;
 }
 
-void Environment::Disturb(sim::State state, sim::Plant& plant) const {
+void Environment::Disturb(sim::State state, sim::MutablePhysics& physics) const {
   const Episode& episode = episode_(state)[0];
   std::span<double> memory = disturbance_memory_(state);
   for (size_t i = 0; i < task_->randomizers.size(); ++i) {
     const auto& [name, label, randomizer] = task_->randomizers[i];
     if (!randomizer.disturb) continue;
-    Moment moment{draws_(state)[i], episode.step - 1, episode.random.Fork(label),
-                  RandomFor(state, label), memory.first(randomizer.memory_size)};
-    randomizer.disturb(moment, plant);
+    DisturbanceContext moment{draws_(state)[i], episode.step - 1, episode.random.Fork(label),
+                              RandomFor(state, label), memory.first(randomizer.memory_size)};
+    randomizer.disturb(moment, physics);
     memory = memory.subspan(randomizer.memory_size);
   }
 }

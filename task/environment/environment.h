@@ -119,14 +119,14 @@ class Environment {
   void Adopt(sim::State state, const proto::Conditions& conditions) const;
   // `steps` have been taken.
   void Randomize(sim::State state, int steps, size_t index, Random random, Range range,
-                 sim::Plant& plant) const;
+                 sim::MutablePhysics& physics) const;
   void RedrawIfDue(sim::State state);
   void UpdateCommands(sim::State state);
   // Returns whether every value is finite.
   bool Observe(sim::State state);
   // Just after it did not.
   [[nodiscard]] int FirstInsaneInput() const;
-  void Disturb(sim::State state, sim::Plant& plant) const;
+  void Disturb(sim::State state, sim::MutablePhysics& physics) const;
   double EarnRewards(sim::State state);
   void TakeMeasures(sim::State state) const;
   [[nodiscard]] StepOutcome Judge(sim::State state) const;

@@ -10,8 +10,8 @@ Sensing::Sensing(const ObservationGroup& group, const sim::World& world,
     : group_(group), world_(world), slots_(slots) {
   for (const ObservationGroup::Input& input : group.inputs) {
     Path& path = paths_.emplace_back();
-    if (input.link) {
-      const double steps = world.links[*input.link].max_age_s / world.model->opt.timestep;
+    if (input.channel) {
+      const double steps = world.channels[*input.channel].max_age_s / world.model->opt.timestep;
       path.history = layout.Add<float>((2 + static_cast<size_t>(steps)) * input.signal.read_size());
       path.held = layout.Add<float>(input.signal.spec.size);
       path.sampled_s = layout.Add<double>();
@@ -42,41 +42,41 @@ void Sensing::Read(const View& view, Random episode, sim::State state, std::span
     const std::span<float> values = inputs.first(input.signal.spec.size);
     inputs = inputs.subspan(values.size());
     const std::span<float> sample =
-        input.signal.develop ? scratch.first(input.signal.sample_size) : values;
-    if (!input.link) {
+        input.signal.render ? scratch.first(input.signal.sample_size) : values;
+    if (!input.channel) {
       input.signal.read(view, sample);
     } else if (!Receive(input, path, view, episode, state, sample)) {
       std::ranges::copy(path.held(state), values.begin());
       continue;
     }
-    if (input.signal.develop) input.signal.develop(view, sample, values);
+    if (input.signal.render) input.signal.render(view, sample, values);
     const std::span<float> truth = scratch.first(world_.scales_sensor_faults ? values.size() : 0);
     std::copy_n(values.begin(), truth.size(), truth.begin());
     for (size_t k = 0; k < input.sensors.size(); ++k) {
       const Bound<Sensor>& sensor = input.sensors[k];
       Random random = episode.Fork(sensor.label).Fork(view.step);
-      sensor.term.spoil(view, random, path.sensor_memories[k](state), values);
+      sensor.term.apply_noise(view, random, path.sensor_memories[k](state), values);
     }
     for (size_t k = 0; k < truth.size(); ++k)
       values[k] = std::lerp(truth[k], values[k], static_cast<float>(slots_.fault_scale(state)[0]));
-    if (input.link) std::ranges::copy(values, path.held(state).begin());
+    if (input.channel) std::ranges::copy(values, path.held(state).begin());
   }
 }
 
 bool Sensing::Receive(const ObservationGroup::Input& input, const Path& path, const View& view,
                       Random episode, sim::State state, std::span<float> values) const {
-  const int index = input.link.value_or(0);
-  const sim::Link& link = slots_.links(state)[index];
-  Random lasting = episode.Fork(Random::Label(world_.links[index].name));
+  const int index = input.channel.value_or(0);
+  const sim::Channel& channel = slots_.channels(state)[index];
+  Random lasting = episode.Fork(Random::Label(world_.channels[index].name));
   Random random = lasting.Fork(view.step);
-  double sampled_s = view.time_s - world_.links[index].DrawDelay(link, random);
-  if (const double period = link.sample_period_s; period > 0) {
+  double sampled_s = view.time_s - world_.channels[index].DrawDelay(channel, random);
+  if (const double period = channel.sample_period_s; period > 0) {
     // The sensor's clock is not in step with the controller's.
     const double phase = lasting.Uniform();
     sampled_s = (std::floor(sampled_s / period - phase) + phase) * period;
   }
   double& last_s = path.sampled_s(state)[0];
-  if (view.step > 0 && (sampled_s <= last_s || random.Uniform() < link.loss)) return false;
+  if (view.step > 0 && (sampled_s <= last_s || random.Uniform() < channel.loss)) return false;
   last_s = sampled_s;
 
   const std::span<const float> history = path.history(state);

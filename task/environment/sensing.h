@@ -10,7 +10,7 @@
 
 namespace landfall::task {
 
-// The way from the true signals to one network's raw inputs: each link's delay, sampling and
+// The way from the true signals to one network's raw inputs: each channel's delay, sampling and
 // losses, and then the sensors' faults. Immutable; what it remembers is in the environment's state.
 class Sensing {
  public:
@@ -28,7 +28,7 @@ class Sensing {
 
  private:
   struct Path {
-    // These three are empty if the input has no link.
+    // These three are empty if the input has no channel.
     // [physics steps, values], newest first.
     sim::Slot<float> history;
     // The last message that arrived, and when it was sampled.

@@ -60,8 +60,8 @@ size_t FindChainedComparison(Text formula) {
 // places.
 class Compiler {
  public:
-  Compiler(Binder& binder, Text whole, int depth)
-      : binder_(binder), programs_(binder.programs()), whole_(whole), depth_(depth) {}
+  Compiler(TermContext& context, Text whole, int depth)
+      : context_(context), programs_(context.programs()), whole_(whole), depth_(depth) {}
 
   // Returns the program's index.
   absl::StatusOr<size_t> Run(Text text) && {
@@ -234,7 +234,7 @@ class Compiler {
         found != Sources().end())
       return Read(name, *found, arguments);
     std::vector<std::string> known = ReservedNames();
-    for (const Offers::NamedSignal& signal : binder_.offers().signals) {
+    for (const SignalTable::NamedSignal& signal : context_.table().signals) {
       if (signal.name == name && signal.text.empty())
         return Error(
             name,
@@ -248,7 +248,7 @@ class Compiler {
                                     Suggest(name, known)));
   }
 
-  absl::StatusOr<Values> Inline(const Offers::NamedSignal& signal) {
+  absl::StatusOr<Values> Inline(const SignalTable::NamedSignal& signal) {
     if (const auto known = inlined_.find(signal.name); known != inlined_.end())
       return known->second;
     const Text outer = std::exchange(whole_, signal.text);
@@ -266,7 +266,7 @@ class Compiler {
     }
     SourceDefinition::Names names(arguments.size());
     std::ranges::transform(arguments, names.begin(), Unquoted);
-    absl::StatusOr<Source> source = definition.bind(binder_, names);
+    absl::StatusOr<Source> source = definition.bind(context_, names);
     if (!source.ok())
       return Error(arguments.empty() ? name : arguments[0], source.status().message());
     return AddRun(name, source->size,
@@ -308,7 +308,7 @@ class Compiler {
   absl::StatusOr<Values> Remembered(Text name, const std::vector<Text>& arguments) {
     if (arguments.size() != 1) return Error(name, absl::StrCat("write ", name, "(v)"));
     ABSL_ASSIGN_OR_RETURN(const size_t program,
-                          Compiler(binder_, whole_, depth_).Run(arguments[0]));
+                          Compiler(context_, whole_, depth_).Run(arguments[0]));
     const size_t size = programs_.programs[program].result.size;
     const size_t offset = std::exchange(programs_.memory_size, programs_.memory_size + size);
     programs_.memories.push_back({program, offset, /*follows=*/name == "previous"});
@@ -317,7 +317,7 @@ class Compiler {
     });
   }
 
-  Binder& binder_;
+  TermContext& context_;
   Programs& programs_;
   Text whole_;
   int depth_;
@@ -328,22 +328,23 @@ class Compiler {
 
 }  // namespace
 
-Expression Compile(Binder& binder, std::string_view name) {
-  const std::string text = binder.Text(name);
+Expression Compile(TermContext& context, std::string_view name) {
+  const std::string text = context.Text(name);
   if (text.size() > kLongestText) {
-    binder.Reject(name, absl::StrCat("has ", text.size(), " letters; the limit is ", kLongestText));
+    context.Reject(name,
+                   absl::StrCat("has ", text.size(), " letters; the limit is ", kLongestText));
     return {};
   }
-  const absl::StatusOr<size_t> program = Compiler(binder, text, 0).Run(text);
-  if (program.ok()) return {*program, binder.programs().programs[*program].result.size};
-  binder.Reject(name, program.status().message());
+  const absl::StatusOr<size_t> program = Compiler(context, text, 0).Run(text);
+  if (program.ok()) return {*program, context.programs().programs[*program].result.size};
+  context.Reject(name, program.status().message());
   return {};
 }
 
-std::function<double(const View&)> CompileNumber(Binder& binder, std::string_view name) {
-  const Expression expression = Compile(binder, name);
+std::function<double(const View&)> CompileNumber(TermContext& context, std::string_view name) {
+  const Expression expression = Compile(context, name);
   if (expression.size != 1) {
-    binder.Reject(
+    context.Reject(
         name,
         absl::StrCat("gives ", expression.size,
                      " values, and must give one; put it in sum(), mean(), norm() or largest()"));

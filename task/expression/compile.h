@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "task/binder.h"
 #include "task/expression/evaluator.h"
+#include "task/term_context.h"
 
 namespace landfall::task::expression {
 
@@ -27,10 +27,10 @@ struct Expression {
   size_t size = 1;
 };
 
-// Of the term's text parameter `name`. A problem goes to the binder, with a mark under its place.
-Expression Compile(Binder& binder, std::string_view name);
+// Of the term's text parameter `name`. A problem goes to the context, with a mark under its place.
+Expression Compile(TermContext& context, std::string_view name);
 // The same for one that must give a single number.
-std::function<double(const View&)> CompileNumber(Binder& binder, std::string_view name);
+std::function<double(const View&)> CompileNumber(TermContext& context, std::string_view name);
 
 // Every name that the language has.
 std::vector<std::string> ReservedNames();

@@ -53,7 +53,7 @@ Source Whole(size_t size, Array array, size_t first = 0) {
 
 template <typename Value>
 SourceDefinition Single(const char* name, const char* doc, Value value) {
-  return {name, "", doc, 0, 0, [value](Binder&, const Names&) -> Result {
+  return {name, "", doc, 0, 0, [value](TermContext&, const Names&) -> Result {
             return Source{
                 1, [value](const View& view, std::span<double> out) { out[0] = value(view); }};
           }};
@@ -62,23 +62,24 @@ SourceDefinition Single(const char* name, const char* doc, Value value) {
 void AddJoints(Definitions& all) {
   const auto reading = [&all](const char* name, const char* doc,
                               std::vector<double> Readings::* array) {
-    all.push_back({name, "[JOINTS]", doc, 0, kAny, [array](Binder& binder, const Names& names) {
-                     return Each(
-                         PickJoints(binder.robot(), names),
-                         [array](const View& view, int i) { return (view.robot.*array)[i]; });
-                   }});
+    all.push_back(
+        {name, "[JOINTS]", doc, 0, kAny, [array](TermContext& context, const Names& names) {
+           return Each(PickJoints(context.robot(), names),
+                       [array](const View& view, int i) { return (view.robot.*array)[i]; });
+         }});
   };
   reading("joint_pos", "The driven joints' positions.", &Readings::joint_position);
   reading("joint_vel", "Their velocities.", &Readings::joint_velocity);
   reading("joint_torque", "Their torques in the last physics step.", &Readings::joint_torque);
   const auto constant = [&all](const char* name, const char* doc,
                                float policy::JointSpec::* field) {
-    all.push_back({name, "[JOINTS]", doc, 0, kAny, [field](Binder& binder, const Names& names) {
-                     return Each(PickJoints(binder.robot(), names),
-                                 [field, joints = binder.robot().joints](const View&, int i) {
-                                   return joints[i].*field;
-                                 });
-                   }});
+    all.push_back(
+        {name, "[JOINTS]", doc, 0, kAny, [field](TermContext& context, const Names& names) {
+           return Each(PickJoints(context.robot(), names),
+                       [field, joints = context.robot().joints](const View&, int i) {
+                         return joints[i].*field;
+                       });
+         }});
   };
   constant("default_pose", "`robot.default_pose`.", &policy::JointSpec::default_position);
   constant("joint_lower", "The low ends of their ranges.", &policy::JointSpec::lower_limit);
@@ -87,14 +88,14 @@ void AddJoints(Definitions& all) {
   constant("torque_limit", "`robot.torque_limit`.", &policy::JointSpec::torque_limit);
 }
 
-Result Command(Binder& binder, const Names& names) {
-  const Offers& offers = binder.offers();
+Result Command(TermContext& context, const Names& names) {
+  const SignalTable& offers = context.table();
   const auto values = [](const View& view) { return view.command; };
-  if (offers.command_size == 0)
+  if (table.command_size == 0)
     return absl::InvalidArgumentError("there is no term under `commands`");
-  if (names.empty()) return Whole(offers.command_size, values);
+  if (names.empty()) return Whole(table.command_size, values);
   Names known;
-  for (const Offers::CommandPlace& place : offers.commands) {
+  for (const SignalTable::CommandPlace& place : table.commands) {
     if (place.name == names[0]) return Whole(place.size, values, place.start);
     known.push_back(place.name);
   }
@@ -105,31 +106,32 @@ void AddTask(Definitions& all) {
   for (const auto& [name, doc, member] :
        {std::tuple("action", "The last action, clipped.", &View::action),
         std::tuple("previous_action", "The one before.", &View::previous_action)}) {
-    all.push_back({name, "", doc, 0, 0, [member](Binder& binder, const Names&) -> Result {
-                     return Whole(binder.offers().action_size,
+    all.push_back({name, "", doc, 0, 0, [member](TermContext& context, const Names&) -> Result {
+                     return Whole(context.table().action_size,
                                   [member](const View& view) { return view.*member; });
                    }});
   }
   all.push_back({"command", "[NAME]", "The values of one command term, or of all.", 0, 1, Command});
   all.push_back({"draws", "[RANDOMIZERS]", "What they drew for this episode, or the mean of that.",
-                 0, kAny, [](Binder& binder, const Names& names) -> Result {
-                   if (binder.offers().randomizers.empty())
+                 0, kAny, [](TermContext& context, const Names& names) -> Result {
+                   if (context.table().randomizers.empty())
                      return absl::InvalidArgumentError("there is no term under `randomizers`");
-                   return Each(Pick(sim::NameSet("randomizer", binder.offers().randomizers), names),
+                   return Each(Pick(sim::NameSet("randomizer", context.table().randomizers), names),
                                [](const View& view, int i) { return view.draws[i]; });
                  }});
   all.push_back(Single("time", "Since the episode began, in s.",
                        [](const View& view) { return view.time_s; }));
-  all.push_back({"dt", "", "The control period, in s.", 0, 0, [](Binder& binder, const Names&) {
-                   return Each(std::vector{0}, [period = binder.world().period_s()](
-                                                   const View&, int) { return period; });
-                 }});
+  all.push_back(
+      {"dt", "", "The control period, in s.", 0, 0, [](TermContext& context, const Names&) {
+         return Each(std::vector{0},
+                     [period = context.world().period_s()](const View&, int) { return period; });
+       }});
 }
 
 void AddBase(Definitions& all) {
   const auto add = [&all]<size_t kSize>(const char* name, const char* doc,
                                         std::array<double, kSize> Readings::* array) {
-    all.push_back({name, "", doc, 0, 0, [array](Binder&, const Names&) -> Result {
+    all.push_back({name, "", doc, 0, 0, [array](TermContext&, const Names&) -> Result {
                      return Whole(
                          kSize, [array](const View& view) { return std::span(view.robot.*array); });
                    }});
@@ -146,13 +148,14 @@ void AddBase(Definitions& all) {
 void AddFrames(Definitions& all) {
   const auto add = [&all]<size_t kSize>(const char* name, const char* doc,
                                         std::array<double, kSize> sim::FrameReading::* array) {
-    all.push_back({name, "FRAME", doc, 1, 1, [array](Binder& binder, const Names& names) -> Result {
-                     ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, binder.FindFrame(names[0]));
-                     return Whole(kSize, [array, index = binder.world().gauges.AddFrame(frame)](
-                                             const View& view) {
-                       return std::span(view.robot.frames[index].*array);
-                     });
-                   }});
+    all.push_back(
+        {name, "FRAME", doc, 1, 1, [array](TermContext& context, const Names& names) -> Result {
+           ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, context.FindFrame(names[0]));
+           return Whole(
+               kSize, [array, index = context.world().requests.AddFrame(frame)](const View& view) {
+                 return std::span(view.robot.frames[index].*array);
+               });
+         }});
   };
   add("position", "Of a site, a body, a geom or `tool`, in the world frame.",
       &sim::FrameReading::position);
@@ -161,28 +164,28 @@ void AddFrames(Definitions& all) {
   add("angular_velocity", "Likewise.", &sim::FrameReading::angular_velocity);
 }
 
-Result ContactForce(Binder& binder, const Names& names) {
-  const sim::NameSet geoms = sim::NameSet::Of(binder.model(), mjOBJ_GEOM);
+Result ContactForce(TermContext& context, const Names& names) {
+  const sim::NameSet geoms = sim::NameSet::Of(context.model(), mjOBJ_GEOM);
   ABSL_ASSIGN_OR_RETURN(const std::vector<int> first, Pick(geoms, {names[0]}));
   ABSL_ASSIGN_OR_RETURN(const std::vector<int> second,
                         Pick(geoms, {names.size() > 1 ? names[1] : "*"}));
   return Whole(
       1, [](const View& view) { return std::span(view.robot.contact_forces_n); },
-      binder.world().gauges.AddContact(first, second, binder.model()));
+      context.world().requests.AddContact(first, second, context.model()));
 }
 
-Result ContactWrench(Binder& binder, const Names& names) {
-  ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, binder.FindFrame(names[0]));
+Result ContactWrench(TermContext& context, const Names& names) {
+  ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, context.FindFrame(names[0]));
   return Whole(
       6, [](const View& view) { return std::span(view.robot.touch); },
-      binder.world().gauges.touch().AddWrench(frame, binder.model()));
+      context.world().requests.touch().AddWrench(frame, context.model()));
 }
 
 void AddContacts(Definitions& all) {
   const auto foot = [&all](const char* name, const char* doc, auto field) {
-    all.push_back({name, "[FEET]", doc, 0, kAny, [field](Binder& binder, const Names& names) {
+    all.push_back({name, "[FEET]", doc, 0, kAny, [field](TermContext& context, const Names& names) {
                      return Each(
-                         Pick(binder.robot().FootNames(), names),
+                         Pick(context.robot().FootNames(), names),
                          [field](const View& view, int i) { return view.robot.feet[i].*field; });
                    }});
   };
@@ -192,9 +195,9 @@ void AddContacts(Definitions& all) {
   foot("foot_air_time", "The times since they touched.", &sim::FootReading::air_time_s);
   all.push_back({"touching", "GEOMS",
                  "1 for each geom that was in a contact between the robot and something else.", 1,
-                 kAny, [](Binder& binder, const Names& names) {
+                 kAny, [](TermContext& context, const Names& names) {
                    return Each(
-                       Pick(sim::NameSet::Of(binder.model(), mjOBJ_GEOM), names),
+                       Pick(sim::NameSet::Of(context.model(), mjOBJ_GEOM), names),
                        [](const View& view, int geom) { return view.robot.touching[geom]; });
                  }});
   all.push_back(Single("collided", "1 if the robot touched anything in this step, itself included.",
@@ -204,8 +207,8 @@ void AddContacts(Definitions& all) {
                    &sim::ContactPeaks::penetration_m),
         std::tuple("peak_force_n", "The greatest sum of the normal forces on it.",
                    &sim::ContactPeaks::force_n)}) {
-    all.push_back({name, "", doc, 0, 0, [peak](Binder& binder, const Names&) {
-                     binder.world().audits_contacts = true;
+    all.push_back({name, "", doc, 0, 0, [peak](TermContext& context, const Names&) {
+                     context.world().audits_contacts = true;
                      return Each(std::vector{0}, [peak](const View& view, int) {
                        return view.robot.contact_peaks.*peak;
                      });
@@ -225,22 +228,23 @@ struct Stretch {
 };
 
 // `stretch` gives an element's place in the array.
-void AddEngineArray(const char* name, const char* doc, mjtObj type, sim::Gauges::Array array,
-                    Stretch (*stretch)(const mjModel&, int), Definitions& all) {
+void AddEngineArray(const char* name, const char* doc, mjtObj type,
+                    sim::ReadingRequests::Array array, Stretch (*stretch)(const mjModel&, int),
+                    Definitions& all) {
   const std::string kind =
       type == mjOBJ_JOINT ? "[JOINTS]" : (type == mjOBJ_BODY ? "[BODIES]" : "[SENSORS]");
-  all.push_back({name, kind, doc, 0, kAny, [=](Binder& binder, const Names& names) -> Result {
+  all.push_back({name, kind, doc, 0, kAny, [=](TermContext& context, const Names& names) -> Result {
                    ABSL_ASSIGN_OR_RETURN(const std::vector<int> ids,
-                                         Pick(sim::NameSet::Of(binder.model(), type), names));
+                                         Pick(sim::NameSet::Of(context.model(), type), names));
                    std::vector<int> indices;
                    for (const int id : ids) {
-                     const auto [first, end] = stretch(binder.model(), id);
+                     const auto [first, end] = stretch(context.model(), id);
                      for (int index = first; index < end; ++index) indices.push_back(index);
                    }
                    return Whole(
                        indices.size(),
                        [](const View& view) { return std::span(view.robot.engine_values); },
-                       binder.world().gauges.AddEngineValues(array, indices));
+                       context.world().requests.AddEngineValues(array, indices));
                  }});
 }
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "task/binder.h"
 #include "task/expression/program.h"
+#include "task/term_context.h"
 
 namespace landfall::task::expression {
 
@@ -21,7 +21,7 @@ struct SourceDefinition {
   std::string doc;
   size_t fewest_names;
   size_t most_names;
-  std::function<absl::StatusOr<Source>(Binder&, const Names&)> bind;
+  std::function<absl::StatusOr<Source>(TermContext&, const Names&)> bind;
 };
 
 const std::vector<SourceDefinition>& Sources();

@@ -11,7 +11,7 @@
 namespace landfall::rollout {
 
 absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyVersion& version) {
-  ABSL_ASSIGN_OR_RETURN(Actor actor, Create(task.actor.spec, task.syllabus,
+  ABSL_ASSIGN_OR_RETURN(Actor actor, Create(task.actor.spec, task.curriculum_spec,
                                             static_cast<int>(task.randomizers.size()), version));
   if (actor.is_teacher() && actor.network().input_size() != task.observation_size()) {
     return absl::InvalidArgumentError(
@@ -26,7 +26,7 @@ absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyV
 }
 
 absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
-                                    const proto::Syllabus& syllabus, int randomizers,
+                                    const task::CurriculumSpec& curriculum_spec, int randomizers,
                                     const proto::PolicyVersion& version) {
   std::string error;
   const std::optional<policy::Policy> policy = policy::DecodePolicy(version.policy(), error);
@@ -40,8 +40,8 @@ absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
   const auto is_randomizers = [randomizers](const proto::Bound& bound) {
     return bound.setting() >= 0 && bound.setting() < randomizers;
   };
-  if (conditions.ranges_size() != syllabus.ranges_size() ||
-      conditions.track_stages_size() != syllabus.tracks_size() - 1 ||
+  if (conditions.ranges_size() != curriculum_spec.ranges_size() ||
+      conditions.track_stages_size() != curriculum_spec.tracks_size() - 1 ||
       !std::ranges::all_of(conditions.bounds(), is_randomizers)) {
     return absl::InvalidArgumentError("the conditions do not match the experiment's curriculum");
   }

@@ -19,7 +19,7 @@ class Actor {
   static absl::StatusOr<Actor> Create(const task::Task& task, const proto::PolicyVersion& version);
   // The same for one who has no model.
   static absl::StatusOr<Actor> Create(const policy::ControllerSpec& controller,
-                                      const proto::Syllabus& syllabus, int randomizers,
+                                      const task::CurriculumSpec& curriculum_spec, int randomizers,
                                       const proto::PolicyVersion& version);
 
   [[nodiscard]] const policy::Network& network() const { return network_; }

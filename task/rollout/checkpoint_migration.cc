@@ -20,8 +20,8 @@ struct Inputs {
 // Release 0.1 had a surplus input for each randomizer after every frame of `draws`.
 class SurplusDraws {
  public:
-  explicit SurplusDraws(const Blueprint& blueprint)
-      : ends_(blueprint.draws_ends), count_(blueprint.experiment().randomizers_size()) {}
+  explicit SurplusDraws(const TaskSpec& task_spec)
+      : ends_(task_spec.draws_ends), count_(task_spec.experiment().randomizers_size()) {}
 
   [[nodiscard]] int Within(Inputs inputs) const {
     return count_ * static_cast<int>(std::ranges::count_if(ends_, [inputs](int end) {
@@ -54,14 +54,14 @@ class SurplusDraws {
   int count_;
 };
 
-int ActorSize(const Blueprint& blueprint) {
-  return policy::Observer(blueprint.controller).observation_size();
+int ActorSize(const TaskSpec& task_spec) {
+  return policy::Observer(task_spec.controller).observation_size();
 }
 
-void DropFromNetwork(const Blueprint& blueprint, policy::Policy& policy) {
-  const SurplusDraws surplus(blueprint);
-  const int own = ActorSize(blueprint);
-  const Inputs all{0, policy.privileged_inputs > 0 ? blueprint.observation_size : own};
+void DropFromNetwork(const TaskSpec& task_spec, policy::Policy& policy) {
+  const SurplusDraws surplus(task_spec);
+  const int own = ActorSize(task_spec);
+  const Inputs all{0, policy.privileged_inputs > 0 ? task_spec.observation_size : own};
   policy::NetworkWeights& actor = policy.actor;
   if (surplus.Within(all) == 0 || std::ssize(actor.input_mean) != all.end + surplus.Within(all))
     return;
@@ -82,16 +82,16 @@ void DropFromNetwork(const Blueprint& blueprint, policy::Policy& policy) {
   latent.image.channels = encoding.trailing = all.end - own;
 }
 
-void DropFromLearner(const Blueprint& blueprint, bool is_teacher, proto::LearnerState& state) {
-  const SurplusDraws surplus(blueprint);
-  const Inputs all{0, blueprint.observation_size};
+void DropFromLearner(const TaskSpec& task_spec, bool is_teacher, proto::LearnerState& state) {
+  const SurplusDraws surplus(task_spec);
+  const Inputs all{0, task_spec.observation_size};
   proto::NormalizerState& normalizer = *state.mutable_normalizer();
   if (surplus.Within(all) == 0 || normalizer.mean_size() != all.end + surplus.Within(all)) return;
   surplus.Drop(all, 1, *normalizer.mutable_mean());
   surplus.Drop(all, 1, *normalizer.mutable_variance());
-  const proto::Experiment& experiment = blueprint.experiment();
-  const int pixels = task::ActorsEncoding(experiment.network(), blueprint.controller).leading;
-  const int own = ActorSize(blueprint);
+  const proto::Experiment& experiment = task_spec.experiment();
+  const int pixels = task::ActorsEncoding(experiment.network(), task_spec.controller).leading;
+  const int own = ActorSize(task_spec);
   const bool has_latent = is_teacher && experiment.teacher().latent() > 0;
   for (proto::Parameter& tensor : *state.mutable_parameters()) {
     Inputs inputs{};
@@ -109,10 +109,10 @@ void DropFromLearner(const Blueprint& blueprint, bool is_teacher, proto::Learner
 
 }  // namespace
 
-void MigratePolicy(const Blueprint& blueprint, proto::PolicyVersion& version) {
+void MigratePolicy(const TaskSpec& task_spec, proto::PolicyVersion& version) {
   std::string error;
   std::optional<policy::Policy> policy = policy::DecodePolicy(version.policy(), error);
-  const policy::ControllerSpec& wanted = blueprint.controller;
+  const policy::ControllerSpec& wanted = task_spec.controller;
   if (!policy || policy->controller.joints.size() != wanted.joints.size() ||
       policy->controller.inputs.size() != wanted.inputs.size())
     return;
@@ -124,18 +124,18 @@ void MigratePolicy(const Blueprint& blueprint, proto::PolicyVersion& version) {
   for (size_t i = 0; i < wanted.inputs.size(); ++i) {
     if (wanted.inputs[i].name == "draws") policy->controller.inputs[i] = wanted.inputs[i];
   }
-  DropFromNetwork(blueprint, *policy);
+  DropFromNetwork(task_spec, *policy);
   version.set_policy(policy::EncodePolicy(*policy));
 }
 
-void MigrateCheckpoint(const Blueprint& blueprint, proto::Checkpoint& checkpoint) {
+void MigrateCheckpoint(const TaskSpec& task_spec, proto::Checkpoint& checkpoint) {
   if (checkpoint.state_layout() != 0) return;
   for (proto::PolicyVersion& version : *checkpoint.mutable_versions())
-    MigratePolicy(blueprint, version);
+    MigratePolicy(task_spec, version);
   proto::LearnerState& learner = *checkpoint.mutable_learner();
-  if (learner.has_teacher()) DropFromLearner(blueprint, true, *learner.mutable_teacher());
-  DropFromLearner(blueprint,
-                  Plan(blueprint.experiment()).teacher_updates > 0 && !learner.has_teacher(),
+  if (learner.has_teacher()) DropFromLearner(task_spec, true, *learner.mutable_teacher());
+  DropFromLearner(task_spec,
+                  Plan(task_spec.experiment()).teacher_updates > 0 && !learner.has_teacher(),
                   learner);
 }
 

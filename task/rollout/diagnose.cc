@@ -15,7 +15,7 @@
 namespace landfall::rollout {
 namespace {
 
-using Moment = proto::DivergenceReport::Moment;
+using DisturbanceContext = proto::DivergenceReport::DisturbanceContext;
 
 constexpr size_t kMostMoments = 200;
 
@@ -27,8 +27,8 @@ std::string NameOf(const mjModel& model, mjtObj type, int id) {
   return name != nullptr ? PrintableText(name) : absl::StrCat("body ", body);
 }
 
-Moment MomentOf(const mjModel& model, const mjData& data, bool has_own_contacts) {
-  Moment moment;
+DisturbanceContext MomentOf(const mjModel& model, const mjData& data, bool has_own_contacts) {
+  DisturbanceContext moment;
   moment.set_time_s(data.time);
   moment.mutable_qpos()->Assign(data.qpos, data.qpos + model.nq);
   moment.mutable_qvel()->Assign(data.qvel, data.qvel + model.nv);
@@ -60,12 +60,12 @@ proto::DivergenceReport ReportOf(const task::Environment& environment, sim::Stat
 }
 
 // With its states in this release's layout.
-absl::StatusOr<proto::Unit> UnitOf(const task::Task& task, const Blueprint& blueprint,
+absl::StatusOr<proto::Unit> UnitOf(const task::Task& task, const TaskSpec& task_spec,
                                    const proto::Divergence& divergence) {
   proto::Unit unit = divergence.unit();
-  if (unit.states().empty() || divergence.state_layout() == blueprint.state_layout) return unit;
+  if (unit.states().empty() || divergence.state_layout() == task_spec.state_layout) return unit;
   const std::optional<std::string> states =
-      divergence.state_layout() == 0 ? MigrateStates(task, blueprint, unit.states(),
+      divergence.state_layout() == 0 ? MigrateStates(task, task_spec, unit.states(),
                                                      Plan(task.experiment()).EnvCount(unit.shard()))
                                      : std::nullopt;
   if (!states) {
@@ -81,22 +81,22 @@ absl::StatusOr<proto::Unit> UnitOf(const task::Task& task, const Blueprint& blue
 
 absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const task::Task>& task,
                                                  const proto::Divergence& divergence) {
-  const Blueprint blueprint = Blueprint::Of(task);
+  const TaskSpec task_spec = TaskSpec::Of(task);
   proto::PolicyVersion version = divergence.version();
   // Release 0.1 stored no hash.
-  if (divergence.state_layout() == 0) MigratePolicy(blueprint, version);
-  ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(*task, blueprint, divergence));
+  if (divergence.state_layout() == 0) MigratePolicy(task_spec, version);
+  ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(*task, task_spec, divergence));
   ABSL_ASSIGN_OR_RETURN(const Actor actor, Actor::Create(*task, version));
   TrainingRunner runner(task);
   // Environments take turns, so a control step's moments are kept only once it is known whose.
-  std::vector<Moment> of_step;
-  std::deque<Moment> of_episode;
+  std::vector<DisturbanceContext> of_step;
+  std::deque<DisturbanceContext> of_episode;
   std::optional<proto::DivergenceReport> report;
   runner.environment().simulator().set_probe([&of_step](const mjModel& model, const mjData& data) {
     of_step.push_back(MomentOf(model, data, /*has_own_contacts=*/!of_step.empty()));
   });
   runner.set_watcher([&](int env, sim::State state, const task::StepResult& result) {
-    const std::vector<Moment> moments = std::exchange(of_step, {});
+    const std::vector<DisturbanceContext> moments = std::exchange(of_step, {});
     if (env != divergence.env() || report) return;
     std::ranges::copy(moments, std::back_inserter(of_episode));
     while (of_episode.size() > kMostMoments) of_episode.pop_front();

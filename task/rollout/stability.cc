@@ -6,7 +6,7 @@
 
 #include "absl/log/log.h"
 #include "absl/strings/str_format.h"
-#include "task/curriculum/syllabus.h"
+#include "task/curriculum/curriculum_spec.h"
 
 namespace landfall::rollout {
 namespace {
@@ -56,10 +56,11 @@ double LargestEigenvalue(const mjModel& model, mjData& data, const std::vector<d
 double IntegrationLoad(task::Environment& environment, const proto::Conditions& conditions) {
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1}, conditions);
-  const sim::Plant plant = environment.simulator().PlantOf(state);
-  mj_makeM(&plant.model, &plant.data);
-  mj_factorM(&plant.model, &plant.data);
-  return LargestEigenvalue(plant.model, plant.data, Loads(plant.model, plant.robot, plant.servo()));
+  const sim::MutablePhysics physics = environment.simulator().PhysicsOf(state);
+  mj_makeM(&physics.model, &physics.data);
+  mj_factorM(&physics.model, &physics.data);
+  return LargestEigenvalue(physics.model, physics.data,
+                           Loads(physics.model, physics.robot, physics.servo()));
 }
 
 }  // namespace
@@ -68,14 +69,14 @@ double IntegrationLoad(task::Environment& environment, const proto::Conditions& 
 // corner.
 double WorstIntegrationLoad(task::Environment& environment) {
   const task::Task& task = environment.task();
-  proto::Conditions corner = task::EvaluationConditions(task.syllabus, {});
+  proto::Conditions corner = task::EvaluationConditions(task.curriculum_spec, {});
   double worst = IntegrationLoad(environment, corner);
   for (int i = 0; i < std::ssize(task.randomizers); ++i) {
     const auto load_at = [&](double value) {
       corner = task::Pinned(corner, i, value);
       return IntegrationLoad(environment, corner);
     };
-    const task::Range widest = task::WidestRange(task.syllabus, i);
+    const task::Range widest = task::WidestRange(task.curriculum_spec, i);
     const double at_low = load_at(widest.low);
     worst = load_at(widest.high);
     if (at_low > worst) worst = load_at(widest.low);

@@ -33,13 +33,13 @@ OldPatch OldPatchOf(const sim::World& world) {
 
 }  // namespace
 
-std::optional<std::string> MigrateStates(const task::Task& task, const Blueprint& blueprint,
+std::optional<std::string> MigrateStates(const task::Task& task, const TaskSpec& task_spec,
                                          const std::string& states, int count) {
   const sim::World& world = task.world;
-  if (!world.edits.empty() && !blueprint.draws_ends.empty()) return std::nullopt;
+  if (!world.edits.empty() && !task_spec.draws_ends.empty()) return std::nullopt;
   if (!world.patch.has_derived_values()) return states;
   sim::StateLayout layout;
-  std::vector<std::byte> state(blueprint.state_bytes);
+  std::vector<std::byte> state(task_spec.state_bytes);
   const std::span<double> patch = sim::SimulationSlots(world, layout).patch(state);
   const ptrdiff_t start = std::as_bytes(patch).data() - state.data();
   const ptrdiff_t rest = std::ssize(state) - start - std::ssize(std::as_bytes(patch));

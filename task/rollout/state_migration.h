@@ -4,14 +4,14 @@
 #include <optional>
 #include <string>
 
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 namespace landfall::rollout {
 
 // That release kept a fixed list of what mj_setConst derives from drawn masses. All of it is
 // derived again. Returns nothing for states that differ in any other way, as they do where `draws`
 // was twice its size.
-std::optional<std::string> MigrateStates(const task::Task& task, const Blueprint& blueprint,
+std::optional<std::string> MigrateStates(const task::Task& task, const TaskSpec& task_spec,
                                          const std::string& states, int count);
 
 }  // namespace landfall::rollout

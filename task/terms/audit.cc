@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "task/binder.h"
+#include "task/term_context.h"
 
 namespace landfall::task {
 namespace {
@@ -14,24 +14,24 @@ struct Audit {
   std::string doc;
   // Whether an episode's measure is its greatest step, rather than the mean.
   bool is_peak;
-  Reward (*bind)(Binder&);
+  Reward (*bind)(TermContext&);
 };
 
-Reward OfContacts(Binder& binder, double sim::ContactPeaks::* peak, double scale) {
-  binder.world().audits_contacts = true;
+Reward OfContacts(TermContext& context, double sim::ContactPeaks::* peak, double scale) {
+  context.world().audits_contacts = true;
   return [peak, scale](const View& view) { return scale * view.robot.contact_peaks.*peak; };
 }
 
-Reward Force(Binder& binder) {
-  return OfContacts(binder, &sim::ContactPeaks::force_n, 1 / binder.robot().weight_n);
+Reward Force(TermContext& context) {
+  return OfContacts(context, &sim::ContactPeaks::force_n, 1 / context.robot().weight_n);
 }
 
-Reward Slip(Binder& binder) {
-  binder.RequireFeet();
-  return OfContacts(binder, &sim::ContactPeaks::foot_slip_m_s, 1);
+Reward Slip(TermContext& context) {
+  context.RequireFeet();
+  return OfContacts(context, &sim::ContactPeaks::foot_slip_m_s, 1);
 }
 
-Reward Chatter(Binder& /*binder*/) {
+Reward Chatter(TermContext& /*context*/) {
   return [](const View& view) {
     double sum = 0;
     for (size_t i = 0; i < view.action.size(); ++i)
@@ -40,8 +40,8 @@ Reward Chatter(Binder& /*binder*/) {
   };
 }
 
-Reward Saturation(Binder& binder) {
-  binder.world().audits_torques = true;
+Reward Saturation(TermContext& context) {
+  context.world().audits_torques = true;
   return [](const View& view) { return view.robot.saturated_share; };
 }
 
@@ -50,7 +50,9 @@ std::vector<Audit> Audits() {
       {"peak_force_weights",
        "the greatest sum of the normal forces on the robot, over its nominal weight", true, Force},
       {"penetration_mm", "the depth of the robot's deepest contact", false,
-       [](Binder& binder) { return OfContacts(binder, &sim::ContactPeaks::penetration_m, 1000); }},
+       [](TermContext& context) {
+         return OfContacts(context, &sim::ContactPeaks::penetration_m, 1000);
+       }},
       {"foot_slip_m_s", "the greatest speed at which a foot slides", false, Slip},
       {"action_chatter", "the mean size of the actions' second difference", false, Chatter},
       {"torque_saturation",
@@ -68,10 +70,10 @@ Catalog<Measure> AuditMeasures() {
         {audit.type,
          (audit.is_peak ? "Over the episode, " : "The mean over the steps of ") + audit.doc + ".",
          {},
-         [audit](Binder& binder) -> Measure {
+         [audit](TermContext& context) -> Measure {
            return {{""},
-                   [is_peak = audit.is_peak, value = audit.bind(binder)](const View& view,
-                                                                         std::span<Tally> tally) {
+                   [is_peak = audit.is_peak, value = audit.bind(context)](const View& view,
+                                                                          std::span<Tally> tally) {
                      if (is_peak) {
                        tally[0].Raise(value(view));
                      } else {
@@ -90,8 +92,8 @@ Catalog<Reward> AuditPenalties() {
         {audit.type,
          "In this step, " + audit.doc + ".",
          {{"above", Parameter::Kind::kNumber, "0", "Only the excess over this counts.", {0, 1e9}}},
-         [bind = audit.bind](Binder& binder) -> Reward {
-           return [value = bind(binder), above = binder.Number("above")](const View& view) {
+         [bind = audit.bind](TermContext& context) -> Reward {
+           return [value = bind(context), above = context.Number("above")](const View& view) {
              return std::max(0.0, value(view) - above);
            };
          }});

@@ -13,62 +13,65 @@ namespace {
 using enum Parameter::Kind;
 using Matrix3 = std::array<mjtNum, 9>;
 
-std::vector<int> ThoseWithMass(std::vector<int> bodies, Binder& binder) {
-  std::erase_if(bodies, [&binder](int body) { return binder.model().body_mass[body] == 0; });
-  binder.NoteSelection("bodies", sim::NameSet::Of(binder.model(), mjOBJ_BODY), bodies);
+std::vector<int> ThoseWithMass(std::vector<int> bodies, TermContext& context) {
+  std::erase_if(bodies, [&context](int body) { return context.model().body_mass[body] == 0; });
+  context.NoteSelection("bodies", sim::NameSet::Of(context.model(), mjOBJ_BODY), bodies);
   return bodies;
 }
 
-Randomizer Mass(Binder& binder, Quantity::Change change) {
-  binder.world().patch.AddInertial(binder.model());
-  std::vector<int> bodies = BodiesOrBase(binder);
-  if (change == Quantity::Change::kScale && binder.IsEmptyList("bodies")) {
-    bodies.resize(binder.model().nbody);
+Randomizer Mass(TermContext& context, Quantity::Change change) {
+  context.world().patch.AddInertial(context.model());
+  std::vector<int> bodies = BodiesOrBase(context);
+  if (change == Quantity::Change::kScale && context.IsEmptyList("bodies")) {
+    bodies.resize(context.model().nbody);
     std::iota(bodies.begin(), bodies.end(), 0);
   }
-  bodies = ThoseWithMass(std::move(bodies), binder);
+  bodies = ThoseWithMass(std::move(bodies), context);
   for (const int body : bodies) {
-    const double mass = binder.model().body_mass[body];
-    if (change != Quantity::Change::kOffset || mass + binder.widest_range.low > 0) continue;
-    binder.Reject("range",
-                  absl::StrCat("would take all of the ", mass, " kg of ",
-                               Quoted(sim::NameSet::Of(binder.model(), mjOBJ_BODY).names()[body])));
+    const double mass = context.model().body_mass[body];
+    if (change != Quantity::Change::kOffset || mass + context.widest_range.low > 0) continue;
+    context.Reject(
+        "range", absl::StrCat("would take all of the ", mass, " kg of ",
+                              Quoted(sim::NameSet::Of(context.model(), mjOBJ_BODY).names()[body])));
   }
-  return {[=](Draw& draw, sim::Plant& plant) {
+  return {[=](Draw& draw, sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
-      double& mass = plant.model.body_mass[body];
+      double& mass = physics.model.body_mass[body];
       // Dividing would round a scale.
       const double factor =
           change == Quantity::Change::kScale
               ? draw.Next()
               : std::max(0.01, Quantity::Changed(change, mass, draw.Next()) / mass);
       mass *= factor;
-      mju_scl3(&plant.model.body_inertia[3 * body], &plant.model.body_inertia[3 * body], factor);
+      mju_scl3(&physics.model.body_inertia[3 * body], &physics.model.body_inertia[3 * body],
+               factor);
     }
   }};
 }
 
 // All three moments together, so that they remain a body's.
-Randomizer Inertia(Binder& binder) {
-  binder.world().patch.AddInertial(binder.model());
-  return {[bodies = ThoseWithMass(BodiesOrBase(binder), binder)](Draw& draw, sim::Plant& plant) {
+Randomizer Inertia(TermContext& context) {
+  context.world().patch.AddInertial(context.model());
+  return {[bodies = ThoseWithMass(BodiesOrBase(context), context)](Draw& draw,
+                                                                   sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
-      mjtNum* moments = &plant.model.body_inertia[3 * body];
+      mjtNum* moments = &physics.model.body_inertia[3 * body];
       mju_scl3(moments, moments, draw.Next());
     }
   }};
 }
 
-std::vector<int> BodiesWhoseCentresMove(Binder& binder) {
-  mjModel& model = *binder.world().model;
-  std::vector<int> bodies = ThoseWithMass(BodiesOrBase(binder), binder);
+std::vector<int> BodiesWhoseCentresMove(TermContext& context) {
+  mjModel& model = *context.world().model;
+  std::vector<int> bodies = ThoseWithMass(BodiesOrBase(context), context);
   for (const int body : bodies) {
     const char* name = mj_id2name(&model, mjOBJ_BODY, body);
-    binder.Require(model.body_simple[body] == 0,
-                   absl::StrCat("MuJoCo has fixed the centre of mass of the body ",
-                                Quoted(name != nullptr ? name : ""), "; give it simple=\"false\""));
+    context.Require(
+        model.body_simple[body] == 0,
+        absl::StrCat("MuJoCo has fixed the centre of mass of the body ",
+                     Quoted(name != nullptr ? name : ""), "; give it simple=\"false\""));
   }
-  binder.world().patch.AddInertialFrames(model);
+  context.world().patch.AddInertialFrames(model);
   // Its bounding boxes lie in the nominal inertial frames.
   model.opt.disableflags |= mjDSBL_MIDPHASE;
   return bodies;
@@ -97,24 +100,27 @@ void AddPointMass(double mass, const sim::Vector3& position, ptrdiff_t body, mjM
   model.body_mass[body] += mass;
 }
 
-Randomizer Payload(Binder& binder) {
-  const std::array place = {binder.Interval("x_m"), binder.Interval("y_m"), binder.Interval("z_m")};
-  return {[place, bodies = BodiesWhoseCentresMove(binder)](Draw& draw, sim::Plant& plant) {
-    for (const int body : bodies) {
-      const double mass = draw.Next();
-      sim::Vector3 position{};
-      for (size_t i = 0; i < place.size(); ++i)
-        position[i] = draw.random().Uniform(place[i].low, place[i].high);
-      AddPointMass(mass, position, body, plant.model);
-    }
-  }};
+Randomizer Payload(TermContext& context) {
+  const std::array place = {context.Interval("x_m"), context.Interval("y_m"),
+                            context.Interval("z_m")};
+  return {
+      [place, bodies = BodiesWhoseCentresMove(context)](Draw& draw, sim::MutablePhysics& physics) {
+        for (const int body : bodies) {
+          const double mass = draw.Next();
+          sim::Vector3 position{};
+          for (size_t i = 0; i < place.size(); ++i)
+            position[i] = draw.random().Uniform(place[i].low, place[i].high);
+          AddPointMass(mass, position, body, physics.model);
+        }
+      }};
 }
 
-Randomizer CentreOfMass(Binder& binder) {
-  return {[bodies = BodiesWhoseCentresMove(binder),
-           axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw, sim::Plant& plant) {
+Randomizer CentreOfMass(TermContext& context) {
+  return {[bodies = BodiesWhoseCentresMove(context),
+           axes = context.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw,
+                                                                     sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
-      for (const int axis : axes) plant.model.body_ipos[3 * body + axis] += draw.Next();
+      for (const int axis : axes) physics.model.body_ipos[3 * body + axis] += draw.Next();
     }
   }};
 }
@@ -135,61 +141,63 @@ void ScaleBody(ptrdiff_t body, double scale, mjModel& model) {
 
 // All that the compiler derives from a primitive's size is proportional to it, so no recompile is
 // needed.
-Randomizer Size(Binder& binder) {
-  mjModel& model = *binder.world().model;
-  const std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+Randomizer Size(TermContext& context) {
+  mjModel& model = *context.world().model;
+  const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);
   for (const int body : bodies) {
     const std::string name = Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
-    binder.Require(
+    context.Require(
         body > 0 && model.body_geomnum[body] > 0 &&
             std::count(model.body_parentid, model.body_parentid + model.nbody, body) == 0,
         absl::StrCat("needs bodies with shapes and no children, unlike ", name));
     for (int i = 0; i < model.body_geomnum[body]; ++i) {
       const int type = model.geom_type[model.body_geomadr[body] + i];
-      binder.Require(
+      context.Require(
           type >= mjGEOM_SPHERE && type <= mjGEOM_BOX,
           absl::StrCat(
               "needs ", name,
               " to be of primitive shapes; a mesh would have to be copied for each environment"));
     }
   }
-  sim::ModelPatch& patch = binder.world().patch;
+  sim::ModelPatch& patch = context.world().patch;
   patch.AddInertialFrames(model);
   patch.Add(&mjModel::geom_size, 3 * model.ngeom);
   patch.Add(&mjModel::geom_pos, 3 * model.ngeom);
   patch.Add(&mjModel::geom_aabb, 6 * model.ngeom);
   patch.Add(&mjModel::geom_rbound, model.ngeom);
   model.opt.disableflags |= mjDSBL_MIDPHASE;
-  return {[bodies](Draw& draw, sim::Plant& plant) {
-    for (const int body : bodies) ScaleBody(body, draw.Next(), plant.model);
+  return {[bodies](Draw& draw, sim::MutablePhysics& physics) {
+    for (const int body : bodies) ScaleBody(body, draw.Next(), physics.model);
   }};
 }
 
-Randomizer Place(Binder& binder) {
-  const mjModel& model = binder.model();
-  const std::vector<int> bodies = binder.Select("bodies", mjOBJ_BODY);
+Randomizer Place(TermContext& context) {
+  const mjModel& model = context.model();
+  const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);
   for (const int body : bodies) {
-    binder.Require(body > 0 && model.body_weldid[body] == 0 &&
-                       model.body_rootid[body] != model.body_rootid[binder.robot().base_body],
-                   "needs objects that are fixed to the world; the event `place` moves a free one");
+    context.Require(
+        body > 0 && model.body_weldid[body] == 0 &&
+            model.body_rootid[body] != model.body_rootid[context.robot().base_body],
+        "needs objects that are fixed to the world; the event `place` moves a free one");
   }
-  binder.world().patch.Add(&mjModel::body_pos, 3 * model.nbody);
+  context.world().patch.Add(&mjModel::body_pos, 3 * model.nbody);
   return {.apply =
-              [bodies, axes = binder.Select("axes", {"axis", {"x", "y", "z"}})](Draw& draw,
-                                                                                sim::Plant& plant) {
+              [bodies, axes = context.Select("axes", {"axis", {"x", "y", "z"}})](
+                  Draw& draw, sim::MutablePhysics& physics) {
                 for (const ptrdiff_t body : bodies) {
-                  for (const int axis : axes) plant.model.body_pos[3 * body + axis] += draw.Next();
+                  for (const int axis : axes)
+                    physics.model.body_pos[3 * body + axis] += draw.Next();
                 }
               },
           .can_be_fitted = false};
 }
 
-Randomizer ImuMisalignment(Binder& binder) {
-  binder.world().misaligns_imu = true;
+Randomizer ImuMisalignment(TermContext& context) {
+  context.world().misaligns_imu = true;
   return {.apply =
-              [](Draw& draw, sim::Plant& plant) {
+              [](Draw& draw, sim::MutablePhysics& physics) {
                 const double angle = draw.Next();
-                mju_quatIntegrate(plant.slots.imu_mount(plant.state).data(),
+                mju_quatIntegrate(physics.slots.imu_mount(physics.state).data(),
                                   RandomDirection(draw.random()).data(), angle);
               },
           .can_be_fitted = false};

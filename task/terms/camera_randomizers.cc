@@ -7,19 +7,19 @@ namespace {
 
 using sim::Looks;
 
-void RequireCamera(Binder& binder) {
-  binder.Require(binder.world().has_cameras(), "needs a camera under `signals`");
+void RequireCamera(TermContext& context) {
+  context.Require(context.world().has_cameras(), "needs a camera under `signals`");
 }
 
-Randomizer Lighting(Binder& binder) {
-  RequireCamera(binder);
+Randomizer Lighting(TermContext& context) {
+  RequireCamera(context);
   return {.apply =
-              [](Draw& draw, sim::Plant& plant) {
+              [](Draw& draw, sim::MutablePhysics& physics) {
                 const double variety = draw.Next();
                 const auto stray = [&](double most) {
                   return variety * draw.random().Uniform(-most, most);
                 };
-                Looks::Lighting& lighting = plant.slots.LooksOf(plant.state).lighting[0];
+                Looks::Lighting& lighting = physics.slots.LooksOf(physics.state).lighting[0];
                 lighting.shift = {{stray(1), stray(1), 0}};
                 for (sim::Vector* light : {&lighting.direct, &lighting.ambient}) {
                   const double stops = stray(0.8);
@@ -29,34 +29,35 @@ Randomizer Lighting(Binder& binder) {
           .can_be_fitted = false};
 }
 
-Randomizer Texture(Binder& binder) {
-  RequireCamera(binder);
-  return {.apply =
-              [geoms = binder.Select("geoms", mjOBJ_GEOM)](Draw& draw, sim::Plant& plant) {
-                for (const int geom : geoms)
-                  plant.slots.LooksOf(plant.state).textures[geom] = std::ceil(draw.Next());
-              },
-          .can_be_fitted = false};
+Randomizer Texture(TermContext& context) {
+  RequireCamera(context);
+  return {
+      .apply =
+          [geoms = context.Select("geoms", mjOBJ_GEOM)](Draw& draw, sim::MutablePhysics& physics) {
+            for (const int geom : geoms)
+              physics.slots.LooksOf(physics.state).textures[geom] = std::ceil(draw.Next());
+          },
+      .can_be_fitted = false};
 }
 
 // `change` takes a lens, its draw and a random stream.
 template <typename Change>
 auto ForEachLens(Change change) {
-  return [change](Binder& binder) -> Randomizer {
-    RequireCamera(binder);
+  return [change](TermContext& context) -> Randomizer {
+    RequireCamera(context);
     std::vector<std::string> names;
-    std::vector<size_t> links;
-    for (size_t i = 0; i < binder.world().links.size(); ++i) {
-      if (!binder.world().links[i].is_camera) continue;
-      names.push_back(binder.world().links[i].name);
-      links.push_back(i);
+    std::vector<size_t> channels;
+    for (size_t i = 0; i < context.world().channels.size(); ++i) {
+      if (!context.world().channels[i].is_camera) continue;
+      names.push_back(context.world().channels[i].name);
+      channels.push_back(i);
     }
     return {.apply =
-                [change, links, chosen = binder.Select("cameras", {"camera", names})](
-                    Draw& draw, sim::Plant& plant) {
+                [change, channels, chosen = context.Select("cameras", {"camera", names})](
+                    Draw& draw, sim::MutablePhysics& physics) {
                   for (const int camera : chosen)
-                    change(plant.slots.LooksOf(plant.state).lenses[links[camera]], draw.Next(),
-                           draw.random());
+                    change(physics.slots.LooksOf(physics.state).lenses[channels[camera]],
+                           draw.Next(), draw.random());
                 },
             .can_be_fitted = false};
   };

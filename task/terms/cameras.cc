@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
-#include "task/binder.h"
+#include "task/term_context.h"
 #include "task/terms/depth_faults.h"
 
 namespace landfall::task {
@@ -15,31 +15,32 @@ namespace {
 
 using enum Parameter::Kind;
 
-sim::Camera CameraOf(Binder& binder, int channels) {
-  const sim::Vector ahead{binder.Vector("looks")};
-  const sim::Vector right = ahead.Cross({binder.Vector("up")});
-  binder.Require(right.Length() > 1e-9, "needs `looks` and `up` to be two directions that differ");
-  const Range range = channels == 1 ? binder.Interval("range_m") : Range{0, 50};
-  binder.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
-  const std::vector<sim::LinkSpec>& links = binder.world().links;
-  return {.image = {binder.Count("height"), binder.Count("width"), channels},
-          .mount = binder.Frame("mount"),
-          .position = {binder.Vector("position_m")},
+sim::Camera CameraOf(TermContext& context, int channels) {
+  const sim::Vector ahead{context.Vector("looks")};
+  const sim::Vector right = ahead.Cross({context.Vector("up")});
+  context.Require(right.Length() > 1e-9, "needs `looks` and `up` to be two directions that differ");
+  const Range range = channels == 1 ? context.Interval("range_m") : Range{0, 50};
+  context.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
+  const std::vector<sim::ChannelSpec>& channels = context.world().channels;
+  return {.image = {context.Count("height"), context.Count("width"), channels},
+          .mount = context.Frame("mount"),
+          .position = {context.Vector("position_m")},
           .ahead = ahead.Unit(),
           .up = right.Cross(ahead).Unit(),
-          .half_view = std::tan(binder.Number("view_deg") * std::numbers::pi / 360),
+          .half_view = std::tan(context.Number("view_deg") * std::numbers::pi / 360),
           .nearest_m = range.low,
           .farthest_m = range.high,
-          .link = static_cast<int>(
-              std::ranges::find(links, binder.term_name(), &sim::LinkSpec::name) - links.begin())};
+          .channel = static_cast<int>(
+              std::ranges::find(channels, context.term_name(), &sim::ChannelSpec::name) -
+              channels.begin())};
 }
 
 // It samples the scene's positions, so a late frame costs no more than a prompt one.
-Signal CameraSignal(Binder& binder, int channels) {
-  const sim::Camera camera = CameraOf(binder, channels);
-  std::vector<int> all(binder.model().nq);
+Signal CameraSignal(TermContext& context, int channels) {
+  const sim::Camera camera = CameraOf(context, channels);
+  std::vector<int> all(context.model().nq);
   std::iota(all.begin(), all.end(), 0);
-  return {.spec = {.name = binder.term_name(),
+  return {.spec = {.name = context.term_name(),
                    .size = camera.image.size(),
                    .unit = channels == 1 ? "m" : "1",
                    .frame = channels == 1
@@ -47,11 +48,11 @@ Signal CameraSignal(Binder& binder, int channels) {
                                 : "rows from the top; red, green and blue from 0 to 1",
                    .image = camera.image},
           .read =
-              [first = binder.world().gauges.AddEngineValues(&mjData::qpos, all)](
+              [first = context.world().requests.AddEngineValues(&mjData::qpos, all)](
                   const View& view, std::span<float> out) {
                 mju_n2f(out.data(), &view.robot.engine_values[first], static_cast<int>(out.size()));
               },
-          .develop =
+          .render =
               [camera](const View& view, std::span<const float> positions, std::span<float> image) {
                 view.renderer->Render(camera, view.looks, positions, image);
               },
@@ -71,28 +72,28 @@ std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {})
   return parameters;
 }
 
-Sensor DepthSensor(Binder& binder, int width) {
-  const DepthFaults faults{.gaussian_m = binder.Number("gaussian_m"),
-                           .correlation_px = binder.Number("correlation_px"),
-                           .disparity_step_per_m = binder.Number("disparity_step_per_m"),
-                           .edge_dropout = binder.Number("edge_dropout"),
-                           .edge_bleeding = binder.Number("edge_bleeding"),
-                           .shiny_dropout = binder.Number("shiny_dropout"),
-                           .flicker = binder.Number("flicker")};
-  std::vector<bool> shiny(binder.model().ngeom);
-  if (!binder.IsEmptyList("shiny_geoms")) {
-    for (const int geom : binder.Select("shiny_geoms", mjOBJ_GEOM)) shiny[geom] = true;
+Sensor DepthSensor(TermContext& context, int width) {
+  const DepthFaults faults{.gaussian_m = context.Number("gaussian_m"),
+                           .correlation_px = context.Number("correlation_px"),
+                           .disparity_step_per_m = context.Number("disparity_step_per_m"),
+                           .edge_dropout = context.Number("edge_dropout"),
+                           .edge_bleeding = context.Number("edge_bleeding"),
+                           .shiny_dropout = context.Number("shiny_dropout"),
+                           .flicker = context.Number("flicker")};
+  std::vector<bool> shiny(context.model().ngeom);
+  if (!context.IsEmptyList("shiny_geoms")) {
+    for (const int geom : context.Select("shiny_geoms", mjOBJ_GEOM)) shiny[geom] = true;
   }
   return {
       [=](const View& view, Random& random, std::span<double> /*memory*/, std::span<float> depth) {
-        faults.Spoil(
+        faults.ApplyNoise(
             width, [&](size_t pixel) -> bool { return shiny[view.renderer->seen()[pixel]]; },
             random, depth);
       }};
 }
 
-Sensor ColourSensor(Binder& binder) {
-  return {[deviation = static_cast<float>(binder.Number("gaussian"))](
+Sensor ColourSensor(TermContext& context) {
+  return {[deviation = static_cast<float>(context.Number("gaussian"))](
               const View& /*view*/, Random& random, std::span<double> /*memory*/,
               std::span<float> values) {
     std::array<float, 64> noise{};
@@ -111,9 +112,9 @@ Catalog<Signal> CameraSignals() {
   return {{"depth_camera", "An image of distances along the optical axis.",
            CameraParameters(
                {{"range_m", kRange, "[0.07, 3]", "Outside it, a pixel reads 0.", {0, 1000}}}),
-           [](Binder& binder) { return CameraSignal(binder, 1); }},
+           [](TermContext& context) { return CameraSignal(context, 1); }},
           {"colour_camera", "An image in red, green and blue, with one light and its shadows.",
-           CameraParameters(), [](Binder& binder) { return CameraSignal(binder, 3); }}};
+           CameraParameters(), [](TermContext& context) { return CameraSignal(context, 3); }}};
 }
 
 Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image) {
@@ -149,7 +150,7 @@ Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShap
        chance("shiny_dropout", "The chance that a pixel of a shiny geom reads 0."),
        {"shiny_geoms", kNames, "[]", "Those geoms."},
        chance("flicker", "The chance that any pixel reads 0 for a frame.")},
-      [width = image.width](Binder& binder) { return DepthSensor(binder, width); }};
+      [width = image.width](TermContext& context) { return DepthSensor(context, width); }};
 }
 
 }  // namespace landfall::task

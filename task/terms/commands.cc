@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "sim/sensing/contact_audit.h"
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 
 namespace landfall::task {
 
@@ -13,14 +13,14 @@ namespace {
 
 using enum Parameter::Kind;
 
-Command Velocity(Binder& binder) {
-  const std::array ranges = {binder.StagedValue("vx_m_s"), binder.StagedValue("vy_m_s"),
-                             binder.StagedValue("yaw_rate_rad_s")};
+Command Velocity(TermContext& context) {
+  const std::array ranges = {context.StagedValue("vx_m_s"), context.StagedValue("vy_m_s"),
+                             context.StagedValue("yaw_rate_rad_s")};
   const auto interval =
-      std::max(1L, std::lround(binder.Number("interval_s") / binder.world().period_s()));
+      std::max(1L, std::lround(context.Number("interval_s") / context.world().period_s()));
   return {3, "vx m/s, vy m/s, yaw rate rad/s (base frame)",
-          [ranges, interval, standing = binder.StagedValue("standing_share")](
-              Occasion& now, std::span<double> values) {
+          [ranges, interval, standing = context.StagedValue("standing_share")](
+              EventContext& now, std::span<double> values) {
             if (now.step % interval != 0) return;
             for (size_t i = 0; i < ranges.size(); ++i) values[i] = now.Uniform(ranges[i]);
             if (now.random.Uniform() < standing.In(now.settings).low) std::ranges::fill(values, 0);
@@ -28,14 +28,14 @@ Command Velocity(Binder& binder) {
           Mirror::Signs({1, -1, -1})};
 }
 
-Command Position(Binder& binder) {
-  const std::array box = {binder.StagedValue("x_m"), binder.StagedValue("y_m"),
-                          binder.StagedValue("z_m")};
+Command Position(TermContext& context) {
+  const std::array box = {context.StagedValue("x_m"), context.StagedValue("y_m"),
+                          context.StagedValue("z_m")};
   return {3, "x, y, z m (world frame)",
-          [box, distance = binder.StagedValue("distance_m"), around = binder.Frame("around")](
-              Occasion& now, std::span<double> values) {
+          [box, distance = context.StagedValue("distance_m"), around = context.Frame("around")](
+              EventContext& now, std::span<double> values) {
             if (now.step > 0) return;
-            const sim::Vector3 centre = around.PoseIn(now.plant.data).position;
+            const sim::Vector3 centre = around.PoseIn(now.physics.data).position;
             for (size_t i = 0; i < box.size(); ++i) values[i] = centre[i] + now.Uniform(box[i]);
             const double radius = now.Uniform(distance);
             const double heading = now.random.Uniform(0, 2 * std::numbers::pi);
@@ -44,41 +44,41 @@ Command Position(Binder& binder) {
           }};
 }
 
-// Moves the tool's joints in the plant's data, and returns whether that pose is free of contacts.
-bool TryPose(Occasion& now, double offset) {
-  const sim::Plant& plant = now.plant;
-  for (const policy::ToolSpec::Link& link : plant.robot.chain.links) {
-    const policy::JointSpec& joint = plant.robot.joints[link.joint];
+// Moves the tool's joints in the physics's data, and returns whether that pose is free of contacts.
+bool TryPose(EventContext& now, double offset) {
+  const sim::MutablePhysics& physics = now.physics;
+  for (const policy::ToolSpec::Link& link : physics.robot.chain.links) {
+    const policy::JointSpec& joint = physics.robot.joints[link.joint];
     // A goal on a joint's stop could not be held without touching it.
     const double margin = std::min(0.1, 0.05 * (joint.upper_limit - joint.lower_limit));
     const auto within = [&](double value) {
       return std::clamp(value, joint.lower_limit + margin, joint.upper_limit - margin);
     };
-    plant.data.qpos[plant.robot.position_indices[link.joint]] = now.random.Uniform(
+    physics.data.qpos[physics.robot.position_indices[link.joint]] = now.random.Uniform(
         within(joint.default_position - offset), within(joint.default_position + offset));
   }
-  mj_fwdKinematics(&plant.model, &plant.data);
-  mj_collision(&plant.model, &plant.data);
+  mj_fwdKinematics(&physics.model, &physics.data);
+  mj_collision(&physics.model, &physics.data);
   return std::ranges::none_of(
-      std::span(plant.data.contact, plant.data.ncon),
-      [&plant](const mjContact& contact) { return sim::InvolvesRobot(contact, plant.robot); });
+      std::span(physics.data.contact, physics.data.ncon),
+      [&physics](const mjContact& contact) { return sim::InvolvesRobot(contact, physics.robot); });
 }
 
-Command ToolPose(Binder& binder) {
+Command ToolPose(TermContext& context) {
   constexpr int kMostTries = 1000;
-  binder.Require(binder.robot().tool.has_value(), "needs `robot.tool`");
-  const bool oriented = binder.Flag("orientation");
+  context.Require(context.robot().tool.has_value(), "needs `robot.tool`");
+  const bool oriented = context.Flag("orientation");
   return {
       oriented ? 7 : 3,
       oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
-      [tool = binder.robot().tool.value_or(sim::Frame{}), offset = binder.StagedValue("offset_rad"),
-       lowest = binder.Number("min_height_m"),
-       name = binder.term_name()](Occasion& now, std::span<double> values) {
+      [tool = context.robot().tool.value_or(sim::Frame{}),
+       offset = context.StagedValue("offset_rad"), lowest = context.Number("min_height_m"),
+       name = context.term_name()](EventContext& now, std::span<double> values) {
         if (now.step > 0) return;
-        const sim::Plant& plant = now.plant;
-        const auto& links = plant.robot.chain.links;
+        const sim::MutablePhysics& physics = now.physics;
+        const auto& links = physics.robot.chain.links;
         const auto position = [&](size_t i) -> double& {
-          return plant.data.qpos[plant.robot.position_indices[links[i].joint]];
+          return physics.data.qpos[physics.robot.position_indices[links[i].joint]];
         };
         std::array<double, policy::kLongestChain> start{};
         for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
@@ -89,13 +89,13 @@ Command ToolPose(Binder& binder) {
                                    " finds no pose above its min_height_m that is free of "
                                    "contacts; if the arm hangs, mount it higher above the ground");
           const bool is_free = TryPose(now, offset.In(now.settings).low);
-          goal = tool.PoseIn(plant.data);
+          goal = tool.PoseIn(physics.data);
           if (is_free && goal.position[2] >= lowest) break;
         }
         std::ranges::copy(goal.position, values.begin());
         if (values.size() == 7) std::ranges::copy(goal.quaternion, &values[3]);
         for (size_t i = 0; i < links.size(); ++i) position(i) = start[i];
-        mj_kinematics(&plant.model, &plant.data);
+        mj_kinematics(&physics.model, &physics.data);
       }};
 }
 

@@ -39,19 +39,19 @@ std::vector<int> PairsOf(const mjModel& model, int geom) {
   return pairs;
 }
 
-Randomizer SetContacts(Binder& binder, Columns of_geom, Columns of_pair, double unit = 1) {
-  mjModel& nominal = *binder.world().model;
-  const std::vector<int> geoms = binder.Select("geoms", mjOBJ_GEOM);
+Randomizer SetContacts(TermContext& context, Columns of_geom, Columns of_pair, double unit = 1) {
+  mjModel& nominal = *context.world().model;
+  const std::vector<int> geoms = context.Select("geoms", mjOBJ_GEOM);
   Prioritise(geoms, nominal);
-  binder.world().patch.Add(of_geom.field, of_geom.width * nominal.ngeom);
-  binder.world().patch.Add(of_pair.field, of_pair.width * nominal.npair);
+  context.world().patch.Add(of_geom.field, of_geom.width * nominal.ngeom);
+  context.world().patch.Add(of_pair.field, of_pair.width * nominal.npair);
   std::vector<std::vector<int>> pairs(geoms.size());
   for (size_t i = 0; i < geoms.size(); ++i) pairs[i] = PairsOf(nominal, geoms[i]);
-  return {[=](Draw& draw, sim::Plant& plant) {
+  return {[=](Draw& draw, sim::MutablePhysics& physics) {
     for (size_t i = 0; i < geoms.size(); ++i) {
       const double value = unit * draw.Next();
-      of_geom.Fill(plant.model, geoms[i], value);
-      for (const int pair : pairs[i]) of_pair.Fill(plant.model, pair, value);
+      of_geom.Fill(physics.model, geoms[i], value);
+      for (const int pair : pairs[i]) of_pair.Fill(physics.model, pair, value);
     }
   }};
 }
@@ -59,25 +59,25 @@ Randomizer SetContacts(Binder& binder, Columns of_geom, Columns of_pair, double 
 // A geom has one coefficient each for sliding, spinning and rolling; a pair has two, one and two.
 // Spinning and rolling act only in contacts of 4 and 6 dimensions.
 auto Friction(ptrdiff_t of_geom, ptrdiff_t of_pair, ptrdiff_t count, int dimensions) {
-  return [=](Binder& binder) {
-    mjModel& model = *binder.world().model;
+  return [=](TermContext& context) {
+    mjModel& model = *context.world().model;
     const auto widen = [dimensions](int& own) { own = own > 1 ? std::max(own, dimensions) : own; };
-    for (const int geom : binder.Select("geoms", mjOBJ_GEOM)) {
+    for (const int geom : context.Select("geoms", mjOBJ_GEOM)) {
       widen(model.geom_condim[geom]);
       for (const int pair : PairsOf(model, geom)) widen(model.pair_dim[pair]);
     }
-    return SetContacts(binder, {&mjModel::geom_friction, 3, of_geom},
+    return SetContacts(context, {&mjModel::geom_friction, 3, of_geom},
                        {&mjModel::pair_friction, 5, of_pair, count});
   };
 }
 
-Randomizer CrossFriction(Binder& binder) {
-  binder.Require(binder.model().npair > 0,
-                 "needs a <pair> in the model: only those have a friction for each direction");
-  binder.world().patch.Add(&mjModel::pair_friction, 5 * binder.model().npair);
-  return {[](Draw& draw, sim::Plant& plant) {
-    for (ptrdiff_t pair = 0; pair < plant.model.npair; ++pair)
-      plant.model.pair_friction[5 * pair + 1] *= draw.Next();
+Randomizer CrossFriction(TermContext& context) {
+  context.Require(context.model().npair > 0,
+                  "needs a <pair> in the model: only those have a friction for each direction");
+  context.world().patch.Add(&mjModel::pair_friction, 5 * context.model().npair);
+  return {[](Draw& draw, sim::MutablePhysics& physics) {
+    for (ptrdiff_t pair = 0; pair < physics.model.npair; ++pair)
+      physics.model.pair_friction[5 * pair + 1] *= draw.Next();
   }};
 }
 
@@ -91,38 +91,38 @@ void UseTimeConstant(mjtNum* reference) {
   reference[1] = damping / (2 * std::sqrt(stiffness));
 }
 
-Randomizer Reference(Binder& binder, ptrdiff_t column, double unit) {
-  mjModel& model = *binder.world().model;
-  for (const int geom : binder.Select("geoms", mjOBJ_GEOM)) {
+Randomizer Reference(TermContext& context, ptrdiff_t column, double unit) {
+  mjModel& model = *context.world().model;
+  for (const int geom : context.Select("geoms", mjOBJ_GEOM)) {
     UseTimeConstant(&model.geom_solref[ptrdiff_t{mjNREF} * geom]);
     for (const ptrdiff_t pair : PairsOf(model, geom))
       UseTimeConstant(&model.pair_solref[mjNREF * pair]);
   }
-  return SetContacts(binder, {&mjModel::geom_solref, mjNREF, column},
+  return SetContacts(context, {&mjModel::geom_solref, mjNREF, column},
                      {&mjModel::pair_solref, mjNREF, column}, unit);
 }
 
-Randomizer ContactTime(Binder& binder) {
-  const double least_ms = 2000 * binder.model().opt.timestep;
-  binder.Require(binder.widest_range.low >= least_ms * (1 - 1e-9),
-                 absl::StrCat("MuJoCo would raise values under two physics steps, ", least_ms,
-                              " ms; raise the range or lower physics.timestep_ms"));
-  return Reference(binder, 0, 1e-3);
+Randomizer ContactTime(TermContext& context) {
+  const double least_ms = 2000 * context.model().opt.timestep;
+  context.Require(context.widest_range.low >= least_ms * (1 - 1e-9),
+                  absl::StrCat("MuJoCo would raise values under two physics steps, ", least_ms,
+                               " ms; raise the range or lower physics.timestep_ms"));
+  return Reference(context, 0, 1e-3);
 }
 
-Randomizer Impedance(Binder& binder) {
-  return SetContacts(binder, {&mjModel::geom_solimp, mjNIMP, 0, 2},
+Randomizer Impedance(TermContext& context) {
+  return SetContacts(context, {&mjModel::geom_solimp, mjNIMP, 0, 2},
                      {&mjModel::pair_solimp, mjNIMP, 0, 2});
 }
 
 // The terrain is compiled at its full height, so its bounding box stays valid.
-Randomizer TerrainScale(Binder& binder) {
-  const ptrdiff_t field = mj_name2id(&binder.model(), mjOBJ_HFIELD, sim::kTerrainName);
-  binder.Require(field >= 0, "needs `scene.ground: rough`");
-  binder.world().patch.Add(&mjModel::hfield_size, 4 * binder.model().nhfield);
+Randomizer TerrainScale(TermContext& context) {
+  const ptrdiff_t field = mj_name2id(&context.model(), mjOBJ_HFIELD, sim::kTerrainName);
+  context.Require(field >= 0, "needs `scene.ground: rough`");
+  context.world().patch.Add(&mjModel::hfield_size, 4 * context.model().nhfield);
   return {.apply =
-              [field](Draw& draw, sim::Plant& plant) {
-                plant.model.hfield_size[4 * field + 2] *= std::max(1e-6, draw.Next());
+              [field](Draw& draw, sim::MutablePhysics& physics) {
+                physics.model.hfield_size[4 * field + 2] *= std::max(1e-6, draw.Next());
               },
           .can_be_fitted = false};
 }
@@ -147,7 +147,8 @@ Catalog<Randomizer> ContactRandomizers() {
       {"contact_time_ms", "Sets the time constant of `solref`: longer is softer.",
        DrawnFrom({0.01, 1000}, geoms), ContactTime},
       {"contact_damping_ratio", "Sets the damping ratio of `solref`: under 1, contacts bounce.",
-       DrawnFrom({0.01, 100}, geoms), [](Binder& binder) { return Reference(binder, 1, 1); }},
+       DrawnFrom({0.01, 100}, geoms),
+       [](TermContext& context) { return Reference(context, 1, 1); }},
       {"contact_impedance", "Sets both impedances of `solimp`: lower lets things sink deeper.",
        DrawnFrom({0.01, 0.9999}, geoms), Impedance},
       {"terrain_scale", "Scales the heights of the terrain: its slopes, bumps and steps.",

@@ -53,8 +53,8 @@ float AcrossEdge(std::span<const float> depth, int width, size_t pixel) {
   return std::abs(across - own) > kLeastJump * std::min(own, across) ? across : 0;
 }
 
-void DepthFaults::Spoil(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
-                        std::span<float> depth) const {
+void DepthFaults::ApplyNoise(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
+                             std::span<float> depth) const {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing it would take longer than the
   // rest.
   std::array<float, size_t{sim::kLongestImageSide} * sim::kLongestImageSide> room;

@@ -10,8 +10,8 @@ namespace landfall::task {
 // What a stereo or structured-light camera gets wrong. The sensor term describes each.
 struct DepthFaults {
   // `depth` is in m and in rows of `width`, with 0 for no return. `is_shiny` takes a pixel's index.
-  void Spoil(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
-             std::span<float> depth) const;
+  void ApplyNoise(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
+                  std::span<float> depth) const;
 
   double gaussian_m = 0;
   double correlation_px = 0;

@@ -15,39 +15,40 @@ sim::Vector3 LevelDirection(Random& random) {
   return {std::cos(heading), std::sin(heading), 0};
 }
 
-Randomizer Push(Binder& binder) {
-  const int joint = sim::FreeJointAtRoot(binder.model(), binder.robot().base_body);
-  binder.Require(joint >= 0, "needs a base with a free joint");
-  const double chance = binder.world().period_s() / binder.Number("interval_s");
-  return {.disturb = [chance, joint](Moment& moment, sim::Plant& plant) {
+Randomizer Push(TermContext& context) {
+  const int joint = sim::FreeJointAtRoot(context.model(), context.robot().base_body);
+  context.Require(joint >= 0, "needs a base with a free joint");
+  const double chance = context.world().period_s() / context.Number("interval_s");
+  return {.disturb = [chance, joint](DisturbanceContext& moment, sim::MutablePhysics& physics) {
     if (moment.random.Uniform() >= chance) return;
-    mju_addToScl3(&plant.data.qvel[plant.model.jnt_dofadr[joint]],
+    mju_addToScl3(&physics.data.qvel[physics.model.jnt_dofadr[joint]],
                   LevelDirection(moment.random).data(), moment.draw);
   }};
 }
 
-Randomizer SteadyForce(Binder& binder) {
-  return {.disturb = [bodies = BodiesOrBase(binder), level = binder.Flag("level")](
-                         Moment& moment, sim::Plant& plant) {
+Randomizer SteadyForce(TermContext& context) {
+  return {.disturb = [bodies = BodiesOrBase(context), level = context.Flag("level")](
+                         DisturbanceContext& moment, sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
       const sim::Vector3 direction = (level ? LevelDirection : RandomDirection)(moment.lasting);
-      mju_addToScl3(&plant.data.xfrc_applied[6 * body], direction.data(), moment.draw);
+      mju_addToScl3(&physics.data.xfrc_applied[6 * body], direction.data(), moment.draw);
     }
   }};
 }
 
-Randomizer Wind(Binder& binder) {
+Randomizer Wind(TermContext& context) {
   constexpr double kAirDensity = 1.2;
-  mjOption& options = binder.world().model->opt;
+  mjOption& options = context.world().model->opt;
   if (options.density == 0) options.density = kAirDensity;
-  const double kept = std::exp(-binder.world().period_s() / binder.Number("gust_time_s"));
+  const double kept = std::exp(-context.world().period_s() / context.Number("gust_time_s"));
   return {.disturb =
-              [kept, share = binder.Number("gust_share")](Moment& moment, sim::Plant& plant) {
+              [kept, share = context.Number("gust_share")](DisturbanceContext& moment,
+                                                           sim::MutablePhysics& physics) {
                 const sim::Vector3 direction = LevelDirection(moment.lasting);
                 for (size_t axis = 0; axis < direction.size(); ++axis) {
                   double& gust = moment.memory[axis];
                   gust = moment.random.Wander(gust, share, moment.step == 0 ? 0 : kept);
-                  plant.model.opt.wind[axis] += moment.draw * (direction[axis] + gust);
+                  physics.model.opt.wind[axis] += moment.draw * (direction[axis] + gust);
                 }
               },
           .memory_size = 3};

@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "sim/model/geometry.h"
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 
 namespace landfall::task {
 namespace {
@@ -14,24 +14,25 @@ namespace {
 using enum Parameter::Kind;
 
 // Of the lowest point of a tree's colliding shapes.
-double ClearanceOf(int root, sim::Plant& plant) {
-  mj_kinematics(&plant.model, &plant.data);
+double ClearanceOf(int root, sim::MutablePhysics& physics) {
+  mj_kinematics(&physics.model, &physics.data);
   double lowest = std::numeric_limits<double>::infinity();
-  for (int geom = 0; geom < plant.model.ngeom; ++geom) {
-    if (plant.model.body_rootid[plant.model.geom_bodyid[geom]] == root &&
-        sim::Collides(plant.model, geom))
-      lowest = std::min(lowest, plant.ground.Clearance(geom));
+  for (int geom = 0; geom < physics.model.ngeom; ++geom) {
+    if (physics.model.body_rootid[physics.model.geom_bodyid[geom]] == root &&
+        sim::Collides(physics.model, geom))
+      lowest = std::min(lowest, physics.ground.Clearance(geom));
   }
   return std::isinf(lowest) ? 0 : lowest;
 }
 
 // A lift can bring a shape level with a step that was above it, and then takes another.
-void Lift(int root, double clearance, double wanted, sim::Plant& plant) {
+void Lift(int root, double clearance, double wanted, sim::MutablePhysics& physics) {
   constexpr int kMostLifts = 4;
-  double& height = plant.data.qpos[plant.model.jnt_qposadr[plant.model.body_jntadr[root]] + 2];
+  double& height =
+      physics.data.qpos[physics.model.jnt_qposadr[physics.model.body_jntadr[root]] + 2];
   for (int lift = 0; lift < kMostLifts && (lift == 0 || clearance < wanted - 1e-6); ++lift) {
     height += wanted - clearance;
-    clearance = ClearanceOf(root, plant);
+    clearance = ClearanceOf(root, physics);
   }
 }
 
@@ -41,35 +42,35 @@ void TurnBy(const sim::Vector3& axis, double angle, mjtNum* quaternion) {
   mju_mulQuat(quaternion, turn.data(), quaternion);
 }
 
-Event Joints(Binder& binder) {
-  return [joints = binder.Select("joints", binder.robot().DrivenJointNames()),
-          largest = binder.StagedValue("offset_rad")](Occasion& now) {
+Event Joints(TermContext& context) {
+  return [joints = context.Select("joints", context.robot().DrivenJointNames()),
+          largest = context.StagedValue("offset_rad")](EventContext& now) {
     const double offset = largest.In(now.settings).low;
     for (const int index : joints) {
-      const policy::JointSpec& joint = now.plant.robot.joints[index];
+      const policy::JointSpec& joint = now.physics.robot.joints[index];
       const auto within = [&joint](double position) {
         return std::clamp<double>(position, joint.lower_limit, joint.upper_limit);
       };
-      now.plant.data.qpos[now.plant.robot.position_indices[index]] =
+      now.physics.data.qpos[now.physics.robot.position_indices[index]] =
           within(joint.default_position + now.random.Uniform(-offset, offset));
     }
-    now.plant.robot.linkages.Close(now.plant.model, now.plant.data);
+    now.physics.robot.linkages.Close(now.physics.model, now.physics.data);
   };
 }
 
 // `height` is the parameter for that: "clearance_m" or "z_m".
-Event FreeBody(Binder& binder, int body, std::string_view height) {
-  const mjModel& model = binder.model();
+Event FreeBody(TermContext& context, int body, std::string_view height) {
+  const mjModel& model = context.model();
   const int joint = model.body_jntadr[body];
-  binder.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
-                 "needs a body with a free joint");
-  return [body, joint, yaw = binder.Number("yaw_rad"), x = binder.StagedValue("x_m"),
-          y = binder.StagedValue("y_m"), tilt = binder.StagedValue("tilt_rad"),
-          z = binder.StagedValue(height), is_offset = height == "z_m",
-          speed = binder.StagedValue("speed_m_s"),
-          spin = binder.StagedValue("spin_rad_s")](Occasion& now) {
-    sim::Plant& plant = now.plant;
-    mjtNum* pose = &plant.data.qpos[plant.model.jnt_qposadr[joint]];
+  context.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
+                  "needs a body with a free joint");
+  return [body, joint, yaw = context.Number("yaw_rad"), x = context.StagedValue("x_m"),
+          y = context.StagedValue("y_m"), tilt = context.StagedValue("tilt_rad"),
+          z = context.StagedValue(height), is_offset = height == "z_m",
+          speed = context.StagedValue("speed_m_s"),
+          spin = context.StagedValue("spin_rad_s")](EventContext& now) {
+    sim::MutablePhysics& physics = now.physics;
+    mjtNum* pose = &physics.data.qpos[physics.model.jnt_qposadr[joint]];
     TurnBy({0, 0, 1}, now.random.Uniform(-yaw, yaw), pose + 3);
     // Uniform over the directions in which its z axis can point.
     const double lean = std::acos(now.random.Uniform(std::cos(tilt.In(now.settings).low), 1));
@@ -77,13 +78,13 @@ Event FreeBody(Binder& binder, int body, std::string_view height) {
     if (lean > 0) TurnBy({std::cos(heading), std::sin(heading), 0}, lean, pose + 3);
     pose[0] += now.Uniform(x);
     pose[1] += now.Uniform(y);
-    const double clearance = ClearanceOf(body, plant);
+    const double clearance = ClearanceOf(body, physics);
     Lift(body, clearance, is_offset ? std::max(0.0005, clearance + now.Uniform(z)) : now.Uniform(z),
-         plant);
+         physics);
     for (int i = 0; i < 6; ++i) {
       const double most = (i < 3 ? speed : spin).In(now.settings).low;
       if (most > 0)
-        plant.data.qvel[plant.model.jnt_dofadr[joint] + i] = now.random.Uniform(-most, most);
+        physics.data.qvel[physics.model.jnt_dofadr[joint] + i] = now.random.Uniform(-most, most);
     }
   };
 }
@@ -104,17 +105,17 @@ std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
   return own;
 }
 
-Event Noise(Binder& binder) {
-  return [position = binder.Number("position"), velocity = binder.Number("velocity"),
-          deviation = binder.Number("velocity_gaussian")](Occasion& now) {
-    const sim::Plant& plant = now.plant;
-    for (double& value : std::span(plant.data.qpos, plant.model.nq))
+Event Noise(TermContext& context) {
+  return [position = context.Number("position"), velocity = context.Number("velocity"),
+          deviation = context.Number("velocity_gaussian")](EventContext& now) {
+    const sim::MutablePhysics& physics = now.physics;
+    for (double& value : std::span(physics.data.qpos, physics.model.nq))
       value += now.random.Uniform(-position, position);
-    for (double& value : std::span(plant.data.qvel, plant.model.nv)) {
+    for (double& value : std::span(physics.data.qvel, physics.model.nv)) {
       value += now.random.Uniform(-velocity, velocity);
       value += deviation * now.random.Normal();
     }
-    plant.robot.linkages.Close(plant.model, plant.data);
+    physics.robot.linkages.Close(physics.model, physics.data);
   };
 }
 
@@ -134,8 +135,8 @@ Catalog<Event> EventTerms() {
                                        "0.005",
                                        "The height of its lowest point above the ground.",
                                        {0, 100}})}),
-       [](Binder& binder) {
-         return FreeBody(binder, binder.model().body_rootid[binder.robot().base_body],
+       [](TermContext& context) {
+         return FreeBody(context, context.model().body_rootid[context.robot().base_body],
                          "clearance_m");
        }},
       {"place", "Places another free body, likewise.",
@@ -146,8 +147,8 @@ Catalog<Event> EventTerms() {
                         "0",
                         "Added to its height in the model. It is kept above the ground.",
                         {-1000, 1000}})}),
-       [](Binder& binder) {
-         return FreeBody(binder, binder.Frame("body").Body(binder.model()), "z_m");
+       [](TermContext& context) {
+         return FreeBody(context, context.Frame("body").Body(context.model()), "z_m");
        }},
       {"state_noise",
        "Adds noise to all of MuJoCo's qpos and qvel, as Gymnasium does.",

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "task/binder.h"
 #include "task/expression/compile.h"
+#include "task/term_context.h"
 
 namespace landfall::task {
 namespace {
@@ -14,8 +14,8 @@ using enum Parameter::Kind;
 
 Parameter Value(const char* doc) { return {"value", kText, "", doc}; }
 
-Signal SignalOf(Binder& binder, policy::InputSpec spec) {
-  const expression::Expression value = expression::Compile(binder, "value");
+Signal SignalOf(TermContext& context, policy::InputSpec spec) {
+  const expression::Expression value = expression::Compile(context, "value");
   spec.size = static_cast<int>(value.size);
   return {std::move(spec), [value](const View& view, std::span<float> out) {
             std::ranges::transform(value(view), out.begin(),
@@ -23,15 +23,15 @@ Signal SignalOf(Binder& binder, policy::InputSpec spec) {
           }};
 }
 
-Measure OverEpisode(Binder& binder) {
-  const std::string over = binder.Text("over");
-  if (const double from_s = binder.Number("from_s"); from_s > binder.offers().episode_s + 1e-9)
-    binder.Reject("from_s", absl::StrCat("is ", from_s, ", after the episode's end at ",
-                                         binder.offers().episode_s, " s"));
+Measure OverEpisode(TermContext& context) {
+  const std::string over = context.Text("over");
+  if (const double from_s = context.Number("from_s"); from_s > context.table().episode_s + 1e-9)
+    context.Reject("from_s", absl::StrCat("is ", from_s, ", after the episode's end at ",
+                                          context.table().episode_s, " s"));
   return {{""},
-          [value = expression::CompileNumber(binder, "value"), is_mean = over == "mean",
+          [value = expression::CompileNumber(context, "value"), is_mean = over == "mean",
            is_peak = over == "peak",
-           from_s = binder.Number("from_s") - 1e-9](const View& view, std::span<Tally> tallies) {
+           from_s = context.Number("from_s") - 1e-9](const View& view, std::span<Tally> tallies) {
             if (view.time_s < from_s) return;
             Tally& tally = tallies[0];
             const double now = value(view);
@@ -53,11 +53,11 @@ Definition<Signal> ExpressionSignal() {
             "may read it."},
            {"unit", kText, "SI", "For whoever wires it up."},
            {"frame", kText, "world", "Likewise: the frame and the order of its values."}},
-          [](Binder& binder) {
-            return SignalOf(binder, {.name = binder.term_name(),
-                                     .unit = binder.Text("unit"),
-                                     .frame = binder.Text("frame"),
-                                     .privileged = !binder.Flag("measurable")});
+          [](TermContext& context) {
+            return SignalOf(context, {.name = context.term_name(),
+                                      .unit = context.Text("unit"),
+                                      .frame = context.Text("frame"),
+                                      .privileged = !context.Flag("measurable")});
           }};
 }
 
@@ -65,10 +65,10 @@ Definition<Observation> ExpressionObservation() {
   return {"expression",
           "Privileged. For one that a robot can measure, use `signals`.",
           {Value("An expression.")},
-          [](Binder& binder) -> Observation {
+          [](TermContext& context) -> Observation {
             return {{},
-                    SignalOf(binder,
-                             {.name = "observations." + binder.term_name(), .privileged = true})};
+                    SignalOf(context,
+                             {.name = "observations." + context.term_name(), .privileged = true})};
           }};
 }
 
@@ -76,15 +76,15 @@ Definition<Reward> ExpressionReward() {
   return {"expression",
           "A term of your own.",
           {Value("An expression that gives one number.")},
-          [](Binder& binder) { return expression::CompileNumber(binder, "value"); }};
+          [](TermContext& context) { return expression::CompileNumber(context, "value"); }};
 }
 
 Definition<Termination> ExpressionTermination() {
   return {"expression",
           "A condition of your own.",
           {Value("The episode ends when this is not 0.")},
-          [](Binder& binder) -> Termination {
-            return [value = expression::CompileNumber(binder, "value")](const View& view) {
+          [](TermContext& context) -> Termination {
+            return [value = expression::CompileNumber(context, "value")](const View& view) {
               return value(view) != 0;
             };
           }};

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numbers>
 
-#include "task/binder.h"
+#include "task/term_context.h"
 #include "task/terms/tracking.h"
 
 namespace landfall::task {
@@ -33,16 +33,17 @@ class Schedule {
     return others;
   }
 
-  explicit Schedule(Binder& binder)
-      : frequency_hz_(binder.Number("frequency_hz")),
-        stance_share_(binder.Number("stance_share")),
-        phases_(binder.Assign("phases", binder.RequireFeet(),
-                              std::numeric_limits<double>::quiet_NaN())) {
-    const Mirror& feet = binder.offers().symmetry.feet;
-    const double apart = binder.offers().sides_alternate ? 0.5 : 0;
-    for (int i = 0; binder.status().ok() && i < feet.size(); ++i) {
-      if (std::abs(std::remainder(phases_[i] - phases_[feet.twins[i]] - apart, 1)) < 1e-6) continue;
-      binder.Reject(
+  explicit Schedule(TermContext& context)
+      : frequency_hz_(context.Number("frequency_hz")),
+        stance_share_(context.Number("stance_share")),
+        phases_(context.Assign("phases", context.RequireFeet(),
+                               std::numeric_limits<double>::quiet_NaN())) {
+    const Mirror& feet = context.table().symmetry.feet;
+    const double apart = context.table().sides_alternate ? 0.5 : 0;
+    for (int i = 0; context.status().ok() && i < feet.size(); ++i) {
+      if (std::abs(std::remainder(phases_[i] - phases_[feet.partners[i]] - apart, 1)) < 1e-6)
+        continue;
+      context.Reject(
           "phases",
           "symmetric networks need each foot half a stride from its twin, or in step with "
           "it if the clock has `alternates: false`; or set `network.symmetric: false`");
@@ -77,8 +78,8 @@ Catalog<Reward> GaitRewardTerms() {
        "The share of the feet that touch or swing as scheduled, less 0.5. On a zero command, all "
        "should touch.",
        Schedule::ParametersAnd({}),
-       [](Binder& binder) -> Reward {
-         return [schedule = Schedule(binder)](const View& view) {
+       [](TermContext& context) -> Reward {
+         return [schedule = Schedule(context)](const View& view) {
            return schedule.Mean(view, [](const sim::FootReading& foot, double progress) {
              return foot.touching == (progress < 0) ? 0.5 : -0.5;
            });
@@ -89,9 +90,9 @@ Catalog<Reward> GaitRewardTerms() {
        "The mean over the feet of the share of `height_m` that a swinging foot falls short by, "
        "weighted by a half sine over the swing.",
        Schedule::ParametersAnd({{"height_m", kNumber, "", "The height to reach.", {0.001, 10}}}),
-       [](Binder& binder) -> Reward {
+       [](TermContext& context) -> Reward {
          return
-             [schedule = Schedule(binder), height = binder.Number("height_m")](const View& view) {
+             [schedule = Schedule(context), height = context.Number("height_m")](const View& view) {
                return schedule.Mean(view, [height](const sim::FootReading& foot, double progress) {
                  if (progress < 0) return 0.0;
                  return std::max(0.0, 1 - foot.height_m / height) *

@@ -11,113 +11,113 @@ namespace {
 
 using enum Parameter::Kind;
 using sim::Motors;
-using sim::Plant;
+using sim::MutablePhysics;
 
-// `change` takes an index, its draw and the plant.
+// `change` takes an index, its draw and the physics.
 template <typename Change>
 Randomizer ForEach(std::vector<int> indices, Change change) {
-  return {[indices = std::move(indices), change](Draw& draw, Plant& plant) {
-    for (const int index : indices) change(index, draw.Next(), plant);
+  return {[indices = std::move(indices), change](Draw& draw, MutablePhysics& physics) {
+    for (const int index : indices) change(index, draw.Next(), physics);
   }};
 }
 
 template <typename Change>
-Randomizer ForEachJoint(Binder& binder, Change change) {
-  return ForEach(binder.Select("joints", binder.robot().JointNames()), change);
+Randomizer ForEachJoint(TermContext& context, Change change) {
+  return ForEach(context.Select("joints", context.robot().JointNames()), change);
 }
 
 // The same, with the actuators after the joints.
 template <typename Change>
-Randomizer ForEachOutput(Binder& binder, Change change) {
-  return ForEach(binder.Select("joints", binder.robot().OutputNames()), change);
+Randomizer ForEachOutput(TermContext& context, Change change) {
+  return ForEach(context.Select("joints", context.robot().OutputNames()), change);
 }
 
 auto OfModel(sim::ModelPatch::Field field) {
-  return [field](Binder& binder, Quantity::Change change) {
-    if (field == &mjModel::dof_armature) binder.world().patch.AddInertial(binder.model());
-    binder.world().patch.Add(field, binder.model().nv);
-    return ForEachJoint(binder, [=](int joint, double draw, Plant& plant) {
-      double& value = (plant.model.*field)[plant.robot.velocity_indices[joint]];
+  return [field](TermContext& context, Quantity::Change change) {
+    if (field == &mjModel::dof_armature) context.world().patch.AddInertial(context.model());
+    context.world().patch.Add(field, context.model().nv);
+    return ForEachJoint(context, [=](int joint, double draw, MutablePhysics& physics) {
+      double& value = (physics.model.*field)[physics.robot.velocity_indices[joint]];
       value = Quantity::Changed(change, value, draw);
     });
   };
 }
 
 auto OfServo(std::span<double> sim::ServoSettings::* setting) {
-  return [setting](Binder& binder, Quantity::Change change) {
-    return ForEachJoint(binder, [=](int joint, double draw, Plant& plant) {
-      double& value = (plant.servo().*setting)[joint];
+  return [setting](TermContext& context, Quantity::Change change) {
+    return ForEachJoint(context, [=](int joint, double draw, MutablePhysics& physics) {
+      double& value = (physics.servo().*setting)[joint];
       value = Quantity::Changed(change, value, draw);
     });
   };
 }
 
-void Use(Binder& binder, std::initializer_list<Motors::Parameter> parameters) {
+void Use(TermContext& context, std::initializer_list<Motors::Parameter> parameters) {
   for (const Motors::Parameter parameter : parameters)
-    binder.world().motor_parameters.set(parameter);
+    context.world().motor_parameters.set(parameter);
 }
 
 auto AddTo(Motors::Parameter parameter) {
-  return [parameter](Binder& binder) {
-    Use(binder, {parameter});
+  return [parameter](TermContext& context) {
+    Use(context, {parameter});
     if (parameter == Motors::kLoadFriction)
-      binder.world().patch.Add(&mjModel::dof_frictionloss, binder.model().nv);
-    return ForEachJoint(binder, [parameter](int joint, double draw, Plant& plant) {
-      plant.motor(parameter)[joint] += draw;
+      context.world().patch.Add(&mjModel::dof_frictionloss, context.model().nv);
+    return ForEachJoint(context, [parameter](int joint, double draw, MutablePhysics& physics) {
+      physics.motor(parameter)[joint] += draw;
     });
   };
 }
 
-void RequireTorqueLimits(Binder& binder) {
-  for (const int index : binder.Select("joints", binder.robot().JointNames())) {
-    const policy::JointSpec& joint = binder.robot().joints[index];
-    binder.Require(std::isfinite(joint.torque_limit),
-                   absl::StrCat("needs `robot.torque_limit` for ", Quoted(joint.name)));
+void RequireTorqueLimits(TermContext& context) {
+  for (const int index : context.Select("joints", context.robot().JointNames())) {
+    const policy::JointSpec& joint = context.robot().joints[index];
+    context.Require(std::isfinite(joint.torque_limit),
+                    absl::StrCat("needs `robot.torque_limit` for ", Quoted(joint.name)));
   }
 }
 
-Randomizer Gains(Binder& binder) {
-  return ForEachJoint(binder, [](int joint, double scale, Plant& plant) {
-    plant.servo().kp[joint] *= scale;
-    plant.servo().kd[joint] *= scale;
+Randomizer Gains(TermContext& context) {
+  return ForEachJoint(context, [](int joint, double scale, MutablePhysics& physics) {
+    physics.servo().kp[joint] *= scale;
+    physics.servo().kd[joint] *= scale;
   });
 }
 
-Randomizer Strength(Binder& binder) {
-  Use(binder, {Motors::kWeakness});
-  return ForEachOutput(binder, [](int joint, double scale, Plant& plant) {
-    double& weakness = plant.motor(Motors::kWeakness)[joint];
+Randomizer Strength(TermContext& context) {
+  Use(context, {Motors::kWeakness});
+  return ForEachOutput(context, [](int joint, double scale, MutablePhysics& physics) {
+    double& weakness = physics.motor(Motors::kWeakness)[joint];
     weakness = 1 - (1 - weakness) * scale;
   });
 }
 
-Randomizer Lag(Binder& binder) {
-  Use(binder, {Motors::kLag});
-  return ForEachOutput(binder, [](int joint, double lag_ms, Plant& plant) {
-    plant.motor(Motors::kLag)[joint] =
-        lag_ms > 0 ? std::exp(-1000 * plant.model.opt.timestep / lag_ms) : 0;
+Randomizer Lag(TermContext& context) {
+  Use(context, {Motors::kLag});
+  return ForEachOutput(context, [](int joint, double lag_ms, MutablePhysics& physics) {
+    physics.motor(Motors::kLag)[joint] =
+        lag_ms > 0 ? std::exp(-1000 * physics.model.opt.timestep / lag_ms) : 0;
   });
 }
 
-Randomizer TorqueSpeedLine(Binder& binder) {
-  RequireTorqueLimits(binder);
-  Use(binder, {Motors::kStallTorque, Motors::kTorquePerSpeed});
-  return ForEachJoint(
-      binder, [ratio = binder.Number("stall_ratio")](int joint, double speed, Plant& plant) {
-        const double stall = ratio * plant.robot.joints[joint].torque_limit;
-        plant.motor(Motors::kStallTorque)[joint] = stall;
-        plant.motor(Motors::kTorquePerSpeed)[joint] = stall / speed;
-      });
+Randomizer TorqueSpeedLine(TermContext& context) {
+  RequireTorqueLimits(context);
+  Use(context, {Motors::kStallTorque, Motors::kTorquePerSpeed});
+  return ForEachJoint(context, [ratio = context.Number("stall_ratio")](int joint, double speed,
+                                                                       MutablePhysics& physics) {
+    const double stall = ratio * physics.robot.joints[joint].torque_limit;
+    physics.motor(Motors::kStallTorque)[joint] = stall;
+    physics.motor(Motors::kTorquePerSpeed)[joint] = stall / speed;
+  });
 }
 
-Randomizer HeatFade(Binder& binder) {
-  RequireTorqueLimits(binder);
-  Use(binder, {Motors::kHeatFade, Motors::kHeatRate});
-  return ForEachJoint(binder,
-                      [rate = 1 / binder.Number("time_s")](int joint, double fade, Plant& plant) {
-                        plant.motor(Motors::kHeatFade)[joint] = fade;
-                        plant.motor(Motors::kHeatRate)[joint] = rate;
-                      });
+Randomizer HeatFade(TermContext& context) {
+  RequireTorqueLimits(context);
+  Use(context, {Motors::kHeatFade, Motors::kHeatRate});
+  return ForEachJoint(context, [rate = 1 / context.Number("time_s")](int joint, double fade,
+                                                                     MutablePhysics& physics) {
+    physics.motor(Motors::kHeatFade)[joint] = fade;
+    physics.motor(Motors::kHeatRate)[joint] = rate;
+  });
 }
 
 }  // namespace
@@ -155,7 +155,8 @@ Catalog<Randomizer> JointRandomizers() {
     AddEveryWayToChange(quantity, catalog);
   }
   const auto add = [&](const char* type, const char* doc, sim::Limits limits,
-                       std::function<Randomizer(Binder&)> bind, std::vector<Parameter> more = {}) {
+                       std::function<Randomizer(TermContext&)> bind,
+                       std::vector<Parameter> more = {}) {
     more.insert(more.begin(), joints.begin(), joints.end());
     catalog.push_back({type, doc, DrawnFrom(limits, more), std::move(bind)});
   };

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 #include "task/terms/audit.h"
 #include "task/terms/expressions.h"
 #include "task/terms/tracking.h"
@@ -11,8 +11,8 @@
 namespace landfall::task {
 namespace {
 
-Measure PerSwing(Binder& binder, double sim::FootReading::* quantity) {
-  return {binder.RequireFeet().names(), [quantity](const View& view, std::span<Tally> feet) {
+Measure PerSwing(TermContext& context, double sim::FootReading::* quantity) {
+  return {context.RequireFeet().names(), [quantity](const View& view, std::span<Tally> feet) {
             for (size_t i = 0; i < feet.size(); ++i) {
               const sim::FootReading& foot = view.robot.feet[i];
               if (foot.landed_after_s > 0) feet[i].Add(foot.*quantity);
@@ -25,10 +25,10 @@ Catalog<Measure> WalkingMeasures() {
       {"velocity_error_m_s",
        "The mean distance between the planar velocity and the command.",
        {},
-       [](Binder& binder) -> Measure {
+       [](TermContext& context) -> Measure {
          return {
              {""},
-             [start = binder.RequireCommand("velocity")](const View& view, std::span<Tally> mean) {
+             [start = context.RequireCommand("velocity")](const View& view, std::span<Tally> mean) {
                mean[0].Add(std::sqrt(SquaredPlanarVelocityError(view, start)));
              }};
        }},
@@ -36,10 +36,10 @@ Catalog<Measure> WalkingMeasures() {
       {"yaw_rate_error_rad_s",
        "The mean absolute difference between the yaw rate and the command.",
        {},
-       [](Binder& binder) -> Measure {
+       [](TermContext& context) -> Measure {
          return {
              {""},
-             [start = binder.RequireCommand("velocity")](const View& view, std::span<Tally> mean) {
+             [start = context.RequireCommand("velocity")](const View& view, std::span<Tally> mean) {
                mean[0].Add(std::abs(YawRateError(view, start)));
              }};
        }},
@@ -48,17 +48,17 @@ Catalog<Measure> WalkingMeasures() {
        "For each foot, the mean duration of a swing. Only control steps wholly in the air count, "
        "and every bounce is a swing.",
        {},
-       [](Binder& binder) { return PerSwing(binder, &sim::FootReading::landed_after_s); }},
+       [](TermContext& context) { return PerSwing(context, &sim::FootReading::landed_after_s); }},
 
       {"foot_clearance_m",
        "For each foot, the mean of its swings' greatest heights.",
        {},
-       [](Binder& binder) { return PerSwing(binder, &sim::FootReading::landed_from_m); }},
+       [](TermContext& context) { return PerSwing(context, &sim::FootReading::landed_from_m); }},
       {"foot_lifts",
        "How often in the episode a foot that stood spends a whole control step in the air.",
        {},
-       [](Binder& binder) -> Measure {
-         binder.RequireFeet();
+       [](TermContext& context) -> Measure {
+         context.RequireFeet();
          return {{""}, [](const View& view, std::span<Tally> total) {
                    total[0].count = 1;
                    for (const sim::FootReading& foot : view.robot.feet)
@@ -68,7 +68,7 @@ Catalog<Measure> WalkingMeasures() {
       {"drift_m",
        "The base's greatest level distance from where it started.",
        {},
-       [](Binder& /*binder*/) -> Measure {
+       [](TermContext& /*context*/) -> Measure {
          return {{""}, [](const View& view, std::span<Tally> farthest) {
                    const sim::Vector3& now = view.robot.base_position;
                    farthest[0].Raise(std::hypot(now[0] - view.start_position[0],

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 #include "task/terms/expressions.h"
 
 namespace landfall::task {
@@ -28,45 +28,45 @@ Signal Reading(policy::InputSpec spec, Values Readings::* member) {
           }};
 }
 
-Observation Clock(Binder& binder) {
-  const bool rests = binder.Flag("rests");
+Observation Clock(TermContext& context) {
+  const bool rests = context.Flag("rests");
   return {{.kind = rests ? Feature::kRestingClock : Feature::kClock,
-           .frequency_hz = static_cast<float>(binder.Number("frequency_hz"))},
-          rests ? CommandSignal(binder) : Signal{},
+           .frequency_hz = static_cast<float>(context.Number("frequency_hz"))},
+          rests ? CommandSignal(context) : Signal{},
           {},
-          binder.Flag("alternates") ? Mirror::Signs({-1, -1}) : Mirror::Identity(2)};
+          context.Flag("alternates") ? Mirror::Signs({-1, -1}) : Mirror::Identity(2)};
 }
 
-// Empty unless every picked value has its twin among the picks.
+// Empty unless every picked value has its partner among the picks.
 Mirror MirrorOfPicks(const Mirror& whole, const std::vector<int>& picks) {
   Mirror mirror;
   for (const int pick : picks) {
     if (pick >= whole.size()) return {};
-    const auto twin = std::ranges::find(picks, whole.twins[pick]);
-    if (twin == picks.end()) return {};
-    mirror.Add(static_cast<int>(twin - picks.begin()), whole.signs[pick]);
+    const auto partner = std::ranges::find(picks, whole.partners[pick]);
+    if (partner == picks.end()) return {};
+    mirror.Add(static_cast<int>(partner - picks.begin()), whole.signs[pick]);
   }
   return mirror;
 }
 
 // The signal has every joint with a servo, and the feature picks from it.
-Observation OfJoints(Binder& binder, bool of_positions) {
-  const sim::Robot& robot = binder.robot();
+Observation OfJoints(TermContext& context, bool of_positions) {
+  const sim::Robot& robot = context.robot();
   std::vector<int> picks;
   for (int i = 0; i < robot.driven_joint_count(); ++i) {
     if (!of_positions || !robot.joints[i].is_unbounded()) picks.push_back(i);
   }
-  if (binder.Has("joints")) picks = binder.Select("joints", robot.JointNames());
-  binder.Require(!picks.empty(),
-                 robot.driven_joint_count() == 0
-                     ? "needs a driven joint"
-                     : "has no joint to read, since wheels' angles grow without bound; remove it");
+  if (context.Has("joints")) picks = context.Select("joints", robot.JointNames());
+  context.Require(!picks.empty(),
+                  robot.driven_joint_count() == 0
+                      ? "needs a driven joint"
+                      : "has no joint to read, since wheels' angles grow without bound; remove it");
   Observation out{.signal = of_positions
                                 ? Reading({"joint_pos", robot.joint_count(), "rad", "joints"},
                                           &Readings::encoder_position)
                                 : Reading({"joint_vel", robot.joint_count(), "rad/s", "joints"},
                                           &Readings::joint_velocity),
-                  .mirror = MirrorOfPicks(binder.offers().symmetry.joints, picks)};
+                  .mirror = MirrorOfPicks(context.table().symmetry.joints, picks)};
   for (size_t i = 0; of_positions && i < picks.size(); ++i)
     out.feature.offset.push_back(robot.joints[picks[i]].default_position);
   if (std::ssize(picks) < robot.joint_count() || !std::ranges::is_sorted(picks))
@@ -91,45 +91,45 @@ Catalog<Observation> MeasuredTerms() {
       {"joint_pos",
        "Joints' positions less the default pose.",
        {joints("Driven or held joints. By default the driven ones, without wheels.")},
-       [](Binder& binder) { return OfJoints(binder, /*of_positions=*/true); }},
+       [](TermContext& context) { return OfJoints(context, /*of_positions=*/true); }},
 
       {"joint_vel",
        "Joints' velocities.",
        {joints("Driven or held joints. By default the driven ones.")},
-       [](Binder& binder) { return OfJoints(binder, /*of_positions=*/false); }},
+       [](TermContext& context) { return OfJoints(context, /*of_positions=*/false); }},
 
       {"base_ang_vel",
        "The gyroscope: the IMU's angular velocity in its own frame.",
        {},
-       [](Binder& binder) -> Observation {
+       [](TermContext& context) -> Observation {
          return {{},
                  Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::imu_angular_velocity),
                  {},
-                 ImuMirror(binder.robot().imu, 1)};
+                 ImuMirror(context.robot().imu, 1)};
        }},
 
       {"gravity",
        "The direction of gravity in the IMU's frame, from the signal `base_quat`.",
        {},
-       [](Binder& binder) -> Observation {
+       [](TermContext& context) -> Observation {
          return {{.kind = Feature::kGravity},
                  BaseQuaternionSignal(),
                  {},
-                 ImuMirror(binder.robot().imu, -1)};
+                 ImuMirror(context.robot().imu, -1)};
        }},
 
       {"command",
        "The values of all command terms.",
        {},
-       [](Binder& binder) -> Observation {
-         return {{}, CommandSignal(binder), {}, binder.offers().command_mirror};
+       [](TermContext& context) -> Observation {
+         return {{}, CommandSignal(context), {}, context.table().command_mirror};
        }},
       {"last_action",
        "The previous action.",
        {},
-       [](Binder& binder) -> Observation {
+       [](TermContext& context) -> Observation {
          return {.feature = {.kind = Feature::kLastAction},
-                 .mirror = binder.offers().symmetry.joints};
+                 .mirror = context.table().symmetry.joints};
        }},
 
       {"clock",
@@ -143,32 +143,32 @@ Catalog<Observation> MeasuredTerms() {
   };
 }
 
-Observation HeightScan(Binder& binder) {
+Observation HeightScan(TermContext& context) {
   constexpr double kMostPoints = 4096;
-  const Range x = binder.Interval("x_m");
-  const Range y = binder.Interval("y_m");
-  const double spacing = binder.Number("spacing_m");
+  const Range x = context.Interval("x_m");
+  const Range y = context.Interval("y_m");
+  const double spacing = context.Number("spacing_m");
   const auto count = [spacing](Range range) {
     return 1 + std::floor((range.high - range.low) / spacing + 1e-9);
   };
-  binder.Require(count(x) * count(y) <= kMostPoints,
-                 absl::StrCat("has ", count(x) * count(y), " points; the limit is ", kMostPoints));
+  context.Require(count(x) * count(y) <= kMostPoints,
+                  absl::StrCat("has ", count(x) * count(y), " points; the limit is ", kMostPoints));
   std::vector<std::array<double, 2>> points;
   Mirror mirror;
   const bool is_centred = std::abs(2 * y.low + (count(y) - 1) * spacing) < 1e-6;
-  for (int row = 0; binder.status().ok() && row < count(x); ++row) {
+  for (int row = 0; context.status().ok() && row < count(x); ++row) {
     for (int column = 0; column < count(y); ++column) {
       points.push_back({x.low + row * spacing, y.low + column * spacing});
       if (is_centred) mirror.Add((row + 1) * static_cast<int>(count(y)) - 1 - column, 1);
     }
   }
   return {{},
-          {{binder.term_name(), static_cast<int>(points.size()), "m",
+          {{context.term_name(), static_cast<int>(points.size()), "m",
             absl::StrCat("base above ground; ", count(x), " rows from x ", x.low, ", each from y ",
                          y.low, ", ", spacing, " apart"),
-            !binder.Flag("measurable")},
-           [first = binder.world().gauges.AddGroundPoints(points)](const View& view,
-                                                                   std::span<float> out) {
+            !context.Flag("measurable")},
+           [first = context.world().requests.AddGroundPoints(points)](const View& view,
+                                                                      std::span<float> out) {
              CopyAsFloats(std::span(view.robot.ground_below_m).subspan(first, out.size()), out);
            }},
           {},
@@ -181,7 +181,7 @@ Catalog<Observation> PrivilegedTerms() {
       {"base_lin_vel",
        "Privileged. The base's velocity in its own frame.",
        {},
-       [](Binder& /*binder*/) -> Observation {
+       [](TermContext& /*context*/) -> Observation {
          return {{},
                  Reading({"base_lin_vel", 3, "m/s", "base", kPrivileged},
                          &Readings::base_linear_velocity),
@@ -192,7 +192,7 @@ Catalog<Observation> PrivilegedTerms() {
       {"base_height",
        "Privileged. The base's height above the ground.",
        {},
-       [](Binder& /*binder*/) -> Observation {
+       [](TermContext& /*context*/) -> Observation {
          return {{},
                  {{"base_height", 1, "m", "world", kPrivileged},
                   [](const View& view, std::span<float> out) {
@@ -214,8 +214,8 @@ Catalog<Observation> PrivilegedTerms() {
       {"foot_air_time",
        "Privileged. For each foot, the time since it last touched.",
        {},
-       [](Binder& binder) -> Observation {
-         const int feet = static_cast<int>(binder.RequireFeet().names().size());
+       [](TermContext& context) -> Observation {
+         const int feet = static_cast<int>(context.RequireFeet().names().size());
          return {{},
                  {{"foot_air_time", feet, "s", "feet", kPrivileged},
                   [](const View& view, std::span<float> out) {
@@ -224,15 +224,15 @@ Catalog<Observation> PrivilegedTerms() {
                     }
                   }},
                  {},
-                 binder.offers().symmetry.feet};
+                 context.table().symmetry.feet};
        }},
 
       {"draws",
        "Privileged. What each randomizer drew for this episode.",
        {},
-       [](Binder& binder) -> Observation {
-         binder.Require(!binder.offers().randomizers.empty(), "needs a term under `randomizers`");
-         const int count = static_cast<int>(binder.offers().randomizers.size());
+       [](TermContext& context) -> Observation {
+         context.Require(!context.table().randomizers.empty(), "needs a term under `randomizers`");
+         const int count = static_cast<int>(context.table().randomizers.size());
          return {{},
                  {{"draws", count, "as drawn", "randomizers", kPrivileged},
                   [](const View& view, std::span<float> out) { CopyAsFloats(view.draws, out); }},
@@ -242,23 +242,23 @@ Catalog<Observation> PrivilegedTerms() {
   };
 }
 
-int FramesOf(Binder& binder) {
-  const double frames = binder.Number("frames");
-  const double spanning = 1 + std::round(binder.Number("history_s") / binder.world().period_s());
-  binder.Require(frames == std::floor(frames), "needs a whole number of `frames`");
-  binder.Require(frames == 1 || spanning == 1, "takes `frames` or `history_s`, not both");
-  binder.Require(spanning <= policy::kMostFrames,
-                 absl::StrCat("has a `history_s` of ", spanning, " frames; the limit is ",
-                              policy::kMostFrames));
+int FramesOf(TermContext& context) {
+  const double frames = context.Number("frames");
+  const double spanning = 1 + std::round(context.Number("history_s") / context.world().period_s());
+  context.Require(frames == std::floor(frames), "needs a whole number of `frames`");
+  context.Require(frames == 1 || spanning == 1, "takes `frames` or `history_s`, not both");
+  context.Require(spanning <= policy::kMostFrames,
+                  absl::StrCat("has a `history_s` of ", spanning, " frames; the limit is ",
+                               policy::kMostFrames));
   return static_cast<int>(std::max(frames, spanning));
 }
 
 }  // namespace
 
-Signal CommandSignal(Binder& binder) {
-  const Offers& offers = binder.offers();
-  binder.Require(offers.command_size > 0, "needs a term under `commands`");
-  return {{"command", offers.command_size, "SI", offers.command_meaning},
+Signal CommandSignal(TermContext& context) {
+  const SignalTable& offers = context.table();
+  context.Require(table.command_size > 0, "needs a term under `commands`");
+  return {{"command", table.command_size, "SI", table.command_meaning},
           [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }};
 }
 
@@ -272,14 +272,14 @@ Catalog<Observation> ObservationTerms(std::span<const Signal> named) {
   std::ranges::move(PrivilegedTerms(), std::back_inserter(all));
   all.push_back(ExpressionObservation());
   for (const Signal& signal : named) {
-    all.push_back({signal.spec.name, "", {}, [signal](Binder& /*binder*/) -> Observation {
+    all.push_back({signal.spec.name, "", {}, [signal](TermContext& /*context*/) -> Observation {
                      return {{}, signal};
                    }});
   }
   for (Definition<Observation>& definition : all) {
-    definition.bind = [bind = std::move(definition.bind)](Binder& binder) {
-      Observation observation = bind(binder);
-      observation.feature.frames = FramesOf(binder);
+    definition.bind = [bind = std::move(definition.bind)](TermContext& context) {
+      Observation observation = bind(context);
+      observation.feature.frames = FramesOf(context);
       return observation;
     };
   }

@@ -5,7 +5,7 @@
 
 namespace landfall::task {
 
-Signal CommandSignal(Binder& binder);
+Signal CommandSignal(TermContext& context);
 Signal BaseQuaternionSignal();
 
 // The geometry between the tool, the command and signals, which the controller works out itself.

@@ -44,7 +44,7 @@ void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog)
                        Quantity::Change change) {
     catalog.push_back(
         {type, verb + quantity.doc, DrawnFrom(limits, quantity.elements),
-         [bind = quantity.bind, change](Binder& binder) { return bind(binder, change); }});
+         [bind = quantity.bind, change](TermContext& context) { return bind(context, change); }});
   };
   const double largest = quantity.limits.max;
   add(quantity.name + "_scale", "Scales ", {quantity.limits.min > 0 ? 0.01 : 0, 100},
@@ -54,11 +54,11 @@ void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog)
   add(quantity.name + quantity.unit_suffix, "Sets ", quantity.limits, Quantity::Change::kSet);
 }
 
-std::vector<int> BodiesOrBase(Binder& binder) {
-  if (!binder.IsEmptyList("bodies")) return binder.Select("bodies", mjOBJ_BODY);
+std::vector<int> BodiesOrBase(TermContext& context) {
+  if (!context.IsEmptyList("bodies")) return context.Select("bodies", mjOBJ_BODY);
   // A URDF's root is often a bare frame, with the trunk fixed to it.
-  const mjModel& model = binder.model();
-  const int base = binder.robot().base_body;
+  const mjModel& model = context.model();
+  const int base = context.robot().base_body;
   for (int body = base; model.body_mass[base] < 0.01 && body < model.nbody; ++body) {
     if (model.body_weldid[body] == model.body_weldid[base] &&
         model.body_mass[body] > 0.01 * model.body_subtreemass[base])
@@ -77,7 +77,7 @@ Catalog<Randomizer> RandomizerTerms() {
   Catalog<Randomizer> all;
   for (const auto family :
        {BodyRandomizers, JointRandomizers, TransmissionRandomizers, ContactRandomizers,
-        LinkRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
+        ChannelRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;

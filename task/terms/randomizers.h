@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 
 namespace landfall::task {
 
@@ -14,7 +14,7 @@ Catalog<Randomizer> BodyRandomizers();
 Catalog<Randomizer> JointRandomizers();
 Catalog<Randomizer> TransmissionRandomizers();
 Catalog<Randomizer> ContactRandomizers();
-Catalog<Randomizer> LinkRandomizers();
+Catalog<Randomizer> ChannelRandomizers();
 Catalog<Randomizer> DisturbanceRandomizers();
 Catalog<Randomizer> CameraRandomizers();
 
@@ -43,13 +43,13 @@ struct Quantity {
   std::string doc;
   sim::Limits limits;
   std::vector<Parameter> elements;
-  std::function<Randomizer(Binder&, Change)> bind;
+  std::function<Randomizer(TermContext&, Change)> bind;
 };
 
 void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog);
 
 // The parameter `bodies`, where no names means the base.
-std::vector<int> BodiesOrBase(Binder& binder);
+std::vector<int> BodiesOrBase(TermContext& context);
 
 sim::Vector3 RandomDirection(Random& random);
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 #include "task/terms/audit.h"
 #include "task/terms/expressions.h"
 #include "task/terms/gait.h"
@@ -21,14 +21,14 @@ Catalog<Reward> BaseTerms() {
       {"alive",
        "1.",
        {},
-       [](Binder& /*binder*/) -> Reward { return [](const View& /*view*/) { return 1.0; }; }},
+       [](TermContext& /*context*/) -> Reward { return [](const View& /*view*/) { return 1.0; }; }},
 
       {"track_velocity",
        "exp(-(error / width)^2) of the commanded planar velocity.",
        {{"width_m_s", kNumber, "0.5", "The error that earns 1/e.", {0.001, 100}}},
-       [](Binder& binder) -> Reward {
-         return [start = binder.RequireCommand("velocity"),
-                 width = binder.Number("width_m_s")](const View& view) {
+       [](TermContext& context) -> Reward {
+         return [start = context.RequireCommand("velocity"),
+                 width = context.Number("width_m_s")](const View& view) {
            return std::exp(-SquaredPlanarVelocityError(view, start) / Square(width));
          };
        }},
@@ -36,9 +36,9 @@ Catalog<Reward> BaseTerms() {
       {"track_yaw_rate",
        "exp(-(error / width)^2) of the commanded yaw rate.",
        {{"width_rad_s", kNumber, "0.5", "The error that earns 1/e.", {0.001, 100}}},
-       [](Binder& binder) -> Reward {
-         return [start = binder.RequireCommand("velocity"),
-                 width = binder.Number("width_rad_s")](const View& view) {
+       [](TermContext& context) -> Reward {
+         return [start = context.RequireCommand("velocity"),
+                 width = context.Number("width_rad_s")](const View& view) {
            return std::exp(-Square(YawRateError(view, start) / width));
          };
        }},
@@ -46,14 +46,14 @@ Catalog<Reward> BaseTerms() {
       {"vertical_velocity",
        "The square of the base's velocity along its own z axis.",
        {},
-       [](Binder& /*binder*/) -> Reward {
+       [](TermContext& /*context*/) -> Reward {
          return [](const View& view) { return Square(view.robot.base_linear_velocity[2]); };
        }},
 
       {"roll_pitch_rate",
        "The sum of the squares of the base's roll and pitch rates.",
        {},
-       [](Binder& /*binder*/) -> Reward {
+       [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
            const sim::Vector3& rate = view.robot.base_angular_velocity;
            return Square(rate[0]) + Square(rate[1]);
@@ -63,7 +63,7 @@ Catalog<Reward> BaseTerms() {
       {"tilt",
        "The squared sine of the base's tilt from upright.",
        {},
-       [](Binder& /*binder*/) -> Reward {
+       [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
            return Square(view.robot.gravity[0]) + Square(view.robot.gravity[1]);
          };
@@ -72,8 +72,8 @@ Catalog<Reward> BaseTerms() {
       {"contact",
        "How many of the geoms touch something other than the robot.",
        {{"geoms", kNames, "", "The geoms to count."}},
-       [](Binder& binder) -> Reward {
-         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
+       [](TermContext& context) -> Reward {
+         return [geoms = context.Select("geoms", mjOBJ_GEOM)](const View& view) {
            double count = 0;
            for (const int geom : geoms) count += view.robot.touching[geom];
            return count;
@@ -87,8 +87,8 @@ Catalog<Reward> StandingTerms() {
       {"standing_speed",
        "On a zero command, the base's planar speed in m/s plus its yaw rate in rad/s.",
        {},
-       [](Binder& binder) -> Reward {
-         return [start = binder.RequireCommand("velocity")](const View& view) {
+       [](TermContext& context) -> Reward {
+         return [start = context.RequireCommand("velocity")](const View& view) {
            if (!IsCommandZero(view)) return 0.0;
            return std::sqrt(SquaredPlanarVelocityError(view, start)) +
                   std::abs(YawRateError(view, start));
@@ -97,8 +97,8 @@ Catalog<Reward> StandingTerms() {
       {"standing_feet_up",
        "On a zero command, how many feet do not touch.",
        {},
-       [](Binder& binder) -> Reward {
-         binder.RequireFeet();
+       [](TermContext& context) -> Reward {
+         context.RequireFeet();
          return [](const View& view) {
            if (!IsCommandZero(view)) return 0.0;
            return static_cast<double>(
@@ -113,7 +113,7 @@ Catalog<Reward> JointTerms() {
       {"torque",
        "The sum of the squared joint torques.",
        {},
-       [](Binder& /*binder*/) -> Reward {
+       [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
            double sum = 0;
            for (const double torque : view.robot.joint_torque) sum += Square(torque);
@@ -124,7 +124,7 @@ Catalog<Reward> JointTerms() {
       {"action_rate",
        "The sum of the squared changes of the action since the step before.",
        {},
-       [](Binder& /*binder*/) -> Reward {
+       [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
            double sum = 0;
            for (size_t i = 0; i < view.action.size(); ++i) {
@@ -138,9 +138,9 @@ Catalog<Reward> JointTerms() {
        "The weighted sum of the joints' squared distances from the default pose. Wheels do not "
        "count.",
        {{"joint_weights", kNumberByName, "1", "Per joint. Joints left out weigh 0.", {0, 1e6}}},
-       [](Binder& binder) -> Reward {
-         return [weights = binder.Assign("joint_weights", binder.robot().JointNames(), 0),
-                 joints = binder.robot().joints](const View& view) {
+       [](TermContext& context) -> Reward {
+         return [weights = context.Assign("joint_weights", context.robot().JointNames(), 0),
+                 joints = context.robot().joints](const View& view) {
            double sum = 0;
            for (size_t i = 0; i < joints.size(); ++i) {
              if (joints[i].is_unbounded()) continue;

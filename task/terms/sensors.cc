@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 #include "task/terms/cameras.h"
 
 namespace landfall::task {
@@ -42,13 +42,13 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
 // The additive errors of one sensor's channels.
 class Errors {
  public:
-  Errors(Binder& binder, const std::string& unit, const sim::NameSet& channels)
-      : uniform_(binder.Assign("uniform" + unit, channels, 0)),
-        gaussian_(binder.Assign("gaussian" + unit, channels, 0)),
-        correlated_(binder.Assign("correlated" + unit, channels, 0)),
-        bias_(binder.Assign("bias" + unit, channels, 0)),
-        drift_(binder.Assign("drift" + unit, channels, 0)),
-        correlation_s_(binder.Number("correlation_s")),
+  Errors(TermContext& context, const std::string& unit, const sim::NameSet& channels)
+      : uniform_(context.Assign("uniform" + unit, channels, 0)),
+        gaussian_(context.Assign("gaussian" + unit, channels, 0)),
+        correlated_(context.Assign("correlated" + unit, channels, 0)),
+        bias_(context.Assign("bias" + unit, channels, 0)),
+        drift_(context.Assign("drift" + unit, channels, 0)),
+        correlation_s_(context.Number("correlation_s")),
         remembers_(!AllZero(correlated_) || !AllZero(bias_) || !AllZero(drift_)) {}
 
   static bool AllZero(const std::vector<double>& values) {
@@ -85,14 +85,14 @@ class Errors {
 
 sim::NameSet Axes() { return {"axis", {"x", "y", "z"}}; }
 
-Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet& channels) {
-  const Errors errors(binder, unit, channels);
-  const std::vector<double> scale = binder.Assign("scale_error", channels, 0);
+Sensor VectorSensor(TermContext& context, const std::string& unit, const sim::NameSet& channels) {
+  const Errors errors(context, unit, channels);
+  const std::vector<double> scale = context.Assign("scale_error", channels, 0);
   const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
   return {
-      [=, resolution = binder.Assign("resolution" + unit, channels, 0),
-       saturation = binder.Assign("saturation" + unit, channels, 0),
-       dropout = binder.Assign("dropout", channels, 0)](
+      [=, resolution = context.Assign("resolution" + unit, channels, 0),
+       saturation = context.Assign("saturation" + unit, channels, 0),
+       dropout = context.Assign("dropout", channels, 0)](
           const View& view, Random& random, std::span<double> memory, std::span<float> values) {
         for (size_t i = 0; i < values.size(); ++i) {
           if (scales > 0) {
@@ -111,8 +111,8 @@ Sensor VectorSensor(Binder& binder, const std::string& unit, const sim::NameSet&
       scales + errors.memory_size()};
 }
 
-Sensor OrientationSensor(Binder& binder) {
-  const Errors errors(binder, "_rad", Axes());
+Sensor OrientationSensor(TermContext& context) {
+  const Errors errors(context, "_rad", Axes());
   return {[errors](const View& view, Random& random, std::span<double> memory,
                    std::span<float> values) {
             std::array<mjtNum, 3> turn{};
@@ -131,12 +131,16 @@ Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
   Catalog<Sensor> catalog = {
       {"joint_pos", "The joint encoders. Each value may be given per joint.",
        FaultParameters("_rad"),
-       [](Binder& binder) { return VectorSensor(binder, "_rad", binder.robot().JointNames()); }},
+       [](TermContext& context) {
+         return VectorSensor(context, "_rad", context.robot().JointNames());
+       }},
       {"joint_vel", "The joints' velocity estimates, likewise.", FaultParameters("_rad_s"),
-       [](Binder& binder) { return VectorSensor(binder, "_rad_s", binder.robot().JointNames()); }},
+       [](TermContext& context) {
+         return VectorSensor(context, "_rad_s", context.robot().JointNames());
+       }},
       {"base_ang_vel", "The gyroscope. Each value may be given for `x`, `y` and `z`.",
        FaultParameters("_rad_s"),
-       [](Binder& binder) { return VectorSensor(binder, "_rad_s", Axes()); }},
+       [](TermContext& context) { return VectorSensor(context, "_rad_s", Axes()); }},
       {"base_quat",
        "The orientation estimate, likewise. Its errors are turns about the base's axes.",
        FaultParameters("_rad", /*additive_only=*/true), OrientationSensor},
@@ -147,11 +151,11 @@ Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
       continue;
     }
     catalog.push_back(
-        {signal.spec.name, "", FaultParameters(""), [spec = signal.spec](Binder& binder) {
-           binder.Require(!spec.privileged, "needs its signal to be `measurable`");
+        {signal.spec.name, "", FaultParameters(""), [spec = signal.spec](TermContext& context) {
+           context.Require(!spec.privileged, "needs its signal to be `measurable`");
            std::vector<std::string> channels(spec.size);
            for (size_t i = 0; i < channels.size(); ++i) channels[i] = std::to_string(i);
-           return VectorSensor(binder, "", {"index", channels});
+           return VectorSensor(context, "", {"index", channels});
          }});
   }
   return catalog;

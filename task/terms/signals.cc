@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "task/binder.h"
+#include "task/term_context.h"
 #include "task/terms/cameras.h"
 #include "task/terms/expressions.h"
 
@@ -16,23 +16,23 @@ Signal TouchSignal(policy::InputSpec spec, size_t first) {
           }};
 }
 
-Signal Wrench(Binder& binder) {
+Signal Wrench(TermContext& context) {
   return TouchSignal(
-      {binder.term_name(), 6, "N and N m", "force and then torque, in " + binder.Text("mount")},
-      binder.world().gauges.touch().AddWrench(binder.Frame("mount"), binder.model()));
+      {context.term_name(), 6, "N and N m", "force and then torque, in " + context.Text("mount")},
+      context.world().requests.touch().AddWrench(context.Frame("mount"), context.model()));
 }
 
-Signal Taxels(Binder& binder) {
-  const std::vector<int> geoms = binder.Select("geom", mjOBJ_GEOM);
-  if (geoms.size() > 1) binder.Reject("geom", "names several; give each a signal of its own");
-  const std::string face = binder.Text("face");
+Signal Taxels(TermContext& context) {
+  const std::vector<int> geoms = context.Select("geom", mjOBJ_GEOM);
+  if (geoms.size() > 1) context.Reject("geom", "names several; give each a signal of its own");
+  const std::string face = context.Text("face");
   const sim::Touch::Pad pad{.geom = geoms.empty() ? 0 : geoms.front(),
                             .axis = face.back() - 'x',
                             .sign = face.front() == '-' ? -1 : 1,
-                            .rows = binder.Count("rows"),
-                            .columns = binder.Count("columns")};
-  return TouchSignal({binder.term_name(), pad.rows * pad.columns, "N", "row by row"},
-                     binder.world().gauges.touch().AddPad(pad));
+                            .rows = context.Count("rows"),
+                            .columns = context.Count("columns")};
+  return TouchSignal({context.term_name(), pad.rows * pad.columns, "N", "row by row"},
+                     context.world().requests.touch().AddPad(pad));
 }
 
 }  // namespace

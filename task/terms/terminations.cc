@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "task/binder.h"
 #include "task/term.h"
+#include "task/term_context.h"
 #include "task/terms/expressions.h"
 
 namespace landfall::task {
@@ -14,8 +14,8 @@ Catalog<Termination> TerminationTerms() {
       {"contact",
        "One of the geoms touches something other than the robot, at any physics step.",
        {{"geoms", kNames, "", "The geoms that must stay clear."}},
-       [](Binder& binder) -> Termination {
-         return [geoms = binder.Select("geoms", mjOBJ_GEOM)](const View& view) {
+       [](TermContext& context) -> Termination {
+         return [geoms = context.Select("geoms", mjOBJ_GEOM)](const View& view) {
            return std::ranges::any_of(geoms,
                                       [&view](int geom) { return view.robot.touching[geom]; });
          };
@@ -24,8 +24,8 @@ Catalog<Termination> TerminationTerms() {
       {"tilt",
        "The base leans too far from upright.",
        {{"max_deg", kNumber, "", "The largest tilt that is allowed.", {0, 180}}},
-       [](Binder& binder) -> Termination {
-         const double least_cosine = std::cos(binder.Number("max_deg") * std::numbers::pi / 180);
+       [](TermContext& context) -> Termination {
+         const double least_cosine = std::cos(context.Number("max_deg") * std::numbers::pi / 180);
          return [least_cosine](const View& view) { return -view.robot.gravity[2] < least_cosine; };
        }},
       ExpressionTermination(),

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "task/binder.h"
+#include "task/term_context.h"
 #include "task/terms/randomizers.h"
 
 namespace landfall::task {
@@ -36,24 +36,25 @@ void AddPlayJoint(const std::string& driven_name, bool limited, double timestep_
 }
 
 // The ids of the chosen joints' play joints, once the model has them.
-std::vector<ptrdiff_t> PlayJoints(Binder& binder, bool limited) {
-  const mjModel& model = binder.model();
-  const sim::Robot& robot = binder.robot();
+std::vector<ptrdiff_t> PlayJoints(TermContext& context, bool limited) {
+  const mjModel& model = context.model();
+  const sim::Robot& robot = context.robot();
   std::vector<ptrdiff_t> ids;
-  for (const int index : binder.Select("joints", robot.JointNames())) {
+  for (const int index : context.Select("joints", robot.JointNames())) {
     const std::string name = robot.joints[index].name;
-    std::vector<int>& taken = binder.world().joints_with_play;
-    binder.Require(std::ranges::count(taken, index) == 0,
-                   absl::StrCat("names ", Quoted(name), ", which has backlash or a cable already"));
+    std::vector<int>& taken = context.world().joints_with_play;
+    context.Require(
+        std::ranges::count(taken, index) == 0,
+        absl::StrCat("names ", Quoted(name), ", which has backlash or a cable already"));
     taken.push_back(index);
     ids.push_back(mj_name2id(&model, mjOBJ_JOINT, absl::StrCat(sim::kPlayPrefix, name).c_str()));
     if (ids.back() >= 0) continue;
-    binder.Require(
+    context.Require(
         model.dof_armature[robot.velocity_indices[index]] > 0,
         absl::StrCat("needs the rotor's inertia: give ", Quoted(name), " a robot.armature_kg_m2"));
-    binder.Require(model.body_jntnum[model.jnt_bodyid[robot.joint_ids[index]]] == 1,
-                   absl::StrCat("needs ", Quoted(name), " to be the only joint of its body"));
-    binder.world().edits.emplace_back(
+    context.Require(model.body_jntnum[model.jnt_bodyid[robot.joint_ids[index]]] == 1,
+                    absl::StrCat("needs ", Quoted(name), " to be the only joint of its body"));
+    context.world().edits.emplace_back(
         [name, limited, timestep_s = model.opt.timestep](mjSpec& spec) {
           AddPlayJoint(name, limited, timestep_s, spec);
         });
@@ -61,28 +62,30 @@ std::vector<ptrdiff_t> PlayJoints(Binder& binder, bool limited) {
   return ids;
 }
 
-Randomizer Backlash(Binder& binder) {
-  binder.world().patch.Add(&mjModel::jnt_range, 2 * binder.model().njnt);
-  return {[joints = PlayJoints(binder, /*limited=*/true)](Draw& draw, sim::Plant& plant) {
-    for (const ptrdiff_t joint : joints) {
-      const double half = draw.Next() / 2;
-      plant.model.jnt_range[2 * joint] = -half;
-      plant.model.jnt_range[2 * joint + 1] = half;
-    }
-  }};
+Randomizer Backlash(TermContext& context) {
+  context.world().patch.Add(&mjModel::jnt_range, 2 * context.model().njnt);
+  return {
+      [joints = PlayJoints(context, /*limited=*/true)](Draw& draw, sim::MutablePhysics& physics) {
+        for (const ptrdiff_t joint : joints) {
+          const double half = draw.Next() / 2;
+          physics.model.jnt_range[2 * joint] = -half;
+          physics.model.jnt_range[2 * joint + 1] = half;
+        }
+      }};
 }
 
-Randomizer Cable(Binder& binder) {
-  binder.world().patch.Add(&mjModel::jnt_stiffness, binder.model().njnt);
-  binder.world().patch.Add(&mjModel::dof_damping, binder.model().nv);
-  return {[joints = PlayJoints(binder, /*limited=*/false),
-           damping_s = binder.Number("damping_ms") / 1000](Draw& draw, sim::Plant& plant) {
-    for (const ptrdiff_t joint : joints) {
-      const double stiffness = draw.Next();
-      plant.model.jnt_stiffness[joint] = stiffness;
-      plant.model.dof_damping[plant.model.jnt_dofadr[joint]] = stiffness * damping_s;
-    }
-  }};
+Randomizer Cable(TermContext& context) {
+  context.world().patch.Add(&mjModel::jnt_stiffness, context.model().njnt);
+  context.world().patch.Add(&mjModel::dof_damping, context.model().nv);
+  return {
+      [joints = PlayJoints(context, /*limited=*/false),
+       damping_s = context.Number("damping_ms") / 1000](Draw& draw, sim::MutablePhysics& physics) {
+        for (const ptrdiff_t joint : joints) {
+          const double stiffness = draw.Next();
+          physics.model.jnt_stiffness[joint] = stiffness;
+          physics.model.dof_damping[physics.model.jnt_dofadr[joint]] = stiffness * damping_s;
+        }
+      }};
 }
 
 }  // namespace

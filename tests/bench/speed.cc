@@ -119,7 +119,7 @@ void Measure(const store::RunFolder& folder) {
   const int rows = plan.EnvCount(0);
   std::vector<float> scratch(actor.network().ScratchSize(rows));
   std::vector<float> actions(static_cast<size_t>(rows) * task->action_size());
-  learner::Agent agent(rollout::Blueprint::Of(task));
+  learner::Agent agent(rollout::TaskSpec::Of(task));
   ThreadPool helper(1);
   const auto time_update = [&](const ppo::Executor& executor) {
     CHECK_OK(agent.Load(checkpoint.learner()));

@@ -110,10 +110,11 @@ struct SmallRun {
   // The first update, with what else the learner does with a result.
   [[nodiscard]] proto::Checkpoint After(const proto::UnitResult& round) const {
     proto::Checkpoint checkpoint = first;
-    learner::Curriculum curriculum(task->syllabus, task->experiment().curriculum().adr(), 2, {});
+    learner::Curriculum curriculum(task->curriculum_spec, task->experiment().curriculum().adr(), 2,
+                                   {});
     for (const proto::EpisodeRecord& episode : round.episodes()) curriculum.Add(episode);
     curriculum.Advance();
-    learner::Agent agent(*blueprint);
+    learner::Agent agent(*task_spec);
     std::vector results = {round};
     agent.Learn(results, 0, {}).IgnoreError();
     *checkpoint.mutable_learner() = agent.Save();
@@ -139,9 +140,9 @@ struct SmallRun {
                          "curriculum.window_episodes=2",
                          "curriculum.adr={pinned_share: 0.5, window_episodes: 1}",
                          "curriculum.adr.limits.kp_scale=[0.5, 2]"});
-  std::shared_ptr<const rollout::Blueprint> blueprint =
-      std::make_shared<const rollout::Blueprint>(rollout::Blueprint::Of(task));
-  proto::Checkpoint first = learner::FirstCheckpoint(*blueprint).value();
+  std::shared_ptr<const rollout::TaskSpec> task_spec =
+      std::make_shared<const rollout::TaskSpec>(rollout::TaskSpec::Of(task));
+  proto::Checkpoint first = learner::FirstCheckpoint(*task_spec).value();
   proto::UnitResult result = Round(first.versions(0), "").value();
   TempFolder folder;
 };
@@ -151,7 +152,7 @@ std::vector<std::string> ResultSeeds() { return {TextOf(SmallRun::Get().result)}
 bool AcceptsResult(std::string_view input) {
   const SmallRun& run = SmallRun::Get();
   proto::UnitResult result;
-  if (!Parse(input, result) || !learner::CheckResult(*run.blueprint, {0, 0}, result).ok())
+  if (!Parse(input, result) || !learner::CheckResult(*run.task_spec, {0, 0}, result).ok())
     return false;
   return run.Round(run.After(result).versions(0), result.states()).ok();
 }
@@ -176,21 +177,21 @@ bool AcceptsCheckpoint(std::string_view input) {
     return false;
   const auto read = folder.ReadCheckpoint();
   if (!read.ok()) return false;
-  learner::FirstCheckpoint(*run.blueprint, &*read).IgnoreError();
+  learner::FirstCheckpoint(*run.task_spec, &*read).IgnoreError();
 
   telemetry::Metrics metrics;
   learner::Dispatcher dispatcher(metrics);
   ThreadPool pool(0);
-  if (!learner::Trainer::Create(run.blueprint, folder, *read, {dispatcher, pool, metrics}, {}).ok())
+  if (!learner::Trainer::Create(run.task_spec, folder, *read, {dispatcher, pool, metrics}, {}).ok())
     return false;
   const auto next =
       run.Round(read->versions(0), read->shard_states().empty() ? "" : read->shard_states(0));
   if (!next.ok()) return false;
-  learner::Curriculum curriculum(run.task->syllabus, run.task->experiment().curriculum().adr(), 2,
-                                 read->curriculum());
+  learner::Curriculum curriculum(run.task->curriculum_spec,
+                                 run.task->experiment().curriculum().adr(), 2, read->curriculum());
   for (const proto::EpisodeRecord& episode : run.result.episodes()) curriculum.Add(episode);
   curriculum.Advance();
-  static_cast<void>(task::TrainingConditions(run.task->syllabus, curriculum.progress()));
+  static_cast<void>(task::TrainingConditions(run.task->curriculum_spec, curriculum.progress()));
   return true;
 }
 

@@ -26,10 +26,10 @@ void PrintEpisode(task::Environment& environment, int seed) {
   Random random(seed);
   environment.Reset(state, {.random = random.Fork(0), .step_limit = kSteps},
                     environment.task().Stage(0));
-  const sim::Plant plant = environment.simulator().PlantOf(state);
+  const sim::MutablePhysics physics = environment.simulator().PhysicsOf(state);
   std::cout << absl::StreamFormat(R"({"qpos": [%s], "qvel": [%s], "observation": [%s]})",
-                                  List(std::span(plant.data.qpos, plant.model.nq)),
-                                  List(std::span(plant.data.qvel, plant.model.nv)),
+                                  List(std::span(physics.data.qpos, physics.model.nq)),
+                                  List(std::span(physics.data.qvel, physics.model.nv)),
                                   List(environment.Observation(state)))
             << "\n";
   std::vector<float> action(environment.task().action_size());

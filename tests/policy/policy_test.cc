@@ -140,13 +140,13 @@ TEST(PolicyFile, RefusesEveryTruncationAndEveryChangedByte) {
 }
 
 TEST(PolicyFile, RefusesPartsThatDoNotFit) {
-  for (const auto spoil : {+[](Policy& policy) { policy.actor.layers[0].weight.pop_back(); },
-                           +[](Policy& policy) { policy.controller.features[0].input = 0; },
-                           +[](Policy& policy) { policy.controller.features[1].input = 2; },
-                           +[](Policy& policy) { policy.controller.features.pop_back(); },
-                           +[](Policy& policy) { policy.log_std.pop_back(); }}) {
+  for (const auto apply_noise : {+[](Policy& policy) { policy.actor.layers[0].weight.pop_back(); },
+                                 +[](Policy& policy) { policy.controller.features[0].input = 0; },
+                                 +[](Policy& policy) { policy.controller.features[1].input = 2; },
+                                 +[](Policy& policy) { policy.controller.features.pop_back(); },
+                                 +[](Policy& policy) { policy.log_std.pop_back(); }}) {
     Policy policy = SmallPolicy();
-    spoil(policy);
+    apply_noise(policy);
     std::string error;
     EXPECT_FALSE(DecodePolicy(EncodePolicy(policy), error).has_value());
     EXPECT_THAT(error, testing::HasSubstr("do not fit"));

@@ -33,17 +33,18 @@ class Still {
   }
 
   double Position(const char* joint) {
-    const sim::Plant plant = trial_.plant();
-    return plant.data.qpos[plant.model.jnt_qposadr[mj_name2id(&plant.model, mjOBJ_JOINT, joint)]];
+    const sim::MutablePhysics physics = trial_.physics();
+    return physics.data
+        .qpos[physics.model.jnt_qposadr[mj_name2id(&physics.model, mjOBJ_JOINT, joint)]];
   }
 
   // Between two sites, in m.
   double Distance(const std::string& one, const std::string& other) {
-    const sim::Plant plant = trial_.plant();
-    mj_kinematics(&plant.model, &plant.data);
-    const auto place = [&plant](const std::string& site) {
-      return &plant.data
-                  .site_xpos[ptrdiff_t{3} * mj_name2id(&plant.model, mjOBJ_SITE, site.c_str())];
+    const sim::MutablePhysics physics = trial_.physics();
+    mj_kinematics(&physics.model, &physics.data);
+    const auto place = [&physics](const std::string& site) {
+      return &physics.data
+                  .site_xpos[ptrdiff_t{3} * mj_name2id(&physics.model, mjOBJ_SITE, site.c_str())];
     };
     return mju_dist3(place(one), place(other));
   }

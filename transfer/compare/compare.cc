@@ -55,23 +55,23 @@ void MeasureTiming(std::span<const Recording> recordings, proto::CompareReport& 
            report);
 }
 
-// The twin has one delay for the whole loop, so it is held against all that training had.
-void JudgeLatency(const Subject& subject, const Twin& twin, const Fit& fit,
+// The replay_model has one delay for the whole loop, so it is held against all that training had.
+void JudgeLatency(const Subject& subject, const ReplayModel& replay_model, const Fit& fit,
                   proto::CompareReport& report) {
   std::vector<double> slopes(fit.values.size());
   double latency_ms = 0;
   std::string name;
   for (size_t i = 0; i < slopes.size(); ++i) {
-    if (task::TypeOf(twin.unknowns[i].term) != "latency_ms") continue;
+    if (task::TypeOf(replay_model.unknowns[i].term) != "latency_ms") continue;
     slopes[i] = 1;
     latency_ms += fit.values[i];
-    if (name.empty()) name = twin.unknowns[i].source;
+    if (name.empty()) name = replay_model.unknowns[i].source;
   }
   if (name.empty()) return;
   report.set_latency_ms(latency_ms);
   std::map<std::string, proto::Range> trained =
       LatenciesMs(*subject.trained, subject.trained_conditions());
-  const proto::Range& action = trained[std::string(sim::kLinkNames[0])];
+  const proto::Range& action = trained[std::string(sim::kChannelNames[0])];
   const proto::Range loop =
       MakeRange(action.low() + trained[kPosition].low(), action.high() + trained[kPosition].high());
   const double doubt = fit.IntervalFactor() * fit.DeviationOf(slopes);
@@ -83,10 +83,11 @@ void JudgeLatency(const Subject& subject, const Twin& twin, const Fit& fit,
            report);
 }
 
-void JudgeParameters(const Twin& twin, const Fit& fit, proto::CompareReport& report) {
+void JudgeParameters(const ReplayModel& replay_model, const Fit& fit,
+                     proto::CompareReport& report) {
   std::vector<proto::Estimate> estimates;
   estimates.reserve(fit.free.size());
-  for (const size_t i : fit.free) estimates.push_back(EstimateForRun(twin, fit, i));
+  for (const size_t i : fit.free) estimates.push_back(EstimateForRun(replay_model, fit, i));
   const bool slips = std::ranges::any_of(estimates, [](const proto::Estimate& one) {
     return one.type() == "friction" && one.outside_training() && one.value() < one.trained().low();
   });
@@ -99,7 +100,7 @@ void JudgeParameters(const Twin& twin, const Fit& fit, proto::CompareReport& rep
       *one.mutable_range() = one.trained();
     }
     if (one.outside_training() && one.type() != "latency_ms")
-      AddGap("parameter", twin.unknowns[fit.free[k]].source,
+      AddGap("parameter", replay_model.unknowns[fit.free[k]].source,
              absl::StrFormat("%s is about %.3g, and training had %s; widen it", one.name(),
                              one.value(), RangeText(one.trained())),
              report);
@@ -141,16 +142,17 @@ void JudgeSuccess(std::span<const Recording> recordings, const Episodes& simulat
 }  // namespace
 
 absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, const std::string& page,
-                                                 const Workshop& workshop) {
+                                                 const ExecutionOptions& execution) {
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options.subject));
   ABSL_ASSIGN_OR_RETURN(
       const OutputFile file,
       ClaimPageFile("compare", page, std::filesystem::path(options.subject.run) / "compare.html"));
-  workshop.show(0, "reading the logs");
+  execution.show(0, "reading the logs");
   std::vector<std::string> warnings;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
                         ReadRunLogs(options, *subject.trained, warnings));
-  ABSL_ASSIGN_OR_RETURN(const Twin twin, TwinOfRun(subject, *subject.trained));
+  ABSL_ASSIGN_OR_RETURN(const ReplayModel replay_model,
+                        ReplayModelOfRun(subject, *subject.trained));
   const policy::Policy policy = subject.Policy();
 
   proto::CompareReport report;
@@ -160,25 +162,26 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   if (agreement.steps == 0)
     warnings.emplace_back(
         "no action was recomputed: that takes a log of the policy's inputs, from its first step");
-  const Wiring wiring = CheckWiring(policy, twin, logs, workshop);
+  const Wiring wiring = CheckWiring(policy, replay_model, logs, execution);
   report.mutable_findings()->Assign(wiring.faults.begin(), wiring.faults.end());
   warnings.insert(warnings.end(), wiring.warnings.begin(), wiring.warnings.end());
   MeasureTiming(logs, report);
 
-  const Evidence evidence = CutWindows(twin, logs, {WindowOf(twin), kFittedS});
+  const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kFittedS});
   std::vector<Replayed> replays;
   if (!wiring.spoils_logs) {
     if (evidence.windows.size() >= kLeastWindows) {
-      ABSL_ASSIGN_OR_RETURN(Fit fit, FitRun(twin, evidence, workshop));
-      JudgeLatency(subject, twin, fit, report);
-      JudgeParameters(twin, fit, report);
+      ABSL_ASSIGN_OR_RETURN(Fit fit, FitRun(replay_model, evidence, execution));
+      JudgeLatency(subject, replay_model, fit, report);
+      JudgeParameters(replay_model, fit, report);
       replays = {
-          {"as trained", Replayers(twin, workshop.threads).Predict(evidence, twin.Nominals())},
+          {"as trained",
+           Replayers(replay_model, execution.threads).Predict(evidence, replay_model.Nominals())},
           {"fitted", std::move(fit.predicted)}};
     } else {
       warnings.emplace_back("the motors were on too briefly to compare the physics");
     }
-    ABSL_ASSIGN_OR_RETURN(const Envelope envelope, Envelope::Survey(subject, workshop));
+    ABSL_ASSIGN_OR_RETURN(const Envelope envelope, Envelope::Survey(subject, execution));
     const auto suspect = std::ranges::find_if(report.findings(),
                                               [](const auto& one) { return !one.widen().empty(); });
     for (proto::Discrepancy& finding :
@@ -190,7 +193,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   report.set_report(file.path().string());
   ABSL_RETURN_IF_ERROR(file.Write(
-      ComparePage(subject.trained->experiment().name(), report, twin, evidence, replays)));
+      ComparePage(subject.trained->experiment().name(), report, replay_model, evidence, replays)));
   return report;
 }
 

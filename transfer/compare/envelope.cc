@@ -49,7 +49,8 @@ double ShareOutside(const policy::InputSpec& input, size_t index, task::Range us
 
 }  // namespace
 
-absl::StatusOr<Envelope> Envelope::Survey(const Subject& subject, const Workshop& workshop) {
+absl::StatusOr<Envelope> Envelope::Survey(const Subject& subject,
+                                          const ExecutionOptions& execution) {
   proto::PolicyVersion version = *subject.checkpoint.versions().rbegin();
   version.mutable_conditions()->clear_bounds();
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor,
@@ -60,8 +61,8 @@ absl::StatusOr<Envelope> Envelope::Survey(const Subject& subject, const Workshop
   envelope.visited_.resize(kEpisodes);
   std::vector<absl::Status> results(kEpisodes);
   std::atomic<int> next = 0;
-  workshop.show(0, "simulating the policy");
-  ThreadPool(workshop.threads - 1).ParallelFor(workshop.threads, [&](int /*thread*/) {
+  execution.show(0, "simulating the policy");
+  ThreadPool(execution.threads - 1).ParallelFor(execution.threads, [&](int /*thread*/) {
     rollout::EvaluationRunner runner(subject.trained, /*in_bullet=*/false);
     for (int episode = next++; episode < kEpisodes; episode = next++) {
       std::vector<task::Range>& visited = envelope.visited_[episode];

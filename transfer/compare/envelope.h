@@ -13,7 +13,7 @@ namespace landfall::transfer {
 // What a policy's inputs visit in simulation, under the conditions that it was trained with.
 class Envelope {
  public:
-  static absl::StatusOr<Envelope> Survey(const Subject& subject, const Workshop& workshop);
+  static absl::StatusOr<Envelope> Survey(const Subject& subject, const ExecutionOptions& execution);
 
   [[nodiscard]] const Episodes& episodes() const { return episodes_; }
 

@@ -84,13 +84,14 @@ double OfImu(std::span<const Recording> recordings) {
   return sum;
 }
 
-double OfReplay(const Twin& twin, std::span<const Recording> recordings,
+double OfReplay(const ReplayModel& replay_model, std::span<const Recording> recordings,
                 std::span<const double> values, double replayed_s, Replayer& replayer) {
   // By Channel::Kind.
   constexpr std::array kHarmless = {0.002, 0.05, 0.1, 0.05, 0.01};
   // Windows are taken evenly, since a choice by liveliness would differ from repair to repair.
-  const Evidence evidence = CutWindows(
-      twin, recordings, {.window_s = WindowOf(twin), .most_s = replayed_s, .is_even = true});
+  const Evidence evidence =
+      CutWindows(replay_model, recordings,
+                 {.window_s = WindowOf(replay_model), .most_s = replayed_s, .is_even = true});
   std::vector<std::vector<double>> predicted;
   for (const Window& window : evidence.windows)
     replayer.Replay(
@@ -107,11 +108,11 @@ double OfReplay(const Twin& twin, std::span<const Recording> recordings,
 
 }  // namespace
 
-double Implausibility(const Twin& twin, std::span<const Recording> recordings,
+double Implausibility(const ReplayModel& replay_model, std::span<const Recording> recordings,
                       std::span<const double> values, double replayed_s, Replayer& replayer) {
-  const std::vector<policy::JointSpec>& joints = twin.robot().joints;
+  const std::vector<policy::JointSpec>& joints = replay_model.robot().joints;
   double sum = OfVelocities(joints.size(), recordings) + OfImu(recordings) +
-               OfReplay(twin, recordings, values, replayed_s, replayer);
+               OfReplay(replay_model, recordings, values, replayed_s, replayer);
   for (size_t i = 0; i < joints.size(); ++i) sum += OfRanges(joints[i], i, recordings);
   return sum;
 }

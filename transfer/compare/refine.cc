@@ -35,13 +35,15 @@ std::string PathText(const fs::path& path, const fs::path& folder) {
 
 // One stage, with everything as far as the run had come, so that training does not start over.
 std::string CurriculumText(const Subject& subject) {
-  const proto::Syllabus& syllabus = subject.trained->syllabus;
+  const task::CurriculumSpec& curriculum_spec = subject.trained->curriculum_spec;
   proto::Value stage;
   stage.mutable_mapping();
-  for (int i = 0; i < syllabus.keys_size(); ++i) {
+  for (int i = 0; i < curriculum_spec.keys_size(); ++i) {
     const proto::Range& now = subject.trained_conditions().ranges(i);
-    if (now.low() == syllabus.ranges(i).low() && now.high() == syllabus.ranges(i).high()) continue;
-    const std::vector<std::string> key = absl::StrSplit(syllabus.keys(i), '.');
+    if (now.low() == curriculum_spec.ranges(i).low() &&
+        now.high() == curriculum_spec.ranges(i).high())
+      continue;
+    const std::vector<std::string> key = absl::StrSplit(curriculum_spec.keys(i), '.');
     const bool is_simple = key[0] == "randomizers" || key[0] == "rewards";
     proto::Value& term = ChildOf(ChildOf(stage, key[0] == "randomizers" ? "ranges"
                                                 : is_simple             ? "weights"
@@ -52,7 +54,8 @@ std::string CurriculumText(const Subject& subject) {
     if (now.low() == now.high()) value.set_number(now.low());
   }
   return absl::StrCat("curriculum:  # where the run ended\n  stages: [", config::ToYaml(stage),
-                      "]\n  tracks: []\n", syllabus.widenings().empty() ? "" : "  adr: null\n");
+                      "]\n  tracks: []\n",
+                      curriculum_spec.widenings().empty() ? "" : "  adr: null\n");
 }
 
 absl::StatusOr<std::shared_ptr<const task::Task>> WithOverlay(const Subject& subject,
@@ -79,18 +82,18 @@ std::vector<std::string> InputsOf(const RefineOptions& options, const store::Run
 }
 
 // The lines under `randomizers` for those whose ranges the fit moves.
-std::string MovedRandomizers(const Twin& twin, const Fit& fit) {
+std::string MovedRandomizers(const ReplayModel& replay_model, const Fit& fit) {
   std::string moved;
-  for (size_t i = 0; i < twin.unknowns.size(); ++i) {
-    const Unknown& unknown = twin.unknowns[i];
+  for (size_t i = 0; i < replay_model.unknowns.size(); ++i) {
+    const Unknown& unknown = replay_model.unknowns[i];
     // If one part of a randomizer moves, the others have to be written too.
     const auto moves = [&](size_t k) {
-      const proto::Estimate one = EstimateForRun(twin, fit, k);
-      return twin.unknowns[k].source == unknown.source &&
+      const proto::Estimate one = EstimateForRun(replay_model, fit, k);
+      return replay_model.unknowns[k].source == unknown.source &&
              one.range().SerializeAsString() != one.trained().SerializeAsString();
     };
     if (std::ranges::none_of(fit.free, moves)) continue;
-    proto::Estimate estimate = EstimateForRun(twin, fit, i);
+    proto::Estimate estimate = EstimateForRun(replay_model, fit, i);
     if (!std::ranges::binary_search(fit.free, i)) *estimate.mutable_range() = estimate.trained();
     absl::StrAppend(&moved, RandomizerLine(unknown, estimate, "uniform"), "\n");
   }
@@ -99,7 +102,8 @@ std::string MovedRandomizers(const Twin& twin, const Fit& fit) {
 
 }  // namespace
 
-absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const Workshop& workshop) {
+absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
+                                           const ExecutionOptions& execution) {
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(options.evidence.subject));
   const store::RunFolder run(options.evidence.subject.run);
   std::error_code missing;
@@ -113,13 +117,13 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const W
       OutputFile::Claim(out, {.command = "refine", .inputs = InputsOf(options, run)}));
   ABSL_ASSIGN_OR_RETURN(const auto task,
                         WithOverlay(subject, run.experiment_file(), options.overlay));
-  workshop.show(0, "reading the logs");
+  execution.show(0, "reading the logs");
   std::vector<std::string> warnings;
   ABSL_ASSIGN_OR_RETURN(const std::vector<Recording> logs,
                         ReadRunLogs(options.evidence, *task, warnings));
-  ABSL_ASSIGN_OR_RETURN(const Twin twin, TwinOfRun(subject, *task));
-  ABSL_ASSIGN_OR_RETURN(const Twin as_trained, TwinOfRun(subject, *subject.trained));
-  const Wiring wiring = CheckWiring(subject.Policy(), as_trained, logs, workshop);
+  ABSL_ASSIGN_OR_RETURN(const ReplayModel replay_model, ReplayModelOfRun(subject, *task));
+  ABSL_ASSIGN_OR_RETURN(const ReplayModel as_trained, ReplayModelOfRun(subject, *subject.trained));
+  const Wiring wiring = CheckWiring(subject.Policy(), as_trained, logs, execution);
   for (const proto::Discrepancy& fault : wiring.faults) {
     // Logs of an earlier policy say as much about the robot.
     if (fault.kind() == "other_actions") {
@@ -129,19 +133,20 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const W
     return absl::AbortedError("mend the wiring first, and record again: " + fault.message());
   }
   warnings.insert(warnings.end(), wiring.warnings.begin(), wiring.warnings.end());
-  const Evidence evidence = CutWindows(twin, logs, {WindowOf(twin), kFittedS});
-  ABSL_ASSIGN_OR_RETURN(const Fit fit, FitRun(twin, evidence, workshop));
+  const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kFittedS});
+  ABSL_ASSIGN_OR_RETURN(const Fit fit, FitRun(replay_model, evidence, execution));
 
   proto::RefineReport report;
-  for (const size_t i : fit.free) *report.add_parameters() = EstimateForRun(twin, fit, i);
+  for (const size_t i : fit.free) *report.add_parameters() = EstimateForRun(replay_model, fit, i);
   report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   // A replay's contacts are never quite those of the robot, so a walker's errors are larger.
-  if (const auto failure = FailureOf(twin, evidence, fit, ResidualsOf(evidence, fit.predicted),
-                                     /*is_strict=*/!twin.robot().floats(), workshop)) {
+  if (const auto failure =
+          FailureOf(replay_model, evidence, fit, ResidualsOf(evidence, fit.predicted),
+                    /*is_strict=*/!replay_model.robot().floats(), execution)) {
     SetFailure(*failure, report);
     return report;
   }
-  const std::string moved = MovedRandomizers(twin, fit);
+  const std::string moved = MovedRandomizers(replay_model, fit);
   if (moved.empty() && options.overlay.empty())
     report.add_warnings("the logs give no reason to move any range");
   const fs::path folder = out.parent_path().empty() ? "." : out.parent_path();

@@ -16,6 +16,7 @@ struct RefineOptions {
 
 // Writes the experiment that goes on from a run, with its ranges moved to what the logs show. If
 // the fit failed, the report says so and nothing is written.
-absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options, const Workshop& workshop);
+absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
+                                           const ExecutionOptions& execution);
 
 }  // namespace landfall::transfer

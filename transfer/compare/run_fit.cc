@@ -138,7 +138,7 @@ absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
   return ReadLogs(options.logs, *layout, task, warnings);
 }
 
-absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task) {
+absl::StatusOr<ReplayModel> ReplayModelOfRun(const Subject& subject, const task::Task& task) {
   const auto& own = subject.trained->experiment().randomizers();
   std::vector<Unknown> unknowns = UnknownsOf(task, kMostElements);
   size_t open = 0;
@@ -167,22 +167,27 @@ absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task) {
     if (!is_fact) unknown.prior = Widened(unknown.term, unknown.prior);
   }
   AddCommonGaps(task, unknowns);
-  return MakeTwin(task, std::move(unknowns));
+  return MakeReplayModel(task, std::move(unknowns));
 }
 
-double WindowOf(const Twin& twin) { return twin.robot().floats() ? 0.24 : 0.4; }
+double WindowOf(const ReplayModel& replay_model) {
+  return replay_model.robot().floats() ? 0.24 : 0.4;
+}
 
-absl::StatusOr<Fit> FitRun(const Twin& twin, const Evidence& evidence, const Workshop& workshop) {
-  ABSL_ASSIGN_OR_RETURN(Fit fit, FitUnknowns(twin, evidence, {.holds_doubles = true}, workshop));
-  std::vector<double> slippery = twin.Starts();
+absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evidence,
+                           const ExecutionOptions& execution) {
+  ABSL_ASSIGN_OR_RETURN(Fit fit,
+                        FitUnknowns(replay_model, evidence, {.holds_doubles = true}, execution));
+  std::vector<double> slippery = replay_model.Starts();
   for (size_t i = 0; i < slippery.size(); ++i) {
-    const Unknown& unknown = twin.unknowns[i];
+    const Unknown& unknown = replay_model.unknowns[i];
     if (task::TypeOf(unknown.term) == "friction" && unknown.width() > 0)
       slippery[i] = unknown.trained.value_or(unknown.prior).low / 2;
   }
-  if (!twin.robot().floats() || slippery == twin.Starts()) return fit;
+  if (!replay_model.robot().floats() || slippery == replay_model.Starts()) return fit;
   ABSL_ASSIGN_OR_RETURN(
-      Fit other, FitUnknowns(twin, evidence, {.holds_doubles = true, .first = slippery}, workshop));
+      Fit other,
+      FitUnknowns(replay_model, evidence, {.holds_doubles = true, .first = slippery}, execution));
   const auto error = [&evidence](const Fit& one) {
     return Overall(ResidualsOf(evidence, one.predicted), &Residual::error);
   };
@@ -190,17 +195,19 @@ absl::StatusOr<Fit> FitRun(const Twin& twin, const Evidence& evidence, const Wor
   return error(other) < kClearlyBetter * error(fit) ? other : fit;
 }
 
-proto::Estimate EstimateForRun(const Twin& twin, const Fit& fit, size_t unknown) {
-  const Unknown& about = twin.unknowns[unknown];
+proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, size_t unknown) {
+  const Unknown& about = replay_model.unknowns[unknown];
   const task::Range trained = about.trained.value_or(about.prior);
   const double width = trained.high - trained.low;
   // Not much less variety than before, since the robot has changes that one log does not show.
   // One value for many joints says nothing of how they differ.
-  const bool is_pooled = twin.task->randomizers[unknown].term.spread.each;
-  proto::Estimate estimate = EstimateOf(twin, fit, unknown, kFloor, width / (is_pooled ? 2 : 4));
+  const bool is_pooled = replay_model.task->randomizers[unknown].term.spread.each;
+  proto::Estimate estimate =
+      EstimateOf(replay_model, fit, unknown, kFloor, width / (is_pooled ? 2 : 4));
   *estimate.mutable_trained() = MakeRange(trained.low, trained.high);
   const proto::Range& interval = estimate.interval();
-  const bool is_of_contacts = twin.task->randomizers[unknown].term.selections.contains("geoms");
+  const bool is_of_contacts =
+      replay_model.task->randomizers[unknown].term.selections.contains("geoms");
   estimate.set_outside_training(
       interval.low() > trained.high + Margin(about, trained, /*is_above=*/true, is_of_contacts) ||
       interval.high() < trained.low - Margin(about, trained, /*is_above=*/false, is_of_contacts));

@@ -25,16 +25,17 @@ absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
 // Each unknown has a prior far wider than the range that it was trained with. The commonest gaps
 // are among them even if the run left them out. `task` is the run's own, or that with an overlay,
 // which holds what it has determined at its nominal value.
-absl::StatusOr<Twin> TwinOfRun(const Subject& subject, const task::Task& task);
+absl::StatusOr<ReplayModel> ReplayModelOfRun(const Subject& subject, const task::Task& task);
 
 // Short enough for a walker's replay to stay near its log.
-double WindowOf(const Twin& twin);
+double WindowOf(const ReplayModel& replay_model);
 
 // A replay whose feet grip has no slope towards a floor on which they slip. So a walker is fitted
 // again from a friction below any in training, and the better fit counts.
-absl::StatusOr<Fit> FitRun(const Twin& twin, const Evidence& evidence, const Workshop& workshop);
+absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evidence,
+                           const ExecutionOptions& execution);
 
 // `determined` says that the logs give a reason to move the range, and `range` where to.
-proto::Estimate EstimateForRun(const Twin& twin, const Fit& fit, size_t unknown);
+proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, size_t unknown);
 
 }  // namespace landfall::transfer

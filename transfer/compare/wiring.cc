@@ -56,32 +56,34 @@ proto::Discrepancy Fault(const std::string& kind, const std::string& message) {
 
 // The best repair, applied again and again while one helps. One that the log cannot show is applied
 // too, or the next best would take the blame for what it explains.
-std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs, const Twin& twin,
+std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs,
+                                           const ReplayModel& replay_model,
                                            std::vector<Recording> excerpts,
-                                           const Workshop& workshop,
+                                           const ExecutionOptions& execution,
                                            std::vector<std::string>& warnings) {
-  Replayers replayers(twin, workshop.threads);
+  Replayers replayers(replay_model, execution.threads);
   std::vector<const Repair*> found;
   for (int round = 0; round < kMostFaults; ++round) {
-    workshop.show(0, "trying wiring faults");
+    execution.show(0, "trying wiring faults");
     const std::vector<double> values = WithBestLatency(
-        twin, CutWindows(twin, excerpts, {WindowOf(twin), kReplayedS}), twin.Starts(), replayers);
+        replay_model, CutWindows(replay_model, excerpts, {WindowOf(replay_model), kReplayedS}),
+        replay_model.Starts(), replayers);
     std::vector<size_t> ranking(repairs.size());
     std::iota(ranking.begin(), ranking.end(), 0);
     std::vector<double> scores(repairs.size());
     for (const double replayed_s : {kScreenedS, kReplayedS}) {
       replayers.ForEach(ranking.size(), [&](size_t i, Replayer& replayer) {
-        scores[ranking[i]] = Implausibility(twin, Repaired(excerpts, repairs[ranking[i]]), values,
-                                            replayed_s, replayer);
+        scores[ranking[i]] = Implausibility(replay_model, Repaired(excerpts, repairs[ranking[i]]),
+                                            values, replayed_s, replayer);
       });
       std::ranges::sort(ranking, {}, [&](size_t i) { return std::pair(scores[i], i); });
       ranking.resize(std::min(ranking.size(), kFinalists));
     }
-    Replayer replayer(twin);
-    const double as_logged = Implausibility(twin, excerpts, values, kReplayedS, replayer);
+    Replayer replayer(replay_model);
+    const double as_logged = Implausibility(replay_model, excerpts, values, kReplayedS, replayer);
     const size_t best = ranking.front();
     if (!(scores[best] < as_logged - kLeastGain)) break;
-    if (const auto reason = WhyNotVisible(repairs[best], twin.robot(), excerpts)) {
+    if (const auto reason = WhyNotVisible(repairs[best], replay_model.robot(), excerpts)) {
       warnings.push_back(absl::StrCat("this log cannot show whether ", repairs[best].fault,
                                       ", since ", *reason,
                                       "; record one in which each joint moves in its own way"));
@@ -140,9 +142,9 @@ void CheckRate(const policy::Policy& policy, std::span<const Recording> recordin
 
 }  // namespace
 
-Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
-                   std::span<const Recording> recordings, const Workshop& workshop) {
-  const std::vector<Repair> repairs = RepairsFor(twin.task->world);
+Wiring CheckWiring(const policy::Policy& policy, const ReplayModel& replay_model,
+                   std::span<const Recording> recordings, const ExecutionOptions& execution) {
+  const std::vector<Repair> repairs = RepairsFor(replay_model.task->world);
   std::vector<Recording> excerpts = Excerpts(recordings);
   Wiring wiring;
   CheckRate(policy, recordings, wiring);
@@ -159,7 +161,7 @@ Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
                                   "; with that undone, the policy gives the logged actions")));
   const bool is_still = std::ranges::all_of(excerpts, HoldsStill);
   const std::vector<const Repair*> physical =
-      FaultsOfPhysics(repairs, twin, std::move(excerpts), workshop, wiring.warnings);
+      FaultsOfPhysics(repairs, replay_model, std::move(excerpts), execution, wiring.warnings);
   for (const Repair* repair : physical) {
     if (exact != nullptr && repair->fault == exact->fault) continue;
     wiring.faults.push_back(

@@ -22,7 +22,7 @@ struct Wiring {
 // Tries every common fault in two ways. One between the log and the policy shows in that its repair
 // makes the recomputed actions agree. One between the robot and the log shows in that its repair
 // makes the log far more like physics.
-Wiring CheckWiring(const policy::Policy& policy, const Twin& twin,
-                   std::span<const Recording> recordings, const Workshop& workshop);
+Wiring CheckWiring(const policy::Policy& policy, const ReplayModel& replay_model,
+                   std::span<const Recording> recordings, const ExecutionOptions& execution);
 
 }  // namespace landfall::transfer

@@ -21,7 +21,7 @@ absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const EvaluationOpti
   report.set_stage(conditions.stage());
   for (int i = 0; i < conditions.ranges_size(); ++i)
     (*report.mutable_ranges())[i < std::ssize(task.randomizers) ? task.randomizers[i].name
-                                                                : task.syllabus.keys(i)] =
+                                                                : task.curriculum_spec.keys(i)] =
         conditions.ranges(i);
   report.set_seed(trials.seed);
   report.set_engine(engine);

@@ -48,7 +48,7 @@ double WorkspaceFloorM(const proto::Experiment& experiment) {
 // Of a command's parameter, in the scenario's conditions.
 task::Range RangeOf(const Scenario& scenario, const proto::Entry& command, const char* parameter) {
   const config::KeyPath path{"commands", command.name(), parameter};
-  const auto& keys = scenario.task->syllabus.keys();
+  const auto& keys = scenario.task->curriculum_spec.keys();
   if (const auto key = std::ranges::find(keys, path.ToString()); key != keys.end()) {
     const proto::Range& staged =
         scenario.version.conditions().ranges(static_cast<int>(key - keys.begin()));

@@ -20,9 +20,9 @@ namespace {
 using Entries = google::protobuf::RepeatedPtrField<proto::Entry>;
 
 // Hard limits may be out of any policy's reach, so a run is judged on the ranges that it learned.
-void SetLearnedRanges(const Subject& subject, const proto::Syllabus& evaluated,
+void SetLearnedRanges(const Subject& subject, const task::CurriculumSpec& evaluated,
                       proto::Conditions& conditions) {
-  const proto::Syllabus& trained = subject.trained->syllabus;
+  const task::CurriculumSpec& trained = subject.trained->curriculum_spec;
   const proto::CurriculumState& state = subject.checkpoint.curriculum();
   for (int i = 0; i < trained.widenings_size(); ++i) {
     const proto::Bound& bound = trained.widenings(i).bound();
@@ -62,18 +62,18 @@ absl::StatusOr<Scenario> Load(const std::filesystem::path& file,
   DropWhatOnlyTrainingNeeds(read.experiment);
   Scenario scenario;
   ABSL_ASSIGN_OR_RETURN(scenario.task, rollout::LoadTask(read));
-  const proto::Syllabus& syllabus = scenario.task->syllabus;
-  task::Progress progress = task::EndOf(syllabus);
+  const task::CurriculumSpec& curriculum_spec = scenario.task->curriculum_spec;
+  task::Progress progress = task::EndOf(curriculum_spec);
   if (stage > progress.stages[0])
     return absl::InvalidArgumentError(absl::StrCat(
         "--stage: the run has stages 0 to ", progress.stages[0], ", not ", stage.value_or(0)));
   progress.stages[0] = stage.value_or(progress.stages[0]);
   proto::Conditions& conditions = *scenario.version.mutable_conditions() =
-      task::EvaluationConditions(syllabus, progress);
-  if (learned != nullptr) SetLearnedRanges(*learned, syllabus, conditions);
-  for (int i = 0; i < syllabus.keys_size(); ++i) {
-    if (IsOverridden(read.tree, syllabus.keys(i)))
-      *conditions.mutable_ranges(i) = syllabus.ranges(i);
+      task::EvaluationConditions(curriculum_spec, progress);
+  if (learned != nullptr) SetLearnedRanges(*learned, curriculum_spec, conditions);
+  for (int i = 0; i < curriculum_spec.keys_size(); ++i) {
+    if (IsOverridden(read.tree, curriculum_spec.keys(i)))
+      *conditions.mutable_ranges(i) = curriculum_spec.ranges(i);
   }
   return scenario;
 }
@@ -129,7 +129,7 @@ absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options) {
   Subject subject;
   ABSL_ASSIGN_OR_RETURN(subject.checkpoint, folder.ReadCheckpoint(options.checkpoint));
   ABSL_ASSIGN_OR_RETURN(subject.trained, rollout::LoadTask(folder.experiment_file()));
-  rollout::MigrateCheckpoint(rollout::Blueprint::Of(subject.trained), subject.checkpoint);
+  rollout::MigrateCheckpoint(rollout::TaskSpec::Of(subject.trained), subject.checkpoint);
   if (!options.conditions.empty()) {
     ABSL_ASSIGN_OR_RETURN(const Scenario other,
                           Load(options.conditions, options.overrides, options.stage, nullptr));
@@ -190,7 +190,7 @@ absl::StatusOr<Scenario> WithRanges(const Scenario& scenario,
   bool is_covered = true;
   for (const auto& [setting, range] : ranges) {
     *changed.version.mutable_conditions()->mutable_ranges(setting) = range;
-    const task::Range widest = task::WidestRange(scenario.task->syllabus, setting);
+    const task::Range widest = task::WidestRange(scenario.task->curriculum_spec, setting);
     is_covered = is_covered && range.low() >= widest.low && range.high() <= widest.high;
     Entries& stage =
         *bundle.mutable_experiment()->mutable_curriculum()->mutable_evaluation()->mutable_ranges();

@@ -128,7 +128,7 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
                {"control_period_s", task.world.period_s()}};
   json["sensor_latency_ms"] = Json::object();
   for (const auto& [link, range] : LatenciesMs(task, subject.trained_conditions()))
-    (link == sim::kLinkNames[0] ? json["action_latency_ms"] : json["sensor_latency_ms"][link]) =
+    (link == sim::kChannelNames[0] ? json["action_latency_ms"] : json["sensor_latency_ms"][link]) =
         Json::array({range.low(), range.high()});
   json["state_size"] = state_size;
   json["inputs"] = Json::object();

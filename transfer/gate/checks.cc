@@ -274,8 +274,8 @@ GateCheck Latency(const Subject& subject) {
     const auto latencies = LatenciesMs(task, conditions);
     double sensor = 0;
     for (const auto& [link, range] : latencies)
-      sensor = std::max(sensor, link == sim::kLinkNames[0] ? 0 : range.high());
-    return sensor + latencies.at(std::string(sim::kLinkNames[0])).high();
+      sensor = std::max(sensor, link == sim::kChannelNames[0] ? 0 : range.high());
+    return sensor + latencies.at(std::string(sim::kChannelNames[0])).high();
   };
   const double trained = longest(*subject.trained, subject.trained_conditions());
   const double tested = longest(*subject.scenario.task, subject.scenario.version.conditions());

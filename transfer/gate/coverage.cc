@@ -14,29 +14,29 @@ bool Varies(const proto::Range& range) {
   return range.high() - range.low() > 0.01 * std::abs(range.high());
 }
 
-bool Names(const proto::Entry& term, const task::Task& task, int link) {
-  std::vector<std::string> names(task.world.links.size());
-  std::ranges::transform(task.world.links, names.begin(), &sim::LinkSpec::name);
+bool Names(const proto::Entry& term, const task::Task& task, int channel) {
+  std::vector<std::string> names(task.world.channels.size());
+  std::ranges::transform(task.world.channels, names.begin(), &sim::ChannelSpec::name);
   return std::ranges::count(sim::NameSet("signal", names)
                                 .Select(*task::FindValue(term.value(), "signals"), {})
                                 .value(),
-                            link) > 0;
+                            channel) > 0;
 }
 
-proto::Range LatencyMs(const task::Task& task, const proto::Conditions& conditions, int link) {
+proto::Range LatencyMs(const task::Task& task, const proto::Conditions& conditions, int channel) {
   double low = 0;
   double high = 0;
   for (int i = 0; i < task.experiment().randomizers_size(); ++i) {
     const proto::Entry& term = task.experiment().randomizers(i);
     const std::string type = task::TypeOf(term);
-    if ((!type.starts_with("latency_") && type != "jitter_ms") || !Names(term, task, link))
+    if ((!type.starts_with("latency_") && type != "jitter_ms") || !Names(term, task, channel))
       continue;
     // What multiplies the two ends of the range.
     double least = type == "jitter_ms" ? 0 : 1;
     double most = 1;
     if (type == "latency_histogram_scale") {
-      const auto [shortest, longest] =
-          std::ranges::minmax(task.world.links[link].histogram, {}, &sim::LinkSpec::Bin::delay_s);
+      const auto [shortest, longest] = std::ranges::minmax(task.world.channels[channel].histogram,
+                                                           {}, &sim::ChannelSpec::Bin::delay_s);
       least = 1000 * shortest.delay_s;
       most = 1000 * longest.delay_s;
     }
@@ -51,16 +51,17 @@ proto::Range LatencyMs(const task::Task& task, const proto::Conditions& conditio
 std::map<std::string, proto::Range> LatenciesMs(const task::Task& task,
                                                 const proto::Conditions& conditions) {
   std::map<std::string, proto::Range> latencies = {
-      {task.world.links[0].name, LatencyMs(task, conditions, 0)}};
+      {task.world.channels[0].name, LatencyMs(task, conditions, 0)}};
   for (const task::ObservationGroup::Input& input : task.actor.inputs) {
-    if (input.link) latencies[input.signal.spec.name] = LatencyMs(task, conditions, *input.link);
+    if (input.channel)
+      latencies[input.signal.spec.name] = LatencyMs(task, conditions, *input.channel);
   }
   return latencies;
 }
 
 int VariedQuantities(const task::Task& task, const proto::Conditions& conditions) {
   // Delays have a check of their own, and lighting, textures and lenses are no physics.
-  task::Catalog<task::Randomizer> others = task::LinkRandomizers();
+  task::Catalog<task::Randomizer> others = task::ChannelRandomizers();
   std::ranges::move(task::CameraRandomizers(), std::back_inserter(others));
   int count = 0;
   for (int i = 0; i < task.experiment().randomizers_size(); ++i) {

@@ -10,7 +10,7 @@ namespace landfall::transfer {
 
 // What a task's conditions vary, and what they do not.
 
-// By link, for the action and the signals that the actor reads late: the least and the greatest
+// By channel, for the action and the signals that the actor reads late: the least and the greatest
 // delay of a message, in ms.
 std::map<std::string, proto::Range> LatenciesMs(const task::Task& task,
                                                 const proto::Conditions& conditions);

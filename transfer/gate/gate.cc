@@ -44,15 +44,15 @@ void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
 }
 
 void WarnOfUntrainedStages(const Subject& subject, proto::GateReport& report) {
-  const proto::Syllabus& syllabus = subject.trained->syllabus;
+  const task::CurriculumSpec& curriculum_spec = subject.trained->curriculum_spec;
   const proto::Conditions& reached = subject.trained_conditions();
-  for (int track = 0; track < syllabus.tracks_size(); ++track) {
+  for (int track = 0; track < curriculum_spec.tracks_size(); ++track) {
     const int stage = track == 0 ? reached.stage() : reached.track_stages(track - 1);
-    const int last = syllabus.tracks(track).stages_size() - 1;
+    const int last = curriculum_spec.tracks(track).stages_size() - 1;
     if (stage == last) continue;
     report.add_warnings(absl::StrCat(
         "Training never reached the stage that is judged here: these weights are from stage ",
-        stage, track == 0 ? "" : " of the track " + Quoted(syllabus.tracks(track).name()),
+        stage, track == 0 ? "" : " of the track " + Quoted(curriculum_spec.tracks(track).name()),
         ", and the last is ", last, ". Raise budget.samples, and train on with --resume."));
   }
 }

@@ -42,8 +42,8 @@ int Least(int reach, Cost cost) {
 
 }  // namespace
 
-Evidence WithClockOffset(const Twin& twin, Evidence evidence, ClockOffset offset) {
-  const double step_s = twin.timestep_s();
+Evidence WithClockOffset(const ReplayModel& replay_model, Evidence evidence, ClockOffset offset) {
+  const double step_s = replay_model.timestep_s();
   const double last = std::max(1.0, static_cast<double>(evidence.windows.size()) - 1);
   for (size_t i = 0; i < evidence.windows.size(); ++i) {
     Window& window = evidence.windows[i];
@@ -59,24 +59,25 @@ Evidence WithClockOffset(const Twin& twin, Evidence evidence, ClockOffset offset
   return evidence;
 }
 
-ClockOffset FindClockOffset(const Twin& twin, const Evidence& evidence,
+ClockOffset FindClockOffset(const ReplayModel& replay_model, const Evidence& evidence,
                             const std::vector<double>& values, Replayers& replayers) {
   const Evidence few = Thinned(evidence, kCoarseWindows);
   const double common_s =
       kCoarseStepS * Least(kCoarseSteps, [&](int steps) {
         const double offset_s = kCoarseStepS * steps;
         // A motion that repeats fits at every period, and the nearest is the likeliest.
-        return Misfit(WithClockOffset(twin, few, {offset_s, offset_s}), values, replayers) *
+        return Misfit(WithClockOffset(replay_model, few, {offset_s, offset_s}), values, replayers) *
                (1 + 0.1 * std::abs(offset_s));
       });
   ClockOffset offset{common_s, common_s};
   for (int round = 0; round < kFineRounds; ++round) {
     for (const auto end : {&ClockOffset::first_s, &ClockOffset::last_s}) {
-      offset.*end += kFineStepS * Least(kFineSteps, [&](int steps) {
-                       ClockOffset moved = offset;
-                       moved.*end += kFineStepS * steps;
-                       return Misfit(WithClockOffset(twin, evidence, moved), values, replayers);
-                     });
+      offset.*end +=
+          kFineStepS * Least(kFineSteps, [&](int steps) {
+            ClockOffset moved = offset;
+            moved.*end += kFineStepS * steps;
+            return Misfit(WithClockOffset(replay_model, evidence, moved), values, replayers);
+          });
     }
   }
   return offset;

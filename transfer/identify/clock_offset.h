@@ -14,9 +14,9 @@ struct ClockOffset {
 
 // The offset, within 5 s, at which a replay with these values of the unknowns is nearest to the
 // log.
-ClockOffset FindClockOffset(const Twin& twin, const Evidence& evidence,
+ClockOffset FindClockOffset(const ReplayModel& replay_model, const Evidence& evidence,
                             const std::vector<double>& values, Replayers& replayers);
 
-Evidence WithClockOffset(const Twin& twin, Evidence evidence, ClockOffset offset);
+Evidence WithClockOffset(const ReplayModel& replay_model, Evidence evidence, ClockOffset offset);
 
 }  // namespace landfall::transfer

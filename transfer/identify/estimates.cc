@@ -19,11 +19,12 @@ namespace {
 constexpr std::string_view kFittedPrefix = "fitted_";
 
 // With "_0", "_1" ... for the unknowns' names.
-absl::StatusOr<std::string> WithNumberedNames(std::string_view text, const Twin& twin,
+absl::StatusOr<std::string> WithNumberedNames(std::string_view text,
+                                              const ReplayModel& replay_model,
                                               const config::KeyPath& key) {
   std::vector<std::string> names;
-  names.reserve(twin.unknowns.size());
-  for (const Unknown& unknown : twin.unknowns) names.push_back(unknown.term.name());
+  names.reserve(replay_model.unknowns.size());
+  for (const Unknown& unknown : replay_model.unknowns) names.push_back(unknown.term.name());
   const std::vector<std::string> functions = task::expression::Formula::Names();
   const auto is_inner = [](char letter) { return absl::ascii_isalnum(letter) || letter == '_'; };
   std::string numbered;
@@ -68,9 +69,9 @@ double Rounded(double value) {
   return std::stod(absl::StrFormat("%.4g", std::abs(value) < 1e-30 ? 0 : value));
 }
 
-proto::Estimate EstimateOf(const Twin& twin, const Fit& fit, size_t unknown, double floor,
-                           double least) {
-  const Unknown& about = twin.unknowns[unknown];
+proto::Estimate EstimateOf(const ReplayModel& replay_model, const Fit& fit, size_t unknown,
+                           double floor, double least) {
+  const Unknown& about = replay_model.unknowns[unknown];
   const double value = fit.values[unknown];
   proto::Estimate estimate;
   estimate.set_name(about.term.name());
@@ -95,12 +96,13 @@ proto::Estimate EstimateOf(const Twin& twin, const Fit& fit, size_t unknown, dou
   return estimate;
 }
 
-absl::StatusOr<proto::Estimate> Derive(const proto::Entry& formula, const Twin& twin,
+absl::StatusOr<proto::Estimate> Derive(const proto::Entry& formula, const ReplayModel& replay_model,
                                        const Fit& fit) {
   const config::KeyPath key{"rig", "derived", formula.name()};
   if (!formula.value().has_text())
     return key.Error("must be a formula, such as m2 * (0.3 - offset)");
-  const absl::StatusOr<std::string> text = WithNumberedNames(formula.value().text(), twin, key);
+  const absl::StatusOr<std::string> text =
+      WithNumberedNames(formula.value().text(), replay_model, key);
   if (!text.ok()) return text.status();
   task::expression::Formula compiled(*text, fit.values.size());
   if (const auto& problem = compiled.problem()) return key.Error(problem->message);
@@ -112,13 +114,13 @@ absl::StatusOr<proto::Estimate> Derive(const proto::Entry& formula, const Twin& 
   std::vector<double> slopes(fit.values.size());
   for (const size_t i : fit.free) {
     std::vector<double> moved = fit.values;
-    const double step = 1e-6 * twin.unknowns[i].width();
+    const double step = 1e-6 * replay_model.unknowns[i].width();
     moved[i] += step;
     slopes[i] = (at(moved) - value) / step;
   }
   proto::Estimate estimate;
   estimate.set_name(formula.name());
-  estimate.set_start(at(twin.Starts()));
+  estimate.set_start(at(replay_model.Starts()));
   SetValue(value, fit.DeviationOf(slopes), fit, estimate);
   estimate.set_determined(estimate.interval().high() - value < 0.1 * std::abs(value));
   return estimate;

@@ -12,11 +12,11 @@ namespace landfall::transfer {
 
 // Its range is two deviations to each side, and at least `floor` of the value and `least`. That of
 // an unknown which is not determined is its prior.
-proto::Estimate EstimateOf(const Twin& twin, const Fit& fit, size_t unknown, double floor,
-                           double least = 0);
+proto::Estimate EstimateOf(const ReplayModel& replay_model, const Fit& fit, size_t unknown,
+                           double floor, double least = 0);
 
 // `formula` is a name and an expression of the unknowns' names. Errors carry a KeyPath.
-absl::StatusOr<proto::Estimate> Derive(const proto::Entry& formula, const Twin& twin,
+absl::StatusOr<proto::Estimate> Derive(const proto::Entry& formula, const ReplayModel& replay_model,
                                        const Fit& fit);
 
 // The line under `randomizers` that gives an unknown its estimate, in place of its source.

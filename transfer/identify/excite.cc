@@ -70,13 +70,19 @@ struct Strain {
 
 class Exciter {
  public:
-  Exciter(const task::Task& task, const Twin& twin, double share, std::vector<Plan> plans)
-      : task_(task), twin_(twin), share_(share), plans_(std::move(plans)), clearance_(task.world) {
+  Exciter(const task::Task& task, const ReplayModel& replay_model, double share,
+          std::vector<Plan> plans)
+      : task_(task),
+        replay_model_(replay_model),
+        share_(share),
+        plans_(std::move(plans)),
+        clearance_(task.world) {
     for (const Channel::Kind kind : {Channel::Kind::kJointPosition, Channel::Kind::kJointVelocity,
                                      Channel::Kind::kJointTorque}) {
-      for (int i = 0; i < twin.robot().joint_count(); ++i) channels_.push_back({kind, i});
+      for (int i = 0; i < replay_model.robot().joint_count(); ++i) channels_.push_back({kind, i});
     }
-    for (const JointSpec& joint : twin.robot().joints) report_.add_joints()->set_name(joint.name);
+    for (const JointSpec& joint : replay_model.robot().joints)
+      report_.add_joints()->set_name(joint.name);
   }
 
   absl::Status Add(std::string_view kind, double length_s) {
@@ -96,8 +102,8 @@ class Exciter {
       }
       if (attempt == kMostAttempts)
         return absl::FailedPreconditionError(absl::StrCat(
-            "even with little motion, ", Quoted(twin_.robot().joints[worst - strains.begin()].name),
-            " ", worst->problem,
+            "even with little motion, ",
+            Quoted(replay_model_.robot().joints[worst - strains.begin()].name), " ", worst->problem,
             "; choose another robot.default_pose, or raise rig.excitation.limit_share"));
       // If shrinking a joint does not help, it is the others that throw it about.
       for (size_t i = 0; i < signals.size(); ++i) {
@@ -109,7 +115,7 @@ class Exciter {
 
   absl::StatusOr<proto::ExciteReport> Write(const OutputFile& file) {
     std::string text = "# Written by `landfall excite`. It was checked in simulation only.\ntime_s";
-    for (const JointSpec& joint : twin_.robot().joints) {
+    for (const JointSpec& joint : replay_model_.robot().joints) {
       const bool needs_prefix =
           csv::StartsFormula(joint.name) || csv::SameLetters(csv::AsRead(joint.name), "time_s");
       absl::StrAppend(&text, ",", csv::Cell((needs_prefix ? "target." : "") + joint.name));
@@ -122,7 +128,7 @@ class Exciter {
 
  private:
   [[nodiscard]] Recording AsRecording(const std::vector<std::vector<double>>& signals) const {
-    const std::vector<JointSpec> outputs = twin_.robot().Outputs();
+    const std::vector<JointSpec> outputs = replay_model_.robot().Outputs();
     Recording recording;
     Series& targets = recording.signals[kTarget] = {outputs.size()};
     const double period_s = task_.world.period_s();
@@ -138,9 +144,10 @@ class Exciter {
       }
     }
     Series& rest = recording.signals[kPosition] = {plans_.size()};
-    for (int step = 0; step * twin_.timestep_s() < targets.times.back() + kApproachS; ++step) {
-      rest.times.push_back(step * twin_.timestep_s());
-      for (const JointSpec& joint : twin_.robot().joints)
+    for (int step = 0; step * replay_model_.timestep_s() < targets.times.back() + kApproachS;
+         ++step) {
+      rest.times.push_back(step * replay_model_.timestep_s());
+      for (const JointSpec& joint : replay_model_.robot().joints)
         rest.values.push_back(joint.default_position);
     }
     return recording;
@@ -149,10 +156,10 @@ class Exciter {
   std::vector<Strain> Simulate(const std::vector<std::vector<double>>& signals) {
     const Recording recording = AsRecording(signals);
     const Window window =
-        MakeWindow(twin_, recording, channels_, {0, recording.Get(kPosition).times.back()});
+        MakeWindow(replay_model_, recording, channels_, {0, recording.Get(kPosition).times.back()});
     const size_t joints = plans_.size();
     std::vector<double> motion(window.measured.size());
-    if (!Replayer(twin_).Replay(window, channels_, twin_.Nominals(), {}, motion))
+    if (!Replayer(replay_model_).Replay(window, channels_, replay_model_.Nominals(), {}, motion))
       return std::vector(joints, Strain{.problem = "diverges in simulation"});
     std::vector<Strain> strains(joints);
     for (size_t sample = 1; sample < window.samples(); ++sample) {
@@ -169,7 +176,7 @@ class Exciter {
   }
 
   void Note(size_t index, double position, double velocity, double torque, Strain& strain) const {
-    const JointSpec& joint = twin_.robot().joints[index];
+    const JointSpec& joint = replay_model_.robot().joints[index];
     strain.speed = std::max(strain.speed, std::abs(velocity));
     strain.torque = std::max(strain.torque, std::abs(torque));
     const double range = joint.upper_limit - joint.lower_limit;
@@ -200,7 +207,7 @@ class Exciter {
   }
 
   const task::Task& task_;
-  const Twin& twin_;
+  const ReplayModel& replay_model_;
   double share_;
   std::vector<Plan> plans_;
   Clearance clearance_;
@@ -229,8 +236,8 @@ absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options, cons
     plans.push_back(PlanOf(joint, is_passive || joint.is_held ? 0 : amplitudes[plans.size()],
                            wanted, task.world.period_s()));
   }
-  ABSL_ASSIGN_OR_RETURN(const Twin twin, MakeTwin(task, UnknownsOf(task, 0)));
-  Exciter exciter(task, twin, wanted.limit_share(), std::move(plans));
+  ABSL_ASSIGN_OR_RETURN(const ReplayModel replay_model, MakeReplayModel(task, UnknownsOf(task, 0)));
+  Exciter exciter(task, replay_model, wanted.limit_share(), std::move(plans));
   for (const std::string_view kind : kSignalKinds) {
     if (options.kind != "all" && options.kind != kind) continue;
     ABSL_RETURN_IF_ERROR(exciter.Add(kind, wanted.length_s()));

@@ -33,40 +33,45 @@ struct Cause {
   std::string text;
 };
 
-std::string NameOf(const Twin& twin, const Evidence& evidence, size_t channel) {
+std::string NameOf(const ReplayModel& replay_model, const Evidence& evidence, size_t channel) {
   const Channel& one = evidence.channels[channel];
-  return Quoted(twin.robot().joints.empty() ? one.label : twin.robot().joints[one.index].name);
+  return Quoted(replay_model.robot().joints.empty() ? one.label
+                                                    : replay_model.robot().joints[one.index].name);
 }
 
-double NegligibleFor(const Twin& twin, const Channel& channel) {
+double NegligibleFor(const ReplayModel& replay_model, const Channel& channel) {
   const bool slides =
       channel.kind == Channel::Kind::kJointPosition &&
-      twin.task->world.model->jnt_type[twin.robot().joint_ids[channel.index]] == mjJNT_SLIDE;
+      replay_model.task->world.model->jnt_type[replay_model.robot().joint_ids[channel.index]] ==
+          mjJNT_SLIDE;
   return slides ? kNegligibleM : kNegligibleRad;
 }
 
 // Fits again to a few of the windows, each time without one of the rig's assumptions.
 class Trials {
  public:
-  Trials(const Twin& twin, const Evidence& evidence, const Fit& fit, const Workshop& workshop)
-      : twin_(twin),
+  Trials(const ReplayModel& replay_model, const Evidence& evidence, const Fit& fit,
+         const ExecutionOptions& execution)
+      : replay_model_(replay_model),
         fit_(fit),
         few_(Thinned(evidence, kTrialWindows)),
-        workshop_{workshop.threads, [&workshop](double done, const std::string& /*text*/) {
-                    workshop.show(done, "looking for the cause of the errors");
-                  }} {
+        execution_{execution.threads, [&execution](double done, const std::string& /*text*/) {
+                     execution.show(done, "looking for the cause of the errors");
+                   }} {
     Predictions predicted;
     for (const size_t i : EvenlyChosen(evidence.windows.size(), kTrialWindows))
       predicted.push_back(fit.predicted[i]);
     error_ = Overall(ResidualsOf(few_, predicted), &Residual::error);
     // What a longer search removes by itself is to no trial's credit.
-    if (const auto longer = FitUnknowns(twin, few_, {.first = fit.values}, workshop_); longer.ok())
+    if (const auto longer = FitUnknowns(replay_model, few_, {.first = fit.values}, execution_);
+        longer.ok())
       error_ = std::min(error_, Overall(ResidualsOf(few_, longer->predicted), &Residual::error));
   }
 
   [[nodiscard]] std::optional<Cause> Gains() const {
-    if (std::ranges::none_of(twin_.robot().joints, &policy::JointSpec::kp)) return std::nullopt;
-    std::vector<Unknown> unknowns = twin_.unknowns;
+    if (std::ranges::none_of(replay_model_.robot().joints, &policy::JointSpec::kp))
+      return std::nullopt;
+    std::vector<Unknown> unknowns = replay_model_.unknowns;
     // It would only trade places with the two.
     for (Unknown& unknown : unknowns) {
       if (task::TypeOf(unknown.term) == "actuator_gain_scale")
@@ -88,15 +93,16 @@ class Trials {
   }
 
   [[nodiscard]] Cause Clocks() const {
-    Replayers replayers(twin_, workshop_.threads);
+    Replayers replayers(replay_model_, execution_.threads);
     ClockOffset offset;
     double rest = 1;
     // A wrong mass looks like a delay, so the offset and the parameters are found in turn.
-    std::vector<double> values = twin_.Starts();
+    std::vector<double> values = replay_model_.Starts();
     for (int round = 0; round < kClockRounds && !values.empty(); ++round) {
-      const ClockOffset next = FindClockOffset(twin_, few_, values, replayers);
+      const ClockOffset next = FindClockOffset(replay_model_, few_, values, replayers);
       double next_rest = 1;
-      std::tie(next_rest, values) = Refit(twin_.unknowns, WithClockOffset(twin_, few_, next));
+      std::tie(next_rest, values) =
+          Refit(replay_model_.unknowns, WithClockOffset(replay_model_, few_, next));
       if (next_rest >= rest) break;
       offset = next;
       rest = next_rest;
@@ -111,7 +117,7 @@ class Trials {
   }
 
   [[nodiscard]] std::optional<Cause> Ranges() const {
-    std::vector<Unknown> unknowns = twin_.unknowns;
+    std::vector<Unknown> unknowns = replay_model_.unknowns;
     std::vector<std::string> ends;
     for (const size_t i : fit_.free) {
       Unknown& unknown = unknowns[i];
@@ -133,7 +139,7 @@ class Trials {
   // Without measured torques, gains trade against any mass, damping or friction that is free.
   [[nodiscard]] bool TellsGains() const {
     const auto is_rival = [this](size_t unknown) {
-      const std::string type = task::TypeOf(twin_.unknowns[unknown].term);
+      const std::string type = task::TypeOf(replay_model_.unknowns[unknown].term);
       return type != "latency_ms" && type != "torque_limit_scale";
     };
     return std::ranges::count(few_.channels, Channel::Kind::kJointTorque, &Channel::kind) > 0 ||
@@ -147,31 +153,34 @@ class Trials {
   // The share of the error that is left, and the values. A trial that cannot be made shows nothing.
   [[nodiscard]] std::pair<double, std::vector<double>> Refit(std::vector<Unknown> unknowns,
                                                              const Evidence& evidence) const {
-    const absl::StatusOr<Twin> twin = MakeTwin(*twin_.task, std::move(unknowns));
-    if (!twin.ok() || error_ == 0) return {1, {}};
+    const absl::StatusOr<ReplayModel> replay_model =
+        MakeReplayModel(*replay_model_.task, std::move(unknowns));
+    if (!replay_model.ok() || error_ == 0) return {1, {}};
     // A wider range of latency needs a longer lead.
     Evidence cut = evidence;
-    if (twin->task->world.links[0].max_age_s > twin_.task->world.links[0].max_age_s) {
+    if (replay_model->task->world.channels[0].max_age_s >
+        replay_model_.task->world.channels[0].max_age_s) {
       for (Window& one : cut.windows)
-        one = MakeWindow(*twin, *one.recording, cut.channels,
-                         {one.start_s, one.start_s + one.steps * twin->timestep_s()});
+        one = MakeWindow(*replay_model, *one.recording, cut.channels,
+                         {one.start_s, one.start_s + one.steps * replay_model->timestep_s()});
     }
-    const absl::StatusOr<Fit> fit = FitUnknowns(*twin, cut, {}, workshop_);
+    const absl::StatusOr<Fit> fit = FitUnknowns(*replay_model, cut, {}, execution_);
     if (!fit.ok()) return {1, {}};
     return {Overall(ResidualsOf(cut, fit->predicted), &Residual::error) / error_, fit->values};
   }
 
-  const Twin& twin_;
+  const ReplayModel& replay_model_;
   const Fit& fit_;
   Evidence few_;
-  Workshop workshop_;
+  ExecutionOptions execution_;
   double error_ = 0;
 };
 
 // No trial can add what the robot touched, but it shows in when the errors come.
-Cause Contact(const Twin& twin, const Evidence& evidence, const std::vector<Residual>& judged) {
+Cause Contact(const ReplayModel& replay_model, const Evidence& evidence,
+              const std::vector<Residual>& judged) {
   const auto worst = std::ranges::max_element(judged, {}, &Residual::error);
-  const std::string name = NameOf(twin, evidence, worst - judged.begin());
+  const std::string name = NameOf(replay_model, evidence, worst - judged.begin());
   const char* advice = "record again where the robot touches nothing that its model lacks";
   if (worst->share_at_a_stop > 0.25)
     return {kProven, absl::StrCat("contact: ", name, " stops where the model goes on; ", advice)};
@@ -183,14 +192,15 @@ Cause Contact(const Twin& twin, const Evidence& evidence, const std::vector<Resi
 constexpr const char* kColumnAdvice = "mend it with rig.columns, and its scale or offset";
 
 // A velocity or a torque that has the replay's shape, but another sign or a far other size.
-std::optional<Cause> MisreadColumn(const Twin& twin, const Evidence& evidence, const Fit& fit) {
+std::optional<Cause> MisreadColumn(const ReplayModel& replay_model, const Evidence& evidence,
+                                   const Fit& fit) {
   constexpr double kFarOff = 4;
   for (const auto& [kind, word] : {std::pair(Channel::Kind::kJointVelocity, "velocity"),
                                    std::pair(Channel::Kind::kJointTorque, "torque")}) {
     size_t channel =
         std::ranges::find(evidence.channels, kind, &Channel::kind) - evidence.channels.begin();
     for (const Residual& one : ResidualsOf(evidence, fit.predicted, kind)) {
-      const std::string name = NameOf(twin, evidence, channel++);
+      const std::string name = NameOf(replay_model, evidence, channel++);
       if (std::abs(one.correlation) < 0.7 || (one.slope > 1 / kFarOff && one.slope < kFarOff))
         continue;
       return Cause{
@@ -202,10 +212,10 @@ std::optional<Cause> MisreadColumn(const Twin& twin, const Evidence& evidence, c
   return std::nullopt;
 }
 
-Cause MisreadPosition(const Twin& twin, const Evidence& evidence,
+Cause MisreadPosition(const ReplayModel& replay_model, const Evidence& evidence,
                       const std::vector<Residual>& judged) {
   const auto worst = std::ranges::max_element(judged, {}, &Residual::error);
-  const std::string name = NameOf(twin, evidence, worst - judged.begin());
+  const std::string name = NameOf(replay_model, evidence, worst - judged.begin());
   const std::string start = "a wrong column, sign or unit: ";
   if (worst->correlation < -0.7)
     return {0, absl::StrCat(start, name, " moves the other way; ", kColumnAdvice)};
@@ -224,9 +234,9 @@ bool IsAtAnEnd(const Unknown& unknown, double value) {
          (share < 0.01 && unknown.prior.low != 0 && unknown.prior.low > limits.min);
 }
 
-std::optional<Failure> FailureOf(const Twin& twin, const Evidence& evidence, const Fit& fit,
-                                 const std::vector<Residual>& judged, bool is_strict,
-                                 const Workshop& workshop) {
+std::optional<Failure> FailureOf(const ReplayModel& replay_model, const Evidence& evidence,
+                                 const Fit& fit, const std::vector<Residual>& judged,
+                                 bool is_strict, const ExecutionOptions& execution) {
   const std::vector<Residual> fitted = ResidualsOf(evidence, fit.predicted);
   // A log may end at rest, and is not held to more there.
   const double motion =
@@ -236,17 +246,17 @@ std::optional<Failure> FailureOf(const Twin& twin, const Evidence& evidence, con
   double negligible = 0;
   for (size_t i = 0; i < judged.size(); ++i) {
     const double own = std::max(judged[i].motion, fitted[i].motion);
-    const double slack = NegligibleFor(twin, evidence.channels[i]);
+    const double slack = NegligibleFor(replay_model, evidence.channels[i]);
     negligible = std::max(negligible, slack);
     if (judged[i].error > kMostJointShare * own + std::max(slack, 0.1 * motion))
-      failed.push_back(NameOf(twin, evidence, i));
+      failed.push_back(NameOf(replay_model, evidence, i));
   }
-  const std::optional<Cause> misread = MisreadColumn(twin, evidence, fit);
+  const std::optional<Cause> misread = MisreadColumn(replay_model, evidence, fit);
   const bool is_far_off = misread || !failed.empty() || error > kMostShare * motion + negligible;
   if (!is_far_off && !(is_strict && error > kSuspectShare * motion + negligible / 5))
     return std::nullopt;
 
-  const Trials trials(twin, evidence, fit, workshop);
+  const Trials trials(replay_model, evidence, fit, execution);
   std::vector<Cause> causes;
   for (const std::optional<Cause>& cause :
        {misread, trials.Ranges(), trials.Gains(), std::optional(trials.Clocks())}) {
@@ -255,8 +265,9 @@ std::optional<Failure> FailureOf(const Twin& twin, const Evidence& evidence, con
   if (!is_far_off && std::ranges::min(causes, {}, &Cause::rest).rest > kProven) return std::nullopt;
   // A short window shows it best, since a long replay carries each error on.
   causes.push_back(std::ranges::min(
-      {Contact(twin, evidence, fitted), Contact(twin, evidence, judged)}, {}, &Cause::rest));
-  if (!misread) causes.push_back(MisreadPosition(twin, evidence, judged));
+      {Contact(replay_model, evidence, fitted), Contact(replay_model, evidence, judged)}, {},
+      &Cause::rest));
+  if (!misread) causes.push_back(MisreadPosition(replay_model, evidence, judged));
   // A tenth more or less is chance.
   std::ranges::stable_sort(causes, {}, [](const Cause& one) { return std::ceil(10 * one.rest); });
   Failure failure{

@@ -20,9 +20,9 @@ struct Failure {
 // A fit to `evidence` fails if the residuals by which it is `judged` are a large share of the
 // motion. If `is_strict`, it also fails when they are a small share, and most of that goes away
 // with other gains, another clock or wider ranges. Trying those takes up to six more short fits.
-std::optional<Failure> FailureOf(const Twin& twin, const Evidence& evidence, const Fit& fit,
-                                 const std::vector<Residual>& judged, bool is_strict,
-                                 const Workshop& workshop);
+std::optional<Failure> FailureOf(const ReplayModel& replay_model, const Evidence& evidence,
+                                 const Fit& fit, const std::vector<Residual>& judged,
+                                 bool is_strict, const ExecutionOptions& execution);
 
 // For an IdentifyReport or a RefineReport.
 template <typename Report>

@@ -94,22 +94,22 @@ Point PointAt(std::vector<double> values, const Linearization& model) {
   return {std::move(values), std::vector<double>(model.windows() * model.correction_size())};
 }
 
-std::vector<double> BestStart(const Twin& twin, const Evidence& all,
+std::vector<double> BestStart(const ReplayModel& replay_model, const Evidence& all,
                               const std::vector<size_t>& free, const std::vector<double>& first,
                               int starts, const std::function<void()>& tick, Replayers& replayers) {
   const Evidence few = Thinned(all, kScreeningWindows);
-  Linearization model(twin, few, free, replayers);
+  Linearization model(replay_model, few, free, replayers);
   std::pair best(std::numeric_limits<double>::infinity(), first);
   for (int start = 0; start < starts; ++start) {
     Point point = PointAt(first, model);
     Random random(start);
     for (size_t i = 0; start > 0 && i < free.size(); ++i) {
-      const task::Range prior = twin.unknowns[free[i]].prior;
+      const task::Range prior = replay_model.unknowns[free[i]].prior;
       point.values[free[i]] = std::lerp(prior.low, prior.high, random.Uniform(0.1, 0.9));
     }
     model.Evaluate(point);
     model.Reweigh(/*with_torques=*/false);
-    Solve(twin, free, kScreeningSteps, tick, model, point);
+    Solve(replay_model, free, kScreeningSteps, tick, model, point);
     // Another start has to be clearly better, since it ends anywhere in what the log leaves open.
     const double misfit =
         model.Misfit() - (start == 0 ? 0.1 * static_cast<double>(all.channels.size()) : 0);
@@ -118,8 +118,8 @@ std::vector<double> BestStart(const Twin& twin, const Evidence& all,
   return best.second;
 }
 
-void Describe(const Twin& twin, const Evidence& evidence, const Point& point, Linearization& model,
-              Replayers& replayers, Fit& fit) {
+void Describe(const ReplayModel& replay_model, const Evidence& evidence, const Point& point,
+              Linearization& model, Replayers& replayers, Fit& fit) {
   const MatrixXd covariance = Covariance(TestimoniesAt(point, model));
   fit.values = point.values;
   fit.covariance.resize(fit.values.size() * fit.values.size());
@@ -127,14 +127,15 @@ void Describe(const Twin& twin, const Evidence& evidence, const Point& point, Li
     for (Index column = 0; column < covariance.cols(); ++column) {
       const size_t a = fit.free[row];
       const size_t b = fit.free[column];
-      fit.covariance[a * fit.values.size() + b] =
-          covariance(row, column) * twin.unknowns[a].width() * twin.unknowns[b].width();
+      fit.covariance[a * fit.values.size() + b] = covariance(row, column) *
+                                                  replay_model.unknowns[a].width() *
+                                                  replay_model.unknowns[b].width();
     }
   }
   // A discrete step acts as a delay of up to half its length, in every window alike.
   for (const size_t i : fit.free) {
-    if (task::TypeOf(twin.unknowns[i].term) == "latency_ms")
-      fit.covariance[i * (fit.values.size() + 1)] += std::pow(250 * twin.timestep_s(), 2);
+    if (task::TypeOf(replay_model.unknowns[i].term) == "latency_ms")
+      fit.covariance[i * (fit.values.size() + 1)] += std::pow(250 * replay_model.timestep_s(), 2);
   }
   fit.predicted.resize(fit.windows);
   replayers.ForEach(fit.windows, [&](size_t i, Replayer& replayer) {
@@ -179,12 +180,12 @@ Evidence Thinned(const Evidence& evidence, size_t most_windows) {
   return few;
 }
 
-std::vector<double> WithBestLatency(const Twin& twin, const Evidence& evidence,
+std::vector<double> WithBestLatency(const ReplayModel& replay_model, const Evidence& evidence,
                                     std::vector<double> values, Replayers& replayers) {
   constexpr int kPoints = 20;
-  Linearization model(twin, evidence, {}, replayers);
+  Linearization model(replay_model, evidence, {}, replayers);
   for (size_t i = 0; !evidence.windows.empty() && i < values.size(); ++i) {
-    const Unknown& unknown = twin.unknowns[i];
+    const Unknown& unknown = replay_model.unknowns[i];
     if (task::TypeOf(unknown.term) != "latency_ms" || unknown.width() == 0) continue;
     std::pair best(std::numeric_limits<double>::infinity(), values[i]);
     for (int k = 0; k < kPoints; ++k) {
@@ -199,8 +200,8 @@ std::vector<double> WithBestLatency(const Twin& twin, const Evidence& evidence,
   return values;
 }
 
-absl::StatusOr<Fit> FitUnknowns(const Twin& twin, const Evidence& evidence,
-                                const FitOptions& options, const Workshop& workshop) {
+absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence& evidence,
+                                const FitOptions& options, const ExecutionOptions& execution) {
   Fit fit{.windows = evidence.windows.size()};
   if (fit.windows < kLeastWindows)
     return absl::InvalidArgumentError(
@@ -208,9 +209,9 @@ absl::StatusOr<Fit> FitUnknowns(const Twin& twin, const Evidence& evidence,
                      kLeastWindows,
                      "; each takes rig.window_s with no gap of over five usual steps, so record "
                      "more, or stamp each row with its own time"));
-  std::vector<double> values = options.first.empty() ? twin.Starts() : options.first;
+  std::vector<double> values = options.first.empty() ? replay_model.Starts() : options.first;
   for (size_t i = 0; i < values.size(); ++i) {
-    const Unknown& unknown = twin.unknowns[i];
+    const Unknown& unknown = replay_model.unknowns[i];
     if (unknown.width() == 0) continue;
     fit.free.push_back(i);
     // At an end of its range a logit has no slope.
@@ -224,35 +225,35 @@ absl::StatusOr<Fit> FitUnknowns(const Twin& twin, const Evidence& evidence,
   int planned = options.starts > 1 ? options.starts * kScreeningSteps : 0;
   for (const int more : kStepsBetweenWeighings) planned += more;
   const std::function<void()> tick = [&] {
-    workshop.show(
+    execution.show(
         static_cast<double>(++steps) / planned,
         absl::StrCat("fitting ", fit.free.size(), " parameters to ", fit.windows, " windows"));
   };
 
-  Replayers replayers(twin, workshop.threads);
-  values = WithBestLatency(twin, evidence, std::move(values), replayers);
+  Replayers replayers(replay_model, execution.threads);
+  values = WithBestLatency(replay_model, evidence, std::move(values), replayers);
   if (options.holds_doubles) {
-    Linearization model(twin, evidence, fit.free, replayers);
+    Linearization model(replay_model, evidence, fit.free, replayers);
     const Point point = PointAt(values, model);
     model.Evaluate(point);
     model.Reweigh();
     const std::vector<size_t> kept =
         WithoutDoubles(fit.free, TotalInformation(TestimoniesAt(point, model)));
     for (const size_t i : std::exchange(fit.free, kept)) {
-      if (!std::ranges::binary_search(kept, i)) values[i] = twin.unknowns[i].start;
+      if (!std::ranges::binary_search(kept, i)) values[i] = replay_model.unknowns[i].start;
     }
   }
   if (options.starts > 1)
-    values = BestStart(twin, evidence, fit.free, values, options.starts, tick, replayers);
-  Linearization model(twin, evidence, fit.free, replayers);
+    values = BestStart(replay_model, evidence, fit.free, values, options.starts, tick, replayers);
+  Linearization model(replay_model, evidence, fit.free, replayers);
   Point point = PointAt(std::move(values), model);
   model.Evaluate(point);
   for (const int iterations : kStepsBetweenWeighings) {
     model.Reweigh(/*with_torques=*/iterations != kStepsBetweenWeighings.front());
-    Solve(twin, fit.free, iterations, tick, model, point);
+    Solve(replay_model, fit.free, iterations, tick, model, point);
   }
   model.Reweigh();
-  Describe(twin, evidence, point, model, replayers, fit);
+  Describe(replay_model, evidence, point, model, replayers, fit);
   return fit;
 }
 

@@ -41,12 +41,12 @@ struct FitOptions {
 // Minimises the simulation error over the windows, whose starts are estimated along with the
 // unknowns. The covariance comes from leaving out one window at a time, so it holds for errors that
 // are correlated within a window.
-absl::StatusOr<Fit> FitUnknowns(const Twin& twin, const Evidence& evidence,
-                                const FitOptions& options, const Workshop& workshop);
+absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence& evidence,
+                                const FitOptions& options, const ExecutionOptions& execution);
 
 // `values` with each latency at the best point of a grid. Errors have a minimum for every period of
 // the motion, so no slope leads there.
-std::vector<double> WithBestLatency(const Twin& twin, const Evidence& evidence,
+std::vector<double> WithBestLatency(const ReplayModel& replay_model, const Evidence& evidence,
                                     std::vector<double> values, Replayers& replayers);
 
 }  // namespace landfall::transfer

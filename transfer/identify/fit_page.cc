@@ -23,26 +23,27 @@ Html TableOf(const TextRows& text) {
 
 // `value_at` takes a window's number and a place in its `measured`.
 template <typename Value>
-html::Points Curve(const Twin& twin, const Evidence& evidence, size_t channel, Value value_at) {
+html::Points Curve(const ReplayModel& replay_model, const Evidence& evidence, size_t channel,
+                   Value value_at) {
   html::Points points;
   double before_s = 0;
   for (size_t i = 0; i < evidence.windows.size(); ++i) {
     const Window& window = evidence.windows[i];
     for (size_t sample = 0; sample < window.samples(); ++sample) {
-      const double time_s = before_s + window.sample_steps[sample] * twin.timestep_s();
+      const double time_s = before_s + window.sample_steps[sample] * replay_model.timestep_s();
       const double value = value_at(i, sample * evidence.channels.size() + channel);
       if (time_s > kShownS) return points;
       if (std::isfinite(value) && (points.empty() || time_s >= points.back().first + kShownStepS))
         points.emplace_back(time_s, value);
     }
-    before_s += window.steps * twin.timestep_s();
+    before_s += window.steps * replay_model.timestep_s();
   }
   return points;
 }
 
 // With `as_errors`, the real values are taken from every line.
-Html Charts(const Twin& twin, const Evidence& evidence, const std::vector<Replayed>& replays,
-            bool as_errors) {
+Html Charts(const ReplayModel& replay_model, const Evidence& evidence,
+            const std::vector<Replayed>& replays, bool as_errors) {
   std::vector<html::Chart> charts;
   for (size_t i = 0; i < evidence.channels.size(); ++i) {
     const Channel& channel = evidence.channels[i];
@@ -50,7 +51,7 @@ Html Charts(const Twin& twin, const Evidence& evidence, const std::vector<Replay
                   : channel.kind == Channel::Kind::kJointVelocity)
       continue;
     const auto curve = [&](const Replayed* replay) {
-      return Curve(twin, evidence, i, [&](size_t window, size_t at) {
+      return Curve(replay_model, evidence, i, [&](size_t window, size_t at) {
         const double real = evidence.windows[window].measured[at];
         return (replay != nullptr ? replay->predicted[window][at] : real) - (as_errors ? real : 0);
       });
@@ -65,14 +66,15 @@ Html Charts(const Twin& twin, const Evidence& evidence, const std::vector<Replay
   return html::Charts(charts);
 }
 
-Html Overlays(const Twin& twin, const Evidence& evidence, const std::vector<Replayed>& replays) {
+Html Overlays(const ReplayModel& replay_model, const Evidence& evidence,
+              const std::vector<Replayed>& replays) {
   if (replays.empty()) return {};
   return Tag("h2", "Real and simulated") +
          Tag("p class=note",
              "The first windows, end to end, in SI units. In each, the simulation starts from the "
              "robot's state and gets only the logged targets.") +
-         Charts(twin, evidence, replays, false) + Tag("h2", "Simulated less real") +
-         Charts(twin, evidence, replays, true);
+         Charts(replay_model, evidence, replays, false) + Tag("h2", "Simulated less real") +
+         Charts(replay_model, evidence, replays, true);
 }
 
 template <typename Texts>
@@ -85,7 +87,7 @@ Html List(const Texts& texts) {
 }  // namespace
 
 std::string IdentifyPage(const std::string& name, const proto::IdentifyReport& report,
-                         const Twin& twin, const Evidence& evidence,
+                         const ReplayModel& replay_model, const Evidence& evidence,
                          const std::vector<Replayed>& replays) {
   const Html failure =
       report.failed() ? Tag(R"(div class="verdict fail")",
@@ -101,11 +103,11 @@ std::string IdentifyPage(const std::string& name, const proto::IdentifyReport& r
               "The intervals come from how much the windows disagree. They do not cover an error "
               "of the model that is the same throughout.") +
           TableOf(EstimateRows(report.derived())) + TableOf(EstimateRows(report.parameters())) +
-          Overlays(twin, evidence, replays));
+          Overlays(replay_model, evidence, replays));
 }
 
 std::string ComparePage(const std::string& name, const proto::CompareReport& report,
-                        const Twin& twin, const Evidence& evidence,
+                        const ReplayModel& replay_model, const Evidence& evidence,
                         const std::vector<Replayed>& replays) {
   std::vector<std::string> findings;
   for (const proto::Discrepancy& finding : report.findings()) findings.push_back(finding.message());
@@ -117,7 +119,7 @@ std::string ComparePage(const std::string& name, const proto::CompareReport& rep
           Tag(report.healthy() ? R"(div class="verdict pass")" : R"(div class="verdict fail")",
               Tag("b", VerdictText(report)) + List(findings)) +
           List(report.warnings()) + TableOf(facts) + TableOf(EstimateRows(report.parameters())) +
-          Overlays(twin, evidence, replays));
+          Overlays(replay_model, evidence, replays));
 }
 
 }  // namespace landfall::transfer

@@ -16,11 +16,11 @@ struct Replayed {
 
 // The first of `replays` is the model before the fit, and the last the best after it.
 std::string IdentifyPage(const std::string& name, const proto::IdentifyReport& report,
-                         const Twin& twin, const Evidence& evidence,
+                         const ReplayModel& replay_model, const Evidence& evidence,
                          const std::vector<Replayed>& replays);
 
 std::string ComparePage(const std::string& name, const proto::CompareReport& report,
-                        const Twin& twin, const Evidence& evidence,
+                        const ReplayModel& replay_model, const Evidence& evidence,
                         const std::vector<Replayed>& replays);
 
 }  // namespace landfall::transfer

@@ -28,9 +28,10 @@ constexpr double kLongestReplayS = 30;
 constexpr double kMostValidationS = 120;
 
 // A servo keeps a replay near its log for ever. Without one, errors grow until the next restart.
-Cutting ForValidation(const Twin& twin, const proto::Rig& rig, double from_share, double to_share) {
-  const bool is_held =
-      !twin.robot().floats() && std::ranges::all_of(twin.robot().joints, &policy::JointSpec::kp);
+Cutting ForValidation(const ReplayModel& replay_model, const proto::Rig& rig, double from_share,
+                      double to_share) {
+  const bool is_held = !replay_model.robot().floats() &&
+                       std::ranges::all_of(replay_model.robot().joints, &policy::JointSpec::kp);
   return {is_held ? kLongestReplayS : rig.window_s(), kMostValidationS, from_share, to_share,
           is_held};
 }
@@ -51,13 +52,14 @@ double RootMeanSquare(const std::vector<double>& values) {
   return std::sqrt(sum / static_cast<double>(values.size()));
 }
 
-double LengthOf(const Twin& twin, const Evidence& evidence) {
+double LengthOf(const ReplayModel& replay_model, const Evidence& evidence) {
   double length_s = 0;
-  for (const Window& window : evidence.windows) length_s += window.steps * twin.timestep_s();
+  for (const Window& window : evidence.windows)
+    length_s += window.steps * replay_model.timestep_s();
   return length_s;
 }
 
-proto::Validation Validate(const Twin& twin, const Evidence& evidence,
+proto::Validation Validate(const ReplayModel& replay_model, const Evidence& evidence,
                            const std::vector<Replayed>& replays) {
   const std::vector<double> before = JudgedErrors(evidence, replays[0].predicted);
   const std::vector<double> after = JudgedErrors(evidence, replays[1].predicted);
@@ -67,15 +69,16 @@ proto::Validation Validate(const Twin& twin, const Evidence& evidence,
   validation.set_rmse_after(RootMeanSquare(after));
   validation.set_worst_joint_rmse_after(std::ranges::max(after));
   if (replays.size() > 2) validation.set_rmse_with_network(RootMeanSquare(last));
-  validation.set_length_s(LengthOf(twin, evidence));
+  validation.set_length_s(LengthOf(replay_model, evidence));
   validation.set_window_s(std::ranges::max(evidence.windows, {}, &Window::steps).steps *
-                          twin.timestep_s());
+                          replay_model.timestep_s());
   for (const Channel& channel : evidence.channels) {
     if (channel.kind != evidence.channels[0].kind) continue;
     const int i = validation.joints_size();
     proto::Validation::Joint& joint = *validation.add_joints();
-    joint.set_name(twin.robot().joints.empty() ? channel.label
-                                               : twin.robot().joints[channel.index].name);
+    joint.set_name(replay_model.robot().joints.empty()
+                       ? channel.label
+                       : replay_model.robot().joints[channel.index].name);
     joint.set_rmse_before(before[i]);
     joint.set_rmse_after(after[i]);
     if (replays.size() > 2) joint.set_rmse_with_network(last[i]);
@@ -83,12 +86,12 @@ proto::Validation Validate(const Twin& twin, const Evidence& evidence,
   return validation;
 }
 
-void AddWarnings(const Twin& twin, const Fit& fit, proto::IdentifyReport& report) {
+void AddWarnings(const ReplayModel& replay_model, const Fit& fit, proto::IdentifyReport& report) {
   std::vector<std::string> open;
   for (int i = 0; i < report.parameters_size(); ++i) {
     const proto::Estimate& one = report.parameters(i);
     if (!one.determined()) open.push_back(one.name());
-    if (IsAtAnEnd(twin.unknowns[fit.free[i]], one.value()))
+    if (IsAtAnEnd(replay_model.unknowns[fit.free[i]], one.value()))
       report.add_warnings(
           absl::StrFormat("%s is at an end of its range, %.4g; widen that, since the other "
                           "parameters may be making up for it",
@@ -109,21 +112,22 @@ void AddWarnings(const Twin& twin, const Fit& fit, proto::IdentifyReport& report
         "the fit predicts the held-out data no better than the model did before it");
 }
 
-std::string Overlay(const IdentifyOptions& options, const Twin& twin, const Fit& fit,
+std::string Overlay(const IdentifyOptions& options, const ReplayModel& replay_model, const Fit& fit,
                     double floor) {
   std::string text =
       absl::StrCat("# Written by `landfall identify` from ",
                    PrintableText(absl::StrJoin(options.logs, ", "), 200),
                    ".\n# List it last in an experiment's `extends`.\nrandomizers:\n");
-  for (size_t i = 0; i < twin.unknowns.size(); ++i) {
-    const proto::Estimate estimate = EstimateOf(twin, fit, i, floor);
-    const bool is_open = !estimate.determined() && twin.unknowns[i].width() > 0;
-    absl::StrAppend(
-        &text,
-        RandomizerLine(twin.unknowns[i], estimate, estimate.determined() ? "normal" : "uniform"),
-        is_open ? "  # the prior\n" : "\n");
+  for (size_t i = 0; i < replay_model.unknowns.size(); ++i) {
+    const proto::Estimate estimate = EstimateOf(replay_model, fit, i, floor);
+    const bool is_open = !estimate.determined() && replay_model.unknowns[i].width() > 0;
+    absl::StrAppend(&text,
+                    RandomizerLine(replay_model.unknowns[i], estimate,
+                                   estimate.determined() ? "normal" : "uniform"),
+                    is_open ? "  # the prior\n" : "\n");
   }
-  const proto::ActuatorNetwork& network = twin.task->experiment().robot().actuator_network();
+  const proto::ActuatorNetwork& network =
+      replay_model.task->experiment().robot().actuator_network();
   if (!options.with_network || network.weights().mapping().entries().empty()) return text;
   absl::StrAppend(&text, "robot:\n  actuator_network:\n    tap_ms: ", network.tap_ms(),
                   "\n    weights:\n");
@@ -139,17 +143,17 @@ std::string Overlay(const IdentifyOptions& options, const Twin& twin, const Fit&
 class Identification {
  public:
   Identification(const IdentifyOptions& options, const proto::Rig& rig, const task::Task& task,
-                 const Workshop& workshop)
+                 const ExecutionOptions& execution)
       : options_(options),
         rig_(rig),
         task_(task),
-        workshop_(workshop),
+        execution_(execution),
         fitted_share_(options.validation_logs.empty() ? 1 - rig.validation_share() : 1) {}
 
   absl::StatusOr<proto::IdentifyReport> Run(const OutputFile& overlay, const OutputFile& page) {
     ABSL_RETURN_IF_ERROR(Prepare());
-    ABSL_ASSIGN_OR_RETURN(fit_, FitUnknowns(twin_, evidence_, {rig_.starts()}, workshop_));
-    AddReplay("before", twin_.Nominals());
+    ABSL_ASSIGN_OR_RETURN(fit_, FitUnknowns(replay_model_, evidence_, {rig_.starts()}, execution_));
+    AddReplay("before", replay_model_.Nominals());
     AddReplay("after", fit_.values);
     if (options_.with_network) {
       ABSL_RETURN_IF_ERROR(AddNetwork());
@@ -157,35 +161,36 @@ class Identification {
 
     proto::IdentifyReport report;
     for (const size_t i : fit_.free)
-      *report.add_parameters() = EstimateOf(twin_, fit_, i, rig_.min_spread_share());
+      *report.add_parameters() = EstimateOf(replay_model_, fit_, i, rig_.min_spread_share());
     for (const proto::Entry& formula : rig_.derived()) {
-      ABSL_ASSIGN_OR_RETURN(*report.add_derived(), Derive(formula, twin_, fit_));
+      ABSL_ASSIGN_OR_RETURN(*report.add_derived(), Derive(formula, replay_model_, fit_));
     }
-    *report.mutable_validation() = Validate(twin_, held_out_, replays_);
+    *report.mutable_validation() = Validate(replay_model_, held_out_, replays_);
     report.set_windows(static_cast<int>(fit_.windows));
-    report.set_fitted_s(LengthOf(twin_, evidence_));
+    report.set_fitted_s(LengthOf(replay_model_, evidence_));
     report.mutable_warnings()->Assign(warnings_.begin(), warnings_.end());
-    AddWarnings(twin_, fit_, report);
+    AddWarnings(replay_model_, fit_, report);
     report.set_report(page.path().string());
     // A network is there to make up for what the rig's model lacks.
     const std::optional<Failure> failure =
-        FailureOf(twin_, evidence_, fit_, ResidualsOf(held_out_, replays_.back().predicted),
-                  /*is_strict=*/!options_.with_network, workshop_);
+        FailureOf(replay_model_, evidence_, fit_, ResidualsOf(held_out_, replays_.back().predicted),
+                  /*is_strict=*/!options_.with_network, execution_);
     if (failure) {
       SetFailure(*failure, report);
     } else {
       report.set_overlay(overlay.path().string());
-      ABSL_RETURN_IF_ERROR(overlay.Write(Overlay(options_, twin_, fit_, rig_.min_spread_share())));
+      ABSL_RETURN_IF_ERROR(
+          overlay.Write(Overlay(options_, replay_model_, fit_, rig_.min_spread_share())));
     }
-    ABSL_RETURN_IF_ERROR(
-        page.Write(IdentifyPage(task_.experiment().name(), report, twin_, held_out_, replays_)));
+    ABSL_RETURN_IF_ERROR(page.Write(
+        IdentifyPage(task_.experiment().name(), report, replay_model_, held_out_, replays_)));
     return report;
   }
 
  private:
   absl::StatusOr<std::vector<Recording>> Read(std::span<const std::string> paths) {
     ABSL_ASSIGN_OR_RETURN(const LogLayout layout, LogLayout::Of(rig_.columns(), task_));
-    workshop_.show(0, "reading the logs");
+    execution_.show(0, "reading the logs");
     ABSL_ASSIGN_OR_RETURN(std::vector<Recording> logs, ReadLogs(paths, layout, task_, warnings_));
     for (const Recording& log : logs) {
       ABSL_RETURN_IF_ERROR(CheckPlausible(log, task_));
@@ -198,20 +203,23 @@ class Identification {
         (task_.world.robot.floats() || !task_.world.robot.actuator_network.corrections.empty()))
       return absl::InvalidArgumentError(
           "--actuator-network needs a fixed or held base, and a rig that has no network yet");
-    ABSL_ASSIGN_OR_RETURN(twin_, MakeTwin(task_, UnknownsOf(task_, SIZE_MAX)));
+    ABSL_ASSIGN_OR_RETURN(replay_model_, MakeReplayModel(task_, UnknownsOf(task_, SIZE_MAX)));
     if (const std::vector<std::string> others = NotFittable(task_); !others.empty())
       warnings_.push_back("a replay cannot tell these, so they are left out: " +
                           absl::StrJoin(others, ", "));
     // A mistake in a formula is not to cost a fit.
     for (const proto::Entry& formula : rig_.derived()) {
-      ABSL_RETURN_IF_ERROR(Derive(formula, twin_, {.values = twin_.Starts()}).status());
+      ABSL_RETURN_IF_ERROR(
+          Derive(formula, replay_model_, {.values = replay_model_.Starts()}).status());
     }
     ABSL_ASSIGN_OR_RETURN(logs_, Read(options_.logs));
     ABSL_ASSIGN_OR_RETURN(validation_logs_, Read(options_.validation_logs));
-    evidence_ = CutWindows(twin_, logs_, {rig_.window_s(), rig_.max_fit_s(), 0, fitted_share_});
-    held_out_ = validation_logs_.empty()
-                    ? CutWindows(twin_, logs_, ForValidation(twin_, rig_, fitted_share_, 1))
-                    : CutWindows(twin_, validation_logs_, ForValidation(twin_, rig_, 0, 1));
+    evidence_ =
+        CutWindows(replay_model_, logs_, {rig_.window_s(), rig_.max_fit_s(), 0, fitted_share_});
+    held_out_ =
+        validation_logs_.empty()
+            ? CutWindows(replay_model_, logs_, ForValidation(replay_model_, rig_, fitted_share_, 1))
+            : CutWindows(replay_model_, validation_logs_, ForValidation(replay_model_, rig_, 0, 1));
     if (!held_out_.windows.empty() || evidence_.windows.size() < kLeastWindows)
       return absl::OkStatus();
     return absl::InvalidArgumentError(
@@ -219,17 +227,21 @@ class Identification {
   }
 
   void AddReplay(const char* label, std::span<const double> values) {
-    replays_.push_back({label, Replayers(twin_, workshop_.threads).Predict(held_out_, values)});
+    replays_.push_back(
+        {label, Replayers(replay_model_, execution_.threads).Predict(held_out_, values)});
   }
 
   absl::Status AddNetwork() {
-    const Evidence whole = CutWindows(twin_, logs_, ForValidation(twin_, rig_, 0, fitted_share_));
-    ABSL_ASSIGN_OR_RETURN(const FittedNetwork fitted,
-                          FitActuatorNetwork(twin_, evidence_, whole, fit_.values, workshop_));
-    ABSL_ASSIGN_OR_RETURN(twin_, WithNetwork(twin_, fitted.network));
+    const Evidence whole =
+        CutWindows(replay_model_, logs_, ForValidation(replay_model_, rig_, 0, fitted_share_));
+    ABSL_ASSIGN_OR_RETURN(
+        const FittedNetwork fitted,
+        FitActuatorNetwork(replay_model_, evidence_, whole, fit_.values, execution_));
+    ABSL_ASSIGN_OR_RETURN(replay_model_, WithNetwork(replay_model_, fitted.network));
     // The other parameters had made up for what the motors' model missed.
     if (fitted.is_of_measured_torque) {
-      ABSL_ASSIGN_OR_RETURN(fit_, FitUnknowns(twin_, evidence_, {.first = fit_.values}, workshop_));
+      ABSL_ASSIGN_OR_RETURN(
+          fit_, FitUnknowns(replay_model_, evidence_, {.first = fit_.values}, execution_));
     }
     AddReplay("with the network", fit_.values);
     if (RootMeanSquare(JudgedErrors(held_out_, replays_[2].predicted)) >
@@ -241,9 +253,9 @@ class Identification {
   const IdentifyOptions& options_;
   const proto::Rig& rig_;
   const task::Task& task_;
-  const Workshop& workshop_;
+  const ExecutionOptions& execution_;
   double fitted_share_;
-  Twin twin_;
+  ReplayModel replay_model_;
   std::vector<Recording> logs_;
   std::vector<Recording> validation_logs_;
   Evidence evidence_;
@@ -256,7 +268,7 @@ class Identification {
 }  // namespace
 
 absl::StatusOr<proto::IdentifyReport> Identify(const IdentifyOptions& options,
-                                               const Workshop& workshop) {
+                                               const ExecutionOptions& execution) {
   ABSL_ASSIGN_OR_RETURN(
       const config::ExperimentFile file,
       config::ReadExperimentFile(options.rig, options.overrides, config::FileKind::kRig));
@@ -271,7 +283,7 @@ absl::StatusOr<proto::IdentifyReport> Identify(const IdentifyOptions& options,
       OutputFile::Claim(out, {.command = "identify", .inputs = config::SourceFiles(file.tree)}));
   ABSL_ASSIGN_OR_RETURN(const OutputFile page,
                         ClaimPageFile("identify", "", fs::path(out).replace_extension(".html")));
-  auto report = Identification(options, file.experiment.rig(), *task, workshop).Run(overlay, page);
+  auto report = Identification(options, file.experiment.rig(), *task, execution).Run(overlay, page);
   if (!report.ok()) return config::Locate(report.status(), file.tree);
   return report;
 }

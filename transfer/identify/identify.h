@@ -23,6 +23,6 @@ struct IdentifyOptions {
 // Fits a rig's randomizers to logs, validates the fit, and writes an overlay and a page. A fit that
 // failed is no error: its report says so, and it writes only the page.
 absl::StatusOr<proto::IdentifyReport> Identify(const IdentifyOptions& options,
-                                               const Workshop& workshop);
+                                               const ExecutionOptions& execution);
 
 }  // namespace landfall::transfer

@@ -18,13 +18,13 @@ constexpr double kCorrectionSteps = 10;
 
 }  // namespace
 
-Linearization::Linearization(const Twin& twin, const Evidence& evidence,
+Linearization::Linearization(const ReplayModel& replay_model, const Evidence& evidence,
                              std::span<const size_t> free, Replayers& replayers)
-    : twin_(twin),
+    : replay_model_(replay_model),
       evidence_(evidence),
       free_(free),
       replayers_(replayers),
-      correction_size_(Replayer::CorrectionSize(twin)),
+      correction_size_(Replayer::CorrectionSize(replay_model)),
       derivatives_(windows()) {
   for (const Window& window : evidence.windows) {
     errors_.emplace_back(window.measured.size());
@@ -70,9 +70,10 @@ void Linearization::Differentiate(const Point& point) {
     const std::span<const double> own = CorrectionOf(point, window);
     std::vector<double> correction(own.begin(), own.end());
     // Alternating the side from window to window cancels the bias of a one-sided difference.
-    double step = (twin_.robot().floats() ? kContactStep : kStep) * (window % 2 == 0 ? 1 : -1);
+    double step =
+        (replay_model_.robot().floats() ? kContactStep : kStep) * (window % 2 == 0 ? 1 : -1);
     if (column < free_.size()) {
-      const Unknown& unknown = twin_.unknowns[free_[column]];
+      const Unknown& unknown = replay_model_.unknowns[free_[column]];
       double& value = values[free_[column]];
       const double moved = value + step * unknown.width();
       if (moved < unknown.prior.low || moved > unknown.prior.high) step = -step;

@@ -21,8 +21,8 @@ class Linearization {
   };
 
   // `free` are the unknowns to differentiate by. The arguments must outlive it.
-  Linearization(const Twin& twin, const Evidence& evidence, std::span<const size_t> free,
-                Replayers& replayers);
+  Linearization(const ReplayModel& replay_model, const Evidence& evidence,
+                std::span<const size_t> free, Replayers& replayers);
 
   [[nodiscard]] size_t windows() const { return evidence_.windows.size(); }
   [[nodiscard]] size_t correction_size() const { return correction_size_; }
@@ -52,7 +52,7 @@ class Linearization {
   [[nodiscard]] Eigen::ArrayXXd MeanSquares() const;
   [[nodiscard]] Eigen::ArrayXd Scatter(const Eigen::ArrayXXd& squares) const;
 
-  const Twin& twin_;
+  const ReplayModel& replay_model_;
   const Evidence& evidence_;
   std::span<const size_t> free_;
   Replayers& replayers_;

@@ -18,28 +18,29 @@ using Weights = std::array<double, TorqueCorrection::kWeights>;
 constexpr double kTapMs = 10;
 
 // By joint: how much more torque it would have taken to move as measured in the lead's `step`.
-std::vector<double> MissingTorques(const Twin& twin, const Window& window, int step,
-                                   std::span<const double> torques, sim::Plant& plant) {
-  const sim::Robot& robot = twin.robot();
+std::vector<double> MissingTorques(const ReplayModel& replay_model, const Window& window, int step,
+                                   std::span<const double> torques, sim::MutablePhysics& physics) {
+  const sim::Robot& robot = replay_model.robot();
   const size_t joints = robot.joints.size();
-  mjData& data = plant.data;
+  mjData& data = physics.data;
   for (size_t i = 0; i < joints; ++i) {
     data.qpos[robot.position_indices[i]] = window.positions[step * joints + i];
     data.qvel[robot.velocity_indices[i]] = window.velocities[step * joints + i];
     data.qfrc_applied[robot.velocity_indices[i]] = torques[i];
   }
-  mj_forward(&plant.model, &data);
-  std::vector<double> accelerations(plant.model.nv);
+  mj_forward(&physics.model, &data);
+  std::vector<double> accelerations(physics.model.nv);
   for (size_t i = 0; i < joints; ++i) {
     const double change =
         window.velocities[(step + 1) * joints + i] - window.velocities[step * joints + i];
     accelerations[robot.velocity_indices[i]] =
-        change / twin.timestep_s() - data.qacc[robot.velocity_indices[i]];
+        change / replay_model.timestep_s() - data.qacc[robot.velocity_indices[i]];
   }
   std::vector<double> by_dof(accelerations.size());
-  mj_mulM(&plant.model, &data, by_dof.data(), accelerations.data());
+  mj_mulM(&physics.model, &data, by_dof.data(), accelerations.data());
   const Series& measured = window.recording->Get(kTorque);
-  const double after_s = window.start_s + (step + 1 - window.lead_steps) * twin.timestep_s();
+  const double after_s =
+      window.start_s + (step + 1 - window.lead_steps) * replay_model.timestep_s();
   std::vector<double> missing(joints);
   for (size_t i = 0; i < joints; ++i) {
     const int dof = robot.velocity_indices[i];
@@ -51,22 +52,27 @@ std::vector<double> MissingTorques(const Twin& twin, const Window& window, int s
 }
 
 // By joint.
-std::vector<std::vector<TorqueExample>> Examples(const Twin& twin, const Evidence& evidence,
+std::vector<std::vector<TorqueExample>> Examples(const ReplayModel& replay_model,
+                                                 const Evidence& evidence,
                                                  std::span<const double> values) {
-  const size_t joints = twin.robot().joints.size();
-  const int tap = std::max(1, static_cast<int>(std::lround(kTapMs / 1000 / twin.timestep_s())));
+  const size_t joints = replay_model.robot().joints.size();
+  const int tap =
+      std::max(1, static_cast<int>(std::lround(kTapMs / 1000 / replay_model.timestep_s())));
   std::vector<std::vector<TorqueExample>> examples(joints);
-  Replayer replayer(twin);
+  Replayer replayer(replay_model);
   for (const Window& window : evidence.windows) {
-    const double end_s = window.start_s + window.steps * twin.timestep_s();
-    const Window all_lead = MakeWindow(twin, *window.recording, {}, {end_s, end_s}, window.steps);
+    const double end_s = window.start_s + window.steps * replay_model.timestep_s();
+    const Window all_lead =
+        MakeWindow(replay_model, *window.recording, {}, {end_s, end_s}, window.steps);
     std::vector<double> history;
     replayer.Lead(
-        all_lead, values, [&](int step, std::span<const double> torques, sim::Plant& plant) {
+        all_lead, values,
+        [&](int step, std::span<const double> torques, sim::MutablePhysics& physics) {
           history.insert(history.end(), torques.begin(),
                          torques.begin() + static_cast<ptrdiff_t>(joints));
           if (step < std::max(window.lead_steps, 2 * tap)) return;
-          const std::vector<double> missing = MissingTorques(twin, all_lead, step, torques, plant);
+          const std::vector<double> missing =
+              MissingTorques(replay_model, all_lead, step, torques, physics);
           for (size_t i = 0; i < joints; ++i) {
             if (!std::isfinite(missing[i])) continue;
             TorqueExample& example = examples[i].emplace_back(TorqueExample{.torque = missing[i]});
@@ -80,7 +86,8 @@ std::vector<std::vector<TorqueExample>> Examples(const Twin& twin, const Evidenc
   return examples;
 }
 
-proto::ActuatorNetwork NetworkOf(const Twin& twin, const std::vector<Weights>& weights,
+proto::ActuatorNetwork NetworkOf(const ReplayModel& replay_model,
+                                 const std::vector<Weights>& weights,
                                  const std::vector<double>& gains) {
   proto::ActuatorNetwork network;
   network.set_tap_ms(kTapMs);
@@ -88,7 +95,7 @@ proto::ActuatorNetwork NetworkOf(const Twin& twin, const std::vector<Weights>& w
   for (size_t joint = 0; joint < weights.size(); ++joint) {
     if (gains[joint] == 0) continue;
     proto::Entry& entry = *by_joint.add_entries();
-    entry.set_name(twin.robot().joints[joint].name);
+    entry.set_name(replay_model.robot().joints[joint].name);
     for (size_t i = 0; i < weights[joint].size(); ++i) {
       const bool is_output =
           (i + 1) % TorqueCorrection::kUnitWeights == 0 || i + 1 == weights[joint].size();
@@ -101,36 +108,37 @@ proto::ActuatorNetwork NetworkOf(const Twin& twin, const std::vector<Weights>& w
 
 }  // namespace
 
-absl::StatusOr<Twin> WithNetwork(const Twin& twin, const proto::ActuatorNetwork& network) {
-  proto::Bundle bundle = twin.task->bundle;
+absl::StatusOr<ReplayModel> WithNetwork(const ReplayModel& replay_model,
+                                        const proto::ActuatorNetwork& network) {
+  proto::Bundle bundle = replay_model.task->bundle;
   *bundle.mutable_experiment()->mutable_robot()->mutable_actuator_network() = network;
   ABSL_ASSIGN_OR_RETURN(auto task, task::CompileTask(std::move(bundle)));
-  return Twin{twin.unknowns, std::move(task)};
+  return ReplayModel{replay_model.unknowns, std::move(task)};
 }
 
-absl::StatusOr<FittedNetwork> FitActuatorNetwork(const Twin& twin, const Evidence& evidence,
-                                                 const Evidence& whole,
+absl::StatusOr<FittedNetwork> FitActuatorNetwork(const ReplayModel& replay_model,
+                                                 const Evidence& evidence, const Evidence& whole,
                                                  std::span<const double> values,
-                                                 const Workshop& workshop) {
-  workshop.show(0, "fitting the actuator network");
-  const std::vector<std::vector<TorqueExample>> examples = Examples(twin, evidence, values);
+                                                 const ExecutionOptions& execution) {
+  execution.show(0, "fitting the actuator network");
+  const std::vector<std::vector<TorqueExample>> examples = Examples(replay_model, evidence, values);
   std::vector<Weights> weights(examples.size());
-  ThreadPool(workshop.threads - 1).ParallelFor(static_cast<int>(weights.size()), [&](int joint) {
+  ThreadPool(execution.threads - 1).ParallelFor(static_cast<int>(weights.size()), [&](int joint) {
     if (!examples[joint].empty()) weights[joint] = Regress(examples[joint]);
   });
   std::vector<double> gains(weights.size(), 1);
   if (!evidence.windows.front().recording->Get(kTorque).empty())
-    return FittedNetwork{NetworkOf(twin, weights, gains), true};
+    return FittedNetwork{NetworkOf(replay_model, weights, gains), true};
 
   // Fitting accelerations need not improve a simulation, so each joint's is tried.
   std::vector<double> least(weights.size(), std::numeric_limits<double>::infinity());
   std::ranges::fill(gains, 0);
   for (const double gain : {0.0, 0.25, 0.5, 1.0}) {
-    ABSL_ASSIGN_OR_RETURN(
-        const Twin tried,
-        WithNetwork(twin, NetworkOf(twin, weights, std::vector(gains.size(), gain))));
+    ABSL_ASSIGN_OR_RETURN(const ReplayModel tried,
+                          WithNetwork(replay_model, NetworkOf(replay_model, weights,
+                                                              std::vector(gains.size(), gain))));
     const std::vector<double> errors =
-        MeanSquareErrors(whole, Replayers(tried, workshop.threads).Predict(whole, values));
+        MeanSquareErrors(whole, Replayers(tried, execution.threads).Predict(whole, values));
     for (size_t i = 0; i < errors.size(); ++i) {
       const Channel& channel = whole.channels[i];
       if (channel.kind != Channel::Kind::kJointPosition || errors[i] >= least[channel.index])
@@ -139,7 +147,7 @@ absl::StatusOr<FittedNetwork> FitActuatorNetwork(const Twin& twin, const Evidenc
       gains[channel.index] = gain;
     }
   }
-  return FittedNetwork{NetworkOf(twin, weights, gains), false};
+  return FittedNetwork{NetworkOf(replay_model, weights, gains), false};
 }
 
 }  // namespace landfall::transfer

@@ -12,14 +12,15 @@ struct FittedNetwork {
   bool is_of_measured_torque = false;
 };
 
-// A correction for each measured joint of a fixed-base twin that has none, given its unknowns'
-// `values`. `whole` covers the same time as `evidence`, as it is replayed for validation: a
-// correction that is not of measured torque is scaled down, or left out, if that fits it better.
-absl::StatusOr<FittedNetwork> FitActuatorNetwork(const Twin& twin, const Evidence& evidence,
-                                                 const Evidence& whole,
+// A correction for each measured joint of a fixed-base replay_model that has none, given its
+// unknowns' `values`. `whole` covers the same time as `evidence`, as it is replayed for validation:
+// a correction that is not of measured torque is scaled down, or left out, if that fits it better.
+absl::StatusOr<FittedNetwork> FitActuatorNetwork(const ReplayModel& replay_model,
+                                                 const Evidence& evidence, const Evidence& whole,
                                                  std::span<const double> values,
-                                                 const Workshop& workshop);
+                                                 const ExecutionOptions& execution);
 
-absl::StatusOr<Twin> WithNetwork(const Twin& twin, const proto::ActuatorNetwork& network);
+absl::StatusOr<ReplayModel> WithNetwork(const ReplayModel& replay_model,
+                                        const proto::ActuatorNetwork& network);
 
 }  // namespace landfall::transfer

@@ -21,10 +21,10 @@ constexpr size_t kBaseCorrections = 9;
 
 // No sensor of a robot's own tells its height or its speed. It is taken to stand on its lowest
 // point, and the feet near the ground not to slip.
-void Seat(sim::Plant& plant) {
-  const mjModel& model = plant.model;
-  mjData& data = plant.data;
-  const sim::Robot& robot = plant.robot;
+void Seat(sim::MutablePhysics& physics) {
+  const mjModel& model = physics.model;
+  mjData& data = physics.data;
+  const sim::Robot& robot = physics.robot;
   double* height = &data.qpos[robot.base_position_index + 2];
   if (robot.feet.empty()) {
     *height = 1000;
@@ -36,14 +36,14 @@ void Seat(sim::Plant& plant) {
   double lowest = std::numeric_limits<double>::infinity();
   for (int geom = 0; geom < model.ngeom; ++geom) {
     if (robot.owns_geom[geom] && sim::Collides(model, geom))
-      lowest = std::min(lowest, plant.ground.Clearance(geom));
+      lowest = std::min(lowest, physics.ground.Clearance(geom));
   }
   if (std::isfinite(lowest)) *height -= lowest + 0.002;
   std::array<double, 3> slip{};
   double total = 1e-9;
   for (const sim::Foot& foot : robot.feet) {
     for (const int geom : foot.geoms) {
-      const double weight = std::exp((lowest - plant.ground.Clearance(geom)) / kHeightDoubt);
+      const double weight = std::exp((lowest - physics.ground.Clearance(geom)) / kHeightDoubt);
       std::array<mjtNum, 6> twist{};
       mj_objectVelocity(&model, &data, mjOBJ_GEOM, geom, twist.data(), /*flg_local=*/0);
       mju_addToScl3(slip.data(), &twist[3], weight);
@@ -54,22 +54,22 @@ void Seat(sim::Plant& plant) {
 }
 
 // Turns and spins the base so that the IMU reads as logged, with the joints as they are.
-void Orient(const Window& window, sim::Plant& plant) {
-  const sim::Robot& robot = plant.robot;
-  double* quaternion = &plant.data.qpos[robot.base_position_index + 3];
-  double* spin = &plant.data.qvel[robot.base_velocity_index + 3];
+void Orient(const Window& window, sim::MutablePhysics& physics) {
+  const sim::Robot& robot = physics.robot;
+  double* quaternion = &physics.data.qpos[robot.base_position_index + 3];
+  double* spin = &physics.data.qvel[robot.base_velocity_index + 3];
   std::ranges::copy(window.orientation, quaternion);
   std::ranges::copy(window.spin, spin);
   if (!robot.imu.turn && !robot.imu.is_jointed) return;
   // With the base upright and at rest, the IMU's pose and spin are those relative to it.
   mju_unit4(quaternion);
   mju_zero3(spin);
-  mj_kinematics(&plant.model, &plant.data);
-  mj_comPos(&plant.model, &plant.data);
-  mj_comVel(&plant.model, &plant.data);
-  std::array<double, 4> turn = robot.imu.frame.PoseIn(plant.data).quaternion;
+  mj_kinematics(&physics.model, &physics.data);
+  mj_comPos(&physics.model, &physics.data);
+  mj_comVel(&physics.model, &physics.data);
+  std::array<double, 4> turn = robot.imu.frame.PoseIn(physics.data).quaternion;
   std::array<mjtNum, 6> twist{};
-  mj_objectVelocity(&plant.model, &plant.data, robot.imu.frame.type, robot.imu.frame.id,
+  mj_objectVelocity(&physics.model, &physics.data, robot.imu.frame.type, robot.imu.frame.id,
                     twist.data(), /*flg_local=*/0);
   mju_rotVecQuat(spin, window.spin.data(), turn.data());
   mju_subFrom3(spin, twist.data());
@@ -77,16 +77,16 @@ void Orient(const Window& window, sim::Plant& plant) {
   mju_mulQuat(quaternion, window.orientation.data(), turn.data());
 }
 
-void Correct(std::span<const double> by, sim::Plant& plant) {
-  const sim::Robot& robot = plant.robot;
+void Correct(std::span<const double> by, sim::MutablePhysics& physics) {
+  const sim::Robot& robot = physics.robot;
   for (size_t i = 0; i < robot.joints.size(); ++i) {
-    plant.data.qpos[robot.position_indices[i]] += kPositionDoubt * by[2 * i];
-    plant.data.qvel[robot.velocity_indices[i]] += kVelocityDoubt * by[2 * i + 1];
+    physics.data.qpos[robot.position_indices[i]] += kPositionDoubt * by[2 * i];
+    physics.data.qvel[robot.velocity_indices[i]] += kVelocityDoubt * by[2 * i + 1];
   }
   if (!robot.floats()) return;
   by = by.last(kBaseCorrections);
-  double* pose = &plant.data.qpos[robot.base_position_index];
-  double* velocity = &plant.data.qvel[robot.base_velocity_index];
+  double* pose = &physics.data.qpos[robot.base_position_index];
+  double* velocity = &physics.data.qvel[robot.base_velocity_index];
   pose[2] += kHeightDoubt * by[0];
   const std::array<double, 3> tilt = {by[1], by[2], 0};
   mju_quatIntegrate(pose + 3, tilt.data(), kTiltDoubt);
@@ -94,64 +94,66 @@ void Correct(std::span<const double> by, sim::Plant& plant) {
   mju_addToScl3(velocity + 3, &by[6], kSpinDoubt);
 }
 
-void Arrange(const Window& window, std::span<const double> correction, sim::Plant& plant) {
-  const sim::Robot& robot = plant.robot;
+void Arrange(const Window& window, std::span<const double> correction,
+             sim::MutablePhysics& physics) {
+  const sim::Robot& robot = physics.robot;
   const size_t joints = robot.joints.size();
-  const std::span<const double> offsets = plant.motor(sim::Motors::kZeroOffset);
+  const std::span<const double> offsets = physics.motor(sim::Motors::kZeroOffset);
   for (size_t i = 0; i < joints; ++i) {
-    plant.data.qpos[robot.position_indices[i]] =
+    physics.data.qpos[robot.position_indices[i]] =
         std::span(window.positions).last(joints)[i] - (offsets.empty() ? 0 : offsets[i]);
-    plant.data.qvel[robot.velocity_indices[i]] = std::span(window.velocities).last(joints)[i];
+    physics.data.qvel[robot.velocity_indices[i]] = std::span(window.velocities).last(joints)[i];
   }
-  robot.linkages.Close(plant.model, plant.data);
+  robot.linkages.Close(physics.model, physics.data);
   if (robot.floats()) {
-    Orient(window, plant);
-    Seat(plant);
+    Orient(window, physics);
+    Seat(physics);
   }
   if (correction.empty()) return;
-  Correct(correction, plant);
-  robot.linkages.Close(plant.model, plant.data);
+  Correct(correction, physics);
+  robot.linkages.Close(physics.model, physics.data);
 }
 
 }  // namespace
 
-Replayer::Replayer(const Twin& twin)
-    : twin_(twin),
-      slots_(twin.task->world, layout_),
-      simulator_(twin.task->world, slots_),
+Replayer::Replayer(const ReplayModel& replay_model)
+    : replay_model_(replay_model),
+      slots_(replay_model.task->world, layout_),
+      simulator_(replay_model.task->world, slots_),
       state_(layout_.bytes()),
-      torques_(twin.robot().Outputs().size()) {}
+      torques_(replay_model.robot().Outputs().size()) {}
 
-size_t Replayer::CorrectionSize(const Twin& twin) {
-  return 2 * twin.robot().joints.size() + (twin.robot().floats() ? kBaseCorrections : 0);
+size_t Replayer::CorrectionSize(const ReplayModel& replay_model) {
+  return 2 * replay_model.robot().joints.size() +
+         (replay_model.robot().floats() ? kBaseCorrections : 0);
 }
 
 void Replayer::Start(const Window& window, std::span<const double> values,
                      std::span<const double> correction) {
   std::ranges::fill(state_, std::byte{0});
-  const auto randomize = [&](sim::Plant& plant) {
+  const auto randomize = [&](sim::MutablePhysics& physics) {
     const Recording& log = *window.recording;
     for (size_t i = 0; i < std::min(log.kp.size(), log.kd.size()); ++i) {
-      if (!std::isnan(log.kp[i])) plant.servo().kp[i] = log.kp[i];
-      if (!std::isnan(log.kd[i])) plant.servo().kd[i] = log.kd[i];
+      if (!std::isnan(log.kp[i])) physics.servo().kp[i] = log.kp[i];
+      if (!std::isnan(log.kd[i])) physics.servo().kd[i] = log.kd[i];
     }
     for (size_t i = 0; i < values.size(); ++i) {
       task::Draw draw(Random(0), {values[i], values[i]}, {});
-      if (!std::isnan(values[i])) twin_.task->randomizers[i].term.apply(draw, plant);
+      if (!std::isnan(values[i])) replay_model_.task->randomizers[i].term.apply(draw, physics);
     }
   };
   simulator_.Reset(state_, randomize,
-                   [&](sim::Plant& plant) { Arrange(window, correction, plant); });
+                   [&](sim::MutablePhysics& physics) { Arrange(window, correction, physics); });
 }
 
 void Replayer::RunLead(const Window& window, const std::function<void(int)>& after_step) {
-  const size_t joints = twin_.robot().joints.size();
+  const size_t joints = replay_model_.robot().joints.size();
   const size_t outputs = torques_.size();
   slots_.servo.Start(std::span(window.positions).first(joints), /*holds=*/true, state_);
   for (int step = 0; step < window.lead_steps; ++step) {
     const auto velocities = std::span(window.velocities).subspan(step * joints, joints);
     slots_.servo.Send(std::span(window.targets).subspan(step * outputs, outputs),
-                      slots_.links(state_)[0].latency_s, state_);
+                      slots_.channels(state_)[0].latency_s, state_);
     slots_.servo.Torques(state_, 0, std::span(window.positions).subspan(step * joints, joints),
                          velocities, torques_);
     slots_.Deliver(state_, velocities, torques_);
@@ -159,11 +161,12 @@ void Replayer::RunLead(const Window& window, const std::function<void(int)>& aft
   }
 }
 
-void Replayer::Lead(const Window& window, std::span<const double> values,
-                    const std::function<void(int, std::span<const double>, sim::Plant&)>& visit) {
+void Replayer::Lead(
+    const Window& window, std::span<const double> values,
+    const std::function<void(int, std::span<const double>, sim::MutablePhysics&)>& visit) {
   Start(window, values, {});
-  sim::Plant plant = simulator_.PlantOf(state_);
-  RunLead(window, [&](int step) { visit(step, torques_, plant); });
+  sim::MutablePhysics physics = simulator_.PhysicsOf(state_);
+  RunLead(window, [&](int step) { visit(step, torques_, physics); });
 }
 
 void Replayer::Read(std::span<const Channel> channels, std::vector<double>& out) const {
@@ -186,7 +189,7 @@ bool Replayer::Replay(const Window& window, std::span<const Channel> channels,
   RunLead(window, nullptr);
   Read(channels, after_);
   const size_t outputs = torques_.size();
-  const auto leave_alone = [](sim::Plant& /*plant*/) {};
+  const auto leave_alone = [](sim::MutablePhysics& /*physics*/) {};
   const auto nothing = [] {};
   size_t sample = 0;
   for (int step = 0; sample < window.samples(); ++step) {
@@ -209,8 +212,8 @@ bool Replayer::Replay(const Window& window, std::span<const Channel> channels,
   return true;
 }
 
-Replayers::Replayers(const Twin& twin, int threads) : pool_(threads - 1) {
-  for (int i = 0; i < threads; ++i) replayers_.push_back(std::make_unique<Replayer>(twin));
+Replayers::Replayers(const ReplayModel& replay_model, int threads) : pool_(threads - 1) {
+  for (int i = 0; i < threads; ++i) replayers_.push_back(std::make_unique<Replayer>(replay_model));
 }
 
 void Replayers::ForEach(size_t count, const std::function<void(size_t, Replayer&)>& job) {

@@ -14,12 +14,12 @@ namespace landfall::transfer {
 // Simulates windows open loop. Use one per thread.
 class Replayer {
  public:
-  // `twin` must outlive it.
-  explicit Replayer(const Twin& twin);
+  // `replay_model` must outlive it.
+  explicit Replayer(const ReplayModel& replay_model);
 
   // How many numbers correct a window's start: each joint's position and velocity, and a floating
   // base's height, tilt and velocities.
-  static size_t CorrectionSize(const Twin& twin);
+  static size_t CorrectionSize(const ReplayModel& replay_model);
 
   // `values` are by unknown. `correction` is empty, or in units of how well each part of the start
   // is known. Gives what the window's `measured` would have been, or false if the physics diverged.
@@ -30,7 +30,7 @@ class Replayer {
   // Runs the servos and motors along the window's lead, and calls `visit` with each step's number
   // and torques.
   void Lead(const Window& window, std::span<const double> values,
-            const std::function<void(int, std::span<const double>, sim::Plant&)>& visit);
+            const std::function<void(int, std::span<const double>, sim::MutablePhysics&)>& visit);
 
  private:
   void Start(const Window& window, std::span<const double> values,
@@ -38,7 +38,7 @@ class Replayer {
   void RunLead(const Window& window, const std::function<void(int)>& after_step);
   void Read(std::span<const Channel> channels, std::vector<double>& out) const;
 
-  const Twin& twin_;
+  const ReplayModel& replay_model_;
   sim::StateLayout layout_;
   sim::SimulationSlots slots_;
   sim::Simulator simulator_;
@@ -50,7 +50,7 @@ class Replayer {
 };
 
 // The threads of a command, and how it shows progress.
-struct Workshop {
+struct ExecutionOptions {
   int threads = 1;
   // Gets the share that is done and a text.
   std::function<void(double, const std::string&)> show = [](double /*done*/,
@@ -60,7 +60,7 @@ struct Workshop {
 // A replayer for each thread.
 class Replayers {
  public:
-  Replayers(const Twin& twin, int threads);
+  Replayers(const ReplayModel& replay_model, int threads);
 
   // Calls `job` for 0 to `count` - 1, and waits for all.
   void ForEach(size_t count, const std::function<void(size_t, Replayer&)>& job);

@@ -25,11 +25,16 @@ double Logit(double value, const Unknown& unknown, double margin) {
 // so the result does not depend on their number.
 class Search : public ceres::EvaluationCallback, public ceres::IterationCallback {
  public:
-  Search(const Twin& twin, std::span<const size_t> free, const std::function<void()>& tick,
-         Linearization& model, Linearization::Point& point)
-      : twin_(twin), free_(free), tick_(tick), model_(model), point_(point), logits_(free.size()) {
+  Search(const ReplayModel& replay_model, std::span<const size_t> free,
+         const std::function<void()>& tick, Linearization& model, Linearization::Point& point)
+      : replay_model_(replay_model),
+        free_(free),
+        tick_(tick),
+        model_(model),
+        point_(point),
+        logits_(free.size()) {
     for (Index i = 0; i < logits_.size(); ++i)
-      logits_[i] = Logit(point.values[free[i]], twin.unknowns[free[i]], 1e-4);
+      logits_[i] = Logit(point.values[free[i]], replay_model.unknowns[free[i]], 1e-4);
     first_logits_ = logits_;
     first_values_ = point.values;
   }
@@ -40,7 +45,7 @@ class Search : public ceres::EvaluationCallback, public ceres::IterationCallback
   void UpdatePoint() {
     const Eigen::ArrayXd shares = Shares();
     for (Index i = 0; i < shares.size(); ++i) {
-      const task::Range prior = twin_.unknowns[free_[i]].prior;
+      const task::Range prior = replay_model_.unknowns[free_[i]].prior;
       point_.values[free_[i]] = std::lerp(prior.low, prior.high, shares[i]);
     }
     // Without rounding, so that what is known of the first point can be used again.
@@ -58,7 +63,7 @@ class Search : public ceres::EvaluationCallback, public ceres::IterationCallback
   }
 
  private:
-  const Twin& twin_;
+  const ReplayModel& replay_model_;
   std::span<const size_t> free_;
   const std::function<void()>& tick_;
   Linearization& model_;
@@ -105,9 +110,9 @@ ceres::NormalPrior* NewPrior(const Eigen::VectorXd& centre, double deviation) {
 
 }  // namespace
 
-void Solve(const Twin& twin, std::span<const size_t> free, int iterations,
+void Solve(const ReplayModel& replay_model, std::span<const size_t> free, int iterations,
            const std::function<void()>& tick, Linearization& model, Linearization::Point& point) {
-  Search search(twin, free, tick, model, point);
+  Search search(replay_model, free, tick, model, point);
   ceres::Problem::Options ownership;
   ownership.evaluation_callback = &search;
   ceres::Problem problem(ownership);
@@ -126,13 +131,13 @@ void Solve(const Twin& twin, std::span<const size_t> free, int iterations,
   }
   Eigen::VectorXd centre(free.size());
   for (Index i = 0; i < centre.size(); ++i)
-    centre[i] = Logit(twin.unknowns[free[i]].start, twin.unknowns[free[i]], 0.1);
+    centre[i] = Logit(replay_model.unknowns[free[i]].start, replay_model.unknowns[free[i]], 0.1);
   problem.AddResidualBlock(NewPrior(centre, kLogitDeviation), nullptr, logits);
   options.linear_solver_ordering->AddElementToGroup(logits, 1);
 
   options.max_num_iterations = iterations;
   options.function_tolerance = 1e-4;
-  options.initial_trust_region_radius = twin.robot().floats() ? 10 : 100;
+  options.initial_trust_region_radius = replay_model.robot().floats() ? 10 : 100;
   options.logging_type = ceres::SILENT;
   options.callbacks.push_back(&search);
   ceres::Solver::Summary summary;

@@ -13,7 +13,7 @@ inline constexpr double kLogitDeviation = 1.7;
 
 // Improves `point` by at most `iterations` steps of Levenberg-Marquardt, with the weights as they
 // are, and calls `tick` after each.
-void Solve(const Twin& twin, std::span<const size_t> free, int iterations,
+void Solve(const ReplayModel& replay_model, std::span<const size_t> free, int iterations,
            const std::function<void()>& tick, Linearization& model, Linearization::Point& point);
 
 }  // namespace landfall::transfer

@@ -13,29 +13,30 @@ using Kind = Channel::Kind;
 
 constexpr std::array kSignalOfKind = {kPosition, kVelocity, kTorque, kSpin, kOrientation};
 
-double LeadTime(const Twin& twin) {
+double LeadTime(const ReplayModel& replay_model) {
   double lookahead_s = 0;
-  for (const policy::JointSpec& joint : twin.robot().joints)
+  for (const policy::JointSpec& joint : replay_model.robot().joints)
     lookahead_s = std::max<double>(lookahead_s, joint.lookahead_s);
-  return 0.04 + twin.task->world.links[0].max_age_s + 5 * lookahead_s;
+  return 0.04 + replay_model.task->world.channels[0].max_age_s + 5 * lookahead_s;
 }
 
-std::vector<Channel> ChannelsOf(const Twin& twin, std::span<const Recording> recordings) {
+std::vector<Channel> ChannelsOf(const ReplayModel& replay_model,
+                                std::span<const Recording> recordings) {
   std::vector<Channel> channels;
   for (const Kind kind : {Kind::kJointPosition, Kind::kJointVelocity, Kind::kJointTorque}) {
     const char* signal = kSignalOfKind[static_cast<size_t>(kind)];
-    for (int i = 0; i < twin.robot().joint_count(); ++i) {
+    for (int i = 0; i < replay_model.robot().joint_count(); ++i) {
       const auto has_it = [&](const Recording& one) {
         return !one.Get(signal).empty() && !std::isnan(one.Get(signal).Row(0)[i]);
       };
-      const policy::JointSpec& joint = twin.robot().joints[i];
+      const policy::JointSpec& joint = replay_model.robot().joints[i];
       // A torque that is the input tells nothing of the motion.
       if (kind == Kind::kJointTorque && joint.mode == policy::JointSpec::Mode::kTorque) continue;
       if (std::ranges::any_of(recordings, has_it))
         channels.push_back({kind, i, absl::StrCat(signal, ".", joint.name)});
     }
   }
-  for (int axis = 0; twin.robot().floats() && axis < 3; ++axis) {
+  for (int axis = 0; replay_model.robot().floats() && axis < 3; ++axis) {
     channels.push_back({Kind::kGyro, axis, absl::StrCat(kSpin, ".", axis)});
     // Near upright, the third follows from the other two.
     if (axis < 2) channels.push_back({Kind::kGravity, axis, absl::StrCat("gravity.", axis)});
@@ -125,15 +126,15 @@ std::array<double, 3> GravityOf(std::span<const float> quaternion) {
   return gravity;
 }
 
-Window MakeWindow(const Twin& twin, const Recording& recording, std::span<const Channel> channels,
-                  Span span, int more_lead_steps) {
-  const double dt = twin.timestep_s();
-  const size_t joints = twin.robot().joints.size();
+Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
+                  std::span<const Channel> channels, Span span, int more_lead_steps) {
+  const double dt = replay_model.timestep_s();
+  const size_t joints = replay_model.robot().joints.size();
   const Series& targets = recording.Get(kTarget);
   Window window{.recording = &recording,
                 .start_s = span.from_s,
                 .steps = std::max(1, static_cast<int>((span.to_s - span.from_s) / dt + 1e-3)),
-                .lead_steps = static_cast<int>(LeadTime(twin) / dt) + more_lead_steps};
+                .lead_steps = static_cast<int>(LeadTime(replay_model) / dt) + more_lead_steps};
   window.targets.resize((window.lead_steps + window.steps) * targets.width);
   window.positions.resize((window.lead_steps + 1) * joints);
   window.velocities.resize(window.positions.size());
@@ -147,10 +148,10 @@ Window MakeWindow(const Twin& twin, const Recording& recording, std::span<const 
   }
   for (size_t i = 0; i < window.positions.size(); ++i) {
     if (!std::isnan(window.positions[i])) continue;
-    window.positions[i] = twin.robot().joints[i % joints].default_position;
+    window.positions[i] = replay_model.robot().joints[i % joints].default_position;
     window.velocities[i] = 0;
   }
-  if (twin.robot().floats()) SetBase(recording, window);
+  if (replay_model.robot().floats()) SetBase(recording, window);
 
   const std::vector<double>& times = recording.Measured().times;
   for (size_t row = recording.Measured().RowAt(span.from_s); row < times.size(); ++row) {
@@ -164,14 +165,14 @@ Window MakeWindow(const Twin& twin, const Recording& recording, std::span<const 
   return window;
 }
 
-Evidence CutWindows(const Twin& twin, std::span<const Recording> recordings,
+Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> recordings,
                     const Cutting& cutting) {
   std::vector<Candidate> candidates;
   for (const Recording& recording : recordings)
-    AddCandidates(recording, cutting, LeadTime(twin), candidates);
+    AddCandidates(recording, cutting, LeadTime(replay_model), candidates);
   const size_t most = std::max<size_t>(1, static_cast<size_t>(cutting.most_s / cutting.window_s));
   const size_t count = std::min(most, candidates.size());
-  Evidence evidence{ChannelsOf(twin, recordings)};
+  Evidence evidence{ChannelsOf(replay_model, recordings)};
   for (size_t i = 0; i < count; ++i) {
     const size_t first = i * candidates.size() / count;
     const Candidate chosen = std::ranges::max(
@@ -179,7 +180,8 @@ Evidence CutWindows(const Twin& twin, std::span<const Recording> recordings,
         [&](const Candidate& one) {
           return cutting.is_even ? 0 : Liveliness(*one.recording, one.span);
         });
-    evidence.windows.push_back(MakeWindow(twin, *chosen.recording, evidence.channels, chosen.span));
+    evidence.windows.push_back(
+        MakeWindow(replay_model, *chosen.recording, evidence.channels, chosen.span));
   }
   return evidence;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "transfer/identify/twin.h"
+#include "transfer/identify/replay_model.h"
 #include "transfer/logs/recording.h"
 
 namespace landfall::transfer {
@@ -21,7 +21,7 @@ struct Channel {
   std::string label;
 };
 
-// A piece of a recording, resampled to the twin's physics steps.
+// A piece of a recording, resampled to the replay_model's physics steps.
 struct Window {
   [[nodiscard]] size_t samples() const { return sample_steps.size(); }
 
@@ -63,11 +63,11 @@ struct Cutting {
   bool is_even = false;
 };
 
-Evidence CutWindows(const Twin& twin, std::span<const Recording> recordings,
+Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> recordings,
                     const Cutting& cutting);
 
-Window MakeWindow(const Twin& twin, const Recording& recording, std::span<const Channel> channels,
-                  Span span, int more_lead_steps = 0);
+Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
+                  std::span<const Channel> channels, Span span, int more_lead_steps = 0);
 
 // The unit vector of gravity in the frame of a body with this orientation.
 std::array<double, 3> GravityOf(std::span<const float> quaternion);

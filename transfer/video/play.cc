@@ -23,15 +23,16 @@ class Camera {
  public:
   explicit Camera(const task::Task& task) : task_(task) {}
 
-  Shot Next(const sim::Plant& plant, std::span<const double> command) {
-    const ptrdiff_t root = plant.model.body_rootid[plant.robot.base_body];
-    const double* centre = &plant.data.subtree_com[3 * root];
-    if (distance_m_ == 0) Frame(plant, centre);
-    const bool follows = !plant.robot.tool || plant.robot.floats();
+  Shot Next(const sim::MutablePhysics& physics, std::span<const double> command) {
+    const ptrdiff_t root = physics.model.body_rootid[physics.robot.base_body];
+    const double* centre = &physics.data.subtree_com[3 * root];
+    if (distance_m_ == 0) Frame(physics, centre);
+    const bool follows = !physics.robot.tool || physics.robot.floats();
     for (int i = 0; follows && i < 3; ++i) shot_.centre[i] += 0.25 * (centre[i] - shot_.centre[i]);
     constexpr sim::Vector3 kSide = {0.42, -0.83, 0.36};
     mju_addScl3(shot_.eye.data(), shot_.centre.data(), kSide.data(), distance_m_);
-    shot_.eye[2] = std::max(shot_.eye[2], plant.ground.HeightUnder(shot_.eye) + 0.2 * distance_m_);
+    shot_.eye[2] =
+        std::max(shot_.eye[2], physics.ground.HeightUnder(shot_.eye) + 0.2 * distance_m_);
     for (int i = 0; i < task_.experiment().commands_size(); ++i) {
       if (task::TypeOf(task_.experiment().commands(i)) != "velocity")
         shot_.marker = {command[0], command[1], command[2]};
@@ -41,18 +42,18 @@ class Camera {
   }
 
  private:
-  void Frame(const sim::Plant& plant, const double* centre) {
+  void Frame(const sim::MutablePhysics& physics, const double* centre) {
     mju_copy3(shot_.centre.data(), centre);
-    if (plant.robot.tool) {
-      const sim::Vector3 tool = plant.robot.tool->PoseIn(plant.data).position;
+    if (physics.robot.tool) {
+      const sim::Vector3 tool = physics.robot.tool->PoseIn(physics.data).position;
       for (int i = 0; i < 3; ++i) shot_.centre[i] = std::lerp(centre[i], tool[i], 0.3);
     }
     double radius_m = 0.15;
-    for (ptrdiff_t geom = 0; geom < plant.model.ngeom; ++geom) {
-      if (plant.robot.owns_geom[geom])
+    for (ptrdiff_t geom = 0; geom < physics.model.ngeom; ++geom) {
+      if (physics.robot.owns_geom[geom])
         radius_m =
-            std::max(radius_m, mju_dist3(&plant.data.geom_xpos[3 * geom], shot_.centre.data()) +
-                                   plant.model.geom_rbound[geom]);
+            std::max(radius_m, mju_dist3(&physics.data.geom_xpos[3 * geom], shot_.centre.data()) +
+                                   physics.model.geom_rbound[geom]);
     }
     distance_m_ = 3.6 * radius_m;
   }
@@ -133,7 +134,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
   int steps = 0;
   rollout::EvaluationRunner runner(subject.scenario.task, options.in_bullet);
   runner.set_watcher([&](task::Environment& environment, sim::State state) {
-    const sim::Plant live = environment.simulator().PlantOf(state);
+    const sim::MutablePhysics live = environment.simulator().PhysicsOf(state);
     mju_copy(posed->qpos, live.data.qpos, static_cast<int>(live.model.nq));
     mj_fwdKinematics(&live.model, posed.get());
     const double until_s = (steps++ + 0.5) * task.world.period_s();

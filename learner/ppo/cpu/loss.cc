@@ -50,7 +50,7 @@ void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* o
 
 float AddValueLoss(const Options& options, const Targets& targets, int64_t sample, float value,
                    LossSums& sums) {
-  if (sample >= targets.first_shown) return 0;
+  if (sample >= targets.first_demonstration) return 0;
   const float before = targets.proximal.values[sample];
   const auto clip = static_cast<float>(options.value_clip);
   const float error = value - targets.values[sample];

@@ -62,7 +62,7 @@ class CpuModel : public Model {
       const int64_t count = std::ssize(samples) * (i + 1) / minibatches - first;
       const LossSums sums = Differentiate(samples.subspan(first, count));
       AddTo(sums_, sums);
-      if (steps_ > first_step_) Steer(sums.kl / static_cast<double>(count));
+      if (steps_ > first_step_) AdaptLearningRate(sums.kl / static_cast<double>(count));
       ++steps_;
       executor_.parallel_for(2, [&](int index) {
         (index == 0 ? actor_ : critic_)
@@ -180,7 +180,7 @@ class CpuModel : public Model {
     return total;
   }
 
-  void Steer(double kl) {
+  void AdaptLearningRate(double kl) {
     if (options_.target_kl == 0) return;
     double rate = learning_rate_;
     if (kl > kKlTolerance * options_.target_kl) {

@@ -127,7 +127,7 @@ class LibTorchModel : public Model {
     targets_.labels = Upload(targets.labels).view({observations_.size(0), -1});
     targets_.label_weight = Upload(targets.label_weights);
     targets_.is_own = targets_.label_weight.new_ones({observations_.size(0)});
-    targets_.is_own.slice(0, targets.first_shown).zero_();
+    targets_.is_own.slice(0, targets.first_demonstration).zero_();
   }
 
   void RunEpoch(std::span<const int64_t> samples, int64_t minibatches) override {
@@ -162,10 +162,10 @@ class LibTorchModel : public Model {
       });
       const at::Tensor sums = Sum(parts);
       sums_ += sums;
-      if (steps_ > first_step_) Steer(sums[2] / count);
+      if (steps_ > first_step_) AdaptLearningRate(sums[2] / count);
       const at::Tensor gradient = Sum(gradients);
-      Step(twins_.defined() ? (gradient + signs_ * gradient.index_select(0, twins_)) / 2
-                            : gradient);
+      Step(partners_.defined() ? (gradient + signs_ * gradient.index_select(0, partners_)) / 2
+                               : gradient);
     }
   }
 
@@ -232,12 +232,12 @@ class LibTorchModel : public Model {
       Mirror own;
       for (int row = 0; row < rows.size(); ++row) {
         for (int i = 0; i < columns.size(); ++i)
-          own.Add(rows.twins[row] * columns.size() + columns.twins[i],
+          own.Add(rows.partners[row] * columns.size() + columns.partners[i],
                   rows.signs[row] * columns.signs[i]);
       }
       all.Append(own);
     }
-    twins_ = at::tensor(at::ArrayRef(all.twins), at::kLong).to(device_);
+    partners_ = at::tensor(at::ArrayRef(all.partners), at::kLong).to(device_);
     signs_ = Upload(all.signs);
   }
 
@@ -310,7 +310,7 @@ class LibTorchModel : public Model {
             .is_own = pick(targets_.is_own)};
   }
 
-  void Steer(const at::Tensor& kl) {
+  void AdaptLearningRate(const at::Tensor& kl) {
     if (options_.target_kl == 0) return;
     const at::Tensor& rate = learning_rate_;
     const at::Tensor slower = (rate / kRateFactor).clamp_min(kLeastRate).minimum(rate);
@@ -348,7 +348,7 @@ class LibTorchModel : public Model {
   // They share the memory of `flat_`.
   std::vector<at::Tensor> parameters_;
   // The mirror of `flat_`, if the networks are symmetric.
-  at::Tensor twins_;
+  at::Tensor partners_;
   at::Tensor signs_;
   at::Tensor first_moments_;
   at::Tensor second_moments_;

@@ -106,7 +106,7 @@ void AddUndeclaredFields(const World& world, List& list) {
   const mjModel& model = *world.model;
   for (const Field& field : FieldsOf(model)) {
     const mjtObj type = TypeCountedBy(field.counter);
-    if (AccountsForField(field.name) || (type == mjOBJ_SENSOR && !world.gauges.reads_sensors()))
+    if (AccountsForField(field.name) || (type == mjOBJ_SENSOR && !world.requests.reads_sensors()))
       continue;
     list.Add(absl::StrCat("MuJoCo's ", field.name, " is not implemented, and these use it"), type,
              field.rows, [&](ptrdiff_t i) {
@@ -188,9 +188,9 @@ std::vector<std::string> Differences(const World& world) {
            [&m](ptrdiff_t i) { return m.actuator_armature[i] > 0; });
   list.Add("These sensors of forces and accelerations are not updated", mjOBJ_SENSOR, m.nsensor,
            [&](ptrdiff_t i) {
-             return world.gauges.reads_sensors() && m.sensor_needstage[i] == mjSTAGE_ACC;
+             return world.requests.reads_sensors() && m.sensor_needstage[i] == mjSTAGE_ACC;
            });
-  if (world.gauges.reads_wrenches()) list.sentences.emplace_back("cfrc_ext leaves out contacts.");
+  if (world.requests.reads_wrenches()) list.sentences.emplace_back("cfrc_ext leaves out contacts.");
   if (m.opt.integrator != mjINT_EULER)
     list.sentences.emplace_back(
         "The integrator is semi-implicit Euler, with implicit joint damping.");

@@ -4,7 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "tests/support/still.h"
 
-namespace landfall::starter {
+namespace landfall::init {
 namespace {
 
 using testing::ElementsAre;
@@ -179,4 +179,4 @@ TEST_F(StarterTest, SaysWhyARobotDoesNotSuitAndOverwritesNothing) {
 }
 
 }  // namespace
-}  // namespace landfall::starter
+}  // namespace landfall::init

@@ -32,7 +32,7 @@ struct FakeWorker final : WorkerLink {
 class DispatcherTest : public testing::Test {
  protected:
   int64_t Open() {
-    const int64_t job = dispatcher_.Open(blueprint_, 0, std::vector<ShardStates>(4));
+    const int64_t job = dispatcher_.Open(task_spec_, 0, std::vector<ShardStates>(4));
     Publish(job, 0);
     return job;
   }
@@ -89,8 +89,8 @@ class DispatcherTest : public testing::Test {
 
   std::shared_ptr<const task::Task> task_ =
       TaskOf(kCartpole, {"rollout={envs: 8, shard_envs: 2}", "episode.length_s=0.2"});
-  std::shared_ptr<const rollout::Blueprint> blueprint_ =
-      std::make_shared<rollout::Blueprint>(rollout::Blueprint::Of(task_));
+  std::shared_ptr<const rollout::TaskSpec> task_spec_ =
+      std::make_shared<rollout::TaskSpec>(rollout::TaskSpec::Of(task_));
   rollout::TrainingRunner runner_{task_};
   rollout::Actor actor_ = RandomActor(*task_);
   double now_ = 0;
@@ -290,10 +290,10 @@ TEST_F(DispatcherTest, CountsTheTimeThatThreadsAreIdle) {
 
 TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
   const proto::UnitResult good = runner_.Run(actor_, {}).value();
-  ASSERT_THAT(CheckResult(*blueprint_, {0, 0}, good), IsOk());
-  EXPECT_THAT(CheckResult(*blueprint_, {0, 1}, good), FailsWith("another unit"));
+  ASSERT_THAT(CheckResult(*task_spec_, {0, 0}, good), IsOk());
+  EXPECT_THAT(CheckResult(*task_spec_, {0, 1}, good), FailsWith("another unit"));
   using Result = proto::UnitResult&;
-  for (const auto spoil :
+  for (const auto apply_noise :
        {+[](Result r) { r.mutable_states()->pop_back(); },
         +[](Result r) { r.mutable_trajectory()->mutable_observations()->append(4, 0); },
         +[](Result r) {
@@ -310,8 +310,8 @@ TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
         +[](Result r) { r.mutable_episodes(0)->add_term_rewards(0); },
         +[](Result r) { *r.add_episodes() = proto::EpisodeRecord(r.episodes(0)); }}) {
     proto::UnitResult result = good;
-    spoil(result);
-    EXPECT_FALSE(CheckResult(*blueprint_, {0, 0}, result).ok());
+    apply_noise(result);
+    EXPECT_FALSE(CheckResult(*task_spec_, {0, 0}, result).ok());
   }
 }
 

@@ -24,8 +24,8 @@ std::vector<float> Noise(size_t count, Random random) {
 std::vector<float> ImageOf(std::span<const float> rows, const Mirror& mirror) {
   std::vector<float> image(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
-    const size_t column = i % mirror.twins.size();
-    image[i] = mirror.signs[column] * rows[i - column + mirror.twins[column]];
+    const size_t column = i % mirror.partners.size();
+    image[i] = mirror.signs[column] * rows[i - column + mirror.partners[column]];
   }
   return image;
 }

@@ -103,7 +103,7 @@ TEST_P(ModelTest, ClipsTheGradientsOfTheActorAndTheCriticApart) {
   EXPECT_THAT(state_.first_moments, Pointwise(FloatNear(1e-6), {0.0, 0.0, -0.05, 0.0, 0.1}));
 }
 
-TEST_P(ModelTest, SteersTheRateTowardsTheTargetKl) {
+TEST_P(ModelTest, AdaptsTheRateTowardsTheTargetKl) {
   const auto rate_after = [this](double rate, float kl, double target = 0.02) {
     options_.learning_rate = rate;
     options_.target_kl = target;

@@ -12,7 +12,7 @@ std::unique_ptr<Agent> Taught(Words settings, int64_t update) {
   settings.emplace_back("rollout={envs: 8, steps: 8, shard_envs: 8}");
   const auto task = TaskOf(kGo2Walk, settings);
   std::vector results = {rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value()};
-  auto agent = std::make_unique<Agent>(rollout::Blueprint::Of(task));
+  auto agent = std::make_unique<Agent>(rollout::TaskSpec::Of(task));
   EXPECT_THAT(agent->Learn(results, update, {}), IsOk());
   return agent;
 }
@@ -31,7 +31,7 @@ double FirstPolicyLoss(Words settings) {
                    "network={initial_std: 0.002, min_std: 0.001}",
                    "ppo={epochs: 1, minibatches: 1, importance_cap: 1000}"});
   const auto task = TaskOf(kGo2Walk, settings);
-  Agent agent(rollout::Blueprint::Of(task));
+  Agent agent(rollout::TaskSpec::Of(task));
   proto::PolicyVersion version = RandomVersion(*task);
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
   const rollout::Actor actor = rollout::Actor::Create(*task, version).value();
@@ -61,7 +61,7 @@ TEST(Agent, RunsATeacherWithALatentAsTheWorkerDid) {
 
 TEST(Agent, ASymmetricRunRefusesToStartFromOneThatIsNot) {
   const auto agent_with = [](const std::string& symmetric) {
-    return Agent(rollout::Blueprint::Of(TaskOf(kGo2Walk, {"network.symmetric=" + symmetric})));
+    return Agent(rollout::TaskSpec::Of(TaskOf(kGo2Walk, {"network.symmetric=" + symmetric})));
   };
   EXPECT_THAT(agent_with("true").WarmStart(agent_with("false").Save()), FailsWith("not symmetric"));
   EXPECT_THAT(agent_with("true").WarmStart(agent_with("true").Save()), IsOk());

@@ -25,7 +25,7 @@ class Subject {
   }
 
   [[nodiscard]] proto::Conditions Conditions() const {
-    return task::TrainingConditions(task_->syllabus, curriculum_.progress());
+    return task::TrainingConditions(task_->curriculum_spec, curriculum_.progress());
   }
 
   // Runs episodes one after another, under the conditions of the moment.
@@ -55,7 +55,7 @@ class Subject {
 
  private:
   [[nodiscard]] Curriculum Load(const proto::CurriculumState& state) const {
-    return {task_->syllabus, task_->experiment().curriculum().adr(), envs_, state};
+    return {task_->curriculum_spec, task_->experiment().curriculum().adr(), envs_, state};
   }
 
   std::shared_ptr<const task::Task> task_;

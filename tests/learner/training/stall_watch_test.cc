@@ -8,7 +8,7 @@ namespace {
 // The updates, of 100 samples out of 900, after which it warns. Each has a full window with that
 // many successes in 100.
 std::vector<int> Warnings(const std::vector<int>& successes, int stages = 2) {
-  proto::Syllabus::Track rules;
+  task::CurriculumSpec::Track rules;
   rules.set_window_episodes(100);
   rules.set_promote_above(0.85);
   for (int i = 0; i < stages; ++i) rules.add_stages();

@@ -118,7 +118,7 @@ TEST(Places, AreSeenFromTheTool) {
 TEST(Controller, RefusesAChainThatDoesNotFit) {
   const ControllerSpec good = TaskOf(kUr5e)->actor.spec;
   ASSERT_TRUE(Controller::IsValid(good));
-  for (const auto spoil : std::initializer_list<void (*)(ControllerSpec&)>{
+  for (const auto apply_noise : std::initializer_list<void (*)(ControllerSpec&)>{
            [](ControllerSpec& spec) { spec.tool.links[0].joint = 6; },
            [](ControllerSpec& spec) { spec.tool.links[0].joint = 1; },
            [](ControllerSpec& spec) { spec.tool.links.clear(); },
@@ -126,7 +126,7 @@ TEST(Controller, RefusesAChainThatDoesNotFit) {
            [](ControllerSpec& spec) { spec.joint_input = 2; },
            [](ControllerSpec& spec) { spec.features.back().other = -9; }}) {
     ControllerSpec spec = good;
-    spoil(spec);
+    apply_noise(spec);
     EXPECT_FALSE(Controller::IsValid(spec));
   }
 }

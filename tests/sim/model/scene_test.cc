@@ -25,7 +25,7 @@ class Trial {
     for (int step = 0; step < steps; ++step) environment_.Step(state_, action);
     return environment_.simulator().readings();
   }
-  Plant plant() { return environment_.simulator().PlantOf(state_); }
+  MutablePhysics physics() { return environment_.simulator().PhysicsOf(state_); }
   std::span<const float> observation() { return environment_.Observation(state_); }
 
  private:
@@ -53,16 +53,16 @@ TEST(Terrain, ItsHeightIsWhereMujocosRaysHitItAndTheScanSeesThat) {
             {"scene.terrain.size_m=20", "randomizers.terrain_scale.range=0.6", "sensors=null"});
   for (int seed = 0; seed < 30; ++seed) {
     go2.Reset(seed);
-    const Plant plant = go2.plant();
-    const mjtNum* pose = plant.data.qpos;
+    const MutablePhysics physics = go2.physics();
+    const mjtNum* pose = physics.data.qpos;
     // The scan's last point is 0.6 m ahead and 0.3 m to the left.
     Vector3 from = {0.6, 0.3, 0};
     mju_rotVecQuat(from.data(), from.data(), pose + 3);
     from = {pose[0] + from[0], pose[1] + from[1], 10};
-    const double depth =
-        mj_rayHfield(&plant.model, &plant.data, mj_name2id(&plant.model, mjOBJ_GEOM, "ground"),
-                     from.data(), Vector3{0, 0, -1}.data(), nullptr);
-    ASSERT_NEAR(plant.ground.HeightUnder({from[0], from[1], from[2]}), 10 - depth, 1e-6);
+    const double depth = mj_rayHfield(&physics.model, &physics.data,
+                                      mj_name2id(&physics.model, mjOBJ_GEOM, "ground"), from.data(),
+                                      Vector3{0, 0, -1}.data(), nullptr);
+    ASSERT_NEAR(physics.ground.HeightUnder({from[0], from[1], from[2]}), 10 - depth, 1e-6);
     ASSERT_NEAR(go2.observation()[86], pose[2] - (10 - depth), 1e-5);
   }
 }
@@ -115,7 +115,7 @@ TEST(Arms, TorquesAndSetpointsChangeNoFasterThanTheirLimits) {
 TEST(Arms, StartAtRestWhereTheyArePutAndGetGoalsThatTheyCanReach) {
   Trial arm("ur5e_reach",
             {"sensors=null", "commands.goal.offset_rad=0", "randomizers.mass_scale.range=1"});
-  const double start = arm.plant().data.qpos[1];
+  const double start = arm.physics().data.qpos[1];
   EXPECT_GT(std::abs(start + 1.5708), 0.01);
   EXPECT_NEAR(arm.Step(std::vector<float>(6), 30).joint_position[1], start, 1e-6);
   Trial home("ur5e_reach", {"sensors=null", "commands.goal.offset_rad=0", "events=null"});
@@ -147,7 +147,7 @@ TEST(Objects, RestOnTheGroundWithAGoalAtTheirDistance) {
                 testing::AllOf(testing::Ge(0.05), testing::Le(0.2)));
   }
   EXPECT_FALSE(arm.Step(std::vector<float>(4), 10).collided);
-  EXPECT_NEAR(arm.plant().data.qpos[11], 0.02, 1e-4);
+  EXPECT_NEAR(arm.physics().data.qpos[11], 0.02, 1e-4);
   EXPECT_THAT(rollout::LoadTask("configs/panda_push.yaml", Words{"scene.objects.0.name=hand"}),
               FailsWith("'hand' is taken"));
   EXPECT_THAT(rollout::LoadTask("configs/panda_push.yaml", Words{"scene.objects.0.shape=sphere"}),

@@ -1,7 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "task/environment/environment.h"
-#include "task/rollout/blueprint.h"
 #include "task/rollout/load.h"
+#include "task/rollout/task_spec.h"
 #include "tests/support/programs.h"
 
 namespace landfall {
@@ -9,7 +9,7 @@ namespace {
 
 std::vector<float> ImageOf(std::span<const float> values, const Mirror& mirror) {
   std::vector<float> image(values.size());
-  for (int i = 0; i < mirror.size(); ++i) image[i] = mirror.signs[i] * values[mirror.twins[i]];
+  for (int i = 0; i < mirror.size(); ++i) image[i] = mirror.signs[i] * values[mirror.partners[i]];
   return image;
 }
 
@@ -33,7 +33,7 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
       environment.Step(state, mirrored ? ImageOf(action, task->action_mirror) : action);
     }
     const std::span<const float> seen = environment.Observation(state);
-    const Mirror mirror = rollout::Blueprint::Of(task).observation_mirror;
+    const Mirror mirror = rollout::TaskSpec::Of(task).observation_mirror;
     EXPECT_EQ(mirror.size(), task->observation_size());
     return mirrored ? ImageOf(seen, mirror) : std::vector(seen.begin(), seen.end());
   };
@@ -45,7 +45,7 @@ TEST(Symmetry, AHeightScanSwapsItsColumns) {
   const auto task =
       TaskOf(kGo2Walk, {"network.symmetric=true", "observations.critic=null",
                         "observations.critic.height_scan={x_m: [0, 0.1], y_m: [-0.1, 0.1]}"});
-  EXPECT_THAT(task->critic.mirror.twins, testing::ElementsAre(2, 1, 0, 5, 4, 3));
+  EXPECT_THAT(task->critic.mirror.partners, testing::ElementsAre(2, 1, 0, 5, 4, 3));
 }
 
 TEST(Symmetry, RefusesWhatIsNotSymmetric) {

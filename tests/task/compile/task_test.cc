@@ -59,7 +59,7 @@ TEST(Task, TheShippedConfigsHaveTheStandardCurriculum) {
   for (const char* file : {kGo2Walk, "configs/go2_walk_cluster.yaml"}) {
     const auto task = TaskOf(file);
     std::vector<std::vector<double>> stages;
-    for (int i = 0; i < task->syllabus.tracks(0).stages_size(); ++i) {
+    for (int i = 0; i < task->curriculum_spec.tracks(0).stages_size(); ++i) {
       const proto::Conditions stage = task->Stage(i);
       stages.emplace_back();
       for (const proto::Range& range : stage.ranges())

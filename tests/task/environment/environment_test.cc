@@ -85,7 +85,7 @@ TEST(Environment, ASharedMjDataEqualsAPrivateOneBitForBit) {
   Environment environment(TaskOf(kGo2Walk));
   const Task& task = environment.task();
   std::vector<Episode> episodes;
-  std::vector<PrivateTwin> twins;
+  std::vector<PrivateTwin> partners;
   for (int seed = 0; seed < 5; ++seed) {
     episodes.emplace_back(environment, seed, /*stage=*/2);
     std::vector<double> draws;
@@ -94,12 +94,12 @@ TEST(Environment, ASharedMjDataEqualsAPrivateOneBitForBit) {
       draws.push_back(
           Random(seed).Fork(task.randomizers[i].label).Fork(0).Uniform(range.low(), range.high()));
     }
-    twins.emplace_back(*task.world.model, draws);
+    partners.emplace_back(*task.world.model, draws);
   }
   size_t current = 0;
   int agreed = 0;
   environment.simulator().set_probe([&](const mjModel& /*model*/, const mjData& data) {
-    agreed += twins[current].Follow(data) ? 1 : 0;
+    agreed += partners[current].Follow(data) ? 1 : 0;
   });
   for (int step = 0; step < 150; ++step) {
     for (current = 0; current < episodes.size(); ++current) episodes[current].Step(2);

@@ -150,7 +150,7 @@ TEST(Expressions, JudgeEpisodes) {
   EXPECT_ANY_THROW(rig.Step(1, 2));
 }
 
-TEST(Signals, AMeasurableOneIsLateAndSpoiledLikeAnySensor) {
+TEST(Signals, AMeasurableOneIsLateAndNoisyLikeAnySensor) {
   const Words settings = {
       "control.torque_joints=[]",
       "signals.turn_rad={value: 'angle(orientation(wheel), join(1, 0, 0, 0))', measurable: true}",

@@ -25,22 +25,22 @@ TEST(Migration, DrawsHasOneValueForEachRandomizerThoughBacklashCompilesTheModelT
 }
 
 TEST(Migration, ACheckpointLosesOnlyTheSurplusInputsOfDraws) {
-  const Blueprint blueprint = Blueprint::Of(TaskOf(absl::StrCat(kStoredRun, "/experiment.yaml")));
+  const TaskSpec task_spec = TaskSpec::Of(TaskOf(absl::StrCat(kStoredRun, "/experiment.yaml")));
   const proto::Checkpoint stored = store::RunFolder(kStoredRun).ReadCheckpoint().value();
   proto::Checkpoint migrated = stored;
-  MigrateCheckpoint(blueprint, migrated);
-  const int surplus = blueprint.experiment().randomizers_size();
-  const int size = blueprint.observation_size;
+  MigrateCheckpoint(task_spec, migrated);
+  const int surplus = task_spec.experiment().randomizers_size();
+  const int size = task_spec.observation_size;
   ASSERT_EQ(stored.learner().normalizer().mean_size(), size + surplus);
   ASSERT_EQ(migrated.learner().normalizer().mean_size(), size);
   const proto::Parameter& before = CriticsFirstLayer(stored);
   const proto::Parameter& after = CriticsFirstLayer(migrated);
   ASSERT_EQ(after.shape(1), before.shape(1) - surplus);
-  ASSERT_EQ(blueprint.draws_ends.size(), 1);
+  ASSERT_EQ(task_spec.draws_ends.size(), 1);
   // Counted from the end, since a critic leaves out the pixels at the start.
   const auto width = static_cast<int>(after.shape(1));
   for (int input = size - width; input < size; ++input) {
-    const int old_input = input < blueprint.draws_ends[0] ? input : input + surplus;
+    const int old_input = input < task_spec.draws_ends[0] ? input : input + surplus;
     EXPECT_EQ(migrated.learner().normalizer().mean(input),
               stored.learner().normalizer().mean(old_input));
     for (int row = 0; row < after.shape(0); ++row) {
@@ -57,10 +57,10 @@ TEST(Migration, ACheckpointLosesOnlyTheSurplusInputsOfDraws) {
 TEST(Migration, AStoredStateKeepsItsDrawnModel) {
   const store::RunFolder run("tests/data/releases/0.1/queue/experiments/1/run");
   const auto task = TaskOf(run.experiment_file());
-  const Blueprint blueprint = Blueprint::Of(task);
+  const TaskSpec task_spec = TaskSpec::Of(task);
   const std::string stored = run.ReadDivergence()->unit().states();
-  const std::string migrated = MigrateStates(*task, blueprint, stored, 2).value_or("");
-  ASSERT_EQ(migrated.size(), 2 * blueprint.state_bytes);
+  const std::string migrated = MigrateStates(*task, task_spec, stored, 2).value_or("");
+  ASSERT_EQ(migrated.size(), 2 * task_spec.state_bytes);
   // The first episode of an environment draws the same model today as it did then.
   proto::Unit first;
   const std::string today = TrainingRunner(task).Run(RandomActor(*task), first)->states();
@@ -68,7 +68,7 @@ TEST(Migration, AStoredStateKeepsItsDrawnModel) {
   const sim::SimulationSlots slots(task->world, layout);
   const auto patch_of = [&](std::string states) {
     const std::span<const double> patch =
-        slots.patch(std::as_writable_bytes(std::span(states)).last(blueprint.state_bytes));
+        slots.patch(std::as_writable_bytes(std::span(states)).last(task_spec.state_bytes));
     return std::vector<double>(patch.begin(), patch.end());
   };
   EXPECT_THAT(patch_of(migrated), testing::Pointwise(testing::DoubleNear(1e-12), patch_of(today)));

@@ -64,18 +64,19 @@ TEST_P(InEachEngine, AHeldCubeDoesNotSlip) {
   task::Environment environment(task, GetParam());
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1000}, task->Stage(0));
-  const Plant plant = environment.simulator().PlantOf(state);
+  const MutablePhysics physics = environment.simulator().PhysicsOf(state);
   const auto act = [&](const Vector3& goal, float grip, int steps) {
     for (int step = 0; step < steps; ++step) {
-      const Vector3 tool = task->world.robot.tool->PoseIn(plant.data).position;
+      const Vector3 tool = task->world.robot.tool->PoseIn(physics.data).position;
       std::array<float, 4> action = {0, 0, 0, grip};
       for (int i = 0; i < 3; ++i) action[i] = static_cast<float>(6 * (goal[i] - tool[i]));
       ASSERT_EQ(environment.Step(state, action).outcome, StepOutcome::kContinued);
     }
   };
-  const double* cube = &plant.data.xpos[ptrdiff_t{3} * mj_name2id(&plant.model, mjOBJ_BODY, "box")];
+  const double* cube =
+      &physics.data.xpos[ptrdiff_t{3} * mj_name2id(&physics.model, mjOBJ_BODY, "box")];
   const auto below_tool = [&] {
-    return task->world.robot.tool->PoseIn(plant.data).position[2] - cube[2];
+    return task->world.robot.tool->PoseIn(physics.data).position[2] - cube[2];
   };
   act({0.5, 0, 0.12}, 1, 60);
   act({0.5, 0, 0.02}, 1, 60);
@@ -120,7 +121,7 @@ Stance Stand(const std::string& config, EngineKind engine, const std::string& mo
   EXPECT_TRUE(std::ranges::all_of(readings.feet, &FootReading::touching));
   return {readings.base_height_m, readings.joint_position,
           readings.contact_peaks.force_n /
-              (9.81 * mj_getTotalmass(&environment.simulator().PlantOf(state).model))};
+              (9.81 * mj_getTotalmass(&environment.simulator().PhysicsOf(state).model))};
 }
 
 // Under MuJoCo's usual soft friction the feet creep apart, so they agree closely only with a stiff

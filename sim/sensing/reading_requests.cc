@@ -1,4 +1,4 @@
-#include "sim/sensing/gauges.h"
+#include "sim/sensing/reading_requests.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,29 +15,29 @@ size_t FindOrAdd(T item, std::vector<T>& items) {
 
 }  // namespace
 
-size_t Gauges::AddFrame(Frame frame) { return FindOrAdd(frame, frames_); }
+size_t ReadingRequests::AddFrame(Frame frame) { return FindOrAdd(frame, frames_); }
 
-size_t Gauges::AddContact(std::span<const int> first, std::span<const int> second,
-                          const mjModel& model) {
+size_t ReadingRequests::AddContact(std::span<const int> first, std::span<const int> second,
+                                   const mjModel& model) {
   Contact contact{std::vector<bool>(model.ngeom), std::vector<bool>(model.ngeom)};
   for (const int geom : first) contact.first[geom] = true;
   for (const int geom : second) contact.second[geom] = true;
   return FindOrAdd(std::move(contact), contacts_);
 }
 
-size_t Gauges::AddEngineValues(Array array, std::span<const int> indices) {
+size_t ReadingRequests::AddEngineValues(Array array, std::span<const int> indices) {
   reads_sensors_ = reads_sensors_ || array == &mjData::sensordata;
   reads_wrenches_ = reads_wrenches_ || array == &mjData::cfrc_ext;
   for (const int index : indices) engine_values_.emplace_back(array, index);
   return engine_values_.size() - indices.size();
 }
 
-size_t Gauges::AddGroundPoints(std::span<const std::array<double, 2>> points) {
+size_t ReadingRequests::AddGroundPoints(std::span<const std::array<double, 2>> points) {
   ground_points_.insert(ground_points_.end(), points.begin(), points.end());
   return ground_points_.size() - points.size();
 }
 
-void Gauges::Size(Readings& readings) const {
+void ReadingRequests::Size(Readings& readings) const {
   readings.frames.resize(frames_.size());
   readings.contact_forces_n.resize(contacts_.size());
   readings.engine_values.resize(engine_values_.size());
@@ -45,7 +45,8 @@ void Gauges::Size(Readings& readings) const {
   readings.touch.resize(touch_.size());
 }
 
-void Gauges::ReadContacts(const Contacts& contacts, double share, Readings& readings) const {
+void ReadingRequests::ReadContacts(const Contacts& contacts, double share,
+                                   Readings& readings) const {
   // A running mean, so that a sample taken in mid-step is of the right size.
   for (double& force : readings.contact_forces_n) force *= 1 - share;
   for (double& force : readings.touch) force *= 1 - share;
@@ -62,14 +63,14 @@ void Gauges::ReadContacts(const Contacts& contacts, double share, Readings& read
   }
 }
 
-void Gauges::Read(const mjModel& model, mjData& data, const Ground& ground,
-                  Readings& readings) const {
+void ReadingRequests::Read(const mjModel& model, mjData& data, const Ground& ground,
+                           Readings& readings) const {
   if (reads_wrenches_) mj_rnePostConstraint(&model, &data);
   ReadPrepared(model, data, ground, readings);
 }
 
-void Gauges::ReadAtStart(const mjModel& model, mjData& data, const Ground& ground,
-                         Readings& readings) const {
+void ReadingRequests::ReadAtStart(const mjModel& model, mjData& data, const Ground& ground,
+                                  Readings& readings) const {
   if (reads_sensors_) {
     // These are another environment's.
     mju_zero(data.ctrl, static_cast<int>(model.nu));
@@ -81,8 +82,8 @@ void Gauges::ReadAtStart(const mjModel& model, mjData& data, const Ground& groun
   ReadPrepared(model, data, ground, readings);
 }
 
-void Gauges::ReadPrepared(const mjModel& model, mjData& data, const Ground& ground,
-                          Readings& readings) const {
+void ReadingRequests::ReadPrepared(const mjModel& model, mjData& data, const Ground& ground,
+                                   Readings& readings) const {
   for (size_t i = 0; i < engine_values_.size(); ++i)
     readings.engine_values[i] = (data.*engine_values_[i].first)[engine_values_[i].second];
   if (!frames_.empty()) {

@@ -27,7 +27,7 @@ struct Unknown {
 };
 
 // A robot without its task, stepped one physics step at a time, for replaying logs.
-struct Twin {
+struct ReplayModel {
   // A fixed value has no width. The randomizers are in the same order.
   std::vector<Unknown> unknowns;
   std::shared_ptr<const task::Task> task;
@@ -46,7 +46,7 @@ std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements);
 // The names of the others.
 std::vector<std::string> NotFittable(const task::Task& task);
 
-absl::StatusOr<Twin> MakeTwin(const task::Task& task, std::vector<Unknown> unknowns);
+absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<Unknown> unknowns);
 
 // Each adds the value if it is not there.
 proto::Value& ChildOf(proto::Value& mapping, std::string_view name);

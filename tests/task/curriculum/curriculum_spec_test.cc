@@ -1,4 +1,4 @@
-#include "task/curriculum/syllabus.h"
+#include "task/curriculum/curriculum_spec.h"
 
 #include <map>
 
@@ -52,7 +52,7 @@ TEST(Syllabus, AShareOfCommandsIsZeroAndRestsTheClockButNotInEvaluation) {
     const std::span<const float> observation = go2.Start(go2.task().Stage(0), seed);
     standing += observation[6] == 0 ? 1 : 0;
     ASSERT_EQ(observation[46], observation[6] == 0 ? 0 : 1);
-    ASSERT_NE(go2.Start(EvaluationConditions(go2.task().syllabus, {}), seed)[6], 0);
+    ASSERT_NE(go2.Start(EvaluationConditions(go2.task().curriculum_spec, {}), seed)[6], 0);
   }
   EXPECT_NEAR(standing, 300, 45);
 }
@@ -61,7 +61,8 @@ TEST(Syllabus, AShareOfEpisodesPinsOneBound) {
   Episodes go2(
       {"curriculum={stages: [{}], adr: {pinned_share: 0.6, steps: 2, limits: {friction: "
        "[0.5, 1.3], latency_ms: [0, 10]}}}"});
-  const proto::Conditions conditions = TrainingConditions(go2.task().syllabus, {.steps = {2, 1}});
+  const proto::Conditions conditions =
+      TrainingConditions(go2.task().curriculum_spec, {.steps = {2, 1}});
   const std::vector<std::pair<int, float>> pins = {{1, 0.5}, {1, 1.1}, {2, 2}};
   std::map<int, int> counts;
   for (int seed = 0; seed < 1000; ++seed) {
@@ -74,7 +75,7 @@ TEST(Syllabus, AShareOfEpisodesPinsOneBound) {
     ASSERT_FLOAT_EQ(record.pinned_value(), value);
   }
   for (int bound = 0; bound < 3; ++bound) EXPECT_NEAR(counts[bound], 200, 40);
-  EXPECT_EQ(WidestRange(go2.task().syllabus, 2).high, 10);
+  EXPECT_EQ(WidestRange(go2.task().curriculum_spec, 2).high, 10);
 }
 
 TEST(Syllabus, RefusesWhatIsUnknownOrAmbiguous) {

@@ -1,4 +1,4 @@
-#include "task/rollout/blueprint.h"
+#include "task/rollout/task_spec.h"
 
 #include "task/environment/environment.h"
 
@@ -22,7 +22,7 @@ void AddDrawsEnds(const policy::ControllerSpec& group, int start, std::vector<in
 
 }  // namespace
 
-Blueprint Blueprint::Of(const std::shared_ptr<const task::Task>& task) {
+TaskSpec TaskSpec::Of(const std::shared_ptr<const task::Task>& task) {
   Mirror observation_mirror = task->actor.mirror;
   observation_mirror.Append(task->critic.mirror);
   const task::Environment environment(task);
@@ -31,7 +31,7 @@ Blueprint Blueprint::Of(const std::shared_ptr<const task::Task>& task) {
   AddDrawsEnds(task->critic.spec, task->actor.size, draws_ends);
   return {.bundle = task->bundle,
           .controller = task->actor.spec,
-          .syllabus = task->syllabus,
+          .curriculum_spec = task->curriculum_spec,
           .observation_size = task->observation_size(),
           .measure_channels = task->MeasureChannels(),
           .state_bytes = environment.state_bytes(),

@@ -1,4 +1,4 @@
-#include "transfer/identify/twin.h"
+#include "transfer/identify/replay_model.h"
 
 #include <algorithm>
 #include <limits>
@@ -77,13 +77,13 @@ proto::Value RangeValue(task::Range range) {
   return value;
 }
 
-std::vector<double> Twin::Starts() const {
+std::vector<double> ReplayModel::Starts() const {
   std::vector<double> values(unknowns.size());
   std::ranges::transform(unknowns, values.begin(), &Unknown::start);
   return values;
 }
 
-std::vector<double> Twin::Nominals() const {
+std::vector<double> ReplayModel::Nominals() const {
   std::vector<double> values(unknowns.size());
   std::ranges::transform(unknowns, values.begin(), [](const Unknown& unknown) {
     return unknown.nominal.value_or(std::numeric_limits<double>::quiet_NaN());
@@ -97,7 +97,7 @@ std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements) {
     const task::Randomizer& randomizer = task.randomizers[i].term;
     if (!CanBeFitted(task, randomizer)) continue;
     const proto::Entry& whole = task.experiment().randomizers(i);
-    const task::Range range = task::WidestRange(task.syllabus, i);
+    const task::Range range = task::WidestRange(task.curriculum_spec, i);
     const std::optional<double> nominal =
         range.low == range.high ? range.low : randomizer.spread.nominal;
     std::vector<proto::Entry> terms = {whole};
@@ -120,7 +120,7 @@ std::vector<std::string> NotFittable(const task::Task& task) {
   return names;
 }
 
-absl::StatusOr<Twin> MakeTwin(const task::Task& task, std::vector<Unknown> unknowns) {
+absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<Unknown> unknowns) {
   proto::Bundle bundle = task.bundle;
   proto::Experiment& bare = *bundle.mutable_experiment();
   bare.Clear();
@@ -143,7 +143,7 @@ absl::StatusOr<Twin> MakeTwin(const task::Task& task, std::vector<Unknown> unkno
   ABSL_ASSIGN_OR_RETURN(auto compiled, task::CompileTask(std::move(bundle)));
   if (compiled->randomizers.size() != unknowns.size())
     return config::KeyPath{"randomizers"}.Error("has one that replaces a part of another");
-  return Twin{std::move(unknowns), std::move(compiled)};
+  return ReplayModel{std::move(unknowns), std::move(compiled)};
 }
 
 }  // namespace landfall::transfer

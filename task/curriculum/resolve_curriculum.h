@@ -21,7 +21,7 @@ struct Setting {
 };
 
 // Its settings are the randomizers' ranges, and then those other candidates that something changes.
-absl::StatusOr<proto::Syllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
-                                                std::span<const Setting> candidates);
+absl::StatusOr<CurriculumSpec> ResolveCurriculum(const proto::Curriculum& curriculum,
+                                                 std::span<const Setting> candidates);
 
 }  // namespace landfall::task

@@ -19,7 +19,7 @@
 namespace landfall::task {
 
 // What the terms that are already bound offer to later ones.
-struct Offers {
+struct SignalTable {
   [[nodiscard]] Staged StagedAt(const config::KeyPath& key, Range fixed) const {
     const auto found = staged.find(key.ToString());
     return {fixed, found == staged.end() ? -1 : found->second};
@@ -58,10 +58,10 @@ struct Offers {
 // What a term's definition sees while it is bound: its parameters, already checked and completed,
 // and the world. The first problem is kept in status() and the term is then thrown away, so
 // definitions need no error handling; meanwhile the calls return values of the right size.
-class Binder {
+class TermContext {
  public:
-  Binder(const proto::Entry& term, config::KeyPath path, std::span<const Parameter> parameters,
-         sim::World& world, expression::Programs& programs, const Offers& offers);
+  TermContext(const proto::Entry& term, config::KeyPath path, std::span<const Parameter> parameters,
+              sim::World& world, expression::Programs& programs, const SignalTable& table);
 
   // Only an optional parameter can be absent.
   [[nodiscard]] bool Has(std::string_view name) const {
@@ -103,7 +103,7 @@ class Binder {
   [[nodiscard]] const std::string& term_name() const { return term_.name(); }
   [[nodiscard]] const mjModel& model() const { return *world_.model; }
   [[nodiscard]] const sim::Robot& robot() const { return world_.robot; }
-  [[nodiscard]] const Offers& offers() const { return offers_; }
+  [[nodiscard]] const SignalTable& table() const { return table_; }
 
   // For a randomizer: the span of its ranges over all stages.
   Range widest_range;
@@ -119,7 +119,7 @@ class Binder {
   std::span<const Parameter> parameters_;
   sim::World& world_;
   expression::Programs& programs_;
-  const Offers& offers_;
+  const SignalTable& table_;
   absl::Status status_;
   Selections selections_;
 };

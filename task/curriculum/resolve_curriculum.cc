@@ -1,4 +1,4 @@
-#include "task/curriculum/resolve_syllabus.h"
+#include "task/curriculum/resolve_curriculum.h"
 
 #include <algorithm>
 #include <map>
@@ -25,8 +25,8 @@ proto::Range ToProto(Range range) {
 }
 
 // The main track, with what `track` states in place of its values.
-proto::Syllabus::Track GateOf(const proto::Curriculum& main, const proto::Track& track) {
-  proto::Syllabus::Track gate;
+CurriculumSpec::Track GateOf(const proto::Curriculum& main, const proto::Track& track) {
+  CurriculumSpec::Track gate;
   gate.set_name(track.name());
   gate.set_after_stage(track.after_stage());
   gate.set_after_samples(track.after_samples());
@@ -48,7 +48,7 @@ class Resolver {
     }
   }
 
-  absl::StatusOr<proto::Syllabus> Run() && {
+  absl::StatusOr<CurriculumSpec> Run() && {
     const KeyPath root{"curriculum"};
     ABSL_RETURN_IF_ERROR(AddTrack({}, curriculum_.stages(), root));
     for (int i = 0; i < curriculum_.tracks_size(); ++i) {
@@ -105,7 +105,7 @@ class Resolver {
     return std::pair(number, range);
   }
 
-  absl::Status Change(const proto::Stage& stage, const KeyPath& path, proto::Syllabus::Stage& out) {
+  absl::Status Change(const proto::Stage& stage, const KeyPath& path, CurriculumSpec::Stage& out) {
     const auto set = [&](const std::string& section, const std::string& term,
                          const std::string& parameter, const proto::Value& value,
                          const KeyPath& key) -> absl::Status {
@@ -137,7 +137,7 @@ class Resolver {
 
   [[nodiscard]] absl::Status CheckTrack(const proto::Track& track, const KeyPath& path) const {
     if (!config::IsName(track.name()) ||
-        std::ranges::count(out_.tracks(), track.name(), &proto::Syllabus::Track::name)) {
+        std::ranges::count(out_.tracks(), track.name(), &CurriculumSpec::Track::name)) {
       return (path / "name")
           .Error(
               "must be a letter followed by letters, digits and '_', and unlike the other "
@@ -154,14 +154,14 @@ class Resolver {
                         const google::protobuf::RepeatedPtrField<proto::Stage>& stages,
                         const KeyPath& path) {
     if (stages.empty()) return (path / "stages").Error("must have a stage; the plainest is {}");
-    proto::Syllabus::Track track = GateOf(curriculum_, wanted);
+    CurriculumSpec::Track track = GateOf(curriculum_, wanted);
     if (track.demote_below() > track.promote_above()) {
       return (path / "demote_below")
           .Error(absl::StrCat("is ", track.demote_below(), ", above the promote_above of ",
                               track.promote_above()));
     }
     owner_ = (path / "stages").ToString();
-    proto::Syllabus::Stage changes;
+    CurriculumSpec::Stage changes;
     for (int i = 0; i < stages.size(); ++i) {
       ABSL_RETURN_IF_ERROR(Change(stages[i], path / "stages" / i, changes));
       *track.add_stages() = changes;
@@ -192,7 +192,7 @@ class Resolver {
       }
       for (const bool high : {false, true}) {
         if (high ? limits.high == first.high : limits.low == first.low) continue;
-        proto::Syllabus::Widening& widening = *out_.add_widenings();
+        CurriculumSpec::Widening& widening = *out_.add_widenings();
         widening.mutable_bound()->set_setting(number);
         widening.mutable_bound()->set_high(high);
         widening.set_limit(high ? limits.high : limits.low);
@@ -203,7 +203,7 @@ class Resolver {
 
   const proto::Curriculum& curriculum_;
   std::span<const Setting> candidates_;
-  proto::Syllabus out_;
+  CurriculumSpec out_;
   std::map<const Setting*, int> numbers_;
   // Which part of the curriculum changes each setting, and which is being read.
   std::map<int, std::string> owners_;
@@ -212,8 +212,8 @@ class Resolver {
 
 }  // namespace
 
-absl::StatusOr<proto::Syllabus> ResolveSyllabus(const proto::Curriculum& curriculum,
-                                                std::span<const Setting> candidates) {
+absl::StatusOr<CurriculumSpec> ResolveCurriculum(const proto::Curriculum& curriculum,
+                                                 std::span<const Setting> candidates) {
   return Resolver(curriculum, candidates).Run();
 }
 

@@ -9,13 +9,13 @@
 
 namespace landfall::sim {
 
-// A link carries one signal between the robot and the controller. The first is the targets'.
+// A channel carries one signal between the robot and the controller. The first is the targets'.
 // After these come the experiment's measurable signals.
-inline constexpr std::array<std::string_view, 5> kLinkNames = {"action", "joint_pos", "joint_vel",
-                                                               "base_ang_vel", "base_quat"};
+inline constexpr std::array<std::string_view, 5> kChannelNames = {
+    "action", "joint_pos", "joint_vel", "base_ang_vel", "base_quat"};
 
-// One episode's settings of a link. All zero is a perfect one.
-struct Link {
+// One episode's settings of a channel. All zero is a perfect one.
+struct Channel {
   double latency_s;
   // Each message is later by up to this.
   double jitter_s;
@@ -27,15 +27,15 @@ struct Link {
   double sample_period_s;
 };
 
-// What all episodes' settings of a link have in common.
-struct LinkSpec {
+// What all episodes' settings of a channel have in common.
+struct ChannelSpec {
   struct Bin {
     double delay_s;
     // The shares add up to 1.
     double share;
   };
 
-  [[nodiscard]] double DrawDelay(const Link& link, Random& random) const;
+  [[nodiscard]] double DrawDelay(const Channel& channel, Random& random) const;
 
   std::string name;
   bool is_camera = false;

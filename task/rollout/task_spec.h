@@ -13,15 +13,15 @@
 namespace landfall::rollout {
 
 // All that the learner knows of a compiled task. It never simulates, so it holds no model.
-struct Blueprint {
-  static Blueprint Of(const std::shared_ptr<const task::Task>& task);
+struct TaskSpec {
+  static TaskSpec Of(const std::shared_ptr<const task::Task>& task);
 
   [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
   [[nodiscard]] int action_size() const { return controller.action_size(); }
 
   proto::Bundle bundle;
   policy::ControllerSpec controller;
-  proto::Syllabus syllabus;
+  task::CurriculumSpec curriculum_spec;
   // The actor's and the critic's together.
   int observation_size = 0;
   std::vector<std::string> measure_channels;

@@ -16,7 +16,7 @@ namespace landfall::sim {
 
 // The readings that cost time, and are taken only where a term has asked. Each Add returns the
 // place of its first value in the Readings' array.
-class Gauges {
+class ReadingRequests {
  public:
   // One of mjData's arrays, as the last physics step left it.
   using Array = mjtNum* mjData::*;

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <utility>
+
+#include "task/terms/randomizers.h"
+
+namespace landfall::task {
+namespace {
+
+using enum Parameter::Kind;
+using sim::Channel;
+
+std::vector<int> ChosenChannels(TermContext& context) {
+  std::vector<std::string> names(context.world().channels.size());
+  std::ranges::transform(context.world().channels, names.begin(), &sim::ChannelSpec::name);
+  return context.Select("signals", {"signal", names});
+}
+
+// `change` takes a channel and its draw, and makes its values at most `longest_s` older.
+template <typename Change>
+Randomizer ForEachChannel(TermContext& context, double longest_s, Change change) {
+  const std::vector<int> channels = ChosenChannels(context);
+  for (const int channel : channels) {
+    sim::ChannelSpec& spec = context.world().channels[channel];
+    spec.is_randomized = true;
+    spec.max_age_s += longest_s;
+    context.Require(spec.max_age_s <= 2, "makes a signal more than 2 s late, with the others");
+  }
+  return {.apply =
+              [channels, change](Draw& draw, sim::MutablePhysics& physics) {
+                for (const int channel : channels)
+                  change(physics.slots.channels(physics.state)[channel], draw.Next());
+              },
+          .can_be_fitted = false};
+}
+
+auto AddDelay(double Channel::* delay_s) {
+  return [delay_s](TermContext& context) {
+    Randomizer delay =
+        ForEachChannel(context, context.widest_range.high / 1000,
+                       [delay_s](Channel& channel, double ms) { channel.*delay_s += ms / 1000; });
+    // A log shows only the delay of the whole loop, which is taken for the action's.
+    delay.can_be_fitted =
+        delay_s == &Channel::latency_s && ChosenChannels(context) == std::vector{0};
+    return delay;
+  };
+}
+
+Randomizer Loss(TermContext& context) {
+  return ForEachChannel(context, 0, [](Channel& channel, double chance) {
+    channel.loss += (1 - channel.loss) * chance;
+  });
+}
+
+Randomizer Histogram(TermContext& context) {
+  std::vector<sim::ChannelSpec::Bin> bins;
+  double total = 0;
+  double longest_s = 0;
+  for (const auto& [delay_ms, count] : context.Pairs("bins")) {
+    bins.push_back({delay_ms / 1000, count});
+    total += count;
+    longest_s = std::max(longest_s, delay_ms / 1000);
+  }
+  context.Require(total > 0, "needs a bin whose count is above 0");
+  for (sim::ChannelSpec::Bin& bin : bins) bin.share /= total;
+  for (const int channel : ChosenChannels(context)) {
+    context.Require(std::exchange(context.world().channels[channel].histogram, bins).empty(),
+                    "is a second histogram for one signal");
+  }
+  return ForEachChannel(context, longest_s * context.widest_range.high,
+                        [](Channel& channel, double scale) { channel.histogram_scale = scale; });
+}
+
+Randomizer SensorRate(TermContext& context) {
+  const std::vector<int> channels = ChosenChannels(context);
+  context.Require(std::ranges::count(channels, 0) == 0,
+                  "cannot slow the action; that is control.rate_hz");
+  return ForEachChannel(
+      context, 1 / context.widest_range.low,
+      [](Channel& channel, double rate_hz) { channel.sample_period_s = 1 / rate_hz; });
+}
+
+Randomizer FaultScale(TermContext& context) {
+  context.world().scales_sensor_faults = true;
+  return {.apply =
+              [](Draw& draw, sim::MutablePhysics& physics) {
+                physics.slots.fault_scale(physics.state)[0] = draw.Next();
+              },
+          .can_be_fitted = false};
+}
+
+}  // namespace
+
+Catalog<Randomizer> ChannelRandomizers() {
+  const std::string doc =
+      "`action`, `joint_pos`, `joint_vel`, `base_ang_vel`, `base_quat` or a measurable one of "
+      "`signals`.";
+  const std::vector<Parameter> signals = Among("signals", "action", doc);
+  std::vector<Parameter> measured = signals;
+  measured.push_back({"bins", kPairs, "", "`[delay in ms, count]` for each bin.", {0, 1e15}});
+  return {
+      {"latency_ms", "Delays signals. It need not be a multiple of the physics step.",
+       DrawnFrom({0, 1000}, signals), AddDelay(&Channel::latency_s)},
+      {"jitter_ms", "Delays each message further, by up to this. One that is overtaken is ignored.",
+       DrawnFrom({0, 1000}, signals), AddDelay(&Channel::jitter_s)},
+      {"latency_histogram_scale",
+       "Delays each message by this times a draw from a measured histogram.",
+       DrawnFrom({0, 100}, measured), Histogram},
+      {"packet_loss", "The chance that a message is lost, so that the last one holds.",
+       DrawnFrom({0, 1}, signals), Loss},
+      {"sensor_rate_hz", "How often a sensor samples. In between, its last value holds.",
+       DrawnFrom({1, 1e5}, Among("signals", "", "Any of those but `action`.")), SensorRate},
+      {"sensor_fault_scale", "Scales the errors that the terms under `sensors` add.",
+       DrawnFrom({0, 100}), FaultScale},
+  };
+}
+
+}  // namespace landfall::task
