@@ -2,7 +2,7 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/landfall
 BUILD ?= build
-COMPILER = g++
+COMPILER = $(ENV)/bin/g++
 FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
 DEMO_RUN ?= runs/go2_walk
@@ -15,6 +15,7 @@ COMMIT = $(or $(shell git describe --always --abbrev=12 --dirty=.modified --excl
 # An environment is named after the file that pins it, so a changed pin gets a fresh one.
 env_of = $(CACHE)/env-$(shell sha256sum $(1) | cut -c1-12)
 ENV := $(call env_of,environment.yml)
+CHECKERS := $(call env_of,scripts/environment.yml)
 PEER_ENV = $(call env_of,tests/bench/environment.yml)
 UNILAB_ENV = $(call env_of,tests/bench/unilab_environment.yml)
 OUTSIDE_ENV = $(call env_of,tests/outside/environment.yml)
@@ -25,12 +26,12 @@ DEPLOY_PYTHON = PATH=$(DEPLOY_ENV)/bin:$(KUBERNETES_ENV)/bin:$(CACHE)/prometheus
   LANDFALL_BIN=$(abspath $(BUILD))/bin LANDFALL_CACHE=$(CACHE) LANDFALL_COMMIT=$(COMMIT) \
   PYTHONPATH=deploy $(DEPLOY_ENV)/bin/python
 
-export PATH := $(ENV)/bin:$(PATH)
+export PATH := $(ENV)/bin:$(CHECKERS)/bin:$(PATH)
 export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime bench-stops recipes ablation intervals rehearsals soak \
+.PHONY: all env checkers peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime bench-stops recipes ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -40,6 +41,9 @@ all: configure
 env:
 	@scripts/create_env.sh environment.yml $(ENV)
 
+checkers:
+	@scripts/create_env.sh scripts/environment.yml $(CHECKERS)
+
 peer-env:
 	@scripts/create_env.sh tests/bench/environment.yml $(PEER_ENV)
 
@@ -48,9 +52,9 @@ deploy-env:
 	@scripts/get_prometheus.sh $(CACHE)/prometheus
 
 configure: env
-	@grep -qsx 'CMAKE_CXX_COMPILER:[A-Z]*=$(ENV)/bin/$(COMPILER)' $(BUILD)/CMakeCache.txt && test -e $(BUILD)/build.ninja || \
+	@grep -qsx 'CMAKE_CXX_COMPILER:[A-Z]*=$(COMPILER)' $(BUILD)/CMakeCache.txt && test -e $(BUILD)/build.ninja || \
 	  cmake --fresh -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(ENV) \
-	    -DCMAKE_CXX_COMPILER=$(ENV)/bin/$(COMPILER) -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache \
+	    -DCMAKE_CXX_COMPILER=$(COMPILER) -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache \
 	    -DCMAKE_MAKE_PROGRAM=$(ENV)/bin/ninja $(CMAKE_ARGS)
 
 tests: configure
@@ -64,7 +68,7 @@ test-outside: all
 	@scripts/create_env.sh tests/outside/environment.yml $(OUTSIDE_ENV)
 	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python -m unittest discover tests/outside '*_test.py'
 
-test-models: configure
+test-models: configure checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-models
 	@test -e $(OUTSIDE_MODELS)/.complete || python -m pip install --quiet --no-deps --no-compile --upgrade \
 	  --ignore-requires-python --only-binary :all: --target $(OUTSIDE_MODELS) -r tests/models/requirements.txt
@@ -79,9 +83,9 @@ CLANG_FLAGS = --gcc-install-dir=$$(dirname $$($(ENV)/bin/g++ -print-libgcc-file-
 SANITIZER_OPTIONS = ASAN_OPTIONS=detect_container_overflow=0:detect_leaks=0:verify_asan_link_order=0 \
   UBSAN_OPTIONS=print_stacktrace=1
 
-sanitized: env
+sanitized: env checkers
 	CXXFLAGS="$(CLANG_FLAGS)" LDFLAGS="-L$(ENV)/lib -Wl,-rpath,$(ENV)/lib" $(MAKE) --no-print-directory configure \
-	  BUILD=$(SANITIZED) COMPILER=clang++-22 CMAKE_ARGS='-DLANDFALL_SANITIZE=ON -DLANDFALL_WERROR=OFF'
+	  BUILD=$(SANITIZED) COMPILER=$(CHECKERS)/bin/clang++-22 CMAKE_ARGS='-DLANDFALL_SANITIZE=ON -DLANDFALL_WERROR=OFF'
 
 test-sanitized: sanitized
 	cmake --build $(SANITIZED) --parallel $(JOBS)
@@ -105,7 +109,7 @@ bench: all peer-env
 bench-walk: all peer-env
 	$(PEER_ENV)/bin/python tests/bench/time_to_walk.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
-bench-cloning: all
+bench-cloning: all checkers
 	python tests/bench/cloning.py --bin $(BUILD)/bin --out $(BUILD)/cloning
 
 bench-runtime: all
@@ -113,7 +117,7 @@ bench-runtime: all
 	$(BUILD)/bin/landfall export $(DEMO_RUN) --out $(BUILD)/export
 	$(BUILD)/bin/landfall-example $(BUILD)/export
 
-bench-stops: all
+bench-stops: all checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target faulty_driver
 	python tests/bench/recipes.py --bin $(BUILD)/bin --out $(BUILD)/recipes go2_walk go2_robust panda_reach crazyflie_hover
 	python tests/bench/stops.py --bin $(BUILD)/bin --runs $(BUILD)/recipes $(BENCH_ARGS)
@@ -122,16 +126,16 @@ bench-fleet bench-scale: bench-%: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-$*
 	$(BUILD)/bin/landfall-$*
 
-recipes: all
+recipes: all checkers
 	python tests/bench/recipes.py --bin $(BUILD)/bin --out $(BUILD)/recipes $(BENCH_ARGS)
 
-ablation: all
+ablation: all checkers
 	python tests/bench/ablation.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
-intervals: all
+intervals: all checkers
 	python tests/bench/intervals.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
-rehearsals: all
+rehearsals: all checkers
 	for case in go2 panda; do \
 	  python tests/bench/rehearsal.py $$case --bin $(BUILD)/bin --out $(BUILD)/rehearsal-$$case || exit; \
 	done
@@ -184,22 +188,22 @@ test-install: deploy-env
 test-package: package
 	@$(DEPLOY_PYTHON) tests/deploy/install_test.py InstallTest.test_conda_package
 
-docs: all
+docs: all checkers
 	$(BUILD)/bin/landfall reference > docs/reference.md
 	python scripts/commands_page.py $(BUILD)/bin > docs/commands.md
 
 SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.h' '*.proto')
 
-format: env
+format: checkers
 	@clang-format -i $(SOURCES)
 	ruff format
 
-lint: tests
+lint: tests checkers
 	@clang-format --dry-run --Werror $(SOURCES)
 	ruff format --check
 	ruff check
 	mypy
-	python scripts/tidy.py --build $(BUILD) --cache $(CACHE)/tidy --jobs $(JOBS)
+	python scripts/tidy.py --build $(BUILD) --cache $(CACHE)/tidy --jobs $(JOBS) -- $(CLANG_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,4 +1,4 @@
-# The compiler, the checkers and every library. `make` creates this environment outside the checkout.
+# The compiler and every library. `make` creates this environment outside the checkout.
 name: landfall
 channels:
   - conda-forge
@@ -30,7 +30,3 @@ dependencies:
   - nlohmann_json=3.12.0
   - gtest=1.17.0
   - gmock=1.17.0
-  - clang-tools=22.1.0
-  - clang-22=22.1.0  # clang-tidy needs its built-in headers
-  - ruff=0.16.9
-  - mypy=2.3.0

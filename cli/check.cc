@@ -18,7 +18,7 @@
 namespace landfall::cli {
 namespace {
 
-std::string ReportText(const proto::CheckReport& report) {
+std::string CheckText(const proto::CheckReport& report) {
   Rows rows = {
       {"robot", absl::StrFormat("%d driven joints%s, %.4g kg", report.joints_size(),
                                 report.actuators().empty()
@@ -78,7 +78,7 @@ struct Check {
 
   absl::Status Run(program::Output& output) const {
     ABSL_ASSIGN_OR_RETURN(const proto::CheckReport report, TryOut());
-    output.Print(report, ReportText(report));
+    output.Print(report, CheckText(report));
     const bool fails = std::ranges::any_of(
         report.findings(),
         [this](const proto::Finding& finding) { return strict || finding.fatal(); });

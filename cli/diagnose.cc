@@ -23,7 +23,7 @@ std::string CauseText(const std::string& cause) {
   return (cause == "action" ? "the policy's action" : cause) + " was not finite";
 }
 
-std::string ReportText(const proto::DivergenceReport& report) {
+std::string DivergenceText(const proto::DivergenceReport& report) {
   Rows draws;
   for (const auto& [name, value] :
        std::map<std::string, double>(report.draws().begin(), report.draws().end()))
@@ -51,7 +51,7 @@ struct Diagnose {
 
   absl::Status Run(program::Output& output) const {
     ABSL_ASSIGN_OR_RETURN(const proto::DivergenceReport report, Replay());
-    output.Print(report, ReportText(report));
+    output.Print(report, DivergenceText(report));
     return absl::OkStatus();
   }
 

@@ -14,6 +14,11 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE -O2)
 
+# Most of a file's compile time goes on the libraries' headers, so a folder compiles as one unit.
+# Names in the anonymous namespaces of one folder must therefore differ.
+option(CMAKE_UNITY_BUILD "Compile the files of a folder together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # conda-forge's Abseil has another ABI without NDEBUG, so debug builds define it too.
 add_compile_definitions(NDEBUG)
 add_link_options(LINKER:--as-needed)
@@ -24,6 +29,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 option(LANDFALL_WERROR "Treat warnings as errors" ON)
 set(LANDFALL_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    # GCC takes a source file in a unity build for a header.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
     $<$<BOOL:${LANDFALL_WERROR}>:-Werror>)
 
 option(LANDFALL_SANITIZE "With Clang: AddressSanitizer, UBSan and the coverage that libFuzzer needs" OFF)

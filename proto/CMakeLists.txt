@@ -22,6 +22,8 @@ function(landfall_generate target language)
   target_include_directories(${target} SYSTEM PUBLIC ${generated})
 endfunction()
 
+# The generated files reuse the names of their static tables.
+set(CMAKE_UNITY_BUILD OFF)
 add_compile_options(${LANDFALL_COLD})
 add_library(landfall_proto STATIC)
 landfall_generate(landfall_proto cpp

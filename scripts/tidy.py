@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every source file that has not already passed as it is now.
+"""Runs clang-tidy on every translation unit that has not already passed as it is now.
 
 A pass is remembered under a hash of the file, the headers that it includes, its compiler flags
 and the checks, so a warm run costs only what changed, in any checkout.
@@ -10,30 +10,16 @@ import hashlib
 import json
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-# The environment's g++ searches its include folder unasked, so CMake leaves it out.
-LIBRARIES = f"-idirafter{Path(sys.prefix) / 'include'}"
-# Parsing these takes most of a file's time, so they are precompiled. None is ours to check.
-MESSAGES = [
-    *("algorithm", "cmath", "filesystem", "functional", "map", "numbers", "span"),
-    *("absl/status/status_macros.h", "absl/status/statusor.h", "absl/strings/str_format.h"),
-    *("proto/experiment.pb.h", "proto/unit.pb.h"),
-]
-# By a macro that the compiler's command defines for the files that use them. The first match wins.
-PRECOMPILED = {
-    "GTEST_LINKED_AS_SHARED_LIBRARY": [*MESSAGES, "gmock/gmock.h"],
-    "PROTOBUF_USE_DLLS": MESSAGES,
-}
 
 
 @functools.cache
 def digest(path: Path) -> bytes:
-    """Hashes a file, once."""
-    return hashlib.sha256(path.read_bytes()).digest()
+    """Hashes a file, once. A unity file names the checkout, which must not count."""
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).digest()
 
 
 def dependencies(build: Path) -> dict[Path, list[Path]]:
@@ -51,33 +37,18 @@ def dependencies(build: Path) -> dict[Path, list[Path]]:
 
 def fingerprint(command: str, files: list[Path]) -> str:
     """Hashes all that decides the verdict on one source file."""
-    # The command names the environment, and with it the versions of clang-tidy and every library.
+    # The command names the environment, and with it the version of every library.
     state = hashlib.sha256(command.replace(str(ROOT), "").encode())
-    for path in [ROOT / ".clang-tidy", *files]:
+    for path in [ROOT / ".clang-tidy", ROOT / "scripts/environment.yml", *files]:
         state.update(digest(path))
     return state.hexdigest()
 
 
-def precompile(macro: str, build: Path, folder: Path) -> list[str]:
-    """Returns the compiler flags that load the headers that go with `macro`."""
-    header, compiled = folder / f"{macro}.h", folder / f"{macro}.pch"
-    header.write_text("".join(f"#include <{name}>\n" for name in PRECOMPILED[macro]))
-    libgcc, sysroot = (
-        subprocess.check_output(["g++", question], text=True).strip()
-        for question in ("-print-libgcc-file-name", "-print-sysroot")
-    )
-    toolchain = [f"--gcc-install-dir={Path(libgcc).parent}", f"--sysroot={sysroot}", LIBRARIES]
-    flags = ["-std=c++20", "-DNDEBUG", "-DPROTOBUF_USE_DLLS", "-fpch-instantiate-templates"]
-    files = [f"-isystem{build / 'generated'}", "-xc++-header", str(header), "-o", str(compiled)]
-    subprocess.run(["clang++-22", *toolchain, *flags, *files], check=True)
-    # The targets differ in optimisation and in -fPIC, which changes nothing that is checked.
-    return ["-include-pch", str(compiled), "-Xclang", "-fno-validate-pch"]
-
-
 def check(source: Path, build: Path, stamp: Path, flags: list[str]) -> bool:
     """Prints the findings, or leaves `stamp` if there are none."""
-    extra = [f"--extra-arg={flag}" for flag in [LIBRARIES, *flags]]
-    command = ["clang-tidy", "--quiet", *extra, "-p", str(build), str(source)]
+    extra = [f"--extra-arg={flag}" for flag in flags]
+    config = f"--config-file={ROOT / '.clang-tidy'}"
+    command = ["clang-tidy", "--quiet", config, *extra, "-p", str(build), str(source)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         stamp.touch()
@@ -92,6 +63,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True, help="a finished Ninja build")
     parser.add_argument("--cache", type=Path, required=True, help="where passes are remembered")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("flags", nargs="*", help="what Clang needs to find the libraries")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     arguments.cache.mkdir(parents=True, exist_ok=True)
@@ -100,23 +72,18 @@ def main() -> int:
     due = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
-        if source.is_relative_to(build):
+        # A unity build's files are generated too, but they only include ours.
+        if "landfall_proto" in entry["output"] or source.name == "version.cc":
             continue
         files = inputs[(build / entry["output"]).resolve()]
         stamp = arguments.cache / fingerprint(entry["command"], files)
         if not stamp.exists():
-            macro = next((macro for macro in PRECOMPILED if macro in entry["command"]), None)
-            due.append((source, stamp, macro))
+            due.append((source, stamp))
 
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
-        macros = {macro for _, _, macro in due if macro}
-        headers = {macro: pool.submit(precompile, macro, build, Path(folder)) for macro in macros}
-        checks = [
-            pool.submit(check, source, build, stamp, headers[macro].result() if macro else [])
-            for source, stamp, macro in due
-        ]
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        checks = [pool.submit(check, source, build, stamp, arguments.flags) for source, stamp in due]
         passed = [one.result() for one in checks]
-    print(f"clang-tidy: checked {len(due)} changed files, {passed.count(False)} with findings")
+    print(f"clang-tidy: checked {len(due)} changed units, {passed.count(False)} with findings")
     return 0 if all(passed) else 1
 
 

@@ -1,15 +1,12 @@
-landfall_folder(model RECURSE COLD
+landfall_folder(model RECURSE
   PUBLIC landfall_common_config landfall_policy_controller mujoco::mujoco
-  PRIVATE assimp::assimp nlohmann_json::nlohmann_json tinyxml2::tinyxml2)
-# These run in the step loop.
-set_source_files_properties(model/actuator_network.cc model/geometry.cc model/ground.cc model/model_patch.cc
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  PRIVATE assimp::assimp bullet nlohmann_json::nlohmann_json tinyxml2::tinyxml2)
 
 landfall_folder(actuation PUBLIC landfall_sim_model)
 landfall_folder(sensing PUBLIC landfall_sim_model)
 landfall_folder(render PUBLIC landfall_sim_model)
 landfall_folder(engine/mujoco PUBLIC landfall_sim_actuation landfall_sim_sensing)
-landfall_folder(engine/bullet COLD PUBLIC landfall_sim_engine_mujoco PRIVATE bullet)
+landfall_folder(engine/bullet PUBLIC landfall_sim_engine_mujoco PRIVATE bullet)
 landfall_folder(. PUBLIC landfall_sim_engine_bullet landfall_sim_render)
 
 # Under AddressSanitizer, MuJoCo's header calls stack functions that only a sanitized MuJoCo has.

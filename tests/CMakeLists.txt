@@ -24,7 +24,7 @@ endforeach()
 
 find_package(ZLIB REQUIRED)
 landfall_library(landfall_fuzz_targets SOURCES fuzz/stored_targets.cc fuzz/written_targets.cc
-  PRIVATE landfall_learner landfall_runtime_drive landfall_transfer_identify landfall_test_support ZLIB::ZLIB)
+  PRIVATE landfall_learner landfall_runtime_drive landfall_transfer_export landfall_transfer_identify landfall_test_support ZLIB::ZLIB)
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
 if(LANDFALL_SANITIZE)
@@ -39,11 +39,17 @@ function(landfall_tests name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
   landfall_program(${name} SOURCES ${sources}
     PRIVATE GTest::gmock_main landfall_test_support ${ARG_LIBRARIES})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    string(REGEX MATCH "^[a-z_]+" folder ${path})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc PUBLIC landfall_task_rollout)
+landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc PUBLIC landfall_cli_check)
 target_compile_options(landfall_differential PRIVATE -O1)
 landfall_program(landfall-models SOURCES models/main.cc PRIVATE landfall_differential)
 
@@ -53,9 +59,6 @@ landfall_tests(unit_tests FOLDERS cli common models policy runtime sim task tran
 landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
 landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
 add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired_driver physics_shim programs)
-
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-add_test(NAME CreateEnv COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/create_env_test.py)
 
 landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_task_rollout)
 landfall_program(landfall-record SOURCES outside/record.cc PRIVATE landfall_test_support)

@@ -4,10 +4,9 @@ landfall_folder(gate COLD
   PUBLIC landfall_transfer_eval landfall_transfer_report
   PRIVATE nlohmann_json::nlohmann_json)
 landfall_folder(export COLD PUBLIC landfall_transfer_gate PRIVATE nlohmann_json::nlohmann_json ONNX::onnx_proto)
-landfall_folder(video COLD PUBLIC landfall_transfer_eval PRIVATE GIF::GIF ${OPENH264_LIBRARY})
-set_source_files_properties(video/renderer.cc PROPERTIES COMPILE_OPTIONS -O2)
+landfall_folder(video PUBLIC landfall_transfer_eval PRIVATE GIF::GIF ${OPENH264_LIBRARY})
 
-landfall_folder(logs COLD PUBLIC landfall_common_csv landfall_task_compile)
+landfall_folder(logs COLD PUBLIC landfall_common_csv landfall_task_compile PRIVATE Eigen3::Eigen)
 landfall_folder(identify COLD
   PUBLIC landfall_transfer_eval landfall_transfer_logs landfall_transfer_report
   PRIVATE Ceres::ceres ${LODEPNG_LIBRARY})

@@ -36,7 +36,7 @@ void Store(const Mirror& mirror, proto::MirrorMap& map) {
 }
 
 Mirror MirrorOf(const proto::MirrorMap& map) {
-  return {{map.partners().begin(), map.partners().end()}, {map.signs().begin(), map.signs().end()}};
+  return {{map.twins().begin(), map.twins().end()}, {map.signs().begin(), map.signs().end()}};
 }
 
 }  // namespace

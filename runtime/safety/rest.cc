@@ -11,7 +11,7 @@ using policy::CommandSpec;
 
 // The velocity command falls to zero in the first, and the policy has the rest of the second to
 // settle.
-constexpr double kBrakingS = 0.5;
+constexpr double kSettlingS = 0.5;
 constexpr double kSlowingS = 2;
 constexpr double kMarchingShare = 0.01;
 // The multiple of kd meanwhile, which softens the last steps.
@@ -45,11 +45,11 @@ double StandsAtS(const policy::ControllerSpec& controller, double running_s) {
   constexpr double kLeastMarchingS = 0.2;
   const auto clock = std::ranges::find(
       controller.features, policy::FeatureSpec::Kind::kRestingClock, &policy::FeatureSpec::kind);
-  if (clock == controller.features.end()) return kBrakingS;
+  if (clock == controller.features.end()) return kSettlingS;
   const double half_cycles =
-      std::ceil(2 * clock->frequency_hz * (running_s + kBrakingS + kLeastMarchingS));
+      std::ceil(2 * clock->frequency_hz * (running_s + kSettlingS + kLeastMarchingS));
   return std::min(half_cycles / (2 * clock->frequency_hz) - running_s - controller.period_s / 2,
-                  kSlowingS - kBrakingS);
+                  kSlowingS - kSettlingS);
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ void Rest::Begin(double running_s, std::span<const float> command, std::span<con
 void Rest::Slow() {
   // It marches on the spot until its gait has all feet down, where training asked it to stand.
   const auto share = static_cast<float>(
-      elapsed_s_ < stands_at_s_ ? std::max(kMarchingShare, 1 - elapsed_s_ / kBrakingS) : 0);
+      elapsed_s_ < stands_at_s_ ? std::max(kMarchingShare, 1 - elapsed_s_ / kSettlingS) : 0);
   size_t first = 0;
   for (const CommandSpec& spec : spec_.commands) {
     const size_t start = std::exchange(first, first + spec.size);

@@ -10,8 +10,6 @@
 namespace landfall::sim {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // A servo has one limit for both directions. A range to one side only, as of a motor that pulls a
 // cable, gives its far end.
 double SymmetricLimit(bool is_limited, const mjtNum* ranges, ptrdiff_t index) {

@@ -3,11 +3,14 @@
 
 #include <mujoco/mujoco.h>
 
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 namespace landfall::sim {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Comes before a joint's name in that of the joint that stands for its play.
 inline constexpr std::string_view kPlayPrefix = "landfall/play/";

@@ -11,8 +11,6 @@
 namespace landfall::sim {
 namespace {
 
-config::KeyPath Key(const char* name) { return {"robot", name}; }
-
 class RoleFinder {
  public:
   RoleFinder(const proto::Robot& wanted, const mjModel& model, const Drives& drives)
@@ -60,10 +58,10 @@ class RoleFinder {
     if (!wanted_.has_actuators()) return absl::OkStatus();
     const NameSet all = NameSet::Of(model_, mjOBJ_ACTUATOR);
     ABSL_ASSIGN_OR_RETURN(roles_.driven_actuators,
-                          all.Select(wanted_.actuators(), Key("actuators")));
+                          all.Select(wanted_.actuators(), RobotKey("actuators")));
     for (const int id : roles_.driven_actuators) {
       if (!all.names()[id].empty() && model_.actuator_ctrlnum[id] == 1) continue;
-      return Key("actuators")
+      return RobotKey("actuators")
           .Error("needs actuators that have a name and one control each, unlike " +
                  Quoted(all.names()[id]));
     }
@@ -91,7 +89,7 @@ class RoleFinder {
     for (const int joint : roles_.driven) {
       if (moved_.contains(joint)) roles_.driven_twice.push_back(joint);
       if (names_[joint].empty())
-        return Key("joints").Error("matches a joint without a name; joints are bound by name");
+        return RobotKey("joints").Error("matches a joint without a name; joints are bound by name");
     }
     return absl::OkStatus();
   }
@@ -100,7 +98,8 @@ class RoleFinder {
     ABSL_ASSIGN_OR_RETURN(std::vector<int> ids, MatchJoints(pattern, "joints", model_));
     const bool is_name = ids.size() == 1 && names_[ids[0]] == pattern.text();
     if (is_name && stated_passive_.contains(ids[0]))
-      return Key("passive_joints").Error(Quoted(pattern.text()) + " is among robot.joints too");
+      return RobotKey("passive_joints")
+          .Error(Quoted(pattern.text()) + " is among robot.joints too");
     std::erase_if(ids, [&](int joint) {
       return stated_passive_.contains(joint) || (!is_name && moved_.contains(joint));
     });
@@ -161,7 +160,7 @@ absl::StatusOr<std::vector<int>> MatchJoints(const proto::Value& patterns, const
                                              const mjModel& model) {
   const std::vector<int> drivable = DrivableJoints(model);
   const NameSet names("hinge or slide joint", NameSet::Of(model, mjOBJ_JOINT).NamesAt(drivable));
-  ABSL_ASSIGN_OR_RETURN(std::vector<int> ids, names.Select(patterns, Key(key)));
+  ABSL_ASSIGN_OR_RETURN(std::vector<int> ids, names.Select(patterns, RobotKey(key)));
   for (int& id : ids) id = drivable[id];
   return ids;
 }

@@ -7,10 +7,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/config/key_error.h"
 #include "proto/experiment.pb.h"
 #include "sim/model/drives.h"
 
 namespace landfall::sim {
+
+// The key `robot.NAME`, for errors.
+inline config::KeyPath RobotKey(const char* name) { return {"robot", name}; }
 
 // By MuJoCo's ids. A drivable joint that is in no list is moved by a driven or a held actuator.
 struct JointRoles {

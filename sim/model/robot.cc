@@ -18,8 +18,6 @@
 namespace landfall::sim {
 namespace {
 
-config::KeyPath Key(const char* name) { return {"robot", name}; }
-
 void AddJoints(const std::vector<int>& ids, bool are_held, const mjModel& model, Robot& robot) {
   for (const int id : ids) {
     const std::string name = mj_id2name(&model, mjOBJ_JOINT, id);
@@ -66,18 +64,19 @@ absl::StatusOr<Frame> FindImu(const std::string& name, const mjModel& model) {
   if (!NameSet("body", names).Select(pattern, {}).ok())
     std::ranges::copy(NameSet::Of(model, mjOBJ_SITE).names(), std::back_inserter(names));
   ABSL_ASSIGN_OR_RETURN(const std::vector<int> ids,
-                        NameSet("body or site", names).Select(pattern, Key("base")));
+                        NameSet("body or site", names).Select(pattern, RobotKey("base")));
   const auto bodies = static_cast<int>(model.nbody);
   const Frame imu =
       ids[0] < bodies ? Frame{mjOBJ_XBODY, ids[0]} : Frame{mjOBJ_SITE, ids[0] - bodies};
   if (ids.size() == 1 && imu.Body(model) != 0) return imu;
-  return Key("base").Error("must name one body or site of the robot, not " + Quoted(name));
+  return RobotKey("base").Error("must name one body or site of the robot, not " + Quoted(name));
 }
 
 absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& robot) {
   robot.imu.frame = {mjOBJ_XBODY, RootOf(robot.roles, model)};
   if (robot.imu.frame.id == 0)
-    return Key("model").Error("has nothing that can move; for a free body, set robot.floating");
+    return RobotKey("model").Error(
+        "has nothing that can move; for a free body, set robot.floating");
   if (wanted.has_base()) {
     ABSL_ASSIGN_OR_RETURN(robot.imu.frame, FindImu(wanted.base(), model));
   }
@@ -135,7 +134,7 @@ absl::StatusOr<bool> SetByJoint(const proto::Value& wanted, const char* key, con
   std::vector<double> own(robot.joints.size());
   for (size_t i = 0; i < own.size(); ++i) own[i] = by_dof[robot.velocity_indices[i]];
   ABSL_ASSIGN_OR_RETURN(const std::vector<double> values,
-                        robot.JointNames().Assign(wanted, Key(key), {0, 1e6}, own));
+                        robot.JointNames().Assign(wanted, RobotKey(key), {0, 1e6}, own));
   for (size_t i = 0; i < own.size(); ++i) by_dof[robot.velocity_indices[i]] = values[i];
   return values != own;
 }
@@ -147,7 +146,7 @@ absl::Status SetDynamics(const proto::Robot& wanted, const Robot& robot, mjModel
                                                           robot, model.dof_armature));
   if (robot.compensates_gravity) {
     if (FreeJointAtRoot(model, robot.base_body) >= 0)
-      return Key("gravity_compensation").Error("needs a base that is fixed");
+      return RobotKey("gravity_compensation").Error("needs a base that is fixed");
     for (int body = 1; body < model.nbody; ++body) {
       if (model.body_rootid[body] == model.body_rootid[robot.base_body])
         model.body_gravcomp[body] = 1;
@@ -197,7 +196,8 @@ absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel&
   Robot robot{.compensates_gravity = wanted.gravity_compensation()};
   ABSL_ASSIGN_OR_RETURN(robot.roles, FindRoles(wanted, model, drives));
   if (robot.roles.driven.empty() && robot.roles.driven_actuators.empty())
-    return Key("joints").Error("must name at least one joint, unless there are robot.actuators");
+    return RobotKey("joints").Error(
+        "must name at least one joint, unless there are robot.actuators");
   AddJoints(robot.roles.driven, /*are_held=*/false, model, robot);
   AddJoints(robot.roles.held, /*are_held=*/true, model, robot);
   std::vector<int> others = DrivableJoints(model);
@@ -214,8 +214,8 @@ absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel&
   MeasureImu(*data, robot);
   ABSL_ASSIGN_OR_RETURN(
       robot.continuous_ratings,
-      robot.OutputNames().Assign(wanted.continuous_rating(), Key("continuous_rating"), {1e-9, 1e9},
-                                 std::vector<double>(robot.Outputs().size())));
+      robot.OutputNames().Assign(wanted.continuous_rating(), RobotKey("continuous_rating"),
+                                 {1e-9, 1e9}, std::vector<double>(robot.Outputs().size())));
   ABSL_ASSIGN_OR_RETURN(
       robot.actuator_network,
       ResolveActuatorNetwork(wanted.actuator_network(), robot.JointNames(), model.opt.timestep));

@@ -18,7 +18,6 @@ using config::KeyPath;
 using policy::JointSpec;
 using Mode = JointSpec::Mode;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr float kRequired = std::numeric_limits<float>::quiet_NaN();
 
 absl::Status SetModes(const proto::ControlLoop& control, Robot& robot) {

@@ -186,7 +186,8 @@ class Compiler {
     ABSL_RETURN_IF_ERROR(
         AddSettings(CommandTerms(), "commands", *experiment_.mutable_commands(), all));
     ABSL_RETURN_IF_ERROR(AddSettings(EventTerms(), "events", *experiment_.mutable_events(), all));
-    ABSL_ASSIGN_OR_RETURN(task_.curriculum_spec, ResolveCurriculum(experiment_.curriculum(), all));
+    ABSL_ASSIGN_OR_RETURN(task_.curriculum_spec,
+                          task::ResolveCurriculum(experiment_.curriculum(), all));
     const int randomizers = experiment_.randomizers_size();
     for (int i = randomizers; i < task_.curriculum_spec.keys_size(); ++i)
       table_.staged[task_.curriculum_spec.keys(i)] = i - randomizers;

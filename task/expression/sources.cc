@@ -89,7 +89,7 @@ void AddJoints(Definitions& all) {
 }
 
 Result Command(TermContext& context, const Names& names) {
-  const SignalTable& offers = context.table();
+  const SignalTable& table = context.table();
   const auto values = [](const View& view) { return view.command; };
   if (table.command_size == 0)
     return absl::InvalidArgumentError("there is no term under `commands`");

@@ -9,6 +9,7 @@
 #include "policy/network/network.h"
 #include "proto/unit.pb.h"
 #include "task/compile/task.h"
+#include "task/curriculum/curriculum_spec.h"
 
 namespace landfall::rollout {
 

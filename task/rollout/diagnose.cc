@@ -15,7 +15,7 @@
 namespace landfall::rollout {
 namespace {
 
-using DisturbanceContext = proto::DivergenceReport::DisturbanceContext;
+using Moment = proto::DivergenceReport::Moment;
 
 constexpr size_t kMostMoments = 200;
 
@@ -27,8 +27,8 @@ std::string NameOf(const mjModel& model, mjtObj type, int id) {
   return name != nullptr ? PrintableText(name) : absl::StrCat("body ", body);
 }
 
-DisturbanceContext MomentOf(const mjModel& model, const mjData& data, bool has_own_contacts) {
-  DisturbanceContext moment;
+Moment MomentOf(const mjModel& model, const mjData& data, bool has_own_contacts) {
+  Moment moment;
   moment.set_time_s(data.time);
   moment.mutable_qpos()->Assign(data.qpos, data.qpos + model.nq);
   moment.mutable_qvel()->Assign(data.qvel, data.qvel + model.nv);
@@ -89,14 +89,14 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
   ABSL_ASSIGN_OR_RETURN(const Actor actor, Actor::Create(*task, version));
   TrainingRunner runner(task);
   // Environments take turns, so a control step's moments are kept only once it is known whose.
-  std::vector<DisturbanceContext> of_step;
-  std::deque<DisturbanceContext> of_episode;
+  std::vector<Moment> of_step;
+  std::deque<Moment> of_episode;
   std::optional<proto::DivergenceReport> report;
   runner.environment().simulator().set_probe([&of_step](const mjModel& model, const mjData& data) {
     of_step.push_back(MomentOf(model, data, /*has_own_contacts=*/!of_step.empty()));
   });
   runner.set_watcher([&](int env, sim::State state, const task::StepResult& result) {
-    const std::vector<DisturbanceContext> moments = std::exchange(of_step, {});
+    const std::vector<Moment> moments = std::exchange(of_step, {});
     if (env != divergence.env() || report) return;
     std::ranges::copy(moments, std::back_inserter(of_episode));
     while (of_episode.size() > kMostMoments) of_episode.pop_front();

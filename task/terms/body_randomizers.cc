@@ -171,7 +171,7 @@ Randomizer Size(TermContext& context) {
   }};
 }
 
-Randomizer Place(TermContext& context) {
+Randomizer PositionOffset(TermContext& context) {
   const mjModel& model = context.model();
   const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);
   for (const int body : bodies) {
@@ -237,7 +237,7 @@ Catalog<Randomizer> BodyRandomizers() {
                      DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects."},
                                              {"axes", kNames, "'*'", "`x`, `y` or `z`."},
                                              each_axis}),
-                     Place});
+                     PositionOffset});
   catalog.push_back(
       {"size_scale", "Scales objects' shapes and inertias, and keeps their masses.",
        DrawnFrom({0.01, 100}, Among("bodies", "", "Bodies of primitive shapes, with no children.")),

@@ -69,7 +69,7 @@ auto InAnyDirection(sim::Vector Looks::Lens::* part) {
   });
 }
 
-auto AddTo(double Looks::Lens::* part) {
+auto AddToLens(double Looks::Lens::* part) {
   return ForEachLens(
       [part](Looks::Lens& lens, double value, Random& /*random*/) { lens.*part += value; });
 }
@@ -92,10 +92,10 @@ Catalog<Randomizer> CameraRandomizers() {
       {"camera_turn_rad", "Turns them about a random axis.", DrawnFrom({0, 1}, cameras),
        InAnyDirection(&Looks::Lens::turn)},
       {"exposure_stops", "Each stop doubles a colour image's values.", DrawnFrom({-8, 8}, cameras),
-       AddTo(&Looks::Lens::exposure_stops)},
+       AddToLens(&Looks::Lens::exposure_stops)},
       {"lens_distortion",
        "A pixel at the radius r shows what a pinhole has at r (1 + this r^2); above 0 is a barrel.",
-       DrawnFrom({-0.3, 1}, cameras), AddTo(&Looks::Lens::distortion)},
+       DrawnFrom({-0.3, 1}, cameras), AddToLens(&Looks::Lens::distortion)},
   };
 }
 

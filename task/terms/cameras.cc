@@ -21,7 +21,7 @@ sim::Camera CameraOf(TermContext& context, int channels) {
   context.Require(right.Length() > 1e-9, "needs `looks` and `up` to be two directions that differ");
   const Range range = channels == 1 ? context.Interval("range_m") : Range{0, 50};
   context.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
-  const std::vector<sim::ChannelSpec>& channels = context.world().channels;
+  const std::vector<sim::ChannelSpec>& all = context.world().channels;
   return {.image = {context.Count("height"), context.Count("width"), channels},
           .mount = context.Frame("mount"),
           .position = {context.Vector("position_m")},
@@ -31,8 +31,7 @@ sim::Camera CameraOf(TermContext& context, int channels) {
           .nearest_m = range.low,
           .farthest_m = range.high,
           .channel = static_cast<int>(
-              std::ranges::find(channels, context.term_name(), &sim::ChannelSpec::name) -
-              channels.begin())};
+              std::ranges::find(all, context.term_name(), &sim::ChannelSpec::name) - all.begin())};
 }
 
 // It samples the scene's positions, so a late frame costs no more than a prompt one.

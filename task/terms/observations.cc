@@ -256,7 +256,7 @@ int FramesOf(TermContext& context) {
 }  // namespace
 
 Signal CommandSignal(TermContext& context) {
-  const SignalTable& offers = context.table();
+  const SignalTable& table = context.table();
   context.Require(table.command_size > 0, "needs a term under `commands`");
   return {{"command", table.command_size, "SI", table.command_meaning},
           [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }};

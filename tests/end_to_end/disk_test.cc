@@ -15,7 +15,7 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* kBudget = "budget.samples=8192";
+constexpr const char* kSmallBudget = "budget.samples=8192";
 
 class DiskTest : public testing::Test {
  protected:
@@ -26,7 +26,7 @@ class DiskTest : public testing::Test {
 
   void SubmitThree(const Words& overrides = {}) {
     for (int i = 0; i < 3; ++i)
-      ids_.push_back(cluster_->Submit(kCartpole, Words{kBudget} + overrides));
+      ids_.push_back(cluster_->Submit(kCartpole, Words{kSmallBudget} + overrides));
     ASSERT_EQ(cluster_->learner().WordAfter("experiment 1: running from "), "0");
   }
 
@@ -58,7 +58,7 @@ class DiskTest : public testing::Test {
   }
 
   void ExpectAllToFinish(const Words& overrides = {}) const {
-    const std::string undisturbed = UndisturbedHash(kCartpole, Words{kBudget} + overrides);
+    const std::string undisturbed = UndisturbedHash(kCartpole, Words{kSmallBudget} + overrides);
     for (const std::string& id : ids_) {
       const proto::Summary summary = cluster_->AwaitEnd(id);
       EXPECT_EQ(summary.state(), "succeeded") << summary.error();
@@ -90,7 +90,7 @@ TEST_F(DiskTest, AFullOneCausesNoCompilesAndDeletingMakesRoom) {
   const TempFolder temp;
   const std::string spare = cluster_->Submit(kCartpole, {PaddedCartpole(temp, 3'000'000)});
   ASSERT_THAT(cluster_->client().Stop(spare), IsOk());
-  for (int i = 0; i < 2; ++i) ids_.push_back(cluster_->Submit(kCartpole, {kBudget}));
+  for (int i = 0; i < 2; ++i) ids_.push_back(cluster_->Submit(kCartpole, {kSmallBudget}));
   disk_->Fill();
   worker_ = cluster_->StartWorker(100);
   ASSERT_TRUE(Eventually([&] { return cluster_->Status("2").waiting_for() == "disk space"; }));

@@ -22,7 +22,7 @@ constexpr std::array kJointLosses = {"joint_friction_nm",    "joint_friction_off
                                      "joint_friction_scale", "joint_damping",
                                      "joint_damping_offset", "joint_damping_scale"};
 
-constexpr double kFittedS = 6;
+constexpr double kComparedS = 6;
 // Of the period.
 constexpr double kToleratedJitter = 0.25;
 
@@ -167,7 +167,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   warnings.insert(warnings.end(), wiring.warnings.begin(), wiring.warnings.end());
   MeasureTiming(logs, report);
 
-  const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kFittedS});
+  const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kComparedS});
   std::vector<Replayed> replays;
   if (!wiring.spoils_logs) {
     if (evidence.windows.size() >= kLeastWindows) {

@@ -26,7 +26,7 @@ constexpr size_t kFinalists = 24;
 // By how much a repair has to lower the Implausibility.
 constexpr double kLeastGain = 2.5;
 // The standard deviation under which a target holds still, in rad.
-constexpr double kStill = 0.03;
+constexpr double kStillTarget = 0.03;
 
 std::vector<Recording> Excerpts(std::span<const Recording> recordings) {
   std::vector<Recording> excerpts;
@@ -104,7 +104,8 @@ bool HoldsStill(const Recording& recording) {
       values.Add(targets.Row(row)[i]);
       squares.Add(std::pow(targets.Row(row)[i], 2));
     }
-    if (squares.sum / squares.count - std::pow(values.sum / values.count, 2) > kStill * kStill)
+    if (squares.sum / squares.count - std::pow(values.sum / values.count, 2) >
+        kStillTarget * kStillTarget)
       return false;
   }
   return true;

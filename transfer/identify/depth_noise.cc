@@ -97,9 +97,10 @@ absl::StatusOr<std::vector<Frame>> ReadFrames(const DepthNoiseOptions& options) 
 
 double MeanOf(const task::Tally& tally) { return tally.count > 0 ? tally.sum / tally.count : 0; }
 
-class Fit {
+class LineFit {
  public:
-  explicit Fit(const std::vector<Frame>& frames) : frames_(frames), width_(frames.front().width) {
+  explicit LineFit(const std::vector<Frame>& frames)
+      : frames_(frames), width_(frames.front().width) {
     // A pixel that is mostly lost shows something out of range, and no fault.
     for (size_t pixel = 0; pixel < frames.front().depth.size(); ++pixel) {
       const std::vector<float> seen = ReadingsOf(pixel);
@@ -211,7 +212,7 @@ absl::StatusOr<proto::DepthNoiseReport> FitDepthNoise(const DepthNoiseOptions& o
   ABSL_ASSIGN_OR_RETURN(const std::vector<Frame> frames, ReadFrames(options));
   if (frames.front().depth.empty())
     return absl::InvalidArgumentError("at that --width the frames have no row left");
-  return Fit(frames).Report();
+  return LineFit(frames).Report();
 }
 
 }  // namespace landfall::transfer

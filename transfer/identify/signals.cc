@@ -7,18 +7,18 @@
 namespace landfall::transfer {
 namespace {
 
-constexpr double kTurn = 2 * std::numbers::pi;
+constexpr double kCycleRad = 2 * std::numbers::pi;
 
 // The frequency rises by a constant ratio. Each joint is a little faster or slower than the next,
 // so that they pass through every relative phase.
 void Chirp(const SignalBounds& bounds, double period_s, Random& random,
            std::vector<double>& values) {
-  double phase = kTurn * random.Uniform();
+  double phase = kCycleRad * random.Uniform();
   const double pace = random.Uniform(0.75, 1);
   for (size_t row = 0; row < values.size(); ++row) {
     const double share = static_cast<double>(row) / static_cast<double>(values.size());
     const double rate =
-        kTurn * pace * bounds.low_hz * std::pow(bounds.high_hz / bounds.low_hz, share);
+        kCycleRad * pace * bounds.low_hz * std::pow(bounds.high_hz / bounds.low_hz, share);
     phase += rate * period_s;
     values[row] = std::sin(phase) * std::min({bounds.amplitude, bounds.speed / rate,
                                               bounds.acceleration / (rate * rate)});
@@ -29,9 +29,9 @@ void Multisine(const SignalBounds& bounds, double period_s, Random& random,
                std::vector<double>& values) {
   constexpr int kSines = 8;
   for (int i = 0; i < kSines; ++i) {
-    const double rate = kTurn * bounds.low_hz *
+    const double rate = kCycleRad * bounds.low_hz *
                         std::pow(bounds.high_hz / bounds.low_hz, (i + random.Uniform()) / kSines);
-    const double phase = kTurn * random.Uniform();
+    const double phase = kCycleRad * random.Uniform();
     const double size =
         std::min({bounds.amplitude, bounds.speed / rate, bounds.acceleration / (rate * rate)});
     for (size_t row = 0; row < values.size(); ++row)
@@ -67,7 +67,7 @@ std::vector<double> TestSignal(std::string_view kind, const SignalBounds& bounds
   double excess = 1;
   for (size_t row = 0; row < rows; ++row) {
     const double inside_s = period_s * static_cast<double>(std::min(row, rows - 1 - row));
-    values[row] *= std::pow(std::sin(std::min(1.0, inside_s / kFadeS) * kTurn / 4), 2);
+    values[row] *= std::pow(std::sin(std::min(1.0, inside_s / kFadeS) * kCycleRad / 4), 2);
     if (row < 2) continue;
     const double change = values[row] - values[row - 1];
     const double bend = kind == "steps" ? 0 : change - values[row - 1] + values[row - 2];

@@ -13,7 +13,6 @@ namespace {
 // A smoothing reaches this far to each side, and at least this many rows.
 constexpr double kReachS = 0.02;
 constexpr size_t kLeastReach = 3;
-constexpr double kGapSteps = 5;
 
 }  // namespace
 

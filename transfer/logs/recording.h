@@ -9,6 +9,9 @@
 
 namespace landfall::transfer {
 
+// A pause between two rows counts as a gap if it is longer than this many usual periods.
+inline constexpr double kGapSteps = 5;
+
 // Besides these, a recording may have any input of a policy, under that input's name.
 // By output: what the servos were sent, and what the policy asked for.
 inline constexpr const char* kTarget = "target";

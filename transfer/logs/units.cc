@@ -23,7 +23,6 @@ constexpr Dimension kMoment = {0, 1, 1, 0};
 constexpr Dimension kTurning = {1, 0, 0, -1};
 constexpr Dimension kSpeed = {0, 1, 0, -1};
 
-constexpr double kTurn = 2 * std::numbers::pi;
 constexpr double kInch = 0.0254;
 constexpr double kKilogramForce = 9.80665;
 constexpr double kPoundForce = 0.45359237 * kKilogramForce;

@@ -1,11 +1,15 @@
 // Units as people and their programs spell them: "mNm", "N·m", "deg/s", "newton-mm", "rad s^-1".
 #pragma once
 
+#include <numbers>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace landfall::transfer {
+
+// One revolution, in rad.
+inline constexpr double kTurn = 2 * std::numbers::pi;
 
 // What turns a number in `unit` into one in `si`, such as "rad/s". Nothing if `unit` is unknown or
 // measures something else. If `si` is no known unit, only itself and SI units are accepted.

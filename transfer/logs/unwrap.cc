@@ -1,4 +1,6 @@
 #include "transfer/logs/unwrap.h"
+#include "transfer/logs/recording.h"
+#include "transfer/logs/units.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,14 +10,12 @@
 namespace landfall::transfer {
 namespace {
 
-constexpr double kTurn = 2 * std::numbers::pi;
 // For rounding and noise at the seam, and at a joint's stop. In rad.
 constexpr double kSlack = 0.1;
 // No joint moves this far between two measurements.
 constexpr double kSureJump = 0.75 * kTurn;
 // A servo that has had time is within this of its target.
 constexpr double kSureNearness = 0.25 * kTurn;
-constexpr double kGapSteps = 5;
 
 // From `first` to before `end`.
 struct Rows {

@@ -16,7 +16,7 @@ int CellOf(const Colour& colour) {
   return (colour[0] >> 2) << 12 | (colour[1] >> 2) << 6 | colour[2] >> 2;
 }
 
-GifColorType ColourOf(int cell) {
+GifColorType PaletteColourOf(int cell) {
   const auto channel = [cell](int shift) {
     return static_cast<GifByteType>((cell >> shift & 63) << 2 | 2);
   };
@@ -32,8 +32,8 @@ std::vector<GifColorType> PaletteOf(const Image& frame) {
   std::ranges::stable_sort(cells, std::greater(), [&counts](int cell) { return counts[cell]; });
   std::vector<GifColorType> palette(kColours);
   for (int i = 0; i < kColours; ++i)
-    palette[i] = ColourOf(i < 64 ? (i >> 4) * 21 << 12 | (i >> 2 & 3) * 21 << 6 | (i & 3) * 21
-                                 : cells[i - 64]);
+    palette[i] = PaletteColourOf(
+        i < 64 ? (i >> 4) * 21 << 12 | (i >> 2 & 3) * 21 << 6 | (i & 3) * 21 : cells[i - 64]);
   return palette;
 }
 
@@ -83,7 +83,7 @@ class GifEncoder final : public VideoEncoder {
 
   GifPixelType Nearest(int cell) {
     if (nearest_[cell] < 0) {
-      const GifColorType wanted = ColourOf(cell);
+      const GifColorType wanted = PaletteColourOf(cell);
       const auto distance = [&wanted](const GifColorType& colour) {
         return std::abs(colour.Red - wanted.Red) + std::abs(colour.Green - wanted.Green) +
                std::abs(colour.Blue - wanted.Blue);

@@ -37,9 +37,9 @@ absl::StatusOr<SpecPtr> ParseWithMujoco(const Element* mjcf) {
   return absl::InvalidArgumentError(text.substr(0, text.find('\n')));
 }
 
-class Reader {
+class ExtensionReader {
  public:
-  Reader(const std::string& file_name, Element* mjcf, Repairs& repairs)
+  ExtensionReader(const std::string& file_name, Element* mjcf, Repairs& repairs)
       : file_name_(file_name), mjcf_(mjcf), repairs_(repairs) {}
 
   absl::StatusOr<CompilerOptions> Read(const Element* extension) {
@@ -137,7 +137,7 @@ absl::StatusOr<CompilerOptions> ReadExtension(const Element* extension,
                                               const std::string& file_name, Element* mjcf,
                                               Repairs& repairs) {
   if (extension == nullptr) return CompilerOptions{};
-  return Reader(file_name, mjcf, repairs).Read(extension);
+  return ExtensionReader(file_name, mjcf, repairs).Read(extension);
 }
 
 }  // namespace landfall::sim::urdf
