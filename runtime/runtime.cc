@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "policy/controller/onboard.h"
 #include "runtime/declaration.h"
 #include "runtime/joint.h"
 
@@ -12,12 +13,9 @@ namespace landfall::runtime {
 namespace {
 
 using policy::JointSpec;
+using Order = policy::InputSpec::Order;
 
 constexpr float kUnset = std::numeric_limits<float>::quiet_NaN();
-// What the robot's own sensors and a trajectory give at every step. Any other signal may be slower,
-// whatever it is called.
-constexpr std::array<std::string_view, 5> kEveryStep = {"joint_pos", "joint_vel", "base_quat",
-                                                        "base_ang_vel", "joint_target"};
 
 struct PhaseTraits {
   LandfallState state;
@@ -91,7 +89,7 @@ std::unique_ptr<Runtime> Runtime::Create(policy::Deployment deployment,
       (options.robot != nullptr &&
        !ApplyDeclaration(*options.robot, order, deployment.safety.floats, limits.joints, error)))
     return nullptr;
-  if (!deployment.policy.actor.layers.empty() && deployment.verdict != policy::kPassedVerdict &&
+  if (!deployment.policy.actor.nodes.empty() && deployment.verdict != policy::kPassedVerdict &&
       options.dry_run == 0 && options.allow_unverified == 0) {
     error = "the gate's verdict on this policy is '" + deployment.verdict +
             "', and only 'passed' may power a robot. Run `landfall gate` and export again, or "
@@ -119,20 +117,27 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
     joints_.push_back(ToC(safety_.joints()[index]));
   }
   const policy::ControllerSpec& controller = deployment_.policy.controller;
-  if (!deployment_.policy.actor.layers.empty()) runner_.emplace(deployment_.policy);
+  if (!deployment_.policy.actor.nodes.empty()) runner_.emplace(deployment_.policy);
   for (const policy::InputSpec& input : controller.inputs) AddInput(input, true);
-  if (!runner_)
-    AddInput({"joint_target", static_cast<int>(targets_.size()), "SI", "joints and actuators"},
+  if (!runner_) {
+    AddInput({.name = "joint_target",
+              .size = static_cast<int>(targets_.size()),
+              .unit = "SI",
+              .frame = "joints and actuators",
+              .order = Order::kJointsAndActuators,
+              .is_onboard = true},
              true);
-  // The safety layer needs these even where the policy does not.
-  if (const int joints = static_cast<int>(std::ranges::count_if(controller.joints, IsJoint));
-      joints > 0) {
-    AddInput({"joint_pos", joints, "rad", "joints"}, true);
-    AddInput({"joint_vel", joints, "rad/s", "joints"}, true);
-    AddInput({"joint_torque", joints, "N m", "joints"}, false);
   }
-  if (deployment_.safety.max_tilt_rad > 0)
-    AddInput({"base_quat", 4, "1", "w x y z, base to world"}, true);
+  // The safety layer needs these even where the policy does not.
+  if (const int joints = controller.joint_count(); joints > 0) {
+    AddInput(policy::EncoderInput(joints), true);
+    AddInput(policy::JointVelocityInput(joints), true);
+    policy::InputSpec torques = policy::JointInput("joint_torque", "N m", joints);
+    // They are only logged, so they may come more slowly.
+    torques.is_onboard = false;
+    AddInput(torques, false);
+  }
+  if (deployment_.safety.max_tilt_rad > 0) AddInput(policy::OrientationInput(), true);
   for (const Input& input : inputs_)
     described_inputs_.push_back({input.spec.name.c_str(), input.spec.size, input.spec.unit.c_str(),
                                  input.spec.frame.c_str(), input.required ? 1 : 0});
@@ -146,10 +151,9 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
 
 void Runtime::AddInput(const policy::InputSpec& spec, bool required) {
   if (!ValuesOf(spec.name).empty()) return;
-  const bool is_onboard = std::ranges::count(kEveryStep, spec.name) > 0;
   inputs_.push_back(
       {spec, required,
-       is_onboard ? deployment_.safety.step_timeout_s : deployment_.safety.signal_timeout_s,
+       spec.is_onboard ? deployment_.safety.step_timeout_s : deployment_.safety.signal_timeout_s,
        values_.size()});
   values_.resize(values_.size() + spec.size);
 }
@@ -166,9 +170,7 @@ bool Runtime::OpenLog(const LandfallOptions& options, std::string& error) {
   std::vector<std::string> columns;
   for (const Input& input : inputs_) {
     for (int i = 0; i < input.spec.size; ++i)
-      columns.push_back(
-          input.spec.name + "." +
-          (input.spec.frame.starts_with("joints") ? controller.joints[i].name : std::to_string(i)));
+      columns.push_back(input.spec.name + "." + controller.ElementName(input.spec, i));
   }
   for (const Input& input : inputs_) columns.push_back("age_s." + input.spec.name);
   for (const JointSpec& joint : controller.joints) {
@@ -186,8 +188,9 @@ bool Runtime::OpenLog(const LandfallOptions& options, std::string& error) {
 bool Runtime::SetInput(std::string_view name, std::span<const float> values, double time_s) {
   for (Input& input : inputs_) {
     if (input.spec.name != name || std::ssize(values) != input.spec.size) continue;
-    const std::vector<size_t>& order = input.spec.frame == "joints" ? joint_order_ : output_order_;
-    const bool is_ordered = input.spec.frame.starts_with("joints") && order.size() == values.size();
+    const std::vector<size_t>& order =
+        input.spec.order == Order::kJoints ? joint_order_ : output_order_;
+    const bool is_ordered = input.spec.order != Order::kOwn;
     for (size_t i = 0; i < values.size(); ++i)
       values_[input.start + (is_ordered ? order[i] : i)] = values[i];
     input.time_s = time_s;
@@ -208,13 +211,13 @@ void Runtime::WatchInputs(double time_s) {
     // One from the future is on another clock.
     const double age_s = time_s - input.time_s;
     if (std::abs(age_s) <= input.timeout_s) continue;
-    if (std::ranges::count(kEveryStep, input.spec.name) > 0) {
+    if (input.spec.is_onboard) {
       safety_.NoteLateReading(time_s, name, age_s);
       continue;
     }
     // Coming to rest needs no command, so a lost joystick does not drop the robot.
     (input.spec.name == "command" ? safety_.finish() : stop)
-        .Raise("late_input", "%s is %.1f ms old; the limit is %.1f", name, 1000 * age_s,
+        .Raise("late_input", "%s is %.1f ms old; the limit is %.1f ms", name, 1000 * age_s,
                1000 * input.timeout_s);
   }
 }

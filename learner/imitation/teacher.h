@@ -22,8 +22,6 @@ class Teacher {
  private:
   proto::LearnerState stored_;
   policy::Network network_;
-  // Without a latent it has no inputs or outputs.
-  policy::Network latent_;
   float action_clip_;
 };
 

@@ -4,26 +4,21 @@ cmake_minimum_required(VERSION 3.25)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(landfall_ppo LANGUAGES CXX)
   include(../../cmake/settings.cmake)
+  add_subdirectory(../../policy policy)
 endif()
 
 find_package(Torch CONFIG REQUIRED GLOBAL)
 
 landfall_library(landfall_learner_ppo
-  SOURCES advantages.cc normalizer.cc ppo.cc state.cc symmetry.cc
-          cpu/loss.cc cpu/mlp.cc cpu/model.cc cpu/network.cc cpu/product.cc
-          libtorch/encode.cc libtorch/gru.cc libtorch/loss.cc libtorch/model.cc
+  SOURCES advantages.cc normalizer.cc options.cc ppo.cc state.cc symmetry.cc
+          cpu/loss.cc cpu/mlp.cc cpu/model.cc cpu/network.cc
+          libtorch/forward.cc libtorch/gru.cc libtorch/loss.cc libtorch/model.cc
+  PUBLIC landfall_policy_network
   PRIVATE torch)
 
 # So that their plain loops use vectors.
 set_source_files_properties(normalizer.cc cpu/model.cc cpu/network.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-math-errno")
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(landfall_learner_ppo PRIVATE cpu/product_avx2.cc cpu/product_avx512.cc)
-  set_source_files_properties(cpu/product_avx2.cc PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
-  set_source_files_properties(cpu/product_avx512.cc PROPERTIES
-    COMPILE_OPTIONS "-mavx512f;-mfma;-ffp-contract=fast")
-endif()
 
 # No symbol comes from libtorch.so, but in a CUDA build it is what loads libtorch_cuda.so. With it,
 # the same programs use a GPU once that build is put in the CPU build's place.

@@ -25,7 +25,7 @@ Batch RandomBatch(const Shapes& shapes) {
   constexpr size_t kSamples = size_t{kEnvs} * kSteps;
   return {.steps = kSteps,
           .observations = noise(kSamples, shapes.observations),
-          .actions = noise(kSamples, shapes.actions),
+          .actions = noise(kSamples, shapes.actions()),
           .log_probabilities = std::vector<float>(kSamples, -17),
           .rewards = noise(kSamples, 1),
           .outcomes = std::vector<StepOutcome>(kSamples),
@@ -34,7 +34,7 @@ Batch RandomBatch(const Shapes& shapes) {
 
 // Returns how the parameters moved.
 std::vector<float> Train(bool cuda) {
-  const Shapes shapes{60, 47, 12, {128, 128}, {128, 128}};
+  const Shapes shapes = MlpShapes(60, 47, 12, {128, 128}, {128, 128});
   const Options options{.epochs = 2,
                         .minibatches = 4,
                         .gamma = 0.97,

@@ -91,10 +91,8 @@ class Model {
   virtual LossSums Save(State& state) = 0;
 };
 
-// The first of the two below is faster, but knows only plain layers.
-inline bool FitsCpuModel(const Shapes& shapes) {
-  return shapes.recurrent_width == 0 && shapes.encoding.encoders.empty();
-}
+// Whether both networks are dense layers alone. Only then can MakeCpuModel, the faster, train them.
+bool FitsCpuModel(const Shapes& shapes);
 
 // The arguments of both must outlive the result.
 std::unique_ptr<Model> MakeCpuModel(const Shapes& shapes, const Options& options,

@@ -5,7 +5,7 @@
 
 #include "common/base/mirror.h"
 #include "common/base/step_outcome.h"
-#include "policy/network/encoding.h"
+#include "policy/graph/image.h"
 
 namespace landfall::ppo {
 

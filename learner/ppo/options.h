@@ -4,32 +4,40 @@
 #include <vector>
 
 #include "common/base/mirror.h"
-#include "policy/network/encoding.h"
+#include "policy/network/network.h"
 
 namespace landfall::ppo {
 
+// The networks that an update trains. Their graphs read normalised observations.
 struct Shapes {
-  // The critic reads all of a sample's observations but the pixels, and the actor the first
-  // `actor_inputs`.
+  // The values of a sample's observation, of which the actor may read the first `actor_inputs`.
   int observations = 0;
   int actor_inputs = 0;
-  int actions = 0;
-  std::vector<int> actor_hidden;
-  std::vector<int> critic_hidden;
-  // Of the actor's GRU, or 0.
-  int recurrent_width = 0;
+  policy::graph::Graph actor;
+  policy::graph::Graph critic;
   // If these are not empty, the networks are symmetric.
   Mirror observation_mirror;
   Mirror action_mirror;
   // These lie one after another at the start of the observations.
   std::vector<policy::ImageShape> images;
-  // The actor's.
-  policy::Encoding encoding;
-  // If above 0, the actor's layers read this many estimates from its memory in place of that.
-  int estimates = 0;
 
-  [[nodiscard]] int pixel_inputs() const { return encoding.leading; }
+  [[nodiscard]] int actions() const { return actor.PortWidth(policy::kNetworkOutput); }
+  // The size of the actor's memory, or 0.
+  [[nodiscard]] int recurrent_width() const { return actor.PortWidth(policy::kNetworkMemory); }
+  // The size of a teacher's latent or of a student's estimate of it, or 0.
+  [[nodiscard]] int latent_size() const { return actor.PortWidth(policy::kNetworkLatent); }
+  [[nodiscard]] int pixel_inputs() const {
+    int pixels = 0;
+    for (const policy::ImageShape& image : images) pixels += image.size();
+    return pixels;
+  }
 };
+
+// An actor and a critic of dense layers alone, with these hidden widths.
+Shapes MlpShapes(int observations, int actor_inputs, int actions,
+                 const std::vector<int>& actor_hidden = {},
+                 const std::vector<int>& critic_hidden = {},
+                 policy::Activation activation = policy::Activation::kElu);
 
 // The `ppo` and `network` keys of an experiment, which experiment.proto describes.
 struct Options {

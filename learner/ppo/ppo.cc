@@ -127,7 +127,7 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   if (samples.empty()) return {};
 
   KeepFreedMemory();
-  const bool is_recurrent = shapes.recurrent_width > 0;
+  const bool is_recurrent = shapes.recurrent_width() > 0;
   const std::unique_ptr<Model> model =
       (executor.device == Device::kCpu && FitsCpuModel(shapes) ? MakeCpuModel : MakeLibTorchModel)(
           shapes, options, state, executor);
@@ -157,9 +157,10 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
       .value_loss = sums.value / static_cast<double>(own * options.epochs),
       .kl = sums.kl / count,
       .clipped_share = sums.clipped / count,
-      .imitation_error = labelled == 0 ? std::nullopt
-                                       : std::optional(std::sqrt(sums.imitation / labelled /
-                                                                 options.epochs / shapes.actions))};
+      .imitation_error = labelled == 0
+                             ? std::nullopt
+                             : std::optional(std::sqrt(sums.imitation / labelled / options.epochs /
+                                                       shapes.actions()))};
   if (!stats.undone) state = std::move(next);
   return stats;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 #include "common/base/random.h"
@@ -12,100 +13,110 @@ namespace landfall::ppo {
 
 namespace {
 
-// The length of a vector, and its mirror if the networks are symmetric.
-struct Axis {
-  int size;
+using policy::graph::Node;
+using policy::graph::Op;
+
+// Neighbouring hidden units are mirror partners. An odd unit out is its own.
+Mirror HiddenMirror(int width) {
   Mirror mirror;
-};
-
-Axis operator+(Axis first, const Axis& second) {
-  first.size += second.size;
-  first.mirror.Append(second.mirror);
-  return first;
+  for (int i = 0; i < width; ++i) mirror.Add(std::min(i ^ 1, width - 1), 1);
+  return mirror;
 }
 
-// Neighbours swap. An odd unit out is its own partner.
-Axis Hidden(int width) {
-  Axis axis{width};
-  for (int i = 0; i < width; ++i) axis.mirror.Add(std::min(i ^ 1, width - 1), 1);
-  return axis;
-}
-
-class LayoutBuilder {
+// Gives each of a network's parameters the mirrors of its rows and its columns, by following the
+// observation's mirror through the graph.
+class MirrorFinder {
  public:
-  LayoutBuilder(bool is_symmetric, std::vector<TensorPlace>& tensors)
-      : is_symmetric_(is_symmetric), tensors_(tensors) {}
-
-  void AddVector(const std::string& name, const Axis& axis) {
-    Add(name, {axis.size}, {1, Mirror::Identity(1)}, axis);
-  }
-
-  void AddLayer(const std::string& name, const Axis& inputs, const Axis& outputs) {
-    Add(name + ".weight", {outputs.size, inputs.size}, outputs, inputs);
-    AddVector(name + ".bias", outputs);
-  }
-
-  void AddNetwork(const std::string& name, Axis inputs, const std::vector<int>& widths,
-                  const Axis& last) {
-    for (size_t layer = 0; layer <= widths.size(); ++layer) {
-      const Axis outputs = layer < widths.size() ? Hidden(widths[layer]) : last;
-      AddLayer(name + "." + std::to_string(layer), std::exchange(inputs, outputs), outputs);
+  MirrorFinder(const policy::graph::Graph& network, const Mirror& of_inputs,
+               const Mirror& of_outputs)
+      : rows(network.nodes.size(), Mirror::Identity(1)), columns(network.nodes.size()) {
+    const int last =
+        std::ranges::find(network.outputs, policy::kNetworkOutput, &policy::graph::Output::port)
+            ->node;
+    for (int i = 0; i < std::ssize(network.nodes); ++i) {
+      const Node& node = network.nodes[i];
+      const std::vector<int>& operands = node.operands;
+      // Whatever a layer gives is hidden units, and so is all that is computed from those.
+      Mirror own = i == last ? of_outputs : HiddenMirror(node.width);
+      if (node.op == Op::kInput && node.port == policy::kNetworkInput)
+        own = of_inputs.Part(node.start, node.width);
+      if (node.op == Op::kConcat) {
+        own = {};
+        for (const int part : operands) own.Append(columns[part]);
+      }
+      if (node.op == Op::kDense) Tie(operands[1], operands[2], columns[operands[0]], own);
+      if (node.op == Op::kGru) {
+        Mirror gates;
+        for (int gate = 0; gate < 3; ++gate) gates.Append(own);
+        Tie(operands[2], operands[3], columns[operands[0]], gates);
+        Tie(operands[4], operands[5], own, gates);
+      }
+      columns[i] = std::move(own);
     }
   }
 
- private:
-  void Add(const std::string& name, std::vector<int64_t> shape, const Axis& rows,
-           const Axis& columns) {
-    const int64_t offset = tensors_.empty() ? 0 : tensors_.back().offset + tensors_.back().size;
-    tensors_.push_back({name, std::move(shape), offset, int64_t{rows.size} * columns.size,
-                        is_symmetric_ ? rows.mirror : Mirror(),
-                        is_symmetric_ ? columns.mirror : Mirror()});
-  }
+  // By node. A vector is one row.
+  std::vector<Mirror> rows;
+  std::vector<Mirror> columns;
 
-  bool is_symmetric_;
-  std::vector<TensorPlace>& tensors_;
+ private:
+  void Tie(int weight, int bias, const Mirror& inputs, const Mirror& outputs) {
+    columns[weight] = inputs;
+    rows[weight] = columns[bias] = outputs;
+  }
 };
+
+void AddTensor(TensorPlace place, std::vector<TensorPlace>& tensors) {
+  place.offset = tensors.empty() ? 0 : tensors.back().offset + tensors.back().size;
+  tensors.push_back(std::move(place));
+}
+
+void AddParameters(const policy::graph::Graph& network, const Mirror& of_inputs,
+                   const Mirror& of_outputs, std::vector<TensorPlace>& tensors) {
+  const std::optional<MirrorFinder> mirrors =
+      of_inputs.empty() ? std::nullopt
+                        : std::optional(MirrorFinder(network, of_inputs, of_outputs));
+  for (size_t i = 0; i < network.nodes.size(); ++i) {
+    const Node& node = network.nodes[i];
+    if (node.op != Op::kParameter) continue;
+    AddTensor({.name = node.name,
+               .shape = node.rows > 0 ? std::vector<int64_t>{node.rows, node.width}
+                                      : std::vector<int64_t>{node.width},
+               .size = node.size(),
+               .rows = mirrors ? mirrors->rows[i] : Mirror(),
+               .columns = mirrors ? mirrors->columns[i] : Mirror()},
+              tensors);
+  }
+}
 
 }  // namespace
 
 Layout::Layout(const Shapes& shapes) {
-  const Mirror& mirror = shapes.observation_mirror;
-  LayoutBuilder builder(!mirror.empty(), tensors);
-  Axis actions{shapes.actions, shapes.action_mirror};
-  const auto part = [&mirror](int first, int count) {
-    return Axis{count, mirror.Part(first, count)};
-  };
-  const int pixels = shapes.pixel_inputs();
-  Axis inputs = part(pixels, shapes.encoding.DirectSize(shapes.actor_inputs));
-  for (size_t i = 0; i < shapes.encoding.encoders.size(); ++i) {
-    const policy::Encoder& encoder = shapes.encoding.encoders[i];
-    int number = 0;
-    encoder.ForEachLayer([&](const policy::Convolution& layer, const policy::ImageShape& image) {
-      const int window = layer.WindowIn(image).size();
-      builder.AddLayer("actor.encoder." + std::to_string(i) + "." + std::to_string(number),
-                       number == 0 ? part(encoder.first_input, window) : Hidden(window),
-                       Hidden(layer.channels));
-      ++number;
-    });
-    inputs = inputs + Hidden(encoder.layers.back().channels);
-  }
-  gru_index = tensors.size();
-  if (shapes.recurrent_width > 0) {
-    const Axis memory = Hidden(shapes.recurrent_width);
-    const Axis gates = memory + memory + memory;
-    builder.AddLayer("actor.gru.from_inputs", inputs, gates);
-    builder.AddLayer("actor.gru.from_memory", memory, gates);
-    if (shapes.estimates > 0) builder.AddLayer("actor.estimator", memory, Hidden(shapes.estimates));
-    inputs = inputs + (shapes.estimates > 0 ? Hidden(shapes.estimates) : memory);
-  }
-  first_layer_index = tensors.size();
-  builder.AddNetwork("actor", inputs, shapes.actor_hidden, actions);
+  AddParameters(shapes.actor, shapes.observation_mirror, shapes.action_mirror, tensors);
   log_std_index = tensors.size();
-  // A width has no sign.
-  std::ranges::fill(actions.mirror.signs, 1);
-  builder.AddVector("log_std", actions);
-  builder.AddNetwork("critic", part(pixels, shapes.observations - pixels), shapes.critic_hidden,
-                     {1, Mirror::Identity(1)});
+  TensorPlace log_std{.name = "log_std", .shape = {shapes.actions()}, .size = shapes.actions()};
+  if (!shapes.observation_mirror.empty()) {
+    log_std.rows = Mirror::Identity(1);
+    log_std.columns = shapes.action_mirror;
+    // A standard deviation has no sign.
+    std::ranges::fill(log_std.columns.signs, 1);
+  }
+  AddTensor(log_std, tensors);
+  AddParameters(shapes.critic, shapes.observation_mirror, Mirror::Identity(1), tensors);
+}
+
+policy::graph::Graph TrainedActor(const Shapes& shapes, const State& state) {
+  policy::graph::Graph actor = shapes.actor;
+  auto next = state.parameters.begin();
+  for (Node& node : actor.nodes) {
+    if (node.op != Op::kParameter) continue;
+    node.values.assign(next, next + node.size());
+    next += node.size();
+  }
+  const std::vector<float> means = state.normalizer.Means();
+  const std::vector<float> scales = state.normalizer.Scales();
+  return policy::WithNormalizer(actor, std::span(means).first(shapes.actor_inputs),
+                                std::span(scales).first(shapes.actor_inputs), Normalizer::kClip);
 }
 
 State InitialState(const Shapes& shapes, const Options& options) {

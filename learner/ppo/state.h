@@ -27,24 +27,21 @@ struct TensorPlace {
   }
 };
 
-// Each layer has a weight [outputs, inputs] and a bias. The actor's come in this order: those of
-// its encoders, the two of its GRU, the one that estimates, and the rest. Then comes the log of the
-// actions' standard deviations, and then the critic's layers.
+// The actor's parameters come first, in the order of its graph. Then comes the log of the actions'
+// standard deviations, and then the critic's parameters.
 struct Layout {
   explicit Layout(const Shapes& shapes);
 
   [[nodiscard]] int64_t size() const { return tensors.back().offset + tensors.back().size; }
 
   std::vector<TensorPlace> tensors;
-  size_t gru_index;
-  size_t first_layer_index;
   size_t log_std_index;
 };
 
 // All that the update carries from one batch to the next. The flat arrays follow the Layout.
 struct State {
   std::vector<float> parameters;
-  // Adam's.
+  // Adam's first and second moments, one value for each parameter.
   std::vector<float> first_moments;
   std::vector<float> second_moments;
   int64_t optimizer_steps = 0;
@@ -54,7 +51,10 @@ struct State {
   bool operator==(const State&) const = default;
 };
 
-// Depends on the seed alone.
+// The actor as it acts: with the state's parameters, behind its normaliser.
+policy::graph::Graph TrainedActor(const Shapes& shapes, const State& state);
+
+// It depends on the seed alone.
 State InitialState(const Shapes& shapes, const Options& options);
 
 }  // namespace landfall::ppo

@@ -12,7 +12,6 @@
 #include "common/base/random.h"
 #include "common/base/sha256.h"
 #include "common/base/text.h"
-#include "learner/training/actor_weights.h"
 #include "learner/training/recipe.h"
 #include "learner/training/stored_state.h"
 
@@ -26,6 +25,28 @@ constexpr double kCloningRate = 1e-3;
 constexpr int64_t kCloningMinibatch = 128;
 // After that, a batch has one row of the demonstrations for this many samples.
 constexpr int64_t kSamplesPerDemonstration = 8;
+
+// The first of a student's tensors that it takes over from its teacher. One that estimates the
+// latent keeps the layers that read it, if they are the teacher's; any other keeps only the log-std
+// and the critic.
+size_t FirstInherited(const ppo::Shapes& student, const ppo::Layout& own,
+                      const ppo::Layout& teachers) {
+  const policy::graph::Graph& actor = student.actor;
+  const auto latent =
+      std::ranges::find(actor.outputs, policy::kNetworkLatent, &policy::graph::Output::port);
+  if (latent == actor.outputs.end() || !student.images.empty()) return own.log_std_index;
+  const auto before = static_cast<size_t>(
+      std::ranges::count(std::span(actor.nodes).first(latent->node), policy::graph::Op::kParameter,
+                         &policy::graph::Node::op));
+  const auto rest = std::span(own.tensors).subspan(before);
+  const auto are_alike = [](const ppo::TensorPlace& a, const ppo::TensorPlace& b) {
+    return a.name == b.name && a.shape == b.shape;
+  };
+  return rest.size() <= teachers.tensors.size() &&
+                 std::ranges::equal(rest, std::span(teachers.tensors).last(rest.size()), are_alike)
+             ? before
+             : own.log_std_index;
+}
 
 }  // namespace
 
@@ -84,15 +105,12 @@ proto::LearnerState Agent::Save() const {
 
 const Teacher& Agent::BecomeStudent() {
   const Teacher& teacher = teacher_.emplace(Save(), CurrentPolicy());
-  const bool inherits_layers = student_shapes_.estimates > 0 && student_shapes_.images.empty() &&
-                               student_shapes_.actor_hidden == shapes_.actor_hidden;
+  const ppo::Layout teachers = std::exchange(layout_, ppo::Layout(student_shapes_));
   shapes_ = student_shapes_;
-  layout_ = ppo::Layout(shapes_);
   const ppo::State taught = std::exchange(state_, ppo::InitialState(shapes_, options_));
   // What is kept comes last in both.
   const int64_t kept =
-      layout_.size() -
-      layout_.tensors[inherits_layers ? layout_.first_layer_index : layout_.log_std_index].offset;
+      layout_.size() - layout_.tensors[FirstInherited(shapes_, layout_, teachers)].offset;
   std::copy(taught.parameters.end() - kept, taught.parameters.end(),
             state_.parameters.end() - kept);
   state_.normalizer = taught.normalizer;
@@ -121,7 +139,7 @@ void Agent::Gather(std::vector<proto::UnitResult>& results) {
 }
 
 void Agent::AddDemonstrations(int64_t rows, int64_t update) {
-  const size_t actions = shapes_.actions;
+  const size_t actions = shapes_.actions();
   const size_t inputs = shapes_.actor_inputs;
   Random random = Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update);
   for (int64_t i = 0; i < rows && !demonstrations_.actions.empty(); ++i) {
@@ -196,7 +214,7 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& re
 policy::Policy Agent::CurrentPolicy() const {
   const auto log_std = layout_.tensors[layout_.log_std_index].In(state_.parameters);
   policy::Policy policy{.controller = controller_,
-                        .actor = ActorWeights(shapes_, state_),
+                        .actor = ppo::TrainedActor(shapes_, state_),
                         .log_std = {log_std.begin(), log_std.end()}};
   policy.privileged_inputs = shapes_.actor_inputs - student_shapes_.actor_inputs;
   return policy;
@@ -211,7 +229,7 @@ double Agent::MeanActionStd() const {
   double sum = 0;
   for (const float log_std : layout_.tensors[layout_.log_std_index].In(state_.parameters))
     sum += std::exp(log_std);
-  return sum / shapes_.actions;
+  return sum / shapes_.actions();
 }
 
 }  // namespace landfall::learner

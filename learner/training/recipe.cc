@@ -1,23 +1,20 @@
 #include "learner/training/recipe.h"
 
-#include "policy/controller/observer.h"
-#include "task/compile/encoding.h"
+#include "policy/controller/features.h"
+#include "task/compile/networks.h"
 
 namespace landfall::learner {
 
 ppo::Shapes ShapesOf(const rollout::TaskSpec& task_spec) {
-  const proto::Network& network = task_spec.experiment().network();
-  return {.observations = task_spec.observation_size,
-          .actor_inputs = policy::Observer(task_spec.controller).observation_size(),
-          .actions = task_spec.action_size(),
-          .actor_hidden = {network.actor().begin(), network.actor().end()},
-          .critic_hidden = {network.critic().begin(), network.critic().end()},
-          .recurrent_width = task::RecurrentWidth(task_spec.experiment()),
-          .observation_mirror = task_spec.observation_mirror,
-          .action_mirror = task_spec.action_mirror,
-          .images = task::ImagesOf(task_spec.controller),
-          .encoding = task::ActorsEncoding(network, task_spec.controller),
-          .estimates = task_spec.experiment().teacher().latent()};
+  const proto::Experiment& experiment = task_spec.experiment();
+  return {
+      .observations = task_spec.observation_size,
+      .actor_inputs = policy::ObservationSize(task_spec.controller),
+      .actor = task::DescribeActor(experiment, task_spec.controller),
+      .critic = task::DescribeCritic(experiment, task_spec.controller, task_spec.observation_size),
+      .observation_mirror = task_spec.observation_mirror,
+      .action_mirror = task_spec.action_mirror,
+      .images = task::ImagesOf(task_spec.controller)};
 }
 
 ppo::Options OptionsOf(const proto::Experiment& experiment) {
@@ -43,12 +40,9 @@ ppo::Options OptionsOf(const proto::Experiment& experiment) {
 
 ppo::Shapes TeachersShapes(const rollout::TaskSpec& task_spec) {
   ppo::Shapes shapes = ShapesOf(task_spec);
-  const auto& widths = task_spec.experiment().teacher().network();
-  shapes.encoding = task::TeachersEncoding(task_spec.experiment().teacher(), task_spec.controller,
-                                           shapes.observations);
+  shapes.actor =
+      task::DescribeTeacher(task_spec.experiment(), task_spec.controller, shapes.observations);
   shapes.actor_inputs = shapes.observations;
-  shapes.actor_hidden.assign(widths.begin(), widths.end());
-  shapes.recurrent_width = shapes.estimates = 0;
   return shapes;
 }
 

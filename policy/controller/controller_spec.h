@@ -8,13 +8,24 @@
 #include <utility>
 #include <vector>
 
-#include "policy/controller/pose.h"
-#include "policy/network/encoding.h"
+#include "policy/graph/chain.h"
+#include "policy/graph/image.h"
+#include "policy/graph/pose.h"
 
 namespace landfall::policy {
 
 // A raw signal in SI units. A step's inputs are passed as one array, in the order of their specs.
 struct InputSpec {
+  // What its values belong to. The values are stored in policy files.
+  enum class Order : uint8_t {
+    // Nothing that the controller knows of.
+    kOwn = 0,
+    // One value for each joint, in the controller's order. The runtime reorders the caller's.
+    kJoints = 1,
+    // One for each joint, and then one for each actuator.
+    kJointsAndActuators = 2,
+  };
+
   std::string name;
   int size = 0;
   std::string unit;
@@ -24,6 +35,9 @@ struct InputSpec {
   bool privileged = false;
   // All 0 unless it is a camera's.
   ImageShape image;
+  Order order = Order::kOwn;
+  // The robot's own sensors give it at every control step. Any other input may come more slowly.
+  bool is_onboard = false;
 
   bool operator==(const InputSpec&) const = default;
 };
@@ -133,29 +147,6 @@ struct JointSpec {
   bool operator==(const JointSpec&) const = default;
 };
 
-inline constexpr size_t kLongestChain = 16;
-
-// The way from the world to an arm's tool, as it is with each joint at its `reference`.
-struct ToolSpec {
-  struct Link {
-    // Among the controller's joints.
-    int joint = 0;
-    bool slides = false;
-    float reference = 0;
-    // In the world frame.
-    Vector anchor{};
-    Vector axis{};
-
-    bool operator==(const Link&) const = default;
-  };
-
-  // From the base outwards. Empty if there is no tool.
-  std::vector<Link> links;
-  Pose pose;
-
-  bool operator==(const ToolSpec&) const = default;
-};
-
 // The share of the way to the default pose that spare joints go in a second.
 inline constexpr float kPostureRate = 1;
 
@@ -208,6 +199,20 @@ struct ControllerSpec {
   // The input with the joints' positions, or -1. A tool and steps need it.
   int joint_input = -1;
 
+  [[nodiscard]] int input_size() const {
+    int size = 0;
+    for (const InputSpec& input : inputs) size += input.size;
+    return size;
+  }
+  // The number of joints, without the actuators.
+  [[nodiscard]] int joint_count() const {
+    return static_cast<int>(std::ranges::count_if(
+        joints, [](const JointSpec& joint) { return joint.mode != JointSpec::Mode::kControl; }));
+  }
+  // What follows "INPUT." in the name of a log's column: a joint's name, or the value's number.
+  [[nodiscard]] std::string ElementName(const InputSpec& input, int index) const {
+    return input.order == InputSpec::Order::kOwn ? std::to_string(index) : joints[index].name;
+  }
   [[nodiscard]] int action_size() const {
     const size_t by_tool = steps.space == StepSpec::Space::kTool ? tool.links.size() : 0;
     const auto held = std::ranges::count_if(joints, &JointSpec::is_held);
@@ -216,6 +221,16 @@ struct ControllerSpec {
   [[nodiscard]] bool IsMovedByTool(int joint) const {
     return steps.space == StepSpec::Space::kTool &&
            std::ranges::count(tool.links, joint, &ToolSpec::Link::joint) > 0;
+  }
+
+  // For each joint and actuator: the action that moves it, or -1 if it is held or moved by the
+  // tool.
+  [[nodiscard]] std::vector<int> ActionsByJoint() const {
+    std::vector<int> actions(joints.size());
+    int next = steps.tool_actions();
+    for (int i = 0; i < std::ssize(joints); ++i)
+      actions[i] = IsMovedByTool(i) || joints[i].is_held ? -1 : next++;
+    return actions;
   }
 
   bool operator==(const ControllerSpec&) const = default;

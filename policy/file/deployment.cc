@@ -7,7 +7,7 @@ namespace landfall::policy {
 
 bool PassesGoldenSteps(const Deployment& deployment, std::string& error) {
   const std::vector<JointSpec>& joints = deployment.policy.controller.joints;
-  const size_t width = Controller(deployment.policy.controller).input_size();
+  const size_t width = deployment.policy.controller.input_size();
   const size_t steps = joints.empty() ? 0 : deployment.golden_targets.size() / joints.size();
   if (steps == 0 || deployment.golden_inputs.size() != steps * width) {
     error = "its golden values do not fit the policy";

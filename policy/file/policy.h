@@ -12,8 +12,8 @@ namespace landfall::policy {
 // A whole trained controller, as a policy file holds it.
 struct Policy {
   ControllerSpec controller;
-  // From the controller's observation to the mean action.
-  NetworkWeights actor;
+  // From the controller's observation to the mean action, with the normaliser.
+  graph::Graph actor;
   // Of the Gaussian exploration noise, per action. Only training uses it.
   std::vector<float> log_std;
   // A teacher's network reads this many of the critic's values after the observation.

@@ -4,11 +4,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <set>
-#include <type_traits>
 
-#include "policy/file/export_migration.h"
+#include "policy/controller/features.h"
+#include "policy/controller/onboard.h"
+#include "policy/file/archive.h"
+#include "policy/file/fields.h"
+#include "policy/file/version1.h"
 
 namespace landfall::policy {
 namespace {
@@ -43,153 +45,24 @@ uint32_t Crc32(std::string_view bytes) {
   return ~crc;
 }
 
-// The order of the fields, stated once for both directions. `T` is const when writing.
-template <typename Archive, typename T>
-void Fields(Archive& archive, T& value) {
-  using Plain = std::remove_const_t<T>;
-  if constexpr (std::is_same_v<Plain, Policy>) {
-    archive(value.controller, value.actor, value.log_std, value.privileged_inputs);
-  } else if constexpr (std::is_same_v<Plain, Deployment>) {
-    archive(value.policy, value.safety, value.weights_sha256, value.verdict, value.golden_inputs,
-            value.golden_targets);
-  } else if constexpr (std::is_same_v<Plain, SafetySpec>) {
-    archive(value.soft_start_s, value.step_timeout_s, value.signal_timeout_s, value.max_tilt_rad,
-            value.workspace_low, value.workspace_high, value.floats, value.damping_scale,
-            value.command_low, value.command_high);
-    if (archive.version >= 2)
-      archive(value.commands, value.balances, value.max_start_offset, value.up, value.sway,
-              value.crouch);
-  } else if constexpr (std::is_same_v<Plain, CommandSpec>) {
-    archive(value.kind, value.size, value.joint_offset);
-  } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
-    archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features,
-            value.tool, value.steps, value.joint_input);
-  } else if constexpr (std::is_same_v<Plain, ToolSpec>) {
-    archive(value.links, value.pose.position, value.pose.orientation);
-  } else if constexpr (std::is_same_v<Plain, ToolSpec::Link>) {
-    archive(value.joint, value.slides, value.reference, value.anchor, value.axis);
-  } else if constexpr (std::is_same_v<Plain, StepSpec>) {
-    archive(value.space, value.rotation, value.tool_step_m, value.tool_step_rad, value.damping,
-            value.max_lead);
-  } else if constexpr (std::is_same_v<Plain, Vector> || std::is_same_v<Plain, Quaternion>) {
-    for (auto& number : value) archive(number);
-  } else if constexpr (std::is_same_v<Plain, JointSpec>) {
-    archive(value.name, value.kp, value.kd, value.default_position, value.action_scale,
-            value.lower_limit, value.upper_limit, value.torque_limit, value.speed_limit,
-            value.smoothing, value.mode, value.lookahead_s, value.acceleration_limit,
-            value.jerk_limit, value.torque_rate_limit, value.compensates_gravity);
-    if (archive.version >= 2) archive(value.is_held);
-  } else if constexpr (std::is_same_v<Plain, InputSpec>) {
-    archive(value.name, value.size, value.unit, value.frame, value.privileged, value.image);
-  } else if constexpr (std::is_same_v<Plain, ImageShape>) {
-    archive(value.height, value.width, value.channels);
-  } else if constexpr (std::is_same_v<Plain, Convolution>) {
-    archive(value.channels, value.kernel, value.stride);
-  } else if constexpr (std::is_same_v<Plain, Encoder>) {
-    archive(value.first_input, value.image, value.layers);
-  } else if constexpr (std::is_same_v<Plain, FeatureSpec>) {
-    archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames, value.other,
-            value.knee);
-    if (archive.version >= 2) archive(value.picks);
-  } else if constexpr (std::is_same_v<Plain, NetworkWeights>) {
-    archive(value.input_mean, value.input_scale, value.input_clip, value.layers,
-            value.gru.from_inputs, value.gru.from_memory, value.encoding.leading,
-            value.encoding.trailing, value.encoding.encoders, value.encoder_layers);
-  } else {
-    archive(value.weight, value.bias);
-  }
-}
-
-template <typename T>
-concept Sequence = requires(T values) { values.push_back({}); };
-
-class Writer {
- public:
-  template <typename... T>
-  void operator()(const T&... values) {
-    (Write(values), ...);
-  }
-
-  std::string bytes;
-  uint32_t version = kExportFormat.version;
-
- private:
-  template <typename T>
-  void Write(const T& value) {
-    if constexpr (std::is_scalar_v<T>) {
-      bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
-    } else if constexpr (Sequence<T>) {
-      Write(static_cast<uint32_t>(value.size()));
-      for (const auto& item : value) Write(item);
-    } else {
-      Fields(*this, value);
-    }
-  }
-};
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
-
-  template <typename... T>
-  void operator()(T&... values) {
-    (Read(values), ...);
-  }
-
-  [[nodiscard]] bool ReadExactlyAll() const { return !overran_ && rest_.empty(); }
-
-  uint32_t version = kExportFormat.version;
-
- private:
-  template <typename T>
-  void Read(T& value) {
-    if constexpr (std::is_same_v<T, bool>) {
-      uint8_t byte = 0;
-      Read(byte);
-      value = byte != 0;
-    } else if constexpr (std::is_scalar_v<T>) {
-      overran_ = overran_ || rest_.size() < sizeof(value);
-      if (overran_) return;
-      rest_.copy(reinterpret_cast<char*>(&value), sizeof(value));
-      rest_.remove_prefix(sizeof(value));
-    } else if constexpr (Sequence<T>) {
-      uint32_t count = 0;
-      Read(count);
-      // Grown item by item, so that a false count cannot claim memory.
-      for (; count > 0 && !overran_; --count) {
-        value.push_back({});
-        Read(value.back());
-      }
-    } else {
-      Fields(*this, value);
-    }
-  }
-
-  std::string_view rest_;
-  bool overran_ = false;
-};
-
 bool IsConsistent(const Policy& policy) {
   const ControllerSpec& spec = policy.controller;
-  return Controller::IsValid(spec) && policy.actor.input_clip > 0 &&
-         std::ssize(policy.log_std) == spec.action_size() && policy.privileged_inputs >= 0 &&
-         policy.privileged_inputs < std::ssize(policy.actor.input_mean) &&
-         policy.actor.Connects(Observer(spec).observation_size() + policy.privileged_inputs,
-                               spec.action_size());
+  return Controller::IsValid(spec) && std::ssize(policy.log_std) == spec.action_size() &&
+         policy.privileged_inputs >= 0 && policy.privileged_inputs < (1 << 26) &&
+         Connects(policy.actor, ObservationSize(spec) + policy.privileged_inputs,
+                  spec.action_size());
 }
 
-// The runtime finds inputs by name, and indexes some by joint.
+// The runtime finds inputs by name, and its safety layer reads the onboard ones.
 bool InputsFitTheirNames(const ControllerSpec& spec) {
-  const auto joints = std::ranges::count_if(
-      spec.joints, [](const JointSpec& joint) { return joint.mode != JointSpec::Mode::kControl; });
   std::set<std::string_view> names;
   for (const InputSpec& input : spec.inputs) {
     if (!names.insert(input.name).second) return false;
-    if ((input.name == "joint_pos" || input.name == "joint_vel") && input.size != joints)
-      return false;
-    if (input.name == "base_quat" && input.size != 4) return false;
-    if (input.name == "base_ang_vel" && input.size != 3) return false;
-    if (input.frame.starts_with("joints") && input.size > std::ssize(spec.joints)) return false;
+    for (const InputSpec& onboard : OnboardInputs(spec.joint_count())) {
+      if (input.name == onboard.name &&
+          (input.size != onboard.size || input.order != onboard.order || !input.is_onboard))
+        return false;
+    }
   }
   return true;
 }
@@ -225,11 +98,8 @@ bool IsConsistent(const Deployment& deployment) {
 
 template <typename T>
 std::string Encode(const Format& format, const T& value) {
-  Writer write;
-  write.bytes = format.magic;
-  write(format.version, value);
-  write(Crc32(write.bytes));
-  return std::move(write.bytes);
+  std::string bytes = std::string(format.magic) + Written(format.version) + Written(value);
+  return bytes + Written(Crc32(bytes));
 }
 
 template <typename T>
@@ -241,24 +111,31 @@ std::optional<T> Decode(const Format& format, std::string_view bytes, std::strin
   }
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(uint32_t));
   uint32_t checksum = 0;
-  Reader(bytes.substr(body.size()))(checksum);
+  Reader(bytes.substr(body.size())).Read(checksum);
   if (checksum != Crc32(body)) {
     error = "the policy is damaged: its checksum does not match";
     return std::nullopt;
   }
-  Reader read(body.substr(magic.size()));
-  read(read.version);
-  if (read.version < 1 || read.version > format.version) {
-    error = "the policy has format " + std::to_string(read.version) +
+  uint32_t version = 0;
+  Reader(body.substr(magic.size())).Read(version);
+  if (version < 1 || version > format.version) {
+    error = "the policy has format " + std::to_string(version) +
             ", and this release reads up to format " + std::to_string(format.version);
     return std::nullopt;
   }
+  Reader reader(body.substr(magic.size() + sizeof(version)), /*is_tagged=*/version >= 2);
   T value;
-  read(value);
-  if constexpr (std::is_same_v<T, Deployment>) {
-    if (read.version == 1) MigrateFromVersion1(value.policy.controller, value.safety);
+  reader.Read(value);
+  if (reader.met_unknown_field()) {
+    error =
+        "the policy has a field that this release does not know; use the release that wrote it, or "
+        "a later one";
+    return std::nullopt;
   }
-  if (!read.ReadExactlyAll() || !IsConsistent(value)) {
+  if constexpr (std::is_same_v<T, Deployment>) {
+    if (version == 1) version1::CompleteSafety(value.policy.controller, value.safety);
+  }
+  if (!reader.ReadExactlyAll() || !IsConsistent(value)) {
     error = "the policy's parts do not fit together";
     return std::nullopt;
   }
@@ -286,31 +163,23 @@ std::optional<Deployment> DecodeDeployment(std::string_view bytes, std::string& 
   return deployment && PassesGoldenSteps(*deployment, error) ? deployment : std::nullopt;
 }
 
-std::string EncodeSafety(const SafetySpec& spec) {
-  Writer write;
-  write(spec);
-  return std::move(write.bytes);
-}
+std::string EncodeSafety(const SafetySpec& spec) { return Written(spec); }
 
 std::optional<SafetySpec> DecodeSafety(std::string_view bytes, const ControllerSpec& controller) {
   SafetySpec spec;
-  Reader read(bytes);
-  read(spec);
-  if (!read.ReadExactlyAll() || !Fits(spec, controller)) return std::nullopt;
+  Reader reader(bytes);
+  reader.Read(spec);
+  if (!reader.ReadExactlyAll() || !Fits(spec, controller)) return std::nullopt;
   return spec;
 }
 
-std::string EncodeController(const ControllerSpec& spec) {
-  Writer write;
-  write(spec);
-  return std::move(write.bytes);
-}
+std::string EncodeController(const ControllerSpec& spec) { return Written(spec); }
 
 std::optional<ControllerSpec> DecodeController(std::string_view bytes) {
   ControllerSpec spec;
-  Reader read(bytes);
-  read(spec);
-  if (!read.ReadExactlyAll() || !Controller::IsValid(spec)) return std::nullopt;
+  Reader reader(bytes);
+  reader.Read(spec);
+  if (!reader.ReadExactlyAll() || !Controller::IsValid(spec)) return std::nullopt;
   return spec;
 }
 

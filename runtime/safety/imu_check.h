@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "policy/controller/pose.h"
+#include "policy/graph/pose.h"
 #include "runtime/safety/finding.h"
 
 namespace landfall::runtime {

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <utility>
 
-#include "policy/controller/chain.h"
+#include "policy/graph/chain.h"
 #include "runtime/safety/workspace.h"
 
 namespace landfall::runtime {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "policy/controller/chain.h"
+#include "policy/graph/chain.h"
 #include "runtime/safety/workspace.h"
 
 namespace landfall::runtime {

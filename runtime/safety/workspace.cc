@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "policy/controller/chain.h"
+#include "policy/graph/chain.h"
 
 namespace landfall::runtime {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "policy/network/encoding.h"
+#include "policy/graph/image.h"
 #include "sim/model/handles.h"
 #include "sim/model/tool.h"
 #include "sim/render/ray_caster.h"

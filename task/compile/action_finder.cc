@@ -10,7 +10,7 @@ namespace {
 
 class Search {
  public:
-  Search(const policy::Controller& controller, std::span<const float> memory,
+  Search(policy::Controller& controller, std::span<const float> memory,
          std::span<const float> targets)
       : controller_(controller),
         memory_(memory),
@@ -20,12 +20,13 @@ class Search {
   // A joint's target never falls as its own action rises, but may stand still at a limit.
   void BisectJoints(std::vector<float>& action) const {
     constexpr double kNear = 1e-6;
+    const std::vector<int> actions = controller_.spec().ActionsByJoint();
     float step = clip_;
     for (int round = 0; round < 20; ++round) {
       const std::vector<double> errors = ErrorsOf(action);
       step /= 2;
       for (int joint = 0; joint < controller_.target_size(); ++joint) {
-        const int own = controller_.ActionOf(joint);
+        const int own = actions[joint];
         const double push = errors[joint] * controller_.spec().joints[joint].action_scale;
         if (own >= 0 && push != 0 && std::abs(errors[joint]) > kNear)
           action[own] += push > 0 ? -step : step;
@@ -70,7 +71,7 @@ class Search {
     return errors;
   }
 
-  const policy::Controller& controller_;
+  policy::Controller& controller_;
   std::span<const float> memory_;
   std::span<const float> wanted_;
   float clip_;
@@ -78,7 +79,7 @@ class Search {
 
 }  // namespace
 
-std::vector<float> FindAction(const policy::Controller& controller, std::span<const float> memory,
+std::vector<float> FindAction(policy::Controller& controller, std::span<const float> memory,
                               std::span<const float> targets) {
   const Search search(controller, memory, targets);
   std::vector<float> action(controller.action_size());

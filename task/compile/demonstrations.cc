@@ -60,9 +60,7 @@ class LogReader {
     if (columns_.contains("state")) state_ = Column("state");
     for (const policy::InputSpec& input : spec.inputs) {
       for (int i = 0; i < input.size; ++i) {
-        inputs_.push_back(Column(absl::StrCat(
-            input.name, ".",
-            input.frame.starts_with("joints") ? spec.joints[i].name : std::to_string(i))));
+        inputs_.push_back(Column(absl::StrCat(input.name, ".", spec.ElementName(input, i))));
       }
     }
     for (const policy::JointSpec& joint : spec.joints) {
@@ -150,7 +148,7 @@ class LogReader {
   double due_s_ = 0;
 };
 
-absl::Status Append(const proto::BundleFile& log, const policy::Controller& controller,
+absl::Status Append(const proto::BundleFile& log, policy::Controller& controller,
                     Demonstrations& all) {
   LogReader reader(log, controller.spec());
   std::vector<float> memory(controller.memory_size());
@@ -205,7 +203,7 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
 absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
                                                   const policy::ControllerSpec& controller) {
   if (bundle.demonstrations_size() > kMostDemonstrationLogs) return TooMuch();
-  const policy::Controller player(controller);
+  policy::Controller player(controller);
   Demonstrations all;
   std::string last_name;
   for (const proto::BundleFile& log : bundle.demonstrations()) {

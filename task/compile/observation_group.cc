@@ -3,9 +3,21 @@
 #include <algorithm>
 #include <utility>
 
-#include "policy/controller/observer.h"
+#include "policy/controller/features.h"
 
 namespace landfall::task {
+namespace {
+
+// Whether a feature needs what the controller works out from the joints' positions.
+bool ReadsArm(const policy::ControllerSpec& spec) {
+  using policy::FeatureSpec;
+  return std::ranges::any_of(spec.features, [](const FeatureSpec& feature) {
+    return feature.kind == FeatureSpec::Kind::kLead ||
+           std::min(feature.input, feature.other) <= FeatureSpec::kTool;
+  });
+}
+
+}  // namespace
 
 absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation>> terms,
                                                    const config::KeyPath& section,
@@ -48,15 +60,19 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
       spec.steps.space != policy::StepSpec::Space::kNone)
     return section.Error("needs `joint_pos`, since the actions are steps from there");
   // The critic shares what the controller works out from the joints.
-  if (actor != nullptr && actor->spec.joint_input >= 0 && !policy::Observer::IsValid(spec)) {
+  if (actor != nullptr && actor->spec.joint_input >= 0 && ReadsArm(spec)) {
     Signal joints = actor->inputs[actor->spec.joint_input].signal;
     add(joints, spec.joint_input);
   }
-  if (!policy::Observer::IsValid(spec))
+  if (spec.joint_input < 0 && ReadsArm(spec))
     return section.Error(
-        "is too large, or has a term of the tool and the actor no `joint_pos`; the limits are "
-        "1,024 joints, 1,024 terms and 1,048,576 values in a term");
-  group.size = policy::Observer(spec).observation_size();
+        "has a term that reads the tool or the targets' lead, so `observations.actor` needs "
+        "`joint_pos`");
+  if (!policy::FeaturesFit(spec))
+    return section.Error(
+        "is too large; the limits are 1,024 joints, 1,024 terms, 1,048,576 values in a term and "
+        "8,388,608 in all");
+  group.size = policy::ObservationSize(spec);
   return group;
 }
 

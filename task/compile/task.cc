@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "sim/model/model.h"
-#include "task/compile/encoding.h"
+#include "task/compile/networks.h"
 #include "task/compile/observation_group.h"
 #include "task/compile/replacements.h"
 #include "task/curriculum/resolve_curriculum.h"
@@ -294,7 +294,7 @@ class Compiler {
   }
 
   [[nodiscard]] absl::Status CheckImages() const {
-    if (ActorsEncoding(experiment_.network(), task_.actor.spec).leading == task_.observation_size())
+    if (PixelInputs(task_.actor.spec) == task_.observation_size())
       return KeyPath{"observations"}.Error(
           "has only images, which the critic does not read; give it more under `critic`");
     return CheckConvolutions(experiment_.network(), task_.actor.spec);
@@ -345,10 +345,6 @@ class Compiler {
 };
 
 }  // namespace
-
-int RecurrentWidth(const proto::Experiment& experiment) {
-  return experiment.network().recurrent() == "gru" ? experiment.network().recurrent_width() : 0;
-}
 
 int Task::command_size() const {
   int size = 0;

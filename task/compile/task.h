@@ -12,6 +12,7 @@
 #include "proto/unit.pb.h"
 #include "sim/simulator.h"
 #include "task/compile/demonstrations.h"
+#include "task/compile/networks.h"
 #include "task/compile/observation_group.h"
 #include "task/curriculum/curriculum_spec.h"
 #include "task/expression/program.h"
@@ -34,9 +35,6 @@ struct LimitedMeasure {
     return !below || channel.sum < *below * channel.count;
   }
 };
-
-// 0 if the actor has no memory.
-int RecurrentWidth(const proto::Experiment& experiment);
 
 // An experiment compiled against its model. Immutable and shared between threads; Environment runs
 // it.

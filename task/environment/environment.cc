@@ -49,7 +49,7 @@ std::string CauseOf(const Task& task, const StepResult& result) {
 Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engine)
     : task_(std::move(task)),
       controller_(task_->actor.spec),
-      critic_observer_(task_->critic.spec),
+      critic_observer_(policy::Controller::Observer(task_->critic.spec)),
       simulation_slots_(task_->world, layout_),
       episode_(layout_.Add<Episode>()),
       draws_(layout_.Add<double>(task_->randomizers.size())),
@@ -73,6 +73,7 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
       simulator_(task_->world, simulation_slots_, engine),
       evaluator_(task_->programs),
+      arm_(policy::ArmSize(task_->actor.spec)),
       older_action_(task_->action_size()),
       targets_(controller_.target_size()),
       inputs_(controller_.input_size()),
@@ -175,7 +176,7 @@ std::span<const float> Environment::Act(sim::State state, std::span<const float>
   } else {
     std::ranges::fill(targets_, std::numeric_limits<float>::quiet_NaN());
   }
-  critic_observer_.Advance(action_(state), critic_memory_(state));
+  critic_observer_.Act(action_(state), critic_memory_(state));
   return targets_;
 }
 
@@ -280,10 +281,10 @@ bool Environment::Observe(sim::State state) {
   const View view = ViewOf(state);
   const Random random = episode_(state)[0].random;
   actor_sensing_.Read(view, random, state, inputs_, true_inputs_);
-  const policy::ArmState arm = controller_.Observe(inputs_, controller_memory_(state), observation);
+  controller_.Observe(inputs_, controller_memory_(state), observation, arm_);
   critic_sensing_.Read(view, random, state, critic_inputs_, true_inputs_);
   critic_observer_.Observe(critic_inputs_, critic_memory_(state),
-                           observation.subspan(task_->actor.size), arm);
+                           observation.subspan(task_->actor.size), arm_);
   return std::ranges::all_of(observation, IsSane);
 }
 

@@ -134,7 +134,7 @@ class Environment {
 
   std::shared_ptr<const Task> task_;
   policy::Controller controller_;
-  policy::Observer critic_observer_;
+  policy::Controller critic_observer_;
 
   sim::StateLayout layout_;
   sim::SimulationSlots simulation_slots_;
@@ -164,6 +164,7 @@ class Environment {
   sim::Simulator simulator_;
   // Its numbers are scratch space.
   mutable expression::Evaluator evaluator_;
+  std::vector<float> arm_;
   std::vector<float> older_action_;
   std::vector<float> targets_;
   std::vector<float> inputs_;

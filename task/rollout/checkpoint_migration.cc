@@ -4,8 +4,9 @@
 #include <ranges>
 #include <string>
 
+#include "policy/controller/features.h"
 #include "policy/file/policy_file.h"
-#include "task/compile/encoding.h"
+#include "task/compile/networks.h"
 #include "task/rollout/plan.h"
 
 namespace landfall::rollout {
@@ -29,19 +30,25 @@ class SurplusDraws {
            }));
   }
 
-  // From each row of a matrix whose first columns read `inputs`.
-  template <typename Values>
-  void Drop(Inputs inputs, int64_t rows, Values& values) const {
-    const int64_t size = std::ssize(values);
-    if (rows <= 0 || size % rows != 0 || size / rows < inputs.end - inputs.first + Within(inputs))
-      return;
-    std::vector<bool> is_surplus(size / rows);
+  // Which of a matrix's `columns` are surplus, if its first ones read `inputs`.
+  [[nodiscard]] std::vector<bool> Marks(Inputs inputs, int64_t columns) const {
+    std::vector<bool> is_surplus(columns);
     int dropped = 0;
     for (const int end : ends_) {
       if (end <= inputs.first || end > inputs.end) continue;
       std::fill_n(is_surplus.begin() + end - inputs.first + dropped, count_, true);
       dropped += count_;
     }
+    return is_surplus;
+  }
+
+  // Removes those from each row.
+  template <typename Values>
+  void Drop(Inputs inputs, int64_t rows, Values& values) const {
+    const int64_t size = std::ssize(values);
+    if (rows <= 0 || size % rows != 0 || size / rows < inputs.end - inputs.first + Within(inputs))
+      return;
+    const std::vector<bool> is_surplus = Marks(inputs, size / rows);
     auto kept = values.begin();
     for (int64_t i = 0; i < size; ++i) {
       if (!is_surplus[i % (size / rows)]) *kept++ = values.begin()[i];
@@ -54,32 +61,53 @@ class SurplusDraws {
   int count_;
 };
 
-int ActorSize(const TaskSpec& task_spec) {
-  return policy::Observer(task_spec.controller).observation_size();
+int ActorSize(const TaskSpec& task_spec) { return policy::ObservationSize(task_spec.controller); }
+
+// Takes the marked columns out of each row.
+void DropColumns(const std::vector<bool>& is_dropped, policy::graph::Node& matrix) {
+  if (std::ssize(is_dropped) != matrix.width) return;
+  std::vector<float> kept;
+  for (size_t i = 0; i < matrix.values.size(); ++i) {
+    if (!is_dropped[i % is_dropped.size()]) kept.push_back(matrix.values[i]);
+  }
+  matrix.values = std::move(kept);
+  matrix.width = static_cast<int>(std::ranges::count(is_dropped, false));
+}
+
+// Follows the marked inputs through the normaliser into the first layers, and removes them.
+void DropInputs(const std::vector<bool>& of_inputs, policy::graph::Graph& network) {
+  using policy::graph::Op;
+  std::vector<std::vector<bool>> marks;
+  for (policy::graph::Node& node : network.nodes) {
+    std::vector<bool> own;
+    if (node.op == Op::kSlice || (node.op == Op::kInput && node.port == policy::kNetworkInput)) {
+      const std::vector<bool>& whole = node.op == Op::kSlice ? marks[node.operands[0]] : of_inputs;
+      own.assign(whole.begin() + node.start, whole.begin() + node.start + node.width);
+      node.start = static_cast<int>(std::count(whole.begin(), whole.begin() + node.start, false));
+    } else if (node.op == Op::kConcat) {
+      for (const int part : node.operands)
+        own.insert(own.end(), marks[part].begin(), marks[part].end());
+    } else if (node.op == Op::kDense || node.op == Op::kGru) {
+      DropColumns(marks[node.operands[0]],
+                  network.nodes[node.operands[node.op == Op::kGru ? 2 : 1]]);
+    } else if (node.op == Op::kSubtract || node.op == Op::kMultiply || node.op == Op::kClamp) {
+      own = marks[node.operands[0]];
+      DropColumns(own, network.nodes[node.operands[1]]);
+    }
+    own.resize(node.width);
+    node.width = static_cast<int>(std::ranges::count(own, false));
+    marks.push_back(std::move(own));
+  }
 }
 
 void DropFromNetwork(const TaskSpec& task_spec, policy::Policy& policy) {
   const SurplusDraws surplus(task_spec);
   const int own = ActorSize(task_spec);
   const Inputs all{0, policy.privileged_inputs > 0 ? task_spec.observation_size : own};
-  policy::NetworkWeights& actor = policy.actor;
-  if (surplus.Within(all) == 0 || std::ssize(actor.input_mean) != all.end + surplus.Within(all))
-    return;
-  const auto drop = [&surplus](Inputs inputs, policy::LayerWeights& layer) {
-    surplus.Drop(inputs, std::ssize(layer.bias), layer.weight);
-  };
-  surplus.Drop(all, 1, actor.input_mean);
-  surplus.Drop(all, 1, actor.input_scale);
+  const int stored = policy.actor.PortWidth(policy::kNetworkInput);
+  if (surplus.Within(all) == 0 || stored != all.end + surplus.Within(all)) return;
+  DropInputs(surplus.Marks(all, stored), policy.actor);
   policy.privileged_inputs = all.end - own;
-  policy::Encoding& encoding = actor.encoding;
-  const Inputs direct{encoding.leading, encoding.trailing > 0 ? own : all.end};
-  drop(direct, actor.layers.front());
-  drop(direct, actor.gru.from_inputs);
-  if (encoding.trailing == 0 || encoding.encoders.empty()) return;
-  policy::Encoder& latent = encoding.encoders.back();
-  drop({own, all.end}, actor.encoder_layers[actor.encoder_layers.size() - latent.layers.size()]);
-  latent.first_input = own;
-  latent.image.channels = encoding.trailing = all.end - own;
 }
 
 void DropFromLearner(const TaskSpec& task_spec, bool is_teacher, proto::LearnerState& state) {
@@ -90,7 +118,7 @@ void DropFromLearner(const TaskSpec& task_spec, bool is_teacher, proto::LearnerS
   surplus.Drop(all, 1, *normalizer.mutable_mean());
   surplus.Drop(all, 1, *normalizer.mutable_variance());
   const proto::Experiment& experiment = task_spec.experiment();
-  const int pixels = task::ActorsEncoding(experiment.network(), task_spec.controller).leading;
+  const int pixels = task::PixelInputs(task_spec.controller);
   const int own = ActorSize(task_spec);
   const bool has_latent = is_teacher && experiment.teacher().latent() > 0;
   for (proto::Parameter& tensor : *state.mutable_parameters()) {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
-#include "task/compile/encoding.h"
+#include "task/compile/networks.h"
 #include "task/rollout/plan.h"
 
 namespace landfall::rollout {
@@ -31,49 +31,42 @@ struct NetworkSize {
   int64_t units = 0;
 };
 
-NetworkSize SizeOf(int64_t inputs, google::protobuf::RepeatedField<int32_t> widths, int outputs) {
-  widths.Add(outputs);
+// The units are the floats that an update keeps for each sample.
+NetworkSize SizeOf(const policy::graph::Graph& network) {
+  using policy::graph::Op;
   NetworkSize size;
-  for (const int64_t width : widths) {
-    size.parameters += (std::exchange(inputs, width) + 1) * width;
-    size.units += width;
+  for (const policy::graph::Node& node : network.nodes) {
+    if (node.op == Op::kParameter) {
+      size.parameters += node.size();
+    } else if (node.op == Op::kGru) {
+      // Autograd keeps the two layers' outputs, the gates and their products.
+      size.units += int64_t{12} * node.width;
+    } else if (node.op == Op::kConvolve) {
+      // An update first takes the whole batch through at once, where other layers go by tiles.
+      size.units += int64_t{16} * node.width;
+    } else if (node.op != Op::kInput && node.op != Op::kConcat) {
+      size.units += node.width;
+    }
   }
   return size;
 }
 
-NetworkSize SizeOf(const policy::Encoding& encoding, int inputs, int64_t memory,
-                   const google::protobuf::RepeatedField<int32_t>& widths, int outputs) {
-  const int64_t features = encoding.FeatureSize(inputs);
-  NetworkSize size = SizeOf(features + memory, widths, outputs);
-  size.parameters += 3 * memory * (features + memory + 2);
-  // Autograd keeps the two layers' outputs, the gates and their products.
-  size.units += 12 * memory;
-  for (const policy::Encoder& encoder : encoding.encoders) {
-    encoder.ForEachLayer(
-        [&size](const policy::Convolution& layer, const policy::ImageShape& image) {
-          size.parameters += (layer.WindowIn(image).size() + int64_t{1}) * layer.channels;
-          // An update first takes the whole batch through at once, where other layers go by tiles.
-          size.units += int64_t{16} * layer.OutputFor(image).size();
-        });
-  }
-  return size;
-}
-
-// Of the actor or the teacher, whichever is larger, with the critic.
-NetworkSize SizeOf(const task::Task& task) {
-  const proto::Network& network = task.experiment().network();
-  const proto::Teacher& wanted = task.experiment().teacher();
-  const policy::Encoding encoding = task::ActorsEncoding(network, task.actor.spec);
+// The size of the actor or the teacher, whichever is larger, together with the critic's.
+absl::StatusOr<NetworkSize> SizeOf(const task::Task& task) {
+  const proto::Experiment& experiment = task.experiment();
   const int inputs = task.observation_size();
-  const NetworkSize actor = SizeOf(encoding, task.actor.size, task.recurrent_width(),
-                                   network.actor(), task.action_size());
-  const NetworkSize teacher = wanted.samples() == 0
-                                  ? NetworkSize()
-                                  : SizeOf(task::TeachersEncoding(wanted, task.actor.spec, inputs),
-                                           inputs, 0, wanted.network(), task.action_size());
-  const NetworkSize critic = SizeOf(inputs - encoding.leading, network.critic(), 1);
-  return {std::max(actor.parameters, teacher.parameters) + critic.parameters,
-          std::max(actor.units, teacher.units) + critic.units};
+  const policy::graph::Graph actors_graph = task::DescribeActor(experiment, task.actor.spec);
+  const NetworkSize actor = SizeOf(actors_graph);
+  const NetworkSize teacher =
+      experiment.teacher().samples() == 0
+          ? NetworkSize()
+          : SizeOf(task::DescribeTeacher(experiment, task.actor.spec, inputs));
+  const NetworkSize critic = SizeOf(task::DescribeCritic(experiment, task.actor.spec, inputs));
+  if (actor.parameters <= kMaxParameters && !policy::graph::IsWellFormed(actors_graph))
+    return KeyPath{"network", "convolutions"}.Error(
+        "are too large to compute; use smaller images, fewer channels or larger strides");
+  return NetworkSize{std::max(actor.parameters, teacher.parameters) + critic.parameters,
+                     std::max(actor.units, teacher.units) + critic.units};
 }
 
 absl::Status CheckImitation(const task::Task& task) {
@@ -122,7 +115,8 @@ absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
                      " samples of a batch (rollout.envs x rollout.steps)"));
   }
   const proto::Network& network = experiment.network();
-  const auto [parameters, units] = SizeOf(task);
+  ABSL_ASSIGN_OR_RETURN(const NetworkSize size, SizeOf(task));
+  const auto [parameters, units] = size;
   if (parameters > kMaxParameters) {
     return KeyPath{"network"}.Error(absl::StrCat(
         "has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));

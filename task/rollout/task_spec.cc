@@ -1,5 +1,6 @@
 #include "task/rollout/task_spec.h"
 
+#include "policy/controller/features.h"
 #include "task/environment/environment.h"
 
 namespace landfall::rollout {
@@ -12,7 +13,7 @@ void AddDrawsEnds(const policy::ControllerSpec& group, int start, std::vector<in
   for (const policy::FeatureSpec& feature : group.features) {
     if (feature.kind == policy::FeatureSpec::Kind::kInput &&
         group.inputs[feature.input].name == "draws") {
-      const int first = start + policy::Observer(before).observation_size();
+      const int first = start + policy::ObservationSize(before);
       for (int frame = 1; frame <= feature.frames; ++frame)
         ends.push_back(first + frame * group.inputs[feature.input].size);
     }

@@ -17,6 +17,8 @@ Parameter Value(const char* doc) { return {"value", kText, "", doc}; }
 Signal SignalOf(TermContext& context, policy::InputSpec spec) {
   const expression::Expression value = expression::Compile(context, "value");
   spec.size = static_cast<int>(value.size);
+  if (spec.frame == "joints" && spec.size == context.robot().joint_count())
+    spec.order = policy::InputSpec::Order::kJoints;
   return {std::move(spec), [value](const View& view, std::span<float> out) {
             std::ranges::transform(value(view), out.begin(),
                                    [](double number) { return static_cast<float>(number); });
@@ -52,7 +54,9 @@ Definition<Signal> ExpressionSignal() {
             "Whether the robot will supply it. It can then have delays and faults, and the actor "
             "may read it."},
            {"unit", kText, "SI", "For whoever wires it up."},
-           {"frame", kText, "world", "Likewise: the frame and the order of its values."}},
+           {"frame", kText, "world",
+            "The frame and the order of its values, in words. `joints` declares one value for each "
+            "joint, which the runtime then takes in the robot's own order."}},
           [](TermContext& context) {
             return SignalOf(context, {.name = context.term_name(),
                                       .unit = context.Text("unit"),

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "policy/controller/onboard.h"
 #include "task/term.h"
 #include "task/term_context.h"
 #include "task/terms/expressions.h"
@@ -61,11 +62,10 @@ Observation OfJoints(TermContext& context, bool of_positions) {
                   robot.driven_joint_count() == 0
                       ? "needs a driven joint"
                       : "has no joint to read, since wheels' angles grow without bound; remove it");
-  Observation out{.signal = of_positions
-                                ? Reading({"joint_pos", robot.joint_count(), "rad", "joints"},
-                                          &Readings::encoder_position)
-                                : Reading({"joint_vel", robot.joint_count(), "rad/s", "joints"},
-                                          &Readings::joint_velocity),
+  Observation out{.signal = of_positions ? Reading(policy::EncoderInput(robot.joint_count()),
+                                                   &Readings::encoder_position)
+                                         : Reading(policy::JointVelocityInput(robot.joint_count()),
+                                                   &Readings::joint_velocity),
                   .mirror = MirrorOfPicks(context.table().symmetry.joints, picks)};
   for (size_t i = 0; of_positions && i < picks.size(); ++i)
     out.feature.offset.push_back(robot.joints[picks[i]].default_position);
@@ -103,7 +103,7 @@ Catalog<Observation> MeasuredTerms() {
        {},
        [](TermContext& context) -> Observation {
          return {{},
-                 Reading({"base_ang_vel", 3, "rad/s", "base"}, &Readings::imu_angular_velocity),
+                 Reading(policy::GyroscopeInput(), &Readings::imu_angular_velocity),
                  {},
                  ImuMirror(context.robot().imu, 1)};
        }},
@@ -263,7 +263,7 @@ Signal CommandSignal(TermContext& context) {
 }
 
 Signal BaseQuaternionSignal() {
-  return Reading({"base_quat", 4, "1", "w x y z, base to world"}, &Readings::imu_quaternion);
+  return Reading(policy::OrientationInput(), &Readings::imu_quaternion);
 }
 
 Catalog<Observation> ObservationTerms(std::span<const Signal> named) {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "policy/controller/pose.h"
+#include "policy/graph/pose.h"
 #include "proto/identify.pb.h"
 #include "tests/support/cluster.h"
 

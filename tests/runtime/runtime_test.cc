@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/str_split.h"
-#include "policy/controller/chain.h"
 #include "policy/file/policy_file.h"
+#include "policy/graph/chain.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
 #include "transfer/export/export.h"

@@ -9,7 +9,8 @@
 #include "common/base/random.h"
 #include "common/store/run_folder.h"
 #include "policy/file/policy_file.h"
-#include "task/compile/encoding.h"
+#include "policy/network/layers.h"
+#include "task/compile/networks.h"
 #include "task/rollout/load.h"
 
 namespace {
@@ -58,43 +59,42 @@ std::shared_ptr<const task::Task> TaskOf(const std::string& file, const Words& o
   return rollout::LoadTask(file, overrides).value();
 }
 
-policy::NetworkWeights RandomNetwork(int inputs, const std::vector<int>& widths, uint64_t seed) {
+policy::graph::Graph LinearNetwork(const std::vector<float>& weights,
+                                   const std::vector<float>& bias) {
+  policy::graph::Builder builder;
+  const policy::graph::Value inputs =
+      builder.Read(policy::kNetworkInput, 0, static_cast<int>(weights.size() / bias.size()));
+  builder.Write(policy::kNetworkOutput, 0,
+                policy::Dense("actor.0", inputs, static_cast<int>(bias.size())));
+  policy::graph::Graph network = builder.Finish();
+  network.nodes[1].values = weights;
+  network.nodes[2].values = bias;
+  return network;
+}
+
+policy::graph::Graph WithRandomWeights(policy::graph::Graph network, uint64_t seed) {
   Random random(seed);
-  const auto draw = [&random](int count, double low, double high) {
+  const auto draw = [&random](int64_t count, double low, double high) {
     std::vector<float> values(count);
     for (float& value : values) value = static_cast<float>(random.Uniform(low, high));
     return values;
   };
-  policy::NetworkWeights network{draw(inputs, -0.2, 0.2), draw(inputs, 0.5, 1.5), 3};
-  for (const int width : widths) {
-    const double bound = 1.5 / std::sqrt(inputs);
-    network.layers.push_back({draw(inputs * width, -bound, bound), draw(width, -0.3, 0.3)});
-    inputs = width;
+  const int inputs = network.PortWidth(policy::kNetworkInput);
+  const std::vector<float> means = draw(inputs, -0.2, 0.2);
+  const std::vector<float> scales = draw(inputs, 0.5, 1.5);
+  for (policy::graph::Node& node : network.nodes) {
+    const double bound = node.rows > 0 ? 1.5 / std::sqrt(node.width) : 0.3;
+    if (node.op == policy::graph::Op::kParameter) node.values = draw(node.size(), -bound, bound);
   }
-  return network;
+  return policy::WithNormalizer(network, means, scales, 3);
 }
 
 policy::Policy RandomPolicy(const task::Task& task) {
-  const int width = task.recurrent_width();
-  const policy::Encoding encoding =
-      task::ActorsEncoding(task.experiment().network(), task.actor.spec);
-  const int features = encoding.FeatureSize(task.actor.size);
-  policy::NetworkWeights network = RandomNetwork(features + width, {24, task.action_size()}, 1);
-  network.input_mean.resize(task.actor.size, 0.3F);
-  network.input_scale.resize(task.actor.size, 2);
-  network.encoding = encoding;
-  for (const policy::Encoder& encoder : encoding.encoders) {
-    encoder.ForEachLayer([&](const policy::Convolution& layer, const policy::ImageShape& image) {
-      const uint64_t seed = 4 + network.encoder_layers.size();
-      network.encoder_layers.push_back(
-          RandomNetwork(layer.WindowIn(image).size(), {layer.channels}, seed).layers[0]);
-    });
-  }
-  if (width > 0) {
-    network.gru = {RandomNetwork(features, {3 * width}, 2).layers[0],
-                   RandomNetwork(width, {3 * width}, 3).layers[0]};
-  }
-  return {task.actor.spec, network, std::vector<float>(task.action_size(), -0.5)};
+  proto::Experiment small = task.experiment();
+  small.mutable_network()->clear_actor();
+  small.mutable_network()->add_actor(24);
+  return {task.actor.spec, WithRandomWeights(task::DescribeActor(small, task.actor.spec), 1),
+          std::vector<float>(task.action_size(), -0.5)};
 }
 
 proto::PolicyVersion RandomVersion(const task::Task& task, int stage) {

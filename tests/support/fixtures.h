@@ -66,7 +66,11 @@ std::string Contents(const std::filesystem::path& file);
 std::shared_ptr<const task::Task> TaskOf(const std::string& file, const Words& overrides = {});
 
 // Layers of the given widths with seeded weights, and a normaliser that is not the identity.
-policy::NetworkWeights RandomNetwork(int inputs, const std::vector<int>& widths, uint64_t seed);
+// One layer with the `weights` [outputs, inputs], and no normaliser.
+policy::graph::Graph LinearNetwork(const std::vector<float>& weights,
+                                   const std::vector<float>& bias);
+// Gives a described network random parameters, and puts a random normaliser before it.
+policy::graph::Graph WithRandomWeights(policy::graph::Graph network, uint64_t seed);
 
 policy::Policy RandomPolicy(const task::Task& task);
 proto::PolicyVersion RandomVersion(const task::Task& task, int stage = 0);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/controller/pose.h"
+#include "policy/graph/pose.h"
 #include "tests/support/sim_calls.h"
 
 namespace {

@@ -136,9 +136,9 @@ std::vector<proto::Discrepancy> Envelope::Excursions(std::span<const Recording> 
           "%s.%s is outside what training visited for %.0f%% of the time: %.3g to %.3g, against "
           "%.3g to %.3g%s%s",
           input.name == kOrientation ? "gravity" : input.name,
-          input.frame.starts_with("joints") ? task_->actor.spec.joints[i].name : absl::StrCat(i),
-          100 * share, seen.low, seen.high, usual.low, usual.high,
-          finding.widen().empty() ? "" : "; widen ", finding.widen()));
+          task_->actor.spec.ElementName(input, static_cast<int>(i)), 100 * share, seen.low,
+          seen.high, usual.low, usual.high, finding.widen().empty() ? "" : "; widen ",
+          finding.widen()));
     }
     finding.set_kind("signal");
     if (worst > kToleratedShare) findings.push_back(std::move(finding));

@@ -21,7 +21,7 @@ struct OnnxModel {
   int state_size = 0;
 };
 
-// The whole controller, as common/policy runs it.
+// The controller's two halves and the network between them, as one step from a state to the next.
 OnnxModel BuildOnnx(const policy::Policy& policy, const std::vector<OutputSpec>& outputs,
                     const std::string& weights_sha256);
 

@@ -169,7 +169,7 @@ absl::StatusOr<LogLayout> LogLayout::Of(const proto::Columns& columns, const tas
   for (const policy::InputSpec& input : task.actor.spec.inputs) {
     if (std::ranges::count(layout.signals, input.name, &Signal::name) > 0) continue;
     layout.signals.push_back({input.name, "",
-                              input.frame.starts_with("joints")
+                              input.order != policy::InputSpec::Order::kOwn
                                   ? OfOutputs(input.name, task, input.size)
                                   : Numbered(input.name, input.size, input.unit)});
   }

@@ -5,10 +5,12 @@
 namespace landfall::ppo::cpu {
 namespace {
 
-using Finish = Product::Finish;
+using policy::Activation;
+using policy::MatrixProduct;
+using policy::graph::Op;
 
 // Of the first `rows` of `left`.
-Product Plain(int rows, const Matrix& left, const Matrix& right, Matrix& out) {
+MatrixProduct Plain(int rows, const Matrix& left, const Matrix& right, Matrix& out) {
   return {.rows = rows,
           .depth = left.columns(),
           .width = out.width(),
@@ -21,15 +23,33 @@ Product Plain(int rows, const Matrix& left, const Matrix& right, Matrix& out) {
           .out_stride = out.stride()};
 }
 
-void Multiply(Product product, Finish finish, const Matrix& extra) {
-  product.finish = finish;
-  product.extra = extra.Row(0);
+// The others' slopes follow from their outputs.
+bool SlopeNeedsInput(Activation activation) { return activation == Activation::kSilu; }
+
+void Accumulate(MatrixProduct product) {
+  product.addend = product.out;
+  product.addend_stride = product.out_stride;
   Multiply(product);
 }
 
 }  // namespace
 
-Mlp::Mlp(Tensors parameters) : parameters_(std::move(parameters)) {
+// The nodes must be the input, and then the weight, the bias and the product of each layer.
+bool Mlp::CanBe(const policy::graph::Graph& network) {
+  const auto& nodes = network.nodes;
+  for (int i = 3; i < std::ssize(nodes); i += 3) {
+    if (nodes[i].op != Op::kDense || nodes[i].operands != std::vector{i - 3, i - 2, i - 1})
+      return false;
+  }
+  return nodes.size() % 3 == 1 && nodes.front().op == Op::kInput && network.outputs.size() == 1 &&
+         nodes.back().activation == Activation::kNone;
+}
+
+Mlp::Mlp(const policy::graph::Graph& network, Tensors parameters)
+    : first_input_(network.nodes.front().start), parameters_(std::move(parameters)) {
+  for (const policy::graph::Node& node : network.nodes) {
+    if (node.op == Op::kDense) activations_.push_back(node.activation);
+  }
   for (size_t i = 0; i + 1 < parameters_.size(); i += 2)
     transposed_.emplace_back(parameters_[i].columns(), parameters_[i].rows());
   Transpose();
@@ -52,15 +72,20 @@ Mlp::Pass Mlp::MakePass() const {
   for (const Matrix& weight : transposed_) {
     pass.values.emplace_back(kTileRows, weight.columns());
     pass.gradients.emplace_back(kTileRows, weight.columns());
+    pass.sums.emplace_back(SlopeNeedsInput(activations_[pass.sums.size()]) ? kTileRows : 0,
+                           weight.columns());
   }
   return pass;
 }
 
 void Mlp::Forward(int rows, Pass& pass) const {
   for (size_t layer = 0; layer < transposed_.size(); ++layer) {
-    Multiply(Plain(rows, pass.values[layer], transposed_[layer], pass.values[layer + 1]),
-             layer + 1 < transposed_.size() ? Finish::kAddBiasThenElu : Finish::kAddBias,
-             parameters_[2 * layer + 1]);
+    MatrixProduct product =
+        Plain(rows, pass.values[layer], transposed_[layer], pass.values[layer + 1]);
+    product.addend = parameters_[2 * layer + 1].Row(0);
+    product.activation = activations_[layer];
+    if (SlopeNeedsInput(product.activation)) product.before_activation = pass.sums[layer].Row(0);
+    Multiply(product);
   }
 }
 
@@ -70,26 +95,28 @@ void Mlp::Backward(int rows, Pass& pass, Tensors& of_parameters) const {
     const Matrix& inputs = pass.values[layer];
 
     // The transpose of `of_outputs`, times the inputs.
-    Product of_weight = Plain(rows, of_outputs, inputs, of_parameters[2 * layer]);
+    MatrixProduct of_weight = Plain(rows, of_outputs, inputs, of_parameters[2 * layer]);
     std::swap(of_weight.rows, of_weight.depth);
     std::swap(of_weight.left_row_step, of_weight.left_depth_step);
-    of_weight.finish = Finish::kAddToOut;
-    Multiply(of_weight);
+    Accumulate(of_weight);
 
     // A row of ones, times `of_outputs`.
     const float one = 1;
-    Multiply({.rows = 1,
-              .depth = rows,
-              .width = of_outputs.width(),
-              .left = &one,
-              .right = of_outputs.Row(0),
-              .right_stride = of_outputs.stride(),
-              .out = of_parameters[2 * layer + 1].Row(0),
-              .finish = Finish::kAddToOut});
+    Accumulate({.rows = 1,
+                .depth = rows,
+                .width = of_outputs.width(),
+                .left = &one,
+                .right = of_outputs.Row(0),
+                .right_stride = of_outputs.stride(),
+                .out = of_parameters[2 * layer + 1].Row(0)});
 
-    if (layer > 0)
-      Multiply(Plain(rows, of_outputs, parameters_[2 * layer], pass.gradients[layer - 1]),
-               Finish::kTimesEluSlope, inputs);
+    if (layer == 0) break;
+    MatrixProduct of_inputs =
+        Plain(rows, of_outputs, parameters_[2 * layer], pass.gradients[layer - 1]);
+    of_inputs.activation = activations_[layer - 1];
+    of_inputs.slope_at =
+        (SlopeNeedsInput(of_inputs.activation) ? pass.sums[layer - 1] : inputs).Row(0);
+    Multiply(of_inputs);
   }
 }
 

@@ -3,15 +3,19 @@
 #include <span>
 #include <vector>
 
-#include "learner/ppo/cpu/matrix.h"
+#include "policy/graph/graph.h"
+#include "policy/kernel/matrix.h"
 
 namespace landfall::ppo::cpu {
+
+using policy::kLine;
+using policy::Matrix;
 
 // Each layer's weight [outputs, inputs] and then its bias [1, outputs]. A last one without a
 // partner, such as the log-std, is no part of the network.
 using Tensors = std::vector<Matrix>;
 
-// Layers with ELU between them, whose backward pass is written out.
+// A chain of dense layers, whose backward pass is written out.
 class Mlp {
  public:
   // Few enough that a tile's activations and the weights stay in the second cache.
@@ -22,9 +26,17 @@ class Mlp {
     // The network's inputs and then each layer's outputs; and the gradients of the latter.
     std::vector<Matrix> values;
     std::vector<Matrix> gradients;
+    // By layer, what its activation read. It has no rows unless the slope needs that.
+    std::vector<Matrix> sums;
   };
 
-  explicit Mlp(Tensors parameters);
+  // Whether `network` is such a chain, from one stretch of its inputs to its only output.
+  static bool CanBe(const policy::graph::Graph& network);
+
+  Mlp(const policy::graph::Graph& network, Tensors parameters);
+
+  // Where in an observation its inputs start.
+  [[nodiscard]] int first_input() const { return first_input_; }
 
   [[nodiscard]] Pass MakePass() const;
 
@@ -38,6 +50,8 @@ class Mlp {
   void Transpose();
 
  private:
+  int first_input_;
+  std::vector<policy::Activation> activations_;
   Tensors parameters_;
   // By layer, [inputs, outputs].
   std::vector<Matrix> transposed_;

@@ -34,13 +34,15 @@ class CpuModel : public Model {
   CpuModel(const Shapes& shapes, const Options& options, const State& state,
            const Executor& executor)
       : shapes_(shapes),
+        actions_(shapes.actions()),
         options_(options),
         executor_(executor),
         layout_(shapes),
         input_mean_(state.normalizer.Means()),
         input_scale_(state.normalizer.Scales()),
-        actor_(std::span(layout_.tensors).first(layout_.log_std_index + 1), state),
-        critic_(std::span(layout_.tensors).subspan(layout_.log_std_index + 1), state),
+        actor_(shapes.actor, std::span(layout_.tensors).first(layout_.log_std_index + 1), state),
+        critic_(shapes.critic, std::span(layout_.tensors).subspan(layout_.log_std_index + 1),
+                state),
         learning_rate_(state.learning_rate),
         first_step_(state.optimizer_steps),
         steps_(first_step_) {}
@@ -84,9 +86,7 @@ class CpuModel : public Model {
   }
 
  private:
-  std::span<float> LogStd() {
-    return actor_.mlp().parameters().back().All().first(shapes_.actions);
-  }
+  std::span<float> LogStd() { return actor_.mlp().parameters().back().All().first(actions_); }
 
   // Calls body(network, chunk, first row, rows). One chunk's tiles come in order, on one thread.
   template <typename Body>
@@ -105,11 +105,12 @@ class CpuModel : public Model {
 
   std::vector<float> Forward(Network& network, std::span<const float> observations) {
     const int64_t count = std::ssize(observations) / shapes_.observations;
-    const int width = &network == &actor_ ? shapes_.actions : 1;
+    const int width = &network == &actor_ ? actions_ : 1;
     std::vector<float> outputs(count * width);
     ForEachTile({&network}, count, [&](Network& /*network*/, int chunk, int64_t first, int rows) {
       Mlp::Pass& pass = network.chunk(chunk).pass;
-      for (int row = 0; row < rows; ++row) Normalize(observations, first + row, pass, row);
+      for (int row = 0; row < rows; ++row)
+        Normalize(observations, first + row, network.mlp(), pass, row);
       network.mlp().Forward(rows, pass);
       for (int row = 0; row < rows; ++row)
         std::copy_n(pass.values.back().Row(row), width, &outputs[(first + row) * width]);
@@ -117,9 +118,9 @@ class CpuModel : public Model {
     return outputs;
   }
 
-  void Normalize(std::span<const float> observations, int64_t sample, Mlp::Pass& pass,
-                 int row) const {
-    const int first = shapes_.pixel_inputs();
+  void Normalize(std::span<const float> observations, int64_t sample, const Mlp& mlp,
+                 Mlp::Pass& pass, int row) const {
+    const int first = mlp.first_input();
     const float* raw = &observations[sample * shapes_.observations + first];
     Matrix& inputs = pass.values.front();
     float* normalized = inputs.Row(row);
@@ -137,8 +138,8 @@ class CpuModel : public Model {
     };
     for (const int64_t sample : samples) {
       if (shapes_.images.empty()) fetch(targets_->observations, sample, shapes_.observations);
-      fetch(targets_->actions, sample, shapes_.actions);
-      fetch(targets_->proximal.means, sample, shapes_.actions);
+      fetch(targets_->actions, sample, actions_);
+      fetch(targets_->proximal.means, sample, actions_);
     }
   }
 
@@ -148,31 +149,31 @@ class CpuModel : public Model {
     const int64_t count = std::ssize(samples);
     const int chunks = ChunksFor(count);
     std::array<std::array<LossSums, kMostChunks>, 2> parts;
-    ForEachTile({&actor_, &critic_}, count,
-                [&](Network& network, int chunk, int64_t first, int rows) {
-                  auto& [pass, gradient] = network.chunk(chunk);
-                  if (first == count * chunk / chunks) {
-                    for (Matrix& tensor : gradient) std::ranges::fill(tensor.All(), 0);
-                  }
-                  Prefetch(samples.subspan(first, rows));
-                  for (int row = 0; row < rows; ++row)
-                    Normalize(targets_->observations, samples[first + row], pass, row);
-                  network.mlp().Forward(rows, pass);
-                  const bool is_actor = &network == &actor_;
-                  LossSums sums;
-                  for (int row = 0; row < rows; ++row) {
-                    const int64_t sample = samples[first + row];
-                    const float* output = pass.values.back().Row(row);
-                    float* of_output = pass.gradients.back().Row(row);
-                    if (is_actor) {
-                      policy_loss.Add(sample, output, of_output, gradient.back().Row(0), sums);
-                    } else {
-                      *of_output = AddValueLoss(options_, *targets_, sample, *output, sums);
-                    }
-                  }
-                  AddTo(parts[is_actor ? 0 : 1][chunk], sums);
-                  network.mlp().Backward(rows, pass, gradient);
-                });
+    ForEachTile(
+        {&actor_, &critic_}, count, [&](Network& network, int chunk, int64_t first, int rows) {
+          auto& [pass, gradient] = network.chunk(chunk);
+          if (first == count * chunk / chunks) {
+            for (Matrix& tensor : gradient) std::ranges::fill(tensor.All(), 0);
+          }
+          Prefetch(samples.subspan(first, rows));
+          for (int row = 0; row < rows; ++row)
+            Normalize(targets_->observations, samples[first + row], network.mlp(), pass, row);
+          network.mlp().Forward(rows, pass);
+          const bool is_actor = &network == &actor_;
+          LossSums sums;
+          for (int row = 0; row < rows; ++row) {
+            const int64_t sample = samples[first + row];
+            const float* output = pass.values.back().Row(row);
+            float* of_output = pass.gradients.back().Row(row);
+            if (is_actor) {
+              policy_loss.Add(sample, output, of_output, gradient.back().Row(0), sums);
+            } else {
+              *of_output = AddValueLoss(options_, *targets_, sample, *output, sums);
+            }
+          }
+          AddTo(parts[is_actor ? 0 : 1][chunk], sums);
+          network.mlp().Backward(rows, pass, gradient);
+        });
     LossSums total;
     for (const auto& of_network : parts) {
       for (const LossSums& part : of_network) AddTo(total, part);
@@ -192,6 +193,7 @@ class CpuModel : public Model {
   }
 
   const Shapes& shapes_;
+  int actions_;
   const Options& options_;
   const Executor& executor_;
   Layout layout_;
@@ -211,6 +213,10 @@ class CpuModel : public Model {
 }  // namespace landfall::ppo::cpu
 
 namespace landfall::ppo {
+
+bool FitsCpuModel(const Shapes& shapes) {
+  return cpu::Mlp::CanBe(shapes.actor) && cpu::Mlp::CanBe(shapes.critic);
+}
 
 std::unique_ptr<Model> MakeCpuModel(const Shapes& shapes, const Options& options,
                                     const State& state, const Executor& executor) {

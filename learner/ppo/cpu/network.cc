@@ -43,9 +43,10 @@ double SumOfSquares(std::span<const float> lines) {
 
 }  // namespace
 
-Network::Network(std::span<const TensorPlace> places, const State& state)
+Network::Network(const policy::graph::Graph& graph, std::span<const TensorPlace> places,
+                 const State& state)
     : places_(places),
-      mlp_(Load(places, state.parameters)),
+      mlp_(graph, Load(places, state.parameters)),
       first_moments_(Load(places, state.first_moments)),
       second_moments_(Load(places, state.second_moments)) {}
 

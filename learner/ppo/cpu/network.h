@@ -17,7 +17,8 @@ class Network {
   };
 
   // `places` are its tensors in `state`, and must outlive it.
-  Network(std::span<const TensorPlace> places, const State& state);
+  Network(const policy::graph::Graph& graph, std::span<const TensorPlace> places,
+          const State& state);
 
   // Makes sure that there are this many.
   void ReserveChunks(int count);

@@ -1,7 +1,6 @@
 #include "learner/ppo/libtorch/gru.h"
 
 #include <ATen/TensorOperators.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/stack.h>
 
@@ -31,7 +30,7 @@ at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors&
     memories[step] = x[1].addcmul(gates[0], m[1]).tanh().lerp(memory, gates[1]);
     memory = memories[step] * continues[step];
   }
-  return at::cat({sequences.inputs, at::stack(memories, 1)}, 2).flatten(0, 1);
+  return at::stack(memories, 1).flatten(0, 1);
 }
 
 }  // namespace landfall::ppo::libtorch

@@ -18,8 +18,8 @@ struct SequenceTensors {
   [[nodiscard]] SequenceTensors Pick(const at::Tensor& envs) const;
 };
 
-// The GRU of policy/network/network.h, from its two weights and biases. Gives what the first layer
-// reads, [N x T, inputs + H]. LibTorch's own cannot forget where an episode ends.
+// The GRU of graph.h, from its two weights and biases. Gives the memory after each step, [N x T,
+// H]. LibTorch's own GRU cannot forget where an episode ends.
 at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors& sequences);
 
 }  // namespace landfall::ppo::libtorch

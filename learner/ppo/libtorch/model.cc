@@ -4,8 +4,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/elu.h>
-#include <ATen/ops/linear.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/where.h>
 #include <ATen/ops/zeros.h>
@@ -17,7 +15,7 @@
 #include <exception>
 #include <mutex>
 
-#include "learner/ppo/libtorch/encode.h"
+#include "learner/ppo/libtorch/forward.h"
 #include "learner/ppo/libtorch/gru.h"
 #include "learner/ppo/libtorch/loss.h"
 
@@ -37,13 +35,6 @@ void UseOneThread() {
 std::vector<float> ToVector(const at::Tensor& tensor) {
   const at::Tensor host = tensor.to(at::kCPU).contiguous();
   return {host.const_data_ptr<float>(), host.const_data_ptr<float>() + host.numel()};
-}
-
-// Each layer's weight and then its bias, with ELU between the layers.
-at::Tensor RunLayers(std::span<const at::Tensor> parameters, at::Tensor values) {
-  for (size_t i = 0; i < parameters.size(); i += 2)
-    values = at::linear(i == 0 ? values : at::elu(values), parameters[i], parameters[i + 1]);
-  return values;
 }
 
 void ClipNorm(const at::Tensor& gradient, double max_norm) {
@@ -103,8 +94,10 @@ class LibTorchModel : public Model {
     const c10::NoGradGuard no_grad;
     const at::Tensor normalized = Normalize(observations);
     const OutputTensors outputs =
-        Forward(normalized, is_recurrent() ? Remember(SequencesOf(normalized, sequences))
-                                           : FeaturesInChunks(normalized));
+        is_recurrent()
+            ? WithCritic({shapes_.actor, parameters_, SequencesOf(normalized, sequences), {}},
+                         normalized)
+            : ForwardInChunks(normalized);
     return {ToVector(outputs.mean), ToVector(outputs.log_std), ToVector(outputs.value)};
   }
 
@@ -117,8 +110,8 @@ class LibTorchModel : public Model {
     observations_ = Normalize(targets.observations);
     if (is_recurrent()) sequences_ = SequencesOf(observations_, targets.sequences);
     const Outputs& proximal = targets.proximal;
-    targets_ = {.actions = Upload(targets.actions).view({-1, shapes_.actions}),
-                .proximal = {Upload(proximal.means).view({-1, shapes_.actions}),
+    targets_ = {.actions = Upload(targets.actions).view({-1, shapes_.actions()}),
+                .proximal = {Upload(proximal.means).view({-1, shapes_.actions()}),
                              Upload(proximal.log_std), Upload(proximal.values)},
                 .log_probability = Upload(targets.log_probabilities),
                 .advantage = Upload(targets.advantages),
@@ -137,12 +130,12 @@ class LibTorchModel : public Model {
     const at::Tensor envs = Upload(grouping.envs);
     const at::Tensor places = Upload(grouping.places);
     // The GRU runs through every environment that has one of these samples.
-    const auto remember = [&](int64_t first, int64_t end) {
+    const auto recur = [&](int64_t first, int64_t end) {
       const int64_t steps = sequences_.inputs.size(1);
       const int64_t first_env = grouping.places[first] / steps;
       const at::Tensor own = envs.slice(0, first_env, grouping.places[end - 1] / steps + 1);
-      return Remember(sequences_.Pick(own))
-          .index_select(0, places.slice(0, first, end) - first_env * steps);
+      return ForwardPass(shapes_.actor, parameters_, sequences_.Pick(own),
+                         places.slice(0, first, end) - first_env * steps);
     };
     for (int64_t i = 0; i < minibatches; ++i) {
       const int64_t first = std::ssize(samples) * i / minibatches;
@@ -152,9 +145,10 @@ class LibTorchModel : public Model {
       ForEachChunk(count, [&](int chunk, int64_t from, int64_t to) {
         const at::Tensor rows = order.slice(0, first + from, first + to);
         const at::Tensor observations = observations_.index_select(0, rows);
-        const at::Tensor features =
-            is_recurrent() ? remember(first + from, first + to) : FeaturesOf(observations);
-        const Loss loss = ComputeLoss(Forward(observations, features), TargetsOf(rows), options_);
+        const ForwardPass actor = is_recurrent()
+                                      ? recur(first + from, first + to)
+                                      : ForwardPass(shapes_.actor, parameters_, observations);
+        const Loss loss = ComputeLoss(WithCritic(actor, observations), TargetsOf(rows), options_);
         std::vector<at::Tensor> each = torch::autograd::grad({loss.total / count}, parameters_);
         for (at::Tensor& gradient : each) gradient = gradient.flatten();
         gradients[chunk] = at::cat(each);
@@ -180,7 +174,7 @@ class LibTorchModel : public Model {
   }
 
  private:
-  [[nodiscard]] bool is_recurrent() const { return shapes_.recurrent_width > 0; }
+  [[nodiscard]] bool is_recurrent() const { return shapes_.recurrent_width() > 0; }
 
   // It depends on the batch alone, so the number of threads changes no result.
   [[nodiscard]] int ChunksFor(int64_t rows) const {
@@ -207,13 +201,15 @@ class LibTorchModel : public Model {
     }
   }
 
-  [[nodiscard]] at::Tensor FeaturesInChunks(const at::Tensor& normalized) const {
-    std::vector<at::Tensor> features(ChunksFor(normalized.size(0)));
+  // Without gradients. Only the convolutions need chunks, but the whole actor goes through them.
+  [[nodiscard]] OutputTensors ForwardInChunks(const at::Tensor& normalized) const {
+    std::vector<at::Tensor> means(ChunksFor(normalized.size(0)));
     ForEachChunk(normalized.size(0), [&](int chunk, int64_t first, int64_t end) {
       const c10::NoGradGuard no_grad;
-      features[chunk] = FeaturesOf(normalized.slice(0, first, end));
+      means[chunk] = ForwardPass(shapes_.actor, parameters_, normalized.slice(0, first, end))
+                         .Output(policy::kNetworkOutput);
     });
-    return features.size() == 1 ? features.front() : at::cat(features);
+    return {at::cat(means), parameters_[layout_.log_std_index], RunCritic(normalized)};
   }
 
   [[nodiscard]] at::Tensor Upload(std::span<const int64_t> indices) const {
@@ -250,49 +246,30 @@ class LibTorchModel : public Model {
         .clamp_(-Normalizer::kClip, Normalizer::kClip);
   }
 
-  [[nodiscard]] at::Tensor ActorsPart(const at::Tensor& normalized) const {
-    return normalized.narrow(1, 0, shapes_.actor_inputs);
-  }
-
-  [[nodiscard]] at::Tensor FeaturesOf(const at::Tensor& normalized) const {
-    return Encode(shapes_.encoding, parameters_, ActorsPart(normalized));
-  }
-
-  [[nodiscard]] at::Tensor Remember(SequenceTensors sequences) const {
-    sequences.inputs =
-        FeaturesOf(sequences.inputs.flatten(0, 1)).unflatten(0, {-1, sequences.inputs.size(1)});
-    return RunGru(std::span(parameters_).subspan(layout_.gru_index), sequences);
-  }
-
   [[nodiscard]] SequenceTensors SequencesOf(const at::Tensor& normalized,
                                             const Sequences& sequences) const {
     std::vector<float> continues(sequences.outcomes.size());
     std::ranges::transform(sequences.outcomes, continues.begin(), [](StepOutcome outcome) {
       return outcome == StepOutcome::kContinued ? 1.0F : 0.0F;
     });
-    return {ActorsPart(normalized).unflatten(0, {-1, sequences.steps}),
-            Upload(sequences.memories).view({-1, shapes_.recurrent_width}),
+    return {normalized.narrow(1, 0, shapes_.actor_inputs).unflatten(0, {-1, sequences.steps}),
+            Upload(sequences.memories).view({-1, shapes_.recurrent_width()}),
             Upload(continues).view({-1, sequences.steps, 1})};
   }
 
   [[nodiscard]] at::Tensor RunCritic(const at::Tensor& normalized) const {
-    return RunLayers(std::span(parameters_).subspan(layout_.log_std_index + 1),
-                     normalized.slice(1, shapes_.pixel_inputs()))
+    return ForwardPass(shapes_.critic, std::span(parameters_).subspan(layout_.log_std_index + 1),
+                       normalized)
+        .Output(policy::kNetworkOutput)
         .squeeze(1);
   }
 
-  // `features` end with the memory, if there is one.
-  [[nodiscard]] OutputTensors Forward(const at::Tensor& normalized, at::Tensor features) const {
-    at::Tensor estimates;
-    if (shapes_.estimates > 0) {
-      estimates = RunLayers(std::span(parameters_).subspan(layout_.first_layer_index - 2, 2),
-                            features.slice(1, -shapes_.recurrent_width));
-      features = at::cat({features.slice(1, 0, -shapes_.recurrent_width), estimates}, 1);
-    }
-    const auto layers =
-        std::span(parameters_).first(layout_.log_std_index).subspan(layout_.first_layer_index);
-    return {RunLayers(layers, features), parameters_[layout_.log_std_index], RunCritic(normalized),
-            estimates};
+  [[nodiscard]] OutputTensors WithCritic(const ForwardPass& actor,
+                                         const at::Tensor& normalized) const {
+    // A teacher's latent is no estimate of anything.
+    return {actor.Output(policy::kNetworkOutput), parameters_[layout_.log_std_index],
+            RunCritic(normalized),
+            is_recurrent() ? actor.Output(policy::kNetworkLatent) : at::Tensor()};
   }
 
   [[nodiscard]] TargetTensors TargetsOf(const at::Tensor& rows) const {

@@ -5,6 +5,7 @@
 #include "common/base/random.h"
 #include "learner/ppo/model.h"
 #include "learner/ppo/ppo.h"
+#include "policy/network/layers.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::ppo {
@@ -43,7 +44,7 @@ class ArchitecturesTest : public testing::Test {
                 .rewards = Noise(samples, random.Fork(3)),
                 .outcomes = std::vector(samples, StepOutcome::kContinued),
                 .last_observations = Noise(envs * 5, random.Fork(4)),
-                .memories = std::vector<float>(envs * shapes_.recurrent_width)};
+                .memories = std::vector<float>(envs * shapes_.recurrent_width())};
     for (size_t i = kSteps - 1; i < samples; i += kSteps)
       batch.outcomes[i] = StepOutcome::kTerminated;
     return batch;
@@ -59,11 +60,22 @@ class ArchitecturesTest : public testing::Test {
     shapes_.action_mirror = {{2, 1, 0}, {1, -1, 1}};
   }
 
-  Shapes shapes_{.observations = 5,
-                 .actor_inputs = 4,
-                 .actions = 3,
-                 .actor_hidden = {17, 8},
-                 .critic_hidden = {9}};
+  // A width of 0 gives it no memory.
+  void MakeRecurrent(int width) {
+    policy::graph::Builder builder;
+    const policy::graph::Value inputs = builder.Read(policy::kNetworkInput, 0, 4);
+    EndActor(width > 0 ? policy::graph::Join({inputs, policy::Gru("actor.gru", inputs, width)})
+                       : inputs);
+  }
+
+  void EndActor(const policy::graph::Value& features) {
+    features.builder->Write(
+        policy::kNetworkOutput, 0,
+        policy::Mlp("actor", features, std::vector{17, 8}, 3, policy::Activation::kElu));
+    shapes_.actor = features.builder->Finish();
+  }
+
+  Shapes shapes_ = MlpShapes(5, 4, 3, {17, 8}, {9});
   Options options_{.epochs = 2,
                    .minibatches = 3,
                    .gamma = 0.9,
@@ -82,7 +94,7 @@ TEST_F(ArchitecturesTest, ASymmetricActorMirrorsAndItsCriticDoesNotCare) {
   MakeSymmetric();
   for (const auto& [device, width] :
        {std::pair(Device::kCpu, 0), {Device::kReference, 0}, {Device::kCpu, 5}}) {
-    shapes_.recurrent_width = width;
+    MakeRecurrent(width);
     State state = InitialState(shapes_, options_);
     for (int i = 0; i < 5; ++i) Update(shapes_, options_, {device}, RandomBatch(20, i), i, state);
     Batch batch = RandomBatch(8, 9);
@@ -136,7 +148,7 @@ TEST_F(ArchitecturesTest, ImitationHasAutogradsGradientAndReportsItsError) {
 
 TEST_F(ArchitecturesTest, OnlyARecurrentActorLearnsToRepeatWhatItSawFirst) {
   const auto error_with = [this](int width) {
-    shapes_.recurrent_width = width;
+    MakeRecurrent(width);
     State state = InitialState(shapes_, options_);
     UpdateStats stats;
     for (int i = 0; i < 40; ++i) {
@@ -155,9 +167,14 @@ TEST_F(ArchitecturesTest, OnlyARecurrentActorLearnsToRepeatWhatItSawFirst) {
 
 TEST_F(ArchitecturesTest, AConvolutionalActorLearnsWhereABrightPixelIs) {
   const policy::ImageShape image{6, 6, 1};
+  shapes_ = MlpShapes(image.size() + 1, image.size() + 1, 3, {}, {9});
   shapes_.images = {image};
-  shapes_.encoding = {image.size(), 0, {{0, image, {{4, 2, 2}, {.channels = 8}}}}};
-  shapes_.observations = shapes_.actor_inputs = image.size() + 1;
+  policy::graph::Builder builder;
+  const policy::graph::Value maps =
+      policy::Convolve("actor.encoder.0.0", builder.Read(policy::kNetworkInput, 0, image.size()),
+                       image, {4, 2, 2}, policy::Activation::kElu);
+  EndActor(policy::graph::Join({builder.Read(policy::kNetworkInput, image.size(), 1),
+                                policy::Dense("actor.encoder.0.1", maps, 8)}));
   State state = InitialState(shapes_, options_);
   std::vector<double> errors(40);
   for (int i = 0; i < std::ssize(errors); ++i) {

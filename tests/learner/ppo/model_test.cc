@@ -45,7 +45,7 @@ class ModelTest : public testing::TestWithParam<Device> {
   }
 
   const std::vector<float> zero_ = {0};
-  const Shapes shapes_{.observations = 1, .actor_inputs = 1, .actions = 1};
+  const Shapes shapes_ = MlpShapes(1, 1, 1);
   Options options_{.clip = 0.2,
                    .value_clip = 0.2,
                    .value_weight = 0.5,
@@ -148,17 +148,22 @@ TEST(CpuModel, HasAutogradsOutputsAndGradientForRandomShapes) {
       for (float& value : values) value *= scale;
       return values;
     };
-    Shapes shapes{.actor_inputs = up_to(40), .actions = up_to(20)};
-    shapes.observations = shapes.actor_inputs + seed % 3;
-    for (int i = 0; i < seed % 4; ++i) shapes.actor_hidden.push_back(up_to(70));
-    for (int i = 0; i < seed % 3; ++i) shapes.critic_hidden.push_back(up_to(70));
+    const int inputs = up_to(40);
+    const int outputs_wanted = up_to(20);
+    std::vector<int> actor_hidden(seed % 4);
+    std::vector<int> critic_hidden(seed % 3);
+    for (int& width : actor_hidden) width = up_to(70);
+    for (int& width : critic_hidden) width = up_to(70);
+    const auto activation = static_cast<policy::Activation>(1 + seed / 2 % 4);
+    const Shapes shapes = MlpShapes(inputs + seed % 3, inputs, outputs_wanted, actor_hidden,
+                                    critic_hidden, activation);
     State ours = InitialState(shapes, options);
     ours.parameters = noise(ours.parameters.size(), 1, 0.15);
     State reference = ours;
 
     const int count = up_to(900);
     const std::vector<float> observations = noise(count, shapes.observations, 2);
-    const std::vector<float> actions = noise(count, shapes.actions);
+    const std::vector<float> actions = noise(count, shapes.actions());
     const Executor executor;
     const Outputs outputs =
         MakeCpuModel(shapes, options, ours, executor)->Evaluate(observations, {});
@@ -172,7 +177,7 @@ TEST(CpuModel, HasAutogradsOutputsAndGradientForRandomShapes) {
     EXPECT_THAT(outputs.values, Pointwise(FloatNear(1e-4), targets.proximal.values));
 
     targets.proximal.values = noise(count);
-    for (size_t i = 0, at = 0; i < targets.values.size(); ++i, at += shapes.actions) {
+    for (size_t i = 0, at = 0; i < targets.values.size(); ++i, at += shapes.actions()) {
       targets.log_probabilities[i] +=
           Gaussian(outputs.log_std).LogProbability(&outputs.means[at], &actions[at]);
     }

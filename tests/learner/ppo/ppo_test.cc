@@ -43,11 +43,7 @@ class UpdateTest : public testing::Test {
     return std::ranges::find(layout.tensors, name, &TensorPlace::name)->In(state.parameters);
   }
 
-  Shapes shapes_{.observations = 20,
-                 .actor_inputs = 15,
-                 .actions = 2,
-                 .actor_hidden = {32},
-                 .critic_hidden = {32}};
+  Shapes shapes_ = MlpShapes(20, 15, 2, {32}, {32});
   Options options_{.epochs = 2,
                    .minibatches = 4,
                    .gamma = 0.9,

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "common/base/random.h"
-#include "policy/controller/chain.h"
 #include "policy/controller/interpolator.h"
 #include "policy/file/policy_file.h"
+#include "policy/graph/chain.h"
 #include "sim/model/handles.h"
 #include "tests/support/fixtures.h"
 

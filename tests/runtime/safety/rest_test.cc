@@ -19,8 +19,7 @@ class LandingTest : public testing::Test {
     policy::Policy policy = RandomPolicy(*task);
     std::vector<float> weights;
     for (int rotor = 0; rotor < 4; ++rotor) weights.insert(weights.end(), {0, 0, 2, 0, 0, -1.5});
-    policy.actor = {
-        std::vector<float>(6), std::vector<float>(6, 1), 100, {{weights, {0, 0, 0, 0}}}};
+    policy.actor = LinearNetwork(weights, {0, 0, 0, 0});
     WriteRandomRun(*task, temp_ / "run");
     const store::RunFolder run(temp_ / "run");
     proto::Checkpoint checkpoint = run.ReadCheckpoint().value();

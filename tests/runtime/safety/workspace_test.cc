@@ -1,6 +1,6 @@
 #include "runtime/safety/workspace.h"
 
-#include "policy/controller/chain.h"
+#include "policy/graph/chain.h"
 #include "task/environment/environment.h"
 #include "tests/support/fixtures.h"
 

@@ -15,14 +15,12 @@ using testing::Pointwise;
 // Of a robot that stands in its default pose while its controller takes small random actions.
 struct Recording {
   explicit Recording(const std::string& experiment) {
-    const policy::Controller controller(TaskOf(experiment)->actor.spec);
+    policy::Controller controller(TaskOf(experiment)->actor.spec);
     const policy::ControllerSpec& spec = controller.spec();
     std::vector<float> inputs;
     for (const policy::InputSpec& input : spec.inputs) {
       for (int i = 0; i < input.size; ++i) {
-        absl::StrAppend(
-            &log, ",", input.name, ".",
-            input.frame.starts_with("joints") ? spec.joints[i].name : std::to_string(i));
+        absl::StrAppend(&log, ",", input.name, ".", spec.ElementName(input, i));
         inputs.push_back(input.name == "joint_pos" ? spec.joints[i].default_position : 0.5F);
       }
     }

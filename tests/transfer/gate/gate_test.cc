@@ -133,7 +133,7 @@ TEST(EffortAudit, GivesTheRmsTheAlternatingPartAndTheTimeAtTheLimit) {
                                "episode.length_s=1", "robot.torque_limit=6"})
           .value();
   policy::Policy policy = RandomPolicy(*task);
-  policy.actor = {{1}, {1}, 100, {{{-1}, {5}}}};
+  policy.actor = LinearNetwork({-1}, {6});
   proto::PolicyVersion version = RandomVersion(*task);
   version.set_policy(policy::EncodePolicy(policy));
   proto::EvaluationUnit unit;

@@ -1,0 +1,28 @@
+// The controller's two halves as graphs: what it observes, and what it makes of an action.
+#pragma once
+
+#include "policy/controller/controller_spec.h"
+#include "policy/graph/graph.h"
+
+namespace landfall::policy {
+
+// They use the ports of features.h.
+struct ControllerGraphs {
+  graph::Graph observe;
+  graph::Graph act;
+  int memory_size = 0;
+};
+
+// `spec` must satisfy Controller::IsValid.
+ControllerGraphs DescribeController(const ControllerSpec& spec);
+
+// The features alone, for a critic. It reads the arm's values that the actor's controller wrote,
+// and its `act` only remembers the action and moves the clocks on.
+ControllerGraphs DescribeObserver(const ControllerSpec& spec);
+
+// The floats of the arm's port.
+inline int ArmSize(const ControllerSpec& spec) {
+  return 2 * static_cast<int>(spec.joints.size()) + 14;
+}
+
+}  // namespace landfall::policy

@@ -1,0 +1,110 @@
+// Compiled once for each instruction set, under the rule that vectors.h states.
+#pragma once
+
+#include "policy/kernel/product.h"
+#include "policy/kernel/vectors.h"
+
+namespace landfall::policy {
+
+// `Isa` also has kRows and kVectors: the tile of sums that fits its registers.
+template <typename Isa>
+class ProductKernelFor : VectorsOf<Isa> {
+ public:
+  static void Run(const MatrixProduct& product) {
+    ptrdiff_t column = 0;
+    // A single row, as on a robot, needs more columns at once to keep the multipliers busy.
+    for (; product.rows == 1 && column + 4 * kLanes <= product.width; column += 4 * kLanes) {
+      Tile<1, 4>(product, 0, column);
+      Finish(product, column, column + 4 * kLanes);
+    }
+    for (; column + Isa::kVectors * kLanes <= product.width; column += Isa::kVectors * kLanes)
+      Strip<Isa::kVectors>(product, column);
+    for (; column < product.width; column += kLanes) Strip<1>(product, column);
+  }
+
+ private:
+  using Floats = Isa::Floats;
+  using Vectors = VectorsOf<Isa>;
+  using Vectors::kLanes;
+  using Vectors::Load;
+  using Vectors::Store;
+
+  // These columns of `right` stay in the first cache while all rows pass.
+  template <int kVectors>
+  static void Strip(const MatrixProduct& product, ptrdiff_t column) {
+    ptrdiff_t row = 0;
+    for (; row + Isa::kRows <= product.rows; row += Isa::kRows)
+      Tile<Isa::kRows, kVectors>(product, row, column);
+    for (; row + 2 <= product.rows; row += 2) Tile<2, kVectors>(product, row, column);
+    if (row < product.rows) Tile<1, kVectors>(product, row, column);
+    Finish(product, column, column + kVectors * kLanes);
+  }
+
+  template <int kRows, int kVectors>
+  static void Tile(const MatrixProduct& product, ptrdiff_t row, ptrdiff_t column) {
+    Floats sums[kRows * kVectors] = {};  // NOLINT(modernize-avoid-c-arrays): no library code here.
+    if (product.start != nullptr) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kRows * kVectors; ++i)
+        sums[i] = Load(product.start + column + i % kVectors * kLanes);
+    }
+    const float* left = product.left + row * product.left_row_step;
+    const float* right = product.right + column;
+    for (int k = 0; k < product.depth; ++k) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kRows * kVectors; ++i)
+        sums[i] += left[i / kVectors * product.left_row_step] * Load(right + i % kVectors * kLanes);
+      left += product.left_depth_step;
+      right += product.right_stride;
+    }
+    // Copied, because a store could otherwise change them for all that the compiler knows.
+    const ptrdiff_t out_stride = product.out_stride;
+    const ptrdiff_t addend_stride = product.addend_stride;
+    const float* addend = product.addend;
+    float* out = product.out;
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const ptrdiff_t across = column + i % kVectors * kLanes;
+      const ptrdiff_t down = row + i / kVectors;
+      Store(addend != nullptr ? sums[i] + Load(addend + down * addend_stride + across) : sums[i],
+            out + down * out_stride + across);
+    }
+  }
+
+  // Applies the activation or its slope to the columns from `first` up to `end`.
+  static void Finish(const MatrixProduct& product, ptrdiff_t first, ptrdiff_t end) {
+    const auto apply = [&product, first, end](auto function, auto times_slope) {
+      const MatrixProduct own = product;
+      for (ptrdiff_t row = 0; row < own.rows; ++row) {
+        for (ptrdiff_t column = first; column < end; column += kLanes) {
+          const ptrdiff_t at = row * own.out_stride + column;
+          const Floats sum = Load(own.out + at);
+          if (own.before_activation != nullptr) Store(sum, own.before_activation + at);
+          Store(own.slope_at != nullptr ? times_slope(sum, Load(own.slope_at + at)) : function(sum),
+                own.out + at);
+        }
+      }
+    };
+    switch (product.activation) {
+      case Activation::kNone:
+        return;
+      case Activation::kElu:
+        return apply([](Floats x) { return Vectors::Elu(x); },
+                     [](Floats sum, Floats y) { return y < 0 ? sum * (y + 1) : sum; });
+      case Activation::kRelu:
+        return apply([](Floats x) { return x < 0 ? Floats{} : x; },
+                     [](Floats sum, Floats y) { return y > 0 ? sum : Floats{}; });
+      case Activation::kSilu:
+        return apply([](Floats x) { return x * Vectors::Sigmoid(x); },
+                     [](Floats sum, Floats x) {
+                       const Floats gate = Vectors::Sigmoid(x);
+                       return sum * gate * (1 + x * (1 - gate));
+                     });
+      case Activation::kTanh:
+        return apply([](Floats x) { return Vectors::Tanh(x); },
+                     [](Floats sum, Floats y) { return sum * (1 - y * y); });
+    }
+  }
+};
+
+}  // namespace landfall::policy
