@@ -7,8 +7,6 @@
 #include "cli/check/describe.h"
 #include "cli/check/model_changes.h"
 #include "cli/check/preflight.h"
-#include "cli/check/reference.h"
-#include "cli/check/schema.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/base/text.h"
@@ -100,46 +98,12 @@ struct Check {
   bool strict = false;
 };
 
-struct Reference {
-  static void Declare(program::Arguments& /*arguments*/) {}
-
-  static absl::Status Run(program::Output& output) {
-    proto::ReferenceReport report;
-    report.set_markdown(task::ReferenceMarkdown());
-    output.Print(report, report.markdown());
-    return absl::OkStatus();
-  }
-};
-
-struct Schema {
-  static void Declare(program::Arguments& /*arguments*/) {}
-
-  static absl::Status Run(program::Output& output) {
-    // It is one JSON value as it stands.
-    output.json = false;
-    output.Print(proto::ReferenceReport(), task::JsonSchema());
-    return absl::OkStatus();
-  }
-};
-
 }  // namespace
-
-program::Command SchemaCommand() {
-  return program::MakeCommand<Schema>("schema",
-                                      "Print a JSON Schema of experiment files, for editors.",
-                                      "landfall schema > landfall.schema.json");
-}
 
 program::Command CheckCommand() {
   return program::MakeCommand<Check>(
       "check", "Validate an experiment and try it out for a few seconds, without training.",
       "landfall check go2_walk --set rollout.envs=512");
-}
-
-program::Command ReferenceCommand() {
-  return program::MakeCommand<Reference>(
-      "reference", "Print every key and term of an experiment file, as Markdown.",
-      "landfall reference | less");
 }
 
 }  // namespace landfall::cli

@@ -1,5 +1,7 @@
+// The subcommands of `landfall`. Each is defined in the file that has its name.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "common/program/command_line.h"
@@ -14,15 +16,33 @@ program::Command EvalCommand();
 program::Command GateCommand();
 program::Command PlayCommand();
 program::Command ExportCommand();
-// excite, identify, compare, refine and depth-noise.
-std::vector<program::Command> LogCommands();
+program::Command ExciteCommand();
+program::Command IdentifyCommand();
+program::Command DepthNoiseCommand();
+program::Command CompareCommand();
+program::Command RefineCommand();
 program::Command SubmitCommand();
-// list, status, watch, stop, resume, delete, workers and fetch.
-std::vector<program::Command> ManagingCommands();
+program::Command ListCommand();
+program::Command StatusCommand();
+program::Command WatchCommand();
+program::Command StopCommand();
+program::Command ResumeCommand();
+program::Command DeleteCommand();
+program::Command WorkersCommand();
+program::Command FetchCommand();
 program::Command CredentialsCommand();
 program::Command ReferenceCommand();
 program::Command SchemaCommand();
-// Completes `commands`, which must outlive it.
-program::Command CompletionCommand(const std::vector<program::Command>& commands);
+
+// What a shell offers for a command's positional argument, in addition to file names.
+enum class Completes : uint8_t { kFilesOnly, kShippedExperiments, kShells };
+
+struct CommandEntry {
+  program::Command command;
+  Completes completes = Completes::kFilesOnly;
+};
+
+// Prints a completion script for `commands`, which must outlive the result.
+program::Command CompletionCommand(const std::vector<CommandEntry>& commands);
 
 }  // namespace landfall::cli

@@ -9,27 +9,32 @@
 namespace landfall::cli {
 namespace {
 
-using Commands = std::vector<program::Command>;
+using Commands = std::vector<CommandEntry>;
 
-// What its argument may be besides a file.
-std::string NamesFor(const program::Command& command) {
-  if (command.name == "completion") return "bash zsh fish";
-  const bool takes_one =
-      command.name == "check" || command.name == "train" || command.name == "submit";
-  return takes_one ? absl::StrJoin(config::ShippedExperiments(), " ") : "";
+// The words that a shell offers besides file names, separated by spaces.
+std::string NamesFor(Completes completes) {
+  switch (completes) {
+    case Completes::kShippedExperiments:
+      return absl::StrJoin(config::ShippedExperiments(), " ");
+    case Completes::kShells:
+      return "bash zsh fish";
+    case Completes::kFilesOnly:
+      break;
+  }
+  return "";
 }
 
 // Where it offers nothing, the shell offers file names.
 std::string BashScript(const Commands& commands) {
   std::string names;
   std::string cases;
-  for (const program::Command& command : commands) {
+  for (const auto& [command, completes] : commands) {
     std::string flags;
     for (const program::FlagDescription& flag : program::FlagsOf(command))
       absl::StrAppend(&flags, " --", flag.name);
     absl::StrAppend(&names, " ", command.name);
     absl::SubstituteAndAppend(&cases, "    $0) flags='$1' names='$2' ;;\n", command.name, flags,
-                              NamesFor(command));
+                              NamesFor(completes));
   }
   return absl::StrReplaceAll(R"(_landfall() {
   local word=${COMP_WORDS[COMP_CWORD]} flags names
@@ -57,7 +62,7 @@ std::string SingleQuoted(const std::string& text) {
 std::string ZshScript(const Commands& commands) {
   std::string names;
   std::string cases;
-  for (const program::Command& command : commands) {
+  for (const auto& [command, completes] : commands) {
     absl::StrAppend(&names, " ", SingleQuoted(command.name + ":" + command.purpose));
     absl::StrAppend(&cases, "  ", command.name, ") _arguments");
     for (const program::FlagDescription& flag : program::FlagsOf(command)) {
@@ -66,7 +71,7 @@ std::string ZshScript(const Commands& commands) {
                       SingleQuoted(absl::StrCat("*--", flag.name, "[", help, "]",
                                                 flag.takes_value ? ":value:_files" : "")));
     }
-    absl::StrAppend(&cases, " '*:argument:{compadd ", NamesFor(command), "; _files}' ;;\n");
+    absl::StrAppend(&cases, " '*:argument:{compadd ", NamesFor(completes), "; _files}' ;;\n");
   }
   return absl::StrCat("#compdef landfall\n_landfall() {\nlocal -a known=(", names,
                       ")\nif ((CURRENT == 2)); then _describe command known; return; fi\nshift "
@@ -78,12 +83,12 @@ std::string ZshScript(const Commands& commands) {
 
 std::string FishScript(const Commands& commands) {
   std::string script;
-  for (const program::Command& command : commands) {
+  for (const auto& [command, completes] : commands) {
     absl::StrAppend(&script, "complete -c landfall -f -n __fish_use_subcommand -a ", command.name,
                     " -d ", SingleQuoted(command.purpose), "\n");
     const std::string start =
         absl::StrCat("complete -c landfall -n '__fish_seen_subcommand_from ", command.name, "'");
-    absl::StrAppend(&script, start, " -a '", NamesFor(command), "'\n");
+    absl::StrAppend(&script, start, " -a '", NamesFor(completes), "'\n");
     for (const program::FlagDescription& flag : program::FlagsOf(command)) {
       absl::StrAppend(&script, start, " -l ", flag.name, flag.takes_value ? " -r" : "", " -d ",
                       SingleQuoted(flag.help), "\n");

@@ -1,15 +1,43 @@
+#include <vector>
+
 #include "cli/commands.h"
 #include "common/telemetry/console.h"
 
 int main(int argc, char** argv) {
   using namespace landfall::cli;  // NOLINT(google-build-using-namespace)
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
-  std::vector commands = {InitCommand(), CheckCommand(), TrainCommand(), DiagnoseCommand(),
-                          EvalCommand(), GateCommand(),  PlayCommand(),  ExportCommand()};
-  for (const auto& more : {LogCommands(), {SubmitCommand()}, ManagingCommands()})
-    commands.insert(commands.end(), more.begin(), more.end());
-  commands.insert(commands.end(), {CredentialsCommand(), ReferenceCommand(), SchemaCommand()});
-  commands.push_back(CompletionCommand(commands));
+  // In the order in which --help lists them.
+  std::vector<CommandEntry> entries = {
+      {InitCommand()},
+      {CheckCommand(), Completes::kShippedExperiments},
+      {TrainCommand(), Completes::kShippedExperiments},
+      {DiagnoseCommand()},
+      {EvalCommand()},
+      {GateCommand()},
+      {PlayCommand()},
+      {ExportCommand()},
+      {ExciteCommand()},
+      {IdentifyCommand()},
+      {DepthNoiseCommand()},
+      {CompareCommand()},
+      {RefineCommand()},
+      {SubmitCommand(), Completes::kShippedExperiments},
+      {ListCommand()},
+      {StatusCommand()},
+      {WatchCommand()},
+      {StopCommand()},
+      {ResumeCommand()},
+      {DeleteCommand()},
+      {WorkersCommand()},
+      {FetchCommand()},
+      {CredentialsCommand()},
+      {ReferenceCommand()},
+      {SchemaCommand()},
+  };
+  entries.push_back({CompletionCommand(entries), Completes::kShells});
+  std::vector<landfall::program::Command> commands;
+  commands.reserve(entries.size());
+  for (const CommandEntry& entry : entries) commands.push_back(entry.command);
   return landfall::program::RunSubcommands(
       {"landfall", "Trains robot policies in simulation, under the variety that real hardware has.",
        "landfall train go2_walk --out runs/walk"},

@@ -23,4 +23,6 @@ std::string Table(const Rows& rows, const std::string& indent) {
   return text;
 }
 
+std::string Paragraph(const Rows& rows) { return rows.empty() ? "" : Table(rows) + "\n"; }
+
 }  // namespace landfall::cli

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <type_traits>
+
+#include "absl/status/status_macros.h"
 #include "cli/remote.h"
 #include "common/program/command_line.h"
 #include "common/telemetry/progress.h"
@@ -20,6 +23,14 @@ class TrialFlags {
   [[nodiscard]] bool in_bullet() const { return engine_ == "bullet"; }
   // `progress` must outlive the result.
   absl::StatusOr<transfer::Trials> MakeTrials(telemetry::Progress& progress) const;
+
+  // Calls `work` with trials that show a progress line. The line is erased before this returns.
+  template <typename Work>
+  std::invoke_result_t<Work, transfer::Trials&> WithTrials(Work work) const {
+    telemetry::Progress progress;
+    ABSL_ASSIGN_OR_RETURN(transfer::Trials trials, MakeTrials(progress));
+    return work(trials);
+  }
 
  private:
   transfer::SubjectOptions subject_;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace landfall::cli {
+
+// Ends a command whose fit failed, so that it has not written `output`.
+template <typename Report>
+absl::Status FailedFit(const Report& report, std::string_view output) {
+  return absl::AbortedError(
+      absl::StrCat("the fit failed, so no ", output,
+                   " was written. The causes to check, the likeliest first:\n  ",
+                   absl::StrJoin(report.likely_causes(), "\n  ")));
+}
+
+}  // namespace landfall::cli

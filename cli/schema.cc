@@ -1,0 +1,27 @@
+#include "cli/check/schema.h"
+#include "cli/commands.h"
+#include "proto/report.pb.h"
+
+namespace landfall::cli {
+namespace {
+
+struct Schema {
+  static void Declare(program::Arguments& /*arguments*/) {}
+
+  static absl::Status Run(program::Output& output) {
+    // It is one JSON value as it stands.
+    output.json = false;
+    output.Print(proto::ReferenceReport(), task::JsonSchema());
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+program::Command SchemaCommand() {
+  return program::MakeCommand<Schema>("schema",
+                                      "Print a JSON Schema of experiment files, for editors.",
+                                      "landfall schema > landfall.schema.json");
+}
+
+}  // namespace landfall::cli
