@@ -5,6 +5,7 @@
 #include "cli/summary_text.h"
 #include "cli/table.h"
 #include "common/base/text.h"
+#include "common/store/run_state.h"
 #include "common/store/state_text.h"
 #include "common/telemetry/progress.h"
 
@@ -13,8 +14,9 @@ namespace {
 
 // The state, with what holds the experiment up unless that is only its turn.
 std::string StateCell(const proto::Summary& summary) {
-  if (summary.waiting_for() == "workers") return "running, no workers";
-  if (!summary.has_waiting_for() || summary.waiting_for() == "its turn")
+  const std::optional<store::WaitReason> reason = store::WaitReasonOf(summary);
+  if (reason == store::WaitReason::kWorkers) return "running, no workers";
+  if (!summary.has_waiting_for() || reason == store::WaitReason::kTurn)
     return store::StateText(summary);
   return absl::StrCat(summary.state(), ", waiting for ", summary.waiting_for());
 }

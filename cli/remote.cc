@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "cli/summary_text.h"
 #include "common/rpc/expiry.h"
+#include "common/store/run_state.h"
 
 namespace landfall::cli {
 
@@ -36,7 +37,7 @@ absl::StatusOr<proto::Summary> Follow(const rpc::ControlClient& client, const st
 }
 
 absl::Status Verdict(const proto::Summary& summary) {
-  if (summary.state() == "succeeded") return absl::OkStatus();
+  if (store::StateOf(summary) == store::RunState::kSucceeded) return absl::OkStatus();
   return absl::AbortedError(absl::StrCat("experiment ", summary.id(), " ", summary.state(),
                                          summary.error().empty() ? "" : ": ", summary.error()));
 }

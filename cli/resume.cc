@@ -10,6 +10,7 @@
 #include "cli/summary_text.h"
 #include "common/base/text.h"
 #include "common/config/scalar.h"
+#include "common/store/run_state.h"
 
 namespace landfall::cli {
 namespace {
@@ -27,7 +28,7 @@ struct Resume {
     ABSL_ASSIGN_OR_RETURN(const proto::ResumeRequest request, MakeRequest());
     ABSL_ASSIGN_OR_RETURN(const proto::Summary summary,
                           UnknownIdAsBadInput(client.Resume(request)));
-    if (summary.state() == "succeeded")
+    if (store::StateOf(summary) == store::RunState::kSucceeded)
       LOG(INFO) << "it has used its budget; --set budget.samples=N raises it";
     output.Print(summary, SummaryText(summary));
     return absl::OkStatus();

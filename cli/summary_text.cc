@@ -6,6 +6,8 @@
 #include "absl/strings/str_format.h"
 #include "cli/table.h"
 #include "common/base/text.h"
+#include "common/store/run_state.h"
+#include "task/rollout/plan.h"
 
 namespace landfall::cli {
 
@@ -15,7 +17,7 @@ using telemetry::ShortDuration;
 namespace {
 
 bool IsTaught(const proto::Summary& summary) {
-  return !summary.phase().empty() && summary.phase() != "ppo";
+  return !summary.phase().empty() && summary.phase() != rollout::NameOf(rollout::Phase::kPpo);
 }
 
 // Of a Summary or a TrackSummary.
@@ -77,7 +79,7 @@ std::string SummaryText(const proto::Summary& summary) {
   }
   if (summary.undone_updates() > 0)
     rows.push_back({"undone", absl::StrCat(summary.undone_updates(), " updates")});
-  if (summary.state() == "running")
+  if (store::StateOf(summary) == store::RunState::kRunning)
     rows.push_back(
         {"shards", absl::StrCat(summary.shards(), ", which is the most threads that it can use")});
   if (summary.has_id() && !summary.error().empty()) rows.push_back({"error", summary.error()});

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/summary_text.h"
 #include "common/base/stop_signal.h"
+#include "common/store/run_state.h"
 #include "learner/local_run.h"
 #include "transfer/report/training_page.h"
 
@@ -43,8 +44,8 @@ struct Train {
     const absl::Status page = transfer::WriteTrainingPage(store::RunFolder(folder));
     if (!page.ok()) LOG(WARNING) << page.message();
     output.Print(summary, SummaryText(summary));
-    if (summary.state() == "succeeded") return absl::OkStatus();
-    return absl::AbortedError(summary.state() == "stopped"
+    if (store::StateOf(summary) == store::RunState::kSucceeded) return absl::OkStatus();
+    return absl::AbortedError(store::StateOf(summary) == store::RunState::kStopped
                                   ? "stopped before the budget; it is saved, and --resume goes on"
                                   : summary.error());
   }

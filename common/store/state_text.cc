@@ -4,11 +4,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/store/run_state.h"
 
 namespace landfall::store {
 
 std::string StateText(const proto::Summary& summary) {
-  if (summary.state() != "succeeded") return summary.state();
+  if (StateOf(summary) != RunState::kSucceeded) return summary.state();
   constexpr const char* kShort = "finished short of the last stage";
   if (summary.stage() < summary.stages() - 1) return kShort;
   std::vector<std::string> behind;

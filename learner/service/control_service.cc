@@ -11,6 +11,7 @@
 #include "common/rpc/status.h"
 #include "common/rpc/sweep_request.h"
 #include "common/store/json.h"
+#include "common/store/run_state.h"
 #include "learner/service/call_limit.h"
 #include "learner/service/evaluations.h"
 #include "learner/service/run_snapshot.h"
@@ -88,7 +89,9 @@ class ControlService final : public proto::Control::Service {
       const absl::StatusOr<Summary> summary = queue_.GetStatus(request->id());
       if (!summary.ok()) return rpc::ToGrpc(summary.status());
       if (!writer->Write(*summary)) break;
-      if (summary->state() != "queued" && summary->state() != "running") return grpc::Status::OK;
+      const std::optional<store::RunState> state = store::StateOf(*summary);
+      if (state != store::RunState::kQueued && state != store::RunState::kRunning)
+        return grpc::Status::OK;
     }
     return grpc::Status::CANCELLED;
   }

@@ -20,8 +20,9 @@ bool IsDiskFault(const absl::Status& failure) {
   return absl::IsResourceExhausted(failure) || absl::IsPermissionDenied(failure);
 }
 
-const char* RemedyFor(const absl::Status& disk_fault) {
-  return absl::IsResourceExhausted(disk_fault) ? "disk space" : "a writable disk";
+store::WaitReason RemedyFor(const absl::Status& disk_fault) {
+  return absl::IsResourceExhausted(disk_fault) ? store::WaitReason::kDiskSpace
+                                               : store::WaitReason::kWritableDisk;
 }
 
 absl::Status ProbeDisk(const fs::path& folder, size_t bytes) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "absl/status/status.h"
+#include "common/store/run_state.h"
 
 namespace landfall::learner {
 
@@ -12,7 +13,7 @@ namespace landfall::learner {
 bool IsDiskFault(const absl::Status& failure);
 
 // A summary's `waiting_for` while that fault lasts.
-const char* RemedyFor(const absl::Status& disk_fault);
+store::WaitReason RemedyFor(const absl::Status& disk_fault);
 
 // Makes a file of `bytes` in `folder` and removes it again. Any error is a disk fault; a folder
 // that is missing is none. One thread at a time may probe a folder.

@@ -14,6 +14,8 @@
 namespace landfall::learner {
 namespace {
 
+using store::RunState;
+
 constexpr int64_t kLargestBudget = 1'000'000'000'000'000;
 // An update in progress has to end first.
 constexpr absl::Duration kLongestStop = absl::Minutes(5);
@@ -23,9 +25,9 @@ int64_t RoundedBudget(const proto::QueueEntry& entry) {
   return (entry.budget_samples() + batch - 1) / batch * batch;
 }
 
-const char* WaitingFor(const absl::Status& setback) {
-  if (setback.ok()) return "its turn";
-  return IsDiskFault(setback) ? RemedyFor(setback) : "another try";
+store::WaitReason WaitingFor(const absl::Status& setback) {
+  if (setback.ok()) return store::WaitReason::kTurn;
+  return IsDiskFault(setback) ? RemedyFor(setback) : store::WaitReason::kRetry;
 }
 
 }  // namespace
@@ -35,9 +37,9 @@ Queue::Queue(std::unique_ptr<QueueStore> store, Resources resources, const Queue
       resources_(resources),
       options_(options),
       series_(resources.metrics) {
-  for (const char* state : {"queued", "running", "stopped", "succeeded", "failed"}) {
-    by_state_[state] =
-        &series_.Gauge("queue_experiments", "Experiments in each state.", {{"state", state}});
+  for (const RunState state : store::kRunStates) {
+    by_state_[state] = &series_.Gauge("queue_experiments", "Experiments in each state.",
+                                      {{"state", NameOf(state)}});
   }
   {
     const absl::MutexLock lock(mutex_);
@@ -72,7 +74,7 @@ void Queue::Load(int64_t id) {
   }
   // Kept in the list, so that it can still be fetched or resumed.
   LOG(WARNING) << "experiment " << id << ": " << entry.status().message();
-  experiment.entry.set_state("failed");
+  experiment.entry.set_state(NameOf(RunState::kFailed));
   experiment.entry.set_error(PrintableText(entry.status().message()));
   experiment.entry.set_budget_samples(experiment.summary.budget_samples());
 }
@@ -84,9 +86,9 @@ absl::StatusOr<proto::ExperimentList> Queue::Stop(const proto::StopExperimentsRe
   absl::Status stored;
   for (const int64_t id : ids) {
     Experiment& experiment = experiments_.at(id);
-    if (experiment.entry.state() != "queued") continue;
+    if (store::StateOf(experiment.entry) != RunState::kQueued) continue;
     proto::QueueEntry entry = experiment.entry;
-    entry.set_state("stopped");
+    entry.set_state(NameOf(RunState::kStopped));
     stored.Update(Change(experiment, entry));
   }
   Recount();
@@ -97,7 +99,7 @@ absl::StatusOr<proto::ExperimentList> Queue::Stop(const proto::StopExperimentsRe
       mutex_.AssertReaderHeld();
       const auto found = experiments_.find(id);
       return found != experiments_.end() && found->second.running &&
-             found->second.entry.state() != "queued";
+             store::StateOf(found->second.entry) != RunState::kQueued;
     });
   };
   mutex_.AwaitWithTimeout(absl::Condition(&have_ended), kLongestStop);
@@ -158,17 +160,18 @@ absl::StatusOr<proto::Summary> Queue::Resume(const proto::ResumeRequest& request
                      " to 1e15, not ", WithCommas(entry.budget_samples())));
   }
   const bool same_budget = RoundedBudget(entry) == RoundedBudget(experiment->entry);
-  if (same_budget && (entry.state() == "queued" || entry.state() == "succeeded"))
+  if (same_budget &&
+      (store::StateOf(entry) == RunState::kQueued || store::StateOf(entry) == RunState::kSucceeded))
     return Describe(*experiment);
   if (experiment->running) {
     return absl::FailedPreconditionError(
         absl::StrCat("experiment ", request.id(), " is running; stop it first"));
   }
-  if (entry.state() != "queued") {
+  if (store::StateOf(entry) != RunState::kQueued) {
     ABSL_RETURN_IF_ERROR(CheckRoom(1));
     entry.set_turn(++last_turn_);
   }
-  entry.set_state("queued");
+  entry.set_state(NameOf(RunState::kQueued));
   entry.clear_error();
   ABSL_RETURN_IF_ERROR(Change(*experiment, entry));
   Recount();
@@ -223,15 +226,16 @@ absl::StatusOr<std::vector<int64_t>> Queue::FindAll(const Ids& ids, bool allow_m
 proto::Summary Queue::Describe(const Experiment& experiment) {
   proto::Summary summary = experiment.summary;
   summary.set_id(absl::StrCat(experiment.id));
-  summary.set_state(experiment.running ? "running" : experiment.entry.state());
+  summary.set_state(experiment.running ? NameOf(RunState::kRunning) : experiment.entry.state());
   summary.set_error(experiment.entry.error());
   summary.set_budget_samples(RoundedBudget(experiment.entry));
-  if (summary.state() == "queued") {
+  if (store::StateOf(summary) == RunState::kQueued) {
     const absl::Status& setback = disk_fault_.ok() ? experiment.setback : disk_fault_;
-    summary.set_waiting_for(WaitingFor(setback));
+    summary.set_waiting_for(NameOf(WaitingFor(setback)));
     summary.set_error(PrintableText(setback.message()));
   }
-  if (experiment.running && !resources_.dispatcher.HasWorkers()) summary.set_waiting_for("workers");
+  if (experiment.running && !resources_.dispatcher.HasWorkers())
+    summary.set_waiting_for(NameOf(store::WaitReason::kWorkers));
   if (summary.has_waiting_for()) summary.set_samples_per_second(0);
   return summary;
 }
@@ -246,11 +250,11 @@ absl::Status Queue::Change(Experiment& experiment, const proto::QueueEntry& entr
 }
 
 void Queue::Recount() {
-  std::map<std::string, int> counts;
+  std::map<std::optional<RunState>, int> counts;
   for (const auto& [id, experiment] : experiments_)
-    ++counts[experiment.running ? "running" : experiment.entry.state()];
+    ++counts[experiment.running ? RunState::kRunning : store::StateOf(experiment.entry)];
   for (const auto& [state, gauge] : by_state_) gauge->Set(counts[state]);
-  waiting_ = counts["queued"];
+  waiting_ = counts[RunState::kQueued];
   changed_.SignalAll();
 }
 

@@ -14,6 +14,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "common/store/run_state.h"
 #include "learner/service/inspect.h"
 #include "learner/service/queue_store.h"
 #include "learner/training/trainer.h"
@@ -142,7 +143,7 @@ class Queue {
       "Times that an experiment was put back in the queue or held there, as by a full disk.");
   prometheus::Gauge& paused_ =
       series_.Gauge("queue_paused", "1 while a full or read-only disk pauses the queue.");
-  std::map<std::string, prometheus::Gauge*> by_state_;
+  std::map<store::RunState, prometheus::Gauge*> by_state_;
   std::atomic<bool> closing_ = false;
 
   // Submitted models are compiled in turn, which bounds the child processes.

@@ -14,6 +14,8 @@
 namespace landfall::learner {
 namespace {
 
+using store::RunState;
+
 constexpr absl::Duration kFirstBackoff = absl::Seconds(5);
 constexpr absl::Duration kLongestBackoff = absl::Minutes(2);
 constexpr int kMostCompiles = 5;
@@ -47,7 +49,8 @@ Queue::Experiment* Queue::TakeNext() {
     const absl::Time now = absl::Now();
     Experiment* next = nullptr;
     for (auto& [id, experiment] : experiments_) {
-      if (experiment.running || experiment.entry.state() != "queued" || experiment.next_try > now)
+      if (experiment.running || store::StateOf(experiment.entry) != RunState::kQueued ||
+          experiment.next_try > now)
         continue;
       if (next == nullptr || experiment.entry.turn() < next->entry.turn()) next = &experiment;
     }
@@ -94,13 +97,14 @@ absl::Status Queue::Train(Experiment& experiment, size_t& checkpoint_bytes) {
   const proto::Summary last = trainer->Run([this, &experiment](const proto::Summary& summary) {
     const absl::MutexLock lock(mutex_);
     experiment.summary = summary;
-    const bool goes_on = !closing_ && disk_fault_.ok() && experiment.entry.state() == "queued";
+    const bool goes_on =
+        !closing_ && disk_fault_.ok() && store::StateOf(experiment.entry) == RunState::kQueued;
     return goes_on ? absl::OkStatus() : absl::CancelledError();
   });
   const absl::MutexLock lock(mutex_);
   experiment.summary = last;
   if (last.samples() > first_samples) experiment.backoff = absl::ZeroDuration();
-  return last.state() == "stopped" ? absl::CancelledError() : trainer->failure();
+  return store::StateOf(last) == RunState::kStopped ? absl::CancelledError() : trainer->failure();
 }
 
 absl::Status Queue::Diagnose(Experiment& experiment, const absl::Status& failure,
@@ -123,7 +127,7 @@ void Queue::Conclude(Experiment& experiment, const absl::Status& outcome) {
   if (MayPass(outcome)) {
     SetBack(experiment, outcome);
   } else if (!absl::IsCancelled(outcome)) {  // Whoever stopped it has said what it is to be.
-    entry.set_state(outcome.ok() ? "succeeded" : "failed");
+    entry.set_state(NameOf(outcome.ok() ? RunState::kSucceeded : RunState::kFailed));
     entry.set_error(PrintableText(outcome.message()));
     // If this cannot be stored, the next start finds the experiment queued and tries it again.
     if (const absl::Status stored = store_->WriteEntry(experiment.id, entry); !stored.ok())
@@ -164,7 +168,7 @@ absl::Status Queue::CheckDisk() {
   {
     const absl::MutexLock lock(mutex_);
     for (const auto& [id, experiment] : experiments_) {
-      if (experiment.running || experiment.entry.state() == "queued")
+      if (experiment.running || store::StateOf(experiment.entry) == RunState::kQueued)
         bytes = std::max({bytes, kLeastFreeBytes, experiment.wanted_bytes});
     }
   }

@@ -75,7 +75,7 @@ absl::StatusOr<Queue::Candidate> Queue::Prepare(proto::SubmitRequest request,
   ABSL_RETURN_IF_ERROR(ChooseCuda(task_spec->experiment()).status());
   ABSL_RETURN_IF_ERROR(CheckMemory(*task_spec));
   const rollout::Plan plan(task_spec->experiment());
-  entry.set_state("queued");
+  entry.set_state(NameOf(store::RunState::kQueued));
   entry.set_budget_samples(plan.budget);
   entry.set_batch_samples(plan.batch_samples());
   ABSL_ASSIGN_OR_RETURN(

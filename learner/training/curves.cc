@@ -88,64 +88,74 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
 
 std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
   std::vector<Curve> curves;
-  const auto add = [&curves](const char* name, const char* metric, const char* help, auto value) {
-    curves.push_back({name, help, metric, {}, value});
+  const auto add_gauge = [&curves](const char* name, const char* metric, const char* help,
+                                   auto value) {
+    curves.push_back({name, help, metric, {}, value, MetricKind::kGauge});
   };
-  add("samples", "samples_total", "Samples that updates consumed.",
-      [](Report r) { return r.summary.samples(); });
-  add("updates", "updates_total", "Updates.", [](Report r) { return r.summary.updates(); });
-  add("wall_seconds", "wall_seconds_total", "Time spent training.",
-      [](Report r) { return r.summary.wall_seconds(); });
-  add("samples_per_second", "samples_per_second", "Throughput over the last few seconds.",
-      [](Report r) { return r.summary.samples_per_second(); });
-  add("stage", "stage", "The curriculum's stage, from 0.",
-      [](Report r) { return r.summary.stage(); });
-  add("success_rate", "success_ratio",
-      "Success over the curriculum's window: the value of its gate.",
-      [](Report r) { return IfCounted(r, r.summary.success_rate()); });
-  add("mean_return", "mean_return", "The mean return over the curriculum's window.",
-      [](Report r) { return IfCounted(r, r.summary.mean_return()); });
-  add("window_episodes", "window_episodes", "Episodes in the curriculum's window.",
-      [](Report r) { return r.summary.window_episodes(); });
-  add("episode_seconds", "episode_length_seconds", "The mean length of the last round's episodes.",
-      [](Report r) { return r.episodes.seconds; });
-  add("episodes", "episodes_total", "Episodes that ended.",
-      [](Report r) { return r.summary.episodes(); });
-  add("diverged_episodes", "diverged_episodes_total",
-      "Episodes whose physics diverged or whose terms were not finite.",
-      [](Report r) { return r.summary.diverged_episodes(); });
-  add("undone_updates", "undone_updates_total", "Updates that were not finite and were undone.",
-      [](Report r) { return r.summary.undone_updates(); });
-  add("policy_loss", "policy_loss", "PPO's clipped surrogate loss, or a student's squared error.",
-      [](Report r) { return IfLearned(r, r.stats.policy_loss); });
-  add("value_loss", "value_loss", "The critic's clipped squared error.",
-      [](Report r) { return IfLearned(r, r.stats.value_loss); });
-  add("kl_divergence", "kl_divergence", "The mean KL divergence from the policy before the update.",
-      [](Report r) { return IfLearned(r, r.stats.kl); });
-  add("clipped_share", "clipped_samples_ratio",
-      "The share of samples whose probability ratio was clipped.",
-      [](Report r) { return IfLearned(r, r.stats.clipped_share); });
-  add("learning_rate", "learning_rate", "Adam's step size.",
-      [](Report r) { return r.learning_rate; });
-  add("action_std", "action_std", "The mean standard deviation of the exploration noise.",
-      [](Report r) { return r.action_std; });
-  add("update_seconds", "update_duration_seconds", "The duration of the last update.",
-      [](Report r) { return r.update_seconds; });
-  add("learner_wait_share", "learner_wait_ratio",
-      "The share of the last cycle in which the learner waited for workers.",
-      [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });
-  add("worker_wait_share", "worker_wait_ratio",
-      "The share of the last cycle in which workers' threads had no unit.",
-      [](Report r) { return r.worker_wait_share; });
-  add("penetration_mm", "penetration_millimeters",
-      "The median sustained depth in successful episodes.",
-      [](Report r) { return r.audit ? r.audit->penetration_mm() : kNotMeasured; });
-  add("force_multiple", "force_multiple",
-      "Their median peak contact force, over the weight or payload.",
-      [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
+  const auto add_counter = [&curves](const char* name, const char* metric, const char* help,
+                                     auto value) {
+    curves.push_back({name, help, metric, {}, value, MetricKind::kCounter});
+  };
+  add_counter("samples", "samples_total", "Samples that updates consumed.",
+              [](Report r) { return r.summary.samples(); });
+  add_counter("updates", "updates_total", "Updates.", [](Report r) { return r.summary.updates(); });
+  add_counter("wall_seconds", "wall_seconds_total", "Time spent training.",
+              [](Report r) { return r.summary.wall_seconds(); });
+  add_gauge("samples_per_second", "samples_per_second", "Throughput over the last few seconds.",
+            [](Report r) { return r.summary.samples_per_second(); });
+  add_gauge("stage", "stage", "The curriculum's stage, from 0.",
+            [](Report r) { return r.summary.stage(); });
+  add_gauge("success_rate", "success_ratio",
+            "Success over the curriculum's window: the value of its gate.",
+            [](Report r) { return IfCounted(r, r.summary.success_rate()); });
+  add_gauge("mean_return", "mean_return", "The mean return over the curriculum's window.",
+            [](Report r) { return IfCounted(r, r.summary.mean_return()); });
+  add_gauge("window_episodes", "window_episodes", "Episodes in the curriculum's window.",
+            [](Report r) { return r.summary.window_episodes(); });
+  add_gauge("episode_seconds", "episode_length_seconds",
+            "The mean length of the last round's episodes.",
+            [](Report r) { return r.episodes.seconds; });
+  add_counter("episodes", "episodes_total", "Episodes that ended.",
+              [](Report r) { return r.summary.episodes(); });
+  add_counter("diverged_episodes", "diverged_episodes_total",
+              "Episodes whose physics diverged or whose terms were not finite.",
+              [](Report r) { return r.summary.diverged_episodes(); });
+  add_counter("undone_updates", "undone_updates_total",
+              "Updates that were not finite and were undone.",
+              [](Report r) { return r.summary.undone_updates(); });
+  add_gauge("policy_loss", "policy_loss",
+            "PPO's clipped surrogate loss, or a student's squared error.",
+            [](Report r) { return IfLearned(r, r.stats.policy_loss); });
+  add_gauge("value_loss", "value_loss", "The critic's clipped squared error.",
+            [](Report r) { return IfLearned(r, r.stats.value_loss); });
+  add_gauge("kl_divergence", "kl_divergence",
+            "The mean KL divergence from the policy before the update.",
+            [](Report r) { return IfLearned(r, r.stats.kl); });
+  add_gauge("clipped_share", "clipped_samples_ratio",
+            "The share of samples whose probability ratio was clipped.",
+            [](Report r) { return IfLearned(r, r.stats.clipped_share); });
+  add_gauge("learning_rate", "learning_rate", "Adam's step size.",
+            [](Report r) { return r.learning_rate; });
+  add_gauge("action_std", "action_std", "The mean standard deviation of the exploration noise.",
+            [](Report r) { return r.action_std; });
+  add_gauge("update_seconds", "update_duration_seconds", "The duration of the last update.",
+            [](Report r) { return r.update_seconds; });
+  add_gauge("learner_wait_share", "learner_wait_ratio",
+            "The share of the last cycle in which the learner waited for workers.",
+            [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });
+  add_gauge("worker_wait_share", "worker_wait_ratio",
+            "The share of the last cycle in which workers' threads had no unit.",
+            [](Report r) { return r.worker_wait_share; });
+  add_gauge("penetration_mm", "penetration_millimeters",
+            "The median sustained depth in successful episodes.",
+            [](Report r) { return r.audit ? r.audit->penetration_mm() : kNotMeasured; });
+  add_gauge("force_multiple", "force_multiple",
+            "Their median peak contact force, over the weight or payload.",
+            [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
   if (task_spec.experiment().teacher().samples() > 0 ||
       task_spec.experiment().demonstrations().has_logs()) {
-    add("imitation_error", "imitation_error", "The actor's RMS error from its teacher or its logs.",
+    add_gauge(
+        "imitation_error", "imitation_error", "The actor's RMS error from its teacher or its logs.",
         [](Report r) { return IfLearned(r, r.stats.imitation_error.value_or(kNotMeasured)); });
   }
   AddTermCurves(task_spec, curves);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -11,15 +12,19 @@
 
 namespace landfall::learner {
 
+// A counter only rises, and its curve gives the running total. A gauge may move either way.
+enum class MetricKind : uint8_t { kGauge, kCounter };
+
 // A quantity that is followed from update to update. NaN means that it was not measured.
 struct Curve {
   // The column of metrics.csv.
   std::string name;
   std::string help;
-  // Its Prometheus name after "landfall_run_". One that ends in "_total" is a counter.
+  // Its Prometheus name after "landfall_run_".
   std::string metric;
   std::map<std::string, std::string> labels;
   std::function<double(const UpdateReport&)> value;
+  MetricKind kind = MetricKind::kGauge;
 };
 
 std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec);

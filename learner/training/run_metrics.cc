@@ -37,7 +37,7 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
           const UpdateReport& report) { counter.Increment(report.update_seconds); });
   for (const Curve& curve : CurvesOf(task_spec)) {
     const std::string name = "run_" + curve.metric;
-    if (name.ends_with("_total")) {
+    if (curve.kind == MetricKind::kCounter) {
       setters_.emplace_back([&counter = group_.Counter(name, curve.help),
                              value = curve.value](const UpdateReport& report) {
         counter.Increment(value(report) - counter.Value());

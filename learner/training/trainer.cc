@@ -10,6 +10,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "common/store/run_state.h"
 #include "learner/training/open_run.h"
 #include "policy/file/policy_file.h"
 #include "task/rollout/checkpoint_migration.h"
@@ -97,13 +98,13 @@ proto::Summary Trainer::Run(const Poll& poll) {
   if (totals_.updates() != saved_.updates()) failure_.Update(SaveCheckpoint());
 
   proto::Summary summary = saved_;
-  summary.set_state(stopped ? "stopped" : "succeeded");
+  summary.set_state(NameOf(stopped ? store::RunState::kStopped : store::RunState::kSucceeded));
   if (summary.wall_seconds() > 0) {
     summary.set_samples_per_second(static_cast<double>(summary.samples()) / summary.wall_seconds());
   }
   if (failure_.ok()) failure_ = folder_.WriteSummary(summary);
   if (!failure_.ok()) {
-    summary.set_state("failed");
+    summary.set_state(NameOf(store::RunState::kFailed));
     summary.set_error(failure_.message());
     folder_.WriteSummary(summary).IgnoreError();
   }
@@ -318,7 +319,7 @@ absl::Status Trainer::SaveCheckpoint() {
 
 proto::Summary Trainer::Summarize() const {
   proto::Summary summary = FirstSummary(task_spec_->experiment());
-  summary.set_state("running");
+  summary.set_state(NameOf(store::RunState::kRunning));
   summary.set_samples(totals_.samples());
   summary.set_updates(totals_.updates());
   summary.set_phase(NameOf(plan_.PhaseOf(std::max<int64_t>(0, totals_.updates() - 1))));
