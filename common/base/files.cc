@@ -15,6 +15,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/base/disk_fault.h"
 #include "common/base/temporary_file.h"
 
 namespace landfall {
@@ -27,6 +28,12 @@ absl::Status LastError(std::string_view action, const fs::path& path) {
   return absl::ErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path.string()));
 }
 
+// LastError for a call that changes the disk, where the error may be a disk fault.
+absl::Status LastWriteError(std::string_view action, const fs::path& path) {
+  const int error = errno;
+  return WriteErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path.string()));
+}
+
 }  // namespace
 
 absl::Status SyncFolder(const fs::path& path) {
@@ -34,7 +41,7 @@ absl::Status SyncFolder(const fs::path& path) {
   if (folder < 0) return LastError("open", path);
   const absl::Cleanup closer = [folder] { close(folder); };
   // Some network file systems cannot sync a folder, and say so with EINVAL.
-  return fsync(folder) == 0 || errno == EINVAL ? absl::OkStatus() : LastError("sync", path);
+  return fsync(folder) == 0 || errno == EINVAL ? absl::OkStatus() : LastWriteError("sync", path);
 }
 
 absl::Status CheckNewOrEmpty(const fs::path& folder) {
@@ -87,11 +94,11 @@ absl::Status WriteFileAtomically(const fs::path& path, std::string_view contents
 
 absl::Status AppendToFile(const fs::path& path, std::string_view contents) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
-  if (file < 0) return LastError("write", path);
+  if (file < 0) return LastWriteError("write", path);
   const absl::Cleanup closer = [file] { close(file); };
   while (!contents.empty()) {
     const ssize_t written = write(file, contents.data(), contents.size());
-    if (written < 0 && errno != EINTR) return LastError("write", path);
+    if (written < 0 && errno != EINTR) return LastWriteError("write", path);
     if (written > 0) contents.remove_prefix(written);
   }
   return absl::OkStatus();
@@ -100,7 +107,7 @@ absl::Status AppendToFile(const fs::path& path, std::string_view contents) {
 absl::Status CreateFolders(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot create ", path.string()));
+  return WriteErrnoToStatus(error.value(), absl::StrCat("cannot create ", path.string()));
 }
 
 absl::StatusOr<FolderLock> FolderLock::Acquire(const fs::path& folder) {

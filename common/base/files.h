@@ -1,3 +1,5 @@
+// File operations. Those that write mark an error that a full or unwritable disk caused; see
+// disk_fault.h.
 #pragma once
 
 #include <cstddef>

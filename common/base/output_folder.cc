@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/base/disk_fault.h"
 #include "common/base/files.h"
 #include "common/base/output_file.h"
 #include "common/base/sha256.h"
@@ -107,8 +108,7 @@ absl::Status OutputFolder::Write(const NamedFiles& files) const {
   for (const auto& [name, digest] : earlier.manifest) {
     std::error_code error;
     fs::remove(path_ / name, error);
-    if (error)
-      return absl::ErrnoToStatus(error.value(), "cannot remove " + (path_ / name).string());
+    if (error) return WriteErrnoToStatus(error.value(), "cannot remove " + (path_ / name).string());
   }
   // The manifest comes first, so that every file in the folder is listed whenever a crash comes.
   ABSL_RETURN_IF_ERROR(earlier.manifest_file.Write(ManifestText(next)));

@@ -12,6 +12,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "common/base/disk_fault.h"
 #include "common/base/files.h"
 
 namespace landfall {
@@ -51,7 +52,7 @@ absl::Status WriteAndRename(const fs::path& temporary, const fs::path& path,
   absl::Cleanup remover = [&temporary] { unlink(temporary.c_str()); };
   int error = WriteAndSync(temporary, contents);
   if (error == 0 && rename(temporary.c_str(), path.c_str()) != 0) error = errno;
-  if (error != 0) return absl::ErrnoToStatus(error, absl::StrCat("cannot write ", path.string()));
+  if (error != 0) return WriteErrnoToStatus(error, absl::StrCat("cannot write ", path.string()));
   std::move(remover).Cancel();
   return SyncFolder(folder);
 }

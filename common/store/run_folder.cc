@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "common/base/disk_fault.h"
 #include "common/base/files.h"
 #include "common/base/output_file.h"
 #include "common/base/text.h"
@@ -163,7 +164,7 @@ absl::Status RunFolder::KeepCheckpoint(const proto::Checkpoint& checkpoint) cons
     status = WriteFileAtomically(KeepFile(*this, samples), "");
   if (status.ok() && !fs::exists(checkpoint_file(samples), missing))
     status = WriteRecord(checkpoint_file(samples), kCheckpointFormat, checkpoint);
-  if (!absl::IsPermissionDenied(status)) return status;
+  if (DiskFaultOf(status) != DiskFault::kUnwritable) return status;
   LOG(WARNING) << status.message() << "; if the run trains on, it may prune this checkpoint";
   return absl::OkStatus();
 }

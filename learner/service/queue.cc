@@ -8,8 +8,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/disk_fault.h"
 #include "common/base/text.h"
-#include "learner/service/disk_fault.h"
 
 namespace landfall::learner {
 namespace {
@@ -27,7 +27,10 @@ int64_t RoundedBudget(const proto::QueueEntry& entry) {
 
 store::WaitReason WaitingFor(const absl::Status& setback) {
   if (setback.ok()) return store::WaitReason::kTurn;
-  return IsDiskFault(setback) ? RemedyFor(setback) : store::WaitReason::kRetry;
+  const std::optional<DiskFault> fault = DiskFaultOf(setback);
+  if (!fault) return store::WaitReason::kRetry;
+  return fault == DiskFault::kFull ? store::WaitReason::kDiskSpace
+                                   : store::WaitReason::kWritableDisk;
 }
 
 }  // namespace

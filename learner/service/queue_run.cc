@@ -6,9 +6,10 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/base/disk_fault.h"
 #include "common/base/text.h"
 #include "common/store/state_text.h"
-#include "learner/service/disk_fault.h"
+#include "learner/service/disk_probe.h"
 #include "learner/service/queue.h"
 
 namespace landfall::learner {
@@ -23,8 +24,10 @@ constexpr absl::Duration kProbeInterval = absl::Seconds(1);
 // No experiment can start with less.
 constexpr size_t kLeastFreeBytes = size_t{64} << 10;
 
+// Whether the experiment should be retried. ResourceExhausted covers a shortage of memory or of
+// file descriptors.
 bool MayPass(const absl::Status& failure) {
-  return IsDiskFault(failure) || absl::IsUnavailable(failure);
+  return IsDiskFault(failure) || absl::IsUnavailable(failure) || absl::IsResourceExhausted(failure);
 }
 
 }  // namespace
@@ -109,7 +112,7 @@ absl::Status Queue::Train(Experiment& experiment, size_t& checkpoint_bytes) {
 
 absl::Status Queue::Diagnose(Experiment& experiment, const absl::Status& failure,
                              size_t checkpoint_bytes) {
-  if (absl::IsResourceExhausted(failure)) {
+  if (DiskFaultOf(failure) == DiskFault::kFull) {
     // To get further, it must replace its files one by one and add a checkpoint.
     const size_t bytes = LargestFileBytes(store_->RunOf(experiment.id).path()) + checkpoint_bytes;
     const absl::MutexLock lock(mutex_);

@@ -10,6 +10,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/disk_fault.h"
 #include "common/store/record_file.h"
 #include "learner/training/open_run.h"
 
@@ -187,7 +188,7 @@ absl::Status QueueStore::Place(const std::vector<const StagedExperiment*>& stage
     const fs::path folder = FolderOf(id++);
     std::error_code error;
     fs::rename(one->folder_, folder, error);
-    if (error) return absl::ErrnoToStatus(error.value(), "cannot write " + folder.string());
+    if (error) return WriteErrnoToStatus(error.value(), "cannot write " + folder.string());
   }
   ABSL_RETURN_IF_ERROR(SyncFolder(experiments_));
   proto::QueueHead committed = head_;
@@ -200,7 +201,7 @@ absl::Status QueueStore::RollBack() {
   for (const int64_t id : head_.uncommitted_ids()) {
     std::error_code error;
     fs::remove_all(FolderOf(id), error);
-    if (error) return absl::ErrnoToStatus(error.value(), "cannot remove " + FolderOf(id).string());
+    if (error) return WriteErrnoToStatus(error.value(), "cannot remove " + FolderOf(id).string());
   }
   ABSL_RETURN_IF_ERROR(SyncFolder(experiments_));
   head_.clear_uncommitted_ids();
@@ -227,7 +228,7 @@ absl::Status QueueStore::Remove(int64_t id) const {
   std::error_code error;
   fs::rename(FolderOf(id), FolderOf(id) += kRemovedExtension, error);
   if (error == std::errc::no_such_file_or_directory) return absl::OkStatus();
-  return absl::ErrnoToStatus(error.value(), "cannot remove " + FolderOf(id).string());
+  return WriteErrnoToStatus(error.value(), "cannot remove " + FolderOf(id).string());
 }
 
 void QueueStore::FreeRemoved() const {

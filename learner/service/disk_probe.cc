@@ -1,4 +1,4 @@
-#include "learner/service/disk_fault.h"
+#include "learner/service/disk_probe.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,22 +8,12 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/disk_fault.h"
 #include "common/base/text.h"
 
 namespace landfall::learner {
 
 namespace fs = std::filesystem;
-
-// absl::ErrnoToStatus gives the first for ENOSPC and EDQUOT, and the second for EROFS, EACCES and
-// EPERM.
-bool IsDiskFault(const absl::Status& failure) {
-  return absl::IsResourceExhausted(failure) || absl::IsPermissionDenied(failure);
-}
-
-store::WaitReason RemedyFor(const absl::Status& disk_fault) {
-  return absl::IsResourceExhausted(disk_fault) ? store::WaitReason::kDiskSpace
-                                               : store::WaitReason::kWritableDisk;
-}
 
 absl::Status ProbeDisk(const fs::path& folder, size_t bytes) {
   const fs::path path = folder / "probe.tmp";
@@ -42,9 +32,8 @@ absl::Status ProbeDisk(const fs::path& folder, size_t bytes) {
   const std::string message =
       absl::StrCat("cannot write ", WithCommas(static_cast<int64_t>(bytes)), " bytes in ",
                    folder.string(), ": ", std::generic_category().message(error));
-  return error == ENOSPC || error == EDQUOT || error == EFBIG
-             ? absl::ResourceExhaustedError(message)
-             : absl::PermissionDeniedError(message);
+  const bool is_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  return DiskFaultError(is_full ? DiskFault::kFull : DiskFault::kUnwritable, message);
 }
 
 size_t LargestFileBytes(const fs::path& folder) {
