@@ -67,8 +67,16 @@ class ChangeList {
         absl::StrCat("the solver's tolerance is ", model_.opt.tolerance, ", not ",
                      own_.opt.tolerance),
         {"opt.tolerance"});
-    Add(((model_.opt.disableflags ^ own_.opt.disableflags) & ~mjDSBL_ACTUATION) != 0,
-        "physics.disable", "switched off are " + absl::StrJoin(physics.disable(), ", "),
+    const int switched = (model_.opt.disableflags ^ own_.opt.disableflags) & ~mjDSBL_ACTUATION;
+    // Randomizers of a body's centre of mass or size also switch the midphase off.
+    const int by_randomizers =
+        std::ranges::count(physics.disable(), "midphase") == 0 ? switched & mjDSBL_MIDPHASE : 0;
+    Add(switched != by_randomizers, "physics.disable",
+        "these MuJoCo features are switched off: " + absl::StrJoin(physics.disable(), ", "),
+        {"opt.disableflags"});
+    Add(by_randomizers != 0, "randomizers",
+        "MuJoCo's collision midphase is switched off, because a body's centre of mass or size "
+        "varies",
         {"opt.disableflags"});
     Add(model_.opt.enableflags != own_.opt.enableflags, "", "bodies never sleep",
         {"opt.enableflags"});
