@@ -23,23 +23,26 @@ std::string CheckText(const proto::CheckReport& report) {
                                     ? ""
                                     : absl::StrCat(" and ", report.actuators_size(), " actuators"),
                                 report.mass_kg())},
-      {"control", absl::StrFormat("%.4g Hz, %d physics steps each", 1 / report.control_period_s(),
-                                  report.substeps())},
+      {"control", absl::StrFormat("%.4g Hz, with %d physics step%s per control step",
+                                  1 / report.control_period_s(), report.substeps(),
+                                  report.substeps() == 1 ? "" : "s")},
       {"observations", absl::StrCat(report.actor_observations(), " for the actor, ",
                                     report.critic_observations(), " for the critic")},
       {"stages", absl::StrCat(report.stages())},
       {"environments",
        absl::StrCat(WithCommas(report.envs()), ", with ", WithCommas(report.state_bytes_per_env()),
                     " bytes of state each")},
-      {"shards", absl::StrCat(report.shards(), ", which is the most threads that a run can use")},
+      {"shards",
+       absl::StrCat(report.shards(), ", so a run can use at most that many worker threads")},
       {"budget", absl::StrCat(WithCommas(report.updates()), " updates of ",
                               WithCommas(report.batch_samples()), " samples")}};
   rows.push_back(
       {"memory", absl::StrCat("about ", WithCommas(1 + (report.learner_batch_bytes() >> 20)),
                               " MiB of batches in the learner")});
-  rows.push_back({"timestep", absl::StrFormat("the gains use %.0f%% of what it can integrate",
-                                              100 * report.integration_load())});
-  Rows rewards = {{"reward per second", "still", "random"}};
+  rows.push_back(
+      {"timestep", absl::StrFormat("the gains are at %.0f%% of the timestep's stability limit",
+                                   100 * report.integration_load())});
+  Rows rewards = {{"reward per second", "zero actions", "random actions"}};
   for (const proto::RewardSize& reward : report.rewards()) {
     rewards.push_back({"  " + reward.name(), absl::StrFormat("% .3f", reward.still()),
                        absl::StrFormat("% .3f", reward.random())});
@@ -47,7 +50,7 @@ std::string CheckText(const proto::CheckReport& report) {
   if (!report.rewards().empty()) {
     rows.push_back(
         {"speed", absl::StrCat("about ", telemetry::ShortCount(report.samples_per_thread_second()),
-                               " samples/s for each worker thread here")});
+                               " samples/s per worker thread on this machine")});
   }
   std::string text = absl::StrCat(report.name(), "\n", Table(rows, "  "),
                                   report.rewards().empty() ? "" : Table(rewards));
@@ -69,9 +72,9 @@ std::string CheckText(const proto::CheckReport& report) {
 struct Check {
   void Declare(program::Arguments& arguments) {
     arguments.RequiredText("experiment", "FILE", experiment,
-                           "The experiment's YAML file, or a shipped one's name");
+                           "An experiment's YAML file, or the name of a shipped experiment");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
-    arguments.Flag("--strict", strict, "Exit with 1 for warnings too");
+    arguments.Flag("--strict", strict, "Exit with 1 on warnings as well as on problems");
   }
 
   absl::Status Run(program::Output& output) const {
@@ -80,7 +83,9 @@ struct Check {
     const bool fails = std::ranges::any_of(
         report.findings(),
         [this](const proto::Finding& finding) { return strict || finding.fatal(); });
-    return fails ? absl::AbortedError("the experiment did not pass the check") : absl::OkStatus();
+    return fails ? absl::AbortedError(
+                       "the experiment did not pass the check; see the findings in the report")
+                 : absl::OkStatus();
   }
 
   [[nodiscard]] absl::StatusOr<proto::CheckReport> TryOut() const {

@@ -41,7 +41,7 @@ struct Compare {
 
 program::Command CompareCommand() {
   return program::MakeCommand<Compare>(
-      "compare", "Tell wiring faults from physics gaps in a policy's logs; exit with 1 on any.",
+      "compare", "Find wiring faults and physics gaps in a policy's logs; exit with 1 on any.",
       "landfall compare runs/walk trial1.csv trial2.csv");
 }
 

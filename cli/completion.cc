@@ -24,7 +24,7 @@ std::string NamesFor(Completes completes) {
   return "";
 }
 
-// Where it offers nothing, the shell offers file names.
+// Bash falls back to file names wherever this script offers no completion.
 std::string BashScript(const Commands& commands) {
   std::string names;
   std::string cases;
@@ -100,10 +100,11 @@ std::string FishScript(const Commands& commands) {
 }  // namespace
 
 program::Command CompletionCommand(const Commands& commands) {
-  return {"completion", "Print the script that completes this command in a shell.",
+  return {"completion", "Print a shell's tab-completion script for landfall.",
           "source <(landfall completion bash)", [&commands](program::Arguments& arguments) {
             const auto shell = std::make_shared<std::string>();
-            arguments.Choice("shell", {"bash", "zsh", "fish"}, *shell, "The shell");
+            arguments.Choice("shell", {"bash", "zsh", "fish"}, *shell,
+                             "The shell to print the script for");
             return [&commands, shell](program::Output& output) {
               proto::CompletionReport report;
               report.set_script((*shell == "bash"  ? BashScript

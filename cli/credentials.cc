@@ -11,10 +11,11 @@ namespace {
 
 struct Credentials {
   void Declare(program::Arguments& arguments) {
-    arguments.RequiredText("--out", "DIR", folder, "A new or empty folder");
-    arguments.Texts("--host", "NAME", hosts,
-                    "A name or address by which the learner is reached; may be repeated");
-    arguments.Number("--days", 1, 36'500, days, "How long the certificate is valid");
+    arguments.RequiredText("--out", "DIR", folder, "A new or empty folder for the credentials");
+    arguments.Texts(
+        "--host", "NAME", hosts,
+        "A host name or address that clients use to reach the learner; may be repeated");
+    arguments.Number("--days", 1, 36'500, days, "How many days the certificate is valid for");
   }
 
   absl::Status Run(program::Output& output) const {
@@ -26,10 +27,12 @@ struct Credentials {
                                       ", ")},
         {"workers", absl::StrJoin({rpc::kAuthorityFile, rpc::kWorkerTokenFile}, ", ")},
         {"users", absl::StrJoin({rpc::kAuthorityFile, rpc::kUserTokenFile}, ", ")}};
-    output.Print(report,
-                 absl::StrCat("wrote credentials for ", absl::StrJoin(report.hosts(), ", "), " to ",
-                              folder, "\nGive each side its files in a folder, as --credentials:\n",
-                              Table(needs, "  ")));
+    output.Print(
+        report,
+        absl::StrCat(
+            "wrote credentials for ", absl::StrJoin(report.hosts(), ", "), " to ", folder,
+            "\nGive each program a folder with these files, and pass it as --credentials:\n",
+            Table(needs, "  ")));
     return absl::OkStatus();
   }
 

@@ -32,9 +32,9 @@ struct Delete {
 }  // namespace
 
 program::Command DeleteCommand() {
-  return program::MakeCommand<Delete>("delete",
-                                      "Remove experiments and their runs from a learner, for good.",
-                                      "landfall delete 3 4");
+  return program::MakeCommand<Delete>(
+      "delete", "Permanently delete experiments and their runs from a learner.",
+      "landfall delete 3 4");
 }
 
 }  // namespace landfall::cli

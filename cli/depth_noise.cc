@@ -10,11 +10,13 @@ namespace {
 
 struct DepthNoise {
   void Declare(program::Arguments& arguments) {
-    arguments.RequiredText("folder", "FOLDER", options.folder,
-                           "Of 16-bit PNG frames, from a still camera and a still scene");
-    arguments.Number("--width", 2, 128, options.width, "Of the policy's image, in pixels");
+    arguments.RequiredText(
+        "folder", "FOLDER", options.folder,
+        "A folder of 16-bit PNG depth frames, from a still camera and a still scene");
+    arguments.Number("--width", 2, 128, options.width,
+                     "The width of the policy's depth image, in pixels");
     arguments.Number("--unit-um", 1, 100'000, options.unit_um,
-                     "What a value of 1 stands for, in micrometres");
+                     "The depth that a pixel value of 1 stands for, in micrometres");
   }
 
   absl::Status Run(program::Output& output) const {

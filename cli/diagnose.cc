@@ -16,10 +16,11 @@
 namespace landfall::cli {
 namespace {
 
-constexpr int kShownMoments = 10;
+constexpr int kPrintedSteps = 10;
 
 std::string CauseText(const std::string& cause) {
-  if (cause == "physics") return "the physics blew up, or passed physics.divergence_speed";
+  if (cause == "physics")
+    return "the physics became unstable, or a speed exceeded physics.divergence_speed";
   return (cause == "action" ? "the policy's action" : cause) + " was not finite";
 }
 
@@ -30,7 +31,7 @@ std::string DivergenceText(const proto::DivergenceReport& report) {
     draws.push_back({name, absl::StrFormat("%.4g", value)});
   Rows moments = {{"time, s", "fastest joint", "rad/s or m/s", "deepest contact", "mm"}};
   for (const auto& moment :
-       report.moments() | std::views::drop(std::max(0, report.moments_size() - kShownMoments))) {
+       report.moments() | std::views::drop(std::max(0, report.moments_size() - kPrintedSteps))) {
     moments.push_back(
         {absl::StrFormat("%.4f", moment.time_s()), moment.fastest_joint(),
          absl::StrFormat("%.4g", moment.speed()), absl::StrJoin(moment.geoms(), " and "),
@@ -40,8 +41,8 @@ std::string DivergenceText(const proto::DivergenceReport& report) {
       "%s\n  %.3g s into episode %d of environment %d, at stage %d, after %s samples\n%s%s"
       "the last physics steps\n%s",
       CauseText(report.cause()), report.time_s(), report.episode(), report.env(), report.stage(),
-      WithCommas(report.samples()), draws.empty() ? "" : "its draws\n", Table(draws, "  "),
-      Table(moments, "  "));
+      WithCommas(report.samples()), draws.empty() ? "" : "the episode's randomizer values\n",
+      Table(draws, "  "), Table(moments, "  "));
 }
 
 struct Diagnose {
@@ -56,7 +57,7 @@ struct Diagnose {
   }
 
   [[nodiscard]] absl::StatusOr<proto::DivergenceReport> Replay() const {
-    const telemetry::Busy busy("running the round again");
+    const telemetry::Busy busy("replaying the episode");
     const store::RunFolder run(folder);
     ABSL_RETURN_IF_ERROR(run.ReadCheckpoint().status());
     ABSL_ASSIGN_OR_RETURN(const proto::Divergence divergence, run.ReadDivergence());

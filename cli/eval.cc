@@ -13,16 +13,17 @@ struct Eval {
   void Declare(program::Arguments& arguments) {
     flags.DeclareRun(arguments);
     arguments.Number("--episodes", 1, 1'000'000, options.episodes, "How many episodes to run");
-    arguments.Number(
-        "--draws", 0, 10'000, draws,
-        "Physics settings for the tail; by default, a tenth of the episodes, up to 100");
+    arguments.Number("--draws", 0, 10'000, draws,
+                     "Physics settings to draw for the 5th percentile; by default, --episodes / "
+                     "10, at most 100");
     arguments.Number("--episodes-per-draw", 1, 100, options.episodes_per_draw,
-                     "Episodes in each of them");
+                     "How many episodes to run in each of those physics settings");
     arguments.Flag("--stress", stress,
-                   "Also widen the ranges, and sweep each until success collapses");
-    arguments.Text("--against", "RUN", against.run, "A baseline: show the change from that run");
+                   "Also test wider randomizer ranges, and sweep each one until success collapses");
+    arguments.Text("--against", "RUN", against.run,
+                   "A baseline run to compare with, on the same episodes");
     arguments.Text("--against-checkpoint", "WHICH", against.checkpoint,
-                   "As --checkpoint, for that run");
+                   "The baseline's checkpoint; takes the same values as --checkpoint");
     flags.DeclareStageAndEngine(arguments);
     flags.DeclareConditions(arguments);
   }
@@ -61,7 +62,7 @@ struct Eval {
 
 program::Command EvalCommand() {
   return program::MakeCommand<Eval>(
-      "eval", "Score a run's policy on seeded episodes, with its mean action.",
+      "eval", "Score a run's policy on seeded episodes, without exploration noise.",
       "landfall eval runs/walk --episodes 500 --set commands.velocity.vx_m_s=0.5");
 }
 

@@ -29,7 +29,8 @@ Rows Sorted(const Map& values, Format format) {
   return rows;
 }
 
-// Within 100 columns, of which the first line has used `indent`.
+// Wraps `text` at 100 columns. The caller has already filled `indent` columns of the first line,
+// and later lines are indented to match.
 std::string Wrapped(const std::string& text, size_t indent) {
   std::string lines;
   size_t column = indent;
@@ -67,7 +68,7 @@ std::string SweepsText(const proto::Stress& stress) {
   Rows rows;
   for (const proto::Sweep& sweep : stress.sweeps())
     rows.push_back({sweep.name(), sweep.end(), transfer::CollapseText(sweep),
-                    StrFormat("%.2f widths out", sweep.margin())});
+                    StrFormat("%.2f range widths beyond the range", sweep.margin())});
   return StrCat(
       Section("where success collapses", rows),
       stress.has_measure_better() ? StrCat("measure better: ", stress.measure_better(), "\n") : "");
@@ -83,7 +84,7 @@ std::string EvalText(const proto::EvalReport& report) {
   if (const proto::Tail& tail = report.tail(); report.has_tail())
     headline.push_back(
         {"5th percentile",
-         StrFormat("success %s and return %.2f, over physics settings (%d, with %d episodes each)",
+         StrFormat("success %s and return %.2f, over physics settings (%d drawn, %d episodes each)",
                    Percent(tail.success_rate_p5()), tail.mean_return_p5(), tail.draws_size(),
                    tail.episodes_per_draw())});
   std::string text =
@@ -95,7 +96,7 @@ std::string EvalText(const proto::EvalReport& report) {
              Section("measures", Sorted(report.measures(),
                                         [](double mean) {
                                           return std::isfinite(mean) ? StrFormat("%#.3g", mean)
-                                                                     : "not seen";
+                                                                     : "not measured";
                                         })),
              Section("ranges", Sorted(report.ranges(), transfer::RangeText)));
   if (report.has_stress())
@@ -125,10 +126,10 @@ std::string GateText(const proto::GateReport& report) {
     absl::StrAppend(&text, "measure better: ", stress.measure_better(),
                     ", where success collapses ", transfer::CollapseText(stress.sweeps(0)), "\n");
   if (!report.loosened().empty())
-    absl::StrAppend(&text, "easier than the defaults: ", absl::StrJoin(report.loosened(), "; "),
-                    "\n");
+    absl::StrAppend(
+        &text, "settings looser than the defaults: ", absl::StrJoin(report.loosened(), "; "), "\n");
   return StrCat(text, "report: ", report.report(),
-                "\nThis is simulation alone, and no safety certificate.\n");
+                "\nThese results come from simulation alone, and are no safety certificate.\n");
 }
 
 }  // namespace landfall::cli

@@ -13,8 +13,10 @@ namespace {
 struct Excite {
   void Declare(program::Arguments& arguments) {
     DeclareRig(arguments, options.rig, options.overrides);
-    arguments.RequiredText("--out", "FILE", options.file, "The trajectory, for landfall-drive");
-    arguments.Choice("--kind", {"all", "chirp", "multisine", "steps"}, options.kind, "The motion");
+    arguments.RequiredText("--out", "FILE", options.file,
+                           "The trajectory file to write, for landfall-drive");
+    arguments.Choice("--kind", {"all", "chirp", "multisine", "steps"}, options.kind,
+                     "The kind of motion");
   }
 
   absl::Status Run(program::Output& output) const {
@@ -26,10 +28,11 @@ struct Excite {
       rows.push_back({joint.name(), transfer::NumberOrDash(joint.amplitude()),
                       transfer::NumberOrDash(joint.speed()),
                       transfer::NumberOrDash(joint.torque())});
-    output.Print(report,
-                 absl::StrFormat(
-                     "%s%s: %.0f s, simulated against the limits and the shapes that the rig has\n",
-                     Paragraph(rows), report.file(), report.length_s()));
+    output.Print(
+        report,
+        absl::StrFormat(
+            "%s%s: %.0f s, checked in simulation against the rig's limits and collision shapes\n",
+            Paragraph(rows), report.file(), report.length_s()));
     return absl::OkStatus();
   }
 
@@ -40,7 +43,7 @@ struct Excite {
 
 program::Command ExciteCommand() {
   return program::MakeCommand<Excite>(
-      "excite", "Write a trajectory that shows a robot's dynamics, within its limits.",
+      "excite", "Write an excitation trajectory for identification, within the robot's limits.",
       "landfall excite rigs/go2_in_air --out moves.csv");
 }
 

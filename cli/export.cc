@@ -13,7 +13,8 @@ struct Export {
   void Declare(program::Arguments& arguments) {
     flags.DeclareRun(arguments);
     arguments.RequiredText("--out", "DIR", folder, "A new or empty folder, or an earlier export");
-    arguments.Texts("--set", "KEY=VALUE", overrides, "Change a key under safety; may be repeated");
+    arguments.Texts("--set", "KEY=VALUE", overrides,
+                    "Override a key under `safety`; may be repeated");
   }
 
   absl::Status Run(program::Output& output) const {

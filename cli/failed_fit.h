@@ -8,13 +8,12 @@
 
 namespace landfall::cli {
 
-// Ends a command whose fit failed, so that it has not written `output`.
+// The error of a command whose fit failed. `output` names the file that was not written.
 template <typename Report>
 absl::Status FailedFit(const Report& report, std::string_view output) {
-  return absl::AbortedError(
-      absl::StrCat("the fit failed, so no ", output,
-                   " was written. The causes to check, the likeliest first:\n  ",
-                   absl::StrJoin(report.likely_causes(), "\n  ")));
+  return absl::AbortedError(absl::StrCat("the fit failed, so no ", output,
+                                         " was written. Possible causes, most likely first:\n  ",
+                                         absl::StrJoin(report.likely_causes(), "\n  ")));
 }
 
 }  // namespace landfall::cli

@@ -14,7 +14,7 @@ namespace {
 struct Fetch {
   void Declare(program::Arguments& arguments) {
     DeclareId(arguments, id);
-    arguments.RequiredText("--out", "RUN", folder, "A new or empty folder");
+    arguments.RequiredText("--out", "RUN", folder, "A new or empty folder for the run");
     remote.Declare(arguments);
   }
 

@@ -27,10 +27,10 @@ void DeclareRunAndLogs(program::Arguments& arguments, transfer::LogOptions& opti
 struct FitThreads {
   void Declare(program::Arguments& arguments) {
     arguments.Number("--threads", 1, 4096, count,
-                     "By default, one for each core; the result is the same");
+                     "Threads to use; by default, one per core. The result does not depend on it");
   }
 
-  // The progress line is gone by the time that the report's warnings are printed.
+  // Runs `work` with a progress line, erases that line, and then logs the report's warnings.
   template <typename Work>
   std::invoke_result_t<Work, const transfer::ExecutionOptions&> Run(Work work) const {
     std::optional<telemetry::Progress> progress(std::in_place);

@@ -27,7 +27,8 @@ struct Gate {
       if (!check.passed()) failed.push_back(check.name());
     }
     return report.passed() ? absl::OkStatus()
-                           : absl::AbortedError("not passed: " + absl::StrJoin(failed, ", "));
+                           : absl::AbortedError("the policy did not pass these checks: " +
+                                                absl::StrJoin(failed, ", "));
   }
 
   TrialFlags flags;
@@ -38,7 +39,7 @@ struct Gate {
 
 program::Command GateCommand() {
   return program::MakeCommand<Gate>(
-      "gate", "Judge a policy before it meets a robot; exit with 1 unless it passes.",
+      "gate", "Run the release checks on a policy; exit with 1 unless it passes.",
       "landfall gate runs/walk --set gate.sweep_episodes=0");
 }
 

@@ -14,13 +14,14 @@ struct Identify {
   void Declare(program::Arguments& arguments) {
     DeclareRig(arguments, options.rig, options.overrides);
     arguments.Files("logs", "LOG", options.logs,
-                    "CSV logs; commands and measurements may be in two, side by side");
+                    "CSV logs; commands and measurements may be in two separate files");
     arguments.Texts("--validate", "LOG", options.validation_logs,
-                    "Validate on this, and not on the end of each log; may be repeated");
-    arguments.Text("--out", "FILE", options.overlay,
-                   "The overlay, with the report beside it; by default, RIG_fit.yaml");
+                    "Validate on this log instead of on the end of each log; may be repeated");
+    arguments.Text(
+        "--out", "FILE", options.overlay,
+        "The overlay file to write, with the report beside it; by default, RIG_fit.yaml");
     arguments.Flag("--actuator-network", options.with_network,
-                   "Also fit a network to what the motors' model misses");
+                   "Also fit a neural network to what the motor model leaves unexplained");
     threads.Declare(arguments);
   }
 

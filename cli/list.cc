@@ -12,7 +12,7 @@
 namespace landfall::cli {
 namespace {
 
-// The state, with what holds the experiment up unless that is only its turn.
+// The STATE column: the state, and what the experiment waits for unless that is just its turn.
 std::string StateCell(const proto::Summary& summary) {
   const std::optional<store::WaitReason> reason = store::WaitReasonOf(summary);
   if (reason == store::WaitReason::kWorkers) return "running, no workers";

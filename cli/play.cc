@@ -12,21 +12,27 @@ struct Play {
 
   void Declare(program::Arguments& arguments) {
     flags.DeclareRun(arguments);
-    arguments.RequiredText("--out", "VIDEO", options.file, "A file that ends in .mp4 or .gif");
+    arguments.RequiredText("--out", "VIDEO", options.file,
+                           "The video to write; its name must end in .mp4 or .gif");
     arguments.Number("--episode", 0, 1'000'000'000, episode,
-                     "Which of eval's episodes; by default, 0");
-    arguments.Flag("--worst", worst, "The worst of eval's episodes instead");
+                     "The episode to render, numbered as in `eval`; by default, 0");
+    arguments.Flag("--worst", worst, "Render the worst of `eval`'s episodes instead");
     arguments.Number("--episodes", 1, 1'000'000, episodes,
-                     "How many --worst chooses from; by default, 100");
-    arguments.Real("--length-s", 0.001, 600, options.seconds, "Only the start of the episode");
-    arguments.Number("--width", 64, 1920, options.width, "In pixels");
+                     "How many episodes --worst chooses from; by default, 100");
+    arguments.Real("--length-s", 0.001, 600, options.seconds,
+                   "Render only this many seconds from the start of the episode");
+    arguments.Number("--width", 64, 1920, options.width, "The video's width, in pixels");
     flags.DeclareStageAndEngine(arguments);
     flags.DeclareConditions(arguments);
   }
 
   absl::Status Run(program::Output& output) {
-    if (worst ? episode.has_value() : episodes.has_value())
-      return absl::InvalidArgumentError("give either --episode, or --worst with --episodes");
+    if (worst && episode.has_value())
+      return absl::InvalidArgumentError(
+          "--episode and --worst each choose the episode; give only one of them");
+    if (!worst && episodes.has_value())
+      return absl::InvalidArgumentError(
+          "--episodes needs --worst; to render one episode, give --episode");
     options.episode = episode.value_or(0);
     options.worst_of = worst ? episodes.value_or(kWorstOf) : 0;
     options.in_bullet = flags.in_bullet();
@@ -34,11 +40,11 @@ struct Play {
                           flags.WithTrials([this](transfer::Trials& trials) {
                             return transfer::Play(flags.subject(), options, trials);
                           }));
-    output.Print(report,
-                 absl::StrFormat("%s: %d frames of episode %d, which %s after %.2f s\n",
-                                 report.file(), report.frames(), report.episode(),
-                                 report.success() ? "succeeded" : "failed by " + report.failure(),
-                                 report.length_s()));
+    output.Print(report, absl::StrFormat(
+                             "%s: %d frames of episode %d, which %s after %.2f s\n", report.file(),
+                             report.frames(), report.episode(),
+                             report.success() ? "succeeded" : "failed (" + report.failure() + ")",
+                             report.length_s()));
     return absl::OkStatus();
   }
 
@@ -52,7 +58,8 @@ struct Play {
 }  // namespace
 
 program::Command PlayCommand() {
-  return program::MakeCommand<Play>("play", "Render an episode to MP4 or GIF, with no display.",
+  return program::MakeCommand<Play>("play",
+                                    "Render an episode to MP4 or GIF, without needing a display.",
                                     "landfall play runs/walk --out worst.mp4 --worst");
 }
 

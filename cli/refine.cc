@@ -14,9 +14,9 @@ struct Refine {
   void Declare(program::Arguments& arguments) {
     DeclareRunAndLogs(arguments, options.evidence);
     arguments.Text("--overlay", "FILE", options.overlay,
-                   "From identify; what it has fitted is kept");
+                   "An overlay from `landfall identify`, whose fitted values are kept");
     arguments.Text("--out", "FILE", options.experiment,
-                   "The next experiment; by default, RUN_refined.yaml");
+                   "The experiment file to write; by default, RUN_refined.yaml");
     threads.Declare(arguments);
   }
 
@@ -29,7 +29,7 @@ struct Refine {
       return FailedFit(report, "experiment");
     }
     output.Print(report, absl::StrCat(parameters, "wrote ", report.experiment(),
-                                      ", which trains on from this run's weights\n"));
+                                      ", which continues training from this run's weights\n"));
     return absl::OkStatus();
   }
 
@@ -41,7 +41,7 @@ struct Refine {
 
 program::Command RefineCommand() {
   return program::MakeCommand<Refine>(
-      "refine", "Write the next experiment, with its ranges moved to what the logs show.",
+      "refine", "Write the next experiment, with its randomizer ranges fitted to the logs.",
       "landfall refine runs/walk trial1.csv trial2.csv --out walk2.yaml");
 }
 

@@ -36,7 +36,7 @@ absl::StatusOr<proto::Summary> Follow(const rpc::ControlClient& client, const st
       id, [&progress](const proto::Summary& summary) { ShowProgress(summary, progress); });
 }
 
-absl::Status Verdict(const proto::Summary& summary) {
+absl::Status CheckSucceeded(const proto::Summary& summary) {
   if (store::StateOf(summary) == store::RunState::kSucceeded) return absl::OkStatus();
   return absl::AbortedError(absl::StrCat("experiment ", summary.id(), " ", summary.state(),
                                          summary.error().empty() ? "" : ": ", summary.error()));

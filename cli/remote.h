@@ -8,12 +8,12 @@
 
 namespace landfall::cli {
 
-// What the commands that talk to a learner share.
+// The flags and the client of a command that talks to a learner.
 class Remote {
  public:
-  // Call it after the command's own flags, which do not come from the environment.
+  // Call this last: any flag declared after it could also be set by an environment variable.
   void Declare(program::Arguments& arguments);
-  // For a command that also works without one.
+  // Like Declare, for a command that also works without a learner.
   void DeclareOptional(program::Arguments& arguments);
   [[nodiscard]] bool is_given() const { return learner_.is_given(); }
 
@@ -29,7 +29,7 @@ class Remote {
 // Shows an experiment's progress until it ends.
 absl::StatusOr<proto::Summary> Follow(const rpc::ControlClient& client, const std::string& id);
 
-// An error unless the experiment has used up its budget.
-absl::Status Verdict(const proto::Summary& summary);
+// Returns an error unless the experiment has used its whole budget.
+absl::Status CheckSucceeded(const proto::Summary& summary);
 
 }  // namespace landfall::cli

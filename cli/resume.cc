@@ -29,7 +29,8 @@ struct Resume {
     ABSL_ASSIGN_OR_RETURN(const proto::Summary summary,
                           UnknownIdAsBadInput(client.Resume(request)));
     if (store::StateOf(summary) == store::RunState::kSucceeded)
-      LOG(INFO) << "it has used its budget; --set budget.samples=N raises it";
+      LOG(INFO) << "the experiment has used its whole budget; to train further, raise the budget "
+                   "with --set budget.samples=N";
     output.Print(summary, SummaryText(summary));
     return absl::OkStatus();
   }
@@ -45,7 +46,7 @@ struct Resume {
       if (samples < 1 || samples > 1e18 || samples != std::floor(samples)) {
         return absl::InvalidArgumentError(absl::StrCat(
             "--set ", Quoted(assignment),
-            ": a resumed experiment may change only budget.samples, to a whole number"));
+            ": a resumed experiment may change only budget.samples, to a positive whole number"));
       }
       request.set_budget_samples(static_cast<int64_t>(samples));
     }

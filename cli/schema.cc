@@ -9,7 +9,7 @@ struct Schema {
   static void Declare(program::Arguments& /*arguments*/) {}
 
   static absl::Status Run(program::Output& output) {
-    // It is one JSON value as it stands.
+    // The schema is already JSON, so --json must not wrap it in a report.
     output.json = false;
     output.Print(proto::ReferenceReport(), task::JsonSchema());
     return absl::OkStatus();

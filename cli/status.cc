@@ -27,7 +27,7 @@ struct Status {
 }  // namespace
 
 program::Command StatusCommand() {
-  return program::MakeCommand<Status>("status", "Show how far an experiment is.",
+  return program::MakeCommand<Status>("status", "Show an experiment's state and progress.",
                                       "landfall status 3 --json");
 }
 

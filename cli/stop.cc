@@ -34,8 +34,9 @@ struct Stop {
 }  // namespace
 
 program::Command StopCommand() {
-  return program::MakeCommand<Stop>("stop", "Save experiments and take them out of the queue.",
-                                    "landfall stop 3 4");
+  return program::MakeCommand<Stop>(
+      "stop", "Stop experiments, saving a checkpoint of those that are running.",
+      "landfall stop 3 4");
 }
 
 }  // namespace landfall::cli

@@ -21,16 +21,16 @@ namespace {
 struct Submit {
   void Declare(program::Arguments& arguments) {
     arguments.RequiredText("experiment", "FILE", experiment,
-                           "The experiment's YAML file, or a shipped one's name");
+                           "An experiment's YAML file, or the name of a shipped experiment");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Override a key of the file; may be repeated");
     arguments.Texts("--sweep", "KEY=A,B,C", sweeps,
-                    "Queue one experiment for each value; several give every combination");
+                    "Queue one experiment per value; repeat it to queue every combination");
     arguments.Text("--warm-start", "RUN", warm_start,
-                   "Begin with the weights of a run's folder; `fetch` one first");
+                   "Start from the weights in a local run folder, such as one from `fetch`");
     arguments.Flag("--wait", wait,
-                   "Show progress until it ends, and exit with 1 unless it finishes");
+                   "Show progress until the experiment ends; exit with 1 unless it finishes");
     arguments.Text("--request-id", "TEXT", request_id,
-                   "Makes a repeated command find its first experiment and queue no other");
+                   "An idempotency key: repeating the command with it queues no duplicate");
     remote.Declare(arguments);
   }
 
@@ -104,7 +104,7 @@ struct Submit {
     std::string text;
     for (proto::Summary& summary : *report.mutable_experiments()) {
       ABSL_ASSIGN_OR_RETURN(summary, Follow(client, summary.id()));
-      verdict.Update(Verdict(summary));
+      verdict.Update(CheckSucceeded(summary));
       text += SummaryText(summary);
     }
     if (sweeps.empty()) {

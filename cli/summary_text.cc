@@ -16,17 +16,18 @@ using telemetry::ShortDuration;
 
 namespace {
 
-bool IsTaught(const proto::Summary& summary) {
+// Whether the last update belongs to a phase that precedes plain PPO.
+bool IsBeforePpoPhase(const proto::Summary& summary) {
   return !summary.phase().empty() && summary.phase() != rollout::NameOf(rollout::Phase::kPpo);
 }
 
-// Of a Summary or a TrackSummary.
+// The current stage and its promotion threshold. `track` is a Summary or a TrackSummary.
 std::string StageText(const auto& track) {
-  return absl::StrCat(
-      track.stage(), " (the last is ", track.stages() - 1, ")",
-      track.has_promote_above()
-          ? absl::StrFormat("; the next needs a success over %g%%", 100 * track.promote_above())
-          : "");
+  return absl::StrCat(track.stage(), " (the last is ", track.stages() - 1, ")",
+                      track.has_promote_above()
+                          ? absl::StrFormat("; promotion needs a success rate above %g%%",
+                                            100 * track.promote_above())
+                          : "");
 }
 
 }  // namespace
@@ -50,7 +51,7 @@ void ShowProgress(const proto::Summary& summary, telemetry::Progress& progress) 
                                 ShortCount(samples), ShortCount(budget), ShortCount(rate),
                                 summary.stage(), summary.stages() - 1, SuccessText(summary),
                                 rate > 0 ? ShortDuration((budget - samples) / rate) : "-",
-                                IsTaught(summary) ? "  " + summary.phase() : ""));
+                                IsBeforePpoPhase(summary) ? "  " + summary.phase() : ""));
 }
 
 std::string SummaryText(const proto::Summary& summary) {
@@ -58,20 +59,21 @@ std::string SummaryText(const proto::Summary& summary) {
       {"samples",
        absl::StrCat(WithCommas(summary.samples()), " of ", WithCommas(summary.budget_samples()),
                     " in ", ShortDuration(summary.wall_seconds()), ", ",
-                    ShortCount(summary.samples_per_second()), " a second")},
+                    ShortCount(summary.samples_per_second()), " per second")},
       {"stage", StageText(summary)},
       {"success", summary.window_episodes() == 0
-                      ? "no episode of this stage is counted yet"
+                      ? "no episode has been counted at this stage yet"
                       : absl::StrFormat("%s of the last %d training episodes, mean return %.2f",
                                         SuccessText(summary), summary.window_episodes(),
                                         summary.mean_return())}};
   for (const proto::TrackSummary& track : summary.tracks()) {
     rows.push_back({track.name(), "stage " + StageText(track)});
-    if (track.waiting()) rows.back().back() += ", once its after_stage and after_samples come";
+    if (track.waiting())
+      rows.back().back() += ", once the run reaches the track's after_stage and after_samples";
     if (track.has_promote_above() && track.window_episodes() > 0)
-      absl::StrAppendFormat(&rows.back().back(), ", and it has %.0f%%", 100 * track.success_rate());
+      absl::StrAppendFormat(&rows.back().back(), " (now %.0f%%)", 100 * track.success_rate());
   }
-  if (IsTaught(summary)) rows.push_back({"phase", summary.phase()});
+  if (IsBeforePpoPhase(summary)) rows.push_back({"phase", summary.phase()});
   if (summary.diverged_episodes() > 0) {
     rows.push_back({"diverged", absl::StrCat(WithCommas(summary.diverged_episodes()), " of ",
                                              WithCommas(summary.episodes()),
@@ -81,10 +83,11 @@ std::string SummaryText(const proto::Summary& summary) {
     rows.push_back({"undone", absl::StrCat(summary.undone_updates(), " updates")});
   if (store::StateOf(summary) == store::RunState::kRunning)
     rows.push_back(
-        {"shards", absl::StrCat(summary.shards(), ", which is the most threads that it can use")});
+        {"shards",
+         absl::StrCat(summary.shards(), ", so the run can use at most that many worker threads")});
   if (summary.has_id() && !summary.error().empty()) rows.push_back({"error", summary.error()});
   if (summary.has_warm_start_sha256())
-    rows.push_back({"began with", PrintableText(summary.warm_start_sha256())});
+    rows.push_back({"warm start", PrintableText(summary.warm_start_sha256())});
   rows.push_back({"weights", summary.weights_sha256()});
   return absl::StrCat(summary.has_id() ? "experiment " + summary.id() + ", " : "", summary.name(),
                       ": ", StateText(summary),

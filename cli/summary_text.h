@@ -8,16 +8,16 @@
 
 namespace landfall::cli {
 
-// The state in words. Text for people shows this, and never `summary.state()`.
+// Text for people shows StateText, never the raw `summary.state()`.
 using store::StateText;
 
-// "93%", or "-" until the current stage has counted an episode.
+// The success rate, such as "93%", or "-" until the current stage has counted an episode.
 std::string SuccessText(const proto::Summary& summary);
 
-// One line, within 80 columns.
+// Updates the progress line, which fits in 80 columns.
 void ShowProgress(const proto::Summary& summary, telemetry::Progress& progress);
 
-// A few aligned lines.
+// The summary as a heading and a small table, for the terminal.
 std::string SummaryText(const proto::Summary& summary);
 
 }  // namespace landfall::cli

@@ -13,17 +13,18 @@ namespace {
 struct Train {
   void Declare(program::Arguments& arguments) {
     arguments.RequiredText("experiment", "FILE", experiment,
-                           "The experiment's YAML file, or a shipped one's name");
+                           "An experiment's YAML file, or the name of a shipped experiment");
     arguments.RequiredText("--out", "RUN", folder, "The folder for the run");
     arguments.Texts("--set", "KEY=VALUE", options.overrides,
                     "Override a key of the file; may be repeated");
-    arguments.Flag("--resume", options.resume,
-                   "Go on from RUN's last checkpoint, if it has one; only the budget may change");
-    arguments.Text("--warm-start", "RUN", warm_start, "Begin with another run's weights");
+    arguments.Flag(
+        "--resume", options.resume,
+        "Continue from RUN's last checkpoint, if it has one; only the budget may change");
+    arguments.Text("--warm-start", "RUN", warm_start, "Start from another run's weights");
     arguments.Number("--workers", 0, 256, options.workers,
-                     "Worker processes to start; with 0, start your own");
+                     "Worker processes to start; with 0, you start the workers yourself");
     arguments.Number("--threads", 1, 4096, options.worker_threads,
-                     "Threads of each worker; by default, they share out the cores");
+                     "Threads per worker; by default, the cores are divided among the workers");
     arguments.Endpoint("--listen", options.listen, "Where workers connect; loopback only");
     arguments.Endpoint("--metrics", options.metrics,
                        "Where to serve Prometheus metrics; port 0 picks a free one");
@@ -31,8 +32,9 @@ struct Train {
 
   absl::Status Run(program::Output& output) {
     if (!options.listen.IsLoopback()) {
-      return absl::InvalidArgumentError(
-          "--listen: train serves this machine alone; for a fleet, use landfall-learner");
+      return absl::InvalidArgumentError("--listen: " + options.listen.ToString() +
+                                        " is not a loopback address; to train with workers on "
+                                        "other machines, use landfall-learner");
     }
     options.experiment = experiment;
     options.folder = folder;
@@ -46,7 +48,8 @@ struct Train {
     output.Print(summary, SummaryText(summary));
     if (store::StateOf(summary) == store::RunState::kSucceeded) return absl::OkStatus();
     return absl::AbortedError(store::StateOf(summary) == store::RunState::kStopped
-                                  ? "stopped before the budget; it is saved, and --resume goes on"
+                                  ? "training stopped before the end of its budget; the run is "
+                                    "saved, and --resume continues it"
                                   : summary.error());
   }
 

@@ -8,12 +8,12 @@ namespace landfall::cli {
 void TrialFlags::DeclareRun(program::Arguments& arguments) {
   arguments.RequiredText("run", "RUN", subject_.run, "A run's folder");
   arguments.Text("--checkpoint", "WHICH", subject_.checkpoint,
-                 "latest, best, a checkpoint's sample count, or for eval and play, teacher");
+                 "The checkpoint: latest, best, a sample count, or teacher (eval and play only)");
 }
 
 void TrialFlags::DeclareStageAndEngine(program::Arguments& arguments) {
   arguments.Number("--stage", 0, 1000, subject_.stage,
-                   "The stage whose ranges to draw from; by default, the last");
+                   "The curriculum stage whose ranges to use; by default, the last");
   arguments.Choice("--engine", {"mujoco", "bullet"}, engine_, "The physics engine");
   arguments.Flag("--safety-layer", subject_.guarded,
                  "Run behind the runtime's safety layer, as the gate does");
@@ -21,13 +21,13 @@ void TrialFlags::DeclareStageAndEngine(program::Arguments& arguments) {
 
 void TrialFlags::DeclareConditions(program::Arguments& arguments) {
   arguments.Number("--seed", 0, 1'000'000'000, seed_,
-                   "Decides the episodes, which are never those of training");
+                   "The seed of the episodes, which always differ from the training episodes");
   arguments.Text("--conditions", "FILE", subject_.conditions,
-                 "Another experiment, to take all but the controller from");
+                 "Another experiment file, which supplies everything except the controller");
   arguments.Texts("--set", "KEY=VALUE", subject_.overrides,
                   "Change the conditions, such as a command's range; may be repeated");
   arguments.Number("--threads", 1, 4096, threads_,
-                   "By default, one for each core; they do not change the result");
+                   "Threads to use; by default, one per core. The result does not depend on it");
   learner_.DeclareOptional(arguments);
 }
 

@@ -10,13 +10,13 @@
 
 namespace landfall::cli {
 
-// What the commands that try a run's policy share.
+// The flags shared by the commands that load a run's policy: eval, gate, play and export.
 class TrialFlags {
  public:
-  // The run and --checkpoint.
+  // Declares the RUN argument and --checkpoint.
   void DeclareRun(program::Arguments& arguments);
   void DeclareStageAndEngine(program::Arguments& arguments);
-  // Call it after the command's own flags.
+  // Call this after the command's own flags, because it ends with the learner's flags.
   void DeclareConditions(program::Arguments& arguments);
 
   [[nodiscard]] const transfer::SubjectOptions& subject() const { return subject_; }

@@ -17,7 +17,7 @@ struct Watch {
     ABSL_ASSIGN_OR_RETURN(const rpc::ControlClient client, remote.Client());
     ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, UnknownIdAsBadInput(Follow(client, id)));
     output.Print(summary, SummaryText(summary));
-    return Verdict(summary);
+    return CheckSucceeded(summary);
   }
 
   std::string id;

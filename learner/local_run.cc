@@ -24,7 +24,8 @@
 namespace landfall::learner {
 namespace {
 
-// Worker processes of this machine, each started again if it dies.
+// The worker processes on this machine. A worker that exits is restarted, a limited number of
+// times.
 class LocalWorkers {
  public:
   LocalWorkers(const LocalRunOptions& options, const Address& learner, int threads)
@@ -47,8 +48,8 @@ class LocalWorkers {
         continue;
       }
       if (restarts_left_-- == 0) {
-        return absl::AbortedError(
-            absl::StrCat("the workers keep ending, the last with status ", *status));
+        return absl::AbortedError(absl::StrCat(
+            "the worker processes keep exiting; the last one ended with status ", *status));
       }
       LOG(WARNING) << "a worker ended with status " << *status << "; starting another";
       process = processes_.erase(process);
@@ -87,9 +88,9 @@ absl::StatusOr<proto::Checkpoint> Resume(const LocalRunOptions& options,
                                          const rollout::TaskSpec& task_spec,
                                          const store::RunFolder& folder) {
   if (!options.resume) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        folder.path().string(),
-        " already holds a run; add --resume to go on with it, or choose another --out"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(folder.path().string(),
+                     " already holds a run; add --resume to continue it, or choose another --out"));
   }
   ABSL_ASSIGN_OR_RETURN(const auto stored, rollout::LoadTask(folder.experiment_file()));
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint, folder.ReadCheckpoint());
@@ -150,7 +151,8 @@ absl::StatusOr<proto::Summary> TrainLocally(
   const rollout::Plan plan(task_spec->experiment());
   for (const std::string& repair : task_spec->bundle.repairs()) LOG(INFO) << "repaired: " << repair;
   LOG_IF(WARNING, plan.updates() <= plan.teacher_updates)
-      << "budget.samples ends within teacher.samples; --resume with more to train the student";
+      << "budget.samples runs out during teacher.samples; to train the student, --resume with a "
+         "larger budget.samples";
   LOG(INFO) << "training " << task_spec->experiment().name() << ": "
             << WithCommas(plan.updates() * plan.batch_samples()) << " samples, "
             << WithCommas(plan.envs) << " environments in " << plan.shards() << " shards";

@@ -17,11 +17,12 @@ struct LocalRunOptions {
   std::filesystem::path experiment;
   std::vector<std::string> overrides;
   std::filesystem::path folder;
-  // Go on from the folder's checkpoint, if it has one.
+  // Whether to continue from the folder's checkpoint, if it has one.
   bool resume = false;
-  // A run whose weights a new run begins with.
+  // The folder of a run whose weights a new run starts from. Empty for none.
   std::filesystem::path warm_start;
-  // Worker processes, and the threads of each. By default they share out the cores.
+  // The number of worker processes, and the threads of each. By default, the cores are divided
+  // among the workers.
   int workers = 1;
   std::optional<int> worker_threads;
   Address listen{"127.0.0.1", 0};
@@ -29,8 +30,8 @@ struct LocalRunOptions {
 };
 
 // Trains one experiment with a learner in this process and workers that it starts, over the same
-// stream as a cluster's. An error means that training did not begin; otherwise the summary says how
-// it ended. `show` is called several times a second.
+// gRPC stream that a cluster uses. An error means that training did not begin; otherwise the
+// summary says how it ended. `show` is called several times a second.
 absl::StatusOr<proto::Summary> TrainLocally(const LocalRunOptions& options,
                                             const std::atomic<bool>& stop,
                                             const std::function<void(const proto::Summary&)>& show);

@@ -27,21 +27,23 @@ struct LearnerCommand {
     arguments.Endpoint("--metrics", metrics_address,
                        "Where to serve Prometheus metrics; port 0 picks a free one");
     arguments.Number("--max-running", 1, 64, max_running,
-                     "Experiments that share the fleet at a time");
+                     "How many experiments may run at once, sharing the workers");
     arguments.Number("--threads", 1, 4096, threads,
-                     "Threads for updates; by default, the CPU quota");
+                     "Threads for policy updates; by default, the CPU quota");
     arguments.Number("--checkpoint-interval-s", 1, 86'400, checkpoint_interval_s,
-                     "The time between checkpoints");
+                     "The time between checkpoints, in seconds");
     arguments.Text("--credentials", "DIR", credentials_dir,
                    "A folder from `landfall credentials`: require TLS and tokens");
     arguments.Flag("--insecure", insecure, "Serve other machines without TLS or tokens");
     arguments.Number("--compile-timeout-s", 1, 3600, compile_limits.time_s,
-                     "The time in which a submitted model must compile; by default, 60 and 5 for "
-                     "each MiB of it");
+                     "The time limit for compiling a submitted model; by default, 60 s plus 5 s "
+                     "per MiB of its files");
     arguments.Number("--compile-mib", 256, 1 << 20, compile_limits.memory_mib,
-                     "The memory in which it must compile; by default, 2048 and 64 for each MiB");
+                     "The memory limit for compiling a submitted model; by default, 2048 MiB plus "
+                     "64 MiB per MiB of its files");
     arguments.Number("--experiment-mib", 1, 1 << 24, experiment_mib,
-                     "The memory for one experiment's batches; by default, a share of all");
+                     "The memory limit for one experiment's batches; by default, 3/4 of the usable "
+                     "memory divided by --max-running");
   }
 
   [[nodiscard]] absl::StatusOr<std::optional<rpc::ServerCredentials>> Credentials() const {
@@ -54,7 +56,7 @@ struct LearnerCommand {
                        "makes them), or --insecure on a network that you trust"));
     }
     LOG(WARNING) << "anyone who can reach " << listen.ToString()
-                 << " can read, run and spoil experiments";
+                 << " can read, run and tamper with experiments";
     return std::nullopt;
   }
 

@@ -77,7 +77,7 @@ absl::Status CheckFile(const fs::path& file, absl::FunctionRef<bool(const std::s
   if (!contents || is_ours(*contents)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
       file.string(),
-      " is not as `landfall train` wrote it, and resuming would replace it; move it away"));
+      " has changed since `landfall train` wrote it, and resuming would replace it; move it away"));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// The rule for outputs (common/base/output_file.h), as `train` applies it to a run's folder. The
-// caller holds the folder's lock.
+// The checks that keep `train` from overwriting a user's files in a run's folder. They follow the
+// rule in common/base/output_file.h. The caller holds the folder's lock.
 #pragma once
 
 #include "absl/status/status.h"
@@ -8,12 +8,12 @@
 
 namespace landfall::learner {
 
-// For a folder with no checkpoints. It must be empty, or hold only what a run of this bundle leaves
-// when it is cut off before its first checkpoint.
+// Checks that a new run may use a folder that has no checkpoints. The folder must be empty, or hold
+// only what a run of this bundle leaves when it is interrupted before its first checkpoint.
 absl::Status CheckFreeForNewRun(const store::RunFolder& folder, const proto::Bundle& bundle);
 
 // Refuses if resuming would write over the user's work. The files that change as the run trains
-// carry no checksum of the rule's, so each is judged by its own format.
+// carry no output checksum, so each one is checked against its own format instead.
 absl::Status CheckRunIsUnedited(const store::RunFolder& folder, const rollout::TaskSpec& task_spec);
 
 }  // namespace landfall::learner

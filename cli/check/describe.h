@@ -7,7 +7,7 @@
 
 namespace landfall::rollout {
 
-// The sizes of a task and of its training.
+// A report of the task's joints and sizes: observations, environments, batches and memory.
 proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task);
 
 }  // namespace landfall::rollout

@@ -14,11 +14,11 @@ namespace {
 
 class ChangeList {
  public:
-  ChangeList(const task::Task& task, const mjModel& own)
+  ChangeList(const task::Task& task, const mjModel& original)
       : experiment_(task.experiment()),
         robot_(task.world.robot),
         model_(*task.world.model),
-        own_(own) {}
+        original_(original) {}
 
   std::vector<proto::ModelChange> Run() && {
     AddOptions();
@@ -39,17 +39,18 @@ class ChangeList {
     change.mutable_fields()->Assign(fields.begin(), fields.end());
   }
 
-  // Whether an array's first column differs in an element that both models have by name.
+  // Whether the first column of `array` differs for any element that both models have. Elements are
+  // matched by name.
   template <typename T>
   [[nodiscard]] bool Differs(mjtObj type, T* mjModel::* array, ptrdiff_t width = 1) const {
     const auto row = [type](const mjModel& model, int id) {
       return type == mjOBJ_JOINT ? model.jnt_dofadr[id] : id;
     };
-    const std::vector<std::string> names = sim::NameSet::Of(own_, type).names();
+    const std::vector<std::string> names = sim::NameSet::Of(original_, type).names();
     for (int id = 0; id < std::ssize(names); ++id) {
       const int now = mj_name2id(&model_, type, names[id].c_str());
-      if (now >= 0 &&
-          (own_.*array)[width * row(own_, id)] != (model_.*array)[width * row(model_, now)])
+      if (now >= 0 && (original_.*array)[width * row(original_, id)] !=
+                          (model_.*array)[width * row(model_, now)])
         return true;
     }
     return false;
@@ -57,17 +58,17 @@ class ChangeList {
 
   void AddOptions() {
     const proto::Physics& physics = experiment_.physics();
-    Add(model_.opt.timestep != own_.opt.timestep, "physics.timestep_ms",
+    Add(model_.opt.timestep != original_.opt.timestep, "physics.timestep_ms",
         absl::StrCat("the timestep is ", 1000 * model_.opt.timestep, " ms, not ",
-                     1000 * own_.opt.timestep),
+                     1000 * original_.opt.timestep),
         {"opt.timestep"});
     Add(physics.solver() == "sparse", "physics.solver",
-        "Landfall's Newton solver stands in for MuJoCo's where it supports the constraints");
-    Add(model_.opt.tolerance != own_.opt.tolerance, "physics.solver_tolerance",
+        "Landfall's Newton solver replaces MuJoCo's for the constraints that it supports");
+    Add(model_.opt.tolerance != original_.opt.tolerance, "physics.solver_tolerance",
         absl::StrCat("the solver's tolerance is ", model_.opt.tolerance, ", not ",
-                     own_.opt.tolerance),
+                     original_.opt.tolerance),
         {"opt.tolerance"});
-    const int switched = (model_.opt.disableflags ^ own_.opt.disableflags) & ~mjDSBL_ACTUATION;
+    const int switched = (model_.opt.disableflags ^ original_.opt.disableflags) & ~mjDSBL_ACTUATION;
     // Randomizers of a body's centre of mass or size also switch the midphase off.
     const int by_randomizers =
         std::ranges::count(physics.disable(), "midphase") == 0 ? switched & mjDSBL_MIDPHASE : 0;
@@ -78,28 +79,29 @@ class ChangeList {
         "MuJoCo's collision midphase is switched off, because a body's centre of mass or size "
         "varies",
         {"opt.disableflags"});
-    Add(model_.opt.enableflags != own_.opt.enableflags, "", "bodies never sleep",
+    Add(model_.opt.enableflags != original_.opt.enableflags, "", "bodies never sleep",
         {"opt.enableflags"});
   }
 
   void AddScene() {
     const proto::Scene& scene = experiment_.scene();
-    const int root = mj_name2id(
-        &own_, mjOBJ_BODY, sim::NameSet::Of(model_, mjOBJ_BODY).names()[robot_.base_body].c_str());
-    const bool floated = root < 0 ? robot_.floats() : sim::FreeJointAtRoot(own_, root) >= 0;
+    const int root =
+        mj_name2id(&original_, mjOBJ_BODY,
+                   sim::NameSet::Of(model_, mjOBJ_BODY).names()[robot_.base_body].c_str());
+    const bool floated = root < 0 ? robot_.floats() : sim::FreeJointAtRoot(original_, root) >= 0;
     Add(robot_.floats() && !floated, "robot.floating", "the base has a free joint", {"njnt"});
     Add(!robot_.floats() && floated, "robot.held", "the base has no free joint", {"njnt"});
     Add(scene.ground() != "none", "scene.ground",
         scene.ground() == "rough" ? "rough terrain is added" : "a ground plane is added",
         {"ngeom"});
     Add(!scene.objects().empty(), "scene.objects",
-        absl::StrCat("objects are added: ", scene.objects_size()), {"nbody", "ngeom", "njnt"});
-    Add(own_.nkey + model_.nkey > 0, "robot.default_pose",
+        absl::StrCat("scene objects added: ", scene.objects_size()), {"nbody", "ngeom", "njnt"});
+    Add(original_.nkey + model_.nkey > 0, "robot.default_pose",
         "episodes start from the default pose, and not from a keyframe", {"nkey"});
   }
 
   void AddServos() {
-    const auto replaced = own_.nactuator - std::ssize(robot_.actuators);
+    const auto replaced = original_.nactuator - std::ssize(robot_.actuators);
     Add(true, "robot.joints",
         absl::StrCat("servos move ", robot_.joint_count(), " joints",
                      replaced > 0
@@ -107,33 +109,39 @@ class ChangeList {
                          : ""),
         {"actuator_group", "opt.disableactuator", "opt.disableflags", "jnt_actgravcomp"});
     Add(!robot_.play.empty(), "randomizers",
-        absl::StrCat("backlash adds a second joint to each of ", robot_.play.size()), {"njnt"});
-    Add(model_.ntendon != own_.ntendon, "randomizers", "a cable is added", {"ntendon", "nsite"});
+        absl::StrCat("backlash adds a second joint to each of ", robot_.play.size(), " joints"),
+        {"njnt"});
+    Add(model_.ntendon != original_.ntendon, "randomizers", "a cable is added",
+        {"ntendon", "nsite"});
   }
 
   void AddDynamics() {
     Add(Differs(mjOBJ_JOINT, &mjModel::dof_armature), "robot.armature_kg_m2",
-        "joints have another armature",
+        "joint armatures differ from the model's",
         {"dof_armature", "dof_M0", "dof_invweight0", "body_invweight0", "tendon_invweight0",
          "actuator_acc0"});
     Add(Differs(mjOBJ_JOINT, &mjModel::dof_damping), "robot.joint_damping",
-        "joints have another damping", {"dof_damping"});
+        "joint damping differs from the model's", {"dof_damping"});
     Add(robot_.compensates_gravity, "robot.gravity_compensation",
-        "the servos bear the weight of every link, within their torque limits", {"body_gravcomp"});
+        "the servos compensate gravity on every link, within their torque limits",
+        {"body_gravcomp"});
   }
 
   void AddContacts() {
     Add(!experiment_.robot().self_collision(), "robot.self_collision",
-        model_.npair > 0 ? "the robot's links pass through one another, except in the model's pairs"
+        model_.npair > 0 ? "the robot's links pass through one another, except for the model's "
+                           "explicit contact pairs"
                          : "the robot's links pass through one another",
         {"geom_contype", "geom_conaffinity", "body_contype", "body_conaffinity"});
     Add(Differs(mjOBJ_GEOM, &mjModel::geom_priority), "randomizers",
-        "geoms whose contacts are randomized have priority in them", {"geom_priority"});
+        "geoms with randomized contact parameters get a higher contact priority",
+        {"geom_priority"});
     Add(Differs(mjOBJ_GEOM, &mjModel::geom_condim), "randomizers",
-        "contacts have the dimensions that their randomized friction needs",
+        "contacts get the condim that their randomized friction needs",
         {"geom_condim", "pair_dim"});
     Add(Differs(mjOBJ_GEOM, &mjModel::geom_solref, mjNREF), "randomizers",
-        "a solref of stiffness and damping becomes a time constant and a damping ratio",
+        "a solref given as stiffness and damping is converted to a time constant and a damping "
+        "ratio",
         {"geom_solref", "pair_solref"});
     std::vector<std::string> names;
     for (const proto::Entry& term : experiment_.randomizers()) names.push_back(term.name());
@@ -143,15 +151,15 @@ class ChangeList {
   const proto::Experiment& experiment_;
   const sim::Robot& robot_;
   const mjModel& model_;
-  const mjModel& own_;
+  const mjModel& original_;
   std::vector<proto::ModelChange> changes_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::vector<proto::ModelChange>> ModelChanges(const task::Task& task) {
-  ABSL_ASSIGN_OR_RETURN(const sim::ModelPtr own, sim::CompileAlone(task.bundle));
-  return ChangeList(task, *own).Run();
+  ABSL_ASSIGN_OR_RETURN(const sim::ModelPtr original, sim::CompileAlone(task.bundle));
+  return ChangeList(task, *original).Run();
 }
 
 }  // namespace landfall::rollout

@@ -8,8 +8,8 @@
 
 namespace landfall::rollout {
 
-// Every way in which the task's nominal model differs from what MuJoCo makes of the robot's file.
-// A URDF's repairs come before that, and are in the bundle.
+// Lists how the task's nominal model differs from the robot's file as MuJoCo alone compiles it.
+// Repairs to a URDF happen before this comparison, and are listed in the bundle instead.
 absl::StatusOr<std::vector<proto::ModelChange>> ModelChanges(const task::Task& task);
 
 }  // namespace landfall::rollout

@@ -18,6 +18,7 @@
 namespace landfall::rollout {
 namespace {
 
+// The smallest difference between two traces that counts as a randomizer's effect.
 constexpr double kLeastEffect = 1e-5;
 
 class Preflight {
@@ -28,34 +29,36 @@ class Preflight {
 
   void Run() {
     for (const std::string& input : report_.privileged_actor_inputs()) {
-      Find("privileged",
-           absl::StrCat("the actor reads ", input,
-                        ", which a robot cannot measure; move it to observations.critic, or "
-                        "declare it under `signals` as measurable"));
+      Report("privileged",
+             absl::StrCat("the actor reads ", input,
+                          ", which a robot cannot measure; move it to observations.critic, or "
+                          "declare it under `signals` as measurable"));
     }
     CheckSymmetry();
     CheckTorqueLimits();
     CheckRoles();
     if (const Plan plan(task_.experiment()); plan.updates() <= plan.teacher_updates)
-      Find("teacher", "budget.samples ends within teacher.samples, so there will be no student");
+      Report("teacher",
+             "budget.samples runs out during teacher.samples, so no student will be trained; raise "
+             "budget.samples or lower teacher.samples");
     try {
       if (!CheckPose(environment_, deadline_, report_)) return;
       CheckNarrowing(
           task::TrainingConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec)));
       if (Has("divergence")) return;
-      SizeRewards();
+      MeasureRewards();
       CheckSuccessTest();
       for (int i = 0; i < std::ssize(task_.randomizers); ++i) CheckEffect(i);
     } catch (const sim::MujocoError& error) {
-      Find("start",
-           absl::StrCat("an episode cannot start, perhaps only at the ends of the ranges: ",
-                        error.what()),
-           /*fatal=*/true);
+      Report("start",
+             absl::StrCat("an episode cannot start, perhaps only at the ends of the ranges: ",
+                          error.what()),
+             /*fatal=*/true);
     }
   }
 
  private:
-  void Find(const char* check, const std::string& message, bool fatal = false) {
+  void Report(const char* check, const std::string& message, bool fatal = false) {
     AddFinding(check, message, fatal, report_);
   }
 
@@ -70,9 +73,10 @@ class Preflight {
     if (!task_.experiment().network().symmetric()) return;
     for (const proto::Entry& reward : task_.experiment().rewards()) {
       if (task::TypeOf(reward) != "expression") continue;
-      return Find("symmetry", absl::StrCat("if rewards.", reward.name(),
-                                           " treats left and right differently, the policy cannot "
-                                           "follow it; then set `network.symmetric: false`"));
+      return Report("symmetry",
+                    absl::StrCat("if rewards.", reward.name(),
+                                 " treats left and right differently, a symmetric policy cannot "
+                                 "follow it; in that case set `network.symmetric: false`"));
     }
   }
 
@@ -80,18 +84,19 @@ class Preflight {
     const sim::Robot& robot = task_.world.robot;
     const mjModel& model = *task_.world.model;
     if (!robot.roles.driven_twice.empty()) {
-      Find("joints",
-           absl::StrCat(Quoted(mj_id2name(&model, mjOBJ_JOINT, robot.roles.driven_twice[0])),
-                        " is driven twice, by its servo and by one of robot.actuators; take it out "
-                        "of robot.joints"));
+      Report(
+          "joints",
+          absl::StrCat(Quoted(mj_id2name(&model, mjOBJ_JOINT, robot.roles.driven_twice[0])),
+                       " is driven twice, by its servo and by one of robot.actuators; take it out "
+                       "of robot.joints"));
     }
     std::map<int, const sim::Foot*> by_link;
     for (const sim::Foot& foot : robot.feet) {
       const int link = model.body_weldid[model.geom_bodyid[foot.geoms[0]]];
       const auto [other, is_new] = by_link.emplace(link, &foot);
       if (is_new || link == robot.base_body) continue;
-      return Find("feet",
-                  absl::StrCat("the feet ", Quoted(other->second->name), " and ", Quoted(foot.name),
+      return Report(
+          "feet", absl::StrCat("the feet ", Quoted(other->second->name), " and ", Quoted(foot.name),
                                " are on one link; to make them one foot, give robot.feet "
                                "the link's name or one pattern for both"));
     }
@@ -100,14 +105,16 @@ class Preflight {
   void CheckTorqueLimits() {
     for (const policy::JointSpec& joint : task_.world.robot.joints) {
       if (std::isfinite(joint.torque_limit)) continue;
-      return Find("torque_limit",
-                  absl::StrCat(Quoted(joint.name),
-                               " has no torque limit, so a policy may learn to use any torque and "
-                               "the gate cannot pass it; set robot.torque_limit before training"));
+      return Report(
+          "torque_limit",
+          absl::StrCat(Quoted(joint.name),
+                       " has no torque limit, so a policy may learn to use any torque and "
+                       "the gate cannot pass it; set robot.torque_limit before training"));
     }
   }
 
-  // A range that was written for the whole run, under inherited stages.
+  // Warns if the stages narrow a randomizer's range. That happens when a file widens the range but
+  // inherits stages that set their own.
   void CheckNarrowing(const proto::Conditions& last) {
     for (int i = 0; i < std::ssize(task_.randomizers); ++i) {
       const proto::Range& first = task_.curriculum_spec.ranges(i);
@@ -115,14 +122,14 @@ class Preflight {
       if (end.low() < first.low() || end.high() > first.high() ||
           (end.low() == first.low() && end.high() == first.high()))
         continue;
-      Find("stages",
-           absl::StrCat("the stages narrow randomizers.", task_.randomizers[i].name, " from [",
-                        first.low(), ", ", first.high(), "] to [", end.low(), ", ", end.high(),
-                        "]; set its range under curriculum.stages too"));
+      Report("stages",
+             absl::StrCat("the stages narrow randomizers.", task_.randomizers[i].name, " from [",
+                          first.low(), ", ", first.high(), "] to [", end.low(), ", ", end.high(),
+                          "]; set its range under curriculum.stages too"));
     }
   }
 
-  void SizeRewards() {
+  void MeasureRewards() {
     for (const auto& reward : task_.rewards) report_.add_rewards()->set_name(reward.name);
     for (const bool random : {false, true}) {
       const absl::Time start = absl::Now();
@@ -145,7 +152,8 @@ class Preflight {
     }
   }
 
-  // The gate asks the same of more episodes, but only after the training has been paid for.
+  // Warns if zero actions count as a success. The gate checks the same on more episodes, but only
+  // after training.
   void CheckSuccessTest() {
     constexpr int kEpisodes = 8;
     const proto::Conditions last =
@@ -154,49 +162,51 @@ class Preflight {
     const absl::Time end = absl::Now() + (deadline_ - absl::Now()) / 3;
     int episodes = 0;
     int successes = 0;
-    // A sound test fails from the first episodes on, which settles it early.
+    // Under a sound success test the first episodes fail, which ends this loop early.
     for (; episodes < kEpisodes && episodes - successes < (1 - limit) * kEpisodes; ++episodes) {
       Trial still(environment_, last, episodes, 0);
       if (still.Run(task_.episode_steps, end) == StepOutcome::kContinued) break;
       successes += still.Record().success() ? 1 : 0;
     }
     if (successes <= limit * episodes) return;
-    Find("success",
-         absl::StrCat("zero actions succeed in ", successes, " of ", episodes,
-                      " episodes, so success says nothing of a policy and the gate will fail it; "
-                      "add a term under `success` that only doing the task can meet"));
+    Report(
+        "success",
+        absl::StrCat("zero actions succeed in ", successes, " of ", episodes,
+                     " episodes, so the success rate cannot judge a policy and the gate will fail; "
+                     "add a term under `success` that the robot can meet only by doing the task"));
   }
 
-  // Whether the two ends part before either episode is over. If not, they may have diverged.
-  bool Differ(const proto::Conditions& last, int index, task::Range ends, int seed) {
-    // Later episodes stray farther, to touch what the first ones missed.
-    const bool is_bold = seed >= 4;
-    const double deviation = (is_bold ? 4 : 1) * exploration();
+  // Runs the same episode with randomizer `index` pinned to each end of its range, and returns
+  // whether the two runs differ. A divergence under normal actions adds a finding and returns true.
+  bool EndsDiffer(const proto::Conditions& last, int index, task::Range ends, int seed) {
+    // Later seeds use larger actions, to reach contacts and limits that the first ones missed.
+    const bool has_large_actions = seed >= 4;
+    const double deviation = (has_large_actions ? 4 : 1) * exploration();
     Trial low(environment_, task::Pinned(last, index, ends.low), seed, deviation);
     Trial high(environment_, task::Pinned(last, index, ends.high), seed, deviation);
     bool differ = false;
-    // A little longer than it takes them to part, in case one is about to diverge.
+    // Once the runs differ, go on until 0.5 s, in case one of them is about to diverge.
     for (int step = 0; step < (differ ? StepsIn(0.5) : StepsIn(5)) && absl::Now() < deadline_;
          ++step) {
       const StepOutcome at_low = low.Step();
       const std::vector<double> trace = low.Trace();
       const StepOutcome at_high = high.Step();
       if (at_low == StepOutcome::kDiverged || at_high == StepOutcome::kDiverged) {
-        // Training does not act so wildly.
-        if (is_bold) break;
-        // One cause would make every later trial diverge too.
+        // Training never uses actions this large, so this divergence is no finding.
+        if (has_large_actions) break;
+        // If both ends diverge, the cause is probably one that an earlier finding reported.
         if (at_low != at_high || !Has("divergence")) {
-          Find("divergence",
-               absl::StrCat("the physics diverges at the last stage with randomizers.",
-                            task_.randomizers[index].name, " at ",
-                            at_low == StepOutcome::kDiverged ? ends.low : ends.high,
-                            "; narrow the ranges or lower physics.timestep_ms, unless an "
-                            "expression is not finite there"),
-               /*fatal=*/true);
+          Report("divergence",
+                 absl::StrCat("the physics diverges at the last stage with randomizers.",
+                              task_.randomizers[index].name, " at ",
+                              at_low == StepOutcome::kDiverged ? ends.low : ends.high,
+                              "; narrow the range or lower physics.timestep_ms, and check that "
+                              "every expression is finite there"),
+                 /*fatal=*/true);
         }
         return true;
       }
-      // What only a fall shows is nothing that a policy could learn from.
+      // Ignore a difference in the step that ends both episodes: a policy cannot learn from it.
       if (at_low != StepOutcome::kContinued && at_high != StepOutcome::kContinued) break;
       differ = differ || !std::ranges::equal(trace, high.Trace(), [](double a, double b) {
                  return std::abs(a - b) < kLeastEffect;
@@ -223,18 +233,20 @@ class Preflight {
     const proto::Conditions last =
         task::EvaluationConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec));
     const std::string name = "randomizers." + task_.randomizers[index].name;
-    // Many episodes, since some act seldom.
+    // Try many episodes, because some randomizers seldom have an effect.
     for (int seed = 0; seed < 12; ++seed) {
-      if (Differ(last, index, ends, seed)) return;
+      if (EndsDiffer(last, index, ends, seed)) return;
       if (absl::Now() < deadline_) continue;
-      if (seed < 4) return Find("time", "there was no time to try " + name);
+      if (seed < 4) return Report("time", "there was no time to try " + name);
       break;
     }
-    // Whether random actions ever touch one is luck.
+    // Random actions may never touch a scene object, so the lack of an effect proves nothing.
     if (NamesAnObject(index)) return;
-    Find("randomizer", absl::StrCat(name, " changes nothing between ", ends.low, " and ", ends.high,
-                                    "; see whether it scales a 0, a later one sets the same value, "
-                                    "or what it names is ever touched or read"));
+    Report(
+        "randomizer",
+        absl::StrCat(name, " changes nothing between ", ends.low, " and ", ends.high,
+                     "; check whether it scales a value of 0, whether a later randomizer sets the "
+                     "same value, and whether the task ever touches or reads what it selects"));
   }
 
   const task::Task& task_;

@@ -8,8 +8,8 @@
 
 namespace landfall::rollout {
 
-// Tries the task out for at most `time_limit`, and adds what that shows to `report`: findings, the
-// sizes of the rewards and the speed.
+// Simulates the task for at most `time_limit`, and adds to `report` the findings, each reward
+// term's mean rate and the simulation speed.
 void RunPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
                   proto::CheckReport& report);
 

@@ -33,13 +33,15 @@ absl::StatusOr<Anatomy> Anatomy::Load(const std::filesystem::path& file, bool fl
   const absl::StatusOr<sim::JointRoles> roles = sim::FindRoles({}, model, out.drives());
   if (!roles.ok())
     return absl::InvalidArgumentError(
-        "one of its joints has no name, and joints are bound by name");
+        "one of the model's joints has no name; name every joint, because experiments refer to "
+        "joints by name");
   std::map<int, std::vector<int>> by_root;
   for (const int joint : roles->driven)
     by_root[model.body_rootid[model.jnt_bodyid[joint]]].push_back(joint);
   if (by_root.empty())
     return absl::InvalidArgumentError(
-        "it has no hinge or slide to drive; for rotors, start from the shipped crazyflie_hover");
+        "the model has no hinge or slide joint to drive; for a drone, start from the shipped "
+        "experiment crazyflie_hover");
   std::tie(out.root_, out.motors_) =
       *std::ranges::max_element(by_root, {}, [](const auto& tree) { return tree.second.size(); });
   const sim::DataPtr assembly(mj_makeData(&model));
@@ -54,7 +56,8 @@ bool Anatomy::HasMotor(int joint) const { return std::ranges::count(motors_, joi
 std::vector<int> Anatomy::WithHeld(const std::vector<int>& driven) const {
   proto::Robot wanted;
   *wanted.mutable_joints() = sim::NamesValue(*model_, mjOBJ_JOINT, driven);
-  // A model that names no motor and no limit at all has one on each joint that has no spring.
+  // If the model declares no motor and no torque limit, assume a motor on each joint without a
+  // spring.
   const bool names_motors =
       std::ranges::any_of(motors_, [this](int joint) { return drives().HasMotor(joint); });
   for (const int joint : motors_) {
@@ -76,7 +79,7 @@ std::vector<int> Anatomy::JointsTo(int body) const {
   return chain;
 }
 
-std::vector<int> Anatomy::Ends() const {
+std::vector<int> Anatomy::LeafBodies() const {
   std::vector<bool> is_end(model_->nbody);
   // Parents come before their children.
   for (int body = 1; body < model_->nbody; ++body) {

@@ -13,7 +13,8 @@
 
 namespace landfall::init {
 
-// A model on its ground, to be posed and measured. Joints, bodies and geoms go by MuJoCo's ids.
+// A robot's model with a ground plane, which `landfall init` poses and measures. Joints, bodies and
+// geoms are identified by their MuJoCo ids.
 class Anatomy {
  public:
   static absl::StatusOr<Anatomy> Load(const std::filesystem::path& file, bool floating);
@@ -22,41 +23,44 @@ class Anatomy {
   [[nodiscard]] mjData& data() const { return *data_; }
   [[nodiscard]] const sim::Drives& drives() const { return *drives_; }
   [[nodiscard]] const std::vector<std::string>& repairs() const { return repairs_; }
-  // Whether its free joint is one that the file lacks.
+  // Whether Load added a free joint that the model's file lacks.
   [[nodiscard]] bool was_set_free() const { return was_set_free_; }
   // Whether the model compensates gravity on every link.
   [[nodiscard]] bool is_weightless() const { return is_weightless_; }
   [[nodiscard]] bool has_loops() const { return linkages_.has_loops(); }
-  // The root of the tree with the most motors, and its joints that have one.
+  // The root body of the kinematic tree with the most motors, and that tree's motorized joints.
   [[nodiscard]] int root() const { return root_; }
   [[nodiscard]] const std::vector<int>& motors() const { return motors_; }
   [[nodiscard]] bool HasMotor(int joint) const;
-  // `driven`, and then the joints that a servo holds if the policy drives only those.
+  // Returns `driven`, followed by the joints that servos hold still if the policy drives only
+  // `driven`.
   [[nodiscard]] std::vector<int> WithHeld(const std::vector<int>& driven) const;
-  // The actuators that are held beside those joints, each with the control that keeps this pose.
+  // The actuators that are held still if the policy drives only `driven`. Each comes with the
+  // control value that keeps the current pose.
   [[nodiscard]] std::vector<std::pair<std::string, double>> HeldControls(
       const std::vector<int>& driven) const;
 
   // The hinges and slides between the root and a body, from the root outwards.
   [[nodiscard]] std::vector<int> JointsTo(int body) const;
-  // The moving bodies below which no joint follows.
-  [[nodiscard]] std::vector<int> Ends() const;
+  // The last jointed body of each limb: no body below it has a joint.
+  [[nodiscard]] std::vector<int> LeafBodies() const;
   [[nodiscard]] std::vector<std::string> Names(mjtObj type, const std::vector<int>& ids) const;
 
   [[nodiscard]] double& Position(int joint) const {
     return data_->qpos[model_->jnt_qposadr[joint]];
   }
-  // In the world frame.
+  // A joint's anchor point and axis, in the world frame.
   [[nodiscard]] const double* Anchor(ptrdiff_t joint) const { return &data_->xanchor[3 * joint]; }
   [[nodiscard]] const double* Axis(ptrdiff_t joint) const { return &data_->xaxis[3 * joint]; }
-  // A little inside the joint's range. One with no range gets a turn about its reference.
+  // The joint's range, less 2% at each end. An unlimited joint gets one full turn, centred on its
+  // reference position.
   [[nodiscard]] std::pair<double, double> Range(int joint) const;
-  // Takes the pose of the keyframe that the model's author meant for starting, if there is one.
+  // Moves the robot to the model's starting keyframe. Returns false if the model has none.
   [[nodiscard]] bool TakeKeyframe() const;
   // Closes the linkages, and brings the poses and the inertia up to date with the positions.
   void Update() const;
   [[nodiscard]] bool Collides() const;
-  // [3, joints], of a point that is fixed to the body.
+  // The translational Jacobian of a point fixed to `body`, row-major with shape [3, joints].
   [[nodiscard]] std::vector<double> Jacobian(const double* point, int body,
                                              const std::vector<int>& joints) const;
   // The joint's entry on the diagonal of the mass matrix.
@@ -68,7 +72,7 @@ class Anatomy {
   std::unique_ptr<sim::Drives> drives_;
   sim::Linkages linkages_;
   std::vector<std::string> repairs_;
-  // All of qpos, or empty.
+  // The whole qpos of the starting keyframe, or empty if the model has none.
   std::vector<double> keyframe_;
   bool was_set_free_ = false;
   bool is_weightless_ = false;

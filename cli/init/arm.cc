@@ -29,10 +29,10 @@ struct Arm {
   double reach_m = 0;
 };
 
-// The last moving body before the longest chain parts into fingers.
+// The last moving body before the longest chain branches into fingers.
 int FindWrist(const Anatomy& robot) {
   const mjModel& model = robot.model();
-  const std::vector<int> ends = robot.Ends();
+  const std::vector<int> ends = robot.LeafBodies();
   const int tip =
       std::ranges::max(ends, {}, [&robot](int body) { return robot.JointsTo(body).size(); });
   int wrist = tip;
@@ -43,7 +43,7 @@ int FindWrist(const Anatomy& robot) {
     fork = model.body_weldid[fork];
     if (fork < wrist && robot.JointsTo(fork).size() >= 4) wrist = fork;
   }
-  // A single jaw makes no fork, and only its name tells.
+  // A gripper with one moving jaw has no branch, so only its joint's name identifies it.
   const std::string name =
       absl::AsciiStrToLower(robot.Names(mjOBJ_JOINT, {robot.JointsTo(wrist).back()})[0]);
   const bool is_jaw = absl::StrContains(name, "grip") || absl::StrContains(name, "jaw") ||
@@ -52,7 +52,8 @@ int FindWrist(const Anatomy& robot) {
                                                     : wrist;
 }
 
-// Of the named sites on the wrist, or else its named bodies, the farthest from its joint.
+// The named site on the wrist that is farthest from the wrist's joint. If the wrist has no named
+// site, its named bodies are the candidates.
 std::optional<sim::Frame> FindTool(const Anatomy& robot, int wrist) {
   const mjModel& model = robot.model();
   const double* anchor = &robot.data().xanchor[ptrdiff_t{3} * model.body_jntadr[wrist]];
@@ -76,24 +77,25 @@ absl::StatusOr<Arm> FindArm(const Anatomy& robot) {
   const mjModel& model = robot.model();
   const int root_joint = model.body_jntadr[robot.root()];
   if (root_joint >= 0 && model.jnt_type[root_joint] == mjJNT_FREE)
-    return absl::InvalidArgumentError("its base is free, and reaching needs a fixed one");
+    return absl::InvalidArgumentError(
+        "the robot's base is free, but --task reach needs a fixed base");
   const int wrist = FindWrist(robot);
   const std::optional<sim::Frame> tool = FindTool(robot, wrist);
   if (!tool)
-    return absl::InvalidArgumentError("the end of its arm has no name; give it a named site");
+    return absl::InvalidArgumentError(
+        "the arm's last link has no named site or body to use as the tool; add a named site to it");
   Arm arm{robot.JointsTo(wrist), *tool};
   for (int joint = 0; joint < model.njnt; ++joint) {
     if (robot.HasMotor(joint) || !sim::IsCarriedBy(model, wrist, model.jnt_bodyid[joint])) continue;
     return absl::InvalidArgumentError(absl::StrCat(
-        "its longest chain passes the joint ", Quoted(robot.Names(mjOBJ_JOINT, {joint})[0]),
-        ", which has no motor of its own, and the reaching task needs one on every joint up to the "
-        "tool; "
-        "write a task with joint targets and no robot.tool"));
+        "the arm's longest chain includes the joint ", Quoted(robot.Names(mjOBJ_JOINT, {joint})[0]),
+        ", which has no motor of its own, but --task reach needs a motor on every joint up to the "
+        "tool; write a task with joint targets and no robot.tool"));
   }
   if (arm.joints.size() < 2 || arm.joints.size() > policy::kLongestChain) {
-    return absl::InvalidArgumentError(absl::StrCat("its longest chain has ", arm.joints.size(),
-                                                   " motors, and an arm has 2 to ",
-                                                   policy::kLongestChain));
+    return absl::InvalidArgumentError(
+        absl::StrCat("the robot's longest chain has ", arm.joints.size(),
+                     " motors, but --task reach needs 2 to ", policy::kLongestChain));
   }
   sim::Vector3 point = tool->PoseIn(robot.data()).position;
   for (size_t i = arm.joints.size(); i-- > 0;) {
@@ -105,9 +107,10 @@ absl::StatusOr<Arm> FindArm(const Anatomy& robot) {
   return arm;
 }
 
-// How freely the tool moves, how far the joints are from their stops, and how near the tool is to a
-// place in front of the arm.
-double Comfort(const Anatomy& robot, const Arm& arm) {
+// Scores the current pose; higher is better. The score is the Jacobian's smallest singular value,
+// less penalties for joints near their limits and for the tool's distance from a point in front of
+// the arm.
+double PoseScore(const Anatomy& robot, const Arm& arm) {
   const mjModel& model = robot.model();
   const sim::Vector3 tool = arm.tool.PoseIn(robot.data()).position;
   const std::vector<double> jacobian =
@@ -119,21 +122,22 @@ double Comfort(const Anatomy& robot, const Arm& arm) {
   std::array<double, 9> axes{};
   std::array<double, 4> turn{};
   mju_eig3(squares.data(), axes.data(), turn.data(), spread.data());
-  double comfort = std::sqrt(std::max(0.0, squares[2])) / arm.reach_m;
+  double score = std::sqrt(std::max(0.0, squares[2])) / arm.reach_m;
   for (const int joint : arm.joints) {
     const auto [low, high] = robot.Range(joint);
     const double room = std::min(robot.Position(joint) - low, high - robot.Position(joint));
     if (model.jnt_limited[joint])
-      comfort -= 0.2 * std::max(0.0, 1 - room / std::min(1.0, (high - low) / 2));
+      score -= 0.2 * std::max(0.0, 1 - room / std::min(1.0, (high - low) / 2));
   }
   const double* shoulder = &robot.data().xanchor[ptrdiff_t{3} * arm.joints[0]];
   const sim::Vector3 front = {shoulder[0] + 0.4 * arm.reach_m, shoulder[1],
                               shoulder[2] + 0.35 * arm.reach_m};
-  return comfort - mju_dist3(tool.data(), front.data()) / arm.reach_m;
+  return score - mju_dist3(tool.data(), front.data()) / arm.reach_m;
 }
 
-// The share of the poses around this one that collide. Episodes start near it and end farther off.
-double Crowding(const Anatomy& robot, const Arm& arm) {
+// A penalty that grows with the share of nearby poses that collide. It samples at two distances,
+// because episodes start near this pose and end farther from it.
+double CollisionPenalty(const Anatomy& robot, const Arm& arm) {
   constexpr int kPoses = 24;
   if (robot.Collides()) return 100;
   const std::vector<double> centre(robot.data().qpos, robot.data().qpos + robot.model().nq);
@@ -151,17 +155,17 @@ double Crowding(const Anatomy& robot, const Arm& arm) {
   return share;
 }
 
-// Random search, with shrinking steps.
+// Finds the best-scoring pose by random search: first over the whole range, then near the best.
 void FindPose(const Anatomy& robot, const Arm& arm) {
   constexpr int kTries = 3000;
   Random random(1);
   std::vector<double> best(arm.joints.size());
-  double best_comfort = -std::numeric_limits<double>::infinity();
+  double best_score = -std::numeric_limits<double>::infinity();
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const double spread = attempt < kTries / 2 ? 2 * std::numbers::pi : 0.3;
     for (size_t i = 0; i < best.size(); ++i) {
       auto [low, high] = robot.Range(arm.joints[i]);
-      // A range of two turns offers nothing that its middle turn does not.
+      // Search only the middle turn of a longer range, since further turns repeat the same poses.
       const double excess = std::max(0.0, (high - low) / 2 - std::numbers::pi);
       low += excess;
       high -= excess;
@@ -169,10 +173,10 @@ void FindPose(const Anatomy& robot, const Arm& arm) {
                                                      std::clamp(best[i] + spread, low, high));
     }
     robot.Update();
-    double comfort = Comfort(robot, arm);
-    if (comfort > best_comfort) comfort -= Crowding(robot, arm);
-    if (comfort <= best_comfort) continue;
-    best_comfort = comfort;
+    double score = PoseScore(robot, arm);
+    if (score > best_score) score -= CollisionPenalty(robot, arm);
+    if (score <= best_score) continue;
+    best_score = score;
     for (size_t i = 0; i < best.size(); ++i) best[i] = robot.Position(arm.joints[i]);
   }
   for (size_t i = 0; i < best.size(); ++i)
@@ -180,7 +184,8 @@ void FindPose(const Anatomy& robot, const Arm& arm) {
   robot.Update();
 }
 
-// The weight of all that the joint carries, at the arm's full stretch from there.
+// An estimate of the joint's worst gravity load, in N m or N: the weight of all that it carries,
+// placed at the tool.
 double WorstLoad(const Anatomy& robot, const Arm& arm, int joint) {
   const mjModel& model = robot.model();
   const double weight_n = 9.81 * model.body_subtreemass[model.jnt_bodyid[joint]];
@@ -190,7 +195,8 @@ double WorstLoad(const Anatomy& robot, const Arm& arm, int joint) {
                   mju_dist3(robot.Anchor(joint), arm.tool.PoseIn(robot.data()).position.data()));
 }
 
-// Each joint gets the same stiffness and damping for its inertia, about 20 rad/s and 0.7.
+// Scales each joint's gains with its inertia, for a natural frequency of about 20 rad/s and a
+// damping ratio of 0.7.
 void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Draft& draft) {
   const mjModel& model = robot.model();
   const std::vector<int> joints = robot.WithHeld(arm.joints);
@@ -202,7 +208,7 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
   for (size_t i = 0; i < joints.size(); ++i) {
     const int joint = joints[i];
     const int dof = model.jnt_dofadr[joint];
-    // This much keeps the step stable in every pose.
+    // This much armature keeps the integration stable in every pose.
     const double armature =
         std::max({0.15 * robot.Inertia(joint), 0.02 * heaviest, 0.01 * model.dof_damping[dof]});
     const double inertia = robot.Inertia(joint) + (model.dof_armature[dof] > 0 ? 0 : armature);
@@ -221,17 +227,18 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
   AddServos(robot, joints, guesses, draft);
   absl::StrAppend(&draft.robot, RobotKey("speed_limit", names, speed),
                   RobotKey("acceleration_limit", names, acceleration));
-  // A model with its own servos has said whether they know the links' weight.
-  // One that is weightless, but whose motors could not make it so, keeps its passive compensation.
-  if (robot.is_weightless() ? tuning.gives_way : !draft.derives_gains && !tuning.gives_way)
+  // A model with its own servos and no gravity compensation stays that way if it holds its pose.
+  // A model with passive compensation keeps it if its motors cannot bear the links' weight.
+  if (robot.is_weightless() ? tuning.cannot_hold_pose
+                            : !draft.derives_gains && !tuning.cannot_hold_pose)
     draft.robot += "  gravity_compensation: false  # as in the model\n";
 }
 
-// Returns whether it is the keyframe's.
+// Puts the arm in its default pose. Returns whether that pose came from the model's keyframe.
 bool TakePose(const Anatomy& robot, const Arm& arm) {
   for (const int joint : robot.motors()) {
     const auto [low, high] = robot.Range(joint);
-    // Fingers that are shut would touch.
+    // Half open the fingers, which would collide if they were shut.
     if (std::ranges::count(arm.joints, joint) == 0 &&
         (robot.Position(joint) < low || robot.Position(joint) > high))
       robot.Position(joint) = (low + high) / 2;
@@ -263,17 +270,19 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
           ? "  # The joints that are not listed hold their default pose.\n"
           : "",
       "  joints: ", List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n",
-      robot.Collides() ? "  self_collision: false  # its shapes overlap in every pose\n" : "");
-  common.rest =
-      absl::StrCat("\ncontrol:\n  velocity_joints: []\n  tool_step_m: ", Figure(0.02 * arm.reach_m),
-                   "\n  tool_damping: ", Figure(0.05 * arm.reach_m), "\n",
-                   "\ncommands:\n  goal: {min_height_m: ", Figure(0.1 * arm.reach_m), "}\n");
+      robot.Collides()
+          ? "  self_collision: false  # the robot's collision shapes overlap in every pose tried\n"
+          : "");
+  common.rest = absl::StrCat(
+      "\ncontrol:\n  velocity_joints: []\n  tool_step_m: ", ShortNumber(0.02 * arm.reach_m),
+      "\n  tool_damping: ", ShortNumber(0.05 * arm.reach_m), "\n",
+      "\ncommands:\n  goal: {min_height_m: ", ShortNumber(0.1 * arm.reach_m), "}\n");
   const sim::Vector3 place = arm.tool.PoseIn(robot.data()).position;
   common.found = {absl::StrFormat("an arm of %d joints and %.2f m, ending in %s", arm.joints.size(),
                                   arm.reach_m, tool),
                   absl::StrFormat("a pose %s, with the tool at %.2f, %.2f, %.2f m",
-                                  has_keyframe ? "in the model's keyframe" : "by search", place[0],
-                                  place[1], place[2])};
+                                  has_keyframe ? "in the model's keyframe" : "by random search",
+                                  place[0], place[1], place[2])};
   return [&robot, arm, common](const Tuning& tuning) {
     Draft draft = common;
     AddArmServos(robot, arm, tuning, draft);

@@ -5,8 +5,8 @@
 
 namespace landfall::init {
 
-// Finds the tool and a pose from which it moves freely, and derives gains from the inertia.
-// Poses the robot, which must outlive the result.
+// Finds the arm's tool frame and a pose in which the tool can move freely, and derives gains from
+// the inertia. This changes the pose of `robot`, which must outlive the result.
 absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot);
 
 }  // namespace landfall::init

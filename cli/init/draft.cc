@@ -31,13 +31,13 @@ std::string Wrapped(char open, const std::vector<std::string>& items, char close
 std::string Name(const std::string& name) {
   const bool is_plain =
       config::IsName(name) && !config::ParseFlag(name) && absl::AsciiStrToLower(name) != "null";
-  // JSON's quoting is YAML's too.
+  // A JSON string is also a valid YAML string.
   return is_plain
              ? name
              : nlohmann::json(name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string Figure(double value) {
+std::string ShortNumber(double value) {
   if (std::abs(value) < 1e-12) return "0";
   return std::abs(value) >= 100 ? absl::StrFormat("%.0f", value) : absl::StrFormat("%.3g", value);
 }

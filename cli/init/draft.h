@@ -11,42 +11,43 @@ namespace landfall::init {
 
 // The parts of an experiment file that depend on the robot, as YAML.
 struct Draft {
-  // The lines under `robot` that follow its model, and the sections after it.
+  // `robot` holds the lines that follow the key robot.model, and `rest` the later sections.
   std::string robot;
   std::string rest;
-  // For the user.
+  // What was found in the model, as lines to print for the user.
   std::vector<std::string> found;
   // Whether Tuning::stiffness changes anything.
   bool derives_gains = false;
-  // Of a walker's base, before it sags. 0 for an arm.
+  // The height of a walker's base before it sags under its weight. 0 for an arm.
   double height_m = 0;
 };
 
-// What trying a draft out can ask of the next.
+// The adjustments that simulating one draft asks of the next draft.
 struct Tuning {
-  // Times the gains that follow from the robot's size.
+  // A factor on the gains that are derived from the robot's size.
   double stiffness = 1;
-  // Set if the task's own is too long.
+  // Set if the task's own timestep is too long for the gains.
   std::optional<double> timestep_ms;
-  // No gains hold the pose: a walker has to balance, and an arm needs its weight borne.
-  bool gives_way = false;
+  // Set if no gains hold the default pose. A walker then has to balance, and an arm needs gravity
+  // compensation.
+  bool cannot_hold_pose = false;
   bool hardens_contacts = false;
 };
 
 using Drafter = std::function<Draft(const Tuning&)>;
 
-// Stands for a joint's figure that the file leaves out, so that the model's own counts.
+// Marks a joint's value that the experiment file leaves out, so that the model's value applies.
 inline constexpr double kUnstated = std::numeric_limits<double>::quiet_NaN();
 
-// Quoted if YAML needs that.
+// A name as a YAML scalar, quoted if necessary.
 std::string Name(const std::string& name);
-// To three digits.
-std::string Figure(double value);
-// On one line if it is short. A long one's further lines are indented by 6.
+// A number with three significant digits, or as a whole number from 100 on.
+std::string ShortNumber(double value);
+// A YAML list of names. A long list wraps, with its later lines indented by 6.
 std::string List(std::span<const std::string> names);
-// One figure if all are the same, or else a mapping, wrapped likewise.
+// One number if all values are equal, and otherwise a YAML mapping by name, wrapped like List.
 std::string ByName(std::span<const std::string> names, std::span<const double> values,
-                   std::string (*write)(double) = Figure);
+                   std::string (*write)(double) = ShortNumber);
 // The line of a key under `robot`, or nothing if all its values are kUnstated.
 std::string RobotKey(std::string_view key, std::span<const std::string> names,
                      std::span<const double> values, std::string_view comment = "");

@@ -12,7 +12,7 @@ namespace {
 
 using sim::Vector3;
 
-// The first joint that this limb shares with no other.
+// The anchor of the first joint that this limb shares with no other limb.
 const double* HipOf(const Anatomy& robot, const Limb& limb, const std::vector<Limb>& all) {
   const auto own = std::ranges::find_if(limb.joints, [&all](int joint) {
     return std::ranges::count_if(all, [joint](const Limb& other) {
@@ -36,16 +36,18 @@ Vector3 HipSpread(const Anatomy& robot, const std::vector<Limb>& limbs) {
   return spread;
 }
 
-// The remedy is a turn about one axis of the base.
-absl::Status Refuse(const Anatomy& robot, const std::string& fault, int axis, double angle) {
+// An error that tells the user to rotate the model by `angle` radians about the base's `axis`.
+absl::Status WrongFacingError(const Anatomy& robot, const std::string& fault, int axis,
+                              double angle) {
   Vector3 turn{};
   turn[axis] = angle;
   Vector3 half{};
   half[axis] = std::sin(angle / 2);
   return absl::InvalidArgumentError(absl::StrFormat(
-      "its base %s, and a walker must face +x with z up. Turn it: in a URDF, add a new root link "
+      "the robot's base %s, but a walker must face +x with z up. Rotate the model: in a URDF, add "
+      "a new root link "
       "and join %s to it by a fixed joint with <origin rpy=\"%.5g %.5g %.5g\"/>; in MJCF, put the "
-      "contents of that body, less its free joint, into a child body with quat=\"%.4f %.4f %.4f "
+      "contents of that body, except its free joint, into a child body with quat=\"%.4f %.4f %.4f "
       "%.4f\"",
       fault, robot.Names(mjOBJ_BODY, {robot.root()})[0], turn[0], turn[1], turn[2],
       std::cos(angle / 2), half[0], half[1], half[2]));
@@ -64,17 +66,17 @@ absl::Status CheckUp(const Anatomy& robot, const std::vector<Limb>& limbs) {
     mju_addTo3(down.data(), way.data());
     reach += mju_norm3(way.data());
   }
-  // Limbs that point every way, as a spider's do, tell nothing.
+  // Limbs that point in all directions, as a spider's do, do not show which way is up.
   if (mju_normalize3(down.data()) < 0.6 * reach || down[2] < -0.4) return absl::OkStatus();
-  if (down[2] > 0.8) return Refuse(robot, "has z down", 0, 2 * kQuarter);
-  // Hips in a level plane carry legs that are only folded back.
+  if (down[2] > 0.8) return WrongFacingError(robot, "has z down", 0, 2 * kQuarter);
+  // If the hips lie in a level plane, the base is upright and the legs are merely folded back.
   const Vector3 spread = HipSpread(robot, limbs);
   if (limbs.size() >= 4 && spread[2] < 0.2 * std::min(spread[0], spread[1]))
     return absl::OkStatus();
   const int up = std::abs(down[0]) > std::abs(down[1]) ? 0 : 1;
   const double sign = down[up] < 0 ? 1 : -1;
-  return Refuse(robot, absl::StrFormat("has %c%c up", sign > 0 ? '+' : '-', "xy"[up]), 1 - up,
-                (up == 1 ? sign : -sign) * kQuarter);
+  return WrongFacingError(robot, absl::StrFormat("has %c%c up", sign > 0 ? '+' : '-', "xy"[up]),
+                          1 - up, (up == 1 ? sign : -sign) * kQuarter);
 }
 
 absl::Status CheckForward(const Anatomy& robot, const std::vector<Limb>& legs) {
@@ -89,9 +91,10 @@ absl::Status CheckForward(const Anatomy& robot, const std::vector<Limb>& legs) {
   const Vector3 spread = HipSpread(robot, legs);
   const bool lies_along_y = legs.size() == 2 ? spread[0] > spread[1] : spread[1] > spread[0];
   if (axes[0] < 1.2 * axes[1] || !lies_along_y) return absl::OkStatus();
-  const absl::Status refusal = Refuse(robot, "faces along y", 2, -std::numbers::pi / 2);
+  const absl::Status refusal = WrongFacingError(robot, "faces along y", 2, -std::numbers::pi / 2);
   return absl::InvalidArgumentError(absl::StrFormat(
-      "%s. That is for one that faces +y; for -y, turn it the other way", refusal.message()));
+      "%s. That rotation is for a robot that faces +y; if yours faces -y, rotate it the other way",
+      refusal.message()));
 }
 
 }  // namespace landfall::init

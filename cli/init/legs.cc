@@ -41,10 +41,11 @@ bool Moves(const Anatomy& robot, int joint, const Leg& leg) {
   return moves;
 }
 
-// Every limb with two or more motors. For now its foot is the shape farthest from its last joint.
+// Finds every limb with two or more motors. Until GatherFoot runs, a limb's foot is the geom
+// farthest from its last joint.
 std::vector<Leg> FindLimbs(const Anatomy& robot) {
   std::vector<Leg> limbs;
-  for (const int body : robot.Ends()) {
+  for (const int body : robot.LeafBodies()) {
     Leg limb{.chain = robot.JointsTo(body),
              .foot = sim::ShapesFixedTo(robot.model(), body),
              .body = body};
@@ -66,8 +67,8 @@ std::vector<Leg> FindLimbs(const Anatomy& robot) {
   return limbs;
 }
 
-// A straight leg is singular, so its knee gets a start. One that could bend either way points
-// backwards, or forwards above an ankle.
+// A straight leg is singular, so bend its knee before solving the inverse kinematics. A knee that
+// can bend either way points backwards, or forwards if the leg has an ankle.
 void BendKnee(const Anatomy& robot, const Leg& leg) {
   const bool has_ankle = leg.motors.size() > kMostPointFootMotors;
   const double middle = (robot.Anchor(leg.chain[0])[2] + CentreOf(robot, leg)[2]) / 2;
@@ -84,7 +85,7 @@ void BendKnee(const Anatomy& robot, const Leg& leg) {
 }
 
 // Raises the foot and keeps a sole level, by damped least squares within the joints' ranges. The
-// derivatives are differences, which follow closed linkages too.
+// Jacobian comes from finite differences, which also work for closed linkages.
 void RaiseFoot(const Anatomy& robot, const Leg& leg, double rise_m) {
   constexpr double kStep = 1e-4;
   const double length = LengthOf(robot, leg);
@@ -93,7 +94,7 @@ void RaiseFoot(const Anatomy& robot, const Leg& leg, double rise_m) {
   const double* orientation = &robot.data().xquat[ptrdiff_t{4} * leg.body];
   const std::array<double, 4> level = {orientation[0], orientation[1], orientation[2],
                                        orientation[3]};
-  const auto miss = [&] {
+  const auto pose_error = [&] {
     robot.Update();
     std::array<double, 6> error{};
     mju_sub3(error.data(), goal.data(), CentreOf(robot, leg).data());
@@ -104,21 +105,21 @@ void RaiseFoot(const Anatomy& robot, const Leg& leg, double rise_m) {
   };
   BendKnee(robot, leg);
   const auto count = static_cast<int>(leg.motors.size());
-  std::vector<double> slopes(leg.motors.size() * 6);
+  std::vector<double> jacobian(leg.motors.size() * 6);
   std::vector<double> normal(leg.motors.size() * count);
   std::vector<double> change(count);
   for (int iteration = 0; iteration < 100; ++iteration) {
-    const std::array<double, 6> error = miss();
+    const std::array<double, 6> error = pose_error();
     for (ptrdiff_t i = 0; i < count; ++i) {
       robot.Position(leg.motors[i]) += kStep;
-      mju_sub(&slopes[6 * i], error.data(), miss().data(), 6);
+      mju_sub(&jacobian[6 * i], error.data(), pose_error().data(), 6);
       robot.Position(leg.motors[i]) -= kStep;
     }
-    mju_scl(slopes.data(), slopes.data(), 1 / kStep, 6 * count);
-    mju_mulMatMatT(normal.data(), slopes.data(), slopes.data(), count, 6, count);
+    mju_scl(jacobian.data(), jacobian.data(), 1 / kStep, 6 * count);
+    mju_mulMatMatT(normal.data(), jacobian.data(), jacobian.data(), count, 6, count);
     for (ptrdiff_t i = 0; i < count; ++i) normal[i * count + i] += 0.02;
     mju_cholFactor(normal.data(), count, 0);
-    mju_mulMatVec(change.data(), slopes.data(), error.data(), count, 6);
+    mju_mulMatVec(change.data(), jacobian.data(), error.data(), count, 6);
     mju_cholSolve(change.data(), normal.data(), change.data(), count);
     for (int i = 0; i < count; ++i) {
       const auto [low, high] = robot.Range(leg.motors[i]);
@@ -129,7 +130,7 @@ void RaiseFoot(const Anatomy& robot, const Leg& leg, double rise_m) {
   robot.Update();
 }
 
-// The limbs that reach about as low as the lowest.
+// Keeps only the limbs that reach about as low as the lowest one.
 void KeepLowest(const Anatomy& robot, std::vector<Leg>& limbs) {
   if (limbs.empty()) return;
   const Leg lowest =
@@ -138,8 +139,9 @@ void KeepLowest(const Anatomy& robot, std::vector<Leg>& limbs) {
   std::erase_if(limbs, [&](const Leg& limb) { return SoleOf(robot, limb) > level; });
 }
 
-// A joint whose range does not hold the model's pose goes to the middle of it. A leg that hangs
-// straight in that pose bends until its foot is higher by a share of its length.
+// Finds a standing pose. A joint that starts outside its range moves to the middle of the range. A
+// leg that hangs straight in the model's own pose bends until its foot is higher by a share of its
+// length.
 void Crouch(const Anatomy& robot, std::vector<Leg>& limbs) {
   const std::vector<double> own(robot.data().qpos, robot.data().qpos + robot.model().nq);
   for (const int joint : robot.motors()) {
@@ -157,7 +159,7 @@ void Crouch(const Anatomy& robot, std::vector<Leg>& limbs) {
   KeepLowest(robot, hanging);
   for (const Leg& leg : hanging) {
     const bool is_upright = hanging.size() <= 2 || leg.motors.size() > kMostPointFootMotors;
-    // The goal is taken from the poses in the model's own, and the search starts within the ranges.
+    // The foot's goal is measured in the model's own pose, but the search starts within the ranges.
     std::ranges::copy(own, robot.data().qpos);
     robot.Update();
     std::ranges::copy(within, robot.data().qpos);
@@ -182,7 +184,7 @@ void GatherFoot(const Anatomy& robot, Leg& leg) {
 
 }  // namespace
 
-// From the second joint on: the first of three only swings the leg sideways.
+// With three or more joints, the first is skipped, because it only swings the leg sideways.
 double LengthOf(const Anatomy& robot, const Leg& leg) {
   const Vector3 foot = CentreOf(robot, leg);
   double length = 0;
@@ -198,7 +200,7 @@ absl::StatusOr<Stance> StandUp(const Anatomy& robot) {
   const int free_joint = sim::FreeJointAtRoot(model, robot.root());
   if (free_joint < 0)
     return absl::InvalidArgumentError(
-        "its base is held to the world by joints, and walking needs a free one");
+        "the robot's base is attached to the world by joints, but --task walk needs a free base");
   mju_unit4(&robot.Position(free_joint) + 3);
   robot.Update();
   Stance stance{.legs = FindLimbs(robot), .is_keyframe = robot.TakeKeyframe()};
@@ -210,7 +212,7 @@ absl::StatusOr<Stance> StandUp(const Anatomy& robot) {
   KeepLowest(robot, stance.legs);
   if (stance.legs.size() < 2) {
     return absl::InvalidArgumentError(
-        absl::StrCat("walking needs 2 or more legs, and it has ", stance.legs.size(),
+        absl::StrCat("--task walk needs 2 or more legs, but the robot has ", stance.legs.size(),
                      ". A leg has two or more motors, and ends in a collision shape that is as low "
                      "as the other feet",
                      robot.was_set_free() ? ". For an arm, give --task reach" : ""));

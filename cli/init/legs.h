@@ -10,9 +10,10 @@
 namespace landfall::init {
 
 struct Leg {
-  // From the base outwards, passive ones too, without a wheel's.
+  // The leg's joints from the base outwards, including passive joints but not a wheel's joint.
   std::vector<int> chain;
-  // The motors that move the foot, likewise. In a linkage some are outside the chain.
+  // The motorized joints that move the foot, in the same order. In a closed linkage, some of them
+  // are outside `chain`.
   std::vector<int> motors;
   // The foot's geoms, and the body that they are fixed to.
   std::vector<int> foot;
@@ -25,16 +26,16 @@ struct Leg {
 };
 
 struct Stance {
-  // At least two.
+  // A stance has at least two legs.
   std::vector<Leg> legs;
   bool is_keyframe = false;
 };
 
-// Leaves the robot in its standing pose, with the base's axes along the world's. Refuses one that
-// has too few legs, or whose base does not face +x with z up.
+// Leaves the robot in its standing pose, with the base's axes along the world's. Refuses a robot
+// that has too few legs, or whose base does not face +x with z up.
 absl::StatusOr<Stance> StandUp(const Anatomy& robot);
 
-// In m, from the hip to the foot's centre along the links.
+// The leg's length in m, from the hip to the foot's centre along the links.
 double LengthOf(const Anatomy& robot, const Leg& leg);
 
 }  // namespace landfall::init

@@ -9,7 +9,7 @@
 namespace landfall::init {
 namespace {
 
-// Short, and still within the joint's range.
+// The joint's position, rounded to five decimals and kept within its range.
 double RoundedPosition(const Anatomy& robot, int joint) {
   const double rounded = std::round(robot.Position(joint) * 1e5) / 1e5 + 0.0;
   const mjtNum* range = &robot.model().jnt_range[ptrdiff_t{2} * joint];
@@ -42,20 +42,20 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
     posed.push_back(actuator);
     pose.push_back(control);
   }
-  // Only a limit under its own name gives a joint a motor, so one figure for all would not do.
+  // In a model without actuators, a joint has a motor only if robot.torque_limit names it. The
+  // extra unstated entry forces a mapping by name instead of a single number.
   std::vector<std::string> limited = names;
   if (robot.drives().all().empty()) {
     limited.emplace_back();
     torque_limit.push_back(kUnstated);
   }
-  absl::StrAppend(
-      &draft.robot, "  default_pose: ", ByName(posed, pose, NumberText), "\n",
-      RobotKey("kp", names, kp), RobotKey("kd", names, kd),
-      RobotKey("armature_kg_m2", names, armature,
-               "A guess at the rotors' inertia: the model has none."),
-      RobotKey(
-          "torque_limit", limited, torque_limit,
-          "A guess, since the model has none. Put in the motors' own before you trust a policy."));
+  absl::StrAppend(&draft.robot, "  default_pose: ", ByName(posed, pose, NumberText), "\n",
+                  RobotKey("kp", names, kp), RobotKey("kd", names, kd),
+                  RobotKey("armature_kg_m2", names, armature,
+                           "A guess at the rotors' inertia: the model has none."),
+                  RobotKey("torque_limit", limited, torque_limit,
+                           "A guess, since the model has none. Enter the motors' real limits "
+                           "before you trust a policy."));
 }
 
 }  // namespace landfall::init

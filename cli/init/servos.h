@@ -8,7 +8,7 @@
 
 namespace landfall::init {
 
-// What a joint gets where the model states nothing.
+// The values that a joint's servo gets where the model states none.
 struct ServoGuess {
   double kp = kUnstated;
   double kd = kUnstated;
@@ -17,7 +17,7 @@ struct ServoGuess {
 };
 
 // Adds the keys of `joints` to `draft`, with the robot's present pose as the default. Gains,
-// armatures and torque limits that the model states are left to it.
+// armatures and torque limits that the model states are not written, so the model's values apply.
 void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft);
 

@@ -19,7 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// From the folder of `out`. A path that climbs far would break when either is moved.
+// The model's path relative to the folder of `out`. A path that would climb three or more folders
+// is made absolute, because it would break as soon as either file moved.
 std::string ModelPath(const fs::path& model, const fs::path& out) {
   std::error_code unknown;
   const fs::path folder = fs::weakly_canonical(fs::absolute(out, unknown).parent_path(), unknown);
@@ -32,19 +33,20 @@ std::string ModelPath(const fs::path& model, const fs::path& out) {
 std::string FileText(const std::string& task, const std::string& model, const Draft& draft,
                      const Tuning& tuning) {
   return absl::StrCat(
-      "# From `landfall init`. The model's own gains, limits and armatures count where it has "
+      "# From `landfall init`. The model's own gains, limits and armatures apply where it has "
       "them.\n"
-      "# The figures here follow from its size and inertia: put in the real robot's\n"
+      "# The values here are estimated from its size and inertia: enter the real robot's\n"
       "# where you know them. `landfall reference` describes every key.\n"
       "extends: tasks/",
       task, "\n\nrobot:\n  model: ", Name(model), "\n", draft.robot,
-      tuning.timestep_ms ? absl::StrFormat("\nphysics: {timestep_ms: %.5g}  # the gains need it\n",
-                                           *tuning.timestep_ms)
-                         : "",
+      tuning.timestep_ms
+          ? absl::StrFormat("\nphysics: {timestep_ms: %.5g}  # short enough for these gains\n",
+                            *tuning.timestep_ms)
+          : "",
       draft.rest);
 }
 
-// Whether the servos keep a walker level and most of its height for 3 s.
+// Whether the servos alone keep a walker level, and at most of its height, for 3 s.
 bool Stands(task::Environment& environment, double height_m) {
   const task::Task& task = environment.task();
   rollout::Trial(environment, task.Stage(0), 1, 0)
@@ -54,27 +56,29 @@ bool Stands(task::Environment& environment, double height_m) {
   return readings.base_height_m > 0.7 * height_m && -readings.gravity[2] > kCosineOf15Degrees;
 }
 
-// Tries the draft as `check` would, and returns false if no other tuning could do better.
-bool Improve(const std::shared_ptr<const task::Task>& task, const Draft& draft, Tuning& tuning) {
+// Simulates the draft as `landfall check` would, and adjusts `tuning` for the first problem found.
+// Returns false if there is nothing left to adjust.
+bool Retune(const std::shared_ptr<const task::Task>& task, const Draft& draft, Tuning& tuning) {
   constexpr double kMostLoad = 0.9;
   constexpr double kMostStiffness = 5;
   task::Environment environment(task);
   proto::CheckReport report;
   rollout::CheckPose(environment, absl::InfiniteFuture(), report);
   if (report.integration_load() > kMostLoad) {
-    // The load falls with the timestep or with its square, so this errs on the long side.
+    // The load falls with the timestep or with its square, so this timestep may still be too long.
+    // The next try then shortens it again.
     const double substeps =
         std::ceil(task->world.substeps * std::sqrt(report.integration_load() / 0.8));
     tuning.timestep_ms = 1000 * task->world.period_s() / substeps;
     return true;
   }
   const bool must_stand = draft.height_m > 0 && !task->experiment().robot().balances();
-  if (!tuning.gives_way &&
+  if (!tuning.cannot_hold_pose &&
       (rollout::HasFinding(report, "pose") ||
        (must_stand && draft.derives_gains && !Stands(environment, draft.height_m)))) {
     tuning.stiffness *= 1.5;
     if (!draft.derives_gains || tuning.stiffness > 1.1 * kMostStiffness)
-      tuning = {.gives_way = true};
+      tuning = {.cannot_hold_pose = true};
     return true;
   }
   return rollout::HasFinding(report, "penetration") &&
@@ -91,13 +95,13 @@ absl::StatusOr<std::string> TunedText(const fs::path& model, const std::string& 
   Tuning tuning;
   for (int tries = 1;; ++tries) {
     const Draft draft = drafter(tuning);
-    // The folder of `out` may not be there yet, so the trial names the model by its whole path.
+    // The folder of `out` may not be there yet, so the trial names the model by its absolute path.
     std::error_code unknown;
     ABSL_ASSIGN_OR_RETURN(
         const config::ExperimentFile file,
         config::ParseExperiment(FileText(task, fs::absolute(model, unknown), draft, tuning), out));
     ABSL_ASSIGN_OR_RETURN(const auto compiled, rollout::LoadTask(file));
-    if (tries < kMostTries && Improve(compiled, draft, tuning)) continue;
+    if (tries < kMostTries && Retune(compiled, draft, tuning)) continue;
     report.mutable_found()->Assign(draft.found.begin(), draft.found.end());
     return FileText(task, ModelPath(model, out), draft, tuning);
   }
@@ -113,7 +117,8 @@ absl::StatusOr<proto::InitReport> WriteExperiment(const fs::path& model, const s
   try {
     text = TunedText(model, task, out, report);
   } catch (const sim::MujocoError& error) {
-    text = absl::InvalidArgumentError(absl::StrCat("MuJoCo cannot pose it: ", error.what()));
+    text = absl::InvalidArgumentError(
+        absl::StrCat("MuJoCo failed while posing the robot: ", error.what()));
   }
   if (!text.ok()) {
     return absl::InvalidArgumentError(

@@ -15,13 +15,14 @@
 namespace landfall::init {
 namespace {
 
-// The Go2's, for which tasks/walk is tuned: its legs' length, and its weight on a leg times that.
+// tasks/walk is tuned for the Go2. These are its leg length in m, and the weight on one leg times
+// that length, in N m.
 constexpr double kLegM = 0.426;
 constexpr double kLegTorque = 15.9;
-// Those of tasks/walk.
+// The timestep and the action scale of tasks/walk.
 constexpr double kTimestepS = 0.005;
 constexpr double kActionScale = 0.25;
-// How fast an action of 1 turns a wheel's rim.
+// The speed of a wheel's rim under an action of 1, in m/s.
 constexpr double kRimSpeedMS = 0.4;
 
 class WalkerDraft {
@@ -34,8 +35,8 @@ class WalkerDraft {
         tuning_(tuning),
         length_m_(LengthOf(robot, legs_[0])),
         load_n_(9.81 * model_.body_subtreemass[robot.root()] / static_cast<double>(legs_.size())),
-        strength_(load_n_ * length_m_ / kLegTorque),
-        slowness_(std::sqrt(length_m_ / kLegM)) {
+        torque_scale_(load_n_ * length_m_ / kLegTorque),
+        time_scale_(std::sqrt(length_m_ / kLegM)) {
     std::set<int> driven;
     for (const Leg& leg : legs_) {
       driven.insert(leg.motors.begin(), leg.motors.end());
@@ -75,7 +76,7 @@ class WalkerDraft {
     return sim::LowestPoint(model_, robot_.data(), legs_[0].foot);
   }
 
-  // 0 for any other joint.
+  // The radius in m of the wheel that `joint` turns, or 0 if it turns none.
   [[nodiscard]] double WheelRadius(int joint) const {
     for (const Leg& leg : legs_) {
       if (leg.wheel && leg.wheel->joint == joint) return leg.wheel->radius_m;
@@ -83,21 +84,21 @@ class WalkerDraft {
     return 0;
   }
 
-  // The Go2's gains to scale. A joint gets less of them if its motor is weaker than the leg's
-  // first, or if it is too light for the timestep.
+  // Scales the Go2's gains to this robot. A joint gets lower gains if its motor is weaker than the
+  // leg's first motor, or if its inertia is too small for the timestep.
   [[nodiscard]] ServoGuess GuessServo(int joint) const {
     const int dof = model_.jnt_dofadr[joint];
     const double limit = robot_.drives().TorqueLimit(joint);
     const double hip_limit = robot_.drives().TorqueLimit(legs_[0].motors[0]);
     const double share = std::isfinite(hip_limit) ? std::clamp(limit / hip_limit, 0.25, 1.0) : 1;
-    const double scale = share * strength_ * tuning_.stiffness;
+    const double scale = share * torque_scale_ * tuning_.stiffness;
     ServoGuess guess{
-        .kp = 25 * scale, .kd = 0.5 * scale * slowness_, .torque_limit = 24 * strength_};
+        .kp = 25 * scale, .kd = 0.5 * scale * time_scale_, .torque_limit = 24 * torque_scale_};
     if (const double radius = WheelRadius(joint); radius > 0) {
       guess = {.kd = 0.6 * load_n_ * radius * radius / kRimSpeedMS,
                .torque_limit = 2 * load_n_ * radius};
     }
-    // What the timestep needs twice over, whatever the links weigh.
+    // Twice the armature that this timestep needs for stability, however light the links are.
     guess.armature =
         std::max(0.01 * scale, kTimestepS * (1.2 * guess.kd + model_.dof_damping[dof]));
     if (std::ranges::count(driven_, joint) == 0)
@@ -121,13 +122,15 @@ class WalkerDraft {
 
   void AddRobot() {
     const std::vector<int> joints = robot_.WithHeld(driven_);
-    draft_.robot = absl::StrCat(
-        robot_.was_set_free() ? "  floating: true\n" : "", "  self_collision: false\n",
-        tuning_.gives_way || legs_.size() == 2 ? "  balances: true  # no pose keeps it up\n" : "",
-        joints.size() > driven_.size()
-            ? "  # The joints that are not listed hold their default pose.\n"
-            : "",
-        "  joints: ", List(names_), "\n  feet:", Feet());
+    draft_.robot =
+        absl::StrCat(robot_.was_set_free() ? "  floating: true\n" : "", "  self_collision: false\n",
+                     tuning_.cannot_hold_pose || legs_.size() == 2
+                         ? "  balances: true  # the robot cannot stand by holding a pose\n"
+                         : "",
+                     joints.size() > driven_.size()
+                         ? "  # The joints that are not listed hold their default pose.\n"
+                         : "",
+                     "  joints: ", List(names_), "\n  feet:", Feet());
     std::vector<ServoGuess> guesses(joints.size());
     std::ranges::transform(joints, guesses.begin(),
                            [this](int joint) { return GuessServo(joint); });
@@ -156,8 +159,8 @@ class WalkerDraft {
                     "\n  action_scale: ", ByName(names_, scales), "\n");
   }
 
-  // Neighbours along a side, and across, step in turn: a walk for two, a trot for four, tripods for
-  // six.
+  // Each leg's gait phase. Neighbouring legs alternate, both along a side and across the body. That
+  // gives a walk for two legs, a trot for four and a tripod gait for six.
   [[nodiscard]] std::vector<double> Phases() const {
     const double middle = robot_.data().xpos[3 * robot_.root() + 1];
     std::vector<double> phases;
@@ -172,7 +175,8 @@ class WalkerDraft {
     return phases;
   }
 
-  // Joints that make the stride may stray farther. A sprawling leg strides about z too.
+  // Each joint's weight in the pose reward. Joints that produce the stride get a low weight, so
+  // that they can move farther. With more than two legs, that includes joints about z.
   [[nodiscard]] std::vector<double> PoseWeights() const {
     std::vector<double> weights;
     for (const int joint : driven_) {
@@ -189,7 +193,7 @@ class WalkerDraft {
   }
 
   void AddRewards() {
-    // What reaches as low as a foot is part of it.
+    // A geom that reaches as low as a foot counts as part of it, so its contacts are not penalized.
     const double sole = SoleHeight() + 0.1 * length_m_;
     std::vector<int> links = sim::ShapesBelow(model_, robot_.root());
     std::erase_if(links, [&](int geom) {
@@ -198,13 +202,14 @@ class WalkerDraft {
     });
     absl::StrAppend(
         &draft_.rest,
-        "\nbudget: {samples: 4_000_000}  # an untuned robot can take 2 M to find its gait\n",
+        "\nbudget: {samples: 4_000_000}  # an untuned robot can take 2 M samples to find its "
+        "gait\n",
         "\nobservations:\n  actor:\n    clock: {frequency_hz: &strides_per_s ",
-        Figure(2 / slowness_), "}\n",
+        ShortNumber(2 / time_scale_), "}\n",
         "\nrewards:\n  gait_contact:\n    frequency_hz: *strides_per_s\n    phases: &phases ",
-        ByName(feet_, Phases()), "\n  gait_clearance: {height_m: ", Figure(0.14 * length_m_),
+        ByName(feet_, Phases()), "\n  gait_clearance: {height_m: ", ShortNumber(0.14 * length_m_),
         ", frequency_hz: *strides_per_s, phases: *phases}\n",
-        "  torque: {weight: ", Figure(-2e-4 / (strength_ * strength_)),
+        "  torque: {weight: ", ShortNumber(-2e-4 / (torque_scale_ * torque_scale_)),
         "}\n  pose:\n    joint_weights: ", ByName(names_, PoseWeights()),
         "\n  contact:", Geoms(links),
         "\nterminations:\n  trunk_on_ground:", Geoms(sim::ShapesFixedTo(model_, robot_.root())));
@@ -216,11 +221,11 @@ class WalkerDraft {
   const std::vector<Leg>& legs_;
   const Tuning& tuning_;
   double length_m_;
-  // On each leg.
+  // The share of the robot's weight that each leg carries.
   double load_n_;
-  // The torques and the times of its gait, as multiples of the Go2's.
-  double strength_;
-  double slowness_;
+  // The robot's joint torques and gait period, as multiples of the Go2's.
+  double torque_scale_;
+  double time_scale_;
   std::vector<int> driven_;
   std::vector<std::string> names_;
   std::vector<std::string> feet_;

@@ -49,7 +49,8 @@ absl::Status CheckNewOrEmpty(const fs::path& folder) {
   if (!fs::exists(folder, error) ||
       (fs::is_directory(folder, error) && fs::is_empty(folder, error)))
     return absl::OkStatus();
-  return absl::InvalidArgumentError(folder.string() + " is in the way; name a new or empty folder");
+  return absl::InvalidArgumentError(
+      folder.string() + " already exists and is not an empty folder; name a new or empty folder");
 }
 
 bool IsPlainRelativePath(std::string_view path) {

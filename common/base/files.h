@@ -12,7 +12,7 @@
 
 namespace landfall {
 
-// Reads a whole regular file. One larger than `max_bytes` is refused unread.
+// Reads a whole regular file. A file larger than `max_bytes` is refused unread.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t max_bytes);
 
 // Writes under a temporary name, syncs and renames, so a crash leaves the old file or the new one.
@@ -24,7 +24,7 @@ absl::Status AppendToFile(const std::filesystem::path& path, std::string_view co
 
 absl::Status CreateFolders(const std::filesystem::path& path);
 
-// InvalidArgument unless filling `folder` would overwrite nothing.
+// Returns InvalidArgument unless filling `folder` would overwrite nothing.
 absl::Status CheckNewOrEmpty(const std::filesystem::path& folder);
 
 // Whether `path` names a file inside whatever folder it is joined to: it is relative, and has no
@@ -34,7 +34,7 @@ bool IsPlainRelativePath(std::string_view path);
 // Makes a rename or a new file in this folder survive a crash.
 absl::Status SyncFolder(const std::filesystem::path& path);
 
-// Holds a folder against other processes until it is destroyed or this process dies.
+// Locks a folder against other processes until this object is destroyed or this process dies.
 class FolderLock {
  public:
   static absl::StatusOr<FolderLock> Acquire(const std::filesystem::path& folder);

@@ -83,12 +83,12 @@ absl::StatusOr<OutputFile> OutputFile::Claim(fs::path path, Options options) {
   if (!path.has_filename())
     return absl::InvalidArgumentError("--out: " + Quoted(path.string()) + " must name a file");
   OutputFile file(std::move(path), std::move(options));
-  ABSL_RETURN_IF_ERROR(file.ApplyRule().status());
+  ABSL_RETURN_IF_ERROR(file.CheckReplaceable().status());
   ABSL_RETURN_IF_ERROR(CheckWritableFolder(file.path().parent_path()));
   return file;
 }
 
-absl::StatusOr<std::optional<std::string>> OutputFile::ApplyRule() const {
+absl::StatusOr<std::optional<std::string>> OutputFile::CheckReplaceable() const {
   const fs::path file = ResolveNewFolders(path_.parent_path()) / path_.filename();
   ABSL_ASSIGN_OR_RETURN(std::optional<std::string> earlier, ReadReplacedFile(file));
   if (!earlier) return std::nullopt;
@@ -112,7 +112,7 @@ absl::StatusOr<std::optional<std::string>> OutputFile::ApplyRule() const {
 }
 
 absl::Status OutputFile::Write(std::string contents) const {
-  ABSL_ASSIGN_OR_RETURN(const std::optional<std::string> to_keep, ApplyRule());
+  ABSL_ASSIGN_OR_RETURN(const std::optional<std::string> to_keep, CheckReplaceable());
   if (to_keep) {
     ABSL_RETURN_IF_ERROR(KeepCopy(path_, *to_keep));
   }

@@ -25,12 +25,12 @@ class OutputFile {
     // The files that the command reads.
     std::vector<std::string> inputs;
     // Release 0.1 wrote no checksums, so its outputs may have been edited and are refused. For a
-    // file that a stored run cannot go on without, this is how that release began it. Such a file
-    // is kept as NAME.old.EXTENSION instead.
+    // file that a stored run needs, set this to the text that release 0.1 started the file with.
+    // Such a file is then replaced, and a copy is kept as NAME.old.EXTENSION.
     std::string start_in_release_0_1;
   };
 
-  // Changes nothing on disk.
+  // Checks that the file may be written. Changes nothing on disk.
   static absl::StatusOr<OutputFile> Claim(std::filesystem::path path, Options options);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -43,24 +43,27 @@ class OutputFile {
   OutputFile(std::filesystem::path path, Options options)
       : path_(std::move(path)), options_(std::move(options)) {}
 
-  // Returns the contents of a file of release 0.1, which are to be kept.
-  [[nodiscard]] absl::StatusOr<std::optional<std::string>> ApplyRule() const;
+  // Fails if the rule forbids replacing the file. If release 0.1 wrote the file, returns its
+  // contents, of which the caller must keep a copy.
+  [[nodiscard]] absl::StatusOr<std::optional<std::string>> CheckReplaceable() const;
 
   std::filesystem::path path_;
   Options options_;
 };
 
-// The rule's refusal. `reason` goes on from the file's name, as in "is a symbolic link".
+// The error for a file that may not be replaced. `reason` follows the file's name, as in "is a
+// symbolic link".
 absl::Status RefuseToReplace(const std::filesystem::path& path, std::string_view reason);
 
-// What writing to `path` would replace, if anything. Refuses all but a readable, regular file.
+// The contents that writing to `path` would replace, or nullopt if nothing is there. Fails if
+// `path` is anything other than a readable, regular file.
 absl::StatusOr<std::optional<std::string>> ReadReplacedFile(const std::filesystem::path& path);
 
 // Where `folder` leads once its missing parts are made. "new/../old" leads nowhere before that, and
 // would pass for a new folder.
 std::filesystem::path ResolveNewFolders(const std::filesystem::path& folder);
 
-// InvalidArgument unless this process can make `folder`, or add files to it.
+// Returns InvalidArgument unless this process can make `folder`, or add files to it.
 absl::Status CheckWritableFolder(const std::filesystem::path& folder);
 
 }  // namespace landfall

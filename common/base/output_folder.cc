@@ -89,7 +89,8 @@ absl::Status CheckUnusedFolder(const fs::path& folder) {
   if (error == std::errc::no_such_file_or_directory ||
       (!error && std::ranges::all_of(entries, IsTemporaryFile)))
     return absl::OkStatus();
-  return absl::InvalidArgumentError(folder.string() + " is in the way; name a new or empty folder");
+  return absl::InvalidArgumentError(
+      folder.string() + " already exists and is not an empty folder; name a new or empty folder");
 }
 
 absl::StatusOr<OutputFolder> OutputFolder::Claim(fs::path path, std::string command) {
@@ -110,7 +111,7 @@ absl::Status OutputFolder::Write(const NamedFiles& files) const {
     fs::remove(path_ / name, error);
     if (error) return WriteErrnoToStatus(error.value(), "cannot remove " + (path_ / name).string());
   }
-  // The manifest comes first, so that every file in the folder is listed whenever a crash comes.
+  // The manifest comes first, so that every file in the folder is listed even after a crash.
   ABSL_RETURN_IF_ERROR(earlier.manifest_file.Write(ManifestText(next)));
   for (const auto& [name, contents] : files) {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(path_ / name, contents));

@@ -10,7 +10,7 @@
 
 namespace landfall {
 
-// Each has a path within a folder, and its contents.
+// A list of files, each as its path within a folder and its contents.
 using NamedFiles = std::vector<std::pair<std::string, std::string>>;
 
 // A folder that a command will fill. Its manifest lists the SHA-256 of each file that the command
@@ -22,8 +22,9 @@ class OutputFolder {
   // The folder must be new, empty, or an unedited output of `command`. Changes nothing on disk.
   static absl::StatusOr<OutputFolder> Claim(std::filesystem::path path, std::string command);
 
-  // Removes the earlier output, and then writes `files` in order. So a folder that is cut off lacks
-  // files, never mixes two outputs, and can be claimed again. A refusal changes nothing.
+  // Removes the earlier output, and then writes `files` in order. After an interruption the folder
+  // may lack files, but it never mixes two outputs and can be claimed again. A refusal changes
+  // nothing.
   absl::Status Write(const NamedFiles& files) const;
 
  private:
@@ -34,8 +35,8 @@ class OutputFolder {
   std::string command_;
 };
 
-// InvalidArgument unless `folder` can be written, and is new or empty. That is the rule for outputs
-// which are never replaced, such as keys.
+// Returns InvalidArgument unless `folder` can be written, and is new or empty. That is the rule for
+// outputs which are never replaced, such as keys.
 absl::Status CheckUnusedFolder(const std::filesystem::path& folder);
 
 }  // namespace landfall

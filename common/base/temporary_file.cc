@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPrefix = ".landfall-";
 constexpr std::string_view kSuffix = ".tmp";
 
-// Returns the number of the error, or 0.
+// Returns the errno of the call that failed, or 0.
 int WriteAndSync(const fs::path& path, std::string_view contents) {
   std::FILE* file = std::fopen(path.c_str(), "wbe");
   if (file == nullptr) return errno;

@@ -14,7 +14,7 @@ using Json = nlohmann::ordered_json;
 
 Json AsJson(const Message& message);
 
-// Item `index` of a repeated field, or with -1 the value of a single one.
+// Item `index` of a repeated field, or the value of a singular field if `index` is -1.
 Json Item(const Message& message, const FieldDescriptor* field, int index) {
   const auto& access = *message.GetReflection();
   const bool single = index < 0;

@@ -12,17 +12,18 @@ namespace landfall::store {
 
 // A kind of file that holds one Protobuf message, with a version and a checksum (docs/formats.md).
 struct RecordFormat {
-  // Eight bytes.
+  // The eight bytes that the file starts with.
   std::string_view magic;
   uint32_t version;
-  // For messages: "checkpoint".
+  // What error messages call this kind of file, such as "checkpoint".
   std::string_view noun;
 };
 
 absl::Status WriteRecord(const std::filesystem::path& path, const RecordFormat& format,
                          const google::protobuf::MessageLite& message);
 
-// DataLoss if the file is damaged; FailedPrecondition if it is whole but of a later version.
+// Returns DataLoss if the file is damaged, and FailedPrecondition if it is intact but has a later
+// format version.
 absl::Status ReadRecord(const std::filesystem::path& path, const RecordFormat& format,
                         google::protobuf::MessageLite& message);
 

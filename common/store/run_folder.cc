@@ -62,7 +62,7 @@ bool IsKept(const RunFolder& run, int64_t samples) {
       ReadCheckpointFile(run.checkpoint_file(samples));
   if (!checkpoint.ok()) return !absl::IsDataLoss(checkpoint.status());
   if (!fs::exists(run.verdict_file(checkpoint->weights_sha256()), unknown)) return false;
-  // This only saves reading the checkpoint again.
+  // The marker only avoids reading the checkpoint next time, so a failure to write it is harmless.
   WriteFileAtomically(KeepFile(run, samples), "").IgnoreError();
   return true;
 }
@@ -74,7 +74,7 @@ void Prune(const RunFolder& run, const proto::Checkpoint& newest) {
   size_t recent = 0;
   const std::vector<int64_t> stored = run.Checkpoints();
   for (const int64_t samples : stored | std::views::reverse) {
-    // One from further on is a damaged one that the run fell back from.
+    // A checkpoint beyond the newest is a damaged one that the run fell back from.
     const bool is_damaged = samples > newest.totals().samples();
     const bool is_best = newest.has_best() && samples == newest.best().samples();
     const bool is_teachers = samples > 0 && samples == newest.teacher_samples();
@@ -139,10 +139,11 @@ absl::Status RunFolder::ReviseExperiment(const proto::Bundle& bundle) const {
       experiment_file(), {.command = kExperimentWriter, .start_in_release_0_1 = "name: "});
   if (file.ok()) return file->Write(ExperimentText(bundle));
   ABSL_RETURN_IF_ERROR(CheckWritableFolder(path_));
-  // The rule's own advice does not fit, since a run cannot do without this file.
+  // Claim's advice is to move the file away, which does not suit a file that the run needs.
   return absl::InvalidArgumentError(absl::StrCat(
       experiment_file().string(),
-      " is not as `landfall train` wrote it, and a new budget or name would replace it; undo the "
+      " has changed since `landfall train` wrote it, and a new budget or name would replace it; "
+      "undo the "
       "change, or write the new value in that file and resume with it as the experiment"));
 }
 
@@ -190,7 +191,7 @@ absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view whi
     const auto wanted = std::ranges::find(stored, config::ParseNumber(which).value_or(-1));
     if (wanted != stored.end()) return ReadCheckpointFile(checkpoint_file(*wanted));
     return absl::InvalidArgumentError(absl::StrCat(path_.string(), " has no checkpoint ",
-                                                   Quoted(which), "; it has latest, best, ",
+                                                   Quoted(which), "; choose one of latest, best, ",
                                                    absl::StrJoin(stored, ", ")));
   }
   for (size_t index = stored.size() - 1;; --index) {

@@ -16,8 +16,8 @@ namespace landfall::store {
 inline constexpr int kRunFormat = 1;
 inline constexpr size_t kKeptCheckpoints = 3;
 
-// The model's files, the demonstrations and, last, an experiment.yaml that loads them from wherever
-// they all are. Each name is within `folder`.
+// The files that describe an experiment: the model's files, the demonstrations and, last, an
+// experiment.yaml that refers to them by relative paths. Each name starts with `folder`.
 NamedFiles ExperimentFiles(const proto::Bundle& bundle, const std::filesystem::path& folder = {});
 
 // The files of one run (docs/formats.md). Nothing in them depends on where the folder is. Any
@@ -43,10 +43,10 @@ class RunFolder {
   // The sample counts of its checkpoints, oldest first. A run has at least one.
   [[nodiscard]] std::vector<int64_t> Checkpoints() const;
 
-  // The resolved experiment and its model files.
+  // Writes the resolved experiment and its model files.
   absl::Status WriteExperiment(const proto::Bundle& bundle) const;
 
-  // Writes only experiment.yaml, for a new budget or name, under the rule for outputs.
+  // Writes only experiment.yaml, for a new budget or name, unless the user has edited that file.
   absl::Status ReviseExperiment(const proto::Bundle& bundle) const;
 
   // Also writes the checkpoint's policy as policy.bin, and removes all but the last few
@@ -57,11 +57,11 @@ class RunFolder {
   // pruned it since. Any process may call this. On a read-only run it only warns.
   absl::Status KeepCheckpoint(const proto::Checkpoint& checkpoint) const;
 
-  // `which` is "latest", "best", "teacher" or a sample count. A damaged latest one gives way to the
-  // one before, with a warning.
+  // `which` is "latest", "best", "teacher" or a sample count. If the latest checkpoint is damaged,
+  // this warns and reads the one before it.
   absl::StatusOr<proto::Checkpoint> ReadCheckpoint(std::string_view which = "latest") const;
 
-  // Only the last one written is kept. Reading is NotFound if there is none.
+  // A run keeps only its last divergence. Reading returns FailedPrecondition if there is none.
   absl::Status WriteDivergence(const proto::Divergence& divergence) const;
   absl::StatusOr<proto::Divergence> ReadDivergence() const;
 

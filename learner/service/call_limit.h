@@ -9,16 +9,16 @@
 
 namespace landfall::learner {
 
-// Bounds the calls of one kind that are in progress. Thread-safe.
+// Limits how many calls of one kind are in progress at once. Thread-safe.
 class CallLimit {
  public:
   struct Leave {
     void operator()(CallLimit* limit) const { --limit->calls_; }
   };
-  // A call counts for as long as it holds this.
+  // A call counts towards the limit for as long as it holds its Slot.
   using Slot = std::unique_ptr<CallLimit, Leave>;
 
-  // `kind` is a plural noun, for the error.
+  // `kind` names the calls in the error message, as a plural noun such as "watchers".
   CallLimit(int most, const char* kind) : most_(most), kind_(kind) {}
 
   absl::StatusOr<Slot> Enter() {

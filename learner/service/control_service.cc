@@ -42,7 +42,8 @@ absl::StatusOr<Summary> OnlyOf(const absl::StatusOr<ExperimentList>& list) {
   return list->experiments(0);
 }
 
-// Each has a connection, and they must leave descriptors for the others and for the runs' files.
+// Each watcher holds a connection. Watchers may use half of the file descriptors, which leaves the
+// rest for other clients and for the runs' files.
 int MostWatchers() {
   rlimit descriptors{.rlim_max = RLIM_INFINITY};
   getrlimit(RLIMIT_NOFILE, &descriptors);

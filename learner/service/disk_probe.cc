@@ -25,7 +25,7 @@ absl::Status ProbeDisk(const fs::path& folder, size_t bytes) {
     error = posix_fallocate(file, 0, static_cast<off_t>(bytes));
     close(file);
   }
-  // The last three say nothing about the disk.
+  // A missing folder, an interrupted call and a lack of descriptors say nothing about the disk.
   for (const int harmless : {0, ENOENT, EINTR, EMFILE, ENFILE}) {
     if (error == harmless) return absl::OkStatus();
   }

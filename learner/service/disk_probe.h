@@ -7,11 +7,13 @@
 
 namespace landfall::learner {
 
-// Makes a file of `bytes` in `folder` and removes it again. Any error is a disk fault; a folder
-// that is missing is none. One thread at a time may probe a folder.
+// Tests the disk by allocating a file of `bytes` in `folder` and removing it again. Every error
+// returned is marked as a disk fault. A missing folder is no error. Only one thread at a time may
+// probe a folder.
 absl::Status ProbeDisk(const std::filesystem::path& folder, size_t bytes);
 
-// The size of the largest file under `folder`, which is the room that replacing it needs.
+// The size of the largest file under `folder`, which is the free space needed to replace that file
+// atomically.
 size_t LargestFileBytes(const std::filesystem::path& folder);
 
 }  // namespace landfall::learner

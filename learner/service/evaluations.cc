@@ -11,15 +11,18 @@ namespace landfall::learner {
 
 absl::StatusOr<int64_t> Evaluations::Open(const proto::EvaluateRequest& request) {
   const proto::EvaluationUnit& all = request.episodes();
-  if (all.episodes() < 1 || all.episodes() > rollout::kMostRequestEpisodes ||
-      all.first_episode() < 0 || all.first_episode() > 1'000'000'000) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("an evaluation has 1 to ", rollout::kMostRequestEpisodes,
-                     " episodes, the first of which is from 0 to 1e9"));
+  if (all.episodes() < 1 || all.episodes() > rollout::kMostRequestEpisodes) {
+    return absl::InvalidArgumentError(absl::StrCat("an evaluation must have 1 to ",
+                                                   rollout::kMostRequestEpisodes, " episodes, not ",
+                                                   all.episodes()));
+  }
+  if (all.first_episode() < 0 || all.first_episode() > 1'000'000'000) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "an evaluation's first_episode must be from 0 to 1e9, not ", all.first_episode()));
   }
   const absl::MutexLock one_at_a_time(compiling_);
   ABSL_ASSIGN_OR_RETURN(const auto task_spec, Inspect(request.bundle(), compile_limits_, false));
-  // A worker that refused it would look like a broken one.
+  // Check the policy here, because a worker that refused it would look like a broken worker.
   const absl::Status fits =
       rollout::Actor::Create(task_spec->controller, task_spec->curriculum_spec,
                              task_spec->experiment().randomizers_size(), request.version())

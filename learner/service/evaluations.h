@@ -16,11 +16,11 @@ inline constexpr int kMostEvaluations = 16;
 // Runs users' evaluations on the fleet, each as a job of one round. Thread-safe.
 class Evaluations {
  public:
-  // `dispatcher` must outlive it.
+  // `dispatcher` must outlive this object.
   Evaluations(Dispatcher& dispatcher, const CompileLimits& compile_limits)
       : dispatcher_(dispatcher), compile_limits_(compile_limits) {}
 
-  // As control.proto describes it. It ends early once `send` returns false.
+  // Implements the Evaluate call of control.proto. It ends early once `send` returns false.
   absl::Status Run(const proto::EvaluateRequest& request,
                    const std::function<bool(const proto::EvaluateReply&)>& send)
       ABSL_LOCKS_EXCLUDED(compiling_);
@@ -32,7 +32,7 @@ class Evaluations {
   Dispatcher& dispatcher_;
   const CompileLimits compile_limits_;
   CallLimit running_{kMostEvaluations, "evaluations"};
-  // Bounds the child processes.
+  // Held while a model compiles, so that evaluations have one child process at a time.
   absl::Mutex compiling_;
 };
 

@@ -24,7 +24,7 @@ absl::StatusOr<rollout::TaskSpec> Compile(std::string_view question) {
     ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadSubmittedTask(std::move(bundle)));
     return rollout::TaskSpec::Of(task);
   } catch (const std::bad_alloc&) {
-    return absl::InvalidArgumentError("compiling it ran out of memory");
+    return absl::InvalidArgumentError("compiling the experiment ran out of memory");
   } catch (const sim::MujocoError& error) {
     return absl::InvalidArgumentError(error.what());
   }
@@ -48,7 +48,7 @@ IsolationLimits CompileLimits::For(const proto::Bundle& bundle) const {
   constexpr size_t kMibPerMib = 64;
   constexpr size_t kSecondsPerMib = 5;
   const size_t mib = bundle.ByteSizeLong() >> 20;
-  // A child that passed the machine's memory could take the learner down with it.
+  // A child that exceeded the machine's memory could take the learner down with it.
   const size_t most_mib = std::max(kBaseMib, (UsableMemoryBytes() >> 20) * 3 / 4);
   return {(memory_mib ? *memory_mib : std::min(kBaseMib + kMibPerMib * mib, most_mib)) << 20,
           absl::Seconds(time_s ? *time_s : kBaseSeconds + kSecondsPerMib * mib)};
@@ -91,7 +91,8 @@ absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Inspect(proto::Bundle b
   ABSL_RETURN_IF_ERROR(bytes.status());
   proto::Inspection answer;
   if (!answer.ParseFromString(*bytes))
-    return absl::InternalError("the compiler's answer is unreadable");
+    return absl::InternalError(
+        "the process that compiled the experiment returned an unreadable result");
   if (!answer.error().empty()) return absl::InvalidArgumentError(answer.error());
   std::optional<policy::ControllerSpec> controller = policy::DecodeController(answer.controller());
   if (!controller)

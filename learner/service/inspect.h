@@ -12,8 +12,8 @@
 
 namespace landfall::learner {
 
-// What compiling a bundle may take. A limit that is not set grows with the bundle's size, so that
-// every model within the limits of size fits.
+// The memory and time allowed for compiling a bundle. A limit that is not set grows with the
+// bundle's size, so that every model of an allowed size can compile.
 struct CompileLimits {
   [[nodiscard]] IsolationLimits For(const proto::Bundle& bundle) const;
 
@@ -22,12 +22,12 @@ struct CompileLimits {
 };
 
 // Validates and compiles a submitted bundle in a child process, where it can do the learner no
-// harm. What is wrong with the bundle, a crash or a limit included, is InvalidArgument.
+// harm. Returns InvalidArgument if the bundle is invalid, crashes the child or exceeds a limit.
 absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Inspect(proto::Bundle bundle,
                                                                  const CompileLimits& limits,
                                                                  const std::atomic<bool>& cancel);
 
-// The child's side, for AnswerParent.
+// The child process's half of Inspect, to pass to AnswerParent.
 std::string AnswerInspection(std::string_view question);
 
 }  // namespace landfall::learner

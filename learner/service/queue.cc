@@ -17,7 +17,7 @@ namespace {
 using store::RunState;
 
 constexpr int64_t kLargestBudget = 1'000'000'000'000'000;
-// An update in progress has to end first.
+// How long Stop waits for a running experiment, which must first finish its current update.
 constexpr absl::Duration kLongestStop = absl::Minutes(5);
 
 int64_t RoundedBudget(const proto::QueueEntry& entry) {
@@ -75,7 +75,7 @@ void Queue::Load(int64_t id) {
     last_turn_ = std::max(last_turn_, entry->turn());
     return;
   }
-  // Kept in the list, so that it can still be fetched or resumed.
+  // An experiment with an unreadable entry stays listed, so that it can be fetched or resumed.
   LOG(WARNING) << "experiment " << id << ": " << entry.status().message();
   experiment.entry.set_state(NameOf(RunState::kFailed));
   experiment.entry.set_error(PrintableText(entry.status().message()));
@@ -96,7 +96,7 @@ absl::StatusOr<proto::ExperimentList> Queue::Stop(const proto::StopExperimentsRe
   }
   Recount();
   ABSL_RETURN_IF_ERROR(stored);
-  // While this waits, others may resume or delete them.
+  // While this waits, other calls may resume or delete these experiments.
   const auto have_ended = [this, &ids] {
     return std::ranges::none_of(ids, [this](int64_t id) {
       mutex_.AssertReaderHeld();
@@ -211,7 +211,7 @@ absl::StatusOr<Queue::Experiment*> Queue::Find(const std::string& id) {
 }
 
 absl::StatusOr<std::vector<int64_t>> Queue::FindAll(const Ids& ids, bool allow_missing) {
-  if (ids.empty()) return absl::InvalidArgumentError("ids: give at least one");
+  if (ids.empty()) return absl::InvalidArgumentError("ids: give at least one experiment id");
   std::vector<int64_t> found;
   std::set<int64_t> seen;
   for (const std::string& id : ids) {

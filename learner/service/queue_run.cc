@@ -21,12 +21,12 @@ constexpr absl::Duration kFirstBackoff = absl::Seconds(5);
 constexpr absl::Duration kLongestBackoff = absl::Minutes(2);
 constexpr int kMostCompiles = 5;
 constexpr absl::Duration kProbeInterval = absl::Seconds(1);
-// No experiment can start with less.
+// The least free disk space with which an experiment can start.
 constexpr size_t kLeastFreeBytes = size_t{64} << 10;
 
 // Whether the experiment should be retried. ResourceExhausted covers a shortage of memory or of
 // file descriptors.
-bool MayPass(const absl::Status& failure) {
+bool IsTransient(const absl::Status& failure) {
   return IsDiskFault(failure) || absl::IsUnavailable(failure) || absl::IsResourceExhausted(failure);
 }
 
@@ -40,9 +40,9 @@ void Queue::RunExperiments() {
       store_->KeepLastId();
       outcome = gone;
     } else if (!outcome.ok() && !absl::IsCancelled(outcome)) {
-      outcome = Diagnose(*experiment, outcome, checkpoint_bytes);
+      outcome = CheckDiskAfterFailure(*experiment, outcome, checkpoint_bytes);
     }
-    Conclude(*experiment, outcome);
+    RecordOutcome(*experiment, outcome);
   }
 }
 
@@ -110,8 +110,8 @@ absl::Status Queue::Train(Experiment& experiment, size_t& checkpoint_bytes) {
   return store::StateOf(last) == RunState::kStopped ? absl::CancelledError() : trainer->failure();
 }
 
-absl::Status Queue::Diagnose(Experiment& experiment, const absl::Status& failure,
-                             size_t checkpoint_bytes) {
+absl::Status Queue::CheckDiskAfterFailure(Experiment& experiment, const absl::Status& failure,
+                                          size_t checkpoint_bytes) {
   if (DiskFaultOf(failure) == DiskFault::kFull) {
     // To get further, it must replace its files one by one and add a checkpoint.
     const size_t bytes = LargestFileBytes(store_->RunOf(experiment.id).path()) + checkpoint_bytes;
@@ -122,14 +122,14 @@ absl::Status Queue::Diagnose(Experiment& experiment, const absl::Status& failure
   return fault.ok() ? failure : fault;
 }
 
-void Queue::Conclude(Experiment& experiment, const absl::Status& outcome) {
+void Queue::RecordOutcome(Experiment& experiment, const absl::Status& outcome) {
   const absl::MutexLock lock(mutex_);
   experiment.running = false;
   experiment.setback = absl::OkStatus();
   proto::QueueEntry& entry = experiment.entry;
-  if (MayPass(outcome)) {
+  if (IsTransient(outcome)) {
     SetBack(experiment, outcome);
-  } else if (!absl::IsCancelled(outcome)) {  // Whoever stopped it has said what it is to be.
+  } else if (!absl::IsCancelled(outcome)) {  // Whoever cancelled the run has set its state.
     entry.set_state(NameOf(outcome.ok() ? RunState::kSucceeded : RunState::kFailed));
     entry.set_error(PrintableText(outcome.message()));
     // If this cannot be stored, the next start finds the experiment queued and tries it again.
@@ -145,8 +145,9 @@ void Queue::Conclude(Experiment& experiment, const absl::Status& outcome) {
   Recount();
 }
 
-// A fault that the probe does not see may be this experiment's alone. It then waits ever longer, so
-// that the others get their turn and the learner does not keep compiling.
+// A fault that the disk probe does not see may affect only this experiment. The experiment then
+// backs off exponentially, so that the others get their turn and the learner does not keep
+// compiling.
 void Queue::SetBack(Experiment& experiment, const absl::Status& setback) {
   setbacks_.Increment();
   experiment.setback = setback;
@@ -166,7 +167,7 @@ void Queue::WatchDisk() {
 
 absl::Status Queue::CheckDisk() {
   const absl::MutexLock one_at_a_time(probing_);
-  // It stays 0 while there is nothing to run, and then the disk is left alone.
+  // The size of the probe. It stays 0 while there is nothing to run, and the disk is not probed.
   size_t bytes = 0;
   {
     const absl::MutexLock lock(mutex_);
@@ -192,7 +193,7 @@ absl::Status Queue::CheckDisk() {
     experiment.next_try = absl::InfinitePast();
   }
   if (was_paused) {
-    LOG(INFO) << "the queue goes on";
+    LOG(INFO) << "the queue is no longer paused";
     changed_.SignalAll();
   }
   return absl::OkStatus();

@@ -29,7 +29,7 @@ constexpr const char* kRunFolder = "run";
 constexpr const char* kStagedExtension = ".partial";
 constexpr const char* kRemovedExtension = ".deleted";
 
-// None if the folder cannot be read.
+// The paths in a folder, or none if the folder cannot be read.
 std::vector<fs::path> EntriesOf(const fs::path& folder) {
   std::vector<fs::path> paths;
   std::error_code error;
@@ -95,7 +95,8 @@ absl::Status QueueStore::Attach() {
   if (lock_ && identity == locked_) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(FolderLock lock, FolderLock::Acquire(folder_));
   LOG_IF(WARNING, lock_.has_value())
-      << folder_.string() << " was moved or removed; going on in the folder that is there now";
+      << folder_.string()
+      << " was moved or removed; continuing in the folder that is now at that path";
   lock_.emplace(std::move(lock));
   locked_ = identity;
   return absl::OkStatus();
@@ -103,7 +104,7 @@ absl::Status QueueStore::Attach() {
 
 proto::QueueHead QueueStore::ReadHead() const {
   proto::QueueHead head;
-  // Without it, the folders still tell which ids are in use.
+  // If the head is unreadable, the experiments' folders still show which ids are in use.
   if (!store::ReadRecord(experiments_ / kHeadFile, kHeadFormat, head).ok()) head.Clear();
   return head;
 }
@@ -138,7 +139,8 @@ absl::StatusOr<StagedExperiment> QueueStore::Stage(const rollout::TaskSpec& task
   {
     const absl::MutexLock lock(mutex_);
     ABSL_RETURN_IF_ERROR(Attach());
-    // A start on a read-only disk may have had to leave an earlier one.
+    // Skip names in use: a learner that started on a read-only disk could not remove old staging
+    // folders.
     std::error_code unknown;
     do {
       partial = experiments_ / absl::StrCat("new-", ++stagings_, kStagedExtension);
@@ -164,7 +166,8 @@ absl::StatusOr<int64_t> QueueStore::Commit(const std::vector<const StagedExperim
   ABSL_RETURN_IF_ERROR(RollBack());
   for (const StagedExperiment* one : staged) {
     if (IsMissing(one->folder_ / kRunFolder / "experiment.yaml"))
-      return absl::AbortedError(folder_.string() + " was moved or removed meanwhile");
+      return absl::AbortedError(folder_.string() +
+                                " was moved or removed during the submission; submit again");
     ABSL_RETURN_IF_ERROR(store::WriteRecord(one->folder_ / kEntryFile, kEntryFormat, one->entry));
   }
   const std::vector<int64_t> taken = IdsOnDisk();
@@ -213,7 +216,7 @@ void QueueStore::KeepLastId() {
   if (ReadHead().last_id() >= head_.last_id()) return;
   absl::Status kept = Attach();
   if (kept.ok()) kept = WriteHead(head_);
-  LOG_IF(WARNING, !kept.ok()) << "the last id is not stored: " << kept.message();
+  LOG_IF(WARNING, !kept.ok()) << "could not store the last experiment id: " << kept.message();
 }
 
 absl::Status QueueStore::CheckPresent(int64_t id) const {

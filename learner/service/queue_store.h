@@ -19,7 +19,8 @@
 
 namespace landfall::learner {
 
-// An experiment that is on disk but has no id yet. Its files go with it, unless it was committed.
+// An experiment that is on disk but has no id yet. The destructor removes its files unless it was
+// committed.
 class StagedExperiment {
  public:
   StagedExperiment(std::filesystem::path folder, proto::QueueEntry first_entry)
@@ -27,7 +28,7 @@ class StagedExperiment {
   StagedExperiment(StagedExperiment&& other) noexcept;
   ~StagedExperiment();
 
-  // Stored by the commit.
+  // The queue entry that Commit will store.
   proto::QueueEntry entry;
 
  private:
@@ -36,15 +37,15 @@ class StagedExperiment {
   std::filesystem::path folder_;
 };
 
-// The learner's data folder (docs/formats.md), which it holds against other learners. If the folder
-// is moved away, the store goes on in a new one at the same path. Calls about different experiments
-// may run at once.
+// The learner's data folder (docs/formats.md), which it locks against other learners. If the folder
+// is moved away, the store continues in a new folder at the same path. Calls about different
+// experiments may run at once.
 class QueueStore {
  public:
-  // A folder that exists may be read-only.
+  // Creates the folder if it is missing. An existing folder opens even if it is read-only.
   static absl::StatusOr<std::unique_ptr<QueueStore>> Open(const std::filesystem::path& folder);
 
-  // In order of submission.
+  // The ids of the stored experiments, in order of submission.
   std::vector<int64_t> Ids() ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Writes a new experiment with its first checkpoint.
@@ -53,12 +54,12 @@ class QueueStore {
                                          const proto::Checkpoint* warm_start)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Gives them consecutive ids that no experiment has had, and returns the first. After an error or
-  // a crash, all of them are stored or none.
+  // Gives the staged experiments consecutive ids that no experiment has had, and returns the first.
+  // After an error or a crash, all of them are stored or none.
   absl::StatusOr<int64_t> Commit(const std::vector<const StagedExperiment*>& staged)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Stores the last id again if the disk has lost it, so that the next start goes on from it.
+  // Stores the last id again if the disk has lost it, so that a restarted learner reuses no id.
   void KeepLastId() ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Remove takes an experiment away at once, and needs no free space. FreeRemoved makes that
@@ -66,7 +67,7 @@ class QueueStore {
   absl::Status Remove(int64_t id) const;
   void FreeRemoved() const;
 
-  // DataLoss if someone else has moved or removed the experiment's folder.
+  // Returns DataLoss if someone else has moved or removed the experiment's folder.
   absl::Status CheckPresent(int64_t id) const;
 
   absl::StatusOr<proto::QueueEntry> ReadEntry(int64_t id) const;
@@ -86,7 +87,7 @@ class QueueStore {
   absl::Status WriteHead(const proto::QueueHead& head) const;
   absl::Status Place(const std::vector<const StagedExperiment*>& staged, int64_t id)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Removes the folders of a commit that did not end.
+  // Removes the folders of a commit that did not complete.
   absl::Status RollBack() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   [[nodiscard]] std::vector<int64_t> IdsOnDisk() const;
   [[nodiscard]] std::filesystem::path FolderOf(int64_t id) const;
@@ -97,7 +98,7 @@ class QueueStore {
   absl::Mutex mutex_;
   std::optional<FolderLock> lock_ ABSL_GUARDED_BY(mutex_);
   std::pair<dev_t, ino_t> locked_ ABSL_GUARDED_BY(mutex_);
-  // It is kept here too, because the file may be moved away.
+  // A copy of head.bin, kept in memory because the file may be moved away.
   proto::QueueHead head_ ABSL_GUARDED_BY(mutex_);
   int64_t stagings_ ABSL_GUARDED_BY(mutex_) = 0;
 };

@@ -22,7 +22,7 @@ constexpr size_t kLongestRequestId = 256;
 
 absl::StatusOr<proto::ExperimentList> Queue::Submit(const Submission& submission) {
   if (submission.size < 1 || std::cmp_greater(submission.size, config::kMaxSweepSize)) {
-    return absl::InvalidArgumentError(absl::StrCat("a sweep has 1 to ", config::kMaxSweepSize,
+    return absl::InvalidArgumentError(absl::StrCat("a sweep must have 1 to ", config::kMaxSweepSize,
                                                    " members, not ", submission.size));
   }
   std::vector<Candidate> candidates;
@@ -52,8 +52,9 @@ absl::StatusOr<proto::ExperimentList> Queue::Submit(const Submission& submission
 absl::StatusOr<Queue::Candidate> Queue::Prepare(proto::SubmitRequest request,
                                                 int64_t staged_before) {
   if (request.request_id().size() > kLongestRequestId) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("a request id may have ", kLongestRequestId, " bytes"));
+    return absl::InvalidArgumentError(absl::StrCat("a request id may have at most ",
+                                                   kLongestRequestId, " bytes, not ",
+                                                   request.request_id().size()));
   }
   Candidate candidate;
   proto::QueueEntry& entry = candidate.entry;
@@ -87,7 +88,7 @@ absl::StatusOr<Queue::Candidate> Queue::Prepare(proto::SubmitRequest request,
 
 absl::StatusOr<proto::ExperimentList> Queue::Enqueue(std::vector<Candidate>& candidates) {
   const absl::MutexLock one_at_a_time(committing_);
-  // By candidate. A new experiment has none until the commit.
+  // The id of each candidate that was submitted before. A new experiment has none until the commit.
   std::vector<std::optional<int64_t>> ids;
   std::vector<const StagedExperiment*> fresh;
   {
@@ -142,7 +143,7 @@ absl::Status Queue::CheckRoom(int64_t more) {
   if (waiting_ + more <= kMaxQueuedExperiments) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat(WithCommas(waiting_), " experiments are queued, and ", WithCommas(more),
-                   " more would pass the limit of ", WithCommas(kMaxQueuedExperiments)));
+                   " more would exceed the limit of ", WithCommas(kMaxQueuedExperiments)));
 }
 
 // Running out of memory would end the learner, and again at each restart.
@@ -151,10 +152,10 @@ absl::Status Queue::CheckMemory(const rollout::TaskSpec& task_spec) const {
   const size_t bytes = plan.LearnerBytes(
       plan.EnvBytes(task_spec.observation_size, task_spec.action_size(), task_spec.state_bytes));
   if (bytes <= options_.experiment_bytes) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("its batches would take ", bytes >> 20, " MiB of the learner, which allows ",
-                   options_.experiment_bytes >> 20,
-                   " (--experiment-mib); lower rollout.envs, rollout.steps or rollout.lag"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the experiment's batches would take ", bytes >> 20,
+      " MiB of the learner's memory, but the limit is ", options_.experiment_bytes >> 20,
+      " MiB (--experiment-mib); lower rollout.envs, rollout.steps or rollout.lag"));
 }
 
 }  // namespace landfall::learner

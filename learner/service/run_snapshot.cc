@@ -12,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// These files never change, and there can be too many of them to hold open.
+// Whether the file came with the submission. Such files never change, and there can be too many of
+// them to hold open.
 bool IsSubmitted(const fs::path& file) {
   return *file.begin() == "model" || *file.begin() == "demonstrations";
 }
@@ -69,9 +70,10 @@ absl::StatusOr<RunSnapshot> RunSnapshot::Take(const store::RunFolder& run) {
 absl::Status RunSnapshot::Send(const std::function<bool(const proto::FileChunk&)>& send) {
   for (auto& [path, stream] : files_) {
     if (!stream.is_open()) stream.open(folder_ / path, std::ios::binary);
-    // A run that starts writes its model again, and such a file was only on its way.
+    // A starting run rewrites its model files, so this was a temporary file that is now renamed.
     if (!stream.is_open() && path.extension() == ".tmp") continue;
-    // The curves grow meanwhile, perhaps faster than they are sent.
+    // Fix the length now, because metrics.csv and the event files may grow faster than they are
+    // sent.
     std::streamoff left = stream.seekg(0, std::ios::end).tellg();
     if (!stream.seekg(0)) return Unreadable(folder_ / path);
     proto::FileChunk chunk;

@@ -15,15 +15,16 @@ namespace landfall::learner {
 // are held open, because it prunes checkpoints faster than a slow link sends them.
 class RunSnapshot {
  public:
-  // DataLoss if the run lacks its experiment or has no checkpoint.
+  // Returns DataLoss if the run lacks its experiment.yaml, its model or a checkpoint.
   static absl::StatusOr<RunSnapshot> Take(const store::RunFolder& run);
 
-  // Cancelled once `send` returns false, and DataLoss for a file that cannot be read.
+  // Sends the files in chunks. Returns Cancelled once `send` returns false, and DataLoss for a file
+  // that cannot be read.
   absl::Status Send(const std::function<bool(const proto::FileChunk&)>& send);
 
  private:
   struct File {
-    // Within the run.
+    // The path relative to the run's folder.
     std::filesystem::path path;
     std::ifstream stream;
   };

@@ -7,7 +7,7 @@
 namespace landfall::learner {
 namespace {
 
-// Far above any run's, and far below an overflow.
+// Bounds for validating a saved state: far above any real run's counts, and below an overflow.
 constexpr int64_t kMostSamples = int64_t{1} << 56;
 constexpr int64_t kMostCounted = 2'000'000'000;
 

@@ -10,26 +10,29 @@
 
 namespace landfall::learner {
 
-// Moves a run through its curriculum_spec on the success of its last episodes. It takes them in the
-// order in which they started: in order of ending, the short ones would come first and bias the
-// rate. First episodes, which are cut short, never count. One that pinned a range counts for that
-// bound alone, and any other for each track that is still at the stage in which it began.
+// Moves a run through its curriculum, based on the success rate of its recent episodes.
+//
+// Episodes are counted in the order in which they started. In order of ending, the short ones would
+// come first and bias the rate. Each environment's first episode is cut short, so it never counts.
+// An episode that pinned a randomizer to one end of its range counts only for that bound. Any other
+// episode counts for each track that is still at the stage in which it began.
 class Curriculum {
  public:
   // `state` is empty for a new run.
   Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
              const proto::CurriculumState& state);
 
+  // Whether `state` is a valid saved state for this curriculum.
   static bool Fits(const task::CurriculumSpec& curriculum_spec,
                    const proto::CurriculumState& state);
 
-  // Notes an ended episode. Those of one environment must come in order.
+  // Records an episode that has ended. The episodes of one environment must be added in order.
   void Add(const proto::EpisodeRecord& episode);
-  // Counts the episodes that no running one started before.
+  // Counts the recorded episodes that started before every episode that is still running.
   void Advance();
 
   [[nodiscard]] const Track& main() const { return tracks_.front(); }
-  // The main one first.
+  // All tracks, with the main track first.
   [[nodiscard]] std::span<const Track> tracks() const { return tracks_; }
   [[nodiscard]] task::Progress progress() const;
 
@@ -43,7 +46,9 @@ class Curriculum {
   proto::Adr adr_;
   std::vector<Track> tracks_;
   std::vector<proto::CurriculumState::Widening> widenings_;
+  // Episodes that have ended but are not counted yet.
   std::vector<proto::EpisodeRecord> waiting_;
+  // For each environment, the step at which its current episode started.
   std::vector<int64_t> running_since_;
 };
 

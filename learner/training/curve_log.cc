@@ -22,7 +22,8 @@ std::string Cell(double value) {
   return absl::StrFormat("%.*g", value == std::floor(value) ? 16 : 7, value);
 }
 
-// With the header. Cells are found by their column's name, since a release may add curves.
+// The header, and the file's rows up to `samples`. Cells are found by their column's name, since a
+// release may add curves.
 std::string RowsUpTo(const std::filesystem::path& file, const std::vector<Curve>& curves,
                      int64_t samples) {
   std::ifstream earlier(file);

@@ -15,8 +15,8 @@ namespace landfall::learner {
 // update.
 class CurveLog {
  public:
-  // Supersedes any entries after `samples`, since a resumed run does those updates again. The first
-  // curve is the samples.
+  // Discards any entries after `samples`, since a resumed run repeats those updates. The first
+  // curve must be the sample count.
   static absl::StatusOr<CurveLog> Open(const store::RunFolder& folder, std::vector<Curve> curves,
                                        int64_t samples);
 

@@ -50,7 +50,7 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
     for (const bool high : {false, true}) {
       const std::string end = high ? "high" : "low";
       curves.push_back({absl::StrCat("range/", term, "/", end),
-                        "An end of the range that new episodes draw from.",
+                        "One end of the randomizer's range that new episodes draw from.",
                         "range",
                         {{"term", term}, {"end", end}},
                         [i, high](Report r) {
@@ -58,7 +58,7 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
                                       : r.conditions.ranges(i).low();
                         }});
       curves.push_back({absl::StrCat("drawn/", term, "/", end),
-                        "The least or the greatest draw of the last round's episodes.",
+                        "The randomizer's lowest or highest value in the last round's episodes.",
                         "drawn",
                         {{"term", term}, {"end", end}},
                         [i, high](Report r) {
@@ -69,18 +69,19 @@ void AddCurriculumCurves(const proto::Experiment& experiment, std::vector<Curve>
   for (int i = 0; i < experiment.curriculum().tracks_size(); ++i) {
     const std::string& track = experiment.curriculum().tracks(i).name();
     curves.push_back({"stage/" + track,
-                      "A further track's stage, from 0.",
+                      "An additional curriculum track's stage, counted from 0.",
                       "track_stage",
                       {{"track", track}},
                       [i](Report r) { return r.conditions.track_stages(i); }});
-    curves.push_back({"success_rate/" + track,
-                      "Success over a further track's window: the value of its gate.",
-                      "track_success_ratio",
-                      {{"track", track}},
-                      [i](Report r) {
-                        const proto::TrackSummary& now = r.summary.tracks(i);
-                        return now.window_episodes() > 0 ? now.success_rate() : kNotMeasured;
-                      }});
+    curves.push_back(
+        {"success_rate/" + track,
+         "The success rate over an additional track's window, which decides its promotion.",
+         "track_success_ratio",
+         {{"track", track}},
+         [i](Report r) {
+           const proto::TrackSummary& now = r.summary.tracks(i);
+           return now.window_episodes() > 0 ? now.success_rate() : kNotMeasured;
+         }});
   }
 }
 
@@ -98,7 +99,8 @@ std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
   };
   add_counter("samples", "samples_total", "Samples that updates consumed.",
               [](Report r) { return r.summary.samples(); });
-  add_counter("updates", "updates_total", "Updates.", [](Report r) { return r.summary.updates(); });
+  add_counter("updates", "updates_total", "Policy updates completed.",
+              [](Report r) { return r.summary.updates(); });
   add_counter("wall_seconds", "wall_seconds_total", "Time spent training.",
               [](Report r) { return r.summary.wall_seconds(); });
   add_gauge("samples_per_second", "samples_per_second", "Throughput over the last few seconds.",
@@ -106,7 +108,7 @@ std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
   add_gauge("stage", "stage", "The curriculum's stage, from 0.",
             [](Report r) { return r.summary.stage(); });
   add_gauge("success_rate", "success_ratio",
-            "Success over the curriculum's window: the value of its gate.",
+            "The success rate over the curriculum's window, which decides promotion.",
             [](Report r) { return IfCounted(r, r.summary.success_rate()); });
   add_gauge("mean_return", "mean_return", "The mean return over the curriculum's window.",
             [](Report r) { return IfCounted(r, r.summary.mean_return()); });
@@ -144,13 +146,14 @@ std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
             "The share of the last cycle in which the learner waited for workers.",
             [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });
   add_gauge("worker_wait_share", "worker_wait_ratio",
-            "The share of the last cycle in which workers' threads had no unit.",
+            "The share of the last cycle in which worker threads were idle.",
             [](Report r) { return r.worker_wait_share; });
   add_gauge("penetration_mm", "penetration_millimeters",
-            "The median sustained depth in successful episodes.",
+            "The median sustained penetration depth in successful episodes.",
             [](Report r) { return r.audit ? r.audit->penetration_mm() : kNotMeasured; });
   add_gauge("force_multiple", "force_multiple",
-            "Their median peak contact force, over the weight or payload.",
+            "The median peak contact force in successful episodes, as a multiple of the weight or "
+            "payload.",
             [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
   if (task_spec.experiment().teacher().samples() > 0 ||
       task_spec.experiment().demonstrations().has_logs()) {

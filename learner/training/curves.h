@@ -20,7 +20,7 @@ struct Curve {
   // The column of metrics.csv.
   std::string name;
   std::string help;
-  // Its Prometheus name after "landfall_run_".
+  // The curve's Prometheus name, without the prefix "landfall_run_".
   std::string metric;
   std::map<std::string, std::string> labels;
   std::function<double(const UpdateReport&)> value;

@@ -9,17 +9,18 @@
 
 namespace landfall::learner {
 
-// A mean over no episodes.
+// The value of a quantity that was not measured, such as a mean over no episodes.
 inline constexpr double kNotMeasured = std::numeric_limits<double>::quiet_NaN();
 
-// Over the episodes that ended in a round, but for those that diverged.
+// Averages over the episodes that ended in a round, leaving out those that diverged.
 struct EpisodeAverages {
+  // The mean length of an episode.
   double seconds = kNotMeasured;
-  // By reward term: weighted, per second.
+  // Each reward term's weighted value per second.
   std::vector<double> reward_rates;
-  // By channel of the success and measure terms.
+  // The mean of each channel of the success and measure terms.
   std::vector<double> measures;
-  // By randomizer: the least and the greatest draw.
+  // The lowest and the highest value that each randomizer drew.
   std::vector<double> lowest_draws;
   std::vector<double> highest_draws;
 };

@@ -10,22 +10,23 @@
 
 namespace landfall::learner {
 
-// Fails if the experiment asks for a device that is not here. Otherwise tells whether to use CUDA.
+// Returns whether to train on CUDA. Fails if the experiment requires CUDA and there is no device.
 absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
 
-// The checkpoint before the first update. With `warm_start`, it has that one's networks and
+// The checkpoint before the first update. With `warm_start`, it has that checkpoint's networks and
 // normaliser, but a new optimiser and curriculum.
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_spec,
                                                   const proto::Checkpoint* warm_start = nullptr);
 
-// Whether a run of this experiment could have written it. The agent checks its own state.
+// Whether a run of this experiment could have written `checkpoint`. The learner state within it is
+// checked by Agent::Load instead.
 bool CheckpointFits(const rollout::TaskSpec& task_spec, const proto::Checkpoint& checkpoint);
 
 // The fields of a summary that training does not change.
 proto::Summary FirstSummary(const proto::Experiment& experiment);
 
-// Refuses to go on as `wanted` from a run begun as `stored`, unless only the budget and the
-// name differ, and the run has not passed the budget.
+// Checks that a run begun as `stored` may resume as `wanted`: only the budget and the name may
+// differ, and the run must not have exceeded the new budget.
 absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wanted,
                             int64_t updates_done);
 

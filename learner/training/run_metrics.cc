@@ -13,22 +13,26 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
     : group_(metrics, {{"run", run}, {"name", task_spec.experiment().name()}}),
       checkpoint_time_(
           group_.Gauge("run_checkpoint_timestamp_seconds",
-                       "When all that was learned was last safe on disk, in Unix time.")) {
+                       "The Unix time at which the run's progress was last fully saved.")) {
   NoteCheckpoint();
   const proto::Experiment& experiment = task_spec.experiment();
   const rollout::Plan plan(experiment);
   group_.Gauge("run_budget_samples", "The budget, rounded up to whole updates.")
       .Set(static_cast<double>(plan.updates() * plan.batch_samples()));
-  group_.Gauge("run_lag_updates", "Updates by which the acting policy trails.").Set(plan.lag);
+  group_.Gauge("run_lag_updates", "How many updates the acting policy is behind the learner.")
+      .Set(plan.lag);
   group_.Gauge("run_shards", "The most worker threads that the run can use.").Set(plan.shards());
-  group_.Gauge("run_stages", "The curriculum's stages.").Set(experiment.curriculum().stages_size());
-  group_.Gauge("run_promote_above_ratio", "The success that a stage must exceed.")
+  group_.Gauge("run_stages", "The number of curriculum stages.")
+      .Set(experiment.curriculum().stages_size());
+  group_
+      .Gauge("run_promote_above_ratio", "The success rate that a stage must exceed for promotion.")
       .Set(experiment.curriculum().promote_above());
   for (const task::CurriculumSpec::Track& track :
        task_spec.curriculum_spec.tracks() | std::views::drop(1)) {
     group_
         .Gauge("run_track_promote_above_ratio",
-               "The success that a further track's stage must exceed.", {{"track", track.name()}})
+               "The success rate that an additional track's stage must exceed for promotion.",
+               {{"track", track.name()}})
         .Set(track.promote_above());
   }
 

@@ -10,7 +10,7 @@ namespace landfall::learner {
 std::optional<std::string> StallWatch::Check(const Track& track, int64_t samples) {
   constexpr double kLeastRise = 0.05;
   const task::CurriculumSpec::Track& rules = track.rules();
-  // A plateau ends such a stage by itself.
+  // A track with plateau_episodes cannot stall, because a plateau promotes it.
   if (track.is_at_last_stage() || rules.plateau_episodes() > 0 ||
       track.window_episodes() < rules.window_episodes())
     return std::nullopt;
@@ -21,8 +21,8 @@ std::optional<std::string> StallWatch::Check(const Track& track, int64_t samples
     return std::nullopt;
   const bool is_main = rules.name().empty();
   return absl::StrFormat(
-      "stage %d%s has stalled: success is %.0f%% and has hardly risen for %s samples, but must "
-      "pass %g%%%s",
+      "stage %d%s has stalled: success is %.0f%% and has hardly risen for %s samples, but "
+      "promotion needs more than %g%%%s",
       track.stage(), is_main ? "" : " of " + rules.name(), 100 * track.success_rate(),
       WithCommas(samples - last_->samples), 100 * rules.promote_above(),
       is_main ? absl::StrFormat("; `landfall eval RUN --stage %d` counts the failures by cause",

@@ -8,13 +8,13 @@
 
 namespace landfall::learner {
 
-// Tells when a track's success has not risen by 5 points for a third of the budget, short of its
-// last stage. It starts anew when a run resumes.
+// Detects a stalled track: one that is not at its last stage, and whose success rate has not risen
+// by 5 points for a third of the budget. The watch starts again when a run resumes.
 class StallWatch {
  public:
   explicit StallWatch(int64_t budget_samples) : patience_samples_(budget_samples / 3) {}
 
-  // Call it after each update. Gives a warning, once for each stall.
+  // Call this after each update. Returns a warning once for each stall.
   std::optional<std::string> Check(const Track& track, int64_t samples);
 
  private:

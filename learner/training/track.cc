@@ -40,7 +40,7 @@ void Track::Count(const proto::EpisodeRecord& episode, bool may_move) {
 
 bool Track::HasReachedPlateau() {
   if (rules_.plateau_episodes() == 0) return false;
-  // Looking ten times a window keeps the cost of an episode constant.
+  // Computing the mean only ten times per window keeps the cost per episode constant.
   const int interval = std::max(1, rules_.window_episodes() / 10);
   if (best_return_ && ++episodes_since_best_ % interval != 0) return false;
   if (const double now = mean_return();

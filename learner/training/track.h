@@ -8,19 +8,21 @@
 
 namespace landfall::learner {
 
-// One list of stages and its gate.
+// One track of a curriculum: its current stage, and the window of recent episodes that decides
+// promotion and demotion.
 class Track {
  public:
   Track(task::CurriculumSpec::Track rules, const proto::CurriculumState::Track& state);
 
-  // Counts an episode that began in the current stage. If it may move and does, the window empties.
+  // Counts an episode that began in the current stage. The stage changes only if `may_move` is set,
+  // and a change empties the window.
   void Count(const proto::EpisodeRecord& episode, bool may_move);
 
   [[nodiscard]] const task::CurriculumSpec::Track& rules() const { return rules_; }
   [[nodiscard]] int stage() const { return stage_; }
   [[nodiscard]] bool is_at_last_stage() const { return stage_ + 1 == rules_.stages_size(); }
   [[nodiscard]] int window_episodes() const { return static_cast<int>(window_.size()); }
-  // Over the window; 0 while it is empty.
+  // Both are means over the window, and 0 while the window is empty.
   [[nodiscard]] double success_rate() const;
   [[nodiscard]] double mean_return() const;
 
@@ -33,7 +35,8 @@ class Track {
     double total_reward;
   };
 
-  // Call it once for each episode that leaves the window full.
+  // Whether the mean return has stopped rising. Call this once per episode while the window is
+  // full.
   bool HasReachedPlateau();
 
   task::CurriculumSpec::Track rules_;

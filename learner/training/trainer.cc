@@ -41,7 +41,7 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
   if (!CheckpointFits(*task_spec, checkpoint)) {
     return absl::InvalidArgumentError(absl::StrCat("the checkpoint does not fit ",
                                                    folder.experiment_file().string(),
-                                                   ", which must not be edited"));
+                                                   "; if that file was edited, undo the change"));
   }
   ABSL_ASSIGN_OR_RETURN(const bool cuda, ChooseCuda(task_spec->experiment()));
   ABSL_ASSIGN_OR_RETURN(
@@ -197,7 +197,7 @@ void Trainer::WarnOfStalls() {
 void Trainer::WarnOfExploits() {
   if (!exploits_.is_full()) return;
   const std::vector<std::string> warnings = exploits_.Warnings();
-  // Once, unless more goes wrong.
+  // Warn once, and again only if the number of warnings grows.
   if (warnings.size() <= exploit_warnings_) return;
   exploit_warnings_ = warnings.size();
   for (const std::string& warning : warnings) LOG(WARNING) << identity_.log_prefix << warning;
@@ -218,7 +218,8 @@ void Trainer::CountEpisodes(const Round& round) {
 void Trainer::NoteDivergence(const proto::UnitResult& result, const proto::EpisodeRecord& episode) {
   LOG_IF(WARNING, totals_.diverged_episodes() == 0)
       << identity_.log_prefix
-      << "an episode's physics diverged or a term was not finite, and it is left out of the "
+      << "an episode's physics diverged or a term was not finite, so the episode is left out of "
+         "the "
       << "update; `landfall diagnose RUN` replays it";
   totals_.set_diverged_episodes(totals_.diverged_episodes() + 1);
   if (std::exchange(has_saved_divergence_, true)) return;
@@ -243,8 +244,9 @@ absl::Status Trainer::CheckHealth(const ppo::UpdateStats& stats) {
   if (wasted_updates_in_a_row_ < kMostWastedUpdates) return absl::OkStatus();
   return absl::AbortedError(absl::StrCat(
       "nothing was learned in ", kMostWastedUpdates, " updates in a row: ",
-      stats.undone ? "they were not finite; look for a huge reward weight or learning rate"
-                   : "every episode diverged; `landfall diagnose RUN` shows why"));
+      stats.undone
+          ? "the updates were not finite; look for a very large reward weight or learning rate"
+          : "every episode diverged; `landfall diagnose RUN` shows why"));
 }
 
 void Trainer::AddVersion() {
@@ -269,7 +271,8 @@ void Trainer::NoteTime() {
 bool Trainer::WindowMayHoldTeachersEpisodes() const {
   const int64_t rounds = totals_.updates() - plan_.teacher_updates;
   if (plan_.teacher_updates == 0 || rounds <= 0) return false;
-  // Episodes count one length after their start, and each length starts one in every environment.
+  // An episode is counted at most one episode length after it starts, and each environment starts
+  // at least one episode per length. So this many lengths refill the window.
   const proto::Experiment& experiment = task_spec_->experiment();
   const double lengths =
       1 + std::ceil(1.0 * experiment.curriculum().window_episodes() / plan_.envs);

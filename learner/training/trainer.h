@@ -26,10 +26,10 @@ namespace landfall::learner {
 
 inline constexpr int kDefaultCheckpointIntervalS = 15;
 
-// What the runs of one process share.
+// The resources that all runs in one process share.
 struct Resources {
   Dispatcher& dispatcher;
-  // Helps with updates.
+  // The threads that compute policy updates.
   ThreadPool& pool;
   telemetry::Metrics& metrics;
   // The most work that a crash can lose, besides the update in progress.
@@ -54,8 +54,8 @@ class Trainer {
       std::shared_ptr<const rollout::TaskSpec> task_spec, const store::RunFolder& folder,
       proto::Checkpoint checkpoint, Resources resources, Identity identity);
 
-  // Returns the final summary, which says how it ended. However it ends, the last update is saved
-  // if the disk allows, and the summary is of what is saved.
+  // Trains, and returns the final summary, whose state says how the run ended. However it ends, the
+  // last update is saved if the disk allows. The summary describes the last saved checkpoint.
   proto::Summary Run(const Poll& poll);
 
   // Why Run failed, if it did.
@@ -90,7 +90,7 @@ class Trainer {
   CurveLog curves_;
   RunMetrics metrics_;
 
-  // What a checkpoint holds.
+  // The state that a checkpoint holds.
   proto::RunTotals totals_;
   Agent agent_;
   Curriculum curriculum_;
@@ -100,16 +100,16 @@ class Trainer {
   std::string warm_start_sha256_;
   std::optional<proto::Score> best_;
 
-  // As of the last checkpoint.
+  // The summary as of the last checkpoint.
   proto::Summary saved_;
   absl::Status failure_;
   int wasted_updates_in_a_row_ = 0;
   FleetUsage usage_;
   rollout::ExploitWatch exploits_;
   size_t exploit_warnings_ = 0;
-  // By track.
+  // One watch for each curriculum track.
   std::vector<StallWatch> stalls_;
-  // Since the last checkpoint.
+  // Whether a divergence has been saved since the last checkpoint.
   bool has_saved_divergence_ = false;
   // When the wall time would have been 0, had the run never been stopped.
   std::chrono::steady_clock::time_point origin_;

@@ -11,20 +11,20 @@ namespace landfall::learner {
 
 // What one update did, for the curves and the metrics.
 struct UpdateReport {
-  // As of after the update.
+  // The run's summary after the update.
   proto::Summary summary;
   ppo::UpdateStats stats;
   double learning_rate = 0;
   double action_std = 0;
-  // Time that the learner waited for the round, and then spent on it.
+  // How long the learner waited for the round, and how long the update then took.
   double wait_seconds = 0;
   double update_seconds = 0;
-  // The share of the fleet's thread time, since the update before, without a unit to run.
+  // The share of the workers' thread time that was idle since the previous update.
   double worker_wait_share = kNotMeasured;
   EpisodeAverages episodes;
-  // Of the last audited episodes that succeeded.
+  // The median contact audit of the last audited episodes that succeeded.
   std::optional<proto::ContactAudit> audit;
-  // That new episodes start under.
+  // The stages and randomizer ranges that new episodes start with.
   proto::Conditions conditions;
 };
 

@@ -55,7 +55,7 @@ class QueueTest : public testing::Test {
 
 TEST_F(QueueTest, ASweepWithAMemberThatTheLearnerRefusesQueuesNone) {
   EXPECT_THAT(Error({"submit", kCartpole, "--sweep", "rollout.envs=64,16384"}, 2),
-              HasSubstr("allows 10 (--experiment-mib)"));
+              HasSubstr("the limit is 10 MiB (--experiment-mib)"));
   EXPECT_THAT(cluster_.Ids(), IsEmpty());
   EXPECT_THAT(Folders(), IsEmpty());
   EXPECT_EQ(cluster_.Submit(kCartpole), "1");

@@ -123,7 +123,7 @@ TEST(Service, ADeletedExperimentsIdIsNotGivenAgain) {
 TEST(Service, RefusesAnExperimentThatWouldOutgrowItsMemory) {
   const Cluster cluster({"--experiment-mib", "10"});
   EXPECT_THAT(Refusal(cluster.Command({"submit", kGo2Walk, "--set", "rollout.envs=4096"})),
-              HasSubstr("allows 10 (--experiment-mib)"));
+              HasSubstr("the limit is 10 MiB (--experiment-mib)"));
   EXPECT_EQ(cluster.Submit(kCartpole), "1");
 }
 

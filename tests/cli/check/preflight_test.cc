@@ -56,9 +56,9 @@ TEST(Preflight, EachFindingHasAConfigThatTriggersIt) {
   EXPECT_THAT(Findings({"physics.divergence_speed=0.01"}), Has("fatal pose", "diverges"));
   EXPECT_THAT(Findings({"randomizers.contact_time_ms.range=100"}), Has("penetration", "mm deep"));
   EXPECT_THAT(Findings({"randomizers.joint_friction_scale.range=[0.5, 2]"}),
-              Has("randomizers.joint_friction_scale changes nothing", "scales a 0"));
+              Has("randomizers.joint_friction_scale changes nothing", "scales a value of 0"));
   EXPECT_THAT(Findings({"randomizers.feet={type: friction, range: 1}"}),
-              Has("randomizers.friction changes nothing", "a later one"));
+              Has("randomizers.friction changes nothing", "a later randomizer"));
   EXPECT_THAT(Findings({"randomizers.joint_friction_scale.range=3"}),
               Has("changes nothing", "between 1 and 3"));
   EXPECT_THAT(Findings({"randomizers.friction.range=[0.1, 2]"}),
