@@ -14,9 +14,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/numeric/bits.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "common/base/packed.h"
 #include "common/base/text.h"
 
 namespace landfall::config {
@@ -213,20 +215,19 @@ class TreeBuilder final : public YAML::EventHandler {
   size_t bytes_ = 0;
 };
 
-// Windows editors save "Unicode" as UTF-16 with a byte order mark. Marks count bytes of UTF-8.
+// Windows editors save "Unicode" as UTF-16 with a byte order mark. yaml-cpp can decode that, but
+// its marks are then offsets into UTF-8 text that it does not expose, and TreeBuilder must read the
+// text at a mark to tell `key: null` from `key:`. So the standard library converts the text first.
+// Invalid UTF-16 is returned unchanged, and fails the check for UTF-8.
 std::string AsUtf8(std::string_view text) {
-  const bool little_endian = absl::ConsumePrefix(&text, "\xFF\xFE");
-  if (!little_endian && !absl::ConsumePrefix(&text, "\xFE\xFF")) {
+  const bool big_endian = text.starts_with("\xFE\xFF");
+  if (!big_endian && !text.starts_with("\xFF\xFE")) {
     return std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"));
   }
-  std::u16string units(text.size() / 2, u'\0');
-  for (size_t i = 0; i < units.size(); ++i) {
-    const auto first = static_cast<uint8_t>(text[2 * i]);
-    const auto second = static_cast<uint8_t>(text[2 * i + 1]);
-    units[i] = static_cast<char16_t>(little_endian ? second << 8 | first : first << 8 | second);
-  }
+  std::vector<char16_t> units = Unpacked<char16_t>(text.substr(2));
+  if (big_endian) std::ranges::transform(units, units.begin(), absl::byteswap<char16_t>);
   try {
-    return std::filesystem::path(units).string();
+    return std::filesystem::path(units.begin(), units.end()).string();
   } catch (const std::filesystem::filesystem_error&) {
     return std::string(text);
   }
@@ -237,6 +238,8 @@ std::string Normalized(std::string_view text) {
   return absl::StrReplaceAll(AsUtf8(text), {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
+// Advice to append to a parser error. yaml-cpp has no error codes, so its message is compared with
+// the constants that it declares. The result chooses only which advice is printed.
 std::string Hint(const YAML::Exception& error, std::string_view text) {
   const size_t at = std::min<size_t>(std::max(error.mark.pos, 0), text.size());
   const size_t line_start = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
@@ -244,7 +247,8 @@ std::string Hint(const YAML::Exception& error, std::string_view text) {
   if (line.starts_with('\t')) return "; indent with spaces, not tabs";
   if (text.find("\u00A0") != std::string_view::npos)
     return "; the file has non-breaking spaces, which YAML takes for letters";
-  if (error.msg.find("anchor") != std::string::npos || error.msg.find("alias not") == 0) {
+  if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
+      error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND || error.msg == YAML::ErrorMsg::CHAR_IN_ALIAS) {
     return "; a pattern that starts with * needs quotes";
   }
   return "";

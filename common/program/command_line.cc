@@ -23,11 +23,12 @@ namespace {
 
 using Action = std::function<absl::Status(Output&)>;
 
-CLI::Option* Finish(CLI::Option* option, const std::string& name, bool from_environment) {
-  if (!name.starts_with("--")) return option->required();
+// Makes a positional argument required, and gives a flag its LANDFALL_* variable if it has one.
+CLI::Option* ApplyConventions(CLI::Option* option, bool from_environment) {
+  if (!option->nonpositional()) return option->required();
   if (from_environment) {
-    option->envname("LANDFALL_" +
-                    absl::AsciiStrToUpper(absl::StrReplaceAll(name.substr(2), {{"-", "_"}})));
+    option->envname("LANDFALL_" + absl::AsciiStrToUpper(absl::StrReplaceAll(
+                                      option->get_single_name(), {{"-", "_"}})));
   }
   return option;
 }
@@ -140,8 +141,8 @@ std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
 
 void Arguments::Text(const std::string& name, const std::string& kind, std::string& value,
                      const std::string& help) {
-  Finish(app_.add_option(name, value, help)->type_name(kind)->capture_default_str(), name,
-         from_environment_);
+  ApplyConventions(app_.add_option(name, value, help)->type_name(kind)->capture_default_str(),
+                   from_environment_);
 }
 
 void Arguments::RequiredText(const std::string& name, const std::string& kind, std::string& value,
@@ -149,8 +150,8 @@ void Arguments::RequiredText(const std::string& name, const std::string& kind, s
   const auto is_given = [](const std::string& text) {
     return text.empty() ? "must not be empty" : "";
   };
-  Finish(app_.add_option(name, value, help)->type_name(kind)->required()->check(is_given), name,
-         from_environment_);
+  ApplyConventions(app_.add_option(name, value, help)->type_name(kind)->required()->check(is_given),
+                   from_environment_);
 }
 
 void Arguments::Choice(const std::string& name, const std::vector<std::string>& choices,
@@ -162,10 +163,10 @@ void Arguments::Choice(const std::string& name, const std::vector<std::string>& 
     }
     value = text;
   };
-  Finish(app_.add_option_function<std::string>(name, set, help)
-             ->type_name(absl::StrJoin(choices, "|"))
-             ->default_str(value),
-         name, from_environment_);
+  ApplyConventions(app_.add_option_function<std::string>(name, set, help)
+                       ->type_name(absl::StrJoin(choices, "|"))
+                       ->default_str(value),
+                   from_environment_);
 }
 
 void Arguments::Texts(const std::string& name, const std::string& kind,
@@ -181,7 +182,7 @@ void Arguments::Files(const std::string& name, const std::string& kind,
 }
 
 void Arguments::Flag(const std::string& name, bool& value, const std::string& help) {
-  Finish(app_.add_flag(name, value, help), name, from_environment_);
+  ApplyConventions(app_.add_flag(name, value, help), from_environment_);
 }
 
 void Arguments::Number(const std::string& name, int min, int max, int& value,
@@ -189,10 +190,10 @@ void Arguments::Number(const std::string& name, int min, int max, int& value,
   const auto set = [=, &value](const std::string& text) {
     value = ParseWholeNumber(name, text, min, max);
   };
-  Finish(app_.add_option_function<std::string>(name, set, help)
-             ->type_name("N")
-             ->default_str(absl::StrCat(value)),
-         name, from_environment_);
+  ApplyConventions(app_.add_option_function<std::string>(name, set, help)
+                       ->type_name("N")
+                       ->default_str(absl::StrCat(value)),
+                   from_environment_);
 }
 
 void Arguments::Number(const std::string& name, int min, int max, std::optional<int>& value,
@@ -200,8 +201,8 @@ void Arguments::Number(const std::string& name, int min, int max, std::optional<
   const auto set = [=, &value](const std::string& text) {
     value = ParseWholeNumber(name, text, min, max);
   };
-  Finish(app_.add_option_function<std::string>(name, set, help)->type_name("N"), name,
-         from_environment_);
+  ApplyConventions(app_.add_option_function<std::string>(name, set, help)->type_name("N"),
+                   from_environment_);
 }
 
 void Arguments::Real(const std::string& name, double min, double max, std::optional<double>& value,
@@ -209,16 +210,16 @@ void Arguments::Real(const std::string& name, double min, double max, std::optio
   const auto set = [=, &value](const std::string& text) {
     value = ParseNumber(name, text, min, max, /*whole=*/false);
   };
-  Finish(app_.add_option_function<std::string>(name, set, help)->type_name("X"), name,
-         from_environment_);
+  ApplyConventions(app_.add_option_function<std::string>(name, set, help)->type_name("X"),
+                   from_environment_);
 }
 
 void Arguments::Endpoint(const std::string& name, Address& value, const std::string& help) {
   const auto set = [name, &value](const std::string& text) { value = ParseAddress(name, text); };
-  Finish(app_.add_option_function<std::string>(name, set, help)
-             ->type_name("HOST:PORT")
-             ->default_str(value.ToString()),
-         name, from_environment_);
+  ApplyConventions(app_.add_option_function<std::string>(name, set, help)
+                       ->type_name("HOST:PORT")
+                       ->default_str(value.ToString()),
+                   from_environment_);
 }
 
 void Arguments::Endpoint(const std::string& name, std::optional<Address>& value,
@@ -226,10 +227,10 @@ void Arguments::Endpoint(const std::string& name, std::optional<Address>& value,
   const auto set = [name, &value](const std::string& text) {
     value = text == "off" ? std::nullopt : std::optional(ParseAddress(name, text));
   };
-  Finish(app_.add_option_function<std::string>(name, set, help)
-             ->type_name("HOST:PORT|off")
-             ->default_str(value ? value->ToString() : "off"),
-         name, from_environment_);
+  ApplyConventions(app_.add_option_function<std::string>(name, set, help)
+                       ->type_name("HOST:PORT|off")
+                       ->default_str(value ? value->ToString() : "off"),
+                   from_environment_);
 }
 
 std::vector<FlagDescription> FlagsOf(const Command& command) {

@@ -26,7 +26,9 @@ struct Target {
 // `transfer_bytes`, the longer a ping may go unanswered before the connection counts as lost.
 std::shared_ptr<grpc::Channel> Connect(const Target& learner, size_t transfer_bytes);
 
-// gRPC's reason for a failed connection, with the usual causes put plainly.
+// Restates gRPC's `reason` for a failed connection in plain words, if it is one of the usual
+// causes. gRPC gives all of them the code UNAVAILABLE, so only the text tells them apart. The
+// result is for printing: whether to try again is decided from the status code.
 std::string ExplainUnreachable(const Target& learner, std::string_view reason);
 
 }  // namespace landfall::rpc

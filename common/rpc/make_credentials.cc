@@ -29,6 +29,13 @@ struct Identity {
   CertificatePtr certificate;
 };
 
+struct CredentialsFile {
+  const char* name;
+  std::string contents;
+  // A secret file is readable by its owner alone.
+  bool is_secret = true;
+};
+
 // Signed by `issuer`, or without one by itself. With checked arguments OpenSSL fails only when it
 // is out of memory.
 Identity Issue(const std::string& name, const std::vector<std::pair<int, std::string>>& extensions,
@@ -131,13 +138,14 @@ absl::StatusOr<proto::CredentialsReport> MakeCredentials(const fs::path& folder,
   proto::CredentialsReport report;
   report.set_folder(folder.string());
   report.mutable_hosts()->Assign(hosts.begin(), hosts.end());
-  for (const auto& [name, contents] : {std::pair(kAuthorityFile, CertificatePem(authority)),
-                                       {kCertificateFile, CertificatePem(learner)},
-                                       {kKeyFile, key},
-                                       {kWorkerTokenFile, RandomToken() + "\n"},
-                                       {kUserTokenFile, RandomToken() + "\n"}}) {
+  for (const auto& [name, contents, is_secret] :
+       {CredentialsFile{kAuthorityFile, CertificatePem(authority), /*is_secret=*/false},
+        {kCertificateFile, CertificatePem(learner), /*is_secret=*/false},
+        {kKeyFile, key},
+        {kWorkerTokenFile, RandomToken() + "\n"},
+        {kUserTokenFile, RandomToken() + "\n"}}) {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder / name, contents));
-    if (!std::string_view(name).ends_with(".crt"))
+    if (is_secret)
       fs::permissions(folder / name, fs::perms::owner_read | fs::perms::owner_write, error);
     report.add_files(name);
   }

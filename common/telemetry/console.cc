@@ -38,7 +38,9 @@ class Console final : public absl::LogSink {
   void Send(const absl::LogEntry& entry) override {
     const absl::MutexLock lock(mutex_);
     const absl::LogSeverity severity = entry.log_severity();
-    // gRPC logs the faults that it also returns, and we report those in our own words.
+    // gRPC logs the errors that it also returns, and we report those in our own words. A log entry
+    // does not name its library, so gRPC's are recognised by their source paths. This decides only
+    // what is printed.
     const bool from_grpc = absl::StrContains(entry.source_filename(), "src/core/") ||
                            absl::StrContains(entry.source_filename(), "src/cpp/");
     if (from_grpc && std::getenv("GRPC_VERBOSITY") == nullptr) return;

@@ -137,6 +137,24 @@ TEST_F(ExperimentFileTest, EncodingsAndLineEndsChangeNothing) {
   EXPECT_THAT(ReadText(clean + "name: caf\xE9\n"), FailsWith("walk.yaml:6", "UTF-8"));
 }
 
+TEST_F(ExperimentFileTest, NullRemovesAndBlankKeepsInUtf16OfEitherByteOrder) {
+  folder_.Write("base.yaml", kMinimal);
+  // The accented letter has two bytes in UTF-8 and one code unit in UTF-16.
+  const std::u16string text =
+      u"\uFEFFname: caf\u00E9\r\nextends: base.yaml\r\nrewards:\r\n  alive:\r\n  tilt: null\r\n";
+  for (const bool big_endian : {false, true}) {
+    std::string bytes;
+    for (const char16_t unit : text) {
+      bytes += static_cast<char>(big_endian ? unit >> 8 : unit);
+      bytes += static_cast<char>(big_endian ? unit : unit >> 8);
+    }
+    const proto::Experiment experiment = ReadText(bytes).value();
+    EXPECT_EQ(experiment.name(), "caf\xC3\xA9");
+    ASSERT_EQ(experiment.rewards_size(), 1);
+    EXPECT_EQ(experiment.rewards(0).name(), "alive");
+  }
+}
+
 TEST_F(ExperimentFileTest, RefusesWhatIsPastTheLimits) {
   std::string bomb = "x-0: &a0 [1, 1, 1, 1, 1, 1, 1, 1]\n";
   for (int i = 1; i < 12; ++i) {
