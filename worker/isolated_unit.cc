@@ -12,9 +12,10 @@
 namespace landfall::worker {
 namespace {
 
-absl::StatusOr<proto::UnitResult> Run(std::string_view question) {
+absl::StatusOr<proto::UnitResult> Run(std::string_view request) {
   proto::IsolatedUnit unit;
-  if (!unit.ParseFromString(question)) return absl::InternalError("the unit is unreadable");
+  if (!unit.ParseFromString(request))
+    return absl::InternalError("the child process cannot parse its unit");
   ABSL_ASSIGN_OR_RETURN(const auto task, task::CompileTask(std::move(*unit.mutable_bundle())));
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor, rollout::Actor::Create(*task, unit.version()));
   if (unit.unit().has_evaluation()) return RunEvaluation(task, actor, unit.unit(), false);
@@ -29,13 +30,13 @@ absl::StatusOr<proto::UnitResult> RunInChild(const proto::IsolatedUnit& unit,
                         RunIsolated(unit.SerializeAsString(), {}, cancel));
   proto::Completion completion;
   if (!completion.ParseFromString(answer))
-    return absl::InternalError("the child's answer is unreadable");
+    return absl::InternalError("cannot parse the child process's reply");
   if (!completion.has_result()) return absl::InternalError(completion.error());
   return std::move(*completion.mutable_result());
 }
 
-std::string AnswerIsolatedUnit(std::string_view question) {
-  absl::StatusOr<proto::UnitResult> result = Run(question);
+std::string AnswerIsolatedUnit(std::string_view request) {
+  absl::StatusOr<proto::UnitResult> result = Run(request);
   proto::Completion completion;
   if (result.ok()) {
     *completion.mutable_result() = *std::move(result);

@@ -9,12 +9,13 @@
 
 namespace landfall::worker {
 
-// Compiles and runs a unit in a child process, so that a crash is an error and not the worker's
-// end.
+// Compiles and runs a unit in a child process, so that a crash returns an error and does not end
+// the worker.
 absl::StatusOr<proto::UnitResult> RunInChild(const proto::IsolatedUnit& unit,
                                              const std::atomic<bool>& cancel);
 
-// The child's side, for AnswerParent.
-std::string AnswerIsolatedUnit(std::string_view question);
+// Runs in the child, through AnswerParent. Takes a serialized IsolatedUnit and returns a serialized
+// Completion.
+std::string AnswerIsolatedUnit(std::string_view request);
 
 }  // namespace landfall::worker

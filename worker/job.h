@@ -15,7 +15,7 @@
 
 namespace landfall::worker {
 
-// For a unit that has an `evaluation`.
+// Runs the episodes of a unit whose `evaluation` is set.
 absl::StatusOr<proto::UnitResult> RunEvaluation(const std::shared_ptr<const task::Task>& task,
                                                 const rollout::Actor& actor,
                                                 const proto::Unit& unit,
@@ -25,15 +25,18 @@ absl::StatusOr<proto::UnitResult> RunEvaluation(const std::shared_ptr<const task
 // runner for each busy thread. None of it depends on the number of environments. Thread-safe.
 class Job {
  public:
-  // It is compiled by the first unit that needs it: a suspect unit must not crash this process.
+  // The bundle is compiled by the first unit that runs in this process. Compiling can crash, and a
+  // suspect unit, which runs in a child process, must not crash the worker.
   explicit Job(proto::Bundle bundle) : bundle_(std::move(bundle)) {}
 
+  // Caches a policy version, and evicts those before `message.oldest_needed`.
   void AddVersion(proto::JobVersion message) ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // Returns Cancelled if the job is closed or the unit's policy version is not cached.
   absl::StatusOr<proto::UnitResult> Run(const proto::Assignment& assignment)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Its units then end at once, as Cancelled.
+  // Makes the job's running and future units end at once with a Cancelled error.
   void Close() { closed_ = true; }
 
  private:

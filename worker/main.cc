@@ -27,12 +27,14 @@ std::string DefaultName() {
 struct WorkerCommand {
   void Declare(program::Arguments& arguments) {
     learner.Declare(arguments);
-    arguments.Number("--threads", 1, 4096, options.threads,
-                     "Threads that run units; by default, the CPU quota");
+    arguments.Number(
+        "--threads", 1, 4096, options.threads,
+        "Number of simulation threads; by default, the cores that this process may use");
     arguments.Endpoint("--metrics", metrics_address,
                        "Where to serve Prometheus metrics; port 0 picks a free one");
     arguments.Text("--name", "NAME", options.name,
-                   "How the learner shows this worker; by default, host and process id");
+                   "This worker's name in the learner's lists and logs; by default, the host name "
+                   "and process id");
     arguments.Flag("--quiet", quiet, "Print only warnings and errors");
   }
 

@@ -28,21 +28,23 @@
 namespace landfall::worker {
 namespace {
 
-// Within the 30 s that Kubernetes grants by default.
+// How long a stopping worker may take to finish its units. Kubernetes allows 30 s by default.
 constexpr absl::Duration kLongestDrain = absl::Seconds(20);
 
-// One runs and one waits. More would only be stranded if the worker fell behind.
+// Each thread has one unit running and one queued. More would only be stranded if the worker fell
+// behind.
 constexpr int kLeastUnitsPerThread = 2;
-constexpr double kMostUnitsOnTheWay = 30;
+constexpr double kMostUnitsInTransit = 30;
 
 double SecondsSince(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// Besides those at hand, as many as a thread gets through in one round trip.
+// The number of units to keep open: the minimum for each thread, plus as many as the threads finish
+// in one round trip to the learner.
 int CapacityFor(int threads, double round_trip_s, double unit_s) {
-  const double on_the_way = std::min(kMostUnitsOnTheWay, round_trip_s / std::max(unit_s, 1e-6));
-  return kLeastUnitsPerThread * threads + static_cast<int>(std::lround(on_the_way * threads));
+  const double in_transit = std::min(kMostUnitsInTransit, round_trip_s / std::max(unit_s, 1e-6));
+  return kLeastUnitsPerThread * threads + static_cast<int>(std::lround(in_transit * threads));
 }
 
 proto::WorkerMessage MakeHello(const Options& options, const rpc::ModelCache& models) {
@@ -76,8 +78,8 @@ class Session {
       const std::jthread watcher([&] { WatchForStop(stop, writer); });
       stream_ = stub_.Work(&context_);
       if (stream_->Write(MakeHello(options_, models_))) {
-        greeted_ = std::chrono::steady_clock::now();
-        const rpc::Ticker heart(rpc::kHeartbeatInterval, [&] { SendHeartbeat(writer); });
+        hello_sent_ = std::chrono::steady_clock::now();
+        const rpc::Ticker heartbeat_ticker(rpc::kHeartbeatInterval, [&] { SendHeartbeat(writer); });
         failure = ReadAll(pool, writer);
       }
       metrics_.connected.Set(0);
@@ -89,11 +91,11 @@ class Session {
   }
 
  private:
-  // Returns when the stream ends, with an error only if the learner sent nonsense.
+  // Returns when the stream ends, with an error only if a message cannot be reassembled.
   absl::Status ReadAll(ThreadPool& pool, ThreadPool& writer) {
     rpc::Joiner joiner;
     for (proto::LearnerMessage message; stream_->Read(&message);) {
-      silence_.Hear();
+      silence_.Reset();
       const absl::StatusOr<bool> is_whole = joiner.Join(message);
       if (!is_whole.ok()) {
         context_.TryCancel();
@@ -113,9 +115,9 @@ class Session {
   }
 
   void SendHeartbeat(ThreadPool& writer) {
-    if (heartbeat_waits_.exchange(true)) return;
+    if (heartbeat_queued_.exchange(true)) return;
     writer.Schedule([this] {
-      heartbeat_waits_ = false;
+      heartbeat_queued_ = false;
       proto::WorkerMessage message;
       message.mutable_heartbeat()->set_last_assignment(last_assignment_);
       Write(message);
@@ -141,7 +143,7 @@ class Session {
   void Handle(proto::LearnerMessage message, ThreadPool& pool, ThreadPool& writer) {
     if (message.has_welcome()) {
       welcomed_ = true;
-      round_trip_s_ = SecondsSince(greeted_);
+      round_trip_s_ = SecondsSince(hello_sent_);
       metrics_.connected.Set(1);
       LOG(INFO) << "working for " << options_.learner.address.ToString()
                 << ", threads: " << options_.threads;
@@ -208,12 +210,12 @@ class Session {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<proto::WorkerMessage, proto::LearnerMessage>> stream_;
   std::map<int64_t, std::shared_ptr<Job>> jobs_;
-  std::chrono::steady_clock::time_point greeted_;
-  // From the Hello to the Welcome, which comes before any unit.
+  std::chrono::steady_clock::time_point hello_sent_;
+  // The time from sending Hello to receiving Welcome. It is set before any unit arrives.
   double round_trip_s_ = 0;
   std::atomic<bool> welcomed_ = false;
   std::atomic<int64_t> last_assignment_ = 0;
-  std::atomic<bool> heartbeat_waits_ = false;
+  std::atomic<bool> heartbeat_queued_ = false;
   absl::Notification ended_;
   rpc::SilenceWatch silence_{[this] { context_.TryCancel(); }};
 };

@@ -15,8 +15,8 @@ struct SessionEnd {
   absl::Status status;
 };
 
-// Opens one stream to the learner and works on it until it breaks, or has drained after `stop`
-// was set. Only `models` is kept from one session to the next.
+// Opens one stream to the learner and runs its units, until the stream breaks or the open units
+// have been finished after `stop` was set. Only `models` is kept from one session to the next.
 SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics,
                       const std::atomic<bool>& stop);
 

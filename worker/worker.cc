@@ -14,13 +14,13 @@
 namespace landfall::worker {
 namespace {
 
-constexpr absl::Duration kFirstPause = absl::Milliseconds(50);
-constexpr absl::Duration kLongestPause = absl::Seconds(2);
+constexpr absl::Duration kFirstBackoff = absl::Milliseconds(50);
+constexpr absl::Duration kLongestBackoff = absl::Seconds(2);
 // When credentials are renewed, the learner may have its new token before a worker does. Kubernetes
 // takes up to about two minutes to bring a changed Secret into a Pod.
 constexpr absl::Duration kTokenGrace = absl::Minutes(3);
 
-// Trying again would get the same answer.
+// Whether the learner rejected this worker, so that reconnecting would get the same answer.
 bool IsRefusal(const absl::Status& status) {
   return absl::IsFailedPrecondition(status) || absl::IsAborted(status) ||
          absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
@@ -28,10 +28,11 @@ bool IsRefusal(const absl::Status& status) {
 
 void Pause(absl::Duration duration, const std::atomic<bool>& stop) {
   const absl::Time end = absl::Now() + duration;
-  while (!stop && absl::Now() < end) absl::SleepFor(kFirstPause);
+  while (!stop && absl::Now() < end) absl::SleepFor(kFirstBackoff);
 }
 
-// Files that are being replaced may be missing or half written, and then the last ones serve.
+// Files that are being replaced may be missing or half written. The worker then keeps the
+// credentials that it read last.
 void RereadCredentials(Options& options) {
   absl::StatusOr<rpc::Target> learner = options.reread_learner();
   if (learner.ok()) {
@@ -48,10 +49,11 @@ absl::Status RunWorker(Options options, telemetry::Metrics& metrics,
   WorkerMetrics series(metrics);
   series.threads.Set(options.threads);
   rpc::ModelCache models;
-  absl::Duration pause = kFirstPause;
+  absl::Duration pause = kFirstBackoff;
   std::string last_reason;
   rpc::ExpiryWarning expiry_warning(rpc::kAuthorityFile);
-  // Absent until a learner has accepted this worker, and infinite until one then refuses its token.
+  // When the worker stops retrying a refused token. It is absent until a learner has accepted this
+  // worker, and infinite until one then refuses its token.
   std::optional<absl::Time> grace_end;
   for (; !stop; RereadCredentials(options)) {
     if (const auto& credentials = options.learner.credentials) {
@@ -77,7 +79,7 @@ absl::Status RunWorker(Options options, telemetry::Metrics& metrics,
                 << options.learner.address.ToString() << " (" << reason << ")";
       last_reason = reason;
     }
-    pause = end.was_welcomed ? kFirstPause : std::min(2 * pause, kLongestPause);
+    pause = end.was_welcomed ? kFirstBackoff : std::min(2 * pause, kLongestBackoff);
     Pause(pause, stop);
   }
   return absl::OkStatus();

@@ -12,10 +12,10 @@ namespace landfall::worker {
 
 struct Options {
   rpc::Target learner;
-  // Gives `learner` with the credentials that are on disk now.
+  // Returns `learner` with the credentials that are on disk now.
   std::function<absl::StatusOr<rpc::Target>()> reread_learner;
   int threads = 1;
-  // How the learner shows this worker.
+  // The worker's name in the learner's lists, logs and metrics.
   std::string name;
   std::string metrics_address;
 };

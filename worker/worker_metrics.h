@@ -6,11 +6,11 @@
 
 namespace landfall::worker {
 
-// Thread-safe, except for ShowExpiry.
+// A worker's Prometheus metrics. Thread-safe, except for ShowExpiry.
 struct WorkerMetrics {
   explicit WorkerMetrics(telemetry::Metrics& metrics) : group(metrics) {}
 
-  // A worker without credentials has no such series.
+  // Creates the expiry gauge on first use, so that a worker without credentials does not export it.
   void ShowExpiry(absl::Time time) {
     if (expiry == nullptr) expiry = &group.Gauge(rpc::kExpiryMetric, rpc::kExpiryHelp);
     expiry->Set(static_cast<double>(absl::ToUnixSeconds(time)));

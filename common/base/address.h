@@ -9,11 +9,12 @@ namespace landfall {
 
 inline constexpr int kDefaultLearnerPort = 7447;
 
-// "localhost:7447", "10.0.0.2:7447" or "[::1]:7447".
+// A host and a port, written as "localhost:7447", "10.0.0.2:7447" or "[::1]:7447".
 struct Address {
   static absl::StatusOr<Address> Parse(std::string_view text);
 
-  // Whether only this machine can reach it. Names other than "localhost" are not looked up.
+  // Whether only this machine can reach the address. Names other than "localhost" are not looked
+  // up.
   [[nodiscard]] bool IsLoopback() const;
   [[nodiscard]] std::string ToString() const;
 

@@ -13,18 +13,19 @@
 namespace landfall {
 
 // A program that this one started, in a process group of its own so that Ctrl-C reaches only the
-// parent. It is killed when this object goes, or the thread that started it does. Not thread-safe.
+// parent. The child is killed when this object is destroyed, or when the thread that started it
+// exits. Not thread-safe.
 class ChildProcess {
  public:
   struct Options {
-    // Descriptors for its standard output and error; -1 leaves ours.
+    // File descriptors for the child's standard output and error. With -1 it inherits ours.
     int output = -1;
     int errors = -1;
-    // Variables of ours that start with this are not passed on.
+    // Environment variables that start with this prefix are not passed to the child.
     std::string hidden_variables;
-    // Likewise for its standard input.
+    // The file descriptor for the child's standard input. With -1 it inherits ours.
     int input = -1;
-    // The most heap that it may have; 0 for no limit.
+    // The limit on the child's heap (RLIMIT_DATA), or 0 for no limit.
     size_t memory_bytes = 0;
   };
 
@@ -39,7 +40,8 @@ class ChildProcess {
   [[nodiscard]] pid_t pid() const { return pid_; }
   void Signal(int signal) const;
 
-  // Its exit status, or 128 plus the signal that ended it. Nothing if it outlasts `timeout`.
+  // Returns the child's exit status, or 128 plus the number of the signal that ended it. Returns
+  // nullopt if the child is still running after `timeout`.
   std::optional<int> Wait(absl::Duration timeout);
 
  private:
@@ -49,7 +51,7 @@ class ChildProcess {
   std::optional<int> status_;
 };
 
-// The program of this name in the folder of the running one.
+// The path of `name` in the folder that holds the running executable.
 std::filesystem::path SiblingProgram(const std::string& name);
 
 }  // namespace landfall

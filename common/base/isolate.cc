@@ -23,23 +23,25 @@ constexpr std::string_view kChildFlag = "--isolated-child";
 constexpr size_t kMostBytes = std::numeric_limits<int>::max();
 constexpr int kCannotStart = 127;
 
-// Both directions are files in memory, so neither side can block the other as on a full pipe.
+// The request and the reply are files in memory, so neither side can block the other as on a full
+// pipe.
 std::string PathOf(int descriptor) { return absl::StrCat("/proc/self/fd/", descriptor); }
 
-std::string DescribeEnd(int status) {
+std::string DescribeExit(int status) {
   const char* signal = status > 128 ? sigdescr_np(status - 128) : nullptr;
   return signal != nullptr ? signal : absl::StrCat("exit status ", status);
 }
 
-// A machine that shuts down signals every process, and one in a bad way cannot start any.
-bool IsMachinesDoing(int status) {
+// Whether an exit status is the fault of the machine and not of the work. A machine that shuts down
+// signals every process, and one that is out of resources cannot start a program.
+bool IsMachineFault(int status) {
   return status == 128 + SIGTERM || status == 128 + SIGINT || status == 128 + SIGHUP ||
          status == kCannotStart;
 }
 
-absl::StatusOr<std::string> Ask(std::string_view question, const IsolationLimits& limits,
-                                const std::atomic<bool>& cancel) {
-  const int input = memfd_create("question", MFD_CLOEXEC);
+absl::StatusOr<std::string> RunChild(std::string_view request, const IsolationLimits& limits,
+                                     const std::atomic<bool>& cancel) {
+  const int input = memfd_create("request", MFD_CLOEXEC);
   const int output = memfd_create("answer", MFD_CLOEXEC);
   const absl::Cleanup closer = [input, output] {
     for (const int descriptor : {input, output}) {
@@ -47,7 +49,7 @@ absl::StatusOr<std::string> Ask(std::string_view question, const IsolationLimits
     }
   };
   if (input < 0 || output < 0) return absl::ErrnoToStatus(errno, "cannot prepare a child process");
-  ABSL_RETURN_IF_ERROR(AppendToFile(PathOf(input), question));
+  ABSL_RETURN_IF_ERROR(AppendToFile(PathOf(input), request));
   ABSL_ASSIGN_OR_RETURN(ChildProcess child,
                         ChildProcess::Start({"/proc/self/exe", std::string(kChildFlag)},
                                             {.output = output,
@@ -60,22 +62,22 @@ absl::StatusOr<std::string> Ask(std::string_view question, const IsolationLimits
     if (cancel) return absl::CancelledError("cancelled");
     if (absl::Now() > deadline) {
       return absl::DeadlineExceededError(
-          absl::StrCat("it took more than ", absl::FormatDuration(limits.time)));
+          absl::StrCat("its process took more than ", absl::FormatDuration(limits.time)));
     }
   }
-  if (IsMachinesDoing(*status))
-    return absl::UnavailableError(
-        absl::StrCat("a child process was lost (", DescribeEnd(*status), ")"));
+  if (IsMachineFault(*status))
+    return absl::UnavailableError(absl::StrCat(
+        "a child process was interrupted or could not start (", DescribeExit(*status), ")"));
   if (*status != 0)
-    return absl::AbortedError(absl::StrCat("its process crashed (", DescribeEnd(*status), ")"));
+    return absl::AbortedError(absl::StrCat("its process crashed (", DescribeExit(*status), ")"));
   return ReadFile(PathOf(output), kMostBytes);
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> RunIsolated(std::string_view question, const IsolationLimits& limits,
+absl::StatusOr<std::string> RunIsolated(std::string_view request, const IsolationLimits& limits,
                                         const std::atomic<bool>& cancel) {
-  absl::StatusOr<std::string> answer = Ask(question, limits, cancel);
+  absl::StatusOr<std::string> answer = RunChild(request, limits, cancel);
   const absl::Status& status = answer.status();
   if (status.ok() || absl::IsAborted(status) || absl::IsDeadlineExceeded(status) ||
       absl::IsCancelled(status))
@@ -85,11 +87,11 @@ absl::StatusOr<std::string> RunIsolated(std::string_view question, const Isolati
 
 bool IsIsolatedChild(int argc, char** argv) { return argc == 2 && argv[1] == kChildFlag; }
 
-int AnswerParent(std::string (*answer)(std::string_view question)) {
+int AnswerParent(std::string (*answer)(std::string_view request)) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  const absl::StatusOr<std::string> question = ReadFile(PathOf(STDIN_FILENO), kMostBytes);
-  return question.ok() && AppendToFile(PathOf(STDOUT_FILENO), answer(*question)).ok() ? 0 : 1;
+  const absl::StatusOr<std::string> request = ReadFile(PathOf(STDIN_FILENO), kMostBytes);
+  return request.ok() && AppendToFile(PathOf(STDOUT_FILENO), answer(*request)).ok() ? 0 : 1;
 }
 
 }  // namespace landfall

@@ -1,5 +1,5 @@
-// Runs work that may crash, hang or eat memory in a fresh copy of this program, from bytes to
-// bytes.
+// Runs work that may crash, hang or exhaust memory in a child process, which is a fresh copy of
+// this program. The request and the reply are both strings of bytes.
 #pragma once
 
 #include <atomic>
@@ -13,19 +13,19 @@
 namespace landfall {
 
 struct IsolationLimits {
-  // 0 for none.
+  // The limit on the child's heap, or 0 for no limit.
   size_t memory_bytes = 0;
   absl::Duration time = absl::InfiniteDuration();
 };
 
-// Returns the child's answer. The error is Aborted if the child crashed, DeadlineExceeded if it ran
+// Returns the child's reply. The error is Aborted if the child crashed, DeadlineExceeded if it ran
 // out of time, Cancelled once `cancel` is set, and Unavailable if the machine could not run it.
-absl::StatusOr<std::string> RunIsolated(std::string_view question, const IsolationLimits& limits,
+absl::StatusOr<std::string> RunIsolated(std::string_view request, const IsolationLimits& limits,
                                         const std::atomic<bool>& cancel);
 
 // A program that calls RunIsolated begins its main() with
 //   if (IsIsolatedChild(argc, argv)) return AnswerParent(function);
 bool IsIsolatedChild(int argc, char** argv);
-int AnswerParent(std::string (*answer)(std::string_view question));
+int AnswerParent(std::string (*answer)(std::string_view request));
 
 }  // namespace landfall

@@ -21,7 +21,8 @@ constexpr const char* kCgroupRoot = "/sys/fs/cgroup";
 constexpr const char* kOwnMembership = "/proc/self/cgroup";
 
 std::optional<int> QuotaOf(const fs::path& root, const fs::path& group) {
-  // No quota is "max" in version 2, which does not read as a number, and -1 in version 1.
+  // A group without a quota has "max" in cgroup version 2, which fails to parse as a number, and -1
+  // in version 1.
   double quota = 0;
   double period = 0;
   if (!(std::ifstream(root / group / "cpu.max") >> quota >> period)) {
@@ -32,8 +33,9 @@ std::optional<int> QuotaOf(const fs::path& root, const fs::path& group) {
   return static_cast<int>(std::ceil(quota / period));
 }
 
-// Lines are "0::/path" in version 2 and "4:cpu,cpuacct:/path" in version 1. A machine may have both
-// kinds, and then a controller that version 1 lists is not in version 2.
+// The process's cgroup for `controller`. The lines of `membership` are "0::/path" in version 2 and
+// "4:cpu,cpuacct:/path" in version 1. A machine may have both kinds, and then a controller that
+// version 1 lists is not in version 2.
 fs::path CgroupOf(const fs::path& membership, std::string_view controller) {
   fs::path unified;
   std::ifstream file(membership);
@@ -57,7 +59,8 @@ fs::path WithinMount(const fs::path& mount, const fs::path& group) {
   }
 }
 
-// Version 1 also tells the tightest limit of all parents, even of those that are not mounted.
+// In version 1, memory.stat gives the tightest limit of all parents, even of those that are not
+// mounted.
 std::optional<size_t> HierarchicalLimit(const fs::path& folder) {
   std::ifstream file(folder / "memory.stat");
   size_t value = 0;
@@ -95,7 +98,8 @@ std::optional<size_t> CgroupMemoryLimit(const fs::path& root, const fs::path& me
   fs::path group = WithinMount(mount, CgroupOf(membership, "memory"));
   std::optional<size_t> tightest = HierarchicalLimit(mount / group);
   for (;; group = group.parent_path()) {
-    // No limit is "max" in version 2, which does not read as a number, and is huge in version 1.
+    // A group without a limit has "max" in version 2, which fails to parse as a number, and a huge
+    // number in version 1.
     std::ifstream file(mount / group / (is_version_1 ? "memory.limit_in_bytes" : "memory.max"));
     if (size_t limit = 0; file >> limit) tightest = std::min(limit, tightest.value_or(limit));
     if (group.empty()) return tightest;

@@ -5,7 +5,7 @@
 
 namespace landfall {
 
-// The upper of the two middle values, or 0 if there are none.
+// The median. For an even count it is the upper of the two middle values, and for no values 0.
 template <typename Number>
 Number MedianOf(std::vector<Number> values) {
   if (values.empty()) return 0;

@@ -21,7 +21,8 @@ void Embed(const std::string& text, OutputFormat format, std::string& contents) 
   const size_t first_line_end = std::min(contents.find('\n'), contents.size());
   switch (format) {
     case OutputFormat::kCommentedText:
-      // A line of its own would move a CSV file's header, which readers may find by its number.
+      // The checksum goes on the first line, because a line of its own would move a CSV file's
+      // header, which readers may find by its number.
       CHECK(contents.starts_with('#'));
       contents.insert(first_line_end, " " + text);
       break;

@@ -14,7 +14,7 @@ enum class OutputFormat : uint8_t { kCommentedText, kHtml, kMp4, kGif };
 // Adds the checksum where the format's readers skip it. `command` is a subcommand, such as "gate".
 std::string WithChecksum(std::string contents, OutputFormat format, std::string_view command);
 
-// The checksum of another command counts as absent.
+// A checksum that another command wrote counts as kAbsent.
 enum class ChecksumState : uint8_t { kAbsent, kWrong, kCorrect };
 
 ChecksumState VerifyChecksum(std::string contents, std::string_view command);

@@ -12,13 +12,13 @@ namespace landfall {
 
 static_assert(std::endian::native == std::endian::little, "packed tensors are little-endian");
 
-// The bytes of `values`, valid while they are.
+// A view of the bytes of `values`. It is valid until the vector is resized or destroyed.
 template <typename T>
 std::string_view Packed(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-// Appends the whole values in `bytes`, which need not be aligned.
+// Appends the values packed in `bytes`, which need not be aligned. A partial last value is ignored.
 template <typename T>
 void AppendUnpacked(std::string_view bytes, std::vector<T>& values) {
   const size_t count = bytes.size() / sizeof(T);

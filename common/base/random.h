@@ -10,7 +10,7 @@
 
 namespace landfall {
 
-// Keeps apart the streams of one seed. Changing a value changes every result.
+// Labels that give each use of a seed its own random stream. Changing a value changes every result.
 enum class Purpose : uint8_t {
   kTrainingEpisode = 1,
   kEvaluationEpisode = 2,
@@ -42,11 +42,11 @@ class Random {
 
   uint64_t Bits() { return Mix(key_ + ++counter_ * kIncrement); }
 
-  // In [0, 1).
+  // A uniform value in [0, 1).
   double Uniform() { return static_cast<double>(Bits() >> 11) * 0x1p-53; }
   double Uniform(double low, double high) { return low + (high - low) * Uniform(); }
 
-  // In [0, bound). The bias is bound / 2^64.
+  // A uniform integer in [0, bound). The modulo bias is bound / 2^64.
   uint64_t Below(uint64_t bound) { return Bits() % bound; }
 
   double Normal() {
@@ -54,9 +54,10 @@ class Random {
     return radius * std::cos(2 * std::numbers::pi * Uniform());
   }
 
-  // The next value of Gaussian noise whose correlation with the `last` is `kept`.
-  double Wander(double last, double deviation, double kept) {
-    return kept * last + deviation * std::sqrt(1 - kept * kept) * Normal();
+  // The value after `last` in a Gaussian AR(1) process, whose stationary standard deviation is
+  // `deviation` and whose successive values have the given `correlation`.
+  double Wander(double last, double deviation, double correlation) {
+    return correlation * last + deviation * std::sqrt(1 - correlation * correlation) * Normal();
   }
 
   // Standard normal values, by the Box-Muller transform.
@@ -69,7 +70,8 @@ class Random {
     }
   }
 
-  // Unlike std::shuffle, the same with every standard library.
+  // A Fisher-Yates shuffle. Unlike std::shuffle, it gives the same order with every standard
+  // library.
   template <typename T>
   void Shuffle(std::span<T> values) {
     for (size_t i = values.size(); i > 1; --i) std::swap(values[i - 1], values[Below(i)]);

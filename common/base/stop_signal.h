@@ -8,7 +8,7 @@ namespace landfall {
 // second SIGINT or SIGTERM ends it at once. Under nohup, SIGHUP stays ignored.
 const std::atomic<bool>& CatchStopSignals();
 
-// Sets that flag, as a signal would.
+// Sets the flag that CatchStopSignals returns, as a signal would.
 void RequestStop();
 
 }  // namespace landfall

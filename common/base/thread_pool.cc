@@ -12,9 +12,9 @@ namespace landfall {
 namespace {
 
 // Waking a thread takes as long as a short loop, and loops tend to follow one another. So a thread
-// stays awake for a moment, but gives way to any other that wants its core.
+// spins briefly before it sleeps, and yields to any other thread that wants its core.
 template <typename Predicate>
-void LingerUntil(const Predicate& is_ready) {
+void SpinUntil(const Predicate& is_ready) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
   while (!is_ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
@@ -36,7 +36,8 @@ void ThreadPool::Schedule(std::function<void()> job) {
 }
 
 void ThreadPool::ParallelFor(int count, const std::function<void(int)>& body) {
-  // Shared, because on a busy machine a helper may wake only after the others have done it all.
+  // The loop's state is shared, because on a busy machine a pool thread may wake only after the
+  // others have finished the loop and this call has returned.
   struct Loop {
     explicit Loop(int iterations) : unfinished(iterations) {}
     std::atomic<int> next = 0;
@@ -54,25 +55,25 @@ void ThreadPool::ParallelFor(int count, const std::function<void(int)>& body) {
   const int helpers = std::min(count - 1, static_cast<int>(threads_.size()));
   const auto help = [this, work] {
     work();
-    LingerUntil([this] {
+    SpinUntil([this] {
       const absl::MutexLock lock(mutex_);
       return !jobs_.empty();
     });
   };
   for (int i = 0; i < helpers; ++i) Schedule(help);
   work();
-  LingerUntil([&] { return loop->done == count; });
+  SpinUntil([&] { return loop->done == count; });
   loop->unfinished.Wait();
 }
 
 void ThreadPool::Serve() {
-  const auto has_news = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+  const auto has_job_or_is_closing = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return closing_ || !jobs_.empty();
   };
   while (true) {
     std::function<void()> job;
     {
-      const absl::MutexLock lock(mutex_, absl::Condition(&has_news));
+      const absl::MutexLock lock(mutex_, absl::Condition(&has_job_or_is_closing));
       if (closing_) return;
       job = std::move(jobs_.front());
       jobs_.pop_front();

@@ -20,7 +20,7 @@ class ThreadPool {
   void Schedule(std::function<void()> job) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Calls body(0) to body(count - 1) on the pool and on the calling thread, and waits for all.
-  // `body` must not throw. Not for use from a job.
+  // `body` must not throw. Do not call this from a job that runs on the pool.
   void ParallelFor(int count, const std::function<void(int)>& body) ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:

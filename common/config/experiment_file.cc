@@ -32,10 +32,10 @@ absl::Status ErrorAt(const Location& location, std::string_view message) {
   return absl::InvalidArgumentError(absl::StrCat(location.ToString(), ": ", message));
 }
 
-// Lays a file and everything that it extends over one tree, bases first.
+// Merges a file and every file that it extends into one tree, base files first.
 class Layers {
  public:
-  // `named_at` is the `extends` that asks for the file, if one does.
+  // `named_at` is the location of the `extends` that names the file, or null for a top-level file.
   absl::Status Add(const fs::path& folder, const std::string& name, const Location* named_at) {
     const absl::StatusOr<fs::path> found = FindExperiment(folder, name);
     const absl::StatusOr<std::string> text = found.ok() ? Read(*found) : found.status();
@@ -72,14 +72,17 @@ class Layers {
 
  private:
   absl::StatusOr<std::string> Read(const fs::path& path) {
-    // The first is the experiment's own.
+    // The first file is the experiment's own, and does not count against the limit.
     if (files_++ > kMaxExtendedFiles) {
-      return absl::InvalidArgumentError(absl::StrCat("more than ", kMaxExtendedFiles, " files"));
+      return absl::InvalidArgumentError(absl::StrCat("an experiment may extend at most ",
+                                                     kMaxExtendedFiles,
+                                                     " files, directly or through other files"));
     }
     std::error_code missing;
     for (const fs::path& extending : chain_) {
       if (fs::equivalent(extending, path, missing)) {
-        return absl::InvalidArgumentError(absl::StrCat(path.string(), " extends itself"));
+        return absl::InvalidArgumentError(
+            absl::StrCat(path.string(), " extends itself, directly or through other files"));
       }
     }
     return ReadFile(path, kMaxYamlBytes);
@@ -112,8 +115,8 @@ absl::Status Assign(std::span<const std::string> keys, Tree value, Tree& target)
   if (target.kind == Kind::kList) {
     size_t index = 0;
     if (!absl::SimpleAtoi(key, &index) || index >= target.children.size()) {
-      return ErrorAt(location, absl::StrCat(Quoted(key), " is no index into a list of ",
-                                            target.children.size(), "; the first is 0"));
+      return ErrorAt(location, absl::StrCat(Quoted(key), " is not a valid index: the list has ",
+                                            target.children.size(), " items, numbered from 0"));
     }
     if (!last) return Assign(keys.subspan(1), std::move(value), target.children[index]);
     Merge(std::move(value), target.children[index]);
@@ -141,7 +144,8 @@ absl::Status ApplyOverride(const std::string& assignment, Tree& root) {
       std::ranges::any_of(keys, &std::string::empty)) {
     return ErrorAt({source}, "expected key=value, as in rollout.envs=512");
   }
-  // Parsed as an item, because a document that is only a null counts as no document.
+  // The value is parsed as a list item, because a document that is only a null counts as no
+  // document.
   ABSL_ASSIGN_OR_RETURN(Tree list,
                         ParseYaml(absl::StrCat("- ", sides.second), source, /*numbered=*/false));
   return Assign(keys, std::move(list.children.front()), root);
@@ -197,10 +201,11 @@ absl::StatusOr<ExperimentFile> ParseExperiment(const std::string& text, const fs
 absl::StatusOr<proto::Experiment> Revalidate(const proto::Experiment& experiment) {
   const auto source = std::make_shared<const Source>("the experiment", fs::path());
   const std::string text = experiment.ByteSizeLong() <= kMaxYamlBytes ? ToYaml(experiment) : "";
-  // A run's folder makes its paths a little longer.
+  // Leave room for the paths, which are a little longer once the experiment is in a run folder.
   constexpr size_t kRoom = 64;
   if (text.empty() || text.size() + kRoom > kMaxYamlBytes) {
-    return ErrorAt({source}, absl::StrCat("is over the limit of ", kMaxYamlBytes, " bytes"));
+    return ErrorAt({source}, absl::StrCat("written as one YAML file, it is over the limit of ",
+                                          kMaxYamlBytes, " bytes"));
   }
   ABSL_ASSIGN_OR_RETURN(const Tree tree, ParseYaml(text, source, /*numbered=*/false));
   return ExperimentFromTree(tree);

@@ -14,12 +14,12 @@ inline constexpr int kMaxExtendedFiles = 32;
 
 struct ExperimentFile {
   proto::Experiment experiment;
-  // Where each value was written, for Locate.
+  // The merged YAML, which records the file and line of each value for Locate.
   Tree tree;
 };
 
-// A rig has no task: it is a robot that is moved along trajectories. A file with the key `rig` is
-// one anyway.
+// A rig has no task: it is a robot that is moved along trajectories. A file that has the key `rig`
+// is read as a rig with either kind.
 enum class FileKind : uint8_t { kExperiment, kRig };
 
 // Reads `path` over the files that it `extends`, applies `overrides` ("rollout.envs=512") in order,
@@ -28,15 +28,16 @@ absl::StatusOr<ExperimentFile> ReadExperimentFile(const std::filesystem::path& p
                                                   std::span<const std::string> overrides = {},
                                                   FileKind kind = FileKind::kExperiment);
 
-// As a file that `extends` the two would be read.
+// Reads `overlay` on top of `path`, as a file that `extends` both of them would be read.
 absl::StatusOr<ExperimentFile> ReadWithOverlay(const std::filesystem::path& path,
                                                const std::filesystem::path& overlay);
 
-// Holds a message that did not come from a file to the rules and limits of one, and fills in its
-// defaults.
+// Checks an experiment that arrived as a message against the rules and limits for a file, and fills
+// in its defaults.
 absl::StatusOr<proto::Experiment> Revalidate(const proto::Experiment& experiment);
 
-// What ReadExperimentFile would give if `text` were written to `path`, but for the name.
+// Returns what ReadExperimentFile would if `text` were written to `path`, except that the
+// experiment is not named after the file.
 absl::StatusOr<ExperimentFile> ParseExperiment(const std::string& text,
                                                const std::filesystem::path& path);
 

@@ -68,10 +68,11 @@ absl::StatusOr<double> ReadNumber(const Tree& tree, const KeyPath& path, const p
 
 absl::StatusOr<std::string> ReadText(const Tree& tree, const KeyPath& path,
                                      const proto::KeyRule& rule) {
-  if (tree.kind != Kind::kScalar || tree.text.empty() || tree.text.size() > kLongestText ||
-      std::ranges::any_of(tree.text, absl::ascii_iscntrl)) {
-    return path.Error(absl::StrCat("must be one line of text, of 1 to ", kLongestText,
-                                   " bytes, not ", tree.Describe()));
+  if (tree.kind != Kind::kScalar || std::ranges::any_of(tree.text, absl::ascii_iscntrl))
+    return path.Error("must be one line of text, not " + tree.Describe());
+  if (tree.text.empty() || tree.text.size() > kLongestText) {
+    return path.Error(
+        absl::StrCat("must have 1 to ", kLongestText, " bytes of text, not ", tree.text.size()));
   }
   if (rule.path()) return (tree.location.source->folder / tree.text).string();
   if (rule.one_of().empty()) return tree.text;
@@ -125,7 +126,7 @@ absl::Status AddEntry(const Tree& tree, const KeyPath& path, const FieldDescript
   if (!IsName(tree.key)) {
     return path.Error(
         absl::StrCat("a name is a letter followed by letters, digits and '_', at most ",
-                     kLongestName, " in all"));
+                     kLongestName, " characters in all"));
   }
   if (tree.kind == Kind::kNull && !tree.text.empty()) {
     return path.Error("null removes an inherited entry, but there is none of this name");

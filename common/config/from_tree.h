@@ -14,10 +14,10 @@ namespace landfall::config {
 // Terms are left for the task to check. Errors carry their KeyPath.
 absl::StatusOr<proto::Experiment> ExperimentFromTree(const Tree& root);
 
-// A key's default as YAML, or nothing if it has none.
+// A key's default as YAML, or an empty string if it has none.
 std::string DefaultLiteral(const google::protobuf::FieldDescriptor& field);
 
-// The value of a YAML literal in our own code.
+// Parses a YAML literal from our own source code. Invalid YAML is a bug, and fails a CHECK.
 proto::Value ValueFromLiteral(std::string_view yaml);
 
 }  // namespace landfall::config

@@ -9,7 +9,8 @@
 
 namespace landfall::config {
 
-// The way from an experiment's root to one of its values: keys, and indices from 0 into lists.
+// The path from an experiment's root to one of its values, as mapping keys and 0-based list
+// indices.
 class KeyPath {
  public:
   KeyPath() = default;
@@ -18,19 +19,19 @@ class KeyPath {
   KeyPath operator/(std::string_view key) const;
   KeyPath operator/(int index) const;
 
-  // "curriculum.stages.1.ranges"
+  // The steps joined by dots, as in "curriculum.stages.1.ranges".
   [[nodiscard]] std::string ToString() const;
 
-  // An InvalidArgument error about this value. Code that sees only the Protobuf reports with it,
-  // and whoever still has the files adds the file and line with Locate.
+  // An InvalidArgument error about this value. Code that has only the Protobuf message reports
+  // errors this way, and a caller that still has the Tree adds the file and line with Locate.
   [[nodiscard]] absl::Status Error(std::string_view message) const;
 
  private:
   std::vector<std::string> steps_;
 };
 
-// Puts "file:line: " before an error made by KeyPath::Error, from the value itself or else the
-// nearest enclosing one that was written. Returns any other status as it is.
+// Puts "file:line: " before an error made by KeyPath::Error. The location is that of the value, or
+// of the nearest enclosing value if it was not written. Returns any other status unchanged.
 absl::Status Locate(const absl::Status& status, const Tree& root);
 
 }  // namespace landfall::config

@@ -7,7 +7,7 @@
 namespace landfall::config {
 namespace {
 
-// By section, the key under which a stage changes its terms.
+// Maps each section to the key under which a curriculum stage changes that section's terms.
 const std::map<std::string, std::string>& StageKeys() {
   static const auto& keys = *new std::map<std::string, std::string>{{"randomizers", "ranges"},
                                                                     {"rewards", "weights"},

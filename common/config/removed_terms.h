@@ -8,18 +8,18 @@
 
 namespace landfall::config {
 
-// Follows the terms that a curriculum can name while files and overrides are laid over one another,
+// Tracks the terms that a curriculum can name while files and overrides are merged,
 // so that a `null` which removes a term also removes it from the inherited stages.
 class RemovedTerms {
  public:
-  // Call it after each layer.
+  // Records the terms that `experiment` has now. Call it after merging each file or override.
   void Note(const Tree& experiment);
 
-  // Erases the terms that some layer had and `experiment` lacks.
+  // Erases from the curriculum each recorded term that `experiment` no longer has.
   void EraseFromCurriculum(Tree& experiment) const;
 
  private:
-  // Section and name.
+  // The section and the name of every recorded term.
   std::set<std::pair<std::string, std::string>> seen_;
 };
 

@@ -33,7 +33,7 @@ absl::StatusOr<fs::path> FindExperiment(const fs::path& folder, const std::strin
   const std::string stem = fs::path(name).replace_extension();
   fs::path shipped = ShippedFolder() / (stem + ".yaml");
   if (own.has_extension()) {
-    // Taking it silently could hide a file that was forgotten.
+    // Silently using the shipped file could hide that the user's own file is missing.
     if (!fs::exists(shipped, missing)) return own;
     return absl::NotFoundError(absl::StrCat("there is no file ", own.string(),
                                             "; for the shipped one, write ", Quoted(stem)));

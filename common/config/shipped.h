@@ -9,11 +9,11 @@
 
 namespace landfall::config {
 
-// Sorted, and without ".yaml".
+// The names of the shipped experiments, sorted and without ".yaml".
 std::vector<std::string> ShippedExperiments();
 
-// The file that `name` means in `folder`. One that has no extension and is not there means a
-// shipped file, such as "go2_walk" or "robots/go2/go2".
+// Resolves `name` relative to `folder`. A name that has no extension and is not a file there refers
+// to a shipped file, such as "go2_walk" or "robots/go2/go2".
 absl::StatusOr<std::filesystem::path> FindExperiment(const std::filesystem::path& folder,
                                                      const std::string& name);
 

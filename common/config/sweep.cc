@@ -46,7 +46,8 @@ absl::StatusOr<std::vector<std::vector<std::string>>> ExpandSweeps(
     const std::vector<std::string> values = SplitValues(sweep.substr(equals + 1));
     if (combinations.size() * values.size() > kMaxSweepSize) {
       return absl::InvalidArgumentError(
-          absl::StrCat("--sweep: more than ", kMaxSweepSize, " combinations"));
+          absl::StrCat("--sweep: the values give more than ", kMaxSweepSize,
+                       " combinations; split them into several sweeps"));
     }
     for (const std::vector<std::string>& earlier : std::exchange(combinations, {})) {
       for (const std::string& value : values) {

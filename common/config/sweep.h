@@ -10,8 +10,9 @@ namespace landfall::config {
 
 inline constexpr size_t kMaxSweepSize = 1000;
 
-// From sweeps such as "seed=1,2" and "network.actor=[64,64],[128]" to the overrides of every
-// combination, the last sweep changing fastest. No sweeps give one empty combination.
+// Expands sweeps such as "seed=1,2" and "network.actor=[64,64],[128]" into one list of overrides
+// for each combination of values. The last sweep changes fastest. With no sweeps, the result is one
+// empty combination.
 absl::StatusOr<std::vector<std::vector<std::string>>> ExpandSweeps(
     std::span<const std::string> sweeps);
 

@@ -17,7 +17,7 @@ using google::protobuf::Message;
 
 proto::Value AsValue(const Message& message);
 
-// Item `index` of a repeated field, or with -1 the value of a single one.
+// Item `index` of a repeated field, or the value of a singular field if `index` is -1.
 proto::Value FieldValue(const Message& message, const FieldDescriptor* field, int index) {
   const auto& access = *message.GetReflection();
   const bool single = index < 0;
@@ -90,7 +90,8 @@ proto::Value AsValue(const Message& message) {
 }
 
 void EmitText(const std::string& text, YAML::Emitter& out) {
-  // Patterns are quoted too: readers disagree about a leading '?' in braces.
+  // Text that looks like a number or a boolean needs quotes. Patterns are quoted too, since YAML
+  // parsers disagree about a leading '?' in braces.
   if (ParseNumber(text) || ParseFlag(text) || text.find_first_of("*?<") != std::string::npos) {
     out << YAML::DoubleQuoted;
   }

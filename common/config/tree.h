@@ -12,16 +12,16 @@ namespace landfall::config {
 // A file, or a command-line override.
 struct Source {
   std::string name;
-  // What paths in it are relative to.
+  // The folder that paths in this source are relative to.
   std::filesystem::path folder;
 };
 
 struct Location {
   std::shared_ptr<const Source> source;
-  // From 1, or 0 where the source has no lines.
+  // The line number, counted from 1, or 0 if the source has no lines.
   int line = 0;
 
-  // "walk.yaml:12"
+  // The location for a message, as in "walk.yaml:12".
   [[nodiscard]] std::string ToString() const;
 };
 
@@ -30,7 +30,7 @@ struct Tree {
   enum class Kind : uint8_t { kNull, kScalar, kList, kMapping };
 
   Kind kind = Kind::kNull;
-  // Its key, if its parent is a mapping.
+  // The value's key, if its parent is a mapping.
   std::string key;
   // A scalar's text. For a null, "null" if it was written out and empty if the value was left
   // blank.
@@ -40,16 +40,16 @@ struct Tree {
   std::vector<Tree> children;
   Location location;
 
-  // The child of a mapping, or null.
+  // The child with this key, or null if there is none or this is not a mapping.
   [[nodiscard]] const Tree* Find(std::string_view child_key) const;
   Tree* Find(std::string_view child_key);
 
-  // For messages: "a list", "'abc'".
+  // Describes the value for a message, as in "a list" or "'abc'".
   [[nodiscard]] std::string Describe() const;
 };
 
-// Lays `overlay` over `base`. Mappings merge key by key, with new keys last; anything else is
-// replaced. A written null removes the key that it lies over, and a blank value changes nothing.
+// Merges `overlay` into `base`. Mappings merge key by key, with new keys last; anything else is
+// replaced. A written null removes its key from `base`, and a blank value changes nothing.
 void Merge(Tree overlay, Tree& base);
 
 }  // namespace landfall::config

@@ -65,14 +65,15 @@ class TreeBuilder final : public YAML::EventHandler {
         IsOpenQuote(text_.substr(std::min<size_t>(mark.pos, text_.size())))) {
       Fail(mark, "the quote that starts here is never closed");
     }
-    Spend(mark, 0, text.size());
+    CountAgainstLimits(mark, 0, text.size());
     Complete(std::move(value), anchor, mark);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) Fail(mark, "an alias stands inside the value that it names");
-    SpendOnCopy(mark, found->second, static_cast<int>(open_.size()));
+    if (found == anchors_.end())
+      Fail(mark, "an alias cannot be used inside the value that it names");
+    CountAliasAgainstLimits(mark, found->second, static_cast<int>(open_.size()));
     Complete(found->second, YAML::NullAnchor, mark);
   }
 
@@ -94,7 +95,7 @@ class TreeBuilder final : public YAML::EventHandler {
     YAML::Mark mark;
     // A key whose value is still to come.
     std::optional<Tree> key;
-    // What `<<` brings in.
+    // The entries that `<<` merges into this mapping.
     std::vector<Tree> merged;
   };
 
@@ -110,7 +111,7 @@ class TreeBuilder final : public YAML::EventHandler {
     return word == "~" || word == "null" || word == "Null" || word == "NULL";
   }
 
-  void Spend(const YAML::Mark& mark, int values, size_t bytes) {
+  void CountAgainstLimits(const YAML::Mark& mark, int values, size_t bytes) {
     values_ += values;
     bytes_ += bytes;
     if (values_ > kMaxYamlValues || bytes_ > 4 * kMaxYamlBytes) {
@@ -125,19 +126,19 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  void SpendOnCopy(const YAML::Mark& mark, const Tree& value, int depth) {
+  void CountAliasAgainstLimits(const YAML::Mark& mark, const Tree& value, int depth) {
     CheckDepth(mark, depth);
-    Spend(mark, 1, value.key.size() + value.text.size());
-    for (const Tree& child : value.children) SpendOnCopy(mark, child, depth + 1);
+    CountAgainstLimits(mark, 1, value.key.size() + value.text.size());
+    for (const Tree& child : value.children) CountAliasAgainstLimits(mark, child, depth + 1);
   }
 
   Tree NewValue(Kind kind, const YAML::Mark& mark, const std::string& tag) {
     if (tag.size() > 1) Fail(mark, absl::StrCat("the tag ", Quoted(tag), " is not supported"));
     if (open_.empty() && root_.kind != Kind::kNull) {
-      Fail(mark, "a second YAML document starts here; a file holds one");
+      Fail(mark, "a second YAML document starts here; a file may hold only one");
     }
     CheckDepth(mark, static_cast<int>(open_.size()));
-    Spend(mark, 1, 0);
+    CountAgainstLimits(mark, 1, 0);
     return {.kind = kind, .location = At(mark)};
   }
 
@@ -175,7 +176,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  static void CheckRoom(const Collection& mapping, const YAML::Mark& mark) {
+  static void CheckKeyCount(const Collection& mapping, const YAML::Mark& mark) {
     if (mapping.value.children.size() + mapping.merged.size() >= kMaxMappingKeys) {
       Fail(mark, absl::StrCat("a mapping has more than ", WithCommas(kMaxMappingKeys), " keys"));
     }
@@ -187,7 +188,7 @@ class TreeBuilder final : public YAML::EventHandler {
       Fail(mark, absl::StrCat("duplicate key ", Quoted(key.text), ", first at ",
                               first->location.ToString()));
     }
-    CheckRoom(mapping, mark);
+    CheckKeyCount(mapping, mark);
   }
 
   // As YAML defines `<<`: of several mappings, the first that has a key supplies it.
@@ -199,7 +200,7 @@ class TreeBuilder final : public YAML::EventHandler {
       if (value.kind == Kind::kList) {
         AddMerged(std::move(child), mapping, mark);
       } else if (std::ranges::find(mapping.merged, child.key, &Tree::key) == mapping.merged.end()) {
-        CheckRoom(mapping, mark);
+        CheckKeyCount(mapping, mark);
         mapping.merged.push_back(std::move(child));
       }
     }
@@ -246,7 +247,7 @@ std::string Hint(const YAML::Exception& error, std::string_view text) {
   const std::string_view line = text.substr(line_start, text.find('\n', at) - line_start);
   if (line.starts_with('\t')) return "; indent with spaces, not tabs";
   if (text.find("\u00A0") != std::string_view::npos)
-    return "; the file has non-breaking spaces, which YAML takes for letters";
+    return "; the file has non-breaking spaces, which YAML does not treat as spaces; replace them";
   if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
       error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND || error.msg == YAML::ErrorMsg::CHAR_IN_ALIAS) {
     return "; a pattern that starts with * needs quotes";
@@ -270,10 +271,11 @@ absl::StatusOr<Tree> ParseYaml(std::string_view text, const std::shared_ptr<cons
   std::istringstream stream(normalized);
   try {
     YAML::Parser parser(stream);
-    // Bounded, because on a stray comma the parser yields empty documents for ever.
+    // The loop is bounded, because on a stray comma the parser yields empty documents for ever.
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
       if (documents > kMaxYamlDepth) {
-        return absl::InvalidArgumentError(source->name + ": stray ',' or too many '---'");
+        return absl::InvalidArgumentError(
+            source->name + ": the file has a stray ',' outside brackets, or too many '---' lines");
       }
     }
   } catch (const YAML::Exception& error) {

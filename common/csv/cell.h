@@ -1,4 +1,4 @@
-// How a name from a user's model goes into a header, and what comes back.
+// Writes names from a user's model as CSV cells, and predicts how they will be read back.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace landfall::csv {
 
-// What a Reader gives for a cell that was written from `text`. A cell stays on its line, so control
-// characters are spaces, and it has no spaces at its ends.
+// The text that a Reader returns for Cell(text). Control characters become spaces, since a cell
+// must stay on one line, and spaces at either end are removed.
 std::string AsRead(std::string_view text);
 
 // `text` as one cell, in quotes if it has a quote or a separator.

@@ -23,9 +23,9 @@ std::string_view Trimmed(std::string_view text, std::string_view padding = " \t"
 }
 
 // A spreadsheet puts a comment in quotes if it has a separator.
-std::string_view Bare(std::string_view line) { return Trimmed(line, " \t\""); }
+std::string_view WithoutOuterQuotes(std::string_view line) { return Trimmed(line, " \t\""); }
 
-// Of the quoted text that starts at `open`, or npos.
+// The position of the quote that closes the one at `open`, or npos if there is none.
 size_t ClosingQuote(std::string_view line, size_t open) {
   size_t at = line.find('"', open + 1);
   while (at != std::string_view::npos && line.substr(at + 1).starts_with('"'))
@@ -33,12 +33,13 @@ size_t ClosingQuote(std::string_view line, size_t open) {
   return at;
 }
 
-// Only a quote that starts a cell has a meaning. Returns false if such a one is not closed.
+// Splits `line` into `cells`. A quote is special only at the start of a cell. Returns false if such
+// a quote is not closed.
 bool Split(std::string_view line, char separator, std::string& unquoted,
            std::vector<std::string_view>& cells) {
   cells.clear();
   unquoted.clear();
-  // It must not move while the cells point into it.
+  // `unquoted` must not reallocate while the cells point into it.
   unquoted.reserve(line.size());
   bool is_closed = true;
   for (size_t start = 0; start <= line.size();) {
@@ -63,7 +64,7 @@ bool Split(std::string_view line, char separator, std::string& unquoted,
   return is_closed;
 }
 
-// Between spaces, "time [s]" is still one column.
+// In a header whose separator is a space, "time [s]" is still one column.
 std::vector<std::string> WithBracketsJoined(std::span<const std::string_view> cells) {
   std::vector<std::string> names;
   for (const std::string_view cell : cells) {
@@ -76,7 +77,7 @@ std::vector<std::string> WithBracketsJoined(std::span<const std::string_view> ce
   return names;
 }
 
-// A spreadsheet's error in the first cell must not hide its row.
+// A line that starts with a spreadsheet error such as #N/A is a row, and must not be skipped.
 bool IsComment(std::string_view line) {
   constexpr std::array kErrors = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
                                   "#NUM!",   "#REF!", "#VALUE!"};
@@ -132,11 +133,13 @@ bool Reader::NextLine() {
   next_ = std::min(buffer_.size(), end + (buffer_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
   if (++line_number_ == 1 && line_.starts_with("\xEF\xBB\xBF")) line_.remove_prefix(3);
   if (line_.find('\0') != std::string_view::npos)
-    Fail("is not UTF-8 text; save it as that, not as UTF-16 or a workbook");
-  if (const std::string_view text = Bare(line_); IsComment(text)) {
-    // None is dropped, since any may say that the motors were off.
-    if (comments_.size() == kMostComments) Fail("is past the limit of 100,000 comment lines");
-    comments_.emplace_back(Bare(text.substr(1, kLongestComment)));
+    Fail("this is not UTF-8 text; save the file as UTF-8 CSV, not as UTF-16 or a workbook");
+  if (const std::string_view text = WithoutOuterQuotes(line_); IsComment(text)) {
+    // Too many comments are an error, and none is dropped, since any of them may say that the
+    // motors were off.
+    if (comments_.size() == kMostComments)
+      Fail("the file has more than the limit of 100,000 comment lines");
+    comments_.emplace_back(WithoutOuterQuotes(text.substr(1, kLongestComment)));
   }
   return true;
 }
@@ -175,8 +178,9 @@ bool Reader::FindHeader(const std::function<bool(Cells)>& is_header) {
   return false;
 }
 
-// It may be a row whose first cell happens to start with '#'.
-void Reader::PassComment() {
+// A comment may really be a row whose first cell starts with '#', so comments that look like rows
+// are counted for omissions().
+void Reader::SkipComment() {
   if (!has_had_row_) AddToPreamble();
   Split(line_, separator_, unquoted_, cells_);
   const auto starts_number = [](std::string_view cell) {
@@ -189,8 +193,8 @@ void Reader::PassComment() {
 
 bool Reader::NextRow() {
   while (NextLine()) {
-    if (IsComment(Bare(line_))) {
-      PassComment();
+    if (IsComment(WithoutOuterQuotes(line_))) {
+      SkipComment();
       continue;
     }
     const bool is_closed = Split(line_, separator_, unquoted_, cells_);
@@ -205,7 +209,7 @@ bool Reader::NextRow() {
     if (!is_closed)
       Fail("the quote before " + Shown(cells_.back()) +
            " is not closed; a cell must stay on its line");
-    Fail("has " + std::to_string(cells_.size()) + " values, and the header has " +
+    Fail("the row has " + std::to_string(cells_.size()) + " values, and the header has " +
          std::to_string(header_.size()));
   }
   return false;
@@ -239,7 +243,7 @@ std::optional<double> Reader::TryNumber(size_t column) {
   if (decimal_mark_ == 0) decimal_mark_ = mark;
   if (mark != 0 && mark != decimal_mark_)
     Fail(Shown(header_[column]) + " is " + Shown(text) + ", and earlier numbers have '" +
-         decimal_mark_ + "' in them; use one decimal mark, and nothing between thousands");
+         decimal_mark_ + "' in them; use one decimal mark, and no thousands separators");
   return value;
 }
 

@@ -15,14 +15,16 @@ namespace landfall::csv {
 inline constexpr size_t kLongestLine = size_t{1} << 20;
 inline constexpr int kMostTitleLines = 1000;
 
-// Its message names the file, and the line if there is one.
+// An error in reading a table. Its message names the file, and the line if there is one.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
+// Whether `a` and `b` are equal, ignoring letter case.
 bool SameLetters(std::string_view a, std::string_view b);
-// For a message: in single quotes, cut if long, and without control characters.
+// Formats `text` for a message: in single quotes, truncated if long, and without control
+// characters.
 std::string Shown(std::string_view text);
 
 // Reads a table row by row as people save it: with a BOM, any line ends, title and blank rows,
@@ -38,10 +40,11 @@ class Reader {
   };
 
   explicit Reader(std::string path);
-  // Of a file that has been read. `contents` must outlive it.
+  // Reads a file that is already in memory. `contents` must outlive the reader.
   Reader(std::string path, std::string_view contents);
 
-  // Passes over lines until one, split in some way, satisfies `is_header`. It may start with '#'.
+  // Skips lines until one satisfies `is_header` when split at one of the separators, which is then
+  // used for every row. The header may start with '#'. Returns false if there is none.
   bool FindHeader(const std::function<bool(Cells)>& is_header);
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
@@ -51,21 +54,22 @@ class Reader {
   bool NextRow();
   [[nodiscard]] long line_number() const { return line_number_; }
   [[nodiscard]] std::string_view Text(size_t column) const { return cells_[column]; }
-  // Nothing unless the cell is a number, which may be NaN or infinite.
+  // The cell as a number, which may be NaN or infinite, or nullopt if it is not a number.
   std::optional<double> TryNumber(size_t column);
-  // Fails unless it is a finite one.
+  // The cell as a number. Throws Error unless it is a finite number.
   double Number(size_t column);
 
   // The lines so far that start with '#'.
   [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
   // The titles and comments before the first row, without '#', up to 1 MiB of them.
   [[nodiscard]] const std::vector<Line>& preamble() const { return preamble_; }
-  // One of those, split as a row is.
+  // Splits a line of the preamble into cells, as a row is split.
   [[nodiscard]] std::vector<std::string> CellsOf(const Line& line) const;
 
   // The number of the last line, if it was left out for being cut short.
   [[nodiscard]] std::optional<long> cut_line() const { return cut_line_; }
-  // A message for each kind of row that was left out so far: that one, and those behind a '#'.
+  // A message for each kind of row that was left out so far: a truncated last row, and rows that
+  // start with '#'.
   [[nodiscard]] std::vector<std::string> omissions() const;
 
   [[noreturn]] void Fail(const std::string& message) const { FailAt(line_number_, message); }
@@ -74,22 +78,22 @@ class Reader {
  private:
   bool NextLine();
   void AddToPreamble();
-  void PassComment();
+  void SkipComment();
 
   std::string path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   // What has been read of the file, and where its next line starts.
   std::string buffer_;
   size_t next_ = 0;
-  // Into the buffer.
+  // The current line, as a view into `buffer_`.
   std::string_view line_;
-  // Into the buffer or, if they were quoted, into `unquoted_`.
+  // The current row's cells, as views into `buffer_`, or into `unquoted_` if they were quoted.
   std::vector<std::string_view> cells_;
   std::string unquoted_;
   long line_number_ = 0;
   bool line_has_end_ = true;
   char separator_ = ',';
-  // '.' or ',', once a number has shown it.
+  // The file's decimal mark, '.' or ',', or 0 until a number with one has been read.
   char decimal_mark_ = 0;
   std::vector<std::string> header_;
   long header_line_ = 0;

@@ -60,12 +60,13 @@ Action Declare(const Command& command, bool from_environment, CLI::App& app, Out
         .Flag("--json", output.json, "Print one JSON value on standard output");
   app.footer("Example:\n  " + command.example);
   app.get_formatter()->enable_footer_formatting(false);
-  // Left to us, so that the message can name the nearest valid argument.
+  // CheckNoUnknownArguments reports unknown arguments, so that the message can name the nearest
+  // valid argument.
   app.allow_extras();
   return action;
 }
 
-absl::Status CheckNothingIsLeft(const CLI::App& app) {
+absl::Status CheckNoUnknownArguments(const CLI::App& app) {
   if (app.remaining().empty()) return absl::OkStatus();
   const std::string extra = app.remaining().front();
   std::vector<std::string> known;
@@ -104,7 +105,8 @@ void OccupyClosedStreams() {
   }
 }
 
-// Returns the exit status if there is nothing more to do.
+// Parses the command line. Returns an exit status if the program is to end now: after --help,
+// --version or an error.
 std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
   OccupyClosedStreams();
   // A peer that hangs up must not end the process.
@@ -122,11 +124,11 @@ std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
     problem = error.what();
   }
   absl::Status status = CheckNoFlagIsAValue(app);
-  status.Update(CheckNothingIsLeft(app));
+  status.Update(CheckNoUnknownArguments(app));
   std::string command = app.get_name();
   for (const CLI::App* chosen : app.get_subcommands()) {
     status.Update(CheckNoFlagIsAValue(*chosen));
-    status.Update(CheckNothingIsLeft(*chosen));
+    status.Update(CheckNoUnknownArguments(*chosen));
     absl::StrAppend(&command, " ", chosen->get_name());
   }
   if (!problem.empty())
@@ -171,7 +173,7 @@ void Arguments::Choice(const std::string& name, const std::vector<std::string>& 
 
 void Arguments::Texts(const std::string& name, const std::string& kind,
                       std::vector<std::string>& values, const std::string& help) {
-  // Bound through a function, since CLI11 would split "[1,2]" on its way into a vector.
+  // The flag is bound through a function, since CLI11 would split "[1,2]" on its way into a vector.
   const auto add = [&values](const std::string& text) { values.push_back(text); };
   app_.add_option_function<std::string>(name, add, help)->type_name(kind)->trigger_on_parse();
 }

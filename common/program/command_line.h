@@ -19,14 +19,14 @@ namespace landfall::program {
 
 // The arguments of one program or subcommand. It gives them all the same conventions, and keeps
 // CLI11, which takes long to compile, in one file. A name without "--" is a required positional
-// argument. What a variable holds beforehand is its default.
+// argument. The initial value of the variable that an argument is bound to is its default.
 class Arguments {
  public:
   // With `from_environment`, --data-dir can also be given as LANDFALL_DATA_DIR.
   Arguments(CLI::App& app, bool from_environment)
       : app_(app), from_environment_(from_environment) {}
 
-  // Lets the flags declared after this call be given as variables too.
+  // Lets the flags declared after this call be given as environment variables too.
   void AllowEnvironment() { from_environment_ = true; }
 
   void Text(const std::string& name, const std::string& kind, std::string& value,
@@ -48,7 +48,7 @@ class Arguments {
   void Real(const std::string& name, double min, double max, std::optional<double>& value,
             const std::string& help);
   void Endpoint(const std::string& name, Address& value, const std::string& help);
-  // Also takes "off".
+  // An address that may also be "off", which gives nullopt.
   void Endpoint(const std::string& name, std::optional<Address>& value, const std::string& help);
 
  private:
@@ -75,7 +75,7 @@ Command MakeCommand(std::string name, std::string purpose, std::string example) 
 }
 
 struct FlagDescription {
-  // Without the "--".
+  // The flag's name, without the leading "--".
   std::string name;
   std::string help;
   bool takes_value = false;

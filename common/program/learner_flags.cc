@@ -19,8 +19,8 @@ void LearnerFlags::DeclareOptional(Arguments& arguments) {
 
 void LearnerFlags::DeclareSecurity(Arguments& arguments) {
   arguments.Text("--credentials", "DIR", credentials_,
-                 "A folder from `landfall credentials`: use TLS and a token");
-  arguments.Flag("--insecure", insecure_, "Allow a plain connection to another machine");
+                 "Use TLS and a token from this folder, made by `landfall credentials`");
+  arguments.Flag("--insecure", insecure_, "Allow an unencrypted connection to another machine");
 }
 
 absl::StatusOr<rpc::Target> LearnerFlags::Resolve(rpc::Role role) const {
@@ -29,9 +29,10 @@ absl::StatusOr<rpc::Target> LearnerFlags::Resolve(rpc::Role role) const {
   if (!credentials_.empty()) {
     ABSL_ASSIGN_OR_RETURN(target.credentials, rpc::ReadClientCredentials(credentials_, role));
   } else if (!insecure_ && !target.address.IsLoopback()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        target.address.ToString(),
-        " is not loopback: give --credentials, or --insecure on a network that you trust"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(target.address.ToString(),
+                     " is not a loopback address: give --credentials, or --insecure on a network "
+                     "that you trust"));
   }
   return target;
 }

@@ -10,16 +10,17 @@
 
 namespace landfall::program {
 
-// --learner, --credentials and --insecure, for whatever connects to a learner.
+// The flags --learner, --credentials and --insecure, for any command that connects to a learner.
 class LearnerFlags {
  public:
   // These flags, and any declared after them, can also be given as LANDFALL_* variables.
   void Declare(Arguments& arguments);
-  // For a command that needs no learner. Only the flag gives it one, and no variable.
+  // Declares the flags for a command that can also run without a learner. Only --learner selects
+  // one: LANDFALL_LEARNER is ignored.
   void DeclareOptional(Arguments& arguments);
   [[nodiscard]] bool is_given() const { return given_.has_value(); }
 
-  // Refuses a plain connection beyond loopback unless it was asked for.
+  // Reads the credentials. Without any, an address other than loopback needs --insecure.
   absl::StatusOr<rpc::Target> Resolve(rpc::Role role) const;
 
  private:

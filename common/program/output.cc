@@ -24,7 +24,7 @@ std::error_code FlushOutput() {
 void Output::Print(const google::protobuf::Message& report, std::string_view text) {
   std::cout << (json ? store::ToJson(report, /*one_line=*/true) : std::string(text));
   // A service prints its addresses and then serves until it is stopped. Whoever started it would
-  // wait for those addresses for ever.
+  // wait for those addresses for ever, so a failed write stops the service.
   if (FlushOutput()) RequestStop();
   printed_ = true;
 }

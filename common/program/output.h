@@ -20,8 +20,8 @@ class Output {
 
   void Print(const google::protobuf::Message& report, std::string_view text);
 
-  // Reports an error, if it is one, and returns the exit status for it. InvalidArgument,
-  // FailedPrecondition and a refused token are bad input.
+  // Prints `status` if it is an error, and returns the program's exit status. InvalidArgument,
+  // FailedPrecondition and a refused token give kExitBadInput.
   int Conclude(const absl::Status& status);
 
  private:

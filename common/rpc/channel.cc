@@ -35,7 +35,8 @@ std::string ExplainUnreachable(const Target& learner, std::string_view reason) {
   const auto mentions = [reason](std::string_view part) {
     return absl::StrContainsIgnoreCase(reason, part);
   };
-  if (mentions("connection refused")) return "nothing listens there";
+  if (mentions("connection refused"))
+    return "connection refused; is the learner running at that address?";
   if (mentions("hostname verification") || mentions("not in peer certificate")) {
     return absl::StrCat("its certificate is not for ", learner.address.host,
                         "; see `landfall credentials --host`");
@@ -47,7 +48,7 @@ std::string ExplainUnreachable(const Target& learner, std::string_view reason) {
     return "the TLS handshake failed; does the learner have --credentials?";
   if (!learner.credentials && mentions("failed to connect") &&
       (mentions("closed") || mentions("reset"))) {
-    return "it hung up; if it uses TLS, give --credentials";
+    return "it closed the connection; if the learner uses TLS, give --credentials";
   }
   return std::string(reason);
 }

@@ -15,15 +15,16 @@ class Channel;
 
 namespace landfall::rpc {
 
-// A learner, and how to prove ourselves to it.
+// A learner's address, and the credentials with which to authenticate to it.
 struct Target {
   Address address{"127.0.0.1", kDefaultLearnerPort};
-  // Without them the connection is plain.
+  // Without credentials, the connection is not encrypted.
   std::optional<ClientCredentials> credentials;
 };
 
-// A new connection. The name is resolved afresh for each. The more that it is to carry, in
-// `transfer_bytes`, the longer a ping may go unanswered before the connection counts as lost.
+// Creates a channel with its own connection, so the host name is resolved again for each channel.
+// `transfer_bytes` is the most data that the connection is expected to carry at once. The larger it
+// is, the longer a ping may go unanswered before the connection counts as lost.
 std::shared_ptr<grpc::Channel> Connect(const Target& learner, size_t transfer_bytes);
 
 // Restates gRPC's `reason` for a failed connection in plain words, if it is one of the usual

@@ -20,17 +20,18 @@ namespace {
 
 using Stub = proto::Control::Stub;
 
-// Long enough to wait for other models to be compiled. The time of the transfer comes on top.
+// A call may have to wait while the learner compiles other models. The transfer time is added to
+// this deadline.
 constexpr absl::Duration kCallDeadline = absl::Minutes(10);
 constexpr absl::Duration kRestartPatience = absl::Minutes(10);
-// How often a call that was cut off gets its patience anew.
-constexpr int kMostFreshStarts = 3;
-// Generous sizes of a Summary and of an EpisodeRecord, and a long list of experiments.
+// How many times the retry period starts again for a call that connected and was then cut off.
+constexpr int kMostRetryPeriodResets = 3;
+// Generous estimates of the size of a Summary, an EpisodeRecord and a long list of experiments.
 constexpr size_t kSummaryBytes = 1024;
 constexpr size_t kEpisodeBytes = 2048;
 constexpr size_t kListBytes = 10'000 * kSummaryBytes;
 
-proto::ExperimentRequest About(const std::string& id) {
+proto::ExperimentRequest RequestFor(const std::string& id) {
   proto::ExperimentRequest request;
   request.set_id(id);
   return request;
@@ -55,10 +56,10 @@ absl::Status Receive(Stub& stub, const std::string& id, Download& download) {
   ABSL_RETURN_IF_ERROR(download.Restart());
   grpc::ClientContext context;
   SilenceWatch silence([&context] { context.TryCancel(); });
-  const auto stream = stub.Fetch(&context, About(id));
+  const auto stream = stub.Fetch(&context, RequestFor(id));
   absl::Status status;
   for (proto::FileChunk chunk; status.ok() && stream->Read(&chunk);) {
-    silence.Hear();
+    silence.Reset();
     status = download.Add(chunk);
   }
   if (!status.ok()) context.TryCancel();
@@ -71,16 +72,17 @@ absl::Status Receive(Stub& stub, const std::string& id, Download& download) {
 absl::Status ControlClient::Retry(const absl::Time& deadline, size_t transfer_bytes,
                                   const Attempt& attempt) const {
   bool has_warned = false;
-  int cuts = 0;
+  int disconnects = 0;
   absl::Time fresh_deadline = absl::InfinitePast();
   for (absl::Duration pause = absl::Milliseconds(50);;
        pause = std::min(2 * pause, absl::Seconds(1))) {
     const std::shared_ptr<grpc::Channel> channel = Connect(learner_, transfer_bytes);
     const bool connected = AwaitConnection(*channel);
-    absl::Status status = attempt(channel, cuts > 0);
+    absl::Status status = attempt(channel, disconnects > 0);
     if (!IsUnreachable(status)) return status;
     // Time spent in a long transfer was not spent waiting for the learner.
-    if (connected && ++cuts <= kMostFreshStarts) fresh_deadline = absl::Now() + patience_;
+    if (connected && ++disconnects <= kMostRetryPeriodResets)
+      fresh_deadline = absl::Now() + patience_;
     if (absl::Now() + pause > std::max(deadline, fresh_deadline)) {
       return absl::UnavailableError(absl::StrCat("no learner answers at ",
                                                  learner_.address.ToString(), ": ",
@@ -124,11 +126,11 @@ absl::StatusOr<proto::ExperimentList> ControlClient::List() const {
 }
 
 absl::StatusOr<proto::Summary> ControlClient::GetStatus(const std::string& id) const {
-  return Call<proto::Summary>(&Stub::GetStatus, About(id));
+  return Call<proto::Summary>(&Stub::GetStatus, RequestFor(id));
 }
 
 absl::StatusOr<proto::Summary> ControlClient::Stop(const std::string& id) const {
-  return Call<proto::Summary>(&Stub::Stop, About(id));
+  return Call<proto::Summary>(&Stub::Stop, RequestFor(id));
 }
 
 absl::StatusOr<proto::ExperimentList> ControlClient::StopExperiments(
@@ -168,7 +170,7 @@ absl::StatusOr<proto::Summary> ControlClient::Watch(
   ABSL_RETURN_IF_ERROR(Retry(deadline, kSummaryBytes, [&](const auto& channel, bool /*is_repeat*/) {
     grpc::ClientContext context;
     Stub stub(channel);
-    const auto stream = stub.Watch(&context, About(id));
+    const auto stream = stub.Watch(&context, RequestFor(id));
     while (stream->Read(&summary)) {
       show(summary);
       deadline = absl::Now() + kRestartPatience;
@@ -195,7 +197,9 @@ absl::StatusOr<proto::EvaluateReply> ControlClient::Evaluate(
     return FromGrpc(stream->Finish());
   }));
   if (last.episodes_size() == request.episodes().episodes()) return last;
-  return absl::DataLossError("the learner sent another number of episodes");
+  return absl::DataLossError(absl::StrCat("the learner sent ", last.episodes_size(),
+                                          " episodes, but ", request.episodes().episodes(),
+                                          " were requested"));
 }
 
 absl::Status ControlClient::Fetch(const std::string& id,

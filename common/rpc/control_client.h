@@ -12,8 +12,8 @@
 
 namespace landfall::rpc {
 
-// The calls of control.proto. Each is tried again while the learner is unreachable, which the API
-// makes safe, for up to `patience`.
+// A client for the calls of control.proto. While the learner is unreachable, each call is retried
+// for up to `patience`. The API makes it safe to repeat a call.
 class ControlClient {
  public:
   ControlClient(Target learner, absl::Duration patience)
@@ -29,8 +29,8 @@ class ControlClient {
   absl::StatusOr<proto::Summary> Resume(const proto::ResumeRequest& request) const;
   absl::StatusOr<proto::WorkerList> ListWorkers() const;
 
-  // Follows an experiment to its end, and returns the last summary. Once it has had an answer, it
-  // waits for a learner that restarts for several minutes.
+  // Follows an experiment to its end, and returns the last summary. After the first reply, it waits
+  // up to 10 minutes for a learner that restarts.
   absl::StatusOr<proto::Summary> Watch(
       const std::string& id, const std::function<void(const proto::Summary&)>& show) const;
 
@@ -43,17 +43,17 @@ class ControlClient {
       const std::function<void(const proto::EvaluateReply&)>& show) const;
 
  private:
-  // `is_repeat` tells that an earlier attempt was cut off, and so may have reached the learner.
+  // `is_repeat` is true if an earlier attempt was cut off, and so may have reached the learner.
   using Attempt =
       std::function<absl::Status(const std::shared_ptr<grpc::Channel>&, bool is_repeat)>;
 
-  // Repeats `attempt` with a new channel until it has an answer or `deadline`, which it may move,
-  // passes. `transfer_bytes` is as Connect takes it.
+  // Repeats `attempt` with a new channel until the learner answers or `deadline` passes. `attempt`
+  // may move the deadline. `transfer_bytes` is passed to Connect.
   absl::Status Retry(const absl::Time& deadline, size_t transfer_bytes,
                      const Attempt& attempt) const;
 
-  // `reply_bytes` is for a reply that can be large, and `tasks` for a call that does the work of
-  // several.
+  // Makes a unary call with retries. Its deadline grows with `reply_bytes`, the expected size of a
+  // large reply, and with `tasks`, the number of experiments that the learner compiles for it.
   template <typename Reply, typename Request, typename Method>
   absl::StatusOr<Reply> Call(Method method, const Request& request, size_t reply_bytes = 0,
                              int tasks = 1) const;

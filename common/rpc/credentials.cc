@@ -57,7 +57,7 @@ absl::StatusOr<CertificatePtr> ParseCertificate(const std::string& pem, const fs
   return certificate;
 }
 
-// Digests have one length, so the time that this takes tells nothing about the token.
+// Compares digests, which have a fixed length, so the time taken reveals nothing about the token.
 bool SameSecret(std::string_view given, std::string_view token) {
   return CRYPTO_memcmp(Sha256(given).data(), Sha256(token).data(), kSha256Bytes) == 0;
 }
@@ -75,13 +75,16 @@ absl::StatusOr<ServerCredentials> ReadServerCredentials(const fs::path& folder) 
   }
   ABSL_ASSIGN_OR_RETURN(const CertificatePtr certificate,
                         ParseCertificate(credentials.certificate, folder / kCertificateFile));
-  // Without a password of its own, OpenSSL would ask for one on the terminal.
+  // Unless it is given a password, OpenSSL prompts on the terminal for that of an encrypted key.
   std::string no_password;
   const KeyPtr key(PEM_read_bio_PrivateKey(Source(credentials.private_key).get(), nullptr, nullptr,
                                            no_password.data()));
-  if (key == nullptr || X509_check_private_key(certificate.get(), key.get()) != 1) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        (folder / kKeyFile).string(), " is not the unencrypted PEM key of ", kCertificateFile));
+  const std::string key_file = (folder / kKeyFile).string();
+  if (key == nullptr)
+    return absl::InvalidArgumentError(key_file + " is not an unencrypted PEM private key");
+  if (X509_check_private_key(certificate.get(), key.get()) != 1) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(key_file, " is not the private key of the certificate in ", kCertificateFile));
   }
   return credentials;
 }

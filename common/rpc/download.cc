@@ -59,7 +59,7 @@ absl::StatusOr<std::unique_ptr<Download>> Download::Begin(const fs::path& folder
   if (error) return absl::InvalidArgumentError(folder.string() + ": " + error.message());
   ABSL_RETURN_IF_ERROR(CheckEmpty(target));
   if (fs::is_directory(target, error)) {
-    // The lock shows that a temporary folder in there belongs to no living download.
+    // Holding the lock proves that no running download owns a temporary folder in the target.
     ABSL_ASSIGN_OR_RETURN(FolderLock lock, FolderLock::Acquire(target));
     return std::unique_ptr<Download>(
         new Download(target, target / kTemporaryFolder, std::move(lock)));
@@ -85,7 +85,7 @@ absl::Status Download::Restart() {
   std::error_code error;
   fs::remove_all(temporary_, error);
   if (error) return absl::ErrnoToStatus(error.value(), "cannot remove " + temporary_.string());
-  return CreateFolders(gathered());
+  return CreateFolders(staged());
 }
 
 absl::Status Download::Add(const proto::FileChunk& chunk) {
@@ -102,20 +102,21 @@ absl::Status Download::Add(const proto::FileChunk& chunk) {
 
 absl::Status Download::StoreFile() {
   if (file_.path().empty()) return absl::OkStatus();
-  return WriteFileAtomically(gathered() / file_.path(), file_.data());
+  return WriteFileAtomically(staged() / file_.path(), file_.data());
 }
 
 absl::Status Download::Finish() {
   ABSL_RETURN_IF_ERROR(StoreFile());
   ABSL_RETURN_IF_ERROR(CheckEmpty(target_));
   if (!lock_) {
-    ABSL_RETURN_IF_ERROR(Move(gathered(), target_));
+    ABSL_RETURN_IF_ERROR(Move(staged(), target_));
     return SyncFolder(target_.parent_path());
   }
-  ABSL_ASSIGN_OR_RETURN(std::vector<fs::path> names, NamesIn(gathered()));
-  // A folder without checkpoints is no run, so no command takes half of one for the whole.
+  ABSL_ASSIGN_OR_RETURN(std::vector<fs::path> names, NamesIn(staged()));
+  // The checkpoints move last. No command accepts a folder without them as a run, so an interrupted
+  // move is never mistaken for a complete run.
   std::ranges::partition(names, [](const fs::path& name) { return name != "checkpoints"; });
-  for (const fs::path& name : names) ABSL_RETURN_IF_ERROR(Move(gathered() / name, target_ / name));
+  for (const fs::path& name : names) ABSL_RETURN_IF_ERROR(Move(staged() / name, target_ / name));
   return SyncFolder(target_);
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr absl::Duration kNotice = absl::Hours(30 * 24);
 
-// Of each certificate in `pem`, earliest first.
+// The expiry time of each certificate in `pem`, earliest first.
 std::vector<absl::Time> Expiries(const std::string& pem) {
   const BioPtr source(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
   std::vector<absl::Time> expiries;
@@ -49,7 +49,7 @@ void WarnOfExpiry(const std::string& file, absl::Time expiry) {
   LOG_IF(WARNING, left < kNotice)
       << file << (left > absl::ZeroDuration() ? " expires on " : " expired on ")
       << absl::FormatTime("%Y-%m-%d at %H:%M UTC", expiry, absl::UTCTimeZone())
-      << "; nothing connects after that. Make new files with `landfall credentials`, give each "
+      << "; connections fail after that. Make new files with `landfall credentials`, give each "
          "side its own, and restart the learner";
 }
 

@@ -1,4 +1,4 @@
-// When credentials stop working, and the warning that comes before.
+// Finds when certificates expire, and warns ahead of that time.
 #pragma once
 
 #include <string>
@@ -11,19 +11,21 @@
 
 namespace landfall::rpc {
 
-// The gauge that the learner and the workers both have.
+// The name and help text of the expiry gauge, which both the learner and the workers export.
 inline constexpr const char* kExpiryMetric = "credentials_expiry_timestamp_seconds";
 inline constexpr const char* kExpiryHelp = "When the certificate in use expires.";
 
-// A chain lasts as long as its first certificate to expire.
+// The earliest expiry in the learner's certificate chain, since all of its certificates must be
+// valid.
 absl::Time ExpiryOf(const ServerCredentials& credentials);
-// Any one of the trusted authorities will do, so they last as long as the last to expire.
+// The latest expiry among the trusted authorities, since any one of them is enough.
 absl::Time ExpiryOf(const ClientCredentials& credentials);
 
 // Logs a warning if `file` expires within 30 days, or has expired.
 void WarnOfExpiry(const std::string& file, absl::Time expiry);
 
-// For a service: gives that warning when the expiry changes, and again each day. Thread-safe.
+// Calls WarnOfExpiry for a long-running service: when the expiry changes, and again each day.
+// Thread-safe.
 class ExpiryWarning {
  public:
   explicit ExpiryWarning(std::string file);

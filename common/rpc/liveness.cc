@@ -38,7 +38,7 @@ SilenceWatch::SilenceWatch(std::function<void()> cancel)
 absl::Status SilenceWatch::Explain(const absl::Status& status) const {
   if (!has_cancelled_ || !absl::IsCancelled(status)) return status;
   return absl::UnavailableError(
-      absl::StrCat("nothing came from it for ", absl::FormatDuration(kLongestSilence)));
+      absl::StrCat("it sent nothing for ", absl::FormatDuration(kLongestSilence)));
 }
 
 }  // namespace landfall::rpc

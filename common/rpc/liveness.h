@@ -18,17 +18,20 @@
 
 namespace landfall::rpc {
 
-// The least that one connection must get of a link.
+// The lowest bandwidth for one connection that the timeouts allow for.
 inline constexpr int kSlowestBitsPerSecond = 100'000;
 // The largest message on a stream that is watched for silence.
 inline constexpr size_t kPieceBytes = size_t{128} << 10;
 
 inline constexpr absl::Duration kHeartbeatInterval = absl::Seconds(1);
-// After this silence, a worker's units go to others. That costs little if the worker is alive.
+// When a worker has been silent for this long, its units are also given to other workers. That
+// costs little if the worker is alive.
 inline constexpr absl::Duration kBriefSilence = absl::Seconds(3);
-// After this silence, a stream is ended. A piece takes less on the slowest link.
+// A stream that has been silent for this long is ended. One piece takes less time than this on the
+// slowest link.
 inline constexpr absl::Duration kLongestSilence = absl::Seconds(15);
-// Silence is counted in ticks, so that a process that stood still does not blame its peer.
+// Silence is counted in ticks, so that a process that was suspended does not blame its peer when it
+// resumes.
 inline constexpr absl::Duration kSilenceTick = absl::Milliseconds(250);
 
 // How long `bytes` take on the slowest link.
@@ -42,9 +45,10 @@ class SilenceWatch {
  public:
   explicit SilenceWatch(std::function<void()> cancel);
 
-  void Hear() { ticks_ = 0; }
+  void Reset() { ticks_ = 0; }
 
-  // The stream's `status`, with the reason put in if this watch cancelled it.
+  // Returns the stream's `status`, or an Unavailable error with the reason if this watch cancelled
+  // the stream.
   absl::Status Explain(const absl::Status& status) const;
 
  private:

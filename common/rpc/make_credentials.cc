@@ -36,8 +36,8 @@ struct CredentialsFile {
   bool is_secret = true;
 };
 
-// Signed by `issuer`, or without one by itself. With checked arguments OpenSSL fails only when it
-// is out of memory.
+// Makes a key and a certificate that is signed by `issuer`, or self-signed if `issuer` is null.
+// With checked arguments OpenSSL fails only when it is out of memory.
 Identity Issue(const std::string& name, const std::vector<std::pair<int, std::string>>& extensions,
                int valid_days, const Identity* issuer) {
   Identity identity{KeyPtr(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")),
@@ -47,7 +47,7 @@ Identity Issue(const std::string& name, const std::vector<std::pair<int, std::st
   const Identity& signer = issuer != nullptr ? *issuer : identity;
   X509_set_version(certificate, X509_VERSION_3);
   ASN1_INTEGER_set(X509_get_serialNumber(certificate), issuer != nullptr ? 2 : 1);
-  // Valid from yesterday, for machines whose clocks are behind.
+  // The certificate is valid from yesterday, for machines whose clocks are behind.
   X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr);
   X509_time_adj_ex(X509_getm_notAfter(certificate), valid_days, 0, nullptr);
   X509_set_pubkey(certificate, identity.key.get());
@@ -117,7 +117,9 @@ absl::StatusOr<proto::CredentialsReport> MakeCredentials(const fs::path& folder,
   ABSL_RETURN_IF_ERROR(CreateFolders(folder));
   std::error_code error;
   fs::permissions(folder, fs::perms::owner_all, error);
-  if (error) return absl::ErrnoToStatus(error.value(), "cannot protect " + folder.string());
+  if (error)
+    return absl::ErrnoToStatus(error.value(),
+                               "cannot restrict the permissions of " + folder.string());
 
   const Identity authority = Issue("Landfall authority " + RandomToken().substr(0, 8),
                                    {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},

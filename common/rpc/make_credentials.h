@@ -16,7 +16,7 @@ absl::StatusOr<proto::CredentialsReport> MakeCredentials(const std::filesystem::
                                                          std::vector<std::string> hosts,
                                                          int valid_days);
 
-// Hexadecimal, from the system's secure generator.
+// 32 bytes from OpenSSL's secure random generator, in hexadecimal.
 std::string RandomToken();
 
 }  // namespace landfall::rpc

@@ -12,7 +12,7 @@ namespace landfall::rpc {
 
 // The last few models that a worker was sent, by the hash of their files. It outlives the stream,
 // so a sweep or a reconnection sends no meshes twice. The learner keeps a copy without the files,
-// and since both forget in the same order it knows what the worker has. Not thread-safe.
+// and since both evict in the same order it knows what the worker has. Not thread-safe.
 class ModelCache {
  public:
   static constexpr size_t kCapacity = 4;
@@ -22,13 +22,13 @@ class ModelCache {
     if (models_.size() > kCapacity) models_.pop_front();
   }
 
-  // Null if it is not here.
+  // Returns null if the model is not in the cache.
   [[nodiscard]] const proto::ModelFiles* Find(const std::string& sha256) const {
     const auto found = std::ranges::find(models_, sha256, &proto::ModelFiles::sha256);
     return found == models_.end() ? nullptr : &*found;
   }
 
-  // Oldest first.
+  // The cached models, oldest first.
   [[nodiscard]] const std::deque<proto::ModelFiles>& models() const { return models_; }
 
  private:

@@ -13,7 +13,7 @@ absl::StatusOr<bool> Joiner::Add(const proto::Piece& piece, google::protobuf::Me
   bytes_ += piece.data();
   if (!piece.last()) return false;
   if (whole.ParseFromString(std::exchange(bytes_, {}))) return true;
-  return absl::AbortedError("the pieces of a message are unreadable");
+  return absl::AbortedError("a message that arrived in pieces cannot be parsed");
 }
 
 }  // namespace landfall::rpc

@@ -28,7 +28,7 @@ class Splitter {
     }
   }
 
-  // Null after the last. The message lasts until the next call.
+  // Returns the next message to write, or null after the last. It is valid until the next call.
   const Message* Next() {
     if (small_ != nullptr) return std::exchange(small_, nullptr);
     if (offset_ >= bytes_.size()) return nullptr;
@@ -49,7 +49,8 @@ class Splitter {
 class Joiner {
  public:
   // Takes each message as it is read, and tells whether `message` is now a whole one. The last
-  // piece is replaced by the whole. Fails for one that is unreadable or over kMaxMessageBytes.
+  // piece is replaced by the reassembled message. Fails if that cannot be parsed or is larger than
+  // kMaxMessageBytes.
   template <typename Message>
   absl::StatusOr<bool> Join(Message& message) {
     if (!message.has_piece()) return true;

@@ -22,8 +22,9 @@ namespace landfall::rpc {
 
 namespace {
 
-// A call in progress has a thread; workers' streams need none. A watcher may have two, because
-// grpcurl keeps its reflection stream open. The spare ones serve evaluations and brief calls.
+// Each call in progress occupies a thread, except for the workers' streams. A watcher may occupy
+// two, because grpcurl keeps its reflection stream open. The spare threads serve evaluations and
+// brief calls.
 constexpr int kSpareThreads = 256;
 constexpr int kMostThreads =
     2 * kMostWatchers + kMostSubmissions + kMostFetches + kMostStops + kSpareThreads;
@@ -92,7 +93,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   if (server == nullptr) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot listen on ", address.ToString(),
-                     ": the port is taken, or the address is not this machine's"));
+                     ": the port is in use, or the address does not belong to this machine"));
   }
   return std::make_unique<Server>(std::move(server), bound);
 }

@@ -27,7 +27,7 @@ class Server {
   Server(std::unique_ptr<grpc::Server> server, Address address);
   ~Server();
 
-  // With the port that was bound.
+  // The listening address, with the port that was actually bound.
   [[nodiscard]] const Address& address() const { return address_; }
 
  private:

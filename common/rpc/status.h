@@ -8,7 +8,7 @@
 
 namespace landfall::rpc {
 
-// The two libraries number their codes alike.
+// gRPC and Abseil give their status codes the same numbers, so a cast converts between them.
 
 inline grpc::Status ToGrpc(const absl::Status& status) {
   // The message travels in a header, and a peer refuses large ones.

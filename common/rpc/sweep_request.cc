@@ -53,7 +53,7 @@ absl::Status AddToSweep(proto::SubmitRequest request, proto::SweepRequest& sweep
   return absl::InvalidArgumentError(
       absl::StrCat("--sweep: its first ", sweep.members_size(), " experiments have ", bytes >> 20,
                    " MiB of different models, demonstrations and warm starts; the limit is ",
-                   kMaxMessageBytes >> 20, ", so submit it as several sweeps"));
+                   kMaxMessageBytes >> 20, " MiB, so submit it as several sweeps"));
 }
 
 absl::StatusOr<proto::SubmitRequest> MemberOfSweep(const proto::SweepRequest& sweep, int index) {

@@ -6,11 +6,12 @@
 
 namespace landfall::rpc {
 
-// Appends a member, less the model, the demonstrations or the warm start if an earlier one has the
-// same. Fails once the sweep is too large to send.
+// Appends `request` as a member. If an earlier member has the same model, demonstrations or warm
+// start, the new member refers to it and carries no copy. Fails once the sweep is too large to
+// send.
 absl::Status AddToSweep(proto::SubmitRequest request, proto::SweepRequest& sweep);
 
-// The member at `index`, whole again.
+// The complete request of the member at `index`, with the shared parts copied back in.
 absl::StatusOr<proto::SubmitRequest> MemberOfSweep(const proto::SweepRequest& sweep, int index);
 
 }  // namespace landfall::rpc

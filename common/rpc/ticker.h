@@ -10,7 +10,7 @@
 namespace landfall::rpc {
 
 // Calls a function on a thread of its own, after each `interval`, until it is destroyed. Ticks that
-// were missed while the process stood still are not made up for.
+// were missed while the process was suspended are not made up for.
 class Ticker {
  public:
   Ticker(absl::Duration interval, std::function<void()> tick)

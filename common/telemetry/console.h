@@ -8,13 +8,13 @@ namespace landfall::telemetry {
 enum class LogStyle : uint8_t {
   // Bare messages, for a person at a command.
   kCommand,
-  // With the time and the level.
+  // Messages with a UTC timestamp, for a service's log.
   kService,
   // As kCommand, but only warnings and errors.
   kQuiet,
 };
 
-// Sends LOG() to standard error, above the status line. Call it once, first.
+// Sends LOG() to standard error, above the status line. Call it once, before any logging.
 void StartLogging(LogStyle style);
 
 bool ErrorsGoToTerminal();

@@ -20,7 +20,8 @@ absl::StatusOr<Address> Metrics::Serve(const Address& address) {
   } catch (const std::exception&) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot serve metrics on ", address.ToString(),
-                     ": the port is taken, or the address is not this machine's"));
+                     ": the port is in use, or the address does not belong to this machine; choose "
+                     "another with --metrics"));
   }
   exposer_->RegisterCollectable(registry_);
   return Address{address.host, exposer_->GetListeningPorts().front()};

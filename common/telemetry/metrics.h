@@ -28,7 +28,7 @@ class Metrics {
   // Returns the address with the port that was bound. Call it at most once.
   absl::StatusOr<Address> Serve(const Address& address);
 
-  // Thread-safe.
+  // The registry is thread-safe.
   prometheus::Registry& registry() { return *registry_; }
 
  private:
@@ -36,11 +36,12 @@ class Metrics {
   std::unique_ptr<prometheus::Exposer> exposer_;
 };
 
-// The series of one thing, such as a worker, which disappear when it does. The references that it
-// returns are thread-safe and live as long as it; adding is not thread-safe.
+// Owns the time series of one object, such as a worker, and unregisters them when it is destroyed.
+// The counters and gauges that it returns are thread-safe and live as long as the group. Adding a
+// series is not thread-safe.
 class SeriesGroup {
  public:
-  // No two living groups may have the same series.
+  // Two groups that exist at the same time must not have a series with the same name and labels.
   explicit SeriesGroup(Metrics& metrics, prometheus::Labels labels = {});
   SeriesGroup(const SeriesGroup&) = delete;
   SeriesGroup& operator=(const SeriesGroup&) = delete;

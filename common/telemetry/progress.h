@@ -8,8 +8,8 @@
 
 namespace landfall::telemetry {
 
-// Shows how far a job is: one line that is redrawn on a terminal, and otherwise a plain line now
-// and then. Not thread-safe.
+// Shows a job's progress: as one line that is redrawn on a terminal, and otherwise as a log line
+// every 10 s. Not thread-safe.
 class Progress {
  public:
   Progress();
@@ -26,8 +26,8 @@ class Progress {
   absl::Time next_;
 };
 
-// While it lives, shows `text` with the time so far, for work that cannot tell how far it is. It is
-// silent for the first second.
+// Shows `text` and the elapsed time until it is destroyed, for work whose progress is unknown. It
+// shows nothing in the first second.
 class Busy {
  public:
   explicit Busy(std::string text);
@@ -38,17 +38,17 @@ class Busy {
   std::jthread thread_;
 };
 
-// What `work` returns, with `text` shown meanwhile.
+// Calls `work` and returns its result, showing `text` while it runs.
 template <typename Work>
 auto ShowWhile(std::string text, const Work& work) {
   const Busy busy(std::move(text));
   return work();
 }
 
-// "45s", "3m05s", "2h10m".
+// Formats a duration as in "45s", "3m05s", "2h10m".
 std::string ShortDuration(double seconds);
 
-// "950", "15.2k", "3.00M".
+// Formats a count as in "950", "15.2k", "3.00M".
 std::string ShortCount(double count);
 
 }  // namespace landfall::telemetry

@@ -19,26 +19,27 @@ namespace {
 constexpr int kMostWorkers = 4096;
 constexpr int kRefusalsToDrop = 3;
 constexpr double kLongestUnitS = 1e6;
-constexpr double kRestS = 1;
+constexpr double kBackoffS = 1;
 
 absl::Status CheckHello(const proto::Hello& hello) {
   if (hello.protocol() != rpc::kProtocolVersion) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the worker is Landfall ", PrintableText(hello.software_version(), 40),
-                     " with protocol ", hello.protocol(), ", and the learner is Landfall ",
-                     SoftwareVersion(), " with protocol ", rpc::kProtocolVersion));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the worker is Landfall ", PrintableText(hello.software_version(), 40), " with protocol ",
+        hello.protocol(), ", and the learner is Landfall ", SoftwareVersion(), " with protocol ",
+        rpc::kProtocolVersion, "; run the same release on both"));
   }
   if (hello.threads() < 1 || hello.capacity() < hello.threads() ||
       hello.capacity() > rpc::kMostCapacity) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("a worker needs 1 <= threads <= capacity <= ", rpc::kMostCapacity));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the worker has ", hello.threads(), " threads and a capacity of ", hello.capacity(),
+        " units; it needs 1 <= threads <= capacity <= ", rpc::kMostCapacity));
   }
   return absl::OkStatus();
 }
 
 Dispatcher::Stream StreamOf(const FleetWorker& worker) {
-  return worker.info().draining() && worker.assignments().empty() ? Dispatcher::Stream::kEnds
-                                                                  : Dispatcher::Stream::kGoesOn;
+  return worker.info().draining() && worker.assignments().empty() ? Dispatcher::Stream::kFinish
+                                                                  : Dispatcher::Stream::kContinue;
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::s
   const absl::MutexLock lock(mutex_);
   if (workers_.size() >= kMostWorkers)
     return absl::ResourceExhaustedError(
-        absl::StrCat("the learner has ", kMostWorkers, " workers already"));
+        absl::StrCat("the learner already has its limit of ", kMostWorkers, " workers"));
   const int64_t id = next_worker_++;
   const FleetWorker& worker =
       workers_.try_emplace(id, id, hello, address, link, metrics_, clock_()).first->second;
@@ -76,7 +77,7 @@ absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id,
                                                         proto::Completion completion) {
   const absl::MutexLock lock(mutex_);
   FleetWorker& worker = workers_.at(worker_id);
-  if (const absl::Status refusal = Settle(worker, std::move(completion)); !refusal.ok()) {
+  if (const absl::Status refusal = ApplyCompletion(worker, std::move(completion)); !refusal.ok()) {
     LOG(WARNING) << "refused a result of worker " << worker.info().name() << ": "
                  << refusal.message();
     refused_results_.Increment();
@@ -91,11 +92,12 @@ absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id,
   return StreamOf(worker);
 }
 
-absl::Status Dispatcher::Settle(FleetWorker& worker, proto::Completion completion) {
+absl::Status Dispatcher::ApplyCompletion(FleetWorker& worker, proto::Completion completion) {
   if (!(completion.busy_seconds() >= 0 && completion.busy_seconds() < kLongestUnitS))
     completion.set_busy_seconds(0);
   const std::optional<FleetWorker::Assignment> assignment = worker.Finish(completion);
-  if (!assignment) return absl::InvalidArgumentError("its unit was never issued");
+  if (!assignment)
+    return absl::InvalidArgumentError("it is for a unit that this worker does not have open");
   FleetJob* job = FindJob(assignment->job);
   if (job == nullptr) return absl::OkStatus();
   if (completion.has_error() || completion.has_declined()) {
@@ -125,9 +127,9 @@ void Dispatcher::NoteFailure(FleetWorker& worker, FleetJob& job,
   LOG_EVERY_N_SEC(WARNING, 5) << "worker " << worker.info().name()
                               << " could not run a unit: " << reason;
   if (completion.has_error() && assignment.suspect)
-    job.Accuse(assignment.key, worker.info().id(), workers_.size() == 1, reason);
+    job.RecordIsolatedFailure(assignment.key, worker.info().id(), workers_.size() == 1, reason);
   // The fault may be this worker's, so others get the first chance at the unit.
-  if (completion.has_declined() || assignment.suspect) worker.RestUntil(clock_() + kRestS);
+  if (completion.has_declined() || assignment.suspect) worker.BackOffUntil(clock_() + kBackoffS);
   Release(worker, assignment, /*suspect=*/completion.has_error());
 }
 
@@ -165,7 +167,7 @@ void Dispatcher::Leave(int64_t worker_id) {
   const absl::MutexLock lock(mutex_);
   const auto node = workers_.extract(worker_id);
   const FleetWorker& worker = node.mapped();
-  // One that said it was going was not brought down by a unit.
+  // A worker that announced its departure did not crash, so its units do not become suspect.
   const bool unannounced = !worker.info().draining();
   for (const auto& [id, assignment] : worker.assignments())
     Release(worker, assignment, unannounced);
@@ -187,7 +189,7 @@ int64_t Dispatcher::Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rou
     const absl::MutexLock lock(mutex_);
     return next_job_++;
   }();
-  // Outside the lock, since it hashes the model's files.
+  // The job is built outside the lock, since its constructor hashes the model's files.
   FleetJob job(id, std::move(task_spec), std::move(rounds));
   const absl::MutexLock lock(mutex_);
   jobs_.emplace(id, std::move(job));
@@ -205,8 +207,11 @@ absl::StatusOr<std::optional<Round>> Dispatcher::AwaitRound(int64_t job_id,
   const absl::MutexLock lock(mutex_);
   Dispatch();
   FleetJob& job = jobs_.at(job_id);
-  const auto has_news = [&job] { return !job.failure().ok() || job.rounds().HasCompleteRound(); };
-  if (!mutex_.AwaitWithTimeout(absl::Condition(&has_news), timeout)) return std::nullopt;
+  const auto has_round_or_failure = [&job] {
+    return !job.failure().ok() || job.rounds().HasCompleteRound();
+  };
+  if (!mutex_.AwaitWithTimeout(absl::Condition(&has_round_or_failure), timeout))
+    return std::nullopt;
   if (job.rounds().HasCompleteRound()) return job.rounds().TakeCompleteRound();
   return job.failure();
 }
@@ -237,7 +242,7 @@ bool Dispatcher::HasWorkers() {
 
 FleetUsage Dispatcher::Usage() {
   const absl::MutexLock lock(mutex_);
-  Account(clock_());
+  UpdateMetrics(clock_());
   return {thread_seconds_.Value(), idle_seconds_.Value()};
 }
 
@@ -259,25 +264,26 @@ void Dispatcher::StopWaitingFor(const FleetWorker& worker,
     job->StopWaitingFor(assignment.key, worker.info().id());
 }
 
-// Start-time fair queueing. A job that had nothing to run saves up no claim.
+// Start-time fair queueing. A job's tag is raised to the virtual time, so a job earns no credit
+// while it has nothing to run.
 void Dispatcher::Dispatch() {
   const double now = clock_();
   std::vector<FleetJob*> candidates;
   for (auto& [id, job] : jobs_) {
-    job.share_tag = std::max(job.share_tag, share_clock_);
+    job.start_tag = std::max(job.start_tag, virtual_time_);
     candidates.push_back(&job);
   }
   while (!candidates.empty()) {
-    const auto next = std::ranges::min_element(candidates, {}, &FleetJob::share_tag);
+    const auto next = std::ranges::min_element(candidates, {}, &FleetJob::start_tag);
     FleetJob& job = **next;
     if (IssueOne(job, now)) {
-      share_clock_ = job.share_tag;
-      job.share_tag += job.unit_seconds();
+      virtual_time_ = job.start_tag;
+      job.start_tag += job.unit_seconds();
     } else {
       candidates.erase(next);
     }
   }
-  Account(now);
+  UpdateMetrics(now);
 }
 
 bool Dispatcher::IssueOne(FleetJob& job, double now) {
@@ -298,8 +304,8 @@ bool Dispatcher::IssueOne(FleetJob& job, double now) {
   return true;
 }
 
-// The requests still show the fleet as it was since the last call.
-void Dispatcher::Account(double now) {
+// The gauges still hold their values from the last call, which apply to the time since then.
+void Dispatcher::UpdateMetrics(double now) {
   const double elapsed = now - std::exchange(accounted_until_, now);
   thread_seconds_.Increment(elapsed * threads_.Value());
   idle_seconds_.Increment(elapsed * idle_threads_.Value());

@@ -17,10 +17,10 @@
 
 namespace landfall::learner {
 
-// Summed over the threads of all workers, since the learner started.
+// Time summed over the threads of all workers, since the learner started.
 struct FleetUsage {
   double thread_seconds = 0;
-  // With no unit to run.
+  // The part of `thread_seconds` in which a thread had no unit to run.
   double idle_seconds = 0;
 };
 
@@ -31,33 +31,35 @@ double SteadySeconds();
 // late ones. It knows nothing of the network. Thread-safe.
 class Dispatcher {
  public:
-  enum class Stream : uint8_t { kGoesOn, kEnds };
+  enum class Stream : uint8_t { kContinue, kFinish };
 
   explicit Dispatcher(telemetry::Metrics& metrics, std::function<double()> clock = SteadySeconds);
 
-  // A worker's side. After an error, kEnds or the loss of its stream, call Leave; `link` must last
-  // until then.
+  // The calls from here to Leave are made for a worker's stream. After an error, kFinish or the
+  // loss of its stream, call Leave; `link` must last until then.
   absl::StatusOr<int64_t> Join(const proto::Hello& hello, const std::string& address,
                                WorkerLink& link) ABSL_LOCKS_EXCLUDED(mutex_);
   absl::StatusOr<Stream> Complete(int64_t worker_id, proto::Completion completion)
       ABSL_LOCKS_EXCLUDED(mutex_);
   Stream Drain(int64_t worker_id) ABSL_LOCKS_EXCLUDED(mutex_);
-  // These two keep training from waiting for a worker that is frozen, or behind a slow link. A
-  // silent worker gets no units. Its open ones are duplicated, and so are those that a heartbeat
-  // shows to have been long on their way. SetSilent may also be called after Leave.
+  // SetSilent and NoteHeartbeat keep training from waiting for a worker that is frozen, or behind a
+  // slow link. A silent worker gets no units. Its open units are duplicated, and so is a unit that
+  // a heartbeat shows has not reached its worker after kBriefSilence. SetSilent may also be called
+  // after Leave.
   void SetSilent(int64_t worker_id, bool silent) ABSL_LOCKS_EXCLUDED(mutex_);
   void NoteHeartbeat(int64_t worker_id, const proto::Heartbeat& heartbeat)
       ABSL_LOCKS_EXCLUDED(mutex_);
   void Leave(int64_t worker_id) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // A trainer's side. `states` are as Rounds takes them.
+  // The calls from here to Close are made by a job's owner, such as a trainer. `states` has one
+  // entry per shard, as for the constructor of Rounds.
   int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, int64_t first_round,
                std::vector<ShardStates> states) ABSL_LOCKS_EXCLUDED(mutex_);
   int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds)
       ABSL_LOCKS_EXCLUDED(mutex_);
   void Publish(int64_t job_id, const proto::PolicyVersion& version) ABSL_LOCKS_EXCLUDED(mutex_);
-  // The next round, or nothing after `timeout`. Each call also looks for units that have become
-  // late.
+  // Returns the next complete round, or nullopt after `timeout`. Each call also looks for units
+  // that have become late.
   absl::StatusOr<std::optional<Round>> AwaitRound(int64_t job_id, absl::Duration timeout)
       ABSL_LOCKS_EXCLUDED(mutex_);
   int ReceivedUnits(int64_t job_id) ABSL_LOCKS_EXCLUDED(mutex_);
@@ -68,7 +70,7 @@ class Dispatcher {
   FleetUsage Usage() ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
-  absl::Status Settle(FleetWorker& worker, proto::Completion completion)
+  absl::Status ApplyCompletion(FleetWorker& worker, proto::Completion completion)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void NoteFailure(FleetWorker& worker, FleetJob& job, const FleetWorker::Assignment& assignment,
                    const proto::Completion& completion) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -77,10 +79,11 @@ class Dispatcher {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void StopWaitingFor(const FleetWorker& worker, const FleetWorker::Assignment& assignment)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Every change ends with this: it hands out what it can, and brings the metrics up to date.
+  // Hands out every unit that a worker has room for, and updates the metrics. Call it after a
+  // change to the jobs or the workers.
   void Dispatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool IssueOne(FleetJob& job, double now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Account(double now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void UpdateMetrics(double now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   telemetry::Metrics& metrics_;
   const std::function<double()> clock_;
@@ -109,8 +112,8 @@ class Dispatcher {
   int64_t next_job_ ABSL_GUARDED_BY(mutex_) = 1;
   std::map<int64_t, FleetJob> jobs_ ABSL_GUARDED_BY(mutex_);
   std::map<int64_t, FleetWorker> workers_ ABSL_GUARDED_BY(mutex_);
-  // The share tag of the unit that was issued last.
-  double share_clock_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The virtual time of fair queueing: the start tag of the unit that was issued last.
+  double virtual_time_ ABSL_GUARDED_BY(mutex_) = 0;
   double accounted_until_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

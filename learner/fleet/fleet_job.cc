@@ -11,7 +11,8 @@ namespace landfall::learner {
 namespace {
 
 constexpr int kMostCopies = 3;
-// A duplicate must promise to halve the wait, so that a healthy fleet's jitter causes few.
+// A unit is duplicated only if that is expected to halve the wait, so that the jitter of a healthy
+// fleet causes few duplicates.
 constexpr double kLateFactor = 2;
 constexpr double kLateSlackS = 0.01;
 
@@ -28,7 +29,7 @@ SharedMessage ModelMessage(const proto::Bundle& bundle) {
 
 }  // namespace
 
-void Blend(double seconds, std::optional<double>& estimate) {
+void UpdateMovingAverage(double seconds, std::optional<double>& estimate) {
   estimate = estimate ? *estimate + 0.3 * (seconds - *estimate) : seconds;
 }
 
@@ -56,8 +57,9 @@ void FleetJob::Publish(const proto::PolicyVersion& version) {
   rounds_.Publish(version.number());
 }
 
-// A unit is late if its holders are slow, or overdue: the longer one is overdue, the longer it is
-// expected to take. Only units of an earlier round than the next ready one hold anything up.
+// Finds a unit to duplicate on `worker`. A unit is late if every worker that has it is slow or
+// overdue. A copy that is overdue by some time is expected to take that much longer again. Only
+// units of an earlier round than the next ready unit delay training, so no others are duplicated.
 std::optional<UnitKey> FleetJob::FindLate(int64_t worker, double now, double seconds) const {
   const std::optional<UnitKey> ready = rounds_.Peek();
   const auto is_late = [&](const Copy& copy) {
@@ -85,7 +87,7 @@ std::optional<FleetJob::Choice> FleetJob::Issue(int64_t worker, double now, doub
 
 void FleetJob::Accept(UnitKey key, proto::UnitResult result, double busy_seconds) {
   if (!rounds_.Awaits(key)) return;
-  if (!open_.at(key).suspect) Blend(busy_seconds, unit_seconds_);
+  if (!open_.at(key).suspect) UpdateMovingAverage(busy_seconds, unit_seconds_);
   open_.erase(key);
   rounds_.Accept(key, std::move(result));
 }
@@ -108,8 +110,9 @@ void FleetJob::StopWaitingFor(UnitKey key, int64_t worker) {
   }
 }
 
-void FleetJob::Accuse(UnitKey key, int64_t worker, bool is_only_worker, const std::string& reason) {
-  const std::optional<int64_t> earlier = std::exchange(open_.at(key).accuser, worker);
+void FleetJob::RecordIsolatedFailure(UnitKey key, int64_t worker, bool is_only_worker,
+                                     const std::string& reason) {
+  const std::optional<int64_t> earlier = std::exchange(open_.at(key).failed_on_worker, worker);
   if (!earlier || (earlier == worker && !is_only_worker)) return;
   failure_.Update(
       absl::AbortedError(absl::StrCat("shard ", key.shard, " cannot run round ", key.round,

@@ -14,7 +14,7 @@
 
 namespace landfall::learner {
 
-// Built once and sent to many workers.
+// A message that is built once and sent to many workers.
 using SharedMessage = std::shared_ptr<const proto::LearnerMessage>;
 
 // One experiment as the fleet sees it: which of its units are out, with whom, and which to hand out
@@ -23,8 +23,9 @@ class FleetJob {
  public:
   struct Choice {
     UnitKey key;
-    // Another worker has it too, but is late with it.
+    // Another worker has the unit too, but is late with it.
     bool duplicate = false;
+    // The unit failed before or was lost with a worker, so it must run in a child process.
     bool suspect = false;
   };
 
@@ -32,36 +33,41 @@ class FleetJob {
 
   void Publish(const proto::PolicyVersion& version);
 
-  // Gives `worker`, which would be done in `seconds`, the unit that the next update needs most.
+  // Assigns to `worker` the unit that the next update needs most, if there is one. `seconds` is how
+  // long that worker is expected to take to deliver it.
   std::optional<Choice> Issue(int64_t worker, double now, double seconds);
 
   // Takes a result that passed CheckResult. The first copy back wins.
   void Accept(UnitKey key, proto::UnitResult result, double busy_seconds);
 
-  // `worker` will not deliver this unit. Returns whether it has to be handed out again.
+  // Records that `worker` will not deliver this unit. Returns whether it has to be handed out
+  // again.
   bool Release(UnitKey key, int64_t worker, bool suspect);
 
-  // `worker` may yet deliver this unit, but nobody is to wait for it.
+  // Treats `worker`'s copy of this unit as late. Its result is still accepted if it arrives first.
   void StopWaitingFor(UnitKey key, int64_t worker);
 
-  // The unit failed alone in a child process of `worker`. The job fails when a second worker says
-  // so, or the only one does again: one crash could be the machine's doing.
-  void Accuse(UnitKey key, int64_t worker, bool is_only_worker, const std::string& reason);
+  // Records that the unit failed in a child process of `worker`. One failure could be the machine's
+  // fault, so the job fails only when a second worker reports it, or the only worker reports it
+  // again.
+  void RecordIsolatedFailure(UnitKey key, int64_t worker, bool is_only_worker,
+                             const std::string& reason);
 
   [[nodiscard]] int64_t id() const { return id_; }
   [[nodiscard]] const rollout::TaskSpec& task_spec() const { return *task_spec_; }
   Rounds& rounds() { return rounds_; }
   [[nodiscard]] const absl::Status& failure() const { return failure_; }
-  // What a unit takes on a worker that has not run one yet.
+  // The average time of a unit over all workers, which is the estimate for a worker that has not
+  // run one yet.
   [[nodiscard]] double unit_seconds() const { return unit_seconds_.value_or(1); }
 
   [[nodiscard]] const SharedMessage& model() const { return model_; }
   [[nodiscard]] const SharedMessage& opening() const { return opening_; }
   [[nodiscard]] const SharedMessage& version(int64_t number) const { return versions_.at(number); }
 
-  // For sharing the fleet fairly: the job whose tag is lowest goes next, and each unit raises it by
-  // what the unit costs.
-  double share_tag = 0;
+  // The job's tag in start-time fair queueing, in seconds. The job with the lowest tag goes next,
+  // and each unit that is issued raises the tag by unit_seconds().
+  double start_tag = 0;
 
  private:
   struct Copy {
@@ -72,7 +78,7 @@ class FleetJob {
   struct OpenUnit {
     std::vector<Copy> copies;
     bool suspect = false;
-    std::optional<int64_t> accuser;
+    std::optional<int64_t> failed_on_worker;
   };
 
   [[nodiscard]] std::optional<UnitKey> FindLate(int64_t worker, double now, double seconds) const;
@@ -83,13 +89,13 @@ class FleetJob {
   SharedMessage model_;
   SharedMessage opening_;
   std::map<int64_t, SharedMessage> versions_;
-  // Issued at least once and not yet back.
+  // The units that have been issued at least once and have no accepted result yet.
   std::map<UnitKey, OpenUnit> open_;
   std::optional<double> unit_seconds_;
   absl::Status failure_;
 };
 
-// Folds a new duration into a running estimate.
-void Blend(double seconds, std::optional<double>& estimate);
+// Adds a duration to an exponential moving average. The first duration becomes the average.
+void UpdateMovingAverage(double seconds, std::optional<double>& estimate);
 
 }  // namespace landfall::learner

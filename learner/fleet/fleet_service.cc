@@ -54,8 +54,8 @@ class WorkerStream final
 
   void OnReadDone(bool ok) override {
     silent_ticks_ = 0;
-    const absl::StatusOr<Dispatcher::Stream> next = ok ? Handle() : Dispatcher::Stream::kEnds;
-    if (next.ok() && *next == Dispatcher::Stream::kGoesOn && !IsBackedUp()) {
+    const absl::StatusOr<Dispatcher::Stream> next = ok ? Handle() : Dispatcher::Stream::kFinish;
+    if (next.ok() && *next == Dispatcher::Stream::kContinue && !IsBackedUp()) {
       StartRead(&incoming_);
       return;
     }
@@ -102,28 +102,31 @@ class WorkerStream final
   }
 
   absl::StatusOr<Dispatcher::Stream> Handle() {
-    if (worker_ == kNotJoined) return Greet();
+    if (worker_ == kNotJoined) return HandleHello();
     ABSL_ASSIGN_OR_RETURN(const bool is_whole, joiner_.Join(incoming_));
-    if (!is_whole) return Dispatcher::Stream::kGoesOn;
+    if (!is_whole) return Dispatcher::Stream::kContinue;
     if (incoming_.has_completion())
       return dispatcher_.Complete(worker_, std::move(*incoming_.mutable_completion()));
     if (incoming_.has_drain()) return dispatcher_.Drain(worker_);
-    if (!incoming_.has_heartbeat()) return absl::AbortedError("a message out of order");
+    if (!incoming_.has_heartbeat())
+      return absl::AbortedError(
+          "after Hello, a worker may send only Completion, Drain or Heartbeat");
     dispatcher_.NoteHeartbeat(worker_, incoming_.heartbeat());
-    return Dispatcher::Stream::kGoesOn;
+    return Dispatcher::Stream::kContinue;
   }
 
-  absl::StatusOr<Dispatcher::Stream> Greet() {
-    if (!incoming_.has_hello()) return absl::AbortedError("a message out of order");
-    // The peer is "ipv4:HOST:PORT", or "ipv6:" and the same with its brackets escaped.
+  absl::StatusOr<Dispatcher::Stream> HandleHello() {
+    if (!incoming_.has_hello()) return absl::AbortedError("a worker's first message must be Hello");
+    // The peer is "ipv4:HOST:PORT", or "ipv6:" and the same with its brackets escaped. The address
+    // is used only for display.
     const std::string peer = absl::StrReplaceAll(
         context_.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
     ABSL_ASSIGN_OR_RETURN(worker_, dispatcher_.Join(incoming_.hello(), peer, *this));
-    return Dispatcher::Stream::kGoesOn;
+    return Dispatcher::Stream::kContinue;
   }
 
-  // An assignment brings at most a model, a job and a version. Only a worker that answers without
-  // reading can make more pile up.
+  // Each assignment queues at most four messages: a model, a job, a version and itself. The queue
+  // grows beyond that only if a worker sends completions without reading its stream.
   bool IsBackedUp() {
     constexpr size_t kRoomForClosings = 1000;
     const absl::MutexLock lock(mutex_);
@@ -143,7 +146,7 @@ class WorkerStream final
   absl::Duration since_heartbeat_;
 
   absl::Mutex mutex_;
-  // The first is being written, by `splitter_`.
+  // The messages to send. The first one is being written, through `splitter_`.
   std::deque<SharedMessage> outgoing_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<rpc::Splitter<proto::LearnerMessage>> splitter_ ABSL_GUARDED_BY(mutex_);
   std::optional<grpc::Status> ending_ ABSL_GUARDED_BY(mutex_);
@@ -165,7 +168,7 @@ class FleetService final : public proto::Fleet::CallbackService {
 
  private:
   Dispatcher& dispatcher_;
-  // Taken before the dispatcher's lock and any stream's.
+  // Lock order: this mutex is taken before the dispatcher's and before any stream's.
   absl::Mutex mutex_;
   std::set<WorkerStream*> streams_ ABSL_GUARDED_BY(mutex_);
   rpc::Ticker ticker_{rpc::kSilenceTick, [this] {

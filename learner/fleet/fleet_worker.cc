@@ -97,7 +97,7 @@ std::optional<FleetWorker::Assignment> FleetWorker::Finish(const proto::Completi
     // A child process's start-up says nothing about the worker's pace.
     const auto known = jobs_.find(assignment.job);
     if (known != jobs_.end() && !assignment.suspect)
-      Blend(completion.busy_seconds(), known->second.unit_seconds);
+      UpdateMovingAverage(completion.busy_seconds(), known->second.unit_seconds);
   }
   return assignment;
 }

@@ -14,7 +14,7 @@
 
 namespace landfall::learner {
 
-// The way to one worker. It is called with the dispatcher's lock held, and must not wait.
+// Sends messages to one worker. Send is called with the dispatcher's lock held, and must not block.
 class WorkerLink {
  public:
   virtual ~WorkerLink() = default;
@@ -33,32 +33,32 @@ class FleetWorker {
     double due;
   };
 
-  // Welcomes it. `link` must outlive this.
+  // Sends the worker its Welcome. `link` must outlive this object.
   FleetWorker(int64_t id, const proto::Hello& hello, const std::string& address, WorkerLink& link,
               telemetry::Metrics& metrics, double now);
 
   [[nodiscard]] bool HasRoom(double now) const {
-    return !info_.draining() && !info_.silent() && now >= rests_until_ &&
+    return !info_.draining() && !info_.silent() && now >= backoff_end_ &&
            std::ssize(assignments_) < capacity_;
   }
   [[nodiscard]] int idle_threads() const;
 
-  // How long from now it would take to deliver one more unit of `job`.
+  // How long from now the worker would take to deliver one more unit of `job`.
   [[nodiscard]] double ExpectedSeconds(const FleetJob& job, double now) const;
 
-  // Sends the unit, after whatever of the job the worker lacks.
+  // Sends the unit, preceded by the model, the job and the policy version if the worker lacks them.
   void Assign(FleetJob& job, const FleetJob::Choice& choice, double now, double due);
 
-  // Closes the assignment that `completion` answers. Nothing if there is none.
+  // Closes the assignment that `completion` answers. Returns nullopt if no such assignment is open.
   std::optional<Assignment> Finish(const proto::Completion& completion);
 
   void CloseJob(int64_t job);
-  void RestUntil(double time) { rests_until_ = time; }
+  void BackOffUntil(double time) { backoff_end_ = time; }
   void StartDraining() { info_.set_draining(true); }
   void SetSilent(bool silent) { info_.set_silent(silent); }
 
   [[nodiscard]] const std::map<int64_t, Assignment>& assignments() const { return assignments_; }
-  // Its identity and totals. Describe adds what changes with time.
+  // The worker's identity and totals. Describe adds what changes with time.
   [[nodiscard]] const proto::WorkerInfo& info() const { return info_; }
   [[nodiscard]] proto::WorkerInfo Describe(double now) const;
 
@@ -74,10 +74,10 @@ class FleetWorker {
   proto::WorkerInfo info_;
   int capacity_;
   double joined_;
-  double rests_until_ = 0;
+  double backoff_end_ = 0;
   rpc::ModelCache models_;
   std::map<int64_t, KnownJob> jobs_;
-  // By id, and so oldest first.
+  // The open assignments by id, which puts the oldest first.
   std::map<int64_t, Assignment> assignments_;
   int64_t next_assignment_ = 1;
 

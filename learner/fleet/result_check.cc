@@ -83,7 +83,8 @@ absl::Status CheckEpisodes(const rollout::TaskSpec& task_spec, UnitKey key,
 absl::Status CheckEvaluation(const rollout::TaskSpec& task_spec, const proto::EvaluationUnit& unit,
                              const proto::UnitResult& result) {
   if (result.episodes_size() != unit.episodes())
-    return absl::InvalidArgumentError("it has another number of episodes");
+    return absl::InvalidArgumentError(
+        absl::StrCat("it has ", result.episodes_size(), " episodes, not ", unit.episodes()));
   int index = unit.first_episode();
   for (const EpisodeRecord& episode : result.episodes()) {
     const bool diverged = episode.ending() == EpisodeRecord::DIVERGED;

@@ -12,7 +12,7 @@ namespace landfall::learner {
 absl::Status CheckResult(const rollout::TaskSpec& task_spec, UnitKey key,
                          const proto::UnitResult& result);
 
-// Likewise for the episodes of `unit`.
+// Whether `result` has one well-formed record for each episode of `unit`, in order.
 absl::Status CheckEvaluation(const rollout::TaskSpec& task_spec, const proto::EvaluationUnit& unit,
                              const proto::UnitResult& result);
 

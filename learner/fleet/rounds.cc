@@ -10,7 +10,7 @@ Rounds::Rounds(const rollout::Plan& plan, int64_t first_round, std::vector<Shard
       oldest_round_(first_round),
       next_round_(plan.shards(), first_round),
       states_(std::move(states)) {
-  for (int shard = 0; shard < plan_.shards(); ++shard) Offer(shard);
+  for (int shard = 0; shard < plan_.shards(); ++shard) QueueNextUnit(shard);
 }
 
 Rounds::Rounds(const proto::EvaluationUnit& evaluation)
@@ -19,7 +19,7 @@ Rounds::Rounds(const proto::EvaluationUnit& evaluation)
   evaluation_ = evaluation;
 }
 
-void Rounds::Offer(int shard) {
+void Rounds::QueueNextUnit(int shard) {
   const int64_t round = next_round_[shard];
   if (round >= plan_.updates()) return;
   if (plan_.VersionOf(round) <= newest_version_) {
@@ -31,7 +31,7 @@ void Rounds::Offer(int shard) {
 
 void Rounds::Publish(int64_t version) {
   newest_version_ = version;
-  for (const int shard : std::exchange(waiting_for_version_, {})) Offer(shard);
+  for (const int shard : std::exchange(waiting_for_version_, {})) QueueNextUnit(shard);
 }
 
 std::optional<UnitKey> Rounds::Peek() const {
@@ -70,7 +70,7 @@ void Rounds::Accept(UnitKey key, proto::UnitResult result) {
   ++partial.received;
   ready_.erase(key);
   ++next_round_[key.shard];
-  Offer(key.shard);
+  QueueNextUnit(key.shard);
 }
 
 int Rounds::received_units() const {

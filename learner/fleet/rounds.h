@@ -27,7 +27,7 @@ using ShardStates = std::shared_ptr<const std::string>;
 
 // A complete round, in shard order.
 struct Round {
-  // Without their states.
+  // Each shard's result. Its `states` field has been moved into `states` below.
   std::vector<proto::UnitResult> results;
   std::vector<ShardStates> states;
 };
@@ -39,10 +39,10 @@ class Rounds {
  public:
   // `states` has one entry per shard, as round `first_round - 1` left it.
   Rounds(const rollout::Plan& plan, int64_t first_round, std::vector<ShardStates> states);
-  // One round of these episodes.
+  // Makes a single round whose units are the episodes of `evaluation`.
   explicit Rounds(const proto::EvaluationUnit& evaluation);
 
-  // Versions up to this one now exist.
+  // Records that the policy versions up to `version` exist, which may make more units ready.
   void Publish(int64_t version);
 
   [[nodiscard]] std::optional<UnitKey> Peek() const;
@@ -51,22 +51,22 @@ class Rounds {
   std::optional<UnitKey> Take();
   void GiveBack(UnitKey key);
 
-  // Whether its result is still missing.
+  // Whether the unit's result is still missing.
   [[nodiscard]] bool Awaits(UnitKey key) const { return next_round_[key.shard] == key.round; }
 
-  // These two need Awaits(key).
+  // UnitOf and Accept require that Awaits(key) is true.
   [[nodiscard]] proto::Unit UnitOf(UnitKey key) const;
   void Accept(UnitKey key, proto::UnitResult result);
 
   [[nodiscard]] bool HasCompleteRound() const;
   Round TakeCompleteRound();
 
-  // No unit to come acts with an earlier version.
+  // The oldest policy version that any remaining unit acts with.
   [[nodiscard]] int64_t OldestNeededVersion() const { return plan_.VersionOf(oldest_round_); }
   [[nodiscard]] const std::optional<proto::EvaluationUnit>& evaluation() const {
     return evaluation_;
   }
-  // Of the oldest round.
+  // The number of results that have arrived for the oldest round.
   [[nodiscard]] int received_units() const;
   [[nodiscard]] int ready_units() const { return static_cast<int>(ready_.size()); }
 
@@ -76,13 +76,13 @@ class Rounds {
     int received = 0;
   };
 
-  void Offer(int shard);
+  void QueueNextUnit(int shard);
 
   rollout::Plan plan_;
   std::optional<proto::EvaluationUnit> evaluation_;
   int64_t oldest_round_;
   int64_t newest_version_ = -1;
-  // By shard.
+  // For each shard, the round that it runs next and the states from which that round starts.
   std::vector<int64_t> next_round_;
   std::vector<ShardStates> states_;
   std::set<UnitKey> ready_;

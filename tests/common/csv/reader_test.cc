@@ -66,7 +66,8 @@ TEST(CsvReader, GivesBackAnyNameThatWasWrittenAsACell) {
 
 TEST(CsvReader, NamesTheLineAndTheCause) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
-           {"a,b\r\n1,2\r\n3\r\n4,5\r\n", "table.csv:3: has 1 values, and the header has 2"},
+           {"a,b\r\n1,2\r\n3\r\n4,5\r\n",
+            "table.csv:3: the row has 1 values, and the header has 2"},
            {"a;b\n0.5;1,000\n", ":2: 'b' is '1,000', and earlier numbers have '.'"},
            {"a,b\n# note\n#DIV/0!,2\n", ":3: 'a' is '#DIV/0!'"},
            {"a,b\n1,\"2\n3\"\n", ":2: the quote before '2' is not closed"},

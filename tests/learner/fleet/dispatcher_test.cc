@@ -179,7 +179,7 @@ TEST_F(DispatcherTest, AUnitThatIsLongOnItsWayIsDuplicated) {
 TEST_F(DispatcherTest, JobsGetEqualTimeWhateverTheirUnitsCost) {
   FakeWorker& worker = Join(1);
   const int64_t cheap = Open();
-  const int64_t dear = Open();
+  const int64_t costly = Open();
   std::map<int64_t, double> seconds;
   std::map<int64_t, int64_t> versions;
   for (int unit = 0; unit < 240; ++unit) {
@@ -188,7 +188,7 @@ TEST_F(DispatcherTest, JobsGetEqualTimeWhateverTheirUnitsCost) {
     Finish(worker, job == cheap ? 1 : 5);
     if (HasRound(job)) Publish(job, ++versions[job]);
   }
-  EXPECT_NEAR(seconds[cheap] / seconds[dear], 1, 0.1);
+  EXPECT_NEAR(seconds[cheap] / seconds[costly], 1, 0.1);
 }
 
 TEST_F(DispatcherTest, LosingWorkersNeverFailsAJobButFailingAloneTwiceDoes) {
@@ -236,8 +236,8 @@ TEST_F(DispatcherTest, AWorkerThatDeclinesRestsAndBlamesNothing) {
 TEST_F(DispatcherTest, ADrainingWorkerGetsNothingMore) {
   FakeWorker& worker = Join(1);
   Open();
-  EXPECT_EQ(dispatcher_.Drain(worker.id), Dispatcher::Stream::kGoesOn);
-  EXPECT_EQ(dispatcher_.Complete(worker.id, Answer(worker)).value(), Dispatcher::Stream::kEnds);
+  EXPECT_EQ(dispatcher_.Drain(worker.id), Dispatcher::Stream::kContinue);
+  EXPECT_EQ(dispatcher_.Complete(worker.id, Answer(worker)).value(), Dispatcher::Stream::kFinish);
   EXPECT_TRUE(worker.open.empty());
 }
 
@@ -293,7 +293,7 @@ TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
   ASSERT_THAT(CheckResult(*task_spec_, {0, 0}, good), IsOk());
   EXPECT_THAT(CheckResult(*task_spec_, {0, 1}, good), FailsWith("another unit"));
   using Result = proto::UnitResult&;
-  for (const auto apply_noise :
+  for (const auto corrupt :
        {+[](Result r) { r.mutable_states()->pop_back(); },
         +[](Result r) { r.mutable_trajectory()->mutable_observations()->append(4, 0); },
         +[](Result r) {
@@ -310,7 +310,7 @@ TEST_F(DispatcherTest, EveryKindOfBadResultIsRefused) {
         +[](Result r) { r.mutable_episodes(0)->add_term_rewards(0); },
         +[](Result r) { *r.add_episodes() = proto::EpisodeRecord(r.episodes(0)); }}) {
     proto::UnitResult result = good;
-    apply_noise(result);
+    corrupt(result);
     EXPECT_FALSE(CheckResult(*task_spec_, {0, 0}, result).ok());
   }
 }
