@@ -78,7 +78,7 @@ class Loop {
       Close();
       throw;
     } catch (const std::exception& exception) {
-      Fail("crashed", exception.what());
+      Fail(Ending::kCrashed, exception.what());
       Run();
     }
     Close();
@@ -123,22 +123,22 @@ class Loop {
       ++outcome_.overruns;
       due = ended;
     }
-    if (!is_on_ && outcome_.ending == "command" && !options_.command.empty())
+    if (!is_on_ && outcome_.safety_rule == "command" && !options_.command.empty())
       throw BadInput("--command: " + outcome_.message);
   }
 
   // After the thread before this one was lost.
   void NoteLostThread() {
     outcome_.has_lost_thread = true;
-    if (Requested().crash != 0) Fail("crashed", CrashText(Requested().crash));
+    if (Requested().crash != 0) Fail(Ending::kCrashed, CrashText(Requested().crash));
     driver_.NoteBlocked();
-    Fail("driver", driver_.fault());
+    Fail(Ending::kDriverFault, driver_.fault());
   }
 
   // The robot comes first, since the log may take a while.
   void Close() {
     driver_.Close();
-    if (!driver_.fault().empty()) Fail("driver", driver_.fault());
+    if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
     if (runtime_ == nullptr) return;
     // Its thread may be the one that crashed.
     const WatchedCall closing(Requested().crash != 0 ? 2 : 600);
@@ -242,35 +242,40 @@ class Loop {
   }
 
   [[nodiscard]] bool has_failed() const {
-    return !outcome_.ending.empty() && !outcome_.ended_well();
+    return outcome_.ending != Ending::kNone && !outcome_.ended_well();
   }
 
-  void End(const char* ending) {
-    if (outcome_.ending.empty()) outcome_.ending = outcome_.message = ending;
+  void End(Ending ending) {
+    if (outcome_.ending == Ending::kNone) {
+      outcome_.ending = ending;
+      outcome_.message = outcome_.EndingName();
+    }
     landfall_finish(runtime_.get());
   }
 
   // The first failure stays, and outranks a normal end.
-  void NoteFailure(const char* ending, std::string_view message) {
+  void NoteFailure(Ending ending, std::string_view message, std::string_view safety_rule = "") {
     if (has_failed()) return;
     outcome_.ending = ending;
+    outcome_.safety_rule = safety_rule;
     outcome_.message = message;
   }
 
-  void Fail(const char* ending, std::string_view message) {
+  void Fail(Ending ending, std::string_view message) {
     if (runtime_ != nullptr) landfall_stop(runtime_.get());
     NoteFailure(ending, message);
   }
 
   void AnswerRequests() {
     const Requests& requests = Requested();
-    if (requests.crash != 0) Fail("crashed", CrashText(requests.crash));
-    if (requests.finish) End("interrupted");
+    if (requests.crash != 0) Fail(Ending::kCrashed, CrashText(requests.crash));
+    if (requests.finish) End(Ending::kInterrupted);
     if (requests.interrupts >= interrupts_to_stop_) {
-      End("interrupted");
+      End(Ending::kInterrupted);
       landfall_stop(runtime_.get());
     }
-    if (seconds_ > 0 && outcome_.running_s > seconds_ - outcome_.period_s / 2) End("finished");
+    if (seconds_ > 0 && outcome_.running_s > seconds_ - outcome_.period_s / 2)
+      End(Ending::kFinished);
   }
 
   void NotePhase() {
@@ -309,8 +314,8 @@ class Loop {
       landfall_set_input(runtime_.get(), input.name, input.values.data(),
                          static_cast<int>(input.values.size()), time_s - age_s);
     }
-    if (!driver_.fault().empty()) Fail("driver", driver_.fault());
-    if (!has_received) Fail("driver", "the driver could not receive");
+    if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
+    if (!has_received) Fail(Ending::kDriverFault, "the driver could not receive");
     const double before = Now();
     landfall_step(runtime_.get(), time_s, commands_.data());
     const LandfallPhase phase = landfall_phase(runtime_.get());
@@ -323,9 +328,10 @@ class Loop {
     // The other two are this loop's own requests.
     if (const std::string_view reason = landfall_stop_reason(runtime_.get());
         !reason.empty() && reason != "finished" && reason != "requested")
-      NoteFailure(landfall_stop_reason(runtime_.get()), landfall_stop_message(runtime_.get()));
+      NoteFailure(Ending::kSafetyRule, landfall_stop_message(runtime_.get()), reason);
     if (!has_written)
-      Fail("driver", driver_.fault().empty() ? "the driver could not write" : driver_.fault());
+      Fail(Ending::kDriverFault,
+           driver_.fault().empty() ? "the driver could not write" : driver_.fault());
   }
 
   const Options options_;
@@ -349,6 +355,24 @@ class Loop {
 };
 
 }  // namespace
+
+std::string Outcome::EndingName() const {
+  switch (ending) {
+    case Ending::kNone:
+      break;
+    case Ending::kFinished:
+      return "finished";
+    case Ending::kInterrupted:
+      return "interrupted";
+    case Ending::kDriverFault:
+      return "driver";
+    case Ending::kCrashed:
+      return "crashed";
+    case Ending::kSafetyRule:
+      return safety_rule;
+  }
+  return "";
+}
 
 Outcome Drive(const Options& options) {
   // A lost thread keeps its share, and with it the buffers that its call may still write to.

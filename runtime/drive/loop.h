@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,11 +28,32 @@ struct Options {
   std::optional<int> priority;
 };
 
-struct Outcome {
-  [[nodiscard]] bool ended_well() const { return ending == "finished" || ending == "interrupted"; }
+// How a drive ended.
+enum class Ending : uint8_t {
+  // The drive has not ended yet.
+  kNone,
+  // It ran for its full length.
+  kFinished,
+  // Ctrl-C or another signal ended it.
+  kInterrupted,
+  // A call into the driver failed, threw or blocked.
+  kDriverFault,
+  // A thread crashed or called exit(), or the loop threw an exception.
+  kCrashed,
+  // A rule of the safety layer stopped the robot or brought it to rest.
+  kSafetyRule,
+};
 
-  // "finished", "interrupted", "driver", "crashed", or the safety layer's reason.
-  std::string ending;
+struct Outcome {
+  [[nodiscard]] bool ended_well() const {
+    return ending == Ending::kFinished || ending == Ending::kInterrupted;
+  }
+  // The name of the ending in the summary and in the JSON field `ending` (docs/runtime.md).
+  [[nodiscard]] std::string EndingName() const;
+
+  Ending ending = Ending::kNone;
+  // For Ending::kSafetyRule, the name that landfall_stop_reason gave. Otherwise empty.
+  std::string safety_rule;
   std::string message;
   std::vector<std::string> warnings;
   long steps = 0;

@@ -121,7 +121,7 @@ void Print(const Options& options, const Outcome& outcome, bool json) {
                                     {"step_ms", "runtime alone  ", outcome.steps_alone}}};
   std::cout << std::boolalpha << std::fixed << std::setprecision(json ? 6 : 3);
   if (json) {
-    std::cout << R"({"ending":)" << JsonText(outcome.ending) << R"(,"message":)"
+    std::cout << R"({"ending":)" << JsonText(outcome.EndingName()) << R"(,"message":)"
               << JsonText(outcome.message) << R"(,"steps":)" << outcome.steps << R"(,"running_s":)"
               << outcome.running_s << R"(,"control_period_s":)" << outcome.period_s
               << R"(,"dry_run":)" << options.dry_run << R"(,"lockstep":)" << outcome.lockstep
@@ -138,7 +138,8 @@ void Print(const Options& options, const Outcome& outcome, bool json) {
     std::cout << "}\n";
     return;
   }
-  std::cout << (outcome.ended_well() ? outcome.ending : "stopped (" + outcome.ending + ")")
+  std::cout << (outcome.ended_well() ? outcome.EndingName()
+                                     : "stopped (" + outcome.EndingName() + ")")
             << " after " << outcome.running_s << " s"
             << (options.dry_run ? ", with the motors off" : "") << "\n  " << outcome.steps
             << " steps of " << 1000 * outcome.period_s << " ms, "
