@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace landfall::runtime {
 namespace {
@@ -13,8 +14,9 @@ std::string ModeName(int mode) {
   return mode >= 0 && mode < std::ssize(kNames) ? kNames[mode] : std::to_string(mode);
 }
 
-// Returns what does not fit, or "".
-std::string Narrow(const LandfallJoint& declared, JointSpec& joint) {
+// Narrows the limits of `joint` to the declared ones. Returns "" if the two are compatible, and
+// otherwise the end of a sentence that begins "the robot declares".
+std::string NarrowLimits(const LandfallJoint& declared, JointSpec& joint) {
   if (static_cast<int>(declared.mode) != static_cast<int>(joint.mode))
     return "the mode " + ModeName(declared.mode) + ", and the policy needs " +
            ModeName(static_cast<int>(joint.mode));
@@ -23,19 +25,22 @@ std::string Narrow(const LandfallJoint& declared, JointSpec& joint) {
     return joint.compensates_gravity
                ? "no gravity_compensation, and the policy was trained with it"
                : "gravity_compensation, and the policy was trained without it";
-  for (const auto& [own, limit] : {std::pair(&joint.speed_limit, declared.speed_limit),
-                                   {&joint.torque_limit, declared.torque_limit},
-                                   {&joint.acceleration_limit, declared.acceleration_limit},
-                                   {&joint.jerk_limit, declared.jerk_limit}}) {
-    if (!(limit >= 0)) return "a limit of " + std::to_string(limit) + ", which must be 0 or more";
+  for (const auto& [field, own, limit] :
+       {std::tuple("speed_limit", &joint.speed_limit, declared.speed_limit),
+        {"torque_limit", &joint.torque_limit, declared.torque_limit},
+        {"acceleration_limit", &joint.acceleration_limit, declared.acceleration_limit},
+        {"jerk_limit", &joint.jerk_limit, declared.jerk_limit}}) {
+    if (!(limit >= 0))
+      return std::string("the ") + field + " " + std::to_string(limit) +
+             ", which must be 0 or more";
     if (limit > 0) *own = std::min(*own, limit);
   }
   if (declared.lower_limit == 0 && declared.upper_limit == 0) return "";
   const float needed = std::clamp(joint.default_position, joint.lower_limit, joint.upper_limit);
   if (!(declared.lower_limit <= needed && needed <= declared.upper_limit))
     return "the range " + std::to_string(declared.lower_limit) + " to " +
-           std::to_string(declared.upper_limit) + ", which leaves out the policy's default of " +
-           std::to_string(needed);
+           std::to_string(declared.upper_limit) +
+           ", which excludes the policy's default position of " + std::to_string(needed);
   joint.lower_limit = std::max(joint.lower_limit, declared.lower_limit);
   joint.upper_limit = std::min(joint.upper_limit, declared.upper_limit);
   return "";
@@ -52,7 +57,7 @@ bool ApplyDeclaration(const LandfallDeclaration& robot, std::span<const size_t> 
   }
   for (size_t i = 0; i < order.size(); ++i) {
     JointSpec& joint = joints[order[i]];
-    if (const std::string fault = Narrow(robot.joints[i], joint); !fault.empty()) {
+    if (const std::string fault = NarrowLimits(robot.joints[i], joint); !fault.empty()) {
       error = "for the joint '" + joint.name + "' the robot declares " + fault;
       return false;
     }

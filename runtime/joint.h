@@ -5,7 +5,7 @@
 
 namespace landfall::runtime {
 
-// The result's name points into `joint`.
+// Converts a joint to the C API's struct. The result's `name` points into `joint`.
 inline LandfallJoint ToC(const policy::JointSpec& joint) {
   return {joint.name.c_str(),
           static_cast<LandfallMode>(joint.mode),
@@ -22,7 +22,7 @@ inline LandfallJoint ToC(const policy::JointSpec& joint) {
           joint.compensates_gravity ? 1 : 0};
 }
 
-// Without the name, so it allocates nothing.
+// Converts a joint from the C API's struct. It leaves the name empty, so that it allocates nothing.
 inline policy::JointSpec FromC(const LandfallJoint& joint) {
   return {.kp = joint.kp,
           .kd = joint.kd,

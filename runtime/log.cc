@@ -16,15 +16,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Some seconds at 1 kHz, or at a camera's rate if the rows hold images.
-size_t RowsFor(size_t width) {
+// The capacity of the ring buffer: a few seconds at 1 kHz, or at a camera's rate if the rows hold
+// images.
+size_t BufferRows(size_t width) {
   return std::clamp<size_t>((size_t{1} << 22) / (width + 1), 128, 4096);
 }
 
-constexpr std::chrono::milliseconds kPause(5);
+constexpr std::chrono::milliseconds kPollInterval(5);
 
-// A robot's log cannot be made again.
-void KeepEarlier(const std::string& path, std::error_code& error) {
+// Renames an existing log to the first free name of PATH.1, PATH.2 and so on, because a robot's log
+// cannot be reproduced.
+void RotateExistingLog(const std::string& path, std::error_code& error) {
   if (std::error_code missing; !fs::is_regular_file(path, missing) || fs::is_empty(path, missing))
     return;
   int number = 1;
@@ -44,15 +46,17 @@ std::unique_ptr<Log> Log::Open(const std::string& path, const std::string& title
                                const std::vector<std::string>& columns, bool waits,
                                std::string& error) {
   std::error_code failure;
-  KeepEarlier(path, failure);
+  RotateExistingLog(path, failure);
   std::string header = "# " + title + "\nstep,time_s,state";
-  // Names come from the model. Each follows a prefix, so none starts a formula.
+  // The joints' names come from the model. Each follows a prefix, so a spreadsheet cannot take a
+  // column's name for a formula.
   for (const std::string& column : columns) header += "," + csv::Cell(column);
   header += "\n";
   std::FILE* file = failure ? nullptr : std::fopen(path.c_str(), "we");
   if (file != nullptr && std::fputs(header.c_str(), file) >= 0 && std::fflush(file) == 0)
     return std::unique_ptr<Log>(new Log(file, columns.size(), waits));
-  error = "cannot write " + path + ": " + (failure ? failure.message() : std::strerror(errno));
+  error =
+      "cannot write the log " + path + ": " + (failure ? failure.message() : std::strerror(errno));
   if (file != nullptr) std::fclose(file);
   return nullptr;
 }
@@ -61,10 +65,10 @@ Log::Log(std::FILE* file, size_t width, bool waits)
     : file_(file),
       width_(width),
       waits_(waits),
-      heads_(RowsFor(width)),
-      values_(heads_.size() * width) {
+      row_headers_(BufferRows(width)),
+      values_(row_headers_.size() * width) {
   thread_ = std::thread([this] {
-    for (; !closing_; std::this_thread::sleep_for(kPause)) Drain();
+    for (; !closing_; std::this_thread::sleep_for(kPollInterval)) Drain();
     Drain();
   });
 }
@@ -72,12 +76,12 @@ Log::Log(std::FILE* file, size_t width, bool waits)
 std::span<float> Log::Begin(double time_s, const char* state) {
   const long step = steps_++;
   const size_t next = written_.load(std::memory_order_relaxed);
-  for (; next - read_.load(std::memory_order_acquire) == heads_.size();
-       std::this_thread::sleep_for(kPause)) {
+  for (; next - read_.load(std::memory_order_acquire) == row_headers_.size();
+       std::this_thread::sleep_for(kPollInterval)) {
     if (!waits_) return {};
   }
-  heads_[next % heads_.size()] = {step, time_s, state};
-  return std::span(values_).subspan(next % heads_.size() * width_, width_);
+  row_headers_[next % row_headers_.size()] = {step, time_s, state};
+  return std::span(values_).subspan(next % row_headers_.size() * width_, width_);
 }
 
 void Log::Drain() {
@@ -86,11 +90,12 @@ void Log::Drain() {
   if (first == end) return;
   std::string text;
   for (size_t row = first; row < end; ++row) {
-    const Head& head = heads_[row % heads_.size()];
-    Append(head.step, text);
-    Append(head.time_s, text += ",");
-    text.append(",").append(head.state);
-    for (const float value : std::span(values_).subspan(row % heads_.size() * width_, width_)) {
+    const RowHeader& row_header = row_headers_[row % row_headers_.size()];
+    Append(row_header.step, text);
+    Append(row_header.time_s, text += ",");
+    text.append(",").append(row_header.state);
+    for (const float value :
+         std::span(values_).subspan(row % row_headers_.size() * width_, width_)) {
       text += ",";
       if (!std::isnan(value)) Append(value, text);
     }

@@ -10,25 +10,28 @@
 
 namespace landfall::runtime {
 
-// Writes rows of numbers to a CSV file from a thread of its own. One other thread may add them.
+// Writes rows of numbers to a CSV file from a background thread. Only one other thread may add
+// rows.
 class Log {
  public:
-  // `title` is the first line. The columns follow `step`, `time_s` and `state`. Null on failure.
+  // `title` becomes the file's first line, and `columns` follow the columns `step`, `time_s` and
+  // `state`. With `waits`, Begin waits for room in the buffer instead of dropping a row. Returns
+  // null on failure, with the reason in `error`.
   static std::unique_ptr<Log> Open(const std::string& path, const std::string& title,
                                    const std::vector<std::string>& columns, bool waits,
                                    std::string& error);
   ~Log() { Finish(); }
 
-  // The next row's values, to fill in before Commit. Empty if there is no room: that step is then
-  // missing from the file, and needs no Commit.
+  // Returns the next row's values, to be filled in before Commit. The span is empty if the buffer
+  // is full: that step is then missing from the file, and needs no Commit.
   std::span<float> Begin(double time_s, const char* state);
   void Commit() { written_.fetch_add(1, std::memory_order_release); }
 
-  // Closes the file, and returns how many rows are not in it.
+  // Closes the file, and returns the number of rows that are missing from it.
   long Finish();
 
  private:
-  struct Head {
+  struct RowHeader {
     long step;
     double time_s;
     const char* state;
@@ -41,12 +44,13 @@ class Log {
   size_t width_;
   bool waits_;
   long steps_ = 0;
-  // A ring. The rows from `read_` to `written_` are the writing thread's.
-  std::vector<Head> heads_;
+  // A ring buffer. The rows from `read_` to `written_` belong to the background thread.
+  std::vector<RowHeader> row_headers_;
   std::vector<float> values_;
   std::atomic<size_t> written_ = 0;
   std::atomic<size_t> read_ = 0;
-  // Only that thread touches it until it has ended.
+  // The number of rows in the file. Only the background thread uses it, until that thread has
+  // ended.
   long saved_ = 0;
   std::atomic<bool> closing_ = false;
   std::thread thread_;

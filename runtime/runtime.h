@@ -15,11 +15,12 @@
 
 namespace landfall::runtime {
 
-// What the C API's handle stands for; landfall/runtime.h describes the calls. It turns the caller's
-// order of joints into the controller's, and back.
+// The object behind the C API's LandfallRuntime; landfall/runtime.h describes the calls. It
+// converts between the caller's order of the joints and the controller's.
 class Runtime {
  public:
-  // A deployment whose policy has no layers passes on the input "joint_target". Null on failure.
+  // Returns null on failure, with the reason in `error`. If the deployment's policy has no layers,
+  // the runtime takes its targets from the input "joint_target".
   static std::unique_ptr<Runtime> Create(policy::Deployment deployment,
                                          const LandfallOptions& options, std::string& error);
 
@@ -41,9 +42,9 @@ class Runtime {
     policy::InputSpec spec;
     bool required;
     float timeout_s;
-    // In `values_`.
+    // The index of this input's first value in `values_`.
     size_t start;
-    // NaN until it is set.
+    // When the input was measured, or NaN until it is first set.
     double time_s = 0;
   };
 
@@ -65,18 +66,20 @@ class Runtime {
   std::atomic<bool> stop_requested_ = false;
   std::unique_ptr<Log> log_;
 
-  // The policy's first, in its order.
+  // The policy's inputs come first, in the policy's order.
   std::vector<Input> inputs_;
   std::vector<LandfallInput> described_inputs_;
-  // As they were set; and as the policy reads them, with the command that the safety layer allows.
+  // The values of all inputs, as the caller set them.
   std::vector<float> values_;
+  // The same values as the policy reads them, with the command that the safety layer allows.
   std::vector<float> allowed_values_;
   Measured measured_;
-  // By the caller's index, the controller's: of all outputs, and of the joints among them.
+  // These map the caller's index to the controller's: for all outputs, and for the joints without
+  // the actuators.
   std::vector<size_t> output_order_;
   std::vector<size_t> joint_order_;
   std::vector<LandfallJoint> joints_;
-  // In the controller's order.
+  // The targets and the commands are in the controller's order.
   std::vector<float> targets_;
   std::vector<LandfallMotorCommand> commands_;
 };

@@ -15,10 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double kLongestCallS = 0.25;
-// A simulator's step may be slow, and no robot is waiting.
-constexpr double kLongestLockstepCallS = 2;
-constexpr double kLongestCloseS = 10;
+constexpr double kCallTimeoutS = 0.25;
+// The limit is longer in lockstep, where a simulator's step may be slow and no robot is waiting.
+constexpr double kLockstepCallTimeoutS = 2;
+constexpr double kCloseTimeoutS = 10;
 
 fs::path InstalledDrivers() {
   std::error_code unknown;
@@ -26,15 +26,26 @@ fs::path InstalledDrivers() {
          "lib/landfall/drivers";
 }
 
-fs::path Find(const std::string& name) {
+fs::path FindDriverFile(const std::string& name) {
   std::error_code unknown;
   if (fs::is_regular_file(name, unknown)) return fs::absolute(name);
   std::string names;
   for (const fs::directory_entry& entry : fs::directory_iterator(InstalledDrivers(), unknown)) {
     if (entry.path().filename() == name + ".so") return entry.path();
-    names += (names.empty() ? ": " : ", ") + entry.path().stem().string();
+    names += (names.empty() ? "; the installed drivers are " : ", ") + entry.path().stem().string();
   }
   throw BadInput("--robot: '" + name + "' is neither a file nor an installed driver" + names);
+}
+
+void CheckInterface(const std::string& name, const LandfallDriver* calls) {
+  if (calls == nullptr) throw BadInput(name + ": landfall_driver() returned NULL");
+  if (calls->version != LANDFALL_DRIVER_VERSION)
+    throw BadInput(name + ": the driver's version is " + std::to_string(calls->version) +
+                   ", but landfall-drive needs version " + std::to_string(LANDFALL_DRIVER_VERSION) +
+                   "; build the driver against this release's landfall/driver.h");
+  if (calls->open == nullptr || calls->receive == nullptr || calls->read == nullptr ||
+      calls->write == nullptr || calls->close == nullptr)
+    throw BadInput(name + ": the driver must define all of open, receive, read, write and close");
 }
 
 }  // namespace
@@ -63,23 +74,19 @@ void Driver::NoteBlocked() {
   has_blocked_ = true;
   if (fault_.empty())
     fault_ =
-        std::string("the driver's ") + last_call_ + " blocked, and the watchdog ended the wait";
+        std::string("the driver's ") + last_call_ + " blocked, and the watchdog interrupted it";
 }
 
 void Driver::Open(const std::string& name, const std::vector<std::string>& options) {
-  const fs::path file = Find(name);
+  const fs::path file = FindDriverFile(name);
   std::error_code unknown;
   is_simulator_ = fs::equivalent(file, InstalledDrivers() / "sim.so", unknown);
-  // It is never unloaded, as an SDK may have threads of its own.
+  // The library is never unloaded, because the robot's SDK may have threads of its own.
   void* library = dlopen(file.c_str(), RTLD_NOW);
   void* entry = library != nullptr ? dlsym(library, "landfall_driver") : nullptr;
   if (entry == nullptr) throw BadInput(std::string("--robot: ") + dlerror());
   calls_ = reinterpret_cast<decltype(&landfall_driver)>(entry)();
-  if (calls_ == nullptr || calls_->version != LANDFALL_DRIVER_VERSION || calls_->open == nullptr ||
-      calls_->receive == nullptr || calls_->read == nullptr || calls_->write == nullptr ||
-      calls_->close == nullptr)
-    throw BadInput(name + " is not a whole driver of version " +
-                   std::to_string(LANDFALL_DRIVER_VERSION));
+  CheckInterface(name, calls_);
 
   std::vector<const char*> texts(options.size());
   std::ranges::transform(options, texts.begin(), &std::string::c_str);
@@ -92,17 +99,19 @@ void Driver::Open(const std::string& name, const std::vector<std::string>& optio
   });
   self_ = opened;
   if (self_ == nullptr) throw BadInput(name + ": " + (fault_.empty() ? error.data() : fault_));
-  limit_s_ = robot_.lockstep != 0 ? kLongestLockstepCallS
-                                  : std::max(kLongestCallS, 2 * robot_.control_period_s);
-  if (robot_.joints == nullptr || robot_.joint_count < 1 ||
-      std::ranges::count(joints(), nullptr, &LandfallJoint::name) > 0)
-    throw BadInput(name + " does not name its joints");
+  limit_s_ = robot_.lockstep != 0 ? kLockstepCallTimeoutS
+                                  : std::max(kCallTimeoutS, 2 * robot_.control_period_s);
+  if (robot_.joints == nullptr || robot_.joint_count < 1)
+    throw BadInput(name +
+                   ": the driver declares no joints; its open must set joints and joint_count");
+  if (std::ranges::count(joints(), nullptr, &LandfallJoint::name) > 0)
+    throw BadInput(name + ": the driver declares a joint whose name is NULL");
 }
 
 void Driver::Close() {
   void* const self = std::exchange(self_, nullptr);
   if (self == nullptr) return;
-  Watch("close", kLongestCloseS, [&] {
+  Watch("close", kCloseTimeoutS, [&] {
     calls_->close(self);
     return true;
   });

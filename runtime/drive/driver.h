@@ -8,8 +8,8 @@
 
 namespace landfall::drive {
 
-// A robot, through its driver. Every call is watched, so use it on a thread of RunWatched. None of
-// the driver's exceptions gets past it.
+// Loads a robot's driver and wraps its functions. Every call is under the watchdog, so use this
+// class only on a thread of RunWatched. It catches all exceptions that the driver throws.
 class Driver {
  public:
   // `name` is a shared library's path, or a name in ../lib/landfall/drivers. Throws BadInput.
@@ -17,21 +17,23 @@ class Driver {
   // Only the first call after a successful Open does anything.
   void Close();
 
-  // Whether it is the shipped `sim`. Nothing that a driver says of itself makes it a simulator.
+  // Whether the loaded file is the installed driver `sim`. No other driver can claim to be a
+  // simulator, since a simulator may run a policy that has not passed the gate.
   [[nodiscard]] bool is_simulator() const { return is_simulator_; }
   [[nodiscard]] const LandfallRobot& robot() const { return robot_; }
   [[nodiscard]] std::span<const LandfallJoint> joints() const {
     return {robot_.joints, static_cast<size_t>(robot_.joint_count)};
   }
 
-  // Each returns whether it worked.
+  // Each of these returns whether the driver reported success in time.
   bool Receive();
   bool Read(const char* signal, std::span<float> values, double& age_s);
   bool Write(const LandfallMotorCommand* commands);
 
-  // The first exception or blocked call, in a sentence, or "".
+  // Describes the driver's first exception or blocked call, or is "" if there has been none.
   [[nodiscard]] const std::string& fault() const { return fault_; }
-  // For a call that never came back. Receive and Read then fail without calling the driver.
+  // Records that the last call blocked. From then on, Receive and Read fail without calling the
+  // driver.
   void NoteBlocked();
 
  private:

@@ -4,7 +4,8 @@
 
 namespace landfall::drive {
 
-// Ends landfall-drive with status 2. It is thrown only before a motor is on.
+// An error in the user's input, which ends landfall-drive with exit status 2. It is thrown only
+// before any motor is on.
 class BadInput : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

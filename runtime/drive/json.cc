@@ -6,7 +6,7 @@
 namespace landfall::drive {
 namespace {
 
-// The bytes of the UTF-8 character that starts `text`, or 0 if there is none.
+// The length in bytes of the UTF-8 character at the start of `text`, or 0 if it is not valid.
 size_t CharacterSize(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
   const size_t size = std::countl_one(first);
@@ -18,9 +18,9 @@ size_t CharacterSize(std::string_view text) {
     if (std::countl_one(byte) != 1) return 0;
     code = code << 6 | (byte & 0x3FU);
   }
-  constexpr std::array<char32_t, 3> kLeast = {0x80, 0x800, 0x10000};
+  constexpr std::array<char32_t, 3> kMinCodePoint = {0x80, 0x800, 0x10000};
   const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= kLeast[size - 2] && code <= 0x10FFFF && !is_surrogate ? size : 0;
+  return code >= kMinCodePoint[size - 2] && code <= 0x10FFFF && !is_surrogate ? size : 0;
 }
 
 }  // namespace

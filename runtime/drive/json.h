@@ -5,8 +5,8 @@
 
 namespace landfall::drive {
 
-// A JSON string, with its quotes. Not all bytes of a path or of a driver's message are UTF-8, and
-// each that is not becomes '?'.
+// Returns `text` as a quoted JSON string. A path or a driver's message may hold bytes that are not
+// valid UTF-8, and each of those becomes '?'.
 std::string JsonText(std::string_view text);
 
 }  // namespace landfall::drive

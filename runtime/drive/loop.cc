@@ -21,26 +21,28 @@
 namespace landfall::drive {
 namespace {
 
+// How long the loop goes on sending commands after a stop, counted in control periods.
 constexpr double kStoppingS = 1;
-// On the clock, for a driver whose every write blocks.
-constexpr double kLongestStoppingS = 3;
+// A wall-clock limit on that time, in case every write of the driver blocks.
+constexpr double kStoppingTimeoutS = 3;
 // In lockstep nobody stands by to support a robot that balances, so the run ends while it stands.
 constexpr double kLockstepBalancingS = 3;
-// Under the 50 of a real-time kernel's interrupt threads, which deliver the robot's messages.
-constexpr int kUsualPriority = 40;
+// This is below 50, the priority of a real-time kernel's interrupt threads, which deliver the
+// robot's messages.
+constexpr int kDefaultPriority = 40;
 
 struct PhaseText {
   const char* name;
   const char* hint;
 };
 
-// By LandfallPhase.
+// Indexed by LandfallPhase.
 constexpr std::array<PhaseText, 6> kPhases = {
     {{"checking the readings", ""},
      {"soft start", "; Ctrl-C brings the robot to rest"},
      {"running", "; Ctrl-C brings the robot to rest"},
      {"coming to rest", "; a second Ctrl-C stops the robot at once"},
-     {"balancing", "; support the robot, and then Ctrl-C lets go"},
+     {"balancing", "; support the robot, then press Ctrl-C to release it"},
      {"stopping", ""}}};
 
 bool IsExport(const std::filesystem::path& source) {
@@ -50,9 +52,9 @@ bool IsExport(const std::filesystem::path& source) {
 
 std::vector<std::string> DriverOptions(const Options& options) {
   if (std::error_code missing; !std::filesystem::exists(options.source, missing))
-    throw BadInput("there is no " + options.source);
+    throw BadInput("the export or trajectory " + options.source + " does not exist");
   if (std::error_code missing; std::filesystem::equivalent(options.source, options.log, missing))
-    throw BadInput("--log would take the place of " + options.source);
+    throw BadInput("--log names the input " + options.source + "; give the log another path");
   std::vector<std::string> all = {"source=" + options.source};
   all.insert(all.end(), options.driver_options.begin(), options.driver_options.end());
   return all;
@@ -63,8 +65,8 @@ std::string CrashText(int signal) {
                            : std::string("a thread crashed: ") + strsignal(signal);
 }
 
-// Its calls run on threads of RunWatched, one after another. The thread that makes it is the
-// watchdog.
+// The control loop of one drive. Its methods run on threads of RunWatched, one thread at a time.
+// The thread that constructs it is the watchdog.
 class Loop {
  public:
   explicit Loop(Options options) : options_(std::move(options)), watchdog_(pthread_self()) {}
@@ -93,8 +95,9 @@ class Loop {
     outcome_.lockstep = driver_.robot().lockstep != 0;
     if (outcome_.lockstep &&
         std::abs(driver_.robot().control_period_s / outcome_.period_s - 1) > 1e-6)
-      throw BadInput("the robot steps by " + std::to_string(driver_.robot().control_period_s) +
-                     " s, and the policy by " + std::to_string(outcome_.period_s));
+      throw BadInput("the driver's control period is " +
+                     std::to_string(driver_.robot().control_period_s) + " s, but the policy's is " +
+                     std::to_string(outcome_.period_s) + " s; in lockstep they must be equal");
     seconds_ = options_.seconds > 0 ? options_.seconds
                : trajectory_        ? trajectory_->duration_s() + outcome_.period_s
                                     : driver_.robot().episode_s;
@@ -104,7 +107,7 @@ class Loop {
   }
 
   void Run() {
-    if (has_failed() && !is_on_) return;
+    if (has_failed() && !motors_on_) return;
     const double period_s = outcome_.period_s;
     double due = Now();
     for (double last = NAN; !is_over_; ++outcome_.steps) {
@@ -112,22 +115,23 @@ class Loop {
       const double began = Now();
       if (!std::isnan(last)) outcome_.periods.Add(began - last);
       last = began;
-      AnswerRequests();
+      HandleRequests();
       Cycle();
       NotePhase();
       const double ended = Now();
       outcome_.cycles.Add(ended - began);
       due += period_s;
       if (outcome_.lockstep || ended <= due) continue;
-      // It does not catch up in a burst.
+      // After an overrun the schedule restarts from now, so that the loop does not catch up in a
+      // burst.
       ++outcome_.overruns;
       due = ended;
     }
-    if (!is_on_ && outcome_.safety_rule == "command" && !options_.command.empty())
+    if (!motors_on_ && outcome_.safety_rule == "command" && !options_.command.empty())
       throw BadInput("--command: " + outcome_.message);
   }
 
-  // After the thread before this one was lost.
+  // Records the failure after the loop's previous thread has crashed or been abandoned.
   void NoteLostThread() {
     outcome_.has_lost_thread = true;
     if (Requested().crash != 0) Fail(Ending::kCrashed, CrashText(Requested().crash));
@@ -135,12 +139,12 @@ class Loop {
     Fail(Ending::kDriverFault, driver_.fault());
   }
 
-  // The robot comes first, since the log may take a while.
+  // Closes the driver before the log, because finishing the log may take a while.
   void Close() {
     driver_.Close();
     if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
     if (runtime_ == nullptr) return;
-    // Its thread may be the one that crashed.
+    // After a crash the wait is short, because the log's thread may be the one that crashed.
     const WatchedCall closing(Requested().crash != 0 ? 2 : 600);
     const long lost = landfall_close(runtime_.release());
     std::ignore = closing.End();
@@ -178,7 +182,7 @@ class Loop {
     if (settings.robot != nullptr) {
       runtime_.reset(landfall_open(options_.source.c_str(), &settings, error.data(), error.size()));
     } else {
-      // The soft start leads to the first row.
+      // The trajectory's first row becomes the default pose, so that the soft start moves there.
       std::vector<float> first(joints.size());
       trajectory_.emplace(options_.source, joints, options_.limit_scale).At(0, first);
       for (size_t i = 0; i < joints.size(); ++i) joints[i].default_position = first[i];
@@ -219,21 +223,21 @@ class Loop {
       } else if (!driver_.Read(wanted.name, input.values, age_s)) {
         if (wanted.required == 0) continue;
         std::string message = options_.driver;
-        throw BadInput(message.append(" does not supply ")
+        throw BadInput(message.append(" does not supply the input ")
                            .append(name)
-                           .append(", of ")
+                           .append(", which has ")
                            .append(form)
                            .append(name == "command" ? "; give --command" : ""));
       }
       inputs_.push_back(std::move(input));
     }
     if (!options_.command.empty() && !takes_command)
-      throw BadInput("--command: " + options_.source + " takes none");
+      throw BadInput("--command: " + options_.source + " has no command input; leave the flag out");
   }
 
   void RaisePriority() {
     // A loop in lockstep never sleeps, and would starve the rest of the machine.
-    const int priority = options_.priority.value_or(outcome_.lockstep ? 0 : kUsualPriority);
+    const int priority = options_.priority.value_or(outcome_.lockstep ? 0 : kDefaultPriority);
     if (priority == 0) return;
     const Realtime& granted = outcome_.realtime = AskForRealtime(priority, watchdog_);
     if (granted.has_priority && granted.has_locked_memory) return;
@@ -253,7 +257,7 @@ class Loop {
     landfall_finish(runtime_.get());
   }
 
-  // The first failure stays, and outranks a normal end.
+  // Only the first failure is kept. It replaces a normal ending.
   void NoteFailure(Ending ending, std::string_view message, std::string_view safety_rule = "") {
     if (has_failed()) return;
     outcome_.ending = ending;
@@ -266,7 +270,7 @@ class Loop {
     NoteFailure(ending, message);
   }
 
-  void AnswerRequests() {
+  void HandleRequests() {
     const Requests& requests = Requested();
     if (requests.crash != 0) Fail(Ending::kCrashed, CrashText(requests.crash));
     if (requests.finish) End(Ending::kInterrupted);
@@ -286,16 +290,18 @@ class Loop {
     }
     if (phase != phase_ && phase == LANDFALL_PHASE_BALANCING && !outcome_.lockstep) {
       interrupts_to_stop_ = Requested().interrupts + 1;
-      progress_.Say("the robot would fall without power; support it, and then Ctrl-C lets go");
+      progress_.Say(
+          "the robot would fall without power; support it, then press Ctrl-C to release it");
     }
     phase_ = phase;
     phase_s_ += outcome_.period_s;
     if (phase == LANDFALL_PHASE_RUNNING) outcome_.running_s += outcome_.period_s;
-    // If the first readings were bad, no motor was ever on.
-    is_over_ = phase == LANDFALL_PHASE_STOPPED
-                   ? !is_on_ || phase_s_ >= kStoppingS || Now() - phase_began_s_ > kLongestStoppingS
-                   : phase == LANDFALL_PHASE_BALANCING && outcome_.lockstep &&
-                         phase_s_ >= kLockstepBalancingS;
+    // If the first readings were bad, no motor was ever on, and the loop can end at once.
+    is_over_ =
+        phase == LANDFALL_PHASE_STOPPED
+            ? !motors_on_ || phase_s_ >= kStoppingS || Now() - phase_began_s_ > kStoppingTimeoutS
+            : phase == LANDFALL_PHASE_BALANCING && outcome_.lockstep &&
+                  phase_s_ >= kLockstepBalancingS;
     progress_.Set(kPhases[phase].name, kPhases[phase].hint, outcome_.running_s, seconds_);
   }
 
@@ -308,30 +314,34 @@ class Loop {
       double age_s = 0;
       if (trajectory_ && input.source == Input::Source::kTrajectory)
         trajectory_->At(outcome_.running_s, input.values);
-      // A reading that fails grows old, and the watchdog decides.
+      // If a read fails, the input keeps its last value and ages, until the safety layer stops the
+      // robot.
       if (input.source == Input::Source::kRobot && !driver_.Read(input.name, input.values, age_s))
         continue;
       landfall_set_input(runtime_.get(), input.name, input.values.data(),
                          static_cast<int>(input.values.size()), time_s - age_s);
     }
     if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
-    if (!has_received) Fail(Ending::kDriverFault, "the driver could not receive");
+    if (!has_received)
+      Fail(Ending::kDriverFault, "the driver could not receive the robot's readings");
     const double before = Now();
     landfall_step(runtime_.get(), time_s, commands_.data());
     const LandfallPhase phase = landfall_phase(runtime_.get());
-    if (phase == LANDFALL_PHASE_RUNNING) outcome_.steps_alone.Add(Now() - before);
-    is_on_ = is_on_ || (phase != LANDFALL_PHASE_CHECKING && phase != LANDFALL_PHASE_STOPPED);
+    if (phase == LANDFALL_PHASE_RUNNING) outcome_.step_calls.Add(Now() - before);
+    motors_on_ =
+        motors_on_ || (phase != LANDFALL_PHASE_CHECKING && phase != LANDFALL_PHASE_STOPPED);
     const bool has_written =
-        driver_.Write(is_on_ && !options_.dry_run ? commands_.data() : nullptr);
+        driver_.Write(motors_on_ && !options_.dry_run ? commands_.data() : nullptr);
     if (const char* warning = landfall_warning(runtime_.get()); warning[0] != 0)
       progress_.Warn(warning);
-    // The other two are this loop's own requests.
+    // "finished" and "requested" are not failures: they follow from this loop's own requests.
     if (const std::string_view reason = landfall_stop_reason(runtime_.get());
         !reason.empty() && reason != "finished" && reason != "requested")
       NoteFailure(Ending::kSafetyRule, landfall_stop_message(runtime_.get()), reason);
     if (!has_written)
-      Fail(Ending::kDriverFault,
-           driver_.fault().empty() ? "the driver could not write" : driver_.fault());
+      Fail(Ending::kDriverFault, driver_.fault().empty()
+                                     ? "the driver could not write the motor commands"
+                                     : driver_.fault());
   }
 
   const Options options_;
@@ -345,11 +355,11 @@ class Loop {
   double seconds_ = 0;
   double start_s_ = 0;
   LandfallPhase phase_ = LANDFALL_PHASE_CHECKING;
-  // The periods spent in it, and when it began.
+  // The time spent in `phase_`, counted in control periods, and the clock time at which it began.
   double phase_s_ = 0;
   double phase_began_s_ = 0;
   int interrupts_to_stop_ = 2;
-  bool is_on_ = false;
+  bool motors_on_ = false;
   bool is_over_ = false;
   Outcome outcome_;
 };
@@ -375,13 +385,14 @@ std::string Outcome::EndingName() const {
 }
 
 Outcome Drive(const Options& options) {
-  // A lost thread keeps its share, and with it the buffers that its call may still write to.
+  // An abandoned thread keeps its reference to the loop, and with it the buffers that its blocked
+  // call may still write to.
   const auto loop = std::make_shared<Loop>(options);
   CatchSignals();
   const struct Driving {
     ~Driving() { AllowExit(); }
   } driving;
-  // Each further thread takes up what the last one could not finish.
+  // If a thread crashes or is abandoned, a new one stops the robot, and another closes the driver.
   if (!RunWatched([loop] { loop->OpenRunAndClose(); })) {
     loop->NoteLostThread();
     RunWatched([loop] { loop->Run(); });

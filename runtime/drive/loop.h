@@ -11,20 +11,22 @@
 namespace landfall::drive {
 
 struct Options {
-  // An export or a trajectory.
+  // The path of an export or of a trajectory.
   std::string source;
   std::string driver;
   std::vector<std::string> driver_options;
   std::string log;
-  // If empty, the driver supplies it.
+  // A fixed command for the policy. If it is empty, the driver supplies the command.
   std::vector<float> command;
-  // After the soft start. 0 is the trajectory's or the driver's length, or else no end.
+  // How long to run after the soft start. 0 means the trajectory's duration, or the driver's
+  // `episode_s`, or without either no limit.
   double seconds = 0;
   float limit_scale = 1;
   float soft_start_s = -1;
   bool dry_run = false;
   bool allow_unverified = false;
-  // For SCHED_FIFO; 0 leaves the scheduler alone. A priority that is given must be granted.
+  // The SCHED_FIFO priority; 0 leaves the scheduler alone. If a priority is set here and the system
+  // refuses it, the drive does not start.
   std::optional<int> priority;
 };
 
@@ -57,24 +59,26 @@ struct Outcome {
   std::string message;
   std::vector<std::string> warnings;
   long steps = 0;
-  // Cycles that ended after the next was due.
+  // The number of cycles that ended after the next one was due.
   long overruns = 0;
   long lost_log_rows = 0;
   double period_s = 0;
-  // After the soft start and before coming to rest.
+  // The time between the end of the soft start and coming to rest.
   double running_s = 0;
   bool lockstep = false;
   Realtime realtime;
   // A thread is stuck or has crashed, so the process must end without running destructors.
   bool has_lost_thread = false;
-  // From one cycle's start to the next; from its start to its end; and in landfall_step.
+  // The times from one cycle's start to the next cycle's start.
   Durations periods;
+  // The times from a cycle's start to its end.
   Durations cycles;
-  Durations steps_alone;
+  // The times spent in landfall_step.
+  Durations step_calls;
 };
 
-// Runs the loop until the robot is at rest or stopped, and for a second more. It catches the
-// process's signals. Throws BadInput.
+// Runs the control loop until the robot is at rest or stopped, and then sends the stop commands for
+// one more second. It installs handlers for the process's signals. Throws BadInput.
 Outcome Drive(const Options& options);
 
 }  // namespace landfall::drive

@@ -1,5 +1,5 @@
-// landfall-drive. It builds on the robot's computer, so it uses none of the other programs'
-// libraries.
+// The command line of landfall-drive. The program has to build alone on the robot's computer, so it
+// uses none of the other programs' libraries.
 #include <getopt.h>
 
 #include <algorithm>
@@ -26,25 +26,25 @@ Exit status: 0 done, 1 stopped by a safety rule or the driver, 2 bad input.
 
 landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
 
-  --robot DRIVER      A driver's shared library, or an installed one's name, such as sim
-  --log FILE          The CSV log; an earlier one is kept as FILE.1
-  --option KEY=VALUE  For the driver; may be repeated. sim takes experiment=FILE,
+  --robot DRIVER      A driver's shared library, or the name of an installed driver, such as sim
+  --log FILE          The CSV log to write; earlier logs are kept as FILE.1, FILE.2 and so on
+  --option KEY=VALUE  An option for the driver; may be repeated. sim takes experiment=FILE,
                       engine=mujoco|bullet, clock=real|lockstep, seed=N and set=KEY=VALUE
-  --command X,Y,...   A fixed command, instead of the driver's
-  --length-s S        How long to run after the soft start
-  --limit-scale X     The share of the speed and torque limits to allow (1)
-  --soft-start-s S    Instead of the export's
+  --command X,Y,...   A fixed command for the policy, instead of the one that the driver supplies
+  --length-s S        How many seconds to run after the soft start
+  --limit-scale X     Multiply the speed and torque limits by X, from 0.001 to 1 (default: 1)
+  --soft-start-s S    The shortest duration of the soft start, in seconds (default: the export's)
   --dry-run           Read, compute and log, with the motors off
   --allow-unverified  Power a real robot with a policy that has not passed the gate
-  --priority N        Insist on this SCHED_FIFO priority, or with 0 ask for none; by default, it
-                      asks for 40 and goes on without
-  --json              Print one JSON value
+  --priority N        Require this real-time (SCHED_FIFO) priority, or none with 0. By default,
+                      the loop asks for 40, and only warns if that is refused
+  --json              Print the summary as one JSON value
   --version, --help
 
 Example: landfall-drive exports/walk --robot sim --log walk.csv --command 0.5,0,0
 )";
 
-double NumberOf(const std::string& flag, std::string_view text, double low, double high) {
+double ParseNumber(const std::string& flag, std::string_view text, double low, double high) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc() && end == text.end() && value >= low && value <= high) return value;
@@ -53,32 +53,32 @@ double NumberOf(const std::string& flag, std::string_view text, double low, doub
   throw BadInput(message.str());
 }
 
-void Set(const std::string& flag, const std::string& value, Options& options) {
+void ApplyFlag(const std::string& flag, const std::string& value, Options& options) {
   if (flag == "--robot") options.driver = value;
   if (flag == "--log") options.log = value;
   if (flag == "--option") options.driver_options.push_back(value);
-  if (flag == "--length-s") options.seconds = NumberOf(flag, value, 0.001, 1e9);
+  if (flag == "--length-s") options.seconds = ParseNumber(flag, value, 0.001, 1e9);
   if (flag == "--limit-scale")
-    options.limit_scale = static_cast<float>(NumberOf(flag, value, 0.001, 1));
+    options.limit_scale = static_cast<float>(ParseNumber(flag, value, 0.001, 1));
   if (flag == "--soft-start-s")
-    options.soft_start_s = static_cast<float>(NumberOf(flag, value, 0, 600));
-  if (flag == "--priority") options.priority = static_cast<int>(NumberOf(flag, value, 0, 99));
+    options.soft_start_s = static_cast<float>(ParseNumber(flag, value, 0, 600));
+  if (flag == "--priority") options.priority = static_cast<int>(ParseNumber(flag, value, 0, 99));
   if (flag == "--dry-run") options.dry_run = true;
   if (flag == "--allow-unverified") options.allow_unverified = true;
   if (flag != "--command") return;
   options.command.clear();
   std::istringstream values(value + ",");
   for (std::string one; std::getline(values, one, ',');)
-    options.command.push_back(static_cast<float>(NumberOf(flag, one, -1e6, 1e6)));
+    options.command.push_back(static_cast<float>(ParseNumber(flag, one, -1e6, 1e6)));
 }
 
-// As against a negative number.
+// Tells a flag from a value, which may be a negative number.
 bool IsFlag(std::string_view word) {
   return word.size() > 1 && word[0] == '-' && word[1] != '.' &&
          std::isdigit(static_cast<unsigned char>(word[1])) == 0;
 }
 
-// Nothing if it has answered --help or --version.
+// Returns nullopt after printing the answer to --help or --version.
 std::optional<Options> Parse(int argc, char** argv) {
   std::vector<option> flags;
   for (const char* name :
@@ -88,12 +88,14 @@ std::optional<Options> Parse(int argc, char** argv) {
     flags.push_back({name, no_argument});
   flags.emplace_back();
   Options options;
+  // The leading ':' below makes getopt_long tell a missing value from an unknown flag.
   opterr = 0;
   for (int index = 0, found = 0;
-       (found = getopt_long(argc, argv, "h", flags.data(), &index)) != -1;) {
+       (found = getopt_long(argc, argv, ":h", flags.data(), &index)) != -1;) {
     if (found == '?')
-      throw BadInput(std::string("'") + argv[optind - 1] +
-                     "' is not a flag, or lacks its value; see --help");
+      throw BadInput(std::string("'") + argv[optind - 1] + "' is not a valid flag; see --help");
+    if (found == ':')
+      throw BadInput(std::string(argv[optind - 1]) + " lacks its value; see --help");
     const std::string flag = std::string("--") + (found == 'h' ? "help" : flags[index].name);
     if (flag == "--help" || flag == "--version") {
       std::cout << (flag == "--help" ? kHelp : "landfall-drive " LANDFALL_VERSION "\n");
@@ -102,10 +104,13 @@ std::optional<Options> Parse(int argc, char** argv) {
     // An unset shell variable leaves a flag where the value should be.
     if (optarg != nullptr && IsFlag(optarg))
       throw BadInput(flag + " lacks its value; '" + optarg + "' is a flag");
-    Set(flag, optarg != nullptr ? optarg : "", options);
+    ApplyFlag(flag, optarg != nullptr ? optarg : "", options);
   }
-  if (optind != argc - 1 || options.driver.empty() || options.log.empty())
-    throw BadInput("give one export or trajectory, --robot and --log; see --help");
+  if (optind != argc - 1)
+    throw BadInput("expected the path of one export or trajectory, but got " +
+                   std::to_string(argc - optind) + " paths; see --help");
+  if (options.driver.empty()) throw BadInput("--robot is required; see --help");
+  if (options.log.empty()) throw BadInput("--log is required; see --help");
   options.source = argv[optind];
   return options;
 }
@@ -118,7 +123,7 @@ void Print(const Options& options, const Outcome& outcome, bool json) {
   };
   const std::array<Row, 3> rows = {{{"period_ms", "period         ", outcome.periods},
                                     {"cycle_ms", "with the driver", outcome.cycles},
-                                    {"step_ms", "runtime alone  ", outcome.steps_alone}}};
+                                    {"step_ms", "runtime alone  ", outcome.step_calls}}};
   std::cout << std::boolalpha << std::fixed << std::setprecision(json ? 6 : 3);
   if (json) {
     std::cout << R"({"ending":)" << JsonText(outcome.EndingName()) << R"(,"message":)"
@@ -151,7 +156,8 @@ void Print(const Options& options, const Outcome& outcome, bool json) {
               << 1000 * row.durations.Quantile(0.99) << " ms\n";
 }
 
-// Returns the exit status.
+// Flushes standard output. Returns `status`, raised to at least 1 if the output could not be
+// written.
 int Flush(int status) {
   if (std::cout.flush()) return status;
   std::cerr << "error: cannot write to standard output\n";
@@ -167,7 +173,7 @@ int Run(int argc, char** argv) {
     Print(*options, outcome, json);
     if (outcome.lost_log_rows > 0)
       std::cerr << "warning: the log lacks " << outcome.lost_log_rows
-                << " rows; its disk is slow or full\n";
+                << " rows, because its disk is too slow or full\n";
     if (!outcome.ended_well()) std::cerr << "error: " << outcome.message << "\n";
     const int status = outcome.ended_well() ? 0 : 1;
     if (outcome.has_lost_thread) std::_Exit(Flush(status));

@@ -10,13 +10,14 @@
 
 namespace landfall::drive {
 
-// Tells on standard error how far the loop is. It writes from a thread of its own, so that a slow
-// terminal cannot make a step late. One other thread at a time may use it.
+// Shows the loop's progress on standard error. It writes from a background thread, so that a slow
+// terminal cannot make a step late. Only one other thread at a time may use it.
 class Progress {
  public:
   Progress() : thread_([this](const std::stop_token& stop) { Show(stop); }) {}
 
-  // `phase` and `hint` are literals. A `length_s` of 0 means no end.
+  // Updates the status line. `phase` and `hint` must be string literals. A `length_s` of 0 means
+  // that the drive has no set length.
   void Set(const char* phase, const char* hint, double running_s, double length_s) {
     hint_ = hint;
     phase_ = phase;
@@ -24,12 +25,11 @@ class Progress {
     length_s_ = static_cast<float>(length_s);
   }
 
-  // Each is a line of its own. They allocate nothing, and drop a line if the terminal is far
-  // behind.
+  // These queue one line of text. They allocate nothing, and drop the line if the queue is full.
   void Say(const char* text) { Add(text, /*is_warning=*/false); }
   void Warn(const char* text) { Add(text, /*is_warning=*/true); }
 
-  // Writes what is left, and returns the first hundred warnings.
+  // Writes the queued lines, ends the background thread, and returns the first 100 warnings.
   std::vector<std::string> Finish();
 
  private:
@@ -46,7 +46,7 @@ class Progress {
   std::atomic<const char*> hint_ = "";
   std::atomic<float> running_s_ = 0;
   std::atomic<float> length_s_ = 0;
-  // A ring. The lines from `read_` to `written_` are the writing thread's.
+  // A ring buffer. The lines from `read_` to `written_` belong to the background thread.
   std::array<Line, 32> lines_{};
   std::atomic<size_t> written_ = 0;
   std::atomic<size_t> read_ = 0;

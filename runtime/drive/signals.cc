@@ -12,11 +12,12 @@
 namespace landfall::drive {
 namespace {
 
-// `timeout` and others signal both a process and its group, which is one request.
-constexpr double kEchoS = 0.01;
+// Signals that arrive within this time count as one, because `timeout` and similar programs signal
+// both a process and its group.
+constexpr double kDebounceS = 0.01;
 
-constexpr std::array kCrashes = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-constexpr std::array kOperators = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+constexpr std::array kCrashSignals = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+constexpr std::array kOperatorSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 // A closed pipe, a full quota or a write from the background is no reason to die or to pause.
 constexpr std::array kIgnored = {SIGPIPE, SIGTTIN, SIGTTOU, SIGXFSZ};
 constexpr std::array kHarmless = {SIGCHLD, SIGCONT, SIGURG, SIGWINCH};
@@ -33,16 +34,17 @@ thread_local std::atomic<bool>* this_thread_crashed = nullptr;
 }
 
 void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
-  if (std::ranges::count(kCrashes, signal) > 0) {
+  if (std::ranges::count(kCrashSignals, signal) > 0) {
     if (may_exit) std::_Exit(128 + signal);
-    // To return from a fault would repeat it, and to return to abort() would end the process.
+    // The handler must not return to a faulting instruction, which would fault again, or to
+    // abort(), which would end the process.
     if (info->si_code > 0 || info->si_pid == getpid()) Crash(signal);
     requests.crash = signal;
     return;
   }
   if (signal == SIGQUIT) requests.interrupts += 2;
-  if (const double now_s = Now();
-      (signal == SIGINT || signal == SIGTERM) && now_s - interrupted_at_s.exchange(now_s) > kEchoS)
+  if (const double now_s = Now(); (signal == SIGINT || signal == SIGTERM) &&
+                                  now_s - interrupted_at_s.exchange(now_s) > kDebounceS)
     ++requests.interrupts;
   requests.finish = true;
 }
@@ -59,8 +61,9 @@ void CatchSignals() {
     if (is_in(kHarmless) || sigaction(signal, nullptr, &before) != 0) continue;
     if (is_in(kIgnored)) {
       std::signal(signal, SIG_IGN);
-    } else if (is_in(kOperators) || is_in(kCrashes) || before.sa_handler == SIG_DFL) {
-      // An SDK keeps any other signal that it uses, as for its timers.
+    } else if (is_in(kOperatorSignals) || is_in(kCrashSignals) || before.sa_handler == SIG_DFL) {
+      // Other signals are caught only if they have no handler yet, since an SDK may use them, for
+      // example for its timers.
       sigaction(signal, &action, nullptr);
     }
   }
@@ -76,7 +79,7 @@ const Requests& Requested() { return requests; }
 
 void NoteCrashesIn(std::atomic<bool>& crashed) {
   this_thread_crashed = &crashed;
-  // So that the handler can run after the thread's own stack has overflowed.
+  // An alternate stack lets the handler run after the thread's own stack has overflowed.
   thread_local std::array<char, size_t{64} << 10> spare_stack;
   const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
   sigaltstack(&stack, nullptr);

@@ -1,4 +1,5 @@
-// Turns every way in which the process could be ended into a request that the loop can answer.
+// Turns signals, crashes and calls of exit() into requests to the loop, so that the robot is
+// stopped before the process ends.
 #pragma once
 
 #include <atomic>
@@ -6,28 +7,28 @@
 namespace landfall::drive {
 
 struct Requests {
-  // Any signal that would end or suspend the process asks for the robot to come to rest.
+  // Asks for the robot to come to rest. Any signal that would end or suspend the process sets it.
   std::atomic<bool> finish = false;
-  // Of SIGINT and SIGTERM. SIGQUIT counts as two.
+  // The number of times that SIGINT or SIGTERM has arrived. SIGQUIT counts as two.
   std::atomic<int> interrupts = 0;
   // The signal that a thread crashed with, or kExited. That thread never runs again.
   std::atomic<int> crash = 0;
 };
 
-// A thread called exit().
+// The value of Requests::crash after a thread has called exit().
 inline constexpr int kExited = -1;
 
-// Call it again after a driver has opened, since SDKs install handlers of their own.
+// Installs the handlers. Call it again after opening a driver, since SDKs install their own.
 void CatchSignals();
-// From then on, exit() or a crash ends the process again.
+// After this call, exit() or a crash ends the process as usual.
 void AllowExit();
 
 const Requests& Requested();
 
-// If the calling thread crashes, `crashed` is set.
+// Arranges for `crashed` to be set if the calling thread crashes.
 void NoteCrashesIn(std::atomic<bool>& crashed);
 
-// Never returns.
+// Suspends the calling thread for good.
 [[noreturn]] void Park();
 
 }  // namespace landfall::drive

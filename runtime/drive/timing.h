@@ -5,11 +5,12 @@
 
 namespace landfall::drive {
 
-// Durations from 10 ns to an hour, to within 0.5%, in constant memory.
+// A histogram of durations from 10 ns to an hour. It is accurate to 0.5%, and has a fixed size.
 class Durations {
  public:
   void Add(double seconds);
-  // The least that this share of them does not exceed; 0 if there are none.
+  // The shortest duration, in s, that `share` of all durations do not exceed, or 0 if there are
+  // none.
   [[nodiscard]] double Quantile(double share) const;
 
  private:
@@ -17,7 +18,7 @@ class Durations {
   int64_t total_ = 0;
 };
 
-// On the monotonic clock.
+// Both functions use the monotonic clock, in s.
 double Now();
 void SleepUntil(double time_s);
 

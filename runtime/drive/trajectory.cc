@@ -13,13 +13,14 @@ namespace {
 using csv::SameLetters;
 using csv::Shown;
 
-constexpr size_t kMostTargets = 100'000'000;
-constexpr int kTime = -1;
+constexpr size_t kMaxTargets = 100'000'000;
+constexpr int kTimeColumn = -1;
 
 int ColumnOf(std::string_view name, std::span<const LandfallJoint> joints,
              const csv::Reader& reader) {
-  if (SameLetters(name, "time_s")) return kTime;
-  // The prefix lets a joint be called time_s, or have a name that would start a formula.
+  if (SameLetters(name, "time_s")) return kTimeColumn;
+  // The optional prefix "target." is for a joint that is called time_s, or whose name a spreadsheet
+  // would take for a formula.
   for (const bool is_exact : {true, false}) {
     for (const std::string prefix : {"", "target."}) {
       const auto found = std::ranges::find_if(joints, [&](const LandfallJoint& joint) {
@@ -30,11 +31,12 @@ int ColumnOf(std::string_view name, std::span<const LandfallJoint> joints,
     }
   }
   std::string names;
-  for (const LandfallJoint& joint : joints) names.append(", ").append(joint.name);
-  reader.Fail("the column " + Shown(name) + " is none of time_s" + names);
+  for (const LandfallJoint& joint : joints)
+    names.append(names.empty() ? "" : ", ").append(joint.name);
+  reader.Fail("the column " + Shown(name) + " is neither time_s nor one of the joints: " + names);
 }
 
-// By column: a joint, or kTime.
+// Returns, for each column, the index of its joint or kTimeColumn.
 std::vector<int> ReadHeader(const std::string& path, std::span<const LandfallJoint> joints,
                             csv::Reader& reader) {
   const auto has_time = [](csv::Reader::Cells names) {
@@ -42,15 +44,15 @@ std::vector<int> ReadHeader(const std::string& path, std::span<const LandfallJoi
                                [](std::string_view name) { return SameLetters(name, "time_s"); });
   };
   if (!reader.FindHeader(has_time))
-    throw BadInput(
-        path +
-        " is neither an export nor a trajectory, which starts with a header such as time_s," +
-        joints[0].name);
+    throw BadInput(path +
+                   " is neither an export nor a trajectory; a trajectory is a CSV file with a "
+                   "header such as time_s," +
+                   joints[0].name);
   std::vector<int> columns;
   for (const std::string& name : reader.header()) {
     const int column = ColumnOf(name, joints, reader);
     if (std::ranges::count(columns, column) > 0)
-      reader.Fail("the column " + Shown(name) + " is there twice");
+      reader.Fail("the column " + Shown(name) + " appears twice");
     columns.push_back(column);
   }
   return columns;
@@ -63,13 +65,14 @@ bool HasRange(const LandfallJoint& joint) {
 float ReadTarget(const LandfallJoint& joint, size_t column, csv::Reader& reader) {
   const auto target = static_cast<float>(reader.Number(column));
   if (HasRange(joint) && (target < joint.lower_limit || target > joint.upper_limit))
-    reader.Fail(joint.name + (" is " + Shown(reader.Text(column))) + ", outside " +
+    reader.Fail(joint.name + (" is " + Shown(reader.Text(column))) + ", outside its range of " +
                 std::to_string(joint.lower_limit) + " to " + std::to_string(joint.upper_limit) +
                 " (rad or m)");
   return target;
 }
 
-// Slowing single joints would change the path, which may then hit something.
+// Refuses a trajectory that is too fast. Slowing only the fast joints would change the path, which
+// might then hit something.
 void CheckSpeeds(std::span<const LandfallJoint> joints, std::span<const float> two_rows,
                  double step_s, float limit_scale, const csv::Reader& reader) {
   for (size_t i = 0; i < joints.size(); ++i) {
@@ -77,7 +80,7 @@ void CheckSpeeds(std::span<const LandfallJoint> joints, std::span<const float> t
     const double share = speed / (limit_scale * joints[i].speed_limit);
     if (joints[i].mode == LANDFALL_MODE_POSITION && share > 1.02)
       reader.Fail(joints[i].name + (" moves at " + std::to_string(std::lround(100 * share))) +
-                  "% of its speed limit; give it more time");
+                  "% of its speed limit; allow more time between this row and the one before");
   }
 }
 
@@ -88,12 +91,14 @@ Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> j
   csv::Reader reader(path);
   const std::vector<int> columns = ReadHeader(path, joints, reader);
   while (reader.NextRow()) {
-    if (targets_.size() + joints.size() > kMostTargets)
-      reader.Fail("is past the limit of 100,000,000 targets");
+    if (targets_.size() + joints.size() > kMaxTargets)
+      reader.Fail(
+          "the trajectory has more than 100,000,000 targets (rows times joints); shorten or split "
+          "it");
     for (const LandfallJoint& joint : joints)
       targets_.push_back(HasRange(joint) ? joint.default_position : 0);
     for (size_t i = 0; i < columns.size(); ++i) {
-      if (columns[i] != kTime) {
+      if (columns[i] != kTimeColumn) {
         targets_[targets_.size() - joints.size() + columns[i]] =
             ReadTarget(joints[columns[i]], i, reader);
         continue;

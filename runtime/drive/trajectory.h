@@ -15,7 +15,8 @@ class Trajectory {
   Trajectory(const std::string& path, std::span<const LandfallJoint> joints, float limit_scale = 1);
 
   [[nodiscard]] double duration_s() const { return times_.back() - times_.front(); }
-  // By joint, `time_s` after the first row: straight lines between the rows, and then the last.
+  // Writes each joint's target at `time_s` after the first row. Targets are interpolated linearly
+  // between rows, and stay at the last row's values after it.
   void At(double time_s, std::span<float> targets) const;
 
  private:

@@ -18,12 +18,12 @@ namespace {
 
 // Time is counted in ticks, so that a process that was suspended does not blame its driver.
 constexpr double kTickS = 0.01;
-constexpr double kTimeToReturnS = 0.05;
+constexpr double kGracePeriodS = 0.05;
 constexpr int kWakeSignal = SIGURG;
 constexpr long kNoCall = 0;
-constexpr long kGivenUp = -1;
+constexpr long kAbandoned = -1;
 
-struct Watch {
+struct WatchState {
   long calls = 0;
   // The number of the call that is under way.
   std::atomic<long> call = kNoCall;
@@ -32,9 +32,9 @@ struct Watch {
   std::atomic<bool> crashed = false;
 };
 
-thread_local Watch* this_thread_watch = nullptr;
+thread_local WatchState* this_thread_watch = nullptr;
 
-// Without SA_RESTART, so that a system call that waits returns with EINTR.
+// Interrupts `thread`. The handler has no SA_RESTART, so a blocked system call returns with EINTR.
 void Wake(std::thread& thread) {
   struct sigaction action{};
   action.sa_handler = [](int /*signal*/) {};
@@ -45,7 +45,7 @@ void Wake(std::thread& thread) {
 }  // namespace
 
 bool RunWatched(std::function<void()> work) {
-  const auto watch = std::make_shared<Watch>();
+  const auto watch = std::make_shared<WatchState>();
   std::packaged_task<void()> task(std::move(work));
   std::future<void> result = task.get_future();
   std::thread thread([watch, task = std::move(task)]() mutable {
@@ -58,15 +58,15 @@ bool RunWatched(std::function<void()> work) {
   while (result.wait_for(std::chrono::duration<double>(kTickS)) != std::future_status::ready) {
     long call = watch->call;
     waited_s = call != kNoCall && std::exchange(last_call, call) == call ? waited_s + kTickS : 0;
-    const bool is_wanted = Requested().finish || Requested().crash != 0;
-    const double limit_s = std::isinf(watch->limit_s) && is_wanted ? 1 : watch->limit_s.load();
+    const bool stop_requested = Requested().finish || Requested().crash != 0;
+    const double limit_s = std::isinf(watch->limit_s) && stop_requested ? 1 : watch->limit_s.load();
     const bool was_woken = watch->late_call == call;
     if (waited_s > limit_s && !was_woken) {
       watch->late_call = call;
       Wake(thread);
     }
-    if (watch->crashed || (was_woken && waited_s > limit_s + kTimeToReturnS &&
-                           watch->call.compare_exchange_strong(call, kGivenUp))) {
+    if (watch->crashed || (was_woken && waited_s > limit_s + kGracePeriodS &&
+                           watch->call.compare_exchange_strong(call, kAbandoned))) {
       thread.detach();
       return false;
     }
@@ -82,7 +82,7 @@ WatchedCall::WatchedCall(double limit_s) : number_(++this_thread_watch->calls) {
 }
 
 bool WatchedCall::End() const {
-  if (this_thread_watch->call.exchange(kNoCall) == kGivenUp) Park();
+  if (this_thread_watch->call.exchange(kNoCall) == kAbandoned) Park();
   return this_thread_watch->late_call != number_;
 }
 

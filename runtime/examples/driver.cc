@@ -1,5 +1,5 @@
-// A driver to start from. Its robot is one joint that goes wherever it is told; put the calls of
-// your robot's SDK in place of that.
+// A driver to start from. It imitates a robot with one joint that follows its target exactly.
+// Replace that with calls to your robot's SDK.
 //   c++ -std=c++20 -shared -fPIC driver.cc $(pkg-config --cflags landfall) -o my_robot.so
 #include <landfall/driver.h>
 

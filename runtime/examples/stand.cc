@@ -13,9 +13,10 @@
 #include <vector>
 
 int main(int argc, char** argv) {
-  // A real robot's program also sets `robot`: its joints in its order, with their limits.
+  // A program for a real robot also sets `options.robot` to the robot's joints and their limits.
   LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;
-  // No motor gets these commands. A real robot's program leaves both of these as they are.
+  // These two settings are safe only because no motor gets the commands. A program for a real robot
+  // leaves both at their defaults.
   options.soft_start_s = 0;
   options.allow_unverified = 1;
   std::array<char, 512> error{};

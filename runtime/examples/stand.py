@@ -1,4 +1,6 @@
-"""Steps an exported policy for a stand-in robot whose joints follow, through the C API.
+"""Steps an exported policy for a stand-in robot through the C API.
+
+The stand-in's joints simply follow their targets.
 
 Usage: python stand.py PATH/TO/liblandfall.so EXPORT
 """
@@ -24,7 +26,7 @@ STOPPED = 2
 
 
 class Options(Structure):
-    """LandfallOptions of runtime.h."""
+    """Mirrors the struct LandfallOptions in runtime.h."""
 
     _fields_ = (
         ("size", c_size_t),
@@ -60,7 +62,7 @@ def main(library: str, export: str) -> int:
     readings["joint_pos"] = policy["default_pose"]
     readings["joint_vel"] = [0.0] * len(policy["joints"])
     readings["base_quat"] = [1.0, 0.0, 0.0, 0.0]
-    # Each is a position, a velocity, a torque, kp, kd and a torque limit.
+    # Each command is a position, a velocity, a torque, kp, kd and a torque limit.
     commands = (c_float * 6 * landfall.landfall_joint_count(runtime))()
 
     for step in range(200):

@@ -9,7 +9,7 @@
 namespace landfall::runtime {
 namespace {
 
-// Enough for a quaternion that was typed with two digits.
+// The tolerance on a quaternion's length allows for values that were typed with two digits.
 constexpr float kLengthTolerance = 0.02;
 constexpr double kReportIntervalS = 1;
 
@@ -30,10 +30,10 @@ void CommandGuard::Clamp(size_t first, size_t size, Finding& finding) {
   for (size_t i = first; i < first + size; ++i) {
     allowed_[i] = std::clamp(given_[i], spec_.command_low[i], spec_.command_high[i]);
     if (allowed_[i] != given_[i])
-      finding.Raise("command",
-                    "value %zu of the command is %.3g, and was clamped to what was trained: %.3g "
-                    "to %.3g",
-                    i, given_[i], spec_.command_low[i], spec_.command_high[i]);
+      finding.Raise(
+          "command",
+          "value %zu of the command is %.3g, and was clamped to the trained range of %.3g to %.3g",
+          i, given_[i], spec_.command_low[i], spec_.command_high[i]);
   }
 }
 
@@ -48,49 +48,50 @@ void CommandGuard::CheckGoal(const policy::CommandSpec& spec, size_t first, Find
     const float low = spec_.command_low[first + axis];
     const float high = spec_.command_high[first + axis];
     if (goal[axis] < low || goal[axis] > high)
-      finding.Raise("command", "the goal is %s: its %c is %.3f m, and %.3f to %.3f was trained",
+      finding.Raise("command",
+                    "the goal is %s: its %c is %.3f m, outside the trained range of %.3f to %.3f m",
                     outcome, "xyz"[axis], goal[axis], low, high);
   }
   if (finding.is_raised() || spec.joint_offset == 0) return;
   if (const auto [distance, axis] = OutsideWorkspace(spec_, {goal[0], goal[1], goal[2]});
       distance > 0) {
-    finding.Raise("command", "the goal is %s: its %c is %.3f m, and the workspace is %.3f to %.3f",
-                  outcome, "xyz"[axis], goal[axis], spec_.workspace_low[axis],
-                  spec_.workspace_high[axis]);
+    finding.Raise(
+        "command", "the goal is %s: its %c is %.3f m, outside the workspace's %.3f to %.3f m",
+        outcome, "xyz"[axis], goal[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
   } else if (!IsReachable(controller_, spec.joint_offset, goal, scratch_positions_)) {
     finding.Raise("command",
                   "the goal is %s: the tool cannot have %s %.3f, %.3f, %.3f with the joints within "
-                  "%.2g rad of the default pose, as every goal in training could",
+                  "%.2g rad of the default pose; training had only goals within that reach",
                   outcome, goal.size() == 7 ? "that orientation at" : "the position", goal[0],
                   goal[1], goal[2], spec.joint_offset);
   }
 }
 
 void CommandGuard::Take(std::span<const float> given, Finding& warning, Finding& stop) {
-  unreported_s_ += controller_.period_s;
+  since_warning_s_ += controller_.period_s;
   if (given.empty() || (has_command_ && std::ranges::equal(given, given_))) return;
   std::ranges::copy(given, given_.begin());
-  Finding changed;
+  Finding correction;
   size_t first = 0;
   for (const policy::CommandSpec& spec : spec_.commands) {
     const size_t start = std::exchange(first, first + spec.size);
     if (spec.kind == policy::CommandSpec::Kind::kVelocity) {
-      Clamp(start, spec.size, changed);
+      Clamp(start, spec.size, correction);
       continue;
     }
     Finding refusal;
     CheckGoal(spec, start, refusal);
     if (refusal.is_raised()) {
-      (has_command_ ? changed : stop).Raise("command", "%s", refusal.message());
+      (has_command_ ? correction : stop).Raise("command", "%s", refusal.message());
     } else {
       std::ranges::copy(given.subspan(start, spec.size), &allowed_[start]);
     }
   }
   has_command_ = true;
-  const bool begins = !std::exchange(was_changed_, changed.is_raised());
-  if (!changed.is_raised() || !(begins || unreported_s_ >= kReportIntervalS)) return;
-  warning.Raise("command", "%s", changed.message());
-  unreported_s_ = 0;
+  const bool begins = !std::exchange(was_corrected_, correction.is_raised());
+  if (!correction.is_raised() || !(begins || since_warning_s_ >= kReportIntervalS)) return;
+  warning.Raise("command", "%s", correction.message());
+  since_warning_s_ = 0;
 }
 
 }  // namespace landfall::runtime

@@ -8,18 +8,18 @@
 
 namespace landfall::runtime {
 
-// Keeps the command that the policy reads within what the gate judged. It allocates only when it is
-// made.
+// Keeps the command that the policy reads within the range that the gate judged. It allocates only
+// in its constructor.
 class CommandGuard {
  public:
-  // Both must outlive it.
+  // `controller` and `spec` must outlive this object.
   CommandGuard(const policy::ControllerSpec& controller, const policy::SafetySpec& spec);
 
-  void Reset() { has_command_ = was_changed_ = false; }
+  void Reset() { has_command_ = was_corrected_ = false; }
 
-  // Clamps velocities, and keeps the last goal in place of a bad one; either is a `warning` when it
-  // begins, and for further such commands once a second. A bad goal is a `stop` if there is no
-  // earlier one.
+  // Takes the user's command. A velocity is clamped, and a bad goal is replaced by the last good
+  // one. Either raises `warning` the first time, and then at most once a second for further such
+  // commands. If the first goal is bad, it raises `stop`.
   void Take(std::span<const float> given, Finding& warning, Finding& stop);
 
   [[nodiscard]] std::span<const float> command() const { return allowed_; }
@@ -30,13 +30,13 @@ class CommandGuard {
 
   const policy::ControllerSpec& controller_;
   const policy::SafetySpec& spec_;
-  // A goal is checked only when it changes.
+  // The last command that was given, which is kept so that a goal is checked only when it changes.
   std::vector<float> given_;
   std::vector<float> allowed_;
   std::vector<float> scratch_positions_;
   bool has_command_ = false;
-  bool was_changed_ = false;
-  double unreported_s_ = 0;
+  bool was_corrected_ = false;
+  double since_warning_s_ = 0;
 };
 
 }  // namespace landfall::runtime

@@ -5,10 +5,12 @@
 
 namespace landfall::runtime {
 
-// What a safety rule found. The first finding stays until it is cleared. It allocates nothing.
+// The name and the message of a safety rule that has fired. The first one that is raised stays
+// until Clear. It allocates nothing.
 class Finding {
  public:
-  // `reason` is a literal, and the message is printf's.
+  // `reason` is the rule's name, and must be a string literal. `format` and `values` are as for
+  // printf.
   template <typename... Values>
   void Raise(const char* reason, const char* format, Values... values) {
     if (is_raised()) return;

@@ -19,12 +19,13 @@ constexpr double kLongestBlankS = 2;
 // in ten seconds may be up to twice as late as the limit, and only a longer stall stops at once.
 constexpr double kStallIntervalS = 10;
 constexpr double kLongestStallS = 0.25;
-constexpr double kRateMemoryS = 0.4;
+constexpr double kRateTimeConstantS = 0.4;
 constexpr double kBlockedS = 0.5;
 constexpr float kBlockedSpeed = 0.05;
 constexpr double kDegrees = 180 / std::numbers::pi;
 
-// A robot that holds its own weight can wait with its motors off. Any other sinks meanwhile.
+// A robot with gravity compensation can wait longer with its motors off. Any other robot sinks
+// while it waits.
 int ReadingsToCheck(const policy::ControllerSpec& controller) {
   const bool can_wait = std::ranges::any_of(controller.joints, &JointSpec::compensates_gravity);
   return static_cast<int>(
@@ -112,7 +113,7 @@ void SafetyLayer::Advance(const Measured& measured) {
   if (finish_.is_raised()) return BeginRest(measured);
   if (phase_ == LANDFALL_PHASE_CHECKING && ++good_readings_ >= readings_to_check_) {
     soft_start_.Plan(measured.positions);
-    if (use_ != Use::kEpisode) soft_start_.CheckWay(use_ == Use::kRobot ? stop_ : warning_);
+    if (use_ != Use::kEpisode) soft_start_.CheckPath(use_ == Use::kRobot ? stop_ : warning_);
     if (stop_.is_raised()) return;
     servos_.Begin(measured.positions);
     powered_at_s_ = time_s_;
@@ -136,17 +137,17 @@ void SafetyLayer::BeginRest(const Measured& measured) {
   phase_ = LANDFALL_PHASE_COMING_TO_REST;
 }
 
-bool SafetyLayer::RidesOut(double time_s, double age_s) {
-  const double passable_s = 2 * spec_.step_timeout_s;
+bool SafetyLayer::ToleratesStall(double time_s, double age_s) {
+  const double tolerated_s = 2 * spec_.step_timeout_s;
   if (time_s - stalled_at_s_ > kStallIntervalS) stalled_at_s_ = time_s;
   // One stall can make a step late and the readings of the next few steps too.
-  return phase_ != LANDFALL_PHASE_CHECKING && age_s >= 0 && age_s <= passable_s &&
+  return phase_ != LANDFALL_PHASE_CHECKING && age_s >= 0 && age_s <= tolerated_s &&
          time_s - stalled_at_s_ <= spec_.step_timeout_s;
 }
 
 void SafetyLayer::NoteLateReading(double time_s, const char* name, double age_s) {
-  (RidesOut(time_s, age_s) ? next_warning_ : stop_)
-      .Raise("late_input", "%s is %.1f ms old; the limit is %.1f", name, 1000 * age_s,
+  (ToleratesStall(time_s, age_s) ? next_warning_ : stop_)
+      .Raise("late_input", "%s is %.1f ms old; the limit is %.1f ms", name, 1000 * age_s,
              1000 * spec_.step_timeout_s);
 }
 
@@ -154,15 +155,17 @@ void SafetyLayer::WatchClock(double time_s) {
   const double elapsed_s = time_s - time_s_;
   if (!(elapsed_s >= 0 && elapsed_s <= spec_.step_timeout_s)) {
     const bool is_short = elapsed_s >= 0 && elapsed_s <= kLongestStallS;
-    Finding& finding = RidesOut(time_s, elapsed_s) ? warning_ : is_short ? finish_ : stop_;
-    finding.Raise("late_step", "a step came %.1f ms after the last; the limit is 0 to %.1f",
+    Finding& finding = ToleratesStall(time_s, elapsed_s) ? warning_ : is_short ? finish_ : stop_;
+    finding.Raise("late_step",
+                  "a step came %.1f ms after the last one; the allowed range is 0 to %.1f ms",
                   1000 * elapsed_s, 1000 * spec_.step_timeout_s);
   }
-  // A policy's clock, filters and speed limits all count in periods.
-  mean_period_s_ += std::min(0.05, controller_.period_s / kRateMemoryS) *
+  // The mean rate has to be right too, because a policy's clock, filters and speed limits all count
+  // in control periods.
+  mean_period_s_ += std::min(0.05, controller_.period_s / kRateTimeConstantS) *
                     (std::min(elapsed_s, 2 * controller_.period_s) - mean_period_s_);
   if (std::abs(mean_period_s_ / controller_.period_s - 1) > 0.25)
-    stop_.Raise("wrong_rate", "steps come every %.1f ms, and the period is %.1f ms",
+    stop_.Raise("wrong_rate", "steps come every %.1f ms, but the control period is %.1f ms",
                 1000 * elapsed_s, 1000 * controller_.period_s);
 }
 
@@ -173,11 +176,12 @@ void SafetyLayer::WatchJoints(const Measured& measured) {
     const float margin = PositionMargin(joint);
     if (position < joint.lower_limit - margin || position > joint.upper_limit + margin)
       stop_.Raise("position",
-                  "%s is at %.3f, outside %.3f to %.3f; check the joints' order, signs and units",
+                  "%s is at %.3f, outside its range of %.3f to %.3f; check the joints' order, "
+                  "signs and units",
                   joint.name.c_str(), position, joint.lower_limit, joint.upper_limit);
     if (std::abs(measured.velocities[i]) > HighestSpeed(joint))
-      stop_.Raise("speed", "%s moves at %.2f, far over its limit of %.2f", joint.name.c_str(),
-                  measured.velocities[i], joint.speed_limit);
+      stop_.Raise("speed", "%s moves at %.2f, far over its speed limit of %.2f (rad/s or m/s)",
+                  joint.name.c_str(), measured.velocities[i], joint.speed_limit);
   }
 }
 
@@ -193,8 +197,8 @@ void SafetyLayer::WatchTilt(std::span<const float> quaternion) {
       policy::Rotated({q[0] / length, q[1] / length, q[2] / length, q[3] / length}, spec_.up);
   const double tilt = std::atan2(std::hypot(up[0], up[1]), up[2]);
   if (spec_.max_tilt_rad > 0 && tilt > spec_.max_tilt_rad)
-    stop_.Raise("tilt", "the base is tilted by %.0f degrees, past %.0f%s", kDegrees * tilt,
-                kDegrees * spec_.max_tilt_rad,
+    stop_.Raise("tilt", "the base is tilted by %.0f degrees, over the limit of %.0f%s",
+                kDegrees * tilt, kDegrees * spec_.max_tilt_rad,
                 phase_ == LANDFALL_PHASE_CHECKING
                     ? "; is base_quat in the order x y z w, and not w x y z?"
                     : "");
@@ -206,8 +210,8 @@ void SafetyLayer::WatchTool(std::span<const float> positions) {
   const auto [distance, axis] = OutsideWorkspace(spec_, tool);
   const bool may_return = phase_ < LANDFALL_PHASE_RUNNING && spec_.soft_start_s > 0;
   if (distance > 0 && (was_in_workspace_ || !may_return))
-    stop_.Raise("workspace", "the tool is at %c = %.3f m, outside %.3f to %.3f", "xyz"[axis],
-                tool[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
+    stop_.Raise("workspace", "the tool is at %c = %.3f m, outside the workspace's %.3f to %.3f m",
+                "xyz"[axis], tool[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
   was_in_workspace_ = was_in_workspace_ || distance == 0;
 }
 

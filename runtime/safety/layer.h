@@ -16,19 +16,20 @@
 
 namespace landfall::runtime {
 
-// Stands between targets and the servos, on a robot and in the gate. It leads the robot through the
-// phases of landfall/runtime.h, and allocates only when it is made. Not thread-safe.
+// The safety layer between the policy's targets and the servos, both on a robot and in the gate. It
+// leads the robot through the phases in landfall/runtime.h. It allocates only in its constructor,
+// and is not thread-safe.
 class SafetyLayer {
  public:
   enum class Use : uint8_t {
     kRobot,
-    // No motor follows the commands, so no rule expects the robot to.
+    // No motor follows the commands, so the rules that expect the robot to move are off.
     kDryRun,
-    // A simulated episode, which is under way from its first step.
+    // A simulated episode, in which the policy acts from the first step, with no soft start.
     kEpisode,
   };
 
-  // The joints of `controller` have the limits to keep.
+  // The layer enforces the limits of the joints in `controller`.
   SafetyLayer(policy::ControllerSpec controller, policy::SafetySpec spec, float limit_scale,
               Use use);
   SafetyLayer(const SafetyLayer&) = delete;
@@ -36,34 +37,36 @@ class SafetyLayer {
 
   void Reset();
 
-  // Before Watch, the caller's own rules may raise these: the first stops the robot at once, and
-  // the second brings it to rest.
+  // The caller's own rules may raise these findings before Watch. `stop` stops the robot at once,
+  // and `finish` brings it to rest.
   Finding& stop() { return stop_; }
   Finding& finish() { return finish_; }
-  // Likewise, for a reading of the joints or the IMU that is over its age limit.
+  // Reports, before Watch, a joint or IMU reading that is older than its limit. That stops the
+  // robot, unless the delay is part of a tolerated stall.
   void NoteLateReading(double time_s, const char* name, double age_s);
 
-  // Begins a step: the rules are applied, and the phase moves on.
+  // Begins a step: applies the rules to the readings, and advances the phase.
   void Watch(double time_s, const Measured& measured);
   // Whether this step needs the policy's targets, and the command that the policy is to read.
   [[nodiscard]] bool needs_targets() const;
   [[nodiscard]] std::span<const float> command() const;
-  // Ends the step.
+  // Ends the step: writes the servo commands. `targets` is read only if needs_targets() is true.
   void Command(std::span<const float> targets, const Measured& measured,
                std::span<LandfallMotorCommand> commands);
 
   [[nodiscard]] LandfallPhase phase() const;
-  // Why it has stopped, or is coming to rest.
+  // Why the robot has stopped, or is coming to rest.
   [[nodiscard]] const Finding& cause() const { return stop_.is_raised() ? stop_ : finish_; }
-  // Of this step.
+  // The warning of the current step, if any.
   [[nodiscard]] const Finding& warning() const { return warning_; }
   [[nodiscard]] const std::vector<policy::JointSpec>& joints() const { return controller_.joints; }
   [[nodiscard]] const ServoCommands& servos() const { return servos_; }
 
  private:
   [[nodiscard]] bool is_resting() const { return phase_ == LANDFALL_PHASE_COMING_TO_REST; }
-  // Whether something that is this late belongs to a rare and short stall.
-  bool RidesOut(double time_s, double age_s);
+  // Whether a step or a reading that is `age_s` old is part of a stall that is short and rare
+  // enough to tolerate.
+  bool ToleratesStall(double time_s, double age_s);
   void WatchClock(double time_s);
   void WatchJoints(const Measured& measured);
   void WatchTilt(std::span<const float> quaternion);
@@ -76,7 +79,7 @@ class SafetyLayer {
   const policy::SafetySpec spec_;
   float scale_;
   Use use_;
-  // The readings that must agree before the motors come on.
+  // The number of consecutive good readings that are needed before the motors come on.
   int readings_to_check_;
   std::vector<size_t> arm_joints_;
   ReadingCheck readings_;
@@ -85,7 +88,7 @@ class SafetyLayer {
   Rest rest_;
   ServoCommands servos_;
 
-  // Apart from balancing and being stopped, which follow from `rest_` and `stop_`.
+  // Never the balancing or the stopped phase: phase() derives those from `rest_` and `stop_`.
   LandfallPhase phase_ = LANDFALL_PHASE_CHECKING;
   Finding stop_;
   Finding finish_;
@@ -93,15 +96,16 @@ class SafetyLayer {
   Finding next_warning_;
   int blank_readings_ = 0;
   int good_readings_ = 0;
-  // The soft start may lead the tool back into its box.
+  // Whether the tool has been in the workspace since the reset. Until it has, the soft start may
+  // lead it back in.
   bool was_in_workspace_ = false;
   double time_s_ = 0;
   double powered_at_s_ = 0;
-  // In control periods, as the policy counts it.
+  // How long the policy has run, in whole control periods, as the policy's own clock counts it.
   double running_s_ = 0;
   double stalled_at_s_ = 0;
   double mean_period_s_ = 0;
-  // By joint.
+  // For each joint, how long it has pushed at its torque limit without moving.
   std::vector<double> blocked_s_;
 };
 

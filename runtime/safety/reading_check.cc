@@ -9,11 +9,13 @@ namespace {
 
 using policy::JointSpec;
 
-// In rad/s or m/s: what a joint with no speed limit may gain and lose again between two readings.
+// The speed that a joint with no speed limit may gain and lose again between two readings, in rad/s
+// or m/s.
 constexpr float kUnseenSpeed = 15;
-// A sensor at rest may repeat itself, but then its rate is under this.
+// A sensor at rest may repeat its values exactly, but the rate that it reports is then below this.
 constexpr float kRestingRate = 1e-3;
-// In rad or m. A gripper that squeezes moves its target by less.
+// The change of a target, in rad or m, that has to show in the readings. A gripper that squeezes an
+// object moves its target by less.
 constexpr float kNoticeableMove = 0.1;
 
 bool AreZero(std::span<const float> values) {
@@ -87,7 +89,8 @@ bool ReadingCheck::IsFrozen(double time_s, std::span<const float> position,
                             bool follows_targets, Sensor& sensor) const {
   const double position_s = sensor.position.Update(time_s, position);
   const double rate_s = sensor.rate.Update(time_s, rate);
-  // A coarse orientation may well stay as it is, while its gyro shows that the IMU is alive.
+  // A quaternion with a coarse resolution may stay the same while the changing gyro shows that the
+  // IMU is alive.
   if (position_s == 0 || sensor.targets.empty() || (rate_s == 0 && &sensor == &imu_)) {
     sensor.targets.assign(targets.begin(), targets.end());
     sensor.undisturbed_at_s = time_s;
@@ -113,7 +116,8 @@ void ReadingCheck::Watch(double time_s, const Measured& measured, std::span<cons
       "may be repeating an old reading";
   if (IsFrozen(time_s, measured.positions, measured.velocities, targets, true, joints_))
     stop.Raise("frozen", kFrozen, "joint_pos", 1000 * (time_s - joints_.position.since_s));
-  // Moving joints shake a free base, unless it is on a stand and its IMU has been silent all along.
+  // Moving joints shake a floating base, so its IMU has to respond. An IMU whose reading has never
+  // changed is exempt, because the robot may be on a stand.
   const bool is_shaken = spec_.floats && imu_.position.has_changed && !measured.gyro.empty();
   const bool is_first = imu_.position.values.empty();
   if (IsFrozen(time_s, measured.quaternion, measured.gyro, targets, is_shaken, imu_))

@@ -10,11 +10,11 @@
 
 namespace landfall::runtime {
 
-// Finds readings that cannot be true of any robot: they jump, freeze or contradict one another.
-// It allocates only when it is made.
+// Detects readings that no real robot could give: those that jump, freeze or contradict one
+// another. It allocates only in its constructor.
 class ReadingCheck {
  public:
-  // Both must outlive it.
+  // `controller` and `spec` must outlive this object.
   ReadingCheck(const policy::ControllerSpec& controller, const policy::SafetySpec& spec);
 
   void Reset();
@@ -22,15 +22,16 @@ class ReadingCheck {
   // Whether the readings are the zeros that an SDK holds before its first packet.
   [[nodiscard]] bool AreBlank(const Measured& measured) const;
 
-  // `targets` are those last sent, by joint, or empty while the motors are off. A miswired IMU is a
-  // `finish`, since a robot that is standing up can lie down again without one.
+  // `targets` holds the target last sent to each joint, and is empty while the motors are off. A
+  // jump or a frozen reading raises `stop`. A miswired IMU raises `finish`, since a robot that is
+  // standing up can lie down again without its IMU.
   void Watch(double time_s, const Measured& measured, std::span<const float> targets, Finding& stop,
              Finding& finish);
 
  private:
   // A signal's last values, and since when it has had them.
   struct History {
-    // Returns for how long they have been the same.
+    // Records the values, and returns how long they have been unchanged, in s.
     double Update(double time_s, std::span<const float> now);
 
     std::vector<float> values;
@@ -38,13 +39,13 @@ class ReadingCheck {
     bool has_changed = false;
   };
 
-  // A position and its rate: the joints', or the IMU's.
+  // The history of the joints' positions and velocities, or of the IMU's quaternion and gyro.
   struct Sensor {
     History position;
     History rate;
-    // When the position last changed.
+    // The joints' targets at the time when the position last changed.
     std::vector<float> targets;
-    // The last time at which no target was far from those.
+    // The last time at which every target was still close to `targets`.
     double undisturbed_at_s = 0;
   };
 
@@ -61,12 +62,12 @@ class ReadingCheck {
   double last_s_ = 0;
 };
 
-// What a joint's position may be off by, for stops that give, offsets and noise.
+// How far a joint's measured position may be off, to allow for soft end stops, offsets and noise.
 inline float PositionMargin(const policy::JointSpec& joint) {
   return std::fmin(0.15F, 0.1F * (joint.upper_limit - joint.lower_limit));
 }
 
-// The fastest that a sound joint may be measured to move.
+// The highest speed that may be measured on a joint that has no fault.
 inline float HighestSpeed(const policy::JointSpec& joint) {
   return 1.5F * joint.speed_limit + 0.2F;
 }

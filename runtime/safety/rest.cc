@@ -9,26 +9,30 @@ namespace {
 
 using policy::CommandSpec;
 
-// The velocity command falls to zero in the first, and the policy has the rest of the second to
+// The velocity command ramps down over kRampDownS. The policy then has the rest of kSlowingS to
 // settle.
-constexpr double kSettlingS = 0.5;
+constexpr double kRampDownS = 0.5;
 constexpr double kSlowingS = 2;
+// The share of the command that is kept until the gait has all feet down.
 constexpr double kMarchingShare = 0.01;
-// The multiple of kd meanwhile, which softens the last steps.
+// The largest factor on kd until the stiffness begins to fade. The added damping softens the last
+// steps.
 constexpr float kSlowingDamping = 3;
-// The time constant with which the targets leave the policy's last.
+// The time constant with which the targets move away from the policy's last targets.
 constexpr double kPostureS = 0.3;
-// A hard floor meets a trunk that sinks at 0.1 m/s with about twice its weight.
+// The crouch is slow, because a trunk that meets a hard floor at 0.1 m/s does so with about twice
+// its weight.
 constexpr double kCrouchingS = 6;
-// The time constants of the stiffness, from a crouch and from standing. It fades by a ratio, since
-// a stiff robot begins to sink only when little of its stiffness is left.
+// The time constants with which the stiffness fades after a crouch, and from standing. The decay is
+// exponential, since a stiff robot begins to sink only when little of its stiffness is left.
 constexpr double kShortFadeS = 0.6;
 constexpr double kLongFadeS = 1.5;
 constexpr float kLeastStiffness = 0.01;
 
-constexpr float kDescentMS = 0.3;
+// The speed at which a landing drone's goal sinks, in m/s.
+constexpr float kDescentSpeed = 0.3;
 // A drone has landed when it is this near the ground and has not sunk for kLandedS, although its
-// goal is below it. Anywhere higher it goes on flying.
+// goal is below it. If it stops sinking any higher up, it keeps flying.
 constexpr float kNearGroundM = 0.25;
 constexpr float kGoalLeadM = 0.3;
 constexpr float kSinkingM = 0.02;
@@ -39,17 +43,18 @@ bool Flies(const policy::ControllerSpec& controller, const policy::SafetySpec& s
   return controller.joints.back().mode == policy::JointSpec::Mode::kControl && spec.crouch.empty();
 }
 
-// The first time after the braking at which the policy's clock is at a whole or a half cycle. It is
-// counted from now, which is `running_s` after the policy began.
+// Returns when to command the robot to stand: the first time after the ramp-down at which the gait
+// clock is at a whole or a half cycle. The result counts from now, which is `running_s` after the
+// policy began.
 double StandsAtS(const policy::ControllerSpec& controller, double running_s) {
   constexpr double kLeastMarchingS = 0.2;
   const auto clock = std::ranges::find(
       controller.features, policy::FeatureSpec::Kind::kRestingClock, &policy::FeatureSpec::kind);
-  if (clock == controller.features.end()) return kSettlingS;
+  if (clock == controller.features.end()) return kRampDownS;
   const double half_cycles =
-      std::ceil(2 * clock->frequency_hz * (running_s + kSettlingS + kLeastMarchingS));
+      std::ceil(2 * clock->frequency_hz * (running_s + kRampDownS + kLeastMarchingS));
   return std::min(half_cycles / (2 * clock->frequency_hz) - running_s - controller.period_s / 2,
-                  kSlowingS - kSettlingS);
+                  kSlowingS - kRampDownS);
 }
 
 }  // namespace
@@ -99,7 +104,7 @@ void Rest::Begin(double running_s, std::span<const float> command, std::span<con
   std::ranges::copy(command, first_command_.begin());
   std::ranges::copy(command, command_.begin());
   if (!policy_acts_ && Flies(controller_, spec_)) {
-    // A steady thrust would hold no drone anywhere.
+    // Without its policy a drone cannot be held in place, so its rotors are cut.
     Enter(Stage::kDone);
   } else if (!policy_acts_) {
     Settle();
@@ -114,9 +119,10 @@ void Rest::Begin(double running_s, std::span<const float> command, std::span<con
 }
 
 void Rest::Slow() {
-  // It marches on the spot until its gait has all feet down, where training asked it to stand.
+  // The robot marches on the spot until its gait has all feet down, which is the point at which
+  // training asked it to stand.
   const auto share = static_cast<float>(
-      elapsed_s_ < stands_at_s_ ? std::max(kMarchingShare, 1 - elapsed_s_ / kSettlingS) : 0);
+      elapsed_s_ < stands_at_s_ ? std::max(kMarchingShare, 1 - elapsed_s_ / kRampDownS) : 0);
   size_t first = 0;
   for (const CommandSpec& spec : spec_.commands) {
     const size_t start = std::exchange(first, first + spec.size);
@@ -128,7 +134,7 @@ void Rest::Slow() {
 
 void Rest::Land(std::span<const float> position) {
   const float height = position[2];
-  command_[2] = std::max(command_[2] - kDescentMS * static_cast<float>(controller_.period_s),
+  command_[2] = std::max(command_[2] - kDescentSpeed * static_cast<float>(controller_.period_s),
                          height - kGoalLeadM);
   if (height < sunk_to_m_ - kSinkingM) {
     sunk_to_m_ = height;
@@ -162,13 +168,14 @@ float Rest::Target(size_t index, float from) const {
     const bool can_be_told_to_stand =
         std::ranges::count(spec_.commands, CommandSpec::Kind::kVelocity, &CommandSpec::kind) > 0;
     if (stage_ != Stage::kSlowing || spec_.balances || can_be_told_to_stand) return from;
-    // Any other walker is slowed by shortening its steps.
+    // A legged robot with no velocity command is slowed by shortening its steps.
     return std::lerp(from, wanted, static_cast<float>(std::min(1.0, elapsed_s_ / kSlowingS)));
   }
   if (!spec_.balances && !spec_.crouch.empty()) {
     const auto done =
         static_cast<float>(stage_ == Stage::kCrouching ? elapsed_s_ / kCrouchingS : 1);
-    // It slows down all the way, since the load makes the body touch before the crouch is whole.
+    // The crouch decelerates throughout, since under load the body touches down before the crouch
+    // is complete.
     wanted = std::lerp(wanted, spec_.crouch[index], done * (2 - done));
   }
   return std::lerp(wanted, from, static_cast<float>(std::exp(-controller_.period_s / kPostureS)));

@@ -9,36 +9,37 @@
 
 namespace landfall::runtime {
 
-// The input with a drone's position, which its policy compares with its goal, or -1.
+// The index of the input that holds a drone's position, which its policy compares with its goal, or
+// -1 if there is none.
 int BasePositionInput(const policy::ControllerSpec& controller, const policy::SafetySpec& spec);
 
-// Brings a floating robot to rest. First its policy slows it down, or lands it. Then a robot that
-// can stand without the policy crouches, if the export says how, and sinks the rest of the way as
-// its stiffness fades. It allocates only when it is made.
+// Brings a robot with a floating base to rest. First the policy slows the robot down, or lands it.
+// A robot that can stand without the policy then crouches, if the export has a crouch pose, and
+// sinks the rest of the way as its stiffness fades. It allocates only in its constructor.
 class Rest {
  public:
   enum class Stage : uint8_t { kSlowing, kLanding, kBalancing, kCrouching, kFading, kDone };
 
-  // Both must outlive it.
+  // `controller` and `spec` must outlive this object.
   Rest(const policy::ControllerSpec& controller, const policy::SafetySpec& spec);
 
-  // A policy has acted for `running_s`, which is 0 if there is none or it has not begun.
-  // `command` is the last that it read, and `targets` the last that were sent.
+  // `running_s` is how long the policy has acted, or 0 if there is no policy or it has not begun.
+  // `command` is the last command that the policy read, and `targets` are the last targets sent.
   void Begin(double running_s, std::span<const float> command, std::span<const float> targets,
              const Measured& measured);
-  // Once a control period.
+  // Call this once in every control period.
   void Advance(const Measured& measured);
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] bool needs_policy() const { return policy_acts_ && stage_ < Stage::kCrouching; }
-  // For the policy.
+  // The command that the policy is to read while the robot comes to rest.
   [[nodiscard]] std::span<const float> command() const { return command_; }
-  // A joint's next target: from the policy's while that is needed, and after that from the last
-  // one.
+  // A joint's next target. `from` is the policy's target while needs_policy() is true, and after
+  // that the joint's previous target.
   [[nodiscard]] float Target(size_t index, float from) const;
-  // The share of kp that is left.
+  // The factor on kp, which fades from 1 towards 0.
   [[nodiscard]] float stiffness() const;
-  // What multiplies kd.
+  // The factor on kd.
   [[nodiscard]] float damping() const;
 
  private:
@@ -51,14 +52,15 @@ class Rest {
   const policy::SafetySpec& spec_;
   Stage stage_ = Stage::kDone;
   bool policy_acts_ = false;
-  // In the stage.
+  // The time since the current stage began.
   double elapsed_s_ = 0;
+  // The time in the slowing stage at which the velocity command becomes exactly zero.
   double stands_at_s_ = 0;
   std::vector<float> first_command_;
   std::vector<float> command_;
-  // The targets from which it crouches.
+  // The targets from which the crouch starts.
   std::vector<float> upright_;
-  // Of a drone: the height at which it was last seen to sink, and when.
+  // The height at which a landing drone was last seen to sink, and the time of that.
   float sunk_to_m_ = 0;
   double sunk_at_s_ = 0;
 };

@@ -34,7 +34,7 @@ void ServoCommands::Begin(std::span<const float> positions) {
   }
 }
 
-float ServoCommands::Limited(size_t index, float target, const Measured& measured) {
+float ServoCommands::LimitTarget(size_t index, float target, const Measured& measured) {
   const JointSpec& joint = controller_.joints[index];
   const float torque = scale_ * joint.torque_limit;
   const float speed = scale_ * joint.speed_limit;
@@ -51,7 +51,8 @@ float ServoCommands::Limited(size_t index, float target, const Measured& measure
   if (joint.mode == Mode::kPosition) {
     const float last = targets_[index];
     target = std::clamp(target, last - speed * period_s_, last + speed * period_s_);
-    // An interpolated target leads the servo's own, so its distance says nothing of the torque.
+    // An interpolated target runs ahead of the servo's setpoint, so its distance from the joint
+    // says nothing about the torque.
     if (joint.kp > 0 && joint.lookahead_s == 0)
       target = within_torque(
           measured.positions[index] + joint.kd * measured.velocities[index] / joint.kp, joint.kp);
@@ -62,11 +63,11 @@ float ServoCommands::Limited(size_t index, float target, const Measured& measure
 LandfallMotorCommand ServoCommands::Follow(size_t index, float wanted, const Measured& measured) {
   const JointSpec& joint = controller_.joints[index];
   Motion& motion = motions_[index];
-  const float last = std::exchange(targets_[index], Limited(index, wanted, measured));
-  if (joint.mode != Mode::kPosition) return Following(index);
+  const float last = std::exchange(targets_[index], LimitTarget(index, wanted, measured));
+  if (joint.mode != Mode::kPosition) return CommandAtTarget(index);
   const float velocity = measured.velocities[index];
-  // A stop goes on with only the motion that was both wanted and sent: the torque limit can make a
-  // target jump after a bump or a bad reading.
+  // A stop brakes from only the part of the motion that was both wanted and sent, because the
+  // torque limit can make a target jump after a bump or a bad reading.
   const float step = std::clamp(targets_[index] - last, std::min(0.0F, wanted - last),
                                 std::max(0.0F, wanted - last));
   motion.speed =
@@ -75,10 +76,10 @@ LandfallMotorCommand ServoCommands::Follow(size_t index, float wanted, const Mea
   motion.braking = std::min(std::abs(motion.speed) / kBrakingS, joint.acceleration_limit);
   motion.rest =
       measured.positions[index] + velocity * std::abs(velocity) / (2 * joint.acceleration_limit);
-  return Following(index);
+  return CommandAtTarget(index);
 }
 
-LandfallMotorCommand ServoCommands::Following(size_t index) const {
+LandfallMotorCommand ServoCommands::CommandAtTarget(size_t index) const {
   const JointSpec& joint = controller_.joints[index];
   const float target = targets_[index];
   const float limit = scale_ * joint.torque_limit;
@@ -89,23 +90,23 @@ LandfallMotorCommand ServoCommands::Following(size_t index) const {
   return {.torque = target, .torque_limit = limit};
 }
 
-// It uses no reading, since a bad one may be the reason.
+// A stop uses no reading, since a bad reading may be what caused it.
 LandfallMotorCommand ServoCommands::Stop(size_t index) {
   const JointSpec& joint = controller_.joints[index];
   Motion& motion = motions_[index];
   float& target = targets_[index];
   const bool holds = has_pose_ && !spec_.floats;
-  if (joint.mode == Mode::kControl) return holds ? Following(index) : LandfallMotorCommand{};
-  // An interpolated target is far ahead of its joint, and the interpolator brakes within the
-  // limits.
+  if (joint.mode == Mode::kControl) return holds ? CommandAtTarget(index) : LandfallMotorCommand{};
+  // An interpolated target is far ahead of its joint, so it is moved back to where the joint can
+  // come to rest. The interpolator then brakes within the limits.
   if (holds && joint.lookahead_s > 0 && std::isfinite(joint.acceleration_limit)) {
     target = std::clamp(motion.rest, joint.lower_limit, joint.upper_limit);
-    return Following(index);
+    return CommandAtTarget(index);
   }
   if (holds && joint.mode == Mode::kPosition) {
     motion.speed -= Within(motion.speed, motion.braking * period_s_);
     target = std::clamp(target + motion.speed * period_s_, joint.lower_limit, joint.upper_limit);
-    return Following(index);
+    return CommandAtTarget(index);
   }
   // A joint that has no kd gets a tenth of its torque limit at 1 rad/s.
   const float fallback = std::isfinite(joint.torque_limit) ? joint.torque_limit / 10 : 0;

@@ -9,29 +9,31 @@
 
 namespace landfall::runtime {
 
-// Turns targets into servo commands within the joints' limits, and remembers enough of the motion
-// to stop without a reading. It allocates only when it is made.
+// Turns targets into servo commands within the joints' limits. It remembers enough of each joint's
+// motion to stop it without a reading. It allocates only in its constructor.
 class ServoCommands {
  public:
-  // Both must outlive it.
+  // `controller` and `spec` must outlive this object.
   ServoCommands(const policy::ControllerSpec& controller, const policy::SafetySpec& spec,
                 float limit_scale);
 
-  // Takes the robot as it is found, at rest.
+  // Starts from the measured `positions`, and assumes that the robot is at rest.
   void Begin(std::span<const float> positions);
 
+  // The command that moves one joint towards the target `wanted`, as far as its limits allow.
   LandfallMotorCommand Follow(size_t index, float wanted, const Measured& measured);
-  // Legs go into damping and rotors are cut; an arm brakes, holds and keeps its grip.
+  // The command for one joint of a stopped robot. Legs go into damping mode and rotors are cut. An
+  // arm brakes, holds its position and keeps its grip.
   LandfallMotorCommand Stop(size_t index);
 
-  // The last that were sent.
+  // The targets that were last sent, one for each joint.
   [[nodiscard]] std::span<const float> targets() const { return targets_; }
-  // Whether the last was held back by the joint's torque limit.
+  // Whether the joint's torque limit held back its last target.
   [[nodiscard]] bool is_saturated(size_t index) const { return motions_[index].is_saturated; }
 
  private:
   struct Motion {
-    // The rate of the target, and how fast that falls once stopped.
+    // The target's velocity, and its deceleration after a stop.
     float speed = 0;
     float braking = 0;
     // Where the joint itself could come to rest, as of the last good reading.
@@ -39,14 +41,14 @@ class ServoCommands {
     bool is_saturated = false;
   };
 
-  float Limited(size_t index, float target, const Measured& measured);
-  [[nodiscard]] LandfallMotorCommand Following(size_t index) const;
+  float LimitTarget(size_t index, float target, const Measured& measured);
+  [[nodiscard]] LandfallMotorCommand CommandAtTarget(size_t index) const;
 
   const policy::ControllerSpec& controller_;
   const policy::SafetySpec& spec_;
   float scale_;
   float period_s_;
-  // Whether there has ever been a pose to hold.
+  // Whether Begin has ever been called, so that there is a pose to hold.
   bool has_pose_ = false;
   std::vector<float> targets_;
   std::vector<Motion> motions_;

@@ -13,15 +13,15 @@ namespace {
 using policy::JointSpec;
 using std::numbers::pi;
 
-// In rad/s or m/s.
+// The highest speed of a joint during the soft start, in rad/s or m/s.
 constexpr float kStartingSpeed = 1;
 constexpr double kSwayS = 2;
 constexpr double kSwayHz = 0.75;
 constexpr float kLargestSwayRad = 0.1;
-constexpr int kWayPoints = 50;
+constexpr int kPathSamples = 50;
 // The kinematics know only the tool's point, and a hand that turns reaches this far below it.
-constexpr float kHandRoomM = 0.15;
-constexpr float kWayToleranceM = 0.01;
+constexpr float kHandClearanceM = 0.15;
+constexpr float kPathToleranceM = 0.01;
 
 }  // namespace
 
@@ -49,7 +49,8 @@ SoftStart::SoftStart(const policy::ControllerSpec& controller, const policy::Saf
       scratch_positions_(start_.size()) {
   if (spec.sway.empty() || spec.soft_start_s == 0) return;
   sway_s_ = kSwayS;
-  // As far as the joints' speeds allow, which follow from a sway of 1 rad.
+  // The sway is as large as the joints' speed limits allow. Their speeds are measured on a sway of
+  // 1 rad, and then scaled.
   constexpr double kStepS = 0.01;
   sway_rad_ = 1;
   float largest = kLargestSwayRad;
@@ -68,13 +69,13 @@ float SoftStart::SpeedOf(size_t index) const {
 }
 
 void SoftStart::Plan(std::span<const float> positions) {
-  lead_s_ = std::max<double>(spec_.soft_start_s - sway_s_, std::min(spec_.soft_start_s, 1.0F));
+  move_s_ = std::max<double>(spec_.soft_start_s - sway_s_, std::min(spec_.soft_start_s, 1.0F));
   for (size_t i = 0; i < start_.size(); ++i) {
     const JointSpec& joint = controller_.joints[i];
     start_[i] = joint.mode == JointSpec::Mode::kPosition ? positions[i] : joint.neutral_target();
-    // A smooth step peaks at 1.5 times its mean speed.
+    // The move is a smoothstep, whose peak speed is 1.5 times its mean speed.
     if (spec_.soft_start_s > 0)
-      lead_s_ = std::max(lead_s_, 1.5 * std::abs(joint.neutral_target() - start_[i]) / SpeedOf(i));
+      move_s_ = std::max(move_s_, 1.5 * std::abs(joint.neutral_target() - start_[i]) / SpeedOf(i));
   }
 }
 
@@ -84,29 +85,29 @@ policy::Vector SoftStart::ToolAt(float share) {
   return policy::Chain(controller_.tool, scratch_positions_).tool().position;
 }
 
-void SoftStart::CheckWay(Finding& stop) {
+void SoftStart::CheckPath(Finding& stop) {
   for (const size_t i : arm_joints_) {
     const JointSpec& joint = controller_.joints[i];
     if (std::abs(start_[i] - joint.default_position) > spec_.max_start_offset)
       stop.Raise("start_pose",
-                 "%s is at %.2f, over %.2g from the %.2f that it starts at, and nothing says that "
-                 "the way is clear; guide the arm closer first",
+                 "%s is at %.2f, more than %.2g from its starting position of %.2f, and the path "
+                 "there may not be clear; move the arm closer first",
                  joint.name.c_str(), start_[i], spec_.max_start_offset, joint.default_position);
   }
-  if (controller_.tool.links.empty() || lead_s_ == 0) return;
+  if (controller_.tool.links.empty() || move_s_ == 0) return;
   const policy::Vector first = ToolAt(0);
   const policy::Vector last = ToolAt(1);
   const float lowest =
-      std::min({first[2], last[2], spec_.workspace_low[2] + kHandRoomM}) - kWayToleranceM;
-  // The way may lead the tool back into its box, but never farther out.
+      std::min({first[2], last[2], spec_.workspace_low[2] + kHandClearanceM}) - kPathToleranceM;
+  // The path may lead the tool back into the workspace, but never farther out of it.
   float allowed = OutsideWorkspace(spec_, first).distance;
-  for (int point = 1; point < kWayPoints; ++point) {
-    const policy::Vector tool = ToolAt(static_cast<float>(point) / kWayPoints);
+  for (int point = 1; point < kPathSamples; ++point) {
+    const policy::Vector tool = ToolAt(static_cast<float>(point) / kPathSamples);
     const float outside = OutsideWorkspace(spec_, tool).distance;
-    if (tool[2] < lowest || outside > (allowed > 0 ? allowed + kWayToleranceM : 0))
+    if (tool[2] < lowest || outside > (allowed > 0 ? allowed + kPathToleranceM : 0))
       stop.Raise("start_pose",
-                 "the way to the default pose takes the tool through %.3f, %.3f, %.3f, which is "
-                 "outside the workspace or too near its floor; guide the arm closer first",
+                 "the path to the default pose takes the tool through %.3f, %.3f, %.3f, which is "
+                 "outside the workspace or too near its floor; move the arm closer first",
                  tool[0], tool[1], tool[2]);
     allowed = std::min(allowed, outside);
   }
@@ -124,8 +125,8 @@ float SoftStart::SwayOffset(size_t index, double elapsed_s) const {
 
 float SoftStart::Target(size_t index, double elapsed_s) const {
   const float end = controller_.joints[index].neutral_target();
-  if (elapsed_s >= lead_s_) return end + (sway_s_ > 0 ? SwayOffset(index, elapsed_s - lead_s_) : 0);
-  const auto done = static_cast<float>(elapsed_s / lead_s_);
+  if (elapsed_s >= move_s_) return end + (sway_s_ > 0 ? SwayOffset(index, elapsed_s - move_s_) : 0);
+  const auto done = static_cast<float>(elapsed_s / move_s_);
   return std::lerp(start_[index], end, done * done * (3 - 2 * done));
 }
 

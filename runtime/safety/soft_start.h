@@ -8,24 +8,25 @@
 
 namespace landfall::runtime {
 
-// The joints that move an arm, and so not a leg's or a gripper's.
+// The indices of the joints that move an arm. The joints of legs and grippers are not among them.
 std::vector<size_t> ArmJoints(const policy::ControllerSpec& controller,
                               const policy::SafetySpec& spec);
 
-// The way from where the robot is found to its default pose: a straight line in joint space. A
-// robot that stands on its feet then sways a little about each axis, so that a miswired IMU shows
-// before it walks. It allocates only when it is made.
+// Moves the robot from its measured pose to its default pose, along a straight line in joint space.
+// A robot that stands on its feet then sways a little about each axis, so that a miswired IMU shows
+// before it walks. It allocates only in its constructor.
 class SoftStart {
  public:
-  // Both must outlive it.
+  // `controller` and `spec` must outlive this object.
   SoftStart(const policy::ControllerSpec& controller, const policy::SafetySpec& spec,
             float limit_scale);
 
   void Plan(std::span<const float> positions);
-  // Refuses an arm's planned way if it is long, leaves the workspace or dips towards its floor.
-  void CheckWay(Finding& stop);
+  // Raises `stop` if an arm's planned path is too long, leaves the workspace or dips towards the
+  // workspace's floor.
+  void CheckPath(Finding& stop);
 
-  [[nodiscard]] double duration_s() const { return lead_s_ + sway_s_; }
+  [[nodiscard]] double duration_s() const { return move_s_ + sway_s_; }
   [[nodiscard]] float Target(size_t index, double elapsed_s) const;
 
  private:
@@ -39,7 +40,7 @@ class SoftStart {
   std::vector<size_t> arm_joints_;
   std::vector<float> start_;
   std::vector<float> scratch_positions_;
-  double lead_s_ = 0;
+  double move_s_ = 0;
   double sway_s_ = 0;
   float sway_rad_ = 0;
 };

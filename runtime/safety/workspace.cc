@@ -15,19 +15,20 @@ constexpr int kStarts = 12;
 constexpr int kIterations = 40;
 constexpr float kToleranceM = 0.005;
 constexpr float kToleranceRad = 0.02;
-// Beyond the offset, so that a goal on the very edge is found.
+// The search goes this far beyond the joints' offset, so that it finds a goal on the very edge.
 constexpr float kOffsetMargin = 0.1;
 constexpr float kLongestStep = 0.4;
 constexpr float kDamping = 0.02;
 
+// The range within which the search may move each joint of the chain.
 struct Box {
   Chain::Change low{};
   Chain::Change high{};
 };
 
 // One step of damped least squares, with the joints that it would push out of the box locked.
-void Approach(Chain chain, std::span<const float> motion, const policy::ToolSpec& tool,
-              const Box& box, std::span<float> positions) {
+void StepInverseKinematics(Chain chain, std::span<const float> motion, const policy::ToolSpec& tool,
+                           const Box& box, std::span<float> positions) {
   Chain::Change change = chain.Solve(motion, kDamping, {});
   for (size_t pass = 0; pass < 3; ++pass) {
     bool has_locked = false;
@@ -75,7 +76,7 @@ bool IsReachable(const policy::ControllerSpec& controller, float offset,
     box.high[i] = within(joint.default_position + offset + kOffsetMargin);
   }
   for (int start = 0; start < kStarts; ++start) {
-    // The middle of the box first, and then points that are spread through it.
+    // The first search starts in the middle of the box, and the others at points spread through it.
     for (size_t i = 0; i < tool.links.size(); ++i) {
       const float share = std::fmod(
           0.5F + static_cast<float>(start) * std::sqrt(2.3F + static_cast<float>(i)), 1.0F);
@@ -90,7 +91,8 @@ bool IsReachable(const policy::ControllerSpec& controller, float offset,
                       : policy::Vector{};
       if (policy::Length(shift) < kToleranceM && policy::Length(turn) < kToleranceRad) return true;
       const std::array motion = {shift[0], shift[1], shift[2], turn[0], turn[1], turn[2]};
-      Approach(chain, std::span(motion).first(is_oriented ? 6 : 3), tool, box, positions);
+      StepInverseKinematics(chain, std::span(motion).first(is_oriented ? 6 : 3), tool, box,
+                            positions);
     }
   }
   return false;

@@ -1,4 +1,4 @@
-// Where an arm's tool may be, and where it can get to.
+// Checks on an arm's tool: whether a point is in the workspace, and whether a pose is reachable.
 #pragma once
 
 #include <span>
@@ -14,9 +14,9 @@ struct Excess {
 };
 Excess OutsideWorkspace(const policy::SafetySpec& spec, const policy::Vector& point);
 
-// Whether the tool has a pose, x y z and perhaps w x y z, at some joint positions that are no
-// farther than `offset` from the default pose. `positions` is scratch space, by joint. It allocates
-// nothing, and takes at most 500 steps of inverse kinematics.
+// Whether the tool can reach `pose`, which is x y z and optionally w x y z, with no joint farther
+// than `offset` from the default pose. `positions` is scratch space with one value for each joint.
+// It allocates nothing, and takes at most 500 steps of inverse kinematics.
 bool IsReachable(const policy::ControllerSpec& controller, float offset,
                  std::span<const float> pose, std::span<float> positions);
 

@@ -191,7 +191,7 @@ TEST_F(DriveTest, ARobotThatBalancesStandsUntilItIsToldToLetGo) {
 
   clock_ = "clock=real";
   Program drive(Command({}, {"--length-s", "0.1"}));
-  ASSERT_TRUE(Eventually([&] { return absl::StrContains(drive.errors(), "Ctrl-C lets go"); },
+  ASSERT_TRUE(Eventually([&] { return absl::StrContains(drive.errors(), "Ctrl-C to release it"); },
                          absl::Seconds(30)));
   EXPECT_EQ(drive.Wait(absl::Seconds(1)), -1);
   EXPECT_EQ(Writes().back().kp, 25);
@@ -264,7 +264,7 @@ TEST_F(DriveTest, AnArmThatStartsFarAwayIsNotPowered) {
 TEST_F(DriveTest, TheWayOfASoftStartIsCheckedHoweverFarItMayBe) {
   Export(kPandaReach, {"safety.max_start_offset_rad=10"});
   EXPECT_THAT(Drive(PandaAt({2.47, 1.67, 1.29, -2.77, -0.23, 3.36, 0.87}), brief_, 1)["message"],
-              HasSubstr("the way to the default pose"));
+              HasSubstr("the path to the default pose"));
   EXPECT_TRUE(WasNeverPowered());
 }
 

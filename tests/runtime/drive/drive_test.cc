@@ -39,9 +39,10 @@ TEST(Trajectory, ReadsAFileAsPeopleSaveIt) {
 
 TEST(Trajectory, NamesTheLineAndTheValueAtFault) {
   for (const auto& [text, message] : std::map<std::string, std::string>{
-           {"time_s,knie\n0,0", "moves.csv:1: the column 'knie' is none of time_s, hip, knee"},
-           {"time_s,knee,Knee\n0,0,0", "'Knee' is there twice"},
-           {"time_s,knee\n0,0\n1,45", "moves.csv:3: knee is '45', outside -1"},
+           {"time_s,knie\n0,0",
+            "moves.csv:1: the column 'knie' is neither time_s nor one of the joints: hip, knee"},
+           {"time_s,knee,Knee\n0,0,0", "'Knee' appears twice"},
+           {"time_s,knee\n0,0\n1,45", "moves.csv:3: knee is '45', outside its range of -1"},
            {"time_s,knee\n0,0\n0,0", ":3: time_s is '0', and must rise"},
            {"time_s,knee\n0,nan", "'nan', not a finite number"},
            {"time_s,knee\n0,0,5", "has 3 values, and the header has 2"},
