@@ -11,10 +11,10 @@ namespace landfall::transfer {
 struct EvaluationOptions {
   int episodes = 100;
   bool in_bullet = false;
-  // Physics settings for the tail; 0 leaves it out.
+  // The number of physics settings to draw for the tail. With 0, the tail is not evaluated.
   int draws = 0;
   int episodes_per_draw = 10;
-  // If set, it is stressed too, with this many episodes at each point of a sweep.
+  // If set, the stress test runs too, with this many episodes at each point of a sweep.
   std::optional<int> sweep_episodes;
 };
 
@@ -27,7 +27,7 @@ struct Evaluation {
 absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const EvaluationOptions& options,
                                     Trials& trials);
 
-// Runs the policy of `other` on the episodes that gave `evaluation`.
+// Runs the policy of `other` on the same episodes as `evaluation`, and compares the two.
 absl::StatusOr<proto::Comparison> CompareWith(const SubjectOptions& other, const Scenario& scenario,
                                               const Evaluation& evaluation, Trials& trials);
 

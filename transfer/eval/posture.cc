@@ -47,7 +47,7 @@ class Legs {
   std::vector<float> Crouch() {
     constexpr int kSteps = 100;
     const double step_m = reach_ / kSteps;
-    // What is nearly as low as a foot while the robot stands is part of the foot.
+    // A geom that is nearly as low as the feet while the robot stands counts as part of a foot.
     std::vector<int> body;
     for (int geom = 0; geom < model_.ngeom; ++geom) {
       if (robot_.owns_geom[geom] && sim::Collides(model_, geom) &&
@@ -90,7 +90,7 @@ class Legs {
     return true;
   }
 
-  // From the centre of mass, in the world frame.
+  // The foot's position relative to the centre of mass, in the world frame.
   [[nodiscard]] Vector3 FootAt(const sim::Foot& foot) const {
     Vector3 lever = sim::CentreOf(*data_, foot.geoms);
     mju_subFrom3(lever.data(), &data_->subtree_com[ptrdiff_t{3} * robot_.base_body]);
@@ -101,8 +101,9 @@ class Legs {
     return sim::LowestPoint(model_, *data_, geoms);
   }
 
-  // [3 for each foot, joints], by differences, so that it follows closed linkages too. Only driven
-  // position servos have a column.
+  // The Jacobian of the feet's positions, with shape [3 * feet, joints]. It uses finite
+  // differences, so that it follows closed linkages too. Only the columns of driven position servos
+  // are filled.
   std::vector<double> Jacobian() {
     constexpr double kStep = 1e-4;
     const int joints = robot_.joint_count();
@@ -124,7 +125,8 @@ class Legs {
     return jacobian;
   }
 
-  // The least change of the position servos that shifts each foot so, by damped least squares.
+  // The smallest change of the position servos that moves each foot by its entry in `shifts`, by
+  // damped least squares.
   std::vector<double> JointChange(const std::vector<Vector3>& shifts) {
     constexpr double kDamping = 1e-3;
     const int joints = robot_.joint_count();
@@ -133,13 +135,13 @@ class Legs {
     std::vector<double> wanted;
     for (const Vector3& shift : shifts) wanted.insert(wanted.end(), shift.begin(), shift.end());
     std::vector<double> normal(static_cast<size_t>(joints) * joints);
-    std::vector<double> pull(joints);
+    std::vector<double> rhs(joints);
     mju_mulMatTMat(normal.data(), jacobian.data(), jacobian.data(), rows, joints, joints);
-    mju_mulMatTVec(pull.data(), jacobian.data(), wanted.data(), rows, joints);
+    mju_mulMatTVec(rhs.data(), jacobian.data(), wanted.data(), rows, joints);
     for (ptrdiff_t i = 0; i < joints; ++i) normal[i * joints + i] += kDamping * reach_ * reach_;
     mju_cholFactor(normal.data(), joints, mjMINVAL);
-    mju_cholSolve(pull.data(), normal.data(), pull.data(), joints);
-    return pull;
+    mju_cholSolve(rhs.data(), normal.data(), rhs.data(), joints);
+    return rhs;
   }
 
   const mjModel& model_;
@@ -147,7 +149,7 @@ class Legs {
   sim::DataPtr data_;
   // The geoms of all feet.
   std::vector<int> soles_;
-  // Of the farthest foot from the centre of mass, in m.
+  // The distance from the centre of mass to the farthest foot, in m.
   double reach_ = 0;
 };
 
@@ -159,8 +161,8 @@ void AddPosture(const task::Task& task, policy::SafetySpec& spec) {
   std::array<double, 9> imu_axes{};
   mju_quat2Mat(imu_axes.data(), robot.imu.frame.PoseIn(legs.data()).quaternion.data());
   std::copy_n(&imu_axes[6], 3, spec.up.begin());
-  // One or two feet are too few to sink down on, and so are rotors. Legs that are driven by torque
-  // have no pose to hold without their policy.
+  // A robot cannot lower itself without its policy on one or two feet, or on rotors. Nor can it on
+  // torque-controlled legs, which have no pose to hold.
   const bool has_few_feet =
       robot.feet.empty() ? !robot.roles.driven_actuators.empty() : robot.feet.size() < 3;
   const bool has_servos = std::ranges::count(robot.joints, policy::JointSpec::Mode::kPosition,

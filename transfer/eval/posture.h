@@ -5,8 +5,8 @@
 
 namespace landfall::transfer {
 
-// Sets what follows from a floating robot's default pose: which way is up for its IMU, whether it
-// balances, and otherwise how it sways and crouches on its feet.
+// Fills in the parts of `spec` that follow from a floating-base robot's default pose: which way is
+// up for its IMU, whether it has to balance, and if not, how it sways and crouches on its feet.
 void AddPosture(const task::Task& task, policy::SafetySpec& spec);
 
 }  // namespace landfall::transfer

@@ -9,16 +9,16 @@
 
 namespace landfall::transfer {
 
-// The experiment's `safety` for its robot, with the commands of the scenario's conditions. The gate
-// runs behind these limits, and an export carries them.
+// Resolves the experiment's `safety` keys for its robot, with the command ranges of the scenario's
+// conditions. The gate runs behind these limits, and an export carries them.
 absl::StatusOr<policy::SafetySpec> SafetyLimitsOf(const Scenario& scenario);
 
 // The limits that a user can set, by names such as "safety.max_tilt_deg". A verdict stores them.
 using NamedLimits = std::map<std::string, double>;
 NamedLimits NameLimits(const policy::SafetySpec& spec);
 
-// Those that allow more in `spec` than they did `before`, each as "safety.max_tilt_deg: 180, not
-// 60".
+// The limits that are looser in `spec` than they were `before`, each described in a form such as
+// "safety.max_tilt_deg: 180, not 60".
 std::vector<std::string> LoosenedLimits(const NamedLimits& before, const policy::SafetySpec& spec);
 
 }  // namespace landfall::transfer

@@ -19,7 +19,8 @@ namespace {
 
 using Entries = google::protobuf::RepeatedPtrField<proto::Entry>;
 
-// Hard limits may be out of any policy's reach, so a run is judged on the ranges that it learned.
+// The hard limits of a widening range may be out of any policy's reach, so a run is judged on the
+// ranges that it reached in training.
 void SetLearnedRanges(const Subject& subject, const task::CurriculumSpec& evaluated,
                       proto::Conditions& conditions) {
   const task::CurriculumSpec& trained = subject.trained->curriculum_spec;
@@ -43,7 +44,7 @@ bool IsOverridden(const config::Tree& root, const std::string& key) {
     tree = tree->Find(step);
     if (tree == nullptr) return false;
   }
-  // Only a file has lines.
+  // A value from a file has a line number, and a value from an override does not.
   return tree->location.line == 0;
 }
 
@@ -85,7 +86,7 @@ proto::Entry& EntryNamed(const std::string& name, Entries& entries) {
   return entry;
 }
 
-// Everything that a policy file holds comes from `from`.
+// Copies every key that determines the contents of a policy file.
 void CopyController(const proto::Experiment& from, proto::Experiment& to) {
   *to.mutable_control() = from.control();
   *to.mutable_observations()->mutable_actor() = from.observations().actor();
@@ -107,7 +108,7 @@ void CopyController(const proto::Experiment& from, proto::Experiment& to) {
 }  // namespace
 
 policy::Policy Subject::Policy() const {
-  // Loading has checked it.
+  // Decoding cannot fail, because the policy was checked when the subject was loaded.
   std::string error;
   return policy::DecodePolicy(scenario.version.policy(), error).value_or(policy::Policy());
 }
@@ -153,8 +154,8 @@ absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options) {
   const int64_t taught = subject.checkpoint.teacher_samples();
   if (taught == 0 || subject.checkpoint.totals().samples() > taught) return subject;
   return absl::FailedPreconditionError(
-      absl::StrCat("this checkpoint is the teacher's, which only `eval` and `play` can try. The "
-                   "student begins after ",
+      absl::StrCat("this checkpoint is the teacher's, which only `eval` and `play` can run. Choose "
+                   "a checkpoint of the student, whose training begins after ",
                    WithCommas(taught), " samples"));
 }
 
@@ -201,7 +202,8 @@ absl::StatusOr<Scenario> WithRanges(const Scenario& scenario,
     ends.add_items()->set_number(range.low());
     ends.add_items()->set_number(range.high());
   }
-  // Delay lines are sized, and ranges are checked, when the task is compiled.
+  // A range beyond those of the curriculum needs the task to be compiled again, because that is
+  // when delay lines are sized and ranges are checked.
   if (!is_covered) {
     ABSL_ASSIGN_OR_RETURN(changed.task, task::CompileTask(std::move(bundle)));
   }

@@ -14,10 +14,10 @@
 
 namespace landfall::transfer {
 
-// A policy, and the world that it is tried in.
+// A policy, and the task and conditions in which it is evaluated.
 struct Scenario {
   std::shared_ptr<const task::Task> task;
-  // With the conditions that episodes start under.
+  // The policy, and the conditions under which episodes start.
   proto::PolicyVersion version;
   // The encoded limits of the safety layer that its episodes run behind, or empty for none.
   std::string safety;
@@ -26,17 +26,19 @@ struct Scenario {
 struct SubjectOptions {
   std::string run;
   std::string checkpoint = "latest";
-  // An experiment to take everything but the controller from. By default, the run's.
+  // An experiment file that supplies everything but the controller. If empty, the run's own
+  // experiment does.
   std::string conditions;
-  // Changes to that experiment.
+  // KEY=VALUE changes to that experiment.
   std::vector<std::string> overrides;
-  // By default, the last.
+  // The curriculum stage to draw from. The default is the last stage.
   std::optional<int> stage;
-  // Whether its episodes run behind the runtime's safety layer.
+  // Whether the episodes run behind the runtime's safety layer.
   bool guarded = false;
 };
 
-// A run's checkpoint, ready to be tried.
+// The policy under evaluation: a run's checkpoint, the task that it was trained on, and the
+// scenario to evaluate it in.
 struct Subject {
   proto::Checkpoint checkpoint;
   std::shared_ptr<const task::Task> trained;
@@ -44,26 +46,28 @@ struct Subject {
 
   [[nodiscard]] policy::Policy Policy() const;
 
-  // As far as the curriculum had come.
+  // The conditions that the curriculum had reached at this checkpoint.
   [[nodiscard]] const proto::Conditions& trained_conditions() const {
     return checkpoint.versions().rbegin()->conditions();
   }
 };
 
-// Its conditions are the stage asked for, the other tracks' last stages, the ranges that the run
-// widened to, the changes for evaluation, and over all of those the user's overrides.
+// Loads a checkpoint for evaluation. The scenario's conditions combine the requested stage, the
+// last stages of the other tracks, the ranges to which the run had widened, and the curriculum's
+// changes for evaluation. The user's overrides take precedence over all of those.
 absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options);
-// The same, but refuses a teacher, which no robot could run.
+// Like LoadAnySubject, but refuses a teacher's checkpoint, which no robot could run.
 absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options);
 
-// The same for an experiment or a rig alone, with no policy.
+// Loads the scenario of an experiment or a rig alone, with no policy.
 absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
                                       std::span<const std::string> overrides);
 
-// With `other`'s policy and controller in place of its own.
+// Returns `scenario` with the policy and the controller of `other` in place of its own.
 absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& other);
 
-// With these ranges, by randomizer. Fails for one that the experiment could not have stated.
+// Returns `scenario` with these ranges, which are keyed by the randomizer's index. Fails for a
+// range that would be invalid in the experiment file.
 absl::StatusOr<Scenario> WithRanges(const Scenario& scenario,
                                     const std::map<int, proto::Range>& ranges);
 

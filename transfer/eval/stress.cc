@@ -12,7 +12,7 @@ namespace landfall::transfer {
 namespace {
 
 constexpr double kWidening = 0.1;
-// In widths of the range, beyond its end.
+// The points of a sweep, as distances beyond the end of the range, in range widths.
 constexpr std::array<double, 5> kSweepMargins = {0, 0.5, 1, 2, 4};
 constexpr int kBisections = 2;
 
@@ -21,7 +21,8 @@ double WithinLimits(const task::Task& task, int setting, double value) {
   return std::clamp(value, limits.min, limits.max);
 }
 
-// An end that cannot move, such as a contact time of two physics steps, stays.
+// Widens every range by kWidening. An end that cannot move stays where it is, such as a contact
+// time that is already at its minimum of two physics steps.
 Scenario Widened(const Scenario& scenario) {
   std::map<int, proto::Range> ranges;
   for (int i = 0; i < std::ssize(scenario.task->randomizers); ++i) {
@@ -45,7 +46,7 @@ Scenario Widened(const Scenario& scenario) {
   return widened;
 }
 
-// One end of one range.
+// Moves one end of one randomizer's range outwards, to find where success collapses.
 class Sweeper {
  public:
   Sweeper(const Scenario& scenario, int setting, bool high, double collapse_rate, Batch batch,
@@ -64,7 +65,7 @@ class Sweeper {
     *sweep_.mutable_range() = range;
   }
 
-  // It has no points if the end cannot move.
+  // The result has no points if the end cannot move.
   absl::StatusOr<proto::Sweep> Run() && {
     if (ValueAt(1) == end_) return sweep_;
     for (const double margin : kSweepMargins) {
@@ -96,7 +97,7 @@ class Sweeper {
   }
 
   absl::Status Try(double value) {
-    // A value that the experiment may not have is past the end of the sweep.
+    // A value that is invalid for the experiment is skipped, as beyond the end of the sweep.
     const absl::StatusOr<Scenario> pinned =
         WithRanges(scenario_, {{setting_, MakeRange(value, value)}});
     if (!pinned.ok()) return absl::OkStatus();
@@ -115,7 +116,8 @@ class Sweeper {
   Batch batch_;
   Trials& trials_;
   double end_;
-  // One width of the range, with the sign of the way out. A fixed value's width is half of it.
+  // The range's width, with the sign of the outward direction. For a fixed value, the width is half
+  // of that value.
   double outwards_;
   proto::Sweep sweep_;
   // The farthest point before the collapse, and the nearest after it.

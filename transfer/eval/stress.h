@@ -5,8 +5,9 @@
 
 namespace landfall::transfer {
 
-// Runs the episodes of `usual` again with both ends of every range moved out by a tenth of its
-// width, and then sweeps each end alone with `sweep_episodes` at each point, unless that is 0.
+// The stress test. It reruns the episodes of `usual` with both ends of every range moved outwards
+// by a tenth of the range's width. Unless `sweep_episodes` is 0, it then sweeps each end on its
+// own, with that many episodes at each point.
 absl::StatusOr<proto::Stress> Stress(const Scenario& scenario, const Episodes& usual,
                                      int sweep_episodes, bool in_bullet, Trials& trials);
 

@@ -14,7 +14,7 @@ namespace {
 
 using proto::EpisodeRecord;
 
-// Of a two-sided 95% interval.
+// The z-score of a two-sided 95% interval.
 constexpr double kZ = 1.959964;
 
 double MeanReturn(std::span<const EpisodeRecord> episodes) {

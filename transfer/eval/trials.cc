@@ -12,10 +12,10 @@
 namespace landfall::transfer {
 namespace {
 
-using Show = std::function<void(int finished, const char* note)>;
+using ProgressCallback = std::function<void(int finished, const char* note)>;
 
-absl::StatusOr<Episodes> RunHere(const Scenario& scenario, const proto::EvaluationUnit& all,
-                                 int most_threads, const Show& show) {
+absl::StatusOr<Episodes> RunLocally(const Scenario& scenario, const proto::EvaluationUnit& all,
+                                    int max_threads, const ProgressCallback& show) {
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor,
                         rollout::Actor::Create(*scenario.task, scenario.version));
   Episodes episodes(all.episodes());
@@ -23,7 +23,7 @@ absl::StatusOr<Episodes> RunHere(const Scenario& scenario, const proto::Evaluati
   absl::Mutex mutex;
   absl::Status status;
   int finished = 0;
-  const int threads = std::min(most_threads, all.episodes());
+  const int threads = std::min(max_threads, all.episodes());
   ThreadPool(threads - 1).ParallelFor(threads, [&](int /*thread*/) {
     rollout::EvaluationRunner runner(scenario.task, all.in_bullet());
     for (int index = next++; index < all.episodes(); index = next++) {
@@ -40,7 +40,7 @@ absl::StatusOr<Episodes> RunHere(const Scenario& scenario, const proto::Evaluati
 }
 
 absl::StatusOr<Episodes> RunOnFleet(const Scenario& scenario, const proto::EvaluationUnit& all,
-                                    const rpc::ControlClient& fleet, const Show& show) {
+                                    const rpc::ControlClient& fleet, const ProgressCallback& show) {
   proto::EvaluateRequest request;
   *request.mutable_bundle() = scenario.task->bundle;
   *request.mutable_version() = scenario.version;
@@ -68,12 +68,12 @@ absl::StatusOr<Episodes> Trials::Run(const Scenario& scenario, const Batch& batc
   all.set_zero_actions(batch.zero_actions);
   if (!batch.zero_actions) all.set_safety(scenario.safety);
   total_episodes += batch.episodes;
-  const Show progress = [&](int finished, const char* note) {
+  const ProgressCallback progress = [&](int finished, const char* note) {
     show(static_cast<double>(finished) / batch.episodes,
          absl::StrCat(batch.label, ": ", finished, " of ", batch.episodes, " episodes", note));
   };
   return fleet ? RunOnFleet(scenario, all, *fleet, progress)
-               : RunHere(scenario, all, threads, progress);
+               : RunLocally(scenario, all, threads, progress);
 }
 
 }  // namespace landfall::transfer

@@ -25,7 +25,8 @@ bool HasLetter(std::string_view cell) {
       cell, [](unsigned char letter) { return absl::ascii_isalpha(letter) || letter > '~'; });
 }
 
-// A row of data whose time is garbled still has numbers, and must not pass for one of units.
+// Whether the current row holds units. A data row with a garbled time still has numbers in other
+// columns, and must not be mistaken for a row of units.
 bool IsRowOfUnits(const Binding& binding, csv::Reader& reader) {
   const std::string_view time = reader.Text(binding.time);
   if (FactorToSi(UnitInCell(time), "s")) return true;
@@ -41,7 +42,8 @@ bool IsRowOfUnits(const Binding& binding, csv::Reader& reader) {
   return has_word;
 }
 
-// The titles and comments that are as wide as the header, and have a unit in a column that is used.
+// Finds rows of units above the header: lines with as many cells as the header, in which most of
+// the filled cells of the used columns are units.
 std::vector<UnitRow> RowsOfUnitsInPreamble(const Binding& binding, const csv::Reader& reader) {
   std::vector<UnitRow> rows;
   for (const csv::Reader::Line& line : reader.preamble()) {
@@ -66,15 +68,16 @@ std::vector<UnitRow> RowsOfUnitsInPreamble(const Binding& binding, const csv::Re
   return rows;
 }
 
-class Units {
+class UnitResolver {
  public:
-  Units(const proto::Columns& stated, const csv::Reader& reader, std::vector<UnitRow> rows)
+  UnitResolver(const proto::Columns& stated, const csv::Reader& reader, std::vector<UnitRow> rows)
       : stated_(stated), reader_(reader), rows_(std::move(rows)) {}
 
-  // Of `rig.columns.scale` or `offset`. A later entry overrides an earlier one.
-  [[nodiscard]] std::optional<double> Picked(const proto::Value& numbers,
-                                             const LogLayout::Value& value, size_t column,
-                                             const ColumnName& name) const {
+  // The number that applies to this column in `numbers`, which is `rig.columns.scale` or
+  // `rig.columns.offset`. A later entry overrides an earlier one.
+  [[nodiscard]] std::optional<double> MatchingEntry(const proto::Value& numbers,
+                                                    const LogLayout::Value& value, size_t column,
+                                                    const ColumnName& name) const {
     std::optional<double> number;
     for (const proto::Entry& entry : numbers.mapping().entries()) {
       if (value.IsPickedBy(entry.name(), reader_.header()[column]) ||
@@ -84,10 +87,11 @@ class Units {
     return number;
   }
 
-  // The rig's scale comes first, then the file's word about itself, and then the rig's `unit`.
+  // The column's factor to SI units. In order of precedence, it comes from `rig.columns.scale`,
+  // from a unit that the file states, or from `unit`, which is the rig's default.
   [[nodiscard]] std::optional<double> Scale(const LogLayout::Value& value, size_t column,
                                             const ColumnName& name, const std::string& unit) const {
-    if (const auto scale = Picked(stated_.scale(), value, column, name)) {
+    if (const auto scale = MatchingEntry(stated_.scale(), value, column, name)) {
       if (*scale == -1) RefuseBareSign(column, name, value.si_unit);
       return scale;
     }
@@ -112,8 +116,9 @@ class Units {
       const std::optional<double> next = FactorToSi(unit, si);
       const std::string fact = absl::StrCat(Quoted(heading), " is in ", Quoted(unit));
       if (!next)
-        reader_.FailAt(line, absl::StrCat(fact, "; it must be in ", UnitsLike(si),
-                                          ", or have its factor in rig.columns.scale"));
+        reader_.FailAt(
+            line, absl::StrCat(fact, "; it must be in ", ExampleUnits(si),
+                               ", or you must give its factor to SI units in rig.columns.scale"));
       if (factor && std::abs(*next / *factor - 1) > 1e-9)
         reader_.FailAt(line, absl::StrCat(fact, " here, and in ", Quoted(first),
                                           " elsewhere; remove one, or set rig.columns.scale"));
@@ -123,17 +128,19 @@ class Units {
     return factor;
   }
 
-  // A scale stands in for the unit, which whoever only flips a sign does not mean to drop.
+  // A scale replaces the unit's conversion. A user who gives -1 to flip a sign does not mean to
+  // lose that conversion, so this fails if the file states a unit other than SI.
   void RefuseBareSign(size_t column, const ColumnName& name, const std::string& si) const {
     const double factor = FactorInFile(column, name, si).value_or(1);
     if (factor == 1) return;
-    reader_.FailAt(
-        reader_.header_line(),
-        absl::StrCat("a scale of -1 would drop the unit of ", Quoted(reader_.header()[column]),
-                     "; give ", NumberText(-factor), " in rig.columns.scale"));
+    reader_.FailAt(reader_.header_line(),
+                   absl::StrCat("a scale of -1 would replace the unit conversion of ",
+                                Quoted(reader_.header()[column]), "; to flip its sign, give ",
+                                NumberText(-factor), " in rig.columns.scale"));
   }
 
-  // A title such as "Units: deg, mNm" or "torque in mNm" does not say which columns it means.
+  // Fails if a title such as "Units: deg, mNm" or "torque in mNm" names a unit that could be this
+  // column's, because such a title does not say which columns it means.
   void RefuseUnitInProse(size_t column, const std::string& si) const {
     for (const csv::Reader::Line& line : reader_.preamble()) {
       bool is_on_units = false;
@@ -143,10 +150,11 @@ class Units {
         if ((is_on_units || follows_in) && word != "in" && FactorToSi(word, si).value_or(1) != 1)
           reader_.FailAt(
               line.number,
-              absl::StrCat("names the unit ", Quoted(word), ", and ",
-                           Quoted(reader_.header()[column]),
-                           " has none; put its unit in its heading, or set angle_unit, time_unit "
-                           "or scale under rig.columns"));
+              absl::StrCat(
+                  "this line names the unit ", Quoted(word), ", but the column ",
+                  Quoted(reader_.header()[column]),
+                  " states no unit; put its unit in its heading, or set angle_unit, time_unit "
+                  "or scale under rig.columns"));
         follows_in = word == "in";
         is_on_units = is_on_units || absl::EqualsIgnoreCase(word, "unit") ||
                       absl::EqualsIgnoreCase(word, "units");
@@ -159,18 +167,18 @@ class Units {
   std::vector<UnitRow> rows_;
 };
 
-// rostopic writes every time in ns, and every column but the first as a field.
+// rostopic writes every time in ns, and starts every heading but the first with "field".
 bool IsFromRostopic(const csv::Reader& reader) {
   return reader.header().size() > 1 && reader.header()[0] == "%time" &&
          reader.header()[1].starts_with("field");
 }
 
-void BindTimeUnit(const proto::Columns& stated, const Units& units, const csv::Reader& reader,
-                  Binding& binding) {
+void BindTimeUnit(const proto::Columns& stated, const UnitResolver& units,
+                  const csv::Reader& reader, Binding& binding) {
   const LogLayout::Value time{.si_unit = "s"};
   binding.time_offset_s =
-      units.Picked(stated.offset(), time, binding.time, binding.time_name).value_or(0);
-  // A date has no unit, whatever its heading says of its form or its zone.
+      units.MatchingEntry(stated.offset(), time, binding.time, binding.time_name).value_or(0);
+  // A date needs no unit, even if its heading names a format or a time zone.
   if (ParseDate(reader.Text(binding.time))) return;
   binding.time_unit = units.Scale(time, binding.time, binding.time_name, stated.time_unit());
   if (!binding.time_unit && IsFromRostopic(reader) &&
@@ -203,10 +211,11 @@ bool BindUnits(const LogLayout& layout, csv::Reader& reader, Binding& binding) {
   // The rig's keys describe other programs' logs. The runtime's are in SI units.
   const proto::Columns& stated =
       binding.has_runtime_title ? proto::Columns::default_instance() : layout.stated;
-  const Units units(stated, reader, std::move(rows));
+  const UnitResolver units(stated, reader, std::move(rows));
   BindTimeUnit(stated, units, reader, binding);
   const bool has_runtime_names =
-      binding.is_runtimes || (reader.header()[binding.time] == "time_s" && stated.has_position());
+      binding.is_runtime_log ||
+      (reader.header()[binding.time] == "time_s" && stated.has_position());
   for (Binding::Signal& signal : binding.signals) {
     for (Binding::Value& value : signal.values) {
       if (!value.column) continue;
@@ -220,7 +229,8 @@ bool BindUnits(const LogLayout& layout, csv::Reader& reader, Binding& binding) {
           units
               .Scale(wanted, *value.column, value.name, takes_angle_unit ? stated.angle_unit() : "")
               .value_or(1);
-      value.offset = units.Picked(stated.offset(), wanted, *value.column, value.name).value_or(0);
+      value.offset =
+          units.MatchingEntry(stated.offset(), wanted, *value.column, value.name).value_or(0);
     }
   }
   return true;

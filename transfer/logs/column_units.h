@@ -1,4 +1,4 @@
-// How a log's numbers become SI units.
+// Finds the scales and offsets that convert a log's columns to SI units.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,8 @@
 
 namespace landfall::transfer {
 
-// In s since 1970, or since midnight for a time of day.
+// Parses a date and time into seconds since 1970, or a time of day into seconds since midnight.
+// Returns nullopt for any other text.
 std::optional<double> ParseDate(std::string_view text);
 
 // Sets the binding's scales and offsets from the rig's keys, and from every unit that the file

@@ -17,17 +17,18 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// The first group of which a log has one holds its time.
+// The possible names of the time column, in groups of falling preference. The first group that
+// matches a column is used.
 std::vector<Names> TimeNames(const proto::Columns& stated) {
   if (stated.has_time()) return {{csv::AsRead(stated.time())}, {"time_s"}};
   return {{"time", "timestamp", "stamp", "t"},
-          // As rostopic, MATLAB's users, PlotJuggler and ROS 2 write it.
+          // The names that rostopic, MATLAB users, PlotJuggler and ROS 2 write.
           {"%time", "% time", "__time"},
           {"header.stamp.sec", "header/stamp/sec", "header_stamp_sec", "stamp.sec", "sec"}};
 }
 
 bool Fits(std::string_view heading, std::string_view name, std::string_view si) {
-  return LikenessOf(heading, name, si) != Likeness::kNone;
+  return MatchHeading(heading, name, si) != HeadingMatch::kNone;
 }
 
 bool IsStated(const LogLayout::Signal& signal) {
@@ -35,7 +36,7 @@ bool IsStated(const LogLayout::Signal& signal) {
          signal.values[0].names.front().text != signal.values[0].names.back().text;
 }
 
-// Leaves the reader after it.
+// Finds the header line, and leaves the reader just after it.
 void FindHeader(const LogLayout& layout, const std::string& path, csv::Reader& reader) {
   Names times;
   for (const Names& group : TimeNames(layout.stated))
@@ -48,7 +49,7 @@ void FindHeader(const LogLayout& layout, const std::string& path, csv::Reader& r
     if (std::ranges::none_of(times, [&](const std::string& name) { return has(name, "s"); }))
       return false;
     if (first_with_time.empty()) first_with_time = Quoted(cells[cells.size() / 2]);
-    // A title may have the word "time" too.
+    // A title may contain the word "time" too, so a header also needs the column of some signal.
     for (const LogLayout::Signal& signal : layout.signals) {
       for (const LogLayout::Value& value : signal.values) {
         for (const ColumnName& name : value.names) {
@@ -63,10 +64,10 @@ void FindHeader(const LogLayout& layout, const std::string& path, csv::Reader& r
       first_with_time.empty()
           ? absl::StrCat(path, " has no header in its first 1,000 lines with a column ",
                          Quoted(times[0]),
-                         "; name the time's column in rig.columns.time, or add a line of names")
+                         "; name the time column in rig.columns.time, or add a header line")
           : absl::StrCat(path, " has columns such as ", first_with_time, ", and none such as ",
                          Quoted(layout.signals[0].values[0].names[0].text),
-                         "; say how they are named under rig.columns"));
+                         "; give the names of its columns under rig.columns"));
 }
 
 class Header {
@@ -80,23 +81,25 @@ class Header {
     }
   }
 
-  // The column that is most like `name`. Fails if two are.
+  // The column that matches `name` best. Fails if two columns match equally well.
   [[nodiscard]] std::optional<size_t> Find(const std::string& name,
                                            std::string_view si = "") const {
-    Likeness best = Likeness::kNone;
+    HeadingMatch best = HeadingMatch::kNone;
     std::vector<size_t> columns;
     for (size_t i = 0; i < headings_.size(); ++i) {
-      const Likeness likeness = std::max(LikenessOf(headings_[i], name, si), Likeness::kOtherCase);
-      if (likeness == Likeness::kNone || likeness > best || IsAnothers(headings_[i], name))
+      const HeadingMatch match =
+          std::max(MatchHeading(headings_[i], name, si), HeadingMatch::kOtherCase);
+      if (match == HeadingMatch::kNone || match > best || BelongsToAnotherName(headings_[i], name))
         continue;
-      if (std::exchange(best, likeness) != likeness) columns.clear();
+      if (std::exchange(best, match) != match) columns.clear();
       columns.push_back(i);
     }
-    if (columns.size() > 1) FailForTwo(columns[0], columns[1], Quoted(name));
+    if (columns.size() > 1) FailAsAmbiguous(columns[0], columns[1], Quoted(name));
     return columns.empty() ? std::nullopt : std::optional(columns[0]);
   }
 
-  // For a column that a log need not have, and may have of its own.
+  // The first column called `name`, in any case. It never fails, so it suits optional columns whose
+  // names a log may also use for its own purposes.
   [[nodiscard]] std::optional<size_t> FindFirst(std::string_view name) const {
     const auto found = std::ranges::find_if(
         headings_, [name](const std::string& one) { return csv::SameLetters(one, name); });
@@ -105,13 +108,14 @@ class Header {
   }
 
   void BindTime(Binding& binding) const {
-    // "T [°C]" is no rival for "time [s]".
-    for (const Likeness worst : {Likeness::kWithUnit, Likeness::kWithOtherUnit}) {
+    // Headings with a unit of time or no unit are tried first, so that "T [°C]" does not compete
+    // with "time [s]".
+    for (const HeadingMatch worst : {HeadingMatch::kWithUnit, HeadingMatch::kWithOtherUnit}) {
       for (const Names& group : TimeNames(stated_)) {
         if (BindTimeTo(group, worst, binding)) return;
       }
     }
-    reader_.Fail("has no column for the time; name it in rig.columns.time");
+    reader_.Fail("the header has no time column; name it in rig.columns.time");
   }
 
   [[nodiscard]] Binding::Value Bind(const LogLayout::Value& value) const {
@@ -125,12 +129,12 @@ class Header {
   }
 
  private:
-  bool BindTimeTo(const Names& names, Likeness worst, Binding& binding) const {
+  bool BindTimeTo(const Names& names, HeadingMatch worst, Binding& binding) const {
     std::optional<size_t> time;
     for (const std::string& name : names) {
       const std::optional<size_t> column = Find(name, "s");
-      if (!column || LikenessOf(headings_[*column], name, "s") > worst) continue;
-      if (time) FailForTwo(*time, *column, "the time; name one in rig.columns.time");
+      if (!column || MatchHeading(headings_[*column], name, "s") > worst) continue;
+      if (time) FailAsAmbiguous(*time, *column, "the time; name one in rig.columns.time");
       time = column;
       binding.time_name = {name, name};
     }
@@ -140,7 +144,8 @@ class Header {
     return true;
   }
 
-  // "stamp.nanosec" for "stamp.sec".
+  // The column of nanoseconds that goes with a column of seconds, such as "stamp.nanosec" for
+  // "stamp.sec".
   [[nodiscard]] std::optional<size_t> NanosecondsOf(const std::string& heading) const {
     if (!heading.ends_with("sec") && !heading.ends_with("secs")) return std::nullopt;
     for (const char* rest : {"nanosec", "nsec", "nsecs"}) {
@@ -150,13 +155,16 @@ class Header {
     return std::nullopt;
   }
 
-  // Two joints may be called "a" and "A", or "knee" and "knee (left)".
-  [[nodiscard]] bool IsAnothers(const std::string& heading, const std::string& name) const {
+  // Whether `heading` resembles `name` but is the column of another value. Two joints may be called
+  // "a" and "A", or "knee" and "knee (left)".
+  [[nodiscard]] bool BelongsToAnotherName(const std::string& heading,
+                                          const std::string& name) const {
     if (heading != name && all_names_.contains(heading)) return true;
     return !heading.starts_with(name) && all_names_.contains(heading.substr(0, name.size()));
   }
 
-  // "field.name2" for "field.position2", and "name[2]" for "effort[2]".
+  // The column that names the joint of `heading` in a ROS JointState, such as "field.name2" for
+  // "field.position2", or "name[2]" for "effort[2]".
   [[nodiscard]] std::optional<size_t> JointColumnOf(std::string heading) const {
     for (const std::string_view array : {"position", "velocity", "effort"}) {
       const size_t at = heading.rfind(array);
@@ -166,7 +174,7 @@ class Header {
     return std::nullopt;
   }
 
-  [[noreturn]] void FailForTwo(size_t one, size_t other, const std::string& what) const {
+  [[noreturn]] void FailAsAmbiguous(size_t one, size_t other, const std::string& what) const {
     reader_.Fail(absl::StrCat("the columns ", Quoted(headings_[one]), " and ",
                               Quoted(headings_[other]), " could both be ", what));
   }
@@ -189,7 +197,7 @@ Binding BindHeader(const LogLayout& layout, const std::string& path, csv::Reader
                   .step = header.FindFirst("step"),
                   .state = header.FindFirst("state"),
                   .outcome = header.Find("outcome")};
-  binding.is_runtimes = binding.has_runtime_title || (binding.step == 0 && binding.state == 2);
+  binding.is_runtime_log = binding.has_runtime_title || (binding.step == 0 && binding.state == 2);
   header.BindTime(binding);
   if (layout.stated.has_episode()) {
     binding.episode = header.Find(csv::AsRead(layout.stated.episode()));
@@ -200,7 +208,7 @@ Binding BindHeader(const LogLayout& layout, const std::string& path, csv::Reader
                                               Suggest(layout.stated.episode(), reader.header())));
   }
   if (!binding.episode) binding.episode = header.Find("episode");
-  // As LeRobot calls it.
+  // This is LeRobot's name for the column.
   if (!binding.episode) binding.episode = header.FindFirst("episode_index");
   for (const LogLayout::Signal& signal : layout.signals) {
     Binding::Signal bound{signal.name};

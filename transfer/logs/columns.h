@@ -1,4 +1,4 @@
-// Which of a log's columns holds what.
+// Matches a log's columns to the signals that the rig expects.
 #pragma once
 
 #include <optional>
@@ -10,16 +10,17 @@
 
 namespace landfall::transfer {
 
-// A layout bound to one file's header. It points into the layout.
+// A LogLayout matched to one file's header. It points into the layout, which must outlive it.
 struct Binding {
   struct Value {
     const LogLayout::Value* wanted = nullptr;
     std::optional<size_t> column;
-    // The one of its names that the column has.
+    // Which of the value's possible names the column has.
     ColumnName name;
-    // In a JointState of ROS, the column that says which joint this one is of.
+    // For a ROS JointState message, the column that names the joint of this value.
     std::optional<size_t> joint_column;
-    // To SI units. Without a column, `scale` is the value itself, or NaN.
+    // The value in SI units is the cell times `scale`, plus `offset`. Without a column, `scale` is
+    // the constant value itself, or NaN if there is none.
     double scale = 1;
     double offset = 0;
   };
@@ -28,29 +29,31 @@ struct Binding {
     std::vector<Value> values;
   };
 
+  // The index of the time column.
   size_t time = 0;
   ColumnName time_name;
-  // ROS 2 splits a stamp into seconds and nanoseconds.
+  // The column of nanoseconds, for ROS 2, which splits a stamp into seconds and nanoseconds.
   std::optional<size_t> nanoseconds;
-  // In s. Unset if neither the rig nor the file says.
+  // The time column's unit, in s. It is unset if neither the rig nor the file states it.
   std::optional<double> time_unit;
   double time_offset_s = 0;
-  // Only those that the file has.
+  // The layout's signals that this file has.
   std::vector<Signal> signals;
-  // Whether it starts with the title that the runtime writes.
+  // Whether the file starts with the title line that the runtime writes.
   bool has_runtime_title = false;
-  // It may have lost that title in a spreadsheet, and is then known by the places of `step` and
-  // `state`.
-  bool is_runtimes = false;
+  // Whether the runtime wrote the file. If a spreadsheet has removed the title, the file is
+  // recognized by the positions of the columns `step` and `state`.
+  bool is_runtime_log = false;
   std::optional<size_t> step;
-  // It may be the user's own column of that name.
+  // The column `state`. In another program's log, a column of that name may mean something else.
   std::optional<size_t> state;
   std::optional<size_t> episode;
   std::optional<size_t> outcome;
   std::vector<std::string> warnings;
 };
 
-// Reads up to the header, and leaves the units to BindUnits. Throws csv::Error.
+// Reads up to the header and matches its columns. BindUnits sets the units afterwards. Throws
+// csv::Error.
 Binding BindHeader(const LogLayout& layout, const std::string& path, csv::Reader& reader);
 
 }  // namespace landfall::transfer

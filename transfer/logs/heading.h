@@ -1,4 +1,4 @@
-// What a column's heading says: whose it is, and in which unit.
+// Parses a column's heading: which name it matches, and which unit it states.
 #pragma once
 
 #include <cstdint>
@@ -13,20 +13,24 @@ inline constexpr std::string_view kJointMark = "\x01";
 // A column to look for.
 struct ColumnName {
   std::string text;
-  // The same with kJointMark for the joint, since nothing in a joint's name is a unit.
+  // `text` with kJointMark in place of the joint, so that no part of a joint's name is taken for a
+  // unit.
   std::string form;
 };
 
-// How well a heading fits a name, from the best to none at all.
-enum class Likeness : uint8_t { kSame, kOtherCase, kWithUnit, kWithOtherUnit, kNone };
+// How well a heading matches a name, from the best match to none.
+enum class HeadingMatch : uint8_t { kSame, kOtherCase, kWithUnit, kWithOtherUnit, kNone };
 
-// "Q1 [deg]" and "q1_deg" are "q1" with a unit of `si` "rad". "q1[0]" is another column.
-Likeness LikenessOf(std::string_view heading, std::string_view name, std::string_view si);
+// For example, with `si` "rad", both "Q1 [deg]" and "q1_deg" match the name "q1" as kWithUnit.
+// "q1[0]" is another column, and does not match.
+HeadingMatch MatchHeading(std::string_view heading, std::string_view name, std::string_view si);
 
-// What a heading that fits `name` gives as its unit, known or not. Empty if it gives none.
+// The unit that a heading which matches `name` states, whether or not it is a known unit. The
+// result is empty if the heading states none.
 std::string UnitInHeading(std::string_view heading, const ColumnName& name, std::string_view si);
 
-// A cell in a row of units, without its brackets. Empty if it stands for no unit, as "-" does.
+// The unit in a cell of a row of units, without its brackets. The result is empty if the cell means
+// "no unit", as "-" does.
 std::string UnitInCell(std::string_view cell);
 
 }  // namespace landfall::transfer

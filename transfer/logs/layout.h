@@ -11,35 +11,37 @@
 
 namespace landfall::transfer {
 
-// What to look for in a robot's logs.
+// The signals to look for in a robot's logs, with the names and units that their columns may have.
 struct LogLayout {
   struct Value {
     // Whether `pattern`, a key of `rig.columns.scale` or `offset`, picks this value's `column`.
     [[nodiscard]] bool IsPickedBy(std::string_view pattern, std::string_view column) const;
 
-    // Its joint, or its index.
+    // The name of the value's joint, or its index as text.
     std::string label;
     size_t index = 0;
-    // The first that a log has is the one. The runtime's name is last.
+    // The names that the value's column may have, in order of preference. The runtime's name is
+    // last.
     std::vector<ColumnName> names;
-    // Such as "rad/s". Empty if it is whatever the model takes it to be.
+    // The value's SI unit, such as "rad/s". It is empty if the model defines the unit.
     std::string si_unit;
-    // Stated in place of a column.
+    // A constant that the rig gives in place of a column.
     std::optional<double> constant;
-    // Of a held joint: what stands in if there is no column.
+    // For a held joint, the value to use if the log has no column for it.
     std::optional<double> resting;
   };
   struct Signal {
     std::string name;
-    // Under `rig.columns`, if it has a key.
+    // The signal's key under `rig.columns`, or empty if it has none.
     std::string key;
     std::vector<Value> values;
   };
 
-  // Errors carry a KeyPath.
+  // Builds the layout from the rig's `columns`. Errors carry a KeyPath.
   static absl::StatusOr<LogLayout> Of(const proto::Columns& columns, const task::Task& task);
 
-  // Fails for a key of `scale` or `offset` that picks none of the rig's names and of `headings`.
+  // Fails if a key of `rig.columns.scale` or `offset` matches neither a name in the layout nor one
+  // of `headings`.
   [[nodiscard]] absl::Status CheckScalesApply(std::span<const std::string> headings) const;
 
   proto::Columns stated;

@@ -17,11 +17,11 @@ namespace landfall::transfer {
 namespace {
 
 constexpr double kLargestValue = 1e15;
-// Usual steps outside these, in s, mean that the time is in another unit.
+// A median time step outside these bounds, in s, means that the time column is in another unit.
 constexpr double kShortestStep = 1e-5;
 constexpr double kLongestStep = 0.45;
 
-// A time since 1970 shows its unit by its size.
+// Infers the unit of a Unix timestamp from its magnitude. Any other time is taken to be in s.
 double UnitOfClock(double time) {
   for (const double unit : {1e-9, 1e-6, 1e-3}) {
     if (time * unit > 1e9 && time * unit < 1e10) return unit;
@@ -29,14 +29,15 @@ double UnitOfClock(double time) {
   return 1;
 }
 
-// A row that has the name of `value`'s joint in another place than the rig says is misread.
+// Fails if this row of a ROS JointState has its joints in another order than the rig expects, since
+// its values would go to the wrong joints.
 void CheckJointName(const Binding::Signal& signal, const Binding::Value& value,
                     const csv::Reader& reader) {
   if (!value.column || !value.joint_column) return;
   const std::string_view named = reader.Text(*value.joint_column);
   const std::string& joint = value.wanted->label;
   if (named == joint || named.empty()) return;
-  // The log may have names of its own for all joints.
+  // A different name is no error in itself, because the log may use its own names for all joints.
   bool is_mixed_up = std::ranges::any_of(
       signal.values, [named](const Binding::Value& one) { return one.wanted->label == named; });
   for (size_t i = 0; i < reader.header().size(); ++i) is_mixed_up |= reader.Text(i) == joint;
@@ -80,7 +81,7 @@ class LogFile {
 
  private:
   [[nodiscard]] bool HasRuntimeStates() const {
-    return binding_.is_runtimes ||
+    return binding_.is_runtime_log ||
            std::ranges::count(binding_.signals, kWanted, &Binding::Signal::name) > 0;
   }
 
@@ -102,12 +103,13 @@ class LogFile {
     if (binding_.nanoseconds) time_s += 1e-9 * reader_.Number(*binding_.nanoseconds);
     time_s += offset_s_;
     if (!(std::abs(time_s) < kLargestValue))
-      reader_.Fail("the time " + Quoted(reader_.Text(binding_.time)) + " is not within 1e15 s");
+      reader_.Fail("the time " + Quoted(reader_.Text(binding_.time)) +
+                   " is out of range; it must be between -1e15 and 1e15 s");
     if (!last_s_ || time_s >= *last_s_) return time_s;
     if (!is_new_episode)
       reader_.Fail(
           absl::StrCat("the time falls to ", Quoted(reader_.Text(binding_.time)),
-                       "; if a new trial starts here, number them in a column `episode`, or "
+                       "; if a new trial starts here, number the trials in a column `episode`, or "
                        "name that column in rig.columns.episode"));
     recording_.has_restarts = true;
     offset_s_ += *last_s_ + 10 - time_s;
@@ -140,7 +142,7 @@ class LogFile {
     ++rows_;
   }
 
-  // A row in which it lacks a value does not count for it.
+  // Appends the current row to `series`, unless the row lacks any of the signal's values.
   void ReadSignal(const Binding::Signal& signal, double time_s, Series& series) {
     for (const Binding::Value& value : signal.values) {
       CheckJointName(signal, value, reader_);
@@ -152,9 +154,10 @@ class LogFile {
       const size_t column = value.column.value_or(0);
       const std::string_view text = reader_.Text(column);
       if (!text.empty() && !(number && std::isnan(*number)) && !csv::SameLetters(text, "NA"))
-        reader_.Fail(absl::StrCat(Quoted(reader_.header()[column]), " is ", Quoted(text),
-                                  "; it must be a number within 1e15, or be left empty"));
-      if (HasAnother(signal)) {
+        reader_.Fail(
+            absl::StrCat(Quoted(reader_.header()[column]), " is ", Quoted(text),
+                         "; it must be a number between -1e15 and 1e15, or be left empty"));
+      if (HasAnyValue(signal)) {
         omissions_.Add(Omissions::Kind::kOneJoint, column, reader_.line_number());
       } else if (text.empty()) {
         empty_columns_.push_back(column);
@@ -166,11 +169,13 @@ class LogFile {
     }
     series.times.push_back(time_s);
     values_ += series.width;
-    if (values_ > kMostLogValues)
-      reader_.Fail("is past the limit of 1,000,000,000 values; split it");
+    if (values_ > kMaxLogValues)
+      reader_.Fail(
+          "the log has more than 1,000,000,000 values in the columns that are used; split it into "
+          "several files");
   }
 
-  bool HasAnother(const Binding::Signal& signal) {
+  bool HasAnyValue(const Binding::Signal& signal) {
     return std::ranges::any_of(signal.values, [this](const Binding::Value& value) {
       return value.column && std::isfinite(reader_.TryNumber(*value.column).value_or(NAN));
     });
@@ -185,15 +190,16 @@ class LogFile {
     if (!runs) return;
     if (!goes_on) {
       recording_.driven.push_back({time_s, time_s});
-      is_whole_ = follows || step == 0;
-      if (is_whole_) recording_.episodes.push_back({time_s, time_s});
+      is_complete_ = follows || step == 0;
+      if (is_complete_) recording_.episodes.push_back({time_s, time_s});
     }
-    is_whole_ = is_whole_ && (follows || !goes_on);
+    is_complete_ = is_complete_ && (follows || !goes_on);
     recording_.driven.back().to_s = time_s;
-    if (is_whole_) recording_.episodes.back().to_s = time_s;
+    if (is_complete_) recording_.episodes.back().to_s = time_s;
   }
 
-  // An episode has one outcome, its last. Without episodes, equal marks in a row are one.
+  // An episode's outcome is its last mark. In a log without episodes, consecutive rows with the
+  // same mark count as one outcome.
   void NoteOutcome(std::string_view mark, bool is_new_episode) {
     if (binding_.episode ? is_new_episode : mark != outcome_)
       CountOutcome(std::exchange(outcome_, ""));
@@ -221,7 +227,7 @@ class LogFile {
     std::string_view rest = lower;
     if (absl::ConsumePrefix(&rest, "outcome:"))
       CountOutcome(absl::StripAsciiWhitespace(rest.substr(0, rest.find_first_of(",;"))));
-    // The mark is in the first line, and alone in the last.
+    // The runtime marks a dry run at the end of the first line, and again as the whole last line.
     if (rest.starts_with("dry run") || absl::StrContains(rest, "; dry run"))
       recording_.driven.clear();
     if (!absl::ConsumePrefix(&rest, "landfall log; format ")) return;
@@ -235,7 +241,7 @@ class LogFile {
     }
   }
 
-  // Commands may be logged only when they change, so it goes by the measurements.
+  // Checks the time step of the measurements, because commands may be logged only when they change.
   void CheckTimeUnit() const {
     const double step_s = recording_.Measured().MedianStep();
     if (recording_.Measured().times.size() < 3 ||
@@ -244,27 +250,27 @@ class LogFile {
     throw csv::Error(
         absl::StrCat(recording_.name, ": the column ", Quoted(reader_.header()[binding_.time]),
                      " usually advances by ", step_s, " s a row; ",
-                     step_s == 0 ? "it needs more digits"
+                     step_s == 0 ? "log the time with more digits"
                                  : "if it has another unit, set rig.columns.time_unit"));
   }
 
   csv::Reader reader_;
   Binding binding_;
   Recording recording_;
-  // For each of the binding's signals.
+  // The series of each of the binding's signals, in the same order.
   std::vector<Series*> series_;
   size_t values_ = 0;
   size_t rows_ = 0;
   Omissions omissions_;
-  // One for each signal that this row lacks.
+  // One empty column for each signal that the current row lacks.
   std::vector<size_t> empty_columns_;
   std::optional<double> last_s_;
-  // Keeps apart episodes whose clocks each start anew.
+  // This is added to every time, to keep episodes apart when the clock restarts for each of them.
   double offset_s_ = 0;
   double last_step_ = -1;
   bool runs_ = false;
   // Whether the log has every step of the running episode.
-  bool is_whole_ = false;
+  bool is_complete_ = false;
   std::string episode_;
   std::string outcome_;
 };

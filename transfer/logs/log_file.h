@@ -7,10 +7,12 @@
 
 namespace landfall::transfer {
 
-// Of the columns that are used. An hour of a humanoid at 1 kHz has half as many.
-inline constexpr size_t kMostLogValues = 1'000'000'000;
+// The most values that one log may have in the columns that are used. An hour of a humanoid at 1
+// kHz has half as many.
+inline constexpr size_t kMaxLogValues = 1'000'000'000;
 
-// One file, in one pass, with whichever of the layout's signals it has. Throws csv::Error.
+// Reads one file in a single pass, and keeps those of the layout's signals that it has. Throws
+// csv::Error.
 Recording ReadLogFile(const std::string& path, const LogLayout& layout);
 
 }  // namespace landfall::transfer

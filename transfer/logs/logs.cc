@@ -14,10 +14,12 @@
 namespace landfall::transfer {
 namespace {
 
-// rad or m. A real joint gives a little at its stop.
+// How far a logged position may be outside its joint's range, in rad or m. A real joint gives a
+// little at its end stop.
 constexpr float kRangeSlack = 0.5;
-// rad/s, of a joint that has no range: faster than any robot, and slower than degrees mostly are.
-constexpr double kFastest = 60;
+// The highest plausible mean speed, in rad/s, which reveals a wrong unit in a joint that has no
+// range. No robot is this fast, but most logs in degrees appear faster.
+constexpr double kMaxMeanSpeed = 60;
 
 absl::Status Error(const Recording& recording, std::string_view message) {
   return absl::InvalidArgumentError(absl::StrCat(recording.name, ": ", message));
@@ -30,17 +32,19 @@ absl::StatusOr<Recording> Join(Recording commands, Recording measurements) {
   if (targets.times.front() > measured.times.back() ||
       targets.times.back() < measured.times.front())
     return absl::InvalidArgumentError(absl::StrFormat(
-        "%s are not on one clock: the commands start at %.3f s, and the measurements at %.3f", both,
-        targets.times.front(), measured.times.front()));
+        "%s are not on one clock: the commands start at %.3f s, and the measurements at %.3f s",
+        both, targets.times.front(), measured.times.front()));
   if (commands.has_restarts || measurements.has_restarts)
-    return absl::InvalidArgumentError(
-        both + " have clocks that start anew; give each trial a pair of files");
+    return absl::InvalidArgumentError(both +
+                                      " cannot be joined, because the time restarts within a file; "
+                                      "give each trial its own pair of files");
   const double ratio = (targets.times.back() - targets.times.front()) /
                        (measured.times.back() - measured.times.front());
   if (ratio > 200 || (ratio < 1.0 / 200 && targets.times.size() > 1))
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "%s seem to have different units of time: the commands last %.3g times as long", both,
-        ratio));
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s seem to have different units of time: the commands last %.3g times as "
+                        "long as the measurements",
+                        both, ratio));
   commands.name = both;
   commands.episodes.clear();
   commands.signals.merge(measurements.signals);
@@ -49,8 +53,8 @@ absl::StatusOr<Recording> Join(Recording commands, Recording measurements) {
   return commands;
 }
 
-absl::Status Lacks(const Recording& recording, const LogLayout& layout, std::string_view name,
-                   size_t index) {
+absl::Status MissingColumnError(const Recording& recording, const LogLayout& layout,
+                                std::string_view name, size_t index) {
   const LogLayout::Signal& signal =
       *std::ranges::find(layout.signals, name, &LogLayout::Signal::name);
   return Error(recording,
@@ -59,20 +63,18 @@ absl::Status Lacks(const Recording& recording, const LogLayout& layout, std::str
                             signal.key));
 }
 
-absl::Status Complete(Recording& recording, const LogLayout& layout, const task::Task& task,
-                      std::vector<std::string>& warnings) {
+absl::Status CheckAndFillColumns(Recording& recording, const LogLayout& layout,
+                                 const task::Task& task, std::vector<std::string>& warnings) {
   const sim::Robot& robot = task.world.robot;
-  if (recording.Get(kTarget).empty()) return Lacks(recording, layout, kTarget, 0);
+  if (recording.Get(kTarget).empty()) return MissingColumnError(recording, layout, kTarget, 0);
   if (!robot.joints.empty() && recording.Get(kPosition).empty())
-    return Lacks(recording, layout, kPosition, 0);
+    return MissingColumnError(recording, layout, kPosition, 0);
   for (const char* name : {kOrientation, kSpin}) {
     const Series& imu = recording.Get(name);
     if (!robot.floats() || (!imu.empty() && std::ranges::none_of(imu.Row(0), isnanf))) continue;
-    return Error(
-        recording,
-        absl::StrCat("there are no columns ", name,
-                     ".0 and on, which a base "
-                     "that moves needs; for a robot on a stand, use a rig with robot.held"));
+    return Error(recording, absl::StrCat("there are no columns ", name, ".0, ", name,
+                                         ".1 and so on, which a robot with a floating base needs; "
+                                         "for a robot on a stand, use a rig with robot.held"));
   }
   Series& targets = recording.signals[kTarget];
   const std::vector<policy::JointSpec> outputs = robot.Outputs();
@@ -81,9 +83,9 @@ absl::Status Complete(Recording& recording, const LogLayout& layout, const task:
         i < robot.joints.size() && !std::isnan(recording.Get(kPosition).Row(0)[i]);
     if (!std::isnan(targets.Row(0)[i])) {
       if (is_measured || i >= robot.joints.size()) continue;
-      return Lacks(recording, layout, kPosition, i);
+      return MissingColumnError(recording, layout, kPosition, i);
     }
-    if (is_measured) return Lacks(recording, layout, kTarget, i);
+    if (is_measured) return MissingColumnError(recording, layout, kTarget, i);
     warnings.push_back(absl::StrCat(recording.name, " has no columns for ", Quoted(outputs[i].name),
                                     ", which is taken to hold its default pose"));
     for (size_t row = 0; row < targets.times.size(); ++row)
@@ -130,8 +132,9 @@ absl::StatusOr<std::vector<Recording>> ReadLogs(std::span<const std::string> pat
     ABSL_RETURN_IF_ERROR(layout.CheckScalesApply(std::vector(headings.begin(), headings.end())));
   }
   for (Recording& recording : recordings) {
-    ABSL_RETURN_IF_ERROR(Complete(recording, layout, task, warnings));
-    // A policy's actions follow only from the very angles that it read.
+    ABSL_RETURN_IF_ERROR(CheckAndFillColumns(recording, layout, task, warnings));
+    // A policy's log is not unwrapped, because its actions can be reproduced only from the exact
+    // angles that it read.
     if (recording.weights_sha256.empty() || recording.weights_sha256 == "none")
       UnwrapAngles(task.world, recording);
   }
@@ -159,13 +162,13 @@ absl::Status CheckPlausible(const Recording& recording, const task::Task& task) 
       const double speed = travel / (series.times.back() - series.times.front());
       const std::string what = absl::StrCat(name, " of ", Quoted(joints[i].name));
       const char* advice =
-          "; if the log is in degrees, set rig.columns.angle_unit, and for another unit "
+          "; if the log is in degrees, set rig.columns.angle_unit; for another unit, set "
           "rig.columns.scale";
       if (outside * 20 > series.times.size())
         return Error(recording,
-                     absl::StrFormat("%s reaches %g, and its range is %g to %g%s", what, example,
+                     absl::StrFormat("%s reaches %g, but its range is %g to %g%s", what, example,
                                      joints[i].lower_limit, joints[i].upper_limit, advice));
-      if (speed > kFastest && series.MedianStep() * speed > 0.05)
+      if (speed > kMaxMeanSpeed && series.MedianStep() * speed > 0.05)
         return Error(recording,
                      absl::StrFormat("%s moves at %.0f rad/s on average%s", what, speed, advice));
     }

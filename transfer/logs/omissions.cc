@@ -22,8 +22,8 @@ std::vector<std::string> Omissions::Warnings(const std::string& path, const csv:
   std::vector<std::string> warnings;
   for (const auto& [key, count] : counts_) {
     const auto [kind, column] = key;
-    // Many empty cells are a signal that has a rate or rows of its own, unless they come in one
-    // piece.
+    // Many empty cells that are spread over the file mean that the signal is logged at its own rate
+    // or in its own rows, which needs no warning. One long run of them is a gap.
     const bool is_spread_out = count.longest_run <= std::max<size_t>(10, rows / 10);
     if (kind == Kind::kEmpty && 4 * count.rows >= rows && is_spread_out) continue;
     const std::string place = absl::StrCat(path, ":", count.first_line, ": ");
@@ -38,8 +38,8 @@ std::vector<std::string> Omissions::Warnings(const std::string& path, const csv:
     if (kind == Kind::kOneJoint && 2 * count.rows >= rows && lacking_joints > 1)
       throw csv::Error(lack + "; put all joints in one row");
     warnings.push_back(lack + (kind == Kind::kOneJoint
-                                   ? "; the other joints' values in them are left out too"
-                                   : "; they do not count for that signal"));
+                                   ? "; the other joints' values in those rows are left out too"
+                                   : "; those rows are left out of that signal"));
   }
   return warnings;
 }

@@ -9,15 +9,17 @@
 
 namespace landfall::transfer {
 
-// Counts the rows of a log that lack values, so that none is left out without a word.
+// Counts the rows of a log that lack values, so that the user is warned of the rows that are left
+// out.
 class Omissions {
  public:
   enum class Kind : uint8_t {
-    // A column has no value, and other joints' columns of the signal have.
+    // This column has no value, but other joints' columns of the same signal do.
     kOneJoint,
-    // No column of the signal has one, and this one says `nan` or `NA`.
+    // No column of the signal has a value, and this column holds `nan` or `NA`.
     kNotANumber,
-    // They are all empty, as in a row that is another signal's.
+    // No column of the signal has a value, and this column is empty, as in a row that belongs to
+    // another signal.
     kEmpty,
     // No column that is used has a value.
     kWholeRow,
@@ -25,7 +27,8 @@ class Omissions {
 
   void Add(Kind kind, size_t column, long line);
 
-  // Of a file with so many `rows`. Throws csv::Error if each joint seems to have rows of its own.
+  // The warnings for a file with this many `rows`. Throws csv::Error if each joint seems to be
+  // logged in separate rows.
   [[nodiscard]] std::vector<std::string> Warnings(const std::string& path,
                                                   const csv::Reader& reader, size_t rows) const;
 
@@ -33,13 +36,14 @@ class Omissions {
   struct Count {
     size_t rows = 0;
     long first_line = 0;
-    // The lines of the latest run of such rows, and the length of the longest.
+    // The first and last line of the latest run of consecutive such rows, and the length of the
+    // longest run.
     long run_from = 0;
     long run_to = -1;
     size_t longest_run = 0;
   };
 
-  // By kind and column.
+  // The counts, keyed by kind and column.
   std::map<std::pair<Kind, size_t>, Count> counts_;
 };
 

@@ -10,9 +10,9 @@
 namespace landfall::transfer {
 namespace {
 
-// A smoothing reaches this far to each side, and at least this many rows.
-constexpr double kReachS = 0.02;
-constexpr size_t kLeastReach = 3;
+// The smoothing window extends this far to each side, and over at least kMinHalfWindowRows rows.
+constexpr double kHalfWindowS = 0.02;
+constexpr size_t kMinHalfWindowRows = 3;
 
 }  // namespace
 
@@ -40,15 +40,16 @@ void Series::Held(double from_s, double to_s, std::span<float> means) const {
 
 void Series::Smoothed(double time_s, std::span<double> smooth, std::span<double> rates) const {
   const size_t middle = RowAt(time_s);
-  const size_t first = std::min(RowAt(time_s - kReachS), middle - std::min(middle, kLeastReach));
-  const size_t last =
-      std::min(times.size() - 1, std::max(RowAt(time_s + kReachS), middle + kLeastReach));
-  const double reach_s = 1.2 * std::max({time_s - times[first], times[last] - time_s, 1e-9});
-  // The small diagonal keeps too few rows solvable.
+  const size_t first =
+      std::min(RowAt(time_s - kHalfWindowS), middle - std::min(middle, kMinHalfWindowRows));
+  const size_t last = std::min(times.size() - 1,
+                               std::max(RowAt(time_s + kHalfWindowS), middle + kMinHalfWindowRows));
+  const double half_window_s = 1.2 * std::max({time_s - times[first], times[last] - time_s, 1e-9});
+  // The small ridge term keeps the system solvable when there are too few rows for a cubic.
   Eigen::Matrix4d normal = 1e-9 * Eigen::Matrix4d::Identity();
   Eigen::Matrix4Xd sums = Eigen::Matrix4Xd::Zero(4, static_cast<Eigen::Index>(width));
   for (size_t row = first; row <= last; ++row) {
-    const double x = (times[row] - time_s) / reach_s;
+    const double x = (times[row] - time_s) / half_window_s;
     const Eigen::Vector4d powers(1, x, x * x, x * x * x);
     const Eigen::Vector4d weighted = (1 - x * x) * powers;
     normal += weighted * powers.transpose();
@@ -58,7 +59,7 @@ void Series::Smoothed(double time_s, std::span<double> smooth, std::span<double>
   for (Eigen::Index i = 0; i < sums.cols(); ++i) {
     const Eigen::Vector4d cubic = solver.solve(Eigen::Vector4d(sums.col(i)));
     smooth[i] = cubic[0];
-    rates[i] = cubic[1] / reach_s;
+    rates[i] = cubic[1] / half_window_s;
   }
 }
 

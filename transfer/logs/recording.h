@@ -9,18 +9,22 @@
 
 namespace landfall::transfer {
 
-// A pause between two rows counts as a gap if it is longer than this many usual periods.
+// A pause between two rows counts as a gap if it is longer than this many median time steps.
 inline constexpr double kGapSteps = 5;
 
-// Besides these, a recording may have any input of a policy, under that input's name.
-// By output: what the servos were sent, and what the policy asked for.
+// The names of a recording's signals. A recording may also have any input of a policy, under that
+// input's name.
+//
+// With one value for each output: the targets sent to the servos, and those that the policy asked
+// for.
 inline constexpr const char* kTarget = "target";
 inline constexpr const char* kWanted = "wanted";
-// By joint.
+// With one value for each joint.
 inline constexpr const char* kPosition = "joint_pos";
 inline constexpr const char* kVelocity = "joint_vel";
 inline constexpr const char* kTorque = "joint_torque";
-// The IMU's: w x y z, base to world; and in the base's frame.
+// The IMU's quaternion (w x y z, from the base to the world), and its angular velocity in the
+// base's frame.
 inline constexpr const char* kOrientation = "base_quat";
 inline constexpr const char* kSpin = "base_ang_vel";
 
@@ -32,19 +36,21 @@ struct Series {
   }
   std::span<float> Row(size_t row) { return std::span(values).subspan(row * width, width); }
 
-  // The last row that is not after `time_s`, or else the first.
+  // The index of the last row at or before `time_s`, or 0 if every row is later.
   [[nodiscard]] size_t RowAt(double time_s) const;
-  // On the line between the rows around `time_s`.
+  // One column's value at `time_s`, interpolated linearly between the neighbouring rows.
   [[nodiscard]] double Between(double time_s, size_t column) const;
-  // The mean over a span of time, if each row holds until the next.
+  // Writes each column's mean from `from_s` to `to_s`, with each row held until the next (a
+  // zero-order hold).
   void Held(double from_s, double to_s, std::span<float> means) const;
-  // The value and its rate of change, from a cubic through the rows nearby.
+  // Writes each column's smoothed value and rate of change at `time_s`, from a cubic that is fitted
+  // to the nearby rows.
   void Smoothed(double time_s, std::span<double> smooth, std::span<double> rates) const;
-  // 0 with under two rows.
+  // The median time between rows, or 0 if there are fewer than two rows.
   [[nodiscard]] double MedianStep() const;
 
   size_t width = 0;
-  // In s. They never fall.
+  // The time of each row, in s. The times never decrease.
   std::vector<double> times;
   // [rows, width]
   std::vector<float> values;
@@ -61,34 +67,36 @@ struct Outcomes {
   int interventions = 0;
 };
 
-// What one log says, or a pair with the commands and the measurements.
+// The contents of one log, or of a pair of logs with the commands in one and the measurements in
+// the other.
 struct Recording {
-  // An empty one if it is not there.
+  // Returns an empty series if the recording does not have `signal`.
   [[nodiscard]] const Series& Get(std::string_view signal) const;
-  // The positions, or the IMU of a robot that has no joints.
+  // The joints' positions, or the gyro's readings for a robot that has no joints.
   [[nodiscard]] const Series& Measured() const {
     return Get(kPosition).empty() ? Get(kSpin) : Get(kPosition);
   }
-  // Where the targets are known, and no measurement is missing for five usual steps.
+  // The parts of `driven` in which the measurements have no gap longer than kGapSteps.
   [[nodiscard]] std::vector<Span> Stretches() const;
-  // Only the rows within `span`.
+  // A copy with only the rows within `span`.
   [[nodiscard]] Recording Excerpt(Span span) const;
 
   std::string name;
   std::map<std::string, Series, std::less<>> signals;
-  // Where the servos followed the targets.
+  // The spans of time in which the servos followed the targets.
   std::vector<Span> driven;
-  // Each from a policy's first step until it stopped or the log lacks a row.
+  // Each episode lasts from a policy's first step until the policy stopped or the log lacks a row.
   std::vector<Span> episodes;
-  // By output, if the log has them.
+  // The gains of each output, or empty if the log does not have them.
   std::vector<float> kp;
   std::vector<float> kd;
-  // From the runtime's title: a hash, or "none" for a trajectory.
+  // The hash of the policy's weights from the runtime's title line, or "none" for a trajectory. It
+  // is empty if the log has no such title.
   std::string weights_sha256;
   Outcomes outcomes;
-  // Whether episodes were moved apart in time, because their clocks start anew.
+  // Whether episodes were shifted apart in time, because the log's clock restarts for each of them.
   bool has_restarts = false;
-  // Of its files, unless the runtime wrote them.
+  // The log's column headings, or empty if the log has the runtime's title.
   std::vector<std::string> headings;
   std::vector<std::string> warnings;
 };

@@ -13,14 +13,14 @@
 namespace landfall::transfer {
 namespace {
 
-// The powers of an angle, a length, a force and a time.
+// The exponents of angle, length, force and time.
 using Dimension = std::array<int, 4>;
 constexpr Dimension kAngle = {1, 0, 0, 0};
 constexpr Dimension kLength = {0, 1, 0, 0};
 constexpr Dimension kForce = {0, 0, 1, 0};
 constexpr Dimension kTime = {0, 0, 0, 1};
 constexpr Dimension kMoment = {0, 1, 1, 0};
-constexpr Dimension kTurning = {1, 0, 0, -1};
+constexpr Dimension kAngularVelocity = {1, 0, 0, -1};
 constexpr Dimension kSpeed = {0, 1, 0, -1};
 
 constexpr double kInch = 0.0254;
@@ -32,8 +32,9 @@ struct Unit {
   Dimension dimension{};
 };
 
-// In lower case, since no robot's log is in meganewtons or nanometres.
-const std::map<std::string, Unit, std::less<>>& Words() {
+// The known units by their spellings in lower case. Case can be ignored, since no robot's log is in
+// meganewtons or nanometres.
+const std::map<std::string, Unit, std::less<>>& KnownUnits() {
   static const auto& words = *new auto([] {
     std::map<std::string, Unit, std::less<>> all;
     for (const auto& [spellings, unit] : std::vector<std::pair<const char*, Unit>>{
@@ -68,9 +69,9 @@ const std::map<std::string, Unit, std::less<>>& Words() {
              {"lbin inlb", {kPoundForce * kInch, kMoment}},
              {"lbft ftlb", {kPoundForce * 12 * kInch, kMoment}},
              {"ozin", {kPoundForce / 16 * kInch, kMoment}},
-             {"radps", {1, kTurning}},
-             {"dps degps", {kTurn / 360, kTurning}},
-             {"rpm", {kTurn / 60, kTurning}},
+             {"radps", {1, kAngularVelocity}},
+             {"dps degps", {kTurn / 360, kAngularVelocity}},
+             {"rpm", {kTurn / 60, kAngularVelocity}},
              {"mps", {1, kSpeed}},
              {"mmps", {1e-3, kSpeed}}}) {
       for (const std::string_view word : absl::StrSplit(spellings, ' ')) all.emplace(word, unit);
@@ -80,7 +81,8 @@ const std::map<std::string, Unit, std::less<>>& Words() {
   return words;
 }
 
-// With `time_divides`, "deg_s" is "deg/s".
+// Parses a product or quotient of known units. With `time_divides`, a unit of time is always in the
+// denominator, so that "deg_s" means "deg/s".
 std::optional<Unit> Parse(std::string_view text, bool time_divides = false) {
   const std::string spaced = absl::StrReplaceAll(absl::AsciiStrToLower(text), {{"µ", "u"},
                                                                                {"μ", "u"},
@@ -100,8 +102,8 @@ std::optional<Unit> Parse(std::string_view text, bool time_divides = false) {
       divides = true;
       continue;
     }
-    const auto found = Words().find(words[i]);
-    if (found == Words().end()) return std::nullopt;
+    const auto found = KnownUnits().find(words[i]);
+    if (found == KnownUnits().end()) return std::nullopt;
     const Unit& unit = found->second;
     const bool is_inverse = i + 1 < words.size() && words[i + 1] == "~";
     const bool is_below = divides || is_inverse || (time_divides && unit.dimension == kTime);
@@ -119,24 +121,24 @@ std::optional<double> FactorToSi(std::string_view unit, std::string_view si) {
   if (unit == si) return 1;
   const std::optional<Unit> wanted = Parse(si);
   const std::optional<Unit> given =
-      Parse(unit, wanted && (wanted->dimension == kTurning || wanted->dimension == kSpeed));
+      Parse(unit, wanted && (wanted->dimension == kAngularVelocity || wanted->dimension == kSpeed));
   if (!given) return std::nullopt;
   if (!wanted) return given->factor == 1 ? std::optional(1.0) : std::nullopt;
-  // The rate of an angle in degrees is in degrees per second.
+  // A plain angle unit on a velocity means that unit per second, so "deg" is read as "deg/s".
   if (given->dimension == wanted->dimension ||
-      (given->dimension == kAngle && wanted->dimension == kTurning))
+      (given->dimension == kAngle && wanted->dimension == kAngularVelocity))
     return given->factor / wanted->factor;
   return std::nullopt;
 }
 
 bool IsUnit(std::string_view text) {
-  constexpr std::array<std::string_view, 13> kOfDevices = {
+  constexpr std::array<std::string_view, 13> kDeviceUnits = {
       "%",     "pct",   "percent", "tick", "ticks", "counts", "pulses",
       "steps", "volts", "amps",    "ma",   "mv",    "lsb"};
-  return Parse(text) || std::ranges::count(kOfDevices, absl::AsciiStrToLower(text)) > 0;
+  return Parse(text) || std::ranges::count(kDeviceUnits, absl::AsciiStrToLower(text)) > 0;
 }
 
-std::string UnitsLike(std::string_view si) {
+std::string ExampleUnits(std::string_view si) {
   const std::map<std::string_view, const char*> examples = {
       {"s", "s, ms, us, ns or min"},
       {"rad", "rad, mrad, deg or rev"},

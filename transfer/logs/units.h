@@ -1,4 +1,5 @@
-// Units as people and their programs spell them: "mNm", "N·m", "deg/s", "newton-mm", "rad s^-1".
+// Parses units as people and programs spell them, such as "mNm", "N·m", "deg/s", "newton-mm" and
+// "rad s^-1".
 #pragma once
 
 #include <numbers>
@@ -11,14 +12,16 @@ namespace landfall::transfer {
 // One revolution, in rad.
 inline constexpr double kTurn = 2 * std::numbers::pi;
 
-// What turns a number in `unit` into one in `si`, such as "rad/s". Nothing if `unit` is unknown or
-// measures something else. If `si` is no known unit, only itself and SI units are accepted.
+// The factor that converts a number in `unit` to the SI unit `si`, such as "rad/s". Returns nullopt
+// if `unit` is unknown or measures another quantity. If `si` is not a known unit, `unit` has to be
+// the same text or an SI unit.
 std::optional<double> FactorToSi(std::string_view unit, std::string_view si);
 
-// Whether it is a unit of anything, including those that need a scale, such as "mA" and "ticks".
+// Whether `text` is a unit of any quantity, including device units that need a scale, such as "mA"
+// and "ticks".
 bool IsUnit(std::string_view text);
 
-// For a message: some of the units that convert to `si`.
-std::string UnitsLike(std::string_view si);
+// Lists some of the units that convert to `si`, for use in an error message.
+std::string ExampleUnits(std::string_view si);
 
 }  // namespace landfall::transfer

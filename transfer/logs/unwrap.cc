@@ -10,14 +10,14 @@
 namespace landfall::transfer {
 namespace {
 
-// For rounding and noise at the seam, and at a joint's stop. In rad.
+// The tolerance for rounding and noise, in rad, where an angle wraps and at a joint's end stop.
 constexpr double kSlack = 0.1;
-// No joint moves this far between two measurements.
-constexpr double kSureJump = 0.75 * kTurn;
-// A servo that has had time is within this of its target.
-constexpr double kSureNearness = 0.25 * kTurn;
+// No joint moves this far between two measurements, so a larger jump is a wrap-around.
+constexpr double kWrapJump = 0.75 * kTurn;
+// A servo that has had time to settle is within this angle of its target.
+constexpr double kTrackingTolerance = 0.25 * kTurn;
 
-// From `first` to before `end`.
+// The rows from `first` up to, but not including, `end`.
 struct Rows {
   size_t first;
   size_t end;
@@ -57,9 +57,10 @@ class Angles {
   size_t joint_;
 };
 
-// The rows of `size`, cut before each for which `starts` holds.
+// Splits `size` rows into consecutive pieces. A new piece begins at each row for which `starts`
+// returns true.
 template <typename Starts>
-std::vector<Rows> Cut(size_t size, Starts starts) {
+std::vector<Rows> SplitRows(size_t size, Starts starts) {
   std::vector<Rows> pieces;
   for (size_t row = 0; row < size; ++row) {
     if (row == 0 || starts(row)) pieces.push_back({row, row});
@@ -75,7 +76,7 @@ class JointUnwrapper {
         driven_(recording.driven),
         positions_(recording.signals[kPosition], index),
         targets_(recording.signals[kTarget], index),
-        pieces_(Cut(positions_.size(), [&](size_t row) {
+        pieces_(SplitRows(positions_.size(), [&](size_t row) {
           return positions_.time_s(row) - positions_.time_s(row - 1) > gap_s ||
                  StartsEpisode(positions_, row);
         })) {}
@@ -86,7 +87,7 @@ class JointUnwrapper {
     const bool targets_may_wrap = is_servo && targets_.MayWrap();
     bool wraps = false;
     if (positions_.MayWrap()) {
-      wraps = HasSeam();
+      wraps = HasWrapAround();
       if (wraps) MakeContinuous();
       for (const Rows piece : pieces_) {
         if (is_servo && !targets_may_wrap) MoveToTargets(piece, wraps);
@@ -108,10 +109,10 @@ class JointUnwrapper {
            high + turns * kTurn <= joint_.upper_limit + kSlack;
   }
 
-  [[nodiscard]] bool HasSeam() const {
+  [[nodiscard]] bool HasWrapAround() const {
     for (const Rows piece : pieces_) {
       for (size_t row = piece.first + 1; row < piece.end; ++row) {
-        if (std::abs(positions_.Jump(row)) > kSureJump) return true;
+        if (std::abs(positions_.Jump(row)) > kWrapJump) return true;
       }
     }
     return false;
@@ -124,15 +125,16 @@ class JointUnwrapper {
     }
   }
 
-  void MoveToTargets(Rows piece, bool is_sure) {
+  void MoveToTargets(Rows piece, bool is_known_to_wrap) {
     double sum = 0;
     for (size_t row = piece.first; row < piece.end; ++row)
       sum += targets_.At(positions_.time_s(row)) - positions_[row];
     const double turns = std::round(sum / static_cast<double>(piece.end - piece.first) / kTurn);
-    // Targets in degrees are whole turns away only now and then.
-    for (size_t row = piece.first; !is_sure && row < piece.end; ++row) {
+    // Unless the positions are known to wrap, every row has to be the same number of turns from its
+    // target. Targets in degrees would be so only by chance.
+    for (size_t row = piece.first; !is_known_to_wrap && row < piece.end; ++row) {
       const double error = targets_.At(positions_.time_s(row)) - positions_[row] - turns * kTurn;
-      if (std::abs(error) > kSureNearness) return;
+      if (std::abs(error) > kTrackingTolerance) return;
     }
     if (FitsRange(positions_, piece, turns)) positions_.AddTurns(piece, turns);
   }
@@ -146,22 +148,24 @@ class JointUnwrapper {
     if (FitsRange(positions_, piece, turns)) positions_.AddTurns(piece, turns);
   }
 
-  // A target may really step by over half a turn, so where the joint then goes tells its turn.
-  void MoveTargets(bool is_sure) {
-    const std::vector<Rows> runs = Cut(targets_.size(), [this](size_t row) {
+  // Adds whole turns to the targets. A target may really step by over half a turn, so the number of
+  // turns is taken from where the joint goes next.
+  void MoveTargets(bool is_known_to_wrap) {
+    const std::vector<Rows> runs = SplitRows(targets_.size(), [this](size_t row) {
       return std::abs(targets_.Jump(row)) > kTurn / 2 || StartsEpisode(targets_, row);
     });
     for (const Rows run : runs) {
-      const double lead = MeanLead(run);
-      const double turns = std::round(lead / kTurn);
-      const bool is_near = std::abs(lead - turns * kTurn) < kSureNearness;
+      const double offset = MeanOffset(run);
+      const double turns = std::round(offset / kTurn);
+      const bool is_near = std::abs(offset - turns * kTurn) < kTrackingTolerance;
       const bool is_possible = FitsRange(targets_, run, turns) || !FitsRange(targets_, run, 0);
-      if ((is_sure || is_near) && is_possible) targets_.AddTurns(run, turns);
+      if ((is_known_to_wrap || is_near) && is_possible) targets_.AddTurns(run, turns);
     }
   }
 
-  // Of the positions over the later half of a run's targets, each at the end of its time.
-  [[nodiscard]] double MeanLead(Rows run) const {
+  // The mean of position minus target over the second half of `run`. Each position is taken at the
+  // last moment of its target, when the servo has had the most time to settle.
+  [[nodiscard]] double MeanOffset(Rows run) const {
     const size_t first = (run.first + run.end) / 2;
     double sum = 0;
     for (size_t row = first; row < run.end; ++row) {
@@ -176,7 +180,8 @@ class JointUnwrapper {
   const std::vector<Span>& driven_;
   Angles positions_;
   Angles targets_;
-  // Of the positions, between gaps and episodes, over which a joint may have gone anywhere.
+  // The rows of the positions, split at gaps and at the starts of episodes, across which the joint
+  // may have moved anywhere.
   std::vector<Rows> pieces_;
 };
 

@@ -12,12 +12,12 @@ namespace {
 
 using absl::StrFormat;
 
-// The plot within a picture of 320 by 190.
+// The edges of the plot area, within an SVG viewBox of 320 by 190.
 constexpr double kLeft = 46;
 constexpr double kRight = 306;
 constexpr double kTop = 8;
 constexpr double kBottom = 154;
-// Of the first line and then of the others.
+// The colours of the main line and of the other lines.
 constexpr std::array kColours = {"#1f5fbf", "#c2570c", "#7b8494"};
 
 class Axis {
@@ -29,7 +29,8 @@ class Axis {
     high_ = std::max(high_, value);
   }
 
-  // Multiples of 1, 2 or 5 times a power of ten. Call it before At.
+  // Returns ticks at multiples of 1, 2 or 5 times a power of ten. Call it before At, because it
+  // widens an empty range.
   std::vector<double> Ticks() {
     if (high_ - low_ <= 1e-6 * std::abs(high_)) high_ = low_ + std::max(1.0, std::abs(low_));
     const double rough = (high_ - low_) / 5;
@@ -57,7 +58,7 @@ Html Label(double x, double y, const char* anchor, const std::string& text) {
   return Tag(StrFormat(R"(text x="%.1f" y="%.1f" text-anchor="%s")", x, y, anchor), text);
 }
 
-Html Level(double y, const char* style) {
+Html HorizontalLine(double y, const char* style) {
   return Tag(StrFormat(R"(path d="M%g %.1fH%g" %s)", kLeft, y, kRight, style));
 }
 
@@ -100,12 +101,13 @@ Html Figure(const Chart& chart) {
         R"(rect x="%.1f" y="%g" width="%.1f" height="%g" fill="#dce8f8")", x.At(chart.band->first),
         kTop, std::max(2.0, x.At(chart.band->second) - x.At(chart.band->first)), kBottom - kTop));
   for (const double tick : y.Ticks()) {
-    svg += Level(y.At(tick), R"(stroke="#d5dae1" stroke-width=".6")");
+    svg += HorizontalLine(y.At(tick), R"(stroke="#d5dae1" stroke-width=".6")");
     svg += Label(kLeft - 6, y.At(tick) + 4, "end",
                  chart.is_share ? StrFormat("%g%%", 100 * tick) : StrFormat("%g", tick));
   }
   svg += Label((kLeft + kRight) / 2, kBottom + 31, "middle", chart.x_label);
-  if (chart.rule) svg += Level(y.At(*chart.rule), R"(stroke="#b3261e" stroke-dasharray="4 3")");
+  if (chart.rule)
+    svg += HorizontalLine(y.At(*chart.rule), R"(stroke="#b3261e" stroke-dasharray="4 3")");
   for (size_t i = chart.others.size(); i > 0; --i)
     svg += Polyline(chart.others[i - 1].points, x, y, kColours.at(i), 1);
   for (const auto& [across, up] : chart.points) {

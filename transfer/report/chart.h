@@ -19,20 +19,22 @@ struct Chart {
 
   std::string title;
   std::string x_label;
-  // Finite, in the order of drawing.
+  // The points of the main line, in the order of drawing. They must be finite.
   Points points;
-  // The values are shares, shown from 0% to 100%.
+  // Whether the values are shares, which are shown from 0% to 100%.
   bool is_share = false;
   bool has_dots = false;
-  // A dashed level, and a shaded span of x.
+  // The y value of a dashed horizontal line.
   std::optional<double> rule;
+  // A range of x to shade.
   std::optional<std::pair<double, double>> band;
-  // Up to two more lines. The legend calls the first one `label`.
+  // Up to two more lines. If there are any, a legend is shown, in which `label` names the main
+  // line.
   std::vector<Line> others;
   std::string label;
 };
 
-// Inline SVG in a grid. Charts without points are left out.
+// Draws the charts as a grid of inline SVG. Charts without points are left out.
 Html Charts(const std::vector<Chart>& charts);
 
 }  // namespace landfall::transfer::html

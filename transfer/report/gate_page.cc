@@ -52,10 +52,11 @@ Html Verdict(const proto::GateReport& report) {
   return Tag(report.passed() ? R"(div class="verdict pass" id=verdict)"
                              : R"(div class="verdict fail" id=verdict)",
              box) +
-         Tag("p", Tag("b", "This is no safety certificate. ") +
-                      "Every figure is from simulation, of the effects listed below and no others. "
-                      "Make the first trials with scaled-down limits, with the robot held or "
-                      "fenced, and with an emergency stop in hand.");
+         Tag("p",
+             Tag("b", "This is no safety certificate. ") +
+                 "Every figure is from simulation, which covers only the effects listed below. "
+                 "Make the first trials with scaled-down limits, with the robot held or "
+                 "fenced, and with an emergency stop in hand.");
 }
 
 Html Checks(const proto::GateReport& report) {
@@ -67,7 +68,8 @@ Html Checks(const proto::GateReport& report) {
   return Tag("h2", "Checks") + Table(rows) +
          Tag("p class=note",
              "Penetration, force, torque and chatter are 95th percentiles over the episodes that "
-             "lasted; an arm's force is over all of them. A loss is a share of the successes.");
+             "did not end early. For an arm, force covers all episodes. A loss is the share of the "
+             "successes that is lost with the widened ranges or in Bullet.");
 }
 
 Html Tail(const proto::Tail& tail, double limit) {
@@ -99,8 +101,9 @@ Html Tail(const proto::Tail& tail, double limit) {
     }
   }
   return Tag("h2", "The tail") +
-         Tag("p", StrFormat("%d physics settings, with %d episodes in each. The 5th percentiles "
-                            "are %s success and a return of %.2f.",
+         Tag("p", StrFormat("The gate drew %d settings of the physics, and ran %d episodes in "
+                            "each. Over those settings, the 5th percentile is %s for the success "
+                            "rate and %.2f for the mean return.",
                             tail.draws_size(), tail.episodes_per_draw(),
                             Percent(tail.success_rate_p5()), tail.mean_return_p5())) +
          html::Charts({success, returns}) + Table(rows);
@@ -124,17 +127,17 @@ Html Sweeps(const proto::Stress& stress) {
       chart->points.emplace_back(point.value(), point.success_rate());
     std::ranges::sort(chart->points);
   }
-  const Html advice = stress.has_measure_better()
-                          ? Tag("b", StrCat("Measure ", stress.measure_better(),
-                                            " better: it has the least margin."))
-                          : Html("None of them made success collapse.");
+  const Html advice =
+      stress.has_measure_better()
+          ? Tag("b", StrCat("Measure ", stress.measure_better(),
+                            " more precisely on the robot: it has the smallest margin."))
+          : Html("No sweep made success collapse.");
   return Tag("h2", "Collapse curves") +
-         Tag("p",
-             StrFormat(
-                 "Each range's end was moved outwards alone, with %d episodes at each point. The "
-                 "tested range is shaded; under the dashed line, half of the successes are gone. ",
-                 stress.sweep_episodes()) +
-                 advice) +
+         Tag("p", StrFormat("Each end of each range was moved outwards on its own, with %d "
+                            "episodes at each point. The tested range is shaded. Below the dashed "
+                            "line, success has collapsed to under half of its usual rate. ",
+                            stress.sweep_episodes()) +
+                      advice) +
          html::Charts(charts) + Table(rows);
 }
 
@@ -168,7 +171,7 @@ Html Engines(const proto::GateReport& report) {
   const proto::Comparison& paired = report.engines();
   return Tag("h2", "Two engines") + Table(rows) +
          Tag("p", StrFormat("Of the same %d episodes, %d succeed only in MuJoCo and %d only in "
-                            "Bullet. Bullet's model differs in this:",
+                            "Bullet. Bullet's model differs from MuJoCo's in these ways:",
                             paired.episodes(), paired.lost(), paired.gained())) +
          List(report.bullet().engine_differences());
 }
@@ -191,13 +194,14 @@ Html Randomized(const proto::GateReport& report) {
 std::string GatePage(const proto::GateReport& report, const store::RunFolder& run) {
   const proto::EvalReport& evaluation = report.evaluation();
   const std::string title = "Release gate: " + report.name();
-  Html body = Tag("h1", title) +
-              Tag("p class=note",
-                  StrCat(WithCommas(report.total_episodes()), " episodes of seed ",
-                         evaluation.seed(), ", in the conditions of ", report.conditions(),
-                         ", by Landfall ", report.software_version(), ". The weights, after ",
-                         WithCommas(evaluation.samples()), " samples: ") +
-                      Tag("code id=weights", report.weights_sha256()));
+  Html body =
+      Tag("h1", title) +
+      Tag("p class=note",
+          StrCat(WithCommas(report.total_episodes()), " episodes with seed ", evaluation.seed(),
+                 ", in the conditions of ", report.conditions(), ", run by Landfall ",
+                 report.software_version(), ". SHA-256 of the weights after ",
+                 WithCommas(evaluation.samples()), " samples: ") +
+              Tag("code id=weights", report.weights_sha256()));
   body += Verdict(report) + Checks(report);
   if (evaluation.has_tail())
     body += Tail(evaluation.tail(),

@@ -6,7 +6,8 @@
 
 namespace landfall::transfer::html {
 
-// Markup. Text becomes it only by being escaped, so whatever a user has named stays text.
+// A fragment of HTML. Text is always escaped on conversion, so a name that a user chose cannot
+// inject markup.
 class Html {
  public:
   Html() = default;
@@ -16,7 +17,8 @@ class Html {
   Html(const char* text) : Html(std::string_view(text)) {}
   // NOLINTEND(google-explicit-constructor)
 
-  // `tag` is a name and its attributes, which must hold none of a user's text.
+  // `tag` is the element's name with any attributes. It is not escaped, so it must not contain a
+  // user's text.
   static Html Element(std::string_view tag, const Html& contents = {});
 
   Html& operator+=(const Html& more) {
@@ -35,11 +37,11 @@ inline Html Tag(std::string_view tag, const Html& contents = {}) {
   return Html::Element(tag, contents);
 }
 
-// The first row is the heading.
+// A table's cells. The first row holds the column headings.
 using Rows = std::vector<std::vector<Html>>;
 Html Table(const Rows& rows);
 
-// A whole page, which loads nothing and runs nothing.
+// Returns a complete page, which loads no other resource and runs no script.
 std::string Page(const std::string& title, const Html& body);
 
 }  // namespace landfall::transfer::html

@@ -5,6 +5,8 @@
 namespace landfall::transfer {
 namespace {
 
+// The first lines of a page from release 0.1, which wrote no checksums. OutputFile recognizes such
+// a page by them.
 constexpr const char* kStartInRelease01 = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">

@@ -8,7 +8,8 @@
 
 namespace landfall::transfer {
 
-// Claims the file for a report of `command`: the user's `--out`, or else `usual`.
+// Claims the HTML file to which `command` will write its report: `out`, the value of the user's
+// --out, or `usual` if that is empty.
 absl::StatusOr<OutputFile> ClaimPageFile(const std::string& command, const std::string& out,
                                          const std::filesystem::path& usual);
 

@@ -21,17 +21,18 @@ using html::Chart;
 using html::Html;
 using html::Tag;
 
-constexpr size_t kMostPoints = 400;
+constexpr size_t kMaxPoints = 400;
 
-// A long run's curve, as the means of equal stretches.
+// A learning curve with at most kMaxPoints points. Each point is the mean of `stride_` consecutive
+// rows, and the stride doubles whenever the curve is full.
 class Curve {
  public:
   void Add(double x, double y) {
     if (sums_.empty() || sums_.back().count == stride_) sums_.emplace_back();
     sums_.back().Add({x, y, 1});
-    if (sums_.size() < kMostPoints || sums_.back().count < stride_) return;
-    for (size_t i = 0; i < kMostPoints / 2; ++i) (sums_[i] = sums_[2 * i]).Add(sums_[2 * i + 1]);
-    sums_.resize(kMostPoints / 2);
+    if (sums_.size() < kMaxPoints || sums_.back().count < stride_) return;
+    for (size_t i = 0; i < kMaxPoints / 2; ++i) (sums_[i] = sums_[2 * i]).Add(sums_[2 * i + 1]);
+    sums_.resize(kMaxPoints / 2);
     stride_ *= 2;
   }
 
@@ -79,24 +80,26 @@ Curves ReadCurves(const store::RunFolder& run) {
 }
 
 Html MainCurves(Curves curves) {
-  if (curves.empty()) return Tag("p class=note", "The run has no curves.");
+  if (curves.empty()) return Tag("p class=note", "The run has no metrics to plot.");
   std::vector<Chart> charts = {
       curves["success_rate"].Plot("Success, with exploration noise"),
       curves["mean_return"].Plot("Return"),
       curves["stage"].Plot("Stage"),
       curves["episode_seconds"].Plot("Episode length, s"),
       curves["action_std"].Plot("Exploration noise"),
-      curves["force_multiple"].Plot("Contact force, in weights or payloads")};
+      curves["force_multiple"].Plot(
+          "Peak contact force, as a multiple of the robot's weight or payload")};
   charts[0].is_share = true;
   return html::Charts(charts);
 }
 
+// Plots every column of metrics.csv whose name begins with one of `prefixes`.
 Html Section(const std::string& title, const Curves& curves,
-             const std::vector<std::string_view>& starts) {
+             const std::vector<std::string_view>& prefixes) {
   std::vector<Chart> charts;
   for (const auto& [name, curve] : curves) {
-    if (std::ranges::any_of(starts,
-                            [&name](std::string_view start) { return name.starts_with(start); }))
+    if (std::ranges::any_of(prefixes,
+                            [&name](std::string_view prefix) { return name.starts_with(prefix); }))
       charts.push_back(curve.Plot(name.substr(name.find('/') + 1)));
   }
   return charts.empty() ? Html() : Tag("h2", title) + html::Charts(charts);
@@ -122,13 +125,14 @@ absl::Status WriteTrainingPage(const store::RunFolder& run) {
                    store::StateText(summary), WithCommas(summary.samples()), summary.wall_seconds(),
                    summary.stage(), summary.stages() - 1) +
                    Tag("code", summary.weights_sha256())) +
-      Tag("p class=note", "These are training's own episodes. For a verdict, run " +
-                              Tag("code", "landfall gate") + ".") +
+      Tag("p class=note",
+          "These curves come from the training episodes. To evaluate the policy, run " +
+              Tag("code", "landfall gate") + ".") +
       Tag("h2", "Learning") + MainCurves(curves) +
       Section("Reward terms, per second", curves, {"reward/"}) +
       Section("Measures", curves, {"measure/"}) +
       Section(
-          "The update", curves,
+          "PPO updates", curves,
           {"kl_divergence", "learning_rate", "value_loss", "clipped_share", "samples_per_second"});
   return file.Write(html::Page(title, body));
 }

@@ -10,7 +10,8 @@ namespace landfall::transfer {
 // The main curves of the run's metrics.csv, or a note if it has none.
 html::Html LearningCurves(const store::RunFolder& run);
 
-// Tells before training whether the run's training.html may be written afterwards.
+// Claims the run's training.html. Call it before training, to learn early whether the page can be
+// written afterwards.
 absl::StatusOr<OutputFile> ClaimTrainingPage(const store::RunFolder& run);
 
 // Writes training.html into the run, with the main curves and every reward term and measure.

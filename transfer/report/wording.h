@@ -8,7 +8,7 @@
 
 namespace landfall::transfer {
 
-// Findings in words, the same in the terminal and in the report.
+// Formats evaluation results, so that they read the same in the terminal and in the HTML report.
 
 inline std::string Percent(double share) { return absl::StrFormat("%.1f%%", 100 * share); }
 
@@ -30,7 +30,8 @@ inline std::string SuccessText(const proto::EvalReport& report) {
 inline std::string CollapseText(const proto::Sweep& sweep) {
   if (sweep.collapses() && sweep.margin() == 0)
     return absl::StrFormat("already at %.3g", sweep.value());
-  return absl::StrFormat("%s %.3g", sweep.collapses() ? "at" : "not out to", sweep.value());
+  return absl::StrFormat("%s %.3g", sweep.collapses() ? "at" : "no collapse as far as",
+                         sweep.value());
 }
 
 inline std::string ResultText(const proto::GateCheck& check) {

@@ -63,7 +63,8 @@ TEST(Logs, WhatIsAmbiguousIsNamed) {
            {{"time,goal_elbow,q2\n0,0,0\n"}, "there is no column 'q1'"},
            {{"time,a,b\n0,0,0\n"}, "none such as 'goal_elbow'"},
            {{"time,goal_elbow,q1 [ticks]\n0,0,0\n"}, "is in 'ticks'"},
-           {{"time,q1,episode\n1,0,a\n0,0,b\n", "time,goal_elbow\n1,0\n"}, "start anew"},
+           {{"time,q1,episode\n1,0,a\n0,0,b\n", "time,goal_elbow\n1,0\n"},
+            "the time restarts within a file"},
            {{"clock,goal_elbow,q1\n0,0,0\n"}, "rig.columns.time"},
            {{"time,goal_elbow,q1,outcome\n0,0,0,good\n"}, "'good' is not success"},
            {{"time,q1\n0,0\n", "time,goal_elbow\n900,0\n"}, "not on one clock"}}) {
@@ -135,7 +136,8 @@ TEST(Logs, AUnitThatCannotBeConvertedIsRefused) {
            {"time [frames],goal_elbow,q1\n", "is in 'frames'; it must be in s"},
            {"time,goal_elbow,q1\ns,rad,gon\n", "log0.csv:2: 'q1' is in 'gon'"},
            {"time,goal_elbow,q1 [rad]\ns,rad,deg\n", "is in 'deg' here, and in 'rad' elsewhere"},
-           {"# Units: degrees\ntime,goal_elbow,q1\n", "log0.csv:1: names the unit 'degrees'"}}) {
+           {"# Units: degrees\ntime,goal_elbow,q1\n",
+            "log0.csv:1: this line names the unit 'degrees'"}}) {
     const std::string row = absl::StrContains(text, "tau1") ? "0,0,0,0\n" : "0,0,0\n";
     EXPECT_THAT(Read({text + row}, {"rig.columns.torque=tau1"}), FailsWith(message));
   }
