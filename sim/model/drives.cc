@@ -57,6 +57,13 @@ Drive::Joint AtLeader(const mjModel& model, Drive::Joint joint) {
 
 }  // namespace
 
+bool IsPlayJointName(std::string_view name) { return name.starts_with(kPlayPrefix); }
+
+bool IsPlayJoint(const mjModel& model, int joint) {
+  const char* name = mj_id2name(&model, mjOBJ_JOINT, joint);
+  return name != nullptr && IsPlayJointName(name);
+}
+
 std::vector<int> DrivableJoints(const mjModel& model) {
   std::vector<bool> follows(model.njnt);
   for (int i = 0; i < model.neq; ++i) {
@@ -64,9 +71,7 @@ std::vector<int> DrivableJoints(const mjModel& model) {
   }
   std::vector<int> ids;
   for (int id = 0; id < model.njnt; ++id) {
-    const char* name = mj_id2name(&model, mjOBJ_JOINT, id);
-    if (follows[id] || (name != nullptr && std::string_view(name).starts_with(kPlayPrefix)))
-      continue;
+    if (follows[id] || IsPlayJoint(model, id)) continue;
     if (model.jnt_type[id] == mjJNT_HINGE || model.jnt_type[id] == mjJNT_SLIDE) ids.push_back(id);
   }
   return ids;

@@ -12,8 +12,14 @@ namespace landfall::sim {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Comes before a joint's name in that of the joint that stands for its play.
+// Backlash and cable randomizers add a second joint, the play joint, between a joint's motor and
+// its link. Its name is this prefix followed by the name of the motor's joint.
 inline constexpr std::string_view kPlayPrefix = "landfall/play/";
+
+// Whether a joint is a play joint. The name is enough to tell, because compiling refuses a model
+// whose own joints have such names.
+bool IsPlayJointName(std::string_view name);
+bool IsPlayJoint(const mjModel& model, int joint);
 
 // The hinges and slides that can have a servo: those that follow no other joint.
 std::vector<int> DrivableJoints(const mjModel& model);

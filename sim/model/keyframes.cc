@@ -13,9 +13,7 @@ namespace {
 std::vector<int> OwnJoints(const mjModel& model) {
   std::vector<int> ids;
   for (int id = 0; id < model.njnt; ++id) {
-    const char* name = mj_id2name(&model, mjOBJ_JOINT, id);
-    const bool is_play = name != nullptr && std::string_view(name).starts_with(kPlayPrefix);
-    if (model.jnt_type[id] != mjJNT_FREE && !is_play) ids.push_back(id);
+    if (model.jnt_type[id] != mjJNT_FREE && !IsPlayJoint(model, id)) ids.push_back(id);
   }
   return ids;
 }

@@ -89,9 +89,8 @@ Linkages::Linkages(const mjModel& model, mjData& data, std::span<const int> serv
   }
   std::ranges::sort(loops_);
   for (int joint = 0; joint < model.njnt; ++joint) {
-    const char* name = mj_id2name(&model, mjOBJ_JOINT, joint);
     if (model.jnt_type[joint] == mjJNT_FREE || std::ranges::count(servo_joints, joint) > 0 ||
-        (name != nullptr && std::string_view(name).starts_with(kPlayPrefix)))
+        IsPlayJoint(model, joint))
       continue;
     tied_joints_.push_back(joint);
     std::fill_n(&tied_weights_[model.jnt_dofadr[joint]], DofCount(model, joint),

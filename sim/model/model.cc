@@ -15,6 +15,7 @@
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
+#include "sim/model/drives.h"
 #include "sim/model/keyframes.h"
 #include "sim/model/model_files.h"
 #include "sim/model/scene.h"
@@ -40,6 +41,20 @@ absl::Status ModelError(const fs::path& path, const ModelFiles& files, std::stri
   return key.Error(absl::StrCat(path.filename().string(), ": ", line));
 }
 
+// Refuses a joint that IsPlayJoint would take for a play joint. `spec` must not have been edited
+// yet, since the edits add the real ones.
+absl::Status CheckJointNames(mjSpec& spec) {
+  for (mjsElement* joint = mjs_firstElement(&spec, mjOBJ_JOINT); joint != nullptr;
+       joint = mjs_nextElement(&spec, joint)) {
+    const std::string_view name = mjs_getString(mjs_getName(joint));
+    if (!IsPlayJointName(name)) continue;
+    return config::KeyPath{"robot", "model"}.Error(absl::StrCat(
+        "the joint ", Quoted(name), " must be renamed; names that start with ", Quoted(kPlayPrefix),
+        " are reserved for the joints that Landfall adds for backlash and cables"));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
                                  std::span<const ModelEdit> edits) {
   RouteMujocoErrors();
@@ -50,6 +65,7 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
 
     if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr)
       return ModelError(path, files, "plugins are not allowed");
+    ABSL_RETURN_IF_ERROR(CheckJointNames(*spec));
     for (const ModelEdit& edit : edits) edit(*spec);
     ModelPtr model(mj_compile(spec.get(), files.vfs()));
     if (model == nullptr) return ModelError(path, files, mjs_getError(spec.get()));

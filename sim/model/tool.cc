@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "sim/model/drives.h"
 #include "sim/model/handles.h"
 #include "sim/model/robot.h"
 
@@ -25,8 +26,8 @@ absl::StatusOr<policy::ToolSpec> ChainTo(Frame tool, const mjModel& model, const
   for (int body = tool.Body(model); body != 0; body = model.body_parentid[body]) {
     for (ptrdiff_t id = model.body_jntadr[body] + model.body_jntnum[body] - 1;
          id >= 0 && id >= model.body_jntadr[body]; --id) {
+      if (IsPlayJoint(model, static_cast<int>(id))) continue;
       const std::string& name = names.names()[id];
-      if (name.starts_with(kPlayPrefix)) continue;
       const auto driven = std::ranges::find(robot.roles.driven, id);
       if (driven == robot.roles.driven.end())
         return key.Error(absl::StrCat(
