@@ -32,9 +32,14 @@ constexpr std::string_view kBundleRoot = "/landfall-bundle";
 
 absl::Status ModelError(const fs::path& path, const ModelFiles& files, std::string_view report) {
   const config::KeyPath key{"robot", "model"};
-  // MuJoCo probes for some files, so a failed read counts only if it says that one failed.
-  if (!files.last_error().ok() && absl::StrContainsIgnoreCase(report, "opening file")) {
-    return key.Error(files.last_error().message());
+  if (const absl::Status limit = files.limit_error(); !limit.ok())
+    return key.Error(limit.message());
+  // A failed read need not be the cause, because MuJoCo tries several paths for some files. MuJoCo
+  // has no error codes, so only its text says whether it gave up on a file. If that text changes,
+  // the user gets MuJoCo's report below in place of our more exact one.
+  if (const absl::Status read = files.last_read_error();
+      !read.ok() && absl::StrContainsIgnoreCase(report, "opening file")) {
+    return key.Error(read.message());
   }
   const std::string line = absl::StrReplaceAll(absl::StripAsciiWhitespace(report),
                                                {{"\n\n", "; "}, {"\n", "; "}, {"Error: ", ""}});

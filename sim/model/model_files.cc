@@ -1,5 +1,7 @@
 #include "sim/model/model_files.h"
 
+#include <tinyxml2.h>
+
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -8,6 +10,30 @@
 namespace landfall::sim {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// Whether `contents` is XML with an <include> or a <model>, for which MuJoCo opens another file.
+// MuJoCo does not say why it opens a file or when it has finished parsing one, so the depth of its
+// recursion can only be bounded from the contents. They are parsed with the library that MuJoCo
+// uses, so that every spelling of a tag that MuJoCo accepts is counted.
+bool IncludesOtherFiles(std::string_view contents) {
+  struct Finder : tinyxml2::XMLVisitor {
+    bool VisitEnter(const tinyxml2::XMLElement& element,
+                    const tinyxml2::XMLAttribute* /*attribute*/) override {
+      found = found || absl::EqualsIgnoreCase(element.Name(), "include") ||
+              absl::EqualsIgnoreCase(element.Name(), "model");
+      return !found;
+    }
+    bool found = false;
+  } finder;
+  tinyxml2::XMLDocument document;
+  if (document.Parse(contents.data(), contents.size()) == tinyxml2::XML_SUCCESS)
+    document.Accept(&finder);
+  return finder.found;
+}
+
+}  // namespace
 
 std::string ModelLimitsText() {
   return absl::StrCat("a model may have ", kMaxModelFiles, " files and ", kMaxModelBytes >> 20,
@@ -48,9 +74,14 @@ std::map<fs::path, std::string> ModelFiles::TakeFiles() {
   return std::exchange(files_, {});
 }
 
-absl::Status ModelFiles::last_error() const {
+absl::Status ModelFiles::limit_error() const {
   const absl::MutexLock lock(mutex_);
-  return last_error_;
+  return limit_error_;
+}
+
+absl::Status ModelFiles::last_read_error() const {
+  const absl::MutexLock lock(mutex_);
+  return last_read_error_;
 }
 
 std::string* ModelFiles::Open(const fs::path& path) {
@@ -59,21 +90,19 @@ std::string* ModelFiles::Open(const fs::path& path) {
   if (const auto known = files_.find(normal); known != files_.end()) return &known->second;
   absl::StatusOr<std::string> contents = read_(normal);
   if (!contents.ok()) {
-    last_error_ = contents.status();
+    last_read_error_ = contents.status();
     return nullptr;
   }
   bytes_ += contents->size();
   if (bytes_ > kMaxModelBytes || files_.size() >= kMaxModelFiles) {
-    last_error_ = absl::InvalidArgumentError(
+    limit_error_.Update(absl::InvalidArgumentError(
         absl::StrCat(ModelLimitsText(), ", and with ", normal.filename().string(), " it has ",
-                     files_.size() + 1, " files and ", bytes_, " bytes"));
+                     files_.size() + 1, " files and ", bytes_, " bytes")));
     return nullptr;
   }
-  const bool includes =
-      absl::StrContains(*contents, "<include") || absl::StrContains(*contents, "<model ");
-  if (includes && ++including_ > kMaxIncludingFiles) {
-    last_error_ = absl::InvalidArgumentError(
-        absl::StrCat("at most ", kMaxIncludingFiles, " of a model's files may include others"));
+  if (IncludesOtherFiles(*contents) && ++including_ > kMaxIncludingFiles) {
+    limit_error_.Update(absl::InvalidArgumentError(
+        absl::StrCat("at most ", kMaxIncludingFiles, " of a model's files may include others")));
     return nullptr;
   }
   return &(files_[normal] = *std::move(contents));

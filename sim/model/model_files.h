@@ -40,8 +40,12 @@ class ModelFiles {
   // Contents by path, of all that was read so far.
   std::map<std::filesystem::path, std::string> TakeFiles() ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Why the last file that could not be read could not, or OK.
-  absl::Status last_error() const ABSL_LOCKS_EXCLUDED(mutex_);
+  // The first of the limits above that the model exceeded, or OK.
+  absl::Status limit_error() const ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // The last error that `read` returned, or OK. A valid model can have one, because MuJoCo tries
+  // several paths for some files.
+  absl::Status last_read_error() const ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
   // The contents, which live as long as this, or null.
@@ -55,7 +59,8 @@ class ModelFiles {
   std::map<std::filesystem::path, std::string> files_ ABSL_GUARDED_BY(mutex_);
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   int including_ ABSL_GUARDED_BY(mutex_) = 0;
-  absl::Status last_error_ ABSL_GUARDED_BY(mutex_);
+  absl::Status limit_error_ ABSL_GUARDED_BY(mutex_);
+  absl::Status last_read_error_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace landfall::sim
