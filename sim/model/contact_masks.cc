@@ -11,13 +11,14 @@ namespace {
 
 constexpr size_t kMaskBits = 31;
 
-// Shapes that collide with the same others.
-struct Kind {
-  // MuJoCo's rule: the type of either meets the affinity of the other.
-  [[nodiscard]] bool Meets(const Kind& other) const {
+// A class of geoms that collide with the same other geoms.
+struct CollisionClass {
+  // By MuJoCo's rule, two geoms collide if the contype of either shares a bit with the conaffinity
+  // of the other.
+  [[nodiscard]] bool CollidesWith(const CollisionClass& other) const {
     return (type & other.affinity) != 0 || (other.type & affinity) != 0;
   }
-  bool operator==(const Kind&) const = default;
+  bool operator==(const CollisionClass&) const = default;
 
   int type;
   int affinity;
@@ -32,8 +33,8 @@ struct Masks {
 
 }  // namespace
 
-// Each kind gets a bit of its own as its type. The robot's shapes lose their affinities, and every
-// other shape's affinity lists the kinds that it meets.
+// Each collision class gets a bit of its own as its contype. The robot's geoms get a conaffinity of
+// 0, and every other geom's conaffinity lists the classes that it collides with.
 absl::Status StopSelfCollision(int root, mjModel& model) {
   std::vector<Masks> shapes;
   shapes.reserve(model.ngeom + model.nflex);
@@ -43,22 +44,22 @@ absl::Status StopSelfCollision(int root, mjModel& model) {
   }
   for (int flex = 0; flex < model.nflex; ++flex)
     shapes.push_back({model.flex_contype[flex], model.flex_conaffinity[flex], false});
-  std::vector<Kind> kinds;
+  std::vector<CollisionClass> kinds;
   for (const auto& [type, affinity, is_robot] : shapes) {
-    const Kind kind{type, affinity, is_robot};
+    const CollisionClass kind{type, affinity, is_robot};
     if ((type | affinity) != 0 && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
   }
   if (kinds.size() > kMaskBits) {
     return config::KeyPath{"robot", "self_collision"}.Error(
-        absl::StrCat("can be false for a model with up to ", kMaskBits,
-                     " combinations of contype and conaffinity, and this has ", kinds.size()));
+        absl::StrCat("can be false only for a model with at most ", kMaskBits,
+                     " combinations of contype and conaffinity; this model has ", kinds.size()));
   }
   for (const auto& [type, affinity, is_robot] : shapes) {
-    const Kind own{type, affinity, is_robot};
+    const CollisionClass own{type, affinity, is_robot};
     type = affinity = 0;
     for (size_t bit = 0; bit < kinds.size(); ++bit) {
       if (kinds[bit] == own) type = 1 << bit;
-      if (!is_robot && kinds[bit].Meets(own)) affinity |= 1 << bit;
+      if (!is_robot && kinds[bit].CollidesWith(own)) affinity |= 1 << bit;
     }
   }
   std::fill_n(model.body_contype, model.nbody, 0);

@@ -10,8 +10,8 @@
 namespace landfall::sim {
 namespace {
 
-// A servo has one limit for both directions. A range to one side only, as of a motor that pulls a
-// cable, gives its far end.
+// Turns a range into the one limit that a servo has for both directions: the end nearer to 0. A
+// one-sided range, as of a motor that pulls a cable, gives its far end.
 double SymmetricLimit(bool is_limited, const mjtNum* ranges, ptrdiff_t index) {
   if (!is_limited) return kInfinity;
   const double low = ranges[2 * index];
@@ -46,7 +46,8 @@ bool IsDrive(const mjModel& model, ptrdiff_t id) {
   return !is_off && !is_external && model.actuator_outnum[id] == 1;
 }
 
-// The joint that leads `joint`, or itself, with the moment there.
+// If `joint` mimics another joint, returns that leader with the moment arm converted to it.
+// Otherwise returns `joint`.
 Drive::Joint AtLeader(const mjModel& model, Drive::Joint joint) {
   for (ptrdiff_t i = 0; i < model.neq; ++i) {
     if (model.eq_type[i] == mjEQ_JOINT && model.eq_active0[i] && model.eq_obj1id[i] == joint.id)
@@ -126,7 +127,8 @@ std::optional<Gains> Drives::StatedGains(int joint) const {
     if (joints.size() != 1 || joints[0].id != joint ||
         model_.actuator_biastype[actuator] != mjBIAS_AFFINE)
       continue;
-    // The moment counts twice: from the joint to the actuator's length, and from its force back.
+    // The moment arm counts twice: it converts the joint's position to the actuator's length, and
+    // the actuator's force to the joint's torque.
     const mjtNum* bias = &model_.actuator_biasprm[ptrdiff_t{mjNBIAS} * actuator];
     const double moment = joints[0].moment;
     gains.kp += std::max(0.0, -bias[1]) * moment * moment;

@@ -1,4 +1,4 @@
-// What a model's own actuators say of its joints.
+// The motors, torque limits and gains that a model's own actuators give its joints.
 #pragma once
 
 #include <mujoco/mujoco.h>
@@ -21,7 +21,8 @@ inline constexpr std::string_view kPlayPrefix = "landfall/play/";
 bool IsPlayJointName(std::string_view name);
 bool IsPlayJoint(const mjModel& model, int joint);
 
-// The hinges and slides that can have a servo: those that follow no other joint.
+// The ids, in ascending order, of the joints that can have a servo: the hinges and slides that
+// neither mimic another joint nor are play joints.
 std::vector<int> DrivableJoints(const mjModel& model);
 
 struct Gains {
@@ -29,35 +30,39 @@ struct Gains {
   double kd = 0;
 };
 
-// An actuator that acts between the model's bodies, and so is neither a rotor nor a suction cup.
+// An actuator that acts between the model's bodies. Rotors and suction cups apply external forces,
+// so they are not drives.
 struct Drive {
   struct Joint {
     int id;
-    // The joint's torque for a unit of the actuator's force, in the model's own pose.
+    // The moment arm: the joint's torque for a unit of the actuator's force, at qpos0.
     double moment;
   };
 
   int actuator;
-  // Drivable ones, at least one. What acts on a joint that follows another acts on that.
+  // The drivable joints that the actuator moves; there is at least one. A force on a mimic joint
+  // counts as a force on its leader.
   std::vector<Joint> joints;
 };
 
-// The drives of a model, without those that its file switches off.
+// The drives of a model, except those in actuator groups that the model disables.
 class Drives {
  public:
-  // `model` must outlive it.
+  // `model` must outlive this object.
   explicit Drives(const mjModel& model);
 
   [[nodiscard]] const std::vector<Drive>& all() const { return drives_; }
 
-  // If the model has drives, whether one moves the joint. In any other model, such as a URDF, a
-  // joint with a motor is one with a torque limit.
+  // Whether a drive moves the joint. In a model with no drives, such as a URDF, a joint has a motor
+  // if it has a torque limit.
   [[nodiscard]] bool HasMotor(int joint) const;
 
-  // The most that MuJoCo lets the actuators apply in both directions, or infinity.
+  // The largest torque that MuJoCo lets the actuators apply to the joint in both directions, or
+  // infinity if there is no limit.
   [[nodiscard]] double TorqueLimit(int joint) const;
 
-  // Of the position and velocity actuators that move this joint alone, if there are any.
+  // The summed gains of the position and velocity actuators that move only this joint, or nullopt
+  // if there are none.
   [[nodiscard]] std::optional<Gains> StatedGains(int joint) const;
 
  private:
@@ -68,7 +73,7 @@ class Drives {
 // Whether the actuator's control is a position that it holds.
 bool IsPositionActuator(const mjModel& model, int actuator);
 
-// The control at which a position actuator gives no force, at this length.
+// The control at which a position actuator of this `length` applies no force.
 double RestingControl(const mjModel& model, int actuator, double length);
 
 }  // namespace landfall::sim

@@ -22,7 +22,8 @@ std::vector<Foot> GroupedByLink(const std::vector<int>& geoms, const mjModel& mo
   const NameSet shapes = NameSet::Of(model, mjOBJ_GEOM);
   const auto collides = [&model](int geom) { return Collides(model, geom); };
   for (auto& [name, own] : feet) {
-    // A pattern often matches the shape that is only drawn too.
+    // A pattern often matches a visual geom too. Such geoms are dropped if the foot has one that
+    // collides.
     if (std::ranges::any_of(own, collides)) std::erase_if(own, std::not_fn(collides));
     name = bodies.names()[model.geom_bodyid[own[0]]];
     if (own.size() == 1 || name.empty()) name = shapes.names()[own[0]];
@@ -35,7 +36,7 @@ absl::StatusOr<std::vector<Foot>> Matching(const proto::Value& pattern, const mj
   const NameSet geoms = NameSet::Of(model, mjOBJ_GEOM);
   if (const auto matches = geoms.Select(pattern, path); matches.ok())
     return GroupedByLink(*matches, model);
-  // No geom matches, so the geoms' names are here only to be suggested.
+  // No geom matches. The geoms' names are included only so that an error can suggest them.
   std::vector<std::string> names = NameSet::Of(model, mjOBJ_BODY).names();
   names.insert(names.end(), geoms.names().begin(), geoms.names().end());
   ABSL_ASSIGN_OR_RETURN(const std::vector<int> bodies,
@@ -46,7 +47,8 @@ absl::StatusOr<std::vector<Foot>> Matching(const proto::Value& pattern, const mj
       feet.push_back({names[body], std::move(shapes)});
   }
   if (!feet.empty()) return feet;
-  return path.Error("the body " + Quoted(names[bodies[0]]) + " has no shape that collides");
+  return path.Error("the body " + Quoted(names[bodies[0]]) +
+                    " has no collision geom, so it cannot be a foot");
 }
 
 }  // namespace

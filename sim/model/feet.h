@@ -10,14 +10,16 @@
 
 namespace landfall::sim {
 
-// Shapes that count as one: it touches if any of them does, and is as high as the lowest.
+// A group of geoms that count as one foot. The foot is in contact if any of them is, and its height
+// is that of the lowest.
 struct Foot {
   std::string name;
-  // At least one.
+  // Geom ids; there is at least one.
   std::vector<int> geoms;
 };
 
-// From `robot.feet`. A name is a geom's, or else a body's.
+// Resolves `robot.feet`. Each name or pattern is matched against the geoms first, and against the
+// bodies if no geom matches.
 absl::StatusOr<std::vector<Foot>> FindFeet(const proto::Value& wanted, const mjModel& model);
 
 }  // namespace landfall::sim

@@ -28,8 +28,9 @@ double ReachAlong(const mjModel& model, const mjData& data, int geom, const Vect
     case mjGEOM_MESH: {
       const int mesh = model.geom_dataid[id];
       const float* vertices = &model.mesh_vert[ptrdiff_t{3} * model.mesh_vertadr[mesh]];
-      // MuJoCo's graph of the convex hull starts with its counts, the edges' addresses and then the
-      // vertices' ids. A scanned wheel has a hundred times as many vertices as its hull.
+      // Only the convex hull is searched, since a scanned wheel has a hundred times as many
+      // vertices as its hull. MuJoCo's graph of the hull starts with two counts, then the edges'
+      // addresses, and then the vertices' ids.
       const int* hull =
           model.mesh_graphadr[mesh] >= 0 ? &model.mesh_graph[model.mesh_graphadr[mesh]] : nullptr;
       const int count = hull != nullptr ? hull[0] : model.mesh_vertnum[mesh];

@@ -10,8 +10,9 @@
 
 namespace landfall::sim {
 
-// How far a geom reaches along a unit vector, from the world's origin and with the poses in `data`.
-// Exact for primitive solids and meshes; other shapes count as their bounding box.
+// The geom's support function: how far it reaches from the world's origin along the unit vector
+// `direction`, with the poses in `data`. It is exact for primitive solids and meshes. Other shapes
+// count as their bounding box.
 double ReachAlong(const mjModel& model, const mjData& data, int geom, const Vector3& direction);
 
 // The world height of a geom's lowest point.
@@ -19,13 +20,14 @@ inline double LowestPoint(const mjModel& model, const mjData& data, int geom) {
   return -ReachAlong(model, data, geom, {0, 0, -1});
 }
 
-// The same of several geoms, or infinity of none.
+// The world height of the lowest point of any of `geoms`, or infinity if there are none.
 double LowestPoint(const mjModel& model, const mjData& data, std::span<const int> geoms);
 
 // The mean of the geoms' centres, in the world frame.
 Vector3 CentreOf(const mjData& data, std::span<const int> geoms);
 
-// The free joint at the root of the tree that `body` is in, or -1 if the tree is held to the world.
+// The free joint at the root of the tree that `body` is in, or -1 if the tree is fixed to the
+// world.
 inline int FreeJointAtRoot(const mjModel& model, int body) {
   const int joint = model.body_jntadr[model.body_rootid[body]];
   return joint >= 0 && model.jnt_type[joint] == mjJNT_FREE ? joint : -1;
@@ -37,13 +39,13 @@ inline bool IsCarriedBy(const mjModel& model, int body, int ancestor) {
   return body == ancestor;
 }
 
-// By its masks, or in an explicit pair.
+// Whether the geom can collide, through its contype or conaffinity or through an explicit pair.
 bool Collides(const mjModel& model, int geom);
 
-// The colliding geoms of a body and of all that it carries.
+// The colliding geoms of `body` and of all its descendants.
 std::vector<int> ShapesBelow(const mjModel& model, int body);
 
-// Those of them that no joint parts from it.
+// The colliding geoms of `body` and of the descendants that are rigidly attached to it.
 std::vector<int> ShapesFixedTo(const mjModel& model, int body);
 
 }  // namespace landfall::sim

@@ -23,8 +23,9 @@ class MujocoError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Makes MuJoCo throw MujocoError where it would write a log file and end the process, and keeps
-// its warnings quiet: they are read from mjData. Safe to call again, from any thread.
+// Makes MuJoCo throw MujocoError where it would write a log file and end the process. It also
+// silences MuJoCo's warnings, which callers read from mjData instead. Safe to call more than once,
+// from any thread.
 void RouteMujocoErrors();
 
 }  // namespace landfall::sim

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "sim/model/names.h"
 
@@ -42,14 +43,13 @@ class RoleFinder {
     return std::ranges::count(roles_.driven, joint) > 0;
   }
 
-  // Where the model has no actuators, a torque limit under the joint's own name says that it has
-  // one.
+  // In a model with no drives, naming a joint in `robot.torque_limit` declares that it has a motor.
   [[nodiscard]] bool IsGivenAMotor(int joint) const {
     return drives_.all().empty() && std::ranges::count(wanted_.torque_limit().mapping().entries(),
                                                        names_[joint], &proto::Entry::name) > 0;
   }
 
-  // A model with no actuators does not say which joints lack a motor.
+  // A model with no drives does not say which joints lack a motor, so every joint gets a servo.
   [[nodiscard]] bool NeedsServo(int joint) const {
     return !moved_.contains(joint) && (drives_.all().empty() || drives_.HasMotor(joint));
   }
@@ -60,18 +60,22 @@ class RoleFinder {
     ABSL_ASSIGN_OR_RETURN(roles_.driven_actuators,
                           all.Select(wanted_.actuators(), RobotKey("actuators")));
     for (const int id : roles_.driven_actuators) {
-      if (!all.names()[id].empty() && model_.actuator_ctrlnum[id] == 1) continue;
+      if (all.names()[id].empty())
+        return RobotKey("actuators")
+            .Error("matches an actuator without a name; give it a name in the model");
+      if (model_.actuator_ctrlnum[id] == 1) continue;
       return RobotKey("actuators")
-          .Error("needs actuators that have a name and one control each, unlike " +
-                 Quoted(all.names()[id]));
+          .Error(absl::StrCat("the actuator ", Quoted(all.names()[id]), " has ",
+                              model_.actuator_ctrlnum[id],
+                              " controls; a driven actuator must have exactly 1"));
     }
     for (const Drive& drive : drives_.all()) {
-      if (std::ranges::count(roles_.driven_actuators, drive.actuator) > 0) NoteMoved(drive);
+      if (std::ranges::count(roles_.driven_actuators, drive.actuator) > 0) MarkJointsMoved(drive);
     }
     return absl::OkStatus();
   }
 
-  void NoteMoved(const Drive& drive) {
+  void MarkJointsMoved(const Drive& drive) {
     for (const Drive::Joint& joint : drive.joints) moved_.insert(joint.id);
   }
 
@@ -81,7 +85,7 @@ class RoleFinder {
         if (NeedsServo(joint) && !stated_passive_.contains(joint)) roles_.driven.push_back(joint);
       }
     } else {
-      // This reports a fault at its place in the list.
+      // Matching the whole list first lets an error give the index of the bad item.
       ABSL_RETURN_IF_ERROR(MatchJoints(wanted_.joints(), "joints", model_).status());
       for (const proto::Value& pattern : Flattened(wanted_.joints()))
         ABSL_RETURN_IF_ERROR(AddMatches(pattern));
@@ -89,7 +93,8 @@ class RoleFinder {
     for (const int joint : roles_.driven) {
       if (moved_.contains(joint)) roles_.driven_twice.push_back(joint);
       if (names_[joint].empty())
-        return RobotKey("joints").Error("matches a joint without a name; joints are bound by name");
+        return RobotKey("joints").Error(
+            "matches a joint without a name; give it a name in the model");
     }
     return absl::OkStatus();
   }
@@ -99,7 +104,8 @@ class RoleFinder {
     const bool is_name = ids.size() == 1 && names_[ids[0]] == pattern.text();
     if (is_name && stated_passive_.contains(ids[0]))
       return RobotKey("passive_joints")
-          .Error(Quoted(pattern.text()) + " is among robot.joints too");
+          .Error(Quoted(pattern.text()) +
+                 " is among robot.joints too; a joint is either driven or passive");
     std::erase_if(ids, [&](int joint) {
       return stated_passive_.contains(joint) || (!is_name && moved_.contains(joint));
     });
@@ -122,7 +128,7 @@ class RoleFinder {
           std::ranges::any_of(drive.joints, is_taken))
         continue;
       roles_.held_actuators.push_back(drive.actuator);
-      NoteMoved(drive);
+      MarkJointsMoved(drive);
     }
   }
 
@@ -132,7 +138,7 @@ class RoleFinder {
   std::vector<std::string> names_;
   JointRoles roles_;
   std::set<int> stated_passive_;
-  // By the driven and the held actuators.
+  // The joints that the driven and the held actuators move.
   std::set<int> moved_;
 };
 

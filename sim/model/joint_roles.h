@@ -16,30 +16,34 @@ namespace landfall::sim {
 // The key `robot.NAME`, for errors.
 inline config::KeyPath RobotKey(const char* name) { return {"robot", name}; }
 
-// By MuJoCo's ids. A drivable joint that is in no list is moved by a driven or a held actuator.
+// The lists hold MuJoCo's ids. A drivable joint that is in none of them is moved by a driven or a
+// held actuator.
 struct JointRoles {
-  // In the order of the policy's tensors.
+  // The joints that the policy drives, in the order of the policy's tensors.
   std::vector<int> driven;
   std::vector<int> held;
   std::vector<int> passive;
   std::vector<int> driven_actuators;
-  // Position actuators that move several joints, which servos on those joints could not stand in
-  // for.
+  // Position actuators that move several joints. They stay on and hold their position, because
+  // servos on the single joints could not replace them.
   std::vector<int> held_actuators;
   // Driven joints that a driven actuator moves too, because the experiment names both.
   std::vector<int> driven_twice;
 };
 
-// `robot.joints` and `robot.passive_joints` may be unset. A pattern among the joints passes over
-// those that a driven actuator moves, and over those with no motor unless it matches only such.
+// Assigns the roles. `robot.joints` and `robot.passive_joints` may be unset. A pattern in
+// `robot.joints` skips the joints that a driven actuator moves. It also skips the joints with no
+// motor, unless it matches only such joints.
 absl::StatusOr<JointRoles> FindRoles(const proto::Robot& wanted, const mjModel& model,
                                      const Drives& drives);
 
-// The root of the first driven joint's tree. Without one, that of the first body that a driven
-// actuator pushes or that moves at all, or else 0.
+// The robot's root body, which is that of the first driven joint's tree. With no driven joint, it
+// is the root of the first body that a driven actuator acts on, or else of the first joint's body.
+// It is 0 if nothing moves.
 int RootOf(const JointRoles& roles, const mjModel& model);
 
-// The drivable joints that names and patterns match, with no regard to their motors.
+// The drivable joints that `patterns` match, whether or not they have a motor. Errors name the key
+// `robot.KEY`.
 absl::StatusOr<std::vector<int>> MatchJoints(const proto::Value& patterns, const char* key,
                                              const mjModel& model);
 

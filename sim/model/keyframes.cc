@@ -9,7 +9,8 @@
 namespace landfall::sim {
 namespace {
 
-// The joints that a model has whatever the scene, in the same order.
+// The joints that a model has in every scene, and always in the same order: all except free joints
+// and play joints.
 std::vector<int> OwnJoints(const mjModel& model) {
   std::vector<int> ids;
   for (int id = 0; id < model.njnt; ++id) {
@@ -18,13 +19,13 @@ std::vector<int> OwnJoints(const mjModel& model) {
   return ids;
 }
 
-// Attaching a model gives its keyframes a prefix.
+// Whether `name` is `wanted` after a prefix. Attaching a model gives its keyframes a prefix.
 bool HasPrefixed(const std::string& name, std::string_view wanted) {
   return name.size() > wanted.size() && name.ends_with(wanted) &&
          !absl::ascii_isalpha(name[name.size() - wanted.size() - 1]);
 }
 
-// One, or one for each model that was attached.
+// The ids of the starting keyframes. There can be several, one for each attached model.
 std::vector<int> StartingKeyframes(const mjModel& model) {
   for (const bool is_prefixed : {false, true}) {
     for (const char* wanted : {"home", "stand", "standing", "default", "ready"}) {
@@ -37,7 +38,7 @@ std::vector<int> StartingKeyframes(const mjModel& model) {
       if (!keys.empty()) return keys;
     }
   }
-  // `<size nkey>` makes keyframes that have no name and say nothing.
+  // `<size nkey>` makes nameless keyframes that only repeat qpos0.
   if (model.nkey == 0 || std::equal(model.qpos0, model.qpos0 + model.nq, model.key_qpos)) return {};
   return {0};
 }

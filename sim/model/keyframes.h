@@ -6,15 +6,18 @@
 
 namespace landfall::sim {
 
-// A compiled scene with closed loops has a keyframe of this name, from which they are assembled.
+// The name of the keyframe that is added to a scene that may have closed loops. The loops are
+// assembled from its positions.
 inline constexpr const char* kAssemblyKey = "landfall/assembly";
 
-// The keyframe that the model's author meant for starting, or -1 if it has none. That is one called
-// home, stand, standing, default or ready, with any prefix and in any case, or else the first.
+// The id of the keyframe that the model's author meant as the starting pose, or -1 if there is
+// none. It is the keyframe named home, stand, standing, default or ready, in any letter case and
+// with any prefix, or else the first keyframe.
 int StartingKeyframe(const mjModel& model);
 
-// That keyframe's positions as the qpos of `scene`, which is `alone` with free joints added or
-// removed, and with joints for play. Those keep their own positions. So do all without a keyframe.
+// The starting keyframe of `alone`, converted to a qpos of `scene`. `scene` is the same model with
+// free joints added or removed, and with play joints added. Free joints and play joints keep their
+// qpos0, as all joints do if there is no starting keyframe.
 std::vector<double> StartingPositions(const mjModel& alone, const mjModel& scene);
 
 }  // namespace landfall::sim

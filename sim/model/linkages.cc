@@ -9,7 +9,7 @@
 namespace landfall::sim {
 namespace {
 
-// In m or rad.
+// Gaps in m or rad. The solver stops at kClosed. Above kStillOpen, the servo joints move too.
 constexpr double kClosed = 1e-7;
 constexpr double kStillOpen = 1e-4;
 // Small moves keep a linkage on its branch, where one large move could flip it.
@@ -57,7 +57,7 @@ int DofCount(const mjModel& model, int joint) {
   return model.jnt_type[joint] == mjJNT_BALL ? 3 : 1;
 }
 
-// Frees what was taken from MuJoCo's stack in its scope.
+// Frees the memory that was taken from MuJoCo's stack during its lifetime.
 class StackFrame {
  public:
   explicit StackFrame(mjData& data) : data_(data) { mj_markStack(&data); }
@@ -104,7 +104,7 @@ Linkages::Linkages(const mjModel& model, mjData& data, std::span<const int> serv
   assembled_.assign(data.qpos, data.qpos + model.nq);
 }
 
-// A passive joint outside every loop is none of this class's business.
+// Drops the tied joints that are in no loop, so that Close leaves them where they are.
 void Linkages::KeepOnlyLoopJoints(const mjModel& model, mjData& data) {
   Evaluate(model, data);
   std::vector<double> rows(data.nefc);
@@ -136,7 +136,8 @@ double Linkages::Evaluate(const mjModel& model, mjData& data) const {
   return gap;
 }
 
-// The weighted least change that cancels `errors`: -W J' (J W J' + damping)^-1 errors.
+// Writes to `change` the weighted least-norm change of the joints that cancels `errors`, which is
+// -W J' (J W J' + damping)^-1 errors.
 void Linkages::Correct(const mjModel& model, mjData& data, std::span<const double> weights,
                        const double* errors, double damping, double* change) const {
   const auto dofs = static_cast<int>(model.nv);
@@ -165,7 +166,8 @@ void Linkages::Correct(const mjModel& model, mjData& data, std::span<const doubl
   for (int dof = 0; dof < dofs; ++dof) change[dof] *= std::sqrt(weights[dof]);
 }
 
-// Gauss-Newton. Returns the gap that is left, with `data` evaluated there.
+// Closes the loops by the Gauss-Newton method. Returns the remaining gap, and leaves `data`
+// evaluated at the result.
 double Linkages::Solve(const mjModel& model, mjData& data, std::span<const double> weights) const {
   StackFrame stack(data);
   const std::span change(stack.Zeros(model.nv), model.nv);

@@ -7,8 +7,9 @@
 
 namespace landfall::sim {
 
-// Puts the joints that equality constraints tie to others where those put them: joints that mimic
-// another, and the passive joints of closed loops. Immutable, so threads can share one.
+// Places the joints whose positions follow from equality constraints: joints that mimic another,
+// and the passive joints of closed loops. These are the tied joints. Immutable, so threads can
+// share one.
 class Linkages {
  public:
   Linkages() = default;
@@ -20,12 +21,12 @@ class Linkages {
 
   [[nodiscard]] bool has_loops() const { return !loops_.empty(); }
 
-  // Sets the tied joints' positions and velocities from the servo joints'. Where a loop cannot
-  // close at those, the servo joints give way as little as they can. Allocates nothing, and leaves
+  // Sets the tied joints' positions and velocities from the servo joints'. If a loop cannot close
+  // at the servo joints' positions, those move as little as possible. Allocates nothing, and leaves
   // the poses and contacts in `data` out of date.
   void Close(const mjModel& model, mjData& data) const;
 
-  // The most by which a loop is open, in m or rad.
+  // The largest error of any loop's constraint, in m or rad.
   double Gap(const mjModel& model, mjData& data) const;
 
  private:
@@ -36,15 +37,15 @@ class Linkages {
   double Solve(const mjModel& model, mjData& data, std::span<const double> weights) const;
   void KeepOnlyLoopJoints(const mjModel& model, mjData& data);
 
-  // The ids of the equalities to solve, in order. Empty if none of them closes a loop.
+  // The ids of the equalities to solve, in ascending order. Empty if none of them closes a loop.
   std::vector<int> loops_;
   std::vector<int> servo_joints_;
   std::vector<int> tied_joints_;
-  // By degree of freedom, how readily it moves to close a loop: of the tied joints alone, and of
-  // the servo joints too.
+  // For each degree of freedom, how readily it moves to close a loop. `tied_weights_` lets only the
+  // tied joints move, and `all_weights_` lets the servo joints move too.
   std::vector<double> tied_weights_;
   std::vector<double> all_weights_;
-  // A closed pose.
+  // A qpos in which the loops are closed. Close starts from it.
   std::vector<double> assembled_;
 };
 

@@ -27,7 +27,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Where a bundle's files appear to MuJoCo.
+// The folder in which MuJoCo sees a bundle's files. It is not on the disk.
 constexpr std::string_view kBundleRoot = "/landfall-bundle";
 
 absl::Status ModelError(const fs::path& path, const ModelFiles& files, std::string_view report) {
@@ -69,7 +69,7 @@ absl::StatusOr<ModelPtr> Compile(const fs::path& path, const ModelFiles& files,
     if (spec == nullptr) return ModelError(path, files, report.data());
 
     if (mjs_firstElement(spec.get(), mjOBJ_PLUGIN) != nullptr)
-      return ModelError(path, files, "plugins are not allowed");
+      return ModelError(path, files, "the model uses a MuJoCo plugin, and plugins are not allowed");
     ABSL_RETURN_IF_ERROR(CheckJointNames(*spec));
     for (const ModelEdit& edit : edits) edit(*spec);
     ModelPtr model(mj_compile(spec.get(), files.vfs()));
@@ -94,7 +94,8 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
   return *path.lexically_relative(folder).begin() != "..";
 }
 
-// A bundle may come from anyone, and its files are written into the run's folder.
+// Checks a bundle's size and paths. A bundle may come from anyone, and its files are written into
+// the run's folder.
 absl::Status CheckFiles(const proto::Bundle& bundle) {
   const config::KeyPath key{"robot", "model"};
   std::set<fs::path> paths;
@@ -103,11 +104,12 @@ absl::Status CheckFiles(const proto::Bundle& bundle) {
     bytes += file.contents().size();
     if (bytes > kMaxModelBytes || paths.size() >= kMaxModelFiles)
       return key.Error(ModelLimitsText());
-    if (!IsPlainRelativePath(file.path()) || !paths.insert(file.path()).second) {
-      return key.Error(
-          absl::StrCat("the file ", Quoted(file.path()),
-                       " must be named once, by a relative path with no '..', ':' or '\\'"));
+    if (!IsPlainRelativePath(file.path())) {
+      return key.Error(absl::StrCat("the file ", Quoted(file.path()),
+                                    " must have a relative path with no '..', ':' or '\\'"));
     }
+    if (!paths.insert(file.path()).second)
+      return key.Error("two of the bundle's files have the relative path " + Quoted(file.path()));
   }
   for (const fs::path& path : paths) {
     const auto next = paths.upper_bound(path);
@@ -128,12 +130,14 @@ absl::StatusOr<ModelPtr> CompileBundle(const proto::Bundle& bundle,
         bundle.files(), file.lexically_relative(kBundleRoot).string(), &proto::BundleFile::path);
     if (found != bundle.files().end()) return found->contents();
     return absl::NotFoundError(absl::StrCat(
-        file.string(), " does not travel with the model; name it by a path relative to the model"));
+        file.string(),
+        " is not in the model's bundle; in the model, refer to it by a relative path"));
   });
   return Compile(path, files, edits);
 }
 
-// What `settotalmass` multiplies the model's masses by, which must not change with the objects.
+// The factor by which `settotalmass` scales the model's own masses. Adding the scene's objects must
+// not change that factor.
 absl::StatusOr<double> MassScaleForObjects(const proto::Bundle& bundle) {
   if (bundle.experiment().scene().objects().empty()) return 1;
   double total_kg = 0;
@@ -144,7 +148,8 @@ absl::StatusOr<double> MassScaleForObjects(const proto::Bundle& bundle) {
   return total_kg > 0 ? total_kg / mj_getTotalmass(unscaled.get()) : 1;
 }
 
-// Only a model that may have closed loops pays for reading its keyframe.
+// Adds the assembly keyframe if the model may have closed loops. Other models are spared the second
+// compilation that filling it in takes.
 void AddAssemblyKey(mjSpec& spec) {
   for (mjsElement* equality = mjs_firstElement(&spec, mjOBJ_EQUALITY); equality != nullptr;
        equality = mjs_nextElement(&spec, equality)) {
@@ -165,7 +170,8 @@ void ApplyOptions(const proto::Physics& physics, mjOption& options) {
       options.disableflags |= flag->second;
   }
 
-  // Which bodies sleep is not part of the state that is swapped between environments.
+  // Sleep is always off, because the state that is swapped between environments does not record
+  // which bodies sleep.
   options.enableflags &= ~mjENBL_SLEEP;
 }
 

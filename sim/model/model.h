@@ -10,7 +10,7 @@
 
 namespace landfall::sim {
 
-// An addition to the model that has to be compiled.
+// A change that has to be made before the model is compiled, such as adding a joint.
 using ModelEdit = std::function<void(mjSpec&)>;
 
 // Reads the model that `experiment` names from the disk, with its includes and assets, and points
@@ -18,11 +18,12 @@ using ModelEdit = std::function<void(mjSpec&)>;
 // are written into the experiment.
 absl::StatusOr<proto::Bundle> BundleWithModel(proto::Experiment experiment);
 
-// The robot as its file has it, with its keyframes and no scene.
+// Compiles the robot as its file describes it, with its keyframes and without the experiment's
+// scene.
 absl::StatusOr<ModelPtr> CompileAlone(const proto::Bundle& bundle);
 
-// Compiles the robot in its scene, with the experiment's solver options, from the bundle's files
-// alone.
+// Compiles the robot in its scene, with `edits` and the experiment's solver options. It reads no
+// files but the bundle's.
 absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle,
                                       std::span<const ModelEdit> edits = {});
 

@@ -8,8 +8,9 @@
 
 namespace landfall::sim {
 
-// Calls visit(name, name of its number of rows, values) for every array of the model. MuJoCo's own
-// list is used, so an array that a later MuJoCo adds is visited too.
+// Calls visit(name, rows, values) for every array of the model. `rows` is the name of the array's
+// row count, such as "nbody". The list of arrays is MuJoCo's own, so an array that a later MuJoCo
+// adds is visited too.
 template <typename Visit>
 void ForEachArray(const mjModel& model, const Visit& visit) {  // NOLINT(readability-function-size)
 #undef MJ_M

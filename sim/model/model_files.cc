@@ -54,10 +54,12 @@ ModelFiles::ModelFiles(const fs::path& model, Reader read) : read_(std::move(rea
     return static_cast<int>(contents.size());
   };
   provider_.close = [](mjResource* resource) { resource->data = nullptr; };
-  // MuJoCo caches meshes by path across models, and two bundles may use one path.
+  // Every file is reported as modified, because MuJoCo caches meshes by path across models and two
+  // bundles may use the same path.
   provider_.modified = [](const mjResource* /*resource*/, const char* /*timestamp*/) { return 1; };
 
-  // MuJoCo reads from the disk whatever no mount covers, and "/" covers only paths like "//etc".
+  // MuJoCo reads from the disk any path that no mount covers, and a mount at "/" covers only paths
+  // like "//etc". So every top-level folder is mounted too.
   mj_defaultVFS(&vfs_);
   for (const char* odd_root : {"/", "/.."}) mj_mountVFS(&vfs_, odd_root, &provider_);
   mj_mountVFS(&vfs_, ("/" / *model.relative_path().begin()).c_str(), &provider_);
@@ -101,8 +103,9 @@ std::string* ModelFiles::Open(const fs::path& path) {
     return nullptr;
   }
   if (IncludesOtherFiles(*contents) && ++including_ > kMaxIncludingFiles) {
-    limit_error_.Update(absl::InvalidArgumentError(
-        absl::StrCat("at most ", kMaxIncludingFiles, " of a model's files may include others")));
+    limit_error_.Update(absl::InvalidArgumentError(absl::StrCat(
+        "at most ", kMaxIncludingFiles, " of a model's files may include other files, and ",
+        normal.filename().string(), " exceeds that limit")));
     return nullptr;
   }
   return &(files_[normal] = *std::move(contents));

@@ -16,10 +16,10 @@ namespace landfall::sim {
 
 inline constexpr size_t kMaxModelBytes = size_t{128} << 20;
 inline constexpr size_t kMaxModelFiles = 4096;
-// MuJoCo follows includes on the stack, which a chain of 3,000 overflows.
+// MuJoCo follows includes recursively, and a chain of 3,000 files overflows the stack.
 inline constexpr int kMaxIncludingFiles = 100;
 
-// States the limits of size, for a model that is past one.
+// States the limits on files and bytes, for the error about a model that exceeds one.
 std::string ModelLimitsText();
 
 // A file system for MuJoCo in which every absolute path is answered by `read`, never by the disk.
@@ -37,7 +37,7 @@ class ModelFiles {
 
   [[nodiscard]] const mjVFS* vfs() const { return &vfs_; }
 
-  // Contents by path, of all that was read so far.
+  // Moves out the contents of every file that was read so far, by path.
   std::map<std::filesystem::path, std::string> TakeFiles() ABSL_LOCKS_EXCLUDED(mutex_);
 
   // The first of the limits above that the model exceeded, or OK.
@@ -48,7 +48,7 @@ class ModelFiles {
   absl::Status last_read_error() const ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
-  // The contents, which live as long as this, or null.
+  // Returns the file's contents, which live as long as this object, or null on an error.
   std::string* Open(const std::filesystem::path& path) ABSL_LOCKS_EXCLUDED(mutex_);
 
   Reader read_;

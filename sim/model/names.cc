@@ -73,7 +73,7 @@ absl::StatusOr<std::vector<int>> NameSet::Select(const proto::Value& value,
                                                  const config::KeyPath& path) const {
   if (value.has_text()) return Match(value.text(), path);
   if (!value.has_list()) {
-    return path.Error(absl::StrCat("must be a ", kind_, "'s name or a list of names, not ",
+    return path.Error(absl::StrCat("must be the name of one ", kind_, " or a list of names, not ",
                                    Quoted(config::ToYaml(value))));
   }
   std::vector<int> selected;

@@ -18,19 +18,19 @@ struct Limits {
   double max = std::numeric_limits<double>::infinity();
 };
 
-// A number of the experiment within `limits`.
+// Reads a number from the experiment, and checks that it is within `limits`.
 absl::StatusOr<double> ReadNumber(const proto::Value& value, const config::KeyPath& path,
                                   Limits limits);
 
-// The items of a list and of the lists in it, or a single value alone.
+// The items of a list, with nested lists flattened. Any other value gives a list of that one value.
 std::vector<proto::Value> Flattened(const proto::Value& value);
 
-// Things of one kind that an experiment picks by name, or by a pattern with * and ?. A name or
-// pattern that matches nothing is an error.
+// The names of one kind of element, such as joints. An experiment selects from them by name, or by
+// a pattern with * and ?. A name or pattern that matches nothing is an error.
 class NameSet {
  public:
-  // `kind` is for messages: "joint". An empty name is matched only by "*".
-  // Assign passes over the names in `unused`, which exist and take no number.
+  // `kind` is the word for an element in messages, such as "joint". An empty name is matched only
+  // by "*". `unused` has names that exist but take no number, which Assign skips without an error.
   NameSet(std::string kind, std::vector<std::string> names, std::vector<std::string> unused = {});
 
   // All of the model's bodies, geoms, joints, sites, sensors or actuators, by id.
@@ -40,12 +40,14 @@ class NameSet {
 
   [[nodiscard]] std::vector<std::string> NamesAt(std::span<const int> indices) const;
 
-  // From a name or a list of them: indices in the order asked for, each once.
+  // The indices that a name, a pattern or a list of them matches, in the order asked for and
+  // without repeats.
   [[nodiscard]] absl::StatusOr<std::vector<int>> Select(const proto::Value& value,
                                                         const config::KeyPath& path) const;
 
-  // From one number for all, or a mapping in which later names override earlier ones. `numbers`
-  // has what stands for those that are left out, or NaN where they may not be.
+  // Returns one number for each name. `value` is either one number for all of them, or a mapping
+  // from names and patterns to numbers, in which later entries override earlier ones. `numbers` has
+  // the defaults, with NaN where the mapping must give a value.
   [[nodiscard]] absl::StatusOr<std::vector<double>> Assign(const proto::Value& value,
                                                            const config::KeyPath& path,
                                                            Limits limits,

@@ -41,7 +41,7 @@ void AddActuators(const std::vector<int>& ids, bool are_held, const mjModel& mod
   }
 }
 
-// Servos take the place of all actuators but the robot's own.
+// Disables every actuator except the driven and the held ones. Servos replace the others.
 void SwitchOffActuators(const Robot& robot, mjModel& model) {
   constexpr int kOffGroup = 30;
   std::fill_n(model.actuator_group, model.nactuator, kOffGroup);
@@ -49,7 +49,8 @@ void SwitchOffActuators(const Robot& robot, mjModel& model) {
   for (const auto* ids : {&robot.roles.driven_actuators, &robot.roles.held_actuators}) {
     for (const int id : *ids) model.actuator_group[id] = 0;
   }
-  // Gravity compensation by an actuator would be lost with it, so it becomes a passive force.
+  // Gravity compensation that acts through an actuator would be disabled with it, so it becomes a
+  // passive force.
   for (const int id : robot.joint_ids) model.jnt_actgravcomp[id] = false;
   if (!robot.actuators.empty()) return;
   std::fill_n(model.jnt_actgravcomp, model.njnt, false);
@@ -60,7 +61,7 @@ absl::StatusOr<Frame> FindImu(const std::string& name, const mjModel& model) {
   std::vector<std::string> names = NameSet::Of(model, mjOBJ_BODY).names();
   proto::Value pattern;
   pattern.set_text(name);
-  // A body goes before a site of the same name.
+  // A body takes precedence over a site of the same name.
   if (!NameSet("body", names).Select(pattern, {}).ok())
     std::ranges::copy(NameSet::Of(model, mjOBJ_SITE).names(), std::back_inserter(names));
   ABSL_ASSIGN_OR_RETURN(const std::vector<int> ids,
@@ -68,8 +69,13 @@ absl::StatusOr<Frame> FindImu(const std::string& name, const mjModel& model) {
   const auto bodies = static_cast<int>(model.nbody);
   const Frame imu =
       ids[0] < bodies ? Frame{mjOBJ_XBODY, ids[0]} : Frame{mjOBJ_SITE, ids[0] - bodies};
-  if (ids.size() == 1 && imu.Body(model) != 0) return imu;
-  return RobotKey("base").Error("must name one body or site of the robot, not " + Quoted(name));
+  if (ids.size() != 1) {
+    return RobotKey("base").Error(absl::StrCat("must name one body or site of the robot, but ",
+                                               Quoted(name), " matches ", ids.size()));
+  }
+  if (imu.Body(model) != 0) return imu;
+  return RobotKey("base").Error(absl::StrCat("must name one body or site of the robot, but ",
+                                             Quoted(name), " belongs to the world"));
 }
 
 absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& robot) {
@@ -94,7 +100,7 @@ absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& r
   return absl::OkStatus();
 }
 
-// `data` has the poses of the default pose.
+// Finds the IMU's orientation on the base. `data` must hold the kinematics of the default pose.
 void MeasureImu(const mjData& data, Robot& robot) {
   std::array<double, 4> turn{};
   mju_negQuat(turn.data(), &data.xquat[ptrdiff_t{4} * robot.base_body]);
@@ -107,7 +113,8 @@ void MeasureImu(const mjData& data, Robot& robot) {
   }
 }
 
-// Leaves `data` with the poses of the default pose.
+// Assembles the linkages and sets `default_qpos`. Leaves `data` with the kinematics of the default
+// pose.
 void TakeDefaultPose(const mjModel& model, mjData& data, Robot& robot) {
   if (const int key = mj_name2id(&model, mjOBJ_KEY, kAssemblyKey); key >= 0)
     mj_resetDataKeyframe(&model, &data, key);
@@ -128,7 +135,8 @@ absl::Status AddFeet(const proto::Robot& wanted, const mjModel& model, Robot& ro
   return absl::OkStatus();
 }
 
-// Returns whether anything changed.
+// Writes the value of `robot.KEY` for each servo joint into the model's array `by_dof`. Returns
+// whether anything changed.
 absl::StatusOr<bool> SetByJoint(const proto::Value& wanted, const char* key, const Robot& robot,
                                 mjtNum* by_dof) {
   std::vector<double> own(robot.joints.size());
@@ -146,7 +154,8 @@ absl::Status SetDynamics(const proto::Robot& wanted, const Robot& robot, mjModel
                                                           robot, model.dof_armature));
   if (robot.compensates_gravity) {
     if (FreeJointAtRoot(model, robot.base_body) >= 0)
-      return RobotKey("gravity_compensation").Error("needs a base that is fixed");
+      return RobotKey("gravity_compensation")
+          .Error("needs a base that is fixed, and this robot's base has a free joint");
     for (int body = 1; body < model.nbody; ++body) {
       if (model.body_rootid[body] == model.body_rootid[robot.base_body])
         model.body_gravcomp[body] = 1;

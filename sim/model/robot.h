@@ -22,11 +22,12 @@ namespace landfall::sim {
 // Where the gyroscope and the orientation are measured.
 struct Imu {
   Frame frame{};
-  // Whether joints lie between it and the base.
+  // Whether there are joints between the IMU and the base.
   bool is_jointed = false;
-  // w x y z, IMU to base, in the default pose. Unset if the two frames are parallel.
+  // The rotation from the IMU's frame to the base's in the default pose, as a quaternion (w, x, y,
+  // z). Unset if the two frames are parallel.
   std::optional<std::array<double, 4>> turn;
-  // Which of its axes points to the robot's left or right, or -1 if none does.
+  // The index of the IMU's axis that points to the robot's left or right, or -1 if none does.
   int lateral_axis = -1;
 };
 
@@ -41,14 +42,15 @@ struct Robot {
   std::vector<int> velocity_indices;
   // The names of the other hinges and slides: passive ones, and those that an actuator moves.
   std::vector<std::string> other_joints;
-  // For each joint with a servo that has a second joint for its play: its index, and that one's in
-  // qpos.
+  // One pair for each servo joint that has a play joint: the servo joint's index in `joints`, and
+  // the play joint's index in qpos.
   std::vector<std::pair<int, int>> play;
-  // The indices of those whose motors bear the gravity compensation, within their torque limits.
+  // The indices in `joints` of the joints whose motors supply the gravity compensation, within
+  // their torque limits.
   std::vector<int> lifting_joints;
 
-  // The model's own actuators that are driven and then those that are held, and where each is in
-  // ctrl.
+  // The model's own actuators that stay on, driven ones first and then held ones, and the index of
+  // each in ctrl.
   std::vector<policy::JointSpec> actuators;
   std::vector<int> control_indices;
 
@@ -64,14 +66,14 @@ struct Robot {
   std::vector<double> default_qpos;
 
   std::vector<Foot> feet;
-  // By geom id: whether it is part of the kinematic tree that the base is in, and of a foot.
+  // For each geom, whether it is in the base's kinematic tree, and whether it is part of a foot.
   std::vector<bool> owns_geom;
   std::vector<bool> is_foot_geom;
-  // Of the nominal model.
+  // The robot's weight in the nominal model, before any randomization.
   double weight_n = 0;
-  // By joint and then by actuator, as `robot.continuous_rating` has it; 0 where it is left out.
+  // `robot.continuous_rating` for each joint and then each actuator, or 0 where it gives none.
   std::vector<double> continuous_ratings;
-  // An arm's end effector, and the way to it.
+  // An arm's end effector, and the kinematic chain from the world to it.
   std::optional<Frame> tool;
   policy::ToolSpec chain;
   policy::StepSpec steps;
@@ -89,7 +91,8 @@ struct Robot {
   [[nodiscard]] NameSet FootNames() const;
 };
 
-// It also sets in `model` what the experiment says of armatures, actuators and collisions.
+// Resolves the experiment's `robot` against `model`. It also writes the experiment's armatures,
+// damping, gravity compensation, actuator choices and collision settings into `model`.
 absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel& model);
 
 }  // namespace landfall::sim

@@ -16,13 +16,13 @@
 namespace landfall::sim {
 namespace {
 
-constexpr int kEverything = 0x7FFFFFFF;
+constexpr int kAllContactBits = 0x7FFFFFFF;
 
 mjsBody* WorldOf(mjSpec& spec) { return mjs_findBody(&spec, "world"); }
 
 std::string NameOf(mjsElement* element) { return mjs_getString(mjs_getName(element)); }
 
-// They would not fit a model that has gained joints.
+// The model's keyframes would have the wrong size once joints are added.
 void DeleteKeyframes(mjSpec& spec) {
   while (mjsElement* key = mjs_firstElement(&spec, mjOBJ_KEY)) {
     if (mjs_delete(&spec, key) != 0) return;
@@ -37,8 +37,9 @@ int CountBelow(const mjsBody* body, mjtObj type) {
   return count;
 }
 
-// The robot is the tree with the most joints. A drone has none, but sites for its rotors.
-mjsBody* RobotsRoot(mjSpec& spec) {
+// The robot is the tree with the most joints. Sites break a tie, since a drone has no joints but
+// has sites for its rotors.
+mjsBody* FindRobotRoot(mjSpec& spec) {
   const auto size_of = [](const mjsBody* body) {
     return std::pair(CountBelow(body, mjOBJ_JOINT), CountBelow(body, mjOBJ_SITE));
   };
@@ -51,20 +52,20 @@ mjsBody* RobotsRoot(mjSpec& spec) {
   return root;
 }
 
-void Float(mjSpec& spec) {
-  mjsBody* root = RobotsRoot(spec);
+void AddFreeJoint(mjSpec& spec) {
+  mjsBody* root = FindRobotRoot(spec);
   if (root != nullptr && mjs_firstChild(root, mjOBJ_JOINT, /*recurse=*/0) == nullptr)
     mjs_addFreeJoint(root);
 }
 
-void Hold(mjSpec& spec) {
-  const mjsBody* root = RobotsRoot(spec);
+void RemoveFreeJoint(mjSpec& spec) {
+  const mjsBody* root = FindRobotRoot(spec);
   mjsElement* joint = root != nullptr ? mjs_firstChild(root, mjOBJ_JOINT, /*recurse=*/0) : nullptr;
   if (joint != nullptr && mjs_asJoint(joint)->type == mjJNT_FREE) mjs_delete(&spec, joint);
 }
 
-// One that every colliding geom collides with, and that takes no place or shape from the model's
-// top-level defaults: those are for its own links.
+// Adds a geom that collides with every colliding geom. It takes no pose or shape from the model's
+// top-level defaults, which are meant for the model's own links.
 mjsGeom& AddGeom(mjsBody* body, mjtGeom type) {
   mjsGeom& geom = *mjs_addGeom(body, nullptr);
   mjsGeom plain;
@@ -77,7 +78,7 @@ mjsGeom& AddGeom(mjsBody* body, mjtGeom type) {
   geom.alt = plain.alt;
   geom.priority = plain.priority;
   geom.condim = std::max(geom.condim, plain.condim);
-  geom.contype = geom.conaffinity = kEverything;
+  geom.contype = geom.conaffinity = kAllContactBits;
   return geom;
 }
 
@@ -90,7 +91,7 @@ mjsGeom& AddGround(mjtGeom type, mjSpec& spec) {
   return ground;
 }
 
-// Its lowest point is at height 0.
+// Adds the terrain as a height field whose lowest point is at height 0.
 void AddTerrain(const proto::Terrain& terrain, mjSpec& spec) {
   const std::vector<float> heights = TerrainHeights(terrain);
   const auto [lowest, highest] = std::ranges::minmax(heights);
@@ -115,14 +116,15 @@ Shape ShapeOf(const proto::SceneObject& object) {
   return {object.shape() == "cylinder" ? mjGEOM_CYLINDER : mjGEOM_CAPSULE, 2};
 }
 
-// About its centre and along its axes, for a unit mass.
-std::array<double, 3> MomentsOf(const mjsGeom& geom) {
+// The geom's moments of inertia for a mass of 1 kg, about its centre and along its own axes.
+std::array<double, 3> UnitInertiaOf(const mjsGeom& geom) {
   const double x = geom.size[0] * geom.size[0];
   const double y = geom.size[1] * geom.size[1];
   const double z = geom.size[2] * geom.size[2];
   if (geom.type == mjGEOM_BOX) return {(y + z) / 3, (x + z) / 3, (x + y) / 3};
   if (geom.type == mjGEOM_SPHERE) return {0.4 * x, 0.4 * x, 0.4 * x};
-  // A capsule is a cylinder and two half spheres, which have this share of its mass.
+  // A capsule is a cylinder and two half spheres. `caps` is the share of the mass in the half
+  // spheres.
   const double radius = geom.size[0];
   const double half = geom.size[1];
   const double caps = geom.type == mjGEOM_CAPSULE ? 2 * radius / (2 * radius + 3 * half) : 0;
@@ -130,13 +132,13 @@ std::array<double, 3> MomentsOf(const mjsGeom& geom) {
   return {across, across, (1 - caps) * x / 2 + caps * 0.4 * x};
 }
 
-// The model's compiler options are for its own bodies, and an object's mass is as stated whatever
-// they are: it has an inertial of its own for those that take none from shapes.
+// Gives an object exactly the stated mass, whatever the model's compiler options are. The body gets
+// an explicit inertial too, for models that do not derive inertia from geoms.
 void SetMass(double mass_kg, double mass_scale, mjsBody& body, mjsGeom& geom, mjSpec& spec) {
   body.mass = geom.mass = mass_kg / mass_scale;
   body.explicitinertial = true;
   mju_zero3(body.ipos);
-  mju_scl3(body.inertia, MomentsOf(geom).data(), body.mass);
+  mju_scl3(body.inertia, UnitInertiaOf(geom).data(), body.mass);
   if (spec.compiler.settotalmass > 0) spec.compiler.settotalmass += mass_kg;
 }
 
@@ -147,29 +149,30 @@ void AddObject(const proto::SceneObject& object, double timestep_s, double mass_
   if (parent == nullptr) {
     throw MujocoError(absl::StrCat("the scene's object ", Quoted(object.name()), " has the parent ",
                                    Quoted(object.parent()),
-                                   ", which is no body or earlier object"));
+                                   ", which is neither a body of the model nor an earlier object"));
   }
   mjsBody& body = *mjs_addBody(parent, nullptr);
   std::ranges::copy(object.position_m(), body.pos);
-  // So that its centre of mass may be randomized.
+  // The centre of mass can be randomized only if MuJoCo does not treat the body as simple.
   body.simple = 0;
   if (object.has_mass_kg() && !object.has_parent()) mjs_addFreeJoint(&body);
   mjsGeom& geom = AddGeom(&body, ShapeOf(object).type);
   for (mjsElement* element : {body.element, geom.element}) {
     if (mjs_setName(element, object.name().c_str()) != 0)
-      throw MujocoError(
-          absl::StrCat("the name of the scene's object ", Quoted(object.name()), " is taken"));
+      throw MujocoError(absl::StrCat("the name of the scene's object ", Quoted(object.name()),
+                                     " is taken by another body or geom"));
   }
   std::ranges::transform(object.size_m(), geom.size, [](double size) { return size / 2; });
   SetMass(object.has_mass_kg() ? object.mass_kg() : 1e-6, mass_scale, body, geom, spec);
-  // Terms find it by its name, which fusing it with its parent would take away.
+  // Terms find the object by its name, which it would lose if it were fused with its parent.
   if (object.has_parent() || !object.has_mass_kg()) spec.compiler.fusestatic = false;
   std::ranges::copy(object.colour(), geom.rgba);
   geom.rgba[3] = 1;
   mjs_setString(geom.material, "");
   geom.group = 0;
   geom.friction[0] = object.friction();
-  // Its own friction counts, and it is as hard as the timestep allows.
+  // The priority makes contacts use the object's own friction. They are as hard as the timestep
+  // allows.
   geom.priority = 2;
   geom.solref[0] = 2 * timestep_s;
   geom.solref[1] = 1;
@@ -209,14 +212,15 @@ absl::StatusOr<std::vector<ModelEdit>> SceneEdits(const proto::Experiment& exper
                                                   double mass_scale) {
   const proto::Scene& scene = experiment.scene();
   std::vector<ModelEdit> edits = {DeleteKeyframes, NameGeoms};
-  if (experiment.robot().floating()) edits.emplace_back(Float);
-  if (experiment.robot().held()) edits.emplace_back(Hold);
+  if (experiment.robot().floating()) edits.emplace_back(AddFreeJoint);
+  if (experiment.robot().held()) edits.emplace_back(RemoveFreeJoint);
   if (scene.ground() == "plane")
     edits.emplace_back([](mjSpec& spec) { AddGround(mjGEOM_PLANE, spec); });
   if (scene.ground() == "rough") {
     if (const int cells = TerrainPoints(scene.terrain()) - 1; cells > kMostTerrainCells) {
       return config::KeyPath{"scene", "terrain", "cell_m"}.Error(
-          absl::StrCat("makes ", cells, " cells along a side; the limit is ", kMostTerrainCells));
+          absl::StrCat("makes ", cells, " cells along a side; the limit is ", kMostTerrainCells,
+                       ", so use larger cells or a smaller scene.terrain.size_m"));
     }
     edits.emplace_back(std::bind_front(AddTerrain, scene.terrain()));
   }

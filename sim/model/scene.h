@@ -10,8 +10,9 @@ namespace landfall::sim {
 // Names the nameless geoms "BODY/0", "BODY/1" and so on, so that an experiment can pick them.
 void NameGeoms(mjSpec& spec);
 
-// What turns a robot's model into the experiment's: a free joint, names for nameless geoms, the
-// ground and the objects. `mass_scale` is what the model's `settotalmass` multiplies its masses by.
+// The edits that turn a robot's model into the experiment's scene. They add or remove the free
+// joint, name the nameless geoms, and add the ground and the objects. `mass_scale` is the factor by
+// which the model's `settotalmass` scales its masses.
 absl::StatusOr<std::vector<ModelEdit>> SceneEdits(const proto::Experiment& experiment,
                                                   double mass_scale);
 

@@ -29,8 +29,9 @@ absl::Status SetModes(const proto::ControlLoop& control, Robot& robot) {
   for (const int index : by_velocity) robot.joints[index].mode = Mode::kVelocity;
   for (const int index : by_torque) {
     if (std::exchange(robot.joints[index].mode, Mode::kTorque) == Mode::kVelocity)
-      return torque_key.Error(Quoted(robot.joints[index].name) +
-                              " is among the velocity_joints too");
+      return torque_key.Error(
+          Quoted(robot.joints[index].name) +
+          " is in control.velocity_joints too; a joint can be in only one of the two lists");
   }
   return absl::OkStatus();
 }
@@ -44,7 +45,8 @@ void SetRange(bool limited, const mjtNum* range, double rest, JointSpec& spec) {
   spec.action_scale = spec.is_held ? 0 : kRequired;
 }
 
-// NaN means that the experiment must state it.
+// The joint's gains if the experiment gives none. NaN means that the experiment must give that
+// gain.
 Gains DefaultGains(const JointSpec& joint, int id, const mjModel& model, const Drives& drives) {
   if (joint.mode == Mode::kTorque) return {};
   Gains gains{kRequired, kRequired};
@@ -54,7 +56,7 @@ Gains DefaultGains(const JointSpec& joint, int id, const mjModel& model, const D
   return stated.kp > 0 ? stated : gains;
 }
 
-// What stands unless the experiment says otherwise.
+// Sets the defaults that come from the model. The experiment may override them afterwards.
 void SetJointsFromModel(const mjModel& model, const Drives& drives, double rate_hz, Robot& robot) {
   const DataPtr data(mj_makeData(&model));
   mj_kinematics(&model, data.get());
@@ -76,7 +78,8 @@ void SetJointsFromModel(const mjModel& model, const Drives& drives, double rate_
     if (joint.mode != Mode::kPosition || std::isinf(acceleration)) continue;
     joint.acceleration_limit = static_cast<float>(acceleration);
     joint.jerk_limit = static_cast<float>(StatedLimit(model, kJerkLimitPrefix, joint.name));
-    // Only the interpolator can keep those limits. The look-ahead is in ms until it is filled in.
+    // Only the interpolator can enforce those limits, so the joint gets a look-ahead of one control
+    // period. The field is in ms until SpecifyServos converts it.
     joint.lookahead_s = static_cast<float>(1000 / rate_hz);
   }
 }
@@ -115,8 +118,8 @@ void KeepControlRanges(const mjModel& model, const Drives& drives, Robot& robot)
   }
 }
 
-// One key of the experiment, and the field that it sets.
-struct Column {
+// A key of the experiment that has a value for each joint, and the field of JointSpec that it sets.
+struct PerJointKey {
   KeyPath key;
   const proto::Value& value;
   Limits limits;
@@ -124,15 +127,15 @@ struct Column {
   bool has_actuators = false;
 };
 
-absl::Status Fill(const Column& column, Robot& robot) {
-  const NameSet names = column.has_actuators ? robot.OutputNames() : robot.JointNames();
+absl::Status Fill(const PerJointKey& setting, Robot& robot) {
+  const NameSet names = setting.has_actuators ? robot.OutputNames() : robot.JointNames();
   const auto field = [&](size_t i) -> float& {
     return (i < robot.joints.size() ? robot.joints[i] : robot.actuators[i - robot.joints.size()]).*
-           column.field;
+           setting.field;
   };
   std::vector<double> values(names.names().size());
   for (size_t i = 0; i < values.size(); ++i) values[i] = field(i);
-  ABSL_ASSIGN_OR_RETURN(values, names.Assign(column.value, column.key, column.limits, values));
+  ABSL_ASSIGN_OR_RETURN(values, names.Assign(setting.value, setting.key, setting.limits, values));
   for (size_t i = 0; i < values.size(); ++i) field(i) = static_cast<float>(values[i]);
   return absl::OkStatus();
 }
@@ -147,10 +150,11 @@ absl::Status Check(const JointSpec& joint) {
   }
   if (joint.lookahead_s > 0 && joint.mode != Mode::kPosition)
     return KeyPath{"control", "lookahead_ms"}.Error(
-        absl::StrCat("is for position targets, and ", Quoted(joint.name), " has none"));
+        absl::StrCat("applies only to position targets, and ", Quoted(joint.name),
+                     " is not driven by position"));
   if (std::isfinite(joint.acceleration_limit) && joint.lookahead_s == 0)
     return KeyPath{"robot", "acceleration_limit"}.Error(
-        absl::StrCat("needs a control.lookahead_ms for ", Quoted(joint.name)));
+        absl::StrCat("needs a nonzero control.lookahead_ms for ", Quoted(joint.name)));
   if (std::isfinite(joint.jerk_limit) && !std::isfinite(joint.acceleration_limit))
     return KeyPath{"robot", "jerk_limit"}.Error(
         absl::StrCat("needs a robot.acceleration_limit for ", Quoted(joint.name)));
@@ -169,7 +173,7 @@ Gains HoldingGains(const mjModel& model, int joint, double timestep_s) {
   constexpr double kFrequencyRadS = 30;
   constexpr double kDampingRatio = 0.7;
   const int dof = model.jnt_dofadr[joint];
-  // The first is the inertia with all other joints locked, and the second with them free.
+  // The joint's inertia with all other joints locked, and with all of them free.
   const double locked = model.dof_M0[dof];
   const double free = 1 / model.dof_invweight0[dof];
   return {std::min(kFrequencyRadS * kFrequencyRadS * locked, 0.3 * free / timestep_s / timestep_s),
@@ -184,7 +188,7 @@ absl::Status SpecifyServos(const proto::Experiment& experiment, const mjModel& m
   SetJointsFromModel(model, drives, control.rate_hz(), robot);
   SetActuatorsFromModel(model, robot);
   constexpr Limits kPositive = {1e-6, 1e9};
-  for (const Column& column : std::initializer_list<Column>{
+  for (const PerJointKey& setting : std::initializer_list<PerJointKey>{
            {{"robot", "kp"}, wanted.kp(), {0, 1e9}, &JointSpec::kp},
            {{"robot", "kd"}, wanted.kd(), {0, 1e9}, &JointSpec::kd},
            {{"robot", "default_pose"},
@@ -208,19 +212,20 @@ absl::Status SpecifyServos(const proto::Experiment& experiment, const mjModel& m
             {0, 1e6},
             &JointSpec::action_scale,
             true},
-           // These two are in ms until below.
+           // These two fields hold ms until the loop below converts them.
            {{"control", "filter_ms"}, control.filter_ms(), {0, 1e4}, &JointSpec::smoothing, true},
            {{"control", "lookahead_ms"},
             control.lookahead_ms(),
             {0, 1e4},
             &JointSpec::lookahead_s}}) {
-    ABSL_RETURN_IF_ERROR(Fill(column, robot));
+    ABSL_RETURN_IF_ERROR(Fill(setting, robot));
   }
   for (std::vector<JointSpec>* outputs : {&robot.joints, &robot.actuators}) {
     for (JointSpec& joint : *outputs) {
       joint.lookahead_s /= 1000;
       if (joint.is_held) joint.action_scale = 0;
-      // One number for all joints is not meant for a wheel that the user never named.
+      // A look-ahead that is given for all joints is not meant for a held wheel, which the user
+      // never named.
       if (joint.is_held && joint.mode != Mode::kPosition) joint.lookahead_s = 0;
       if (joint.smoothing > 0)
         joint.smoothing = static_cast<float>(std::exp(-1000 / control.rate_hz() / joint.smoothing));

@@ -8,20 +8,23 @@
 
 namespace landfall::sim {
 
-// Before a joint's name, each of these names the model's number that is such a limit.
+// A model states a joint's limit as a custom <numeric> whose name is one of these prefixes followed
+// by the joint's name.
 inline constexpr std::string_view kSpeedLimitPrefix = "landfall/speed_limit/";
 inline constexpr std::string_view kAccelerationLimitPrefix = "landfall/acceleration_limit/";
 inline constexpr std::string_view kJerkLimitPrefix = "landfall/jerk_limit/";
 
-// Fills in the gains, limits and filters of the robot's joints and actuators, which have names.
+// Fills in the gains, limits and filters of `robot.joints` and `robot.actuators`, whose names must
+// already be set.
 absl::Status SpecifyServos(const proto::Experiment& experiment, const mjModel& model,
                            const Drives& drives, Robot& robot);
 
-// Infinite if the model gives none.
+// The limit that the model states for `joint` under one of the prefixes above, or infinity if it
+// states none.
 double StatedLimit(const mjModel& model, std::string_view prefix, const std::string& joint);
 
-// Gains that hold a joint still, from its inertia, and that a physics step of this length can
-// integrate.
+// Gains that hold a joint still. They follow from the joint's inertia, and are capped so that a
+// physics step of `timestep_s` integrates them stably.
 Gains HoldingGains(const mjModel& model, int joint, double timestep_s);
 
 }  // namespace landfall::sim

@@ -24,7 +24,9 @@ bool IsFullyCompensated(const mjModel& model, int root) {
   return has_link;
 }
 
-// A plane at height 0 would cut through a floor of boxes that lies no higher.
+// Whether the model brings its own ground. For a floating robot, any surface under it at height 0
+// or lower counts, such as a floor of boxes, because an added plane would cut through it or cover
+// it.
 bool HasOwnGround(const mjModel& model, mjData& data, int root, bool floats) {
   const Ground ground(model, data, root);
   const double* place = &data.xpos[ptrdiff_t{3} * root];

@@ -20,11 +20,11 @@ namespace {
 
 using Swaps = std::vector<std::pair<std::string, std::string>>;
 
-constexpr double kPlaceToleranceM = 0.01;
-// Axes may be 8 degrees apart.
+constexpr double kPositionToleranceM = 0.01;
+// A joint's mirrored axis and its partner's axis may be up to 8 degrees apart.
 constexpr double kLeastAxisCosine = 0.99;
 
-absl::Status Refusal(std::string_view message) {
+absl::Status MirrorError(std::string_view message) {
   return config::KeyPath{"robot", "mirror"}.Error(message);
 }
 
@@ -34,7 +34,7 @@ absl::StatusOr<Swaps> ReadSwaps(const proto::Value& value) {
     return !entry.name().empty() && !entry.value().text().empty();
   };
   if (entries.empty() || !std::ranges::all_of(entries, is_pair)) {
-    return Refusal(
+    return MirrorError(
         "`network.symmetric` needs a mapping here from parts of the left side's names to the "
         "right's, such as {FL_: FR_, RL_: RR_}");
   }
@@ -54,15 +54,16 @@ absl::StatusOr<Mirror> PairUp(const Swaps& swaps, const NameSet& set) {
     const std::string partner = absl::StrReplaceAll(name, swaps);
     const auto found = std::ranges::find(names, partner);
     if (found == names.end() || absl::StrReplaceAll(partner, swaps) != name) {
-      return Refusal(absl::StrCat("turns ", Quoted(name), " into ", Quoted(partner),
-                                  ", which is not its twin among the driven joints or the feet"));
+      return MirrorError(
+          absl::StrCat("turns ", Quoted(name), " into ", Quoted(partner),
+                       ", which is not its mirror partner among the driven joints or the feet"));
     }
     mirror.Add(static_cast<int>(found - names.begin()), 1);
   }
   return mirror;
 }
 
-// The default pose, seen from the base.
+// The robot's geometry in the default pose, in the base's frame.
 class Stance {
  public:
   Stance(const mjModel& model, const Robot& robot)
@@ -71,23 +72,27 @@ class Stance {
     mj_kinematics(&model, data_.get());
   }
 
-  [[nodiscard]] Vector3 Axis(ptrdiff_t joint) const { return Turned(&data_->xaxis[3 * joint]); }
-  [[nodiscard]] Vector3 Anchor(ptrdiff_t joint) const { return Moved(&data_->xanchor[3 * joint]); }
+  [[nodiscard]] Vector3 Axis(ptrdiff_t joint) const {
+    return DirectionInBase(&data_->xaxis[3 * joint]);
+  }
+  [[nodiscard]] Vector3 Anchor(ptrdiff_t joint) const {
+    return PointInBase(&data_->xanchor[3 * joint]);
+  }
   [[nodiscard]] Vector3 Centre(const Foot& foot) const {
-    return Moved(CentreOf(*data_, foot.geoms).data());
+    return PointInBase(CentreOf(*data_, foot.geoms).data());
   }
 
  private:
-  [[nodiscard]] Vector3 Turned(const double* direction) const {
+  [[nodiscard]] Vector3 DirectionInBase(const double* direction) const {
     Vector3 turned;
     mju_mulMatTVec3(turned.data(), &data_->xmat[9 * base_], direction);
     return turned;
   }
 
-  [[nodiscard]] Vector3 Moved(const double* point) const {
+  [[nodiscard]] Vector3 PointInBase(const double* point) const {
     Vector3 offset;
     mju_sub3(offset.data(), point, &data_->xpos[3 * base_]);
-    return Turned(offset.data());
+    return DirectionInBase(offset.data());
   }
 
   ptrdiff_t base_;
@@ -96,14 +101,14 @@ class Stance {
 
 Vector3 Reflected(const Vector3& vector) { return {vector[0], -vector[1], vector[2]}; }
 
-absl::Status CheckPlaces(const std::string& name, const Vector3& place, const std::string& partner,
-                         const Vector3& partner_place) {
+absl::Status CheckPositions(const std::string& name, const Vector3& place,
+                            const std::string& partner, const Vector3& partner_place) {
   const double gap_m = mju_dist3(Reflected(place).data(), partner_place.data());
-  if (gap_m <= kPlaceToleranceM) return absl::OkStatus();
-  return Refusal(absl::StrFormat(
-      "in the default pose the mirror image of %s is %.0f mm from %s, and may be %.0f; name the "
-      "twins here, or set `network.symmetric: false`",
-      Quoted(name), 1000 * gap_m, Quoted(partner), 1000 * kPlaceToleranceM));
+  if (gap_m <= kPositionToleranceM) return absl::OkStatus();
+  return MirrorError(absl::StrFormat(
+      "in the default pose the mirror image of %s is %.0f mm from %s, and the limit is %.0f mm; "
+      "pair the left and right names here, or set `network.symmetric: false`",
+      Quoted(name), 1000 * gap_m, Quoted(partner), 1000 * kPositionToleranceM));
 }
 
 }  // namespace
@@ -111,7 +116,9 @@ absl::Status CheckPlaces(const std::string& name, const Vector3& place, const st
 absl::StatusOr<Symmetry> FindSymmetry(const proto::Value& swaps, const mjModel& model,
                                       const Robot& robot) {
   if (!robot.roles.driven_actuators.empty() || robot.steps.space == policy::StepSpec::Space::kTool)
-    return config::KeyPath{"network", "symmetric"}.Error("needs every action to be a joint's");
+    return config::KeyPath{"network", "symmetric"}.Error(
+        "needs every action to be a joint's target, so it cannot be used with robot.actuators or "
+        "with `control.actions: tool_steps`");
   ABSL_ASSIGN_OR_RETURN(const Swaps parts, ReadSwaps(swaps));
   const NameSet feet = robot.FootNames();
   Symmetry symmetry;
@@ -124,22 +131,27 @@ absl::StatusOr<Symmetry> FindSymmetry(const proto::Value& swaps, const mjModel& 
     const int id = robot.joint_ids[i];
     const int partner_id = robot.joint_ids[symmetry.joints.partners[i]];
     ABSL_RETURN_IF_ERROR(
-        CheckPlaces(joint.name, stance.Anchor(id), partner.name, stance.Anchor(partner_id)));
+        CheckPositions(joint.name, stance.Anchor(id), partner.name, stance.Anchor(partner_id)));
     // A mirror reverses the sense of a rotation.
     const double cosine =
         (model.jnt_type[id] == mjJNT_HINGE ? -1 : 1) *
         mju_dot3(Reflected(stance.Axis(id)).data(), stance.Axis(partner_id).data());
-    if (std::abs(cosine) < kLeastAxisCosine || model.jnt_type[id] != model.jnt_type[partner_id] ||
-        joint.mode != partner.mode || joint.action_scale != partner.action_scale) {
-      return Refusal(absl::StrCat(Quoted(joint.name), " and ", Quoted(partner.name),
-                                  " need mirrored axes, and the same kind of target and scale"));
-    }
+    const auto mismatch = [&](std::string_view need) {
+      return MirrorError(absl::StrCat(Quoted(joint.name), " and ", Quoted(partner.name),
+                                      " are mirror partners, so they need ", need));
+    };
+    if (model.jnt_type[id] != model.jnt_type[partner_id]) return mismatch("the same joint type");
+    if (std::abs(cosine) < kLeastAxisCosine) return mismatch("mirrored axes");
+    if (joint.mode != partner.mode)
+      return mismatch("the same kind of target: position, velocity or torque");
+    if (joint.action_scale != partner.action_scale)
+      return mismatch("the same control.action_scale");
     symmetry.joints.signs[i] = cosine > 0 ? 1 : -1;
   }
   for (int i = 0; i < symmetry.feet.size(); ++i) {
     const int partner = symmetry.feet.partners[i];
-    ABSL_RETURN_IF_ERROR(CheckPlaces(feet.names()[i], stance.Centre(robot.feet[i]),
-                                     feet.names()[partner], stance.Centre(robot.feet[partner])));
+    ABSL_RETURN_IF_ERROR(CheckPositions(feet.names()[i], stance.Centre(robot.feet[i]),
+                                        feet.names()[partner], stance.Centre(robot.feet[partner])));
   }
   return symmetry;
 }

@@ -11,7 +11,7 @@ namespace landfall::sim {
 
 // A robot's reflection in the plane of its base's x and z axes.
 struct Symmetry {
-  // Of the driven joints' velocities, and of their offsets from the default pose.
+  // How the reflection maps the driven joints' velocities, and their offsets from the default pose.
   Mirror joints;
   Mirror feet;
 };

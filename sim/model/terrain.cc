@@ -9,17 +9,17 @@
 namespace landfall::sim {
 namespace {
 
-Random At(Random random, double column, double row) {
+Random RandomForCell(Random random, double column, double row) {
   return random.Fork(static_cast<int64_t>(column)).Fork(static_cast<int64_t>(row));
 }
 
-// Random heights within plus or minus a half on a grid of 1, and smooth between them.
-double Bumps(Random random, double x, double y) {
+// Random heights from -0.5 to 0.5 on a unit grid, interpolated bilinearly.
+double ValueNoise(Random random, double x, double y) {
   const double column = std::floor(x);
   const double row = std::floor(y);
   const auto along = [&](double at_row) {
-    return std::lerp(At(random, column, at_row).Uniform(), At(random, column + 1, at_row).Uniform(),
-                     x - column);
+    return std::lerp(RandomForCell(random, column, at_row).Uniform(),
+                     RandomForCell(random, column + 1, at_row).Uniform(), x - column);
   };
   return std::lerp(along(row), along(row + 1), y - row) - 0.5;
 }
@@ -29,9 +29,9 @@ double Height(const proto::Terrain& terrain, double x, double y) {
   const double tile = terrain.tile_m();
   const double column = std::round(x / tile);
   const double row = std::round(y / tile);
-  // From the tile's edge.
+  // The distance from the tile's nearest edge.
   const double inside = tile / 2 - std::max(std::abs(x - column * tile), std::abs(y - row * tile));
-  Random of_tile = At(random.Fork(0), column, row);
+  Random of_tile = RandomForCell(random.Fork(0), column, row);
   const uint64_t kind = of_tile.Below(3);
   const double sign = of_tile.Below(2) == 0 ? 1 : -1;
   if (kind == 0)
@@ -42,7 +42,7 @@ double Height(const proto::Terrain& terrain, double x, double y) {
            std::floor(std::clamp(inside, 0.0, 0.49 * tile) / terrain.tread_m());
   const double width = terrain.bump_width_m();
   return terrain.bump_m() * std::min(1.0, inside / width) *
-         Bumps(random.Fork(1), x / width, y / width);
+         ValueNoise(random.Fork(1), x / width, y / width);
 }
 
 }  // namespace

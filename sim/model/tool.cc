@@ -30,8 +30,9 @@ absl::StatusOr<policy::ToolSpec> ChainTo(Frame tool, const mjModel& model, const
       const std::string& name = names.names()[id];
       const auto driven = std::ranges::find(robot.roles.driven, id);
       if (driven == robot.roles.driven.end())
-        return key.Error(absl::StrCat(
-            "needs every joint between it and the world to be driven, unlike ", Quoted(name)));
+        return key.Error(
+            absl::StrCat("every joint between the tool and the world must be driven, and ",
+                         Quoted(name), " is not"));
       policy::ToolSpec::Link link{
           .joint = static_cast<int>(driven - robot.roles.driven.begin()),
           .slides = model.jnt_type[id] == mjJNT_SLIDE,
@@ -43,8 +44,8 @@ absl::StatusOr<policy::ToolSpec> ChainTo(Frame tool, const mjModel& model, const
   }
   std::ranges::reverse(chain.links);
   if (!chain.links.empty() && chain.links.size() <= policy::kLongestChain) return chain;
-  return key.Error(absl::StrCat("is moved by ", chain.links.size(), " joints; it takes 1 to ",
-                                policy::kLongestChain));
+  return key.Error(absl::StrCat("is moved by ", chain.links.size(),
+                                " joints; the number must be from 1 to ", policy::kLongestChain));
 }
 
 StepSpec StepsOf(const proto::ControlLoop& control) {

@@ -19,12 +19,12 @@ struct Frame {
   int id;
 
   [[nodiscard]] int Body(const mjModel& model) const;
-  // From the poses in `data`. The velocities are left at 0.
+  // The frame's world pose, from the kinematics in `data`. The velocities are left at 0.
   [[nodiscard]] FrameReading PoseIn(const mjData& data) const;
   bool operator==(const Frame&) const = default;
 };
 
-// Of these three kinds, the first that has one of this name.
+// Finds the site of this name, or else the body, or else the geom.
 absl::StatusOr<Frame> FindFrame(const mjModel& model, const std::string& name);
 
 // Sets the robot's tool, chain and steps.

@@ -15,9 +15,9 @@ constexpr double kDirectLight = 0.6;
 
 }  // namespace
 
-Renderer::Texture Renderer::Texture::Numbered(double number) {
-  Random random(static_cast<uint64_t>(number));
-  Texture texture{.number = number};
+Renderer::Texture Renderer::Texture::FromSeed(double seed) {
+  Random random(static_cast<uint64_t>(seed));
+  Texture texture{.seed = seed};
   for (Vector* colour : {&texture.first, &texture.second}) {
     const double grey = random.Uniform(0.2, 0.8);
     for (double& channel : colour->v) channel = grey + random.Uniform(-0.15, 0.15);
@@ -34,15 +34,15 @@ Vector Renderer::Texture::ColourAt(const Vector& point) const {
   const double v = point.Dot(along);
   const auto column = static_cast<int64_t>(std::floor(u));
   const auto row = static_cast<int64_t>(std::floor(v));
-  const auto seed = static_cast<uint64_t>(number);
-  switch (seed % 4) {
-    case 0:  // Checks.
+  const auto key = static_cast<uint64_t>(seed);
+  switch (key % 4) {
+    case 0:  // A checkerboard.
       return (column + row) % 2 == 0 ? first : second;
     case 1:  // Stripes.
       return column % 2 == 0 ? first : second;
     case 2:  // A mosaic.
-      return first.Towards(second, Random(seed).Fork(column).Fork(row).Uniform());
-    default:  // A grain, as of wood.
+      return first.Towards(second, Random(key).Fork(column).Fork(row).Uniform());
+    default:  // Wood grain.
       return first.Towards(second, (1 + std::sin(3 * u + 2 * std::sin(v))) / 2);
   }
 }
@@ -55,7 +55,7 @@ Renderer::Renderer(const mjModel& model)
       seen_(size_t{kLongestImageSide} * kLongestImageSide),
       textures_(model.ngeom) {}
 
-void Renderer::KeepThingsInView(const Ray& axis, double half_angle) {
+void Renderer::CullToViewCone(const Ray& axis, double half_angle) {
   in_view_.clear();
   for (const int geom : caster_.things()) {
     const Vector way = caster_.CentreOf(geom) - axis.origin;
@@ -70,9 +70,9 @@ Vector Renderer::Shade(const Ray& ray, const Hit& hit, const Looks& looks) {
   if (hit.geom < 0) return kSky;
   const Vector point = ray.origin + ray.direction * hit.distance;
   Vector colour = caster_.ColourOf(hit.geom);
-  if (const double number = looks.textures[hit.geom]; number > 0) {
+  if (const double seed = looks.textures[hit.geom]; seed > 0) {
     Texture& texture = textures_[hit.geom];
-    if (texture.number != number) texture = Texture::Numbered(number);
+    if (texture.seed != seed) texture = Texture::FromSeed(seed);
     Vector local;
     mju_mulMatTVec3(local.v.data(), &data_->geom_xmat[9 * hit.geom],
                     (point - caster_.CentreOf(hit.geom)).v.data());
@@ -111,8 +111,8 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
   const auto [height, width, channels] = camera.image;
   const double pitch = 2 * camera.half_view / height;
   const double corner = pitch * std::hypot(height, width) / 2;
-  KeepThingsInView({eye, ahead},
-                   std::atan(corner * (1 + std::abs(lens.distortion) * corner * corner)));
+  CullToViewCone({eye, ahead},
+                 std::atan(corner * (1 + std::abs(lens.distortion) * corner * corner)));
   const double gain = std::exp2(lens.exposure_stops);
   for (size_t pixel = 0; pixel < image.size() / channels; ++pixel) {
     const auto [row, column] = std::div(static_cast<int>(pixel), width);

@@ -14,76 +14,79 @@ namespace landfall::sim {
 inline constexpr int kLongestImageSide = 128;
 
 struct Camera {
-  // One channel is depth along `ahead` in m, with 0 for no return. Three are colour, from 0 to 1.
+  // An image with one channel is depth along `ahead` in m, with 0 for no return. An image with
+  // three is red, green and blue, from 0 to 1.
   policy::ImageShape image;
   Frame mount{};
-  // In the mount's frame. The directions are of length 1, and square to one another.
+  // The camera's pose in the mount's frame. `ahead` and `up` are perpendicular unit vectors.
   Vector position;
   Vector ahead;
   Vector up;
-  // Half of the image's height, at a distance of 1.
+  // The tangent of half the vertical field of view.
   double half_view = 0;
   double nearest_m = 0;
   double farthest_m = 0;
-  // Among the world's.
+  // The index of the camera's signal in World::channels.
   int channel = 0;
 };
 
-// What an episode drew for its cameras. All zeros are nominal.
+// The randomized appearance of an episode: lighting, lenses and textures. All zeros give the
+// nominal appearance.
 struct Looks {
   struct Lighting {
     // Added to the direction of the sun.
     Vector shift;
-    // By colour channel: the relative changes of its light, and of the light from all around.
+    // The relative changes of the direct light and of the ambient light, for red, green and blue.
     Vector direct;
     Vector ambient;
   };
   struct Lens {
-    // In the mount's frame. The turn is a rotation vector.
+    // The error of the camera's pose, in the mount's frame. `turn` is a rotation vector.
     Vector shift;
     Vector turn;
     double exposure_stops;
-    // The pixel at (x, y) shows what a pinhole has at (x, y) (1 + distortion (x^2 + y^2)).
+    // Radial distortion. The pixel at (x, y) shows what a pinhole camera shows at (x, y) * (1 +
+    // distortion * (x^2 + y^2)).
     double distortion;
   };
 
-  // One.
+  // Has exactly one element.
   std::span<Lighting> lighting;
-  // By channel.
+  // Indexed by Camera::channel.
   std::span<Lens> lenses;
-  // By geom: the number of its texture, or 0 for its own colour.
+  // For each geom, the seed of its texture, or 0 to keep its own colour.
   std::span<double> textures;
 };
 
-// Allocates nothing once it is made. Use one per thread.
+// Renders cameras' images. It allocates nothing after construction. Use one per thread.
 class Renderer {
  public:
-  // `model` must outlive it, and is read as it is at each call.
+  // `model` must outlive this object. Each call sees the changes made to it since the last.
   explicit Renderer(const mjModel& model);
 
   // `positions` are MuJoCo's qpos.
   void Render(const Camera& camera, const Looks& looks, std::span<const float> positions,
               std::span<float> image);
 
-  // By pixel of the last image: its geom, or -1.
+  // For each pixel of the last image, the id of the geom that it shows, or -1.
   [[nodiscard]] std::span<const int> seen() const { return seen_; }
 
  private:
-  // A pattern of two muted colours, which follows from its number alone.
+  // A procedural pattern in two muted colours, determined by `seed` alone.
   struct Texture {
-    static Texture Numbered(double number);
-    // In its geom's frame.
+    static Texture FromSeed(double seed);
+    // `point` is in the geom's frame.
     [[nodiscard]] Vector ColourAt(const Vector& point) const;
 
-    double number = 0;
+    double seed = 0;
     Vector first;
     Vector second;
-    // Its axes, in cells per m.
+    // The pattern's axes, in cells per m.
     Vector across;
     Vector along;
   };
 
-  void KeepThingsInView(const Ray& axis, double half_angle);
+  void CullToViewCone(const Ray& axis, double half_angle);
   Vector Shade(const Ray& ray, const Hit& hit, const Looks& looks);
 
   const mjModel& model_;
@@ -91,7 +94,7 @@ class Renderer {
   RayCaster caster_;
   std::vector<int> in_view_;
   std::vector<int> seen_;
-  // By geom, the last that it had.
+  // For each geom, a cache of the texture that it had last.
   std::vector<Texture> textures_;
 };
 

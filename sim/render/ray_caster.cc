@@ -13,8 +13,9 @@ const float* RgbaOf(const mjModel& model, ptrdiff_t geom) {
   return material >= 0 ? &model.mat_rgba[4 * material] : &model.geom_rgba[4 * geom];
 }
 
-// Groups from 3 are for collisions by convention, and show only where a body has nothing else.
-bool IsShown(const mjModel& model, int geom) {
+// By convention, geoms in groups 3 and above are for collisions. They are drawn only on the world,
+// and on a body that has no other geoms.
+bool IsVisible(const mjModel& model, int geom) {
   if (RgbaOf(model, geom)[3] == 0) return false;
   const int body = model.geom_bodyid[geom];
   const int* groups = &model.geom_group[model.body_geomadr[body]];
@@ -27,7 +28,7 @@ bool IsShown(const mjModel& model, int geom) {
 RayCaster::RayCaster(const mjModel& model, const mjData& data)
     : model_(model), data_(data), terrain_(mj_name2id(&model, mjOBJ_HFIELD, kTerrainName)) {
   for (int geom = 0; geom < model.ngeom; ++geom) {
-    if (IsShown(model, geom)) (IsGround(geom) ? grounds_ : things_).push_back(geom);
+    if (IsVisible(model, geom)) (IsGround(geom) ? grounds_ : things_).push_back(geom);
   }
 }
 
@@ -65,7 +66,7 @@ void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
   } else if (type == mjGEOM_MESH || type == mjGEOM_SDF) {
     distance = mj_rayMesh(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
   } else {
-    // A plane collides beyond its drawn size.
+    // A plane collides beyond its drawn size, so it gets the size 0, which means infinite.
     const Vector size = type == mjGEOM_PLANE ? Vector{} : Vector::At(&model_.geom_size[3 * geom]);
     distance = mju_rayGeom(&data_.geom_xpos[3 * geom], &data_.geom_xmat[9 * geom], size.v.data(),
                            from, along, type, normal.v.data());
@@ -73,7 +74,8 @@ void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
   if (distance >= 0 && distance < hit.distance) hit = {distance, geom, normal};
 }
 
-// mj_rayHfield looks at every cell under the ray's bounding box, which is a hundred times slower.
+// Finds the hit by ray marching and bisection. mj_rayHfield tests every cell under the ray's
+// bounding box, which is a hundred times slower.
 void RayCaster::MarchOverTerrain(ptrdiff_t geom, const Ray& ray, double farthest_m,
                                  Hit& hit) const {
   const auto height = [this](double x, double y) { return FieldHeight(model_, terrain_, x, y); };

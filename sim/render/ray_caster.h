@@ -35,12 +35,12 @@ struct Vector {
   Vector3 v{};
 };
 
-// Towards the light, unless that is randomized.
+// The direction towards the sun before randomization, and the colour of the sky.
 inline constexpr Vector kSun = {{0.25, -0.43, 0.8675}};
 inline constexpr Vector kSky = {{0.89, 0.93, 0.98}};
 
 struct Ray {
-  // Whether it comes within `radius` of `centre`.
+  // Whether the ray passes within `radius` of `centre`.
   [[nodiscard]] bool Nears(const Vector& centre, double radius) const {
     const Vector way = centre - origin;
     const double along = way.Dot(direction);
@@ -48,7 +48,7 @@ struct Ray {
   }
 
   Vector origin;
-  // Of length 1.
+  // A unit vector.
   Vector direction;
 };
 
@@ -58,14 +58,14 @@ struct Hit {
   Vector normal;
 };
 
-// Finds where rays meet the geoms that can be seen, in the poses that `data` has at the time. Each
-// Try keeps the nearer of `hit` and what it finds. Thread-safe.
+// Intersects rays with the visible geoms, in the poses that `data` has at the time of the call.
+// Each Try method replaces `hit` only if it finds a nearer one. Thread-safe.
 class RayCaster {
  public:
-  // Both must outlive it.
+  // `model` and `data` must outlive this object.
   RayCaster(const mjModel& model, const mjData& data);
 
-  // All but planes and height fields.
+  // The visible geoms other than planes and height fields.
   [[nodiscard]] const std::vector<int>& things() const { return things_; }
   [[nodiscard]] bool IsGround(ptrdiff_t geom) const;
   [[nodiscard]] Vector CentreOf(ptrdiff_t geom) const {

@@ -6,7 +6,8 @@
 
 namespace landfall::sim::bullet {
 
-// From row `index` of MuJoCo's arrays, and back.
+// Conversions between MuJoCo's arrays and Bullet's types. `index` is a row of the array. MuJoCo
+// orders a quaternion as w, x, y, z, and Bullet as x, y, z, w.
 inline btVector3 VectorAt(const mjtNum* values, ptrdiff_t index = 0) {
   return {values[3 * index], values[3 * index + 1], values[3 * index + 2]};
 }

@@ -10,10 +10,10 @@
 namespace landfall::sim::bullet {
 namespace {
 
-// Each list has names with white space between them. A final '*' stands for any ending, and is only
-// for families that no new member could take out of their list.
+// Each list has field names separated by white space. A final '*' matches any ending. Use it only
+// for a family of fields whose future members are sure to belong in the same list.
 
-// Read by tree.cc, shapes.cc and engine.cc.
+// Fields that tree.cc, shapes.cc and engine.cc read.
 constexpr std::string_view kImplemented = R"(
     timestep gravity qpos0
     body_parentid body_rootid body_weldid body_mocapid body_jntnum body_jntadr body_dofnum body_pos
@@ -27,7 +27,8 @@ constexpr std::string_view kImplemented = R"(
     pair_dim pair_geom1 pair_geom2 pair_friction exclude_signature
     eq_type eq_obj1id eq_obj2id eq_objtype eq_active0 eq_data)";
 
-// Read by the stages of MuJoCo that the engine calls, for force elements and sensors.
+// Fields that are read by the stages of MuJoCo that the engine calls for force elements and
+// sensors.
 constexpr std::string_view kEvaluatedByMujoco = R"(
     wind magnetic density viscosity disableactuator qpos_spring body_gravcomp geom_fluid
     jnt_actfrclimited jnt_actfrcrange jnt_actgravcomp jnt_stiffness jnt_stiffnesspoly
@@ -42,7 +43,8 @@ constexpr std::string_view kEvaluatedByMujoco = R"(
     sensor_type sensor_datatype sensor_objtype sensor_objid sensor_reftype sensor_refid
     sensor_intprm sensor_cutoff)";
 
-// The softness of MuJoCo's constraints and the settings of its solver. Bullet's are rigid.
+// The softness of MuJoCo's constraints and the settings of its solver. They do not apply, because
+// Bullet's constraints are rigid.
 constexpr std::string_view kOfSoftConstraints = R"(
     impratio tolerance ls_tolerance noslip_tolerance ccd_tolerance cone jacobian solver iterations
     ls_iterations noslip_iterations ccd_iterations
@@ -70,8 +72,8 @@ constexpr std::string_view kDerived = R"(
     actuator_historyadr actuator_acc0 actuator_length0 sensor_dim sensor_adr sensor_historyadr
     B_* M_* D_* mapM2M mapM2D mapD2M)";
 
-// Looks, names and stored data. A history acts only through a delay or an interval, MuJoCo never
-// applies a sensor's noise, and no body sleeps in either engine.
+// Appearance, names and stored data, none of which affects motion. A history acts only through a
+// delay or an interval, MuJoCo never applies a sensor's noise, and no body sleeps in either engine.
 constexpr std::string_view kWithoutEffect = R"(
     cam_* light_* skin_* tex_* mat_* numeric_* text_* tuple_* key_* name_* names names_map paths
     body_user jnt_group jnt_user geom_matid geom_group geom_user geom_rgba

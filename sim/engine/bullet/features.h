@@ -1,5 +1,5 @@
-// What the Bullet engine is declared to account for, in MuJoCo's own names. Whatever is not
-// declared here is listed as lacking, so a feature that MuJoCo gains is listed by default.
+// Declares which of MuJoCo's fields and flags the Bullet engine accounts for. Anything else is
+// reported as missing in Bullet, so a feature that MuJoCo gains is reported by default.
 #pragma once
 
 #include <string_view>
@@ -10,7 +10,7 @@ namespace landfall::sim::bullet {
 // a sentence of its own in Differences.
 bool AccountsForField(std::string_view name);
 
-// The same for mjOption's `disableflags` and `enableflags`, as masks.
+// The bits of mjOption's `disableflags` and `enableflags` that the engine accounts for.
 int AccountedDisableFlags();
 int AccountedEnableFlags();
 

@@ -9,7 +9,7 @@
 namespace landfall::sim::bullet {
 namespace {
 
-// Bullet's default of 4 cm would round off a small box, and swell a mesh.
+// The collision margin. Bullet's default of 4 cm would round off a small box and inflate a mesh.
 constexpr double kMarginM = 2e-4;
 
 std::unique_ptr<btCollisionShape> WithMargin(std::unique_ptr<btCollisionShape> shape) {
@@ -17,7 +17,7 @@ std::unique_ptr<btCollisionShape> WithMargin(std::unique_ptr<btCollisionShape> s
   return shape;
 }
 
-// MuJoCo collides a mesh's convex hull too.
+// A mesh collides as its convex hull, as it does in MuJoCo.
 Shape Hull(const mjModel& model, int mesh) {
   auto hull = std::make_unique<btConvexHullShape>();
   const float* vertices = &model.mesh_vert[ptrdiff_t{3} * model.mesh_vertadr[mesh]];
@@ -106,7 +106,7 @@ bool MayCollide(const mjModel& model, int first, int second) {
 
 void SetFriction(const mjModel& model, int first, int second, btManifoldPoint& point) {
   if (model.geom_priority[first] < model.geom_priority[second]) std::swap(first, second);
-  // Against sliding, spinning and rolling.
+  // The coefficients of sliding, torsional and rolling friction.
   btVector3 friction = VectorAt(model.geom_friction, first);
   int dimensions = model.geom_condim[first];
   if (const ptrdiff_t pair = PairOf(model, first, second); pair >= 0) {

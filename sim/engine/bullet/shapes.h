@@ -8,16 +8,20 @@
 namespace landfall::sim::bullet {
 
 struct Shape {
-  // Null for a kind that Bullet lacks. It may refer to the model's arrays.
+  // Null for a type of geom that Bullet lacks. The shape may point into the model's arrays.
   std::unique_ptr<btCollisionShape> shape;
-  // In the geom's frame.
+  // The origin of Bullet's shape, in the geom's frame.
   btVector3 centre{0, 0, 0};
 };
 
 Shape ShapeOf(const mjModel& model, ptrdiff_t geom);
 
-// Both by MuJoCo's rules: masks, parents, exclusions and explicit pairs; priorities and dimensions.
+// Whether two geoms may collide by MuJoCo's rules: contact masks, the parent filter, exclusions and
+// explicit pairs.
 bool MayCollide(const mjModel& model, int first, int second);
+
+// Sets the friction of a contact between two geoms by MuJoCo's rules: explicit pairs, priorities
+// and contact dimensions.
 void SetFriction(const mjModel& model, int first, int second, btManifoldPoint& point);
 
 }  // namespace landfall::sim::bullet

@@ -22,7 +22,8 @@ btScalar Solver::solveGroupCacheFriendlySetup(btCollisionObject** bodies, int bo
 }
 
 void Solver::Correct(btMultiBodySolverConstraint& row) {
-  // The row's velocity for a unit impulse. Within one tree, each side also feels the other's.
+  // `compliance` is the change in the row's velocity for a unit impulse. If both sides are in one
+  // tree, each also responds to the impulse on the other.
   double compliance = 0;
   for (const auto& [body, own, other] :
        {std::tuple(row.m_multiBodyA, row.m_jacAindex, row.m_jacBindex),
@@ -36,7 +37,8 @@ void Solver::Correct(btMultiBodySolverConstraint& row) {
       compliance += mju_dot(&m_data.m_jacobians[other], response, size);
   }
   if (row.m_jacDiagABInv == 0) return;
-  // Bullet has divided the row's aim by its own estimate of that.
+  // Bullet has divided the row's right-hand side by its own estimate of the compliance, which
+  // ignores armature.
   const double ratio = compliance > 1e-12 ? 1 / (compliance * row.m_jacDiagABInv) : 0;
   row.m_jacDiagABInv *= ratio;
   row.m_rhs *= ratio;

@@ -7,7 +7,8 @@
 namespace landfall::sim::bullet {
 namespace {
 
-// A body's last joint carries its mass, unless that is a ball or there is none.
+// A body's mass goes on the link of its last joint. If that is a ball joint, or the body has no
+// joint, the mass needs a fixed link of its own.
 bool NeedsOwnLink(const mjModel& model, int body) {
   const int joints = model.body_jntnum[body];
   return joints == 0 || model.jnt_type[model.body_jntadr[body] + joints - 1] == mjJNT_BALL;
@@ -62,7 +63,8 @@ Tree::Tree(const mjModel& model, int root) : model_(model), root_(root) {
   rotor_scratch_.resize(rotors_.size());
 }
 
-// A link's frame is at its centre of mass. Those between a body's joints have no mass.
+// A link's frame is at its centre of mass. If a body has several joints, the links between them
+// have no mass.
 void Tree::AddBody(int body, int& next_link) {
   Place place = places_.at(model_.body_parentid[body]);
   place.in_link *= PoseAt(model_.body_pos, model_.body_quat, body);
@@ -84,7 +86,8 @@ void Tree::AddBody(int body, int& next_link) {
   places_[body] = place;
 }
 
-// `frame` is the link's in the body's. The world, body 0, has no mass.
+// `frame` is the link's pose in the body's frame. The link gets the mass of the body `mass_of`;
+// pass 0, the world, for a massless link.
 void Tree::AddJoint(int joint, int link, const Place& parent, const btTransform& frame,
                     int mass_of) {
   links_[joint] = link;
@@ -145,7 +148,8 @@ void Tree::ApplyForces(const mjData& data, std::span<const double> forces) {
     place.link < 0 ? body_->addBaseTorque(torque) : body_->addLinkTorque(place.link, torque);
   }
   if (free_joint_ >= 0) {
-    // A force at the body's origin in the world's frame, and a torque in the body's.
+    // A free joint's generalised force is a force at the body's origin in the world frame, and a
+    // torque in the body's frame.
     const double* wrench = &forces[model_.jnt_dofadr[free_joint_]];
     const btTransform pose = LinkPose(-1) * places_.at(root_).in_link;
     body_->addBaseForce(VectorAt(wrench));
@@ -187,6 +191,7 @@ void Tree::FactorArmature() {
 }
 
 // Woodbury's identity, with W = M^-1: (M + S^T A S)^-1 = W - W S^T (A^-1 + S W S^T)^-1 S W.
+// M is the inertia matrix, A holds the armatures, and S selects the coordinates that have one.
 void Tree::AddArmature(double* change) {
   const size_t size = coordinate_scratch_.size();
   double* impulses = rotor_scratch_.data();
@@ -203,7 +208,8 @@ void Tree::Advance(mjData& data) {
     mjtNum* position = &data.qpos[model_.jnt_qposadr[free_joint_]];
     mjtNum* velocity = &data.qvel[model_.jnt_dofadr[free_joint_]];
     const btTransform pose = LinkPose(-1) * places_.at(root_).in_link;
-    // Both signs are the same turn, but a sensor's readings do not jump between them.
+    // q and -q are the same rotation. The one nearer to the last is kept, so that a sensor's
+    // readings do not jump.
     const btQuaternion turn = QuaternionAt(position + 3).nearest(pose.getRotation());
     Store(pose.getOrigin(), position);
     Store(turn, position + 3);

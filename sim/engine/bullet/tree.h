@@ -12,13 +12,14 @@ namespace landfall::sim::bullet {
 // One of the model's kinematic trees as a Bullet multibody. Not thread-safe.
 class Tree {
  public:
-  // Where one of MuJoCo's bodies is: on this link, or with -1 on the base, in this pose.
+  // Where one of MuJoCo's bodies is in the multibody: the index of its link, or -1 for the base,
+  // and its pose in that link's frame.
   struct Place {
     int link;
     btTransform in_link;
   };
 
-  // `model` must outlive it.
+  // `model` must outlive this object.
   Tree(const mjModel& model, int root);
 
   btMultiBody& body() { return *body_; }
@@ -31,8 +32,9 @@ class Tree {
   // Advances the velocities by a step under gravity, `data`'s applied wrenches and the generalised
   // `forces`, as if there were no constraints.
   void Accelerate(const mjData& data, std::span<const double> forces);
-  // Bullet has no armature. This turns a change of its velocities into what the same impulse gives
-  // with it. Valid after Accelerate.
+  // Corrects for armature, which Bullet lacks. `change` is the change of velocities that an impulse
+  // causes in Bullet, and becomes the change that it would cause with armature. Call Accelerate
+  // first.
   void AddArmature(double* change);
   // Advances the positions by a step, and writes them and the velocities into `data`.
   void Advance(mjData& data);
@@ -48,14 +50,15 @@ class Tree {
   // The root's free joint, or -1.
   int free_joint_ = -1;
   std::unique_ptr<btMultiBody> body_;
-  // By body, and by joint but for the free one.
+  // The place of each body, and the link of each joint except the free joint, by MuJoCo's ids.
   std::map<int, Place> places_;
   std::map<int, int> links_;
 
-  // The coordinates that have armature, with its inverse; Bullet's response to a unit impulse on
-  // each; and the Cholesky factor of the inverses plus those responses among themselves.
+  // The index of each coordinate that has armature, and the inverse of that armature.
   std::vector<std::pair<int, double>> rotors_;
+  // For each rotor, Bullet's change of all velocities for a unit impulse on that rotor.
   std::vector<double> responses_;
+  // The Cholesky factor of A^-1 + S W S^T. See AddArmature in tree.cc.
   std::vector<double> factor_;
   std::vector<double> rotor_scratch_;
   std::vector<double> coordinate_scratch_;

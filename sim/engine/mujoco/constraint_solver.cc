@@ -9,8 +9,9 @@ namespace {
 
 constexpr int kMostGuesses = 20;
 constexpr int kMostLineSteps = 10;
-// Of the cost's slope at the start of a line.
-constexpr double kFlatEnough = 1e-3;
+// The line search stops when the cost's slope has fallen to this fraction of its slope at the
+// start.
+constexpr double kSlopeTolerance = 1e-3;
 
 std::vector<int> SingleChain(size_t size) {
   std::vector<int> parents(size);
@@ -125,7 +126,7 @@ bool ConstraintSolver::GatherRows(const mjData& data, const TreeMatrix& matrix) 
   return true;
 }
 
-// M a = smooth + J' force, where on its piece a row's force is linear in J a.
+// Solves M a = smooth + J' force for a. On its guessed piece, each row's force is linear in J a.
 void ConstraintSolver::MinimizeOnPieces(const mjData& data, TreeMatrix& matrix) {
   matrix.SetToInertia(model_, data);
   std::copy_n(data.qfrc_smooth, model_.nv, minimum_.begin());
@@ -142,8 +143,9 @@ void ConstraintSolver::MinimizeOnPieces(const mjData& data, TreeMatrix& matrix) 
     rows_[i].next_residual = rows_[i].Times(minimum_.data()) - data.efc_aref[i];
 }
 
-// Along the line the guessed cost is a parabola that is least at 1, and the true one differs from
-// it by the rows that change pieces. Newton's method on its slope, within a shrinking bracket.
+// Along the line, the guessed cost is a parabola with its minimum at 1. The true cost differs from
+// it only in the rows that change pieces. Newton's method finds the zero of the true slope, within
+// a shrinking bracket.
 double ConstraintSolver::StepLength(const mjData& data, const TreeMatrix& matrix) {
   for (int dof = 0; dof < model_.nv; ++dof) step_[dof] = minimum_[dof] - point_[dof];
   const double guessed_curvature = matrix.QuadraticForm(step_);
@@ -163,7 +165,7 @@ double ConstraintSolver::StepLength(const mjData& data, const TreeMatrix& matrix
       curvature +=
           change * change * (StiffnessOn(data, i, piece) - StiffnessOn(data, i, row.piece));
     }
-    if (std::abs(slope) <= kFlatEnough * guessed_curvature || (slope < 0 && length == 1)) break;
+    if (std::abs(slope) <= kSlopeTolerance * guessed_curvature || (slope < 0 && length == 1)) break;
     (slope < 0 ? low : high) = length;
     const double newton = length - slope / curvature;
     length = newton > low && newton < high ? newton : (low + high) / 2;

@@ -11,29 +11,31 @@ namespace landfall::sim {
 
 // Finds the accelerations that MuJoCo's Newton solver converges to, with a fraction of its work.
 //
-// Without elliptic cones MuJoCo's cost is piecewise quadratic in the accelerations, with one
-// minimum. Given which piece each constraint is on, that minimum is one linear solve. So this
-// guesses the pieces, solves, and guesses again from the answer, until the answer lies on the
-// pieces that gave it. It returns no other. Use one per thread.
+// Without elliptic cones, MuJoCo's cost is piecewise quadratic in the accelerations and has one
+// minimum. If it is known which piece each constraint is on, that minimum takes one linear solve.
+// So this is an active-set method: it guesses the pieces, solves, and guesses again from the
+// answer, until the answer lies on the pieces that gave it. It never returns an approximate answer.
+// Use one per thread.
 class ConstraintSolver {
  public:
-  // Whether the model's options ask for that minimum, rather than for a cheaper or another answer.
+  // Whether the model's options ask for that minimum, so that this solver can replace MuJoCo's.
   static bool Suits(const mjModel& model);
 
-  // `model` must outlive it.
+  // `model` must outlive this object.
   explicit ConstraintSolver(const mjModel& model);
 
-  // In place of mj_factorM, mj_fwdAcceleration and mj_fwdConstraint, except that it leaves qLD and
-  // qacc_smooth alone. If it returns false, those have to be called.
+  // Replaces mj_factorM, mj_fwdAcceleration and mj_fwdConstraint, but does not compute qLD and
+  // qacc_smooth. Returns false if it finds no minimum, and the caller must then call those three.
   [[nodiscard]] bool Solve(mjData& data);
 
  private:
   struct Row {
-    // The degrees of freedom that it may move, and its Jacobian for those, in `jacobians_`.
+    // The degrees of freedom that the constraint can act on, and its Jacobian for them, which is
+    // stored in `jacobians_`.
     std::span<const int> chain;
     const double* jacobian = nullptr;
     mjtConstraintState piece = mjCNSTRSTATE_QUADRATIC;
-    // J qacc - aref, at `point_` and at the minimum of the present pieces.
+    // The residual J qacc - aref, at `point_` and at `minimum_`.
     double residual = 0;
     double next_residual = 0;
 
@@ -42,20 +44,23 @@ class ConstraintSolver {
   };
 
   void SumSmoothForces(mjData& data) const;
-  // False if a row spans two of the matrix's branches.
+  // Fills `rows_`. Returns false if a constraint acts on two branches of the matrix's tree.
   bool GatherRows(const mjData& data, const TreeMatrix& matrix);
   void MinimizeOnPieces(const mjData& data, TreeMatrix& matrix);
-  // The share of the way from `point_` to `minimum_` at which the true cost is least.
+  // The line search. Returns the fraction of the way from `point_` to `minimum_` at which the true
+  // cost is least.
   [[nodiscard]] double StepLength(const mjData& data, const TreeMatrix& matrix);
   void WriteForces(mjData& data) const;
 
   const mjModel& model_;
-  // A constraint between a body and the world keeps the inertia's own sparsity. Others need all.
+  // Constraints between a body and the world keep the sparsity of the inertia matrix, and use
+  // `sparse_`. A constraint between two branches needs the dense `full_`.
   TreeMatrix sparse_;
   TreeMatrix full_;
   std::vector<Row> rows_;
   std::vector<double> jacobians_;
-  // Accelerations.
+  // Joint accelerations: the current iterate, the minimum for the guessed pieces, and the step from
+  // the first to the second.
   std::vector<double> point_;
   std::vector<double> minimum_;
   std::vector<double> step_;

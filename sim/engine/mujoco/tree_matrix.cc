@@ -6,7 +6,8 @@
 namespace landfall::sim {
 namespace {
 
-// To entries 0 to `last`, and to the rest of their block. What lands there is never used.
+// Adds scale * from to entries 0 to `last` of `to`. It also writes the rest of the last block,
+// which is padding that no result depends on.
 inline void AddScaled(double* to, const double* from, double scale, int last) {
   using Pair = double __attribute__((vector_size(16)));
   for (int block = 0; block <= last; block += TreeMatrix::kBlock) {
@@ -53,7 +54,7 @@ void TreeMatrix::AddOuterProduct(int index, const double* values, double weight)
   }
 }
 
-// Row i becomes that of D L.
+// Afterwards, row i holds row i of D L.
 void TreeMatrix::Factor() {
   for (int i = size() - 1; i >= 0; --i) {
     const std::span<const int> chain = Chain(i);

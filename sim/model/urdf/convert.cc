@@ -23,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Writes the tree of links into an MJCF. The meshes are resolved.
+// Writes the tree of links into an MJCF. ResolveMeshes must have run on `robot`.
 class BodyWriter {
  public:
   BodyWriter(const std::string& file_name, const Description& robot, const Masses& masses,
@@ -50,8 +50,8 @@ class BodyWriter {
   }
 
  private:
-  // By convention, a root of that name is the world itself. So is a bare frame with a floating
-  // joint, such as "odom".
+  // By convention, a root link named "world" is the world itself. So is a root with no mass and no
+  // collision shapes that has a floating joint, such as "odom".
   bool RootIsWorld() {
     const Link& root = robot_.links[robot_.root];
     if (root.name == "world") return true;
@@ -83,7 +83,8 @@ class BodyWriter {
     for (const char* mask : {"contype", "conaffinity"}) geom->SetAttribute(mask, collides ? 1 : 0);
   }
 
-  // MuJoCo lets a link collide with its parent if that is fixed to the world, though they overlap.
+  // Excludes contacts between the root's links and the links one joint from them. They often
+  // overlap, and MuJoCo does not filter out a parent that is fixed to the world.
   void ExcludeNeighbours(const Link& link, int joints) {
     if (joints > 1) return;
     for (const std::string& other : near_root_[1 - joints]) {
@@ -94,7 +95,7 @@ class BodyWriter {
     near_root_[joints].push_back(link.name);
   }
 
-  // `joints` counts those that move, between the link and the root.
+  // `joints` is the number of moving joints between the link and the root.
   absl::Status AddContents(int index, Element* body, int joints) {
     const Link& link = robot_.links[index];
     const std::optional<PrincipalInertia>& inertia = masses_[index];
@@ -135,25 +136,26 @@ class BodyWriter {
   const Description& robot_;
   const Masses& masses_;
   Repairs& repairs_;
-  // By link.
+  // For each link, the joints that have it as their parent.
   std::vector<std::vector<const Joint*>> children_;
   Element* assets_;
   Element* world_;
   Element* contacts_;
   JointSections sections_;
   std::set<std::string> mesh_assets_;
-  // Links with shapes that are 0 and 1 joints from the root.
+  // The names of the links with collision shapes that are 0 and 1 moving joints from the root.
   std::array<std::vector<std::string>, 2> near_root_;
 };
 
 bool IsXacro(const fs::path& path, const tinyxml2::XMLDocument& document) {
-  // Expanded files often keep macros in their comments.
+  // This looks at elements, not at the text, because expanded files often keep macros in their
+  // comments.
   struct Finder : tinyxml2::XMLVisitor {
     bool VisitEnter(const Element& element, const tinyxml2::XMLAttribute* attribute) override {
       found = found || absl::StartsWith(element.Name(), "xacro:");
       for (; attribute != nullptr; attribute = attribute->Next())
         found = found || absl::StrContains(attribute->Value(), "${");
-      // The rest is for other programs.
+      // The contents of <gazebo> are for other programs, and are not searched.
       return element.Name() != std::string_view("gazebo");
     }
     bool found = false;
@@ -177,16 +179,18 @@ absl::StatusOr<Conversion> Convert(const fs::path& path, std::string_view text) 
   tinyxml2::XMLDocument urdf;
   urdf.Parse(text.data(), text.size());
   if (IsXacro(path, urdf)) {
-    return absl::InvalidArgumentError(absl::StrCat(name,
-                                                   " has xacro macros. Expand them with `xacro ",
-                                                   name, " > robot.urdf`, and name that file"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " has xacro macros. Expand them with `xacro ", name,
+                     " > robot.urdf`, and use that file as the model"));
   }
   if (urdf.Error()) {
     return ErrorAt(name, urdf.ErrorLineNum(),
                    absl::StrCat("this is not well-formed XML in UTF-8 (", urdf.ErrorName(), ")"));
   }
   const Element* top = urdf.FirstChildElement("robot");
-  if (top == nullptr) return absl::InvalidArgumentError(name + ": a URDF's top element is <robot>");
+  if (top == nullptr)
+    return absl::InvalidArgumentError(name +
+                                      ": there is no <robot>, which must be a URDF's top element");
 
   Repairs repairs;
   ABSL_ASSIGN_OR_RETURN(Description robot, Parse(top, name, repairs));

@@ -1,4 +1,4 @@
-// MuJoCo's own parser reads the values, so they mean here what they mean there.
+// MuJoCo's own parser reads the values in <mujoco>, so they mean the same here as in MuJoCo.
 #include "sim/model/urdf/extension.h"
 
 #include <algorithm>
@@ -18,7 +18,8 @@ namespace {
 constexpr auto kApplied = std::to_array<std::string_view>(
     {"meshdir", "assetdir", "strippath", "discardvisual", "fusestatic", "balanceinertia",
      "boundmass", "boundinertia", "settotalmass", "inertiafromgeom"});
-// In MuJoCo too, a URDF's angles are rolls, pitches and yaws in radians whatever these say.
+// These have no effect on the conversion. In MuJoCo too, a URDF's angles are roll, pitch and yaw in
+// radians, whatever `angle` and `eulerseq` say.
 constexpr auto kWithoutEffect = std::to_array<std::string_view>(
     {"angle", "eulerseq", "coordinate", "texturedir", "usethread", "saveinertial"});
 
@@ -32,7 +33,8 @@ absl::StatusOr<SpecPtr> ParseWithMujoco(const Element* mjcf) {
   } catch (const MujocoError& error) {
     return absl::InvalidArgumentError(error.what());
   }
-  // Its further lines are about a document that the user never sees.
+  // Only the report's first line is kept. The others locate the error in a generated document that
+  // the user never sees.
   const std::string_view text = absl::StripPrefix(report.data(), "XML Error: ");
   return absl::InvalidArgumentError(text.substr(0, text.find('\n')));
 }
@@ -82,8 +84,9 @@ class ExtensionReader {
                   absl::StrCat(what, " (line ", at->GetLineNum(), ")"));
   }
 
-  // One attribute at a time, so that an error can name it. MuJoCo passes over a name that it does
-  // not know in a URDF, and refuses it in MJCF.
+  // Copies one attribute at a time, so that an error can name it. MuJoCo ignores an unknown
+  // attribute in a URDF but refuses it in MJCF, so such an attribute is dropped. Only the text of
+  // the error tells it from a bad value.
   absl::Status Copy(const Element* section, Element* parent) {
     const std::string_view kind = section->Name();
     Element* copy = Add(parent, section->Name());
@@ -100,7 +103,7 @@ class ExtensionReader {
       if (!absl::StrContains(status.message(), "unrecognized attribute")) {
         return ErrorAt(file_name_, section->GetLineNum(),
                        absl::StrCat(what, " is ", Quoted(attribute->Value()),
-                                    "; it takes what it takes in MJCF, and MuJoCo says: ",
+                                    ", which is not valid in MJCF. MuJoCo says: ",
                                     PrintableText(status.message())));
       }
       copy->DeleteAttribute(attribute->Name());

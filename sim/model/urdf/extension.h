@@ -21,13 +21,14 @@ struct CompilerOptions {
   bool balances_inertia = false;
   double least_mass = 0;
   double least_inertia = 0;
-  // Not above 0 if the masses stay as they are.
+  // The total that the masses are scaled to, in kg. At 0 or below, they are not scaled.
   double total_mass = 0;
   FromShapes from_shapes = FromShapes::kIfMasslessAndMoving;
 };
 
-// Copies <option> and <size> of `extension`, which may be null, into `mjcf`, the top element of an
-// MJCF that is still empty. Notes whatever it neither copies nor returns.
+// Reads the URDF's <mujoco> element `extension`, which may be null. Copies its <option> and <size>
+// into `mjcf`, the top element of an MJCF that is still empty, and returns its compiler options.
+// Anything else in it is listed in `repairs`.
 absl::StatusOr<CompilerOptions> ReadExtension(const Element* extension,
                                               const std::string& file_name, Element* mjcf,
                                               Repairs& repairs);

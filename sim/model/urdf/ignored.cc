@@ -9,12 +9,14 @@
 namespace landfall::sim::urdf {
 namespace {
 
-// Lists of names have a space before and after each.
+// What the conversion reads of one kind of element. In each list, every name has a space before and
+// after it.
 struct Rule {
   std::string_view element;
-  // Those that are read or harmless.
+  // The attributes that are read or harmless.
   std::string_view attributes;
-  // Children of which the first is read, of which all are read, and that need no look.
+  // The child elements. Of those in `first`, only the first of each name is read. Those in `all`
+  // are all read. Those in `skipped` are not checked.
   std::string_view first;
   std::string_view all;
   std::string_view skipped;
@@ -56,9 +58,9 @@ bool Has(std::string_view list, std::string_view name) {
   return absl::StrContains(list, absl::StrCat(" ", name, " "));
 }
 
-class Walker {
+class IgnoredFinder {
  public:
-  explicit Walker(Repairs& repairs) : repairs_(repairs) {}
+  explicit IgnoredFinder(Repairs& repairs) : repairs_(repairs) {}
 
   void Visit(const Element* element) {
     const std::string_view name = element->Name();
@@ -100,7 +102,7 @@ class Walker {
     }
   }
 
-  // Once, at the first line that has it.
+  // Lists each ignored setting once, with the line where it first appears.
   void Note(const std::string& what, const Element* at) {
     if (noted_.insert(what).second) {
       repairs_.Note("a setting that Landfall does not read is ignored",
@@ -114,6 +116,6 @@ class Walker {
 
 }  // namespace
 
-void NoteIgnored(const Element* robot, Repairs& repairs) { Walker(repairs).Visit(robot); }
+void NoteIgnored(const Element* robot, Repairs& repairs) { IgnoredFinder(repairs).Visit(robot); }
 
 }  // namespace landfall::sim::urdf

@@ -11,7 +11,7 @@ namespace landfall::sim::urdf {
 PrincipalInertia Diagonalize(const Inertial& inertial, const CompilerOptions& options) {
   PrincipalInertia out{.axes = inertial.origin, .mass = inertial.mass};
   Triple& moments = out.moments;
-  // MuJoCo's tolerance is absolute, so it gets a tensor of about 1.
+  // The tensor is scaled to a norm of 1, because the tolerance of mju_eig3 is absolute.
   const double scale = std::max(1e-30, mju_norm(inertial.tensor.data(), 9));
   std::array<double, 9> tensor{};
   mju_scl(tensor.data(), inertial.tensor.data(), 1 / scale, 9);
@@ -21,8 +21,8 @@ PrincipalInertia Diagonalize(const Inertial& inertial, const CompilerOptions& op
   mju_scl3(moments.data(), moments.data(), scale);
   mju_mulQuat(out.axes.quaternion.data(), inertial.origin.quaternion.data(), turn.data());
 
-  // They are in falling order. A radius of gyration under 0.1 mm is no link's, and neither is one
-  // of a metre about every axis alike.
+  // The moments are in descending order. An inertia counts as a placeholder if its radius of
+  // gyration is under 0.1 mm, or is at least 1 m and the same about every axis.
   const bool is_round = moments[0] == moments[2];
   const bool is_tiny = moments[0] < 1e-8 * inertial.mass && options.least_inertia <= 0;
   if (is_tiny || (is_round && moments[0] >= inertial.mass)) {

@@ -8,16 +8,17 @@
 namespace landfall::sim::urdf {
 
 struct PrincipalInertia {
-  // In the link's frame.
+  // The centre of mass and the principal axes, in the link's frame.
   Origin axes;
   double mass = 0;
   Triple moments{};
-  // What was wrong and what was done, or nothing.
+  // Says what was wrong with the stated inertia and how it was repaired. Empty if it was valid.
   std::string repair;
 };
 
-// Of a link whose mass is above 0. The moments are bounded and balanced as `options` ask, and
-// repaired if no body can have them even so; the mass stays.
+// Finds the principal axes and moments of a link whose mass is above 0. The moments are bounded and
+// balanced as `options` ask, and then repaired if they are still physically impossible. The mass
+// does not change.
 PrincipalInertia Diagonalize(const Inertial& inertial, const CompilerOptions& options);
 
 // The half sides of the solid box with this inertia.

@@ -18,17 +18,17 @@ using Range = std::array<double, 2>;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Range kUnlimited = {-kInfinity, kInfinity};
 
-bool IsSingle(const Joint& joint) {
+bool HasOneDof(const Joint& joint) {
   return joint.type == "revolute" || joint.type == "continuous" || joint.type == "prismatic";
 }
 
-class Writer {
+class JointWriter {
  public:
-  Writer(const Joint& joint, Element* body, const JointSections& sections, Repairs& repairs)
+  JointWriter(const Joint& joint, Element* body, const JointSections& sections, Repairs& repairs)
       : joint_(joint), body_(body), sections_(sections), repairs_(repairs) {}
 
   void Write(const Description& robot) {
-    if (IsSingle(joint_)) {
+    if (HasOneDof(joint_)) {
       Element* element = AddDamped("", joint_.type == "prismatic" ? "slide" : "hinge", joint_.axis);
       AddRange(element);
       AddLimits(element);
@@ -59,7 +59,8 @@ class Writer {
                 {"frictionloss", NumberText(std::max(0.0, joint_.friction))}});
   }
 
-  // With the axes and the names that MuJoCo's own reader gives it.
+  // Writes a planar joint as two slides and a hinge, with the axes and names that MuJoCo's own
+  // reader gives them.
   void AddPlanar() {
     std::array<double, 4> turn{};
     mju_quatZ2Vec(turn.data(), joint_.axis.data());
@@ -98,7 +99,7 @@ class Writer {
       range = soft;
     }
     if (range == kUnlimited) return;
-    // MuJoCo has no range with one end.
+    // MuJoCo has no one-sided range, so an infinite end becomes a very large number.
     for (double& end : range) end = std::isinf(end) ? std::copysign(1e30, end) : end;
     element->SetAttribute("range", NumbersText(range).c_str());
   }
@@ -129,7 +130,7 @@ class Writer {
 
   void AddMimic(const Description& robot, const Joint::Mimic& mimic) {
     const auto leader = std::ranges::find(robot.joints, mimic.joint, &Joint::name);
-    if (leader == robot.joints.end() || !IsSingle(*leader) || &*leader == &joint_)
+    if (leader == robot.joints.end() || !HasOneDof(*leader) || &*leader == &joint_)
       return Note("a mimic of a joint that is absent or fixed was left out");
     Add(sections_.equality, "joint",
         {{"joint1", joint_.name},
@@ -150,7 +151,7 @@ class Writer {
 
 void AddJoint(const Description& robot, const Joint& joint, Element* body,
               const JointSections& sections, Repairs& repairs) {
-  Writer(joint, body, sections, repairs).Write(robot);
+  JointWriter(joint, body, sections, repairs).Write(robot);
 }
 
 }  // namespace landfall::sim::urdf

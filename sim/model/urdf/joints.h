@@ -6,7 +6,7 @@
 
 namespace landfall::sim::urdf {
 
-// The MJCF's elements that a joint adds to, besides its body.
+// The sections of the MJCF that a joint adds elements to, besides its own body.
 struct JointSections {
   Element* equality;
   Element* custom;

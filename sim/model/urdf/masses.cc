@@ -9,7 +9,8 @@
 namespace landfall::sim::urdf {
 namespace {
 
-// A tensor that is round about the axis of the turn stays as it is.
+// Whether the rotation in the inertial's <origin> changes its tensor. It does not if the tensor is
+// symmetric about the axis of that rotation.
 bool IsChangedByItsOrigin(const Inertial& inertial) {
   std::array<double, 9> turn{};
   std::array<double, 9> half_turned{};
@@ -23,7 +24,8 @@ bool IsChangedByItsOrigin(const Inertial& inertial) {
 
 using enum CompilerOptions::FromShapes;
 
-// What MuJoCo makes of shapes that are full of water, or nothing if they hold none.
+// The inertial that MuJoCo derives from `shapes` at the density of water, or nullopt if it cannot,
+// as for shapes with no volume.
 std::optional<Inertial> InertialOf(const std::vector<Shape>& shapes, const Files& meshes) {
   mjVFS files;
   mj_defaultVFS(&files);
@@ -40,7 +42,8 @@ std::optional<Inertial> InertialOf(const std::vector<Shape>& shapes, const Files
       continue;
     }
     const std::string& stl = meshes.at(shape.mesh);
-    // MuJoCo caches meshes by name across models.
+    // The file is named by a hash of its contents, because MuJoCo caches meshes by name across
+    // models.
     const std::string file = absl::StrCat(std::hash<std::string>()(stl), ".stl");
     mj_addBufferVFS(&files, file.c_str(), stl.data(), static_cast<int>(stl.size()));
     Add(assets, "mesh",
@@ -64,10 +67,10 @@ std::optional<Inertial> InertialOf(const std::vector<Shape>& shapes, const Files
   }
 }
 
-class Weigher {
+class MassResolver {
  public:
-  Weigher(const Description& robot, const Files& meshes, const CompilerOptions& options,
-          Repairs& repairs)
+  MassResolver(const Description& robot, const Files& meshes, const CompilerOptions& options,
+               Repairs& repairs)
       : robot_(robot),
         meshes_(meshes),
         options_(options),
@@ -82,17 +85,18 @@ class Weigher {
   Masses Run() {
     const std::vector<int> at_root = RigidWith(robot_.root);
     for (const int link : at_root) {
-      if (robot_.links[link].name != "world") Weigh(link, options_.from_shapes == kIfNotStated);
+      if (robot_.links[link].name != "world")
+        ResolveLink(link, options_.from_shapes == kIfNotStated);
     }
     for (const Joint& joint : robot_.joints) {
-      if (joint.type != "fixed") WeighMoving(RigidWith(joint.child));
+      if (joint.type != "fixed") ResolveMovingLinks(RigidWith(joint.child));
     }
     if (options_.total_mass > 0) ScaleToTotal();
     return std::move(masses_);
   }
 
  private:
-  // The link, and then all that are fixed to it farther from the root.
+  // Returns `link`, followed by all its descendants that are attached to it by fixed joints alone.
   [[nodiscard]] std::vector<int> RigidWith(int link) const {
     std::vector<int> links = {link};
     for (size_t i = 0; i < links.size(); ++i) {
@@ -102,8 +106,8 @@ class Weigher {
     return links;
   }
 
-  // `fills` says whether a link that states no mass gets that of its shapes.
-  void Weigh(int index, bool fills) {
+  // If `fills` is true, a link with no <inertial> gets the mass of its collision shapes.
+  void ResolveLink(int index, bool fills) {
     const Link& link = robot_.links[index];
     Inertial inertial = link.inertial.value_or(Inertial{});
     if (!link.collisions.empty() && (!link.inertial || options_.from_shapes == kAll)) {
@@ -136,20 +140,21 @@ class Weigher {
     if (!inertia.repair.empty()) repairs_.Note(inertia.repair, link.name);
   }
 
-  void WeighMoving(const std::vector<int>& links) {
+  void ResolveMovingLinks(const std::vector<int>& links) {
     const bool is_massless = std::ranges::none_of(links, [this](int link) {
       return robot_.links[link].inertial.value_or(Inertial{}).mass > 0;
     });
     for (const int link : links) {
-      Weigh(link, options_.from_shapes == kIfNotStated ||
-                      (options_.from_shapes == kIfMasslessAndMoving && is_massless));
+      ResolveLink(link, options_.from_shapes == kIfNotStated ||
+                            (options_.from_shapes == kIfMasslessAndMoving && is_massless));
     }
     if (std::ranges::any_of(links, [this](int link) { return masses_[link].has_value(); })) return;
     masses_[links[0]] = PrincipalInertia{.mass = 0.001, .moments = {1e-7, 1e-7, 1e-7}};
     repairs_.Note("a moving link with no mass was given 1 g", robot_.links[links[0]].name);
   }
 
-  // MuJoCo's own reader leaves out the root if it fuses it with the world. Here it may float.
+  // The total includes the root, which may float here. MuJoCo's own reader leaves the root out if
+  // it fuses it with the world.
   void ScaleToTotal() {
     double total = 0;
     for (const auto& inertia : masses_) total += inertia ? inertia->mass : 0;
@@ -167,7 +172,7 @@ class Weigher {
   const CompilerOptions& options_;
   Repairs& repairs_;
   Masses masses_;
-  // By link.
+  // For each link, its children by fixed joints.
   std::vector<std::vector<int>> fixed_children_;
 };
 
@@ -175,7 +180,7 @@ class Weigher {
 
 Masses MassesOf(const Description& robot, const Files& meshes, const CompilerOptions& options,
                 Repairs& repairs) {
-  return Weigher(robot, meshes, options, repairs).Run();
+  return MassResolver(robot, meshes, options, repairs).Run();
 }
 
 }  // namespace landfall::sim::urdf

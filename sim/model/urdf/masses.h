@@ -11,10 +11,11 @@
 
 namespace landfall::sim::urdf {
 
-// By link. The world and a link without mass have none.
+// The mass and inertia of each link. The world and massless links have none.
 using Masses = std::vector<std::optional<PrincipalInertia>>;
 
-// What each link weighs, so that MuJoCo can move all of them. `meshes` is from ResolveMeshes.
+// Finds each link's mass and inertia, with the repairs that MuJoCo needs to move every link.
+// `meshes` is the result of ResolveMeshes.
 Masses MassesOf(const Description& robot, const Files& meshes, const CompilerOptions& options,
                 Repairs& repairs);
 

@@ -16,18 +16,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// MuJoCo's limit for an STL.
+// The most faces that MuJoCo accepts in an STL file.
 constexpr size_t kMostFaces = 200'000;
-// What the visual meshes leave of the model's size for its MJCF.
+// Visual meshes must leave this much of the model's size limit free for the MJCF.
 constexpr size_t kMjcfBytes = size_t{4} << 20;
-// Of all the files that are read, which bounds the time that a conversion takes.
+// The limit on the total size of the mesh files that are read. It bounds the time that a conversion
+// takes.
 constexpr size_t kMostBytesRead = 8 * kMaxModelBytes;
 
-// What became of one address, for one use.
+// The result of loading one mesh address, either for collisions or as a visual.
 struct Asset {
-  // Among the files.
+  // The paths of the mesh's parts among the converted files.
   std::vector<std::string> paths;
-  // To be noted for each link that has it.
+  // The repairs to list for each link that uses the mesh.
   std::vector<std::string> repairs;
 };
 
@@ -37,8 +38,8 @@ Surface Joined(const std::vector<Surface>& parts) {
   return all;
 }
 
-// Open parts are patches of one surface, which exporters group by material or by the faces of a CAD
-// model.
+// Keeps each closed part as a solid, and joins all open parts into one more. Open parts are patches
+// of one surface, which exporters split by material or by the faces of a CAD model.
 std::vector<Surface> Solids(std::vector<Surface> parts) {
   if (parts.size() == 1) return parts;
   std::vector<Surface> solids;
@@ -75,7 +76,7 @@ absl::StatusOr<std::vector<Surface>> ForCollisions(Mesh mesh, Asset& asset) {
   return kept;
 }
 
-absl::StatusOr<std::vector<Surface>> ForLooks(const Mesh& mesh) {
+absl::StatusOr<std::vector<Surface>> ForVisuals(const Mesh& mesh) {
   std::vector<Surface> whole = {Joined(mesh.parts)};
   if (whole[0].size() > kMostFaces)
     return absl::ResourceExhaustedError(
@@ -84,13 +85,14 @@ absl::StatusOr<std::vector<Surface>> ForLooks(const Mesh& mesh) {
   return whole;
 }
 
-class Resolver {
+class MeshResolver {
  public:
-  Resolver(const std::string& file_name, MeshFinder& finder, Repairs& repairs)
+  MeshResolver(const std::string& file_name, MeshFinder& finder, Repairs& repairs)
       : file_name_(file_name), finder_(finder), repairs_(repairs) {}
 
   absl::StatusOr<Files> Run(Description& robot) {
-    // Collision meshes come first, so that looks give way when room runs out.
+    // Collision meshes come first, so that visual meshes are the ones left out if the model reaches
+    // its size limit.
     for (const bool collides : {true, false}) {
       for (Link& link : robot.links) ABSL_RETURN_IF_ERROR(Resolve(link, collides));
     }
@@ -143,7 +145,8 @@ class Resolver {
     return ReadMesh(path);
   }
 
-  // Descriptions that were prepared for MuJoCo often have a copy of each COLLADA file.
+  // If a COLLADA file cannot be read, tries an STL or OBJ of the same name. Descriptions that were
+  // prepared for MuJoCo often have such a copy.
   absl::StatusOr<Mesh> ReadOrCopy(const std::string& address, Asset& asset) {
     absl::StatusOr<Mesh> mesh = Read(address);
     if (mesh.ok() || !absl::EndsWithIgnoreCase(address, ".dae")) return mesh;
@@ -164,14 +167,14 @@ class Resolver {
     if (mesh.was_turned)
       asset.repairs.emplace_back("a glTF mesh was turned from y up to z up, as RViz turns it");
     ABSL_ASSIGN_OR_RETURN(const std::vector<Surface> surfaces,
-                          collides ? ForCollisions(std::move(mesh), asset) : ForLooks(mesh));
+                          collides ? ForCollisions(std::move(mesh), asset) : ForVisuals(mesh));
     for (const Surface& surface : surfaces) {
       ABSL_ASSIGN_OR_RETURN(asset.paths.emplace_back(), Store(BinaryStl(surface), collides));
     }
     return asset;
   }
 
-  // Returns the file's path, which equal contents share.
+  // Adds the file and returns its path. Files with equal contents share one path.
   absl::StatusOr<std::string> Store(std::string stl, bool collides) {
     if (const auto same = paths_.find(stl); same != paths_.end()) return same->second;
     if (bytes_ + stl.size() + (collides ? 0 : kMjcfBytes) > kMaxModelBytes ||
@@ -186,10 +189,10 @@ class Resolver {
   const std::string& file_name_;
   MeshFinder& finder_;
   Repairs& repairs_;
-  // By the URDF's address, and whether it is for collisions.
+  // The meshes loaded so far, by their address in the URDF and by whether they are for collisions.
   std::map<std::pair<std::string, bool>, absl::StatusOr<Asset>> assets_;
   Files files_;
-  // By the contents in `files_`.
+  // The path of each file in `files_`, by its contents.
   std::map<std::string_view, std::string> paths_;
   size_t bytes_ = 0;
   size_t bytes_read_ = 0;
@@ -199,7 +202,7 @@ class Resolver {
 
 absl::StatusOr<Files> ResolveMeshes(const std::string& file_name, MeshFinder& finder,
                                     Description& robot, Repairs& repairs) {
-  return Resolver(file_name, finder, repairs).Run(robot);
+  return MeshResolver(file_name, finder, repairs).Run(robot);
 }
 
 }  // namespace landfall::sim::urdf

@@ -14,11 +14,11 @@ namespace landfall::sim::urdf {
 using Files = std::map<std::string, std::string>;
 
 // Reads the meshes of `robot`, and returns them as binary STL files that MuJoCo accepts. Each mesh
-// shape becomes one shape for each of its parts, whose `mesh` is a path among those files. One that
-// cannot be used is removed, and sets `lacks_collision` if it was for collisions.
+// shape becomes one shape for each of its parts, whose `mesh` is a path among those files. A mesh
+// that cannot be used is removed. If it was a collision mesh, its link gets `lacks_collision`.
 //
-// It fails for a collision mesh that is missing or past a limit of size. Errors begin with
-// `file_name` and the line.
+// Fails if a collision mesh is missing or exceeds a size limit. Errors begin with `file_name` and
+// the line.
 absl::StatusOr<Files> ResolveMeshes(const std::string& file_name, MeshFinder& finder,
                                     Description& robot, Repairs& repairs);
 

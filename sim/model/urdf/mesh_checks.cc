@@ -72,7 +72,8 @@ class ColladaCheck {
   }
 
  private:
-  // False if an element counts more things than the file has bytes.
+  // Indexes the nodes by id and by name. Returns false if an element's `count` exceeds the file's
+  // size in bytes.
   bool Index(const Element* element, size_t bytes) {
     if (element->Unsigned64Attribute("count") > bytes) return false;
     if (const std::string_view name = element->Name(); name == "node" || name == "visual_scene") {
@@ -84,14 +85,15 @@ class ColladaCheck {
                                [&](const Element* child) { return Index(child, bytes); });
   }
 
-  // False past a limit, which a node that holds itself soon is.
+  // Counts the parts that `node` expands to. Returns false if they exceed a limit, as they soon do
+  // for a node that contains itself.
   bool Expand(const Element* node, int depth) {
     if (++parts_ > kMostParts || depth > kDeepestPart) return false;
     std::vector<const Element*> children = Children(node, "node");
     for (const Element* instance : Children(node, "instance_node")) {
       const std::string_view url = AttributeOf(instance, "url");
       if (!url.starts_with('#')) continue;
-      // Assimp takes a name too.
+      // Assimp resolves the URL against the nodes' names as well as their ids.
       for (const auto* index : {&nodes_, &names_}) {
         for (auto [each, end] = index->equal_range(url.substr(1)); each != end; ++each)
           children.push_back(each->second);
@@ -129,14 +131,14 @@ absl::Status CheckGltfNodes(const nlohmann::json& nodes) {
 absl::Status CheckGltf(std::string_view text) {
   using Json = nlohmann::json;
   try {
-    // Assimp's parser recurses.
+    // Assimp's JSON parser is recursive, so the depth of nesting has to be bounded.
     bool is_too_deep = false;
     const Json file = Json::parse(text, [&is_too_deep](int depth, Json::parse_event_t, Json&) {
       is_too_deep = is_too_deep || depth > kDeepestPart;
       return !is_too_deep;
     });
     if (is_too_deep) return Damaged();
-    // A face has three corners, each with a place, a normal and a few more values.
+    // A face has three corners, each with a position, a normal and a few more attributes.
     double values = 0;
     for (const Json& accessor : file.at("accessors"))
       values += std::abs(accessor.at("count").get<double>());

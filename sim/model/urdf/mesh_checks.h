@@ -11,15 +11,18 @@ namespace landfall::sim::urdf {
 // The most faces that are read from one file, with each instance of a part counted.
 inline constexpr size_t kMostFacesRead = 2'000'000;
 
-// These are ResourceExhausted and DataLoss, with messages that fit after "the mesh".
+// TooManyFaces is a ResourceExhausted error, and Damaged is a DataLoss error. Their messages
+// continue a sentence that starts with "the mesh".
 absl::Status TooManyFaces();
 absl::Status Damaged();
 
-// Nothing unless `bytes` has a binary header and the faces that it counts. Text counts too many.
+// The face count in the header of a binary STL, or nullopt if `bytes` is too short for that many
+// faces. A text STL gives nullopt, since its characters read as a huge count.
 std::optional<size_t> FacesOfBinaryStl(std::string_view bytes);
 
-// Assimp believes the counts in a file, and copies a part for each use, so a few lines can cost it
-// all memory or its stack. This refuses those first. `extension` is in lower case, with its dot.
+// Refuses a file that would exhaust memory or the stack in Assimp. Assimp trusts the counts in a
+// file and copies a part for each use, so a few lines can do that. `extension` is in lower case and
+// includes its dot.
 absl::Status CheckBeforeReading(std::string_view extension, std::string_view contents);
 
 }  // namespace landfall::sim::urdf

@@ -28,7 +28,7 @@ Address Split(std::string text) {
   while (rest.starts_with('/')) rest.remove_prefix(1);
   const std::pair<std::string, std::string> parts =
       absl::StrSplit(rest, absl::MaxSplits(is_command ? ')' : '/', 1));
-  // Some exporters write package:// before a path from the URDF.
+  // Some exporters write package:// before a path that is relative to the URDF.
   if (parts.second.empty() || parts.first.starts_with('.')) return {.path = std::string(rest)};
   return {parts.first, fs::path(parts.second).relative_path()};
 }
@@ -60,7 +60,7 @@ absl::StatusOr<fs::path> MeshFinder::Find(const std::string& address) {
   if (found.ok() && options_.strips_paths)
     repairs_.Note("a mesh that is not in meshdir was found without strippath", address);
   if (found.ok() || options_.mesh_folder.empty() || !IsFile(stripped)) return found;
-  // MuJoCo did so by default until version 3.7, and files count on it.
+  // MuJoCo stripped paths by default until version 3.7, and existing files rely on that.
   repairs_.Note("meshes were found by their bare names, as with strippath, in meshdir",
                 options_.mesh_folder);
   return stripped;
@@ -70,11 +70,12 @@ absl::StatusOr<fs::path> MeshFinder::FindInPackage(const std::string& package,
                                                    const std::string& inside) {
   if (const std::optional<fs::path> file = packages_.Find(package, inside)) return *file;
   if (const std::optional<fs::path> folder = packages_.Folder(package)) {
-    return absl::NotFoundError(absl::StrCat("is not in the package ", Quoted(package), " at ",
-                                            PrintableText(folder->string()),
-                                            "; name another copy in ROS_PACKAGE_PATH"));
+    return absl::NotFoundError(absl::StrCat(
+        "is not in the package ", Quoted(package), " at ", PrintableText(folder->string()),
+        "; add a copy of the package that has it to ROS_PACKAGE_PATH"));
   }
-  // With two packages, nothing says which of them the folder is.
+  // The URDF's own folder is used only if the meshes name one package. With more, nothing says
+  // which of them the folder is.
   if (const std::optional<fs::path> file = packages_.FindInRenamed(package, inside);
       file && package_names_.size() == 1) {
     repairs_.Note("the URDF's own folder was taken for a package that is not found", package);

@@ -17,11 +17,13 @@ namespace landfall::sim::urdf {
 // or MuJoCo would look. Not thread-safe.
 class MeshFinder {
  public:
-  // `folder` is the URDF's, and absolute. `options` and `repairs` must outlive this.
+  // `folder` is the absolute path of the URDF's folder. `options` and `repairs` must outlive this
+  // object.
   MeshFinder(const std::filesystem::path& folder, const Description& robot,
              const CompilerOptions& options, Repairs& repairs);
 
-  // NotFound has a message that fits after "the mesh", and says where the file should be.
+  // Returns the file, or a NotFound error that says where it should be. The message continues a
+  // sentence that starts with "the mesh".
   absl::StatusOr<std::filesystem::path> Find(const std::string& address);
 
  private:
@@ -33,7 +35,7 @@ class MeshFinder {
   const CompilerOptions& options_;
   Repairs& repairs_;
   Packages packages_;
-  // All that the URDF's meshes name.
+  // Every package that the URDF's mesh addresses name.
   std::set<std::string> package_names_;
 };
 

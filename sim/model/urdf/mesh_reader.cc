@@ -38,7 +38,7 @@ std::string Unescaped(std::string uri) {
   return uri;
 }
 
-// All that Assimp sees of the disk: the mesh under `name`, and a glTF's buffers.
+// The only files that Assimp can open: the mesh, under `name`, and a glTF's buffers.
 class MeshFiles final : public Assimp::IOSystem {
  public:
   MeshFiles(const std::string& name, std::string contents, fs::path folder)
@@ -75,7 +75,8 @@ class MeshFiles final : public Assimp::IOSystem {
   std::map<std::string, std::string> files_;
 };
 
-// Otherwise Assimp tries its dozens of other readers on a file that the right one refuses.
+// Removes all of Assimp's readers but the one for `extension`. Assimp would otherwise try its
+// dozens of other readers on a file that the right one refuses.
 void KeepOnlyReaderOf(std::string_view extension, Assimp::Importer& importer) {
   for (size_t i = importer.GetImporterCount(); i-- > 0;) {
     Assimp::BaseImporter* reader = importer.GetImporter(i);
@@ -86,7 +87,8 @@ void KeepOnlyReaderOf(std::string_view extension, Assimp::Importer& importer) {
   }
 }
 
-// Assimp knows a binary STL by its exact length, and a text one by its first word.
+// Removes a byte order mark or trailing bytes, because Assimp recognizes a text STL by its first
+// word and a binary STL by its exact length.
 void TrimStl(std::string& bytes) {
   if (bytes.starts_with("\xEF\xBB\xBFsolid")) bytes.erase(0, 3);
   if (const std::optional<size_t> faces = FacesOfBinaryStl(bytes)) bytes.resize(84 + 50 * *faces);
@@ -102,10 +104,11 @@ bool HasValidIndices(const aiMesh* mesh) {
   });
 }
 
-// Gathers the triangles of a scene's nodes, each where its node puts it.
-class Gatherer {
+// Collects the triangles of a scene, each transformed by its node's pose.
+class TriangleCollector {
  public:
-  Gatherer(const aiScene& scene, bool keeps_parts) : scene_(scene), keeps_parts_(keeps_parts) {}
+  TriangleCollector(const aiScene& scene, bool keeps_parts)
+      : scene_(scene), keeps_parts_(keeps_parts) {}
 
   absl::StatusOr<std::vector<Surface>> Run(const aiMatrix4x4& turn) {
     ABSL_RETURN_IF_ERROR(AddNode(*scene_.mRootNode, turn));
@@ -135,7 +138,7 @@ class Gatherer {
     points.reserve(mesh.mNumVertices);
     for (const aiVector3D& vertex : std::span(mesh.mVertices, mesh.mNumVertices)) {
       const aiVector3D placed = pose * vertex;
-      // MuJoCo takes up to 2^30. The comparison is false for NaN too.
+      // MuJoCo accepts coordinates up to 2^30. The comparison also refuses NaN.
       if (!(placed.Length() < 1e9)) return Damaged();
       points.push_back({placed.x, placed.y, placed.z});
     }
@@ -181,7 +184,8 @@ absl::StatusOr<Mesh> ReadMesh(const fs::path& path) {
   // Otherwise Assimp makes up a shape for a file that has none.
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
   const aiScene* scene = importer.ReadFile(name, 0);
-  // Assimp's own validation also refuses a file for its materials or its cameras.
+  // The indices are checked here, because Assimp's own validation also refuses a file for its
+  // materials or its cameras.
   if (scene == nullptr || scene->mRootNode == nullptr ||
       !std::ranges::all_of(std::span(scene->mMeshes, scene->mNumMeshes), HasValidIndices))
     return Damaged();
@@ -192,7 +196,7 @@ absl::StatusOr<Mesh> ReadMesh(const fs::path& path) {
   const aiMatrix4x4 y_to_z(1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1);
   ABSL_ASSIGN_OR_RETURN(
       mesh.parts,
-      Gatherer(*scene, extension == ".obj").Run(mesh.was_turned ? y_to_z : aiMatrix4x4()));
+      TriangleCollector(*scene, extension == ".obj").Run(mesh.was_turned ? y_to_z : aiMatrix4x4()));
   return mesh;
 }
 

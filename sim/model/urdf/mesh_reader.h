@@ -10,16 +10,17 @@ namespace landfall::sim::urdf {
 
 // A file's triangles, in metres and in the axes that RViz draws them in.
 struct Mesh {
-  // An OBJ has one for each object or group. A file of another format has one in all.
+  // An OBJ file has one part for each object or group. A file of any other format is a single part.
   std::vector<Surface> parts;
-  // Whether the file is a glTF, whose y axis became z.
+  // Whether the mesh was rotated from y up to z up, as a glTF is.
   bool was_turned = false;
 };
 
 // Reads STL, OBJ, COLLADA, glTF, GLB or PLY with Assimp. It opens no other file, except the .bin
-// files of a glTF in its folder or below. Bare points become their hull.
+// files of a glTF in its folder or below. A file with points but no faces gives their convex hull.
 //
-// The messages fit after "the mesh". ResourceExhausted means that it is past a limit of size.
+// Error messages continue a sentence that starts with "the mesh". ResourceExhausted means that the
+// mesh exceeds a size limit.
 absl::StatusOr<Mesh> ReadMesh(const std::filesystem::path& path);
 
 }  // namespace landfall::sim::urdf

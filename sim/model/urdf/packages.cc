@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// These end the search of a root that is far larger than a workspace, or has a loop of links.
+// These limits end the search of a root that is far larger than a workspace, or that has a loop of
+// symbolic links.
 constexpr int kWorkspaceDepth = 12;
 constexpr size_t kMostFolders = 20'000;
 
@@ -35,7 +36,8 @@ bool IsIgnored(const fs::path& folder) {
          Exists(folder / "COLCON_IGNORE") || Exists(folder / "AMENT_IGNORE");
 }
 
-// As ROS searches: never inside a package, a hidden folder or one that is marked to be ignored.
+// Finds the packages under `root`, by name. Like ROS, it never looks inside a package, a hidden
+// folder or a folder that is marked to be ignored.
 std::multimap<std::string, fs::path> PackagesUnder(const fs::path& root, int depth) {
   std::multimap<std::string, fs::path> packages;
   std::deque<std::pair<fs::path, int>> queue = {{root, 0}};
@@ -106,7 +108,7 @@ std::optional<fs::path> Packages::Find(const std::string& package, const fs::pat
 std::optional<fs::path> Packages::FindInRenamed(const std::string& package,
                                                 const fs::path& inside) const {
   constexpr std::string_view kSuffix = "_description";
-  // As far as from PACKAGE/urdf/VARIANT.
+  // Three levels reach the package from a URDF in PACKAGE/urdf/VARIANT.
   for (size_t i = 0; i < std::min<size_t>(3, above_.size()); ++i) {
     const std::string name = above_[i].filename().string();
     if (PackageName(above_[i]) || (absl::StrContainsIgnoreCase(name, kSuffix) &&

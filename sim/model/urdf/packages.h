@@ -15,21 +15,22 @@ std::optional<std::string> PackageName(const std::filesystem::path& folder);
 // each folder of a workspace at most once. Not thread-safe.
 class Packages {
  public:
-  // `folder` is the URDF's, and absolute.
+  // `folder` is the absolute path of the URDF's folder.
   explicit Packages(const std::filesystem::path& folder);
 
-  // The file `inside` the first copy of the package that has it. The copies are, in order: one that
-  // holds the URDF, those in ROS_PACKAGE_PATH and AMENT_PREFIX_PATH, and those near the URDF.
+  // Finds the file at the relative path `inside`, in the first copy of the package that has it. The
+  // copies are tried in this order: one that contains the URDF, those in ROS_PACKAGE_PATH and
+  // AMENT_PREFIX_PATH, and those near the URDF.
   std::optional<std::filesystem::path> Find(const std::string& package,
                                             const std::filesystem::path& inside);
 
-  // The first copy's folder.
+  // The folder of the first copy of the package.
   std::optional<std::filesystem::path> Folder(const std::string& package) {
     return Find(package, "");
   }
 
-  // The file in a folder around the URDF that may be the package under another name: it has no
-  // package.xml, and is not named like another robot's description.
+  // Finds the file in a folder that contains the URDF and may be the package under another name.
+  // Such a folder has no package.xml, and is not named like another robot's description.
   [[nodiscard]] std::optional<std::filesystem::path> FindInRenamed(
       const std::string& package, const std::filesystem::path& inside) const;
 

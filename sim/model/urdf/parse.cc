@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kDeepestChain = 200;
 
-// It keeps the first problem and reads on, so that its callers need no error handling.
+// Reads a URDF. It keeps the first error and reads on, so that its methods need no error handling.
 class Reader {
  public:
   Reader(std::string file_name, Repairs& repairs)
@@ -27,7 +27,8 @@ class Reader {
   absl::StatusOr<Description> Read(const Element* robot) {
     const std::vector<const Element*> links = Children(robot, "link");
     if (links.empty() || links.size() > kMostLinks)
-      Fail(robot, absl::StrCat("<robot> has ", links.size(), " links; it takes 1 to ", kMostLinks));
+      Fail(robot, absl::StrCat("<robot> has ", links.size(),
+                               " links; the number must be from 1 to ", kMostLinks));
     if (!status_.ok()) return status_;
     out_.name = robot->Attribute("name") != nullptr ? robot->Attribute("name") : "robot";
     for (const Element* material : Children(robot, "material")) ColourOf(material);
@@ -47,7 +48,7 @@ class Reader {
   std::string Text(const Element* element, const char* name) {
     const char* text = element->Attribute(name);
     if (text != nullptr && *text != 0) return text;
-    Fail(element, absl::StrCat("<", element->Name(), "> needs a `", name, "`"));
+    Fail(element, absl::StrCat("<", element->Name(), "> needs the attribute `", name, "`"));
     return "";
   }
 
@@ -135,7 +136,7 @@ class Reader {
       shape.mesh = Text(geometry, "filename");
       shape.scale = Numbers<3>(geometry, "scale", shape.scale);
     } else {
-      Fail(geometry, "a shape is a box, a sphere, a cylinder, a capsule or a mesh, not " +
+      Fail(geometry, "a shape must be a box, a sphere, a cylinder, a capsule or a mesh, not " +
                          Quoted(shape.type));
     }
     if (!HasSize(shape)) return repairs_.Note(no_size, link.name);
@@ -145,7 +146,7 @@ class Reader {
   void ReadLink(const Element* element) {
     Link& link = out_.links.emplace_back(Text(element, "name"));
     if (!link_ids_.emplace(link.name, out_.links.size() - 1).second)
-      Fail(element, "there is a second link " + Quoted(link.name));
+      Fail(element, "there is a second link named " + Quoted(link.name));
     const Element* inertial = Child(element, "inertial");
     const auto moment = [&](const char* name) { return Number(Child(inertial, "inertia"), name); };
     const Inertial stated = {
@@ -205,12 +206,13 @@ class Reader {
     if (joint.type != "fixed" && joint.type != "floating" && joint.type != "spherical") {
       joint.axis = Numbers<3>(Child(element, "axis"), "xyz", joint.axis);
       if (mju_normalize3(joint.axis.data()) < 1e-9)
-        Fail(element, absl::StrCat("the axis of ", Quoted(joint.name), " is 0 0 0"));
+        Fail(element, absl::StrCat("the axis of ", Quoted(joint.name),
+                                   " is 0 0 0; it must have a direction"));
     }
     if (const Element* mimic = Child(element, "mimic"))
       joint.mimic = {Text(mimic, "joint"), Number(mimic, "multiplier", 1), Number(mimic, "offset")};
     if (!joint_names_.insert(joint.name).second)
-      Fail(element, "there is a second joint " + Quoted(joint.name));
+      Fail(element, "there is a second joint named " + Quoted(joint.name));
     if (std::exchange(parents_[joint.child], joint.parent) >= 0)
       Fail(element, absl::StrCat("the link ", Quoted(out_.links[joint.child].name),
                                  " has a second parent; a URDF is a tree"));
@@ -224,8 +226,10 @@ class Reader {
       for (int depth = 0; depth < kDeepestChain && parents_[top] >= 0; ++depth) top = parents_[top];
       const std::string name = Quoted(out_.links[link].name);
       if (parents_[top] >= 0) {
-        Fail(links[link], absl::StrCat("the link ", name, " hangs from a loop, or from more than ",
-                                       kDeepestChain, " others"));
+        Fail(
+            links[link],
+            absl::StrCat("the link ", name, " does not reach a root within ", kDeepestChain,
+                         " joints; the joints must form a tree, with no loop and no longer chain"));
       } else if (top != out_.root) {
         Fail(links[link], absl::StrCat("no joints connect the links ", name, " and ",
                                        Quoted(out_.links[out_.root].name)));

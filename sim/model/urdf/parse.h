@@ -18,13 +18,13 @@ using Triple = std::array<double, 3>;
 
 struct Origin {
   Triple position{};
-  // w x y z
+  // In the order w, x, y, z.
   std::array<double, 4> quaternion = {1, 0, 0, 0};
 };
 
 struct Shape {
   Origin origin;
-  // MuJoCo's name for it, and its sizes as MuJoCo counts them.
+  // MuJoCo's geom type, and the sizes by MuJoCo's convention: radii and half lengths.
   std::string type;
   Triple size{};
   std::string mesh;
@@ -36,7 +36,7 @@ struct Shape {
 struct Inertial {
   Origin origin;
   double mass = 0;
-  // Row by row, in the origin's axes.
+  // The inertia tensor, row by row, in the axes of `origin`.
   std::array<double, 9> tensor{};
 };
 
@@ -45,7 +45,7 @@ struct Link {
   std::optional<Inertial> inertial;
   std::vector<Shape> collisions;
   std::vector<Shape> visuals;
-  // Whether a collision mesh could not be used.
+  // Whether one of the collision meshes could not be used and was left out.
   bool lacks_collision = false;
 };
 
@@ -58,7 +58,7 @@ struct Joint {
 
   std::string name;
   std::string type;
-  // Indices of links.
+  // Indices into Description::links.
   int parent = 0;
   int child = 0;
   Origin origin;
@@ -84,7 +84,7 @@ struct Description {
   std::string name;
   std::vector<Link> links;
   std::vector<Joint> joints;
-  // The links form a tree from this one.
+  // The index of the link at the root of the tree.
   int root = 0;
 };
 

@@ -9,11 +9,12 @@
 namespace landfall::sim::urdf {
 
 void Repairs::Note(const std::string& what, std::string_view name) {
-  // Enough for every link of the largest robot.
+  // The limit is enough for every link of the largest URDF that is accepted.
   constexpr size_t kMostNames = 2000;
   std::vector<std::string>& names = names_[what];
-  const std::string shown = names.size() < kMostNames ? PrintableText(name, 100) : "and more";
-  if (std::find(names.rbegin(), names.rend(), shown) == names.rend()) names.push_back(shown);
+  const std::string printable = names.size() < kMostNames ? PrintableText(name, 100) : "and more";
+  if (std::find(names.rbegin(), names.rend(), printable) == names.rend())
+    names.push_back(printable);
 }
 
 std::vector<std::string> Repairs::Lines() const {

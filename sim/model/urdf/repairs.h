@@ -10,7 +10,8 @@ namespace landfall::sim::urdf {
 // Collects what a conversion changes or leaves out, and where it departs from MuJoCo's own reader.
 class Repairs {
  public:
-  // `what` was done to the link, joint or setting `name`, which may be the user's text.
+  // Records that `what` was done to the link, joint or setting `name`. `name` may be text from the
+  // user's file, and is made printable.
   void Note(const std::string& what, std::string_view name);
 
   // A line for each kind, as "what: name, name".

@@ -14,7 +14,7 @@ namespace {
 
 btVector3 VectorOf(const Point& point) { return {point[0], point[1], point[2]}; }
 
-// The normal, with the length of the area.
+// The face's normal, scaled to the face's area.
 btVector3 AreaOf(const Triangle& face) {
   return (VectorOf(face[1]) - VectorOf(face[0])).cross(VectorOf(face[2]) - VectorOf(face[0])) / 2;
 }
@@ -25,7 +25,7 @@ double TotalArea(const Surface& surface) {
   return area;
 }
 
-// Of the bounding box.
+// The length of the diagonal of the surface's bounding box.
 double Diagonal(const Surface& surface) {
   btVector3 low = VectorOf(surface[0][0]);
   btVector3 high = low;
@@ -44,7 +44,8 @@ struct HalfSpace {
   double offset;
 };
 
-// The way from `point` out of `hull`, along `direction` or against it, whichever is shorter.
+// The distance from `point` to the boundary of `hull`, along `direction` or against it, whichever
+// is shorter.
 double Depth(const btVector3& point, const btVector3& direction, std::span<const HalfSpace> hull) {
   double depth = BT_LARGE_FLOAT;
   for (const auto& [normal, offset] : hull) {
@@ -85,7 +86,7 @@ Surface HullOf(std::span<const Point> points) {
   if (points.size() < 4) return {};
   btConvexHullComputer computer;
   computer.compute(points[0].data(), sizeof(Point), static_cast<int>(points.size()), 0, 0);
-  // Bullet rounds the points to a grid, so these are the ones that it was given.
+  // Bullet rounds the hull's vertices to a grid, so the original points are used instead.
   const auto point = [&](int vertex) { return points[computer.original_vertex_index[vertex]]; };
   Surface hull;
   double volume = 0;
@@ -103,20 +104,21 @@ Surface HullOf(std::span<const Point> points) {
 }
 
 bool IsConcave(const Surface& surface, const Surface& hull) {
-  constexpr int kPlaces = 1000;
+  constexpr int kSamples = 1000;
   const std::vector<Point> corners = CornersOf(hull);
   const double size = Diagonal(hull);
-  // A sliver's plane may cut through the hull, by the rounding of its corners.
+  // Rounding can make the plane of a very thin triangle cut through the hull, so each plane is
+  // moved out to the farthest sampled corner.
   std::vector<HalfSpace> sides;
   for (const Triangle& face : hull) {
     const btVector3 area = AreaOf(face);
     if (area.length() < 1e-12 * size * size) continue;
     HalfSpace& side = sides.emplace_back(area.normalized(), -BT_LARGE_FLOAT);
-    for (size_t i = 0; i < corners.size(); i += 1 + corners.size() / kPlaces)
+    for (size_t i = 0; i < corners.size(); i += 1 + corners.size() / kSamples)
       side.offset = std::max(side.offset, side.normal.dot(VectorOf(corners[i])));
     side.offset = std::max(side.offset, side.normal.dot(VectorOf(face[0])));
   }
-  const double spacing = TotalArea(surface) / kPlaces;
+  const double spacing = TotalArea(surface) / kSamples;
   double passed = 0;
   for (const Triangle& face : surface) {
     const btVector3 area = AreaOf(face);

@@ -17,14 +17,14 @@ std::vector<Point> CornersOf(const Surface& surface);
 
 bool HasArea(const Surface& surface);
 
-// Whether it has no rim: every edge belongs to an even number of triangles.
+// Whether the surface has no boundary: every edge belongs to an even number of triangles.
 bool IsClosed(const Surface& surface);
 
 // The convex hull, with its triangles facing out. Empty if the points span no volume.
 Surface HullOf(std::span<const Point> points);
 
-// Whether some of `surface` lies inside `hull`, its own, by more than 1% of their size. It looks at
-// a thousand places that are spread evenly over the area.
+// Whether part of `surface` lies inside its convex hull `hull` by more than 1% of the hull's size.
+// It tests 1,000 points that are spread evenly over the area.
 bool IsConcave(const Surface& surface, const Surface& hull);
 
 std::string BinaryStl(const Surface& surface);

@@ -1,4 +1,4 @@
-// Short forms for reading URDF and writing MJCF with TinyXML-2.
+// Helpers for reading URDF and writing MJCF with TinyXML-2.
 #pragma once
 
 #include <tinyxml2.h>
@@ -19,16 +19,16 @@ using Element = tinyxml2::XMLElement;
 std::vector<const Element*> Children(const Element* parent, const char* name = nullptr);
 const Element* Child(const Element* parent, const char* name = nullptr);
 
-// Empty if the attribute is absent.
+// The attribute's value. Empty if `element` is null or has no such attribute.
 std::string_view AttributeOf(const Element* element, const char* name);
 
-// "FILE:LINE: message".
+// An InvalidArgument error of the form "FILE:LINE: message".
 absl::Status ErrorAt(std::string_view file_name, int line, std::string_view message);
 
 Element* Add(Element* parent, const char* name,
              std::initializer_list<std::pair<const char*, std::string>> attributes = {});
 
-// With spaces between them, and every digit that they need.
+// The numbers separated by spaces, each with enough digits to be read back exactly.
 std::string NumbersText(std::span<const double> numbers);
 
 std::string DocumentText(const tinyxml2::XMLDocument& document);
