@@ -1,4 +1,4 @@
-// From a place in the curriculum to the conditions that episodes start under.
+// Turns a run's progress through its curriculum into the conditions that episodes start under.
 #pragma once
 
 #include <vector>
@@ -8,32 +8,36 @@
 
 namespace landfall::task {
 
-// A curriculum with every stage's ranges written out. The message keeps its released name.
+// A curriculum with every stage's ranges written out. The proto message keeps the name that it was
+// released with.
 using CurriculumSpec = proto::Syllabus;
 
-// What is left out is 0, so the empty one is the start.
+// How far a run has come through its curriculum. Missing entries count as 0, so an empty Progress
+// is the start.
 struct Progress {
-  // By track, and by widening.
+  // The current stage of each track, and the number of steps that each bound of automatic domain
+  // randomization (ADR) has widened by.
   std::vector<int> stages;
   std::vector<int> steps;
 };
 
-// Every track at its last stage, and every range at its limit.
+// The progress at which every track is at its last stage and every ADR bound is at its limit.
 Progress EndOf(const CurriculumSpec& curriculum_spec);
 
 proto::Conditions TrainingConditions(const CurriculumSpec& curriculum_spec,
                                      const Progress& progress);
-// With the changes for evaluation, and no pinned episodes.
+// The conditions at `progress` with `curriculum.evaluation` applied. No episode is pinned to an ADR
+// bound.
 proto::Conditions EvaluationConditions(const CurriculumSpec& curriculum_spec,
                                        const Progress& progress);
 
-// Where a widening's bound stands after `step` steps.
+// The value of the ADR bound with the index `widening`, after it has widened by `step` steps.
 double BoundAt(const CurriculumSpec& curriculum_spec, int widening, int step);
 
-// The span of all the ranges that a setting can have.
+// The smallest range that covers every range that the setting has anywhere in the curriculum.
 Range WidestRange(const CurriculumSpec& curriculum_spec, int setting);
 
-// `conditions` with one setting fixed.
+// Returns `conditions` with the range of one setting narrowed to the single `value`.
 proto::Conditions Pinned(proto::Conditions conditions, int setting, double value);
 
 }  // namespace landfall::task

@@ -24,19 +24,20 @@ proto::Range ToProto(Range range) {
   return out;
 }
 
-// The main track, with what `track` states in place of its values.
-CurriculumSpec::Track GateOf(const proto::Curriculum& main, const proto::Track& track) {
-  CurriculumSpec::Track gate;
-  gate.set_name(track.name());
-  gate.set_after_stage(track.after_stage());
-  gate.set_after_samples(track.after_samples());
-  gate.set_promote_above(track.has_promote_above() ? track.promote_above() : main.promote_above());
-  gate.set_demote_below(track.has_demote_below() ? track.demote_below() : main.demote_below());
-  gate.set_window_episodes(track.has_window_episodes() ? track.window_episodes()
-                                                       : main.window_episodes());
-  gate.set_plateau_episodes(track.has_plateau_episodes() ? track.plateau_episodes()
-                                                         : main.plateau_episodes());
-  return gate;
+// A track without its stages. Promotion settings that `track` leaves out come from the main
+// curriculum.
+CurriculumSpec::Track PromotionRulesOf(const proto::Curriculum& main, const proto::Track& track) {
+  CurriculumSpec::Track rules;
+  rules.set_name(track.name());
+  rules.set_after_stage(track.after_stage());
+  rules.set_after_samples(track.after_samples());
+  rules.set_promote_above(track.has_promote_above() ? track.promote_above() : main.promote_above());
+  rules.set_demote_below(track.has_demote_below() ? track.demote_below() : main.demote_below());
+  rules.set_window_episodes(track.has_window_episodes() ? track.window_episodes()
+                                                        : main.window_episodes());
+  rules.set_plateau_episodes(track.has_plateau_episodes() ? track.plateau_episodes()
+                                                          : main.plateau_episodes());
+  return rules;
 }
 
 class Resolver {
@@ -44,7 +45,7 @@ class Resolver {
   Resolver(const proto::Curriculum& curriculum, std::span<const Setting> candidates)
       : curriculum_(curriculum), candidates_(candidates) {
     for (const Setting& setting : candidates) {
-      if (setting.section == "randomizers") NumberOf(setting);
+      if (setting.section == "randomizers") IndexOf(setting);
     }
   }
 
@@ -59,13 +60,13 @@ class Resolver {
     ABSL_RETURN_IF_ERROR(AddWidenings(root / "adr"));
     owners_.clear();
     ABSL_RETURN_IF_ERROR(
-        Change(curriculum_.evaluation(), root / "evaluation", *out_.mutable_evaluation()));
+        ReadStage(curriculum_.evaluation(), root / "evaluation", *out_.mutable_evaluation()));
     return std::move(out_);
   }
 
  private:
-  int NumberOf(const Setting& setting) {
-    const auto [place, is_new] = numbers_.emplace(&setting, numbers_.size());
+  int IndexOf(const Setting& setting) {
+    const auto [place, is_new] = indices_.emplace(&setting, indices_.size());
     if (is_new) {
       *out_.add_ranges() = ToProto(setting.first);
       out_.add_keys(KeyPath{setting.section, setting.term, setting.parameter.name}.ToString());
@@ -73,7 +74,8 @@ class Resolver {
     return place->second;
   }
 
-  // `parameter` is empty in the sections whose terms have only one that stages change.
+  // `parameter` is empty for randomizers and rewards, where a stage can change only one parameter
+  // of a term.
   absl::StatusOr<const Setting*> Find(const std::string& section, const std::string& term,
                                       const std::string& parameter, const KeyPath& key) const {
     std::set<std::string> terms;
@@ -86,18 +88,22 @@ class Resolver {
       parameters.push_back(setting.parameter.name);
     }
     if (!parameters.empty())
-      return key.Error("is not a parameter that stages change; " + Suggest(parameter, parameters));
-    return key.Error(absl::StrCat("is not among the `", section, "`",
-                                  parameter.empty() ? "" : " that have staged parameters", "; ",
-                                  Suggest(term, std::vector(terms.begin(), terms.end()))));
+      return key.Error("is not a parameter that a stage can change; " +
+                       Suggest(parameter, parameters));
+    return key.Error(
+        absl::StrCat("is not among the `", section, "`",
+                     parameter.empty() ? "" : " with a parameter that a stage can change", "; ",
+                     Suggest(term, std::vector(terms.begin(), terms.end()))));
   }
 
-  // Numbers the setting, and reads a value for it.
+  // Returns the setting's index, and `value` read as a range for it.
   absl::StatusOr<std::pair<int, Range>> Read(const Setting& setting, const proto::Value& value,
                                              const KeyPath& key) {
-    const int number = NumberOf(setting);
+    const int number = IndexOf(setting);
     if (const auto [owner, is_new] = owners_.emplace(number, owner_); owner->second != owner_)
-      return key.Error(absl::StrCat("is changed by ", owner->second, " too; only one may"));
+      return key.Error(
+          absl::StrCat("is changed by ", owner->second,
+                       " too; only one track, or curriculum.adr, may change a setting"));
     if (setting.parameter.kind == Parameter::Kind::kNumber) {
       ABSL_RETURN_IF_ERROR(sim::ReadNumber(value, key, setting.parameter.limits).status());
     }
@@ -105,7 +111,8 @@ class Resolver {
     return std::pair(number, range);
   }
 
-  absl::Status Change(const proto::Stage& stage, const KeyPath& path, CurriculumSpec::Stage& out) {
+  absl::Status ReadStage(const proto::Stage& stage, const KeyPath& path,
+                         CurriculumSpec::Stage& out) {
     const auto set = [&](const std::string& section, const std::string& term,
                          const std::string& parameter, const proto::Value& value,
                          const KeyPath& key) -> absl::Status {
@@ -136,14 +143,13 @@ class Resolver {
   }
 
   [[nodiscard]] absl::Status CheckTrack(const proto::Track& track, const KeyPath& path) const {
-    if (!config::IsName(track.name()) ||
-        std::ranges::count(out_.tracks(), track.name(), &CurriculumSpec::Track::name)) {
+    if (!config::IsName(track.name())) {
       return (path / "name")
-          .Error(
-              "must be a letter followed by letters, digits and '_', and unlike the other "
-              "tracks', not " +
-              Quoted(track.name()));
+          .Error("must be a letter followed by letters, digits and '_', not " +
+                 Quoted(track.name()));
     }
+    if (std::ranges::count(out_.tracks(), track.name(), &CurriculumSpec::Track::name) > 0)
+      return (path / "name").Error(Quoted(track.name()) + " is already the name of another track");
     if (track.after_stage() < curriculum_.stages_size()) return absl::OkStatus();
     return (path / "after_stage")
         .Error(absl::StrCat("is ", track.after_stage(), ", but the last main stage is ",
@@ -153,8 +159,10 @@ class Resolver {
   absl::Status AddTrack(const proto::Track& wanted,
                         const google::protobuf::RepeatedPtrField<proto::Stage>& stages,
                         const KeyPath& path) {
-    if (stages.empty()) return (path / "stages").Error("must have a stage; the plainest is {}");
-    CurriculumSpec::Track track = GateOf(curriculum_, wanted);
+    if (stages.empty())
+      return (path / "stages")
+          .Error("must have at least one stage; write [{}] for one that changes nothing");
+    CurriculumSpec::Track track = PromotionRulesOf(curriculum_, wanted);
     if (track.demote_below() > track.promote_above()) {
       return (path / "demote_below")
           .Error(absl::StrCat("is ", track.demote_below(), ", above the promote_above of ",
@@ -163,7 +171,7 @@ class Resolver {
     owner_ = (path / "stages").ToString();
     CurriculumSpec::Stage changes;
     for (int i = 0; i < stages.size(); ++i) {
-      ABSL_RETURN_IF_ERROR(Change(stages[i], path / "stages" / i, changes));
+      ABSL_RETURN_IF_ERROR(ReadStage(stages[i], path / "stages" / i, changes));
       *track.add_stages() = changes;
     }
     *out_.add_tracks() = std::move(track);
@@ -188,7 +196,7 @@ class Resolver {
       const Range first = setting->first;
       if (limits.low > first.low || limits.high < first.high) {
         return key.Error(absl::StrCat("must contain the randomizer's range, [", first.low, ", ",
-                                      first.high, "], unlike ", config::ToYaml(entry.value())));
+                                      first.high, "], but is ", config::ToYaml(entry.value())));
       }
       for (const bool high : {false, true}) {
         if (high ? limits.high == first.high : limits.low == first.low) continue;
@@ -204,8 +212,9 @@ class Resolver {
   const proto::Curriculum& curriculum_;
   std::span<const Setting> candidates_;
   CurriculumSpec out_;
-  std::map<const Setting*, int> numbers_;
-  // Which part of the curriculum changes each setting, and which is being read.
+  std::map<const Setting*, int> indices_;
+  // By a setting's index, the key of the track or of `adr` that changes it. `owner_` is the key of
+  // the one that is being read.
   std::map<int, std::string> owners_;
   std::string owner_;
 };

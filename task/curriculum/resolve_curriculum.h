@@ -16,11 +16,12 @@ struct Setting {
   std::string section;
   std::string term;
   Parameter parameter;
-  // In force until then.
+  // The parameter's range until a stage changes it.
   Range first;
 };
 
-// Its settings are the randomizers' ranges, and then those other candidates that something changes.
+// Checks the curriculum and resolves its names against `candidates`. The result's settings are all
+// the randomizers' ranges, followed by the other candidates that the curriculum changes.
 absl::StatusOr<CurriculumSpec> ResolveCurriculum(const proto::Curriculum& curriculum,
                                                  std::span<const Setting> candidates);
 

@@ -1,5 +1,5 @@
-// muparser knows only single numbers. So this finds the signals and the functions of vectors in a
-// text, makes each a step of its own, and leaves the arithmetic between them to muparser.
+// muparser handles only scalars. So this compiler finds the signals and the vector functions in an
+// expression, makes each a step of its own, and leaves the arithmetic between them to muparser.
 #include "task/expression/compile.h"
 
 #include <algorithm>
@@ -21,7 +21,7 @@ namespace {
 
 using Text = std::string_view;
 
-bool IsWordLetter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 Text Take(Text& rest, size_t count) {
   const Text taken = rest.substr(0, count);
@@ -30,7 +30,7 @@ Text Take(Text& rest, size_t count) {
 }
 
 Text TakeWord(Text& rest) {
-  return Take(rest, std::ranges::find_if_not(rest, IsWordLetter) - rest.begin());
+  return Take(rest, std::ranges::find_if_not(rest, IsWordCharacter) - rest.begin());
 }
 
 Text Unquoted(Text name) {
@@ -39,9 +39,10 @@ Text Unquoted(Text name) {
   return is_quoted ? name.substr(1, name.size() - 2) : name;
 }
 
-// Where a formula compares the result of a comparison, as "0 < x < 1" does, or npos.
+// The position at which a formula compares the result of a comparison, as "0 < x < 1" does, or
+// npos.
 size_t FindChainedComparison(Text formula) {
-  // By open bracket.
+  // For each open bracket, whether the current operand of && || ?: or a comma has a comparison yet.
   std::vector<bool> has_compared = {false};
   for (size_t i = 0; i < formula.size(); ++i) {
     const char c = formula[i];
@@ -56,8 +57,8 @@ size_t FindChainedComparison(Text formula) {
   return Text::npos;
 }
 
-// Builds one program. Every Text that it handles is a part of `whole_`, which is how it knows
-// places.
+// Builds one program. Every Text that it handles is a view into `whole_`, which is how an error
+// finds its position.
 class Compiler {
  public:
   Compiler(TermContext& context, Text whole, int depth)
@@ -65,10 +66,11 @@ class Compiler {
 
   // Returns the program's index.
   absl::StatusOr<size_t> Run(Text text) && {
-    ABSL_ASSIGN_OR_RETURN(program_.result, Arithmetic(text));
+    ABSL_ASSIGN_OR_RETURN(program_.result, CompileArithmetic(text));
     if (programs_.programs.size() >= kMostPrograms)
-      return Error(text, absl::StrCat("a task may have ", kMostPrograms,
-                                      " expressions and remembered values"));
+      return Error(text,
+                   absl::StrCat("a task may have at most ", kMostPrograms,
+                                " expressions, counting each previous() and initial() as one"));
     programs_.programs.push_back(std::move(program_));
     return programs_.programs.size() - 1;
   }
@@ -78,27 +80,35 @@ class Compiler {
     constexpr size_t kContext = 45;
     const size_t place = at.data() - whole_.data();
     const size_t first = place - std::min(place, kContext);
-    std::string shown(whole_.substr(first, 2 * kContext));
-    std::ranges::replace_if(shown, absl::ascii_isspace, ' ');
-    return absl::InvalidArgumentError(absl::StrCat(message, "\n    ", PrintableText(shown),
+    std::string excerpt(whole_.substr(first, 2 * kContext));
+    std::ranges::replace_if(excerpt, absl::ascii_isspace, ' ');
+    return absl::InvalidArgumentError(absl::StrCat(message, "\n    ", PrintableText(excerpt),
                                                    "\n    ", std::string(place - first, ' '), "^"));
   }
 
   absl::StatusOr<Values> AddStep(Text at, size_t size, Step step) {
-    if (size > kMostValues || program_.steps.size() >= kMostSteps ||
-        programs_.numbers + size > kMostNumbers) {
-      return Error(at,
-                   absl::StrCat("this is too large; the limits are ", kMostValues,
-                                " values in a vector, ", kMostSteps, " parts in an expression and ",
-                                kMostNumbers, " values in a task"));
+    if (size > kMostValues) {
+      return Error(at, absl::StrCat("this vector is too large: it has ", size,
+                                    " values, and the limit is ", kMostValues, " values"));
+    }
+    if (program_.steps.size() >= kMostSteps) {
+      return Error(at, absl::StrCat("this expression is too large: the limit is ", kMostSteps,
+                                    " parts, including those of the signals that it names"));
+    }
+    if (programs_.numbers + size > kMostNumbers) {
+      return Error(
+          at,
+          absl::StrCat("the task's expressions are too large: together they may compute at most ",
+                       kMostNumbers, " values"));
     }
     step.out = {std::exchange(programs_.numbers, programs_.numbers + size), size};
     return program_.steps.emplace_back(std::move(step)).out;
   }
 
-  // `write` takes a view, the numbers and the step's own values.
+  // Adds a step that calls write(view, numbers, out). `numbers` is the evaluator's whole buffer,
+  // and `out` is the step's own part of it.
   template <typename Write>
-  absl::StatusOr<Values> AddRun(Text at, size_t size, Write write) {
+  absl::StatusOr<Values> AddCallbackStep(Text at, size_t size, Write write) {
     const Values out{programs_.numbers, size};
     return AddStep(at, size,
                    {.run = [write = std::move(write), out](const View& view, double* numbers) {
@@ -106,17 +116,17 @@ class Compiler {
                    }});
   }
 
-  absl::StatusOr<Values> Arithmetic(Text text) {
+  absl::StatusOr<Values> CompileArithmetic(Text text) {
     if (depth_++ > kDeepestNesting)
-      return Error(text,
-                   absl::StrCat("functions and signals may be nested ", kDeepestNesting, " deep"));
+      return Error(text, absl::StrCat("functions and signals may be nested ", kDeepestNesting,
+                                      " deep at most"));
     Step step;
-    // For each letter of the formula, where it came from.
+    // For each character of the formula, the place in the expression that it came from.
     std::vector<Text> origins;
     size_t size = 1;
     for (Text rest = text; !rest.empty();) {
       const Text start = rest;
-      ABSL_ASSIGN_OR_RETURN(const std::optional<Values> operand, Token(rest, step.formula));
+      ABSL_ASSIGN_OR_RETURN(const std::optional<Values> operand, TakeToken(rest, step.formula));
       if (operand) {
         if (operand->size > 1 && size > 1 && operand->size != size)
           return Error(start, absl::StrCat("this has ", operand->size,
@@ -130,7 +140,8 @@ class Compiler {
     --depth_;
     if (absl::StripAsciiWhitespace(step.formula) == "_0") return step.operands[0];
     if (const size_t second = FindChainedComparison(step.formula); second != Text::npos)
-      return Error(origins[second], "for a range, write a < x && x < b");
+      return Error(origins[second],
+                   "comparisons cannot be chained; for a range, write a < x && x < b");
     if (const Formula trial(step.formula, step.operands.size()); trial.problem()) {
       const auto& [position, message] = *trial.problem();
       return Error(position < origins.size() ? origins[position] : text.substr(text.size()),
@@ -139,20 +150,23 @@ class Compiler {
     return AddStep(text, size, std::move(step));
   }
 
-  // Takes an operand from `rest`, or else moves what muparser reads to `formula`.
-  absl::StatusOr<std::optional<Values>> Token(Text& rest, std::string& formula) {
+  // Consumes one token of `rest`. A signal or a vector function is compiled and returned as an
+  // operand. Anything else is for muparser, and is appended to `formula`.
+  absl::StatusOr<std::optional<Values>> TakeToken(Text& rest, std::string& formula) {
     const Text start = rest;
-    if (!IsWordLetter(rest[0])) {
+    if (!IsWordCharacter(rest[0])) {
       const bool compares =
           rest.size() > 1 && rest[1] == '=' && Text("<>=!").find(rest[0]) != Text::npos;
       if (rest[0] == '=' && !compares) return Error(rest, "to compare, write ==");
-      if (rest[0] == '!' && !compares) return Error(rest, "write not(...)");
-      if (rest[0] == '[' || (rest[0] == '.' && absl::EndsWith(formula, ")")))
-        return Error(
-            rest, "for a vector, write join(1, 2, 3); to pick from a result, write join(a - b)[2]");
+      if (rest[0] == '!' && !compares) return Error(rest, "to negate a condition, write not(...)");
+      if (rest[0] == '[' || (rest[0] == '.' && absl::EndsWith(formula, ")"))) {
+        return Error(rest, absl::EndsWith(formula, ")")
+                               ? "to pick from a result, write join(a - b)[2]"
+                               : "for a vector, write join(1, 2, 3)");
+      }
       if (rest.starts_with("**")) return Error(rest, "for a power, write ^");
       if (rest[0] == '"' || rest[0] == '\'')
-        return Error(rest, "names belong in a signal's brackets");
+        return Error(rest, "a quoted name can only be a signal's argument, as in position('hand')");
       const Text symbol = Take(rest, compares ? 2 : 1);
       formula += absl::ascii_isspace(symbol[0]) ? " " : symbol;
       return std::nullopt;
@@ -160,15 +174,15 @@ class Compiler {
     const Text word = TakeWord(rest);
     if (absl::ascii_isdigit(word[0]) || std::ranges::count(formula_names_, word) > 0) {
       formula += word;
-      // muparser wants a function's bracket to follow at once.
+      // muparser allows no space between a function's name and its bracket.
       if (absl::StripLeadingAsciiWhitespace(rest).starts_with('('))
         rest = absl::StripLeadingAsciiWhitespace(rest);
       return std::nullopt;
     }
     ABSL_ASSIGN_OR_RETURN(const std::vector<Text> arguments, TakeArguments(rest));
-    ABSL_ASSIGN_OR_RETURN(Values values, Named(word, arguments));
+    ABSL_ASSIGN_OR_RETURN(Values values, CompileName(word, arguments));
     while (rest.starts_with('[') || rest.starts_with('.')) {
-      ABSL_ASSIGN_OR_RETURN(values, TakePart(values, rest));
+      ABSL_ASSIGN_OR_RETURN(values, TakeSubscript(values, rest));
     }
     if (values.size == 0) return Error(start, "this has no values");
     return values;
@@ -198,8 +212,8 @@ class Compiler {
     return Error(call, "this bracket is never closed");
   }
 
-  // [2], [1:], [:3], [1:3], or .x, .y and .z of three values.
-  absl::StatusOr<Values> TakePart(Values whole, Text& rest) const {
+  // Consumes a subscript: [2], [1:], [:3] or [1:3], or .x, .y or .z of a vector of three values.
+  absl::StatusOr<Values> TakeSubscript(Values whole, Text& rest) const {
     const Text start = rest;
     if (Take(rest, 1) == ".") {
       const Text axis = TakeWord(rest);
@@ -221,12 +235,12 @@ class Compiler {
     if (fits) return Values{whole.offset + first, end - first};
     return Error(start,
                  absl::StrCat("this has ", whole.size, " values; write [i] with i from 0 to ",
-                              whole.size - 1, ", or [first:end] without the end"));
+                              whole.size - 1, ", or [first:end], which leaves out the index end"));
   }
 
-  absl::StatusOr<Values> Named(Text name, const std::vector<Text>& arguments) {
+  absl::StatusOr<Values> CompileName(Text name, const std::vector<Text>& arguments) {
     if (name == "join") return Join(name, arguments);
-    if (name == "previous" || name == "initial") return Remembered(name, arguments);
+    if (name == "previous" || name == "initial") return CompileMemory(name, arguments);
     if (const auto found = std::ranges::find(Functions(), name, &Function::name);
         found != Functions().end())
       return Call(name, *found, arguments);
@@ -240,10 +254,11 @@ class Compiler {
             name,
             "only observations can read a sensor; for forces, use contact_force or contact_wrench");
       if (signal.name == name)
-        return arguments.empty() ? Inline(signal) : Error(name, "it takes no arguments");
+        return arguments.empty() ? Inline(signal)
+                                 : Error(name, absl::StrCat(name, " takes no arguments"));
       known.push_back(signal.name);
     }
-    if (name == "and" || name == "or") return Error(name, "write && or ||");
+    if (name == "and" || name == "or") return Error(name, "write && for 'and', and || for 'or'");
     return Error(name, absl::StrCat("there is no signal or function ", Quoted(name), "; ",
                                     Suggest(name, known)));
   }
@@ -252,7 +267,7 @@ class Compiler {
     if (const auto known = inlined_.find(signal.name); known != inlined_.end())
       return known->second;
     const Text outer = std::exchange(whole_, signal.text);
-    ABSL_ASSIGN_OR_RETURN(const Values values, Arithmetic(signal.text));
+    ABSL_ASSIGN_OR_RETURN(const Values values, CompileArithmetic(signal.text));
     whole_ = outer;
     return inlined_[signal.name] = values;
   }
@@ -261,31 +276,35 @@ class Compiler {
                               const std::vector<Text>& arguments) {
     if (arguments.size() < definition.fewest_names || arguments.size() > definition.most_names) {
       return Error(name, definition.most_names == 0
-                             ? "it takes no arguments"
-                             : absl::StrCat("write ", name, "(", definition.arguments, ")"));
+                             ? absl::StrCat(name, " takes no arguments")
+                             : absl::StrCat("wrong number of arguments; write ", name, "(",
+                                            definition.arguments, ")"));
     }
     SourceDefinition::Names names(arguments.size());
     std::ranges::transform(arguments, names.begin(), Unquoted);
     absl::StatusOr<Source> source = definition.bind(context_, names);
     if (!source.ok())
       return Error(arguments.empty() ? name : arguments[0], source.status().message());
-    return AddRun(name, source->size,
-                  [read = std::move(source->read)](const View& view, double*,
-                                                   std::span<double> out) { read(view, out); });
+    return AddCallbackStep(
+        name, source->size,
+        [read = std::move(source->read)](const View& view, double*, std::span<double> out) {
+          read(view, out);
+        });
   }
 
   absl::StatusOr<Values> Call(Text name, const Function& function,
                               const std::vector<Text>& arguments) {
     if (arguments.size() != function.sizes.size())
-      return Error(name, absl::StrCat("write ", name, "(", function.arguments, ")"));
+      return Error(name, absl::StrCat("wrong number of arguments; write ", name, "(",
+                                      function.arguments, ")"));
     std::array<Values, 2> inputs{};
     for (size_t i = 0; i < arguments.size(); ++i) {
-      ABSL_ASSIGN_OR_RETURN(inputs[i], Arithmetic(arguments[i]));
+      ABSL_ASSIGN_OR_RETURN(inputs[i], CompileArithmetic(arguments[i]));
       if (function.sizes[i] != 0 && inputs[i].size != function.sizes[i])
         return Error(arguments[i], absl::StrCat("this has ", inputs[i].size, " values, and ", name,
                                                 " needs ", function.sizes[i]));
     }
-    return AddRun(
+    return AddCallbackStep(
         name, function.result_size,
         [apply = function.apply, inputs](const View&, double* numbers, std::span<double> out) {
           apply(inputs[0].In(numbers), inputs[1].In(numbers), out.data());
@@ -296,23 +315,26 @@ class Compiler {
     std::vector<Values> parts;
     size_t size = 0;
     for (const Text argument : arguments) {
-      ABSL_ASSIGN_OR_RETURN(parts.emplace_back(), Arithmetic(argument));
+      ABSL_ASSIGN_OR_RETURN(parts.emplace_back(), CompileArithmetic(argument));
       size += parts.back().size;
     }
-    return AddRun(name, size, [parts](const View&, double* numbers, std::span<double> out) {
-      auto next = out.begin();
-      for (const Values part : parts) next = std::ranges::copy(part.In(numbers), next).out;
-    });
+    return AddCallbackStep(name, size,
+                           [parts](const View&, double* numbers, std::span<double> out) {
+                             auto next = out.begin();
+                             for (const Values part : parts)
+                               next = std::ranges::copy(part.In(numbers), next).out;
+                           });
   }
 
-  absl::StatusOr<Values> Remembered(Text name, const std::vector<Text>& arguments) {
-    if (arguments.size() != 1) return Error(name, absl::StrCat("write ", name, "(v)"));
+  absl::StatusOr<Values> CompileMemory(Text name, const std::vector<Text>& arguments) {
+    if (arguments.size() != 1)
+      return Error(name, absl::StrCat("wrong number of arguments; write ", name, "(v)"));
     ABSL_ASSIGN_OR_RETURN(const size_t program,
                           Compiler(context_, whole_, depth_).Run(arguments[0]));
     const size_t size = programs_.programs[program].result.size;
     const size_t offset = std::exchange(programs_.memory_size, programs_.memory_size + size);
     programs_.memories.push_back({program, offset, /*follows=*/name == "previous"});
-    return AddRun(name, size, [offset](const View& view, double*, std::span<double> out) {
+    return AddCallbackStep(name, size, [offset](const View& view, double*, std::span<double> out) {
       std::copy_n(&view.remembered[offset], out.size(), out.begin());
     });
   }
@@ -332,7 +354,7 @@ Expression Compile(TermContext& context, std::string_view name) {
   const std::string text = context.Text(name);
   if (text.size() > kLongestText) {
     context.Reject(name,
-                   absl::StrCat("has ", text.size(), " letters; the limit is ", kLongestText));
+                   absl::StrCat("has ", text.size(), " characters; the limit is ", kLongestText));
     return {};
   }
   const absl::StatusOr<size_t> program = Compiler(context, text, 0).Run(text);

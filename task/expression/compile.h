@@ -11,10 +11,11 @@ namespace landfall::task::expression {
 
 inline constexpr size_t kLongestText = 4096;
 inline constexpr int kDeepestNesting = 32;
-// Of one expression with the signals that it names.
+// Limits for one expression, including the signals that it names: its steps, and the size of any
+// vector.
 inline constexpr size_t kMostSteps = 1024;
 inline constexpr size_t kMostValues = 16384;
-// Of a whole task.
+// Limits for a whole task: its programs, and the values that all their steps write.
 inline constexpr size_t kMostPrograms = 2048;
 inline constexpr size_t kMostNumbers = size_t{1} << 20;
 
@@ -27,12 +28,13 @@ struct Expression {
   size_t size = 1;
 };
 
-// Of the term's text parameter `name`. A problem goes to the context, with a mark under its place.
+// Compiles the term's text parameter `name`. An error is reported to `context`, with a caret under
+// its place in the text.
 Expression Compile(TermContext& context, std::string_view name);
-// The same for one that must give a single number.
+// Like Compile, for an expression that must give a single number.
 std::function<double(const View&)> CompileNumber(TermContext& context, std::string_view name);
 
-// Every name that the language has.
+// The names of all built-in functions, constants and signals.
 std::vector<std::string> ReservedNames();
 
 }  // namespace landfall::task::expression

@@ -34,16 +34,17 @@ std::span<const double> Evaluator::Run(size_t program, const View& view) {
 }
 
 void Evaluator::Remember(const View& view, std::span<double> memory) {
-  const auto note = [&](const Programs::Memory& kept) {
+  const auto store = [&](const Programs::Memory& kept) {
     std::ranges::copy(Run(kept.program, view), &memory[kept.offset]);
   };
   if (view.step == 0) {
-    std::ranges::for_each(programs_.memories, note);
+    std::ranges::for_each(programs_.memories, store);
     return;
   }
-  // Backwards, so that previous(previous(x)) reads the inner one before that moves on.
+  // The order is reversed so that, in previous(previous(x)), the outer memory reads the inner one
+  // before that is updated.
   for (const Programs::Memory& kept : programs_.memories | std::views::reverse) {
-    if (kept.follows) note(kept);
+    if (kept.follows) store(kept);
   }
 }
 

@@ -48,7 +48,8 @@ std::unique_ptr<mu::Parser> MakeParser() {
   return parser;
 }
 
-// muparser's own messages would show the names that stand for the operands.
+// Describes a syntax error. muparser's own messages would show the placeholders _0, _1 and so on,
+// which the user never wrote.
 std::string Explain(const mu::ParserError& error) {
   switch (error.GetCode()) {
     case mu::ecUNEXPECTED_EOF:
@@ -57,16 +58,17 @@ std::string Explain(const mu::ParserError& error) {
     case mu::ecMISSING_PARENS:
       return "a ')' is missing";
     case mu::ecTOO_MANY_PARAMS:
-      return error.GetToken() + " takes fewer arguments";
+      return error.GetToken() + " has too many arguments";
     case mu::ecTOO_FEW_PARAMS:
       return error.GetToken() +
              (error.GetToken() == "min" || error.GetToken() == "max"
                   ? " takes two arguments; over a vector, write smallest or largest"
-                  : " takes more arguments");
+                  : " has too few arguments");
     case mu::ecMISSING_ELSE_CLAUSE:
       return "a '?' needs a ':'";
     default:
-      return "this does not fit here; the operators are + - * / ^ < <= > >= == != && || ?:";
+      return "syntax error: this does not fit here; the operators are + - * / ^ < <= > >= == != && "
+             "|| ?:";
   }
 }
 
@@ -77,7 +79,7 @@ Formula::Formula(const std::string& text, size_t variables)
   try {
     for (size_t i = 0; i < variables; ++i) parser_->DefineVar(absl::StrCat("_", i), &variables_[i]);
     parser_->SetExpr(text);
-    // The first evaluation compiles it.
+    // muparser compiles an expression at its first evaluation.
     parser_->Eval();
     if (parser_->GetNumResults() != 1)
       problem_ = {text.find(','), "for several values, write join(a, b)"};

@@ -12,7 +12,7 @@ class Parser;
 
 namespace landfall::task::expression {
 
-// Arithmetic on single numbers, compiled to muparser's byte code. Not thread-safe.
+// Scalar arithmetic, compiled to muparser's byte code. Not thread-safe.
 class Formula {
  public:
   struct Problem {
@@ -20,7 +20,7 @@ class Formula {
     std::string message;
   };
 
-  // The variables are "_0", "_1" ...
+  // Compiles `text`, in which the variables are named "_0", "_1" and so on.
   Formula(const std::string& text, size_t variables);
   Formula(Formula&&) noexcept;
   ~Formula();
@@ -28,7 +28,7 @@ class Formula {
   // The functions and constants that a formula may use.
   static std::vector<std::string> Names();
 
-  // If there is one, it must not be evaluated.
+  // The syntax error, if there is one. A formula with an error must not be evaluated.
   [[nodiscard]] const std::optional<Problem>& problem() const { return problem_; }
 
   std::span<double> variables() { return variables_; }

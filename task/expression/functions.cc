@@ -11,7 +11,8 @@ namespace landfall::task::expression {
 
 namespace {
 
-// The greatest of sign x value, times the sign. A NaN wins, so that it ends the episode.
+// The largest value if `sign` is 1, or the smallest if it is -1. Any NaN is returned, so that it
+// ends the episode.
 double Extreme(std::span<const double> values, double sign) {
   double extreme = values[0];
   for (const double value : values) {
@@ -33,7 +34,7 @@ const std::vector<Function>& Functions() {
        [](In v, In, double* out) { *out = std::accumulate(v.begin(), v.end(), 0.0); }},
       {"mean",
        "v",
-       "Their mean.",
+       "The mean of the elements.",
        {0},
        1,
        [](In v, In, double* out) {
@@ -77,13 +78,13 @@ const std::vector<Function>& Functions() {
        }},
       {"rotate",
        "q, v",
-       "A vector of the frame with the orientation q, in the world frame.",
+       "Rotates v from the frame with the orientation q into the world frame.",
        {4, 3},
        3,
        [](In q, In v, double* out) { mju_rotVecQuat(out, v.data(), q.data()); }},
       {"unrotate",
        "q, v",
-       "A vector of the world frame, in that frame.",
+       "Rotates v from the world frame into the frame with the orientation q.",
        {4, 3},
        3,
        [](In q, In v, double* out) {

@@ -1,4 +1,5 @@
-// The functions of expressions that take whole vectors.
+// The built-in functions that take whole vectors. Those that work on each element are in
+// formula.cc.
 #pragma once
 
 #include <span>
@@ -12,7 +13,7 @@ struct Function {
   const char* name;
   const char* arguments;
   const char* doc;
-  // Of one or two arguments. 0 allows any size.
+  // The required size of each of the one or two arguments. 0 allows any size.
   std::vector<size_t> sizes;
   size_t result_size;
   void (*apply)(In first, In second, double* result);

@@ -9,7 +9,7 @@
 
 namespace landfall::task::expression {
 
-// A stretch of an Evaluator's numbers.
+// A slice of an Evaluator's buffer of numbers.
 struct Values {
   size_t offset = 0;
   size_t size = 0;
@@ -23,11 +23,13 @@ struct Source {
   std::function<void(const View&, std::span<double>)> read;
 };
 
-// It writes `out`, either by `run` or by working out `formula` for each element.
+// One step of a program. It writes `out`, either by calling `run` or, if `run` is empty, by
+// evaluating `formula` for each element.
 struct Step {
   Values out;
   std::function<void(const View&, double* numbers)> run;
-  // In muparser's syntax, with "_0", "_1" ... for the operands. Each has the size of `out`, or 1.
+  // The formula is in muparser's syntax, with "_0", "_1" and so on for the operands. Each operand
+  // has the size of `out`, or the size 1.
   std::string formula;
   std::vector<Values> operands;
 };
@@ -43,13 +45,15 @@ struct Programs {
   struct Memory {
     size_t program;
     size_t offset;
-    // Otherwise it stays as at the start of the episode.
+    // True for previous(), which is updated at every step. False for initial(), which keeps its
+    // value from the start of the episode.
     bool follows;
   };
 
   std::vector<Program> programs;
+  // The size of an Evaluator's buffer.
   size_t numbers = 0;
-  // One that another reads comes before it.
+  // A memory comes before any memory whose program reads it.
   std::vector<Memory> memories;
   size_t memory_size = 0;
 };
