@@ -3,13 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
 namespace landfall::sim {
 
 // Everything that one environment's next step reads, as a block of plain bytes aligned to 8. It
-// can be copied to another thread or machine and stepped there.
+// can be copied to another thread or machine and stepped there. The dynamic state, which changes
+// with every step, comes first. The episode's parameters, which follow from its draws, come last.
 using State = std::span<std::byte>;
 
 // An array at a fixed place in every environment's State.
@@ -19,47 +21,73 @@ class Slot {
 
  public:
   Slot() = default;
-  Slot(size_t offset, size_t count) : offset_(offset), count_(count) {}
+  // A negative `offset` counts from the state's end.
+  Slot(ptrdiff_t offset, size_t count) : offset_(offset), count_(count) {}
 
   [[nodiscard]] size_t size() const { return count_; }
 
   std::span<T> operator()(State state) const {
-    return {reinterpret_cast<T*>(state.data() + offset_), count_};
+    return {reinterpret_cast<T*>(state.data() + (offset_ < 0 ? state.size() : 0) + offset_),
+            count_};
   }
 
  private:
-  size_t offset_ = 0;
+  ptrdiff_t offset_ = 0;
   size_t count_ = 0;
 };
 
 // Hands out slots while a task is compiled. An episode starts with all of them zero.
 class StateLayout {
  public:
+  // A slot with its padding, for reading states that were stored in another layout.
+  struct Entry {
+    Slot<std::byte> bytes;
+    std::string_view label;
+  };
+
+  // A slot of the dynamic state.
   template <typename T>
   Slot<T> Add(size_t count = 1) {
-    const Slot<T> slot(bytes_, count);
-    bytes_ += (count * sizeof(T) + 7) / 8 * 8;
-    // FNV-1a, over the sizes of the slots that are not empty.
-    for (const uint64_t size : {sizeof(T), count})
-      hash_ = count > 0 ? (hash_ ^ size) * 0x100000001B3 : hash_;
-    return slot;
+    const auto offset = static_cast<ptrdiff_t>(dynamic_bytes_);
+    dynamic_bytes_ += Padded<T>(count);
+    return Note<T>(offset, count, "");
   }
 
-  // For what randomizers set, which a draw in mid-episode replaces.
+  // A slot of the episode's parameters: what randomizers set, and a draw in mid-episode replaces.
+  // `label` must outlive the layout.
   template <typename T>
-  Slot<T> AddDrawn(size_t count) {
-    drawn_.emplace_back(bytes_, count * sizeof(T));
-    return Add<T>(count);
+  Slot<T> AddParameters(size_t count, std::string_view label = "") {
+    parameter_bytes_ += Padded<T>(count);
+    return Note<T>(-static_cast<ptrdiff_t>(parameter_bytes_), count, label);
   }
 
-  [[nodiscard]] size_t bytes() const { return bytes_; }
+  [[nodiscard]] size_t bytes() const { return dynamic_bytes_ + parameter_bytes_; }
+  // They are this many of a state's last bytes.
+  [[nodiscard]] size_t parameter_bytes() const { return parameter_bytes_; }
   // States that were stored under another hash cannot be stepped.
   [[nodiscard]] uint64_t hash() const { return hash_; }
-  [[nodiscard]] const std::vector<Slot<std::byte>>& drawn() const { return drawn_; }
+  // In the order in which they were added, without the empty ones.
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
  private:
-  std::vector<Slot<std::byte>> drawn_;
-  size_t bytes_ = 0;
+  template <typename T>
+  static size_t Padded(size_t count) {
+    return (count * sizeof(T) + 7) / 8 * 8;
+  }
+
+  template <typename T>
+  Slot<T> Note(ptrdiff_t offset, size_t count, std::string_view label) {
+    if (count == 0) return {};
+    // FNV-1a, over the places and the sizes of the slots.
+    for (const uint64_t number : {static_cast<size_t>(offset), sizeof(T), count})
+      hash_ = (hash_ ^ number) * 0x100000001B3;
+    entries_.push_back({{offset, Padded<T>(count)}, label});
+    return {offset, count};
+  }
+
+  std::vector<Entry> entries_;
+  size_t dynamic_bytes_ = 0;
+  size_t parameter_bytes_ = 0;
   uint64_t hash_ = 0xCBF29CE484222325;
 };
 

@@ -9,15 +9,17 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "common/base/mirror.h"
 #include "common/base/random.h"
 #include "policy/controller/controller_spec.h"
+#include "sim/engine/world.h"
 #include "sim/readings.h"
-#include "sim/simulator.h"
 #include "task/draw.h"
 #include "task/parameters.h"
+#include "task/randomizer_traits.h"
 
 namespace landfall::task {
 
@@ -51,14 +53,13 @@ struct View {
   sim::Looks looks;
 };
 
-// When a command or an event acts.
-struct EventContext {
-  // Since the episode began.
+// What a command may use while an episode runs.
+struct CommandContext {
+  // The steps since the episode began.
   int step;
   Random random;
-  // For Staged::In.
+  // The episode's values of the parameters that stages change, for Staged::In.
   std::span<const Range> settings;
-  sim::MutablePhysics& physics;
 
   double Uniform(const Staged& staged) {
     const Range range = staged.In(settings);
@@ -66,13 +67,21 @@ struct EventContext {
   }
 };
 
+// What an event or a command may use at the start of an episode.
+struct EventContext : CommandContext {
+  sim::MutablePhysics& physics;
+};
+
+// It has either function. The values are kept between calls.
 struct Command {
   int size = 0;
   // What the values are, in order and with units.
   std::string meaning;
-  // Called at step 0 and after every step. The values are kept in between.
-  std::function<void(EventContext&, std::span<double> values)> update;
-  // Empty if it has none.
+  // It is called at the start of an episode.
+  std::function<void(EventContext&, std::span<double> values)> start;
+  // It is called then too, and after every step.
+  std::function<void(CommandContext&, std::span<double> values)> update;
+  // It is empty if the command has no mirror image.
   Mirror mirror;
 };
 
@@ -151,7 +160,8 @@ using Selections = std::map<std::string, std::vector<std::string>>;
 struct Randomizer {
   // Changes the nominal physics at the start of an episode.
   std::function<void(Draw&, sim::MutablePhysics&)> apply;
-  std::function<void(DisturbanceContext&, sim::MutablePhysics&)> disturb;
+  // Adds to what acts from outside, before each control step.
+  std::function<void(DisturbanceContext&, sim::Disturbance&)> disturb;
   size_t memory_size = 0;
   // Whether `apply` follows from the draw alone and shows in the motion, so that a log can tell it.
   bool can_be_fitted = true;
@@ -170,12 +180,32 @@ struct Bound {
   Term term;
 };
 
+// What a type of term declares about itself, so that nothing has to be read from its name.
+struct NoTraits {};
+struct SignalTraits {
+  bool is_camera = false;
+};
+enum class CommandKind : uint8_t {
+  // It has the parameters vx_m_s, vy_m_s and yaw_rate_rad_s.
+  kVelocity,
+  kPoint,
+  // It has the parameters offset_rad and min_height_m.
+  kToolPose,
+};
+
+template <typename Term>
+using TraitsFor = std::conditional_t<
+    std::is_same_v<Term, Randomizer>, RandomizerTraits,
+    std::conditional_t<std::is_same_v<Term, Command>, CommandKind,
+                       std::conditional_t<std::is_same_v<Term, Signal>, SignalTraits, NoTraits>>>;
+
 template <typename Term>
 struct Definition {
   std::string type;
   std::string doc;
   std::vector<Parameter> parameters;
   std::function<Term(TermContext&)> bind;
+  TraitsFor<Term> traits;
 };
 
 template <typename Term>
@@ -199,8 +229,11 @@ Catalog<Randomizer> RandomizerTerms();
 const Definition<Randomizer>& RandomizerOf(const proto::Entry& term);
 // What its range must stay within.
 sim::Limits LimitsOf(const proto::Entry& randomizer);
-// The draw that changes nothing, as its type's name tells: 1 for a scale and 0 for an offset.
-std::optional<double> NeutralValueOf(const proto::Entry& randomizer);
+inline const RandomizerTraits& TraitsOf(const proto::Entry& randomizer) {
+  return RandomizerOf(randomizer).traits;
+}
+// The kind of a command term that has been validated.
+CommandKind KindOf(const proto::Entry& command);
 
 // Puts `parameter` first in every definition.
 template <typename Term>

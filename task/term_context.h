@@ -9,9 +9,9 @@
 
 #include "absl/status/status.h"
 #include "common/config/key_error.h"
+#include "sim/engine/world.h"
 #include "sim/model/names.h"
 #include "sim/model/symmetry.h"
-#include "sim/simulator.h"
 #include "task/expression/program.h"
 #include "task/parameters.h"
 #include "task/term.h"

@@ -83,7 +83,7 @@ class SimulatedRobot {
                         .step_limit = std::numeric_limits<int>::max(),
                         .audited = true},
                        scenario.version.conditions());
-    const sim::ServoSettings servo = environment_.simulator().PhysicsOf(state_).servo();
+    const sim::ServoSettings servo = environment_.simulator().physics().servo();
     for (size_t i = 0; i < outputs_.size(); ++i) {
       joints_.push_back(runtime::ToC(outputs_[i]));
       const auto error = [](double drawn, double nominal) {
@@ -156,7 +156,7 @@ class SimulatedRobot {
       ++steps_;
       return;
     }
-    const sim::MutablePhysics physics = environment_.simulator().PhysicsOf(state_);
+    const sim::MutablePhysics physics = environment_.simulator().physics();
     const sim::ServoSettings servo = physics.servo();
     const std::span<const double> gravity = physics.slots.servo.GravityTorques(state_);
     for (size_t i = 0; i < commands_.size(); ++i) {

@@ -228,7 +228,8 @@ class Preflight {
   void CheckEffect(int index) {
     task::Range ends = task::WidestRange(task_.curriculum_spec, index);
     if (ends.low == ends.high)
-      ends.low = task::NeutralValueOf(task_.experiment().randomizers(index)).value_or(ends.low);
+      ends.low =
+          task::TraitsOf(task_.experiment().randomizers(index)).neutral_value().value_or(ends.low);
     if (ends.low == ends.high) return;
     const proto::Conditions last =
         task::EvaluationConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec));

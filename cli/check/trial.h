@@ -40,7 +40,7 @@ class Trial {
     return trace;
   }
 
-  sim::MutablePhysics physics() { return environment_.simulator().PhysicsOf(state_); }
+  sim::MutablePhysics physics() { return environment_.simulator().physics(); }
 
   // Just after a step that diverged.
   [[nodiscard]] std::string Cause() const { return task::CauseOf(environment_.task(), last_); }

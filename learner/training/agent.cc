@@ -12,19 +12,12 @@
 #include "common/base/random.h"
 #include "common/base/sha256.h"
 #include "common/base/text.h"
+#include "learner/training/phases.h"
 #include "learner/training/recipe.h"
 #include "learner/training/stored_state.h"
 
 namespace landfall::learner {
 namespace {
-
-// Fine-tuning starts gently, and the KL then steers it.
-constexpr double kFirstFineTuningRate = 1e-4;
-// Cloning has few updates, so it takes many small steps in each.
-constexpr double kCloningRate = 1e-3;
-constexpr int64_t kCloningMinibatch = 128;
-// After that, a batch has one row of the demonstrations for this many samples.
-constexpr int64_t kSamplesPerDemonstration = 8;
 
 // The first of a student's tensors that it takes over from its teacher. One that estimates the
 // latent keeps the layers that read it, if they are the teacher's; any other keeps only the log-std
@@ -51,15 +44,13 @@ size_t FirstInherited(const ppo::Shapes& student, const ppo::Layout& own,
 }  // namespace
 
 Agent::Agent(const rollout::TaskSpec& task_spec)
-    : observations_(task_spec.experiment().observations()),
+    : experiment_(task_spec.experiment()),
       controller_(task_spec.controller),
       plan_(task_spec.experiment()),
       student_shapes_(ShapesOf(task_spec)),
       shapes_(plan_.teacher_updates > 0 ? TeachersShapes(task_spec) : student_shapes_),
       options_(OptionsOf(task_spec.experiment())),
       reward_scale_(static_cast<float>(task_spec.experiment().ppo().reward_scale())),
-      anneal_samples_(task_spec.experiment().ppo().anneal_samples()),
-      distillation_rate_(task_spec.experiment().distillation().learning_rate()),
       demonstrations_(task_spec.demonstrations),
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
@@ -81,9 +72,9 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
 std::vector<std::string> Agent::ObservationNames() const {
   std::vector<std::string> names;
   const auto name_of = [](const proto::Entry& term) { return term.name(); };
-  std::ranges::transform(observations_.actor(), std::back_inserter(names), name_of);
+  std::ranges::transform(experiment_.observations().actor(), std::back_inserter(names), name_of);
   if (plan_.teacher_updates > 0 && !teacher_)
-    std::ranges::transform(observations_.critic(), std::back_inserter(names), name_of);
+    std::ranges::transform(experiment_.observations().critic(), std::back_inserter(names), name_of);
   return names;
 }
 
@@ -152,55 +143,17 @@ void Agent::AddDemonstrations(int64_t rows, int64_t update) {
   }
 }
 
-ppo::Options Agent::Schedule(int64_t update) {
-  ppo::Options options = options_;
-  if (const rollout::Phase phase = plan_.PhaseOf(update); rollout::Imitates(phase)) {
-    options.clones = phase == rollout::Phase::kCloning;
-    if (options.clones)
-      options.minibatches = static_cast<int>(1 + plan_.batch_samples() / kCloningMinibatch);
-    state_.learning_rate = static_cast<float>(options.clones ? kCloningRate : distillation_rate_);
-    options.target_kl = options.entropy_weight = 0;
-    return options;
-  }
-  if (update == 0 && plan_.teacher_updates == 1) {
-    // Such a teacher comes from a warm start, and a fresh optimiser's first steps would harm it.
-    state_.learning_rate = 0;
-    options.target_kl = 0;
-    return options;
-  }
-  if (update > 0 && rollout::Imitates(plan_.PhaseOf(update - 1))) {
-    // Adam's moments are of another loss.
-    std::ranges::fill(state_.first_moments, 0);
-    std::ranges::fill(state_.second_moments, 0);
-    state_.optimizer_steps = 0;
-    state_.learning_rate =
-        static_cast<float>(options.target_kl > 0 ? kFirstFineTuningRate : options.learning_rate);
-  }
-  if (anneal_samples_ > 0) {
-    const double done =
-        static_cast<double>(update * plan_.batch_samples()) / static_cast<double>(anneal_samples_);
-    const double share = std::lerp(1.0, 0.05, std::min(1.0, done));
-    options.target_kl *= share;
-    if (options.target_kl == 0)
-      state_.learning_rate = static_cast<float>(share * options.learning_rate);
-  }
-  return options;
-}
-
 absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& results,
                                               int64_t update, const ppo::Executor& executor) {
   Gather(results);
-  if (plan_.PhaseOf(update) == rollout::Phase::kDistillation) {
+  const std::unique_ptr<TrainingPhase> phase = PhaseOfUpdate(experiment_, update);
+  if (phase->imitates_teacher()) {
     const Teacher& teacher = teacher_ ? *teacher_ : BecomeStudent();
     teacher.Label(shapes_, executor, batch_);
   }
-  const ppo::Options options = Schedule(update);
-  if (options.clones) {
-    AddDemonstrations(plan_.batch_samples(), update);
-  } else if (plan_.PhaseOf(update) != rollout::Phase::kTeacher &&
-             options.demonstration_weight > 0) {
-    AddDemonstrations(1 + plan_.batch_samples() / kSamplesPerDemonstration, update);
-  }
+  AddDemonstrations(phase->demonstration_rows(), update);
+  ppo::Options options = options_;
+  phase->Prepare(update, options, state_);
   try {
     return ppo::Update(shapes_, options, executor, batch_, update, state_);
   } catch (const std::exception& error) {

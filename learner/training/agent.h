@@ -47,13 +47,11 @@ class Agent {
   void Gather(std::vector<proto::UnitResult>& results);
   // Adds rows of the demonstrations to the batch, at random.
   void AddDemonstrations(int64_t rows, int64_t update);
-  // Sets the rate too, where that is scheduled.
-  ppo::Options Schedule(int64_t update);
 
   // Of the actor that is learning.
   [[nodiscard]] std::vector<std::string> ObservationNames() const;
 
-  proto::Observations observations_;
+  proto::Experiment experiment_;
   policy::ControllerSpec controller_;
   rollout::Plan plan_;
   ppo::Shapes student_shapes_;
@@ -61,9 +59,6 @@ class Agent {
   ppo::Shapes shapes_;
   ppo::Options options_;
   float reward_scale_;
-  // 0 for never.
-  int64_t anneal_samples_;
-  double distillation_rate_;
   task::Demonstrations demonstrations_;
   std::optional<Teacher> teacher_;
   ppo::Layout layout_;

@@ -1,70 +1,92 @@
 #pragma once
 
-#include <array>
-#include <bitset>
 #include <cstddef>
-#include <cstdint>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "sim/state.h"
 
 namespace landfall::sim {
 
-// What stands between the torque that a servo asks for and the torque at its joint. Immutable; each
-// episode's values are in its state, and a parameter that no randomizer sets takes no room or time.
+// One physics step, as a motor effect sees it. The arrays are by joint and then by actuator, except
+// that only joints have positions and velocities.
+struct MotorStep {
+  // The effect's parameter number `index`, for each joint and actuator.
+  [[nodiscard]] std::span<const double> Parameter(size_t index) const {
+    return parameters.subspan(index * torques.size(), torques.size());
+  }
+
+  double timestep_s = 0;
+  std::span<const double> torque_limits;
+  std::span<const double> positions;
+  std::span<const double> velocities;
+  // The effect changes these in place.
+  std::span<double> torques;
+  std::span<const double> parameters;
+  // It is empty unless the effect remembers.
+  std::span<double> memory;
+};
+
+// One stage on the way from the torque that a servo asks for to the torque at its joint. Parameters
+// of 0 must mean that the effect is absent.
+struct MotorEffect {
+  std::string_view name;
+  // Effects act in rising order of this.
+  int order = 0;
+  // The values that each joint has of it, drawn for each episode.
+  size_t parameter_count = 1;
+  // Whether each joint keeps a value from step to step. It starts as 0.
+  bool remembers = false;
+  // Whether that value starts as the control instead, for an actuator such as a rotor in flight.
+  bool starts_at_control = false;
+  void (*apply)(const MotorStep&) = nullptr;
+  // If set, it tells whether the effect will allow a joint less than its torque.
+  bool (*saturates)(const MotorStep&, size_t joint) = nullptr;
+};
+
+// The simulator applies these two itself, since they change no torque.
+// The Coulomb friction per unit of torque, which the engine adds to the joint's.
+inline constexpr MotorEffect kLoadFriction = {.name = "load_friction", .order = 1000};
+// What the encoder reads beyond the true position, in rad or m.
+inline constexpr MotorEffect kZeroOffset = {.name = "zero_offset", .order = 1001};
+
+// The effects that a task's randomizers use, in order. It is immutable; each episode's values are
+// in its state.
 class Motors {
  public:
-  // One value of each per joint. Zero always means that the effect is absent.
-  enum Parameter : uint8_t {
-    // N m. Less than this gives nothing, and more is reduced by it.
-    kDeadBand,
-    // The share of the torque that is missing; negative for a strong motor.
-    kWeakness,
-    // The further share that is lost when hot, and 1 / the time constant of the heat, in 1/s.
-    kHeatFade,
-    kHeatRate,
-    // The torque-speed line, in N m and N m s/rad: at most stall - slope x speed.
-    kStallTorque,
-    kTorquePerSpeed,
-    // The share of the last physics step's torque that remains.
-    kLag,
-    // Joint friction per unit of torque. The simulator applies it.
-    kLoadFriction,
-    // rad. What the encoder reads beyond the true position. The simulator applies it.
-    kZeroOffset,
-    kParameterCount,
-  };
-  using Used = std::bitset<kParameterCount>;
+  // The effects must outlive it.
+  Motors(std::vector<const MotorEffect*> effects, size_t outputs, StateLayout& layout);
 
-  Motors(Used used, size_t joints, double timestep_s, StateLayout& layout);
-
-  // Empty if the parameter is not used.
-  [[nodiscard]] std::span<double> Values(Parameter parameter, State state) const {
-    return values_[parameter](state);
+  // An effect's parameter number `index`, by joint and actuator. It is empty if the effect is not
+  // used.
+  [[nodiscard]] std::span<double> Values(const MotorEffect& effect, State state,
+                                         size_t index = 0) const {
+    for (const Stage& stage : stages_) {
+      if (stage.effect == &effect)
+        return stage.parameters(state).subspan(index * outputs_, outputs_);
+    }
+    return {};
   }
 
-  // An actuator starts at `control`, as a rotor in flight does.
-  void Start(State state, size_t output, double control) const {
-    if (lagging_.size() > 0) lagging_(state)[output] = control;
-  }
+  // Notes the control with which an actuator starts its episode.
+  void Start(State state, size_t output, double control) const;
 
-  // Whether the torque-speed line allows less than `torque`.
-  [[nodiscard]] bool IsTooFastFor(double torque, double velocity, size_t joint, State state) const {
-    const std::span<const double> stall = Values(kStallTorque, state);
-    return !stall.empty() && stall[joint] > 0 &&
-           std::abs(torque + Values(kTorquePerSpeed, state)[joint] * velocity) > stall[joint];
-  }
+  // Whether an effect will allow a joint less than the torque that `step` asks for.
+  [[nodiscard]] bool Saturates(State state, MotorStep step, size_t joint) const;
 
-  // Turns asked-for torques into delivered ones, for one physics step. A motor is fully hot after a
-  // long time at its limit.
-  void Drive(State state, std::span<const double> limits, std::span<const double> velocities,
-             std::span<double> torques) const;
+  // Turns the torques of `step` from those that are asked for into those that are delivered.
+  void Drive(State state, MotorStep step) const;
 
  private:
-  double timestep_s_;
-  std::array<Slot<double>, kParameterCount> values_;
-  Slot<double> heat_;
-  Slot<double> lagging_;
+  struct Stage {
+    const MotorEffect* effect;
+    Slot<double> memory;
+    Slot<double> parameters;
+  };
+
+  size_t outputs_;
+  std::vector<Stage> stages_;
 };
 
 }  // namespace landfall::sim

@@ -15,9 +15,9 @@ Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int subst
       timestep_s_(timestep_s),
       substeps_(substeps),
       depth_(1 + static_cast<int>(std::ceil(max_latency_s / (timestep_s * substeps)))),
-      kp_(layout.AddDrawn<double>(joints_.size())),
-      kd_(layout.AddDrawn<double>(joints_.size())),
-      torque_limit_(layout.AddDrawn<double>(joints_.size())),
+      kp_(layout.AddParameters<double>(joints_.size())),
+      kd_(layout.AddParameters<double>(joints_.size())),
+      torque_limit_(layout.AddParameters<double>(joints_.size())),
       latencies_(layout.Add<double>(depth_)),
       targets_(layout.Add<float>(depth_ * joints_.size())) {
   const auto if_any = [this](auto needs) {
@@ -30,17 +30,19 @@ Servo::Servo(std::vector<policy::JointSpec> joints, double timestep_s, int subst
   gravity_ = layout.Add<double>(if_any(&JointSpec::compensates_gravity));
 }
 
-void Servo::Reset(State state) const {
+void Servo::SetNominal(State state) const {
   const ServoSettings settings = Settings(state);
-  std::ranges::fill(latencies_(state), 0);
   for (size_t i = 0; i < joints_.size(); ++i) {
     settings.kp[i] = joints_[i].kp;
     settings.kd[i] = joints_[i].kd;
     settings.torque_limit[i] = joints_[i].torque_limit;
-    for (int age = 0; age < depth_; ++age) {
-      targets_(state)[age * joints_.size() + i] = joints_[i].neutral_target();
-    }
   }
+}
+
+void Servo::Reset(State state) const {
+  std::ranges::fill(latencies_(state), 0);
+  for (size_t i = 0; i < targets_.size(); ++i)
+    targets_(state)[i] = joints_[i % joints_.size()].neutral_target();
 }
 
 void Servo::Start(std::span<const double> positions, bool holds, State state) const {

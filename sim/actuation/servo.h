@@ -24,7 +24,10 @@ class Servo {
   Servo(std::vector<policy::JointSpec> joints, double timestep_s, int substeps,
         double max_latency_s, StateLayout& layout);
 
-  // Nominal settings, and the target of a zero action as every earlier one.
+  // Gives the episode the settings of the joints' specs, before any randomizer changes them.
+  void SetNominal(State state) const;
+
+  // Makes the target of a zero action every earlier target.
   void Reset(State state) const;
 
   // Once the joints are where they start. With `holds`, every earlier position target was that.

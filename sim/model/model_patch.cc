@@ -68,6 +68,15 @@ void ModelPatch::AddDerived(const mjModel& model) {
   });
 }
 
+std::optional<ptrdiff_t> ModelPatch::EndOf(Field field) const {
+  ptrdiff_t end = 0;
+  for (const Array& array : arrays_) {
+    end += array.count;
+    if (array.field == field) return end;
+  }
+  return std::nullopt;
+}
+
 size_t ModelPatch::size() const {
   // The statistics lie outside the buffer. The solver scales its tolerance by one of them.
   size_t values = has_derived_values_ ? ValuesFor(sizeof(mjStatistic)) : 0;

@@ -3,6 +3,7 @@
 #include <mujoco/mujoco.h>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,9 @@ class ModelPatch {
 
   // Whether a draw must be followed by mj_setConst.
   [[nodiscard]] bool has_derived_values() const { return has_derived_values_; }
+
+  // Where among the values an array ends, or nothing if it is not one of those that were added.
+  [[nodiscard]] std::optional<ptrdiff_t> EndOf(Field field) const;
 
   // The number of values.
   [[nodiscard]] size_t size() const;

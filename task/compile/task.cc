@@ -41,6 +41,14 @@ std::string TypeOfSignal(const proto::Entry& entry) {
   return FindValue(entry.value(), "type") != nullptr ? TypeOf(entry) : "expression";
 }
 
+// An unknown type is none; it is refused when the signal is bound.
+bool IsCamera(const std::string& type) {
+  return std::ranges::any_of(SignalTerms(), [&type](const Definition<Signal>& one) {
+    return one.type == type && one.traits.is_camera;
+  });
+}
+
+// People ask for these two, and deserve more than a list of the types that exist.
 absl::Status RefuseFixedQuantities(const proto::Entry& entry, const KeyPath& path) {
   const std::string type = TypeOf(entry);
   if (type.starts_with("gravity")) {
@@ -147,7 +155,7 @@ class Compiler {
       const proto::Value* measurable = FindValue(signal.value(), "measurable");
       const std::string type = TypeOfSignal(signal);
       if (type != "expression" || (measurable != nullptr && measurable->flag()))
-        world.channels.push_back({.name = signal.name(), .is_camera = type.ends_with("_camera")});
+        world.channels.push_back({.name = signal.name(), .is_camera = IsCamera(type)});
     }
     table_.action_size = BareController().action_size();
     task_.episode_steps =

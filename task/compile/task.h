@@ -10,7 +10,7 @@
 #include "policy/controller/controller_spec.h"
 #include "proto/experiment.pb.h"
 #include "proto/unit.pb.h"
-#include "sim/simulator.h"
+#include "sim/engine/world.h"
 #include "task/compile/demonstrations.h"
 #include "task/compile/networks.h"
 #include "task/compile/observation_group.h"

@@ -16,6 +16,10 @@ using proto::EpisodeRecord;
 // Far beyond anything physical, and small enough for its square to fit a float.
 bool IsSane(double value) { return std::abs(value) < 1e15; }
 
+StepResult Diverged(Fault fault, int64_t culprit = 0) {
+  return {0, StepOutcome::kDiverged, fault, static_cast<int>(culprit)};
+}
+
 size_t DisturbanceMemory(const Task& task) {
   size_t size = 0;
   for (const Bound<Randomizer>& randomizer : task.randomizers) size += randomizer.term.memory_size;
@@ -46,7 +50,7 @@ std::string CauseOf(const Task& task, const StepResult& result) {
   return "observations";
 }
 
-Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engine)
+Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engine, int lanes)
     : task_(std::move(task)),
       controller_(task_->actor.spec),
       critic_observer_(policy::Controller::Observer(task_->critic.spec)),
@@ -71,11 +75,11 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       ranges_(layout_.Add<Range>(Redraws(*task_) ? task_->randomizers.size() : 0)),
       actor_sensing_(task_->actor, task_->world, simulation_slots_, layout_),
       critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
-      simulator_(task_->world, simulation_slots_, engine),
+      simulator_(task_->world, simulation_slots_, engine, lanes),
       evaluator_(task_->programs),
       arm_(policy::ArmSize(task_->actor.spec)),
-      older_action_(task_->action_size()),
-      targets_(controller_.target_size()),
+      lanes_(lanes, {.older_action = std::vector<float>(task_->action_size()),
+                     .targets = std::vector<float>(controller_.target_size())}),
       inputs_(controller_.input_size()),
       critic_inputs_(critic_observer_.input_size()),
       true_inputs_(std::max<size_t>(
@@ -83,7 +87,7 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       step_rewards_(task_->rewards.size()) {}
 
 void Environment::Reset(sim::State state, const EpisodeStart& start,
-                        const proto::Conditions& conditions) {
+                        const proto::Conditions& conditions, int lane) {
   std::ranges::fill(state, std::byte{0});
   Episode& episode = episode_(state)[0];
   episode = {.random = start.random,
@@ -106,13 +110,13 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   std::ranges::fill(physics_random_(state), start.physics.value_or(start.random));
   const auto arrange = [&](sim::MutablePhysics& physics) {
     for (const Bound<Event>& event : task_->events) {
-      EventContext start_of_episode{0, RandomFor(state, event.label), settings_(state), physics};
+      EventContext start_of_episode{{0, RandomFor(state, event.label), settings_(state)}, physics};
       event.term(start_of_episode);
     }
   };
-  simulator_.Reset(state, randomize, arrange);
+  simulator_.Reset(lane, state, randomize, arrange);
   episode.start_position = simulator_.readings().base_position;
-  std::ranges::fill(older_action_, 0);
+  std::ranges::fill(lanes_[lane].older_action, 0);
   UpdateCommands(state);
   evaluator_.Remember(ViewOf(state), remembered_(state));
   actor_sensing_.Record(ViewOf(state), state);
@@ -133,13 +137,13 @@ void Environment::Randomize(sim::State state, int steps, size_t index, Random ra
 }
 
 // Draws start from the nominal model, so all are applied again; the others come out as before.
-void Environment::RedrawIfDue(sim::State state) {
+void Environment::RedrawIfDue(sim::State state, int lane) {
   const int steps = episode_(state)[0].step;
   const auto is_due = [steps](const Bound<Randomizer>& randomizer) {
     return randomizer.term.redraw_steps > 0 && steps % randomizer.term.redraw_steps == 0;
   };
   if (ranges_.size() == 0 || steps == 0 || std::ranges::none_of(task_->randomizers, is_due)) return;
-  simulator_.Redraw(state, [&](sim::MutablePhysics& physics) {
+  simulator_.Redraw(lane, state, [&](sim::MutablePhysics& physics) {
     for (size_t i = 0; i < ranges_.size(); ++i)
       Randomize(state, steps, i, physics_random_(state)[0], ranges_(state)[i], physics);
   });
@@ -163,52 +167,65 @@ void Environment::Adopt(sim::State state, const proto::Conditions& conditions) c
   episode.pinned_value = bound.high() ? ends.high() : ends.low();
 }
 
-StepResult Environment::Step(sim::State state, std::span<const float> action) {
-  return Drive(state, Act(state, action));
-}
-
-std::span<const float> Environment::Act(sim::State state, std::span<const float> action) {
-  std::ranges::copy(previous_action_(state), older_action_.begin());
+std::span<const float> Environment::Act(sim::State state, std::span<const float> action, int lane) {
+  std::vector<float>& targets = lanes_[lane].targets;
+  std::ranges::copy(previous_action_(state), lanes_[lane].older_action.begin());
   std::ranges::copy(action_(state), previous_action_(state).begin());
   std::ranges::copy(action, action_(state).begin());
   if (std::ranges::all_of(action, IsSane)) {
-    controller_.Act(action_(state), controller_memory_(state), targets_);
+    controller_.Act(action_(state), controller_memory_(state), targets);
   } else {
-    std::ranges::fill(targets_, std::numeric_limits<float>::quiet_NaN());
+    std::ranges::fill(targets, std::numeric_limits<float>::quiet_NaN());
   }
   critic_observer_.Act(action_(state), critic_memory_(state));
-  return targets_;
+  return targets;
 }
 
 StepResult Environment::Drive(sim::State state, std::span<const float> targets) {
-  Episode& episode = episode_(state)[0];
-  const auto diverged = [](Fault fault, int64_t culprit = 0) {
-    return StepResult{0, StepOutcome::kDiverged, fault, static_cast<int>(culprit)};
-  };
-  RedrawIfDue(state);
-  ++episode.step;
-  if (std::exchange(episode.ending, EpisodeRecord::DIVERGED) == EpisodeRecord::DIVERGED)
-    return diverged(Fault::kObservation, episode.termination);
-  if (!std::ranges::all_of(targets, IsSane)) return diverged(Fault::kAction);
+  Begin(state, targets, 0);
+  Advance();
+  return Finish(0);
+}
 
-  const auto disturb = [&](sim::MutablePhysics& physics) { Disturb(state, physics); };
-  const auto sample = [&] { actor_sensing_.Record(ViewOf(state), state); };
-  constexpr uint64_t kActionLabel = Random::Label(sim::kChannelNames[0]);
-  if (!simulator_.Step(state, targets,
-                       {RandomFor(state, kActionLabel), disturb, sample, episode.audited != 0}))
-    return diverged(Fault::kPhysics);
+void Environment::Begin(sim::State state, std::span<const float> targets, int lane) {
+  Episode& episode = episode_(state)[0];
+  std::optional<StepResult>& failure = lanes_[lane].failure = std::nullopt;
+  lanes_[lane].state = state;
+  RedrawIfDue(state, lane);
+  ++episode.step;
+  if (std::exchange(episode.ending, EpisodeRecord::DIVERGED) == EpisodeRecord::DIVERGED) {
+    failure = Diverged(Fault::kObservation, episode.termination);
+  } else if (!std::ranges::all_of(targets, IsSane)) {
+    failure = Diverged(Fault::kAction);
+  } else {
+    constexpr uint64_t kActionLabel = Random::Label(sim::kChannelNames[0]);
+    sim::Disturbance& disturbance = simulator_.Begin(
+        lane, state, targets, RandomFor(state, kActionLabel), episode.audited != 0);
+    if (task_->world.is_disturbed) Disturb(state, disturbance);
+  }
+}
+
+void Environment::Advance() {
+  simulator_.Advance([this](sim::State state) { actor_sensing_.Record(ViewOf(state), state); });
+}
+
+StepResult Environment::Finish(int lane) {
+  const auto& [state, older_action, targets, failure] = lanes_[lane];
+  if (failure) return *failure;
+  if (!simulator_.Finish(lane)) return Diverged(Fault::kPhysics);
+  Episode& episode = episode_(state)[0];
   if (episode.audited != 0)
     episode.contacts.Add(simulator_.readings().contact_peaks, task_->world.period_s());
 
   const double reward = EarnRewards(state);
   if (!IsSane(reward))
-    return diverged(Fault::kReward,
+    return Diverged(Fault::kReward,
                     std::ranges::find_if_not(step_rewards_, IsSane) - step_rewards_.begin());
   TakeMeasures(state);
   const StepOutcome outcome = Judge(state);
   // The final observation keeps the command that led to it.
   if (outcome == StepOutcome::kContinued) UpdateCommands(state);
-  if (!Observe(state)) return diverged(Fault::kObservation, FirstInsaneInput());
+  if (!Observe(state)) return Diverged(Fault::kObservation, FirstInsaneInput());
   evaluator_.Remember(ViewOf(state), remembered_(state));
   episode.ending =
       outcome == StepOutcome::kTerminated ? EpisodeRecord::TERMINATED : EpisodeRecord::TIMED_OUT;
@@ -253,7 +270,7 @@ View Environment::ViewOf(sim::State state) const {
           .draws = draws_(state),
           .step = step,
           .time_s = step * task_->world.period_s(),
-          .older_action = older_action_,
+          .older_action = lanes_[simulator_.current_lane()].older_action,
           .start_position = episode_(state)[0].start_position,
           .evaluator = &evaluator_,
           .remembered = remembered_(state),
@@ -267,11 +284,16 @@ Random Environment::RandomFor(sim::State state, uint64_t label) const {
 }
 
 void Environment::UpdateCommands(sim::State state) {
-  sim::MutablePhysics physics = simulator_.PhysicsOf(state);
   std::span<double> values = command_(state);
   for (const auto& [name, label, command] : task_->commands) {
-    EventContext now{episode_(state)[0].step, RandomFor(state, label), settings_(state), physics};
-    command.update(now, values.first(command.size));
+    CommandContext now{episode_(state)[0].step, RandomFor(state, label), settings_(state)};
+    if (command.update) {
+      command.update(now, values.first(command.size));
+    } else if (now.step == 0) {
+      sim::MutablePhysics physics = simulator_.physics();
+      EventContext start{now, physics};
+      command.start(start, values.first(command.size));
+    }
     values = values.subspan(command.size);
   }
 }
@@ -301,15 +323,15 @@ int Environment::FirstInsaneInput() const {
   return index;
 }
 
-void Environment::Disturb(sim::State state, sim::MutablePhysics& physics) const {
+void Environment::Disturb(sim::State state, sim::Disturbance& disturbance) const {
   const Episode& episode = episode_(state)[0];
   std::span<double> memory = disturbance_memory_(state);
   for (size_t i = 0; i < task_->randomizers.size(); ++i) {
     const auto& [name, label, randomizer] = task_->randomizers[i];
     if (!randomizer.disturb) continue;
-    DisturbanceContext moment{draws_(state)[i], episode.step - 1, episode.random.Fork(label),
-                              RandomFor(state, label), memory.first(randomizer.memory_size)};
-    randomizer.disturb(moment, physics);
+    DisturbanceContext now{draws_(state)[i], episode.step - 1, episode.random.Fork(label),
+                           RandomFor(state, label), memory.first(randomizer.memory_size)};
+    randomizer.disturb(now, disturbance);
     memory = memory.subspan(randomizer.memory_size);
   }
 }

@@ -53,29 +53,45 @@ std::string CauseOf(const Task& task, const StepResult& result);
 class Environment {
  public:
   explicit Environment(std::shared_ptr<const Task> task,
-                       sim::EngineKind engine = sim::EngineKind::kMujoco);
+                       sim::EngineKind engine = sim::EngineKind::kMujoco, int lanes = 1);
   Environment(const Environment&) = delete;
   Environment& operator=(const Environment&) = delete;
 
   [[nodiscard]] const Task& task() const { return *task_; }
+  [[nodiscard]] const sim::StateLayout& layout() const { return layout_; }
   [[nodiscard]] uint64_t state_layout() const { return layout_.hash(); }
   [[nodiscard]] size_t state_bytes() const { return layout_.bytes(); }
   sim::Simulator& simulator() { return simulator_; }
 
-  void Reset(sim::State state, const EpisodeStart& start, const proto::Conditions& conditions);
+  // How many environments can take a step together.
+  [[nodiscard]] int lanes() const { return simulator_.lanes(); }
 
-  // Takes the network's raw action. After any outcome but kContinued, the state keeps the finished
-  // episode until it is Reset; after kDiverged its observation means nothing.
-  StepResult Step(sim::State state, std::span<const float> action);
-  // The two halves of that. Act gives the controller's targets, which last until the next call. If
-  // Drive is used alone, with another controller's `targets`, terms see an action of zeros.
-  std::span<const float> Act(sim::State state, std::span<const float> action);
+  void Reset(sim::State state, const EpisodeStart& start, const proto::Conditions& conditions,
+             int lane = 0);
+
+  // Gives the controller's targets for the network's raw action. They last until the lane's next.
+  std::span<const float> Act(sim::State state, std::span<const float> action, int lane = 0);
+
+  // A step of a batch: Begin each environment in a lane of its own, Advance them all, and Finish
+  // each. Without an Act before, as with another controller's `targets`, terms see an action of
+  // zeros. After any outcome but kContinued, the state keeps the finished episode until it is
+  // Reset; after kDiverged its observation means nothing.
+  void Begin(sim::State state, std::span<const float> targets, int lane);
+  void Advance();
+  StepResult Finish(int lane);
+
+  // Those three for one environment alone, and the same after an Act.
   StepResult Drive(sim::State state, std::span<const float> targets);
+  StepResult Step(sim::State state, std::span<const float> action) {
+    return Drive(state, Act(state, action));
+  }
 
-  // Of the environment that was last reset or stepped: the actor's raw inputs, as late and as noisy
-  // as a robot's, and the targets that the step began with.
+  // Of the environment that was last reset or finished: the actor's raw inputs, as late and as
+  // noisy as a robot's, and the targets that Act gave for the step.
   [[nodiscard]] std::span<const float> inputs() const { return inputs_; }
-  [[nodiscard]] std::span<const float> targets() const { return targets_; }
+  [[nodiscard]] std::span<const float> targets() const {
+    return lanes_[simulator_.current_lane()].targets;
+  }
   [[nodiscard]] std::span<const double> Commands(sim::State state) const { return command_(state); }
 
   // The actor's values and then the critic's, for the next action.
@@ -113,6 +129,15 @@ class Environment {
     int16_t ending;
   };
 
+  // What is kept of an environment between Act, Begin and Finish.
+  struct Lane {
+    sim::State state;
+    std::vector<float> older_action;
+    std::vector<float> targets;
+    // It is set if the step failed before the physics.
+    std::optional<StepResult> failure;
+  };
+
   [[nodiscard]] View ViewOf(sim::State state) const;
   [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
   // Notes what the episode keeps of the conditions, and whether it pins a range.
@@ -120,13 +145,13 @@ class Environment {
   // `steps` have been taken.
   void Randomize(sim::State state, int steps, size_t index, Random random, Range range,
                  sim::MutablePhysics& physics) const;
-  void RedrawIfDue(sim::State state);
+  void RedrawIfDue(sim::State state, int lane);
   void UpdateCommands(sim::State state);
   // Returns whether every value is finite.
   bool Observe(sim::State state);
   // Just after it did not.
   [[nodiscard]] int FirstInsaneInput() const;
-  void Disturb(sim::State state, sim::MutablePhysics& physics) const;
+  void Disturb(sim::State state, sim::Disturbance& disturbance) const;
   double EarnRewards(sim::State state);
   void TakeMeasures(sim::State state) const;
   [[nodiscard]] StepOutcome Judge(sim::State state) const;
@@ -165,8 +190,7 @@ class Environment {
   // Its numbers are scratch space.
   mutable expression::Evaluator evaluator_;
   std::vector<float> arm_;
-  std::vector<float> older_action_;
-  std::vector<float> targets_;
+  std::vector<Lane> lanes_;
   std::vector<float> inputs_;
   std::vector<float> critic_inputs_;
   std::vector<float> true_inputs_;

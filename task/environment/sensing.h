@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/base/random.h"
-#include "sim/simulator.h"
+#include "sim/engine/world.h"
 #include "sim/state.h"
 #include "task/compile/task.h"
 

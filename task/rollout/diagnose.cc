@@ -60,14 +60,15 @@ proto::DivergenceReport ReportOf(const task::Environment& environment, sim::Stat
 }
 
 // With its states in this release's layout.
-absl::StatusOr<proto::Unit> UnitOf(const task::Task& task, const TaskSpec& task_spec,
-                                   const proto::Divergence& divergence) {
+absl::StatusOr<proto::Unit> UnitOf(const std::shared_ptr<const task::Task>& task,
+                                   const TaskSpec& task_spec, const proto::Divergence& divergence) {
   proto::Unit unit = divergence.unit();
   if (unit.states().empty() || divergence.state_layout() == task_spec.state_layout) return unit;
   const std::optional<std::string> states =
-      divergence.state_layout() == 0 ? MigrateStates(task, task_spec, unit.states(),
-                                                     Plan(task.experiment()).EnvCount(unit.shard()))
-                                     : std::nullopt;
+      divergence.state_layout() == 0
+          ? MigrateStates(task, task_spec, unit.states(),
+                          Plan(task->experiment()).EnvCount(unit.shard()))
+          : std::nullopt;
   if (!states) {
     return absl::FailedPreconditionError(
         "another release recorded this episode, and only that one can replay it; resume the run "
@@ -85,7 +86,7 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
   proto::PolicyVersion version = divergence.version();
   // Release 0.1 stored no hash.
   if (divergence.state_layout() == 0) MigratePolicy(task_spec, version);
-  ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(*task, task_spec, divergence));
+  ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(task, task_spec, divergence));
   ABSL_ASSIGN_OR_RETURN(const Actor actor, Actor::Create(*task, version));
   TrainingRunner runner(task);
   // Environments take turns, so a control step's moments are kept only once it is known whose.

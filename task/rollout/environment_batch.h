@@ -16,8 +16,8 @@ namespace landfall::rollout {
 class EnvironmentBatch {
  public:
   explicit EnvironmentBatch(std::shared_ptr<const task::Task> task,
-                            sim::EngineKind engine = sim::EngineKind::kMujoco)
-      : environment_(std::move(task), engine) {}
+                            sim::EngineKind engine = sim::EngineKind::kMujoco, int lanes = 1)
+      : environment_(std::move(task), engine, lanes) {}
 
   task::Environment& environment() { return environment_; }
   [[nodiscard]] const task::Task& task() const { return environment_.task(); }
@@ -27,6 +27,7 @@ class EnvironmentBatch {
     observations_.resize(static_cast<size_t>(count) * network.input_size());
     actions_.resize(static_cast<size_t>(count) * network.output_size());
     memories_.resize(static_cast<size_t>(count) * network.memory_size());
+    begun_.reserve(environment_.lanes());
     scratch_.resize(network.ScratchSize(count));
   }
 
@@ -54,6 +55,31 @@ class EnvironmentBatch {
       std::copy_n(memories_.begin() + env * remembered, remembered, memory_of(env));
   }
 
+  [[nodiscard]] int LaneOf(int env) const { return env % environment_.lanes(); }
+
+  // Steps the first `count` environments, as many at a time as there are lanes. `begin(env)`
+  // returns an environment's targets, or none to leave it out. `finish(env, result)` is called
+  // while the environment's readings are the current ones, and may reset it.
+  template <typename Begin, typename Finish>
+  void Step(int count, const Begin& begin, const Finish& finish) {
+    for (int first = 0; first < count; first += environment_.lanes()) {
+      begun_.clear();
+      for (int env = first; env < std::min(count, first + environment_.lanes()); ++env) {
+        const std::span<const float> targets = begin(env);
+        if (targets.empty()) continue;
+        environment_.Begin(StateOf(env), targets, LaneOf(env));
+        begun_.push_back(env);
+      }
+      environment_.Advance();
+      for (const int env : begun_) finish(env, environment_.Finish(LaneOf(env)));
+    }
+  }
+
+  // The controller's targets for an environment's action.
+  std::span<const float> Act(int env) {
+    return environment_.Act(StateOf(env), ActionOf(env), LaneOf(env));
+  }
+
   std::span<float> ActionOf(int env) {
     const size_t width = task().action_size();
     return std::span(actions_).subspan(env * width, width);
@@ -66,6 +92,7 @@ class EnvironmentBatch {
   std::vector<float> actions_;
   std::vector<float> memories_;
   std::vector<float> scratch_;
+  std::vector<int> begun_;
 };
 
 }  // namespace landfall::rollout

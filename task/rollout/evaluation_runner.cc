@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "absl/strings/str_cat.h"
 #include "policy/file/policy_file.h"
@@ -50,6 +51,25 @@ class Efforts {
   int steps_ = 0;
 };
 
+// What is kept of one episode while it runs.
+struct RunningEpisode {
+  HarmWatch harm;
+  Efforts efforts;
+  std::optional<GuardedEpisode> guard;
+  bool is_over = false;
+};
+
+task::EpisodeStart StartOf(const task::Task& task, const proto::EvaluationUnit& unit, int index) {
+  const Random seed(unit.seed());
+  task::EpisodeStart start{.random = seed.Fork(Purpose::kEvaluationEpisode).Fork(index),
+                           .index = index,
+                           .step_limit = task.episode_steps,
+                           .audited = true};
+  if (unit.episodes_per_draw() > 0)
+    start.physics = seed.Fork(Purpose::kEvaluationPhysics).Fork(index / unit.episodes_per_draw());
+  return start;
+}
+
 }  // namespace
 
 proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int most) {
@@ -60,20 +80,23 @@ proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int m
 }
 
 EvaluationRunner::EvaluationRunner(std::shared_ptr<const task::Task> task, bool in_bullet)
-    : batch_(std::move(task), in_bullet ? sim::EngineKind::kBullet : sim::EngineKind::kMujoco) {}
+    : batch_(std::move(task), in_bullet ? sim::EngineKind::kBullet : sim::EngineKind::kMujoco,
+             kUnitEpisodes) {}
 
 absl::StatusOr<std::vector<proto::EpisodeRecord>> EvaluationRunner::Run(
     const Actor& actor, const proto::EvaluationUnit& unit, const std::atomic<bool>& cancel) {
-  batch_.Resize(1, actor.network());
+  const int width = watcher_ ? 1 : kUnitEpisodes;
+  batch_.Resize(width, actor.network());
   std::optional<policy::SafetySpec> safety;
   if (!unit.safety().empty()) {
     safety = policy::DecodeSafety(unit.safety(), batch_.task().actor.spec);
     if (!safety) return absl::InvalidArgumentError("the safety limits do not fit the policy");
   }
-  std::vector<proto::EpisodeRecord> records;
+  std::vector<proto::EpisodeRecord> records(std::max(0, unit.episodes()));
   try {
-    for (int i = 0; i < unit.episodes() && !cancel; ++i)
-      records.push_back(RunEpisode(actor, unit, unit.first_episode() + i, safety, cancel));
+    for (int i = 0; i < unit.episodes() && !cancel; i += width)
+      RunBatch(actor, unit, unit.first_episode() + i, safety, cancel,
+               std::span(records).subspan(i, std::min(width, unit.episodes() - i)));
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));
   }
@@ -81,44 +104,46 @@ absl::StatusOr<std::vector<proto::EpisodeRecord>> EvaluationRunner::Run(
   return records;
 }
 
-proto::EpisodeRecord EvaluationRunner::RunEpisode(const Actor& actor,
-                                                  const proto::EvaluationUnit& unit, int index,
-                                                  const std::optional<policy::SafetySpec>& safety,
-                                                  const std::atomic<bool>& cancel) {
+void EvaluationRunner::RunBatch(const Actor& actor, const proto::EvaluationUnit& unit, int first,
+                                const std::optional<policy::SafetySpec>& safety,
+                                const std::atomic<bool>& cancel,
+                                std::span<proto::EpisodeRecord> records) {
   task::Environment& environment = batch_.environment();
-  const sim::State state = batch_.StateOf(0);
-  const Random seed(unit.seed());
-  task::EpisodeStart start{.random = seed.Fork(Purpose::kEvaluationEpisode).Fork(index),
-                           .index = index,
-                           .step_limit = batch_.task().episode_steps,
-                           .audited = true};
-  if (unit.episodes_per_draw() > 0)
-    start.physics = seed.Fork(Purpose::kEvaluationPhysics).Fork(index / unit.episodes_per_draw());
-  environment.Reset(state, start, actor.conditions());
-  if (watcher_) watcher_(environment, state);
-
-  Efforts efforts;
-  HarmWatch harm(batch_.task());
-  std::optional<GuardedEpisode> guard;
-  if (safety) guard.emplace(environment, *safety);
-  for (StepOutcome outcome = StepOutcome::kContinued;
-       outcome == StepOutcome::kContinued && !cancel;) {
-    batch_.Infer(actor.network(), 1);
-    if (unit.zero_actions()) std::ranges::fill(batch_.ActionOf(0), 0);
-    const std::span<const float> targets = environment.Act(state, batch_.ActionOf(0));
-    outcome = environment.Drive(state, guard ? guard->Pass(targets) : targets).outcome;
-    if (outcome == StepOutcome::kDiverged) break;
+  const auto count = static_cast<int>(records.size());
+  std::deque<RunningEpisode> episodes;
+  for (int env = 0; env < count; ++env) {
+    environment.Reset(batch_.StateOf(env), StartOf(batch_.task(), unit, first + env),
+                      actor.conditions(), batch_.LaneOf(env));
+    if (watcher_) watcher_(environment, batch_.StateOf(env));
+    RunningEpisode& episode = episodes.emplace_back(HarmWatch(batch_.task()));
+    if (safety) episode.guard.emplace(environment, *safety).ReadSensors();
+  }
+  const auto begin = [&](int env) -> std::span<const float> {
+    RunningEpisode& episode = episodes[env];
+    if (episode.is_over) return {};
+    if (unit.zero_actions()) std::ranges::fill(batch_.ActionOf(env), 0);
+    return episode.guard ? episode.guard->Pass(batch_.Act(env)) : batch_.Act(env);
+  };
+  const auto finish = [&](int env, const task::StepResult& result) {
+    auto& [harm, efforts, guard, is_over] = episodes[env];
+    is_over = result.outcome != StepOutcome::kContinued || (guard && guard->has_stopped());
+    if (result.outcome == StepOutcome::kDiverged) return;
     efforts.Add(environment.simulator().readings(), guard);
     harm.Add(environment.simulator().readings());
-    if (watcher_) watcher_(environment, state);
-    if (guard && guard->has_stopped()) break;
+    if (guard) guard->ReadSensors();
+    if (watcher_) watcher_(environment, batch_.StateOf(env));
+  };
+  while (!cancel && !std::ranges::all_of(episodes, &RunningEpisode::is_over)) {
+    batch_.Infer(actor.network(), count);
+    batch_.Step(count, begin, finish);
   }
-  proto::EpisodeRecord record;
-  environment.Record(state, record);
-  efforts.Record(*record.mutable_effort());
-  harm.Record(record);
-  if (guard) guard->Record(record);
-  return record;
+  for (int env = 0; env < count; ++env) {
+    const RunningEpisode& episode = episodes[env];
+    environment.Record(batch_.StateOf(env), records[env]);
+    episode.efforts.Record(*records[env].mutable_effort());
+    episode.harm.Record(records[env]);
+    if (episode.guard) episode.guard->Record(records[env]);
+  }
 }
 
 }  // namespace landfall::rollout

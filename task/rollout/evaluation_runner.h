@@ -25,7 +25,8 @@ proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int m
 // in, and never repeats one of training. Use one per thread.
 class EvaluationRunner {
  public:
-  // Called after the reset and after each step that does not diverge.
+  // It is called after the reset and after each step that does not diverge. With one, episodes run
+  // one after another instead of together.
   using Watcher = std::function<void(task::Environment&, sim::State)>;
 
   // Its units must be for the same engine.
@@ -39,9 +40,10 @@ class EvaluationRunner {
   void set_watcher(Watcher watcher) { watcher_ = std::move(watcher); }
 
  private:
-  proto::EpisodeRecord RunEpisode(const Actor& actor, const proto::EvaluationUnit& unit, int index,
-                                  const std::optional<policy::SafetySpec>& safety,
-                                  const std::atomic<bool>& cancel);
+  // Runs an episode for each of the `records`, from number `first` on, each in a lane of its own.
+  void RunBatch(const Actor& actor, const proto::EvaluationUnit& unit, int first,
+                const std::optional<policy::SafetySpec>& safety, const std::atomic<bool>& cancel,
+                std::span<proto::EpisodeRecord> records);
 
   EnvironmentBatch batch_;
   Watcher watcher_;

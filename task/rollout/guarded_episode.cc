@@ -28,8 +28,11 @@ std::span<const float> GuardedEpisode::Listen(const char* signal, size_t size) {
   return signals_.emplace_back(signal, size).second;
 }
 
-std::span<const float> GuardedEpisode::Pass(std::span<const float> wanted) {
+void GuardedEpisode::ReadSensors() {
   for (auto& [signal, values] : signals_) ReadSensor(environment_, signal, values);
+}
+
+std::span<const float> GuardedEpisode::Pass(std::span<const float> wanted) {
   layer_.Watch(steps_++ * environment_.task().world.period_s(), measured_);
   layer_.Command(wanted, measured_, commands_);
   return layer_.servos().targets();

@@ -16,6 +16,9 @@ class GuardedEpisode {
   // `environment` has just been reset, and must outlive it.
   GuardedEpisode(task::Environment& environment, const policy::SafetySpec& spec);
 
+  // Call it after the reset and after each step, while the episode's readings are the current ones.
+  void ReadSensors();
+
   // One step of the layer. Returns the targets that it sends in place of `wanted`.
   std::span<const float> Pass(std::span<const float> wanted);
 

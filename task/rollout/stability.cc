@@ -56,7 +56,7 @@ double LargestEigenvalue(const mjModel& model, mjData& data, const std::vector<d
 double IntegrationLoad(task::Environment& environment, const proto::Conditions& conditions) {
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1}, conditions);
-  const sim::MutablePhysics physics = environment.simulator().PhysicsOf(state);
+  const sim::MutablePhysics physics = environment.simulator().physics();
   mj_makeM(&physics.model, &physics.data);
   mj_factorM(&physics.model, &physics.data);
   return LargestEigenvalue(physics.model, physics.data,
@@ -87,10 +87,11 @@ double WorstIntegrationLoad(task::Environment& environment) {
 std::string InstabilityText(const task::Task& task, double load) {
   const bool is_explicit = (task.world.model->opt.disableflags & mjDSBL_EULERDAMP) != 0;
   return absl::StrFormat(
-      "the gains are %.3g times what this timestep can integrate, at the ends of their ranges; set "
+      "the gains are %.0f%% of what this timestep can integrate, at the ends of their ranges; set "
       "physics.timestep_ms to %.4g, lower robot.kd and kp or a spring's stiffness, or raise "
       "robot.armature_kg_m2%s",
-      load, 1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),
+      std::ceil(100 * load),
+      1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),
       is_explicit ? ". If the cause is a joint's or a cable's damping, take eulerdamp out of "
                     "physics.disable"
                   : "");

@@ -1,67 +1,82 @@
 #include "task/rollout/state_migration.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
-#include <numeric>
 #include <vector>
+
+#include "task/environment/environment.h"
 
 namespace landfall::rollout {
 namespace {
 
-// Release 0.1's patch held these parts in order, each counted in doubles.
-struct OldPatch {
-  // The arrays that randomizers write, up to and including the inertias.
-  ptrdiff_t first_arrays;
-  ptrdiff_t derived;
-  // The rest of those arrays follow, and then flags and statistics, which are derived too.
-  ptrdiff_t tail;
-};
+using Entry = sim::StateLayout::Entry;
 
-// Loading a patch that counts up from 0 shows where in it each array lies.
-OldPatch OldPatchOf(const sim::World& world) {
-  const mjModel& model = *world.model;
-  const sim::ModelPtr numbered(mj_copyModel(nullptr, &model));
-  std::vector<double> places(world.patch.size());
-  std::iota(places.begin(), places.end(), 0);
-  world.patch.Load(places, *numbered);
-  const bool has_frames = numbered->body_ipos[1] != model.body_ipos[1];
-  return {.first_arrays = static_cast<ptrdiff_t>(numbered->body_inertia[0]) + 3 * model.nbody,
-          .derived = 3 * model.nbody + 2 * model.nv + model.ntendon + model.nflexedge,
-          .tail = (has_frames ? model.nbody + model.ngeom + model.nsite : 0) +
-                  static_cast<ptrdiff_t>(sizeof(mjStatistic) / sizeof(double))};
+// Release 0.1 stored the slots in the order in which they are added, with the parameters among the
+// rest. Only the motor effects' parameters had an order of their own.
+std::vector<Entry> InStoredOrder(const sim::StateLayout& layout) {
+  static constexpr std::array<std::string_view, 7> kEffects = {
+      "dead_band", "strength", "heat", "torque_speed", "lag", "load_friction", "zero_offset"};
+  const auto rank = [](const Entry& entry) {
+    return std::ranges::find(kEffects, entry.label) - kEffects.begin();
+  };
+  const auto is_effect = [&rank](const Entry& entry) { return rank(entry) < std::ssize(kEffects); };
+  std::vector<Entry> entries = layout.entries();
+  const auto first = std::ranges::find_if(entries, is_effect);
+  std::ranges::sort(first, std::find_if_not(first, entries.end(), is_effect), {}, rank);
+  return entries;
+}
+
+// Release 0.1's patch held the arrays that randomizers write, up to and including the inertias;
+// then derived arrays; then the rest of the written ones; and then flags and statistics, which are
+// derived too. This takes the written arrays, and derives all else again.
+bool MigratePatch(const sim::World& world, std::string_view stored, std::span<double> patch) {
+  const mjModel& nominal = *world.model;
+  const ptrdiff_t first = world.patch.EndOf(&mjModel::body_inertia).value_or(0);
+  const ptrdiff_t derived =
+      3 * nominal.nbody + 2 * nominal.nv + nominal.ntendon + nominal.nflexedge;
+  const ptrdiff_t tail =
+      (world.patch.EndOf(&mjModel::body_ipos) ? nominal.nbody + nominal.ngeom + nominal.nsite : 0) +
+      static_cast<ptrdiff_t>(sizeof(mjStatistic) / sizeof(double));
+  const ptrdiff_t written = std::ssize(stored) / 8 - derived - tail;
+  if (written < first || written > std::ssize(patch)) return false;
+  world.patch.Save(nominal, patch);
+  std::memcpy(patch.data(), stored.data(), 8 * first);
+  std::memcpy(patch.data() + first, stored.data() + 8 * (first + derived), 8 * (written - first));
+  const sim::ModelPtr model(mj_copyModel(nullptr, &nominal));
+  world.patch.Load(patch, *model);
+  mj_setConst(model.get(), sim::DataPtr(mj_makeData(model.get())).get());
+  world.patch.Save(*model, patch);
+  return true;
 }
 
 }  // namespace
 
-std::optional<std::string> MigrateStates(const task::Task& task, const TaskSpec& task_spec,
-                                         const std::string& states, int count) {
-  const sim::World& world = task.world;
+std::optional<std::string> MigrateStates(const std::shared_ptr<const task::Task>& task,
+                                         const TaskSpec& task_spec, std::string_view states,
+                                         int count) {
+  const sim::World& world = task->world;
   if (!world.edits.empty() && !task_spec.draws_ends.empty()) return std::nullopt;
-  if (!world.patch.has_derived_values()) return states;
-  sim::StateLayout layout;
+  const std::vector<Entry> entries = InStoredOrder(task::Environment(task).layout());
+  const ptrdiff_t growth =
+      static_cast<ptrdiff_t>(task_spec.state_bytes) - std::ssize(states) / std::max(count, 1);
+  const auto patch_bytes = static_cast<ptrdiff_t>(8 * world.patch.size());
+  if (world.patch.has_derived_values() ? growth > patch_bytes : growth != 0) return std::nullopt;
   std::vector<std::byte> state(task_spec.state_bytes);
-  const std::span<double> patch = sim::SimulationSlots(world, layout).patch(state);
-  const ptrdiff_t start = std::as_bytes(patch).data() - state.data();
-  const ptrdiff_t rest = std::ssize(state) - start - std::ssize(std::as_bytes(patch));
-  const ptrdiff_t old_bytes = std::ssize(states) / std::max(count, 1);
-  const OldPatch old = OldPatchOf(world);
-  const ptrdiff_t arrays = (old_bytes - start - rest) / 8 - old.derived - old.tail;
-  if (arrays < old.first_arrays || arrays > std::ssize(patch)) return std::nullopt;
-
-  const sim::ModelPtr model(mj_copyModel(nullptr, world.model.get()));
-  const sim::DataPtr data(mj_makeData(model.get()));
   std::string migrated;
-  for (ptrdiff_t env = 0; env < count; ++env) {
-    const char* stored = states.data() + env * old_bytes;
-    world.patch.Save(*world.model, patch);
-    std::memcpy(state.data(), stored, start + 8 * old.first_arrays);
-    std::memcpy(patch.data() + old.first_arrays,
-                stored + start + 8 * (old.first_arrays + old.derived),
-                8 * (arrays - old.first_arrays));
-    std::memcpy(patch.data() + patch.size(), stored + old_bytes - rest, rest);
-    world.patch.Load(patch, *model);
-    mj_setConst(model.get(), data.get());
-    world.patch.Save(*model, patch);
+  for (int env = 0; env < count; ++env) {
+    for (const auto& [slot, label] : entries) {
+      const std::span<std::byte> bytes = slot(state);
+      const bool differs = label == sim::kPatchLabel && world.patch.has_derived_values();
+      const std::string_view stored = states.substr(0, std::ssize(bytes) - (differs ? growth : 0));
+      states.remove_prefix(stored.size());
+      if (!differs) {
+        std::memcpy(bytes.data(), stored.data(), stored.size());
+      } else if (!MigratePatch(world, stored,
+                               {reinterpret_cast<double*>(bytes.data()), world.patch.size()})) {
+        return std::nullopt;
+      }
+    }
     migrated.append(reinterpret_cast<const char*>(state.data()), state.size());
   }
   return migrated;

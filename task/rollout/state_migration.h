@@ -8,10 +8,11 @@
 
 namespace landfall::rollout {
 
-// That release kept a fixed list of what mj_setConst derives from drawn masses. All of it is
-// derived again. Returns nothing for states that differ in any other way, as they do where `draws`
-// was twice its size.
-std::optional<std::string> MigrateStates(const task::Task& task, const TaskSpec& task_spec,
-                                         const std::string& states, int count);
+// That release stored an episode's parameters among its dynamic state, and kept a fixed list of
+// what mj_setConst derives from drawn masses. Returns nothing for states that differ in any other
+// way, as they do where `draws` was twice its size.
+std::optional<std::string> MigrateStates(const std::shared_ptr<const task::Task>& task,
+                                         const TaskSpec& task_spec, std::string_view states,
+                                         int count);
 
 }  // namespace landfall::rollout

@@ -20,8 +20,8 @@ void AppendFloats(std::span<const float> values, std::string& bytes) {
 
 }  // namespace
 
-TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task)
-    : batch_(std::move(task)),
+TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task, int lanes)
+    : batch_(std::move(task), sim::EngineKind::kMujoco, lanes),
       plan_(batch_.task().experiment()),
       seed_(batch_.task().experiment().seed()),
       noise_(batch_.task().action_size()) {
@@ -36,10 +36,11 @@ absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const 
     ABSL_RETURN_IF_ERROR(Begin(actor, unit));
     for (int step = 0; step < plan_.steps; ++step) {
       batch_.Infer(actor.network(), env_count_);
-      for (int env = 0; env < env_count_; ++env) {
-        if (cancel) return absl::CancelledError("the unit is no longer needed");
-        StepEnvironment(actor, env, step);
-      }
+      batch_.Step(
+          env_count_,
+          [&](int env) { return cancel ? std::span<const float>() : Explore(actor, env, step); },
+          [&](int env, const task::StepResult& result) { NoteResult(actor, env, step, result); });
+      if (cancel) return absl::CancelledError("the unit is no longer needed");
     }
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("MuJoCo cannot start an episode: ", error.what()));
@@ -95,10 +96,10 @@ void TrainingRunner::StartEpisode(const Actor& actor, int env, int64_t index, in
                        .start_step = start_step,
                        .step_limit = step_limit,
                        .audited = (id + index) % kEpisodesPerAudit == 0},
-                      actor.conditions());
+                      actor.conditions(), batch_.LaneOf(env));
 }
 
-void TrainingRunner::StepEnvironment(const Actor& actor, int env, int step) {
+std::span<const float> TrainingRunner::Explore(const Actor& actor, int env, int step) {
   const sim::State state = batch_.StateOf(env);
   const size_t sample = static_cast<size_t>(env) * plan_.steps + step;
   const std::span<const float> observation = environment().Observation(state);
@@ -109,8 +110,13 @@ void TrainingRunner::StepEnvironment(const Actor& actor, int env, int step) {
       seed_.Fork(Purpose::kExploration).Fork(first_env_ + env).Fork(first_step_ + step);
   log_probabilities_[sample] = actor.Explore(random, noise_, action);
   std::ranges::copy(action, &actions_[sample * action.size()]);
+  return batch_.Act(env);
+}
 
-  const task::StepResult result = environment().Step(state, action);
+void TrainingRunner::NoteResult(const Actor& actor, int env, int step,
+                                const task::StepResult& result) {
+  const sim::State state = batch_.StateOf(env);
+  const size_t sample = static_cast<size_t>(env) * plan_.steps + step;
   if (watcher_) watcher_(first_env_ + env, state, result);
   rewards_[sample] = result.reward;
   outcomes_[sample] = result.outcome;

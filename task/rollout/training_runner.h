@@ -21,7 +21,8 @@ class TrainingRunner {
   // Called after each step and before any reset, with the environment's number in the run.
   using Watcher = std::function<void(int env, sim::State, const task::StepResult&)>;
 
-  explicit TrainingRunner(std::shared_ptr<const task::Task> task);
+  // The number of `lanes` changes no result.
+  explicit TrainingRunner(std::shared_ptr<const task::Task> task, int lanes = 1);
 
   // Fails only for a unit that does not fit the task, or once `cancel` is set.
   absl::StatusOr<proto::UnitResult> Run(const Actor& actor, const proto::Unit& unit,
@@ -40,7 +41,9 @@ class TrainingRunner {
 
   absl::Status Begin(const Actor& actor, const proto::Unit& unit);
   void StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step);
-  void StepEnvironment(const Actor& actor, int env, int step);
+  // Returns the environment's targets.
+  std::span<const float> Explore(const Actor& actor, int env, int step);
+  void NoteResult(const Actor& actor, int env, int step, const task::StepResult& result);
   void DiscardEpisode(int env, int last_step);
   proto::UnitResult Finish(const proto::Unit& unit);
 

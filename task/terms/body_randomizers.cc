@@ -19,17 +19,17 @@ std::vector<int> ThoseWithMass(std::vector<int> bodies, TermContext& context) {
   return bodies;
 }
 
-Randomizer Mass(TermContext& context, Quantity::Change change) {
+Randomizer Mass(TermContext& context, Change change) {
   context.world().patch.AddInertial(context.model());
   std::vector<int> bodies = BodiesOrBase(context);
-  if (change == Quantity::Change::kScale && context.IsEmptyList("bodies")) {
+  if (change == Change::kScale && context.IsEmptyList("bodies")) {
     bodies.resize(context.model().nbody);
     std::iota(bodies.begin(), bodies.end(), 0);
   }
   bodies = ThoseWithMass(std::move(bodies), context);
   for (const int body : bodies) {
     const double mass = context.model().body_mass[body];
-    if (change != Quantity::Change::kOffset || mass + context.widest_range.low > 0) continue;
+    if (change != Change::kOffset || mass + context.widest_range.low > 0) continue;
     context.Reject(
         "range", absl::StrCat("would take all of the ", mass, " kg of ",
                               Quoted(sim::NameSet::Of(context.model(), mjOBJ_BODY).names()[body])));
@@ -38,10 +38,9 @@ Randomizer Mass(TermContext& context, Quantity::Change change) {
     for (const ptrdiff_t body : bodies) {
       double& mass = physics.model.body_mass[body];
       // Dividing would round a scale.
-      const double factor =
-          change == Quantity::Change::kScale
-              ? draw.Next()
-              : std::max(0.01, Quantity::Changed(change, mass, draw.Next()) / mass);
+      const double factor = change == Change::kScale
+                                ? draw.Next()
+                                : std::max(0.01, Changed(change, mass, draw.Next()) / mass);
       mass *= factor;
       mju_scl3(&physics.model.body_inertia[3 * body], &physics.model.body_inertia[3 * body],
                factor);
@@ -219,31 +218,41 @@ Catalog<Randomizer> BodyRandomizers() {
        "masses, and inertias in proportion.",
        {1e-6, 1e5},
        Among("bodies", "[]", "By default, all for a scale, and otherwise the base."),
-       Mass},
+       Mass,
+       Category::kMass},
       catalog);
   catalog.push_back({"inertia_scale",
                      "Scales inertias about the centres of mass, and keeps the masses.",
-                     DrawnFrom({0.01, 100}, Among("bodies", "[]", bodies.doc)), Inertia});
+                     DrawnFrom({0.01, 100}, Among("bodies", "[]", bodies.doc)),
+                     Inertia,
+                     {Category::kInertia, Change::kScale}});
+  catalog.push_back({"payload_kg",
+                     "Adds a point mass, which moves the centre of mass and adds inertia.",
+                     DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}),
+                     Payload, Category::kPayload});
   catalog.push_back(
-      {"payload_kg", "Adds a point mass, which moves the centre of mass and adds inertia.",
-       DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}), Payload});
-  catalog.push_back(
-      {"com_offset_m", "Moves centres of mass.",
+      {"com_offset_m",
+       "Moves centres of mass.",
        DrawnFrom(
            {-10, 10},
            {bodies, {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."}, each_axis}),
-       CentreOfMass});
-  catalog.push_back({"position_offset_m", "Moves fixed objects, with those that are fixed to them.",
+       CentreOfMass,
+       {Category::kCentreOfMass, Change::kOffset}});
+  catalog.push_back({"position_offset_m",
+                     "Moves fixed objects, with those that are fixed to them.",
                      DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects."},
                                              {"axes", kNames, "'*'", "`x`, `y` or `z`."},
                                              each_axis}),
-                     PositionOffset});
+                     PositionOffset,
+                     {Category::kGeometry, Change::kOffset}});
   catalog.push_back(
-      {"size_scale", "Scales objects' shapes and inertias, and keeps their masses.",
+      {"size_scale",
+       "Scales objects' shapes and inertias, and keeps their masses.",
        DrawnFrom({0.01, 100}, Among("bodies", "", "Bodies of primitive shapes, with no children.")),
-       Size});
+       Size,
+       {Category::kGeometry, Change::kScale}});
   catalog.push_back({"imu_misalignment_rad", "Turns the IMU on the base, about a random axis.",
-                     DrawnFrom({0, 1}), ImuMisalignment});
+                     DrawnFrom({0, 1}), ImuMisalignment, Category::kImuAlignment});
   return catalog;
 }
 

@@ -82,20 +82,21 @@ Catalog<Randomizer> CameraRandomizers() {
       {"lighting",
        "How far the light strays, at most. At 1 that is about 45 degrees, 0.8 stops, and 0.3 more "
        "in each colour.",
-       DrawnFrom({0, 4}), Lighting},
+       DrawnFrom({0, 4}), Lighting, Category::kAppearance},
       {"texture",
        "Rounded up, the number of a generated pattern in muted colours; 0 is none. So `[0, 6]` "
        "gives six.",
-       DrawnFrom({0, 1e6}, Among("geoms", "ground", "Those that get one.")), Texture},
+       DrawnFrom({0, 1e6}, Among("geoms", "ground", "Those that get one.")), Texture,
+       Category::kAppearance},
       {"camera_shift_m", "Moves cameras on their mounts, in a random direction.",
-       DrawnFrom({0, 10}, cameras), InAnyDirection(&Looks::Lens::shift)},
+       DrawnFrom({0, 10}, cameras), InAnyDirection(&Looks::Lens::shift), Category::kAppearance},
       {"camera_turn_rad", "Turns them about a random axis.", DrawnFrom({0, 1}, cameras),
-       InAnyDirection(&Looks::Lens::turn)},
+       InAnyDirection(&Looks::Lens::turn), Category::kAppearance},
       {"exposure_stops", "Each stop doubles a colour image's values.", DrawnFrom({-8, 8}, cameras),
-       AddToLens(&Looks::Lens::exposure_stops)},
+       AddToLens(&Looks::Lens::exposure_stops), Category::kAppearance},
       {"lens_distortion",
        "A pixel at the radius r shows what a pinhole has at r (1 + this r^2); above 0 is a barrel.",
-       DrawnFrom({-0.3, 1}, cameras), AddToLens(&Looks::Lens::distortion)},
+       DrawnFrom({-0.3, 1}, cameras), AddToLens(&Looks::Lens::distortion), Category::kAppearance},
   };
 }
 

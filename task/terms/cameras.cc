@@ -108,12 +108,17 @@ Sensor ColourSensor(TermContext& context) {
 }  // namespace
 
 Catalog<Signal> CameraSignals() {
-  return {{"depth_camera", "An image of distances along the optical axis.",
+  return {{"depth_camera",
+           "An image of distances along the optical axis.",
            CameraParameters(
                {{"range_m", kRange, "[0.07, 3]", "Outside it, a pixel reads 0.", {0, 1000}}}),
-           [](TermContext& context) { return CameraSignal(context, 1); }},
-          {"colour_camera", "An image in red, green and blue, with one light and its shadows.",
-           CameraParameters(), [](TermContext& context) { return CameraSignal(context, 3); }}};
+           [](TermContext& context) { return CameraSignal(context, 1); },
+           {.is_camera = true}},
+          {"colour_camera",
+           "An image in red, green and blue, with one light and its shadows.",
+           CameraParameters(),
+           [](TermContext& context) { return CameraSignal(context, 3); },
+           {.is_camera = true}}};
 }
 
 Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image) {

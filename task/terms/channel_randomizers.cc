@@ -16,8 +16,8 @@ std::vector<int> ChosenChannels(TermContext& context) {
 }
 
 // `change` takes a channel and its draw, and makes its values at most `longest_s` older.
-template <typename Change>
-Randomizer ForEachChannel(TermContext& context, double longest_s, Change change) {
+template <typename Function>
+Randomizer ForEachChannel(TermContext& context, double longest_s, Function change) {
   const std::vector<int> channels = ChosenChannels(context);
   for (const int channel : channels) {
     sim::ChannelSpec& spec = context.world().channels[channel];
@@ -99,18 +99,24 @@ Catalog<Randomizer> ChannelRandomizers() {
   measured.push_back({"bins", kPairs, "", "`[delay in ms, count]` for each bin.", {0, 1e15}});
   return {
       {"latency_ms", "Delays signals. It need not be a multiple of the physics step.",
-       DrawnFrom({0, 1000}, signals), AddDelay(&Channel::latency_s)},
+       DrawnFrom({0, 1000}, signals), AddDelay(&Channel::latency_s), Category::kLatency},
       {"jitter_ms", "Delays each message further, by up to this. One that is overtaken is ignored.",
-       DrawnFrom({0, 1000}, signals), AddDelay(&Channel::jitter_s)},
+       DrawnFrom({0, 1000}, signals), AddDelay(&Channel::jitter_s), Category::kJitter},
       {"latency_histogram_scale",
        "Delays each message by this times a draw from a measured histogram.",
-       DrawnFrom({0, 100}, measured), Histogram},
+       DrawnFrom({0, 100}, measured),
+       Histogram,
+       {Category::kLatencyHistogram, Change::kScale}},
       {"packet_loss", "The chance that a message is lost, so that the last one holds.",
-       DrawnFrom({0, 1}, signals), Loss},
+       DrawnFrom({0, 1}, signals), Loss, Category::kPacketLoss},
       {"sensor_rate_hz", "How often a sensor samples. In between, its last value holds.",
-       DrawnFrom({1, 1e5}, Among("signals", "", "Any of those but `action`.")), SensorRate},
-      {"sensor_fault_scale", "Scales the errors that the terms under `sensors` add.",
-       DrawnFrom({0, 100}), FaultScale},
+       DrawnFrom({1, 1e5}, Among("signals", "", "Any of those but `action`.")), SensorRate,
+       Category::kSensorRate},
+      {"sensor_fault_scale",
+       "Scales the errors that the terms under `sensors` add.",
+       DrawnFrom({0, 100}),
+       FaultScale,
+       {Category::kSensorNoise, Change::kScale}},
   };
 }
 

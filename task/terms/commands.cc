@@ -18,9 +18,9 @@ Command Velocity(TermContext& context) {
                              context.StagedValue("yaw_rate_rad_s")};
   const auto interval =
       std::max(1L, std::lround(context.Number("interval_s") / context.world().period_s()));
-  return {3, "vx m/s, vy m/s, yaw rate rad/s (base frame)",
+  return {3, "vx m/s, vy m/s, yaw rate rad/s (base frame)", nullptr,
           [ranges, interval, standing = context.StagedValue("standing_share")](
-              EventContext& now, std::span<double> values) {
+              CommandContext& now, std::span<double> values) {
             if (now.step % interval != 0) return;
             for (size_t i = 0; i < ranges.size(); ++i) values[i] = now.Uniform(ranges[i]);
             if (now.random.Uniform() < standing.In(now.settings).low) std::ranges::fill(values, 0);
@@ -34,7 +34,6 @@ Command Position(TermContext& context) {
   return {3, "x, y, z m (world frame)",
           [box, distance = context.StagedValue("distance_m"), around = context.Frame("around")](
               EventContext& now, std::span<double> values) {
-            if (now.step > 0) return;
             const sim::Vector3 centre = around.PoseIn(now.physics.data).position;
             for (size_t i = 0; i < box.size(); ++i) values[i] = centre[i] + now.Uniform(box[i]);
             const double radius = now.Uniform(distance);
@@ -74,7 +73,6 @@ Command ToolPose(TermContext& context) {
       [tool = context.robot().tool.value_or(sim::Frame{}),
        offset = context.StagedValue("offset_rad"), lowest = context.Number("min_height_m"),
        name = context.term_name()](EventContext& now, std::span<double> values) {
-        if (now.step > 0) return;
         const sim::MutablePhysics& physics = now.physics;
         const auto& links = physics.robot.chain.links;
         const auto position = [&](size_t i) -> double& {
@@ -110,7 +108,8 @@ Catalog<Command> CommandTerms() {
         MarkStaged({"yaw_rate_rad_s", kRange, "[-1, 1]", "Turning left.", {-100, 100}}),
         MarkStaged({"standing_share", kNumber, "0", "The share of draws that are all 0.", {0, 1}}),
         {"interval_s", kNumber, "5", "The time between draws.", {0.001, 3600}}},
-       Velocity},
+       Velocity,
+       CommandKind::kVelocity},
       {"position",
        "A point in the world, drawn at the start: a frame's position, plus a place in a box, plus "
        "a level step in any direction.",
@@ -119,7 +118,8 @@ Catalog<Command> CommandTerms() {
         MarkStaged({"y_m", kRange, "0", "Likewise.", {-1000, 1000}}),
         MarkStaged({"z_m", kRange, "0", "Likewise.", {-1000, 1000}}),
         MarkStaged({"distance_m", kRange, "0", "The length of the step.", {0, 1000}})},
-       Position},
+       Position,
+       CommandKind::kPoint},
       {"tool_pose",
        "A pose that the tool can reach, drawn at the start: its pose at random joint positions "
        "that are free of contacts.",
@@ -130,8 +130,14 @@ Catalog<Command> CommandTerms() {
                     {0, 100}}),
         {"min_height_m", kNumber, "0.1", "The least height of the tool.", {-1000, 1000}},
         {"orientation", kFlag, "true", "Whether an orientation follows the position."}},
-       ToolPose},
+       ToolPose,
+       CommandKind::kToolPose},
   };
+}
+
+CommandKind KindOf(const proto::Entry& command) {
+  const Catalog<Command> catalog = CommandTerms();
+  return std::ranges::find(catalog, TypeOf(command), &Definition<Command>::type)->traits;
 }
 
 }  // namespace landfall::task

@@ -19,19 +19,19 @@ Randomizer Push(TermContext& context) {
   const int joint = sim::FreeJointAtRoot(context.model(), context.robot().base_body);
   context.Require(joint >= 0, "needs a base with a free joint");
   const double chance = context.world().period_s() / context.Number("interval_s");
-  return {.disturb = [chance, joint](DisturbanceContext& moment, sim::MutablePhysics& physics) {
-    if (moment.random.Uniform() >= chance) return;
-    mju_addToScl3(&physics.data.qvel[physics.model.jnt_dofadr[joint]],
-                  LevelDirection(moment.random).data(), moment.draw);
+  return {.disturb = [chance](DisturbanceContext& now, sim::Disturbance& disturbance) {
+    if (now.random.Uniform() >= chance) return;
+    mju_addToScl3(disturbance.base_velocity_change.data(), LevelDirection(now.random).data(),
+                  now.draw);
   }};
 }
 
 Randomizer SteadyForce(TermContext& context) {
   return {.disturb = [bodies = BodiesOrBase(context), level = context.Flag("level")](
-                         DisturbanceContext& moment, sim::MutablePhysics& physics) {
+                         DisturbanceContext& now, sim::Disturbance& disturbance) {
     for (const ptrdiff_t body : bodies) {
-      const sim::Vector3 direction = (level ? LevelDirection : RandomDirection)(moment.lasting);
-      mju_addToScl3(&physics.data.xfrc_applied[6 * body], direction.data(), moment.draw);
+      const sim::Vector3 direction = (level ? LevelDirection : RandomDirection)(now.lasting);
+      mju_addToScl3(disturbance.forces_n[body].data(), direction.data(), now.draw);
     }
   }};
 }
@@ -42,13 +42,13 @@ Randomizer Wind(TermContext& context) {
   if (options.density == 0) options.density = kAirDensity;
   const double kept = std::exp(-context.world().period_s() / context.Number("gust_time_s"));
   return {.disturb =
-              [kept, share = context.Number("gust_share")](DisturbanceContext& moment,
-                                                           sim::MutablePhysics& physics) {
-                const sim::Vector3 direction = LevelDirection(moment.lasting);
+              [kept, share = context.Number("gust_share")](DisturbanceContext& now,
+                                                           sim::Disturbance& disturbance) {
+                const sim::Vector3 direction = LevelDirection(now.lasting);
                 for (size_t axis = 0; axis < direction.size(); ++axis) {
-                  double& gust = moment.memory[axis];
-                  gust = moment.random.Wander(gust, share, moment.step == 0 ? 0 : kept);
-                  physics.model.opt.wind[axis] += moment.draw * (direction[axis] + gust);
+                  double& gust = now.memory[axis];
+                  gust = now.random.Wander(gust, share, now.step == 0 ? 0 : kept);
+                  disturbance.wind_m_s[axis] += now.draw * (direction[axis] + gust);
                 }
               },
           .memory_size = 3};
@@ -62,11 +62,11 @@ Catalog<Randomizer> DisturbanceRandomizers() {
        "Changes the base's velocity by this at random times, in a random level direction.",
        DrawnFrom({0, 100},
                  {{"interval_s", kNumber, "4", "The mean time between pushes.", {0.001, 3600}}}),
-       Push},
+       Push, Category::kOutsideForce},
       {"force_n", "Pulls at centres of mass, each in a random direction that lasts the episode.",
        DrawnFrom({0, 1e6}, {{"bodies", kNames, "[]", "By default, the base."},
                             {"level", kFlag, "true", "Whether the direction is level."}}),
-       SteadyForce},
+       SteadyForce, Category::kOutsideForce},
       {"wind_m_s",
        "Level wind from a random side, through MuJoCo's fluid forces. A model in a vacuum gets air "
        "of 1.2 kg/m3.",
@@ -80,7 +80,7 @@ Catalog<Randomizer> DisturbanceRandomizers() {
                              "1",
                              "The time in which their correlation falls to 1/e.",
                              {0.001, 3600}}}),
-       Wind},
+       Wind, Category::kOutsideForce},
   };
 }
 

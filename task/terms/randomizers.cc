@@ -39,19 +39,21 @@ std::vector<Parameter> Among(const std::string& name, const std::string& fallbac
           {"each", kFlag, "false", "Whether each has a draw of its own."}};
 }
 
-void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog) {
+void AddEveryWayToChange(const Tunable& tunable, Catalog<Randomizer>& catalog) {
   const auto add = [&](const std::string& type, const char* verb, sim::Limits limits,
-                       Quantity::Change change) {
+                       Change change) {
     catalog.push_back(
-        {type, verb + quantity.doc, DrawnFrom(limits, quantity.elements),
-         [bind = quantity.bind, change](TermContext& context) { return bind(context, change); }});
+        {type,
+         verb + tunable.doc,
+         DrawnFrom(limits, tunable.elements),
+         [bind = tunable.bind, change](TermContext& context) { return bind(context, change); },
+         {tunable.category, change}});
   };
-  const double largest = quantity.limits.max;
-  add(quantity.name + "_scale", "Scales ", {quantity.limits.min > 0 ? 0.01 : 0, 100},
-      Quantity::Change::kScale);
-  add(quantity.name + "_offset" + quantity.unit_suffix, "Adds to ", {-largest, largest},
-      Quantity::Change::kOffset);
-  add(quantity.name + quantity.unit_suffix, "Sets ", quantity.limits, Quantity::Change::kSet);
+  const double largest = tunable.limits.max;
+  add(tunable.name + "_scale", "Scales ", {tunable.limits.min > 0 ? 0.01 : 0, 100}, Change::kScale);
+  add(tunable.name + "_offset" + tunable.unit_suffix, "Adds to ", {-largest, largest},
+      Change::kOffset);
+  add(tunable.name + tunable.unit_suffix, "Sets ", tunable.limits, Change::kSet);
 }
 
 std::vector<int> BodiesOrBase(TermContext& context) {
@@ -76,8 +78,8 @@ sim::Vector3 RandomDirection(Random& random) {
 Catalog<Randomizer> RandomizerTerms() {
   Catalog<Randomizer> all;
   for (const auto family :
-       {BodyRandomizers, JointRandomizers, TransmissionRandomizers, ContactRandomizers,
-        ChannelRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
+       {BodyRandomizers, JointRandomizers, MotorRandomizers, TransmissionRandomizers,
+        ContactRandomizers, ChannelRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;
@@ -86,12 +88,6 @@ Catalog<Randomizer> RandomizerTerms() {
 const Definition<Randomizer>& RandomizerOf(const proto::Entry& term) {
   static const auto& catalog = *new Catalog<Randomizer>(RandomizerTerms());
   return *std::ranges::find(catalog, TypeOf(term), &Definition<Randomizer>::type);
-}
-
-std::optional<double> NeutralValueOf(const proto::Entry& randomizer) {
-  const std::string type = TypeOf(randomizer);
-  if (type.ends_with("_scale")) return 1;
-  return type.find("_offset") == std::string::npos ? std::nullopt : std::optional(0.0);
 }
 
 sim::Limits LimitsOf(const proto::Entry& randomizer) {

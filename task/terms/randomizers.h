@@ -12,6 +12,7 @@ namespace landfall::task {
 
 Catalog<Randomizer> BodyRandomizers();
 Catalog<Randomizer> JointRandomizers();
+Catalog<Randomizer> MotorRandomizers();
 Catalog<Randomizer> TransmissionRandomizers();
 Catalog<Randomizer> ContactRandomizers();
 Catalog<Randomizer> ChannelRandomizers();
@@ -28,15 +29,27 @@ std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter
 std::vector<Parameter> Among(const std::string& name, const std::string& fallback,
                              const std::string& doc);
 
+inline double Changed(Change change, double value, double draw) {
+  if (change == Change::kScale) return value * draw;
+  return change == Change::kOffset ? std::max(0.0, value + draw) : draw;
+}
+
+// `change` takes each of the indices, its draw and the physics.
+template <typename Function>
+Randomizer ForEach(std::vector<int> indices, Function change) {
+  return {[indices = std::move(indices), change](Draw& draw, sim::MutablePhysics& physics) {
+    for (const int index : indices) change(index, draw.Next(), physics);
+  }};
+}
+
+// The same for the joints that the parameter `joints` picks.
+template <typename Function>
+Randomizer ForEachJoint(TermContext& context, Function change) {
+  return ForEach(context.Select("joints", context.robot().JointNames()), change);
+}
+
 // A number that each element has, and that a draw can scale, add to or replace.
-struct Quantity {
-  enum class Change : uint8_t { kScale, kOffset, kSet };
-
-  static double Changed(Change change, double value, double draw) {
-    if (change == Change::kScale) return value * draw;
-    return change == Change::kOffset ? std::max(0.0, value + draw) : draw;
-  }
-
+struct Tunable {
   // The types are NAME_scale, NAME_offset_UNIT and NAME_UNIT.
   std::string name;
   std::string unit_suffix;
@@ -44,9 +57,10 @@ struct Quantity {
   sim::Limits limits;
   std::vector<Parameter> elements;
   std::function<Randomizer(TermContext&, Change)> bind;
+  Category category;
 };
 
-void AddEveryWayToChange(const Quantity& quantity, Catalog<Randomizer>& catalog);
+void AddEveryWayToChange(const Tunable& tunable, Catalog<Randomizer>& catalog);
 
 // The parameter `bodies`, where no names means the base.
 std::vector<int> BodiesOrBase(TermContext& context);

@@ -97,10 +97,10 @@ Catalog<Randomizer> TransmissionRandomizers() {
       {"damping_ms", Parameter::Kind::kNumber, "2", "Its damping over its stiffness.", {0, 1e4}});
   return {
       {"backlash_rad", "The whole width of the free play between the motor and the link.",
-       DrawnFrom({0, 1}, joints), Backlash},
+       DrawnFrom({0, 1}, joints), Backlash, Category::kTransmissionPlay},
       {"cable_stiffness_nm_rad",
        "A spring between the motor and the link: a cable, a belt or a soft gear.",
-       DrawnFrom({1e-3, 1e9}, cable), Cable},
+       DrawnFrom({1e-3, 1e9}, cable), Cable, Category::kTransmissionPlay},
   };
 }
 

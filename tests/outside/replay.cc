@@ -26,7 +26,7 @@ void PrintEpisode(task::Environment& environment, int seed) {
   Random random(seed);
   environment.Reset(state, {.random = random.Fork(0), .step_limit = kSteps},
                     environment.task().Stage(0));
-  const sim::MutablePhysics physics = environment.simulator().PhysicsOf(state);
+  const sim::MutablePhysics physics = environment.simulator().physics();
   std::cout << absl::StreamFormat(R"({"qpos": [%s], "qvel": [%s], "observation": [%s]})",
                                   List(std::span(physics.data.qpos, physics.model.nq)),
                                   List(std::span(physics.data.qvel, physics.model.nv)),

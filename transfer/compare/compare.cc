@@ -18,10 +18,6 @@
 namespace landfall::transfer {
 namespace {
 
-constexpr std::array kJointLosses = {"joint_friction_nm",    "joint_friction_offset_nm",
-                                     "joint_friction_scale", "joint_damping",
-                                     "joint_damping_offset", "joint_damping_scale"};
-
 constexpr double kComparedS = 6;
 // Of the period.
 constexpr double kToleratedJitter = 0.25;
@@ -62,7 +58,7 @@ void JudgeLatency(const Subject& subject, const ReplayModel& replay_model, const
   double latency_ms = 0;
   std::string name;
   for (size_t i = 0; i < slopes.size(); ++i) {
-    if (task::TypeOf(replay_model.unknowns[i].term) != "latency_ms") continue;
+    if (!replay_model.unknowns[i].Is(task::Category::kLatency)) continue;
     slopes[i] = 1;
     latency_ms += fit.values[i];
     if (name.empty()) name = replay_model.unknowns[i].source;
@@ -85,22 +81,10 @@ void JudgeLatency(const Subject& subject, const ReplayModel& replay_model, const
 
 void JudgeParameters(const ReplayModel& replay_model, const Fit& fit,
                      proto::CompareReport& report) {
-  std::vector<proto::Estimate> estimates;
-  estimates.reserve(fit.free.size());
-  for (const size_t i : fit.free) estimates.push_back(EstimateForRun(replay_model, fit, i));
-  const bool slips = std::ranges::any_of(estimates, [](const proto::Estimate& one) {
-    return one.type() == "friction" && one.outside_training() && one.value() < one.trained().low();
-  });
-  for (size_t k = 0; k < estimates.size(); ++k) {
-    proto::Estimate& one = *report.add_parameters() = std::move(estimates[k]);
-    // A replay cannot know how fast sliding feet start, and the joints' losses make up for that.
-    if (slips && std::ranges::count(kJointLosses, one.type()) > 0) {
-      one.set_outside_training(false);
-      one.set_determined(false);
-      *one.mutable_range() = one.trained();
-    }
-    if (one.outside_training() && one.type() != "latency_ms")
-      AddGap("parameter", replay_model.unknowns[fit.free[k]].source,
+  for (const size_t i : fit.free) {
+    const proto::Estimate& one = *report.add_parameters() = EstimateForRun(replay_model, fit, i);
+    if (one.outside_training() && !replay_model.unknowns[i].Is(task::Category::kLatency))
+      AddGap("parameter", replay_model.unknowns[i].source,
              absl::StrFormat("%s is about %.3g, and training had %s; widen it", one.name(),
                              one.value(), RangeText(one.trained())),
              report);

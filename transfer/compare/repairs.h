@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/simulator.h"
+#include "sim/engine/world.h"
 #include "transfer/logs/recording.h"
 
 namespace landfall::transfer {

@@ -26,17 +26,20 @@ constexpr double kClearRatio = 1.4;
 constexpr double kClearlyBetter = 0.85;
 
 task::Range Widened(const proto::Entry& term, task::Range range) {
-  const std::string type = task::TypeOf(term);
+  using task::Category;
+  const auto [category, change] = task::TraitsOf(term);
   const sim::Limits limits = task::LimitsOf(term);
   const double width = range.high - range.low;
   task::Range wide = range.low >= 0 && limits.min >= 0
                          ? task::Range{range.low / kWidening, range.high * kWidening}
                          : task::Range{range.low - 2 * width, range.high + 2 * width};
-  if (type == "latency_ms") wide = {0, std::max(wide.high, kLongestLatencyMs)};
+  if (category == Category::kLatency) wide = {0, std::max(wide.high, kLongestLatencyMs)};
   // Models state these with little ground.
-  if (type == "joint_damping_scale" || type == "joint_friction_scale") wide = {0, 2.5 * wide.high};
+  if (change == task::Change::kScale &&
+      (category == Category::kJointDamping || category == Category::kJointFriction))
+    wide = {0, 2.5 * wide.high};
   // More would take away a light body's mass.
-  if (type == "mass_offset_kg") wide.low = range.low;
+  if (category == Category::kMass && change == task::Change::kOffset) wide.low = range.low;
   return {std::max(wide.low, limits.min), std::min(wide.high, limits.max)};
 }
 
@@ -69,7 +72,7 @@ bool LacksTrunkMass(const task::Task& task) {
   for (int i = 0; i < std::ssize(task.randomizers); ++i) {
     const task::Selections& selections = task.randomizers[i].term.selections;
     const auto bodies = selections.find("bodies");
-    if (task::TypeOf(task.experiment().randomizers(i)).starts_with("mass_") &&
+    if (task::TraitsOf(task.experiment().randomizers(i)).category == task::Category::kMass &&
         (bodies == selections.end() || std::ranges::count(bodies->second, trunk) > 0))
       return false;
   }
@@ -78,31 +81,32 @@ bool LacksTrunkMass(const task::Task& task) {
 
 void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
   const sim::Robot& robot = task.world.robot;
-  const auto add = [&](const std::string& type, std::string_view like, double neutral,
-                       task::Range prior) {
+  // Unless `is_always_needed`, an unknown of the same category takes its place.
+  const auto add = [&](const std::string& type, double neutral, task::Range prior,
+                       bool is_always_needed = false) {
+    proto::Entry term;
+    term.set_name(type);
     const auto is_like = [&](const Unknown& one) {
-      return (!like.empty() && task::TypeOf(one.term).starts_with(like)) || one.term.name() == type;
+      return (!is_always_needed && one.Is(task::TraitsOf(term).category)) ||
+             one.term.name() == type;
     };
     if (std::ranges::any_of(unknowns, is_like) || !(prior.high > prior.low) ||
         std::isinf(prior.high) ||
         std::ranges::count(task.experiment().randomizers(), type, &proto::Entry::name) > 0)
       return false;
-    Unknown& unknown = unknowns.emplace_back(proto::Entry(), type, prior, neutral, neutral,
-                                             task::Range{neutral, neutral});
-    unknown.term.set_name(type);
+    Unknown& unknown =
+        unknowns.emplace_back(term, type, prior, neutral, neutral, task::Range{neutral, neutral});
     ParameterOf(unknown.term, "type").set_text(type);
     return true;
   };
-  add("latency_ms", "latency_ms", 0, {0, kLongestLatencyMs});
-  if (MedianJoint(robot, &policy::JointSpec::kp) > 0)
-    add("actuator_gain_scale", "actuator_gain_", 1, {0.25, 4});
-  add("mass_scale", LacksTrunkMass(task) ? "" : "mass_", 1, {0.25, 4});
-  add("joint_friction_offset_nm", "joint_friction", 0,
+  add("latency_ms", 0, {0, kLongestLatencyMs});
+  if (MedianJoint(robot, &policy::JointSpec::kp) > 0) add("actuator_gain_scale", 1, {0.25, 4});
+  add("mass_scale", 1, {0.25, 4}, LacksTrunkMass(task));
+  add("joint_friction_offset_nm", 0,
       {0, 0.2 * MedianJoint(robot, &policy::JointSpec::torque_limit)});
-  add("joint_damping_offset", "joint_damping", 0,
-      {0, 2 * MedianJoint(robot, &policy::JointSpec::kd)});
+  add("joint_damping_offset", 0, {0, 2 * MedianJoint(robot, &policy::JointSpec::kd)});
   if (robot.chain.links.empty() ||
-      !add("payload_kg", "payload_", 0, {0, 1.5 * task.experiment().robot().rated_payload_kg()}))
+      !add("payload_kg", 0, {0, 1.5 * task.experiment().robot().rated_payload_kg()}))
     return;
   const mjModel& model = *task.world.model;
   const int body = model.jnt_bodyid[robot.joint_ids[robot.chain.links.back().joint]];
@@ -163,7 +167,7 @@ absl::StatusOr<ReplayModel> ReplayModelOfRun(const Subject& subject, const task:
     unknown.nominal = unknown.start;
     // A value that was fixed is a fact from a data sheet, unless it is a scale left at 1.
     const bool is_fact =
-        unknown.width() == 0 && unknown.start != 1 && task::TypeOf(unknown.term) != "latency_ms";
+        unknown.width() == 0 && unknown.start != 1 && !unknown.Is(task::Category::kLatency);
     if (!is_fact) unknown.prior = Widened(unknown.term, unknown.prior);
   }
   AddCommonGaps(task, unknowns);
@@ -181,7 +185,7 @@ absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evid
   std::vector<double> slippery = replay_model.Starts();
   for (size_t i = 0; i < slippery.size(); ++i) {
     const Unknown& unknown = replay_model.unknowns[i];
-    if (task::TypeOf(unknown.term) == "friction" && unknown.width() > 0)
+    if (unknown.Is(task::Category::kSlidingFriction) && unknown.width() > 0)
       slippery[i] = unknown.trained.value_or(unknown.prior).low / 2;
   }
   if (!replay_model.robot().floats() || slippery == replay_model.Starts()) return fit;
@@ -195,7 +199,9 @@ absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evid
   return error(other) < kClearlyBetter * error(fit) ? other : fit;
 }
 
-proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, size_t unknown) {
+namespace {
+
+proto::Estimate EstimateAlone(const ReplayModel& replay_model, const Fit& fit, size_t unknown) {
   const Unknown& about = replay_model.unknowns[unknown];
   const task::Range trained = about.trained.value_or(about.prior);
   const double width = trained.high - trained.low;
@@ -223,6 +229,29 @@ proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, 
   if (is_of_contacts) range.set_low(std::max(range.low(), Rounded(estimate.value() / 2)));
   if (is_of_contacts || !estimate.determined())
     range = MakeRange(std::min(range.low(), trained.low), std::max(range.high(), trained.high));
+  return estimate;
+}
+
+bool HasSlipperyFloor(const ReplayModel& replay_model, const Fit& fit) {
+  return std::ranges::any_of(fit.free, [&](size_t unknown) {
+    if (!replay_model.unknowns[unknown].Is(task::Category::kSlidingFriction)) return false;
+    const proto::Estimate friction = EstimateAlone(replay_model, fit, unknown);
+    return friction.outside_training() && friction.value() < friction.trained().low();
+  });
+}
+
+}  // namespace
+
+proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, size_t unknown) {
+  proto::Estimate estimate = EstimateAlone(replay_model, fit, unknown);
+  const Unknown& about = replay_model.unknowns[unknown];
+  // A replay cannot know how fast sliding feet start, and the joints' losses make up for that.
+  if ((about.Is(task::Category::kJointFriction) || about.Is(task::Category::kJointDamping)) &&
+      HasSlipperyFloor(replay_model, fit)) {
+    estimate.set_outside_training(false);
+    estimate.set_determined(false);
+    *estimate.mutable_range() = estimate.trained();
+  }
   return estimate;
 }
 

@@ -33,7 +33,7 @@ double WorkspaceFloorM(const proto::Experiment& experiment) {
   const proto::Safety& safety = experiment.safety();
   double clearance = kLeastClearanceM;
   for (const proto::Entry& command : experiment.commands()) {
-    if (task::TypeOf(command) != "tool_pose") continue;
+    if (task::KindOf(command) != task::CommandKind::kToolPose) continue;
     const double lowest = task::FindValue(command.value(), "min_height_m")->number();
     // An arm that is meant to reach below its mount has no table there.
     clearance =
@@ -81,10 +81,11 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
   std::vector<task::Range> drawn;
   for (int term = 0; term < std::ssize(scenario.task->commands); ++term) {
     const proto::Entry& command = scenario.task->experiment().commands(term);
-    const std::string type = task::TypeOf(command);
-    CommandSpec& added = spec.commands.emplace_back(
-        type == "velocity" ? CommandSpec::Kind::kVelocity : CommandSpec::Kind::kGoal,
-        scenario.task->commands[term].term.size);
+    const task::CommandKind kind = task::KindOf(command);
+    CommandSpec& added = spec.commands.emplace_back(kind == task::CommandKind::kVelocity
+                                                        ? CommandSpec::Kind::kVelocity
+                                                        : CommandSpec::Kind::kGoal,
+                                                    scenario.task->commands[term].term.size);
     if (added.kind == CommandSpec::Kind::kVelocity) {
       // Zero is always allowed, since that is how a robot is asked to stop.
       for (const char* parameter : {"vx_m_s", "vy_m_s", "yaw_rate_rad_s"}) {
@@ -94,7 +95,7 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
       continue;
     }
     if (drawn.empty()) drawn = DrawnRanges(scenario, environment);
-    const bool is_tool_pose = type == "tool_pose";
+    const bool is_tool_pose = kind == task::CommandKind::kToolPose;
     for (int axis = 0; axis < 3; ++axis) {
       const auto [low, high] = drawn[spec.command_low.size()];
       // A tool's farthest goals are rare, and the joints' offset bounds them exactly.

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "task/terms/randomizers.h"
 #include "transfer/eval/scenario.h"
 
 namespace landfall::transfer {
 namespace {
+
+using task::Category;
 
 // By more than a token amount.
 bool Varies(const proto::Range& range) {
@@ -28,13 +29,14 @@ proto::Range LatencyMs(const task::Task& task, const proto::Conditions& conditio
   double high = 0;
   for (int i = 0; i < task.experiment().randomizers_size(); ++i) {
     const proto::Entry& term = task.experiment().randomizers(i);
-    const std::string type = task::TypeOf(term);
-    if ((!type.starts_with("latency_") && type != "jitter_ms") || !Names(term, task, channel))
-      continue;
+    const Category category = task::TraitsOf(term).category;
+    const bool delays = category == Category::kLatency || category == Category::kJitter ||
+                        category == Category::kLatencyHistogram;
+    if (!delays || !Names(term, task, channel)) continue;
     // What multiplies the two ends of the range.
-    double least = type == "jitter_ms" ? 0 : 1;
+    double least = category == Category::kJitter ? 0 : 1;
     double most = 1;
-    if (type == "latency_histogram_scale") {
+    if (category == Category::kLatencyHistogram) {
       const auto [shortest, longest] = std::ranges::minmax(task.world.channels[channel].histogram,
                                                            {}, &sim::ChannelSpec::Bin::delay_s);
       least = 1000 * shortest.delay_s;
@@ -60,15 +62,11 @@ std::map<std::string, proto::Range> LatenciesMs(const task::Task& task,
 }
 
 int VariedQuantities(const task::Task& task, const proto::Conditions& conditions) {
-  // Delays have a check of their own, and lighting, textures and lenses are no physics.
-  task::Catalog<task::Randomizer> others = task::ChannelRandomizers();
-  std::ranges::move(task::CameraRandomizers(), std::back_inserter(others));
   int count = 0;
   for (int i = 0; i < task.experiment().randomizers_size(); ++i) {
-    const bool is_physical =
-        std::ranges::count(others, task::TypeOf(task.experiment().randomizers(i)),
-                           &task::Definition<task::Randomizer>::type) == 0;
-    if (is_physical && Varies(conditions.ranges(i))) ++count;
+    if (task::TraitsOf(task.experiment().randomizers(i)).is_physical() &&
+        Varies(conditions.ranges(i)))
+      ++count;
   }
   return count;
 }
@@ -77,41 +75,38 @@ std::vector<std::string> NotRandomized(const task::Task& task,
                                        const proto::Conditions& conditions) {
   struct Gap {
     const char* words;
-    // What its randomizers' types start with.
-    std::vector<std::string_view> types;
+    std::vector<Category> categories;
     // Even a fixed value of it differs from step to step, or from episode to episode.
     bool is_random = false;
   };
+  using enum Category;
   const std::vector<Gap> gaps = {
-      {"masses", {"mass_", "payload_"}},
-      {"centres of mass", {"com_", "payload_"}},
-      {"contact friction", {"friction"}},
-      {"contact softness", {"contact_"}},
-      {"latency", {"latency_"}},
-      {"jitter", {"jitter_", "latency_histogram_"}, true},
-      {"lost messages", {"packet_loss"}, true},
-      {"servo gains", {"actuator_gain_", "kp", "kd"}},
-      {"motor strength", {"strength_", "torque_limit", "heat_"}},
-      {"motor lag", {"motor_lag_"}},
-      {"joint friction", {"joint_friction", "load_friction"}},
-      {"joint damping", {"joint_damping"}},
-      {"rotor inertia", {"armature"}},
-      {"backlash and stretch", {"backlash_", "cable_"}},
-      {"encoder offsets", {"joint_zero_"}},
-      {"IMU alignment", {"imu_"}, true},
-      {"pushes and outside forces", {"push_", "force_", "wind_"}, true},
+      {"masses", {kMass, kPayload}},
+      {"centres of mass", {kCentreOfMass, kPayload}},
+      {"contact friction", {kSlidingFriction}},
+      {"contact softness", {kContactSoftness}},
+      {"latency", {kLatency, kLatencyHistogram}},
+      {"jitter", {kJitter, kLatencyHistogram}, true},
+      {"lost messages", {kPacketLoss}, true},
+      {"servo gains", {kServoGains, kOneServoGain}},
+      {"motor strength", {kMotorStrength, kTorqueLimit}},
+      {"motor lag", {kMotorLag}},
+      {"joint friction", {kJointFriction, kLoadFriction}},
+      {"joint damping", {kJointDamping}},
+      {"rotor inertia", {kRotorInertia}},
+      {"backlash and stretch", {kTransmissionPlay}},
+      {"encoder offsets", {kEncoderOffset}},
+      {"IMU alignment", {kImuAlignment}, true},
+      {"pushes and outside forces", {kOutsideForce}, true},
   };
   std::vector<std::string> missing;
   for (const Gap& gap : gaps) {
     bool is_covered = false;
     for (int i = 0; i < task.experiment().randomizers_size(); ++i) {
-      const std::string type = task::TypeOf(task.experiment().randomizers(i));
+      const Category category = task::TraitsOf(task.experiment().randomizers(i)).category;
       const bool acts =
           gap.is_random ? conditions.ranges(i).high() > 0 : Varies(conditions.ranges(i));
-      is_covered =
-          is_covered || (acts && std::ranges::any_of(gap.types, [&type](std::string_view start) {
-                           return type.starts_with(start);
-                         }));
+      is_covered = is_covered || (acts && std::ranges::count(gap.categories, category) > 0);
     }
     if (!is_covered) missing.emplace_back(gap.words);
   }

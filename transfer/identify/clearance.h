@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/simulator.h"
+#include "sim/engine/world.h"
 
 namespace landfall::transfer {
 

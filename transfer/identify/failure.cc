@@ -74,8 +74,7 @@ class Trials {
     std::vector<Unknown> unknowns = replay_model_.unknowns;
     // It would only trade places with the two.
     for (Unknown& unknown : unknowns) {
-      if (task::TypeOf(unknown.term) == "actuator_gain_scale")
-        unknown.prior = {unknown.start, unknown.start};
+      if (unknown.Is(task::Category::kServoGains)) unknown.prior = {unknown.start, unknown.start};
     }
     for (const char* type : {"kp_scale", "kd_scale"}) {
       Unknown& gain = unknowns.emplace_back(proto::Entry(), "", task::Range{0.05, 8}, 1);
@@ -139,8 +138,8 @@ class Trials {
   // Without measured torques, gains trade against any mass, damping or friction that is free.
   [[nodiscard]] bool TellsGains() const {
     const auto is_rival = [this](size_t unknown) {
-      const std::string type = task::TypeOf(replay_model_.unknowns[unknown].term);
-      return type != "latency_ms" && type != "torque_limit_scale";
+      const Unknown& about = replay_model_.unknowns[unknown];
+      return !about.Is(task::Category::kLatency) && !about.Is(task::Category::kTorqueLimit);
     };
     return std::ranges::count(few_.channels, Channel::Kind::kJointTorque, &Channel::kind) > 0 ||
            std::ranges::none_of(fit_.free, is_rival);

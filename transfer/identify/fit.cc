@@ -134,7 +134,7 @@ void Describe(const ReplayModel& replay_model, const Evidence& evidence, const P
   }
   // A discrete step acts as a delay of up to half its length, in every window alike.
   for (const size_t i : fit.free) {
-    if (task::TypeOf(replay_model.unknowns[i].term) == "latency_ms")
+    if (replay_model.unknowns[i].Is(task::Category::kLatency))
       fit.covariance[i * (fit.values.size() + 1)] += std::pow(250 * replay_model.timestep_s(), 2);
   }
   fit.predicted.resize(fit.windows);
@@ -186,7 +186,7 @@ std::vector<double> WithBestLatency(const ReplayModel& replay_model, const Evide
   Linearization model(replay_model, evidence, {}, replayers);
   for (size_t i = 0; !evidence.windows.empty() && i < values.size(); ++i) {
     const Unknown& unknown = replay_model.unknowns[i];
-    if (task::TypeOf(unknown.term) != "latency_ms" || unknown.width() == 0) continue;
+    if (!unknown.Is(task::Category::kLatency) || unknown.width() == 0) continue;
     std::pair best(std::numeric_limits<double>::infinity(), values[i]);
     for (int k = 0; k < kPoints; ++k) {
       values[i] = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();

@@ -98,7 +98,7 @@ void Arrange(const Window& window, std::span<const double> correction,
              sim::MutablePhysics& physics) {
   const sim::Robot& robot = physics.robot;
   const size_t joints = robot.joints.size();
-  const std::span<const double> offsets = physics.motor(sim::Motors::kZeroOffset);
+  const std::span<const double> offsets = physics.motor(sim::kZeroOffset);
   for (size_t i = 0; i < joints; ++i) {
     physics.data.qpos[robot.position_indices[i]] =
         std::span(window.positions).last(joints)[i] - (offsets.empty() ? 0 : offsets[i]);
@@ -142,7 +142,7 @@ void Replayer::Start(const Window& window, std::span<const double> values,
       if (!std::isnan(values[i])) replay_model_.task->randomizers[i].term.apply(draw, physics);
     }
   };
-  simulator_.Reset(state_, randomize,
+  simulator_.Reset(0, state_, randomize,
                    [&](sim::MutablePhysics& physics) { Arrange(window, correction, physics); });
 }
 
@@ -154,9 +154,9 @@ void Replayer::RunLead(const Window& window, const std::function<void(int)>& aft
     const auto velocities = std::span(window.velocities).subspan(step * joints, joints);
     slots_.servo.Send(std::span(window.targets).subspan(step * outputs, outputs),
                       slots_.channels(state_)[0].latency_s, state_);
-    slots_.servo.Torques(state_, 0, std::span(window.positions).subspan(step * joints, joints),
-                         velocities, torques_);
-    slots_.Deliver(state_, velocities, torques_);
+    const auto positions = std::span(window.positions).subspan(step * joints, joints);
+    slots_.servo.Torques(state_, 0, positions, velocities, torques_);
+    slots_.Deliver(state_, slots_.MotorStepOf(state_, positions, velocities, torques_));
     if (after_step) after_step(step);
   }
 }
@@ -165,7 +165,7 @@ void Replayer::Lead(
     const Window& window, std::span<const double> values,
     const std::function<void(int, std::span<const double>, sim::MutablePhysics&)>& visit) {
   Start(window, values, {});
-  sim::MutablePhysics physics = simulator_.PhysicsOf(state_);
+  sim::MutablePhysics physics = simulator_.physics();
   RunLead(window, [&](int step) { visit(step, torques_, physics); });
 }
 
@@ -189,13 +189,13 @@ bool Replayer::Replay(const Window& window, std::span<const Channel> channels,
   RunLead(window, nullptr);
   Read(channels, after_);
   const size_t outputs = torques_.size();
-  const auto leave_alone = [](sim::MutablePhysics& /*physics*/) {};
-  const auto nothing = [] {};
   size_t sample = 0;
   for (int step = 0; sample < window.samples(); ++step) {
     const auto targets =
         std::span(window.targets).subspan((window.lead_steps + step) * outputs, outputs);
-    if (!simulator_.Step(state_, targets, {Random(0), leave_alone, nothing})) return false;
+    simulator_.Begin(0, state_, targets, Random(0));
+    simulator_.Advance([](sim::State /*state*/) {});
+    if (!simulator_.Finish(0)) return false;
     std::swap(before_, after_);
     Read(channels, after_);
     for (; sample < window.samples() && window.sample_steps[sample] < step + 1; ++sample) {

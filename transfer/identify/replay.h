@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/thread_pool.h"
+#include "sim/simulator.h"
 #include "transfer/identify/window.h"
 
 namespace landfall::transfer {

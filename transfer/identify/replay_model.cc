@@ -104,7 +104,8 @@ std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements) {
     if (randomizer.spread.each && range.low < range.high)
       terms = Expanded(whole, randomizer.selections);
     if (terms.size() > most_elements) terms = {whole};
-    const double usual = task::NeutralValueOf(whole).value_or((range.low + range.high) / 2);
+    const double usual =
+        task::TraitsOf(whole).neutral_value().value_or((range.low + range.high) / 2);
     const double start = std::clamp(nominal.value_or(usual), range.low, range.high);
     for (proto::Entry& term : terms)
       unknowns.push_back({std::move(term), whole.name(), range, start, nominal});

@@ -23,6 +23,8 @@ struct Unknown {
   // What a run was trained with.
   std::optional<task::Range> trained;
 
+  [[nodiscard]] const task::RandomizerTraits& traits() const { return task::TraitsOf(term); }
+  [[nodiscard]] bool Is(task::Category category) const { return traits().category == category; }
   [[nodiscard]] double width() const { return prior.high - prior.low; }
 };
 

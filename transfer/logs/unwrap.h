@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/simulator.h"
+#include "sim/engine/world.h"
 #include "transfer/logs/recording.h"
 
 namespace landfall::transfer {

@@ -34,7 +34,7 @@ class Camera {
     shot_.eye[2] =
         std::max(shot_.eye[2], physics.ground.HeightUnder(shot_.eye) + 0.2 * distance_m_);
     for (int i = 0; i < task_.experiment().commands_size(); ++i) {
-      if (task::TypeOf(task_.experiment().commands(i)) != "velocity")
+      if (task::KindOf(task_.experiment().commands(i)) != task::CommandKind::kVelocity)
         shot_.marker = {command[0], command[1], command[2]};
       command = command.subspan(task_.commands[i].term.size);
     }
@@ -134,7 +134,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
   int steps = 0;
   rollout::EvaluationRunner runner(subject.scenario.task, options.in_bullet);
   runner.set_watcher([&](task::Environment& environment, sim::State state) {
-    const sim::MutablePhysics live = environment.simulator().PhysicsOf(state);
+    const sim::MutablePhysics live = environment.simulator().physics();
     mju_copy(posed->qpos, live.data.qpos, static_cast<int>(live.model.nq));
     mj_fwdKinematics(&live.model, posed.get());
     const double until_s = (steps++ + 0.5) * task.world.period_s();

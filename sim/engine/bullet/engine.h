@@ -1,30 +1,30 @@
 #pragma once
 
-#include <mujoco/mujoco.h>
 #include <memory>
+#include <vector>
 
-#include "sim/sensing/contacts.h"
+#include "sim/engine/bullet/dynamics.h"
+#include "sim/engine/mujoco/engine.h"
 
-namespace landfall::sim::bullet {
+namespace landfall::sim {
 
-// Steps a MuJoCo model with Bullet's multibody dynamics, collisions and constraint solver. MuJoCo
-// only evaluates the force elements (actuators, springs, dampers, air) and the poses that terms
-// read. differences.h lists what is not the same. Not thread-safe.
-class Engine {
+// Bullet moves the bodies, and MuJoCo's structures only carry the forces in and the readings out.
+// Bullet remembers contacts, which an environment's state does not hold, so an episode must stay in
+// the lane in which it started. differences.h lists what it does not represent of a model.
+class BulletEngine : public MujocoEngine {
  public:
-  // `model` must outlive it, and `data` has the poses to start from. Masses, shapes and limits are
-  // read now.
-  Engine(const mjModel& model, const mjData& data);
-  ~Engine();
+  // `world` and `slots` must outlive it.
+  BulletEngine(const World& world, const SimulationSlots& slots, int lanes)
+      : MujocoEngine(world, slots, lanes), dynamics_(lanes) {}
 
-  // As mj_step: from `data`'s positions, velocities, controls and applied forces.
-  void Step(mjData& data);
-
-  [[nodiscard]] Contacts contacts(const mjData& data) const;
+  void Start(Lane& lane) override;
+  void Rebuild(Lane& lane) override;
 
  private:
-  class World;
-  std::unique_ptr<World> world_;
+  Contacts Integrate(const Lane& lane, mjData& data) override;
+
+  // By lane. Each is built from the model as its episode drew it.
+  std::vector<std::unique_ptr<bullet::Dynamics>> dynamics_;
 };
 
-}  // namespace landfall::sim::bullet
+}  // namespace landfall::sim

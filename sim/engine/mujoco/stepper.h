@@ -2,15 +2,13 @@
 
 #include <mujoco/mujoco.h>
 
-#include <cstdint>
 #include <memory>
+
+#include "sim/engine/world.h"
 
 namespace landfall::sim {
 
 class ConstraintSolver;
-
-// The values of `physics.solver`.
-enum class SolverKind : uint8_t { kMujoco, kSparse };
 
 // mj_step, by MuJoCo's own stages, with two savings. There is no search for bodies that touch each
 // other where the contact masks let them touch only the world, and a ConstraintSolver can stand in

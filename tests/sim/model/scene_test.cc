@@ -25,7 +25,7 @@ class Trial {
     for (int step = 0; step < steps; ++step) environment_.Step(state_, action);
     return environment_.simulator().readings();
   }
-  MutablePhysics physics() { return environment_.simulator().PhysicsOf(state_); }
+  MutablePhysics physics() { return environment_.simulator().physics(); }
   std::span<const float> observation() { return environment_.Observation(state_); }
 
  private:

@@ -59,7 +59,7 @@ TEST(Migration, AStoredStateKeepsItsDrawnModel) {
   const auto task = TaskOf(run.experiment_file());
   const TaskSpec task_spec = TaskSpec::Of(task);
   const std::string stored = run.ReadDivergence()->unit().states();
-  const std::string migrated = MigrateStates(*task, task_spec, stored, 2).value_or("");
+  const std::string migrated = MigrateStates(task, task_spec, stored, 2).value_or("");
   ASSERT_EQ(migrated.size(), 2 * task_spec.state_bytes);
   // The first episode of an environment draws the same model today as it did then.
   proto::Unit first;

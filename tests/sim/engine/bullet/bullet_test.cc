@@ -64,7 +64,7 @@ TEST_P(InEachEngine, AHeldCubeDoesNotSlip) {
   task::Environment environment(task, GetParam());
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1000}, task->Stage(0));
-  const MutablePhysics physics = environment.simulator().PhysicsOf(state);
+  const MutablePhysics physics = environment.simulator().physics();
   const auto act = [&](const Vector3& goal, float grip, int steps) {
     for (int step = 0; step < steps; ++step) {
       const Vector3 tool = task->world.robot.tool->PoseIn(physics.data).position;
@@ -121,7 +121,7 @@ Stance Stand(const std::string& config, EngineKind engine, const std::string& mo
   EXPECT_TRUE(std::ranges::all_of(readings.feet, &FootReading::touching));
   return {readings.base_height_m, readings.joint_position,
           readings.contact_peaks.force_n /
-              (9.81 * mj_getTotalmass(&environment.simulator().PhysicsOf(state).model))};
+              (9.81 * mj_getTotalmass(&environment.simulator().physics().model))};
 }
 
 // Under MuJoCo's usual soft friction the feet creep apart, so they agree closely only with a stiff

@@ -60,7 +60,7 @@ double HeightAtRest(const std::string& experiment, const char* body) {
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 500}, environment.task().Stage(0));
   for (int step = 0; step < 100; ++step) environment.Step(state, std::vector{0.0F});
-  const MutablePhysics physics = environment.simulator().PhysicsOf(state);
+  const MutablePhysics physics = environment.simulator().physics();
   return physics.data.xpos[3 * mj_name2id(&physics.model, mjOBJ_BODY, body) + 2];
 }
 

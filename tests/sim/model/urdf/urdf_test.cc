@@ -102,7 +102,7 @@ TEST_F(UrdfTest, AMimicFollowsAndTheRunNeedsNoUrdf) {
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 500}, environment.task().Stage(0));
   for (int step = 0; step < 200; ++step) environment.Step(state, std::vector{0.0F, 0.2F});
-  const mjtNum* qpos = environment.simulator().PhysicsOf(state).data.qpos;
+  const mjtNum* qpos = environment.simulator().physics().data.qpos;
   EXPECT_NEAR(qpos[1], 0.05, 1e-3);
   EXPECT_NEAR(qpos[2], 0.01 - 2 * qpos[1], 1e-4);
 }
@@ -120,7 +120,7 @@ TEST_F(UrdfTest, TakesAnObjectOnATableAndABrokenVisualMesh) {
               testing::ElementsAre(0, 2, 0.5, 0.001, 1e-6, 3));
   std::vector<std::byte> state(environment.state_bytes());
   environment.Reset(state, {.random = Random(1), .step_limit = 1}, environment.task().Stage(0));
-  EXPECT_THAT(std::span(environment.simulator().PhysicsOf(state).data.qpos + 3, 3),
+  EXPECT_THAT(std::span(environment.simulator().physics().data.qpos + 3, 3),
               testing::Pointwise(testing::DoubleNear(1e-12), {9.1, 0.0, 0.2505}))
       << "half a millimetre above the table";
 }

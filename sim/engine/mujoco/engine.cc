@@ -1,0 +1,138 @@
+#include "sim/engine/mujoco/engine.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "sim/engine/mujoco/read.h"
+#include "sim/model/geometry.h"
+
+namespace landfall::sim {
+
+MujocoEngine::MujocoEngine(const World& world, const SimulationSlots& slots, int lanes)
+    : world_(world),
+      slots_(slots),
+      model_(mj_copyModel(nullptr, world.model.get())),
+      stepper_(*model_, world.solver) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    DataPtr data(mj_makeData(model_.get()));
+    const Ground ground(*model_, *data, model_->body_rootid[world.robot.base_body]);
+    scenes_.push_back({std::move(data), ground, std::vector<double>(world.robot.joints.size())});
+  }
+}
+
+MutablePhysics MujocoEngine::PhysicsOf(const Lane& lane) {
+  const Scene& scene = Select(lane);
+  return {*model_, *scene.data, world_.robot, slots_, lane.state, scene.ground};
+}
+
+MujocoEngine::Scene& MujocoEngine::Select(const Lane& lane) {
+  if (lane.index != selected_) Patch(lane);
+  return scenes_[lane.index];
+}
+
+void MujocoEngine::Patch(const Lane& lane) {
+  selected_ = lane.index;
+  world_.patch.Load(slots_.patch(lane.state), *model_);
+  CompensateNominalMasses(world_, *model_);
+  if (world_.is_disturbed) mju_copy3(model_->opt.wind, lane.disturbance.wind_m_s.data());
+}
+
+void MujocoEngine::Start(Lane& lane) {
+  const Scene& scene = Select(lane);
+  mjData& data = *scene.data;
+  mj_getState(model_.get(), &data, slots_.physics(lane.state).data(), kStoredPhysics);
+  mj_kinematics(model_.get(), &data);
+  mj_comPos(model_.get(), &data);
+  mj_comVel(model_.get(), &data);
+  ReadJoints(world_.robot, data, lane.readings);
+  ReadBaseAndImu(world_.robot, *model_, data, scene.ground, lane.readings);
+  ReadFootHeights(world_.robot, scene.ground, lane.readings);
+  mju_copy3(model_->opt.wind, world_.model->opt.wind);
+  world_.requests.ReadAtStart(*model_, data, scene.ground, lane.readings);
+}
+
+void MujocoEngine::Load(Lane& lane) {
+  // The lane may have held another environment a moment ago.
+  Patch(lane);
+  Scene& scene = scenes_[lane.index];
+  mjData& data = *scene.data;
+  mj_setState(model_.get(), &data, slots_.physics(lane.state).data(), kStoredPhysics);
+  if (world_.is_disturbed) {
+    const Disturbance& disturbance = lane.disturbance;
+    for (size_t body = 0; body < disturbance.forces_n.size(); ++body)
+      mju_copy3(&data.xfrc_applied[6 * body], disturbance.forces_n[body].data());
+    if (disturbance.base_velocity_change != Vector3{}) {
+      const int joint = FreeJointAtRoot(*model_, world_.robot.base_body);
+      mju_addTo3(&data.qvel[model_->jnt_dofadr[joint]], disturbance.base_velocity_change.data());
+    }
+  }
+  for (size_t i = 0; i < lane.added_friction.size(); ++i)
+    scene.idle_friction[i] = model_->dof_frictionloss[world_.robot.velocity_indices[i]];
+  for (mjWarningStat& warning : data.warning) warning.number = 0;
+  ReadJoints(world_.robot, data, lane.readings);
+}
+
+void MujocoEngine::Advance(std::span<Lane* const> lanes, int substep) {
+  const Robot& robot = world_.robot;
+  for (Lane* lane : lanes) {
+    if (lane->has_diverged) continue;
+    Scene& scene = Select(*lane);
+    mjData& data = *scene.data;
+    Actuate(*lane, scene);
+    try {
+      if (probe_) probe_(*model_, data);
+      const Contacts contacts = Integrate(*lane, data);
+      lane->has_diverged = HasDiverged(data);
+      if (lane->has_diverged) continue;
+      for (const int i : robot.lifting_joints)
+        lane->gravity_torques[i] = data.qfrc_gravcomp[robot.velocity_indices[i]];
+      ReadJoints(robot, data, lane->readings);
+      ReadContacts(world_, contacts, substep, lane->audits_contacts, lane->readings);
+    } catch (const MujocoError&) {
+      mj_resetData(model_.get(), &data);
+      lane->has_diverged = true;
+    }
+  }
+}
+
+Contacts MujocoEngine::Integrate(const Lane& /*lane*/, mjData& data) {
+  stepper_.Step(data);
+  return {*model_, data, std::span(data.contact, data.ncon)};
+}
+
+void MujocoEngine::Actuate(const Lane& lane, Scene& scene) {
+  const std::vector<int>& dofs = world_.robot.velocity_indices;
+  const std::vector<int>& controls = world_.robot.control_indices;
+  for (size_t i = 0; i < dofs.size(); ++i) scene.data->qfrc_applied[dofs[i]] = lane.efforts[i];
+  for (size_t i = 0; i < controls.size(); ++i)
+    scene.data->ctrl[controls[i]] = lane.efforts[dofs.size() + i];
+  // It acts as MuJoCo's own friction, so that it can hold a joint still.
+  for (size_t i = 0; i < lane.added_friction.size(); ++i)
+    model_->dof_frictionloss[dofs[i]] = scene.idle_friction[i] + lane.added_friction[i];
+}
+
+// After a NaN MuJoCo resets the data and carries on, and when its arena is full it drops contacts.
+// Either way only a warning's counter tells.
+bool MujocoEngine::HasDiverged(const mjData& data) const {
+  const auto is_plausible = [this](double speed) {
+    return std::abs(speed) <= world_.divergence_speed;
+  };
+  return std::ranges::any_of(data.warning, &mjWarningStat::number) ||
+         !std::all_of(data.qvel, data.qvel + model_->nv, is_plausible);
+}
+
+void MujocoEngine::ReadBodies(Lane& lane, bool everything) {
+  const Scene& scene = Select(lane);
+  ReadBaseAndImu(world_.robot, *model_, *scene.data, scene.ground, lane.readings);
+  if (!everything) return;
+  ReadFootHeights(world_.robot, scene.ground, lane.readings);
+  world_.requests.Read(*model_, *scene.data, scene.ground, lane.readings);
+}
+
+void MujocoEngine::Store(Lane& lane) {
+  mj_getState(model_.get(), Select(lane).data.get(), slots_.physics(lane.state).data(),
+              kStoredPhysics);
+}
+
+}  // namespace landfall::sim

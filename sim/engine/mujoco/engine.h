@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/engine/engine.h"
+#include "sim/engine/mujoco/stepper.h"
+#include "sim/sensing/contacts.h"
+
+namespace landfall::sim {
+
+// MuJoCo itself. Each lane has an mjData, and all share one mjModel, which is patched with the
+// parameters of whichever lane is in hand. One lane is the fastest.
+class MujocoEngine : public Engine {
+ public:
+  // `world` and `slots` must outlive it.
+  MujocoEngine(const World& world, const SimulationSlots& slots, int lanes);
+
+  MutablePhysics PhysicsOf(const Lane& lane) override;
+  void Start(Lane& lane) override;
+  void Rebuild(Lane& /*lane*/) override {}
+  void Load(Lane& lane) override;
+  void Advance(std::span<Lane* const> lanes, int substep) override;
+  void ReadBodies(Lane& lane, bool everything) override;
+  void Store(Lane& lane) override;
+  void SetProbe(Probe probe) override { probe_ = std::move(probe); }
+
+ protected:
+  // As mj_step. Returns the step's contacts.
+  virtual Contacts Integrate(const Lane& lane, mjData& data);
+
+ private:
+  struct Scene {
+    DataPtr data;
+    Ground ground;
+    // By joint: the Coulomb friction without load.
+    std::vector<double> idle_friction;
+  };
+
+  // Makes the model that lane's, if it is another's.
+  Scene& Select(const Lane& lane);
+  void Patch(const Lane& lane);
+  void Actuate(const Lane& lane, Scene& scene);
+  [[nodiscard]] bool HasDiverged(const mjData& data) const;
+
+  const World& world_;
+  const SimulationSlots& slots_;
+  ModelPtr model_;
+  Stepper stepper_;
+  std::vector<Scene> scenes_;
+  int selected_ = 0;
+  Probe probe_;
+};
+
+}  // namespace landfall::sim
