@@ -1,7 +1,8 @@
 # What a term is, and what it may ask for. The folders below build on it.
 landfall_folder(. PUBLIC landfall_policy_file landfall_sim)
 
-landfall_folder(expression PUBLIC landfall_task PRIVATE muparser::muparser)
+landfall_folder(quantities PUBLIC landfall_task)
+landfall_folder(expression PUBLIC landfall_task_quantities PRIVATE muparser::muparser)
 landfall_folder(terms PUBLIC landfall_task_expression)
 landfall_folder(curriculum COLD PUBLIC landfall_task)
 landfall_folder(compile COLD PUBLIC landfall_task_curriculum landfall_task_terms PRIVATE landfall_common_csv)

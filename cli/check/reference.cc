@@ -11,7 +11,7 @@
 #include "proto/options.pb.h"
 #include "task/expression/formula.h"
 #include "task/expression/functions.h"
-#include "task/expression/sources.h"
+#include "task/quantities/quantities.h"
 #include "task/term.h"
 #include "task/terms/cameras.h"
 #include "task/terms/randomizers.h"
@@ -111,7 +111,7 @@ void AppendExpressions(std::string& out) {
                   "\n## Expressions\n\n[tasks.md](tasks.md#expressions) explains them. Names in "
                   "square brackets may be left out.\n\n",
                   "| signal | meaning |\n|---|---|\n");
-  for (const expression::SourceDefinition& source : expression::Sources()) {
+  for (const Quantity& source : Quantities()) {
     absl::StrAppend(&out, "| `", source.name,
                     source.arguments.empty() ? "" : "(" + source.arguments + ")", "` | ",
                     source.doc, " |\n");

@@ -14,7 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "common/base/text.h"
 #include "task/expression/functions.h"
-#include "task/expression/sources.h"
+#include "task/quantities/quantities.h"
 
 namespace landfall::task::expression {
 namespace {
@@ -244,8 +244,8 @@ class Compiler {
     if (const auto found = std::ranges::find(Functions(), name, &Function::name);
         found != Functions().end())
       return Call(name, *found, arguments);
-    if (const auto found = std::ranges::find(Sources(), name, &SourceDefinition::name);
-        found != Sources().end())
+    if (const auto found = std::ranges::find(Quantities(), name, &Quantity::name);
+        found != Quantities().end())
       return Read(name, *found, arguments);
     std::vector<std::string> known = ReservedNames();
     for (const SignalTable::NamedSignal& signal : context_.table().signals) {
@@ -272,7 +272,7 @@ class Compiler {
     return inlined_[signal.name] = values;
   }
 
-  absl::StatusOr<Values> Read(Text name, const SourceDefinition& definition,
+  absl::StatusOr<Values> Read(Text name, const Quantity& definition,
                               const std::vector<Text>& arguments) {
     if (arguments.size() < definition.fewest_names || arguments.size() > definition.most_names) {
       return Error(name, definition.most_names == 0
@@ -280,7 +280,7 @@ class Compiler {
                              : absl::StrCat("wrong number of arguments; write ", name, "(",
                                             definition.arguments, ")"));
     }
-    SourceDefinition::Names names(arguments.size());
+    Quantity::Names names(arguments.size());
     std::ranges::transform(arguments, names.begin(), Unquoted);
     absl::StatusOr<Source> source = definition.bind(context_, names);
     if (!source.ok())
@@ -378,7 +378,7 @@ std::vector<std::string> ReservedNames() {
   std::vector<std::string> names = Formula::Names();
   names.insert(names.end(), {"join", "previous", "initial"});
   for (const Function& function : Functions()) names.emplace_back(function.name);
-  for (const SourceDefinition& source : Sources()) names.push_back(source.name);
+  for (const Quantity& source : Quantities()) names.push_back(source.name);
   return names;
 }
 

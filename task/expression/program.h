@@ -17,12 +17,6 @@ struct Values {
   [[nodiscard]] std::span<double> In(double* numbers) const { return {numbers + offset, size}; }
 };
 
-// A quantity that an expression can name.
-struct Source {
-  size_t size = 0;
-  std::function<void(const View&, std::span<double>)> read;
-};
-
 // One step of a program. It writes `out`, either by calling `run` or, if `run` is empty, by
 // evaluating `formula` for each element.
 struct Step {

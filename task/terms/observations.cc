@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "policy/controller/onboard.h"
 #include "task/term.h"
 #include "task/term_context.h"
 #include "task/terms/expressions.h"
@@ -14,20 +13,6 @@ namespace landfall::task {
 namespace {
 
 using Feature = policy::FeatureSpec::Kind;
-using sim::Readings;
-
-template <typename Values>
-void CopyAsFloats(const Values& values, std::span<float> out) {
-  std::ranges::transform(values, out.begin(),
-                         [](double value) { return static_cast<float>(value); });
-}
-
-template <typename Values>
-Signal Reading(policy::InputSpec spec, Values Readings::* member) {
-  return {std::move(spec), [member](const View& view, std::span<float> out) {
-            CopyAsFloats(view.robot.*member, out);
-          }};
-}
 
 Observation Clock(TermContext& context) {
   const bool rests = context.Flag("rests");
@@ -38,92 +23,10 @@ Observation Clock(TermContext& context) {
           context.Flag("alternates") ? Mirror::Signs({-1, -1}) : Mirror::Identity(2)};
 }
 
-// Empty unless every picked value has its partner among the picks.
-Mirror MirrorOfPicks(const Mirror& whole, const std::vector<int>& picks) {
-  Mirror mirror;
-  for (const int pick : picks) {
-    if (pick >= whole.size()) return {};
-    const auto partner = std::ranges::find(picks, whole.partners[pick]);
-    if (partner == picks.end()) return {};
-    mirror.Add(static_cast<int>(partner - picks.begin()), whole.signs[pick]);
-  }
-  return mirror;
-}
-
-// The signal has every joint with a servo, and the feature picks from it.
-Observation OfJoints(TermContext& context, bool of_positions) {
-  const sim::Robot& robot = context.robot();
-  std::vector<int> picks;
-  for (int i = 0; i < robot.driven_joint_count(); ++i) {
-    if (!of_positions || !robot.joints[i].is_unbounded()) picks.push_back(i);
-  }
-  if (context.Has("joints")) picks = context.Select("joints", robot.JointNames());
-  context.Require(!picks.empty(),
-                  robot.driven_joint_count() == 0
-                      ? "needs a driven joint"
-                      : "has no joint to read, since wheels' angles grow without bound; remove it");
-  Observation out{.signal = of_positions ? Reading(policy::EncoderInput(robot.joint_count()),
-                                                   &Readings::encoder_position)
-                                         : Reading(policy::JointVelocityInput(robot.joint_count()),
-                                                   &Readings::joint_velocity),
-                  .mirror = MirrorOfPicks(context.table().symmetry.joints, picks)};
-  for (size_t i = 0; of_positions && i < picks.size(); ++i)
-    out.feature.offset.push_back(robot.joints[picks[i]].default_position);
-  if (std::ssize(picks) < robot.joint_count() || !std::ranges::is_sorted(picks))
-    out.feature.picks = picks;
-  return out;
-}
-
-// `lateral_sign` is -1 for a direction, and 1 for a rotation.
-Mirror ImuMirror(const sim::Imu& imu, float lateral_sign) {
-  Mirror mirror;
-  for (int axis = 0; imu.lateral_axis >= 0 && axis < 3; ++axis)
-    mirror.Add(axis, axis == imu.lateral_axis ? lateral_sign : -lateral_sign);
-  return mirror;
-}
-
-Catalog<Observation> MeasuredTerms() {
+// Those that the controller works out from what it remembers.
+Catalog<Observation> RememberedTerms() {
   using enum Parameter::Kind;
-  const auto joints = [](const char* doc) {
-    return Parameter{.name = "joints", .kind = kNames, .doc = doc, .is_optional = true};
-  };
   return {
-      {"joint_pos",
-       "Joints' positions less the default pose.",
-       {joints("Driven or held joints. By default the driven ones, without wheels.")},
-       [](TermContext& context) { return OfJoints(context, /*of_positions=*/true); }},
-
-      {"joint_vel",
-       "Joints' velocities.",
-       {joints("Driven or held joints. By default the driven ones.")},
-       [](TermContext& context) { return OfJoints(context, /*of_positions=*/false); }},
-
-      {"base_ang_vel",
-       "The gyroscope: the IMU's angular velocity in its own frame.",
-       {},
-       [](TermContext& context) -> Observation {
-         return {{},
-                 Reading(policy::GyroscopeInput(), &Readings::imu_angular_velocity),
-                 {},
-                 ImuMirror(context.robot().imu, 1)};
-       }},
-
-      {"gravity",
-       "The direction of gravity in the IMU's frame, from the signal `base_quat`.",
-       {},
-       [](TermContext& context) -> Observation {
-         return {{.kind = Feature::kGravity},
-                 BaseQuaternionSignal(),
-                 {},
-                 ImuMirror(context.robot().imu, -1)};
-       }},
-
-      {"command",
-       "The values of all command terms.",
-       {},
-       [](TermContext& context) -> Observation {
-         return {{}, CommandSignal(context), {}, context.table().command_mirror};
-       }},
       {"last_action",
        "The previous action.",
        {},
@@ -169,77 +72,23 @@ Observation HeightScan(TermContext& context) {
             !context.Flag("measurable")},
            [first = context.world().requests.AddGroundPoints(points)](const View& view,
                                                                       std::span<float> out) {
-             CopyAsFloats(std::span(view.robot.ground_below_m).subspan(first, out.size()), out);
+             mju_n2f(out.data(), &view.robot.ground_below_m[first], static_cast<int>(out.size()));
            }},
           {},
           mirror};
 }
 
-Catalog<Observation> PrivilegedTerms() {
-  constexpr bool kPrivileged = true;
+Definition<Observation> HeightScanTerm() {
   return {
-      {"base_lin_vel",
-       "Privileged. The base's velocity in its own frame.",
-       {},
-       [](TermContext& /*context*/) -> Observation {
-         return {{},
-                 Reading({"base_lin_vel", 3, "m/s", "base", kPrivileged},
-                         &Readings::base_linear_velocity),
-                 {},
-                 Mirror::Signs({1, -1, 1})};
-       }},
-
-      {"base_height",
-       "Privileged. The base's height above the ground.",
-       {},
-       [](TermContext& /*context*/) -> Observation {
-         return {{},
-                 {{"base_height", 1, "m", "world", kPrivileged},
-                  [](const View& view, std::span<float> out) {
-                    out[0] = static_cast<float>(view.robot.base_height_m);
-                  }},
-                 {},
-                 Mirror::Identity(1)};
-       }},
-
-      {"height_scan",
-       "The base's height above a level grid of points on the ground, which turns with it. Row by "
-       "row from the back, each from the right.",
-       {{"x_m", Parameter::Kind::kRange, "[-0.4, 0.6]", "Ahead.", {-100, 100}},
-        {"y_m", Parameter::Kind::kRange, "[-0.2, 0.2]", "To the left.", {-100, 100}},
-        {"spacing_m", Parameter::Kind::kNumber, "0.1", "Between points.", {0.001, 100}},
-        {"measurable", Parameter::Kind::kFlag, "false",
-         "Whether the robot will supply it. Otherwise it is privileged."}},
-       HeightScan},
-      {"foot_air_time",
-       "Privileged. For each foot, the time since it last touched.",
-       {},
-       [](TermContext& context) -> Observation {
-         const int feet = static_cast<int>(context.RequireFeet().names().size());
-         return {{},
-                 {{"foot_air_time", feet, "s", "feet", kPrivileged},
-                  [](const View& view, std::span<float> out) {
-                    for (size_t i = 0; i < out.size(); ++i) {
-                      out[i] = static_cast<float>(view.robot.feet[i].air_time_s);
-                    }
-                  }},
-                 {},
-                 context.table().symmetry.feet};
-       }},
-
-      {"draws",
-       "Privileged. What each randomizer drew for this episode.",
-       {},
-       [](TermContext& context) -> Observation {
-         context.Require(!context.table().randomizers.empty(), "needs a term under `randomizers`");
-         const int count = static_cast<int>(context.table().randomizers.size());
-         return {{},
-                 {{"draws", count, "as drawn", "randomizers", kPrivileged},
-                  [](const View& view, std::span<float> out) { CopyAsFloats(view.draws, out); }},
-                 {},
-                 Mirror::Identity(count)};
-       }},
-  };
+      "height_scan",
+      "The base's height above a level grid of points on the ground, which turns with it. Row by "
+      "row from the back, each from the right.",
+      {{"x_m", Parameter::Kind::kRange, "[-0.4, 0.6]", "Ahead.", {-100, 100}},
+       {"y_m", Parameter::Kind::kRange, "[-0.2, 0.2]", "To the left.", {-100, 100}},
+       {"spacing_m", Parameter::Kind::kNumber, "0.1", "Between points.", {0.001, 100}},
+       {"measurable", Parameter::Kind::kFlag, "false",
+        "Whether the robot will supply it. Otherwise it is privileged."}},
+      HeightScan};
 }
 
 int FramesOf(TermContext& context) {
@@ -255,25 +104,18 @@ int FramesOf(TermContext& context) {
 
 }  // namespace
 
-Signal CommandSignal(TermContext& context) {
-  const SignalTable& table = context.table();
-  context.Require(table.command_size > 0, "needs a term under `commands`");
-  return {{"command", table.command_size, "SI", table.command_meaning},
-          [](const View& view, std::span<float> out) { CopyAsFloats(view.command, out); }};
-}
-
-Signal BaseQuaternionSignal() {
-  return Reading(policy::OrientationInput(), &Readings::imu_quaternion);
-}
-
 Catalog<Observation> ObservationTerms(std::span<const Signal> named) {
-  Catalog<Observation> all = MeasuredTerms();
+  Catalog<Observation> all;
+  for (const Quantity& quantity : Quantities()) {
+    if (quantity.observation.bind) all.push_back(quantity.observation);
+  }
+  std::ranges::move(RememberedTerms(), std::back_inserter(all));
   std::ranges::move(PlaceObservations(), std::back_inserter(all));
-  std::ranges::move(PrivilegedTerms(), std::back_inserter(all));
+  all.push_back(HeightScanTerm());
   all.push_back(ExpressionObservation());
   for (const Signal& signal : named) {
     all.push_back({signal.spec.name, "", {}, [signal](TermContext& /*context*/) -> Observation {
-                     return {{}, signal};
+                     return {.signal = signal, .mirror = signal.mirror};
                    }});
   }
   for (Definition<Observation>& definition : all) {

@@ -1,0 +1,71 @@
+#include "task/quantities/families.h"
+
+namespace landfall::task::quantities {
+namespace {
+
+Result ContactForce(TermContext& context, const Names& names) {
+  const sim::NameSet geoms = sim::NameSet::Of(context.model(), mjOBJ_GEOM);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int> first, Pick(geoms, {names[0]}));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int> second,
+                        Pick(geoms, {names.size() > 1 ? names[1] : "*"}));
+  return Whole(
+      1, [](const View& view) { return std::span(view.robot.contact_forces_n); },
+      context.world().requests.AddContact(first, second, context.model()));
+}
+
+Result ContactWrench(TermContext& context, const Names& names) {
+  ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, context.FindFrame(names[0]));
+  return Whole(
+      6, [](const View& view) { return std::span(view.robot.touch); },
+      context.world().requests.touch().AddWrench(frame, context.model()));
+}
+
+}  // namespace
+
+void AddContacts(Definitions& all) {
+  const auto foot = [&all](const char* name, const char* doc, auto field) {
+    all.push_back({name, "[FEET]", doc, 0, kAny, [field](TermContext& context, const Names& names) {
+                     return Each(
+                         Pick(context.robot().FootNames(), names),
+                         [field](const View& view, int i) { return view.robot.feet[i].*field; });
+                   }});
+  };
+  foot("foot_touching", "1 for each foot that touched in this step.", &sim::FootReading::touching);
+  foot("foot_height", "The heights of their lowest points above the ground.",
+       &sim::FootReading::height_m);
+  foot("foot_air_time", "The times since they touched.", &sim::FootReading::air_time_s);
+  ObservePrivileged(all.back(), "For each foot, the time since it last touched.", "s", "feet",
+                    [](TermContext& context) {
+                      context.RequireFeet();
+                      return context.table().symmetry.feet;
+                    });
+  all.push_back({"touching", "GEOMS",
+                 "1 for each geom that was in a contact between the robot and something else.", 1,
+                 kAny, [](TermContext& context, const Names& names) {
+                   return Each(
+                       Pick(sim::NameSet::Of(context.model(), mjOBJ_GEOM), names),
+                       [](const View& view, int geom) { return view.robot.touching[geom]; });
+                 }});
+  all.push_back(Single("collided", "1 if the robot touched anything in this step, itself included.",
+                       [](const View& view) { return view.robot.collided; }));
+  for (const auto& [name, doc, peak] :
+       {std::tuple("penetration_m", "The depth of the robot's deepest contact in this step.",
+                   &sim::ContactPeaks::penetration_m),
+        std::tuple("peak_force_n", "The greatest sum of the normal forces on it.",
+                   &sim::ContactPeaks::force_n)}) {
+    all.push_back({name, "", doc, 0, 0, [peak](TermContext& context, const Names&) {
+                     context.world().audits_contacts = true;
+                     return Each(std::vector{0}, [peak](const View& view, int) {
+                       return view.robot.contact_peaks.*peak;
+                     });
+                   }});
+  }
+  all.push_back(
+      {"contact_force", "GEOM[, GEOM]",
+       "The mean normal force on the first geoms in this step, from the second or from any.", 1, 2,
+       ContactForce});
+  all.push_back({"contact_wrench", "FRAME", "What a `wrench` there would read if it had no faults.",
+                 1, 1, ContactWrench});
+}
+
+}  // namespace landfall::task::quantities

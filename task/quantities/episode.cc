@@ -1,0 +1,60 @@
+#include "common/base/text.h"
+#include "task/quantities/families.h"
+
+namespace landfall::task::quantities {
+namespace {
+
+Result CommandValues(TermContext& context, const Names& names) {
+  const SignalTable& table = context.table();
+  const auto values = [](const View& view) { return view.command; };
+  if (table.command_size == 0)
+    return absl::InvalidArgumentError("there is no term under `commands`");
+  if (names.empty()) return Whole(table.command_size, values);
+  Names known;
+  for (const SignalTable::CommandPlace& place : table.commands) {
+    if (place.name == names[0]) return Whole(place.size, values, place.start);
+    known.push_back(place.name);
+  }
+  return absl::InvalidArgumentError("there is no such command; " + Suggest(names[0], known));
+}
+
+}  // namespace
+
+void AddEpisode(Definitions& all) {
+  for (const auto& [name, doc, member] :
+       {std::tuple("action", "The last action, clipped.", &View::action),
+        std::tuple("previous_action", "The one before.", &View::previous_action)}) {
+    all.push_back({name, "", doc, 0, 0, [member](TermContext& context, const Names&) -> Result {
+                     return Whole(context.table().action_size,
+                                  [member](const View& view) { return view.*member; });
+                   }});
+  }
+  all.push_back(
+      {"command", "[NAME]", "The values of one command term, or of all.", 0, 1, CommandValues});
+  all.back().observation = {
+      .doc = "The values of all command terms.", .bind = [](TermContext& context) -> Observation {
+        return {.signal = CommandSignal(context), .mirror = context.table().command_mirror};
+      }};
+  all.push_back({"draws", "[RANDOMIZERS]", "What they drew for this episode, or the mean of that.",
+                 0, kAny, [](TermContext& context, const Names& names) -> Result {
+                   if (context.table().randomizers.empty())
+                     return absl::InvalidArgumentError("there is no term under `randomizers`");
+                   return Each(Pick(sim::NameSet("randomizer", context.table().randomizers), names),
+                               [](const View& view, int i) { return view.draws[i]; });
+                 }});
+  ObservePrivileged(all.back(), "What each randomizer drew for this episode.", "as drawn",
+                    "randomizers", [](TermContext& context) {
+                      context.Require(!context.table().randomizers.empty(),
+                                      "needs a term under `randomizers`");
+                      return Mirror::Identity(static_cast<int>(context.table().randomizers.size()));
+                    });
+  all.push_back(Single("time", "Since the episode began, in s.",
+                       [](const View& view) { return view.time_s; }));
+  all.push_back(
+      {"dt", "", "The control period, in s.", 0, 0, [](TermContext& context, const Names&) {
+         return Each(std::vector{0},
+                     [period = context.world().period_s()](const View&, int) { return period; });
+       }});
+}
+
+}  // namespace landfall::task::quantities
