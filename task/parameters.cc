@@ -46,6 +46,14 @@ absl::Status CheckValue(const Parameter& parameter, const proto::Value& value,
           sim::ReadNumber(value.list().items(i), path / i, parameter.limits).status());
     }
   }
+  if (parameter.kind == kChoiceOrNumbers) {
+    for (int i = 0; i < value.list().items_size(); ++i) {
+      ABSL_RETURN_IF_ERROR(
+          sim::ReadNumber(value.list().items(i), path / i, parameter.limits).status());
+    }
+    if (value.list().items().empty() && std::ranges::count(parameter.choices, value.text()) == 0)
+      return must_be(absl::StrJoin(parameter.choices, ", ") + " or a list of numbers");
+  }
   if (parameter.kind == kText && !value.has_text() && !value.has_number())
     return must_be("text, in quotes if it has a comma, a colon or a bracket");
   if (parameter.kind == kFlag && !value.has_flag()) return must_be("true or false");

@@ -47,6 +47,8 @@ struct Parameter {
     kPairs,
     // A name or an expression. A number counts as its text.
     kText,
+    // One of `choices`, or a list of numbers.
+    kChoiceOrNumbers,
   };
 
   std::string name;

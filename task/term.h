@@ -96,6 +96,8 @@ struct Signal {
   // `render` makes the values of those that arrive.
   std::function<void(const View&, std::span<const float> sample, std::span<float>)> render;
   size_t sample_size = 0;
+  // It is empty unless the experiment declares one.
+  Mirror mirror;
 
   [[nodiscard]] size_t read_size() const { return render ? sample_size : spec.size; }
 };

@@ -58,6 +58,12 @@ std::array<double, 3> TermContext::Vector(std::string_view name) const {
   return {items[0].number(), items[1].number(), items[2].number()};
 }
 
+std::vector<double> TermContext::Numbers(std::string_view name) const {
+  std::vector<double> numbers;
+  for (const proto::Value& item : ValueOf(name).list().items()) numbers.push_back(item.number());
+  return numbers;
+}
+
 bool TermContext::IsEmptyList(std::string_view name) const {
   return ValueOf(name).has_list() && ValueOf(name).list().items().empty();
 }

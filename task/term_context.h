@@ -76,6 +76,8 @@ class TermContext {
   [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
   [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
   [[nodiscard]] std::array<double, 3> Vector(std::string_view name) const;
+  // The items of a list, or none if the value is no list.
+  [[nodiscard]] std::vector<double> Numbers(std::string_view name) const;
   [[nodiscard]] bool IsEmptyList(std::string_view name) const;
   // Indices into `among`.
   std::vector<int> Select(std::string_view name, const sim::NameSet& among);

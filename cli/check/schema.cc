@@ -65,6 +65,8 @@ Json OfParameter(const Parameter& parameter) {
       return ListOf(number);
     case kPairs:
       return ListOf(ListOf(number));
+    case kChoiceOrNumbers:
+      return AnyOf(Json::array({Words(parameter.choices), ListOf(number)}));
     case kText:
       break;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <vector>
 
@@ -40,6 +41,18 @@ struct Mirror {
     Mirror part;
     for (int i = first; !empty() && i < first + count; ++i) part.Add(partners[i] - first, signs[i]);
     return part;
+  }
+
+  // The mirror of the values at these indices. It is empty unless each has its partner among them.
+  [[nodiscard]] Mirror Picked(const std::vector<int>& picks) const {
+    Mirror picked;
+    for (const int pick : picks) {
+      if (pick >= size()) return {};
+      const auto partner = std::ranges::find(picks, partners[pick]);
+      if (partner == picks.end()) return {};
+      picked.Add(static_cast<int>(partner - picks.begin()), signs[pick]);
+    }
+    return picked;
   }
 
   std::vector<int> partners;

@@ -47,7 +47,8 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
       if (mirror.empty()) {
         return (section / bound.name)
             .Error(
-                "has no mirror image that is known; leave it out, or set `network.symmetric: "
+                "has no mirror image that is known; if it is a signal or an expression of your "
+                "own, declare its `mirror`. Otherwise leave it out, or set `network.symmetric: "
                 "false`");
       }
       for (int frame = 0; frame < feature.frames; ++frame) group.mirror.Append(mirror);

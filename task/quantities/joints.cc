@@ -9,18 +9,6 @@ absl::StatusOr<std::vector<int>> PickJoints(const sim::Robot& robot, const Names
   return Pick(names.empty() ? robot.DrivenJointNames() : robot.JointNames(), names);
 }
 
-// Empty unless every picked value has its partner among the picks.
-Mirror MirrorOfPicks(const Mirror& whole, const std::vector<int>& picks) {
-  Mirror mirror;
-  for (const int pick : picks) {
-    if (pick >= whole.size()) return {};
-    const auto partner = std::ranges::find(picks, whole.partners[pick]);
-    if (partner == picks.end()) return {};
-    mirror.Add(static_cast<int>(partner - picks.begin()), whole.signs[pick]);
-  }
-  return mirror;
-}
-
 // The signal has every joint with a servo, and the feature picks from it.
 Observation OfJoints(TermContext& context, bool of_positions) {
   const sim::Robot& robot = context.robot();
@@ -38,7 +26,7 @@ Observation OfJoints(TermContext& context, bool of_positions) {
                                                &sim::Readings::encoder_position)
                                 : SensorSignal(policy::JointVelocityInput(robot.joint_count()),
                                                &sim::Readings::joint_velocity),
-                  .mirror = MirrorOfPicks(context.table().symmetry.joints, picks)};
+                  .mirror = context.table().symmetry.joints.Picked(picks)};
   for (size_t i = 0; of_positions && i < picks.size(); ++i)
     out.feature.offset.push_back(robot.joints[picks[i]].default_position);
   if (std::ssize(picks) < robot.joint_count() || !std::ranges::is_sorted(picks))

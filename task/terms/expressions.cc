@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "task/expression/compile.h"
 #include "task/term_context.h"
+#include "task/terms/declared_mirror.h"
 
 namespace landfall::task {
 namespace {
@@ -68,11 +69,11 @@ Definition<Signal> ExpressionSignal() {
 Definition<Observation> ExpressionObservation() {
   return {"expression",
           "Privileged. For one that a robot can measure, use `signals`.",
-          {Value("An expression.")},
+          {Value("An expression."), MirrorParameter()},
           [](TermContext& context) -> Observation {
-            return {{},
-                    SignalOf(context,
-                             {.name = "observations." + context.term_name(), .privileged = true})};
+            const Signal signal = SignalOf(
+                context, {.name = "observations." + context.term_name(), .privileged = true});
+            return {.signal = signal, .mirror = DeclaredMirror(context, signal.spec.size)};
           }};
 }
 

@@ -3,6 +3,7 @@
 
 #include "task/term_context.h"
 #include "task/terms/cameras.h"
+#include "task/terms/declared_mirror.h"
 #include "task/terms/expressions.h"
 
 namespace landfall::task {
@@ -59,6 +60,14 @@ Catalog<Signal> SignalTerms() {
         {"rows", kNumber, "4", "Along the axis after that, of x, y, z and x again.", {1, 32}},
         {"columns", kNumber, "4", "Along the third.", {1, 32}}},
        Taxels}};
+  for (Definition<Signal>& definition : all) {
+    definition.parameters.push_back(MirrorParameter());
+    definition.bind = [bind = std::move(definition.bind)](TermContext& context) {
+      Signal signal = bind(context);
+      signal.mirror = DeclaredMirror(context, signal.spec.size);
+      return signal;
+    };
+  }
   std::ranges::move(CameraSignals(), std::back_inserter(all));
   return all;
 }

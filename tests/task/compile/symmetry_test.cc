@@ -17,12 +17,19 @@ std::vector<float> ImageOf(std::span<const float> values, const Mirror& mirror) 
 TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
   const auto observe = [](bool mirrored) {
     const int side = mirrored ? -1 : 1;
-    const auto task =
-        TaskOf(kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
-                          "rewards={gait_contact: null, gait_clearance: null}",
-                          "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
-                          absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
-                                       ", yaw_rate_rad_s: ", 0.7 * side, "}")});
+    const auto task = TaskOf(
+        kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
+                   "rewards={gait_contact: null, gait_clearance: null}",
+                   "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
+                   "signals={speed: {value: base_lin_vel, mirror: vector}, spin: {value: "
+                   "base_ang_vel, mirror: rotation}, "
+                   "rates: {value: joint_vel, mirror: joints}, heights: {value: foot_height, "
+                   "mirror: feet}, now: {value: time, mirror: same}}",
+                   "observations.critic={speed: {}, spin: {}, rates: {}, heights: {}, now: {}}",
+                   "observations.critic.hips={type: expression, value: "
+                   "'join(joint_pos(FL_hip_joint), joint_pos(FR_hip_joint))', mirror: [-2, -1]}",
+                   absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
+                                ", yaw_rate_rad_s: ", 0.7 * side, "}")});
     task::Environment environment(task);
     std::vector<std::byte> state(environment.state_bytes());
     environment.Reset(state, {.random = Random(1), .step_limit = 99}, task->Stage(0));
@@ -66,6 +73,19 @@ TEST(Symmetry, RefusesWhatIsNotSymmetric) {
   const std::string together = "observations.actor.clock.alternates=false";
   EXPECT_THAT(load({together}), FailsWith("half a stride"));
   EXPECT_THAT(load({together, bound, "rewards.gait_clearance=null"}), IsOk());
+}
+
+TEST(Symmetry, ADeclaredMirrorMustFitItsSignal) {
+  const auto load = [](const std::string& mirror) {
+    return rollout::LoadTask(kGo2Walk,
+                             {"signals.own={value: 'join(1, 2)', mirror: " + mirror + "}"});
+  };
+  EXPECT_THAT(load("[-2, -1]"), IsOk());
+  EXPECT_THAT(load("vector"), FailsWith("signals.own.mirror", "3 values", "has 2"));
+  EXPECT_THAT(load("[1, 2, 3]"), FailsWith("3 values", "has 2"));
+  EXPECT_THAT(load("[2, -1]"), FailsWith("place 2 must have 1"));
+  EXPECT_THAT(load("[0, 1]"), FailsWith("from 1 to 2"));
+  EXPECT_THAT(load("left"), FailsWith("same, vector", "left"));
 }
 
 }  // namespace
