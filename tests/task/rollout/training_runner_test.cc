@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/base/packed.h"
+#include "task/rollout/evaluation_runner.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::rollout {
@@ -176,6 +177,47 @@ TEST(TrainingRunner, EachEpisodeOfAnEnvironmentHasItsOwnDrawsAndStart) {
     std::set<float> seen;
     for (size_t step = 0; step < 8; ++step) seen.insert(observations[step * width + column]);
     EXPECT_EQ(seen.size(), 8U) << column;
+  }
+}
+
+TEST(TrainingRunner, AResultDoesNotDependOnTheNumberOfLanes) {
+  for (const char* file :
+       {"tests/data/everything.yaml", "configs/go2_adapt.yaml", "configs/panda_reach_rgb.yaml"}) {
+    const auto task = TaskOf(file, {"rollout={shard_envs: 5, steps: 12}", "episode.length_s=0.2"});
+    const Actor actor = RandomActor(*task);
+    EXPECT_TRUE(TrainingRunner(task, 3).Run(actor, Unit(0))->SerializeAsString() ==
+                TrainingRunner(task, 1).Run(actor, Unit(0))->SerializeAsString())
+        << file;
+  }
+}
+
+TEST(TrainingRunner, ADelayedSignalOfTheFeetIsItsOwnEnvironments) {
+  const auto last_state = [](const char* shard_envs, int shard) {
+    const auto task = TaskOf(
+        kGo2Walk, {"network.symmetric=false", shard_envs, "rollout.steps=20",
+                   "signals.feet={value: 'join(foot_height, foot_air_time)', measurable: true}",
+                   "observations.actor.feet={}",
+                   "randomizers.feet_latency={type: latency_ms, range: 10, signals: feet}"});
+    const std::string states = FirstRound(task, shard).states();
+    return states.substr(states.size() - task::Environment(task).state_bytes());
+  };
+  EXPECT_TRUE(last_state("rollout.shard_envs=2", 0) == last_state("rollout.shard_envs=1", 1));
+}
+
+TEST(EvaluationRunner, EpisodesThatRunTogetherEndAsTheyDoAlone) {
+  const auto task = TaskOf("configs/go2_adapt.yaml",
+                           {"episode.length_s=0.6", "randomizers.payload_kg.redraw_s=0.2"});
+  const Actor actor = RandomActor(*task);
+  proto::EvaluationUnit unit;
+  unit.set_episodes(5);
+  for (const bool in_bullet : {false, true}) {
+    const std::vector<proto::EpisodeRecord> together =
+        EvaluationRunner(task, in_bullet).Run(actor, unit).value();
+    for (int i = 0; i < unit.episodes(); ++i) {
+      EXPECT_EQ(
+          together[i].DebugString(),
+          EvaluationRunner(task, in_bullet).Run(actor, PartOf(unit, i, 1))->front().DebugString());
+    }
   }
 }
 
