@@ -25,13 +25,30 @@ Activation ActivationOf(const proto::Network& network) {
   return network.activation() == "tanh" ? Activation::kTanh : Activation::kElu;
 }
 
+// Layer normalisation (Ba, Kiros and Hinton, 2016). The gain is stored less 1, so that it starts as
+// 0.
+Value LayerNorm(const std::string& name, const Value& values) {
+  const float share = 1.0F / static_cast<float>(values.width);
+  const Value centred = values - Sum(values) * share;
+  const Value standard = centred / Sqrt(Sum(centred * centred) * share + 1e-5F);
+  const Value scaled = standard * (policy::Parameter(name + ".gain", values, values.width) + 1);
+  return scaled + policy::Parameter(name + ".shift", values, values.width);
+}
+
 // Ends a network with its hidden layers and a linear one.
 policy::graph::Graph FinishWithLayers(const std::string& name, const proto::Network& network,
-                                      const Value& features, const Widths& widths, int outputs) {
-  features.builder->Write(policy::kNetworkOutput, 0,
-                          policy::Mlp(name, features, std::vector(widths.begin(), widths.end()),
-                                      outputs, ActivationOf(network)));
-  return features.builder->Finish();
+                                      Value values, const Widths& widths, int outputs) {
+  const Activation activation = ActivationOf(network);
+  for (int i = 0; i < widths.size(); ++i) {
+    const std::string layer = absl::StrCat(name, ".", i);
+    values = network.layer_norm()
+                 ? Activate(LayerNorm(layer + ".norm", policy::Dense(layer, values, widths[i])),
+                            activation)
+                 : policy::Dense(layer, values, widths[i], activation);
+  }
+  values.builder->Write(policy::kNetworkOutput, 0,
+                        policy::Dense(absl::StrCat(name, ".", widths.size()), values, outputs));
+  return values.builder->Finish();
 }
 
 Value EncodeImage(const std::string& name, const proto::Network& network, Value values,
