@@ -65,6 +65,8 @@ struct FeatureSpec {
     kAxes = 7,
     // The targets that steps have reached, less the measured positions.
     kLead = 8,
+    // The sines and then the cosines of the angles that it takes of an input.
+    kSinCos = 9,
   };
   // A place is one of these, or an input: x y z, or w x y z, or both in that order.
   static constexpr int kOrigin = -1;
@@ -82,7 +84,7 @@ struct FeatureSpec {
   int other = kOrigin;
   // If above 0, an offset or a turn v becomes v / (knee + |v|), which is keen near 0.
   float knee = 0;
-  // For kInput and kLead: the indices of the values to take, or empty for all.
+  // For kInput, kLead and kSinCos: the indices of the values to take, or empty for all.
   std::vector<int> picks;
 
   bool operator==(const FeatureSpec&) const = default;

@@ -35,6 +35,10 @@ class FeatureWriter {
       }
       case Kind::kGravity:
         return GravityInBodyFrame(Input(feature.input));
+      case Kind::kSinCos: {
+        const Value angles = picked(Input(feature.input));
+        return graph::Join({Sin(angles), Cos(angles)});
+      }
       case Kind::kLastAction: {
         const int at = graphs_.Reserve(action_.width);
         graphs_.act.Write(kMemoryPort, at, action_);
@@ -164,6 +168,8 @@ int FrameSize(const ControllerSpec& spec, const FeatureSpec& feature) {
                  : 0;
     case Kind::kGravity:
       return size == 4 ? 3 : 0;
+    case Kind::kSinCos:
+      return 2 * picked(size);
     case Kind::kLastAction:
       return spec.action_size();
     case Kind::kClock:

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "policy/controller/onboard.h"
+#include "task/quantities/families.h"
 #include "task/term.h"
 #include "task/term_context.h"
 #include "task/terms/expressions.h"
@@ -23,10 +25,29 @@ Observation Clock(TermContext& context) {
           context.Flag("alternates") ? Mirror::Signs({-1, -1}) : Mirror::Identity(2)};
 }
 
-// Those that the controller works out from what it remembers.
-Catalog<Observation> RememberedTerms() {
+Observation JointSinCos(TermContext& context) {
+  const sim::Robot& robot = context.robot();
+  const std::vector<int> picks = context.Select("joints", robot.JointNames());
+  Observation out{.feature = {.kind = Feature::kSinCos, .picks = picks},
+                  .signal = quantities::SensorSignal(policy::EncoderInput(robot.joint_count()),
+                                                     &sim::Readings::encoder_position),
+                  .mirror = context.table().symmetry.joints.Picked(picks)};
+  // A cosine keeps its sign when its angle changes sign.
+  Mirror of_cosines = out.mirror;
+  std::ranges::fill(of_cosines.signs, 1);
+  out.mirror.Append(of_cosines);
+  return out;
+}
+
+// Those that the controller works out from its inputs and its memory.
+Catalog<Observation> DerivedTerms() {
   using enum Parameter::Kind;
   return {
+      {"joint_sin_cos",
+       "The sines and then the cosines of the encoders' angles. Unlike `joint_pos`, it suits a "
+       "joint that turns without end, such as a pendulum's or a crank's.",
+       {{"joints", kNames, "'*'", "Driven or held joints."}},
+       JointSinCos},
       {"last_action",
        "The previous action.",
        {},
@@ -109,7 +130,7 @@ Catalog<Observation> ObservationTerms(std::span<const Signal> named) {
   for (const Quantity& quantity : Quantities()) {
     if (quantity.observation.bind) all.push_back(quantity.observation);
   }
-  std::ranges::move(RememberedTerms(), std::back_inserter(all));
+  std::ranges::move(DerivedTerms(), std::back_inserter(all));
   std::ranges::move(PlaceObservations(), std::back_inserter(all));
   all.push_back(HeightScanTerm());
   all.push_back(ExpressionObservation());

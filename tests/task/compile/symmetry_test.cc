@@ -25,7 +25,8 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
                    "base_ang_vel, mirror: rotation}, "
                    "rates: {value: joint_vel, mirror: joints}, heights: {value: foot_height, "
                    "mirror: feet}, now: {value: time, mirror: same}}",
-                   "observations.critic={speed: {}, spin: {}, rates: {}, heights: {}, now: {}}",
+                   "observations.critic={joint_sin_cos: {}, speed: {}, spin: {}, rates: {}, "
+                   "heights: {}, now: {}}",
                    "observations.critic.hips={type: expression, value: "
                    "'join(joint_pos(FL_hip_joint), joint_pos(FR_hip_joint))', mirror: [-2, -1]}",
                    absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,

@@ -182,5 +182,13 @@ TEST(Sensors, AMisalignedImuTurnsGravityAndTheGyroAlike) {
   EXPECT_NEAR(largest_tilt, 0.1, 0.001);
 }
 
+TEST(Observations, SinesAndCosinesFollowAJointThroughWholeTurns) {
+  Rig rig(Rig::Wheel(), {"observations.actor={joint_pos: null, joint_sin_cos: {}}"});
+  const double angle = rig.Step(10, 50).joint_position[0];
+  EXPECT_NEAR(angle, 10, 0.02);
+  EXPECT_THAT(rig.observation(),
+              testing::Pointwise(testing::FloatNear(1e-5), {std::sin(angle), std::cos(angle)}));
+}
+
 }  // namespace
 }  // namespace landfall
