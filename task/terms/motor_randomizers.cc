@@ -20,7 +20,8 @@ enum MotorStage : uint8_t {
   kTorqueSpeedStage,
   kHeatStage,
   kStrengthStage,
-  kLagStage
+  kLagStage,
+  kCoggingStage
 };
 
 // Its parameter is in N m. A smaller torque gives nothing, and a larger one is reduced by it.
@@ -92,6 +93,17 @@ constexpr MotorEffect kLag = {.name = "lag",
                               .starts_at_control = true,
                               .apply = LagBehind};
 
+// The parameters are the ripple's amplitude in N m, its cycles in a turn of the joint, and its
+// phase in rad.
+void AddCogging(const MotorStep& step) {
+  for (size_t i = 0; i < step.positions.size(); ++i)
+    step.torques[i] += step.Parameter(0)[i] *
+                       std::sin(step.Parameter(1)[i] * step.positions[i] + step.Parameter(2)[i]);
+}
+
+constexpr MotorEffect kCogging = {
+    .name = "cogging", .order = kCoggingStage, .parameter_count = 3, .apply = AddCogging};
+
 // The same as ForEachJoint, with the model's own actuators after the joints.
 template <typename Function>
 Randomizer ForEachOutput(TermContext& context, Function change) {
@@ -155,6 +167,21 @@ Randomizer HeatFade(TermContext& context) {
   });
 }
 
+Randomizer Cogging(TermContext& context) {
+  context.world().motor_effects.push_back(&kCogging);
+  return {.apply =
+              [joints = context.Select("joints", context.robot().JointNames()),
+               cycles = context.Number("cycles"),
+               phase = context.Interval("phase_rad")](Draw& draw, sim::MutablePhysics& physics) {
+                for (const int joint : joints) {
+                  physics.motor(kCogging, 0)[joint] = draw.Next();
+                  physics.motor(kCogging, 1)[joint] = cycles;
+                  physics.motor(kCogging, 2)[joint] = draw.random().Uniform(phase.low, phase.high);
+                }
+              },
+          .can_be_fitted = context.Interval("phase_rad").low == context.Interval("phase_rad").high};
+}
+
 }  // namespace
 
 Catalog<Randomizer> MotorRandomizers() {
@@ -188,6 +215,18 @@ Catalog<Randomizer> MotorRandomizers() {
                                 "Where the line starts, over the nominal torque limit.",
                                 {0.01, 1000}}}),
        TorqueSpeedLine, Category::kOtherMotorEffect},
+      {"cogging_nm",
+       "The amplitude of a torque ripple that follows the joint's angle, from the motor's cogging "
+       "or its gear's teeth.",
+       of_joints(
+           {0, 1e6},
+           {{"cycles", kNumber, "", "The ripple's cycles in one turn of the joint.", {0.001, 1e5}},
+            {"phase_rad",
+             kRange,
+             "[-3.1416, 3.1416]",
+             "Each joint draws its phase from this. A fit needs one number.",
+             {-10, 10}}}),
+       Cogging, Category::kOtherMotorEffect},
       {"heat_fade",
        "The share of its torque that a motor loses after long at its limit. Heat follows the "
        "squared torque, from cold.",

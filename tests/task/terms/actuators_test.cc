@@ -103,5 +103,13 @@ TEST(Shaping, AHistoryIsNewestFirstAndStartsFull) {
   EXPECT_THAT(rig.observation(), Pointwise(FloatNear(1e-6F), {5, 4, 3, 1, 0, 0, 1}));
 }
 
+TEST(Actuators, CoggingHoldsAJointInItsDetentUntilTheTorqueExceedsIt) {
+  // The torque is -sin(20 q), so 0.5 N m balances it at q = asin(0.5) / 20.
+  const std::string cogging =
+      "cogging_nm: {range: 1, cycles: 20, phase_rad: 3.14159265}, joint_damping: {range: 5}";
+  EXPECT_NEAR(WheelWith(cogging).Step(0.5F, 200).joint_position[0], std::asin(0.5) / 20, 1e-5);
+  EXPECT_GT(WheelWith(cogging).Step(1.5F, 200).joint_position[0], 0.5);
+}
+
 }  // namespace
 }  // namespace landfall
