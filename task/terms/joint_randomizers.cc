@@ -32,6 +32,20 @@ Randomizer Gains(TermContext& context) {
   });
 }
 
+// MuJoCo has one spring for a joint, so the model's own and the new one are merged.
+Randomizer Spring(TermContext& context) {
+  context.world().patch.Add(&mjModel::jnt_stiffness, context.model().njnt);
+  context.world().patch.Add(&mjModel::qpos_spring, context.model().nq);
+  return ForEachJoint(context, [](int joint, double added, sim::MutablePhysics& physics) {
+    if (added == 0) return;
+    double& stiffness = physics.model.jnt_stiffness[physics.robot.joint_ids[joint]];
+    double& rest = physics.model.qpos_spring[physics.robot.position_indices[joint]];
+    rest = (stiffness * rest + added * physics.robot.joints[joint].default_position) /
+           (stiffness + added);
+    stiffness += added;
+  });
+}
+
 }  // namespace
 
 Catalog<Randomizer> JointRandomizers() {
@@ -87,6 +101,10 @@ Catalog<Randomizer> JointRandomizers() {
                      DrawnFrom({0, 100}, joints),
                      Gains,
                      {Category::kServoGains, Change::kScale}});
+  catalog.push_back({"joint_spring_nm_rad",
+                     "Adds a spring that pulls each joint towards the default pose, as hoses, "
+                     "wiring and covers do.",
+                     DrawnFrom({0, 1e9}, joints), Spring, Category::kOtherMotorEffect});
   return catalog;
 }
 

@@ -53,6 +53,7 @@ randomizers:
   motor_lag_ms: {range: [1, 3]}
   no_load_speed_rad_s: {range: [8, 12], stall_ratio: 0.5}
   cogging_nm: {range: [0.3, 0.6], cycles: 40}
+  joint_spring_nm_rad: {range: [1, 2]}
   heat_fade: {range: [0.1, 0.3], time_s: 1}
   friction: {range: [0.4, 0.6], geoms: "*_foot", each: true}
   torsional_friction_m: {range: [0.005, 0.02]}

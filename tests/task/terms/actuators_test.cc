@@ -111,5 +111,12 @@ TEST(Actuators, CoggingHoldsAJointInItsDetentUntilTheTorqueExceedsIt) {
   EXPECT_GT(WheelWith(cogging).Step(1.5F, 200).joint_position[0], 0.5);
 }
 
+TEST(Actuators, ASpringPullsTowardsTheDefaultPose) {
+  Rig rig(Rig::Wheel(),
+          {"robot.default_pose=0.3",
+           "randomizers={joint_spring_nm_rad: {range: 20}, joint_damping: {range: 5}}"});
+  EXPECT_NEAR(rig.Step(2, 200).joint_position[0], 0.3 + 2.0 / 20, 1e-5);
+}
+
 }  // namespace
 }  // namespace landfall
