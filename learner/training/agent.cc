@@ -65,6 +65,12 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
         PrintableText(absl::StrJoin(earlier.observations(), ", ")),
         "; this one must read the same in the same order, not ", absl::StrJoin(names, ", ")));
   }
+  if (const std::string activation = earlier.activation().empty() ? "elu" : earlier.activation();
+      activation != experiment_.network().activation()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("warm_start: that run's network.activation is ", PrintableText(activation),
+                     "; this one's must be the same, not ", experiment_.network().activation()));
+  }
   ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
   return absl::OkStatus();
 }
@@ -90,6 +96,7 @@ absl::Status Agent::Load(const proto::LearnerState& stored) {
 proto::LearnerState Agent::Save() const {
   proto::LearnerState stored = StoreState(shapes_, state_);
   for (const std::string& name : ObservationNames()) stored.add_observations(name);
+  stored.set_activation(experiment_.network().activation());
   if (teacher_) *stored.mutable_teacher() = teacher_->stored();
   return stored;
 }

@@ -121,6 +121,20 @@ class ParityTest(unittest.TestCase):
         self.agree("configs/go2_walk.yaml", *modes, "control.filter_ms=30")
         self.agree("configs/ur5e_reach.yaml", "control.tool_rotation=free")
 
+    def test_every_activation_and_layer_norm(self):
+        self.agree("configs/go2_walk.yaml", "network={activation: silu, layer_norm: true}", "observations.actor.joint_sin_cos={}")
+        self.agree("configs/go2_adapt.yaml", "network.activation=tanh", "teacher.latent=4")
+
+    def test_convolutions_are_stored_as_tensorrt_needs(self):
+        export = self.agree("configs/panda_reach_rgb.yaml", "network.activation=relu")
+        graph = onnx.load(export / "policy.onnx").graph
+        shapes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+        convolutions = [node for node in graph.node if node.op_type == "Conv"]
+        self.assertEqual([shapes[node.input[1]][2:] for node in convolutions], [[4, 4], [3, 3]])
+        self.assertEqual(shapes[convolutions[0].input[1]][1], 3)
+        stated = [onnx.helper.get_node_attr_value(node, "kernel_shape") for node in convolutions]
+        self.assertEqual(stated, [[4, 4], [3, 3]])
+
     def test_the_description_and_golden_values_fit_the_graph(self):
         export = self.agree("configs/go2_walk.yaml", "safety.damping_scale=2.5")
         policy = json.loads((export / "policy.json").read_text())

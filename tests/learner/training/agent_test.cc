@@ -79,5 +79,14 @@ TEST(Agent, ScalingRewardsEqualsScalingTheirWeights) {
   EXPECT_NE(with("1", "4"), with("1", "1"));
 }
 
+TEST(AgentsWarmStart, NeedsTheSameActivation) {
+  const auto agent = [](const Words& settings) {
+    return Agent(rollout::TaskSpec::Of(TaskOf(kGo2Walk, settings)));
+  };
+  const proto::LearnerState stored = agent({"network.activation=tanh"}).Save();
+  EXPECT_THAT(agent({"network.activation=tanh"}).WarmStart(stored), IsOk());
+  EXPECT_THAT(agent({}).WarmStart(stored), FailsWith("network.activation is tanh", "not elu"));
+}
+
 }  // namespace
 }  // namespace landfall::learner
