@@ -63,6 +63,26 @@ TEST(Model, ErrorsNameTheFileAndTheCause) {
   EXPECT_THAT(BundleOf(model), FailsWith("part.obj"));
 }
 
+TEST(Model, ALongChainOfIncludesIsRefusedHoweverItsTagsAreSpaced) {
+  const TempFolder folder;
+  for (int i = 0; i < 120; ++i)
+    folder.Write(absl::StrCat(i, ".xml"),
+                 absl::StrCat("<mujoco>< include file='", i + 1, ".xml'/></mujoco>"));
+  folder.Write("120.xml", "<mujoco/>");
+  EXPECT_THAT(BundleOf(folder / "0.xml"), FailsWith("100"));
+}
+
+TEST(Model, AJointMayNotHaveThePrefixOfPlayJoints) {
+  const TempFolder folder;
+  const std::string model =
+      folder.Write("robot.xml",
+                   "<mujoco><worldbody><body><joint name='landfall/play/a'/><geom "
+                   "size='1'/></body></worldbody></mujoco>");
+  const absl::StatusOr<proto::Bundle> bundle = BundleOf(model);
+  EXPECT_THAT(bundle.ok() ? CompileModel(*bundle).status() : bundle.status(),
+              FailsWith("landfall/play/a"));
+}
+
 TEST(Model, OtherPeoplesModelsCompileFromTheirBundles) {
   const std::filesystem::path robots = "../shared/data/robots";
   if (!std::filesystem::exists(robots)) GTEST_SKIP() << robots << " is not here";

@@ -79,7 +79,7 @@ TEST(Symmetry, RefusesWhatIsNotSymmetric) {
 TEST(Symmetry, ADeclaredMirrorMustFitItsSignal) {
   const auto load = [](const std::string& mirror) {
     return rollout::LoadTask(kGo2Walk,
-                             {"signals.own={value: 'join(1, 2)', mirror: " + mirror + "}"});
+                             Words{"signals.own={value: 'join(1, 2)', mirror: " + mirror + "}"});
   };
   EXPECT_THAT(load("[-2, -1]"), IsOk());
   EXPECT_THAT(load("vector"), FailsWith("signals.own.mirror", "3 values", "has 2"));

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/config/to_yaml.h"
+#include "sim/engine/mujoco/stepper.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/programs.h"
 
