@@ -66,7 +66,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
   mj_getState(&nominal.model, &nominal.data, initial_physics_.data(), kStoredPhysics);
 }
 
-Lane& Simulator::Seat(int lane, State state) {
+Lane& Simulator::AttachState(int lane, State state) {
   lanes_[lane].state = state;
   return lanes_[lane];
 }
@@ -84,12 +84,12 @@ void Simulator::Randomize(Lane& lane, Change randomize) {
 }
 
 void Simulator::Redraw(int lane, State state, Change randomize) {
-  Randomize(Seat(lane, state), randomize);
+  Randomize(AttachState(lane, state), randomize);
   engine_->Rebuild(lanes_[lane]);
 }
 
 void Simulator::Reset(int index, State state, Change randomize, Change arrange) {
-  Lane& lane = *(current_ = &Seat(index, state));
+  Lane& lane = *(current_ = &AttachState(index, state));
   mju_copy3(lane.disturbance.wind_m_s.data(), world_.model->opt.wind);
   slots_.servo.Reset(state);
   Randomize(lane, randomize);
@@ -114,7 +114,7 @@ void Simulator::Reset(int index, State state, Change randomize, Change arrange) 
 
 Disturbance& Simulator::Begin(int index, State state, std::span<const float> targets, Random random,
                               bool audits) {
-  Lane& lane = *begun_.emplace_back(&Seat(index, state));
+  Lane& lane = *begun_.emplace_back(&AttachState(index, state));
   const Channel& channel = slots_.channels(state)[0];
   const double latency_s = world_.channels[0].DrawDelay(channel, random);
   slots_.servo.Send(random.Uniform() < channel.loss ? targets.first(0) : targets, latency_s, state);

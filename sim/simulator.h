@@ -56,7 +56,7 @@ class Simulator {
   void set_probe(Engine::Probe probe) { engine_->SetProbe(std::move(probe)); }
 
  private:
-  Lane& Seat(int lane, State state);
+  Lane& AttachState(int lane, State state);
   void Randomize(Lane& lane, Change randomize);
   void Actuate(Lane& lane, int substep);
   void AuditTorques(Lane& lane, const MotorStep& step) const;

@@ -98,8 +98,8 @@ Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Op
   return targets;
 }
 
-void WeighByProbability(const Batch& batch, std::span<const int64_t> samples,
-                        const Options& options, Targets& targets) {
+void ApplyImportanceWeights(const Batch& batch, std::span<const int64_t> samples,
+                            const Options& options, Targets& targets) {
   const Outputs& proximal = targets.proximal;
   const Gaussian gaussian(proximal.log_std);
   targets.log_probabilities.resize(proximal.values.size());
@@ -136,7 +136,7 @@ UpdateStats Update(const Shapes& shapes, const Options& options, const Executor&
   const auto labelled = static_cast<double>(AddLabels(batch, samples, options, targets));
   for (int64_t row = targets.first_demonstration; row < std::ssize(targets.values); ++row)
     samples.push_back(row);
-  WeighByProbability(batch, samples, options, targets);
+  ApplyImportanceWeights(batch, samples, options, targets);
   model->SetTargets(targets);
   Random random = Random(options.seed).Fork(Purpose::kShuffle).Fork(number);
   for (int epoch = 0; epoch < options.epochs; ++epoch) {

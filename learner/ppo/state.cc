@@ -27,8 +27,8 @@ Mirror HiddenMirror(int width) {
 // observation's mirror through the graph.
 class MirrorFinder {
  public:
-  MirrorFinder(const policy::graph::Graph& network, const Mirror& of_inputs,
-               const Mirror& of_outputs)
+  MirrorFinder(const policy::graph::Graph& network, const Mirror& input_mirror,
+               const Mirror& output_mirror)
       : rows(network.nodes.size(), Mirror::Identity(1)), columns(network.nodes.size()) {
     const int last =
         std::ranges::find(network.outputs, policy::kNetworkOutput, &policy::graph::Output::port)
@@ -37,9 +37,9 @@ class MirrorFinder {
       const Node& node = network.nodes[i];
       const std::vector<int>& operands = node.operands;
       // Whatever a layer gives is hidden units, and so is all that is computed from those.
-      Mirror own = i == last ? of_outputs : HiddenMirror(node.width);
+      Mirror own = i == last ? output_mirror : HiddenMirror(node.width);
       if (node.op == Op::kInput && node.port == policy::kNetworkInput)
-        own = of_inputs.Part(node.start, node.width);
+        own = input_mirror.Part(node.start, node.width);
       if (node.op == Op::kConcat) {
         own = {};
         for (const int part : operands) own.Append(columns[part]);
@@ -71,11 +71,11 @@ void AddTensor(TensorPlace place, std::vector<TensorPlace>& tensors) {
   tensors.push_back(std::move(place));
 }
 
-void AddParameters(const policy::graph::Graph& network, const Mirror& of_inputs,
-                   const Mirror& of_outputs, std::vector<TensorPlace>& tensors) {
+void AddParameters(const policy::graph::Graph& network, const Mirror& input_mirror,
+                   const Mirror& output_mirror, std::vector<TensorPlace>& tensors) {
   const std::optional<MirrorFinder> mirrors =
-      of_inputs.empty() ? std::nullopt
-                        : std::optional(MirrorFinder(network, of_inputs, of_outputs));
+      input_mirror.empty() ? std::nullopt
+                           : std::optional(MirrorFinder(network, input_mirror, output_mirror));
   for (size_t i = 0; i < network.nodes.size(); ++i) {
     const Node& node = network.nodes[i];
     if (node.op != Op::kParameter) continue;

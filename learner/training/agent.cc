@@ -23,7 +23,7 @@ namespace {
 // latent keeps the layers that read it, if they are the teacher's; any other keeps only the log-std
 // and the critic.
 size_t FirstInherited(const ppo::Shapes& student, const ppo::Layout& own,
-                      const ppo::Layout& teachers) {
+                      const ppo::Layout& teacher_layout) {
   const policy::graph::Graph& actor = student.actor;
   const auto latent =
       std::ranges::find(actor.outputs, policy::kNetworkLatent, &policy::graph::Output::port);
@@ -35,8 +35,9 @@ size_t FirstInherited(const ppo::Shapes& student, const ppo::Layout& own,
   const auto are_alike = [](const ppo::TensorPlace& a, const ppo::TensorPlace& b) {
     return a.name == b.name && a.shape == b.shape;
   };
-  return rest.size() <= teachers.tensors.size() &&
-                 std::ranges::equal(rest, std::span(teachers.tensors).last(rest.size()), are_alike)
+  return rest.size() <= teacher_layout.tensors.size() &&
+                 std::ranges::equal(rest, std::span(teacher_layout.tensors).last(rest.size()),
+                                    are_alike)
              ? before
              : own.log_std_index;
 }
@@ -103,15 +104,15 @@ proto::LearnerState Agent::Save() const {
 
 const Teacher& Agent::BecomeStudent() {
   const Teacher& teacher = teacher_.emplace(Save(), CurrentPolicy());
-  const ppo::Layout teachers = std::exchange(layout_, ppo::Layout(student_shapes_));
+  const ppo::Layout teacher_layout = std::exchange(layout_, ppo::Layout(student_shapes_));
   shapes_ = student_shapes_;
-  const ppo::State taught = std::exchange(state_, ppo::InitialState(shapes_, options_));
+  const ppo::State teacher_state = std::exchange(state_, ppo::InitialState(shapes_, options_));
   // What is kept comes last in both.
   const int64_t kept =
-      layout_.size() - layout_.tensors[FirstInherited(shapes_, layout_, teachers)].offset;
-  std::copy(taught.parameters.end() - kept, taught.parameters.end(),
+      layout_.size() - layout_.tensors[FirstInherited(shapes_, layout_, teacher_layout)].offset;
+  std::copy(teacher_state.parameters.end() - kept, teacher_state.parameters.end(),
             state_.parameters.end() - kept);
-  state_.normalizer = taught.normalizer;
+  state_.normalizer = teacher_state.normalizer;
   return teacher;
 }
 

@@ -51,9 +51,9 @@ class FrozenTeacher : public TrainingPhase {
 };
 
 // The actor learns from rewards, and from demonstrations too if the experiment weighs them.
-class ActorsPpo : public Reinforcement {
+class ActorPpo : public Reinforcement {
  public:
-  explicit ActorsPpo(const proto::Experiment& experiment)
+  explicit ActorPpo(const proto::Experiment& experiment)
       : Reinforcement(experiment),
         weighs_demonstrations_(experiment.demonstrations().weight() > 0) {}
 
@@ -78,10 +78,10 @@ class ActorsPpo : public Reinforcement {
 };
 
 // A student imitates its teacher at a fixed rate.
-class Distillation : public ActorsPpo {
+class Distillation : public ActorPpo {
  public:
   explicit Distillation(const proto::Experiment& experiment)
-      : ActorsPpo(experiment), rate_(experiment.distillation().learning_rate()) {}
+      : ActorPpo(experiment), rate_(experiment.distillation().learning_rate()) {}
 
   [[nodiscard]] bool imitates_teacher() const override { return true; }
 
@@ -127,7 +127,7 @@ std::unique_ptr<TrainingPhase> PhaseOfUpdate(const proto::Experiment& experiment
     case rollout::Phase::kPpo:
       break;
   }
-  return std::make_unique<ActorsPpo>(experiment);
+  return std::make_unique<ActorPpo>(experiment);
 }
 
 }  // namespace landfall::learner

@@ -11,26 +11,30 @@ constexpr int kMostValues = 1 << 26;
 constexpr int64_t kMostValuesInAll = int64_t{1} << 27;
 
 // Works out the width of one node's result.
-class Shape {
+class WidthInference {
  public:
-  Shape(const Graph& graph, const Node& node) : graph_(graph), node_(node) {}
+  WidthInference(const Graph& graph, const Node& node) : graph_(graph), node_(node) {}
 
   [[nodiscard]] int64_t Width() const {
     const int width = node_.width;
     switch (node_.op) {
       case Op::kInput:
-        return Has(0) && IsWithin(node_.port, kMostPorts) && IsWithin(node_.start, kMostValues)
+        return HasOperands(0) && IsWithin(node_.port, kMostPorts) &&
+                       IsWithin(node_.start, kMostValues)
                    ? width
                    : 0;
       case Op::kConstant:
-        return Has(0) && node_.rows == 0 ? std::ssize(node_.values) : 0;
+        return HasOperands(0) && node_.rows == 0 ? std::ssize(node_.values) : 0;
       case Op::kParameter:
-        return Has(0) && node_.rows >= 0 ? width : 0;
+        return HasOperands(0) && node_.rows >= 0 ? width : 0;
       case Op::kSlice:
-        return Has(1) && node_.start >= 0 && int64_t{node_.start} + width <= Of(0) ? width : 0;
+        return HasOperands(1) && node_.start >= 0 && int64_t{node_.start} + width <= OperandWidth(0)
+                   ? width
+                   : 0;
       case Op::kGather:
-        return Has(1) && std::ranges::all_of(node_.indices,
-                                             [this](int i) { return IsWithin(i, Of(0)); })
+        return HasOperands(1) &&
+                       std::ranges::all_of(node_.indices,
+                                           [this](int i) { return IsWithin(i, OperandWidth(0)); })
                    ? std::ssize(node_.indices)
                    : 0;
       case Op::kConcat:
@@ -39,10 +43,10 @@ class Shape {
       case Op::kSubtract:
       case Op::kMultiply:
       case Op::kDivide:
-        return ValueByValue(2);
+        return Elementwise(2);
       case Op::kClamp:
       case Op::kSelect:
-        return ValueByValue(3);
+        return Elementwise(3);
       case Op::kAbs:
       case Op::kSqrt:
       case Op::kSin:
@@ -50,28 +54,29 @@ class Shape {
       case Op::kAtan:
       case Op::kFloor:
       case Op::kActivate:
-        return ValueByValue(1);
+        return Elementwise(1);
       case Op::kSum:
       case Op::kMax:
-        return Has(1) && Of(0) > 0 ? 1 : 0;
+        return HasOperands(1) && OperandWidth(0) > 0 ? 1 : 0;
       case Op::kDense:
-        return Has(3) ? LayerOutputs(1, Of(0)) : 0;
+        return HasOperands(3) ? LayerOutputs(1, OperandWidth(0)) : 0;
       case Op::kConvolve:
-        return Has(3) ? Convolved() : 0;
+        return HasOperands(3) ? Convolved() : 0;
       case Op::kGru:
-        return Has(6) && LayerOutputs(2, Of(0)) == 3 * Of(1) && LayerOutputs(4, Of(1)) == 3 * Of(1)
-                   ? Of(1)
+        return HasOperands(6) && LayerOutputs(2, OperandWidth(0)) == 3 * OperandWidth(1) &&
+                       LayerOutputs(4, OperandWidth(1)) == 3 * OperandWidth(1)
+                   ? OperandWidth(1)
                    : 0;
       case Op::kRotate:
-        return Has(2) && Of(0) == 4 && Of(1) == 3 ? 3 : 0;
+        return HasOperands(2) && OperandWidth(0) == 4 && OperandWidth(1) == 3 ? 3 : 0;
       case Op::kTurn:
-        return Has(2) && Of(0) == 4 && Of(1) == 4 ? 3 : 0;
+        return HasOperands(2) && OperandWidth(0) == 4 && OperandWidth(1) == 4 ? 3 : 0;
       case Op::kToolPose:
-        return Has(1) && MovesTool() ? 7 : 0;
+        return HasOperands(1) && MovesTool() ? 7 : 0;
       case Op::kToolStep:
-        return Has(3) && MovesTool() && (Of(1) == 3 || Of(1) == 6) && node_.values.size() == 1 &&
-                       Of(2) == std::ssize(graph_.tool.links)
-                   ? Of(2)
+        return HasOperands(3) && MovesTool() && (OperandWidth(1) == 3 || OperandWidth(1) == 6) &&
+                       node_.values.size() == 1 && OperandWidth(2) == std::ssize(graph_.tool.links)
+                   ? OperandWidth(2)
                    : 0;
     }
     return 0;
@@ -80,26 +85,31 @@ class Shape {
  private:
   static bool IsWithin(int index, int64_t size) { return index >= 0 && index < size; }
 
-  [[nodiscard]] bool Has(size_t operands) const { return node_.operands.size() == operands; }
+  [[nodiscard]] bool HasOperands(size_t operands) const {
+    return node_.operands.size() == operands;
+  }
   [[nodiscard]] const Node& Operand(size_t i) const { return graph_.nodes[node_.operands[i]]; }
   // The width of an operand that is a vector, and 0 for a matrix.
-  [[nodiscard]] int64_t Of(size_t i) const { return Operand(i).rows == 0 ? Operand(i).width : 0; }
+  [[nodiscard]] int64_t OperandWidth(size_t i) const {
+    return Operand(i).rows == 0 ? Operand(i).width : 0;
+  }
 
   [[nodiscard]] int64_t Joined() const {
     int64_t width = 0;
     for (size_t i = 0; i < node_.operands.size(); ++i) {
-      if (Of(i) == 0) return 0;
-      width += Of(i);
+      if (OperandWidth(i) == 0) return 0;
+      width += OperandWidth(i);
     }
     return width;
   }
 
-  [[nodiscard]] int64_t ValueByValue(size_t operands) const {
-    if (!Has(operands)) return 0;
+  [[nodiscard]] int64_t Elementwise(size_t operands) const {
+    if (!HasOperands(operands)) return 0;
     int64_t width = 0;
-    for (size_t i = 0; i < operands; ++i) width = std::max(width, Of(i));
+    for (size_t i = 0; i < operands; ++i) width = std::max(width, OperandWidth(i));
     for (size_t i = 0; i < operands; ++i) {
-      if (Of(i) != width && (Of(i) != 1 || Operand(i).op != Op::kConstant)) return 0;
+      if (OperandWidth(i) != width && (OperandWidth(i) != 1 || Operand(i).op != Op::kConstant))
+        return 0;
     }
     return width;
   }
@@ -108,7 +118,7 @@ class Shape {
   [[nodiscard]] int64_t LayerOutputs(size_t i, int64_t inputs) const {
     const Node& weight = Operand(i);
     const bool fits = weight.op == Op::kParameter && Operand(i + 1).op == Op::kParameter &&
-                      inputs > 0 && weight.width == inputs && Of(i + 1) == weight.rows;
+                      inputs > 0 && weight.width == inputs && OperandWidth(i + 1) == weight.rows;
     return fits ? weight.rows : 0;
   }
 
@@ -117,7 +127,7 @@ class Shape {
     const Convolution& layer = node_.convolution;
     if (std::min({image.channels, layer.kernel, layer.stride, layer.channels}) < 1 ||
         layer.kernel > std::min(image.height, image.width) ||
-        1.0 * image.height * image.width * image.channels != static_cast<double>(Of(0)))
+        1.0 * image.height * image.width * image.channels != static_cast<double>(OperandWidth(0)))
       return 0;
     const int64_t window = layer.WindowIn(image).size();
     const int64_t places = layer.OutputFor(image).pixels();
@@ -130,7 +140,7 @@ class Shape {
   [[nodiscard]] bool MovesTool() const {
     return graph_.tool.links.size() <= kLongestChain &&
            std::ranges::all_of(graph_.tool.links, [this](const ToolSpec::Link& link) {
-             return IsWithin(link.joint, Of(0));
+             return IsWithin(link.joint, OperandWidth(0));
            });
   }
 
@@ -153,7 +163,7 @@ int Graph::PortWidth(int port) const {
 }
 
 int WidthOf(const Graph& graph, const Node& node) {
-  const int64_t width = Shape(graph, node).Width();
+  const int64_t width = WidthInference(graph, node).Width();
   return width > 0 && width <= kMostValues ? static_cast<int>(width) : 0;
 }
 

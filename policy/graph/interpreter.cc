@@ -52,7 +52,7 @@ class Interpreter::Tile {
       if (step.node.op == Op::kDense) {
         Dense(step.layers[0], step.operands[0], step.node.activation, Out(step, 0));
       } else if (step.node.op == Op::kGru) {
-        Recur(step);
+        StepGru(step);
       } else {
         for (ptrdiff_t row = 0; row < rows_; ++row) Compute(step, row, Out(step, row));
       }
@@ -200,7 +200,7 @@ class Interpreter::Tile {
   }
 
   // The two layers' outputs follow the result in each row.
-  void Recur(const Step& step) const {
+  void StepGru(const Step& step) const {
     const ptrdiff_t size = step.node.width;
     const ptrdiff_t from_input = Padded(step.node.width);
     const ptrdiff_t from_memory = from_input + step.layers[0].weight.width();

@@ -35,7 +35,7 @@ void ModelPatch::AddInertialFrames(const mjModel& model) {
 }
 
 // Changes every value that a randomizer could, each by another amount.
-void ModelPatch::Disturb(mjModel& model) const {
+void ModelPatch::Perturb(mjModel& model) const {
   Random random(1);
   for (const auto& [field, count] : arrays_) {
     const bool is_frame = field == &mjModel::body_ipos || field == &mjModel::body_iquat;
@@ -53,7 +53,7 @@ void ModelPatch::Disturb(mjModel& model) const {
 void ModelPatch::AddDerived(const mjModel& model) {
   if (!has_derived_values_) return;
   const ModelPtr changed(mj_copyModel(nullptr, &model));
-  Disturb(*changed);
+  Perturb(*changed);
   const std::vector<std::byte> before(BufferOf(*changed), BufferOf(*changed) + changed->nbuffer);
   mj_setConst(changed.get(), DataPtr(mj_makeData(changed.get())).get());
   ForEachArray(*changed, [&](const char* /*name*/, const char* /*rows*/, auto values) {

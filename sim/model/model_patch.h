@@ -50,7 +50,7 @@ class ModelPatch {
     size_t count;
   };
 
-  void Disturb(mjModel& model) const;
+  void Perturb(mjModel& model) const;
 
   std::vector<Array> arrays_;
   std::vector<Bytes> derived_;

@@ -9,34 +9,35 @@ namespace landfall::sim {
 namespace {
 
 // On one geom, in the world frame.
-struct Push {
+struct ContactWrench {
   const double* point;
   Vector3 force;
   Vector3 torque;
 };
 
-void AddToWrench(const Push& push, const FrameReading& frame, double* wrench) {
+void AddToWrench(const ContactWrench& applied, const FrameReading& frame, double* wrench) {
   Vector3 lever{};
-  mju_sub3(lever.data(), push.point, frame.position.data());
+  mju_sub3(lever.data(), applied.point, frame.position.data());
   Vector3 torque{};
-  mju_cross(torque.data(), lever.data(), push.force.data());
-  mju_addTo3(torque.data(), push.torque.data());
+  mju_cross(torque.data(), lever.data(), applied.force.data());
+  mju_addTo3(torque.data(), applied.torque.data());
   std::array<double, 4> back{};
   mju_negQuat(back.data(), frame.quaternion.data());
-  for (Vector3 part : {push.force, torque}) {
+  for (Vector3 part : {applied.force, torque}) {
     mju_rotVecQuat(part.data(), part.data(), back.data());
     mju_addTo3(std::exchange(wrench, wrench + 3), part.data());
   }
 }
 
 // An engine's contacts are points. Each is shared among the four nearest cells.
-void AddToCells(const Push& push, const Touch::Pad& pad, const Contacts& contacts, double* cells) {
+void AddToCells(const ContactWrench& applied, const Touch::Pad& pad, const Contacts& contacts,
+                double* cells) {
   const ptrdiff_t geom = pad.geom;
   const double* axes = &contacts.data.geom_xmat[9 * geom];
   Vector3 force{};
-  mju_mulMatTVec3(force.data(), axes, push.force.data());
+  mju_mulMatTVec3(force.data(), axes, applied.force.data());
   Vector3 way{};
-  mju_sub3(way.data(), push.point, &contacts.data.geom_xpos[3 * geom]);
+  mju_sub3(way.data(), applied.point, &contacts.data.geom_xpos[3 * geom]);
   Vector3 point{};
   mju_mulMatTVec3(point.data(), axes, way.data());
   const double* box = &contacts.model.geom_aabb[6 * geom];
@@ -58,7 +59,7 @@ void AddToCells(const Push& push, const Touch::Pad& pad, const Contacts& contact
 }  // namespace
 
 size_t Touch::AddWrench(Frame frame, const mjModel& model) {
-  for (const auto& [known, carries, first] : wrists_) {
+  for (const auto& [known, carries, first] : wrench_sensors_) {
     if (known == frame) return first;
   }
   const int top = frame.Body(model);
@@ -68,7 +69,7 @@ size_t Touch::AddWrench(Frame frame, const mjModel& model) {
     while (body > top) body = model.body_parentid[body];
     carries[geom] = body == top;
   }
-  wrists_.push_back({frame, std::move(carries), size_});
+  wrench_sensors_.push_back({frame, std::move(carries), size_});
   return std::exchange(size_, size_ + 6);
 }
 
@@ -84,15 +85,15 @@ void Touch::Accumulate(const Contacts& contacts, double share, std::span<double>
     for (const int side : {0, 1}) {
       std::array<double, 6> wrench = contacts.Wrench(i);
       for (double& value : wrench) value *= side == 1 ? share : -share;
-      Push push{contact.pos};
-      mju_mulMatTVec3(push.force.data(), contact.frame, wrench.data());
-      mju_mulMatTVec3(push.torque.data(), contact.frame, &wrench[3]);
-      for (const auto& [frame, carries, first] : wrists_) {
+      ContactWrench applied{contact.pos};
+      mju_mulMatTVec3(applied.force.data(), contact.frame, wrench.data());
+      mju_mulMatTVec3(applied.torque.data(), contact.frame, &wrench[3]);
+      for (const auto& [frame, carries, first] : wrench_sensors_) {
         if (carries[contact.geom[side]])
-          AddToWrench(push, frame.PoseIn(contacts.data), &values[first]);
+          AddToWrench(applied, frame.PoseIn(contacts.data), &values[first]);
       }
       for (const auto& [pad, first] : pads_) {
-        if (pad.geom == contact.geom[side]) AddToCells(push, pad, contacts, &values[first]);
+        if (pad.geom == contact.geom[side]) AddToCells(applied, pad, contacts, &values[first]);
       }
     }
   }

@@ -37,14 +37,14 @@ class Touch {
   void Accumulate(const Contacts& contacts, double share, std::span<double> values) const;
 
  private:
-  struct Wrist {
+  struct WrenchSensor {
     Frame frame;
     // By geom.
     std::vector<bool> carries;
     size_t first;
   };
 
-  std::vector<Wrist> wrists_;
+  std::vector<WrenchSensor> wrench_sensors_;
   std::vector<std::pair<Pad, size_t>> pads_;
   size_t size_ = 0;
 };

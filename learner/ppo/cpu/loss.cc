@@ -10,12 +10,12 @@ PolicyLoss::PolicyLoss(const Options& options, const Targets& targets,
     : options_(options), targets_(targets), gaussian_(log_std) {
   for (size_t i = 0; i < log_std.size(); ++i) {
     const double widening = log_std[i] - targets.proximal.log_std[i];
-    kl_of_widths_ += widening + std::expm1(-2 * widening) / 2;
+    kl_from_std_ += widening + std::expm1(-2 * widening) / 2;
   }
 }
 
-void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* of_log_std,
-                     LossSums& sums) const {
+void PolicyLoss::Add(int64_t sample, const float* mean, float* mean_gradient,
+                     float* log_std_gradient, LossSums& sums) const {
   const std::span<const float> inverse_std = gaussian_.inverse_std();
   const float* action = &targets_.actions[sample * inverse_std.size()];
   const float* proximal_mean = &targets_.proximal.means[sample * inverse_std.size()];
@@ -25,25 +25,26 @@ void PolicyLoss::Add(int64_t sample, const float* mean, float* of_mean, float* o
   const float clipped_ratio = std::clamp(ratio, 1 - clip, 1 + clip);
   const float gain = ratio * targets_.advantages[sample];
   const float clipped_gain = clipped_ratio * targets_.advantages[sample];
-  const float of_log_probability = clipped_gain < gain ? 0 : -gain;
+  const float log_probability_gradient = clipped_gain < gain ? 0 : -gain;
 
   const auto entropy_weight = static_cast<float>(options_.entropy_weight);
   float shift = 0;
   for (size_t i = 0; i < inverse_std.size(); ++i) {
     const float standardised = (action[i] - mean[i]) * inverse_std[i];
     const float moved = (mean[i] - proximal_mean[i]) * inverse_std[i];
-    of_mean[i] = of_log_probability * standardised * inverse_std[i];
-    of_log_std[i] += of_log_probability * (standardised * standardised - 1) - entropy_weight;
+    mean_gradient[i] = log_probability_gradient * standardised * inverse_std[i];
+    log_std_gradient[i] +=
+        log_probability_gradient * (standardised * standardised - 1) - entropy_weight;
     shift += moved * moved;
   }
   sums.policy -= std::min(gain, clipped_gain);
-  sums.kl += kl_of_widths_ + shift / 2;
+  sums.kl += kl_from_std_ + shift / 2;
   sums.clipped += ratio != clipped_ratio ? 1 : 0;
 
   const float weight = targets_.labels.empty() ? 0 : targets_.label_weights[sample];
   for (size_t i = 0; weight > 0 && i < inverse_std.size(); ++i) {
     const float error = mean[i] - targets_.labels[sample * inverse_std.size() + i];
-    of_mean[i] += 2 * weight * error;
+    mean_gradient[i] += 2 * weight * error;
     sums.imitation += error * error;
   }
 }

@@ -14,8 +14,8 @@ class PolicyLoss {
   // The first two must outlive it.
   PolicyLoss(const Options& options, const Targets& targets, std::span<const float> log_std);
 
-  // Overwrites `of_mean`, and adds to `of_log_std` and `sums`.
-  void Add(int64_t sample, const float* mean, float* of_mean, float* of_log_std,
+  // Overwrites `mean_gradient`, and adds to `log_std_gradient` and `sums`.
+  void Add(int64_t sample, const float* mean, float* mean_gradient, float* log_std_gradient,
            LossSums& sums) const;
 
  private:
@@ -23,7 +23,7 @@ class PolicyLoss {
   const Targets& targets_;
   Gaussian gaussian_;
   // The part of the KL that does not depend on the means.
-  double kl_of_widths_ = 0;
+  double kl_from_std_ = 0;
 };
 
 // Adds to `sums`, and returns the derivative by the value.

@@ -10,7 +10,7 @@ using policy::MatrixProduct;
 using policy::graph::Op;
 
 // Of the first `rows` of `left`.
-MatrixProduct Plain(int rows, const Matrix& left, const Matrix& right, Matrix& out) {
+MatrixProduct ProductOf(int rows, const Matrix& left, const Matrix& right, Matrix& out) {
   return {.rows = rows,
           .depth = left.columns(),
           .width = out.width(),
@@ -81,7 +81,7 @@ Mlp::Pass Mlp::MakePass() const {
 void Mlp::Forward(int rows, Pass& pass) const {
   for (size_t layer = 0; layer < transposed_.size(); ++layer) {
     MatrixProduct product =
-        Plain(rows, pass.values[layer], transposed_[layer], pass.values[layer + 1]);
+        ProductOf(rows, pass.values[layer], transposed_[layer], pass.values[layer + 1]);
     product.addend = parameters_[2 * layer + 1].Row(0);
     product.activation = activations_[layer];
     if (SlopeNeedsInput(product.activation)) product.before_activation = pass.sums[layer].Row(0);
@@ -89,34 +89,35 @@ void Mlp::Forward(int rows, Pass& pass) const {
   }
 }
 
-void Mlp::Backward(int rows, Pass& pass, Tensors& of_parameters) const {
+void Mlp::Backward(int rows, Pass& pass, Tensors& parameter_gradients) const {
   for (size_t layer = transposed_.size(); layer-- > 0;) {
-    const Matrix& of_outputs = pass.gradients[layer];
+    const Matrix& output_gradient = pass.gradients[layer];
     const Matrix& inputs = pass.values[layer];
 
-    // The transpose of `of_outputs`, times the inputs.
-    MatrixProduct of_weight = Plain(rows, of_outputs, inputs, of_parameters[2 * layer]);
-    std::swap(of_weight.rows, of_weight.depth);
-    std::swap(of_weight.left_row_step, of_weight.left_depth_step);
-    Accumulate(of_weight);
+    // The transpose of `output_gradient`, times the inputs.
+    MatrixProduct weight_gradient =
+        ProductOf(rows, output_gradient, inputs, parameter_gradients[2 * layer]);
+    std::swap(weight_gradient.rows, weight_gradient.depth);
+    std::swap(weight_gradient.left_row_step, weight_gradient.left_depth_step);
+    Accumulate(weight_gradient);
 
-    // A row of ones, times `of_outputs`.
+    // A row of ones, times `output_gradient`.
     const float one = 1;
     Accumulate({.rows = 1,
                 .depth = rows,
-                .width = of_outputs.width(),
+                .width = output_gradient.width(),
                 .left = &one,
-                .right = of_outputs.Row(0),
-                .right_stride = of_outputs.stride(),
-                .out = of_parameters[2 * layer + 1].Row(0)});
+                .right = output_gradient.Row(0),
+                .right_stride = output_gradient.stride(),
+                .out = parameter_gradients[2 * layer + 1].Row(0)});
 
     if (layer == 0) break;
-    MatrixProduct of_inputs =
-        Plain(rows, of_outputs, parameters_[2 * layer], pass.gradients[layer - 1]);
-    of_inputs.activation = activations_[layer - 1];
-    of_inputs.slope_at =
-        (SlopeNeedsInput(of_inputs.activation) ? pass.sums[layer - 1] : inputs).Row(0);
-    Multiply(of_inputs);
+    MatrixProduct input_gradient =
+        ProductOf(rows, output_gradient, parameters_[2 * layer], pass.gradients[layer - 1]);
+    input_gradient.activation = activations_[layer - 1];
+    input_gradient.slope_at =
+        (SlopeNeedsInput(input_gradient.activation) ? pass.sums[layer - 1] : inputs).Row(0);
+    Multiply(input_gradient);
   }
 }
 

@@ -42,8 +42,8 @@ class Mlp {
 
   // From the first `rows` of pass.values.front() to those of pass.values.back().
   void Forward(int rows, Pass& pass) const;
-  // Then from those of pass.gradients.back(), adding to `of_parameters`.
-  void Backward(int rows, Pass& pass, Tensors& of_parameters) const;
+  // Then from those of pass.gradients.back(), adding to `parameter_gradients`.
+  void Backward(int rows, Pass& pass, Tensors& parameter_gradients) const;
 
   // After a change to these, call Transpose.
   Tensors& parameters() { return parameters_; }

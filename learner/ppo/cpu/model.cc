@@ -164,19 +164,19 @@ class CpuModel : public Model {
           for (int row = 0; row < rows; ++row) {
             const int64_t sample = samples[first + row];
             const float* output = pass.values.back().Row(row);
-            float* of_output = pass.gradients.back().Row(row);
+            float* output_gradient = pass.gradients.back().Row(row);
             if (is_actor) {
-              policy_loss.Add(sample, output, of_output, gradient.back().Row(0), sums);
+              policy_loss.Add(sample, output, output_gradient, gradient.back().Row(0), sums);
             } else {
-              *of_output = AddValueLoss(options_, *targets_, sample, *output, sums);
+              *output_gradient = AddValueLoss(options_, *targets_, sample, *output, sums);
             }
           }
           AddTo(parts[is_actor ? 0 : 1][chunk], sums);
           network.mlp().Backward(rows, pass, gradient);
         });
     LossSums total;
-    for (const auto& of_network : parts) {
-      for (const LossSums& part : of_network) AddTo(total, part);
+    for (const auto& network_parts : parts) {
+      for (const LossSums& part : network_parts) AddTo(total, part);
     }
     return total;
   }

@@ -69,7 +69,7 @@ void Network::Step(int chunks, int64_t samples, double max_norm, double rate, in
   const auto scale =
       static_cast<float>(std::min(max_norm / (std::sqrt(squares) / count + 1e-6), 1.0) / count);
   const auto steps = static_cast<double>(step);
-  const auto stride = static_cast<float>(rate / (1 - std::pow(kAdamBeta1, steps)));
+  const auto step_size = static_cast<float>(rate / (1 - std::pow(kAdamBeta1, steps)));
   const auto correction = static_cast<float>(1 / (1 - std::pow(kAdamBeta2, steps)));
   for (size_t tensor = 0; tensor < total.size(); ++tensor) {
     const std::span<const float> gradients = total[tensor].All();
@@ -80,7 +80,7 @@ void Network::Step(int chunks, int64_t samples, double max_norm, double rate, in
       const float gradient = scale * gradients[i];
       first[i] += float{1 - kAdamBeta1} * (gradient - first[i]);
       second[i] += float{1 - kAdamBeta2} * (gradient * gradient - second[i]);
-      values[i] -= stride * first[i] / (std::sqrt(correction * second[i]) + float{kAdamEpsilon});
+      values[i] -= step_size * first[i] / (std::sqrt(correction * second[i]) + float{kAdamEpsilon});
     }
   }
   mlp_.Transpose();

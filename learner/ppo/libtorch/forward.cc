@@ -24,7 +24,7 @@ using policy::graph::Op;
 
 // A view in LibTorch's order of axes. Its memory stays "channels last", which is the faster on a
 // CPU.
-at::Tensor AsPlanes(const at::Tensor& rows, const policy::ImageShape& shape) {
+at::Tensor AsNchw(const at::Tensor& rows, const policy::ImageShape& shape) {
   return rows.unflatten(1, {shape.height, shape.width, shape.channels}).permute({0, 3, 1, 2});
 }
 
@@ -138,8 +138,8 @@ at::Tensor ForwardPass::Compute(const Node& node) const {
     case Op::kDense:
       return Activated(at::linear(in(0), in(1), in(2)), node.activation);
     case Op::kConvolve:
-      return Activated(at::conv2d(AsPlanes(in(0).contiguous(), node.image),
-                                  AsPlanes(in(1), node.convolution.WindowIn(node.image)), in(2),
+      return Activated(at::conv2d(AsNchw(in(0).contiguous(), node.image),
+                                  AsNchw(in(1), node.convolution.WindowIn(node.image)), in(2),
                                   node.convolution.stride)
                            .permute({0, 2, 3, 1})
                            .flatten(1),

@@ -18,9 +18,9 @@
 namespace landfall::sim::bullet {
 namespace {
 
-class List {
+class DifferenceList {
  public:
-  explicit List(const mjModel& model) : model_(model) {}
+  explicit DifferenceList(const mjModel& model) : model_(model) {}
 
   // A sentence that names the objects for which `holds`, if there are any.
   void Add(std::string_view what, mjtObj type, mjtSize count,
@@ -102,7 +102,7 @@ bool IsOn(const mjModel& model, ptrdiff_t actuator) {
   return group < 0 || group > 30 || (model.opt.disableactuator & (1 << group)) == 0;
 }
 
-void AddUndeclaredFields(const World& world, List& list) {
+void AddUndeclaredFields(const World& world, DifferenceList& list) {
   const mjModel& model = *world.model;
   for (const Field& field : FieldsOf(model)) {
     const mjtObj type = TypeCountedBy(field.counter);
@@ -115,7 +115,7 @@ void AddUndeclaredFields(const World& world, List& list) {
   }
 }
 
-void AddUndeclaredOptions(const mjOption& options, List& list) {
+void AddUndeclaredOptions(const mjOption& options, DifferenceList& list) {
   mjOption usual;
   mj_defaultOption(&usual);
   std::vector<std::string> names;
@@ -155,7 +155,7 @@ bool Represents(const mjModel& model, ptrdiff_t equality) {
 
 std::vector<std::string> Differences(const World& world) {
   const mjModel& m = *world.model;
-  List list(m);
+  DifferenceList list(m);
   list.Add("These equality constraints are left out", mjOBJ_EQUALITY, m.neq,
            [&m](ptrdiff_t i) { return m.eq_active0[i] && !Represents(m, i); });
   list.Add("These tendons have no limits, friction or armature", mjOBJ_TENDON, m.ntendon,

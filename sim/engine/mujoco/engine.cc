@@ -17,18 +17,18 @@ MujocoEngine::MujocoEngine(const World& world, const SimulationSlots& slots, int
   for (int lane = 0; lane < lanes; ++lane) {
     DataPtr data(mj_makeData(model_.get()));
     const Ground ground(*model_, *data, model_->body_rootid[world.robot.base_body]);
-    scenes_.push_back({std::move(data), ground, std::vector<double>(world.robot.joints.size())});
+    lane_data_.push_back({std::move(data), ground, std::vector<double>(world.robot.joints.size())});
   }
 }
 
 MutablePhysics MujocoEngine::PhysicsOf(const Lane& lane) {
-  const Scene& scene = Select(lane);
-  return {*model_, *scene.data, world_.robot, slots_, lane.state, scene.ground};
+  const LaneData& lane_data = Select(lane);
+  return {*model_, *lane_data.data, world_.robot, slots_, lane.state, lane_data.ground};
 }
 
-MujocoEngine::Scene& MujocoEngine::Select(const Lane& lane) {
+MujocoEngine::LaneData& MujocoEngine::Select(const Lane& lane) {
   if (lane.index != selected_) Patch(lane);
-  return scenes_[lane.index];
+  return lane_data_[lane.index];
 }
 
 void MujocoEngine::Patch(const Lane& lane) {
@@ -39,24 +39,24 @@ void MujocoEngine::Patch(const Lane& lane) {
 }
 
 void MujocoEngine::Start(Lane& lane) {
-  const Scene& scene = Select(lane);
-  mjData& data = *scene.data;
+  const LaneData& lane_data = Select(lane);
+  mjData& data = *lane_data.data;
   mj_getState(model_.get(), &data, slots_.physics(lane.state).data(), kStoredPhysics);
   mj_kinematics(model_.get(), &data);
   mj_comPos(model_.get(), &data);
   mj_comVel(model_.get(), &data);
   ReadJoints(world_.robot, data, lane.readings);
-  ReadBaseAndImu(world_.robot, *model_, data, scene.ground, lane.readings);
-  ReadFootHeights(world_.robot, scene.ground, lane.readings);
+  ReadBaseAndImu(world_.robot, *model_, data, lane_data.ground, lane.readings);
+  ReadFootHeights(world_.robot, lane_data.ground, lane.readings);
   mju_copy3(model_->opt.wind, world_.model->opt.wind);
-  world_.requests.ReadAtStart(*model_, data, scene.ground, lane.readings);
+  world_.requests.ReadAtStart(*model_, data, lane_data.ground, lane.readings);
 }
 
 void MujocoEngine::Load(Lane& lane) {
   // The lane may have held another environment a moment ago.
   Patch(lane);
-  Scene& scene = scenes_[lane.index];
-  mjData& data = *scene.data;
+  LaneData& lane_data = lane_data_[lane.index];
+  mjData& data = *lane_data.data;
   mj_setState(model_.get(), &data, slots_.physics(lane.state).data(), kStoredPhysics);
   if (world_.is_disturbed) {
     const Disturbance& disturbance = lane.disturbance;
@@ -68,7 +68,7 @@ void MujocoEngine::Load(Lane& lane) {
     }
   }
   for (size_t i = 0; i < lane.added_friction.size(); ++i)
-    scene.idle_friction[i] = model_->dof_frictionloss[world_.robot.velocity_indices[i]];
+    lane_data.idle_friction[i] = model_->dof_frictionloss[world_.robot.velocity_indices[i]];
   for (mjWarningStat& warning : data.warning) warning.number = 0;
   ReadJoints(world_.robot, data, lane.readings);
 }
@@ -77,9 +77,9 @@ void MujocoEngine::Advance(std::span<Lane* const> lanes, int substep) {
   const Robot& robot = world_.robot;
   for (Lane* lane : lanes) {
     if (lane->has_diverged) continue;
-    Scene& scene = Select(*lane);
-    mjData& data = *scene.data;
-    Actuate(*lane, scene);
+    LaneData& lane_data = Select(*lane);
+    mjData& data = *lane_data.data;
+    Actuate(*lane, lane_data);
     try {
       if (probe_) probe_(*model_, data);
       const Contacts contacts = Integrate(*lane, data);
@@ -101,15 +101,15 @@ Contacts MujocoEngine::Integrate(const Lane& /*lane*/, mjData& data) {
   return {*model_, data, std::span(data.contact, data.ncon)};
 }
 
-void MujocoEngine::Actuate(const Lane& lane, Scene& scene) {
+void MujocoEngine::Actuate(const Lane& lane, LaneData& lane_data) {
   const std::vector<int>& dofs = world_.robot.velocity_indices;
   const std::vector<int>& controls = world_.robot.control_indices;
-  for (size_t i = 0; i < dofs.size(); ++i) scene.data->qfrc_applied[dofs[i]] = lane.efforts[i];
+  for (size_t i = 0; i < dofs.size(); ++i) lane_data.data->qfrc_applied[dofs[i]] = lane.efforts[i];
   for (size_t i = 0; i < controls.size(); ++i)
-    scene.data->ctrl[controls[i]] = lane.efforts[dofs.size() + i];
+    lane_data.data->ctrl[controls[i]] = lane.efforts[dofs.size() + i];
   // It acts as MuJoCo's own friction, so that it can hold a joint still.
   for (size_t i = 0; i < lane.added_friction.size(); ++i)
-    model_->dof_frictionloss[dofs[i]] = scene.idle_friction[i] + lane.added_friction[i];
+    model_->dof_frictionloss[dofs[i]] = lane_data.idle_friction[i] + lane.added_friction[i];
 }
 
 // After a NaN MuJoCo resets the data and carries on, and when its arena is full it drops contacts.
@@ -123,11 +123,11 @@ bool MujocoEngine::HasDiverged(const mjData& data) const {
 }
 
 void MujocoEngine::ReadBodies(Lane& lane, bool everything) {
-  const Scene& scene = Select(lane);
-  ReadBaseAndImu(world_.robot, *model_, *scene.data, scene.ground, lane.readings);
+  const LaneData& lane_data = Select(lane);
+  ReadBaseAndImu(world_.robot, *model_, *lane_data.data, lane_data.ground, lane.readings);
   if (!everything) return;
-  ReadFootHeights(world_.robot, scene.ground, lane.readings);
-  world_.requests.Read(*model_, *scene.data, scene.ground, lane.readings);
+  ReadFootHeights(world_.robot, lane_data.ground, lane.readings);
+  world_.requests.Read(*model_, *lane_data.data, lane_data.ground, lane.readings);
 }
 
 void MujocoEngine::Store(Lane& lane) {

@@ -30,7 +30,7 @@ class MujocoEngine : public Engine {
   virtual Contacts Integrate(const Lane& lane, mjData& data);
 
  private:
-  struct Scene {
+  struct LaneData {
     DataPtr data;
     Ground ground;
     // By joint: the Coulomb friction without load.
@@ -38,16 +38,16 @@ class MujocoEngine : public Engine {
   };
 
   // Makes the model that lane's, if it is another's.
-  Scene& Select(const Lane& lane);
+  LaneData& Select(const Lane& lane);
   void Patch(const Lane& lane);
-  void Actuate(const Lane& lane, Scene& scene);
+  void Actuate(const Lane& lane, LaneData& lane_data);
   [[nodiscard]] bool HasDiverged(const mjData& data) const;
 
   const World& world_;
   const SimulationSlots& slots_;
   ModelPtr model_;
   Stepper stepper_;
-  std::vector<Scene> scenes_;
+  std::vector<LaneData> lane_data_;
   int selected_ = 0;
   Probe probe_;
 };
