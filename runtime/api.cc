@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <fstream>
 #include <numbers>
+#include <sstream>
 
 #include "landfall/runtime.h"
+#include "policy/controller/features.h"
 #include "policy/controller/interpolator.h"
 #include "policy/file/policy_file.h"
 #include "runtime/joint.h"
@@ -32,9 +34,11 @@ std::optional<Deployment> Read(fs::path path, std::string& error) {
   const size_t size = fs::file_size(path, failure);
   std::optional<Deployment> deployment;
   if (failure) {
-    error = failure.message() + "; `landfall export` makes it";
+    error = failure.message() + "; give the folder that `landfall export` wrote, or its " +
+            policy::kDeploymentFile;
   } else if (size > kMostFileBytes) {
-    error = "larger than any policy";
+    error = "the file is too large to be a policy: the limit is " +
+            std::to_string(kMostFileBytes >> 20) + " MiB";
   } else if (std::string bytes(size, 0);
              std::ifstream(path, std::ios::binary)
                  .read(bytes.data(), static_cast<std::streamsize>(size))) {
@@ -46,9 +50,60 @@ std::optional<Deployment> Read(fs::path path, std::string& error) {
   return deployment;
 }
 
+std::string OutOfRange(const std::string& name, double value, const char* allowed) {
+  std::ostringstream text;
+  text << name << " is " << value << "; it must be " << allowed;
+  return text.str();
+}
+
+// Returns what is wrong with a joint that the caller described, or an empty string. The fields have
+// their names in LandfallJoint.
+std::string ProblemWithJoint(const policy::JointSpec& joint) {
+  if (joint.mode > policy::JointSpec::Mode::kControl)
+    return OutOfRange("mode", static_cast<int>(joint.mode), "a LandfallMode");
+  for (const auto& [name, value] : {std::pair("kp", joint.kp),
+                                    {"kd", joint.kd},
+                                    {"default_position", joint.default_position}}) {
+    if (!std::isfinite(value)) return OutOfRange(name, value, "finite");
+  }
+  if (!(joint.lower_limit <= joint.upper_limit))
+    return OutOfRange("lower_limit", joint.lower_limit, "at most upper_limit");
+  for (const auto& [name, value] : {std::pair("speed_limit", joint.speed_limit),
+                                    {"acceleration_limit", joint.acceleration_limit},
+                                    {"jerk_limit", joint.jerk_limit}}) {
+    if (!(value > 0)) return OutOfRange(name, value, "above 0, or INFINITY for no limit");
+  }
+  for (const auto& [name, value] :
+       {std::pair("torque_limit", joint.torque_limit), {"lookahead_s", joint.lookahead_s}}) {
+    if (!(value >= 0)) return OutOfRange(name, value, "at least 0");
+  }
+  return "";
+}
+
+// Returns what is wrong with the arguments of landfall_open_joints, or an empty string.
+std::string ProblemWithArguments(const policy::ControllerSpec& controller) {
+  if (!(controller.period_s > 0))
+    return OutOfRange("the control period in seconds", controller.period_s, "above 0");
+  if (controller.joints.empty() || controller.joints.size() > policy::kMostParts) {
+    return "the number of joints is " + std::to_string(controller.joints.size()) +
+           "; it must be from 1 to " + std::to_string(policy::kMostParts);
+  }
+  bool follows_actuator = false;
+  for (const policy::JointSpec& joint : controller.joints) {
+    if (const std::string problem = ProblemWithJoint(joint); !problem.empty())
+      return "the joint '" + joint.name + "': " + problem;
+    const bool is_actuator = joint.mode == policy::JointSpec::Mode::kControl;
+    if (follows_actuator && !is_actuator)
+      return "the joint '" + joint.name + "' comes after an actuator; actuators must come last";
+    follows_actuator = is_actuator;
+  }
+  return policy::Controller::IsValid(controller) ? "" : "the joints do not make a valid controller";
+}
+
 std::optional<Deployment> WithoutPolicy(std::span<const LandfallJoint> joints, double period_s,
                                         bool floats, std::string& error) {
-  // As the defaults of an experiment's `safety`, but a fast loop is given 50 ms.
+  // These are the defaults of an experiment's `safety`, except that the step timeout is at least
+  // 50 ms.
   Deployment deployment{
       .safety = {.soft_start_s = 2,
                  .step_timeout_s = static_cast<float>(std::max(3 * period_s, 0.05)),
@@ -59,22 +114,18 @@ std::optional<Deployment> WithoutPolicy(std::span<const LandfallJoint> joints, d
       .verdict = "not run"};
   policy::ControllerSpec& controller = deployment.policy.controller;
   controller = {.period_s = period_s, .action_clip = 1};
-  bool is_finite = true;
-  for (const LandfallJoint& joint : joints) {
+  for (const LandfallJoint& joint : joints)
     controller.joints.emplace_back(FromC(joint)).name = joint.name != nullptr ? joint.name : "";
-    is_finite = is_finite && std::isfinite(joint.kp + joint.kd + joint.default_position);
-  }
-  if (!joints.empty() && is_finite && policy::Controller::IsValid(controller)) return deployment;
-  error =
-      "the period and the joints' speed, acceleration and jerk limits must be above 0, their "
-      "ranges in order, their gains finite, and actuators last";
-  return std::nullopt;
+  error = ProblemWithArguments(controller);
+  if (!error.empty()) return std::nullopt;
+  return deployment;
 }
 
 template <typename Load>
 LandfallRuntime* Open(Load load, const LandfallOptions* given, char* error, size_t error_size) {
   std::string reason =
-      "the options must start as LANDFALL_DEFAULT_OPTIONS, of this release or an earlier one";
+      "LandfallOptions.size is not one that this library knows; initialize the options with "
+      "LANDFALL_DEFAULT_OPTIONS, from the header of this release or an earlier one";
   try {
     // A caller that was compiled against an earlier release gives fewer fields.
     LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;

@@ -68,7 +68,8 @@ bool Bind(const std::vector<JointSpec>& joints, std::span<const char* const> nam
   }
   for (size_t index = 0; index < joints.size(); ++index) {
     if (std::ranges::count(order, index) > 0) continue;
-    error = "the policy's joint '" + joints[index].name + "' is not among yours";
+    error = "the policy's joint '" + joints[index].name +
+            "' is missing from the joints that were given";
     return false;
   }
   return true;
@@ -78,8 +79,14 @@ bool Bind(const std::vector<JointSpec>& joints, std::span<const char* const> nam
 
 std::unique_ptr<Runtime> Runtime::Create(policy::Deployment deployment,
                                          const LandfallOptions& options, std::string& error) {
-  if (!(options.limit_scale > 0 && options.limit_scale <= 1) || !(options.soft_start_s <= 600)) {
-    error = "the limit scale must be over 0 and at most 1, and the soft start at most 600 s";
+  if (!(options.limit_scale > 0 && options.limit_scale <= 1)) {
+    error = "LandfallOptions.limit_scale is " + std::to_string(options.limit_scale) +
+            "; it must be above 0 and at most 1";
+    return nullptr;
+  }
+  if (!(options.soft_start_s <= 600)) {
+    error = "LandfallOptions.soft_start_s is " + std::to_string(options.soft_start_s) +
+            "; it must be at most 600, or negative to keep the default";
     return nullptr;
   }
   if (options.soft_start_s >= 0) deployment.safety.soft_start_s = options.soft_start_s;

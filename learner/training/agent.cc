@@ -64,13 +64,14 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
     return absl::InvalidArgumentError(absl::StrCat(
         "warm_start: that run's ", wants_teacher ? "teacher" : "actor", " reads ",
         PrintableText(absl::StrJoin(earlier.observations(), ", ")),
-        "; this one must read the same in the same order, not ", absl::StrJoin(names, ", ")));
+        "; this experiment must have the same observations in the same order, but has ",
+        absl::StrJoin(names, ", ")));
   }
   if (const std::string activation = earlier.activation().empty() ? "elu" : earlier.activation();
       activation != experiment_.network().activation()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("warm_start: that run's network.activation is ", PrintableText(activation),
-                     "; this one's must be the same, not ", experiment_.network().activation()));
+    return absl::InvalidArgumentError(absl::StrCat(
+        "warm_start: that run's network.activation is ", PrintableText(activation),
+        "; this experiment's must be the same, not ", experiment_.network().activation()));
   }
   ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
   return absl::OkStatus();

@@ -11,14 +11,19 @@ namespace landfall::learner {
 namespace {
 
 absl::Status CheckFits(const proto::Parameter& stored, const ppo::TensorPlace& place) {
-  if (stored.name() == place.name && std::ranges::equal(stored.shape(), place.shape) &&
-      stored.values_size() == place.size && stored.first_moment_size() == place.size &&
-      stored.second_moment_size() == place.size) {
-    return absl::OkStatus();
+  if (stored.name() == place.name && std::ranges::equal(stored.shape(), place.shape)) {
+    if (stored.values_size() == place.size && stored.first_moment_size() == place.size &&
+        stored.second_moment_size() == place.size) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(absl::StrCat("the checkpoint is damaged: its tensor ",
+                                                   place.name, " does not have the ", place.size,
+                                                   " values and moments that its shape needs"));
   }
   return absl::InvalidArgumentError(absl::StrCat(
-      "the checkpoint has ", stored.name(), " [", absl::StrJoin(stored.shape(), ", "),
-      "] where this experiment has ", place.name, " [", absl::StrJoin(place.shape, ", "), "]"));
+      "the checkpoint has the tensor ", stored.name(), " [", absl::StrJoin(stored.shape(), ", "),
+      "] where this experiment has ", place.name, " [", absl::StrJoin(place.shape, ", "),
+      "]; the networks must have the same layers, inputs and actions"));
 }
 
 // The statistics of a warm start count as no more samples than this, so that they follow new
@@ -80,12 +85,19 @@ absl::StatusOr<ppo::State> LoadState(const ppo::Shapes& shapes, const proto::Lea
   const int count = std::min(stored.parameters_size(), static_cast<int>(layout.tensors.size()));
   for (int i = 0; i < count; ++i)
     ABSL_RETURN_IF_ERROR(CheckFits(stored.parameters(i), layout.tensors[i]));
+  if (stored.parameters_size() != std::ssize(layout.tensors)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the checkpoint's networks have ", stored.parameters_size(),
+                     " tensors where this experiment's have ", layout.tensors.size(),
+                     "; the networks must have the same layers"));
+  }
   const proto::NormalizerState& normalizer = stored.normalizer();
-  if (stored.parameters_size() != std::ssize(layout.tensors) ||
-      normalizer.mean_size() != shapes.observations ||
+  if (normalizer.mean_size() != shapes.observations ||
       normalizer.variance_size() != shapes.observations) {
     return absl::InvalidArgumentError(
-        "the checkpoint's networks have other layers than this experiment's");
+        absl::StrCat("the checkpoint's normaliser has ", normalizer.mean_size(), " means and ",
+                     normalizer.variance_size(), " variances where this experiment has ",
+                     shapes.observations, " observation values"));
   }
   ppo::State state{.optimizer_steps = stored.optimizer_steps(),
                    .learning_rate = stored.learning_rate(),

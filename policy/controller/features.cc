@@ -123,11 +123,10 @@ class FeatureWriter {
   graph::Builder& observe_;
 };
 
-// The limits on an input's values with their history, on all features' together, and on the number
-// of inputs, features or joints.
+// The most values that one input may have, including its history.
 constexpr int kLargestInput = 1 << 20;
+// The most values that all inputs, or all features, may have together.
 constexpr int64_t kLargestObservation = 1 << 23;
-constexpr size_t kMostParts = 1024;
 
 bool PicksWithin(const FeatureSpec& feature, int size) {
   return std::ssize(feature.picks) <= size &&

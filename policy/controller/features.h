@@ -2,12 +2,16 @@
 // ONNX.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "policy/controller/controller_spec.h"
 #include "policy/graph/builder.h"
 
 namespace landfall::policy {
+
+// The most inputs, the most features and the most joints that a controller may have.
+inline constexpr size_t kMostParts = 1024;
 
 // The ports of a controller's two graphs.
 enum ControllerPort : uint8_t {

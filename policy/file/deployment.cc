@@ -10,7 +10,7 @@ bool PassesGoldenSteps(const Deployment& deployment, std::string& error) {
   const size_t width = deployment.policy.controller.input_size();
   const size_t steps = joints.empty() ? 0 : deployment.golden_targets.size() / joints.size();
   if (steps == 0 || deployment.golden_inputs.size() != steps * width) {
-    error = "its golden values do not fit the policy";
+    error = "the golden steps that are stored with the policy are missing or have the wrong size";
     return false;
   }
   PolicyRunner runner(deployment.policy);
@@ -23,9 +23,9 @@ bool PassesGoldenSteps(const Deployment& deployment, std::string& error) {
       if (std::abs(targets[i] - golden) <=
           1e-4F * std::fmax(1.0F, std::abs(joints[i].action_scale)))
         continue;
-      error = "it fails its golden values: in step " + std::to_string(step) + ", " +
-              joints[i].name + " gets " + std::to_string(targets[i]) + " and not " +
-              std::to_string(golden);
+      error = "the policy does not reproduce the golden steps that are stored with it: in step " +
+              std::to_string(step) + ", the target of '" + joints[i].name + "' is " +
+              std::to_string(targets[i]) + " instead of " + std::to_string(golden);
       return false;
     }
   }

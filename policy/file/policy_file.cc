@@ -45,12 +45,17 @@ uint32_t Crc32(std::string_view bytes) {
   return ~crc;
 }
 
-bool IsConsistent(const Policy& policy) {
+// Returns what is wrong with a decoded policy, or null if its parts fit together.
+const char* Inconsistency(const Policy& policy) {
   const ControllerSpec& spec = policy.controller;
-  return Controller::IsValid(spec) && std::ssize(policy.log_std) == spec.action_size() &&
-         policy.privileged_inputs >= 0 && policy.privileged_inputs < (1 << 26) &&
-         Connects(policy.actor, ObservationSize(spec) + policy.privileged_inputs,
-                  spec.action_size());
+  if (!Controller::IsValid(spec)) return "its controller is not valid";
+  if (std::ssize(policy.log_std) != spec.action_size())
+    return "it does not have one standard deviation for each action";
+  if (policy.privileged_inputs < 0 || policy.privileged_inputs >= (1 << 26))
+    return "its number of privileged inputs is out of range";
+  if (!Connects(policy.actor, ObservationSize(spec) + policy.privileged_inputs, spec.action_size()))
+    return "its network is not a valid one from the controller's observation to its actions";
+  return nullptr;
 }
 
 // The runtime finds inputs by name, and its safety layer reads the onboard ones.
@@ -91,9 +96,13 @@ bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
          (safety.crouch.empty() || safety.crouch.size() == controller.joints.size());
 }
 
-bool IsConsistent(const Deployment& deployment) {
-  return IsConsistent(deployment.policy) && deployment.policy.privileged_inputs == 0 &&
-         Fits(deployment.safety, deployment.policy.controller);
+const char* Inconsistency(const Deployment& deployment) {
+  if (const char* problem = Inconsistency(deployment.policy)) return problem;
+  if (deployment.policy.privileged_inputs != 0)
+    return "it is a teacher, whose privileged inputs a robot cannot supply";
+  if (!Fits(deployment.safety, deployment.policy.controller))
+    return "its safety limits are not valid for its joints and inputs";
+  return nullptr;
 }
 
 template <typename T>
@@ -135,8 +144,12 @@ std::optional<T> Decode(const Format& format, std::string_view bytes, std::strin
   if constexpr (std::is_same_v<T, Deployment>) {
     if (version == 1) version1::CompleteSafety(value.policy.controller, value.safety);
   }
-  if (!reader.ReadExactlyAll() || !IsConsistent(value)) {
-    error = "the policy's parts do not fit together";
+  if (!reader.ReadExactlyAll()) {
+    error = "the policy is malformed: its fields do not follow format " + std::to_string(version);
+    return std::nullopt;
+  }
+  if (const char* problem = Inconsistency(value)) {
+    error = std::string("the policy's parts do not fit together: ") + problem;
     return std::nullopt;
   }
   return value;
@@ -156,7 +169,9 @@ std::string EncodeDeployment(const Deployment& deployment) {
 
 std::optional<Deployment> DecodeDeployment(std::string_view bytes, std::string& error) {
   if (bytes.starts_with(kPolicyFormat.magic)) {
-    error = "a run's own policy has no safety limits; use `landfall export`";
+    error =
+        "this is a training run's policy file, which has no safety limits; run `landfall export` "
+        "and load the export instead";
     return std::nullopt;
   }
   std::optional<Deployment> deployment = Decode<Deployment>(kExportFormat, bytes, error);

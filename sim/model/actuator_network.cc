@@ -20,14 +20,15 @@ absl::StatusOr<ActuatorNetworkSpec> ResolveActuatorNetwork(const proto::Actuator
                                                            const NameSet& joints,
                                                            double timestep_s) {
   const config::KeyPath path{"robot", "actuator_network", "weights"};
-  if (!wanted.weights().has_mapping()) return path.Error("must be a mapping of joint names");
+  if (!wanted.weights().has_mapping())
+    return path.Error("must be a mapping from joint names to lists of weights");
   ActuatorNetworkSpec spec{
       std::max(1, static_cast<int>(std::lround(wanted.tap_ms() / 1000 / timestep_s)))};
   for (const proto::Entry& entry : wanted.weights().mapping().entries()) {
     const config::KeyPath key = path / entry.name();
     const auto found = std::ranges::find(joints.names(), entry.name());
     if (found == joints.names().end())
-      return key.Error("is no driven joint; " + Suggest(entry.name(), joints.names()));
+      return key.Error("is not a driven joint; " + Suggest(entry.name(), joints.names()));
     const auto& items = entry.value().list().items();
     if (items.size() != TorqueCorrection::kWeights)
       return key.Error(absl::StrCat("must be a list of ", TorqueCorrection::kWeights,

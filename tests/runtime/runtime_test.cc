@@ -66,7 +66,7 @@ TEST_F(RuntimeTest, RefusesAFileThatIsCutOrAltered) {
   policy::Deployment stale = policy::DecodeDeployment(whole, error).value_or(policy::Deployment());
   stale.policy.controller.joints.at(0).default_position += 0.001;
   EXPECT_THAT(Refusal(temp_.Write("stale", policy::EncodeDeployment(stale))),
-              HasSubstr("fails its golden values"));
+              HasSubstr("does not reproduce the golden steps"));
 }
 
 TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
@@ -90,7 +90,8 @@ TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
   options_.joint_count = 7;
   EXPECT_THAT(Refusal(temp_ / "export"), HasSubstr("'elbow_joint' is named twice"));
   options_.joint_count = 5;
-  EXPECT_THAT(Refusal(temp_ / "export"), HasSubstr("'shoulder_lift_joint' is not among yours"));
+  EXPECT_THAT(Refusal(temp_ / "export"),
+              HasSubstr("'shoulder_lift_joint' is missing from the joints that were given"));
   names[0] = "wrist3";
   EXPECT_THAT(Refusal(temp_ / "export"),
               HasSubstr("'wrist3' is not one of the policy's: shoulder_pan_joint"));

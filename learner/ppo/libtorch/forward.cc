@@ -80,7 +80,8 @@ void ForwardPass::KeepRows(const at::Tensor& rows) {
   for (size_t i = values_.size(); i < graph_.nodes.size(); ++i) {
     for (const int operand : graph_.nodes[i].operands) is_read[operand] = true;
     if (graph_.nodes[i].op == Op::kInput || graph_.nodes[i].op == Op::kGru)
-      throw std::invalid_argument("a network must read all of its inputs before its one GRU");
+      throw std::invalid_argument(
+          "a recurrent network may have only one GRU, and must read all of its inputs before it");
   }
   for (const policy::graph::Output& output : graph_.outputs) is_read[output.node] = true;
   for (size_t i = 0; i < values_.size(); ++i) {
@@ -145,7 +146,8 @@ at::Tensor ForwardPass::Compute(const Node& node) const {
                            .flatten(1),
                        node.activation);
     default:
-      throw std::invalid_argument("the network has an operation that only a controller may use");
+      throw std::invalid_argument(
+          "the network has a graph operation that the learner cannot differentiate");
   }
 }
 

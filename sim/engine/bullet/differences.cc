@@ -158,39 +158,43 @@ std::vector<std::string> Differences(const World& world) {
   DifferenceList list(m);
   list.Add("These equality constraints are left out", mjOBJ_EQUALITY, m.neq,
            [&m](ptrdiff_t i) { return m.eq_active0[i] && !Represents(m, i); });
-  list.Add("These tendons have no limits, friction or armature", mjOBJ_TENDON, m.ntendon,
-           [&m](ptrdiff_t i) {
+  list.Add("The limits, friction and armature of these tendons are ignored", mjOBJ_TENDON,
+           m.ntendon, [&m](ptrdiff_t i) {
              return m.tendon_limited[i] || m.tendon_frictionloss[i] > 0 || m.tendon_armature[i] > 0;
            });
-  list.Add("These ball joints have no limits or friction", mjOBJ_JOINT, m.njnt, [&m](ptrdiff_t i) {
-    return m.jnt_type[i] == mjJNT_BALL &&
-           (m.jnt_limited[i] || m.dof_frictionloss[m.jnt_dofadr[i]] > 0);
-  });
-  list.Add(
-      "These free joints have no armature or friction", mjOBJ_JOINT, m.njnt, [&m](ptrdiff_t i) {
-        return m.jnt_type[i] == mjJNT_FREE &&
-               (m.dof_armature[m.jnt_dofadr[i]] > 0 || m.dof_frictionloss[m.jnt_dofadr[i]] > 0);
-      });
+  list.Add("The limits and friction of these ball joints are ignored", mjOBJ_JOINT, m.njnt,
+           [&m](ptrdiff_t i) {
+             return m.jnt_type[i] == mjJNT_BALL &&
+                    (m.jnt_limited[i] || m.dof_frictionloss[m.jnt_dofadr[i]] > 0);
+           });
+  list.Add("The armature and friction of these free joints are ignored", mjOBJ_JOINT, m.njnt,
+           [&m](ptrdiff_t i) {
+             return m.jnt_type[i] == mjJNT_FREE && (m.dof_armature[m.jnt_dofadr[i]] > 0 ||
+                                                    m.dof_frictionloss[m.jnt_dofadr[i]] > 0);
+           });
   list.Add("These flexes are left out", mjOBJ_FLEX, m.nflex,
            [](ptrdiff_t /*flex*/) { return true; });
   list.Add("These geoms, of a type such as a signed distance field, are left out", mjOBJ_GEOM,
            m.ngeom, [&m](ptrdiff_t i) { return m.geom_type[i] > mjGEOM_MESH; });
-  list.Add("These geoms have no margin or gap", mjOBJ_GEOM, m.ngeom, [&m](ptrdiff_t i) {
+  list.Add("The margin and gap of these geoms are ignored", mjOBJ_GEOM, m.ngeom, [&m](ptrdiff_t i) {
     return Collides(m, static_cast<int>(i)) && (m.geom_margin[i] > 0 || m.geom_gap[i] > 0);
   });
-  list.Add("These pairs have their first friction in every direction, and no margin", mjOBJ_PAIR,
-           m.npair, [](ptrdiff_t /*pair*/) { return true; });
-  list.Add("These actuators do not adhere", mjOBJ_ACTUATOR, m.nactuator,
+  list.Add(
+      "These contact pairs use their first friction coefficient in every direction, and their "
+      "margin is ignored",
+      mjOBJ_PAIR, m.npair, [](ptrdiff_t /*pair*/) { return true; });
+  list.Add("These adhesion actuators have no effect", mjOBJ_ACTUATOR, m.nactuator,
            [&m](ptrdiff_t i) { return m.actuator_trntype[i] == mjTRN_BODY; });
   list.Add("These actuators' activations take plain Euler steps, with no limits", mjOBJ_ACTUATOR,
            m.nactuator, [&m](ptrdiff_t i) { return m.actuator_actnum[i] > 0; });
-  list.Add("These actuators add no armature", mjOBJ_ACTUATOR, m.nactuator,
+  list.Add("The armature of these actuators is ignored", mjOBJ_ACTUATOR, m.nactuator,
            [&m](ptrdiff_t i) { return m.actuator_armature[i] > 0; });
   list.Add("These sensors of forces and accelerations are not updated", mjOBJ_SENSOR, m.nsensor,
            [&](ptrdiff_t i) {
              return world.requests.reads_sensors() && m.sensor_needstage[i] == mjSTAGE_ACC;
            });
-  if (world.requests.reads_wrenches()) list.sentences.emplace_back("cfrc_ext leaves out contacts.");
+  if (world.requests.reads_wrenches())
+    list.sentences.emplace_back("cfrc_ext does not include contact forces.");
   if (m.opt.integrator != mjINT_EULER)
     list.sentences.emplace_back(
         "The integrator is semi-implicit Euler, with implicit joint damping.");
