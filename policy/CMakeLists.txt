@@ -5,7 +5,7 @@ landfall_folder(controller PUBLIC landfall_policy_graph)
 landfall_folder(network PUBLIC landfall_policy_graph)
 landfall_folder(file PUBLIC landfall_policy_controller landfall_policy_network)
 
-# So that its plain loops use vectors.
+# These options let the compiler vectorise the plain loops.
 set_source_files_properties(graph/interpreter.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernel/product_avx2.cc PROPERTIES

@@ -22,7 +22,7 @@ struct PhaseTraits {
   const char* in_log;
 };
 
-// By LandfallPhase.
+// The state and the log's word for each LandfallPhase, in its order.
 constexpr std::array<PhaseTraits, 6> kPhases = {{{LANDFALL_STATE_STARTING, "starting"},
                                                  {LANDFALL_STATE_STARTING, "starting"},
                                                  {LANDFALL_STATE_RUNNING, "running"},
@@ -52,7 +52,8 @@ std::vector<const char*> CallersNames(const std::vector<JointSpec>& joints,
   return names;
 }
 
-// Gives the index in `joints` of each name.
+// Fills `order` with each name's index in `joints`. It fails unless every joint is named exactly
+// once.
 bool Bind(const std::vector<JointSpec>& joints, std::span<const char* const> names,
           std::vector<size_t>& order, std::string& error) {
   for (const char* given : names) {
@@ -140,7 +141,7 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
     AddInput(policy::EncoderInput(joints), true);
     AddInput(policy::JointVelocityInput(joints), true);
     policy::InputSpec torques = policy::JointInput("joint_torque", "N m", joints);
-    // They are only logged, so they may come more slowly.
+    // The torques are only logged, so they may come more slowly.
     torques.is_onboard = false;
     AddInput(torques, false);
   }
@@ -215,7 +216,7 @@ void Runtime::WatchInputs(double time_s) {
     if (!std::ranges::all_of(std::span(values_).subspan(input.start, input.spec.size),
                              [](float value) { return std::isfinite(value); }))
       stop.Raise("not_finite", "%s has a value that is not a finite number", name);
-    // One from the future is on another clock.
+    // A time in the future counts as late too, since it must come from another clock.
     const double age_s = time_s - input.time_s;
     if (std::abs(age_s) <= input.timeout_s) continue;
     if (input.spec.is_onboard) {
@@ -264,7 +265,8 @@ void Runtime::Record(double time_s) {
   float* out = std::ranges::copy(allowed_values_, row.data()).out;
   for (const Input& input : inputs_) *out++ = static_cast<float>(time_s - input.time_s);
   for (size_t i = 0; i < commands_.size(); ++i) {
-    // At most one of the three is not 0.
+    // At most one of the position, the velocity and the torque is not 0, so their sum is the
+    // target.
     const LandfallMotorCommand& sent = commands_[i];
     for (const float value :
          {targets_[i], sent.position + sent.velocity + sent.torque, sent.kp, sent.kd})

@@ -10,18 +10,18 @@ using Vector3 = std::array<double, 3>;
 
 struct FootReading {
   bool touching = false;
-  // It stood in the step before, and not in this one.
+  // Whether the foot touched in the previous control step and does not in this one.
   bool lifted = false;
-  // Of its lowest point above the ground.
+  // The height of the foot's lowest point above the ground.
   double height_m = 0;
-  // Since it last touched.
+  // The time since the foot last touched.
   double air_time_s = 0;
   // If it landed in this step, the duration and the greatest height of the swing; otherwise 0.
   double landed_after_s = 0;
   double landed_from_m = 0;
 };
 
-// In the world frame.
+// The pose and the velocity of a frame, in the world frame.
 struct FrameReading {
   Vector3 position{};
   std::array<double, 4> quaternion{};
@@ -50,7 +50,7 @@ struct Readings {
   // World frame; the quaternion is w x y z, body to world.
   Vector3 base_position{};
   std::array<double, 4> base_quaternion{};
-  // Above the ground below it.
+  // The base's height above the ground under it.
   double base_height_m = 0;
   // Base frame. Gravity is a unit vector.
   Vector3 base_linear_velocity{};
@@ -70,11 +70,11 @@ struct Readings {
   std::array<double, 4> imu_quaternion{};
   Vector3 imu_angular_velocity{};
 
-  // These are 0 unless the world audits them.
+  // The readings from here to `mean_square_effort` are 0 unless the step is audited.
   ContactPeaks contact_peaks;
-  // Of joints and physics steps: at the torque limit.
+  // The share of all joints' physics steps in which the joint was at its torque limit.
   double saturated_share = 0;
-  // The same by joint and then by actuator, for which it stays 0.
+  // The same share for each joint, followed by a 0 for each actuator.
   std::vector<double> peak_share;
   // By joint and then by actuator, over the physics steps of an audited control step: the mean and
   // the mean square of the torque or the control.

@@ -183,7 +183,7 @@ void Simulator::AuditTorques(Lane& lane, const MotorStep& step) const {
   const std::span<const double> gravity = slots_.servo.GravityTorques(lane.state);
   const size_t joints = step.velocities.size();
   for (size_t i = 0; i < joints; ++i) {
-    // The share is not quite 1, since a torque is the weighted mean of two.
+    // The threshold is just under the limit, since a torque is the weighted mean of two.
     if (std::abs(step.torques[i] + (gravity.empty() ? 0 : gravity[i])) >=
             0.999 * step.torque_limits[i] ||
         slots_.motors.Saturates(lane.state, step, i)) {

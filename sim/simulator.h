@@ -27,13 +27,13 @@ class Simulator {
   // and lets `arrange` change that.
   void Reset(int lane, State state, Change randomize, Change arrange);
 
-  // In mid-episode, between steps: takes on what `randomize` makes of the nominal model, and keeps
-  // the motion and the messages on their way.
+  // In mid-episode, between steps: draws the parameters again by applying `randomize` to the
+  // nominal model. The motion and the delayed messages are kept.
   void Redraw(int lane, State state, Change randomize);
 
   // Sends the targets for one control period. `random` is for the action's channel. With `audits`,
   // the contacts and the efforts are audited even if no term needs that. Returns the step's
-  // disturbance, which is nothing so far.
+  // disturbance, which starts as none, for the caller to fill in.
   Disturbance& Begin(int lane, State state, std::span<const float> targets, Random random,
                      bool audits = false);
 
@@ -50,7 +50,7 @@ class Simulator {
   [[nodiscard]] const Readings& readings() const { return current_->readings; }
   MutablePhysics physics() { return engine_->PhysicsOf(*current_); }
 
-  // It draws the current lane's scene. It is null if there is no camera.
+  // The renderer for the current lane's cameras, or null if there is no camera.
   [[nodiscard]] Renderer* renderer() const { return renderer_.get(); }
 
   void set_probe(Engine::Probe probe) { engine_->SetProbe(std::move(probe)); }
@@ -71,7 +71,7 @@ class Simulator {
   const SimulationSlots& slots_;
   std::unique_ptr<Engine> engine_;
   std::vector<Lane> lanes_;
-  // By lane: whether its efforts are audited in the step in hand.
+  // By lane: whether its efforts are audited in the current control step.
   std::vector<bool> is_audited_;
   std::vector<Lane*> begun_;
   Lane* current_;

@@ -62,11 +62,11 @@ class StateLayout {
   }
 
   [[nodiscard]] size_t bytes() const { return dynamic_bytes_ + parameter_bytes_; }
-  // They are this many of a state's last bytes.
+  // The size of the episode's parameters, which lie at the end of a state.
   [[nodiscard]] size_t parameter_bytes() const { return parameter_bytes_; }
   // States that were stored under another hash cannot be stepped.
   [[nodiscard]] uint64_t hash() const { return hash_; }
-  // In the order in which they were added, without the empty ones.
+  // All slots that are not empty, in the order in which they were added.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
  private:

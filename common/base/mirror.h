@@ -7,9 +7,9 @@
 namespace landfall {
 
 // What swapping left and right does to a vector: value i of the image is signs[i] times value
-// partners[i]. Doing it twice changes nothing. An empty one stands for none.
+// partners[i]. Mirroring twice changes nothing. An empty Mirror means that there is no symmetry.
 struct Mirror {
-  // Each value stays in its place.
+  // A mirror that only changes signs: each value is its own partner.
   static Mirror Signs(std::initializer_list<float> values) {
     Mirror mirror;
     for (const float sign : values) mirror.Add(mirror.size(), sign);
@@ -30,13 +30,13 @@ struct Mirror {
     signs.push_back(sign);
   }
 
-  // For a vector that goes on with `other`'s values.
+  // Extends the mirror to a vector whose further values have the mirror `other`.
   void Append(const Mirror& other) {
     const int start = size();
     for (int i = 0; i < other.size(); ++i) Add(start + other.partners[i], other.signs[i]);
   }
 
-  // Of some of the values, which must have their partners among them.
+  // The mirror of `count` values from `first` on. Their partners must be among them.
   [[nodiscard]] Mirror Part(int first, int count) const {
     Mirror part;
     for (int i = first; !empty() && i < first + count; ++i) part.Add(partners[i] - first, signs[i]);

@@ -11,12 +11,13 @@ namespace landfall::learner {
 // A teacher that has finished learning. Immutable.
 class Teacher {
  public:
-  // Both are of the state in which its training ended.
+  // `stored` and `policy` are both from the end of the teacher's training.
   Teacher(proto::LearnerState stored, const policy::Policy& policy);
 
   [[nodiscard]] const proto::LearnerState& stored() const { return stored_; }
 
-  // Sets the batch's labels to what it would have done, and to its latent.
+  // Sets the batch's labels to the teacher's action for each sample, followed by its latent if the
+  // student estimates one.
   void Label(const ppo::Shapes& student, const ppo::Executor& executor, ppo::Batch& batch) const;
 
  private:

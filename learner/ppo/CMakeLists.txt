@@ -16,7 +16,7 @@ landfall_library(landfall_learner_ppo
   PUBLIC landfall_policy_network
   PRIVATE torch)
 
-# So that their plain loops use vectors.
+# These options let the compiler vectorise the plain loops.
 set_source_files_properties(normalizer.cc cpu/model.cc cpu/network.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-math-errno")
 

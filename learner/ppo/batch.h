@@ -10,7 +10,8 @@ namespace landfall::ppo {
 // those of proto::Trajectory, shard after shard.
 struct Batch {
   int steps = 0;
-  // In these two, rows of demonstrations may follow the samples'. An actor with a memory has none.
+  // In `observations` and `actions`, rows of demonstrations may follow the samples. A recurrent
+  // actor has no demonstrations.
   std::vector<float> observations;
   std::vector<float> actions;
   std::vector<float> log_probabilities;

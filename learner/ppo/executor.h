@@ -9,8 +9,8 @@ namespace landfall::ppo {
 using ParallelFor = std::function<void(int, const std::function<void(int)>&)>;
 
 enum class Device : uint8_t {
-  // Our own kernels, or kReference for an actor with a memory or an encoder. The result is the
-  // same, bit for bit, however the work is spread.
+  // Our own kernels, or kReference for networks that are more than a chain of dense layers. The
+  // result is the same, bit for bit, however the work is spread.
   kCpu,
   // LibTorch's autograd: what the others are checked and timed against.
   kReference,

@@ -21,7 +21,7 @@ inline constexpr double kKlTolerance = 2;
 inline constexpr double kLeastRate = 1e-5;
 inline constexpr double kMostRate = 1e-2;
 
-// What the networks give for B samples with A actions.
+// The networks' outputs for B samples with A actions.
 struct Outputs {
   // [B, A] and [A]: a Gaussian over actions.
   std::vector<float> means;
@@ -40,7 +40,7 @@ struct Sequences {
 // What stays fixed through an update. "Proximal" is the learner's policy before the update, which
 // with lag is newer than the "behaviour" policy that acted.
 struct Targets {
-  // Raw.
+  // The observations, not normalised.
   std::span<const float> observations;
   std::vector<float> actions;
   Outputs proximal;
@@ -50,7 +50,7 @@ struct Targets {
   std::vector<float> values;
   Sequences sequences;
   // Both empty, or [B, A] and [B]: the actor's squared error from each label is a loss of that
-  // weight. If it makes estimates, a label goes on with their true values.
+  // weight. If it makes estimates, each label is followed by their true values.
   std::vector<float> labels;
   std::vector<float> label_weights;
   // The rows from this one on are demonstrations, from which the critic learns nothing.
@@ -61,10 +61,10 @@ struct Targets {
 struct LossSums {
   double policy = 0;
   double value = 0;
-  // From the proximal policy.
+  // The KL divergence from the proximal policy.
   double kl = 0;
   double clipped = 0;
-  // The squared errors of actions, unweighted, where there is a weight.
+  // The unweighted squared errors of the actions, over the rows whose label has a weight above 0.
   double imitation = 0;
 };
 
@@ -73,21 +73,21 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  // Of raw observations [B, D].
+  // Runs both networks on raw observations [B, D].
   virtual Outputs Evaluate(std::span<const float> observations, const Sequences& sequences) = 0;
-  // Likewise, the critic's alone.
+  // Runs only the critic on raw observations [B, D].
   virtual std::vector<float> Values(std::span<const float> observations) = 0;
 
-  // For the epochs that follow, which they must outlive.
+  // Sets the targets of the epochs that follow. `targets` must outlive those epochs.
   virtual void SetTargets(const Targets& targets) = 0;
 
-  // Cuts `samples` into equal minibatches. For each it steers the rate by the KL, except before the
-  // first step, where that is 0; clips the gradient of the actor and of the critic apart, so that
-  // the scale of the returns cannot slow the actor down; and takes an Adam step. For a recurrent
-  // actor, each environment's samples must stand together.
+  // Cuts `samples` into equal minibatches. For each it adapts the learning rate to the KL, except
+  // before the first step, where the KL is 0; clips the gradient of the actor and of the critic
+  // separately, so that the scale of the returns cannot slow the actor down; and takes an Adam
+  // step. For a recurrent actor, each environment's samples must stand together.
   virtual void RunEpoch(std::span<const int64_t> samples, int64_t minibatches) = 0;
 
-  // Writes all but the normaliser, and gives the sums over all steps.
+  // Writes all of `state` except the normaliser, and returns the loss summed over all steps.
   virtual LossSums Save(State& state) = 0;
 };
 

@@ -16,8 +16,8 @@ struct Normalizer {
 
   static Normalizer Identity(int size);
 
-  // Adds the rows of `observations` that did not diverge, averaged with their mirror images. All
-  // pixels of one of the `images` at their start share each channel's statistics.
+  // Adds the rows of `observations` that did not diverge, averaged with their mirror images. Each
+  // row starts with the `images`, and all pixels of an image share each channel's statistics.
   void Add(std::span<const float> observations, std::span<const StepOutcome> outcomes,
            const Mirror& mirror = {}, std::span<const policy::ImageShape> images = {});
 

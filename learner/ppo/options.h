@@ -18,7 +18,7 @@ struct Shapes {
   // If these are not empty, the networks are symmetric.
   Mirror observation_mirror;
   Mirror action_mirror;
-  // These lie one after another at the start of the observations.
+  // The camera images, which lie one after another at the start of the observations.
   std::vector<policy::ImageShape> images;
 
   [[nodiscard]] int actions() const { return actor.PortWidth(policy::kNetworkOutput); }
@@ -57,9 +57,9 @@ struct Options {
   double initial_std = 1;
   double min_std = 1;
   double max_std = 1;
-  // Of the mean squared error from the batch's demonstrations.
+  // The weight of the mean squared error from the batch's demonstrations.
   double demonstration_weight = 0;
-  // Whether the actor learns from those alone.
+  // Whether the actor learns from the demonstrations alone (behaviour cloning).
   bool clones = false;
 };
 

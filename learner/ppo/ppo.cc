@@ -53,8 +53,9 @@ void ShuffleSequences(const Batch& batch, Random& random, std::vector<int64_t>& 
   }
 }
 
-// Gives the rows that have labels. Those that are only to imitate get no advantage, and the action
-// that cannot make their ratio overflow.
+// Adds the labels to `targets`, and returns the number of rows that have one. A row that is used
+// only for imitation gets an advantage of 0, and the proximal mean as its action, so that its ratio
+// cannot overflow.
 int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Options& options,
                   Targets& targets) {
   const int64_t own = targets.first_demonstration;
@@ -65,7 +66,7 @@ int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Op
   targets.labels.insert(targets.labels.end(), batch.actions.begin() + own * actions,
                         batch.actions.end());
   targets.label_weights.assign(own, batch.labels.empty() ? 0 : 1);
-  // Each kind of row counts by its mean.
+  // The weight is scaled so that the samples and the demonstrations each count by their mean loss.
   const double weight = options.demonstration_weight * static_cast<double>(own) /
                         static_cast<double>(std::max<int64_t>(1, demonstrations));
   targets.label_weights.resize(own + demonstrations,
@@ -77,7 +78,8 @@ int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Op
   return demonstrations + (batch.labels.empty() ? 0 : std::ssize(samples));
 }
 
-// From the model as it is before any step, with no labels or probabilities yet.
+// Computes the targets from the model before its first step. Labels and probabilities are added
+// later.
 Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Options& options,
                   Model& model) {
   const Sequences sequences{batch.steps, batch.memories, batch.outcomes};

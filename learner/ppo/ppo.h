@@ -11,9 +11,9 @@
 namespace landfall::ppo {
 
 struct UpdateStats {
-  // Those that did not diverge. With none, nothing is learned.
+  // The number of samples that did not diverge. With none, nothing is learned.
   int64_t samples = 0;
-  // Something was not finite, and the state was left as it had been.
+  // Whether the update was discarded because a value was not finite. The state is then unchanged.
   bool undone = false;
   // Means over the samples and epochs.
   double policy_loss = 0;

@@ -36,7 +36,7 @@ class MirrorFinder {
     for (int i = 0; i < std::ssize(network.nodes); ++i) {
       const Node& node = network.nodes[i];
       const std::vector<int>& operands = node.operands;
-      // Whatever a layer gives is hidden units, and so is all that is computed from those.
+      // A layer's outputs are mirrored as hidden units, and so is everything computed from them.
       Mirror own = i == last ? output_mirror : HiddenMirror(node.width);
       if (node.op == Op::kInput && node.port == policy::kNetworkInput)
         own = input_mirror.Part(node.start, node.width);
@@ -55,7 +55,7 @@ class MirrorFinder {
     }
   }
 
-  // By node. A vector is one row.
+  // The mirrors of each node's rows and columns. A vector is one row.
   std::vector<Mirror> rows;
   std::vector<Mirror> columns;
 
@@ -132,7 +132,7 @@ State InitialState(const Shapes& shapes, const Options& options) {
     if (place.shape.size() != 2) continue;
     // A small last layer makes the first policy hold the default pose.
     const double gain = i + 2 == layout.log_std_index ? 0.1 : 1;
-    // Averaging with the image halves the variance.
+    // Averaging with the mirror image halves the variance.
     const double bound = (place.rows.empty() ? 1 : std::numbers::sqrt2) * gain /
                          std::sqrt(static_cast<double>(place.shape[1]));
     Random random =

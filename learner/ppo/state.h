@@ -12,12 +12,13 @@ namespace landfall::ppo {
 
 // Where one learned tensor lies in the flat array of all parameters.
 struct TensorPlace {
-  // "actor.0.weight"
+  // Such as "actor.0.weight".
   std::string name;
   std::vector<int64_t> shape;
   int64_t offset = 0;
   int64_t size = 0;
-  // Empty unless the networks are symmetric. A vector is one row.
+  // The mirrors of the rows and the columns, which are empty unless the networks are symmetric. A
+  // vector is one row.
   Mirror rows;
   Mirror columns;
 
@@ -54,7 +55,7 @@ struct State {
 // The actor as it acts: with the state's parameters, behind its normaliser.
 policy::graph::Graph TrainedActor(const Shapes& shapes, const State& state);
 
-// It depends on the seed alone.
+// The state before any training. Its random weights depend only on the seed.
 State InitialState(const Shapes& shapes, const Options& options);
 
 }  // namespace landfall::ppo

@@ -11,13 +11,13 @@
 
 namespace landfall::ppo {
 
-// Averages a tensor with its image, if it has one. Its rows lie `stride` apart.
+// Averages a tensor with its mirror image, if it has one. Its rows lie `stride` apart.
 void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride);
 
-// Likewise for all of them.
+// Averages every tensor of the layout with its mirror image.
 void Symmetrize(const Layout& layout, std::span<float> flat);
 
-// But for rounding.
+// Whether every tensor equals its mirror image, apart from rounding.
 bool IsSymmetric(const Layout& layout, std::span<const float> flat);
 
 }  // namespace landfall::ppo

@@ -19,9 +19,9 @@
 namespace landfall::learner {
 namespace {
 
-// The first of a student's tensors that it takes over from its teacher. One that estimates the
-// latent keeps the layers that read it, if they are the teacher's; any other keeps only the log-std
-// and the critic.
+// The first of a student's tensors that it takes over from its teacher. A student that estimates
+// the latent keeps the layers that read it, if they are the teacher's; any other keeps only the
+// log-std and the critic.
 size_t FirstInherited(const ppo::Shapes& student, const ppo::Layout& own,
                       const ppo::Layout& teacher_layout) {
   const policy::graph::Graph& actor = student.actor;
@@ -108,7 +108,7 @@ const Teacher& Agent::BecomeStudent() {
   const ppo::Layout teacher_layout = std::exchange(layout_, ppo::Layout(student_shapes_));
   shapes_ = student_shapes_;
   const ppo::State teacher_state = std::exchange(state_, ppo::InitialState(shapes_, options_));
-  // What is kept comes last in both.
+  // The inherited tensors come last in both layouts.
   const int64_t kept =
       layout_.size() - layout_.tensors[FirstInherited(shapes_, layout_, teacher_layout)].offset;
   std::copy(teacher_state.parameters.end() - kept, teacher_state.parameters.end(),

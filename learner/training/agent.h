@@ -19,10 +19,10 @@ namespace landfall::learner {
 // With a teacher the state is first the teacher's, and then its student's. Not thread-safe.
 class Agent {
  public:
-  // Untrained.
+  // Makes an untrained agent.
   explicit Agent(const rollout::TaskSpec& task_spec);
 
-  // Refuses tensors of other names or shapes.
+  // Restores a stored state. It fails if a tensor has another name or shape.
   absl::Status Load(const proto::LearnerState& stored);
   // As Load, but keeps the optimiser fresh, and the critic may have read other signals. A teacher
   // starts from the stored teacher, and any other actor from the stored student.
@@ -35,27 +35,28 @@ class Agent {
                                          const ppo::Executor& executor);
 
   [[nodiscard]] policy::Policy CurrentPolicy() const;
-  // Over the values of the networks, the log-std and the normaliser.
+  // The hash of the networks' parameters, the log-std and the normaliser.
   [[nodiscard]] std::string WeightsSha256() const;
   [[nodiscard]] double learning_rate() const { return state_.learning_rate; }
   [[nodiscard]] double MeanActionStd() const;
 
  private:
-  // Keeps the critic, the normaliser and the exploration noise. The actor starts anew, but one
-  // that estimates the latent keeps the layers that read it.
+  // Freezes the teacher and starts its student. Keeps the critic, the normaliser and the
+  // exploration noise. The actor starts anew, but one that estimates the latent keeps the layers
+  // that read it.
   const Teacher& BecomeStudent();
   void Gather(std::vector<proto::UnitResult>& results);
   // Adds rows of the demonstrations to the batch, at random.
   void AddDemonstrations(int64_t rows, int64_t update);
 
-  // Of the actor that is learning.
+  // The names of the observation terms of the actor that is learning.
   [[nodiscard]] std::vector<std::string> ObservationNames() const;
 
   proto::Experiment experiment_;
   policy::ControllerSpec controller_;
   rollout::Plan plan_;
   ppo::Shapes student_shapes_;
-  // Of the networks that are learning.
+  // The shapes of the networks that are learning: the teacher's, or else the student's.
   ppo::Shapes shapes_;
   ppo::Options options_;
   float reward_scale_;
@@ -63,7 +64,7 @@ class Agent {
   std::optional<Teacher> teacher_;
   ppo::Layout layout_;
   ppo::State state_;
-  // Kept for its memory.
+  // It is a member so that each update reuses its allocations.
   ppo::Batch batch_;
 };
 

@@ -6,9 +6,9 @@
 
 namespace landfall::learner {
 
-// With the actor that is exported.
+// The networks with the actor that is exported.
 ppo::Shapes ShapesOf(const rollout::TaskSpec& task_spec);
-// With an actor that reads all that the critic does, and has no memory.
+// The networks with the teacher as the actor. It reads all that the critic does, and has no memory.
 ppo::Shapes TeachersShapes(const rollout::TaskSpec& task_spec);
 ppo::Options OptionsOf(const proto::Experiment& experiment);
 

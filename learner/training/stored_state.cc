@@ -30,7 +30,8 @@ absl::Status CheckFits(const proto::Parameter& stored, const ppo::TensorPlace& p
 // ranges.
 constexpr double kWarmStartSamples = 100'000;
 
-// The critic keeps what it has learned of the actor's inputs, and nothing of its own.
+// Fits the critic's first layer and the normaliser to this experiment's observations. The weights
+// for the actor's inputs are kept, and those for the critic's own inputs start as 0.
 void ResizeCriticInputs(const ppo::Shapes& shapes, proto::LearnerState& stored) {
   auto& all = *stored.mutable_parameters();
   const auto first = std::ranges::find(all, "critic.0.weight", &proto::Parameter::name);

@@ -9,10 +9,11 @@ namespace landfall::learner {
 
 proto::LearnerState StoreState(const ppo::Shapes& shapes, const ppo::State& state);
 
-// Refuses tensors of other names or shapes.
+// Restores a stored state. It fails if a tensor has another name or shape.
 absl::StatusOr<ppo::State> LoadState(const ppo::Shapes& shapes, const proto::LearnerState& stored);
 
-// The same with a fresh optimiser, and the critic may have read other signals.
+// As LoadState, for a warm start: the optimiser is fresh, and the stored critic may have read other
+// signals.
 absl::StatusOr<ppo::State> WarmState(const ppo::Shapes& shapes, const ppo::Options& options,
                                      proto::LearnerState stored);
 

@@ -17,7 +17,8 @@ class Controller {
  public:
   // `spec` must satisfy IsValid.
   explicit Controller(const ControllerSpec& spec) : Controller(spec, DescribeController(spec)) {}
-  // One that has only the features of `spec`, for a critic. They must fit.
+  // Makes an observer: a controller that computes only the features, for a critic. `spec` must
+  // satisfy FeaturesFit.
   static Controller Observer(const ControllerSpec& spec) { return {spec, DescribeObserver(spec)}; }
 
   // Whether the parts of `spec` fit one another.
@@ -30,13 +31,13 @@ class Controller {
   [[nodiscard]] int action_size() const { return spec_.action_size(); }
   [[nodiscard]] int target_size() const { return static_cast<int>(spec_.joints.size()); }
 
-  // Call it once a step, since it also notes the history in `memory`. A controller writes `arm`, of
-  // ArmSize floats, unless that is empty; an observer reads it.
+  // Computes the observation. Call it once a step, since it also records the history in `memory`. A
+  // controller writes `arm`, of ArmSize floats, unless that is empty; an observer reads it.
   void Observe(std::span<const float> inputs, std::span<float> memory, std::span<float> observation,
                std::span<float> arm = {});
 
   // Clips `action` in place, gives the joint targets for it and moves `memory` on by one period. An
-  // observer does only the last.
+  // observer only advances `memory`.
   void Act(std::span<float> action, std::span<float> memory, std::span<float> targets = {});
 
  private:

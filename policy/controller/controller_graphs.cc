@@ -121,7 +121,8 @@ class ControllerWriter {
     return targets;
   }
 
-  // The shift of the tool that an action asks for, and then its turn unless that is free.
+  // The tool's translation that an action asks for, followed by its rotation unless the orientation
+  // is free.
   Value ToolMotion(const Value& action, const Value& stepped) {
     const StepSpec& steps = spec_.steps;
     const Value shift = action.Slice(0, 3) * steps.tool_step_m;
@@ -149,7 +150,7 @@ class ControllerWriter {
       link_of[joints[i]] = i;
     }
     const Value motion = ToolMotion(action, stepped);
-    // Spare joints drift towards the default pose.
+    // Redundant joints drift towards the default pose.
     const float posture = std::ssize(links) > motion.width ? kPostureRate * period_s_ : 0;
     const Value wish =
         (ByJoint(act, &JointSpec::default_position) - stepped).Pick(joints) * posture;
@@ -184,8 +185,9 @@ class ControllerWriter {
   float period_s_;
   bool is_shaped_;
   bool takes_steps_;
-  // Places in the memory. The last three are used only for steps: the targets before shaping, the
-  // last measured positions, and 1 once there are any.
+  // Offsets in the memory. The first is that of the last shaped targets. The others are used only
+  // for steps: the targets before shaping, the last measured positions, and a flag that is 1 once
+  // those have been set.
   int shaped_at_;
   int stepped_at_;
   int measured_at_;

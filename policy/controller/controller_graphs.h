@@ -6,7 +6,7 @@
 
 namespace landfall::policy {
 
-// They use the ports of features.h.
+// Both graphs use the ports of features.h.
 struct ControllerGraphs {
   graph::Graph observe;
   graph::Graph act;
@@ -20,7 +20,7 @@ ControllerGraphs DescribeController(const ControllerSpec& spec);
 // and its `act` only remembers the action and moves the clocks on.
 ControllerGraphs DescribeObserver(const ControllerSpec& spec);
 
-// The floats of the arm's port.
+// The number of floats in kArmPort.
 inline int ArmSize(const ControllerSpec& spec) {
   return 2 * static_cast<int>(spec.joints.size()) + 14;
 }

@@ -18,7 +18,7 @@ namespace landfall::policy {
 struct InputSpec {
   // What its values belong to. The values are stored in policy files.
   enum class Order : uint8_t {
-    // Nothing that the controller knows of.
+    // The values have an order of their own, which is unrelated to the joints'.
     kOwn = 0,
     // One value for each joint, in the controller's order. The runtime reorders the caller's.
     kJoints = 1,
@@ -33,7 +33,7 @@ struct InputSpec {
   std::string frame;
   // Only a simulator can supply it.
   bool privileged = false;
-  // All 0 unless it is a camera's.
+  // The shape of a camera's image. It is all 0 for any other input.
   ImageShape image;
   Order order = Order::kOwn;
   // The robot's own sensors give it at every control step. Any other input may come more slowly.
@@ -56,9 +56,10 @@ struct FeatureSpec {
     kLastAction = 2,
     // The sine and cosine of a phase that starts at 0.
     kClock = 3,
-    // Likewise, but both are 0 while every value of an input is.
+    // The same as kClock, except that both values are 0 while every value of the input is 0.
     kRestingClock = 4,
-    // From the place `other` to the place `input`, in the world frame: the offset, and the turn.
+    // The translation (kOffset) and the rotation vector (kTurn) from the place `other` to the place
+    // `input`, in the world frame.
     kOffset = 5,
     kTurn = 6,
     // The x and y axes of the place `input`.
@@ -79,10 +80,10 @@ struct FeatureSpec {
   // Empty, or one for each value that it takes of the input.
   std::vector<float> offset;
   float frequency_hz = 0;
-  // This many steps of it, newest first. Those before the start repeat the first.
+  // The steps of history, newest first. Steps before the episode's start repeat its first step.
   int frames = 1;
   int other = kOrigin;
-  // If above 0, an offset or a turn v becomes v / (knee + |v|), which is keen near 0.
+  // If above 0, an offset or a turn v becomes v / (knee + |v|), which is most sensitive near 0.
   float knee = 0;
   // For kInput, kLead and kSinCos: the indices of the values to take, or empty for all.
   std::vector<int> picks;
@@ -99,7 +100,8 @@ struct JointSpec {
     // It applies kd (target - dq).
     kVelocity = 1,
     kTorque = 2,
-    // An actuator's control, in its own unit. The position and the limits are of that.
+    // An actuator's control, in its own unit. The default position and the limits are control
+    // values.
     kControl = 3,
   };
 
@@ -131,17 +133,18 @@ struct JointSpec {
   // The share of the last target that remains in the next.
   float smoothing = 0;
   Mode mode = Mode::kPosition;
-  // For Interpolate, which applies if the look-ahead is above 0.
+  // The settings of Interpolate, which is used if the look-ahead is above 0.
   float lookahead_s = 0;
   float acceleration_limit = std::numeric_limits<float>::infinity();
   float jerk_limit = std::numeric_limits<float>::infinity();
-  // These two are the servo's to apply.
+  // The servo applies these two, and not the controller.
   float torque_rate_limit = std::numeric_limits<float>::infinity();
   bool compensates_gravity = false;
   // No action moves it: its target is always the neutral one.
   bool is_held = false;
 
-  // As a wheel's is, so that its position says nothing of the robot's pose.
+  // Whether the joint turns without end, like a wheel, so that its position says nothing about the
+  // robot's pose.
   [[nodiscard]] bool is_unbounded() const {
     return mode == Mode::kVelocity && std::isinf(lower_limit) && std::isinf(upper_limit);
   }
@@ -149,7 +152,7 @@ struct JointSpec {
   bool operator==(const JointSpec&) const = default;
 };
 
-// The share of the way to the default pose that spare joints go in a second.
+// The share of the way to the default pose that an arm's redundant joints move in a second.
 inline constexpr float kPostureRate = 1;
 
 // How actions move position targets. The values are stored in policy files.
@@ -166,7 +169,7 @@ struct StepSpec {
   enum class Rotation : uint8_t {
     // Three more actions turn the tool.
     kSteps = 0,
-    // It keeps the orientation of the default pose.
+    // The tool keeps its orientation in the default pose.
     kHeld = 1,
     kFree = 2,
   };
@@ -175,7 +178,7 @@ struct StepSpec {
   Rotation rotation = Rotation::kSteps;
   float tool_step_m = 0;
   float tool_step_rad = 0;
-  // Of the least squares that turn the tool's step into the joints'.
+  // The damping of the least-squares inverse kinematics that turn a tool's step into joint steps.
   float damping = 0;
   // The farthest that a target may be from its joint.
   float max_lead = 0;

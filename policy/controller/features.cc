@@ -133,7 +133,7 @@ bool PicksWithin(const FeatureSpec& feature, int size) {
          std::ranges::all_of(feature.picks, [size](int pick) { return pick >= 0 && pick < size; });
 }
 
-// 0 if there is no such input.
+// Returns 0 if there is no such input.
 int SizeOfInput(const ControllerSpec& spec, int index) {
   return index >= 0 && index < std::ssize(spec.inputs) ? spec.inputs[index].size : 0;
 }

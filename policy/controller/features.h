@@ -1,5 +1,5 @@
-// How each kind of feature follows from a controller's inputs, said once for workers, robots and
-// ONNX.
+// Computes each kind of feature from a controller's inputs. Workers, robots and the ONNX export all
+// use this one definition.
 #pragma once
 
 #include <cstddef>
@@ -48,7 +48,7 @@ struct StepGraphs {
     return memory_size - size;
   }
 
-  // This half runs before the network, and the other after it.
+  // `observe` runs before the network, and `act` after it.
   graph::Builder observe;
   graph::Builder act;
   int memory_size = 0;
@@ -57,7 +57,7 @@ struct StepGraphs {
 // Whether every feature fits the inputs that it names, and the limits on their sizes.
 bool FeaturesFit(const ControllerSpec& spec);
 
-// The values of all features, with their histories. The features must fit.
+// The number of values of all features, with their histories. `spec` must satisfy FeaturesFit.
 int ObservationSize(const ControllerSpec& spec);
 
 // Makes `graphs` write the observation, and keep what the features remember. `action` is the

@@ -16,10 +16,10 @@ namespace landfall::policy {
 template <typename Archive, typename T>
 void Fields(Archive& archive, T& value);
 
-// It is stored as a count and its items.
+// A sequence is stored as a count and then its items.
 template <typename T>
 concept Sequence = requires(T values) { values.push_back({}); };
-// It is stored as its items alone.
+// A fixed array is stored as its items, without a count.
 template <typename T>
 concept FixedArray = requires { std::tuple_size<T>::value; };
 
@@ -63,7 +63,8 @@ std::string Written(const T& value) {
 
 class Reader {
  public:
-  // Version 1 of the formats had neither the numbers nor the closing byte.
+  // `is_tagged` is false for version 1 of the formats, which had no field numbers and no closing
+  // byte.
   explicit Reader(std::string_view bytes, bool is_tagged = true)
       : rest_(bytes), is_tagged_(is_tagged) {}
 
@@ -86,7 +87,7 @@ class Reader {
       // A struct can be a single byte in the file, and hundreds in memory.
       has_failed_ =
           has_failed_ || (!std::is_scalar_v<typename T::value_type> && count > kMostStructs);
-      // It grows item by item, so that a false count cannot claim memory.
+      // The sequence grows item by item, so that a false count cannot claim memory.
       for (; count > 0 && !has_failed_; --count) {
         value.push_back({});
         Read(value.back());

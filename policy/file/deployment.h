@@ -12,10 +12,10 @@ namespace landfall::policy {
 struct CommandSpec {
   // The values are stored in exports.
   enum class Kind : uint8_t {
-    // It is clamped to its limits, and zero asks the robot to stand.
+    // A velocity is clamped to its limits, and zero asks the robot to stand.
     kVelocity = 0,
-    // x y z in the world frame, and then w x y z if it has 7 values. One outside its limits is not
-    // taken, since the nearest allowed place may be nothing like what was meant.
+    // A goal is x y z in the world frame, and then w x y z if it has 7 values. A goal outside its
+    // limits is rejected, since the nearest allowed place may be nothing like what was meant.
     kGoal = 1,
   };
 
@@ -28,23 +28,25 @@ struct CommandSpec {
 // The experiment's `safety`, resolved for its robot.
 struct SafetySpec {
   float soft_start_s = 0;
-  // The oldest that a step or the robot's own sensors may be, and that any other signal may.
+  // The first timeout applies to control steps and onboard sensors, and the second to all other
+  // signals.
   float step_timeout_s = 0;
   float signal_timeout_s = 0;
-  // 0 for none.
+  // The tilt of the base at which the robot is stopped, or 0 for no limit.
   float max_tilt_rad = 0;
-  // For the tool, if there is one, in the world frame.
+  // The box in which the tool must stay, if there is a tool, in the world frame.
   Vector workspace_low{};
   Vector workspace_high{};
-  // It stops by going limp, with this multiple of kd. Otherwise it slows to a hold.
+  // A floating robot stops by going limp, with `damping_scale` times kd. Any other robot slows down
+  // and holds its position.
   bool floats = false;
   float damping_scale = 0;
-  // By value of the input "command".
+  // The limits of each value of the input "command".
   std::vector<float> command_low;
   std::vector<float> command_high;
-  // In the order of its values.
+  // The terms of that input, in the order of their values.
   std::vector<CommandSpec> commands;
-  // A floating robot that falls without its policy, and so cannot lie down by itself.
+  // Whether it is a floating robot that falls without its policy, and so cannot lie down by itself.
   bool balances = false;
   // The farthest from its default that an arm's joint may be when the motors come on.
   float max_start_offset = 1;
@@ -53,7 +55,8 @@ struct SafetySpec {
   // [3, targets]: the change of the targets that turns a standing robot by 1 rad about the world's
   // x, y and z while its feet stay where they are. Empty unless it stands on three feet or more.
   std::vector<float> sway;
-  // Likewise, the targets at which its body is as near the ground as its legs can bring it.
+  // The targets at which the body is as near the ground as the legs can bring it. Empty for the
+  // same robots as `sway`.
   std::vector<float> crouch;
 };
 

@@ -12,9 +12,9 @@ namespace landfall::policy {
 // A whole trained controller, as a policy file holds it.
 struct Policy {
   ControllerSpec controller;
-  // From the controller's observation to the mean action, with the normaliser.
+  // The network from the controller's observation to the mean action, including the normaliser.
   graph::Graph actor;
-  // Of the Gaussian exploration noise, per action. Only training uses it.
+  // The log of the exploration noise's standard deviation, for each action. Only training uses it.
   std::vector<float> log_std;
   // A teacher's network reads this many of the critic's values after the observation.
   int privileged_inputs = 0;
@@ -22,15 +22,15 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
-// Runs a policy for one robot, with the mean action. It must have no privileged inputs. Not
+// Runs a policy for one robot, with the mean action. The policy must have no privileged inputs. Not
 // thread-safe.
 class PolicyRunner {
  public:
   explicit PolicyRunner(const Policy& policy);
 
-  // One control period, from the raw `inputs` to the joint `targets`. Allocates nothing.
+  // Computes one control period's joint `targets` from the raw `inputs`. Allocates nothing.
   void Step(std::span<const float> inputs, std::span<float> targets);
-  // Back to the start of an episode.
+  // Clears the controller's and the network's memory, as at the start of an episode.
   void Reset();
 
  private:

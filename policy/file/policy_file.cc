@@ -19,7 +19,7 @@ static_assert(std::endian::native == std::endian::little, "the file is little-en
 
 struct Format {
   std::string_view magic;
-  // The one that is written. Earlier ones are read too.
+  // The version that is written. Earlier versions can still be read.
   uint32_t version;
 };
 
@@ -27,7 +27,7 @@ constexpr Format kPolicyFormat = {"LFPOLICY", 2};
 constexpr Format kExportFormat = {"LFEXPORT", 2};
 static_assert(kPolicyFormat.version == kExportFormat.version, "they share their fields' versions");
 
-// CRC-32 as zlib computes it, which the robot's build cannot link.
+// The same CRC-32 as zlib's. The robot's build does not link zlib.
 uint32_t Crc32(std::string_view bytes) {
   static constexpr auto kTable = [] {
     std::array<uint32_t, 256> table{};

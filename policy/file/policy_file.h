@@ -16,7 +16,8 @@ std::string EncodePolicy(const Policy& policy);
 // newer format.
 std::optional<Policy> DecodePolicy(std::string_view bytes, std::string& error);
 
-// Likewise for an export's file. Decoding also runs its golden steps.
+// An export's file, which adds safety limits to the policy. Decoding fails as DecodePolicy does,
+// and also if the policy does not reproduce its golden steps.
 inline constexpr const char* kDeploymentFile = "policy.landfall";
 std::string EncodeDeployment(const Deployment& deployment);
 std::optional<Deployment> DecodeDeployment(std::string_view bytes, std::string& error);

@@ -10,7 +10,8 @@
 namespace landfall::policy::version1 {
 namespace {
 
-// Format 1 stored the range of 500 draws, with a quarter of it or 0.05 more to each side.
+// Format 1 stored the range of 500 draws, widened on each side by a quarter of the range, and by at
+// least 0.05.
 void RemoveSlack(bool is_goal, float& low, float& high) {
   const float slack = std::max(0.05F, (high - low) / 6);
   // The draws fall a little short of a goal's true range.
@@ -69,7 +70,7 @@ graph::Graph GraphOf(const Network& network) {
   graph::Value values = graph::Join(features);
   if (values.width == 0 || !unused.empty()) return {};
 
-  // In the order in which the graph has their parameters.
+  // The layers' weights, in the order of the graph's parameters.
   std::vector<Layer> weights = network.encoder_layers;
   if (const auto memory = static_cast<int>(network.gru_from_memory.bias.size() / 3); memory > 0) {
     values = graph::Join({values, Gru("actor.gru", values, memory)});

@@ -1,4 +1,4 @@
-// What version 1 of the policy's formats stored otherwise than today's.
+// Converts what version 1 of the policy's formats stored differently from the current version.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,8 @@ struct Layer {
   std::vector<float> bias;
 };
 
-// It makes a few features of the inputs from `first_input` on. A layer whose kernel is 0 is dense.
+// An encoder turns the inputs from `first_input` on into a few features. A layer whose kernel is 0
+// is dense.
 struct Encoder {
   int first_input = 0;
   ImageShape image;
@@ -35,12 +36,12 @@ struct Network {
   std::vector<Layer> encoder_layers;
 };
 
-// These three take whatever a file held. They leave their results inconsistent if that is, and
-// never read out of bounds.
+// These three functions accept unchecked values from a file. Inconsistent values give an
+// inconsistent result, and never a read out of bounds.
 graph::Graph GraphOf(const Network& network);
 // Declares the traits of the inputs, which version 1 left to their names and frames.
 void DeclareInputs(ControllerSpec& controller);
-// Works out the safety fields that an export did not store.
+// Derives the safety fields that an export of version 1 did not store.
 void CompleteSafety(const ControllerSpec& controller, SafetySpec& safety);
 
 }  // namespace landfall::policy::version1

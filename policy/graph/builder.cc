@@ -31,7 +31,8 @@ Value Builder::Add(Node node, const std::vector<Value>& operands) {
   return ValueOf(static_cast<int>(graph_.nodes.size()) - 1);
 }
 
-// It looks through inputs and concatenations, so that what is not needed of them is not computed.
+// A slice of an input or of a concatenation is taken from its source, so that the unused parts are
+// never computed.
 Value Builder::Slice(const Value& from, int start, int count) {
   if (start == 0 && count == from.width) return from;
   const bool fits = start >= 0 && count > 0 && count <= from.width - start;

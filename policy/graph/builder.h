@@ -1,5 +1,5 @@
-// Writes a Graph as ordinary arithmetic. Operands that do not fit give a graph that is not well
-// formed.
+// Builds a Graph from ordinary arithmetic expressions. Operands that do not fit give a graph that
+// is not well formed.
 #pragma once
 
 #include <functional>
@@ -56,9 +56,9 @@ class Builder {
   Graph graph_;
 };
 
-// An operation that works value by value.
+// Adds an elementwise operation.
 Value Apply(Op op, std::vector<Value> operands);
-// The parts, one after another. A default Value stands for no part.
+// Concatenates the parts. A default Value stands for no part.
 Value Join(std::vector<Value> parts);
 
 // A constant in the same graph as `other`.

@@ -51,7 +51,7 @@ Chain::Change Chain::Solve(std::span<const float> motion, float damping, const C
         system[row][column] += entry * jacobian_[link][column];
     }
   }
-  // It is positive definite, so elimination needs no pivoting.
+  // The matrix is positive definite, so elimination needs no pivoting.
   for (size_t pivot = 0; pivot < rows; ++pivot) {
     for (size_t row = 0; row < rows; ++row) {
       if (row == pivot) continue;

@@ -10,14 +10,14 @@ namespace landfall::policy {
 
 inline constexpr size_t kLongestChain = 16;
 
-// The way from the world to an arm's tool, as it is with each joint at its `reference`.
+// The kinematic chain from the world to an arm's tool, with each joint at its `reference`.
 struct ToolSpec {
   struct Link {
-    // Among the controller's joints.
+    // The index among the controller's joints.
     int joint = 0;
     bool slides = false;
     float reference = 0;
-    // In the world frame.
+    // A point on the joint's axis, and the axis, both in the world frame.
     Vector anchor{};
     Vector axis{};
 
@@ -31,20 +31,21 @@ struct ToolSpec {
   bool operator==(const ToolSpec&) const = default;
 };
 
-// An arm in one pose. It allocates nothing.
+// The forward kinematics and the Jacobian of an arm in one pose. It allocates nothing.
 class Chain {
  public:
-  // `positions` are by the controller's joint. `spec` must outlive it.
+  // `positions` has a value for each of the controller's joints.
   Chain(const ToolSpec& spec, std::span<const float> positions);
 
   [[nodiscard]] const Pose& tool() const { return tool_; }
 
-  // By link. Damped least squares for the tool's `motion`: a shift, and then a turn unless it has
-  // only 3 values. Of the `wish`, it adds the part that does not move the tool.
+  // Solve returns the change of each link's joint that gives the tool's `motion`, by damped least
+  // squares. `motion` is a translation, followed by a rotation vector if it has 6 values. `wish` is
+  // a secondary change, of which only the null-space part is added.
   using Change = std::array<float, kLongestChain>;
   [[nodiscard]] Change Solve(std::span<const float> motion, float damping,
                              const Change& wish) const;
-  // Solve then leaves this link's joint where it is.
+  // Keeps Solve from using this link's joint to move the tool.
   void Lock(size_t link) { jacobian_[link] = {}; }
 
  private:

@@ -23,10 +23,11 @@ enum class Op : uint8_t {
   kSlice = 3,
   // (a): the values at `indices`.
   kGather = 4,
-  // (a, b, ...): one after another.
+  // (a, b, ...): their concatenation.
   kConcat = 5,
 
-  // These work value by value. An operand may also be a constant of one value.
+  // The operations from here to kActivate are elementwise. An operand may also be a constant of one
+  // value.
   kAdd = 6,
   kSubtract = 7,
   kMultiply = 8,
@@ -53,10 +54,8 @@ enum class Op : uint8_t {
   // The same operands, for a `convolution` of the input as an `image`.
   kConvolve = 22,
   // (input, memory, the weight and bias for the input, the weight and bias for the memory): the
-  // next
-  // memory of a gated recurrent unit (Cho and others, 2014). Each layer's outputs are three parts
-  // as
-  // wide as the memory h. With x those from the input and m those from h:
+  // next memory of a gated recurrent unit (Cho and others, 2014). Each layer's outputs are three
+  // parts as wide as the memory h. With x those from the input and m those from h:
   //   reset = sigmoid(x0 + m0), update = sigmoid(x1 + m1), candidate = tanh(x2 + reset m2)
   //   next h = candidate + update (h - candidate)
   kGru = 23,
@@ -83,7 +82,7 @@ struct Node {
   // A parameter has none until the learner gives it some.
   std::vector<float> values;
   std::string name;
-  // 0 unless it is a matrix.
+  // The rows of a parameter that is a matrix, and otherwise 0.
   int rows = 0;
   Activation activation = Activation::kNone;
   ImageShape image;
@@ -104,7 +103,7 @@ struct Output {
   bool operator==(const Output&) const = default;
 };
 
-// A port is an array of the caller's that the graph reads, writes, or both, as it does a memory.
+// A port is an array of the caller's that the graph reads or writes. It does both to a memory.
 struct Graph {
   std::vector<Node> nodes;
   std::vector<Output> outputs;
@@ -124,7 +123,7 @@ int WidthOf(const Graph& graph, const Node& node);
 // Whether every node fits its operands, and the whole is small enough to compute.
 bool IsWellFormed(const Graph& graph);
 
-// Whether it is well formed and its parameters have their values, so that it can run.
+// Whether the graph is well formed and its parameters have their values, so that it can run.
 bool CanRun(const Graph& graph);
 
 }  // namespace landfall::policy::graph

@@ -11,7 +11,7 @@ namespace {
 
 // A multiple of every kernel's tile.
 constexpr int kMostTileRows = 24;
-// 256 KB, which fits a second cache beside the weights.
+// 256 KB, which fits in the L2 cache beside the weights.
 constexpr ptrdiff_t kTileFloats = 1 << 16;
 
 int Padded(int width) { return (width + kLine - 1) / kLine * kLine; }
@@ -25,7 +25,7 @@ Array ArrayAt(const float* values) {
   return array;
 }
 
-// Writes one row for each place of the window.
+// Writes one row for each position of the convolution's window (im2col).
 void CopyWindows(const Convolution& layer, const ImageShape& image, const float* values,
                  float* rows) {
   const ImageShape places = layer.OutputFor(image);
@@ -41,7 +41,7 @@ void CopyWindows(const Convolution& layer, const ImageShape& image, const float*
 
 }  // namespace
 
-// A few rows on their way through the steps.
+// Runs all steps on a few consecutive rows of the batch.
 class Interpreter::Tile {
  public:
   Tile(const Interpreter& owner, const Port* ports, ptrdiff_t first_row, int rows, float* scratch)
@@ -199,7 +199,7 @@ class Interpreter::Tile {
       std::copy_n(product.out + pixel * product.width, channels, out + pixel * channels);
   }
 
-  // The two layers' outputs follow the result in each row.
+  // Each row of the scratch space holds the next memory, and then the outputs of the two layers.
   void StepGru(const Step& step) const {
     const ptrdiff_t size = step.node.width;
     const ptrdiff_t from_input = Padded(step.node.width);

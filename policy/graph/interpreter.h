@@ -15,7 +15,7 @@ struct Port {
   static Port In(std::span<const float> values, ptrdiff_t stride = 0) {
     return {values.data(), nullptr, stride};
   }
-  // It may be read too. Outputs to an empty one are dropped.
+  // The graph may also read this port. Outputs to an empty port are dropped.
   static Port Out(std::span<float> values, ptrdiff_t stride = 0) {
     return {values.data(), values.empty() ? nullptr : values.data(), stride};
   }
@@ -66,7 +66,7 @@ class Interpreter {
   std::vector<Step> steps_;
   std::vector<std::pair<Place, Output>> outputs_;
   ptrdiff_t row_stride_ = 0;
-  // For a convolution's windows and their products.
+  // The scratch space for the largest convolution's windows and their products.
   size_t window_floats_ = 0;
   // Rows go through all of the steps this many at a time, so that their values stay in the cache.
   int tile_rows_ = 1;

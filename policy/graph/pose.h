@@ -34,7 +34,7 @@ inline Quaternion Product(const Quaternion& a, const Quaternion& b) {
           a[0] * b[3] + a[1] * b[2] - a[2] * b[1] + a[3] * b[0]};
 }
 
-// The shorter turn from one orientation to another: its axis in the world, times its angle.
+// The shortest rotation from one orientation to another, as a rotation vector in the world frame.
 inline Vector Turn(const Quaternion& from, const Quaternion& to) {
   const Quaternion turn = Product(to, {from[0], -from[1], -from[2], -from[3]});
   const Vector axis = {turn[1], turn[2], turn[3]};

@@ -8,7 +8,7 @@
 
 namespace landfall::policy {
 
-// Rows of whole cache lines, which begin as zeros.
+// A matrix of floats whose rows are padded to whole cache lines. It starts as zeros.
 class Matrix {
  public:
   // An odd number of lines to a row, so that a column does not crowd into a few of a cache's sets.
@@ -20,7 +20,7 @@ class Matrix {
 
   [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int columns() const { return columns_; }
-  // With the padding that a MatrixProduct computes too.
+  // The columns including their padding, which a MatrixProduct also computes.
   [[nodiscard]] int width() const { return (columns_ + kLine - 1) / kLine * kLine; }
   [[nodiscard]] ptrdiff_t stride() const { return stride_; }
 

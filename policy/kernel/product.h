@@ -17,7 +17,7 @@ struct MatrixProduct {
   int rows = 0;
   int depth = 0;
   int width = 0;
-  // [rows, depth], by steps that may make it a transpose.
+  // [rows, depth]. Swapping its two steps reads the transpose of a matrix.
   const float* left = nullptr;
   ptrdiff_t left_row_step = 0;
   ptrdiff_t left_depth_step = 0;
@@ -35,8 +35,9 @@ struct MatrixProduct {
   Activation activation = Activation::kNone;
   // If set, it receives the activation's inputs, laid out as `out`.
   float* before_activation = nullptr;
-  // If set, this is a backward pass, and the sums are multiplied by the activation's slope instead.
-  // It is laid out as `out`, and holds the activation's outputs, or its inputs for SiLU.
+  // If set, this is a backward pass, and the sums are multiplied by the activation's derivative
+  // instead. The array is laid out as `out`, and holds the activation's outputs, or its inputs for
+  // SiLU.
   const float* slope_at = nullptr;
 };
 

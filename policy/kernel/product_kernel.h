@@ -29,7 +29,7 @@ class ProductKernelFor : VectorsOf<Isa> {
   using Vectors::Load;
   using Vectors::Store;
 
-  // These columns of `right` stay in the first cache while all rows pass.
+  // These columns of `right` stay in the L1 cache while all rows pass.
   template <int kVectors>
   static void Strip(const MatrixProduct& product, ptrdiff_t column) {
     ptrdiff_t row = 0;
@@ -57,7 +57,8 @@ class ProductKernelFor : VectorsOf<Isa> {
       left += product.left_depth_step;
       right += product.right_stride;
     }
-    // Copied, because a store could otherwise change them for all that the compiler knows.
+    // Local copies, because the compiler must otherwise assume that each store may change the
+    // fields.
     const ptrdiff_t out_stride = product.out_stride;
     const ptrdiff_t addend_stride = product.addend_stride;
     const float* addend = product.addend;

@@ -1,6 +1,6 @@
-// What kernels share that are written once over the compiler's vector types, and compiled once for
-// each instruction set. They call no library function: the linker would keep one copy of an inline
-// function, perhaps the one with instructions that this CPU lacks.
+// Vector helpers for kernels that are written with the compiler's vector types and compiled once
+// for each instruction set. Such kernels must call no library function: the linker would keep one
+// copy of an inline function, perhaps the one with instructions that this CPU lacks.
 #pragma once
 
 #include <cstddef>

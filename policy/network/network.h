@@ -19,7 +19,7 @@ enum NetworkPort : uint8_t {
   kNetworkPorts,
 };
 
-// Gives `network` inputs of clamp((x - mean) * scale, -clip, clip).
+// Returns `network` behind a normaliser, so that it reads clamp((x - mean) * scale, -clip, clip).
 graph::Graph WithNormalizer(const graph::Graph& network, std::span<const float> mean,
                             std::span<const float> scale, float clip);
 

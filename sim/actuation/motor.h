@@ -24,7 +24,7 @@ struct MotorStep {
   // The effect changes these in place.
   std::span<double> torques;
   std::span<const double> parameters;
-  // It is empty unless the effect remembers.
+  // The values that the effect keeps from step to step. It is empty unless `remembers` is set.
   std::span<double> memory;
 };
 
@@ -32,9 +32,9 @@ struct MotorStep {
 // of 0 must mean that the effect is absent.
 struct MotorEffect {
   std::string_view name;
-  // Effects act in rising order of this.
+  // Effects with a lower order act first.
   int order = 0;
-  // The values that each joint has of it, drawn for each episode.
+  // The number of parameters for each joint. They are drawn for each episode.
   size_t parameter_count = 1;
   // Whether each joint keeps a value from step to step. It starts as 0.
   bool remembers = false;
@@ -45,8 +45,8 @@ struct MotorEffect {
   bool (*saturates)(const MotorStep&, size_t joint) = nullptr;
 };
 
-// The simulator applies these two itself, since they change no torque.
-// The Coulomb friction per unit of torque, which the engine adds to the joint's.
+// The simulator applies the next two effects itself, since they change no torque. The first is the
+// Coulomb friction per unit of torque, which the engine adds to the joint's own.
 inline constexpr MotorEffect kLoadFriction = {.name = "load_friction", .order = 1000};
 // What the encoder reads beyond the true position, in rad or m.
 inline constexpr MotorEffect kZeroOffset = {.name = "zero_offset", .order = 1001};

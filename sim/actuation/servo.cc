@@ -57,7 +57,7 @@ void Servo::Start(std::span<const double> positions, bool holds, State state) co
 void Servo::Send(std::span<const float> targets, double latency_s, State state) const {
   const std::span<float> line = targets_(state);
   const std::span<double> latencies = latencies_(state);
-  // Shifting leaves the first in place, which is all that a lost message needs.
+  // Shifting leaves the newest entry in place, so a lost message repeats the previous one.
   std::shift_right(line.begin(), line.end(), std::ssize(joints_));
   std::shift_right(latencies.begin(), latencies.end(), 1);
   if (targets.empty()) return;

@@ -9,16 +9,16 @@
 
 namespace landfall::sim {
 
-// One episode's values, per joint.
+// One episode's gains and torque limits, with a value for each joint.
 struct ServoSettings {
   std::span<double> kp;
   std::span<double> kd;
   std::span<double> torque_limit;
 };
 
-// The joints' controllers with their limits, then the actuators, whose controls it only passes on,
-// and the targets on their way to them.
-// Immutable; what differs between environments is in their states.
+// The joints' PD controllers with their limits, and the delay line that carries targets to them.
+// Actuators follow the joints, and their controls are only passed on. Immutable; what differs
+// between environments is in their states.
 class Servo {
  public:
   Servo(std::vector<policy::JointSpec> joints, double timestep_s, int substeps,
@@ -27,10 +27,11 @@ class Servo {
   // Gives the episode the settings of the joints' specs, before any randomizer changes them.
   void SetNominal(State state) const;
 
-  // Makes the target of a zero action every earlier target.
+  // Fills the delay line with the targets of a zero action.
   void Reset(State state) const;
 
-  // Once the joints are where they start. With `holds`, every earlier position target was that.
+  // Call it once the joints are at their starting `positions`. With `holds`, these replace the
+  // position targets in the delay line.
   void Start(std::span<const double> positions, bool holds, State state) const;
 
   // By joint, if gravity is compensated: the torque that takes up part of the limit.
@@ -56,7 +57,8 @@ class Servo {
   Slot<double> kp_;
   Slot<double> kd_;
   Slot<double> torque_limit_;
-  // [depth_] in physics steps, and [depth_, joints]. Both newest first.
+  // The delay line, newest first: each message's latency in physics steps [depth_], and its targets
+  // [depth_, joints].
   Slot<double> latencies_;
   Slot<float> targets_;
   // Each is empty if no joint needs it.

@@ -14,7 +14,8 @@ struct Lane {
   int index = 0;
   State state;
 
-  // The simulator sets these. The first two hold for a control step.
+  // The simulator sets these fields. `disturbance` and `audits_contacts` hold for a whole control
+  // step.
   Disturbance disturbance;
   bool audits_contacts = false;
   // By joint and then by actuator: the torque or the control for the next physics step.
@@ -22,7 +23,8 @@ struct Lane {
   // By joint: Coulomb friction beyond the joint's own, for that step. It is empty if there is none.
   std::vector<double> added_friction;
 
-  // The engine sets these. Its readings are of perfect sensors: no offset, misalignment or history.
+  // The engine sets these fields. Its readings are of perfect sensors: no offset, misalignment or
+  // history.
   Readings readings;
   // By joint: what the model's gravity compensation applied in the last physics step.
   std::vector<double> gravity_torques;
@@ -36,7 +38,7 @@ struct Lane {
 // per thread.
 class Engine {
  public:
-  // It is called before each physics step, with the controls set.
+  // A probe is called before each physics step, with the controls set.
   using Probe = std::function<void(const mjModel&, const mjData&)>;
 
   virtual ~Engine() = default;
@@ -48,7 +50,8 @@ class Engine {
   // Starts an episode from the model and the pose that PhysicsOf holds. It stores the pose in the
   // lane's state, and takes all readings.
   virtual void Start(Lane& lane) = 0;
-  // The episode's parameters have changed in mid-episode.
+  // Updates whatever the engine has built from the lane's parameters, after a draw in mid-episode
+  // has changed them.
   virtual void Rebuild(Lane& lane) = 0;
 
   // Begins a control step: loads the lane's parameters, dynamic state and disturbance, and reads
@@ -63,7 +66,7 @@ class Engine {
   // Ends a control step: stores the dynamic state.
   virtual void Store(Lane& lane) = 0;
 
-  // For checks and benchmarks that follow the physics.
+  // Sets the probe, for checks and benchmarks that watch each physics step.
   virtual void SetProbe(Probe probe) = 0;
 };
 

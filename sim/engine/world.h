@@ -36,9 +36,11 @@ struct World {
   int substeps = 1;
   double divergence_speed = 0;
 
-  // The rest is what the task's terms have asked for. What they have not costs nothing.
+  // The rest is what the task's terms have asked for. A feature that no term asks for costs
+  // nothing.
   ModelPatch patch;
-  // If a randomizer asks for any, the model is compiled again and the randomizers are bound anew.
+  // If a randomizer asks for any edits, the model is compiled again and the randomizers are bound
+  // anew.
   std::vector<ModelEdit> edits;
   std::vector<ChannelSpec> channels;
   ReadingRequests requests;
@@ -103,17 +105,17 @@ struct SimulationSlots {
   Servo servo;
   Motors motors;
   ActuatorNetwork network;
-  // Only the action's channel, unless a sensor's is randomized.
+  // The channels' settings. Only the action's channel is stored unless a sensor's is randomized.
   Slot<Channel> channels;
   // The quaternion w x y z from the IMU to its mount. It is empty if the IMU is not misaligned.
   Slot<double> imu_mount;
-  // It is empty if the sensors' noise is as stated.
+  // The episode's factor on the sensors' errors. It is empty if no randomizer scales them.
   Slot<double> fault_scale;
   // These three are empty if there is no camera.
   Slot<Looks::Lighting> lighting;
   Slot<Looks::Lens> lenses;
   Slot<double> textures;
-  // As mj_getState gives kStoredPhysics.
+  // MuJoCo's state, as mj_getState writes it for kStoredPhysics.
   Slot<double> physics;
   Slot<double> patch;
   Slot<Swing> swings;
@@ -146,11 +148,11 @@ void CompensateNominalMasses(const World& world, mjModel& model);
 
 // What acts on an environment from outside during one control step, all in the world frame.
 struct Disturbance {
-  // It is added at once to the velocity of the free joint that carries the base.
+  // An instant change of the velocity of the free joint that carries the base.
   Vector3 base_velocity_change{};
-  // By body, at its centre of mass. It is empty unless the world is disturbed.
+  // The force on each body, at its centre of mass. It is empty unless the world is disturbed.
   std::vector<Vector3> forces_n;
-  // It starts each step as the model's own.
+  // The wind, which starts each step as the model's own.
   Vector3 wind_m_s{};
 };
 

@@ -23,7 +23,7 @@ struct TorqueCorrection {
   static constexpr size_t kWeights = kUnits * kUnitWeights + 1;
   using Inputs = std::span<const double, kInputs>;
 
-  // Bounded, whatever it reads.
+  // Evaluates the network. Softsign keeps the torque bounded for any inputs.
   template <typename Number>
   static Number Of(const Number* weights, Inputs inputs) {
     Number torque = weights[kWeights - 1];
@@ -35,13 +35,13 @@ struct TorqueCorrection {
     return torque;
   }
 
-  // Among the driven joints.
+  // The index among the driven joints.
   int joint = 0;
   std::array<double, kWeights> weights{};
 };
 
 struct ActuatorNetworkSpec {
-  // In physics steps.
+  // The spacing of the taps, in physics steps.
   int tap = 1;
   std::vector<TorqueCorrection> corrections;
 };
@@ -56,7 +56,7 @@ class ActuatorNetwork {
   // `spec` must outlive it.
   ActuatorNetwork(const ActuatorNetworkSpec& spec, StateLayout& layout);
 
-  // For one physics step.
+  // Adds the corrections to one physics step's `torques`, and updates the history.
   void Correct(State state, std::span<const double> velocities, std::span<double> torques) const;
 
  private:

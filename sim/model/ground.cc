@@ -9,7 +9,8 @@
 namespace landfall::sim {
 namespace {
 
-// The vertical part of a surface's normal: under the first it is a wall, and over the second level.
+// Thresholds on the z component of a surface's normal. Below kWall the surface is a wall, and above
+// kLevel it is level.
 constexpr double kWall = 0.1;
 constexpr double kLevel = 1 - 1e-12;
 

@@ -15,19 +15,21 @@ namespace landfall::sim {
 // own. It follows the shapes' poses in `data` and the height fields' sizes in `model`.
 class Ground {
  public:
-  // Both must outlive it. It computes the poses in `data`. `root` is the robot's root body.
+  // `model` and `data` must outlive it. It computes the poses in `data`. `root` is the robot's root
+  // body.
   Ground(const mjModel& model, mjData& data, int root);
 
   // The height of the top of whatever is under or around a point. What hangs above it is left out.
   [[nodiscard]] std::optional<double> SurfaceUnder(const Vector3& point) const;
 
-  // The same. Where there is none, the nearest edge of a height field stands in, or else 0.
+  // As SurfaceUnder, but where there is no surface it returns the height at the nearest edge of a
+  // height field, or else 0.
   [[nodiscard]] double HeightUnder(const Vector3& point) const;
 
-  // Of a geom's lowest point, above the ground under its centre.
+  // The height of a geom's lowest point above the ground under its centre.
   [[nodiscard]] double Clearance(int geom) const;
 
-  // Whether it has a plane or a height field.
+  // Whether the ground has a plane or a height field.
   [[nodiscard]] bool has_floor() const { return has_floor_; }
 
  private:

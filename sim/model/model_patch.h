@@ -9,8 +9,8 @@
 
 namespace landfall::sim {
 
-// The arrays of mjModel in which environments differ. Each keeps its own values in its state, and
-// they are written into the thread's model before it steps.
+// The arrays of mjModel in which environments differ. Each environment keeps its own values in its
+// state, and they are written into the thread's model before it steps.
 class ModelPatch {
  public:
   using Field = mjtNum* mjModel::*;
@@ -21,10 +21,11 @@ class ModelPatch {
   // Adds the masses and inertias.
   void AddInertial(const mjModel& model);
 
-  // Adds those too, and the centres of mass with the principal axes.
+  // Adds the masses, the inertias, the centres of mass and the principal axes.
   void AddInertialFrames(const mjModel& model);
 
-  // Once all are added: adds whatever mj_setConst derives from them, which it finds by trying.
+  // Adds the arrays that mj_setConst derives from those added so far, so call it last. It finds
+  // them by perturbing a copy of the model.
   void AddDerived(const mjModel& model);
 
   // Whether a draw must be followed by mj_setConst.

@@ -9,15 +9,15 @@
 
 namespace landfall::sim {
 
-// A channel carries one signal between the robot and the controller. The first is the targets'.
-// After these come the experiment's measurable signals.
+// A channel carries one signal between the robot and the controller. The first channel carries the
+// targets. The channels of the experiment's own measurable signals follow those named here.
 inline constexpr std::array<std::string_view, 5> kChannelNames = {
     "action", "joint_pos", "joint_vel", "base_ang_vel", "base_quat"};
 
-// One episode's settings of a channel. All zero is a perfect one.
+// One episode's settings of a channel. All zeros mean no delay and no loss.
 struct Channel {
   double latency_s;
-  // Each message is later by up to this.
+  // Each message has a further delay, uniform from 0 to this.
   double jitter_s;
   // The chance that a message is lost.
   double loss;

@@ -8,7 +8,8 @@
 namespace landfall::sim {
 namespace {
 
-// Of the geom's material at the contact, in the world frame. A rolling foot has none.
+// The velocity of the geom's material point at the contact, in the world frame. It is 0 for a foot
+// that rolls without slipping.
 Vector3 VelocityAt(const mjModel& model, const mjData& data, const mjContact& contact, int geom) {
   std::array<mjtNum, 6> twist{};
   mj_objectVelocity(&model, &data, mjOBJ_GEOM, geom, twist.data(), /*flg_local=*/0);

@@ -11,7 +11,7 @@ namespace landfall::sim {
 // Whether the contact is active and between the robot and something else.
 bool IsRobotsContact(const mjContact& contact, const Robot& robot);
 
-// Whether it is active, and either geom is the robot's.
+// Whether the contact is active and at least one of its geoms is the robot's.
 bool InvolvesRobot(const mjContact& contact, const Robot& robot);
 
 // Raises each of `peaks` to its value in the physics step that was just taken.
@@ -24,7 +24,7 @@ struct ContactHistory {
   double peak_force_n;
   // The greatest depth that lasted through one of the episode's spans of 0.1 s.
   double sustained_depth_m;
-  // Of the span that is under way.
+  // The least depth in the current span, and how long that span has lasted.
   double least_depth_m;
   double span_s;
 };

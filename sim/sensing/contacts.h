@@ -21,7 +21,7 @@ struct Contacts {
   const mjModel& model;
   const mjData& data;
   std::span<const mjContact> list;
-  // Empty if MuJoCo has them.
+  // Each contact's wrench. It is empty if MuJoCo solved the contacts, since `data` then has them.
   std::span<const std::array<double, 6>> wrenches;
 };
 

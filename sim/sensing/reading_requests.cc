@@ -72,7 +72,7 @@ void ReadingRequests::Read(const mjModel& model, mjData& data, const Ground& gro
 void ReadingRequests::ReadAtStart(const mjModel& model, mjData& data, const Ground& ground,
                                   Readings& readings) const {
   if (reads_sensors_) {
-    // These are another environment's.
+    // `data` still has the controls and forces of the environment that used it last.
     mju_zero(data.ctrl, static_cast<int>(model.nu));
     mju_zero(data.qfrc_applied, static_cast<int>(model.nv));
     mju_zero(data.xfrc_applied, static_cast<int>(6 * model.nbody));

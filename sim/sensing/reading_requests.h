@@ -14,8 +14,8 @@
 
 namespace landfall::sim {
 
-// The readings that cost time, and are taken only where a term has asked. Each Add returns the
-// place of its first value in the Readings' array.
+// The readings that cost time, and are taken only where a term has asked. Each Add method returns
+// the index of its first value in the matching array of Readings.
 class ReadingRequests {
  public:
   // One of mjData's arrays, as the last physics step left it.
@@ -34,17 +34,19 @@ class ReadingRequests {
   [[nodiscard]] bool reads_wrenches() const { return reads_wrenches_; }
   void Size(Readings& readings) const;
 
-  // After each physics step, which has this `share` of the control step so far.
+  // Adds one physics step's contact forces to their running means, with the weight `share`.
   void ReadContacts(const Contacts& contacts, double share, Readings& readings) const;
-  // After the base's readings. It leaves the poses in `data` current, if there is a frame.
+  // Takes the other requested readings. The base must have been read first. It leaves the poses in
+  // `data` current, if there is a frame.
   void Read(const mjModel& model, mjData& data, const Ground& ground, Readings& readings) const;
-  // The same at the start of an episode, when the poses are current and no step has been taken.
+  // Replaces Read at the start of an episode, when the poses are current and no step has been
+  // taken.
   void ReadAtStart(const mjModel& model, mjData& data, const Ground& ground,
                    Readings& readings) const;
 
  private:
   struct Contact {
-    // By geom id.
+    // For each geom id, whether the geom is in the set.
     std::vector<bool> first;
     std::vector<bool> second;
     bool operator==(const Contact&) const = default;

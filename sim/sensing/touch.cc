@@ -8,7 +8,7 @@
 namespace landfall::sim {
 namespace {
 
-// On one geom, in the world frame.
+// The force and the torque that a contact applies to one geom, in the world frame.
 struct ContactWrench {
   const double* point;
   Vector3 force;

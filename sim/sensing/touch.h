@@ -11,14 +11,14 @@
 namespace landfall::sim {
 
 // Force sensors, worked out from the contacts so that they read the same in either engine. Each Add
-// returns the place of its first value.
+// method returns the index of its sensor's first value.
 class Touch {
  public:
   // A grid over one face of a geom's bounding box.
   struct Pad {
     int geom;
-    // Of the face's outward normal: 0 to 2 for x to z, and 1 or -1. Rows follow the next axis in
-    // turn, and columns the one after.
+    // The axis (0 to 2 for x to z) and the sign (1 or -1) of the face's outward normal. Rows follow
+    // the next axis in turn, and columns the one after.
     int axis;
     int sign;
     int rows;
@@ -39,7 +39,7 @@ class Touch {
  private:
   struct WrenchSensor {
     Frame frame;
-    // By geom.
+    // For each geom, whether it is on the frame's body or on a body below that.
     std::vector<bool> carries;
     size_t first;
   };

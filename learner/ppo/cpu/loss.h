@@ -8,13 +8,14 @@
 
 namespace landfall::ppo::cpu {
 
-// For one value of the log-std. Thread-safe.
+// The actor's loss, for one fixed log-std. Thread-safe.
 class PolicyLoss {
  public:
-  // The first two must outlive it.
+  // `options` and `targets` must outlive it.
   PolicyLoss(const Options& options, const Targets& targets, std::span<const float> log_std);
 
-  // Overwrites `mean_gradient`, and adds to `log_std_gradient` and `sums`.
+  // Computes one sample's loss. It overwrites `mean_gradient`, and adds to `log_std_gradient` and
+  // `sums`.
   void Add(int64_t sample, const float* mean, float* mean_gradient, float* log_std_gradient,
            LossSums& sums) const;
 
@@ -26,7 +27,7 @@ class PolicyLoss {
   double kl_from_std_ = 0;
 };
 
-// Adds to `sums`, and returns the derivative by the value.
+// Adds one sample's value loss to `sums`, and returns its derivative with respect to `value`.
 float AddValueLoss(const Options& options, const Targets& targets, int64_t sample, float value,
                    LossSums& sums);
 

@@ -9,7 +9,7 @@ using policy::Activation;
 using policy::MatrixProduct;
 using policy::graph::Op;
 
-// Of the first `rows` of `left`.
+// The product of the first `rows` rows of `left` with `right`.
 MatrixProduct ProductOf(int rows, const Matrix& left, const Matrix& right, Matrix& out) {
   return {.rows = rows,
           .depth = left.columns(),
@@ -23,7 +23,7 @@ MatrixProduct ProductOf(int rows, const Matrix& left, const Matrix& right, Matri
           .out_stride = out.stride()};
 }
 
-// The others' slopes follow from their outputs.
+// The derivatives of the other activations follow from their outputs.
 bool SlopeNeedsInput(Activation activation) { return activation == Activation::kSilu; }
 
 void Accumulate(MatrixProduct product) {

@@ -11,22 +11,23 @@ namespace landfall::ppo::cpu {
 using policy::kLine;
 using policy::Matrix;
 
-// Each layer's weight [outputs, inputs] and then its bias [1, outputs]. A last one without a
-// partner, such as the log-std, is no part of the network.
+// Each layer's weight [outputs, inputs] and then its bias [1, outputs]. A last tensor without a
+// bias, such as the log-std, is no part of the network.
 using Tensors = std::vector<Matrix>;
 
 // A chain of dense layers, whose backward pass is written out.
 class Mlp {
  public:
-  // Few enough that a tile's activations and the weights stay in the second cache.
+  // Few enough that a tile's activations and the weights stay in the L2 cache.
   static constexpr int kTileRows = 96;
 
-  // One tile on its way through, for one thread.
+  // The buffers for one tile's forward and backward pass. Each thread needs its own.
   struct Pass {
     // The network's inputs and then each layer's outputs; and the gradients of the latter.
     std::vector<Matrix> values;
     std::vector<Matrix> gradients;
-    // By layer, what its activation read. It has no rows unless the slope needs that.
+    // Each layer's values before its activation. A matrix has no rows unless the derivative needs
+    // them.
     std::vector<Matrix> sums;
   };
 
@@ -40,12 +41,13 @@ class Mlp {
 
   [[nodiscard]] Pass MakePass() const;
 
-  // From the first `rows` of pass.values.front() to those of pass.values.back().
+  // Computes the first `rows` rows of pass.values.back() from those of pass.values.front().
   void Forward(int rows, Pass& pass) const;
-  // Then from those of pass.gradients.back(), adding to `parameter_gradients`.
+  // After Forward, backpropagates the same rows of pass.gradients.back(), adding to
+  // `parameter_gradients`.
   void Backward(int rows, Pass& pass, Tensors& parameter_gradients) const;
 
-  // After a change to these, call Transpose.
+  // Call Transpose after changing the parameters.
   Tensors& parameters() { return parameters_; }
   void Transpose();
 
@@ -53,7 +55,7 @@ class Mlp {
   int first_input_;
   std::vector<policy::Activation> activations_;
   Tensors parameters_;
-  // By layer, [inputs, outputs].
+  // Each layer's weight as [inputs, outputs].
   std::vector<Matrix> transposed_;
 };
 

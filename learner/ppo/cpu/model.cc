@@ -130,7 +130,8 @@ class CpuModel : public Model {
     }
   }
 
-  // Shuffled samples lie all over the batch. Asked for at once, their cache misses overlap.
+  // Shuffled samples lie all over the batch. Prefetching them together lets their cache misses
+  // overlap.
   void Prefetch(std::span<const int64_t> samples) const {
     const auto fetch = [](std::span<const float> values, int64_t sample, int64_t width) {
       for (int64_t i = 0; i < width; i += kLine) __builtin_prefetch(&values[sample * width + i]);
@@ -199,7 +200,7 @@ class CpuModel : public Model {
   Layout layout_;
   std::vector<float> input_mean_;
   std::vector<float> input_scale_;
-  // With the log-std as its last tensor.
+  // The actor's last tensor is the log-std.
   Network actor_;
   Network critic_;
   float learning_rate_;

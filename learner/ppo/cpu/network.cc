@@ -32,7 +32,7 @@ void Store(std::span<const TensorPlace> places, const Tensors& tensors, std::spa
   }
 }
 
-// In as many sums as a line has values, so that it can use vectors.
+// Keeps one partial sum for each value of a cache line, so that the loop can be vectorised.
 double SumOfSquares(std::span<const float> lines) {
   std::array<float, kLine> sums{};
   for (size_t line = 0; line < lines.size(); line += kLine) {

@@ -20,7 +20,7 @@ class Network {
   Network(const policy::graph::Graph& graph, std::span<const TensorPlace> places,
           const State& state);
 
-  // Makes sure that there are this many.
+  // Makes sure that there are at least `count` chunks.
   void ReserveChunks(int count);
   Chunk& chunk(int index) { return chunks_[index]; }
   Mlp& mlp() { return mlp_; }

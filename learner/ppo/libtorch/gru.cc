@@ -15,7 +15,7 @@ SequenceTensors SequenceTensors::Pick(const at::Tensor& envs) const {
 
 at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors& sequences) {
   const int64_t width = sequences.memories.size(1);
-  // Step by step, so that each step's rows lie together.
+  // Time-major order, so that each step's rows are contiguous.
   const std::vector<at::Tensor> from_inputs =
       at::linear(sequences.inputs.transpose(0, 1).contiguous(), parameters[0], parameters[1])
           .unbind();

@@ -6,7 +6,7 @@
 
 namespace landfall::ppo::libtorch {
 
-// N environments' T steps.
+// Sequences of T steps from each of N environments.
 struct SequenceTensors {
   // [N, T, inputs], normalised.
   at::Tensor inputs;
@@ -18,8 +18,8 @@ struct SequenceTensors {
   [[nodiscard]] SequenceTensors Pick(const at::Tensor& envs) const;
 };
 
-// The GRU of graph.h, from its two weights and biases. Gives the memory after each step, [N x T,
-// H]. LibTorch's own GRU cannot forget where an episode ends.
+// The GRU of graph.h, from its two weights and biases. Returns the memory after each step, with the
+// shape [N x T, H]. LibTorch's own GRU cannot reset its memory where an episode ends.
 at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors& sequences);
 
 }  // namespace landfall::ppo::libtorch

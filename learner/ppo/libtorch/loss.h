@@ -11,7 +11,7 @@ struct OutputTensors {
   at::Tensor mean;
   at::Tensor log_std;
   at::Tensor value;
-  // Undefined if the actor makes none.
+  // The actor's estimate of its teacher's latent. It is undefined if the actor makes none.
   at::Tensor estimates;
 };
 
@@ -21,21 +21,22 @@ struct TargetTensors {
   at::Tensor log_probability;
   at::Tensor advantage;
   at::Tensor value;
-  // Undefined without labels. The last is 0 for a demonstration, and otherwise 1.
+  // These three are undefined without labels. `is_own` is 0 for a demonstration, and otherwise 1.
   at::Tensor labels;
   at::Tensor label_weight;
   at::Tensor is_own;
 };
 
-// Summed over the samples.
+// The loss, summed over the samples.
 struct Loss {
   // policy + imitation + value_weight * value - entropy_weight * entropy
   at::Tensor total;
-  // As in LossSums, without gradients.
+  // The fields of LossSums in their order, without gradients.
   at::Tensor parts;
 };
 
-// PPO's against the proximal policy, with a clipped value loss, and the error from the labels.
+// PPO's surrogate loss against the proximal policy, with a clipped value loss and the imitation
+// loss from the labels.
 Loss ComputeLoss(const OutputTensors& outputs, const TargetTensors& targets,
                  const Options& options);
 

@@ -22,7 +22,8 @@
 namespace landfall::ppo::libtorch {
 namespace {
 
-// With more, a convolution's activations leave the cache, and come from the kernel each time.
+// With more rows, a convolution's activations no longer fit the cache, and their memory comes from
+// the operating system each time.
 constexpr int64_t kImageChunkRows = 96;
 
 // LibTorch's own threads would split sums in another way on each machine, and spin while idle.
@@ -41,14 +42,14 @@ void ClipNorm(const at::Tensor& gradient, double max_norm) {
   gradient.mul_((max_norm / (gradient.norm() + 1e-6)).clamp_max(1));
 }
 
-// In order, into the first.
+// Adds the terms in order. The sum overwrites the first term.
 at::Tensor Sum(std::span<const at::Tensor> terms) {
   for (const at::Tensor& term : terms.subspan(1)) terms.front().add_(term);
   return terms.front();
 }
 
 struct Grouping {
-  // In the order in which their samples come.
+  // The environments, in the order of their samples.
   std::vector<int64_t> envs;
   // Each sample's row, once the environments are laid out in that order.
   std::vector<int64_t> places;
@@ -64,7 +65,7 @@ Grouping GroupByEnv(std::span<const int64_t> samples, int64_t steps) {
   return grouping;
 }
 
-// Within an epoch nothing waits for the device.
+// The update in LibTorch's autograd. Within an epoch the host never waits for the device.
 class LibTorchModel : public Model {
  public:
   LibTorchModel(const Shapes& shapes, const Options& options, const State& state,
@@ -176,7 +177,7 @@ class LibTorchModel : public Model {
  private:
   [[nodiscard]] bool is_recurrent() const { return shapes_.recurrent_width() > 0; }
 
-  // It depends on the batch alone, so the number of threads changes no result.
+  // The number of chunks depends on the batch alone, so the number of threads changes no result.
   [[nodiscard]] int ChunksFor(int64_t rows) const {
     constexpr int64_t kMostChunks = 128;
     if (shapes_.images.empty() || !device_.is_cpu()) return 1;
@@ -201,7 +202,8 @@ class LibTorchModel : public Model {
     }
   }
 
-  // Without gradients. Only the convolutions need chunks, but the whole actor goes through them.
+  // A forward pass without gradients. Only the convolutions need chunks, but the whole actor goes
+  // through them.
   [[nodiscard]] OutputTensors ForwardInChunks(const at::Tensor& normalized) const {
     std::vector<at::Tensor> means(ChunksFor(normalized.size(0)));
     ForEachChunk(normalized.size(0), [&](int chunk, int64_t first, int64_t end) {
@@ -322,7 +324,7 @@ class LibTorchModel : public Model {
   at::Tensor input_mean_;
   at::Tensor input_scale_;
   at::Tensor flat_;
-  // They share the memory of `flat_`.
+  // Each tensor of the layout, as a view of `flat_`.
   std::vector<at::Tensor> parameters_;
   // The mirror of `flat_`, if the networks are symmetric.
   at::Tensor partners_;

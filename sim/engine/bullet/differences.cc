@@ -22,7 +22,7 @@ class DifferenceList {
  public:
   explicit DifferenceList(const mjModel& model) : model_(model) {}
 
-  // A sentence that names the objects for which `holds`, if there are any.
+  // Adds a sentence that names the objects for which `holds` is true, if there are any.
   void Add(std::string_view what, mjtObj type, mjtSize count,
            const std::function<bool(ptrdiff_t)>& holds) {
     constexpr size_t kMostNames = 8;

@@ -7,10 +7,11 @@
 
 namespace landfall::sim::bullet {
 
-// Whether Dynamics has the model's equality constraint of this index.
+// Whether Dynamics simulates the model's equality constraint of this index.
 bool Represents(const mjModel& model, ptrdiff_t equality);
 
-// What Dynamics leaves out of `world` or represents otherwise, a sentence each.
+// What Dynamics leaves out of `world` or simulates differently from MuJoCo, as one sentence for
+// each difference.
 std::vector<std::string> Differences(const World& world);
 
 }  // namespace landfall::sim::bullet

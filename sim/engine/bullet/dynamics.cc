@@ -41,10 +41,10 @@ btContactSolverInfo SolverSettings(double timestep_s) {
   btContactSolverInfo info;
   info.m_timeStep = timestep_s;
   info.m_numIterations = 100;
-  // Of velocities, squared.
+  // The threshold is on the squared residual of the velocities.
   info.m_leastSquaresResidualThreshold = 1e-10;
   info.m_solverMode = SOLVER_USE_2_FRICTION_DIRECTIONS;
-  // Multibodies lack it, and with it a deep overlap is never undone.
+  // Multibodies do not implement split impulses, so with them on a deep overlap is never undone.
   info.m_splitImpulse = 0;
   return info;
 }
@@ -57,8 +57,8 @@ bool IsInPair(const mjModel& model, int geom) {
 
 }  // namespace
 
-// It calls the stages of btMultiBodyDynamicsWorld itself, to have a collider for each geom and to
-// add armature between them.
+// This class calls the stages of btMultiBodyDynamicsWorld itself, to have a collider for each geom
+// and to add armature between them.
 class Dynamics::World {
  public:
   World(const mjModel& of, const mjData& data) : model(of), filter_(of), forces_(of.nv) {
@@ -136,7 +136,7 @@ class Dynamics::World {
     if (model.jnt_limited[joint])
       Add<btMultiBodyJointLimitConstraint>(&tree.body(), link, model.jnt_range[2 * joint] - zero,
                                            model.jnt_range[2 * joint + 1] - zero);
-    // A motor that aims at rest, and has no more strength than the friction.
+    // Joint friction is a motor with a target velocity of 0, whose strength is the friction.
     frictions_.emplace_back(model.jnt_dofadr[joint],
                             &Add<btMultiBodyJointMotor>(&tree.body(), link, 0.0, 0.0));
   }
@@ -192,7 +192,7 @@ class Dynamics::World {
   }
 
   void EvaluateForces(mjData& data) {
-    // Constraints that a reset had MuJoCo look at are none of this step's.
+    // Discards any MuJoCo contacts and constraints that are left over from the reset.
     data.ncon = data.nefc = data.ne = data.nf = data.nl = 0;
     mj_fwdKinematics(&model, &data);
     mj_transmission(&model, &data);
@@ -258,7 +258,7 @@ class Dynamics::World {
   std::vector<std::unique_ptr<btMultiBodyConstraint>> owned_constraints_;
   std::vector<btMultiBodyConstraint*> constraints_;
   std::vector<std::pair<int, btMultiBodyJointMotor*>> frictions_;
-  // These outlive the collision world, which looks at them as it goes.
+  // The colliders must outlive the collision world, whose destructor reads them.
   std::vector<Collider> colliders_;
   btDefaultCollisionConfiguration configuration_;
   btCollisionDispatcher dispatcher_{&configuration_};

@@ -17,7 +17,8 @@ class Dynamics {
   Dynamics(const mjModel& model, const mjData& data);
   ~Dynamics();
 
-  // As mj_step: from `data`'s positions, velocities, controls and applied forces.
+  // Takes one physics step, as mj_step does, from `data`'s positions, velocities, controls and
+  // applied forces.
   void Step(mjData& data);
 
   [[nodiscard]] Contacts contacts(const mjData& data) const;

@@ -23,7 +23,7 @@ class BulletEngine : public MujocoEngine {
  private:
   Contacts Integrate(const Lane& lane, mjData& data) override;
 
-  // By lane. Each is built from the model as its episode drew it.
+  // One Bullet world for each lane. Each is built from the model as its episode drew it.
   std::vector<std::unique_ptr<bullet::Dynamics>> dynamics_;
 };
 

@@ -107,7 +107,7 @@ void MujocoEngine::Actuate(const Lane& lane, LaneData& lane_data) {
   for (size_t i = 0; i < dofs.size(); ++i) lane_data.data->qfrc_applied[dofs[i]] = lane.efforts[i];
   for (size_t i = 0; i < controls.size(); ++i)
     lane_data.data->ctrl[controls[i]] = lane.efforts[dofs.size() + i];
-  // It acts as MuJoCo's own friction, so that it can hold a joint still.
+  // Load friction goes into MuJoCo's own friction loss, so that it can hold a joint still.
   for (size_t i = 0; i < lane.added_friction.size(); ++i)
     model_->dof_frictionloss[dofs[i]] = lane_data.idle_friction[i] + lane.added_friction[i];
 }

@@ -9,8 +9,8 @@
 
 namespace landfall::sim {
 
-// MuJoCo itself. Each lane has an mjData, and all share one mjModel, which is patched with the
-// parameters of whichever lane is in hand. One lane is the fastest.
+// The engine that steps with MuJoCo. Each lane has an mjData, and all share one mjModel, which is
+// patched with the parameters of the lane that is being stepped. A single lane is the fastest.
 class MujocoEngine : public Engine {
  public:
   // `world` and `slots` must outlive it.
@@ -26,7 +26,7 @@ class MujocoEngine : public Engine {
   void SetProbe(Probe probe) override { probe_ = std::move(probe); }
 
  protected:
-  // As mj_step. Returns the step's contacts.
+  // Takes one physics step, as mj_step does, and returns its contacts.
   virtual Contacts Integrate(const Lane& lane, mjData& data);
 
  private:
@@ -37,7 +37,7 @@ class MujocoEngine : public Engine {
     std::vector<double> idle_friction;
   };
 
-  // Makes the model that lane's, if it is another's.
+  // Patches the shared model with the lane's parameters, unless the lane is already selected.
   LaneData& Select(const Lane& lane);
   void Patch(const Lane& lane);
   void Actuate(const Lane& lane, LaneData& lane_data);

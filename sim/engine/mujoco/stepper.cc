@@ -20,7 +20,8 @@ bool BodiesTouchOnlyTheWorld(const mjModel& model) {
   return true;
 }
 
-// These involve stages that MuJoCo does not export, or leave nothing to save.
+// Whether the model needs mj_step itself, because it uses stages that MuJoCo does not export or
+// because separate stages would save no time.
 bool NeedsStockStep(const mjModel& model, bool has_own_solver) {
   const bool has_further_state = model.na + model.nplugin + model.nhistory > 0;
   return model.nflex > 0 ||
@@ -34,8 +35,8 @@ void PrepareStockSolver(const mjModel* m, mjData* d) {
   mj_projectConstraint(m, d);
 }
 
-// The classic fourth-order method, once the first stage has been evaluated. MuJoCo's would call its
-// own solver.
+// The classic fourth-order method, once the first stage has been evaluated. mj_RungeKutta cannot be
+// used, since it would call MuJoCo's solver.
 void RungeKutta(const mjModel& model, mjData& data, absl::FunctionRef<void()> forward) {
   const auto nq = static_cast<int>(model.nq);
   const auto nv = static_cast<int>(model.nv);

@@ -27,9 +27,9 @@ class Stepper {
   void Accelerate(mjData& data);
 
   const mjModel& model_;
-  // Shares the model's arrays.
+  // A shallow copy of the model for mj_collision. It shares the model's arrays.
   mjModel for_collision_;
-  // Null for MuJoCo's.
+  // It is null if MuJoCo's own solver is used.
   std::unique_ptr<ConstraintSolver> solver_;
   bool takes_stock_step_;
 };
