@@ -149,7 +149,7 @@ struct DisturbanceContext {
   // From 0.
   int step;
   // The first gives the same numbers at every step of the episode, and the second new ones.
-  Random lasting;
+  Random episode_random;
   Random random;
   // Zeros at the start.
   std::span<double> memory;

@@ -97,7 +97,7 @@ std::vector<double> TermContext::Assign(std::string_view name, const sim::NameSe
 }
 
 int TermContext::RequireCommand(std::string_view type) {
-  const auto found = std::ranges::find(table_.commands, type, &SignalTable::CommandPlace::type);
+  const auto found = std::ranges::find(table_.commands, type, &SignalTable::CommandSlice::type);
   if (found != table_.commands.end()) return found->start;
   Require(false, absl::StrCat("needs a term of the type '", type, "' under `commands`"));
   return 0;

@@ -25,7 +25,7 @@ struct SignalTable {
     return {fixed, found == staged.end() ? -1 : found->second};
   }
 
-  struct CommandPlace {
+  struct CommandSlice {
     std::string name;
     std::string type;
     // Among the command's values.
@@ -39,7 +39,7 @@ struct SignalTable {
     Signal signal;
   };
 
-  std::vector<CommandPlace> commands;
+  std::vector<CommandSlice> commands;
   int command_size = 0;
   std::string command_meaning;
   Mirror command_mirror;

@@ -42,7 +42,7 @@ class PoseCheck {
   }
 
  private:
-  void Find(const char* kind, const std::string& message, bool fatal = false) {
+  void Report(const char* kind, const std::string& message, bool fatal = false) {
     AddFinding(kind, message, fatal, report_);
   }
 
@@ -50,7 +50,7 @@ class PoseCheck {
     const double load = WorstIntegrationLoad(environment_);
     report_.set_integration_load(load);
     if (load < 1) return true;
-    Find("timestep", InstabilityText(task_, load), /*fatal=*/true);
+    Report("timestep", InstabilityText(task_, load), /*fatal=*/true);
     return false;
   }
 
@@ -62,13 +62,14 @@ class PoseCheck {
     const std::vector<std::string> names = sim::NameSet::Of(physics.model, mjOBJ_GEOM).names();
     for (const mjContact& contact : std::span(physics.data.contact, physics.data.ncon)) {
       if (contact.dist > -kDeepM || contact.geom[0] < 0 || contact.geom[1] < 0) continue;
-      Find("start",
-           absl::StrFormat(
-               "%s and %s overlap by %.0f mm at the start; move one by its position or an "
-               "event, or if both are the robot's, %s",
-               Quoted(names[contact.geom[0]]), Quoted(names[contact.geom[1]]), -1000 * contact.dist,
-               task_.experiment().robot().self_collision() ? "set robot.self_collision to false"
-                                                           : "take their <pair> out of the model"));
+      Report(
+          "start",
+          absl::StrFormat(
+              "%s and %s overlap by %.0f mm at the start; move one by its position or an "
+              "event, or if both are the robot's, %s",
+              Quoted(names[contact.geom[0]]), Quoted(names[contact.geom[1]]), -1000 * contact.dist,
+              task_.experiment().robot().self_collision() ? "set robot.self_collision to false"
+                                                          : "take their <pair> out of the model"));
       return true;
     }
     return false;
@@ -89,11 +90,11 @@ class PoseCheck {
       if (std::abs(position - robot.joints[i].default_position) > 1e-5)
         absl::StrAppendFormat(&closed, ", %s: %.5f", robot.joints[i].name, position);
     }
-    Find("linkage",
-         absl::StrFormat("a linkage cannot close in the default pose, by %.0f mm; %s", 1000 * gap,
-                         closed.empty() ? "change robot.default_pose"
-                                        : absl::StrCat("it closes with robot.default_pose: {",
-                                                       closed.substr(2), "}")));
+    Report("linkage",
+           absl::StrFormat("a linkage cannot close in the default pose, by %.0f mm; %s", 1000 * gap,
+                           closed.empty() ? "change robot.default_pose"
+                                          : absl::StrCat("it closes with robot.default_pose: {",
+                                                         closed.substr(2), "}")));
   }
 
   // After a trial: whether the feet are under the ground, and touch nothing.
@@ -106,10 +107,11 @@ class PoseCheck {
     if (std::ranges::any_of(readings.touching, std::identity()) ||
         std::ranges::max(readings.feet, {}, &sim::FootReading::height_m).height_m > -kBelowGroundM)
       return false;
-    Find("ground",
-         "the robot falls and nothing stops its feet; set scene.ground to plane, or give the feet "
-         "a contype or conaffinity that meets the ground's",
-         /*fatal=*/true);
+    Report(
+        "ground",
+        "the robot falls and nothing stops its feet; set scene.ground to plane, or give the feet "
+        "a contype or conaffinity that meets the ground's",
+        /*fatal=*/true);
     return true;
   }
 
@@ -152,34 +154,34 @@ class PoseCheck {
     if (outcome != StepOutcome::kDiverged && FallsThrough()) return;
     if (outcome != StepOutcome::kDiverged && task_.experiment().robot().balances()) return;
     if (outcome == StepOutcome::kDiverged && still.Cause() != "physics") {
-      Find("divergence",
-           still.Cause() +
-               " is not finite under zero actions; look in its expression "
-               "for a division by 0, or the sqrt or log of a negative number",
-           /*fatal=*/true);
+      Report("divergence",
+             still.Cause() +
+                 " is not finite under zero actions; look in its expression "
+                 "for a division by 0, or the sqrt or log of a negative number",
+             /*fatal=*/true);
     } else if (outcome == StepOutcome::kDiverged) {
-      Find("pose",
-           when +
-               "the physics diverges under zero actions; look for shapes that overlap at the "
-               "start, or lower physics.timestep_ms",
-           /*fatal=*/true);
+      Report("pose",
+             when +
+                 "the physics diverges under zero actions; look for shapes that overlap at the "
+                 "start, or lower physics.timestep_ms",
+             /*fatal=*/true);
     } else if (outcome == StepOutcome::kTerminated) {
       const proto::EpisodeRecord record = still.Record();
-      Find("pose",
-           when + absl::StrFormat(
-                      "holding the default pose ends in terminations.%s after %.2f s; raise "
-                      "robot.kp or robot.torque_limit, change robot.default_pose, or set "
-                      "robot.balances",
-                      task_.terminations[record.termination()].name,
-                      record.steps() * task_.world.period_s()));
+      Report("pose",
+             when + absl::StrFormat(
+                        "holding the default pose ends in terminations.%s after %.2f s; raise "
+                        "robot.kp or robot.torque_limit, change robot.default_pose, or set "
+                        "robot.balances",
+                        task_.terminations[record.termination()].name,
+                        record.steps() * task_.world.period_s()));
     } else {
       CheckSag(when);
     }
     if (depth_m.sum > kDeepestM * depth_m.count) {
-      Find("penetration",
-           when + absl::StrFormat("at rest the robot is %.1f mm deep in what it touches; %s",
-                                  1000 * depth_m.sum / depth_m.count,
-                                  HardeningAdvice(still.physics())));
+      Report("penetration",
+             when + absl::StrFormat("at rest the robot is %.1f mm deep in what it touches; %s",
+                                    1000 * depth_m.sum / depth_m.count,
+                                    HardeningAdvice(still.physics())));
     }
   }
 
@@ -191,10 +193,11 @@ class PoseCheck {
       if (joint.mode != policy::JointSpec::Mode::kPosition || sag < kLargestSag) continue;
       const bool slides =
           task_.world.model->jnt_type[task_.world.robot.joint_ids[i]] == mjJNT_SLIDE;
-      Find("pose",
-           when + absl::StrFormat(
-                      "%s sags %.2f %s from its default pose; raise robot.kp or robot.torque_limit",
-                      joint.name, sag, slides ? "m" : "rad"));
+      Report(
+          "pose",
+          when + absl::StrFormat(
+                     "%s sags %.2f %s from its default pose; raise robot.kp or robot.torque_limit",
+                     joint.name, sag, slides ? "m" : "rad"));
       return;
     }
   }

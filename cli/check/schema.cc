@@ -40,7 +40,7 @@ Json MappingOf(Json properties, Json others = false) {
   return mapping;
 }
 
-Json Words(Json words) {
+Json EnumOf(Json words) {
   words.push_back(nullptr);
   return {{"enum", std::move(words)}};
 }
@@ -58,7 +58,7 @@ Json OfParameter(const Parameter& parameter) {
     case kNumberByName:
       return AnyOf(Json::array({number, MappingOf(Json::object(), number)}));
     case kChoice:
-      return Words(parameter.choices);
+      return EnumOf(parameter.choices);
     case kFlag:
       return Typed("boolean");
     case kVector:
@@ -66,7 +66,7 @@ Json OfParameter(const Parameter& parameter) {
     case kPairs:
       return ListOf(ListOf(number));
     case kChoiceOrNumbers:
-      return AnyOf(Json::array({Words(parameter.choices), ListOf(number)}));
+      return AnyOf(Json::array({EnumOf(parameter.choices), ListOf(number)}));
     case kText:
       break;
   }
@@ -166,7 +166,7 @@ class Schema {
     if (field.cpp_type() != FieldDescriptor::CPPTYPE_STRING) return Number(rule.min(), rule.max());
     return rule.one_of().empty()
                ? Typed("string")
-               : Words(std::vector<std::string>(rule.one_of().begin(), rule.one_of().end()));
+               : EnumOf(std::vector<std::string>(rule.one_of().begin(), rule.one_of().end()));
   }
 
   Json definitions_ = Json::object();

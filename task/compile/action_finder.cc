@@ -8,10 +8,10 @@
 namespace landfall::task {
 namespace {
 
-class Search {
+class ActionSearch {
  public:
-  Search(policy::Controller& controller, std::span<const float> memory,
-         std::span<const float> targets)
+  ActionSearch(policy::Controller& controller, std::span<const float> memory,
+               std::span<const float> targets)
       : controller_(controller),
         memory_(memory),
         wanted_(targets),
@@ -39,22 +39,22 @@ class Search {
     const int count = controller_.spec().steps.tool_actions();
     const int joints = controller_.target_size();
     const std::vector<double> errors = ErrorsOf(action);
-    std::vector<double> slopes;
+    std::vector<double> jacobian;
     for (int i = 0; i < count; ++i) {
       std::vector<float> nudged = action;
       const float nudge = (action[i] > 0 ? -0.05F : 0.05F) * clip_;
       nudged[i] += nudge;
       const std::vector<double> moved = ErrorsOf(nudged);
       for (int joint = 0; joint < joints; ++joint)
-        slopes.push_back((moved[joint] - errors[joint]) / nudge);
+        jacobian.push_back((moved[joint] - errors[joint]) / nudge);
     }
     std::vector<double> normal(static_cast<size_t>(count) * count);
-    mju_mulMatMatT(normal.data(), slopes.data(), slopes.data(), count, joints, count);
+    mju_mulMatMatT(normal.data(), jacobian.data(), jacobian.data(), count, joints, count);
     // The damping leaves alone a direction in which nothing moves.
     const double damping = 1e-4 * std::ranges::max(normal) + 1e-14;
     for (size_t i = 0; i < normal.size(); i += count + 1) normal[i] += damping;
     std::vector<double> change(count);
-    mju_mulMatVec(change.data(), slopes.data(), errors.data(), count, joints);
+    mju_mulMatVec(change.data(), jacobian.data(), errors.data(), count, joints);
     mju_cholFactor(normal.data(), count, 0);
     mju_cholSolve(change.data(), normal.data(), change.data(), count);
     for (int i = 0; i < count; ++i)
@@ -81,7 +81,7 @@ class Search {
 
 std::vector<float> FindAction(policy::Controller& controller, std::span<const float> memory,
                               std::span<const float> targets) {
-  const Search search(controller, memory, targets);
+  const ActionSearch search(controller, memory, targets);
   std::vector<float> action(controller.action_size());
   search.BisectJoints(action);
   for (int round = 0; round < 3 && controller.spec().steps.tool_actions() > 0; ++round)

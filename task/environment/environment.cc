@@ -14,10 +14,10 @@ namespace {
 using proto::EpisodeRecord;
 
 // Far beyond anything physical, and small enough for its square to fit a float.
-bool IsSane(double value) { return std::abs(value) < 1e15; }
+bool IsBounded(double value) { return std::abs(value) < 1e15; }
 
-StepResult Diverged(Fault fault, int64_t culprit = 0) {
-  return {0, StepOutcome::kDiverged, fault, static_cast<int>(culprit)};
+StepResult Diverged(Fault fault, int64_t fault_index = 0) {
+  return {0, StepOutcome::kDiverged, fault, static_cast<int>(fault_index)};
 }
 
 size_t DisturbanceMemory(const Task& task) {
@@ -37,7 +37,7 @@ bool Redraws(const Task& task) {
 std::string CauseOf(const Task& task, const StepResult& result) {
   if (result.fault == Fault::kAction) return "action";
   if (result.fault == Fault::kPhysics) return "physics";
-  size_t index = result.culprit;
+  size_t index = result.fault_index;
   if (result.fault == Fault::kReward)
     return index < task.rewards.size() ? "rewards." + task.rewards[index].name : "rewards";
   for (const auto& [name, group] : {std::pair("actor", &task.actor), {"critic", &task.critic}}) {
@@ -95,7 +95,7 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
              .start_step = start.start_step,
              .audited = start.audited ? 1 : 0,
              .step_limit = start.step_limit};
-  Adopt(state, conditions);
+  ApplyConditions(state, conditions);
   const int pinned =
       episode.pinned_bound < 0 ? -1 : conditions.bounds(episode.pinned_bound).setting();
   const auto randomize = [&](sim::MutablePhysics& physics) {
@@ -123,7 +123,7 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   if (Observe(state)) return;
   // Only a step can end an episode, and no network may see this meanwhile.
   episode.ending = EpisodeRecord::DIVERGED;
-  episode.termination = static_cast<int16_t>(FirstInsaneInput());
+  episode.termination = static_cast<int16_t>(FirstUnboundedInput());
   std::ranges::fill(observation_(state), 0);
 }
 
@@ -149,7 +149,7 @@ void Environment::RedrawIfDue(sim::State state, int lane) {
   });
 }
 
-void Environment::Adopt(sim::State state, const proto::Conditions& conditions) const {
+void Environment::ApplyConditions(sim::State state, const proto::Conditions& conditions) const {
   Episode& episode = episode_(state)[0];
   episode.stage = conditions.stage();
   std::ranges::copy(conditions.track_stages(), track_stages_(state).begin());
@@ -172,7 +172,7 @@ std::span<const float> Environment::Act(sim::State state, std::span<const float>
   std::ranges::copy(previous_action_(state), lanes_[lane].older_action.begin());
   std::ranges::copy(action_(state), previous_action_(state).begin());
   std::ranges::copy(action, action_(state).begin());
-  if (std::ranges::all_of(action, IsSane)) {
+  if (std::ranges::all_of(action, IsBounded)) {
     controller_.Act(action_(state), controller_memory_(state), targets);
   } else {
     std::ranges::fill(targets, std::numeric_limits<float>::quiet_NaN());
@@ -195,7 +195,7 @@ void Environment::Begin(sim::State state, std::span<const float> targets, int la
   ++episode.step;
   if (std::exchange(episode.ending, EpisodeRecord::DIVERGED) == EpisodeRecord::DIVERGED) {
     failure = Diverged(Fault::kObservation, episode.termination);
-  } else if (!std::ranges::all_of(targets, IsSane)) {
+  } else if (!std::ranges::all_of(targets, IsBounded)) {
     failure = Diverged(Fault::kAction);
   } else {
     constexpr uint64_t kActionLabel = Random::Label(sim::kChannelNames[0]);
@@ -217,15 +217,15 @@ StepResult Environment::Finish(int lane) {
   if (episode.audited != 0)
     episode.contacts.Add(simulator_.readings().contact_peaks, task_->world.period_s());
 
-  const double reward = EarnRewards(state);
-  if (!IsSane(reward))
+  const double reward = ComputeReward(state);
+  if (!IsBounded(reward))
     return Diverged(Fault::kReward,
-                    std::ranges::find_if_not(step_rewards_, IsSane) - step_rewards_.begin());
-  TakeMeasures(state);
-  const StepOutcome outcome = Judge(state);
+                    std::ranges::find_if_not(step_rewards_, IsBounded) - step_rewards_.begin());
+  UpdateMeasures(state);
+  const StepOutcome outcome = CheckTermination(state);
   // The final observation keeps the command that led to it.
   if (outcome == StepOutcome::kContinued) UpdateCommands(state);
-  if (!Observe(state)) return Diverged(Fault::kObservation, FirstInsaneInput());
+  if (!Observe(state)) return Diverged(Fault::kObservation, FirstUnboundedInput());
   evaluator_.Remember(ViewOf(state), remembered_(state));
   episode.ending =
       outcome == StepOutcome::kTerminated ? EpisodeRecord::TERMINATED : EpisodeRecord::TIMED_OUT;
@@ -250,7 +250,7 @@ void Environment::Record(sim::State state, proto::EpisodeRecord& record) const {
   }
   record.set_ending(static_cast<EpisodeRecord::Ending>(episode.ending));
   record.set_termination(episode.termination);
-  record.set_success(episode.ending == EpisodeRecord::TIMED_OUT && KeptLimits(state));
+  record.set_success(episode.ending == EpisodeRecord::TIMED_OUT && MeetsSuccessLimits(state));
   record.set_total_reward(episode.total_reward);
   record.mutable_term_rewards()->Assign(term_rewards_(state).begin(), term_rewards_(state).end());
   record.mutable_draws()->Assign(draws_(state).begin(), draws_(state).end());
@@ -307,15 +307,15 @@ bool Environment::Observe(sim::State state) {
   critic_sensing_.Read(view, random, state, critic_inputs_, true_inputs_);
   critic_observer_.Observe(critic_inputs_, critic_memory_(state),
                            observation.subspan(task_->actor.size), arm_);
-  return std::ranges::all_of(observation, IsSane);
+  return std::ranges::all_of(observation, IsBounded);
 }
 
-int Environment::FirstInsaneInput() const {
+int Environment::FirstUnboundedInput() const {
   int index = 0;
   for (auto [group, values] :
        {std::pair(&task_->actor, inputs()), {&task_->critic, critic_inputs_}}) {
     for (const policy::InputSpec& input : group->spec.inputs) {
-      if (!std::ranges::all_of(values.first(input.size), IsSane)) return index;
+      if (!std::ranges::all_of(values.first(input.size), IsBounded)) return index;
       values = values.subspan(input.size);
       ++index;
     }
@@ -336,7 +336,7 @@ void Environment::Disturb(sim::State state, sim::Disturbance& disturbance) const
   }
 }
 
-double Environment::EarnRewards(sim::State state) {
+double Environment::ComputeReward(sim::State state) {
   const View view = ViewOf(state);
   const double period_s = task_->world.period_s();
   double reward = 0;
@@ -346,7 +346,7 @@ double Environment::EarnRewards(sim::State state) {
     reward += step_rewards_[i];
   }
   // The episode's sums stay finite, since they are reported even if it diverges.
-  if (!IsSane(reward)) return reward;
+  if (!IsBounded(reward)) return reward;
   for (size_t i = 0; i < step_rewards_.size(); ++i) term_rewards_(state)[i] += step_rewards_[i];
   const proto::Experiment& experiment = task_->experiment();
   if (experiment.has_reward_floor())
@@ -355,7 +355,7 @@ double Environment::EarnRewards(sim::State state) {
   return reward;
 }
 
-void Environment::TakeMeasures(sim::State state) const {
+void Environment::UpdateMeasures(sim::State state) const {
   const View view = ViewOf(state);
   std::span<Tally> tallies = tallies_(state);
   for (const Bound<LimitedMeasure>& bound : task_->measures) {
@@ -365,7 +365,7 @@ void Environment::TakeMeasures(sim::State state) const {
   }
 }
 
-StepOutcome Environment::Judge(sim::State state) const {
+StepOutcome Environment::CheckTermination(sim::State state) const {
   Episode& episode = episode_(state)[0];
   const View view = ViewOf(state);
   for (size_t i = 0; i < task_->terminations.size(); ++i) {
@@ -376,7 +376,7 @@ StepOutcome Environment::Judge(sim::State state) const {
   return episode.step >= episode.step_limit ? StepOutcome::kTimedOut : StepOutcome::kContinued;
 }
 
-bool Environment::KeptLimits(sim::State state) const {
+bool Environment::MeetsSuccessLimits(sim::State state) const {
   const Tally* tally = tallies_(state).data();
   for (const Bound<LimitedMeasure>& bound : task_->measures) {
     for (size_t i = 0; i < bound.term.measure.channels.size(); ++i, ++tally) {

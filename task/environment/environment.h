@@ -42,7 +42,7 @@ struct StepResult {
   // Why it diverged.
   Fault fault = Fault::kNone;
   // Which reward, or which of the actor's and then the critic's inputs. Beyond them for none.
-  int culprit = 0;
+  int fault_index = 0;
 };
 
 // Of a step that diverged: "action", "physics", or the term, as in "rewards.lean".
@@ -141,7 +141,7 @@ class Environment {
   [[nodiscard]] View ViewOf(sim::State state) const;
   [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
   // Notes what the episode keeps of the conditions, and whether it pins a range.
-  void Adopt(sim::State state, const proto::Conditions& conditions) const;
+  void ApplyConditions(sim::State state, const proto::Conditions& conditions) const;
   // `steps` have been taken.
   void Randomize(sim::State state, int steps, size_t index, Random random, Range range,
                  sim::MutablePhysics& physics) const;
@@ -150,12 +150,12 @@ class Environment {
   // Returns whether every value is finite.
   bool Observe(sim::State state);
   // Just after it did not.
-  [[nodiscard]] int FirstInsaneInput() const;
+  [[nodiscard]] int FirstUnboundedInput() const;
   void Disturb(sim::State state, sim::Disturbance& disturbance) const;
-  double EarnRewards(sim::State state);
-  void TakeMeasures(sim::State state) const;
-  [[nodiscard]] StepOutcome Judge(sim::State state) const;
-  [[nodiscard]] bool KeptLimits(sim::State state) const;
+  double ComputeReward(sim::State state);
+  void UpdateMeasures(sim::State state) const;
+  [[nodiscard]] StepOutcome CheckTermination(sim::State state) const;
+  [[nodiscard]] bool MeetsSuccessLimits(sim::State state) const;
 
   std::shared_ptr<const Task> task_;
   policy::Controller controller_;

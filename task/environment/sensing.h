@@ -27,7 +27,7 @@ class Sensing {
             std::span<float> scratch) const;
 
  private:
-  struct Path {
+  struct InputSlots {
     // These three are empty if the input has no channel.
     // [physics steps, values], newest first.
     sim::Slot<float> history;
@@ -38,13 +38,13 @@ class Sensing {
   };
 
   // Returns false if no new message has arrived.
-  bool Receive(const ObservationGroup::Input& input, const Path& path, const View& view,
+  bool Receive(const ObservationGroup::Input& input, const InputSlots& stored, const View& view,
                Random episode, sim::State state, std::span<float> values) const;
 
   const ObservationGroup& group_;
   const sim::World& world_;
   const sim::SimulationSlots& slots_;
-  std::vector<Path> paths_;
+  std::vector<InputSlots> input_slots_;
 };
 
 }  // namespace landfall::task

@@ -18,7 +18,7 @@ void AddBase(Definitions& all) {
   const auto add = [&all]<size_t kSize>(const char* name, const char* doc,
                                         std::array<double, kSize> sim::Readings::* array) {
     all.push_back({name, "", doc, 0, 0, [array](TermContext&, const Names&) -> Result {
-                     return Whole(
+                     return SliceSource(
                          kSize, [array](const View& view) { return std::span(view.robot.*array); });
                    }});
   };
@@ -43,8 +43,8 @@ void AddBase(Definitions& all) {
                 .signal = BaseQuaternionSignal(),
                 .mirror = ImuMirror(context.robot().imu, -1)};
       }};
-  all.push_back(Single("base_height", "Its height above the ground.",
-                       [](const View& view) { return view.robot.base_height_m; }));
+  all.push_back(ScalarQuantity("base_height", "Its height above the ground.",
+                               [](const View& view) { return view.robot.base_height_m; }));
   ObservePrivileged(all.back(), "The base's height above the ground.", "m", "world",
                     [](TermContext&) { return Mirror::Identity(1); });
 }
@@ -55,7 +55,7 @@ void AddFrames(Definitions& all) {
     all.push_back(
         {name, "FRAME", doc, 1, 1, [array](TermContext& context, const Names& names) -> Result {
            ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, context.FindFrame(names[0]));
-           return Whole(
+           return SliceSource(
                kSize, [array, index = context.world().requests.AddFrame(frame)](const View& view) {
                  return std::span(view.robot.frames[index].*array);
                });

@@ -5,17 +5,17 @@ namespace {
 
 Result ContactForce(TermContext& context, const Names& names) {
   const sim::NameSet geoms = sim::NameSet::Of(context.model(), mjOBJ_GEOM);
-  ABSL_ASSIGN_OR_RETURN(const std::vector<int> first, Pick(geoms, {names[0]}));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int> first, SelectNames(geoms, {names[0]}));
   ABSL_ASSIGN_OR_RETURN(const std::vector<int> second,
-                        Pick(geoms, {names.size() > 1 ? names[1] : "*"}));
-  return Whole(
+                        SelectNames(geoms, {names.size() > 1 ? names[1] : "*"}));
+  return SliceSource(
       1, [](const View& view) { return std::span(view.robot.contact_forces_n); },
       context.world().requests.AddContact(first, second, context.model()));
 }
 
 Result ContactWrench(TermContext& context, const Names& names) {
   ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, context.FindFrame(names[0]));
-  return Whole(
+  return SliceSource(
       6, [](const View& view) { return std::span(view.robot.touch); },
       context.world().requests.touch().AddWrench(frame, context.model()));
 }
@@ -25,8 +25,8 @@ Result ContactWrench(TermContext& context, const Names& names) {
 void AddContacts(Definitions& all) {
   const auto foot = [&all](const char* name, const char* doc, auto field) {
     all.push_back({name, "[FEET]", doc, 0, kAny, [field](TermContext& context, const Names& names) {
-                     return Each(
-                         Pick(context.robot().FootNames(), names),
+                     return IndexedSource(
+                         SelectNames(context.robot().FootNames(), names),
                          [field](const View& view, int i) { return view.robot.feet[i].*field; });
                    }});
   };
@@ -42,12 +42,13 @@ void AddContacts(Definitions& all) {
   all.push_back({"touching", "GEOMS",
                  "1 for each geom that was in a contact between the robot and something else.", 1,
                  kAny, [](TermContext& context, const Names& names) {
-                   return Each(
-                       Pick(sim::NameSet::Of(context.model(), mjOBJ_GEOM), names),
+                   return IndexedSource(
+                       SelectNames(sim::NameSet::Of(context.model(), mjOBJ_GEOM), names),
                        [](const View& view, int geom) { return view.robot.touching[geom]; });
                  }});
-  all.push_back(Single("collided", "1 if the robot touched anything in this step, itself included.",
-                       [](const View& view) { return view.robot.collided; }));
+  all.push_back(ScalarQuantity("collided",
+                               "1 if the robot touched anything in this step, itself included.",
+                               [](const View& view) { return view.robot.collided; }));
   for (const auto& [name, doc, peak] :
        {std::tuple("penetration_m", "The depth of the robot's deepest contact in this step.",
                    &sim::ContactPeaks::penetration_m),
@@ -55,7 +56,7 @@ void AddContacts(Definitions& all) {
                    &sim::ContactPeaks::force_n)}) {
     all.push_back({name, "", doc, 0, 0, [peak](TermContext& context, const Names&) {
                      context.world().audits_contacts = true;
-                     return Each(std::vector{0}, [peak](const View& view, int) {
+                     return IndexedSource(std::vector{0}, [peak](const View& view, int) {
                        return view.robot.contact_peaks.*peak;
                      });
                    }});

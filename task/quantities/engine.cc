@@ -3,33 +3,33 @@
 namespace landfall::task::quantities {
 namespace {
 
-struct Stretch {
+struct IndexRange {
   int first;
   int end;
 };
 
 // `stretch` gives an element's place in the array.
 void AddEngineArray(const char* name, const char* doc, mjtObj type,
-                    sim::ReadingRequests::Array array, Stretch (*stretch)(const mjModel&, int),
+                    sim::ReadingRequests::Array array, IndexRange (*range_of)(const mjModel&, int),
                     Definitions& all) {
   const std::string kind =
       type == mjOBJ_JOINT ? "[JOINTS]" : (type == mjOBJ_BODY ? "[BODIES]" : "[SENSORS]");
-  all.push_back({name, kind, doc, 0, kAny, [=](TermContext& context, const Names& names) -> Result {
-                   ABSL_ASSIGN_OR_RETURN(const std::vector<int> ids,
-                                         Pick(sim::NameSet::Of(context.model(), type), names));
-                   std::vector<int> indices;
-                   for (const int id : ids) {
-                     const auto [first, end] = stretch(context.model(), id);
-                     for (int index = first; index < end; ++index) indices.push_back(index);
-                   }
-                   return Whole(
-                       indices.size(),
-                       [](const View& view) { return std::span(view.robot.engine_values); },
-                       context.world().requests.AddEngineValues(array, indices));
-                 }});
+  all.push_back(
+      {name, kind, doc, 0, kAny, [=](TermContext& context, const Names& names) -> Result {
+         ABSL_ASSIGN_OR_RETURN(const std::vector<int> ids,
+                               SelectNames(sim::NameSet::Of(context.model(), type), names));
+         std::vector<int> indices;
+         for (const int id : ids) {
+           const auto [first, end] = range_of(context.model(), id);
+           for (int index = first; index < end; ++index) indices.push_back(index);
+         }
+         return SliceSource(
+             indices.size(), [](const View& view) { return std::span(view.robot.engine_values); },
+             context.world().requests.AddEngineValues(array, indices));
+       }});
 }
 
-Stretch OfJoint(const int* starts, int joint, mjtSize joints, mjtSize end) {
+IndexRange JointRange(const int* starts, int joint, mjtSize joints, mjtSize end) {
   return {starts[joint], joint + 1 < joints ? starts[joint + 1] : static_cast<int>(end)};
 }
 
@@ -39,22 +39,23 @@ void AddEngine(Definitions& all) {
   AddEngineArray(
       "sensor", "The model's own sensors, one physics step old.", mjOBJ_SENSOR, &mjData::sensordata,
       [](const mjModel& m, int id) {
-        return Stretch{m.sensor_adr[id], m.sensor_adr[id] + m.sensor_dim[id]};
+        return IndexRange{m.sensor_adr[id], m.sensor_adr[id] + m.sensor_dim[id]};
       },
       all);
   AddEngineArray(
       "qpos", "MuJoCo's positions of any joints, driven or not.", mjOBJ_JOINT, &mjData::qpos,
-      [](const mjModel& m, int id) { return OfJoint(m.jnt_qposadr, id, m.njnt, m.nq); }, all);
+      [](const mjModel& m, int id) { return JointRange(m.jnt_qposadr, id, m.njnt, m.nq); }, all);
   AddEngineArray(
       "qvel", "Their velocities.", mjOBJ_JOINT, &mjData::qvel,
-      [](const mjModel& m, int id) { return OfJoint(m.jnt_dofadr, id, m.njnt, m.nv); }, all);
+      [](const mjModel& m, int id) { return JointRange(m.jnt_dofadr, id, m.njnt, m.nv); }, all);
   AddEngineArray(
       "xpos", "Bodies' positions as `mj_step` leaves them, which is before its last move.",
-      mjOBJ_BODY, &mjData::xpos, [](const mjModel&, int id) { return Stretch{3 * id, 3 * id + 3}; },
-      all);
+      mjOBJ_BODY, &mjData::xpos,
+      [](const mjModel&, int id) { return IndexRange{3 * id, 3 * id + 3}; }, all);
   AddEngineArray(
       "cfrc_ext", "The outside torque and force on bodies, from the world on.", mjOBJ_BODY,
-      &mjData::cfrc_ext, [](const mjModel&, int id) { return Stretch{6 * id, 6 * id + 6}; }, all);
+      &mjData::cfrc_ext, [](const mjModel&, int id) { return IndexRange{6 * id, 6 * id + 6}; },
+      all);
 }
 
 }  // namespace landfall::task::quantities

@@ -9,11 +9,11 @@ Result CommandValues(TermContext& context, const Names& names) {
   const auto values = [](const View& view) { return view.command; };
   if (table.command_size == 0)
     return absl::InvalidArgumentError("there is no term under `commands`");
-  if (names.empty()) return Whole(table.command_size, values);
+  if (names.empty()) return SliceSource(table.command_size, values);
   Names known;
-  for (const SignalTable::CommandPlace& place : table.commands) {
-    if (place.name == names[0]) return Whole(place.size, values, place.start);
-    known.push_back(place.name);
+  for (const SignalTable::CommandSlice& slice : table.commands) {
+    if (slice.name == names[0]) return SliceSource(slice.size, values, slice.start);
+    known.push_back(slice.name);
   }
   return absl::InvalidArgumentError("there is no such command; " + Suggest(names[0], known));
 }
@@ -25,8 +25,8 @@ void AddEpisode(Definitions& all) {
        {std::tuple("action", "The last action, clipped.", &View::action),
         std::tuple("previous_action", "The one before.", &View::previous_action)}) {
     all.push_back({name, "", doc, 0, 0, [member](TermContext& context, const Names&) -> Result {
-                     return Whole(context.table().action_size,
-                                  [member](const View& view) { return view.*member; });
+                     return SliceSource(context.table().action_size,
+                                        [member](const View& view) { return view.*member; });
                    }});
   }
   all.push_back(
@@ -39,8 +39,9 @@ void AddEpisode(Definitions& all) {
                  0, kAny, [](TermContext& context, const Names& names) -> Result {
                    if (context.table().randomizers.empty())
                      return absl::InvalidArgumentError("there is no term under `randomizers`");
-                   return Each(Pick(sim::NameSet("randomizer", context.table().randomizers), names),
-                               [](const View& view, int i) { return view.draws[i]; });
+                   return IndexedSource(
+                       SelectNames(sim::NameSet("randomizer", context.table().randomizers), names),
+                       [](const View& view, int i) { return view.draws[i]; });
                  }});
   ObservePrivileged(all.back(), "What each randomizer drew for this episode.", "as drawn",
                     "randomizers", [](TermContext& context) {
@@ -48,12 +49,12 @@ void AddEpisode(Definitions& all) {
                                       "needs a term under `randomizers`");
                       return Mirror::Identity(static_cast<int>(context.table().randomizers.size()));
                     });
-  all.push_back(Single("time", "Since the episode began, in s.",
-                       [](const View& view) { return view.time_s; }));
+  all.push_back(ScalarQuantity("time", "Since the episode began, in s.",
+                               [](const View& view) { return view.time_s; }));
   all.push_back(
       {"dt", "", "The control period, in s.", 0, 0, [](TermContext& context, const Names&) {
-         return Each(std::vector{0},
-                     [period = context.world().period_s()](const View&, int) { return period; });
+         return IndexedSource(std::vector{0}, [period = context.world().period_s()](
+                                                  const View&, int) { return period; });
        }});
 }
 

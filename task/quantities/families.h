@@ -26,11 +26,11 @@ void AddEngine(Definitions& all);
 inline constexpr size_t kAny = 1000;
 
 // The indices of `names` among a set. No names mean all.
-absl::StatusOr<std::vector<int>> Pick(const sim::NameSet& among, const Names& names);
+absl::StatusOr<std::vector<int>> SelectNames(const sim::NameSet& among, const Names& names);
 
 // `value` takes a view and one of the indices.
 template <typename Value>
-Result Each(absl::StatusOr<std::vector<int>> picked, const Value& value) {
+Result IndexedSource(absl::StatusOr<std::vector<int>> picked, const Value& value) {
   ABSL_RETURN_IF_ERROR(picked.status());
   return Source::Of(picked->size(), [indices = *picked, value]<typename Number>(
                                         const View& view, std::span<Number> out) {
@@ -40,7 +40,7 @@ Result Each(absl::StatusOr<std::vector<int>> picked, const Value& value) {
 
 // `array` takes a view. The source has `size` of its values, from `first` on.
 template <typename Array>
-Source Whole(size_t size, Array array, size_t first = 0) {
+Source SliceSource(size_t size, Array array, size_t first = 0) {
   return Source::Of(size, [=](const View& view, auto out) {
     std::copy_n(array(view).begin() + first, out.size(), out.begin());
   });
@@ -48,16 +48,17 @@ Source Whole(size_t size, Array array, size_t first = 0) {
 
 // A quantity of one value, which `value` gives for a view.
 template <typename Value>
-Quantity Single(const char* name, const char* doc, Value value) {
+Quantity ScalarQuantity(const char* name, const char* doc, Value value) {
   return {name, "", doc, 0, 0, [value](TermContext&, const Names&) {
-            return Each(std::vector{0}, [value](const View& view, int) { return value(view); });
+            return IndexedSource(std::vector{0},
+                                 [value](const View& view, int) { return value(view); });
           }};
 }
 
 // An input of the controller that one of the readings supplies.
 template <typename Values>
 Signal SensorSignal(policy::InputSpec spec, Values sim::Readings::* member) {
-  return {spec, Whole(spec.size, [member](const View& view) {
+  return {spec, SliceSource(spec.size, [member](const View& view) {
                   return std::span(view.robot.*member);
                 }).read_floats};
 }

@@ -5,8 +5,8 @@ namespace landfall::task::quantities {
 namespace {
 
 // Held joints count only where they are asked for.
-absl::StatusOr<std::vector<int>> PickJoints(const sim::Robot& robot, const Names& names) {
-  return Pick(names.empty() ? robot.DrivenJointNames() : robot.JointNames(), names);
+absl::StatusOr<std::vector<int>> SelectJoints(const sim::Robot& robot, const Names& names) {
+  return SelectNames(names.empty() ? robot.DrivenJointNames() : robot.JointNames(), names);
 }
 
 // The signal has every joint with a servo, and the feature picks from it.
@@ -45,8 +45,9 @@ void AddJoints(Definitions& all) {
                               std::vector<double> sim::Readings::* array) {
     all.push_back(
         {name, "[JOINTS]", doc, 0, kAny, [array](TermContext& context, const Names& names) {
-           return Each(PickJoints(context.robot(), names),
-                       [array](const View& view, int i) { return (view.robot.*array)[i]; });
+           return IndexedSource(
+               SelectJoints(context.robot(), names),
+               [array](const View& view, int i) { return (view.robot.*array)[i]; });
          }});
   };
   reading("joint_pos", "The driven joints' true positions.", &sim::Readings::joint_position);
@@ -65,10 +66,10 @@ void AddJoints(Definitions& all) {
                                float policy::JointSpec::* field) {
     all.push_back(
         {name, "[JOINTS]", doc, 0, kAny, [field](TermContext& context, const Names& names) {
-           return Each(PickJoints(context.robot(), names),
-                       [field, joints = context.robot().joints](const View&, int i) {
-                         return joints[i].*field;
-                       });
+           return IndexedSource(SelectJoints(context.robot(), names),
+                                [field, joints = context.robot().joints](const View&, int i) {
+                                  return joints[i].*field;
+                                });
          }});
   };
   constant("default_pose", "`robot.default_pose`.", &policy::JointSpec::default_position);

@@ -6,7 +6,7 @@
 namespace landfall::task {
 namespace quantities {
 
-absl::StatusOr<std::vector<int>> Pick(const sim::NameSet& among, const Names& names) {
+absl::StatusOr<std::vector<int>> SelectNames(const sim::NameSet& among, const Names& names) {
   proto::Value list;
   for (const std::string& name : names.empty() ? Names{"*"} : names)
     list.mutable_list()->add_items()->set_text(name);
@@ -51,7 +51,7 @@ Signal CommandSignal(TermContext& context) {
   const SignalTable& table = context.table();
   context.Require(table.command_size > 0, "needs a term under `commands`");
   return {{"command", table.command_size, "SI", table.command_meaning},
-          quantities::Whole(table.command_size, [](const View& view) {
+          quantities::SliceSource(table.command_size, [](const View& view) {
             return view.command;
           }).read_floats};
 }

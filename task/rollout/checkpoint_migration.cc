@@ -13,7 +13,7 @@ namespace landfall::rollout {
 namespace {
 
 // A stretch of today's observation.
-struct Inputs {
+struct InputRange {
   int first;
   int end;
 };
@@ -24,14 +24,14 @@ class SurplusDraws {
   explicit SurplusDraws(const TaskSpec& task_spec)
       : ends_(task_spec.draws_ends), count_(task_spec.experiment().randomizers_size()) {}
 
-  [[nodiscard]] int Within(Inputs inputs) const {
+  [[nodiscard]] int Within(InputRange inputs) const {
     return count_ * static_cast<int>(std::ranges::count_if(ends_, [inputs](int end) {
              return end > inputs.first && end <= inputs.end;
            }));
   }
 
   // Which of a matrix's `columns` are surplus, if its first ones read `inputs`.
-  [[nodiscard]] std::vector<bool> Marks(Inputs inputs, int64_t columns) const {
+  [[nodiscard]] std::vector<bool> Marks(InputRange inputs, int64_t columns) const {
     std::vector<bool> is_surplus(columns);
     int dropped = 0;
     for (const int end : ends_) {
@@ -44,7 +44,7 @@ class SurplusDraws {
 
   // Removes those from each row.
   template <typename Values>
-  void Drop(Inputs inputs, int64_t rows, Values& values) const {
+  void Drop(InputRange inputs, int64_t rows, Values& values) const {
     const int64_t size = std::ssize(values);
     if (rows <= 0 || size % rows != 0 || size / rows < inputs.end - inputs.first + Within(inputs))
       return;
@@ -103,7 +103,7 @@ void DropInputs(const std::vector<bool>& of_inputs, policy::graph::Graph& networ
 void DropFromNetwork(const TaskSpec& task_spec, policy::Policy& policy) {
   const SurplusDraws surplus(task_spec);
   const int own = ActorSize(task_spec);
-  const Inputs all{0, policy.privileged_inputs > 0 ? task_spec.observation_size : own};
+  const InputRange all{0, policy.privileged_inputs > 0 ? task_spec.observation_size : own};
   const int stored = policy.actor.PortWidth(policy::kNetworkInput);
   if (surplus.Within(all) == 0 || stored != all.end + surplus.Within(all)) return;
   DropInputs(surplus.Marks(all, stored), policy.actor);
@@ -112,7 +112,7 @@ void DropFromNetwork(const TaskSpec& task_spec, policy::Policy& policy) {
 
 void DropFromLearner(const TaskSpec& task_spec, bool is_teacher, proto::LearnerState& state) {
   const SurplusDraws surplus(task_spec);
-  const Inputs all{0, task_spec.observation_size};
+  const InputRange all{0, task_spec.observation_size};
   proto::NormalizerState& normalizer = *state.mutable_normalizer();
   if (surplus.Within(all) == 0 || normalizer.mean_size() != all.end + surplus.Within(all)) return;
   surplus.Drop(all, 1, *normalizer.mutable_mean());
@@ -122,7 +122,7 @@ void DropFromLearner(const TaskSpec& task_spec, bool is_teacher, proto::LearnerS
   const int own = ActorSize(task_spec);
   const bool has_latent = is_teacher && experiment.teacher().latent() > 0;
   for (proto::Parameter& tensor : *state.mutable_parameters()) {
-    Inputs inputs{};
+    InputRange inputs{};
     if (tensor.name() == "critic.0.weight") inputs = {pixels, all.end};
     if (tensor.name() == "actor.0.weight" || tensor.name() == "actor.gru.from_inputs.weight")
       inputs = {pixels, is_teacher && !has_latent ? all.end : own};

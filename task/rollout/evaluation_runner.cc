@@ -13,7 +13,7 @@ namespace landfall::rollout {
 namespace {
 
 // Sums up an episode's EffortAudit.
-class Efforts {
+class EffortAccumulator {
  public:
   void Add(const sim::Readings& readings, const std::optional<GuardedEpisode>& guard) {
     sums_.resize(readings.mean_effort.size());
@@ -54,7 +54,7 @@ class Efforts {
 // What is kept of one episode while it runs.
 struct RunningEpisode {
   HarmWatch harm;
-  Efforts efforts;
+  EffortAccumulator efforts;
   std::optional<GuardedEpisode> guard;
   bool is_over = false;
 };

@@ -18,13 +18,13 @@ GuardedEpisode::GuardedEpisode(task::Environment& environment, const policy::Saf
     return input != inputs.end() ? input->size : 0;
   };
   const size_t joints = environment.task().world.robot.joints.size();
-  measured_ = {Listen("joint_pos", joints), Listen("joint_vel", joints),
-               Listen("base_quat", spec.max_tilt_rad > 0 ? 4 : size_of("base_quat")),
-               Listen("base_ang_vel", size_of("base_ang_vel")),
-               Listen("command", size_of("command"))};
+  measured_ = {AddSignal("joint_pos", joints), AddSignal("joint_vel", joints),
+               AddSignal("base_quat", spec.max_tilt_rad > 0 ? 4 : size_of("base_quat")),
+               AddSignal("base_ang_vel", size_of("base_ang_vel")),
+               AddSignal("command", size_of("command"))};
 }
 
-std::span<const float> GuardedEpisode::Listen(const char* signal, size_t size) {
+std::span<const float> GuardedEpisode::AddSignal(const char* signal, size_t size) {
   return signals_.emplace_back(signal, size).second;
 }
 

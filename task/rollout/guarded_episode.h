@@ -30,7 +30,7 @@ class GuardedEpisode {
   void Record(proto::EpisodeRecord& record) const;
 
  private:
-  std::span<const float> Listen(const char* signal, size_t size);
+  std::span<const float> AddSignal(const char* signal, size_t size);
 
   task::Environment& environment_;
   runtime::SafetyLayer layer_;

@@ -39,7 +39,7 @@ absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const 
       batch_.Step(
           env_count_,
           [&](int env) { return cancel ? std::span<const float>() : Explore(actor, env, step); },
-          [&](int env, const task::StepResult& result) { NoteResult(actor, env, step, result); });
+          [&](int env, const task::StepResult& result) { RecordStep(actor, env, step, result); });
       if (cancel) return absl::CancelledError("the unit is no longer needed");
     }
   } catch (const sim::MujocoError& error) {
@@ -113,7 +113,7 @@ std::span<const float> TrainingRunner::Explore(const Actor& actor, int env, int 
   return batch_.Act(env);
 }
 
-void TrainingRunner::NoteResult(const Actor& actor, int env, int step,
+void TrainingRunner::RecordStep(const Actor& actor, int env, int step,
                                 const task::StepResult& result) {
   const sim::State state = batch_.StateOf(env);
   const size_t sample = static_cast<size_t>(env) * plan_.steps + step;

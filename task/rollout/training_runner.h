@@ -43,7 +43,7 @@ class TrainingRunner {
   void StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step);
   // Returns the environment's targets.
   std::span<const float> Explore(const Actor& actor, int env, int step);
-  void NoteResult(const Actor& actor, int env, int step, const task::StepResult& result);
+  void RecordStep(const Actor& actor, int env, int step, const task::StepResult& result);
   void DiscardEpisode(int env, int last_step);
   proto::UnitResult Finish(const proto::Unit& unit);
 

@@ -13,7 +13,7 @@ namespace {
 using enum Parameter::Kind;
 using Matrix3 = std::array<mjtNum, 9>;
 
-std::vector<int> ThoseWithMass(std::vector<int> bodies, TermContext& context) {
+std::vector<int> BodiesWithMass(std::vector<int> bodies, TermContext& context) {
   std::erase_if(bodies, [&context](int body) { return context.model().body_mass[body] == 0; });
   context.NoteSelection("bodies", sim::NameSet::Of(context.model(), mjOBJ_BODY), bodies);
   return bodies;
@@ -26,7 +26,7 @@ Randomizer Mass(TermContext& context, Change change) {
     bodies.resize(context.model().nbody);
     std::iota(bodies.begin(), bodies.end(), 0);
   }
-  bodies = ThoseWithMass(std::move(bodies), context);
+  bodies = BodiesWithMass(std::move(bodies), context);
   for (const int body : bodies) {
     const double mass = context.model().body_mass[body];
     if (change != Change::kOffset || mass + context.widest_range.low > 0) continue;
@@ -40,7 +40,7 @@ Randomizer Mass(TermContext& context, Change change) {
       // Dividing would round a scale.
       const double factor = change == Change::kScale
                                 ? draw.Next()
-                                : std::max(0.01, Changed(change, mass, draw.Next()) / mass);
+                                : std::max(0.01, ApplyChange(change, mass, draw.Next()) / mass);
       mass *= factor;
       mju_scl3(&physics.model.body_inertia[3 * body], &physics.model.body_inertia[3 * body],
                factor);
@@ -51,8 +51,8 @@ Randomizer Mass(TermContext& context, Change change) {
 // All three moments together, so that they remain a body's.
 Randomizer Inertia(TermContext& context) {
   context.world().patch.AddInertial(context.model());
-  return {[bodies = ThoseWithMass(BodiesOrBase(context), context)](Draw& draw,
-                                                                   sim::MutablePhysics& physics) {
+  return {[bodies = BodiesWithMass(BodiesOrBase(context), context)](Draw& draw,
+                                                                    sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
       mjtNum* moments = &physics.model.body_inertia[3 * body];
       mju_scl3(moments, moments, draw.Next());
@@ -62,7 +62,7 @@ Randomizer Inertia(TermContext& context) {
 
 std::vector<int> BodiesWhoseCentresMove(TermContext& context) {
   mjModel& model = *context.world().model;
-  std::vector<int> bodies = ThoseWithMass(BodiesOrBase(context), context);
+  std::vector<int> bodies = BodiesWithMass(BodiesOrBase(context), context);
   for (const int body : bodies) {
     const char* name = mj_id2name(&model, mjOBJ_BODY, body);
     context.Require(
@@ -212,18 +212,18 @@ Catalog<Randomizer> BodyRandomizers() {
   const Parameter each_axis{"each", kFlag, "true",
                             "Whether each body and axis has a draw of its own."};
   Catalog<Randomizer> catalog;
-  AddEveryWayToChange(
+  AddScaleOffsetAndSet(
       {"mass",
        "_kg",
        "masses, and inertias in proportion.",
        {1e-6, 1e5},
-       Among("bodies", "[]", "By default, all for a scale, and otherwise the base."),
+       SelectionParameters("bodies", "[]", "By default, all for a scale, and otherwise the base."),
        Mass,
        Category::kMass},
       catalog);
   catalog.push_back({"inertia_scale",
                      "Scales inertias about the centres of mass, and keeps the masses.",
-                     DrawnFrom({0.01, 100}, Among("bodies", "[]", bodies.doc)),
+                     DrawnFrom({0.01, 100}, SelectionParameters("bodies", "[]", bodies.doc)),
                      Inertia,
                      {Category::kInertia, Change::kScale}});
   catalog.push_back({"payload_kg",
@@ -248,7 +248,8 @@ Catalog<Randomizer> BodyRandomizers() {
   catalog.push_back(
       {"size_scale",
        "Scales objects' shapes and inertias, and keeps their masses.",
-       DrawnFrom({0.01, 100}, Among("bodies", "", "Bodies of primitive shapes, with no children.")),
+       DrawnFrom({0.01, 100}, SelectionParameters("bodies", "",
+                                                  "Bodies of primitive shapes, with no children.")),
        Size,
        {Category::kGeometry, Change::kScale}});
   catalog.push_back({"imu_misalignment_rad", "Turns the IMU on the base, about a random axis.",

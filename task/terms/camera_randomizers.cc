@@ -77,7 +77,7 @@ auto AddToLens(double Looks::Lens::* part) {
 }  // namespace
 
 Catalog<Randomizer> CameraRandomizers() {
-  const std::vector<Parameter> cameras = Among("cameras", "'*'", "Of `signals`.");
+  const std::vector<Parameter> cameras = SelectionParameters("cameras", "'*'", "Of `signals`.");
   return {
       {"lighting",
        "How far the light strays, at most. At 1 that is about 45 degrees, 0.8 stops, and 0.3 more "
@@ -86,7 +86,7 @@ Catalog<Randomizer> CameraRandomizers() {
       {"texture",
        "Rounded up, the number of a generated pattern in muted colours; 0 is none. So `[0, 6]` "
        "gives six.",
-       DrawnFrom({0, 1e6}, Among("geoms", "ground", "Those that get one.")), Texture,
+       DrawnFrom({0, 1e6}, SelectionParameters("geoms", "ground", "Those that get one.")), Texture,
        Category::kAppearance},
       {"camera_shift_m", "Moves cameras on their mounts, in a random direction.",
        DrawnFrom({0, 10}, cameras), InAnyDirection(&Looks::Lens::shift), Category::kAppearance},

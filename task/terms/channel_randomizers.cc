@@ -94,7 +94,7 @@ Catalog<Randomizer> ChannelRandomizers() {
   const std::string doc =
       "`action`, `joint_pos`, `joint_vel`, `base_ang_vel`, `base_quat` or a measurable one of "
       "`signals`.";
-  const std::vector<Parameter> signals = Among("signals", "action", doc);
+  const std::vector<Parameter> signals = SelectionParameters("signals", "action", doc);
   std::vector<Parameter> measured = signals;
   measured.push_back({"bins", kPairs, "", "`[delay in ms, count]` for each bin.", {0, 1e15}});
   return {
@@ -110,8 +110,8 @@ Catalog<Randomizer> ChannelRandomizers() {
       {"packet_loss", "The chance that a message is lost, so that the last one holds.",
        DrawnFrom({0, 1}, signals), Loss, Category::kPacketLoss},
       {"sensor_rate_hz", "How often a sensor samples. In between, its last value holds.",
-       DrawnFrom({1, 1e5}, Among("signals", "", "Any of those but `action`.")), SensorRate,
-       Category::kSensorRate},
+       DrawnFrom({1, 1e5}, SelectionParameters("signals", "", "Any of those but `action`.")),
+       SensorRate, Category::kSensorRate},
       {"sensor_fault_scale",
        "Scales the errors that the terms under `sensors` add.",
        DrawnFrom({0, 100}),

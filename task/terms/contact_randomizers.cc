@@ -91,7 +91,7 @@ void UseTimeConstant(mjtNum* reference) {
   reference[1] = damping / (2 * std::sqrt(stiffness));
 }
 
-Randomizer Reference(TermContext& context, ptrdiff_t column, double unit) {
+Randomizer SetSolref(TermContext& context, ptrdiff_t column, double unit) {
   mjModel& model = *context.world().model;
   for (const int geom : context.Select("geoms", mjOBJ_GEOM)) {
     UseTimeConstant(&model.geom_solref[ptrdiff_t{mjNREF} * geom]);
@@ -107,7 +107,7 @@ Randomizer ContactTime(TermContext& context) {
   context.Require(context.widest_range.low >= least_ms * (1 - 1e-9),
                   absl::StrCat("MuJoCo would raise values under two physics steps, ", least_ms,
                                " ms; raise the range or lower physics.timestep_ms"));
-  return Reference(context, 0, 1e-3);
+  return SetSolref(context, 0, 1e-3);
 }
 
 Randomizer Impedance(TermContext& context) {
@@ -130,8 +130,8 @@ Randomizer TerrainScale(TermContext& context) {
 }  // namespace
 
 Catalog<Randomizer> ContactRandomizers() {
-  const std::vector<Parameter> geoms =
-      Among("geoms", "'*'", "Unless these are all, they get priority in their contacts.");
+  const std::vector<Parameter> geoms = SelectionParameters(
+      "geoms", "'*'", "Unless these are all, they get priority in their contacts.");
   return {
       {"friction", "Sets the sliding friction.", DrawnFrom({0.001, 10}, geoms),
        Friction(0, 0, 2, 3), Category::kSlidingFriction},
@@ -149,7 +149,7 @@ Catalog<Randomizer> ContactRandomizers() {
       {"contact_time_ms", "Sets the time constant of `solref`: longer is softer.",
        DrawnFrom({0.01, 1000}, geoms), ContactTime, Category::kContactSoftness},
       {"contact_damping_ratio", "Sets the damping ratio of `solref`: under 1, contacts bounce.",
-       DrawnFrom({0.01, 100}, geoms), [](TermContext& context) { return Reference(context, 1, 1); },
+       DrawnFrom({0.01, 100}, geoms), [](TermContext& context) { return SetSolref(context, 1, 1); },
        Category::kContactSoftness},
       {"contact_impedance", "Sets both impedances of `solimp`: lower lets things sink deeper.",
        DrawnFrom({0.01, 0.9999}, geoms), Impedance, Category::kContactSoftness},

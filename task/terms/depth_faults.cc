@@ -14,23 +14,24 @@ class NoiseField {
  public:
   NoiseField(int width, double correlation_px)
       : width_(width),
-        kept_(correlation_px > 0 ? static_cast<float>(std::exp(-1 / correlation_px)) : 0),
-        fresh_(std::sqrt(1 - kept_ * kept_)) {}
+        correlation_(correlation_px > 0 ? static_cast<float>(std::exp(-1 / correlation_px)) : 0),
+        innovation_(std::sqrt(1 - correlation_ * correlation_)) {}
 
   std::span<const float> NextRow(Random& random) {
     std::array<float, sim::kLongestImageSide> line{};
     random.FillNormal(std::span(line).first(width_));
-    for (size_t x = 1; x < width_; ++x) line[x] = kept_ * line[x - 1] + fresh_ * line[x];
+    for (size_t x = 1; x < width_; ++x)
+      line[x] = correlation_ * line[x - 1] + innovation_ * line[x];
     for (size_t x = 0; x < width_; ++x)
-      row_[x] = has_begun_ ? kept_ * row_[x] + fresh_ * line[x] : line[x];
+      row_[x] = has_begun_ ? correlation_ * row_[x] + innovation_ * line[x] : line[x];
     has_begun_ = true;
     return std::span(row_).first(width_);
   }
 
  private:
   size_t width_;
-  float kept_;
-  float fresh_;
+  float correlation_;
+  float innovation_;
   bool has_begun_ = false;
   std::array<float, sim::kLongestImageSide> row_{};
 };

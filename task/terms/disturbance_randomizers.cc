@@ -10,7 +10,7 @@ namespace {
 
 using enum Parameter::Kind;
 
-sim::Vector3 LevelDirection(Random& random) {
+sim::Vector3 HorizontalDirection(Random& random) {
   const double heading = random.Uniform(0, 2 * std::numbers::pi);
   return {std::cos(heading), std::sin(heading), 0};
 }
@@ -21,7 +21,7 @@ Randomizer Push(TermContext& context) {
   const double chance = context.world().period_s() / context.Number("interval_s");
   return {.disturb = [chance](DisturbanceContext& now, sim::Disturbance& disturbance) {
     if (now.random.Uniform() >= chance) return;
-    mju_addToScl3(disturbance.base_velocity_change.data(), LevelDirection(now.random).data(),
+    mju_addToScl3(disturbance.base_velocity_change.data(), HorizontalDirection(now.random).data(),
                   now.draw);
   }};
 }
@@ -30,7 +30,8 @@ Randomizer SteadyForce(TermContext& context) {
   return {.disturb = [bodies = BodiesOrBase(context), level = context.Flag("level")](
                          DisturbanceContext& now, sim::Disturbance& disturbance) {
     for (const ptrdiff_t body : bodies) {
-      const sim::Vector3 direction = (level ? LevelDirection : RandomDirection)(now.lasting);
+      const sim::Vector3 direction =
+          (level ? HorizontalDirection : RandomDirection)(now.episode_random);
       mju_addToScl3(disturbance.forces_n[body].data(), direction.data(), now.draw);
     }
   }};
@@ -44,7 +45,7 @@ Randomizer Wind(TermContext& context) {
   return {.disturb =
               [kept, share = context.Number("gust_share")](DisturbanceContext& now,
                                                            sim::Disturbance& disturbance) {
-                const sim::Vector3 direction = LevelDirection(now.lasting);
+                const sim::Vector3 direction = HorizontalDirection(now.episode_random);
                 for (size_t axis = 0; axis < direction.size(); ++axis) {
                   double& gust = now.memory[axis];
                   gust = now.random.Wander(gust, share, now.step == 0 ? 0 : kept);

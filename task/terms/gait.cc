@@ -14,7 +14,7 @@ namespace {
 using enum Parameter::Kind;
 
 // When each foot should stand and when it should swing. On a zero command, all stand.
-class Schedule {
+class GaitSchedule {
  public:
   static std::vector<Parameter> ParametersAnd(std::vector<Parameter> others) {
     others.insert(
@@ -33,7 +33,7 @@ class Schedule {
     return others;
   }
 
-  explicit Schedule(TermContext& context)
+  explicit GaitSchedule(TermContext& context)
       : frequency_hz_(context.Number("frequency_hz")),
         stance_share_(context.Number("stance_share")),
         phases_(context.Assign("phases", context.RequireFeet(),
@@ -77,9 +77,9 @@ Catalog<Reward> GaitRewardTerms() {
       {"gait_contact",
        "The share of the feet that touch or swing as scheduled, less 0.5. On a zero command, all "
        "should touch.",
-       Schedule::ParametersAnd({}),
+       GaitSchedule::ParametersAnd({}),
        [](TermContext& context) -> Reward {
-         return [schedule = Schedule(context)](const View& view) {
+         return [schedule = GaitSchedule(context)](const View& view) {
            return schedule.Mean(view, [](const sim::FootReading& foot, double progress) {
              return foot.touching == (progress < 0) ? 0.5 : -0.5;
            });
@@ -89,16 +89,17 @@ Catalog<Reward> GaitRewardTerms() {
       {"gait_clearance",
        "The mean over the feet of the share of `height_m` that a swinging foot falls short by, "
        "weighted by a half sine over the swing.",
-       Schedule::ParametersAnd({{"height_m", kNumber, "", "The height to reach.", {0.001, 10}}}),
+       GaitSchedule::ParametersAnd(
+           {{"height_m", kNumber, "", "The height to reach.", {0.001, 10}}}),
        [](TermContext& context) -> Reward {
-         return
-             [schedule = Schedule(context), height = context.Number("height_m")](const View& view) {
-               return schedule.Mean(view, [height](const sim::FootReading& foot, double progress) {
-                 if (progress < 0) return 0.0;
-                 return std::max(0.0, 1 - foot.height_m / height) *
-                        std::sin(std::numbers::pi * progress);
-               });
-             };
+         return [schedule = GaitSchedule(context),
+                 height = context.Number("height_m")](const View& view) {
+           return schedule.Mean(view, [height](const sim::FootReading& foot, double progress) {
+             if (progress < 0) return 0.0;
+             return std::max(0.0, 1 - foot.height_m / height) *
+                    std::sin(std::numbers::pi * progress);
+           });
+         };
        }},
   };
 }

@@ -11,7 +11,7 @@ auto OfModel(sim::ModelPatch::Field field) {
     context.world().patch.Add(field, context.model().nv);
     return ForEachJoint(context, [=](int joint, double draw, sim::MutablePhysics& physics) {
       double& value = (physics.model.*field)[physics.robot.velocity_indices[joint]];
-      value = Changed(change, value, draw);
+      value = ApplyChange(change, value, draw);
     });
   };
 }
@@ -20,7 +20,7 @@ auto OfServo(std::span<double> sim::ServoSettings::* setting) {
   return [setting](TermContext& context, Change change) {
     return ForEachJoint(context, [=](int joint, double draw, sim::MutablePhysics& physics) {
       double& value = (physics.servo().*setting)[joint];
-      value = Changed(change, value, draw);
+      value = ApplyChange(change, value, draw);
     });
   };
 }
@@ -49,52 +49,52 @@ Randomizer Spring(TermContext& context) {
 }  // namespace
 
 Catalog<Randomizer> JointRandomizers() {
-  const std::vector<Parameter> joints = Among("joints", "'*'", "The driven joints.");
+  const std::vector<Parameter> joints = SelectionParameters("joints", "'*'", "The driven joints.");
   Catalog<Randomizer> catalog;
-  for (const Tunable& tunable :
-       std::initializer_list<Tunable>{{"joint_damping",
-                                       "",
-                                       "viscous friction, in N m s/rad.",
-                                       {0, 1e6},
-                                       joints,
-                                       OfModel(&mjModel::dof_damping),
-                                       Category::kJointDamping},
-                                      {"joint_friction",
-                                       "_nm",
-                                       "Coulomb friction.",
-                                       {0, 1e6},
-                                       joints,
-                                       OfModel(&mjModel::dof_frictionloss),
-                                       Category::kJointFriction},
-                                      {"armature",
-                                       "_kg_m2",
-                                       "the rotors' inertia at the joint.",
-                                       {0, 1e4},
-                                       joints,
-                                       OfModel(&mjModel::dof_armature),
-                                       Category::kRotorInertia},
-                                      {"kp",
-                                       "",
-                                       "the servos' kp.",
-                                       {0, 1e9},
-                                       joints,
-                                       OfServo(&sim::ServoSettings::kp),
-                                       Category::kOneServoGain},
-                                      {"kd",
-                                       "",
-                                       "the servos' kd.",
-                                       {0, 1e9},
-                                       joints,
-                                       OfServo(&sim::ServoSettings::kd),
-                                       Category::kOneServoGain},
-                                      {"torque_limit",
-                                       "_nm",
-                                       "the torque, or current, limit.",
-                                       {0, 1e9},
-                                       joints,
-                                       OfServo(&sim::ServoSettings::torque_limit),
-                                       Category::kTorqueLimit}}) {
-    AddEveryWayToChange(tunable, catalog);
+  for (const RandomizedProperty& property :
+       std::initializer_list<RandomizedProperty>{{"joint_damping",
+                                                  "",
+                                                  "viscous friction, in N m s/rad.",
+                                                  {0, 1e6},
+                                                  joints,
+                                                  OfModel(&mjModel::dof_damping),
+                                                  Category::kJointDamping},
+                                                 {"joint_friction",
+                                                  "_nm",
+                                                  "Coulomb friction.",
+                                                  {0, 1e6},
+                                                  joints,
+                                                  OfModel(&mjModel::dof_frictionloss),
+                                                  Category::kJointFriction},
+                                                 {"armature",
+                                                  "_kg_m2",
+                                                  "the rotors' inertia at the joint.",
+                                                  {0, 1e4},
+                                                  joints,
+                                                  OfModel(&mjModel::dof_armature),
+                                                  Category::kRotorInertia},
+                                                 {"kp",
+                                                  "",
+                                                  "the servos' kp.",
+                                                  {0, 1e9},
+                                                  joints,
+                                                  OfServo(&sim::ServoSettings::kp),
+                                                  Category::kOneServoGain},
+                                                 {"kd",
+                                                  "",
+                                                  "the servos' kd.",
+                                                  {0, 1e9},
+                                                  joints,
+                                                  OfServo(&sim::ServoSettings::kd),
+                                                  Category::kOneServoGain},
+                                                 {"torque_limit",
+                                                  "_nm",
+                                                  "the torque, or current, limit.",
+                                                  {0, 1e9},
+                                                  joints,
+                                                  OfServo(&sim::ServoSettings::torque_limit),
+                                                  Category::kTorqueLimit}}) {
+    AddScaleOffsetAndSet(property, catalog);
   }
   catalog.push_back({"actuator_gain_scale",
                      "Scales the servos' kp and kd together.",

@@ -81,7 +81,7 @@ constexpr MotorEffect kStrength = {
     }};
 
 // Its parameter is the share of the last physics step's torque that remains.
-void LagBehind(const MotorStep& step) {
+void ApplyLag(const MotorStep& step) {
   for (size_t i = 0; i < step.torques.size(); ++i)
     step.torques[i] = step.memory[i] =
         std::lerp(step.torques[i], step.memory[i], step.Parameter(0)[i]);
@@ -91,7 +91,7 @@ constexpr MotorEffect kLag = {.name = "lag",
                               .order = kLagStage,
                               .remembers = true,
                               .starts_at_control = true,
-                              .apply = LagBehind};
+                              .apply = ApplyLag};
 
 // The parameters are the ripple's amplitude in N m, its cycles in a turn of the joint, and its
 // phase in rad.
@@ -186,7 +186,7 @@ Randomizer Cogging(TermContext& context) {
 
 Catalog<Randomizer> MotorRandomizers() {
   const auto of_joints = [](sim::Limits limits, const std::vector<Parameter>& more = {}) {
-    std::vector<Parameter> all = Among("joints", "'*'", "The driven joints.");
+    std::vector<Parameter> all = SelectionParameters("joints", "'*'", "The driven joints.");
     all.insert(all.end(), more.begin(), more.end());
     return DrawnFrom(limits, all);
   };

@@ -33,27 +33,28 @@ std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter
   return parameters;
 }
 
-std::vector<Parameter> Among(const std::string& name, const std::string& fallback,
-                             const std::string& doc) {
+std::vector<Parameter> SelectionParameters(const std::string& name, const std::string& fallback,
+                                           const std::string& doc) {
   return {{name, kNames, fallback, doc},
           {"each", kFlag, "false", "Whether each has a draw of its own."}};
 }
 
-void AddEveryWayToChange(const Tunable& tunable, Catalog<Randomizer>& catalog) {
+void AddScaleOffsetAndSet(const RandomizedProperty& property, Catalog<Randomizer>& catalog) {
   const auto add = [&](const std::string& type, const char* verb, sim::Limits limits,
                        Change change) {
     catalog.push_back(
         {type,
-         verb + tunable.doc,
-         DrawnFrom(limits, tunable.elements),
-         [bind = tunable.bind, change](TermContext& context) { return bind(context, change); },
-         {tunable.category, change}});
+         verb + property.doc,
+         DrawnFrom(limits, property.elements),
+         [bind = property.bind, change](TermContext& context) { return bind(context, change); },
+         {property.category, change}});
   };
-  const double largest = tunable.limits.max;
-  add(tunable.name + "_scale", "Scales ", {tunable.limits.min > 0 ? 0.01 : 0, 100}, Change::kScale);
-  add(tunable.name + "_offset" + tunable.unit_suffix, "Adds to ", {-largest, largest},
+  const double largest = property.limits.max;
+  add(property.name + "_scale", "Scales ", {property.limits.min > 0 ? 0.01 : 0, 100},
+      Change::kScale);
+  add(property.name + "_offset" + property.unit_suffix, "Adds to ", {-largest, largest},
       Change::kOffset);
-  add(tunable.name + tunable.unit_suffix, "Sets ", tunable.limits, Change::kSet);
+  add(property.name + property.unit_suffix, "Sets ", property.limits, Change::kSet);
 }
 
 std::vector<int> BodiesOrBase(TermContext& context) {

@@ -26,10 +26,10 @@ inline constexpr size_t kCommonRandomizerParameters = 5;
 std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more = {});
 
 // The parameter `name`, which picks elements, and `each`.
-std::vector<Parameter> Among(const std::string& name, const std::string& fallback,
-                             const std::string& doc);
+std::vector<Parameter> SelectionParameters(const std::string& name, const std::string& fallback,
+                                           const std::string& doc);
 
-inline double Changed(Change change, double value, double draw) {
+inline double ApplyChange(Change change, double value, double draw) {
   if (change == Change::kScale) return value * draw;
   return change == Change::kOffset ? std::max(0.0, value + draw) : draw;
 }
@@ -49,7 +49,7 @@ Randomizer ForEachJoint(TermContext& context, Function change) {
 }
 
 // A number that each element has, and that a draw can scale, add to or replace.
-struct Tunable {
+struct RandomizedProperty {
   // The types are NAME_scale, NAME_offset_UNIT and NAME_UNIT.
   std::string name;
   std::string unit_suffix;
@@ -60,7 +60,7 @@ struct Tunable {
   Category category;
 };
 
-void AddEveryWayToChange(const Tunable& tunable, Catalog<Randomizer>& catalog);
+void AddScaleOffsetAndSet(const RandomizedProperty& property, Catalog<Randomizer>& catalog);
 
 // The parameter `bodies`, where no names means the base.
 std::vector<int> BodiesOrBase(TermContext& context);

@@ -40,9 +40,9 @@ std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_on
 }
 
 // The additive errors of one sensor's channels.
-class Errors {
+class AdditiveNoise {
  public:
-  Errors(TermContext& context, const std::string& unit, const sim::NameSet& channels)
+  AdditiveNoise(TermContext& context, const std::string& unit, const sim::NameSet& channels)
       : uniform_(context.Assign("uniform" + unit, channels, 0)),
         gaussian_(context.Assign("gaussian" + unit, channels, 0)),
         correlated_(context.Assign("correlated" + unit, channels, 0)),
@@ -86,9 +86,9 @@ class Errors {
 sim::NameSet Axes() { return {"axis", {"x", "y", "z"}}; }
 
 Sensor VectorSensor(TermContext& context, const std::string& unit, const sim::NameSet& channels) {
-  const Errors errors(context, unit, channels);
+  const AdditiveNoise errors(context, unit, channels);
   const std::vector<double> scale = context.Assign("scale_error", channels, 0);
-  const size_t scales = Errors::AllZero(scale) ? 0 : scale.size();
+  const size_t scales = AdditiveNoise::AllZero(scale) ? 0 : scale.size();
   return {
       [=, resolution = context.Assign("resolution" + unit, channels, 0),
        saturation = context.Assign("saturation" + unit, channels, 0),
@@ -112,7 +112,7 @@ Sensor VectorSensor(TermContext& context, const std::string& unit, const sim::Na
 }
 
 Sensor OrientationSensor(TermContext& context) {
-  const Errors errors(context, "_rad", Axes());
+  const AdditiveNoise errors(context, "_rad", Axes());
   return {[errors](const View& view, Random& random, std::span<double> memory,
                    std::span<float> values) {
             std::array<mjtNum, 3> turn{};

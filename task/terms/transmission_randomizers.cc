@@ -91,7 +91,7 @@ Randomizer Cable(TermContext& context) {
 }  // namespace
 
 Catalog<Randomizer> TransmissionRandomizers() {
-  const std::vector<Parameter> joints = Among("joints", "'*'", "The driven joints.");
+  const std::vector<Parameter> joints = SelectionParameters("joints", "'*'", "The driven joints.");
   std::vector<Parameter> cable = joints;
   cable.push_back(
       {"damping_ms", Parameter::Kind::kNumber, "2", "Its damping over its stiffness.", {0, 1e4}});
