@@ -1,4 +1,4 @@
-# What a term is, and what it may ask for. The folders below build on it.
+# The kinds of term, and what a term may read. The subfolders build on this one.
 landfall_folder(. PUBLIC landfall_policy_file landfall_sim)
 
 landfall_folder(quantities PUBLIC landfall_task)

@@ -14,13 +14,13 @@ enum class Distribution : uint8_t { kUniform, kLogUniform, kNormal };
 inline constexpr std::array<std::string_view, 3> kDistributionNames = {"uniform", "log_uniform",
                                                                        "normal"};
 
-// How a randomizer's values are spread over a range.
+// The distribution of a randomizer's values over its range.
 struct Spread {
   Distribution distribution = Distribution::kUniform;
-  // Whether each element has a value of its own.
+  // Whether each element, such as a joint or a body, gets its own draw.
   bool each = false;
-  // A normal distribution is centred on this, or else in the range, whose ends cut it off two
-  // deviations out.
+  // The centre of a normal distribution; by default, the middle of the range. The ends of the range
+  // lie two standard deviations from the centre, and truncate the distribution.
   std::optional<double> nominal;
 };
 
@@ -30,13 +30,14 @@ class Draw {
   Draw(Random random, Range range, const Spread& spread)
       : random_(random), range_(range), spread_(spread) {}
 
-  // The value for the next element: a new one if each has its own, and else the first again.
+  // The value for the next element: a new draw if Spread::each is set, and otherwise the first draw
+  // again.
   double Next();
 
-  // For what else the randomizer leaves to chance, such as a direction.
+  // The random stream for anything else that the randomizer draws, such as a direction.
   Random& random() { return random_; }
 
-  // Of the values so far; the first, if there has been none.
+  // The mean of the values drawn so far. Draws the first value if there is none yet.
   double Mean() { return count_ == 0 ? Next() : sum_ / count_; }
 
  private:

@@ -20,15 +20,18 @@ struct Range {
 
 // A parameter's value, which the curriculum may change from episode to episode.
 struct Staged {
-  // `settings` are the episode's. A number is both ends.
+  // Returns the value in the episode that has these `settings`. A single number is returned as a
+  // range with equal ends.
   [[nodiscard]] Range In(std::span<const Range> settings) const {
     return index < 0 ? fixed : settings[index];
   }
   Range fixed;
+  // The index in an episode's settings, or -1 if no stage changes the value and `fixed` applies.
   int index = -1;
 };
 
-// One parameter of a term, from which its validation and its line in the reference follow.
+// Declares one parameter of a term. Its validation, its schema and its entry in the reference are
+// generated from this.
 struct Parameter {
   enum class Kind : uint8_t {
     kNumber,
@@ -58,9 +61,10 @@ struct Parameter {
   std::string doc;
   sim::Limits limits;
   std::vector<std::string> choices;
-  // Stages may change it. It is a number or a range, and is read with TermContext::StagedValue.
+  // Whether curriculum stages may change the parameter. It must then be a number or a range, and is
+  // read with TermContext::StagedValue.
   bool staged = false;
-  // It has no default, and may be left out all the same.
+  // Whether the parameter may be left out although it has no default.
   bool is_optional = false;
 };
 
@@ -75,7 +79,7 @@ absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath
 // The value of `name` in a mapping, or null.
 const proto::Value* FindValue(const proto::Value& mapping, std::string_view name);
 
-// Its `type` key, or else its name.
+// The type of a term: its `type` key, or its name if it has no such key.
 std::string TypeOf(const proto::Entry& term);
 
 // The index in `types` of the type of `term`.

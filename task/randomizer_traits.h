@@ -1,4 +1,5 @@
-// What a type of randomizer declares about itself, for the gate's coverage and for the fits.
+// What a type of randomizer declares about itself, for the gate's coverage check and for system
+// identification.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,7 @@
 
 namespace landfall::task {
 
-// What it varies.
+// The property that a randomizer varies.
 enum class Category : uint8_t {
   // Bodies.
   kMass,
@@ -33,7 +34,8 @@ enum class Category : uint8_t {
   kEncoderOffset,
   kImuAlignment,
   kOutsideForce,
-  // Those from here on are no physics. The first three are in ms or multiply a histogram.
+  // The categories from here on are not physical. The draws of the first three are in ms, or scale
+  // a histogram of delays.
   kLatency,
   kJitter,
   kLatencyHistogram,
@@ -43,21 +45,22 @@ enum class Category : uint8_t {
   kAppearance,
 };
 
-// What its draw does to the nominal value.
+// How a randomizer's draw changes the nominal value.
 enum class Change : uint8_t { kSet, kScale, kOffset };
 
 struct RandomizerTraits {
-  // Implicit, so that a definition can end in its category. There is no default, so none can leave
-  // it out.
-  RandomizerTraits(Category what, Change how = Change::kSet)
-      : category(what), change(how) {}  // NOLINT(google-explicit-constructor)
+  // Implicit, so that a definition can end with just its category. There is no default constructor,
+  // so no definition can leave the category out.
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  RandomizerTraits(Category what, Change how = Change::kSet) : category(what), change(how) {}
 
   // The draw that changes nothing, if there is one.
   [[nodiscard]] std::optional<double> neutral_value() const {
     return change == Change::kSet ? std::nullopt
                                   : std::optional(change == Change::kScale ? 1.0 : 0.0);
   }
-  // Whether it changes the robot or its world, unlike a signal's timing or an image's looks.
+  // Whether the randomizer changes the robot or its world, as opposed to a signal's timing and
+  // noise or an image's appearance.
   [[nodiscard]] bool is_physical() const { return category < Category::kLatency; }
 
   bool operator==(const RandomizerTraits&) const = default;

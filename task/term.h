@@ -1,6 +1,7 @@
 // The kinds of term that a task is made of. A term's definition binds its parameters once and
-// returns functions that the step loop calls. Those run on any thread and for any environment, so
-// they allocate nothing, and keep nothing between calls but in the memory that they are given.
+// returns functions that the step loop calls. Those functions run on any thread and for any
+// environment, so they must not allocate, and may keep state only in the memory that they are
+// given.
 #pragma once
 
 #include <algorithm>
@@ -28,27 +29,28 @@ namespace expression {
 class Evaluator;
 }
 
-// One environment just after a step or a reset.
+// A read-only view of one environment, just after a step or a reset.
 struct View {
   const sim::Readings& robot;
-  // All command terms' values. For rewards, measures and terminations, those that the policy saw.
+  // The values of all command terms. Rewards, measures and terminations get the values that the
+  // policy saw when it acted.
   std::span<const double> command;
-  // Clipped. Zeros where the episode has had none.
+  // The last two actions, clipped. They are zeros until the episode has had that many.
   std::span<const float> action;
   std::span<const float> previous_action;
   // This episode's draw from each randomizer, or the mean of its draws.
   std::span<const double> draws;
-  // Since the episode began.
+  // The control steps and the time since the episode began.
   int step;
   double time_s;
   // The action before `previous_action`.
   std::span<const float> older_action;
-  // Where the base was at the start of the episode.
+  // The base's position at the start of the episode, in the world frame.
   const sim::Vector3& start_position;
-  // For expressions.
+  // Evaluates expressions. `remembered` holds the values of their previous() and initial().
   expression::Evaluator* evaluator = nullptr;
   std::span<const double> remembered;
-  // For cameras.
+  // Renders cameras' images, with the episode's randomized appearance in `looks`.
   sim::Renderer* renderer = nullptr;
   sim::Looks looks;
 };
@@ -72,16 +74,16 @@ struct EventContext : CommandContext {
   sim::MutablePhysics& physics;
 };
 
-// It has either function. The values are kept between calls.
+// A command term sets either `start` or `update`. Its values persist between calls.
 struct Command {
   int size = 0;
-  // What the values are, in order and with units.
+  // Describes the values, in order and with units. This text is stored in policy files.
   std::string meaning;
-  // It is called at the start of an episode.
+  // Called at the start of an episode.
   std::function<void(EventContext&, std::span<double> values)> start;
-  // It is called then too, and after every step.
+  // Called at the start of an episode and after every step.
   std::function<void(CommandContext&, std::span<double> values)> update;
-  // It is empty if the command has no mirror image.
+  // Empty if the command has no mirror image.
   Mirror mirror;
 };
 
@@ -92,38 +94,42 @@ using Event = std::function<void(EventContext&)>;
 struct Signal {
   policy::InputSpec spec;
   std::function<void(const View&, std::span<float>)> read;
-  // For a costly one, `read` gives only a sample of this size. The channel delays that, and
-  // `render` makes the values of those that arrive.
+  // Set for a signal that is costly to compute, such as an image. `read` then gives only
+  // `sample_size` values, the channel delays those, and `render` turns each sample that arrives
+  // into the signal's values.
   std::function<void(const View&, std::span<const float> sample, std::span<float>)> render;
   size_t sample_size = 0;
-  // It is empty unless the experiment declares one.
+  // Empty unless the experiment declares the signal's `mirror`.
   Mirror mirror;
 
   [[nodiscard]] size_t read_size() const { return render ? sample_size : spec.size; }
 };
 
-// A feature of the controller, with the signals that it reads. Those that it needs not are empty.
+// A feature of the controller, with the signals that it reads. A signal that it does not need is
+// left empty.
 struct Observation {
   policy::FeatureSpec feature;
   Signal signal;
   Signal other;
-  // Of one frame of the feature. Without one it cannot feed a symmetric network.
+  // The mirror image of one frame of the feature. Without it, the feature cannot feed a symmetric
+  // network.
   Mirror mirror;
 };
 
-// Spoils the signal that has the name of its type, on the way to the actor.
+// Adds noise to a signal on its way to the actor. The term's type is the name of that signal.
 struct Sensor {
-  // Called for each message that arrives, which one does at step 0. `memory` starts as zeros.
+  // Called for each message that arrives; one always arrives at step 0. `memory` starts as zeros.
   std::function<void(const View&, Random&, std::span<double> memory, std::span<float> values)>
       apply_noise;
   size_t memory_size = 0;
 };
 
-// Per second and before weighting.
+// Returns a reward per second, before the term's weight is applied.
 using Reward = std::function<double(const View&)>;
 
 using Termination = std::function<bool(const View&)>;
 
+// Accumulates one channel of a measure. The episode's value is sum / count.
 struct Tally {
   double sum = 0;
   double count = 0;
@@ -132,13 +138,13 @@ struct Tally {
     sum += value;
     count += 1;
   }
-  // Keeps the greatest of values that are not negative.
+  // Keeps the maximum in place of a mean. The values must not be negative.
   void Raise(double value) { *this = {std::max(sum, value), 1}; }
 };
 
-// Means over an episode.
+// Statistics of an episode, with one Tally for each channel.
 struct Measure {
-  // One name for each, or a single empty one.
+  // The channels' names. A measure that is a single number has one empty name.
   std::vector<std::string> channels;
   std::function<void(const View&, std::span<Tally>)> observe;
 };
@@ -146,28 +152,30 @@ struct Measure {
 // The start of one control step, for a randomizer that acts throughout the episode.
 struct DisturbanceContext {
   double draw;
-  // From 0.
+  // The index of the control step, from 0.
   int step;
-  // The first gives the same numbers at every step of the episode, and the second new ones.
+  // `episode_random` gives the same numbers at every step of the episode, and `random` new ones.
   Random episode_random;
   Random random;
-  // Zeros at the start.
+  // The randomizer's own state, which is zeros at the start of an episode.
   std::span<double> memory;
 };
 
-// By the name of a parameter that picks things: what it picked.
+// Maps each parameter that selects elements, such as `joints`, to the names that it matched.
 using Selections = std::map<std::string, std::vector<std::string>>;
 
-// It has either function.
+// A randomizer sets either `apply` or `disturb`.
 struct Randomizer {
   // Changes the nominal physics at the start of an episode.
   std::function<void(Draw&, sim::MutablePhysics&)> apply;
-  // Adds to what acts from outside, before each control step.
+  // Adds to the external disturbance, before each control step.
   std::function<void(DisturbanceContext&, sim::Disturbance&)> disturb;
   size_t memory_size = 0;
-  // Whether `apply` follows from the draw alone and shows in the motion, so that a log can tell it.
+  // Whether system identification can estimate the draw from a log: the effect of `apply` must
+  // depend on the draw alone, and must show in the motion.
   bool can_be_fitted = true;
-  // These three are set from its parameters. With an interval above 0, it draws again at each.
+  // CompileTask sets these three from the term's parameters. If `redraw_steps` is above 0, the
+  // randomizer draws again after every that many control steps.
   int redraw_steps = 0;
   Spread spread;
   Selections selections;
@@ -177,21 +185,21 @@ struct Randomizer {
 template <typename Term>
 struct Bound {
   std::string name;
-  // Keys its random stream, so that adding another term does not change what it draws.
+  // The key of the term's random stream, so that adding another term does not change its draws.
   uint64_t label = 0;
   Term term;
 };
 
-// What a type of term declares about itself, so that nothing has to be read from its name.
+// Traits are what a type of term declares about itself, so that no code has to parse its name.
 struct NoTraits {};
 struct SignalTraits {
   bool is_camera = false;
 };
 enum class CommandKind : uint8_t {
-  // It has the parameters vx_m_s, vy_m_s and yaw_rate_rad_s.
+  // A command of this kind has the parameters vx_m_s, vy_m_s and yaw_rate_rad_s.
   kVelocity,
   kPoint,
-  // It has the parameters offset_rad and min_height_m.
+  // A command of this kind has the parameters offset_rad and min_height_m.
   kToolPose,
 };
 
@@ -213,23 +221,23 @@ struct Definition {
 template <typename Term>
 using Catalog = std::vector<Definition<Term>>;
 
-// Each is defined in the file of its name under terms/.
+// The catalog of each kind of term is defined in the file of that name under terms/.
 Catalog<Command> CommandTerms();
 Catalog<Event> EventTerms();
-// Each of the experiment's `signals` is a type of these two.
+// `named` holds the experiment's `signals`. Each adds a type of observation and a type of sensor.
 Catalog<Observation> ObservationTerms(std::span<const Signal> named = {});
 Catalog<Sensor> SensorTerms(std::span<const Signal> named = {});
-// The first is the type of one that states none.
+// The first definition is the type of a signal that has no `type` key.
 Catalog<Signal> SignalTerms();
 Catalog<Reward> RewardTerms();
 Catalog<Termination> TerminationTerms();
 Catalog<Measure> MeasureTerms();
-// The measures again, each with the limit `below`.
+// The measure terms, each with the further parameter `below`.
 Catalog<Measure> SuccessTerms();
 Catalog<Randomizer> RandomizerTerms();
-// Of a term that has been validated.
+// The definition of a randomizer term that has been validated.
 const Definition<Randomizer>& RandomizerOf(const proto::Entry& term);
-// What its range must stay within.
+// The limits that the randomizer's `range` must stay within.
 sim::Limits LimitsOf(const proto::Entry& randomizer);
 inline const RandomizerTraits& TraitsOf(const proto::Entry& randomizer) {
   return RandomizerOf(randomizer).traits;

@@ -18,7 +18,7 @@
 
 namespace landfall::task {
 
-// What the terms that are already bound offer to later ones.
+// The commands, signals and other values of the terms bound so far, which later terms may read.
 struct SignalTable {
   [[nodiscard]] Staged StagedAt(const config::KeyPath& key, Range fixed) const {
     const auto found = staged.find(key.ToString());
@@ -28,13 +28,13 @@ struct SignalTable {
   struct CommandSlice {
     std::string name;
     std::string type;
-    // Among the command's values.
+    // Where the term's values lie in View::command.
     int start;
     int size;
   };
   struct NamedSignal {
     std::string name;
-    // Empty unless it is an expression.
+    // The signal's formula, or empty if the signal is not an expression.
     std::string text;
     Signal signal;
   };
@@ -45,19 +45,20 @@ struct SignalTable {
   Mirror command_mirror;
   // Empty unless the networks are symmetric.
   sim::Symmetry symmetry;
-  // Whether their clock puts the sides half a cycle apart.
+  // Whether symmetric networks read a clock that puts left and right half a cycle apart.
   bool sides_alternate = false;
   std::vector<std::string> randomizers;
   int action_size = 0;
   double episode_s = 0;
   std::vector<NamedSignal> signals;
-  // By the key of each parameter that a stage changes, its place among an episode's settings.
+  // Maps the key of each parameter that a stage changes to its index in an episode's settings.
   std::map<std::string, int> staged;
 };
 
 // What a term's definition sees while it is bound: its parameters, already checked and completed,
-// and the world. The first problem is kept in status() and the term is then thrown away, so
-// definitions need no error handling; meanwhile the calls return values of the right size.
+// and the world. The first error is kept in status() and the caller then discards the term, so
+// definitions need no error handling. After an error, the methods still return values of the right
+// size.
 class TermContext {
  public:
   TermContext(const proto::Entry& term, config::KeyPath path, std::span<const Parameter> parameters,
@@ -68,7 +69,7 @@ class TermContext {
     return FindValue(term_.value(), name) != nullptr;
   }
   [[nodiscard]] double Number(std::string_view name) const;
-  // A number that must be whole.
+  // Reads a number, and records an error unless it is whole.
   int Count(std::string_view name);
   [[nodiscard]] Range Interval(std::string_view name) const;
   [[nodiscard]] Staged StagedValue(std::string_view name) const;
@@ -76,30 +77,34 @@ class TermContext {
   [[nodiscard]] bool Flag(std::string_view name) const { return ValueOf(name).flag(); }
   [[nodiscard]] std::vector<std::pair<double, double>> Pairs(std::string_view name) const;
   [[nodiscard]] std::array<double, 3> Vector(std::string_view name) const;
-  // The items of a list, or none if the value is no list.
+  // The items of a list, or an empty vector if the value is not a list.
   [[nodiscard]] std::vector<double> Numbers(std::string_view name) const;
   [[nodiscard]] bool IsEmptyList(std::string_view name) const;
-  // Indices into `among`.
+  // Returns the indices in `among` that the parameter's names and patterns match. Records an error
+  // if there are none.
   std::vector<int> Select(std::string_view name, const sim::NameSet& among);
   std::vector<int> Select(std::string_view name, mjtObj type);
-  // For a term that settles on other things than Select gave.
+  // Records the elements that a term acts on, where they differ from what Select returned.
   void NoteSelection(std::string_view name, const sim::NameSet& among, std::span<const int> chosen);
   [[nodiscard]] const Selections& selections() const { return selections_; }
-  // One number for each of `among`. NaN as `otherwise` means that none may be left out.
+  // Returns one number for each name in `among`. Names that the parameter leaves out get
+  // `otherwise`; if that is NaN, leaving one out is an error.
   std::vector<double> Assign(std::string_view name, const sim::NameSet& among, double otherwise);
 
-  // Where the values of the command term of this type start.
+  // Returns the index in View::command at which the command term of this type starts. Records an
+  // error if the experiment has no such term.
   int RequireCommand(std::string_view type);
   sim::NameSet RequireFeet();
+  // Records `otherwise` as an error of the whole term, unless `condition` holds.
   void Require(bool condition, std::string_view otherwise);
-  // A problem with one parameter.
+  // Records an error of one parameter.
   void Reject(std::string_view name, std::string_view message);
-  // A site, a body or a geom, or the robot's `tool`. The error names no key.
+  // Finds a site, a body or a geom by name, or the robot's `tool`. The error names no key.
   [[nodiscard]] absl::StatusOr<sim::Frame> FindFrame(const std::string& frame) const;
-  // The one that a text parameter names.
+  // The frame that a text parameter names.
   sim::Frame Frame(std::string_view name);
 
-  // Terms tell the world what they need of it.
+  // The world is mutable, so that a term can request the readings and model arrays that it needs.
   [[nodiscard]] sim::World& world() const { return world_; }
   [[nodiscard]] expression::Programs& programs() const { return programs_; }
   [[nodiscard]] const std::string& term_name() const { return term_.name(); }
@@ -107,7 +112,7 @@ class TermContext {
   [[nodiscard]] const sim::Robot& robot() const { return world_.robot; }
   [[nodiscard]] const SignalTable& table() const { return table_; }
 
-  // For a randomizer: the span of its ranges over all stages.
+  // Set for a randomizer: the smallest range that contains its ranges in all stages.
   Range widest_range;
 
   [[nodiscard]] const absl::Status& status() const { return status_; }

@@ -15,9 +15,11 @@
 namespace landfall::rollout {
 namespace {
 
-// rad or m.
+// The largest distance that a joint may sag from the default pose, in rad or m.
 constexpr double kLargestSag = 0.5;
+// The largest gap that a closed linkage may have in the default pose, in m.
 constexpr double kWidestLoop = 0.001;
+// The largest mean penetration of the robot at rest.
 constexpr double kDeepestM = 0.003;
 
 class PoseCheck {
@@ -29,7 +31,7 @@ class PoseCheck {
         deadline_(deadline) {}
 
   bool Run() {
-    // Nothing else means much in a simulation that buzzes.
+    // The other checks mean little if the simulation is unstable or starts in a collision.
     if (!IsStable() || StartsInsideSomething()) return false;
     CheckLoops();
     const int known = report_.findings_size();
@@ -97,7 +99,8 @@ class PoseCheck {
                                                          closed.substr(2), "}")));
   }
 
-  // After a trial: whether the feet are under the ground, and touch nothing.
+  // Call this after a trial. If the feet are under the ground and touch nothing, it reports that
+  // and returns true.
   bool FallsThrough() {
     const sim::Robot& robot = task_.world.robot;
     const mjModel& model = *task_.world.model;
@@ -115,7 +118,8 @@ class PoseCheck {
     return true;
   }
 
-  // The first of three steps that has not been taken. The depth goes with (1 - impedance) time^2.
+  // Suggests the first of three remedies that has not been applied yet. The penetration is
+  // proportional to (1 - impedance) x (time constant)^2.
   static std::string HardeningAdvice(const sim::MutablePhysics& physics) {
     double impedance = 1;
     double time_s = 0;
@@ -138,7 +142,7 @@ class PoseCheck {
     const sim::Robot& robot = task_.world.robot;
     task::Tally depth_m;
     environment_.simulator().set_probe([&](const mjModel& /*model*/, const mjData& data) {
-      // The first second is the landing.
+      // Skip the first second, in which the robot lands.
       if (data.time < 1) return;
       double deepest = 0;
       for (const mjContact& contact : std::span(data.contact, data.ncon)) {

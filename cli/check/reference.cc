@@ -84,7 +84,7 @@ void AppendTerms(std::string_view title, const Catalog<Term>& catalog, size_t co
 void AppendRandomizers(std::string& out) {
   const Catalog<Randomizer> catalog = RandomizerTerms();
   std::vector<Parameter> common = catalog.front().parameters;
-  // Its limits are each randomizer's own.
+  // The limits of `nominal` differ between randomizers, so none are printed.
   std::ranges::find(common, "nominal", &Parameter::name)->limits = {};
   absl::StrAppend(
       &out,

@@ -18,7 +18,8 @@ Json Typed(const char* type) { return {{"type", Json::array({type, "null"})}}; }
 
 Json AnyOf(Json choices) { return {{"anyOf", std::move(choices)}}; }
 
-// YAML 1.1 reads 4e6 as text, and 1.2 reads 4_000 so.
+// Numbers may also be strings, because YAML 1.1 reads 4e6 as a string, and YAML 1.2 does so with
+// 4_000.
 Json Number(double min, double max) {
   Json number = {{"type", Json::array({"number", "string", "null"})},
                  {"pattern", "^[-+]?[0-9._]+([eE][-+]?[0-9]+)?$"}};
@@ -83,7 +84,8 @@ Json OfTerm(const Definition<Term>& definition) {
   return term;
 }
 
-// A term's type is its `type`, or else its name. One with neither may get it from a file below.
+// A term's type is its `type` key, or else its name. A term with an unknown name and no `type` is
+// allowed, since it may get its type from a file that this one extends.
 template <typename Term>
 Json OfSection(const Catalog<Term>& catalog, const std::string& section, Json& definitions) {
   Json by_name = Json::object();
@@ -103,7 +105,8 @@ Json OfSection(const Catalog<Term>& catalog, const std::string& section, Json& d
     types.push_back(definition.type);
   }
   definitions[section] = {{"allOf", by_type}};
-  // In these two, the experiment's signals are types as well.
+  // In `observations` and `sensors`, the experiment's own signals are types too, so the built-in
+  // types are only examples.
   definitions[section]["properties"]["type"]
              [section == "observations" || section == "sensors" ? "examples" : "enum"] = types;
   return MappingOf(std::move(by_name), typed);

@@ -8,7 +8,7 @@
 
 namespace landfall::rollout {
 
-// One episode, under actions of Gaussian noise.
+// One episode whose actions are Gaussian noise with the standard deviation `deviation`.
 class Trial {
  public:
   Trial(task::Environment& environment, const proto::Conditions& conditions, int seed,
@@ -29,7 +29,8 @@ class Trial {
     return last_.outcome;
   }
 
-  // Just after a step: the robot's state, and what the actor sees of it.
+  // Returns the actor's observation, the joints' positions and the base's position. Call it just
+  // after a step.
   std::vector<double> Trace() {
     const sim::Readings& robot = environment_.simulator().readings();
     const std::span<const float> seen =
@@ -42,7 +43,7 @@ class Trial {
 
   sim::MutablePhysics physics() { return environment_.simulator().physics(); }
 
-  // Just after a step that diverged.
+  // Names the cause of a divergence. Call it just after the step that diverged.
   [[nodiscard]] std::string Cause() const { return task::CauseOf(environment_.task(), last_); }
 
   proto::EpisodeRecord Record() {
@@ -51,7 +52,7 @@ class Trial {
     return record;
   }
 
-  // Steps it to its end or the deadline, but for at most `steps`.
+  // Steps the episode until it ends, the deadline passes, or `steps` have been taken.
   StepOutcome Run(int steps, absl::Time deadline) {
     StepOutcome outcome = Step();
     while (outcome == StepOutcome::kContinued && --steps > 0 && absl::Now() < deadline)

@@ -17,7 +17,8 @@ class ActionSearch {
         wanted_(targets),
         clip_(controller.spec().action_clip) {}
 
-  // A joint's target never falls as its own action rises, but may stand still at a limit.
+  // Bisection works because a joint's target is monotonic in its own action, though it may stay
+  // constant at a limit.
   void BisectJoints(std::vector<float>& action) const {
     constexpr double kNear = 1e-6;
     const std::vector<int> actions = controller_.spec().ActionsByJoint();
@@ -34,7 +35,7 @@ class ActionSearch {
     }
   }
 
-  // One step of Gauss-Newton.
+  // Takes one Gauss-Newton step on the actions that move the tool.
   void ImproveToolSteps(std::vector<float>& action) const {
     const int count = controller_.spec().steps.tool_actions();
     const int joints = controller_.target_size();
@@ -50,7 +51,7 @@ class ActionSearch {
     }
     std::vector<double> normal(static_cast<size_t>(count) * count);
     mju_mulMatMatT(normal.data(), jacobian.data(), jacobian.data(), count, joints, count);
-    // The damping leaves alone a direction in which nothing moves.
+    // The damping keeps the step at 0 in any direction that moves no target.
     const double damping = 1e-4 * std::ranges::max(normal) + 1e-14;
     for (size_t i = 0; i < normal.size(); i += count + 1) normal[i] += damping;
     std::vector<double> change(count);

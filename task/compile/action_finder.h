@@ -7,8 +7,8 @@
 
 namespace landfall::task {
 
-// The action for which Act, from `memory`, comes nearest to `targets`. Where limits make several
-// equal, it is any of them.
+// Returns the action for which Controller::Act, starting from `memory`, comes nearest to `targets`.
+// Where limits make several actions equally good, it returns any of them.
 std::vector<float> FindAction(policy::Controller& controller, std::span<const float> memory,
                               std::span<const float> targets);
 

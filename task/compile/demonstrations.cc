@@ -23,7 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Stacked frames make more of these than a log has.
+// Observations have a limit of their own, because stacked frames can make them larger than the
+// logs.
 constexpr size_t kMostValues = kMostDemonstrationBytes / sizeof(float);
 
 absl::Status Error(std::string_view message) {
@@ -69,7 +70,7 @@ class LogReader {
     }
   }
 
-  // The next row that is a control period after the last. Returns false at the end.
+  // Reads the next row that is a control period after the last one read. Returns false at the end.
   bool Next(std::vector<float>& inputs, std::vector<float>& targets) {
     while (reader_.NextRow()) {
       if (state_ && !csv::SameLetters(reader_.Text(*state_), "running")) continue;
@@ -80,7 +81,7 @@ class LogReader {
       last_s_ = time_s;
       if (steps_ == 0) due_s_ = time_s;
       if (time_s + std::min(since_s, period_s_) / 2 < due_s_) continue;
-      // After a gap it does not hurry to catch up.
+      // After a gap in the log, the schedule restarts from this row and does not catch up.
       due_s_ = std::max(due_s_, time_s - period_s_ / 2) + period_s_;
       ++steps_;
       if (since_s > 1.1 * period_s_) {
@@ -116,7 +117,8 @@ class LogReader {
     }
   }
 
-  // A controller may ask for somewhat more than a joint's range, but not for degrees.
+  // Catches logs in degrees. The margin allows for a controller that asks for somewhat more than a
+  // joint's range.
   void CheckUnits(std::span<const float> targets) const {
     for (size_t i = 0; i < targets.size(); ++i) {
       const policy::JointSpec& joint = joints_[i];
@@ -134,7 +136,7 @@ class LogReader {
   csv::Reader reader_;
   double period_s_;
   std::span<const policy::JointSpec> joints_;
-  // By name, in lower case.
+  // Maps each column's name, in lower case, to its index.
   std::multimap<std::string, size_t> columns_;
   size_t time_ = 0;
   std::optional<size_t> state_;
@@ -190,7 +192,7 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
     bytes += contents->size();
     if (bytes > kMostDemonstrationBytes) return TooMuch();
     proto::BundleFile& log = *bundle.add_demonstrations();
-    // So that the run's copy is found again.
+    // The name must be one that IsLog accepts, so that the copy in the run's folder is found again.
     log.set_path(absl::StrReplaceAll(file.filename().string(), {{":", "-"}}) +
                  (IsLog(file.filename()) ? "" : ".csv"));
     log.set_contents(*std::move(contents));
@@ -207,7 +209,7 @@ absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
   Demonstrations all;
   std::string last_name;
   for (const proto::BundleFile& log : bundle.demonstrations()) {
-    // A bundle may come from anyone, and these are written into the run's folder.
+    // A bundle is untrusted input, and these names become files in the run's folder.
     const std::string& name = log.path();
     if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name) ||
         name <= last_name)

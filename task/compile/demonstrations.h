@@ -1,4 +1,4 @@
-// Logs of a robot that did the task, as what an actor would have seen and should have done.
+// Turns logs of a robot doing the task into the actor's observations and the actions to imitate.
 #pragma once
 
 #include <vector>
@@ -13,7 +13,7 @@ inline constexpr size_t kMostDemonstrationBytes = size_t{128} << 20;
 inline constexpr int kMostDemonstrationLogs = 4096;
 
 struct Demonstrations {
-  // [steps, the actor's inputs] and [steps, actions].
+  // The shapes are [steps, actor's observation size] and [steps, action size].
   std::vector<float> observations;
   std::vector<float> actions;
 };
@@ -21,8 +21,8 @@ struct Demonstrations {
 // Reads the logs that the experiment names from the disk into the bundle.
 absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle);
 
-// Plays the bundle's logs through the controller. At each step the action is the one that comes
-// nearest to the logged targets, so whatever drove the robot need not have had this controller.
+// Replays the bundle's logs through the controller. Each step's action is the one that comes
+// nearest to the logged targets, so the logs may come from any other controller.
 absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
                                                   const policy::ControllerSpec& controller);
 

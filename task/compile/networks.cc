@@ -16,7 +16,7 @@ using policy::Activation;
 using policy::graph::Value;
 using Widths = google::protobuf::RepeatedField<int32_t>;
 
-// The width of the hidden layer on the way to a teacher's latent.
+// The width of the hidden layer in the encoder of a teacher's latent.
 constexpr int kLatentEncoderWidth = 64;
 
 Activation ActivationOf(const proto::Network& network) {
@@ -25,8 +25,8 @@ Activation ActivationOf(const proto::Network& network) {
   return network.activation() == "tanh" ? Activation::kTanh : Activation::kElu;
 }
 
-// Layer normalisation (Ba, Kiros and Hinton, 2016). The gain is stored less 1, so that it starts as
-// 0.
+// Layer normalisation (Ba, Kiros and Hinton, 2016). The parameter holds the gain minus 1, so that
+// it can be initialised to 0.
 Value LayerNorm(const std::string& name, const Value& values) {
   const float share = 1.0F / static_cast<float>(values.width);
   const Value centred = values - Sum(values) * share;
@@ -121,7 +121,8 @@ policy::graph::Graph DescribeActor(const proto::Experiment& experiment,
   Value features = policy::graph::Join(parts);
   if (const int width = RecurrentWidth(experiment); width > 0) {
     Value recalled = policy::Gru("actor.gru", features, width);
-    // A student whose teacher has a latent reads its own estimate of that, in place of the memory.
+    // If the teacher has a latent, the student's layers read an estimate of that latent in place of
+    // the GRU's state.
     if (const int latent = experiment.teacher().latent(); latent > 0) {
       recalled = policy::Dense("actor.estimator", recalled, latent);
       builder.Write(policy::kNetworkLatent, 0, recalled);

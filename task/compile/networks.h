@@ -11,18 +11,19 @@
 
 namespace landfall::task {
 
-// One for each frame of each camera that the actor reads. Its observation begins with them.
+// One shape for each frame of each camera that the actor reads. The actor's observation begins with
+// these images.
 std::vector<policy::ImageShape> ImagesOf(const policy::ControllerSpec& controller);
-// The values of all of those images.
+// The number of values in all of those images.
 int PixelInputs(const policy::ControllerSpec& controller);
 
-// Whether every image is large enough for the convolutions' windows.
+// Checks that every image is large enough for the convolutions' kernels.
 absl::Status CheckConvolutions(const proto::Network& network,
                                const policy::ControllerSpec& controller);
 
-// These read normalised observations, and their parameters have no values yet. `observations` is
-// the size of the actor's and the critic's together. A teacher and a critic read all but the
-// pixels.
+// These graphs read normalised observations, and their parameters have no values yet.
+// `observations` is the size of the actor's and the critic's observations together. A teacher and a
+// critic read all of that except the images.
 policy::graph::Graph DescribeActor(const proto::Experiment& experiment,
                                    const policy::ControllerSpec& controller);
 policy::graph::Graph DescribeTeacher(const proto::Experiment& experiment,
@@ -30,7 +31,7 @@ policy::graph::Graph DescribeTeacher(const proto::Experiment& experiment,
 policy::graph::Graph DescribeCritic(const proto::Experiment& experiment,
                                     const policy::ControllerSpec& controller, int observations);
 
-// The size of the actor's memory, or 0 if it has none.
+// The size of the actor's recurrent state, or 0 if it has none.
 int RecurrentWidth(const proto::Experiment& experiment);
 
 }  // namespace landfall::task

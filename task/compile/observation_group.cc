@@ -8,7 +8,8 @@
 namespace landfall::task {
 namespace {
 
-// Whether a feature needs what the controller works out from the joints' positions.
+// Whether any feature needs the tool's pose or the targets' lead, which the controller computes
+// from the joints' positions.
 bool ReadsArm(const policy::ControllerSpec& spec) {
   using policy::FeatureSpec;
   return std::ranges::any_of(spec.features, [](const FeatureSpec& feature) {
@@ -27,7 +28,7 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
     return bound.term.signal.spec.image.channels > 0 &&
            bound.term.feature.kind == policy::FeatureSpec::Kind::kInput;
   };
-  // So that the critic and the teacher can pass over them.
+  // Images come first, so that the critic and the teacher can skip them.
   std::ranges::stable_partition(terms, is_image);
   if (actor != nullptr && !terms.empty() && is_image(terms.front()))
     return (section / terms.front().name).Error("is an image, which only the actor can read");
@@ -60,7 +61,7 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
   if (actor == nullptr && spec.joint_input < 0 &&
       spec.steps.space != policy::StepSpec::Space::kNone)
     return section.Error("needs `joint_pos`, since the actions are steps from there");
-  // The critic shares what the controller works out from the joints.
+  // The critic reuses the arm's values that the actor's controller computes from the joints.
   if (actor != nullptr && actor->spec.joint_input >= 0 && ReadsArm(spec)) {
     Signal joints = actor->inputs[actor->spec.joint_input].signal;
     add(joints, spec.joint_input);

@@ -9,16 +9,16 @@
 
 namespace landfall::task {
 
-// What one network reads.
+// The observation terms of one network, and the raw inputs that they read.
 struct ObservationGroup {
   struct Input {
     Signal signal;
     std::vector<Bound<Sensor>> sensors;
-    // Among the world's channels, if it comes by one that is randomized.
+    // The index in World::channels, if the signal's channel is randomized.
     std::optional<int> channel;
   };
 
-  // Its `inputs` correspond to `inputs` below.
+  // `spec.inputs` and `inputs` are in the same order.
   policy::ControllerSpec spec;
   std::vector<Input> inputs;
   int size = 0;
@@ -26,14 +26,15 @@ struct ObservationGroup {
   Mirror mirror;
 };
 
-// Adds the terms to `controller`, with each signal once. `actor` is null for the actor's own.
+// Adds the terms to `controller`, with one input for each distinct signal. `actor` is the actor's
+// group when building the critic's, and null when building the actor's.
 absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation>> terms,
                                                    const config::KeyPath& section,
                                                    policy::ControllerSpec controller,
                                                    bool symmetric, const ObservationGroup* actor);
 
-// Gives each input the sensors that apply_noise it and the channel that delays it. `sensors` are
-// the experiment's.
+// Gives each input the sensors that add noise to it and the channel that delays it. `sensors` must
+// be in the order of `experiment.sensors()`.
 void AttachSensors(std::span<const Bound<Sensor>> sensors, const proto::Experiment& experiment,
                    const sim::World& world, ObservationGroup& actor);
 

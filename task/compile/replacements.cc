@@ -11,7 +11,7 @@ namespace {
 
 using Entries = google::protobuf::RepeatedPtrField<proto::Entry>;
 
-// Empty unless it names another of `all`.
+// The name of the randomizer that `entry` replaces, or empty if `all` has no such other entry.
 std::string ReplacedBy(const proto::Entry& entry, const Entries& all) {
   const proto::Value* name = FindValue(entry.value(), "replaces");
   const bool is_there = name != nullptr && name->text() != entry.name() &&
@@ -30,7 +30,7 @@ void Remove(const std::set<std::string>& names, Entries& entries) {
 void ApplyReplacements(proto::Experiment& experiment) {
   Entries& all = *experiment.mutable_randomizers();
   std::set<std::string> replaced;
-  // Each one's own place, or that of the one that it replaces.
+  // Each entry with its sort key: its own index, or the index of the entry that it replaces.
   std::vector<std::pair<ptrdiff_t, proto::Entry>> placed;
   for (const proto::Entry& entry : all) {
     const std::string other = ReplacedBy(entry, all);

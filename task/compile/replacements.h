@@ -4,8 +4,8 @@
 
 namespace landfall::task {
 
-// Moves each randomizer that `replaces` another to that one's place, and removes the other, from
-// the curriculum too. Doing it again changes nothing.
+// Moves each randomizer that `replaces` another to the other's position in the list, and removes
+// the other from the list and from the curriculum. It is idempotent.
 void ApplyReplacements(proto::Experiment& experiment);
 
 }  // namespace landfall::task

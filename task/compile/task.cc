@@ -41,14 +41,14 @@ std::string TypeOfSignal(const proto::Entry& entry) {
   return FindValue(entry.value(), "type") != nullptr ? TypeOf(entry) : "expression";
 }
 
-// An unknown type is none; it is refused when the signal is bound.
+// Returns false for an unknown type, which is refused later, when the signal is bound.
 bool IsCamera(const std::string& type) {
   return std::ranges::any_of(SignalTerms(), [&type](const Definition<Signal>& one) {
     return one.type == type && one.traits.is_camera;
   });
 }
 
-// People ask for these two, and deserve more than a list of the types that exist.
+// Gravity and the timestep are often asked for, so their errors explain what to randomize instead.
 absl::Status RefuseFixedQuantities(const proto::Entry& entry, const KeyPath& path) {
   const std::string type = TypeOf(entry);
   if (type.starts_with("gravity")) {
@@ -68,7 +68,7 @@ class Compiler {
  public:
   explicit Compiler(Task& task) : task_(task), experiment_(*task.bundle.mutable_experiment()) {}
 
-  // In this order, because later terms refer to the draws and the commands.
+  // The order matters, because later terms refer to the randomizers' draws and to the commands.
   absl::Status Run() {
     experiment_.clear_warm_start();
     experiment_.clear_rig();
@@ -121,7 +121,7 @@ class Compiler {
     return terms;
   }
 
-  // With no inputs yet.
+  // The controller's description, without any inputs or features yet.
   [[nodiscard]] policy::ControllerSpec BareController() const {
     const sim::Robot& robot = task_.world.robot;
     return {.period_s = task_.world.period_s(),
@@ -135,7 +135,7 @@ class Compiler {
     const double period_ms = 1000 / experiment_.control().rate_hz();
     const double timestep_ms = experiment_.physics().timestep_ms();
     const double substeps = std::max(1.0, std::round(period_ms / timestep_ms));
-    // Loose enough for a third of a millisecond written with four digits.
+    // The tolerance accepts a third of a millisecond written with four digits.
     if (std::abs(substeps * timestep_ms / period_ms - 1) > 1e-3) {
       return KeyPath{"physics", "timestep_ms"}.Error(
           absl::StrCat(NumberText(timestep_ms), " does not divide the period of control.rate_hz, ",
@@ -255,7 +255,7 @@ class Compiler {
     return absl::OkStatus();
   }
 
-  // One by one, since each may name those before it.
+  // Signals are bound one by one, because each may name those before it.
   absl::Status BindSignals() {
     const Catalog<Signal> catalog = SignalTerms();
     std::vector<std::string> taken = expression::ReservedNames();
@@ -308,7 +308,8 @@ class Compiler {
     return CheckConvolutions(experiment_.network(), task_.actor.spec);
   }
 
-  // A robot's file lists all of its sensors, so one that this actor does not read is no error.
+  // A robot's file lists all of its sensors, so a sensor that this actor does not read is not an
+  // error.
   absl::Status BindSensors() {
     ABSL_ASSIGN_OR_RETURN(const auto sensors, Bind(SensorTerms(named_signals_), {"sensors"},
                                                    *experiment_.mutable_sensors()));

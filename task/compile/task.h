@@ -27,10 +27,10 @@ struct WeightedReward {
 
 struct LimitedMeasure {
   Measure measure;
-  // Set if success depends on it.
+  // The measure's limit, if it is listed under `success`.
   std::optional<double> below;
 
-  // A channel that measured nothing does not keep a limit.
+  // Whether the channel's value is under the limit. A channel that measured nothing fails a limit.
   [[nodiscard]] bool Keeps(const Tally& channel) const {
     return !below || channel.sum < *below * channel.count;
   }
@@ -39,7 +39,7 @@ struct LimitedMeasure {
 // An experiment compiled against its model. Immutable and shared between threads; Environment runs
 // it.
 struct Task {
-  // With every term's type and defaults written out.
+  // The experiment in this bundle has every term's type and defaults written out.
   proto::Bundle bundle;
   sim::World world;
   int episode_steps = 0;
@@ -57,7 +57,7 @@ struct Task {
   Demonstrations demonstrations;
   std::vector<Bound<WeightedReward>> rewards;
   std::vector<Bound<Termination>> terminations;
-  // Those of `success` first.
+  // The terms under `success`, followed by those under `measures`.
   std::vector<Bound<LimitedMeasure>> measures;
 
   [[nodiscard]] const proto::Experiment& experiment() const { return bundle.experiment(); }
@@ -67,7 +67,8 @@ struct Task {
   [[nodiscard]] int command_size() const;
   // "NAME" or "NAME.CHANNEL" for each tally of an episode.
   [[nodiscard]] std::vector<std::string> MeasureChannels() const;
-  // Of training, with the main track at `stage` and all else at its start.
+  // The training conditions with the main track at `stage`, and the rest of the curriculum at its
+  // start.
   [[nodiscard]] proto::Conditions Stage(int stage) const {
     return TrainingConditions(curriculum_spec, {.stages = {stage}});
   }

@@ -13,7 +13,8 @@ namespace {
 
 using proto::EpisodeRecord;
 
-// Far beyond anything physical, and small enough for its square to fit a float.
+// The bound is far beyond anything physical, and small enough for its square to fit a float. NaN is
+// not bounded.
 bool IsBounded(double value) { return std::abs(value) < 1e15; }
 
 StepResult Diverged(Fault fault, int64_t fault_index = 0) {
@@ -121,7 +122,8 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
   evaluator_.Remember(ViewOf(state), remembered_(state));
   actor_sensing_.Record(ViewOf(state), state);
   if (Observe(state)) return;
-  // Only a step can end an episode, and no network may see this meanwhile.
+  // The first observation is not finite. Only a step can end an episode, so mark it as diverged for
+  // the next step, and hide the values from the network until then.
   episode.ending = EpisodeRecord::DIVERGED;
   episode.termination = static_cast<int16_t>(FirstUnboundedInput());
   std::ranges::fill(observation_(state), 0);
@@ -136,7 +138,8 @@ void Environment::Randomize(sim::State state, int steps, size_t index, Random ra
   draws_(state)[index] = draw.Mean();
 }
 
-// Draws start from the nominal model, so all are applied again; the others come out as before.
+// Draws start from the nominal model, so every randomizer is applied again. Those that are not due
+// draw the same values as before.
 void Environment::RedrawIfDue(sim::State state, int lane) {
   const int steps = episode_(state)[0].step;
   const auto is_due = [steps](const Bound<Randomizer>& randomizer) {

@@ -21,35 +21,35 @@
 namespace landfall::task {
 
 struct EpisodeStart {
-  // Everything that the episode draws follows from this.
+  // The random stream from which all of the episode's draws are derived.
   Random random;
   int64_t index = 0;
   int64_t start_step = 0;
-  // It times out after this many steps.
+  // The episode times out after this many control steps.
   int step_limit = 0;
-  // Whether its record gets a ContactAudit, which takes a few percent more time.
+  // Whether the episode's record gets a ContactAudit, which takes a few percent more time.
   bool audited = false;
-  // If set, the randomizers' draws follow from this instead.
+  // If set, the randomizers draw from this stream in place of `random`.
   std::optional<Random> physics;
 };
 
-// What was not finite, or far too large.
+// Which value made a step diverge, by being not finite or far too large.
 enum class Fault : uint8_t { kNone, kAction, kPhysics, kReward, kObservation };
 
 struct StepResult {
   float reward = 0;
   StepOutcome outcome = StepOutcome::kContinued;
-  // Why it diverged.
   Fault fault = Fault::kNone;
-  // Which reward, or which of the actor's and then the critic's inputs. Beyond them for none.
+  // The index of the reward at fault, or of the input at fault among the actor's and then the
+  // critic's. It is past the end if no single one is to blame.
   int fault_index = 0;
 };
 
-// Of a step that diverged: "action", "physics", or the term, as in "rewards.lean".
+// Names the cause of a step that diverged: "action", "physics", or a term such as "rewards.lean".
 std::string CauseOf(const Task& task, const StepResult& result);
 
-// Runs a task's episodes. It holds no environment of its own: each call works on the State that it
-// is given, of state_bytes(). Reset and Step allocate nothing. Use one per thread.
+// Runs a task's episodes. It holds no environment's state: each call works on the State that it is
+// given, which has state_bytes() bytes. Reset and Step allocate nothing. Use one per thread.
 class Environment {
  public:
   explicit Environment(std::shared_ptr<const Task> task,
@@ -69,44 +69,46 @@ class Environment {
   void Reset(sim::State state, const EpisodeStart& start, const proto::Conditions& conditions,
              int lane = 0);
 
-  // Gives the controller's targets for the network's raw action. They last until the lane's next.
+  // Returns the controller's targets for the network's raw action. They stay valid until the next
+  // Act in the same lane.
   std::span<const float> Act(sim::State state, std::span<const float> action, int lane = 0);
 
-  // A step of a batch: Begin each environment in a lane of its own, Advance them all, and Finish
-  // each. Without an Act before, as with another controller's `targets`, terms see an action of
-  // zeros. After any outcome but kContinued, the state keeps the finished episode until it is
-  // Reset; after kDiverged its observation means nothing.
+  // To step a batch, Begin each environment in its own lane, Advance once, and Finish each lane. If
+  // Act was not called first, as when `targets` come from another controller, terms see an action
+  // of zeros. After any outcome but kContinued, the state keeps the finished episode until it is
+  // Reset. After kDiverged, its observation is meaningless.
   void Begin(sim::State state, std::span<const float> targets, int lane);
   void Advance();
   StepResult Finish(int lane);
 
-  // Those three for one environment alone, and the same after an Act.
+  // Drive calls Begin, Advance and Finish for a single environment. Step calls Act first.
   StepResult Drive(sim::State state, std::span<const float> targets);
   StepResult Step(sim::State state, std::span<const float> action) {
     return Drive(state, Act(state, action));
   }
 
-  // Of the environment that was last reset or finished: the actor's raw inputs, as late and as
-  // noisy as a robot's, and the targets that Act gave for the step.
+  // For the environment that was last reset or finished: the actor's raw inputs, with their delays
+  // and noise, and the targets that Act gave for the step.
   [[nodiscard]] std::span<const float> inputs() const { return inputs_; }
   [[nodiscard]] std::span<const float> targets() const {
     return lanes_[simulator_.current_lane()].targets;
   }
   [[nodiscard]] std::span<const double> Commands(sim::State state) const { return command_(state); }
 
-  // The actor's values and then the critic's, for the next action.
+  // The observation for the next action: the actor's values, followed by the critic's.
   [[nodiscard]] std::span<const float> Observation(sim::State state) const {
     return observation_(state);
   }
 
-  // A recurrent network's, which its caller moves on. An episode starts with zeros.
+  // The hidden state of a recurrent network, which the caller updates. It is zeros at the start of
+  // an episode.
   [[nodiscard]] std::span<float> NetworkMemory(sim::State state) const {
     return network_memory_(state);
   }
 
   [[nodiscard]] int64_t EpisodeIndex(sim::State state) const { return episode_(state)[0].index; }
 
-  // Describes the finished episode, all but its `env`.
+  // Fills in the record of the finished episode, except for its `env`.
   void Record(sim::State state, proto::EpisodeRecord& record) const;
 
  private:
@@ -118,13 +120,15 @@ class Environment {
     sim::Vector3 start_position;
     sim::ContactHistory contacts;
     double pinned_value;
-    // Or -1.
+    // The index in Conditions::bounds of the bound that automatic domain randomization tests in
+    // this episode, or -1. Its randomizer is fixed at `pinned_value`.
     int32_t pinned_bound;
     int32_t audited;
     int32_t step;
     int32_t step_limit;
     int32_t stage;
-    // Also the culprit, while a first observation that was not finite waits for its step.
+    // The index of the termination that ended the episode. If the first observation was not finite,
+    // it holds the index of the input at fault until the first step reports it.
     int16_t termination;
     int16_t ending;
   };
@@ -134,22 +138,23 @@ class Environment {
     sim::State state;
     std::vector<float> older_action;
     std::vector<float> targets;
-    // It is set if the step failed before the physics.
+    // Set if the step failed before the physics ran.
     std::optional<StepResult> failure;
   };
 
   [[nodiscard]] View ViewOf(sim::State state) const;
   [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
-  // Notes what the episode keeps of the conditions, and whether it pins a range.
+  // Copies the stages and the staged settings into the state, and decides whether this episode pins
+  // a randomizer to a bound of its range.
   void ApplyConditions(sim::State state, const proto::Conditions& conditions) const;
-  // `steps` have been taken.
+  // Draws and applies one randomizer, `steps` control steps into the episode.
   void Randomize(sim::State state, int steps, size_t index, Random random, Range range,
                  sim::MutablePhysics& physics) const;
   void RedrawIfDue(sim::State state, int lane);
   void UpdateCommands(sim::State state);
-  // Returns whether every value is finite.
+  // Computes the observation, and returns whether all of its values are finite and bounded.
   bool Observe(sim::State state);
-  // Just after it did not.
+  // The index of the input at fault. Call it just after Observe has returned false.
   [[nodiscard]] int FirstUnboundedInput() const;
   void Disturb(sim::State state, sim::Disturbance& disturbance) const;
   double ComputeReward(sim::State state);
@@ -165,7 +170,7 @@ class Environment {
   sim::SimulationSlots simulation_slots_;
   sim::Slot<Episode> episode_;
   sim::Slot<double> draws_;
-  // The conditions' ranges that follow the randomizers'.
+  // The values of the staged parameters: the conditions' ranges after those of the randomizers.
   sim::Slot<Range> settings_;
   sim::Slot<int32_t> track_stages_;
   sim::Slot<double> command_;
@@ -180,14 +185,15 @@ class Environment {
   sim::Slot<float> critic_memory_;
   sim::Slot<float> network_memory_;
   sim::Slot<float> observation_;
-  // If a randomizer draws again in mid-episode: the randomizers' stream, and their ranges.
+  // The randomizers' random stream and ranges. These two are empty unless a randomizer draws again
+  // in mid-episode.
   sim::Slot<Random> physics_random_;
   sim::Slot<Range> ranges_;
   Sensing actor_sensing_;
   Sensing critic_sensing_;
 
   sim::Simulator simulator_;
-  // Its numbers are scratch space.
+  // Mutable because evaluating an expression writes only scratch space.
   mutable expression::Evaluator evaluator_;
   std::vector<float> arm_;
   std::vector<Lane> lanes_;

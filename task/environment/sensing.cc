@@ -29,7 +29,7 @@ void Sensing::Record(const View& view, sim::State state) const {
     const Signal& signal = group_.inputs[i].signal;
     const size_t size = signal.read_size();
     std::shift_right(history.begin(), history.end(), static_cast<ptrdiff_t>(size));
-    // Before the episode, the robot is taken to have been as it is at the start.
+    // At step 0 the whole history is filled, as if the robot had always been in its starting state.
     for (size_t at = 0; at < (view.step == 0 ? history.size() : size); at += size)
       signal.read(view, history.subspan(at, size));
   }
@@ -73,7 +73,8 @@ bool Sensing::Receive(const ObservationGroup::Input& input, const InputSlots& st
   Random random = episode_random.Fork(view.step);
   double sampled_s = view.time_s - world_.channels[index].DrawDelay(channel, random);
   if (const double period = channel.sample_period_s; period > 0) {
-    // The sensor's clock is not in step with the controller's.
+    // The sensor's clock is not synchronised with the controller's, so each episode draws its
+    // phase.
     const double phase = episode_random.Uniform();
     sampled_s = (std::floor(sampled_s / period - phase) + phase) * period;
   }

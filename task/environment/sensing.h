@@ -10,26 +10,28 @@
 
 namespace landfall::task {
 
-// The way from the true signals to one network's raw inputs: each channel's delay, sampling and
-// losses, and then the sensors' faults. Immutable; what it remembers is in the environment's state.
+// Turns the true signals into one network's raw inputs. It applies each channel's delay, sample
+// rate and packet loss, and then the sensors' noise. It is immutable, and keeps its history in the
+// environment's state.
 class Sensing {
  public:
-  // The first three must outlive it.
+  // `group`, `world` and `slots` must outlive this object.
   Sensing(const ObservationGroup& group, const sim::World& world, const sim::SimulationSlots& slots,
           sim::StateLayout& layout);
 
-  // Call this after a reset, and after each physics step if World::delays_sensors().
+  // Adds the signals' true values to the delay lines. Call it after a reset, and after each physics
+  // step if World::delays_sensors().
   void Record(const View& view, sim::State state) const;
 
-  // Call this once a control step. `episode` is the episode's random stream, and `scratch` is as
-  // large as any signal or its sample.
+  // Writes the raw inputs. Call it once per control step. `episode` is the episode's random stream,
+  // and `scratch` must be as large as any signal or its sample.
   void Read(const View& view, Random episode, sim::State state, std::span<float> inputs,
             std::span<float> scratch) const;
 
  private:
   struct InputSlots {
-    // These three are empty if the input has no channel.
-    // [physics steps, values], newest first.
+    // The next three slots are empty if the input has no channel. `history` is the delay line, of
+    // shape [physics steps, values], newest first.
     sim::Slot<float> history;
     // The last message that arrived, and when it was sampled.
     sim::Slot<float> held;
@@ -37,7 +39,7 @@ class Sensing {
     std::vector<sim::Slot<double>> sensor_memories;
   };
 
-  // Returns false if no new message has arrived.
+  // Writes the message that arrives in this step to `values`. Returns false if there is no new one.
   bool Receive(const ObservationGroup::Input& input, const InputSlots& stored, const View& view,
                Random episode, sim::State state, std::span<float> values) const;
 

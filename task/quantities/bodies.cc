@@ -4,7 +4,8 @@
 namespace landfall::task::quantities {
 namespace {
 
-// `lateral_sign` is -1 for a direction, and 1 for a rotation.
+// `lateral_sign` is the mirror's sign on the IMU's lateral axis: -1 for a direction, and 1 for a
+// rotation. The other two axes get the opposite sign.
 Mirror ImuMirror(const sim::Imu& imu, float lateral_sign) {
   Mirror mirror;
   for (int axis = 0; imu.lateral_axis >= 0 && axis < 3; ++axis)

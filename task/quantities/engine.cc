@@ -8,7 +8,7 @@ struct IndexRange {
   int end;
 };
 
-// `stretch` gives an element's place in the array.
+// `range_of` gives the indices in `array` that belong to one joint, body or sensor.
 void AddEngineArray(const char* name, const char* doc, mjtObj type,
                     sim::ReadingRequests::Array array, IndexRange (*range_of)(const mjModel&, int),
                     Definitions& all) {

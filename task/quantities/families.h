@@ -1,4 +1,4 @@
-// The families of quantities, a file for each, and what they share.
+// The families of quantities, each in its own file, and the helpers that they share.
 #pragma once
 
 #include <algorithm>
@@ -22,13 +22,13 @@ void AddFrames(Definitions& all);
 void AddContacts(Definitions& all);
 void AddEngine(Definitions& all);
 
-// The most names in the brackets of a quantity that takes any number.
+// The limit on the names in parentheses, for a quantity that takes any number of them.
 inline constexpr size_t kAny = 1000;
 
-// The indices of `names` among a set. No names mean all.
+// Returns the indices in `among` that the names or patterns match. An empty list selects all.
 absl::StatusOr<std::vector<int>> SelectNames(const sim::NameSet& among, const Names& names);
 
-// `value` takes a view and one of the indices.
+// A source with one value for each picked index, which `value(view, index)` gives.
 template <typename Value>
 Result IndexedSource(absl::StatusOr<std::vector<int>> picked, const Value& value) {
   ABSL_RETURN_IF_ERROR(picked.status());
@@ -38,7 +38,7 @@ Result IndexedSource(absl::StatusOr<std::vector<int>> picked, const Value& value
   });
 }
 
-// `array` takes a view. The source has `size` of its values, from `first` on.
+// A source that copies `size` values of the span `array(view)`, starting at `first`.
 template <typename Array>
 Source SliceSource(size_t size, Array array, size_t first = 0) {
   return Source::Of(size, [=](const View& view, auto out) {
@@ -46,7 +46,7 @@ Source SliceSource(size_t size, Array array, size_t first = 0) {
   });
 }
 
-// A quantity of one value, which `value` gives for a view.
+// A quantity with the single value `value(view)`.
 template <typename Value>
 Quantity ScalarQuantity(const char* name, const char* doc, Value value) {
   return {name, "", doc, 0, 0, [value](TermContext&, const Names&) {
@@ -55,7 +55,7 @@ Quantity ScalarQuantity(const char* name, const char* doc, Value value) {
           }};
 }
 
-// An input of the controller that one of the readings supplies.
+// An input of the controller that copies one member of the readings.
 template <typename Values>
 Signal SensorSignal(policy::InputSpec spec, Values sim::Readings::* member) {
   return {spec, SliceSource(spec.size, [member](const View& view) {
@@ -63,7 +63,8 @@ Signal SensorSignal(policy::InputSpec spec, Values sim::Readings::* member) {
                 }).read_floats};
 }
 
-// Makes the true value of a quantity, with no names in its brackets, a privileged observation.
+// Offers the quantity's true value, with no names in parentheses, as a privileged observation.
+// `unit` and `frame` are stored in policy files.
 void ObservePrivileged(Quantity& quantity, const std::string& doc, const std::string& unit,
                        const std::string& frame, const std::function<Mirror(TermContext&)>& mirror);
 

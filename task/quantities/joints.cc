@@ -4,12 +4,12 @@
 namespace landfall::task::quantities {
 namespace {
 
-// Held joints count only where they are asked for.
+// Held joints are included only if a name or a pattern selects them.
 absl::StatusOr<std::vector<int>> SelectJoints(const sim::Robot& robot, const Names& names) {
   return SelectNames(names.empty() ? robot.DrivenJointNames() : robot.JointNames(), names);
 }
 
-// The signal has every joint with a servo, and the feature picks from it.
+// The signal holds every joint with a servo, and the feature picks the wanted joints from it.
 Observation OfJoints(TermContext& context, bool of_positions) {
   const sim::Robot& robot = context.robot();
   std::vector<int> picks;

@@ -1,6 +1,6 @@
-// The one registry of what can be read from an environment. Each entry gives the true value, which
-// expressions read, and beside it the observation of the same name, if there is one. The two may
-// differ as a robot's sensor does from the truth.
+// The registry of everything that can be read from an environment. Each entry gives the true value,
+// which expressions read, and the observation of the same name, if there is one. The two may
+// differ, as a robot's sensor differs from the truth.
 #pragma once
 
 #include <functional>
@@ -16,7 +16,7 @@ namespace landfall::task {
 
 // A quantity whose names have been resolved.
 struct Source {
-  // `reader` takes a view and a span of `size` numbers of either type.
+  // `reader` takes a view and a span of `size` floats or doubles, which it fills.
   template <typename Reader>
   static Source Of(size_t size, const Reader& reader) {
     return {size, reader, reader};
@@ -28,17 +28,18 @@ struct Source {
 };
 
 struct Quantity {
-  // The names or patterns in its brackets.
+  // The names or patterns in parentheses after the quantity's name in an expression.
   using Names = std::vector<std::string>;
 
   std::string name;
-  // These two are for the reference.
+  // `arguments` and `doc` are printed in the reference.
   std::string arguments;
   std::string doc;
   size_t fewest_names;
   size_t most_names;
   std::function<absl::StatusOr<Source>(TermContext&, const Names&)> bind;
-  // It has no `bind` if the quantity is no type of observation. Quantities() gives it its name.
+  // The observation of the same name. Its `bind` is empty if there is none. Quantities() sets its
+  // `type`.
   Definition<Observation> observation;
 };
 

@@ -18,7 +18,7 @@ class Actor {
  public:
   // Refuses a version that is damaged, or was made for another controller than the task's.
   static absl::StatusOr<Actor> Create(const task::Task& task, const proto::PolicyVersion& version);
-  // The same for one who has no model.
+  // The same checks, for a caller that has no compiled model, such as the learner.
   static absl::StatusOr<Actor> Create(const policy::ControllerSpec& controller,
                                       const task::CurriculumSpec& curriculum_spec, int randomizers,
                                       const proto::PolicyVersion& version);
@@ -26,7 +26,7 @@ class Actor {
   [[nodiscard]] const policy::Network& network() const { return network_; }
   [[nodiscard]] const proto::Conditions& conditions() const { return conditions_; }
 
-  // Whether it reads what only the critic may.
+  // Whether the network reads the critic's privileged observations too.
   [[nodiscard]] bool is_teacher() const { return is_teacher_; }
 
   // Replaces the mean `action` by a sample around it, and returns the sample's log-probability.

@@ -12,7 +12,7 @@
 namespace landfall::rollout {
 namespace {
 
-// A stretch of today's observation.
+// A range of indices in the current observation.
 struct InputRange {
   int first;
   int end;
@@ -42,7 +42,7 @@ class SurplusDraws {
     return is_surplus;
   }
 
-  // Removes those from each row.
+  // Removes the surplus columns from each of the `rows` in `values`.
   template <typename Values>
   void Drop(InputRange inputs, int64_t rows, Values& values) const {
     const int64_t size = std::ssize(values);

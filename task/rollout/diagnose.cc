@@ -19,7 +19,7 @@ using Moment = proto::DivergenceReport::Moment;
 
 constexpr size_t kMostMoments = 200;
 
-// A joint or a geom without a name goes by its body's.
+// A joint or a geom that has no name is called by the name of its body.
 std::string NameOf(const mjModel& model, mjtObj type, int id) {
   if (const char* name = mj_id2name(&model, type, id)) return PrintableText(name);
   const int body = type == mjOBJ_JOINT ? model.jnt_bodyid[id] : model.geom_bodyid[id];
@@ -59,7 +59,7 @@ proto::DivergenceReport ReportOf(const task::Environment& environment, sim::Stat
   return report;
 }
 
-// With its states in this release's layout.
+// Returns the recorded unit, with its states converted to this release's layout.
 absl::StatusOr<proto::Unit> UnitOf(const std::shared_ptr<const task::Task>& task,
                                    const TaskSpec& task_spec, const proto::Divergence& divergence) {
   proto::Unit unit = divergence.unit();
@@ -84,12 +84,13 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
                                                  const proto::Divergence& divergence) {
   const TaskSpec task_spec = TaskSpec::Of(task);
   proto::PolicyVersion version = divergence.version();
-  // Release 0.1 stored no hash.
+  // Release 0.1 stored no hash of the layout, so it reads as 0.
   if (divergence.state_layout() == 0) MigratePolicy(task_spec, version);
   ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(task, task_spec, divergence));
   ABSL_ASSIGN_OR_RETURN(const Actor actor, Actor::Create(*task, version));
   TrainingRunner runner(task);
-  // Environments take turns, so a control step's moments are kept only once it is known whose.
+  // The probe does not know which environment is stepping. So the snapshots of a control step wait
+  // in `of_step` until the watcher says which environment they belong to.
   std::vector<Moment> of_step;
   std::deque<Moment> of_episode;
   std::optional<proto::DivergenceReport> report;

@@ -9,7 +9,8 @@
 
 namespace landfall::rollout {
 
-// Runs the unit again, and follows the environment to where it first diverges.
+// Replays the recorded unit, and reports the physics steps that lead up to the environment's first
+// divergence.
 absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const task::Task>& task,
                                                  const proto::Divergence& divergence);
 

@@ -37,8 +37,8 @@ class EnvironmentBatch {
     return std::span(states_).subspan(env * environment_.state_bytes(), environment_.state_bytes());
   }
 
-  // Computes the mean actions of the first `count` environments from their observations, and moves
-  // the network's memories on.
+  // Computes the mean actions of the first `count` environments from their observations, and
+  // updates their recurrent states.
   void Infer(const policy::Network& network, int count) {
     const ptrdiff_t width = network.input_size();
     const ptrdiff_t remembered = network.memory_size();
@@ -58,8 +58,8 @@ class EnvironmentBatch {
   [[nodiscard]] int LaneOf(int env) const { return env % environment_.lanes(); }
 
   // Steps the first `count` environments, as many at a time as there are lanes. `begin(env)`
-  // returns an environment's targets, or none to leave it out. `finish(env, result)` is called
-  // while the environment's readings are the current ones, and may reset it.
+  // returns an environment's targets, or an empty span to skip it. `finish(env, result)` is called
+  // while the simulator's readings are that environment's, and may reset it.
   template <typename Begin, typename Finish>
   void Step(int count, const Begin& begin, const Finish& finish) {
     for (int first = 0; first < count; first += environment_.lanes()) {

@@ -12,7 +12,7 @@
 namespace landfall::rollout {
 namespace {
 
-// Sums up an episode's EffortAudit.
+// Accumulates an episode's EffortAudit.
 class EffortAccumulator {
  public:
   void Add(const sim::Readings& readings, const std::optional<GuardedEpisode>& guard) {
@@ -21,7 +21,8 @@ class EffortAccumulator {
       Sums& sums = sums_[i];
       const double now = readings.mean_effort[i];
       sums.squares += readings.mean_square_effort[i];
-      // The safety layer keeps a joint that asks for too much just under its limit.
+      // The safety layer keeps a joint that asks for too much torque just under its limit, so a
+      // step in which it does that counts as saturated.
       sums.peak_share += guard && guard->HeldBack(i) ? 1 : readings.peak_share[i];
       // The second difference of +a, -a, +a is 4 a, and that of a smooth curve is near 0.
       if (steps_ >= 2) sums.chatter += std::pow((now - 2 * sums.last + sums.before) / 4, 2);

@@ -14,25 +14,26 @@
 
 namespace landfall::rollout {
 
-// Episodes to a unit, and to a request to the learner.
+// The most episodes in one evaluation unit, and in one request to the learner.
 inline constexpr int kUnitEpisodes = 8;
 inline constexpr int kMostRequestEpisodes = 10'000;
 
-// Those of `all` from its episode `offset` on, at most `most`.
+// Returns a unit of at most `most` episodes of `all`, starting `offset` episodes in.
 proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int most);
 
 // Runs evaluation units. An episode depends on the seed and its number, not on the unit that it is
-// in, and never repeats one of training. Use one per thread.
+// in, and never repeats a training episode. Use one per thread.
 class EvaluationRunner {
  public:
-  // It is called after the reset and after each step that does not diverge. With one, episodes run
-  // one after another instead of together.
+  // A watcher is called after the reset and after each step that does not diverge. While one is
+  // set, episodes run one after another instead of together.
   using Watcher = std::function<void(task::Environment&, sim::State)>;
 
-  // Its units must be for the same engine.
+  // Every unit passed to Run must ask for the engine that `in_bullet` selects.
   EvaluationRunner(std::shared_ptr<const task::Task> task, bool in_bullet);
 
-  // The episodes in order. Fails if one cannot start, or once `cancel` is set.
+  // Returns the episodes' records in order. Fails if an episode cannot start, or once `cancel` is
+  // set.
   absl::StatusOr<std::vector<proto::EpisodeRecord>> Run(const Actor& actor,
                                                         const proto::EvaluationUnit& unit,
                                                         const std::atomic<bool>& cancel = false);

@@ -29,7 +29,7 @@ absl::Status KeepJoints(const mjModel& model, proto::Robot& robot) {
   return absl::OkStatus();
 }
 
-// Feet that are the scene's objects are not in `model`, and each of those is one geom anyway.
+// Feet that are scene objects are not in `model`. They need no change, since each is a single geom.
 void KeepFeet(const mjModel& model, proto::Robot& robot) {
   const auto geoms = sim::NameSet::Of(model, mjOBJ_GEOM).Select(robot.feet(), {});
   const auto feet = sim::FindFeet(robot.feet(), model);

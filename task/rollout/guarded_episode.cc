@@ -11,7 +11,7 @@ GuardedEpisode::GuardedEpisode(task::Environment& environment, const policy::Saf
       layer_(environment.task().actor.spec, spec, /*limit_scale=*/1,
              runtime::SafetyLayer::Use::kEpisode),
       commands_(layer_.joints().size()) {
-  // The same inputs as the runtime asks for.
+  // The layer gets the same inputs as it does in the runtime.
   const auto& inputs = environment.task().actor.spec.inputs;
   const auto size_of = [&inputs](const char* name) {
     const auto input = std::ranges::find(inputs, name, &policy::InputSpec::name);

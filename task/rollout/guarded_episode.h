@@ -10,23 +10,25 @@
 namespace landfall::rollout {
 
 // Puts the runtime's safety layer between an episode's policy and its servos. The layer sees the
-// same late and noisy readings as the policy.
+// same delayed and noisy readings as the policy.
 class GuardedEpisode {
  public:
-  // `environment` has just been reset, and must outlive it.
+  // `environment` must have just been reset, and must outlive this object.
   GuardedEpisode(task::Environment& environment, const policy::SafetySpec& spec);
 
-  // Call it after the reset and after each step, while the episode's readings are the current ones.
+  // Call this after the reset and after each step, while the simulator's readings are this
+  // episode's.
   void ReadSensors();
 
-  // One step of the layer. Returns the targets that it sends in place of `wanted`.
+  // Runs one step of the safety layer, and returns the targets that it sends in place of `wanted`.
   std::span<const float> Pass(std::span<const float> wanted);
 
   [[nodiscard]] bool has_stopped() const { return layer_.phase() == LANDFALL_PHASE_STOPPED; }
   // Whether the last target was held back by the joint's torque limit.
   [[nodiscard]] bool HeldBack(size_t joint) const { return layer_.servos().is_saturated(joint); }
 
-  // A stop outranks any other ending but a divergence.
+  // If the safety layer stopped the robot, records that as the episode's ending, unless the episode
+  // diverged.
   void Record(proto::EpisodeRecord& record) const;
 
  private:
@@ -35,7 +37,7 @@ class GuardedEpisode {
   task::Environment& environment_;
   runtime::SafetyLayer layer_;
   std::vector<std::pair<const char*, std::vector<float>>> signals_;
-  // It points into those.
+  // Its spans point into `signals_`.
   runtime::Measured measured_;
   std::vector<LandfallMotorCommand> commands_;
   int steps_ = 0;

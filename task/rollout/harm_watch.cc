@@ -10,11 +10,12 @@ HarmWatch::HarmWatch(const task::Task& task) {
   const mjModel& model = *task.world.model;
   const sim::Robot& robot = task.world.robot;
   const bool floats = robot.floats();
-  // A robot that may lie on its back has no tilt limit.
+  // A robot without a tilt limit may lie on its back, so a contact of its trunk is not a fall.
   const bool walks =
       floats && !robot.feet.empty() && task.experiment().safety().max_tilt_deg() < 180;
   const bool is_arm = !floats && !robot.chain.links.empty();
-  // Goals for the tool are free of contacts. In any other task the hand is there to touch things.
+  // Goals of `tool_pose` are free of contacts, so in a pure reaching task the hand must touch
+  // nothing. In any other task, the hand is there to touch things.
   const bool only_reaches =
       std::ranges::count(task.experiment().commands(), "tool_pose", task::TypeOf) > 0 &&
       std::ranges::none_of(task.experiment().scene().objects(), &proto::SceneObject::has_mass_kg);

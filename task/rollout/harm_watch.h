@@ -7,12 +7,13 @@
 
 namespace landfall::rollout {
 
-// Sees falls and collisions in an episode's contacts, whether or not the task ends on them.
+// Detects falls and collisions from an episode's contacts, whether or not the task terminates on
+// them.
 class HarmWatch {
  public:
   explicit HarmWatch(const task::Task& task);
 
-  // After each step.
+  // Call this after each control step.
   void Add(const sim::Readings& readings);
   void Record(proto::EpisodeRecord& record) const;
 

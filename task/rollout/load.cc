@@ -37,7 +37,8 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
   }
   auto task = Compile(bundle.ok() ? task::WithDemonstrations(*std::move(bundle)) : bundle);
   if (!task.ok()) return config::Locate(task.status(), file.tree);
-  // A run stores it as one file, with its aliases expanded and `extends` merged.
+  // A run stores the experiment as one file, with aliases expanded and `extends` merged, so that
+  // form must be valid too.
   if (const auto stored = config::Revalidate((*task)->experiment()); !stored.ok())
     return absl::InvalidArgumentError(absl::StrCat(
         file.tree.location.ToString(), ": as a run would store it, ", stored.status().message()));
@@ -46,11 +47,10 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
 
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle) {
   ABSL_ASSIGN_OR_RETURN(*bundle.mutable_experiment(), config::Revalidate(bundle.experiment()));
-  // Whoever reads a model from the disk settles this. A client of the API may leave it to the
-  // default.
+  // Reading a model from the disk sets `scene.ground`, but a client of the API may leave it unset.
   if (!bundle.experiment().scene().has_ground())
     bundle.mutable_experiment()->mutable_scene()->set_ground("plane");
-  // Every later release bundles this key with the model.
+  // Every release after 0.1 sets `robot.passive_joints` when it bundles the model.
   if (const proto::Robot& robot = bundle.experiment().robot();
       robot.has_joints() && !robot.has_passive_joints()) {
     ABSL_RETURN_IF_ERROR(MigrateExperiment(bundle));

@@ -11,8 +11,8 @@
 
 namespace landfall::rollout {
 
-// From an experiment file and its overrides to a task that can be trained. Every error is
-// InvalidArgument and names the file and line.
+// Reads an experiment file, applies its overrides, and compiles a task that can be trained. Every
+// error is InvalidArgument and names the file and line.
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(
     const std::filesystem::path& path, std::span<const std::string> overrides = {});
 

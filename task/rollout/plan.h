@@ -10,21 +10,22 @@
 
 namespace landfall::rollout {
 
-// What an update does. A run without a teacher or demonstrations has only the last.
+// The kind of training that an update does. A run without a teacher or demonstrations has only
+// kPpo.
 enum class Phase : uint8_t { kTeacher, kDistillation, kCloning, kPpo };
 
-// Whether the actor ignores the rewards.
+// Whether the actor learns by imitation in this phase, and ignores the rewards.
 inline bool Imitates(Phase phase) {
   return phase == Phase::kDistillation || phase == Phase::kCloning;
 }
 
-// As in a run's summary.
+// The phase's name, as it appears in a run's summary.
 const char* NameOf(Phase phase);
 
 // How an experiment's environments and budget are cut into shards and rounds.
 struct Plan {
   explicit Plan(const proto::Experiment& experiment);
-  // A single round, whose environments are episodes.
+  // Plans an evaluation as a single round, with one environment for each episode.
   explicit Plan(const proto::EvaluationUnit& evaluation);
 
   [[nodiscard]] int shards() const { return (envs + shard_envs - 1) / shard_envs; }
@@ -39,10 +40,10 @@ struct Plan {
     return (samples + batch_samples() - 1) / batch_samples();
   }
   [[nodiscard]] int64_t updates() const { return UpdatesFor(budget); }
-  // Of an update, counted from 0. Each phase's samples round up to whole updates.
+  // The phase of an update, counted from 0. Each phase's samples are rounded up to whole updates.
   [[nodiscard]] Phase PhaseOf(int64_t update) const;
 
-  // Of one environment in a round: its state and its samples.
+  // The bytes that one environment takes in a round: its state and its samples.
   [[nodiscard]] size_t EnvBytes(size_t observations, size_t actions, size_t state_bytes) const {
     return state_bytes + (steps + 1) * sizeof(float) * (observations + actions + 3);
   }
@@ -60,7 +61,7 @@ struct Plan {
   int64_t budget;
   int64_t teacher_updates = 0;
   int64_t cloning_updates = 0;
-  // Absent if they never end.
+  // Absent if distillation lasts to the end of the run.
   std::optional<int64_t> distillation_updates;
 };
 

@@ -19,7 +19,7 @@ bool ReadSensor(task::Environment& environment, std::string_view signal, std::sp
     if (input.name == signal && !input.privileged) return Copy(inputs.first(input.size), values);
     inputs = inputs.subspan(input.size);
   }
-  // What the experiment's actor does not read has no faults.
+  // A signal that the actor does not read has no delay or noise.
   const sim::Readings& readings = environment.simulator().readings();
   if (signal == "joint_pos") return Copy(readings.encoder_position, values);
   if (signal == "joint_vel") return Copy(readings.joint_velocity, values);

@@ -31,7 +31,7 @@ struct NetworkSize {
   int64_t units = 0;
 };
 
-// The units are the floats that an update keeps for each sample.
+// `units` counts the activations, in floats, that an update keeps for each sample.
 NetworkSize SizeOf(const policy::graph::Graph& network) {
   using policy::graph::Op;
   NetworkSize size;
@@ -42,7 +42,8 @@ NetworkSize SizeOf(const policy::graph::Graph& network) {
       // Autograd keeps the two layers' outputs, the gates and their products.
       size.units += int64_t{12} * node.width;
     } else if (node.op == Op::kConvolve) {
-      // An update first takes the whole batch through at once, where other layers go by tiles.
+      // An update first passes the whole batch through a convolution at once, whereas other layers
+      // work in tiles.
       size.units += int64_t{16} * node.width;
     } else if (node.op != Op::kInput && node.op != Op::kConcat) {
       size.units += node.width;

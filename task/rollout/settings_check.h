@@ -12,11 +12,12 @@ namespace landfall::rollout {
 inline constexpr size_t kMaxUnitBytes = size_t{128} << 20;
 inline constexpr size_t kMaxBatchBytes = size_t{4} << 30;
 
-// These bound the memory of an update: of its gradients, and of its activations.
+// These limits bound the memory that an update needs for its gradients and for its activations.
 inline constexpr int64_t kMaxParameters = 4'000'000;
 inline constexpr int64_t kMaxBatchActivations = 8'000'000'000;
 
-// Checks what no single key can: that the batch fits, and that settings agree with one another.
+// Checks the rules that involve several keys: that the batch fits its limits, and that the settings
+// agree with one another.
 absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes);
 
 }  // namespace landfall::rollout

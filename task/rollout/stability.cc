@@ -13,8 +13,8 @@ namespace {
 
 using Mode = policy::JointSpec::Mode;
 
-// Semi-implicit Euler is stable for a mass m under explicit gains if (kp h^2 + 2 kd h) / 4m < 1.
-// This is the numerator over 4, by degree of freedom.
+// Semi-implicit Euler with the timestep h is stable for a mass m under explicit gains if (kp h^2 +
+// 2 kd h) / 4m < 1. This returns (kp h^2 + 2 kd h) / 4 for each degree of freedom.
 std::vector<double> Loads(const mjModel& model, const sim::Robot& robot,
                           const sim::ServoSettings& servo) {
   const double h = model.opt.timestep;
@@ -34,7 +34,8 @@ std::vector<double> Loads(const mjModel& model, const sim::Robot& robot,
   return loads;
 }
 
-// Of sqrt(L) M^-1 sqrt(L), by power iteration.
+// The largest eigenvalue of sqrt(L) M^-1 sqrt(L), by power iteration. L is the diagonal matrix of
+// `loads`, and M is the mass matrix.
 double LargestEigenvalue(const mjModel& model, mjData& data, const std::vector<double>& loads) {
   const int size = static_cast<int>(loads.size());
   Random random(1);
@@ -65,8 +66,8 @@ double IntegrationLoad(task::Environment& environment, const proto::Conditions& 
 
 }  // namespace
 
-// Each randomizer's effect has one direction whatever the others draw, so one pass finds the
-// corner.
+// The load is monotonic in each randomizer's draw, whatever the others draw, so one pass over the
+// randomizers finds the worst corner of their ranges.
 double WorstIntegrationLoad(task::Environment& environment) {
   const task::Task& task = environment.task();
   proto::Conditions corner = task::EvaluationConditions(task.curriculum_spec, {});

@@ -5,15 +5,16 @@
 
 namespace landfall::rollout {
 
-// How near the servos and the joints' springs and damping come to making the integration blow up,
-// in the starting pose and at the worst ends of every range. It is stable below 1. Torque limits
-// often turn the blow-up into a buzz that nothing else reports.
+// How near the servos' gains and the joints' springs and damping come to making the integration
+// unstable, in the starting pose and at the worst end of every randomizer's range. The integration
+// is stable while this load is below 1. Torque limits often turn the instability into a vibration
+// that nothing else reports.
 double WorstIntegrationLoad(task::Environment& environment);
 
-// What is wrong at a load of 1 or more, and how to mend it.
+// The message for a load of 1 or more: what is wrong, and how to fix it.
 std::string InstabilityText(const task::Task& task, double load);
 
-// For the commands that train without a whole preflight.
+// Logs that message as a warning, for the commands that train without running every check first.
 void WarnIfUnstable(const std::shared_ptr<const task::Task>& task);
 
 }  // namespace landfall::rollout

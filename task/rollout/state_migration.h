@@ -1,4 +1,4 @@
-// The environments' states in a record of release 0.1, in today's layout.
+// Converts the environments' states that release 0.1 stored to the current layout.
 #pragma once
 
 #include <optional>
@@ -8,9 +8,9 @@
 
 namespace landfall::rollout {
 
-// That release stored an episode's parameters among its dynamic state, and kept a fixed list of
-// what mj_setConst derives from drawn masses. Returns nothing for states that differ in any other
-// way, as they do where `draws` was twice its size.
+// Release 0.1 stored an episode's parameters among its dynamic state, and kept a fixed list of the
+// arrays that mj_setConst derives from randomized masses. Returns nullopt for states that differ in
+// any other way, as they do where the observation `draws` was twice its size.
 std::optional<std::string> MigrateStates(const std::shared_ptr<const task::Task>& task,
                                          const TaskSpec& task_spec, std::string_view states,
                                          int count);

@@ -6,7 +6,7 @@
 namespace landfall::rollout {
 namespace {
 
-// `start` is the group's place in the observation.
+// `start` is the index at which the group's values begin in the observation.
 void AddDrawsEnds(const policy::ControllerSpec& group, int start, std::vector<int>& ends) {
   policy::ControllerSpec before = group;
   before.features.clear();

@@ -22,7 +22,7 @@ struct TaskSpec {
   proto::Bundle bundle;
   policy::ControllerSpec controller;
   task::CurriculumSpec curriculum_spec;
-  // The actor's and the critic's together.
+  // The size of the actor's and the critic's observations together.
   int observation_size = 0;
   std::vector<std::string> measure_channels;
   size_t state_bytes = 0;

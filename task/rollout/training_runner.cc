@@ -25,7 +25,8 @@ TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task, int lanes
       plan_(batch_.task().experiment()),
       seed_(batch_.task().experiment().seed()),
       noise_(batch_.task().action_size()) {
-  // Room for one ending each. It grows only in a round with more than any before.
+  // Reserve one ending for each environment. The buffers grow only in a round that has more endings
+  // than any before.
   endings_.reserve(plan_.EnvCount(0));
   ended_states_.reserve(plan_.EnvCount(0) * environment().state_bytes());
 }
@@ -85,7 +86,8 @@ absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) 
 void TrainingRunner::StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step) {
   const int id = first_env_ + env;
   int step_limit = batch_.task().episode_steps;
-  // Otherwise all the environments would time out together, for ever.
+  // The first episode has a random length. Otherwise all the environments would time out together,
+  // in every episode.
   if (index == 0) {
     step_limit =
         1 + static_cast<int>(seed_.Fork(Purpose::kFirstEpisodeLength).Fork(id).Below(step_limit));
@@ -128,7 +130,8 @@ void TrainingRunner::RecordStep(const Actor& actor, int env, int step,
   StartEpisode(actor, env, environment().EpisodeIndex(state) + 1, first_step_ + step + 1);
 }
 
-// Physics goes wrong some steps before it is caught, so all of the episode in this round goes.
+// The physics goes wrong some steps before a divergence is caught, so all of the episode's samples
+// in this round are discarded.
 void TrainingRunner::DiscardEpisode(int env, int last_step) {
   const size_t observation_size = batch_.task().observation_size();
   const size_t action_size = batch_.task().action_size();

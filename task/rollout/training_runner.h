@@ -14,17 +14,18 @@
 
 namespace landfall::rollout {
 
-// Runs training units. A result depends on the task, the actor and the unit alone; all that a
-// runner keeps between units is buffers. Use one per thread.
+// Runs training units. A result depends only on the task, the actor and the unit: between units, a
+// runner keeps nothing but buffers. Use one per thread.
 class TrainingRunner {
  public:
   // Called after each step and before any reset, with the environment's number in the run.
   using Watcher = std::function<void(int env, sim::State, const task::StepResult&)>;
 
-  // The number of `lanes` changes no result.
+  // `lanes` is the number of environments that step together. It does not change any result.
   explicit TrainingRunner(std::shared_ptr<const task::Task> task, int lanes = 1);
 
-  // Fails only for a unit that does not fit the task, or once `cancel` is set.
+  // Fails if the unit does not fit the task, if MuJoCo cannot start an episode, or once `cancel` is
+  // set.
   absl::StatusOr<proto::UnitResult> Run(const Actor& actor, const proto::Unit& unit,
                                         const std::atomic<bool>& cancel = false);
 
@@ -35,13 +36,13 @@ class TrainingRunner {
   struct Ending {
     int env;
     int step;
-    // Its place in `ended_states_`.
+    // Where the episode's final state begins in `ended_states_`.
     size_t offset;
   };
 
   absl::Status Begin(const Actor& actor, const proto::Unit& unit);
   void StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step);
-  // Returns the environment's targets.
+  // Samples an action, stores it with its observation, and returns the environment's targets.
   std::span<const float> Explore(const Actor& actor, int env, int step);
   void RecordStep(const Actor& actor, int env, int step, const task::StepResult& result);
   void DiscardEpisode(int env, int last_step);
@@ -52,7 +53,7 @@ class TrainingRunner {
   Random seed_;
   Watcher watcher_;
 
-  // Of the unit in hand.
+  // The remaining members describe the unit that is being run.
   int first_env_ = 0;
   int env_count_ = 0;
   int64_t first_step_ = 0;
@@ -62,7 +63,7 @@ class TrainingRunner {
   std::vector<float> log_probabilities_;
   std::vector<float> rewards_;
   std::vector<StepOutcome> outcomes_;
-  // Finished episodes are set aside whole, and turned into messages after the step loop.
+  // The final states of finished episodes are copied here, and become records after the step loop.
   std::vector<Ending> endings_;
   std::vector<std::byte> ended_states_;
   std::vector<float> noise_;

@@ -10,9 +10,9 @@ namespace {
 
 struct Audit {
   const char* type;
-  // What the value of one control step is.
+  // A noun phrase for the value in one control step, with its unit.
   std::string doc;
-  // Whether an episode's measure is its greatest step, rather than the mean.
+  // Whether an episode's measure is the maximum over its steps, rather than the mean.
   bool is_peak;
   Reward (*bind)(TermContext&);
 };

@@ -1,5 +1,5 @@
-// What a policy does when it leans on the simulator's faults. Each is a measure, and a reward term
-// to give a negative weight.
+// Signs that a policy exploits the simulator's flaws. Each is both a measure and a reward term,
+// which is meant to get a negative weight.
 #pragma once
 
 #include "task/term.h"

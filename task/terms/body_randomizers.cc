@@ -37,7 +37,7 @@ Randomizer Mass(TermContext& context, Change change) {
   return {[=](Draw& draw, sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
       double& mass = physics.model.body_mass[body];
-      // Dividing would round a scale.
+      // A scale is used as drawn, because multiplying and then dividing by the mass would round it.
       const double factor = change == Change::kScale
                                 ? draw.Next()
                                 : std::max(0.01, ApplyChange(change, mass, draw.Next()) / mass);
@@ -48,7 +48,7 @@ Randomizer Mass(TermContext& context, Change change) {
   }};
 }
 
-// All three moments together, so that they remain a body's.
+// All three principal moments are scaled together, so that they remain those of a possible body.
 Randomizer Inertia(TermContext& context) {
   context.world().patch.AddInertial(context.model());
   return {[bodies = BodiesWithMass(BodiesOrBase(context), context)](Draw& draw,
@@ -71,7 +71,7 @@ std::vector<int> BodiesWhoseCentresMove(TermContext& context) {
                      Quoted(name != nullptr ? name : ""), "; give it simple=\"false\""));
   }
   context.world().patch.AddInertialFrames(model);
-  // Its bounding boxes lie in the nominal inertial frames.
+  // The midphase's bounding boxes lie in the nominal inertial frames, so they would be wrong.
   model.opt.disableflags |= mjDSBL_MIDPHASE;
   return bodies;
 }
@@ -138,8 +138,8 @@ void ScaleBody(ptrdiff_t body, double scale, mjModel& model) {
   multiply(&model.geom_rbound[first], geoms, scale);
 }
 
-// All that the compiler derives from a primitive's size is proportional to it, so no recompile is
-// needed.
+// Everything that MuJoCo's compiler derives from a primitive's size is proportional to that size,
+// so the model need not be recompiled.
 Randomizer Size(TermContext& context) {
   mjModel& model = *context.world().model;
   const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);

@@ -40,7 +40,7 @@ Randomizer Texture(TermContext& context) {
       .can_be_fitted = false};
 }
 
-// `change` takes a lens, its draw and a random stream.
+// Calls `change(lens, draw, random)` for each camera that the parameter `cameras` selects.
 template <typename Change>
 auto ForEachLens(Change change) {
   return [change](TermContext& context) -> Randomizer {

@@ -34,7 +34,8 @@ sim::Camera CameraOf(TermContext& context, int channels) {
               std::ranges::find(all, context.term_name(), &sim::ChannelSpec::name) - all.begin())};
 }
 
-// It samples the scene's positions, so a late frame costs no more than a prompt one.
+// The signal's sample is the scene's qpos, and only a sample that arrives is rendered. So a delayed
+// frame costs no more than a prompt one.
 Signal CameraSignal(TermContext& context, int channels) {
   const sim::Camera camera = CameraOf(context, channels);
   std::vector<int> all(context.model().nq);

@@ -1,4 +1,4 @@
-// A camera's signal and its faults.
+// The signals of depth and colour cameras, and the sensor terms that add their noise.
 #pragma once
 
 #include "task/term.h"
@@ -7,7 +7,8 @@ namespace landfall::task {
 
 Catalog<Signal> CameraSignals();
 
-// For the signal of that name, which has that many channels.
+// The sensor term for the camera signal `name`. An image with three channels is a colour camera's,
+// and any other a depth camera's.
 Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image);
 
 }  // namespace landfall::task

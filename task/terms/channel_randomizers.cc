@@ -15,7 +15,8 @@ std::vector<int> ChosenChannels(TermContext& context) {
   return context.Select("signals", {"signal", names});
 }
 
-// `change` takes a channel and its draw, and makes its values at most `longest_s` older.
+// Calls `change(channel, draw)` for each channel that the parameter `signals` selects. `longest_s`
+// is the most delay that `change` can add.
 template <typename Function>
 Randomizer ForEachChannel(TermContext& context, double longest_s, Function change) {
   const std::vector<int> channels = ChosenChannels(context);
@@ -38,7 +39,7 @@ auto AddDelay(double Channel::* delay_s) {
     Randomizer delay =
         ForEachChannel(context, context.widest_range.high / 1000,
                        [delay_s](Channel& channel, double ms) { channel.*delay_s += ms / 1000; });
-    // A log shows only the delay of the whole loop, which is taken for the action's.
+    // A log shows only the delay of the whole loop, and a fit attributes all of that to the action.
     delay.can_be_fitted =
         delay_s == &Channel::latency_s && ChosenChannels(context) == std::vector{0};
     return delay;

@@ -43,7 +43,8 @@ Command Position(TermContext& context) {
           }};
 }
 
-// Moves the tool's joints in the physics's data, and returns whether that pose is free of contacts.
+// Sets the joints of the tool's chain to random positions in mjData, and returns whether that pose
+// is free of contacts.
 bool TryPose(EventContext& now, double offset) {
   const sim::MutablePhysics& physics = now.physics;
   for (const policy::ToolSpec::Link& link : physics.robot.chain.links) {

@@ -23,8 +23,9 @@ struct Columns {
   }
 };
 
-// MuJoCo gives a contact the larger friction of its geoms, and the mean of their softness, unless
-// one has the higher priority. So a draw for some of the geoms counts only if they have that.
+// MuJoCo gives a contact the larger friction of its two geoms, and the mean of their softness,
+// unless one geom has a higher priority. So a draw for only some of the geoms takes effect only if
+// those have the highest priority.
 void Prioritise(std::span<const int> geoms, mjModel& model) {
   if (std::ssize(geoms) == model.ngeom) return;
   const int highest = *std::max_element(model.geom_priority, model.geom_priority + model.ngeom);
@@ -81,8 +82,8 @@ Randomizer CrossFriction(TermContext& context) {
   }};
 }
 
-// A negative solref is a stiffness and a damping. This gives the same contact as a time constant
-// and a damping ratio.
+// A negative solref is a stiffness and a damping. This rewrites it as the equivalent time constant
+// and damping ratio.
 void UseTimeConstant(mjtNum* reference) {
   if (reference[0] > 0) return;
   const double stiffness = std::max(-reference[0], mjMINVAL);

@@ -9,7 +9,8 @@
 namespace landfall::task {
 namespace {
 
-// Position i of the list names the value, from 1, that takes place i in the mirror image.
+// Entry i of the list is the index, from 1, of the value that moves to place i in the mirror image.
+// It is negative if the value's sign flips.
 Mirror MirrorOfList(TermContext& context, const std::vector<double>& list) {
   Mirror mirror;
   for (const double entry : list) {

@@ -1,4 +1,4 @@
-// The parameter `mirror`, with which a signal of the user's can feed a symmetric network.
+// The parameter `mirror`, which lets a user-defined signal feed a symmetric network.
 #pragma once
 
 #include "task/term.h"
@@ -7,7 +7,8 @@ namespace landfall::task {
 
 Parameter MirrorParameter();
 
-// The mirror image that the term declares for its `size` values. It is empty if it declares none.
+// The mirror image that the term declares for its `size` values, or an empty one if it declares
+// none.
 Mirror DeclaredMirror(TermContext& context, int size);
 
 }  // namespace landfall::task

@@ -9,7 +9,8 @@
 namespace landfall::task {
 namespace {
 
-// Standard normal values, row after row, whose correlation is kept^(|dx| + |dy|).
+// Generates standard normal values row by row. The correlation between two pixels is exp(-(|dx| +
+// |dy|) / correlation_px).
 class NoiseField {
  public:
   NoiseField(int width, double correlation_px)
@@ -56,8 +57,8 @@ float AcrossEdge(std::span<const float> depth, int width, size_t pixel) {
 
 void DepthFaults::ApplyNoise(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
                              std::span<float> depth) const {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing it would take longer than the
-  // rest.
+  // The array is left uninitialised, because clearing it would take longer than the rest.
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
   std::array<float, size_t{sim::kLongestImageSide} * sim::kLongestImageSide> room;
   std::ranges::copy(depth, room.begin());
   const std::span<const float> truth(room.data(), depth.size());
@@ -72,7 +73,8 @@ void DepthFaults::ApplyNoise(int width, absl::FunctionRef<bool(size_t)> is_shiny
         kept *= 1 - edge_dropout;
         if (random.Uniform() < edge_bleeding) z = std::lerp(z, across, random.Uniform());
       }
-      // An even error of disparity, which is one of depth that grows with its square.
+      // The noise is the same size at every disparity, so the error in depth grows with the square
+      // of the depth.
       double disparity = 1 / z - gaussian_m * noise;
       if (disparity_step_per_m > 0)
         disparity = std::round(disparity / disparity_step_per_m) * disparity_step_per_m;

@@ -7,7 +7,7 @@
 
 namespace landfall::task {
 
-// What a stereo or structured-light camera gets wrong. The sensor term describes each.
+// The noise model of a stereo or structured-light camera. CameraSensor documents each member.
 struct DepthFaults {
   // `depth` is in m and in rows of `width`, with 0 for no return. `is_shiny` takes a pixel's index.
   void ApplyNoise(int width, absl::FunctionRef<bool(size_t)> is_shiny, Random& random,
@@ -22,8 +22,8 @@ struct DepthFaults {
   double flicker = 0;
 };
 
-// Of the pixel's four neighbours, the depth that is farthest from its own, if they are over 8%
-// apart. Otherwise 0: it is on no edge.
+// Returns the depth of whichever of the pixel's four neighbours differs most from it, if the two
+// are over 8% apart. Otherwise the pixel is not on an edge, and this returns 0.
 float AcrossEdge(std::span<const float> depth, int width, size_t pixel);
 
 }  // namespace landfall::task

@@ -13,7 +13,7 @@ namespace {
 
 using enum Parameter::Kind;
 
-// Of the lowest point of a tree's colliding shapes.
+// The height above the ground of the lowest point of the colliding geoms in the tree at `root`.
 double ClearanceOf(int root, sim::MutablePhysics& physics) {
   mj_kinematics(&physics.model, &physics.data);
   double lowest = std::numeric_limits<double>::infinity();
@@ -25,7 +25,8 @@ double ClearanceOf(int root, sim::MutablePhysics& physics) {
   return std::isinf(lowest) ? 0 : lowest;
 }
 
-// A lift can bring a shape level with a step that was above it, and then takes another.
+// Raising the body can bring a geom level with a terrain step that was above it, so it may take
+// several lifts to reach the wanted clearance.
 void Lift(int root, double clearance, double wanted, sim::MutablePhysics& physics) {
   constexpr int kMostLifts = 4;
   double& height =
@@ -58,7 +59,7 @@ Event Joints(TermContext& context) {
   };
 }
 
-// `height` is the parameter for that: "clearance_m" or "z_m".
+// `height` names the parameter that sets the body's height: "clearance_m" or "z_m".
 Event FreeBody(TermContext& context, int body, std::string_view height) {
   const mjModel& model = context.model();
   const int joint = model.body_jntadr[body];
@@ -72,7 +73,7 @@ Event FreeBody(TermContext& context, int body, std::string_view height) {
     sim::MutablePhysics& physics = now.physics;
     mjtNum* pose = &physics.data.qpos[physics.model.jnt_qposadr[joint]];
     TurnBy({0, 0, 1}, now.random.Uniform(-yaw, yaw), pose + 3);
-    // Uniform over the directions in which its z axis can point.
+    // The direction of the body's z axis is uniform over the spherical cap that the tilt allows.
     const double lean = std::acos(now.random.Uniform(std::cos(tilt.In(now.settings).low), 1));
     const double heading = now.random.Uniform(0, 2 * std::numbers::pi);
     if (lean > 0) TurnBy({std::cos(heading), std::sin(heading), 0}, lean, pose + 3);

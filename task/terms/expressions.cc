@@ -39,7 +39,7 @@ Measure OverEpisode(TermContext& context) {
             Tally& tally = tallies[0];
             const double now = value(view);
             if (is_mean) return tally.Add(now);
-            // A NaN stays, and keeps no limit.
+            // Once a peak is NaN it stays NaN, which fails any limit.
             if (!is_peak || tally.count == 0 || now > tally.sum || std::isnan(now))
               tally = {now, 1};
           }};

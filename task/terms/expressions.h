@@ -1,4 +1,5 @@
-// The terms that users write themselves. The catalog of each kind includes its own.
+// The terms that users write as expressions. The catalog of each kind of term includes one of
+// these.
 #pragma once
 
 #include "task/term.h"

@@ -13,7 +13,7 @@ namespace {
 
 using enum Parameter::Kind;
 
-// When each foot should stand and when it should swing. On a zero command, all stand.
+// When each foot should be in stance and when in swing. On a zero command, all should be in stance.
 class GaitSchedule {
  public:
   static std::vector<Parameter> ParametersAnd(std::vector<Parameter> others) {

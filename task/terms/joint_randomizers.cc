@@ -32,7 +32,7 @@ Randomizer Gains(TermContext& context) {
   });
 }
 
-// MuJoCo has one spring for a joint, so the model's own and the new one are merged.
+// MuJoCo has one spring for each joint, so the added spring is merged with the model's own.
 Randomizer Spring(TermContext& context) {
   context.world().patch.Add(&mjModel::jnt_stiffness, context.model().njnt);
   context.world().patch.Add(&mjModel::qpos_spring, context.model().nq);

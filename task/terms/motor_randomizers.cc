@@ -1,5 +1,5 @@
-// The stages between a servo's torque and its joint, each with the randomizer that draws its
-// parameters.
+// The motor effects that act between a servo's torque and its joint, each with the randomizer that
+// draws its parameters.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -14,7 +14,7 @@ namespace {
 using sim::MotorEffect;
 using sim::MotorStep;
 
-// The order in which the stages act.
+// The order in which the effects act.
 enum MotorStage : uint8_t {
   kDeadBandStage,
   kTorqueSpeedStage,
@@ -24,7 +24,8 @@ enum MotorStage : uint8_t {
   kCoggingStage
 };
 
-// Its parameter is in N m. A smaller torque gives nothing, and a larger one is reduced by it.
+// The parameter is the dead band, in N m. A smaller torque becomes 0, and a larger one is reduced
+// by it.
 constexpr MotorEffect kDeadBand = {
     .name = "dead_band", .order = kDeadBandStage, .apply = [](const MotorStep& step) {
       const std::span<const double> band = step.Parameter(0);
@@ -32,7 +33,8 @@ constexpr MotorEffect kDeadBand = {
         step.torques[i] -= std::clamp(step.torques[i], -band[i], band[i]);
     }};
 
-// The torque is at most stall - slope x speed. The parameters are those two, in N m and N m s/rad.
+// The torque is at most stall - slope x speed. The parameters are the stall torque in N m, and the
+// slope in N m s/rad.
 void FollowTorqueSpeedLine(const MotorStep& step) {
   const std::span<const double> stall = step.Parameter(0);
   for (size_t i = 0; i < step.velocities.size(); ++i) {
@@ -74,13 +76,13 @@ constexpr MotorEffect kHeat = {.name = "heat",
                                .remembers = true,
                                .apply = FadeWithHeat};
 
-// Its parameter is the share of the torque that is missing, which is negative for a strong motor.
+// The parameter is the share of the torque that is missing, which is negative for a strong motor.
 constexpr MotorEffect kStrength = {
     .name = "strength", .order = kStrengthStage, .apply = [](const MotorStep& step) {
       for (size_t i = 0; i < step.torques.size(); ++i) step.torques[i] *= 1 - step.Parameter(0)[i];
     }};
 
-// Its parameter is the share of the last physics step's torque that remains.
+// A first-order lag. The parameter is the share of the last physics step's torque that remains.
 void ApplyLag(const MotorStep& step) {
   for (size_t i = 0; i < step.torques.size(); ++i)
     step.torques[i] = step.memory[i] =
@@ -104,7 +106,8 @@ void AddCogging(const MotorStep& step) {
 constexpr MotorEffect kCogging = {
     .name = "cogging", .order = kCoggingStage, .parameter_count = 3, .apply = AddCogging};
 
-// The same as ForEachJoint, with the model's own actuators after the joints.
+// Like ForEachJoint, but `joints` may also select the model's own actuators, whose indices follow
+// the joints'.
 template <typename Function>
 Randomizer ForEachOutput(TermContext& context, Function change) {
   return ForEach(context.Select("joints", context.robot().OutputNames()), change);

@@ -39,7 +39,7 @@ Observation JointSinCos(TermContext& context) {
   return out;
 }
 
-// Those that the controller works out from its inputs and its memory.
+// The observations that the controller computes from its inputs and its memory.
 Catalog<Observation> DerivedTerms() {
   using enum Parameter::Kind;
   return {

@@ -6,7 +6,8 @@
 
 namespace landfall::task {
 
-// The geometry between the tool, the command and signals, which the controller works out itself.
+// The offsets and rotations between the tool, the command and signals, which the controller
+// computes itself.
 Catalog<Observation> PlaceObservations();
 
 }  // namespace landfall::task

@@ -13,7 +13,9 @@ namespace {
 using enum Parameter::Kind;
 using policy::FeatureSpec;
 
-// Sets `index` or else returns the signal. `size` is that of a position or of an orientation.
+// Resolves the pose that `parameter` names. For `origin`, `tool` and `tool_target`, it sets `index`
+// and returns an empty signal. Otherwise it returns the signal to read. `size` is 3 for a position
+// and 4 for an orientation.
 Signal Place(TermContext& context, const char* parameter, int size, int& index) {
   const std::string name = context.Text(parameter);
   if (name == "origin" || name == "tool" || name == "tool_target") {

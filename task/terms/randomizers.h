@@ -1,4 +1,4 @@
-// The families of randomizers, each in the file of its name, and what they share.
+// The families of randomizers, each in its own file, and the helpers that they share.
 #pragma once
 
 #include <functional>
@@ -21,11 +21,11 @@ Catalog<Randomizer> CameraRandomizers();
 
 inline constexpr size_t kCommonRandomizerParameters = 5;
 
-// The parameters that every randomizer begins with, and then `more`. The limits hold for the
-// stages' ranges too.
+// Returns the parameters that every randomizer has, followed by `more`. `limits` bound its `range`,
+// in the curriculum's stages too.
 std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more = {});
 
-// The parameter `name`, which picks elements, and `each`.
+// Returns the parameter `name`, which selects elements such as joints, and the parameter `each`.
 std::vector<Parameter> SelectionParameters(const std::string& name, const std::string& fallback,
                                            const std::string& doc);
 
@@ -34,7 +34,7 @@ inline double ApplyChange(Change change, double value, double draw) {
   return change == Change::kOffset ? std::max(0.0, value + draw) : draw;
 }
 
-// `change` takes each of the indices, its draw and the physics.
+// A randomizer that calls `change(index, draw, physics)` for each of the indices.
 template <typename Function>
 Randomizer ForEach(std::vector<int> indices, Function change) {
   return {[indices = std::move(indices), change](Draw& draw, sim::MutablePhysics& physics) {
@@ -42,7 +42,7 @@ Randomizer ForEach(std::vector<int> indices, Function change) {
   }};
 }
 
-// The same for the joints that the parameter `joints` picks.
+// ForEach over the joints that the parameter `joints` selects.
 template <typename Function>
 Randomizer ForEachJoint(TermContext& context, Function change) {
   return ForEach(context.Select("joints", context.robot().JointNames()), change);
@@ -62,7 +62,7 @@ struct RandomizedProperty {
 
 void AddScaleOffsetAndSet(const RandomizedProperty& property, Catalog<Randomizer>& catalog);
 
-// The parameter `bodies`, where no names means the base.
+// The bodies that the parameter `bodies` selects, or the base if its list is empty.
 std::vector<int> BodiesOrBase(TermContext& context);
 
 sim::Vector3 RandomDirection(Random& random);

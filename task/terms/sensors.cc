@@ -13,7 +13,7 @@ namespace {
 
 using enum Parameter::Kind;
 
-// An orientation has no scale, and its errors are turns, so it takes only the additive faults.
+// An orientation has no scale, and its errors are rotations, so it takes only the additive noise.
 std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_only = false) {
   const auto each = [](std::string name, const char* doc, double max = 1000) {
     return Parameter{std::move(name), kNumberByName, "0", doc, {0, max}};

@@ -6,8 +6,8 @@
 
 namespace landfall::task {
 
-// Errors against the velocity command whose values begin at `start`, in the base's frame. Rewards
-// and success share them, so that training and judging agree.
+// Tracking errors in the base's frame, for the velocity command whose values begin at `start`.
+// Rewards and measures share them, so that training and the success test agree.
 
 inline double SquaredPlanarVelocityError(const View& view, int start) {
   const double forward = view.robot.base_linear_velocity[0] - view.command[start];

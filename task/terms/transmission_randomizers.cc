@@ -16,7 +16,7 @@ void AddPlayJoint(const std::string& driven_name, bool limited, double timestep_
   mjsElement* element = mjs_findElement(&spec, mjOBJ_JOINT, driven_name.c_str());
   const mjsJoint& driven = *mjs_asJoint(element);
   mjsJoint& play = *mjs_addJoint(mjs_getParent(element), nullptr);
-  // Without what the model's defaults give its joints.
+  // Start from MuJoCo's plain joint, so that the model's <default> classes do not apply.
   mjsJoint plain;
   mjs_defaultJoint(&plain);
   plain.element = play.element;
@@ -35,7 +35,8 @@ void AddPlayJoint(const std::string& driven_name, bool limited, double timestep_
   play.solimp_limit[0] = play.solimp_limit[1] = 0.999;
 }
 
-// The ids of the chosen joints' play joints, once the model has them.
+// Returns the ids of the selected joints' play joints. On the first pass the model has none, so
+// this requests the edits that add them, and the ids are -1.
 std::vector<ptrdiff_t> PlayJoints(TermContext& context, bool limited) {
   const mjModel& model = context.model();
   const sim::Robot& robot = context.robot();
