@@ -1,8 +1,7 @@
 #include "cli/check/reference.h"
 
 #include <cmath>
-#include <optional>
-#include <utility>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -64,53 +63,58 @@ std::string Describe(const Parameter& parameter) {
                       "): ", parameter.doc);
 }
 
+void AppendParameters(std::span<const Parameter> parameters, std::string_view indent,
+                      std::string& out) {
+  for (const Parameter& parameter : parameters)
+    absl::StrAppend(&out, indent, "- ", Describe(parameter), "\n");
+}
+
+void AppendCommonParameters(std::span<const Parameter> parameters, std::string& out) {
+  if (parameters.empty()) return;
+  absl::StrAppend(&out, "Every term in this section takes:\n\n");
+  AppendParameters(parameters, "", out);
+  absl::StrAppend(&out, "\nThe terms are:\n\n");
+}
+
 // The first `common` parameters are the same for every term, and are described once.
 template <typename Term>
-void AppendTerms(std::string_view title, const Catalog<Term>& catalog, size_t common,
-                 std::string& out) {
-  absl::StrAppend(&out, "\n## ", title, "\n\n");
-  for (size_t i = 0; i < common; ++i) {
-    absl::StrAppend(&out, "Each takes ", Describe(catalog.front().parameters[i]), "\n\n");
-  }
+void AppendTerms(std::string_view title, std::string_view introduction,
+                 const Catalog<Term>& catalog, size_t common, std::string& out) {
+  absl::StrAppend(&out, "\n## ", title, "\n\n", introduction, "\n\n");
+  AppendCommonParameters(std::span(catalog.front().parameters).first(common), out);
   for (const Definition<Term>& definition : catalog) {
     absl::StrAppend(&out, "- **", definition.type, "**: ", definition.doc, "\n");
-    for (size_t i = common; i < definition.parameters.size(); ++i) {
-      absl::StrAppend(&out, "  - ", Describe(definition.parameters[i]), "\n");
-    }
+    AppendParameters(std::span(definition.parameters).subspan(common), "  ", out);
   }
 }
 
-// There are many with the same parameters, so each run of those shares one list of them.
 void AppendRandomizers(std::string& out) {
   const Catalog<Randomizer> catalog = RandomizerTerms();
   std::vector<Parameter> common = catalog.front().parameters;
-  // The limits of `nominal` differ between randomizers, so none are printed.
-  std::ranges::find(common, "nominal", &Parameter::name)->limits = {};
-  absl::StrAppend(
-      &out,
-      "\n## Randomizer terms\n\nEach takes `range` (required; within the limits after its name): ",
-      common[0].doc, "\n");
-  for (size_t i = 1; i < kCommonRandomizerParameters; ++i)
-    absl::StrAppend(&out, "\nEach takes ", Describe(common[i]), "\n");
-  std::optional<std::string> last;
+  common.resize(kCommonRandomizerParameters);
+  // The limits of `range` and `nominal` differ between randomizers, and follow each one's name.
+  for (const char* name : {"range", "nominal"})
+    std::ranges::find(common, name, &Parameter::name)->limits = {};
+  absl::StrAppend(&out,
+                  "\n## Randomizer terms\n\nThese terms go under `randomizers`. The limits after "
+                  "each term's name bound its `range` and its `nominal`.\n\n");
+  AppendCommonParameters(common, out);
   for (const Definition<Randomizer>& definition : catalog) {
-    std::string own;
-    for (const Parameter& parameter :
-         std::span(definition.parameters).subspan(kCommonRandomizerParameters))
-      absl::StrAppend(&own, " ", Describe(parameter));
-    if (std::exchange(last, own) != own)
-      absl::StrAppend(&out, own.empty() ? "\nWith nothing more:" : "\nWith", own, "\n\n");
     const sim::Limits& limits = definition.parameters[0].limits;
     absl::StrAppend(&out, "- **", definition.type, "** (", Bounds(limits.min, limits.max),
                     "): ", definition.doc, "\n");
+    AppendParameters(std::span(definition.parameters).subspan(kCommonRandomizerParameters), "  ",
+                     out);
   }
 }
 
 void AppendExpressions(std::string& out) {
-  absl::StrAppend(&out,
-                  "\n## Expressions\n\n[tasks.md](tasks.md#expressions) explains them. Names in "
-                  "square brackets may be left out.\n\n",
-                  "| signal | meaning |\n|---|---|\n");
+  absl::StrAppend(
+      &out,
+      "\n## Expressions\n\n[tasks.md](tasks.md#expressions) explains how to write expressions. "
+      "Arguments in square brackets are optional. Without them, a signal covers all of its kind; "
+      "`joint_pos`, `joint_vel` and the other servo signals cover the driven joints.\n\n",
+      "| signal | meaning |\n|---|---|\n");
   for (const Quantity& source : Quantities()) {
     absl::StrAppend(&out, "| `", source.name,
                     source.arguments.empty() ? "" : "(" + source.arguments + ")", "` | ",
@@ -118,13 +122,14 @@ void AppendExpressions(std::string& out) {
   }
   absl::StrAppend(
       &out, "\n| function | meaning |\n|---|---|\n",
-      "| `join(a, b, ...)` | Their values, one after another. |\n",
-      "| `previous(v)` | Its value a control step ago; at the start, its value then. |\n",
-      "| `initial(v)` | Its value at the start of the episode. |\n");
+      "| `join(a, b, ...)` | One vector with the values of all the arguments, in order. |\n",
+      "| `previous(v)` | The value of `v` one control step ago. At the start of an episode, its "
+      "current value. |\n",
+      "| `initial(v)` | The value of `v` at the start of the episode. |\n");
   for (const expression::Function& function : expression::Functions())
     absl::StrAppend(&out, "| `", function.name, "(", function.arguments, ")` | ", function.doc,
                     " |\n");
-  absl::StrAppend(&out, "\nFor each element: `",
+  absl::StrAppend(&out, "\nThese functions and constants apply to each element of a vector: `",
                   absl::StrJoin(expression::Formula::Names(), "`, `"), "`.\n");
 }
 
@@ -132,24 +137,43 @@ void AppendExpressions(std::string& out) {
 
 std::string ReferenceMarkdown() {
   std::string out =
-      "# Experiment reference\n\n"
-      "Printed by `landfall reference`. [experiments.md](experiments.md) explains how files are "
-      "written.\n\n"
-      "## Keys\n\n| key | default | allowed | meaning |\n|---|---|---|---|\n";
+      "# Experiment reference\n\n`landfall reference` prints this page. "
+      "[experiments.md](experiments.md) explains how to write an experiment file.\n\nThe page "
+      "lists the keys first, and then the terms. After each parameter of a term come its default "
+      "and its allowed values, in parentheses. The [curriculum](curriculum.md) can change a "
+      "parameter that is marked as staged. Units are those of a hinge joint: for a slide joint, "
+      "read m for rad and N for N m.\n\n## Keys\n\n| key | default | allowed | meaning "
+      "|\n|---|---|---|---|\n";
   AppendKeys(*proto::Experiment::descriptor(), "", out);
-  AppendTerms("Signals", SignalTerms(), 0, out);
-  AppendTerms("Sensor terms", SensorTerms(), 0, out);
-  AppendTerms("Sensor terms of cameras",
-              Catalog<Sensor>{CameraSensor("a depth camera's name", {1, 1, 1}),
-                              CameraSensor("a colour camera's name", {1, 1, 3})},
-              0, out);
-  AppendTerms("Command terms", CommandTerms(), 0, out);
-  AppendTerms("Event terms", EventTerms(), 0, out);
-  AppendTerms("Observation terms", ObservationTerms(), 2, out);
-  AppendTerms("Reward terms", RewardTerms(), 1, out);
-  AppendTerms("Termination terms", TerminationTerms(), 1, out);
-  AppendTerms("Measure terms", MeasureTerms(), 0, out);
-  absl::StrAppend(&out, "\nUnder `success`, each takes ",
+  AppendTerms("Signals", "These are the types of the entries under `signals`.", SignalTerms(), 0,
+              out);
+  AppendTerms("Sensor terms",
+              "These terms go under `sensors`, and add noise to what the actor reads. The name of "
+              "a measurable signal is also a type. Unless the signal is a camera, that type takes "
+              "the parameters of `joint_pos` without the suffix `_rad`, in the signal's own unit.",
+              SensorTerms(), 0, out);
+  AppendTerms(
+      "Sensor terms of cameras",
+      "These terms go under `sensors`. The type of each is the camera's name under `signals`.",
+      Catalog<Sensor>{CameraSensor("a depth camera's name", {1, 1, 1}),
+                      CameraSensor("a colour camera's name", {1, 1, 3})},
+      0, out);
+  AppendTerms("Command terms", "These terms go under `commands`, and tell the policy what to do.",
+              CommandTerms(), 0, out);
+  AppendTerms("Event terms",
+              "These terms go under `events`. They run in order at the start of each episode.",
+              EventTerms(), 0, out);
+  AppendTerms(
+      "Observation terms",
+      "These terms go under `observations.actor` or `observations.critic`. Each name under "
+      "`signals` is also a type. A privileged term is one that only a simulator can supply.",
+      ObservationTerms(), 2, out);
+  AppendTerms("Reward terms", "These terms go under `rewards`.", RewardTerms(), 1, out);
+  AppendTerms("Termination terms", "These terms go under `terminations`.", TerminationTerms(), 1,
+              out);
+  AppendTerms("Measure terms", "These terms go under `measures` or `success`.", MeasureTerms(), 0,
+              out);
+  absl::StrAppend(&out, "\nUnder `success`, every measure also takes:\n\n- ",
                   Describe(SuccessTerms().front().parameters.front()), "\n");
   AppendRandomizers(out);
   AppendExpressions(out);

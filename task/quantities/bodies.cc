@@ -23,30 +23,35 @@ void AddBase(Definitions& all) {
                          kSize, [array](const View& view) { return std::span(view.robot.*array); });
                    }});
   };
-  add("base_pos", "The base's position in the world.", &sim::Readings::base_position);
-  add("base_quat", "Its orientation, w x y z.", &sim::Readings::base_quaternion);
-  add("base_lin_vel", "Its velocity in its own frame.", &sim::Readings::base_linear_velocity);
-  ObservePrivileged(all.back(), "The base's velocity in its own frame.", "m/s", "base",
-                    [](TermContext&) { return Mirror::Signs({1, -1, 1}); });
-  add("base_ang_vel", "Its angular velocity in its own frame.",
+  add("base_pos", "The base's position in the world frame, in m.", &sim::Readings::base_position);
+  add("base_quat", "The base's orientation in the world frame, as a quaternion w x y z.",
+      &sim::Readings::base_quaternion);
+  add("base_lin_vel", "The base's linear velocity in its own frame, in m/s.",
+      &sim::Readings::base_linear_velocity);
+  ObservePrivileged(all.back(), "The base's linear velocity in its own frame, in m/s.", "m/s",
+                    "base", [](TermContext&) { return Mirror::Signs({1, -1, 1}); });
+  add("base_ang_vel", "The base's angular velocity in its own frame, in rad/s.",
       &sim::Readings::base_angular_velocity);
-  all.back().observation = {.doc = "The gyroscope: the IMU's angular velocity in its own frame.",
-                            .bind = [](TermContext& context) -> Observation {
-                              return {.signal = SensorSignal(policy::GyroscopeInput(),
-                                                             &sim::Readings::imu_angular_velocity),
-                                      .mirror = ImuMirror(context.robot().imu, 1)};
-                            }};
-  add("gravity", "The direction of gravity in its frame.", &sim::Readings::gravity);
   all.back().observation = {
-      .doc = "The direction of gravity in the IMU's frame, from the signal `base_quat`.",
+      .doc = "The gyroscope's reading: the IMU's angular velocity in its own frame, in rad/s.",
       .bind = [](TermContext& context) -> Observation {
-        return {.feature = {.kind = policy::FeatureSpec::Kind::kGravity},
-                .signal = BaseQuaternionSignal(),
-                .mirror = ImuMirror(context.robot().imu, -1)};
+        return {
+            .signal = SensorSignal(policy::GyroscopeInput(), &sim::Readings::imu_angular_velocity),
+            .mirror = ImuMirror(context.robot().imu, 1)};
       }};
-  all.push_back(ScalarQuantity("base_height", "Its height above the ground.",
+  add("gravity", "The direction of gravity in the base's frame, as a unit vector.",
+      &sim::Readings::gravity);
+  all.back().observation = {.doc =
+                                "The direction of gravity in the IMU's frame, as a unit vector. It "
+                                "is computed from the signal `base_quat`.",
+                            .bind = [](TermContext& context) -> Observation {
+                              return {.feature = {.kind = policy::FeatureSpec::Kind::kGravity},
+                                      .signal = BaseQuaternionSignal(),
+                                      .mirror = ImuMirror(context.robot().imu, -1)};
+                            }};
+  all.push_back(ScalarQuantity("base_height", "The base's height above the ground below it, in m.",
                                [](const View& view) { return view.robot.base_height_m; }));
-  ObservePrivileged(all.back(), "The base's height above the ground.", "m", "world",
+  ObservePrivileged(all.back(), "The base's height above the ground below it, in m.", "m", "world",
                     [](TermContext&) { return Mirror::Identity(1); });
 }
 
@@ -62,11 +67,18 @@ void AddFrames(Definitions& all) {
                });
          }});
   };
-  add("position", "Of a site, a body, a geom or `tool`, in the world frame.",
+  add("position", "The position of a site, a body, a geom or `tool` in the world frame, in m.",
       &sim::FrameReading::position);
-  add("orientation", "Likewise, w x y z.", &sim::FrameReading::quaternion);
-  add("velocity", "Likewise.", &sim::FrameReading::linear_velocity);
-  add("angular_velocity", "Likewise.", &sim::FrameReading::angular_velocity);
+  add("orientation",
+      "The orientation of a site, a body, a geom or `tool` in the world frame, as a quaternion w x "
+      "y z.",
+      &sim::FrameReading::quaternion);
+  add("velocity",
+      "The linear velocity of a site, a body, a geom or `tool` in the world frame, in m/s.",
+      &sim::FrameReading::linear_velocity);
+  add("angular_velocity",
+      "The angular velocity of a site, a body, a geom or `tool` in the world frame, in rad/s.",
+      &sim::FrameReading::angular_velocity);
 }
 
 }  // namespace landfall::task::quantities

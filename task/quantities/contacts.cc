@@ -30,29 +30,38 @@ void AddContacts(Definitions& all) {
                          [field](const View& view, int i) { return view.robot.feet[i].*field; });
                    }});
   };
-  foot("foot_touching", "1 for each foot that touched in this step.", &sim::FootReading::touching);
-  foot("foot_height", "The heights of their lowest points above the ground.",
+  foot("foot_touching",
+       "For each foot, 1 if it touched something in this control step, and otherwise 0.",
+       &sim::FootReading::touching);
+  foot("foot_height", "For each foot, the height of its lowest point above the ground, in m.",
        &sim::FootReading::height_m);
-  foot("foot_air_time", "The times since they touched.", &sim::FootReading::air_time_s);
-  ObservePrivileged(all.back(), "For each foot, the time since it last touched.", "s", "feet",
-                    [](TermContext& context) {
+  foot("foot_air_time", "For each foot, the time since it last touched something, in s.",
+       &sim::FootReading::air_time_s);
+  ObservePrivileged(all.back(), "For each foot, the time since it last touched something, in s.",
+                    "s", "feet", [](TermContext& context) {
                       context.RequireFeet();
                       return context.table().symmetry.feet;
                     });
   all.push_back({"touching", "GEOMS",
-                 "1 for each geom that was in a contact between the robot and something else.", 1,
-                 kAny, [](TermContext& context, const Names& names) {
+                 "For each geom, 1 if it was part of a contact between the robot and something "
+                 "else in this control step, and otherwise 0.",
+                 1, kAny, [](TermContext& context, const Names& names) {
                    return IndexedSource(
                        SelectNames(sim::NameSet::Of(context.model(), mjOBJ_GEOM), names),
                        [](const View& view, int geom) { return view.robot.touching[geom]; });
                  }});
-  all.push_back(ScalarQuantity("collided",
-                               "1 if the robot touched anything in this step, itself included.",
-                               [](const View& view) { return view.robot.collided; }));
+  all.push_back(ScalarQuantity(
+      "collided",
+      "1 if the robot touched anything in this control step, including itself, and otherwise 0.",
+      [](const View& view) { return view.robot.collided; }));
   for (const auto& [name, doc, peak] :
-       {std::tuple("penetration_m", "The depth of the robot's deepest contact in this step.",
+       {std::tuple("penetration_m",
+                   "The depth of the robot's deepest contact with something else in this control "
+                   "step, in m.",
                    &sim::ContactPeaks::penetration_m),
-        std::tuple("peak_force_n", "The greatest sum of the normal forces on it.",
+        std::tuple("peak_force_n",
+                   "The sum of the normal forces in the robot's contacts, at its peak in this "
+                   "control step, in N.",
                    &sim::ContactPeaks::force_n)}) {
     all.push_back({name, "", doc, 0, 0, [peak](TermContext& context, const Names&) {
                      context.world().audits_contacts = true;
@@ -63,9 +72,12 @@ void AddContacts(Definitions& all) {
   }
   all.push_back(
       {"contact_force", "GEOM[, GEOM]",
-       "The mean normal force on the first geoms in this step, from the second or from any.", 1, 2,
-       ContactForce});
-  all.push_back({"contact_wrench", "FRAME", "What a `wrench` there would read if it had no faults.",
+       "The normal force on the geoms that the first name or pattern matches, in N, averaged over "
+       "this control step. With a second name or pattern, only contacts with those geoms count.",
+       1, 2, ContactForce});
+  all.push_back({"contact_wrench", "FRAME",
+                 "What a `wrench` signal mounted on this site, body or geom would read without "
+                 "noise: the contact force in N and then the torque in N m, in that frame.",
                  1, 1, ContactWrench});
 }
 

@@ -37,25 +37,36 @@ IndexRange JointRange(const int* starts, int joint, mjtSize joints, mjtSize end)
 
 void AddEngine(Definitions& all) {
   AddEngineArray(
-      "sensor", "The model's own sensors, one physics step old.", mjOBJ_SENSOR, &mjData::sensordata,
+      "sensor",
+      "The readings of the model's own MuJoCo sensors (`sensordata`), which are one physics step "
+      "old.",
+      mjOBJ_SENSOR, &mjData::sensordata,
       [](const mjModel& m, int id) {
         return IndexRange{m.sensor_adr[id], m.sensor_adr[id] + m.sensor_dim[id]};
       },
       all);
   AddEngineArray(
-      "qpos", "MuJoCo's positions of any joints, driven or not.", mjOBJ_JOINT, &mjData::qpos,
+      "qpos",
+      "MuJoCo's `qpos` of any joints, driven or not: rad for a hinge, m for a slide, a quaternion "
+      "for a ball, and a position and a quaternion for a free joint.",
+      mjOBJ_JOINT, &mjData::qpos,
       [](const mjModel& m, int id) { return JointRange(m.jnt_qposadr, id, m.njnt, m.nq); }, all);
   AddEngineArray(
-      "qvel", "Their velocities.", mjOBJ_JOINT, &mjData::qvel,
+      "qvel", "MuJoCo's `qvel` of any joints, driven or not, in rad/s or m/s.", mjOBJ_JOINT,
+      &mjData::qvel,
       [](const mjModel& m, int id) { return JointRange(m.jnt_dofadr, id, m.njnt, m.nv); }, all);
   AddEngineArray(
-      "xpos", "Bodies' positions as `mj_step` leaves them, which is before its last move.",
+      "xpos",
+      "MuJoCo's `xpos`: each body's position in the world frame, in m. As after `mj_step`, it is "
+      "one physics step old.",
       mjOBJ_BODY, &mjData::xpos,
       [](const mjModel&, int id) { return IndexRange{3 * id, 3 * id + 3}; }, all);
   AddEngineArray(
-      "cfrc_ext", "The outside torque and force on bodies, from the world on.", mjOBJ_BODY,
-      &mjData::cfrc_ext, [](const mjModel&, int id) { return IndexRange{6 * id, 6 * id + 6}; },
-      all);
+      "cfrc_ext",
+      "MuJoCo's `cfrc_ext`: the external torque in N m and then the force in N on each body, along "
+      "the world's axes. Without names, the list starts with the world body.",
+      mjOBJ_BODY, &mjData::cfrc_ext,
+      [](const mjModel&, int id) { return IndexRange{6 * id, 6 * id + 6}; }, all);
 }
 
 }  // namespace landfall::task::quantities

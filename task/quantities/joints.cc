@@ -50,18 +50,21 @@ void AddJoints(Definitions& all) {
                [array](const View& view, int i) { return (view.robot.*array)[i]; });
          }});
   };
-  reading("joint_pos", "The driven joints' true positions.", &sim::Readings::joint_position);
+  reading("joint_pos", "The joints' true positions, in rad or m.", &sim::Readings::joint_position);
   all.back().observation = {
-      .doc = "What the encoders read, less the default pose.",
+      .doc = "The joint encoders' readings minus `robot.default_pose`, in rad or m.",
       .parameters = {JointsParameter(
-          "Driven or held joints. By default the driven ones, without wheels.")},
+          "The driven or held joints to read. The default is all driven joints except wheels.")},
       .bind = [](TermContext& context) { return OfJoints(context, /*of_positions=*/true); }};
-  reading("joint_vel", "Their velocities.", &sim::Readings::joint_velocity);
+  reading("joint_vel", "The joints' true velocities, in rad/s or m/s.",
+          &sim::Readings::joint_velocity);
   all.back().observation = {
-      .doc = "The joints' velocities, as the encoders give them.",
-      .parameters = {JointsParameter("Driven or held joints. By default the driven ones.")},
+      .doc = "The joints' velocities as the encoders report them, in rad/s or m/s.",
+      .parameters = {JointsParameter(
+          "The driven or held joints to read. The default is all driven joints.")},
       .bind = [](TermContext& context) { return OfJoints(context, /*of_positions=*/false); }};
-  reading("joint_torque", "Their torques in the last physics step.", &sim::Readings::joint_torque);
+  reading("joint_torque", "The joints' torques in the last physics step, in N m or N.",
+          &sim::Readings::joint_torque);
   const auto constant = [&all](const char* name, const char* doc,
                                float policy::JointSpec::* field) {
     all.push_back(
@@ -72,11 +75,16 @@ void AddJoints(Definitions& all) {
                                 });
          }});
   };
-  constant("default_pose", "`robot.default_pose`.", &policy::JointSpec::default_position);
-  constant("joint_lower", "The low ends of their ranges.", &policy::JointSpec::lower_limit);
-  constant("joint_upper", "The high ends.", &policy::JointSpec::upper_limit);
-  constant("speed_limit", "`robot.speed_limit`.", &policy::JointSpec::speed_limit);
-  constant("torque_limit", "`robot.torque_limit`.", &policy::JointSpec::torque_limit);
+  constant("default_pose", "The joints' positions in `robot.default_pose`, in rad or m.",
+           &policy::JointSpec::default_position);
+  constant("joint_lower", "The lower limits of the joints' positions, in rad or m.",
+           &policy::JointSpec::lower_limit);
+  constant("joint_upper", "The upper limits of the joints' positions, in rad or m.",
+           &policy::JointSpec::upper_limit);
+  constant("speed_limit", "The joints' speed limits (`robot.speed_limit`), in rad/s or m/s.",
+           &policy::JointSpec::speed_limit);
+  constant("torque_limit", "The joints' torque limits (`robot.torque_limit`), in N m or N.",
+           &policy::JointSpec::torque_limit);
 }
 
 }  // namespace landfall::task::quantities

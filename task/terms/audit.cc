@@ -48,16 +48,18 @@ Reward Saturation(TermContext& context) {
 std::vector<Audit> Audits() {
   return {
       {"peak_force_weights",
-       "the greatest sum of the normal forces on the robot, over its nominal weight", true, Force},
-      {"penetration_mm", "the depth of the robot's deepest contact", false,
+       "the peak sum of the normal forces on the robot, as a multiple of its nominal weight", true,
+       Force},
+      {"penetration_mm", "the depth of the robot's deepest contact, in mm", false,
        [](TermContext& context) {
          return OfContacts(context, &sim::ContactPeaks::penetration_m, 1000);
        }},
-      {"foot_slip_m_s", "the greatest speed at which a foot slides", false, Slip},
-      {"action_chatter", "the mean size of the actions' second difference", false, Chatter},
+      {"foot_slip_m_s", "the greatest speed at which a foot slides, in m/s", false, Slip},
+      {"action_chatter", "the absolute second difference of the action, averaged over its elements",
+       false, Chatter},
       {"torque_saturation",
-       "the share of joints and time at the torque limit or on the torque-speed line", false,
-       Saturation},
+       "the share of joints and physics steps at the torque limit or on the torque-speed line",
+       false, Saturation},
   };
 }
 
@@ -66,21 +68,21 @@ std::vector<Audit> Audits() {
 Catalog<Measure> AuditMeasures() {
   Catalog<Measure> catalog;
   for (const Audit& audit : Audits()) {
-    catalog.push_back(
-        {audit.type,
-         (audit.is_peak ? "Over the episode, " : "The mean over the steps of ") + audit.doc + ".",
-         {},
-         [audit](TermContext& context) -> Measure {
-           return {{""},
-                   [is_peak = audit.is_peak, value = audit.bind(context)](const View& view,
-                                                                          std::span<Tally> tally) {
-                     if (is_peak) {
-                       tally[0].Raise(value(view));
-                     } else {
-                       tally[0].Add(value(view));
-                     }
-                   }};
-         }});
+    catalog.push_back({audit.type,
+                       "For each control step, " + audit.doc + ". The measure is the episode's " +
+                           (audit.is_peak ? "maximum." : "mean."),
+                       {},
+                       [audit](TermContext& context) -> Measure {
+                         return {{""},
+                                 [is_peak = audit.is_peak, value = audit.bind(context)](
+                                     const View& view, std::span<Tally> tally) {
+                                   if (is_peak) {
+                                     tally[0].Raise(value(view));
+                                   } else {
+                                     tally[0].Add(value(view));
+                                   }
+                                 }};
+                       }});
   }
   return catalog;
 }
@@ -88,15 +90,19 @@ Catalog<Measure> AuditMeasures() {
 Catalog<Reward> AuditPenalties() {
   Catalog<Reward> catalog;
   for (const Audit& audit : Audits()) {
-    catalog.push_back(
-        {audit.type,
-         "In this step, " + audit.doc + ".",
-         {{"above", Parameter::Kind::kNumber, "0", "Only the excess over this counts.", {0, 1e9}}},
-         [bind = audit.bind](TermContext& context) -> Reward {
-           return [value = bind(context), above = context.Number("above")](const View& view) {
-             return std::max(0.0, value(view) - above);
-           };
-         }});
+    catalog.push_back({audit.type,
+                       "For each control step, " + audit.doc + ".",
+                       {{"above",
+                         Parameter::Kind::kNumber,
+                         "0",
+                         "A threshold in the term's own unit. Only the excess over it counts.",
+                         {0, 1e9}}},
+                       [bind = audit.bind](TermContext& context) -> Reward {
+                         return [value = bind(context),
+                                 above = context.Number("above")](const View& view) {
+                           return std::max(0.0, value(view) - above);
+                         };
+                       }});
   }
   return catalog;
 }

@@ -205,54 +205,75 @@ Randomizer ImuMisalignment(TermContext& context) {
 }  // namespace
 
 Catalog<Randomizer> BodyRandomizers() {
-  const Parameter bodies{"bodies", kNames, "[]", "By default, the base."};
+  const Parameter bodies{"bodies", kNames, "[]",
+                         "The bodies to change. An empty list means the robot's base."};
   const auto along = [](const char* name) {
-    return Parameter{name, kRange, "0", "Where, in the body's frame.", {-100, 100}};
+    return Parameter{name,
+                     kRange,
+                     "0",
+                     absl::StrCat("The range of the payload's position along the body's own ",
+                                  std::string(1, name[0]), " axis, in m."),
+                     {-100, 100}};
   };
-  const Parameter each_axis{"each", kFlag, "true",
-                            "Whether each body and axis has a draw of its own."};
+  const Parameter each_axis{
+      "each", kFlag, "true",
+      "Whether each body and each axis gets its own draw. Otherwise they share one."};
   Catalog<Randomizer> catalog;
   AddScaleOffsetAndSet(
       {"mass",
        "_kg",
-       "masses, and inertias in proportion.",
+       "kg",
+       "each body's mass (its inertia changes in proportion)",
        {1e-6, 1e5},
-       SelectionParameters("bodies", "[]", "By default, all for a scale, and otherwise the base."),
+       SelectionParameters(
+           "bodies", "[]",
+           "The bodies to change. An empty list means every body in the model for `mass_scale`, "
+           "and the robot's base for `mass_offset_kg` and `mass_kg`."),
        Mass,
        Category::kMass},
       catalog);
   catalog.push_back({"inertia_scale",
-                     "Scales inertias about the centres of mass, and keeps the masses.",
+                     "Scales each body's inertia about its centre of mass, and keeps its mass.",
                      DrawnFrom({0.01, 100}, SelectionParameters("bodies", "[]", bodies.doc)),
                      Inertia,
                      {Category::kInertia, Change::kScale}});
   catalog.push_back({"payload_kg",
-                     "Adds a point mass, which moves the centre of mass and adds inertia.",
+                     "Adds a point mass to each body, in kg. This also moves the body's centre of "
+                     "mass and adds to its inertia.",
                      DrawnFrom({0, 1e5}, {bodies, along("x_m"), along("y_m"), along("z_m")}),
                      Payload, Category::kPayload});
   catalog.push_back(
       {"com_offset_m",
-       "Moves centres of mass.",
-       DrawnFrom(
-           {-10, 10},
-           {bodies, {"axes", kNames, "'*'", "Of the body's frame: `x`, `y` or `z`."}, each_axis}),
+       "Moves each body's centre of mass along the body's own axes, in m.",
+       DrawnFrom({-10, 10},
+                 {bodies,
+                  {"axes", kNames, "'*'",
+                   "The axes of the body's frame to move along: any of `x`, `y` and `z`."},
+                  each_axis}),
        CentreOfMass,
        {Category::kCentreOfMass, Change::kOffset}});
   catalog.push_back({"position_offset_m",
-                     "Moves fixed objects, with those that are fixed to them.",
-                     DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects."},
-                                             {"axes", kNames, "'*'", "`x`, `y` or `z`."},
+                     "Moves objects that are fixed to the world, in m, together with any objects "
+                     "that are fixed to them.",
+                     DrawnFrom({-100, 100}, {{"bodies", kNames, "", "The objects to move."},
+                                             {"axes", kNames, "'*'",
+                                              "The axes to move along, in the frame of the "
+                                              "object's parent: any of `x`, `y` and `z`."},
                                              each_axis}),
                      PositionOffset,
                      {Category::kGeometry, Change::kOffset}});
   catalog.push_back(
       {"size_scale",
-       "Scales objects' shapes and inertias, and keeps their masses.",
-       DrawnFrom({0.01, 100}, SelectionParameters("bodies", "",
-                                                  "Bodies of primitive shapes, with no children.")),
+       "Scales the size of each body's geoms, and its inertia to match. Its mass stays the same.",
+       DrawnFrom(
+           {0.01, 100},
+           SelectionParameters(
+               "bodies", "",
+               "The bodies to scale. Each must have only primitive geoms, and no child bodies.")),
        Size,
        {Category::kGeometry, Change::kScale}});
-  catalog.push_back({"imu_misalignment_rad", "Turns the IMU on the base, about a random axis.",
+  catalog.push_back({"imu_misalignment_rad",
+                     "Rotates the IMU on its mount by this angle, in rad, about a random axis.",
                      DrawnFrom({0, 1}), ImuMisalignment, Category::kImuAlignment});
   return catalog;
 }

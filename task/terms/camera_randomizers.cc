@@ -77,25 +77,32 @@ auto AddToLens(double Looks::Lens::* part) {
 }  // namespace
 
 Catalog<Randomizer> CameraRandomizers() {
-  const std::vector<Parameter> cameras = SelectionParameters("cameras", "'*'", "Of `signals`.");
+  const std::vector<Parameter> cameras = SelectionParameters(
+      "cameras", "'*'", "The cameras to change, by their names under `signals`.");
   return {
       {"lighting",
-       "How far the light strays, at most. At 1 that is about 45 degrees, 0.8 stops, and 0.3 more "
-       "in each colour.",
+       "How much the lighting may vary in colour images. At 1, the light's direction varies by up "
+       "to about 45 degrees, its brightness by up to 0.8 stops, and each colour by up to 0.3 stops "
+       "more.",
        DrawnFrom({0, 4}), Lighting, Category::kAppearance},
       {"texture",
-       "Rounded up, the number of a generated pattern in muted colours; 0 is none. So `[0, 6]` "
-       "gives six.",
-       DrawnFrom({0, 1e6}, SelectionParameters("geoms", "ground", "Those that get one.")), Texture,
-       Category::kAppearance},
-      {"camera_shift_m", "Moves cameras on their mounts, in a random direction.",
+       "Covers geoms with a generated pattern in muted colours. The draw, rounded up, is the "
+       "pattern's number, and 0 means no pattern. So the range `[0, 6]` gives six patterns.",
+       DrawnFrom({0, 1e6}, SelectionParameters("geoms", "ground", "The geoms that get a pattern.")),
+       Texture, Category::kAppearance},
+      {"camera_shift_m",
+       "Moves each camera on its mount by this distance, in m, in a random direction.",
        DrawnFrom({0, 10}, cameras), InAnyDirection(&Looks::Lens::shift), Category::kAppearance},
-      {"camera_turn_rad", "Turns them about a random axis.", DrawnFrom({0, 1}, cameras),
-       InAnyDirection(&Looks::Lens::turn), Category::kAppearance},
-      {"exposure_stops", "Each stop doubles a colour image's values.", DrawnFrom({-8, 8}, cameras),
-       AddToLens(&Looks::Lens::exposure_stops), Category::kAppearance},
+      {"camera_turn_rad",
+       "Rotates each camera on its mount by this angle, in rad, about a random axis.",
+       DrawnFrom({0, 1}, cameras), InAnyDirection(&Looks::Lens::turn), Category::kAppearance},
+      {"exposure_stops",
+       "Changes a colour camera's exposure, in stops. Each stop doubles the image's values.",
+       DrawnFrom({-8, 8}, cameras), AddToLens(&Looks::Lens::exposure_stops), Category::kAppearance},
       {"lens_distortion",
-       "A pixel at the radius r shows what a pinhole has at r (1 + this r^2); above 0 is a barrel.",
+       "The coefficient k of radial lens distortion. A pixel at the radius r shows what a pinhole "
+       "camera shows at r (1 + k r^2), with r in focal lengths. A value above 0 gives barrel "
+       "distortion.",
        DrawnFrom({-0.3, 1}, cameras), AddToLens(&Looks::Lens::distortion), Category::kAppearance},
   };
 }

@@ -61,13 +61,25 @@ Signal CameraSignal(TermContext& context, int channels) {
 
 std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
   std::vector<Parameter> parameters = {
-      {"mount", kText, "world", "The site, body or geom that carries it."},
-      {"position_m", kVector, "[0, 0, 0]", "In that frame.", {-1000, 1000}},
-      {"looks", kVector, "[1, 0, 0]", "Its optical axis, likewise.", {-1000, 1000}},
-      {"up", kVector, "[0, 0, 1]", "Towards the top of the image.", {-1000, 1000}},
-      {"width", kNumber, "32", "In pixels.", {1, sim::kLongestImageSide}},
-      {"height", kNumber, "32", "Likewise.", {1, sim::kLongestImageSide}},
-      {"view_deg", kNumber, "58", "From the top to the bottom.", {1, 150}}};
+      {"mount", kText, "world", "The site, body or geom that carries the camera."},
+      {"position_m",
+       kVector,
+       "[0, 0, 0]",
+       "The camera's position in the frame of `mount`, in m.",
+       {-1000, 1000}},
+      {"looks",
+       kVector,
+       "[1, 0, 0]",
+       "The direction of the camera's optical axis, in the frame of `mount`.",
+       {-1000, 1000}},
+      {"up",
+       kVector,
+       "[0, 0, 1]",
+       "The direction towards the top of the image, in the frame of `mount`.",
+       {-1000, 1000}},
+      {"width", kNumber, "32", "The image's width, in pixels.", {1, sim::kLongestImageSide}},
+      {"height", kNumber, "32", "The image's height, in pixels.", {1, sim::kLongestImageSide}},
+      {"view_deg", kNumber, "58", "The vertical field of view, in degrees.", {1, 150}}};
   parameters.insert(parameters.end(), more.begin(), more.end());
   return parameters;
 }
@@ -110,13 +122,18 @@ Sensor ColourSensor(TermContext& context) {
 
 Catalog<Signal> CameraSignals() {
   return {{"depth_camera",
-           "An image of distances along the optical axis.",
-           CameraParameters(
-               {{"range_m", kRange, "[0.07, 3]", "Outside it, a pixel reads 0.", {0, 1000}}}),
+           "A depth image. Each pixel is a distance along the optical axis, in m.",
+           CameraParameters({{"range_m",
+                              kRange,
+                              "[0.07, 3]",
+                              "The nearest and farthest depths that the camera measures, in m. "
+                              "Outside this range, a pixel reads 0.",
+                              {0, 1000}}}),
            [](TermContext& context) { return CameraSignal(context, 1); },
            {.is_camera = true}},
           {"colour_camera",
-           "An image in red, green and blue, with one light and its shadows.",
+           "A colour image, with red, green and blue from 0 to 1. The scene has one light, which "
+           "casts shadows.",
            CameraParameters(),
            [](TermContext& context) { return CameraSignal(context, 3); },
            {.is_camera = true}}};
@@ -125,37 +142,47 @@ Catalog<Signal> CameraSignals() {
 Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image) {
   if (image.channels == 3) {
     return {name,
-            "Rounds a colour camera's values to 8 bits.",
-            {{"gaussian", kNumber, "0", "The deviation of Gaussian noise before that.", {0, 1}}},
+            "Adds noise to a colour camera's image, and rounds its values to 8 bits.",
+            {{"gaussian",
+              kNumber,
+              "0",
+              "The standard deviation of Gaussian noise, added before rounding. A pixel's values "
+              "run from 0 to 1.",
+              {0, 1}}},
             ColourSensor};
   }
   const auto chance = [](const char* key, const char* doc) {
     return Parameter{key, kNumber, "0", doc, {0, 1}};
   };
-  return {
-      name,
-      "A depth camera's faults. A pixel is on an edge if a neighbour's depth differs by over 8%.",
-      {{"gaussian_m",
-        kNumber,
-        "0",
-        "The deviation at 1 m, which grows with the square of the depth.",
-        {0, 1}},
-       {"correlation_px",
-        kNumber,
-        "0",
-        "The distance in which that noise's correlation falls to 1/e.",
-        {0, 1000}},
-       {"disparity_step_per_m",
-        kNumber,
-        "0",
-        "1 / depth is rounded to multiples of this.",
-        {0, 10}},
-       chance("edge_dropout", "The chance that a pixel on an edge reads 0."),
-       chance("edge_bleeding", "The chance that it reads a depth between the two sides'."),
-       chance("shiny_dropout", "The chance that a pixel of a shiny geom reads 0."),
-       {"shiny_geoms", kNames, "[]", "Those geoms."},
-       chance("flicker", "The chance that any pixel reads 0 for a frame.")},
-      [width = image.width](TermContext& context) { return DepthSensor(context, width); }};
+  return {name,
+          "Adds noise to a depth camera's image. A pixel counts as on an edge if a neighbour's "
+          "depth differs from its own by over 8%.",
+          {{"gaussian_m",
+            kNumber,
+            "0",
+            "The standard deviation of Gaussian noise at a depth of 1 m, in m. It grows with the "
+            "square of the depth.",
+            {0, 1}},
+           {"correlation_px",
+            kNumber,
+            "0",
+            "The distance over which the correlation of the `gaussian_m` noise falls to 1/e, in "
+            "pixels.",
+            {0, 1000}},
+           {"disparity_step_per_m",
+            kNumber,
+            "0",
+            "If above 0, the disparity (1 / depth) is rounded to multiples of this, in 1/m.",
+            {0, 10}},
+           chance("edge_dropout", "The probability that a pixel on an edge reads 0."),
+           chance("edge_bleeding",
+                  "The probability that a pixel on an edge reads a depth between those of the "
+                  "edge's two sides."),
+           chance("shiny_dropout",
+                  "The probability that a pixel that shows one of `shiny_geoms` reads 0."),
+           {"shiny_geoms", kNames, "[]", "The geoms that `shiny_dropout` applies to."},
+           chance("flicker", "The probability that any pixel reads 0, drawn anew for each frame.")},
+          [width = image.width](TermContext& context) { return DepthSensor(context, width); }};
 }
 
 }  // namespace landfall::task

@@ -93,28 +93,43 @@ Randomizer FaultScale(TermContext& context) {
 
 Catalog<Randomizer> ChannelRandomizers() {
   const std::string doc =
-      "`action`, `joint_pos`, `joint_vel`, `base_ang_vel`, `base_quat` or a measurable one of "
-      "`signals`.";
+      "The signals to affect: any of `action`, `joint_pos`, `joint_vel`, `base_ang_vel`, "
+      "`base_quat` and the measurable signals under `signals`.";
   const std::vector<Parameter> signals = SelectionParameters("signals", "action", doc);
   std::vector<Parameter> measured = signals;
-  measured.push_back({"bins", kPairs, "", "`[delay in ms, count]` for each bin.", {0, 1e15}});
+  measured.push_back({"bins",
+                      kPairs,
+                      "",
+                      "The measured histogram: a list with `[delay in ms, count]` for each bin.",
+                      {0, 1e15}});
   return {
-      {"latency_ms", "Delays signals. It need not be a multiple of the physics step.",
+      {"latency_ms",
+       "Delays signals by this time, in ms. It need not be a multiple of the physics step.",
        DrawnFrom({0, 1000}, signals), AddDelay(&Channel::latency_s), Category::kLatency},
-      {"jitter_ms", "Delays each message further, by up to this. One that is overtaken is ignored.",
+      {"jitter_ms",
+       "Adds a random delay of up to this time, in ms, to each message of a signal. A message that "
+       "a later one overtakes is ignored.",
        DrawnFrom({0, 1000}, signals), AddDelay(&Channel::jitter_s), Category::kJitter},
       {"latency_histogram_scale",
-       "Delays each message by this times a draw from a measured histogram.",
+       "Delays each message of a signal by a time drawn from the histogram `bins`, multiplied by "
+       "this factor.",
        DrawnFrom({0, 100}, measured),
        Histogram,
        {Category::kLatencyHistogram, Change::kScale}},
-      {"packet_loss", "The chance that a message is lost, so that the last one holds.",
+      {"packet_loss",
+       "The probability that a message of a signal is lost. The signal then keeps its last value.",
        DrawnFrom({0, 1}, signals), Loss, Category::kPacketLoss},
-      {"sensor_rate_hz", "How often a sensor samples. In between, its last value holds.",
-       DrawnFrom({1, 1e5}, SelectionParameters("signals", "", "Any of those but `action`.")),
+      {"sensor_rate_hz",
+       "The rate at which a sensor takes samples, in Hz. Between samples, the signal keeps its "
+       "last value.",
+       DrawnFrom({1, 1e5},
+                 SelectionParameters(
+                     "signals", "",
+                     "The signals to affect: any of `joint_pos`, `joint_vel`, `base_ang_vel`, "
+                     "`base_quat` and the measurable signals under `signals`.")),
        SensorRate, Category::kSensorRate},
       {"sensor_fault_scale",
-       "Scales the errors that the terms under `sensors` add.",
+       "Scales the noise and the other errors that the terms under `sensors` add.",
        DrawnFrom({0, 100}),
        FaultScale,
        {Category::kSensorNoise, Change::kScale}},

@@ -132,30 +132,38 @@ Randomizer TerrainScale(TermContext& context) {
 
 Catalog<Randomizer> ContactRandomizers() {
   const std::vector<Parameter> geoms = SelectionParameters(
-      "geoms", "'*'", "Unless these are all, they get priority in their contacts.");
+      "geoms", "'*'",
+      "The geoms to change. Unless these are all of the model's geoms, they get the highest "
+      "contact priority, so that their values apply in their contacts.");
   return {
-      {"friction", "Sets the sliding friction.", DrawnFrom({0.001, 10}, geoms),
-       Friction(0, 0, 2, 3), Category::kSlidingFriction},
-      {"torsional_friction_m", "Sets the friction against spinning.", DrawnFrom({1e-5, 1}, geoms),
-       Friction(1, 2, 1, 4), Category::kOtherContactFriction},
+      {"friction", "Sets the geoms' coefficient of sliding friction.",
+       DrawnFrom({0.001, 10}, geoms), Friction(0, 0, 2, 3), Category::kSlidingFriction},
+      {"torsional_friction_m",
+       "Sets the geoms' coefficient of torsional friction, in m, which resists spinning about the "
+       "contact's normal.",
+       DrawnFrom({1e-5, 1}, geoms), Friction(1, 2, 1, 4), Category::kOtherContactFriction},
       {"rolling_friction_m",
-       "Sets the friction against rolling; that against spinning then acts too.",
+       "Sets the geoms' coefficient of rolling friction, in m. This also turns on their torsional "
+       "friction.",
        DrawnFrom({1e-5, 1}, geoms), Friction(2, 3, 2, 6), Category::kOtherContactFriction},
       {"cross_friction_scale",
-       "Scales the sliding friction of the model's explicit pairs along their second tangent. List "
-       "it after `friction`.",
+       "Scales the sliding friction of the model's explicit contact pairs (`<pair>`) along their "
+       "second tangent. List it after `friction`.",
        DrawnFrom({0.001, 1000}),
        CrossFriction,
        {Category::kOtherContactFriction, Change::kScale}},
-      {"contact_time_ms", "Sets the time constant of `solref`: longer is softer.",
+      {"contact_time_ms",
+       "Sets the time constant in the geoms' `solref`, in ms. A longer time makes contacts softer.",
        DrawnFrom({0.01, 1000}, geoms), ContactTime, Category::kContactSoftness},
-      {"contact_damping_ratio", "Sets the damping ratio of `solref`: under 1, contacts bounce.",
+      {"contact_damping_ratio",
+       "Sets the damping ratio in the geoms' `solref`. Under 1, contacts bounce.",
        DrawnFrom({0.01, 100}, geoms), [](TermContext& context) { return SetSolref(context, 1, 1); },
        Category::kContactSoftness},
-      {"contact_impedance", "Sets both impedances of `solimp`: lower lets things sink deeper.",
+      {"contact_impedance",
+       "Sets both impedances in the geoms' `solimp`. A lower value lets contacts sink deeper.",
        DrawnFrom({0.01, 0.9999}, geoms), Impedance, Category::kContactSoftness},
       {"terrain_scale",
-       "Scales the heights of the terrain: its slopes, bumps and steps.",
+       "Scales the heights of the terrain of `scene.ground: rough`: its slopes, bumps and steps.",
        DrawnFrom({0, 1}),
        TerrainScale,
        {Category::kGeometry, Change::kScale}},

@@ -51,12 +51,12 @@ Parameter MirrorParameter() {
   return {.name = "mirror",
           .kind = Parameter::Kind::kChoiceOrNumbers,
           .doc =
-              "What swapping left and right does to it, which `network.symmetric` needs. `same` "
-              "changes nothing. `vector` "
-              "negates y, and `rotation` x and z, of each three values in the base's frame. "
-              "`joints` and `feet` swap one value "
-              "for each as the robot's are swapped. A list names the value that takes each place, "
-              "from 1, negative where its sign flips: `[2, 1, -3]`.",
+              "How the values change when left and right are swapped, which `network.symmetric` "
+              "needs to know. `same` changes nothing. `vector` negates y, and `rotation` negates x "
+              "and z, in each group of three values in the base's frame. `joints` and `feet` are "
+              "for one value per joint or per foot, and mirror the values as the robot's own are "
+              "mirrored. A list such as `[2, 1, -3]` gives, for each place, the number of the "
+              "value that moves there, counted from 1 and negative if its sign flips.",
           .limits = {-1e6, 1e6},
           .choices = {"same", "vector", "rotation", "joints", "feet"},
           .is_optional = true};

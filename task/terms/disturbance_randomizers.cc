@@ -60,27 +60,36 @@ Randomizer Wind(TermContext& context) {
 Catalog<Randomizer> DisturbanceRandomizers() {
   return {
       {"push_m_s",
-       "Changes the base's velocity by this at random times, in a random level direction.",
-       DrawnFrom({0, 100},
-                 {{"interval_s", kNumber, "4", "The mean time between pushes.", {0.001, 3600}}}),
+       "Pushes the base at random times. Each push changes its velocity by this much, in m/s, in a "
+       "random horizontal direction.",
+       DrawnFrom(
+           {0, 100},
+           {{"interval_s", kNumber, "4", "The mean time between pushes, in s.", {0.001, 3600}}}),
        Push, Category::kOutsideForce},
-      {"force_n", "Pulls at centres of mass, each in a random direction that lasts the episode.",
-       DrawnFrom({0, 1e6}, {{"bodies", kNames, "[]", "By default, the base."},
-                            {"level", kFlag, "true", "Whether the direction is level."}}),
+      {"force_n",
+       "Applies a constant force of this size, in N, at each body's centre of mass. Each body gets "
+       "a random direction in the world frame, which lasts the episode.",
+       DrawnFrom({0, 1e6},
+                 {{"bodies", kNames, "[]",
+                   "The bodies that the force acts on. An empty list means the robot's base."},
+                  {"level", kFlag, "true",
+                   "Whether the force is horizontal. Otherwise it may point in any direction."}}),
        SteadyForce, Category::kOutsideForce},
       {"wind_m_s",
-       "Level wind from a random side, through MuJoCo's fluid forces. A model in a vacuum gets air "
-       "of 1.2 kg/m3.",
-       DrawnFrom({0, 100}, {{"gust_share",
-                             kNumber,
-                             "0.2",
-                             "The gusts' deviation along each axis, over the speed.",
-                             {0, 10}},
-                            {"gust_time_s",
-                             kNumber,
-                             "1",
-                             "The time in which their correlation falls to 1/e.",
-                             {0.001, 3600}}}),
+       "Blows a horizontal wind of this speed, in m/s, from a random direction. It acts through "
+       "MuJoCo's fluid forces. A model with no fluid density gets air of 1.2 kg/m^3.",
+       DrawnFrom(
+           {0, 100},
+           {{"gust_share",
+             kNumber,
+             "0.2",
+             "The standard deviation of the gusts along each axis, as a share of the wind's speed.",
+             {0, 10}},
+            {"gust_time_s",
+             kNumber,
+             "1",
+             "The time over which the gusts' correlation falls to 1/e, in s.",
+             {0.001, 3600}}}),
        Wind, Category::kOutsideForce},
   };
 }

@@ -93,16 +93,38 @@ Event FreeBody(TermContext& context, int body, std::string_view height) {
 std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
   own.insert(
       own.end(),
-      {{"yaw_rad", kNumber, "0", "The largest turn about the vertical, either way.", {0, 7}},
+      {{"yaw_rad",
+        kNumber,
+        "0",
+        "The largest random rotation about the vertical, in either direction, in rad.",
+        {0, 7}},
        MarkStaged({"tilt_rad",
                    kNumber,
                    "0",
-                   "The largest tilt; 3.14 gives any orientation.",
+                   "The largest random tilt, in rad. 3.14 allows any orientation.",
                    {0, 3.1416}}),
-       MarkStaged({"x_m", kRange, "0", "Added to where the model has it.", {-1000, 1000}}),
-       MarkStaged({"y_m", kRange, "0", "Likewise.", {-1000, 1000}}),
-       MarkStaged({"speed_m_s", kNumber, "0", "The largest speed along each axis.", {0, 100}}),
-       MarkStaged({"spin_rad_s", kNumber, "0", "The largest spin about each axis.", {0, 100}})});
+       MarkStaged({"x_m",
+                   kRange,
+                   "0",
+                   "The range of the offset from the body's position in the model, along the "
+                   "world's x axis, in m.",
+                   {-1000, 1000}}),
+       MarkStaged({"y_m",
+                   kRange,
+                   "0",
+                   "The range of the offset from the body's position in the model, along the "
+                   "world's y axis, in m.",
+                   {-1000, 1000}}),
+       MarkStaged({"speed_m_s",
+                   kNumber,
+                   "0",
+                   "The largest initial speed along each of the world's axes, in m/s.",
+                   {0, 100}}),
+       MarkStaged({"spin_rad_s",
+                   kNumber,
+                   "0",
+                   "The largest initial angular speed about each of the body's axes, in rad/s.",
+                   {0, 100}})});
   return own;
 }
 
@@ -125,37 +147,60 @@ Event Noise(TermContext& context) {
 Catalog<Event> EventTerms() {
   return {
       {"reset_joints",
-       "Starts driven joints near their default pose, within their range.",
-       {MarkStaged({"offset_rad", kNumber, "0.1", "The largest offset, either way.", {0, 100}}),
-        {"joints", kNames, "'*'", "The driven joints."}},
+       "Starts driven joints at random positions near the default pose, within their limits.",
+       {MarkStaged(
+            {"offset_rad",
+             kNumber,
+             "0.1",
+             "The largest offset of each joint from the default pose, in either direction, in rad.",
+             {0, 100}}),
+        {"joints", kNames, "'*'", "The driven joints to move."}},
        Joints},
       {"reset_base",
-       "Places a floating base above the ground. List it after the events that move joints.",
-       FreeBodyParameters({MarkStaged({"clearance_m",
-                                       kRange,
-                                       "0.005",
-                                       "The height of its lowest point above the ground.",
-                                       {0, 100}})}),
+       "Gives a floating base a random starting pose and velocity above the ground. List it after "
+       "the events that move joints.",
+       FreeBodyParameters({MarkStaged(
+           {"clearance_m",
+            kRange,
+            "0.005",
+            "The range of the height of the robot's lowest point above the ground, in m.",
+            {0, 100}})}),
        [](TermContext& context) {
          return FreeBody(context, context.model().body_rootid[context.robot().base_body],
                          "clearance_m");
        }},
-      {"place", "Places another free body, likewise.",
-       FreeBodyParameters(
-           {{"body", kText, "", "Its name."},
-            MarkStaged({"z_m",
-                        kRange,
-                        "0",
-                        "Added to its height in the model. It is kept above the ground.",
-                        {-1000, 1000}})}),
+      {"place",
+       "Gives a body with a free joint, such as an object, a random starting pose and velocity.",
+       FreeBodyParameters({{"body", kText, "", "The name of the body to place."},
+                           MarkStaged({"z_m",
+                                       kRange,
+                                       "0",
+                                       "The range of the offset from the body's height in the "
+                                       "model, in m. The body is always kept above the ground.",
+                                       {-1000, 1000}})}),
        [](TermContext& context) {
          return FreeBody(context, context.Frame("body").Body(context.model()), "z_m");
        }},
       {"state_noise",
-       "Adds noise to all of MuJoCo's qpos and qvel, as Gymnasium does.",
-       {{"position", kNumber, "0", "Uniform, up to this either way.", {0, 100}},
-        {"velocity", kNumber, "0", "Likewise.", {0, 100}},
-        {"velocity_gaussian", kNumber, "0", "Gaussian.", {0, 100}}},
+       "Adds noise to all of MuJoCo's `qpos` and `qvel` at the start of an episode, as Gymnasium "
+       "does.",
+       {{"position",
+         kNumber,
+         "0",
+         "The largest uniform noise on each element of `qpos`, in either direction and in that "
+         "element's unit.",
+         {0, 100}},
+        {"velocity",
+         kNumber,
+         "0",
+         "The largest uniform noise on each element of `qvel`, in either direction, in rad/s or "
+         "m/s.",
+         {0, 100}},
+        {"velocity_gaussian",
+         kNumber,
+         "0",
+         "The standard deviation of Gaussian noise on each element of `qvel`, in rad/s or m/s.",
+         {0, 100}}},
        Noise},
   };
 }

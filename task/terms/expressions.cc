@@ -49,15 +49,17 @@ Measure OverEpisode(TermContext& context) {
 
 Definition<Signal> ExpressionSignal() {
   return {"expression",
-          "`NAME: EXPRESSION` is short for `NAME: {value: EXPRESSION}`.",
-          {Value("It may name the signals above it."),
+          "A signal that is computed from an expression. This is the default type, and `NAME: "
+          "EXPRESSION` is short for `NAME: {value: EXPRESSION}`.",
+          {Value("The signal's expression, which may use the signals listed before it."),
            {"measurable", kFlag, "false",
-            "Whether the robot will supply it. It can then have delays and faults, and the actor "
-            "may read it."},
-           {"unit", kText, "SI", "For whoever wires it up."},
+            "Whether the real robot will supply the signal. A measurable signal can have delays "
+            "and noise, and the actor may read it. Any other signal is privileged."},
+           {"unit", kText, "SI",
+            "The signal's unit, in words, for whoever supplies the signal on the robot."},
            {"frame", kText, "world",
-            "The frame and the order of its values, in words. `joints` declares one value for each "
-            "joint, which the runtime then takes in the robot's own order."}},
+            "The frame and the order of the signal's values, in words. `joints` declares one value "
+            "for each joint, which the runtime then takes in the robot's own order."}},
           [](TermContext& context) {
             return SignalOf(context, {.name = context.term_name(),
                                       .unit = context.Text("unit"),
@@ -68,8 +70,9 @@ Definition<Signal> ExpressionSignal() {
 
 Definition<Observation> ExpressionObservation() {
   return {"expression",
-          "Privileged. For one that a robot can measure, use `signals`.",
-          {Value("An expression."), MirrorParameter()},
+          "Privileged. The values of an expression. For values that a robot can measure, define a "
+          "measurable signal under `signals` instead.",
+          {Value("The expression to observe."), MirrorParameter()},
           [](TermContext& context) -> Observation {
             const Signal signal = SignalOf(
                 context, {.name = "observations." + context.term_name(), .privileged = true});
@@ -78,16 +81,17 @@ Definition<Observation> ExpressionObservation() {
 }
 
 Definition<Reward> ExpressionReward() {
-  return {"expression",
-          "A term of your own.",
-          {Value("An expression that gives one number.")},
-          [](TermContext& context) { return expression::CompileNumber(context, "value"); }};
+  return {
+      "expression",
+      "A reward that is computed from an expression.",
+      {Value("An expression that gives one number: the term's value before `weight` is applied.")},
+      [](TermContext& context) { return expression::CompileNumber(context, "value"); }};
 }
 
 Definition<Termination> ExpressionTermination() {
   return {"expression",
-          "A condition of your own.",
-          {Value("The episode ends when this is not 0.")},
+          "Ends the episode on a condition that is written as an expression.",
+          {Value("An expression that gives one number. The episode ends when it is not 0.")},
           [](TermContext& context) -> Termination {
             return [value = expression::CompileNumber(context, "value")](const View& view) {
               return value(view) != 0;
@@ -97,15 +101,20 @@ Definition<Termination> ExpressionTermination() {
 
 Definition<Measure> ExpressionMeasure() {
   return {"expression",
-          "A measure of your own.",
-          {Value("An expression that gives one number at each step."),
+          "A measure that is computed from an expression.",
+          {Value("An expression that gives one number at each control step."),
            {"over",
             kChoice,
             "mean",
-            "How the steps' values become the episode's.",
+            "How the steps' values are combined into the episode's: their mean, their maximum, or "
+            "the last one.",
             {},
             {"mean", "peak", "last"}},
-           {"from_s", kNumber, "0", "Steps before this time do not count.", {0, 3600}}},
+           {"from_s",
+            kNumber,
+            "0",
+            "The time in the episode from which steps count, in s.",
+            {0, 3600}}},
           OverEpisode};
 }
 

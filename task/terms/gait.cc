@@ -17,19 +17,23 @@ using enum Parameter::Kind;
 class GaitSchedule {
  public:
   static std::vector<Parameter> ParametersAnd(std::vector<Parameter> others) {
-    others.insert(
-        others.begin(),
-        {{"frequency_hz",
-          kNumber,
-          "",
-          "Strides per second. Give the actor a `clock` of the same.",
-          {0.001, 1000}},
-         {"stance_share", kNumber, "0.6", "The share of a stride on the ground.", {0.01, 0.99}},
-         {"phases",
-          kNumberByName,
-          "",
-          "For each foot, its phase in strides. Stance begins at 0.",
-          {0, 1}}});
+    others.insert(others.begin(),
+                  {{"frequency_hz",
+                    kNumber,
+                    "",
+                    "The gait's frequency, in strides per second. Give the actor a `clock` "
+                    "observation with the same `frequency_hz`.",
+                    {0.001, 1000}},
+                   {"stance_share",
+                    kNumber,
+                    "0.6",
+                    "The share of each stride that a foot should spend on the ground.",
+                    {0.01, 0.99}},
+                   {"phases",
+                    kNumberByName,
+                    "",
+                    "Each foot's phase offset, in strides. A foot's stance begins at phase 0.",
+                    {0, 1}}});
     return others;
   }
 
@@ -75,8 +79,8 @@ class GaitSchedule {
 Catalog<Reward> GaitRewardTerms() {
   return {
       {"gait_contact",
-       "The share of the feet that touch or swing as scheduled, less 0.5. On a zero command, all "
-       "should touch.",
+       "The share of the feet that are in stance or in swing as the gait schedules them, minus "
+       "0.5. While the command is all zeros, every foot should be in stance.",
        GaitSchedule::ParametersAnd({}),
        [](TermContext& context) -> Reward {
          return [schedule = GaitSchedule(context)](const View& view) {
@@ -87,10 +91,14 @@ Catalog<Reward> GaitRewardTerms() {
        }},
 
       {"gait_clearance",
-       "The mean over the feet of the share of `height_m` that a swinging foot falls short by, "
-       "weighted by a half sine over the swing.",
+       "How far swinging feet stay below `height_m`, as a share of that height. The shortfall is "
+       "weighted by a half sine over the swing, and averaged over all feet.",
        GaitSchedule::ParametersAnd(
-           {{"height_m", kNumber, "", "The height to reach.", {0.001, 10}}}),
+           {{"height_m",
+             kNumber,
+             "",
+             "The height above the ground that a swinging foot should reach, in m.",
+             {0.001, 10}}}),
        [](TermContext& context) -> Reward {
          return [schedule = GaitSchedule(context),
                  height = context.Number("height_m")](const View& view) {

@@ -23,7 +23,8 @@ Measure PerSwing(TermContext& context, double sim::FootReading::* quantity) {
 Catalog<Measure> WalkingMeasures() {
   return {
       {"velocity_error_m_s",
-       "The mean distance between the planar velocity and the command.",
+       "The mean length of the error between the base's x-y velocity and the `velocity` command, "
+       "in the base's frame, in m/s.",
        {},
        [](TermContext& context) -> Measure {
          return {
@@ -34,7 +35,7 @@ Catalog<Measure> WalkingMeasures() {
        }},
 
       {"yaw_rate_error_rad_s",
-       "The mean absolute difference between the yaw rate and the command.",
+       "The mean absolute error between the base's yaw rate and the `velocity` command, in rad/s.",
        {},
        [](TermContext& context) -> Measure {
          return {
@@ -45,17 +46,19 @@ Catalog<Measure> WalkingMeasures() {
        }},
 
       {"foot_swing_s",
-       "For each foot, the mean duration of a swing. Only control steps wholly in the air count, "
-       "and every bounce is a swing.",
+       "For each foot, the mean duration of a swing, in s. Only control steps spent wholly in the "
+       "air count, and every bounce counts as a swing.",
        {},
        [](TermContext& context) { return PerSwing(context, &sim::FootReading::landed_after_s); }},
 
       {"foot_clearance_m",
-       "For each foot, the mean of its swings' greatest heights.",
+       "For each foot, the peak height above the ground in a swing, averaged over its swings, in "
+       "m.",
        {},
        [](TermContext& context) { return PerSwing(context, &sim::FootReading::landed_from_m); }},
       {"foot_lifts",
-       "How often in the episode a foot that stood spends a whole control step in the air.",
+       "The number of times in the episode that a foot leaves the ground for at least a whole "
+       "control step.",
        {},
        [](TermContext& context) -> Measure {
          context.RequireFeet();
@@ -66,7 +69,7 @@ Catalog<Measure> WalkingMeasures() {
                  }};
        }},
       {"drift_m",
-       "The base's greatest level distance from where it started.",
+       "The base's greatest horizontal distance from its starting position, in m.",
        {},
        [](TermContext& /*context*/) -> Measure {
          return {{""}, [](const View& view, std::span<Tally> farthest) {
@@ -90,7 +93,9 @@ Catalog<Measure> MeasureTerms() {
 Catalog<Measure> SuccessTerms() {
   return WithCommonParameter(
       {"below", Parameter::Kind::kNumber, "",
-       "The episode fails unless every mean is under this. For a lower limit, negate both."},
+       "The episode fails unless the measure is under this limit, which is in the measure's unit. "
+       "A measure with a value for each foot must be under it for every foot. For a lower limit, "
+       "negate both the expression and the limit."},
       MeasureTerms());
 }
 

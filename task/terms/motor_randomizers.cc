@@ -189,51 +189,68 @@ Randomizer Cogging(TermContext& context) {
 
 Catalog<Randomizer> MotorRandomizers() {
   const auto of_joints = [](sim::Limits limits, const std::vector<Parameter>& more = {}) {
-    std::vector<Parameter> all = SelectionParameters("joints", "'*'", "The driven joints.");
+    std::vector<Parameter> all =
+        SelectionParameters("joints", "'*'", "The driven or held joints to change.");
     all.insert(all.end(), more.begin(), more.end());
     return DrawnFrom(limits, all);
   };
   using enum Parameter::Kind;
   return {
       {"strength_scale",
-       "Scales the torque that a motor delivers, or an actuator's control.",
+       "Scales the torque that each motor delivers. `joints` may also name `robot.actuators`, "
+       "whose controls it scales.",
        of_joints({0, 100}),
        Strength,
        {Category::kMotorStrength, Change::kScale}},
       {"joint_zero_offset_rad",
-       "Adds to the encoders' readings, for the servo and the policy alike.",
+       "Adds an offset to each joint encoder's reading, in rad. Both the servo and the policy see "
+       "the offset.",
        of_joints({-1, 1}),
        AddTo(sim::kZeroOffset),
        {Category::kEncoderOffset, Change::kOffset}},
-      {"dead_band_nm", "Takes this much off the size of every torque.", of_joints({0, 1e6}),
-       AddTo(kDeadBand), Category::kOtherMotorEffect},
-      {"load_friction", "Adds Coulomb friction of this share of the motor's torque.",
+      {"dead_band_nm",
+       "A dead band, in N m. A smaller torque becomes 0, and a larger one is reduced by this much.",
+       of_joints({0, 1e6}), AddTo(kDeadBand), Category::kOtherMotorEffect},
+      {"load_friction",
+       "Adds Coulomb friction that is proportional to the load: this share of the motor's torque.",
        of_joints({0, 1}), AddTo(sim::kLoadFriction), Category::kLoadFriction},
-      {"motor_lag_ms", "The time constant with which a torque or a control follows.",
+      {"motor_lag_ms",
+       "The time constant of a first-order lag in each motor's torque, in ms. `joints` may also "
+       "name `robot.actuators`, whose controls then lag.",
        of_joints({0, 1e4}), Lag, Category::kMotorLag},
-      {"no_load_speed_rad_s", "A DC motor: its torque falls along a line, to 0 at this speed.",
-       of_joints({1e-3, 1e5}, {{"stall_ratio",
-                                kNumber,
-                                "1",
-                                "Where the line starts, over the nominal torque limit.",
-                                {0.01, 1000}}}),
+      {"no_load_speed_rad_s",
+       "The no-load speed of a DC motor, in rad/s. The available torque falls linearly from the "
+       "stall torque at rest to 0 at this speed.",
+       of_joints({1e-3, 1e5},
+                 {{"stall_ratio",
+                   kNumber,
+                   "1",
+                   "The stall torque, as a multiple of the joint's nominal torque limit.",
+                   {0.01, 1000}}}),
        TorqueSpeedLine, Category::kOtherMotorEffect},
       {"cogging_nm",
-       "The amplitude of a torque ripple that follows the joint's angle, from the motor's cogging "
-       "or its gear's teeth.",
-       of_joints(
-           {0, 1e6},
-           {{"cycles", kNumber, "", "The ripple's cycles in one turn of the joint.", {0.001, 1e5}},
-            {"phase_rad",
-             kRange,
-             "[-3.1416, 3.1416]",
-             "Each joint draws its phase from this. A fit needs one number.",
-             {-10, 10}}}),
+       "The amplitude, in N m, of a torque ripple that depends on the joint's angle, as from a "
+       "motor's cogging or a gear's teeth.",
+       of_joints({0, 1e6}, {{"cycles",
+                             kNumber,
+                             "",
+                             "The number of ripple cycles in one turn of the joint.",
+                             {0.001, 1e5}},
+                            {"phase_rad",
+                             kRange,
+                             "[-3.1416, 3.1416]",
+                             "The range from which each joint draws the ripple's phase, in rad. To "
+                             "fit `cogging_nm` to logs, give one number.",
+                             {-10, 10}}}),
        Cogging, Category::kOtherMotorEffect},
       {"heat_fade",
-       "The share of its torque that a motor loses after long at its limit. Heat follows the "
-       "squared torque, from cold.",
-       of_joints({0, 1}, {{"time_s", kNumber, "5", "The heat's time constant.", {0.01, 1e5}}}),
+       "The share of its torque that a motor loses after a long time at its torque limit. The "
+       "motor starts each episode cold, and heats with the square of its torque.",
+       of_joints({0, 1}, {{"time_s",
+                           kNumber,
+                           "5",
+                           "The time constant with which the motor heats and cools, in s.",
+                           {0.01, 1e5}}}),
        HeatFade, Category::kMotorStrength},
   };
 }

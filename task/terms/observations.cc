@@ -44,12 +44,13 @@ Catalog<Observation> DerivedTerms() {
   using enum Parameter::Kind;
   return {
       {"joint_sin_cos",
-       "The sines and then the cosines of the encoders' angles. Unlike `joint_pos`, it suits a "
-       "joint that turns without end, such as a pendulum's or a crank's.",
-       {{"joints", kNames, "'*'", "Driven or held joints."}},
+       "The sines and then the cosines of the joint encoders' angles. Unlike `joint_pos`, this "
+       "suits a joint that turns without end, such as a pendulum's or a crank's.",
+       {{"joints", kNames, "'*'", "The driven or held joints to read."}},
        JointSinCos},
       {"last_action",
-       "The previous action.",
+       "The policy's previous action, clipped to `control.action_clip`. It is zeros at the start "
+       "of an episode.",
        {},
        [](TermContext& context) -> Observation {
          return {.feature = {.kind = Feature::kLastAction},
@@ -57,12 +58,14 @@ Catalog<Observation> DerivedTerms() {
        }},
 
       {"clock",
-       "The sine and cosine of a phase that starts with the episode.",
-       {{"frequency_hz", kNumber, "", "Cycles per second.", {0.001, 1000}},
-        {"rests", kFlag, "false", "Whether both read 0 while the whole command is exactly 0."},
+       "The sine and cosine of a phase that is 0 at the start of an episode.",
+       {{"frequency_hz", kNumber, "", "The clock's frequency, in Hz.", {0.001, 1000}},
+        {"rests", kFlag, "false",
+         "Whether the sine and the cosine both read 0 while every value of the command is exactly "
+         "0."},
         {"alternates", kFlag, "true",
-         "For `network.symmetric`: whether the sides are half a cycle apart, as in a trot, or move "
-         "together."}},
+         "For `network.symmetric`: whether the left and right sides move half a cycle apart, as in "
+         "a trot. Otherwise they move together."}},
        Clock},
   };
 }
@@ -100,16 +103,28 @@ Observation HeightScan(TermContext& context) {
 }
 
 Definition<Observation> HeightScanTerm() {
-  return {
-      "height_scan",
-      "The base's height above a level grid of points on the ground, which turns with it. Row by "
-      "row from the back, each from the right.",
-      {{"x_m", Parameter::Kind::kRange, "[-0.4, 0.6]", "Ahead.", {-100, 100}},
-       {"y_m", Parameter::Kind::kRange, "[-0.2, 0.2]", "To the left.", {-100, 100}},
-       {"spacing_m", Parameter::Kind::kNumber, "0.1", "Between points.", {0.001, 100}},
-       {"measurable", Parameter::Kind::kFlag, "false",
-        "Whether the robot will supply it. Otherwise it is privileged."}},
-      HeightScan};
+  return {"height_scan",
+          "The base's height above the ground at each point of a horizontal grid, in m. The grid "
+          "moves with the base and turns with its heading. The values go row by row from back to "
+          "front, and each row from right to left.",
+          {{"x_m",
+            Parameter::Kind::kRange,
+            "[-0.4, 0.6]",
+            "The grid's extent ahead of the base, in m. Negative values are behind it.",
+            {-100, 100}},
+           {"y_m",
+            Parameter::Kind::kRange,
+            "[-0.2, 0.2]",
+            "The grid's extent to the left of the base, in m. Negative values are to its right.",
+            {-100, 100}},
+           {"spacing_m",
+            Parameter::Kind::kNumber,
+            "0.1",
+            "The distance between neighbouring points of the grid, in m.",
+            {0.001, 100}},
+           {"measurable", Parameter::Kind::kFlag, "false",
+            "Whether the real robot will supply the scan. Otherwise it is privileged."}},
+          HeightScan};
 }
 
 int FramesOf(TermContext& context) {
@@ -148,13 +163,19 @@ Catalog<Observation> ObservationTerms(std::span<const Signal> named) {
   }
   using enum Parameter::Kind;
   all = WithCommonParameter(
-      {"history_s", kNumber, "0", "Or the steps that reach this far back.", {0, 100}}, all);
-  return WithCommonParameter({"frames",
-                              kNumber,
-                              "1",
-                              "The last steps that the network reads, newest first.",
-                              {1, policy::kMostFrames}},
-                             all);
+      {"history_s",
+       kNumber,
+       "0",
+       "An alternative to `frames`: how far back the stacked control steps reach, in s.",
+       {0, 100}},
+      all);
+  return WithCommonParameter(
+      {"frames",
+       kNumber,
+       "1",
+       "The number of control steps whose values are stacked for the network, newest first.",
+       {1, policy::kMostFrames}},
+      all);
 }
 
 }  // namespace landfall::task

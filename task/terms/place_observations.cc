@@ -56,37 +56,45 @@ auto Between(FeatureSpec::Kind kind, int size, const char* knee) {
 }  // namespace
 
 Catalog<Observation> PlaceObservations() {
-  const Parameter to{"to", kText, "",
-                     "A place: `tool`, `tool_target` (where the steps have led), `command`, "
-                     "`base_quat`, `origin` or one of `signals`."};
-  const Parameter from{"from", kText, "origin", "Another."};
+  const auto pose = [](const char* name, const char* fallback, const char* role) {
+    return Parameter{name, kText, fallback,
+                     absl::StrCat(role,
+                                  ": `tool`, `tool_target` (the tool's target under step actions), "
+                                  "`command`, `base_quat`, `origin` or a name under `signals`.")};
+  };
   const auto knee = [](const char* name) {
     return Parameter{
         name,
         kNumber,
         "0",
-        "If above 0, v becomes v / (knee + its length), which shows small errors better.",
+        "If above 0, the vector v becomes v / (knee + its length), where knee is this value, in "
+        "the unit of v. That makes small errors easier for the network to see.",
         {0, 1000}};
   };
   return {
       {"offset",
-       "The way from one position to another, in the world frame.",
-       {to, from, knee("knee_m")},
+       "The vector from one position to another, in the world frame, in m.",
+       {pose("to", "", "The position at which the vector ends"),
+        pose("from", "origin", "The position at which the vector starts"), knee("knee_m")},
        Between(FeatureSpec::Kind::kOffset, 3, "knee_m")},
       {"turn",
-       "The turn from one orientation to another: its axis in the world frame, times its angle.",
-       {{"to", kText, "", "A place, as for `offset`."}, from, knee("knee_rad")},
+       "The rotation from one orientation to another, as a rotation vector: its axis in the world "
+       "frame, times its angle in rad.",
+       {pose("to", "", "The orientation at which the rotation ends"),
+        pose("from", "origin", "The orientation at which the rotation starts"), knee("knee_rad")},
        Between(FeatureSpec::Kind::kTurn, 4, "knee_rad")},
       {"axes",
-       "An orientation as its x and y axes, which unlike a quaternion never jump.",
-       {{"of", kText, "", "A place, as for `offset`."}},
+       "An orientation, as the unit vectors of its x and y axes. Unlike a quaternion, these never "
+       "jump.",
+       {pose("of", "", "The orientation to read")},
        [](TermContext& context) {
          Observation out{{.kind = FeatureSpec::Kind::kAxes}};
          out.signal = Place(context, "of", 4, out.feature.input);
          return out;
        }},
       {"target_lead",
-       "With actions that are steps: how far each target is ahead of its joint.",
+       "Each joint's position target minus its measured position, in rad or m. It needs "
+       "`control.actions` to be `joint_steps` or `tool_steps`.",
        {},
        [](TermContext& context) -> Observation {
          context.Require(context.robot().steps.space != policy::StepSpec::Space::kNone,

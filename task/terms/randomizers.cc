@@ -9,25 +9,31 @@ using enum Parameter::Kind;
 
 std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter>& more) {
   std::vector<Parameter> parameters = {
-      MarkStaged({"range", kRange, "", "What each episode draws from. One number fixes the value.",
+      MarkStaged({"range", kRange, "",
+                  "The range `[low, high]` from which each episode draws the value. One number "
+                  "fixes the value.",
                   limits}),
       {"distribution",
        kChoice,
        "uniform",
-       "`normal` is centred on `nominal`, and the range's ends cut it off two deviations out.",
+       "The distribution of the draws over `range`. `normal` is centred on `nominal`, and is "
+       "truncated at the ends of the range, which lie two standard deviations from the centre.",
        {},
        {kDistributionNames.begin(), kDistributionNames.end()}},
       {.name = "nominal",
-       .doc = "The best estimate, from which a fit starts. By default, the middle of the range.",
+       .doc = "The best estimate of the value, from which a fit to logs starts. The default is the "
+              "middle of `range`.",
        .limits = limits,
        .is_optional = true},
       {.name = "redraw_s",
-       .doc = "If given, it draws again at this interval, and the robot changes in mid-episode.",
+       .doc = "The interval at which the value is drawn again, in s, so that the robot changes in "
+              "mid-episode. By default, each episode draws once.",
        .limits = {0.001, 3600},
        .is_optional = true},
       {.name = "replaces",
        .kind = kText,
-       .doc = "If there is a randomizer of this name, this one takes its place in every stage.",
+       .doc = "The name of another randomizer. If the experiment has one of that name, this "
+              "randomizer takes its place in every stage.",
        .is_optional = true}};
   parameters.insert(parameters.end(), more.begin(), more.end());
   return parameters;
@@ -36,7 +42,8 @@ std::vector<Parameter> DrawnFrom(sim::Limits limits, const std::vector<Parameter
 std::vector<Parameter> SelectionParameters(const std::string& name, const std::string& fallback,
                                            const std::string& doc) {
   return {{name, kNames, fallback, doc},
-          {"each", kFlag, "false", "Whether each has a draw of its own."}};
+          {"each", kFlag, "false",
+           "Whether each of `" + name + "` gets its own draw. Otherwise they share one."}};
 }
 
 void AddScaleOffsetAndSet(const RandomizedProperty& property, Catalog<Randomizer>& catalog) {
@@ -44,7 +51,7 @@ void AddScaleOffsetAndSet(const RandomizedProperty& property, Catalog<Randomizer
                        Change change) {
     catalog.push_back(
         {type,
-         verb + property.doc,
+         verb + property.doc + (change == Change::kScale ? "" : ", in " + property.unit) + ".",
          DrawnFrom(limits, property.elements),
          [bind = property.bind, change](TermContext& context) { return bind(context, change); },
          {property.category, change}});

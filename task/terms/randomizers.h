@@ -53,6 +53,8 @@ struct RandomizedProperty {
   // The types are NAME_scale, NAME_offset_UNIT and NAME_UNIT.
   std::string name;
   std::string unit_suffix;
+  // For the reference: the unit in words, and a noun phrase for the property.
+  std::string unit;
   std::string doc;
   sim::Limits limits;
   std::vector<Parameter> elements;

@@ -19,13 +19,18 @@ double Square(double value) { return value * value; }
 Catalog<Reward> BaseTerms() {
   return {
       {"alive",
-       "1.",
+       "The constant 1, which rewards the episode for going on.",
        {},
        [](TermContext& /*context*/) -> Reward { return [](const View& /*view*/) { return 1.0; }; }},
 
       {"track_velocity",
-       "exp(-(error / width)^2) of the commanded planar velocity.",
-       {{"width_m_s", kNumber, "0.5", "The error that earns 1/e.", {0.001, 100}}},
+       "exp(-(error / width)^2), where the error is between the base's x-y velocity and the "
+       "`velocity` command, in the base's frame.",
+       {{"width_m_s",
+         kNumber,
+         "0.5",
+         "The velocity error at which the term falls to 1/e, in m/s.",
+         {0.001, 100}}},
        [](TermContext& context) -> Reward {
          return [start = context.RequireCommand("velocity"),
                  width = context.Number("width_m_s")](const View& view) {
@@ -34,8 +39,13 @@ Catalog<Reward> BaseTerms() {
        }},
 
       {"track_yaw_rate",
-       "exp(-(error / width)^2) of the commanded yaw rate.",
-       {{"width_rad_s", kNumber, "0.5", "The error that earns 1/e.", {0.001, 100}}},
+       "exp(-(error / width)^2), where the error is between the base's yaw rate and the `velocity` "
+       "command.",
+       {{"width_rad_s",
+         kNumber,
+         "0.5",
+         "The yaw rate error at which the term falls to 1/e, in rad/s.",
+         {0.001, 100}}},
        [](TermContext& context) -> Reward {
          return [start = context.RequireCommand("velocity"),
                  width = context.Number("width_rad_s")](const View& view) {
@@ -44,14 +54,14 @@ Catalog<Reward> BaseTerms() {
        }},
 
       {"vertical_velocity",
-       "The square of the base's velocity along its own z axis.",
+       "The square of the base's velocity along its own z axis, in (m/s)^2.",
        {},
        [](TermContext& /*context*/) -> Reward {
          return [](const View& view) { return Square(view.robot.base_linear_velocity[2]); };
        }},
 
       {"roll_pitch_rate",
-       "The sum of the squares of the base's roll and pitch rates.",
+       "The sum of the squares of the base's roll and pitch rates in its own frame, in (rad/s)^2.",
        {},
        [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
@@ -85,7 +95,8 @@ Catalog<Reward> BaseTerms() {
 Catalog<Reward> StandingTerms() {
   return {
       {"standing_speed",
-       "On a zero command, the base's planar speed in m/s plus its yaw rate in rad/s.",
+       "While the command is all zeros, the base's x-y speed in m/s plus its absolute yaw rate in "
+       "rad/s. Otherwise 0.",
        {},
        [](TermContext& context) -> Reward {
          return [start = context.RequireCommand("velocity")](const View& view) {
@@ -95,7 +106,7 @@ Catalog<Reward> StandingTerms() {
          };
        }},
       {"standing_feet_up",
-       "On a zero command, how many feet do not touch.",
+       "While the command is all zeros, the number of feet that touch nothing. Otherwise 0.",
        {},
        [](TermContext& context) -> Reward {
          context.RequireFeet();
@@ -111,7 +122,7 @@ Catalog<Reward> StandingTerms() {
 Catalog<Reward> JointTerms() {
   return {
       {"torque",
-       "The sum of the squared joint torques.",
+       "The sum of the squared joint torques, in (N m)^2.",
        {},
        [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
@@ -122,7 +133,7 @@ Catalog<Reward> JointTerms() {
        }},
 
       {"action_rate",
-       "The sum of the squared changes of the action since the step before.",
+       "The sum of the squared changes in the action since the previous control step.",
        {},
        [](TermContext& /*context*/) -> Reward {
          return [](const View& view) {
@@ -135,9 +146,14 @@ Catalog<Reward> JointTerms() {
        }},
 
       {"pose",
-       "The weighted sum of the joints' squared distances from the default pose. Wheels do not "
-       "count.",
-       {{"joint_weights", kNumberByName, "1", "Per joint. Joints left out weigh 0.", {0, 1e6}}},
+       "The weighted sum of the joints' squared distances from the default pose, in rad^2. Wheels "
+       "do not count.",
+       {{"joint_weights",
+         kNumberByName,
+         "1",
+         "Each joint's weight in the sum: one number for all, or a mapping by joint. Joints that a "
+         "mapping leaves out have the weight 0.",
+         {0, 1e6}}},
        [](TermContext& context) -> Reward {
          return [weights = context.Assign("joint_weights", context.robot().JointNames(), 0),
                  joints = context.robot().joints](const View& view) {
@@ -161,10 +177,13 @@ Catalog<Reward> RewardTerms() {
   std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
   std::ranges::move(AuditPenalties(), std::back_inserter(all));
   all.push_back(ExpressionReward());
-  return WithCommonParameter(
-      MarkStaged(
-          {"weight", kNumber, "", "Reward per second for each unit of the term.", {-1e9, 1e9}}),
-      all);
+  return WithCommonParameter(MarkStaged({"weight",
+                                         kNumber,
+                                         "",
+                                         "The reward per second for each unit of the term's value. "
+                                         "A negative weight makes the term a penalty.",
+                                         {-1e9, 1e9}}),
+                             all);
 }
 
 }  // namespace landfall::task

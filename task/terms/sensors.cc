@@ -15,27 +15,36 @@ using enum Parameter::Kind;
 
 // An orientation has no scale, and its errors are rotations, so it takes only the additive noise.
 std::vector<Parameter> FaultParameters(const std::string& unit, bool additive_only = false) {
-  const auto each = [](std::string name, const char* doc, double max = 1000) {
+  const std::string in_unit = unit.empty() ? "." : (unit == "_rad" ? ", in rad." : ", in rad/s.");
+  const auto each = [](std::string name, const std::string& doc, double max = 1000) {
     return Parameter{std::move(name), kNumberByName, "0", doc, {0, max}};
   };
   std::vector<Parameter> parameters = {
-      each("uniform" + unit, "Uniform white noise of up to this, either way."),
-      each("gaussian" + unit, "The deviation of Gaussian white noise."),
-      each("correlated" + unit, "The deviation of Gaussian noise that changes slowly."),
+      each("uniform" + unit, "The largest uniform white noise, in either direction" + in_unit),
+      each("gaussian" + unit, "The standard deviation of Gaussian white noise" + in_unit),
+      each("correlated" + unit,
+           "The standard deviation of Gaussian noise that changes slowly" + in_unit),
       {"correlation_s",
        kNumber,
        "0.1",
-       "The time in which that noise's correlation falls to 1/e.",
+       "The time over which the correlation of the `correlated" + unit +
+           "` noise falls to 1/e, in s.",
        {1e-4, 3600}},
-      each("bias" + unit, "An error of up to this, either way, that lasts the episode."),
-      each("drift" + unit, "The deviation of a random walk after 1 s.")};
+      each("bias" + unit,
+           "The largest constant offset, in either direction, drawn once per episode" + in_unit),
+      each("drift" + unit,
+           "The standard deviation that a random walk of the offset reaches after 1 s" + in_unit)};
   if (additive_only) return parameters;
   parameters.push_back(each(
-      "scale_error", "A relative error of up to this, either way, that lasts the episode.", 1));
-  parameters.push_back(each("resolution" + unit, "Readings are rounded to multiples of this."));
-  parameters.push_back(each("dropout", "The chance that a reading is 0.", 1));
+      "scale_error",
+      "The largest relative error of the reading, in either direction, drawn once per episode.",
+      1));
   parameters.push_back(
-      each("saturation" + unit, "If above 0, the most that it reads, either way.", 1e6));
+      each("resolution" + unit, "If above 0, readings are rounded to multiples of this" + in_unit));
+  parameters.push_back(each("dropout", "The probability that a reading is 0.", 1));
+  parameters.push_back(each("saturation" + unit,
+                            "If above 0, the largest magnitude that the sensor can read" + in_unit,
+                            1e6));
   return parameters;
 }
 
@@ -129,20 +138,28 @@ Sensor OrientationSensor(TermContext& context) {
 
 Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
   Catalog<Sensor> catalog = {
-      {"joint_pos", "The joint encoders. Each value may be given per joint.",
+      {"joint_pos",
+       "Noise in the joint encoders' positions. Each parameter except `correlation_s` is one "
+       "number or a mapping by joint.",
        FaultParameters("_rad"),
        [](TermContext& context) {
          return VectorSensor(context, "_rad", context.robot().JointNames());
        }},
-      {"joint_vel", "The joints' velocity estimates, likewise.", FaultParameters("_rad_s"),
+      {"joint_vel",
+       "Noise in the joints' velocity estimates. Each parameter except `correlation_s` is one "
+       "number or a mapping by joint.",
+       FaultParameters("_rad_s"),
        [](TermContext& context) {
          return VectorSensor(context, "_rad_s", context.robot().JointNames());
        }},
-      {"base_ang_vel", "The gyroscope. Each value may be given for `x`, `y` and `z`.",
+      {"base_ang_vel",
+       "Noise in the gyroscope. Each parameter except `correlation_s` is one number or a mapping "
+       "by the IMU's axes `x`, `y` and `z`.",
        FaultParameters("_rad_s"),
        [](TermContext& context) { return VectorSensor(context, "_rad_s", Axes()); }},
       {"base_quat",
-       "The orientation estimate, likewise. Its errors are turns about the base's axes.",
+       "Noise in the IMU's orientation estimate, as rotations about its own axes. Each parameter "
+       "except `correlation_s` is one number or a mapping by the axes `x`, `y` and `z`.",
        FaultParameters("_rad", /*additive_only=*/true), OrientationSensor},
   };
   for (const Signal& signal : named) {

@@ -42,23 +42,35 @@ Catalog<Signal> SignalTerms() {
   Catalog<Signal> all = {
       ExpressionSignal(),
       {"wrench",
-       "The force and the torque of the contacts on a body and all below it, as the mean over a "
-       "step. "
+       "A force-torque sensor. It reads the force in N and then the torque in N m that contacts "
+       "put on a body and its descendants, in the frame of `mount`, averaged over a control step. "
        "Weight and inertia are left out, as by a sensor that compensates for them.",
-       {{"mount", kText, "", "The site, body or geom whose frame and body it has."}},
+       {{"mount", kText, "",
+         "The site, body or geom that gives the sensor its frame. The sensor measures the contacts "
+         "of the body that this belongs to."}},
        Wrench},
       {"taxels",
-       "The force that presses on each cell of a grid over one face of a geom, as the mean over a "
-       "step.",
-       {{"geom", kNames, "", "Its name."},
+       "A tactile array. It reads the normal force on each cell of a grid over one face of a geom, "
+       "in N, row by row and averaged over a control step.",
+       {{"geom", kNames, "", "The geom that carries the grid."},
         {"face",
          kChoice,
          "",
-         "The outward direction, in the geom's frame.",
+         "The face that the grid covers, as its outward direction in the geom's frame.",
          {},
          {"x", "-x", "y", "-y", "z", "-z"}},
-        {"rows", kNumber, "4", "Along the axis after that, of x, y, z and x again.", {1, 32}},
-        {"columns", kNumber, "4", "Along the third.", {1, 32}}},
+        {"rows",
+         kNumber,
+         "4",
+         "The number of rows. They are spaced along the geom's y axis on an x face, along z on a y "
+         "face, and along x on a z face.",
+         {1, 32}},
+        {"columns",
+         kNumber,
+         "4",
+         "The number of columns. They are spaced along the geom's z axis on an x face, along x on "
+         "a y face, and along y on a z face.",
+         {1, 32}}},
        Taxels}};
   for (Definition<Signal>& definition : all) {
     definition.parameters.push_back(MirrorParameter());

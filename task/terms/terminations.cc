@@ -12,8 +12,9 @@ Catalog<Termination> TerminationTerms() {
   using enum Parameter::Kind;
   const Catalog<Termination> terms = {
       {"contact",
-       "One of the geoms touches something other than the robot, at any physics step.",
-       {{"geoms", kNames, "", "The geoms that must stay clear."}},
+       "Ends the episode when one of the geoms touches something other than the robot, at any "
+       "physics step.",
+       {{"geoms", kNames, "", "The geoms that must not touch anything."}},
        [](TermContext& context) -> Termination {
          return [geoms = context.Select("geoms", mjOBJ_GEOM)](const View& view) {
            return std::ranges::any_of(geoms,
@@ -22,8 +23,8 @@ Catalog<Termination> TerminationTerms() {
        }},
 
       {"tilt",
-       "The base leans too far from upright.",
-       {{"max_deg", kNumber, "", "The largest tilt that is allowed.", {0, 180}}},
+       "Ends the episode when the base tilts too far from upright.",
+       {{"max_deg", kNumber, "", "The largest tilt that is allowed, in degrees.", {0, 180}}},
        [](TermContext& context) -> Termination {
          const double least_cosine = std::cos(context.Number("max_deg") * std::numbers::pi / 180);
          return [least_cosine](const View& view) { return -view.robot.gravity[2] < least_cosine; };
@@ -32,7 +33,8 @@ Catalog<Termination> TerminationTerms() {
   };
   return WithCommonParameter(
       {"harmless", kFlag, "false",
-       "It is no fall or collision, so the gate counts it against `success` but not as `harm`."},
+       "Whether this ending is harmless, unlike a fall or a collision. The gate counts a harmless "
+       "ending against `success`, but not as `harm`."},
       terms);
 }
 

@@ -92,15 +92,20 @@ Randomizer Cable(TermContext& context) {
 }  // namespace
 
 Catalog<Randomizer> TransmissionRandomizers() {
-  const std::vector<Parameter> joints = SelectionParameters("joints", "'*'", "The driven joints.");
+  const std::vector<Parameter> joints =
+      SelectionParameters("joints", "'*'", "The driven or held joints to change.");
   std::vector<Parameter> cable = joints;
-  cable.push_back(
-      {"damping_ms", Parameter::Kind::kNumber, "2", "Its damping over its stiffness.", {0, 1e4}});
+  cable.push_back({"damping_ms",
+                   Parameter::Kind::kNumber,
+                   "2",
+                   "The spring's damping divided by its stiffness, in ms.",
+                   {0, 1e4}});
   return {
-      {"backlash_rad", "The whole width of the free play between the motor and the link.",
+      {"backlash_rad", "The total width of the free play between each motor and its link, in rad.",
        DrawnFrom({0, 1}, joints), Backlash, Category::kTransmissionPlay},
       {"cable_stiffness_nm_rad",
-       "A spring between the motor and the link: a cable, a belt or a soft gear.",
+       "The stiffness, in N m/rad, of a spring between each motor and its link, such as a cable, a "
+       "belt or a soft gear.",
        DrawnFrom({1e-3, 1e9}, cable), Cable, Category::kTransmissionPlay},
   };
 }
