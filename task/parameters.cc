@@ -76,7 +76,9 @@ absl::StatusOr<Range> ReadRange(const proto::Value& value, const config::KeyPath
   ABSL_ASSIGN_OR_RETURN(const double low, sim::ReadNumber(value.list().items(0), path / 0, limits));
   ABSL_ASSIGN_OR_RETURN(const double high,
                         sim::ReadNumber(value.list().items(1), path / 1, limits));
-  if (low > high) return path.Error("must have its low end first, unlike " + config::ToYaml(value));
+  if (low > high)
+    return path.Error("must have its low end first, as in [low, high], not " +
+                      config::ToYaml(value));
   return Range{low, high};
 }
 

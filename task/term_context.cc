@@ -71,7 +71,8 @@ bool TermContext::IsEmptyList(std::string_view name) const {
 std::vector<int> TermContext::Select(std::string_view name, const sim::NameSet& among) {
   absl::StatusOr<std::vector<int>> selected = among.Select(ValueOf(name), path_ / name);
   status_.Update(selected.status());
-  if (selected.ok() && selected->empty()) status_.Update((path_ / name).Error("must not be empty"));
+  if (selected.ok() && selected->empty())
+    status_.Update((path_ / name).Error("must not be empty; give at least one name or pattern"));
   if (selected.ok()) NoteSelection(name, among, *selected);
   return std::move(selected).value_or(std::vector<int>());
 }
@@ -104,7 +105,7 @@ int TermContext::RequireCommand(std::string_view type) {
 }
 
 sim::NameSet TermContext::RequireFeet() {
-  Require(!robot().feet.empty(), "needs `robot.feet`");
+  Require(!robot().feet.empty(), "needs feet; list them under `robot.feet`");
   return robot().FootNames();
 }
 

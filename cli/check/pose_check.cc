@@ -93,10 +93,11 @@ class PoseCheck {
         absl::StrAppendFormat(&closed, ", %s: %.5f", robot.joints[i].name, position);
     }
     Report("linkage",
-           absl::StrFormat("a linkage cannot close in the default pose, by %.0f mm; %s", 1000 * gap,
-                           closed.empty() ? "change robot.default_pose"
-                                          : absl::StrCat("it closes with robot.default_pose: {",
-                                                         closed.substr(2), "}")));
+           absl::StrFormat(
+               "a closed linkage has a gap of %.0f mm in the default pose; %s", 1000 * gap,
+               closed.empty()
+                   ? "change robot.default_pose"
+                   : absl::StrCat("it closes with robot.default_pose: {", closed.substr(2), "}")));
   }
 
   // Call this after a trial. If the feet are under the ground and touch nothing, it reports that
@@ -110,11 +111,11 @@ class PoseCheck {
     if (std::ranges::any_of(readings.touching, std::identity()) ||
         std::ranges::max(readings.feet, {}, &sim::FootReading::height_m).height_m > -kBelowGroundM)
       return false;
-    Report(
-        "ground",
-        "the robot falls and nothing stops its feet; set scene.ground to plane, or give the feet "
-        "a contype or conaffinity that meets the ground's",
-        /*fatal=*/true);
+    Report("ground",
+           "the robot falls through the ground, because nothing collides with its feet; set "
+           "scene.ground to plane, or give the feet a contype or conaffinity that matches the "
+           "ground's",
+           /*fatal=*/true);
     return true;
   }
 

@@ -109,12 +109,12 @@ void AppendRandomizers(std::string& out) {
 }
 
 void AppendExpressions(std::string& out) {
-  absl::StrAppend(
-      &out,
-      "\n## Expressions\n\n[tasks.md](tasks.md#expressions) explains how to write expressions. "
-      "Arguments in square brackets are optional. Without them, a signal covers all of its kind; "
-      "`joint_pos`, `joint_vel` and the other servo signals cover the driven joints.\n\n",
-      "| signal | meaning |\n|---|---|\n");
+  absl::StrAppend(&out,
+                  "\n## Expressions\n\n[tasks.md](tasks.md#expressions) explains how to write "
+                  "expressions. Arguments in square brackets are optional. `FEET`, `BODIES`, "
+                  "`SENSORS` and `RANDOMIZERS` default to all of them. `JOINTS` defaults to the "
+                  "driven joints, but to all joints for `qpos` and `qvel`.\n\n",
+                  "| signal | meaning |\n|---|---|\n");
   for (const Quantity& source : Quantities()) {
     absl::StrAppend(&out, "| `", source.name,
                     source.arguments.empty() ? "" : "(" + source.arguments + ")", "` | ",

@@ -31,9 +31,14 @@ absl::Status Error(std::string_view message) {
   return config::KeyPath{"demonstrations", "logs"}.Error(message);
 }
 
-absl::Status TooMuch() {
-  return Error(absl::StrCat("the limits are ", WithCommas(kMostDemonstrationLogs), " logs and ",
-                            kMostDemonstrationBytes >> 20, " MiB, as files and as observations"));
+absl::Status TooManyLogs() {
+  return Error(absl::StrCat("has more than ", WithCommas(kMostDemonstrationLogs),
+                            " logs, which is the limit"));
+}
+
+absl::Status TooManyBytes(std::string_view what) {
+  return Error(absl::StrCat(what, " take more than ", kMostDemonstrationBytes >> 20,
+                            " MiB, which is the limit; use fewer or shorter logs"));
 }
 
 // The runtime keeps an earlier log as FILE.1.
@@ -54,7 +59,7 @@ class LogReader {
       return std::ranges::any_of(
           cells, [](std::string_view cell) { return csv::SameLetters(cell, "time_s"); });
     });
-    if (!has_header) throw csv::Error(name_ + " has no header with a column time_s");
+    if (!has_header) throw csv::Error(name_ + " has no header row with a column named time_s");
     for (size_t i = 0; i < reader_.header().size(); ++i)
       columns_.emplace(absl::AsciiStrToLower(reader_.header()[i]), i);
     time_ = Column("time_s");
@@ -76,7 +81,8 @@ class LogReader {
       if (state_ && !csv::SameLetters(reader_.Text(*state_), "running")) continue;
       const double time_s = reader_.Number(time_);
       if (steps_ > 0 && time_s <= last_s_)
-        reader_.Fail("time_s does not rise; give each episode a log of its own");
+        reader_.Fail(
+            "time_s does not rise from the previous row; put each episode in a separate log");
       const double since_s = steps_ > 0 ? time_s - last_s_ : 0;
       last_s_ = time_s;
       if (steps_ == 0) due_s_ = time_s;
@@ -93,7 +99,9 @@ class LogReader {
       CheckUnits(targets);
       return true;
     }
-    if (steps_ == 0) throw csv::Error(name_ + " has no row in which the robot is running");
+    if (steps_ == 0)
+      throw csv::Error(name_ +
+                       " has no usable rows: it is empty, or no row has the state 'running'");
     if (2 * late_steps_ > steps_) {
       throw csv::Error(absl::StrCat(name_, " has a row every ", late_s_,
                                     " s, and control.rate_hz needs one every ", period_s_, " s"));
@@ -163,7 +171,8 @@ absl::Status Append(const proto::BundleFile& log, policy::Controller& controller
     controller.Act(action, memory, targets);
     all.observations.insert(all.observations.end(), observation.begin(), observation.end());
     all.actions.insert(all.actions.end(), action.begin(), action.end());
-    if (all.observations.size() > kMostValues) return TooMuch();
+    if (all.observations.size() > kMostValues)
+      return TooManyBytes("the observations computed from the logs");
     if (!std::ranges::all_of(observation, [](float value) { return std::isfinite(value); }))
       return Error(
           log.path() +
@@ -181,7 +190,7 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
   std::set<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
     if (IsLog(entry.path().filename())) files.insert(entry.path());
-    if (files.size() > kMostDemonstrationLogs) return TooMuch();
+    if (files.size() > kMostDemonstrationLogs) return TooManyLogs();
   }
   if (error) files = {path};
   if (files.empty()) return Error(path.string() + " has no .csv files");
@@ -190,7 +199,7 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
     absl::StatusOr<std::string> contents = ReadFile(file, kMostDemonstrationBytes);
     if (!contents.ok()) return Error(contents.status().message());
     bytes += contents->size();
-    if (bytes > kMostDemonstrationBytes) return TooMuch();
+    if (bytes > kMostDemonstrationBytes) return TooManyBytes("the log files");
     proto::BundleFile& log = *bundle.add_demonstrations();
     // The name must be one that IsLog accepts, so that the copy in the run's folder is found again.
     log.set_path(absl::StrReplaceAll(file.filename().string(), {{":", "-"}}) +
@@ -204,17 +213,18 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
 
 absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
                                                   const policy::ControllerSpec& controller) {
-  if (bundle.demonstrations_size() > kMostDemonstrationLogs) return TooMuch();
+  if (bundle.demonstrations_size() > kMostDemonstrationLogs) return TooManyLogs();
   policy::Controller player(controller);
   Demonstrations all;
   std::string last_name;
   for (const proto::BundleFile& log : bundle.demonstrations()) {
     // A bundle is untrusted input, and these names become files in the run's folder.
     const std::string& name = log.path();
-    if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name) ||
-        name <= last_name)
-      return Error(Quoted(name) +
-                   " must be a plain name that ends in .csv, and in order with the others");
+    if (!IsPlainRelativePath(name) || absl::StrContains(name, '/') || !IsLog(name))
+      return Error(Quoted(name) + " must be a file name that ends in .csv, with no folder");
+    if (name <= last_name)
+      return Error(absl::StrCat(Quoted(name), " comes after ", Quoted(last_name),
+                                "; a bundle's logs must have different names, in sorted order"));
     last_name = name;
     try {
       ABSL_RETURN_IF_ERROR(Append(log, player, all));

@@ -94,9 +94,10 @@ absl::Status CheckConvolutions(const proto::Network& network,
       const proto::Convolution& layer = network.convolutions(i);
       if (layer.kernel() > std::min(image.height, image.width)) {
         return (config::KeyPath{"network", "convolutions"} / i / "kernel")
-            .Error(absl::StrCat(layer.kernel(), " is larger than the image, which has ",
-                                image.width, " by ", image.height,
-                                " pixels left by then; give the camera more, or use fewer layers"));
+            .Error(absl::StrCat(layer.kernel(), " is larger than the image, which is ", image.width,
+                                " by ", image.height,
+                                " pixels at this layer; raise the camera's `width` and `height`, "
+                                "or use fewer layers"));
       }
       image =
           policy::Convolution{layer.channels(), layer.kernel(), layer.stride()}.OutputFor(image);

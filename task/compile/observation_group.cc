@@ -31,7 +31,8 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
   // Images come first, so that the critic and the teacher can skip them.
   std::ranges::stable_partition(terms, is_image);
   if (actor != nullptr && !terms.empty() && is_image(terms.front()))
-    return (section / terms.front().name).Error("is an image, which only the actor can read");
+    return (section / terms.front().name)
+        .Error("is an image, which only the actor can read; move it to `observations.actor`");
   ObservationGroup group{.spec = std::move(controller)};
   policy::ControllerSpec& spec = group.spec;
   const auto add = [&](Signal& signal, int& index) {
@@ -48,9 +49,9 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
       if (mirror.empty()) {
         return (section / bound.name)
             .Error(
-                "has no mirror image that is known; if it is a signal or an expression of your "
-                "own, declare its `mirror`. Otherwise leave it out, or set `network.symmetric: "
-                "false`");
+                "has no mirror image, which `network.symmetric` needs; if it is your own signal or "
+                "expression, declare its `mirror`. Otherwise remove the term, or set "
+                "`network.symmetric: false`");
       }
       for (int frame = 0; frame < feature.frames; ++frame) group.mirror.Append(mirror);
     }
@@ -60,7 +61,9 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
   }
   if (actor == nullptr && spec.joint_input < 0 &&
       spec.steps.space != policy::StepSpec::Space::kNone)
-    return section.Error("needs `joint_pos`, since the actions are steps from there");
+    return section.Error(
+        "needs the term `joint_pos`, because `control.actions` makes each action a step from the "
+        "measured joint positions");
   // The critic reuses the arm's values that the actor's controller computes from the joints.
   if (actor != nullptr && actor->spec.joint_input >= 0 && ReadsArm(spec)) {
     Signal joints = actor->inputs[actor->spec.joint_input].signal;
@@ -68,12 +71,12 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
   }
   if (spec.joint_input < 0 && ReadsArm(spec))
     return section.Error(
-        "has a term that reads the tool or the targets' lead, so `observations.actor` needs "
-        "`joint_pos`");
+        "has a term that reads `tool`, `tool_target` or `target_lead`, which are computed from the "
+        "joint positions; add `joint_pos` to `observations.actor`");
   if (!policy::FeaturesFit(spec))
     return section.Error(
-        "is too large; the limits are 1,024 joints, 1,024 terms, 1,048,576 values in a term and "
-        "8,388,608 in all");
+        "is too large; the limits are 1,024 joints, 1,024 terms, 1,048,576 values in one term and "
+        "8,388,608 values in all");
   group.size = policy::ObservationSize(spec);
   return group;
 }

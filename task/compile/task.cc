@@ -53,13 +53,13 @@ absl::Status RefuseFixedQuantities(const proto::Entry& entry, const KeyPath& pat
   const std::string type = TypeOf(entry);
   if (type.starts_with("gravity")) {
     return path.Error(
-        "gravity varies by only half a percent on Earth; for a tilted IMU use "
-        "imu_misalignment_rad, and for a slope force_n");
+        "gravity cannot be randomized, since it varies by only half a percent on Earth; use "
+        "imu_misalignment_rad for a tilted IMU, or force_n for a slope");
   }
   if (type.starts_with("timestep")) {
     return path.Error(
-        "the timestep is a setting of the solver, and no robot has one; for uneven timing use "
-        "jitter_ms");
+        "the timestep cannot be randomized, since it is a setting of the simulator and not a "
+        "property of the robot; use jitter_ms for uneven timing");
   }
   return absl::OkStatus();
 }
@@ -137,9 +137,9 @@ class Compiler {
     const double substeps = std::max(1.0, std::round(period_ms / timestep_ms));
     // The tolerance accepts a third of a millisecond written with four digits.
     if (std::abs(substeps * timestep_ms / period_ms - 1) > 1e-3) {
-      return KeyPath{"physics", "timestep_ms"}.Error(
-          absl::StrCat(NumberText(timestep_ms), " does not divide the period of control.rate_hz, ",
-                       period_ms, " ms; the nearest that does is ", period_ms / substeps));
+      return KeyPath{"physics", "timestep_ms"}.Error(absl::StrCat(
+          NumberText(timestep_ms), " does not divide the period of control.rate_hz, ", period_ms,
+          " ms; the nearest timestep that does is ", period_ms / substeps, " ms"));
     }
     sim::World& world = task_.world;
     ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task_.bundle, edits));
@@ -215,7 +215,9 @@ class Compiler {
       if (randomizer.spread.distribution == Distribution::kLogUniform &&
           WidestRange(task_.curriculum_spec, i).low <= 0) {
         return (section / entry.name() / "distribution")
-            .Error("log_uniform needs a range above 0, in every stage");
+            .Error(absl::StrCat(
+                "log_uniform needs a range above 0 in every stage, but this one goes down to ",
+                WidestRange(task_.curriculum_spec, i).low));
       }
       const proto::Value* each = FindValue(entry.value(), "each");
       randomizer.spread.each = each != nullptr && each->flag();
@@ -264,7 +266,7 @@ class Compiler {
     for (proto::Entry& entry : *experiment_.mutable_signals()) {
       const KeyPath path{"signals", entry.name()};
       if (std::ranges::count(taken, entry.name()) > 0)
-        return path.Error("is the name of something built in; choose another");
+        return path.Error("is the name of something built in; give the signal another name");
       if (entry.value().has_text() || entry.value().has_number()) {
         const proto::Value text = entry.value();
         proto::Entry& value = *entry.mutable_value()->mutable_mapping()->add_entries();
@@ -304,7 +306,8 @@ class Compiler {
   [[nodiscard]] absl::Status CheckImages() const {
     if (PixelInputs(task_.actor.spec) == task_.observation_size())
       return KeyPath{"observations"}.Error(
-          "has only images, which the critic does not read; give it more under `critic`");
+          "has only images, which the critic cannot read; add a term that is not an image under "
+          "`observations.critic`");
     return CheckConvolutions(experiment_.network(), task_.actor.spec);
   }
 
@@ -340,7 +343,9 @@ class Compiler {
                           Bind(MeasureTerms(), {"measures"}, *experiment_.mutable_measures()));
     for (const auto& [name, label, measure] : others) {
       if (std::ranges::find(limited, name, &Bound<Measure>::name) != limited.end()) {
-        return KeyPath{"measures", name}.Error("is also under `success`, which reports it already");
+        return KeyPath{"measures", name}.Error(
+            "is also under `success`, which reports it already; remove it from `measures`, or "
+            "rename it");
       }
       task_.measures.push_back({name, label, {measure}});
     }

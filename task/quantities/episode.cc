@@ -15,7 +15,8 @@ Result CommandValues(TermContext& context, const Names& names) {
     if (slice.name == names[0]) return SliceSource(slice.size, values, slice.start);
     known.push_back(slice.name);
   }
-  return absl::InvalidArgumentError("there is no such command; " + Suggest(names[0], known));
+  return absl::InvalidArgumentError("there is no command " + Quoted(names[0]) + "; " +
+                                    Suggest(names[0], known));
 }
 
 }  // namespace

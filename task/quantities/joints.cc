@@ -20,7 +20,8 @@ Observation OfJoints(TermContext& context, bool of_positions) {
   context.Require(!picks.empty(),
                   robot.driven_joint_count() == 0
                       ? "needs a driven joint"
-                      : "has no joint to read, since wheels' angles grow without bound; remove it");
+                      : "has no joint to read: all driven joints are wheels, whose angles grow "
+                        "without bound; remove the term, or use `joint_sin_cos`");
   Observation out{.signal = of_positions
                                 ? SensorSignal(policy::EncoderInput(robot.joint_count()),
                                                &sim::Readings::encoder_position)

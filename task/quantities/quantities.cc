@@ -10,7 +10,9 @@ absl::StatusOr<std::vector<int>> SelectNames(const sim::NameSet& among, const Na
   proto::Value list;
   for (const std::string& name : names.empty() ? Names{"*"} : names)
     list.mutable_list()->add_items()->set_text(name);
-  if (among.names().empty()) return absl::InvalidArgumentError("this robot has none");
+  if (among.names().empty())
+    return absl::InvalidArgumentError(
+        "there is nothing to select: the robot or its model has no elements of this kind");
   absl::StatusOr<std::vector<int>> picked = among.Select(list, {});
   if (picked.ok()) return picked;
   const std::string_view message = picked.status().message();

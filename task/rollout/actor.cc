@@ -15,12 +15,14 @@ absl::StatusOr<Actor> Actor::Create(const task::Task& task, const proto::PolicyV
                                             static_cast<int>(task.randomizers.size()), version));
   if (actor.is_teacher() && actor.network().input_size() != task.observation_size()) {
     return absl::InvalidArgumentError(
-        "the teacher was trained with other `observations.critic` than this experiment's");
+        "the teacher was trained with `observations.critic` of a different size than this "
+        "experiment's");
   }
   // A recurrent student's teacher has no memory.
   if (const int size = actor.network().memory_size(); size > 0 && size != task.recurrent_width()) {
     return absl::InvalidArgumentError(
-        "the policy was trained with another `network.recurrent` than this experiment's");
+        "the policy was trained with a different `network.recurrent` or `network.recurrent_width` "
+        "than this experiment's");
   }
   return actor;
 }
@@ -43,7 +45,9 @@ absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
   if (conditions.ranges_size() != curriculum_spec.ranges_size() ||
       conditions.track_stages_size() != curriculum_spec.tracks_size() - 1 ||
       !std::ranges::all_of(conditions.bounds(), is_randomizers)) {
-    return absl::InvalidArgumentError("the conditions do not match the experiment's curriculum");
+    return absl::InvalidArgumentError(
+        "the policy's curriculum conditions do not match this experiment's `curriculum` and "
+        "`randomizers`");
   }
   return Actor(*policy, version.conditions());
 }

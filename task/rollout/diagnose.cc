@@ -71,8 +71,8 @@ absl::StatusOr<proto::Unit> UnitOf(const std::shared_ptr<const task::Task>& task
           : std::nullopt;
   if (!states) {
     return absl::FailedPreconditionError(
-        "another release recorded this episode, and only that one can replay it; resume the run "
-        "to record the next");
+        "another release of Landfall recorded this episode, and only that release can replay it; "
+        "resume the run with this release to record a new divergence");
   }
   unit.set_states(*states);
   return unit;
@@ -111,7 +111,8 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
   ABSL_RETURN_IF_ERROR(runner.Run(actor, unit).status());
   if (!report) {
     return absl::AbortedError(
-        "the episode does not diverge here; it needs the build and the CPU type that ran it");
+        "the episode does not diverge when it is replayed here; run `diagnose` with the same build "
+        "and on the same type of CPU as the worker that ran it");
   }
   report->set_samples(divergence.unit().round() * Plan(task->experiment()).batch_samples());
   report->set_env(divergence.env());

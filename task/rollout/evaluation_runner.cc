@@ -91,7 +91,8 @@ absl::StatusOr<std::vector<proto::EpisodeRecord>> EvaluationRunner::Run(
   std::optional<policy::SafetySpec> safety;
   if (!unit.safety().empty()) {
     safety = policy::DecodeSafety(unit.safety(), batch_.task().actor.spec);
-    if (!safety) return absl::InvalidArgumentError("the safety limits do not fit the policy");
+    if (!safety)
+      return absl::InvalidArgumentError("the safety limits do not fit the policy's controller");
   }
   std::vector<proto::EpisodeRecord> records(std::max(0, unit.episodes()));
   try {

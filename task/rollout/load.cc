@@ -40,8 +40,11 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
   // A run stores the experiment as one file, with aliases expanded and `extends` merged, so that
   // form must be valid too.
   if (const auto stored = config::Revalidate((*task)->experiment()); !stored.ok())
-    return absl::InvalidArgumentError(absl::StrCat(
-        file.tree.location.ToString(), ": as a run would store it, ", stored.status().message()));
+    return absl::InvalidArgumentError(
+        absl::StrCat(file.tree.location.ToString(),
+                     ": with `extends` merged and aliases expanded, as a run would store it, the "
+                     "experiment is invalid: ",
+                     stored.status().message()));
   return task;
 }
 

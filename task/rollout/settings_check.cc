@@ -23,7 +23,7 @@ absl::Status CheckWorkspace(const proto::Safety& safety) {
   if (std::ranges::equal(safety.workspace_low_m(), safety.workspace_high_m(), std::less()))
     return absl::OkStatus();
   return KeyPath{"safety", "workspace_high_m"}.Error(
-      "must be [x, y, z], each above that of workspace_low_m");
+      "must be [x, y, z], with each value above the same one in safety.workspace_low_m");
 }
 
 struct NetworkSize {
@@ -72,20 +72,22 @@ absl::StatusOr<NetworkSize> SizeOf(const task::Task& task) {
 
 absl::Status CheckImitation(const task::Task& task) {
   const proto::Experiment& experiment = task.experiment();
-  if (experiment.teacher().latent() > 0 && (task.recurrent_width() == 0 || task.critic.size == 0)) {
+  if (experiment.teacher().latent() > 0 && task.critic.size == 0)
     return KeyPath{"teacher", "latent"}.Error(
-        "needs `observations.critic` to encode, and `network.recurrent: gru` to estimate it");
-  }
+        "needs a term under `observations.critic`, which the teacher encodes into the latent");
+  if (experiment.teacher().latent() > 0 && task.recurrent_width() == 0)
+    return KeyPath{"teacher", "latent"}.Error(
+        "needs `network.recurrent: gru`, with which the student estimates the latent");
   if (experiment.teacher().latent() > 0 && experiment.teacher().samples() == 0)
     return KeyPath{"teacher", "latent"}.Error(
-        "needs `teacher.samples`; without a teacher, set it to null");
+        "needs `teacher.samples`; to train without a teacher, set `teacher.latent` to null");
   if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
     return KeyPath{"distillation", "samples"}.Error(
-        "needs `teacher.samples`; without a teacher, set it to null");
+        "needs `teacher.samples`; to train without a teacher, set `distillation.samples` to null");
   if (experiment.demonstrations().has_logs() && task.recurrent_width() > 0) {
     return KeyPath{"demonstrations", "logs"}.Error(
-        "their steps are drawn one by one, which cannot train a memory; in place of "
-        "`network.recurrent`, give the observations `frames`");
+        "cannot train a recurrent network, because their steps are sampled one by one; remove "
+        "`network.recurrent`, and give the observations `frames` instead");
   }
   return absl::OkStatus();
 }
@@ -100,15 +102,17 @@ absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
   const size_t env_bytes = plan.EnvBytes(task.observation_size(), task.action_size(), state_bytes);
   if (const size_t bytes = plan.EnvCount(0) * env_bytes; bytes > kMaxUnitBytes) {
     return KeyPath{"rollout", "shard_envs"}.Error(
-        absl::StrCat(plan.EnvCount(0), " environments of ", plan.steps, " steps make units of ",
-                     bytes >> 20, " MiB; the limit is ", kMaxUnitBytes >> 20));
+        absl::StrCat(plan.EnvCount(0), " environments of ", plan.steps, " steps give ", bytes >> 20,
+                     " MiB of results for each shard; the limit is ", kMaxUnitBytes >> 20,
+                     " MiB, so lower rollout.shard_envs or rollout.steps"));
   }
   // A checkpoint holds every state, and Protobuf cannot exceed 2 GiB.
   if (plan.envs * env_bytes > kMaxBatchBytes || plan.envs * state_bytes > kMaxBatchBytes / 4) {
     return KeyPath{"rollout", "envs"}.Error(absl::StrCat(
         WithCommas(plan.envs), " environments of ", plan.steps, " steps make a batch of ",
         plan.envs * env_bytes >> 20, " MiB, with ", plan.envs * state_bytes >> 20,
-        " MiB of states; the limits are ", kMaxBatchBytes >> 20, " and ", kMaxBatchBytes >> 22));
+        " MiB of states; the limits are ", kMaxBatchBytes >> 20, " MiB for a batch and ",
+        kMaxBatchBytes >> 22, " MiB for its states, so lower rollout.envs or rollout.steps"));
   }
   if (experiment.ppo().minibatches() > plan.batch_samples()) {
     return KeyPath{"ppo", "minibatches"}.Error(
@@ -123,14 +127,16 @@ absl::Status CheckTrainingSettings(const task::Task& task, size_t state_bytes) {
         "has ", WithCommas(parameters), " parameters; the limit is ", WithCommas(kMaxParameters)));
   }
   if (units * plan.batch_samples() > kMaxBatchActivations) {
-    return KeyPath{"network"}.Error(
-        absl::StrCat("has ", WithCommas(units), " units, for which a batch may have at most ",
-                     WithCommas(kMaxBatchActivations / units), " samples"));
+    return KeyPath{"network"}.Error(absl::StrCat(
+        "has ", WithCommas(units), " activations for each sample, so a batch may have at most ",
+        WithCommas(kMaxBatchActivations / units), " samples, not ",
+        WithCommas(plan.batch_samples()),
+        "; use a smaller network, or lower rollout.envs or rollout.steps"));
   }
   if (network.initial_std() < network.min_std() || network.initial_std() > network.max_std()) {
     return KeyPath{"network", "initial_std"}.Error(
-        absl::StrCat(network.initial_std(), " is outside network.min_std to network.max_std, ",
-                     network.min_std(), " to ", network.max_std()));
+        absl::StrCat(network.initial_std(), " must be between network.min_std (", network.min_std(),
+                     ") and network.max_std (", network.max_std(), ")"));
   }
   return absl::OkStatus();
 }

@@ -88,9 +88,9 @@ double WorstIntegrationLoad(task::Environment& environment) {
 std::string InstabilityText(const task::Task& task, double load) {
   const bool is_explicit = (task.world.model->opt.disableflags & mjDSBL_EULERDAMP) != 0;
   return absl::StrFormat(
-      "the gains are %.0f%% of what this timestep can integrate, at the ends of their ranges; set "
-      "physics.timestep_ms to %.4g, lower robot.kd and kp or a spring's stiffness, or raise "
-      "robot.armature_kg_m2%s",
+      "the simulation is unstable: at the ends of the randomizers' ranges, the gains are %.0f%% of "
+      "what this timestep can integrate; set physics.timestep_ms to %.4g, lower robot.kd, robot.kp "
+      "or a spring's stiffness, or raise robot.armature_kg_m2%s",
       std::ceil(100 * load),
       1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),
       is_explicit ? ". If the cause is a joint's or a cable's damping, take eulerdamp out of "
@@ -104,7 +104,8 @@ void WarnIfUnstable(const std::shared_ptr<const task::Task>& task) {
     if (const double load = WorstIntegrationLoad(environment); load >= 1)
       LOG(WARNING) << InstabilityText(*task, load);
   } catch (const sim::MujocoError& error) {
-    LOG(WARNING) << "MuJoCo cannot start an episode at the ends of the ranges: " << error.what();
+    LOG(WARNING) << "MuJoCo cannot start an episode at the ends of the randomizers' ranges: "
+                 << error.what();
   }
 }
 

@@ -30,9 +30,11 @@ Randomizer Mass(TermContext& context, Change change) {
   for (const int body : bodies) {
     const double mass = context.model().body_mass[body];
     if (change != Change::kOffset || mass + context.widest_range.low > 0) continue;
-    context.Reject(
-        "range", absl::StrCat("would take all of the ", mass, " kg of ",
-                              Quoted(sim::NameSet::Of(context.model(), mjOBJ_BODY).names()[body])));
+    context.Reject("range",
+                   absl::StrCat("goes down to ", context.widest_range.low,
+                                ", which would remove all of the ", mass, " kg of ",
+                                Quoted(sim::NameSet::Of(context.model(), mjOBJ_BODY).names()[body]),
+                                "; raise its low end"));
   }
   return {[=](Draw& draw, sim::MutablePhysics& physics) {
     for (const ptrdiff_t body : bodies) {
@@ -65,10 +67,10 @@ std::vector<int> BodiesWhoseCentresMove(TermContext& context) {
   std::vector<int> bodies = BodiesWithMass(BodiesOrBase(context), context);
   for (const int body : bodies) {
     const char* name = mj_id2name(&model, mjOBJ_BODY, body);
-    context.Require(
-        model.body_simple[body] == 0,
-        absl::StrCat("MuJoCo has fixed the centre of mass of the body ",
-                     Quoted(name != nullptr ? name : ""), "; give it simple=\"false\""));
+    context.Require(model.body_simple[body] == 0,
+                    absl::StrCat("MuJoCo has fixed the centre of mass of the body ",
+                                 Quoted(name != nullptr ? name : ""),
+                                 "; give that body simple=\"false\" in the model"));
   }
   context.world().patch.AddInertialFrames(model);
   // The midphase's bounding boxes lie in the nominal inertial frames, so they would be wrong.
@@ -145,17 +147,17 @@ Randomizer Size(TermContext& context) {
   const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);
   for (const int body : bodies) {
     const std::string name = Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
-    context.Require(
-        body > 0 && model.body_geomnum[body] > 0 &&
-            std::count(model.body_parentid, model.body_parentid + model.nbody, body) == 0,
-        absl::StrCat("needs bodies with shapes and no children, unlike ", name));
+    context.Require(body > 0, "cannot scale the world body; name objects in `bodies`");
+    context.Require(model.body_geomnum[body] > 0,
+                    absl::StrCat("cannot scale ", name, ", which has no geoms"));
+    context.Require(std::count(model.body_parentid, model.body_parentid + model.nbody, body) == 0,
+                    absl::StrCat("can scale only bodies with no children, unlike ", name));
     for (int i = 0; i < model.body_geomnum[body]; ++i) {
       const int type = model.geom_type[model.body_geomadr[body] + i];
-      context.Require(
-          type >= mjGEOM_SPHERE && type <= mjGEOM_BOX,
-          absl::StrCat(
-              "needs ", name,
-              " to be of primitive shapes; a mesh would have to be copied for each environment"));
+      context.Require(type >= mjGEOM_SPHERE && type <= mjGEOM_BOX,
+                      absl::StrCat("needs ", name,
+                                   " to have only primitive geoms; a mesh would have to be copied "
+                                   "for each environment"));
     }
   }
   sim::ModelPatch& patch = context.world().patch;
@@ -177,7 +179,9 @@ Randomizer PositionOffset(TermContext& context) {
     context.Require(
         body > 0 && model.body_weldid[body] == 0 &&
             model.body_rootid[body] != model.body_rootid[context.robot().base_body],
-        "needs objects that are fixed to the world; the event `place` moves a free one");
+        absl::StrCat("cannot move ", Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]),
+                     ", which is not an object that is fixed to the world; to move a free body, "
+                     "use the event `place`"));
   }
   context.world().patch.Add(&mjModel::body_pos, 3 * model.nbody);
   return {.apply =

@@ -18,9 +18,12 @@ using enum Parameter::Kind;
 sim::Camera CameraOf(TermContext& context, int channels) {
   const sim::Vector ahead{context.Vector("looks")};
   const sim::Vector right = ahead.Cross({context.Vector("up")});
-  context.Require(right.Length() > 1e-9, "needs `looks` and `up` to be two directions that differ");
+  context.Require(
+      right.Length() > 1e-9,
+      "needs `looks` and `up` to be two directions that differ; they must not be parallel or zero");
   const Range range = channels == 1 ? context.Interval("range_m") : Range{0, 50};
-  context.Require(range.low < range.high, "needs `range_m` to be [nearest, farthest]");
+  context.Require(range.low < range.high,
+                  "needs `range_m` to be [nearest, farthest], with two different distances");
   const std::vector<sim::ChannelSpec>& all = context.world().channels;
   return {.image = {context.Count("height"), context.Count("width"), channels},
           .mount = context.Frame("mount"),

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/base/text.h"
 #include "task/terms/randomizers.h"
 
 namespace landfall::task {
@@ -24,7 +25,9 @@ Randomizer ForEachChannel(TermContext& context, double longest_s, Function chang
     sim::ChannelSpec& spec = context.world().channels[channel];
     spec.is_randomized = true;
     spec.max_age_s += longest_s;
-    context.Require(spec.max_age_s <= 2, "makes a signal more than 2 s late, with the others");
+    context.Require(spec.max_age_s <= 2, "together with the other randomizers, can make " +
+                                             Quoted(spec.name) +
+                                             " more than 2 s late, which is the limit");
   }
   return {.apply =
               [channels, change](Draw& draw, sim::MutablePhysics& physics) {
@@ -61,11 +64,12 @@ Randomizer Histogram(TermContext& context) {
     total += count;
     longest_s = std::max(longest_s, delay_ms / 1000);
   }
-  context.Require(total > 0, "needs a bin whose count is above 0");
+  context.Require(total > 0, "needs an entry in `bins` whose count is above 0");
   for (sim::ChannelSpec::Bin& bin : bins) bin.share /= total;
   for (const int channel : ChosenChannels(context)) {
     context.Require(std::exchange(context.world().channels[channel].histogram, bins).empty(),
-                    "is a second histogram for one signal");
+                    "is a second histogram for " + Quoted(context.world().channels[channel].name) +
+                        "; each signal may have only one");
   }
   return ForEachChannel(context, longest_s * context.widest_range.high,
                         [](Channel& channel, double scale) { channel.histogram_scale = scale; });
@@ -73,8 +77,9 @@ Randomizer Histogram(TermContext& context) {
 
 Randomizer SensorRate(TermContext& context) {
   const std::vector<int> channels = ChosenChannels(context);
-  context.Require(std::ranges::count(channels, 0) == 0,
-                  "cannot slow the action; that is control.rate_hz");
+  context.Require(
+      std::ranges::count(channels, 0) == 0,
+      "cannot include `action` in its `signals`; set the rate of actions with control.rate_hz");
   return ForEachChannel(
       context, 1 / context.widest_range.low,
       [](Channel& channel, double rate_hz) { channel.sample_period_s = 1 / rate_hz; });

@@ -74,7 +74,8 @@ auto Friction(ptrdiff_t of_geom, ptrdiff_t of_pair, ptrdiff_t count, int dimensi
 
 Randomizer CrossFriction(TermContext& context) {
   context.Require(context.model().npair > 0,
-                  "needs a <pair> in the model: only those have a friction for each direction");
+                  "needs a <pair> in the model, because only explicit contact pairs have a "
+                  "friction for each direction");
   context.world().patch.Add(&mjModel::pair_friction, 5 * context.model().npair);
   return {[](Draw& draw, sim::MutablePhysics& physics) {
     for (ptrdiff_t pair = 0; pair < physics.model.npair; ++pair)
@@ -106,8 +107,9 @@ Randomizer SetSolref(TermContext& context, ptrdiff_t column, double unit) {
 Randomizer ContactTime(TermContext& context) {
   const double least_ms = 2000 * context.model().opt.timestep;
   context.Require(context.widest_range.low >= least_ms * (1 - 1e-9),
-                  absl::StrCat("MuJoCo would raise values under two physics steps, ", least_ms,
-                               " ms; raise the range or lower physics.timestep_ms"));
+                  absl::StrCat("the range must not go under two physics steps, ", least_ms,
+                               " ms, because MuJoCo does not use a shorter time constant; raise "
+                               "the range or lower physics.timestep_ms"));
   return SetSolref(context, 0, 1e-3);
 }
 

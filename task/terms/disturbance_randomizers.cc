@@ -17,7 +17,7 @@ sim::Vector3 HorizontalDirection(Random& random) {
 
 Randomizer Push(TermContext& context) {
   const int joint = sim::FreeJointAtRoot(context.model(), context.robot().base_body);
-  context.Require(joint >= 0, "needs a base with a free joint");
+  context.Require(joint >= 0, "needs a floating base, but the robot's root has no free joint");
   const double chance = context.world().period_s() / context.Number("interval_s");
   return {.disturb = [chance](DisturbanceContext& now, sim::Disturbance& disturbance) {
     if (now.random.Uniform() >= chance) return;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numbers>
 
+#include "common/base/text.h"
 #include "sim/model/geometry.h"
 #include "task/term.h"
 #include "task/term_context.h"
@@ -64,7 +65,8 @@ Event FreeBody(TermContext& context, int body, std::string_view height) {
   const mjModel& model = context.model();
   const int joint = model.body_jntadr[body];
   context.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
-                  "needs a body with a free joint");
+                  "needs a body with a free joint, but " +
+                      Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]) + " has none");
   return [body, joint, yaw = context.Number("yaw_rad"), x = context.StagedValue("x_m"),
           y = context.StagedValue("y_m"), tilt = context.StagedValue("tilt_rad"),
           z = context.StagedValue(height), is_offset = height == "z_m",

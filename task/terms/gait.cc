@@ -47,10 +47,10 @@ class GaitSchedule {
     for (int i = 0; context.status().ok() && i < feet.size(); ++i) {
       if (std::abs(std::remainder(phases_[i] - phases_[feet.partners[i]] - apart, 1)) < 1e-6)
         continue;
-      context.Reject(
-          "phases",
-          "symmetric networks need each foot half a stride from its twin, or in step with "
-          "it if the clock has `alternates: false`; or set `network.symmetric: false`");
+      context.Reject("phases",
+                     "with `network.symmetric`, each foot must be half a stride from its mirror "
+                     "partner on the other side, or in phase with it if the `clock` has "
+                     "`alternates: false`; change the phases, or set `network.symmetric: false`");
     }
   }
 

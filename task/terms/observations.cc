@@ -79,7 +79,8 @@ Observation HeightScan(TermContext& context) {
     return 1 + std::floor((range.high - range.low) / spacing + 1e-9);
   };
   context.Require(count(x) * count(y) <= kMostPoints,
-                  absl::StrCat("has ", count(x) * count(y), " points; the limit is ", kMostPoints));
+                  absl::StrCat("has ", count(x) * count(y), " points; the limit is ", kMostPoints,
+                               ", so raise `spacing_m` or narrow `x_m` and `y_m`"));
   std::vector<std::array<double, 2>> points;
   Mirror mirror;
   const bool is_centred = std::abs(2 * y.low + (count(y) - 1) * spacing) < 1e-6;
@@ -130,10 +131,11 @@ Definition<Observation> HeightScanTerm() {
 int FramesOf(TermContext& context) {
   const double frames = context.Number("frames");
   const double spanning = 1 + std::round(context.Number("history_s") / context.world().period_s());
-  context.Require(frames == std::floor(frames), "needs a whole number of `frames`");
+  context.Require(frames == std::floor(frames),
+                  absl::StrCat("needs a whole number of `frames`, not ", frames));
   context.Require(frames == 1 || spanning == 1, "takes `frames` or `history_s`, not both");
   context.Require(spanning <= policy::kMostFrames,
-                  absl::StrCat("has a `history_s` of ", spanning, " frames; the limit is ",
+                  absl::StrCat("has a `history_s` that spans ", spanning, " frames; the limit is ",
                                policy::kMostFrames));
   return static_cast<int>(std::max(frames, spanning));
 }

@@ -23,7 +23,7 @@ Signal Place(TermContext& context, const char* parameter, int size, int& index) 
                              : (name == "tool" ? FeatureSpec::kTool : FeatureSpec::kToolTarget);
     if (name != "origin" && !context.robot().tool) context.Reject(parameter, "needs `robot.tool`");
     if (name == "tool_target" && context.robot().steps.space == policy::StepSpec::Space::kNone)
-      context.Reject(parameter, "needs `control.actions` that are steps");
+      context.Reject(parameter, "needs `control.actions` to be `joint_steps` or `tool_steps`");
     return {};
   }
   Signal signal;
@@ -35,11 +35,13 @@ Signal Place(TermContext& context, const char* parameter, int size, int& index) 
     known.push_back(named.name);
   }
   if (!signal.read) {
-    context.Reject(parameter,
-                   absl::StrCat("there is no place ", Quoted(name), "; ", Suggest(name, known)));
+    context.Reject(parameter, absl::StrCat("there is no position or orientation named ",
+                                           Quoted(name), "; ", Suggest(name, known)));
   } else if (signal.spec.size != size && signal.spec.size != 7) {
-    context.Reject(parameter, absl::StrCat(Quoted(name), " has ", signal.spec.size,
-                                           " values, and this needs ", size, ", or a pose of 7"));
+    context.Reject(
+        parameter,
+        absl::StrCat(Quoted(name), " has ", signal.spec.size, " values, but this term needs ",
+                     size == 3 ? "a position of 3" : "a quaternion of 4", " or a pose of 7"));
   }
   return signal;
 }
@@ -98,7 +100,7 @@ Catalog<Observation> PlaceObservations() {
        {},
        [](TermContext& context) -> Observation {
          context.Require(context.robot().steps.space != policy::StepSpec::Space::kNone,
-                         "needs `control.actions` that are steps");
+                         "needs `control.actions` to be `joint_steps` or `tool_steps`");
          Observation out{{.kind = FeatureSpec::Kind::kLead}};
          if (!context.robot().roles.held.empty()) {
            out.feature.picks.resize(context.robot().driven_joint_count());

@@ -169,7 +169,9 @@ Catalog<Sensor> SensorTerms(std::span<const Signal> named) {
     }
     catalog.push_back(
         {signal.spec.name, "", FaultParameters(""), [spec = signal.spec](TermContext& context) {
-           context.Require(!spec.privileged, "needs its signal to be `measurable`");
+           context.Require(
+               !spec.privileged,
+               "can add noise only to a measurable signal; set `measurable: true` on the signal");
            std::vector<std::string> channels(spec.size);
            for (size_t i = 0; i < channels.size(); ++i) channels[i] = std::to_string(i);
            return VectorSensor(context, "", {"index", channels});

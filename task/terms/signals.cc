@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "absl/strings/str_cat.h"
 #include "task/term_context.h"
 #include "task/terms/cameras.h"
 #include "task/terms/declared_mirror.h"
@@ -25,7 +26,10 @@ Signal Wrench(TermContext& context) {
 
 Signal Taxels(TermContext& context) {
   const std::vector<int> geoms = context.Select("geom", mjOBJ_GEOM);
-  if (geoms.size() > 1) context.Reject("geom", "names several; give each a signal of its own");
+  if (geoms.size() > 1)
+    context.Reject("geom",
+                   absl::StrCat("matches ", geoms.size(),
+                                " geoms, but must match one; give each geom its own signal"));
   const std::string face = context.Text("face");
   const sim::Touch::Pad pad{.geom = geoms.empty() ? 0 : geoms.front(),
                             .axis = face.back() - 'x',

@@ -50,9 +50,9 @@ std::vector<ptrdiff_t> PlayJoints(TermContext& context, bool limited) {
     taken.push_back(index);
     ids.push_back(mj_name2id(&model, mjOBJ_JOINT, absl::StrCat(sim::kPlayPrefix, name).c_str()));
     if (ids.back() >= 0) continue;
-    context.Require(
-        model.dof_armature[robot.velocity_indices[index]] > 0,
-        absl::StrCat("needs the rotor's inertia: give ", Quoted(name), " a robot.armature_kg_m2"));
+    context.Require(model.dof_armature[robot.velocity_indices[index]] > 0,
+                    absl::StrCat("needs the rotor's inertia; set robot.armature_kg_m2 above 0 for ",
+                                 Quoted(name)));
     context.Require(model.body_jntnum[model.jnt_bodyid[robot.joint_ids[index]]] == 1,
                     absl::StrCat("needs ", Quoted(name), " to be the only joint of its body"));
     context.world().edits.emplace_back(
