@@ -49,7 +49,8 @@ absl::StatusOr<Settings> ReadSettings(std::span<const char* const> options) {
           fs::is_directory(value, missing) ? fs::path(value) / "experiment.yaml" : fs::path(value);
     } else if (option.starts_with("set=safety")) {
       return absl::InvalidArgumentError(
-          "the export carries the safety limits; give them to `landfall export --set`");
+          "safety limits cannot be set with --option, because the export carries them; give them "
+          "to `landfall export --set`");
     } else if (key == "set") {
       settings.overrides.push_back(value);
     } else if (option == "engine=mujoco" || option == "engine=bullet") {
@@ -64,11 +65,12 @@ absl::StatusOr<Settings> ReadSettings(std::span<const char* const> options) {
   }
   if (settings.experiment.empty())
     return absl::InvalidArgumentError(
-        "it needs a folder from `landfall export`, or --option experiment=FILE");
+        "the simulated robot needs a folder from `landfall export`, or --option experiment=FILE");
   return settings;
 }
 
-// The driver `sim`: one endless episode of an experiment, with its draws, delays and sensor faults.
+// The driver `sim`: one endless episode of an experiment, with its randomizers, delays and sensor
+// noise.
 class SimulatedRobot {
  public:
   SimulatedRobot(const Scenario& scenario, const Settings& settings)
@@ -128,7 +130,8 @@ class SimulatedRobot {
   }
 
  private:
-  // As this robot was drawn: its gains over those that it is told, and its limit.
+  // One servo as this episode drew it: its actual gains over the commanded gains, and its torque
+  // limit.
   struct Servo {
     double kp_scale;
     double kd_scale;
@@ -148,7 +151,7 @@ class SimulatedRobot {
   }
 
   void Step() {
-    // Whoever starts a robot that balances holds it while its readings are checked.
+    // A person would hold a balancing robot while its readings are checked, so the physics waits.
     constexpr double kHeldS = 0.1;
     const task::Task& task = environment_.task();
     if (is_off_ && task.experiment().robot().balances() &&
@@ -169,7 +172,8 @@ class SimulatedRobot {
       const sim::Readings& readings = environment_.simulator().readings();
       if (mode == Mode::kTorque)
         targets_[i] -= static_cast<float>(command.kd * readings.joint_velocity[i]);
-      // With no stiffness the position means nothing, and an interpolator is not to go there.
+      // With no stiffness the commanded position has no meaning, so the interpolator must not
+      // follow it.
       if (mode == Mode::kPosition && command.kp == 0)
         targets_[i] = static_cast<float>(readings.encoder_position[i]);
       servo.kp[i] = command.kp * servos_[i].kp_scale;
@@ -190,7 +194,7 @@ class SimulatedRobot {
   std::vector<Servo> servos_;
   std::vector<LandfallMotorCommand> commands_;
   std::vector<float> targets_;
-  // Of the first write.
+  // The time of the first Write.
   std::optional<Clock::time_point> start_;
   long steps_ = 0;
   bool is_off_ = false;

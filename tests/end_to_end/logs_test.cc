@@ -176,7 +176,7 @@ TEST_F(LogsTest, RefineRefusesAWiringFault) {
                   temp_.Write("bad.csv", Scaled("joint_pos.RL_hip", -1)), "--out",
                   temp_ / "next.yaml"});
   EXPECT_EQ(refine.Wait(), 1);
-  EXPECT_THAT(refine.errors(), HasSubstr("mend the wiring first"));
+  EXPECT_THAT(refine.errors(), HasSubstr("fix the wiring first"));
 }
 
 TEST_F(LogsTest, ALateRobotIsAGapAndRefineMovesTheRangeToIt) {

@@ -19,7 +19,7 @@ namespace landfall::transfer {
 namespace {
 
 constexpr double kComparedS = 6;
-// Of the period.
+// The jitter that is not reported, as a share of the control period.
 constexpr double kToleratedJitter = 0.25;
 
 void AddGap(const char* kind, const std::string& widen, const std::string& message,
@@ -45,13 +45,14 @@ void MeasureTiming(std::span<const Recording> recordings, proto::CompareReport& 
   report.set_jitter_ms(Percentile(steps_ms, 0.99));
   if (report.jitter_ms() > kToleratedJitter * report.period_ms())
     AddGap("jitter", "jitter_ms",
-           absl::StrFormat("one step in a hundred is %.1f ms or more off the period of %.1f; run "
-                           "the loop with --priority, or widen jitter_ms",
+           absl::StrFormat("one step in a hundred is %.1f ms or more off the period of %.1f ms; "
+                           "run the loop with --priority, or widen jitter_ms",
                            report.jitter_ms(), report.period_ms()),
            report);
 }
 
-// The replay_model has one delay for the whole loop, so it is held against all that training had.
+// The replay model has one delay for the whole loop, so it is compared with the sum of the action's
+// and the joint positions' delays in training.
 void JudgeLatency(const Subject& subject, const ReplayModel& replay_model, const Fit& fit,
                   proto::CompareReport& report) {
   std::vector<double> slopes(fit.values.size());
@@ -145,7 +146,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
   report.set_max_action_error(agreement.largest_error);
   if (agreement.steps == 0)
     warnings.emplace_back(
-        "no action was recomputed: that takes a log of the policy's inputs, from its first step");
+        "no action was recomputed: that needs a log of the policy's inputs, from its first step");
   const Wiring wiring = CheckWiring(policy, replay_model, logs, execution);
   report.mutable_findings()->Assign(wiring.faults.begin(), wiring.faults.end());
   warnings.insert(warnings.end(), wiring.warnings.begin(), wiring.warnings.end());

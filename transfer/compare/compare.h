@@ -6,8 +6,8 @@
 
 namespace landfall::transfer {
 
-// Sets logs of a run's policy on a robot beside the policy and its training, and writes `page`,
-// which by default is compare.html in the run.
+// Compares a robot's logs with the run's policy and its training conditions. Writes the HTML report
+// to `page`, which defaults to compare.html in the run's folder.
 absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, const std::string& page,
                                                  const ExecutionOptions& execution);
 

@@ -19,7 +19,8 @@ constexpr double kToleratedShare = 0.1;
 constexpr task::Range kNothing = {std::numeric_limits<double>::infinity(),
                                   -std::numeric_limits<double>::infinity()};
 
-// Of an orientation, only the tilt matters to a policy.
+// Reads one value of an input. An orientation is read as the direction of gravity, since only the
+// tilt matters to a policy.
 double ValueOf(const policy::InputSpec& input, std::span<const float> values, size_t index) {
   if (input.name != kOrientation) return values[index];
   return index < 2 ? GravityOf(values)[index] : 0;
@@ -89,7 +90,7 @@ absl::StatusOr<Envelope> Envelope::Survey(const Subject& subject,
   return envelope;
 }
 
-// The randomizer whose draws correlate most with how far the value went.
+// The randomizer whose draws correlate most with the value's extreme in each episode.
 std::string Envelope::Driver(size_t value, bool upwards) const {
   std::pair<double, std::string> best(0, "");
   for (int i = 0; i < episodes_[0].draws_size(); ++i) {

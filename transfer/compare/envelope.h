@@ -10,15 +10,16 @@
 
 namespace landfall::transfer {
 
-// What a policy's inputs visit in simulation, under the conditions that it was trained with.
+// The ranges that a policy's inputs cover in simulation, under its training conditions.
 class Envelope {
  public:
   static absl::StatusOr<Envelope> Survey(const Subject& subject, const ExecutionOptions& execution);
 
   [[nodiscard]] const Episodes& episodes() const { return episodes_; }
 
-  // A finding for each input that is well outside it for over 10% of the time. `suspect` is the
-  // randomizer to widen, if one is known; otherwise it is the one that drives that input furthest.
+  // Returns a finding for each input that is well outside the envelope for over 10% of the time.
+  // The finding advises widening the randomizer `suspect`. If that is empty, it names the
+  // randomizer that drives the input furthest.
   [[nodiscard]] std::vector<proto::Discrepancy> Excursions(std::span<const Recording> recordings,
                                                            const std::string& suspect) const;
 
@@ -27,7 +28,7 @@ class Envelope {
 
   std::shared_ptr<const task::Task> task_;
   Episodes episodes_;
-  // By episode, and by value of the inputs.
+  // The range that each input value covered, as [episodes, input values].
   std::vector<std::vector<task::Range>> visited_;
 };
 

@@ -9,10 +9,10 @@
 namespace landfall::transfer {
 namespace {
 
-// Rates are compared over this long, which averages their noise away.
+// Rates are integrated over this long before they are compared, which averages out their noise.
 constexpr double kSpanS = 0.1;
 
-// Errors under `harmless` do not count.
+// The log of a mean square error, floored so that errors below `harmless` do not count.
 double LogOf(task::Tally squares, double harmless) {
   const double mean = squares.count > 0 ? squares.sum / squares.count : 0;
   return std::log(std::min(mean, 1e6) + harmless * harmless);
@@ -33,7 +33,8 @@ double OfRanges(const policy::JointSpec& joint, size_t index,
   return LogOf(beyond, 0.05);
 }
 
-// Calls `visit` with each span's first and last row of `of`, and the integral of `rates` over it.
+// Calls `visit` with each span's first and last row of `of`, and the integral of `rates` over the
+// span.
 template <typename Visit>
 void ForEachSpan(const Series& of, const Series& rates, Visit visit) {
   std::vector<double> integral(rates.width);
@@ -86,9 +87,9 @@ double OfImu(std::span<const Recording> recordings) {
 
 double OfReplay(const ReplayModel& replay_model, std::span<const Recording> recordings,
                 std::span<const double> values, double replayed_s, Replayer& replayer) {
-  // By Channel::Kind.
+  // The negligible error of each Channel::Kind.
   constexpr std::array kHarmless = {0.002, 0.05, 0.1, 0.05, 0.01};
-  // Windows are taken evenly, since a choice by liveliness would differ from repair to repair.
+  // Windows are taken evenly, since a choice by motion would differ from repair to repair.
   const Evidence evidence =
       CutWindows(replay_model, recordings,
                  {.window_s = WindowOf(replay_model), .most_s = replayed_s, .is_even = true});

@@ -6,10 +6,11 @@
 
 namespace landfall::transfer {
 
-// How unlike the replay_model's physics the recordings are, as a sum of logs of mean squares: of
-// joints beyond their ranges, of the tilt at the start, of rates that disagree with what they are
-// the rates of, and of the errors in a replay of `replayed_s`. Only differences mean anything: 2.3
-// is one of them ten times smaller.
+// Scores how far the recordings are from the replay model's physics. The score sums the logs of
+// several mean square errors: joints beyond their ranges, the initial tilt, velocities that
+// disagree with the changes of position or orientation, and a replay of `replayed_s` seconds. Only
+// differences between scores have a meaning: a score falls by 2.3 when one mean square becomes ten
+// times smaller.
 double Implausibility(const ReplayModel& replay_model, std::span<const Recording> recordings,
                       std::span<const double> values, double replayed_s, Replayer& replayer);
 

@@ -6,7 +6,7 @@
 namespace landfall::transfer {
 namespace {
 
-// Returns false if the recording lacks one.
+// Gathers the policy's inputs at `time_s`. Returns false if the recording lacks one of them.
 bool InputsAt(const policy::ControllerSpec& controller, const Recording& recording, double time_s,
               std::vector<float>& inputs) {
   inputs.clear();

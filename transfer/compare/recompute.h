@@ -7,10 +7,10 @@
 
 namespace landfall::transfer {
 
-// Between the targets that a log says the policy gave, and those that it gives for the log's
-// inputs.
+// How well the logged targets agree with the targets that the policy gives for the logged inputs.
 struct Agreement {
-  // Far over what a log with five digits or another runtime's rounding causes. In rad, m or N m.
+  // In rad, m or N m. It is far above the error from a five-digit log or another runtime's
+  // rounding.
   static constexpr double kTolerance = 5e-3;
 
   [[nodiscard]] bool holds() const { return largest_error <= kTolerance; }
@@ -19,8 +19,8 @@ struct Agreement {
   double largest_error = 0;
 };
 
-// Each episode from its start. A recording of a trajectory, or one that lacks an input, has no
-// steps.
+// Runs the policy on each logged episode from its start. A recording of a trajectory, or one that
+// lacks an input, contributes no steps.
 Agreement Recompute(const policy::Policy& policy, std::span<const Recording> recordings);
 
 }  // namespace landfall::transfer

@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 
 constexpr double kFittedS = 12;
 
-// As a file in `folder` names it.
+// The path as a YAML string, relative to `folder`.
 std::string PathText(const fs::path& path, const fs::path& folder) {
   std::error_code unknown;
   proto::Value text;
@@ -33,7 +33,8 @@ std::string PathText(const fs::path& path, const fs::path& folder) {
   return config::ToYaml(text);
 }
 
-// One stage, with everything as far as the run had come, so that training does not start over.
+// A curriculum of one stage with the conditions that the run reached, so that training does not
+// start over.
 std::string CurriculumText(const Subject& subject) {
   const task::CurriculumSpec& curriculum_spec = subject.trained->curriculum_spec;
   proto::Value stage;
@@ -81,7 +82,7 @@ std::vector<std::string> InputsOf(const RefineOptions& options, const store::Run
   return inputs;
 }
 
-// The lines under `randomizers` for those whose ranges the fit moves.
+// The YAML lines under `randomizers` for each randomizer whose range the fit moves.
 std::string MovedRandomizers(const ReplayModel& replay_model, const Fit& fit) {
   std::string moved;
   for (size_t i = 0; i < replay_model.unknowns.size(); ++i) {
@@ -125,12 +126,12 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
   ABSL_ASSIGN_OR_RETURN(const ReplayModel as_trained, ReplayModelOfRun(subject, *subject.trained));
   const Wiring wiring = CheckWiring(subject.Policy(), as_trained, logs, execution);
   for (const proto::Discrepancy& fault : wiring.faults) {
-    // Logs of an earlier policy say as much about the robot.
+    // Logs of an earlier policy say just as much about the robot, so this is only a warning.
     if (fault.kind() == "other_actions") {
       warnings.push_back(fault.message());
       continue;
     }
-    return absl::AbortedError("mend the wiring first, and record again: " + fault.message());
+    return absl::AbortedError("fix the wiring first, and record again: " + fault.message());
   }
   warnings.insert(warnings.end(), wiring.warnings.begin(), wiring.warnings.end());
   const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kFittedS});

@@ -8,13 +8,13 @@ namespace landfall::transfer {
 
 struct RefineOptions {
   LogOptions evidence;
-  // From `identify`. What it has fitted is kept.
+  // An overlay from `identify`, whose fitted values are kept.
   std::string overlay;
-  // By default, NAME_refined.yaml in the working folder.
+  // The file to write. By default, it is NAME_refined.yaml in the working folder.
   std::string experiment;
 };
 
-// Writes the experiment that goes on from a run, with its ranges moved to what the logs show. If
+// Writes an experiment that continues from a run, with its ranges moved to what the logs show. If
 // the fit failed, the report says so and nothing is written.
 absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
                                            const ExecutionOptions& execution);

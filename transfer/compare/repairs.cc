@@ -49,8 +49,8 @@ Change Scale(const Joints& places, float factor) {
   };
 }
 
-// Shrinking a signal that is mostly noise would look like an improvement, so it has to be too
-// large.
+// A repair from degrees to radians. It applies only if the values are too large for radians,
+// because shrinking a signal that is mostly noise would look like an improvement.
 Repair OfDegrees(const std::string& fault, const Side& side, const Joints& places) {
   Repair repair = Of("degrees", fault, side, Scale(places, kDegree));
   repair.apply = [signal = side.signals.front(), scale = repair.apply](Recording& recording) {
@@ -61,7 +61,8 @@ Repair OfDegrees(const std::string& fault, const Side& side, const Joints& place
   return repair;
 }
 
-// The driven joints under each child of the base, if there are several with as many.
+// The driven joints under each child of the base, for each child that has more than one. The result
+// is empty unless the base has several children with driven joints.
 std::vector<Joints> LimbsOf(const sim::World& world) {
   const mjModel& model = *world.model;
   std::map<int, Joints> by_root;
@@ -150,7 +151,7 @@ class Catalog {
   void AddSigns() {
     std::vector<Joints> sets(robot_.joints.size());
     for (int i = 0; i < robot_.joint_count(); ++i) sets[i] = {i};
-    // The same joint of every limb.
+    // Also flip the same joint of every limb together.
     for (size_t place = 0; !limbs_.empty() && place < limbs_[0].size(); ++place) {
       sets.emplace_back();
       for (const Joints& limb : limbs_) {
@@ -183,7 +184,7 @@ class Catalog {
     };
     for (auto one = pairs.begin(); one != pairs.end(); ++one) {
       AddSwap("two legs are swapped: " + words(*one), one->first, one->second, JointSides().size());
-      // As when a maker lists the right legs first.
+      // Two pairs are swapped when, for example, a maker lists the right legs first.
       for (auto other = one + 1; limbs_.size() == 4 && other != pairs.end(); ++other) {
         if (other->first == one->first || other->first == one->second ||
             other->second == one->second)

@@ -11,18 +11,18 @@ namespace landfall::transfer {
 
 // A common wiring fault, and what undoes it in a recording.
 struct Repair {
-  // A Discrepancy's.
+  // The `kind` of the Discrepancy that reports this fault.
   std::string kind;
   // What is wrong, and in which signals.
   std::string fault;
   std::string where;
   std::function<void(Recording&)> apply;
-  // Those whose signs it flips, or which it swaps, each with the same one of `partners`.
+  // The joints whose signs the repair flips, or which it swaps with the matching `partners`.
   std::vector<int> joints;
   std::vector<int> partners;
 };
 
-// Simple ones first, so that they win a tie.
+// Every repair that applies to this robot. Simple repairs come first, so that they win a tie.
 std::vector<Repair> RepairsFor(const sim::World& world);
 
 }  // namespace landfall::transfer

@@ -15,13 +15,14 @@
 namespace landfall::transfer {
 namespace {
 
-// More than this share one value, since a policy's own motion seldom tells them apart.
+// A randomizer with more elements than this gets one shared value, since a policy's own motion
+// seldom tells them apart.
 constexpr size_t kMostElements = 3;
 constexpr size_t kMostOpen = 12;
 constexpr double kWidening = 4;
 constexpr double kLongestLatencyMs = 150;
 constexpr double kFloor = 0.1;
-// A value that is this many times more or less than another is clearly not the same.
+// Two values that differ by this factor are clearly not the same.
 constexpr double kClearRatio = 1.4;
 constexpr double kClearlyBetter = 0.85;
 
@@ -34,22 +35,22 @@ task::Range Widened(const proto::Entry& term, task::Range range) {
                          ? task::Range{range.low / kWidening, range.high * kWidening}
                          : task::Range{range.low - 2 * width, range.high + 2 * width};
   if (category == Category::kLatency) wide = {0, std::max(wide.high, kLongestLatencyMs)};
-  // Models state these with little ground.
+  // A model's joint damping and friction are often guesses, so their scales get a wider range.
   if (change == task::Change::kScale &&
       (category == Category::kJointDamping || category == Category::kJointFriction))
     wide = {0, 2.5 * wide.high};
-  // More would take away a light body's mass.
+  // A lower offset could remove all of a light body's mass.
   if (category == Category::kMass && change == task::Change::kOffset) wide.low = range.low;
   return {std::max(wide.low, limits.min), std::min(wide.high, limits.max)};
 }
 
-// How far past an end of training an interval has to be. It is for what the model misses
-// throughout, which no interval shows.
+// How far beyond an end of the trained range an interval must be to count as outside it. The margin
+// allows for systematic model error, which no interval shows.
 double Margin(const Unknown& unknown, task::Range trained, bool is_above, bool is_of_contacts) {
   const double of_widths = kFloor * (trained.high - trained.low) + 0.02 * unknown.width();
   const double end = is_above ? trained.high : trained.low;
   if (end <= 0 || unknown.prior.low < 0) return of_widths;
-  // Below a wide range, a share of its width would reach almost to 0.
+  // At the low end of a wide range, a share of the width would reach almost to 0.
   const double of_end = end * (is_above ? kClearRatio - 1 : 1 - 1 / kClearRatio);
   // A log has neither the base's height nor its speed, so contacts are known far less well.
   return is_of_contacts ? of_end : std::min(of_widths, of_end);
@@ -81,7 +82,8 @@ bool LacksTrunkMass(const task::Task& task) {
 
 void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
   const sim::Robot& robot = task.world.robot;
-  // Unless `is_always_needed`, an unknown of the same category takes its place.
+  // Adds an unknown of this type, and returns whether it did. Unless `is_always_needed`, none is
+  // added if there already is an unknown of the same category.
   const auto add = [&](const std::string& type, double neutral, task::Range prior,
                        bool is_always_needed = false) {
     proto::Entry term;
@@ -113,7 +115,7 @@ void AddCommonGaps(const task::Task& task, std::vector<Unknown>& unknowns) {
   if (model.body_simple[body] != 0 || model.body_mass[body] == 0) return unknowns.pop_back();
   proto::Entry& payload = unknowns.back().term;
   ParameterOf(payload, "bodies").set_text(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
-  // At the tool, in the frame of the last link.
+  // The payload sits at the tool, and its position is given in the frame of the last link.
   const sim::DataPtr data(mj_makeData(&model));
   for (const policy::ToolSpec::Link& link : robot.chain.links)
     data->qpos[robot.position_indices[link.joint]] = link.reference;
@@ -153,8 +155,8 @@ absl::StatusOr<ReplayModel> ReplayModelOfRun(const Subject& subject, const task:
     if (found == own.end() || found->SerializeAsString() != now.SerializeAsString()) {
       unknown.nominal = unknown.start;
       unknown.trained = unknown.prior;
-      // An overlay's range is normal where it was determined. The rest are still open, if they are
-      // few.
+      // In an overlay, determined parameters have a normal distribution, and are held fixed here.
+      // The uniform ones are fitted again, up to kMostOpen of them.
       const bool is_open =
           task::FindValue(now.value(), "distribution")->text() == "uniform" && ++open <= kMostOpen;
       if (!is_open) unknown.prior = {unknown.start, unknown.start};
@@ -165,7 +167,7 @@ absl::StatusOr<ReplayModel> ReplayModelOfRun(const Subject& subject, const task:
     unknown.trained = {trained.low(), trained.high()};
     unknown.start = (trained.low() + trained.high()) / 2;
     unknown.nominal = unknown.start;
-    // A value that was fixed is a fact from a data sheet, unless it is a scale left at 1.
+    // A value that was fixed in training is taken as known, unless it is a latency or a scale of 1.
     const bool is_fact =
         unknown.width() == 0 && unknown.start != 1 && !unknown.Is(task::Category::kLatency);
     if (!is_fact) unknown.prior = Widened(unknown.term, unknown.prior);
@@ -205,8 +207,8 @@ proto::Estimate EstimateAlone(const ReplayModel& replay_model, const Fit& fit, s
   const Unknown& about = replay_model.unknowns[unknown];
   const task::Range trained = about.trained.value_or(about.prior);
   const double width = trained.high - trained.low;
-  // Not much less variety than before, since the robot has changes that one log does not show.
-  // One value for many joints says nothing of how they differ.
+  // The range keeps much of its width, since a robot varies in ways that one log does not show. A
+  // value that many joints share says nothing of how they differ, so its range keeps all of it.
   const bool is_pooled = replay_model.task->randomizers[unknown].term.spread.each;
   proto::Estimate estimate =
       EstimateOf(replay_model, fit, unknown, kFloor, width / (is_pooled ? 2 : 4));
@@ -222,10 +224,11 @@ proto::Estimate EstimateAlone(const ReplayModel& replay_model, const Fit& fit, s
       (estimate.outside_training() || (!is_pooled && interval.high() - interval.low() < width)));
   proto::Range& range = *estimate.mutable_range();
   if (!estimate.determined() && !estimate.outside_training()) range = estimate.trained();
-  // The next floor is another one, and an interval that is wide has only shown the direction.
+  // A wide interval shows only the direction, and the next floor will differ, so the trained range
+  // is only extended to the value.
   if (!estimate.determined() && estimate.outside_training())
     range = MakeRange(Rounded(estimate.value()), Rounded(estimate.value()));
-  // A quarter of a wide range below a slippery floor would be no friction at all.
+  // Below a slippery floor's value, a quarter of a wide range could reach zero friction.
   if (is_of_contacts) range.set_low(std::max(range.low(), Rounded(estimate.value() / 2)));
   if (is_of_contacts || !estimate.determined())
     range = MakeRange(std::min(range.low(), trained.low), std::max(range.high(), trained.high));
@@ -245,7 +248,8 @@ bool HasSlipperyFloor(const ReplayModel& replay_model, const Fit& fit) {
 proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, size_t unknown) {
   proto::Estimate estimate = EstimateAlone(replay_model, fit, unknown);
   const Unknown& about = replay_model.unknowns[unknown];
-  // A replay cannot know how fast sliding feet start, and the joints' losses make up for that.
+  // A replay cannot know the initial speed of sliding feet, and the joints' friction and damping
+  // absorb that error.
   if ((about.Is(task::Category::kJointFriction) || about.Is(task::Category::kJointDamping)) &&
       HasSlipperyFloor(replay_model, fit)) {
     estimate.set_outside_training(false);

@@ -22,20 +22,22 @@ absl::StatusOr<std::vector<Recording>> ReadRunLogs(const LogOptions& options,
                                                    const task::Task& task,
                                                    std::vector<std::string>& warnings);
 
-// Each unknown has a prior far wider than the range that it was trained with. The commonest gaps
-// are among them even if the run left them out. `task` is the run's own, or that with an overlay,
-// which holds what it has determined at its nominal value.
+// Builds a replay model whose priors are far wider than the trained ranges. The commonest gaps are
+// among the unknowns, even if the run did not randomize them. `task` is the run's own task, or that
+// task with an overlay. What the overlay has determined is held at its nominal value.
 absl::StatusOr<ReplayModel> ReplayModelOfRun(const Subject& subject, const task::Task& task);
 
-// Short enough for a walker's replay to stay near its log.
+// The length of a window in s. It is short enough for a legged robot's replay to stay near its log.
 double WindowOf(const ReplayModel& replay_model);
 
-// A replay whose feet grip has no slope towards a floor on which they slip. So a walker is fitted
-// again from a friction below any in training, and the better fit counts.
+// Fits the unknowns. While the simulated feet grip, the error has no gradient towards a floor on
+// which they slip. So a legged robot is fitted again, from a friction below any in training, and
+// the second fit is used if it is clearly better.
 absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evidence,
                            const ExecutionOptions& execution);
 
-// `determined` says that the logs give a reason to move the range, and `range` where to.
+// In the result, `determined` says that the logs give a reason to move the range, and `range` is
+// the range to train with.
 proto::Estimate EstimateForRun(const ReplayModel& replay_model, const Fit& fit, size_t unknown);
 
 }  // namespace landfall::transfer

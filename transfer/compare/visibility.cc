@@ -10,10 +10,11 @@ namespace {
 
 // Means over this long are free of most of an encoder's noise.
 constexpr double kBlockS = 0.1;
-// Standard deviations, in rad or m, and as a share of the larger motion.
+// A joint is still if its standard deviation is below kStill, in rad or m. Two joints move alike if
+// their difference varies by less than kAlikeShare of the larger motion.
 constexpr double kStill = 0.01;
 constexpr double kAlikeShare = 0.25;
-// A real joint gives a little at its stop.
+// How far past its range a joint may read, in rad or m, since a real stop gives a little.
 constexpr float kRangeSlack = 0.1;
 
 // The largest standard deviation that `of`, a function of the positions, has in a recording.

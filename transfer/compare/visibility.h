@@ -9,9 +9,10 @@
 
 namespace landfall::transfer {
 
-// Why the recordings cannot tell this fault from a robot that sags or is blocked, as in "knee does
-// not move". Nothing if they can: a sign shows when the joint moves, a swap when the two move
-// differently, and either when it puts a joint outside its range.
+// Says why the recordings cannot tell this fault from a robot that sags or is blocked, as in "knee
+// does not move". Returns nullopt if they can. A flipped sign shows when the joint moves, and a
+// swap shows when the two joints move differently. Either shows if it puts a joint outside its
+// range.
 std::optional<std::string> WhyNotVisible(const Repair& repair, const sim::Robot& robot,
                                          std::span<const Recording> recordings);
 

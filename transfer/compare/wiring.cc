@@ -15,7 +15,7 @@
 namespace landfall::transfer {
 namespace {
 
-// Of each recording, and of all together.
+// The search uses kExcerptS of each recording, and stops adding recordings after kMostExcerptsS.
 constexpr double kExcerptS = 5;
 constexpr double kMostExcerptsS = 8;
 constexpr int kMostFaults = 3;
@@ -23,9 +23,9 @@ constexpr int kMostFaults = 3;
 constexpr double kScreenedS = 0.75;
 constexpr double kReplayedS = 3;
 constexpr size_t kFinalists = 24;
-// By how much a repair has to lower the Implausibility.
+// A repair counts only if it lowers the Implausibility by this much.
 constexpr double kLeastGain = 2.5;
-// The standard deviation under which a target holds still, in rad.
+// A target holds still if its standard deviation is below this, in rad.
 constexpr double kStillTarget = 0.03;
 
 std::vector<Recording> Excerpts(std::span<const Recording> recordings) {
@@ -54,8 +54,8 @@ proto::Discrepancy Fault(const std::string& kind, const std::string& message) {
   return finding;
 }
 
-// The best repair, applied again and again while one helps. One that the log cannot show is applied
-// too, or the next best would take the blame for what it explains.
+// Applies the best repair, and repeats while another one helps. A repair whose fault the log cannot
+// show is applied too, or the next best would be blamed for the error that it explains.
 std::vector<const Repair*> FaultsOfPhysics(const std::vector<Repair>& repairs,
                                            const ReplayModel& replay_model,
                                            std::vector<Recording> excerpts,
@@ -113,13 +113,13 @@ bool HoldsStill(const Recording& recording) {
 
 std::string Wording(const Repair& repair, bool is_first, bool is_still) {
   const std::string fault = absl::StrCat(repair.fault, ", ", repair.where);
-  // The fall that the first fault brings can make a harmless change fit better too.
-  if (!is_first) return "perhaps also: " + fault + "; mend the first, and record again";
+  // A fall caused by the first fault can make a needless second repair fit better too.
+  if (!is_first) return "perhaps also: " + fault + "; fix the first fault, and record again";
   if (is_still && repair.kind == "swapped_joints")
     return "perhaps: " + fault +
            "; but the targets hold still here, and a robot that sags looks much the same: check "
            "those joints, or record a log in which they move";
-  return fault + "; with that undone, the log is far closer to physics";
+  return fault + "; with that undone, the log is far closer to the simulated physics";
 }
 
 void CheckRate(const policy::Policy& policy, std::span<const Recording> recordings,
@@ -135,7 +135,7 @@ void CheckRate(const policy::Policy& policy, std::span<const Recording> recordin
       continue;
     wiring.faults.push_back(
         Fault("wrong_rate",
-              absl::StrFormat("the loop ran at %.3g Hz, and the policy was trained for %.3g",
+              absl::StrFormat("the loop ran at %.3g Hz, and the policy was trained for %.3g Hz",
                               1 / period_s, 1 / policy.controller.period_s)));
     return;
   }

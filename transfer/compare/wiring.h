@@ -12,16 +12,15 @@ namespace landfall::transfer {
 
 struct Wiring {
   std::vector<proto::Discrepancy> faults;
-  // Of faults that would fit, but that these logs cannot show.
+  // Warnings of faults that would explain the logs, but that these logs cannot show with certainty.
   std::vector<std::string> warnings;
-  // Whether the logs themselves are impossible as they stand, so that nothing can be fitted to
-  // them.
+  // Whether a fault makes the logs physically impossible, so that nothing can be fitted to them.
   bool spoils_logs = false;
 };
 
-// Tries every common fault in two ways. One between the log and the policy shows in that its repair
-// makes the recomputed actions agree. One between the robot and the log shows in that its repair
-// makes the log far more like physics.
+// Tests for every common wiring fault in two ways. A fault between the log and the policy is found
+// if its repair makes the recomputed actions match the logged ones. A fault between the robot and
+// the log is found if its repair brings the log far closer to the simulated physics.
 Wiring CheckWiring(const policy::Policy& policy, const ReplayModel& replay_model,
                    std::span<const Recording> recordings, const ExecutionOptions& execution);
 

@@ -16,10 +16,10 @@ namespace {
 using policy::CommandSpec;
 using policy::SafetySpec;
 
-// Where a goal's range is known only from draws.
+// A goal's range is estimated from this many draws, and then widened by a share of its width.
 constexpr int kGoalDraws = 2000;
 constexpr double kGoalSlackShare = 0.05;
-// So that a goal that is typed with few digits, or drawn at the very end, is within its range.
+// Keeps a goal in range if it is typed with few digits, or drawn at the very end of the range.
 constexpr double kGoalSlackM = 0.002;
 constexpr double kLeastClearanceM = 0.005;
 
@@ -28,7 +28,8 @@ double SoftStartS(const proto::Experiment& experiment) {
   return experiment.robot().balances() ? 0 : 2;
 }
 
-// The lowest that the tool may be, by the box and by the ground.
+// The lowest height that the tool may reach: the higher of the workspace's floor and the ground
+// clearance.
 double WorkspaceFloorM(const proto::Experiment& experiment) {
   const proto::Safety& safety = experiment.safety();
   double clearance = kLeastClearanceM;
@@ -45,7 +46,7 @@ double WorkspaceFloorM(const proto::Experiment& experiment) {
                   safety.has_ground_clearance_m() ? safety.ground_clearance_m() : clearance);
 }
 
-// Of a command's parameter, in the scenario's conditions.
+// The range of a command's parameter in the scenario's conditions.
 task::Range RangeOf(const Scenario& scenario, const proto::Entry& command, const char* parameter) {
   const config::KeyPath path{"commands", command.name(), parameter};
   const auto& keys = scenario.task->curriculum_spec.keys();
@@ -57,7 +58,7 @@ task::Range RangeOf(const Scenario& scenario, const proto::Entry& command, const
   return task::ReadRange(*task::FindValue(command.value(), parameter), path, {-1e9, 1e9}).value();
 }
 
-// By value of the command.
+// The range that each value of the command covers over kGoalDraws episodes.
 std::vector<task::Range> DrawnRanges(const Scenario& scenario, task::Environment& environment) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   std::vector<std::byte> state(environment.state_bytes());
@@ -98,7 +99,8 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
     const bool is_tool_pose = kind == task::CommandKind::kToolPose;
     for (int axis = 0; axis < 3; ++axis) {
       const auto [low, high] = drawn[spec.command_low.size()];
-      // A tool's farthest goals are rare, and the joints' offset bounds them exactly.
+      // A tool's farthest goals are rare, so it gets more slack. `joint_offset` bounds them
+      // exactly.
       const double slack = kGoalSlackM + (is_tool_pose ? 4 : 1) * kGoalSlackShare * (high - low);
       add(low - slack, high + slack);
     }
@@ -115,7 +117,7 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
 struct Limit {
   std::string name;
   double value;
-  // Whether more of it allows more.
+  // Whether a larger value is a looser limit.
   bool is_ceiling;
 };
 
@@ -179,7 +181,7 @@ NamedLimits NameLimits(const SafetySpec& spec) {
 }
 
 std::vector<std::string> LoosenedLimits(const NamedLimits& before, const SafetySpec& spec) {
-  // Goals are drawn with the physics, which another CPU rounds otherwise.
+  // Goals are drawn with the physics engine, whose rounding differs between CPUs.
   constexpr double kRounding = 1e-4;
   std::vector<std::string> loosened;
   for (const auto& [name, value, is_ceiling] : LimitsOf(spec)) {

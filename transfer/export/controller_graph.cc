@@ -12,7 +12,8 @@ namespace {
 
 using policy::graph::Value;
 
-// The targets of the outputs' mode. Joints of another mode get their default position, or 0.
+// Selects the targets of the joints in the output's mode. Other joints get their default position
+// in a position output, and 0 in any other.
 Value OutputOf(const OutputSpec& output, const policy::ControllerSpec& spec, const Value& targets) {
   using Mode = policy::JointSpec::Mode;
   std::vector<float> has_mode;

@@ -7,8 +7,9 @@
 
 namespace landfall::transfer {
 
-// An output of the graph. It has a value for each of the controller's joints, or for each of its
-// actuators; one whose mode is another gets its default position, or 0.
+// An output of the ONNX graph. It has a value for each of the controller's joints, or for each of
+// its actuators. A joint in another mode gets its default position in a position output, and 0 in
+// any other.
 struct OutputSpec {
   std::string name;
   std::string kind;
@@ -21,7 +22,8 @@ struct OnnxModel {
   int state_size = 0;
 };
 
-// The controller's two halves and the network between them, as one step from a state to the next.
+// Builds one control step as an ONNX model: the observation, the network and the action processing.
+// The model takes the inputs and `state`, and returns the outputs and `next_state`.
 OnnxModel BuildOnnx(const policy::Policy& policy, const std::vector<OutputSpec>& outputs,
                     const std::string& weights_sha256);
 

@@ -20,7 +20,7 @@ using Mode = JointSpec::Mode;
 constexpr int kFormat = 1;
 constexpr std::array<const char*, 4> kModeNames = {"position", "velocity", "torque", "actuator"};
 
-// With a float's digits and not a double's. A limit that is infinite becomes null.
+// Writes a float with its shortest digits, not those of a double. An infinite limit becomes null.
 Json Number(float value) {
   std::array<char, 32> digits{};
   double wide = 0;
@@ -39,7 +39,7 @@ std::string Text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-// Each pushes at a site, with a force equal to its control.
+// Whether every actuator pushes at a site, with a force equal to its control.
 bool AreRotors(const sim::World& world) {
   const mjModel& model = *world.model;
   return std::ranges::all_of(world.robot.actuators, [&model](const JointSpec& actuator) {

@@ -11,7 +11,7 @@
 
 namespace landfall::transfer {
 
-// The two JSON files of an export (docs/runtime.md).
+// Writes policy.json and golden.json, the two JSON files of an export (docs/runtime.md).
 
 std::vector<OutputSpec> OutputsOf(const task::Task& task);
 

@@ -7,8 +7,8 @@ using policy::graph::Join;
 using policy::graph::Op;
 using policy::graph::Value;
 
-// These follow the functions of the same names in pose.h and chain.h, and a test holds them to
-// those.
+// These mirror the functions of the same names in pose.h and chain.h. A test checks that they
+// agree.
 namespace plain {
 
 Value Cross(const Value& a, const Value& b) {
@@ -73,7 +73,8 @@ class Chain {
 
   [[nodiscard]] const Value& pose() const { return pose_; }
 
-  // `wish` and the result are by link.
+  // Damped least squares for a tool `motion`, closest to the joint change `wish`. Both `wish` and
+  // the result have one value for each link.
   [[nodiscard]] Value Solve(const Value& motion, float damping, const Value& wish) const {
     const int rows = motion.width;
     std::vector<Value> jacobian;
@@ -82,7 +83,7 @@ class Chain {
       for (int column = row; column < jacobian_.width; column += 6) columns.push_back(column);
       jacobian.push_back(jacobian_.Pick(columns));
     }
-    // Each row ends in its right-hand side.
+    // The augmented matrix: each row ends with its right-hand side.
     std::vector<Value> system;
     for (int row = 0; row < rows; ++row) {
       std::vector<Value> entries;

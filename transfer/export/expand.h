@@ -6,8 +6,8 @@
 
 namespace landfall::transfer {
 
-// Adds `node` to the builder. In place of an operation that ONNX lacks, such as a GRU's step or an
-// arm's kinematics, it adds plain arithmetic that gives the same. It suits Builder::Inline.
+// Adds `node` to the builder. An operation that ONNX lacks, such as a GRU step or an arm's
+// kinematics, is replaced by equivalent plain arithmetic. Pass this function to Builder::Inline.
 policy::graph::Value Expand(const policy::graph::Node& node,
                             const std::vector<policy::graph::Value>& operands,
                             policy::graph::Builder& builder);

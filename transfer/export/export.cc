@@ -37,9 +37,9 @@ absl::Status CheckInputs(const task::Task& task) {
   if (privileged.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat("the policy reads ", absl::StrJoin(privileged, ", "),
-                   ", which only a simulator has. Move that to observations.critic and train "
-                   "again; or, if the robot can measure it, make it a `measurable` signal with its "
-                   "noise and delay, and train with --warm-start"));
+                   ", which only a simulator has. Move each such input to observations.critic and "
+                   "train again; or, if the robot can measure it, make it a `measurable` signal "
+                   "with its noise and delay, and train with --warm-start"));
 }
 
 std::string VerdictWord(const std::optional<proto::GateReport>& verdict) {
@@ -114,7 +114,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   const std::vector<OutputSpec> outputs = OutputsOf(task);
   const OnnxModel onnx = BuildOnnx(deployment.policy, outputs, hash);
 
-  // An export that is cut off then lacks files, and never mixes two policies.
+  // An interrupted export lacks some of these files, but never mixes two policies.
   const std::vector<std::pair<std::string, std::string>> files = {
       {"policy.onnx", onnx.bytes},
       {"policy.json", PolicyJson(subject, deployment, onnx.state_size, verdict)},

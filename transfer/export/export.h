@@ -11,7 +11,7 @@ namespace landfall::transfer {
 absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options,
                                            const std::filesystem::path& folder);
 
-// Within an export: the experiment and its model, for the simulated robot.
+// The folder within an export that holds the experiment and its model, for the simulated robot.
 inline constexpr const char* kSimulationFolder = "simulation";
 
 }  // namespace landfall::transfer

@@ -124,7 +124,7 @@ class OnnxWriter {
     return node.width == input->width ? input->name : Slice(input->name, start, node.width);
   }
 
-  // A value that depends on no input lacks the batch's axis, so it is expanded to as many rows.
+  // A value that depends on no input has no batch axis, so it is expanded to the batch's size.
   std::string Batched(int node) {
     if (is_batched_[node]) return names_[node];
     return Apply("Expand", {names_[node], Apply("Shape", {Slice(inputs_.front().name, 0, 1)})});
@@ -163,8 +163,8 @@ class OnnxWriter {
     return product.output(0);
   }
 
-  // ONNX has the channels before the rows, in images and in filters. TensorRT's parser needs the
-  // filters stored so, and the kernel's shape stated.
+  // ONNX puts the channels before the rows, in images and in filters. TensorRT's parser needs the
+  // filters stored in that order, and needs `kernel_shape`.
   std::string Convolve(const Node& node, const std::string& input) {
     const policy::ImageShape& image = node.image;
     const policy::Convolution& layer = node.convolution;
@@ -193,7 +193,7 @@ class OnnxWriter {
     return node.output(0);
   }
 
-  // An operator that works along the width.
+  // Adds an operator that works along axis 1, the width.
   std::string Along(const char* type, const Names& operands) {
     onnx::NodeProto& node = AddNode(type, operands);
     AddAttribute("axis", onnx::AttributeProto::INT, node).set_i(1);
@@ -237,13 +237,13 @@ class OnnxWriter {
     return name;
   }
 
-  // No signal's name starts with a slash.
+  // Internal names start with a slash, so that none equals a signal's name.
   std::string NextName() { return absl::StrCat("/", name_count_++); }
 
   const policy::graph::Graph& source_;
   const std::vector<OnnxTensor>& inputs_;
   onnx::GraphProto& graph_;
-  // By node of the source.
+  // These two have an entry for each node of the source graph.
   Names names_;
   std::vector<bool> is_batched_;
   int name_count_ = 0;

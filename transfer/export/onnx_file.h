@@ -13,9 +13,9 @@ struct OnnxTensor {
   int width = 0;
 };
 
-// The bytes of an ONNX model. The `inputs` lie one after another in the graph's port 0, and no node
-// reads across two of them. The `outputs` are the graph's, in order. It has no operation that
-// Expand replaces.
+// Serializes `graph` as an ONNX model. The `inputs` lie one after another in the graph's port 0,
+// and no node may read across two of them. The `outputs` name the graph's outputs, in order. The
+// graph must have no operation that Expand replaces.
 std::string OnnxBytes(const policy::graph::Graph& graph, const std::vector<OnnxTensor>& inputs,
                       const std::vector<OnnxTensor>& outputs, const std::string& weights_sha256);
 

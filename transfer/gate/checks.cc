@@ -17,18 +17,20 @@ using absl::StrFormat;
 using proto::EpisodeRecord;
 using proto::GateCheck;
 
-// Of the torque limit. Published quasi-direct drives sustain a third to a half of their peak.
+// The continuous rating of a joint that states none, as a share of its torque limit. Published
+// quasi-direct drives sustain a third to a half of their peak torque.
 constexpr double kAssumedRating = 0.4;
 constexpr double kAuditPercentile = 0.95;
 constexpr double kLeastLatencyMs = 1;
-// With fewer, the default limit on a loss is a matter of one or two episodes.
+// With fewer successes, one or two episodes would decide whether a loss is within the default
+// limit.
 constexpr int kLeastSuccessesToCompare = 20;
 
 enum class Limit : uint8_t { kAtLeast, kAtMost };
 
 GateCheck Check(const char* name, double value, Limit kind, double limit, int episodes,
                 const std::string& found, const std::string& advice) {
-  // So that 3 of 20 are 15%.
+  // Allows for rounding, so that 3 of 20 meet a limit of 15%.
   constexpr double kRounding = 1e-12;
   GateCheck check;
   check.set_name(name);
@@ -60,7 +62,7 @@ std::string CommonestFailure(const proto::EvalReport& report) {
 
 GateCheck Success(const proto::EvalReport& report, double limit) {
   return Check("success", report.success_rate(), Limit::kAtLeast, limit, report.episodes(),
-               StrFormat("%.1f%% succeed (95%% interval %.1f%% to %.1f%%); at least %g%% must.",
+               StrFormat("%.1f%% succeed (95%% interval %.1f%% to %.1f%%); the minimum is %g%%.",
                          100 * report.success_rate(), 100 * report.success_rate_interval().low(),
                          100 * report.success_rate_interval().high(), 100 * limit),
                CommonestFailure(report) + "See `landfall play --safety-layer --worst`.");
@@ -82,9 +84,9 @@ GateCheck ZeroAction(const Episodes& episodes, double limit) {
   const double rate = SuccessRate(episodes);
   return Check(
       "zero_action", rate, Limit::kAtMost, limit, static_cast<int>(episodes.size()),
-      StrFormat("With zero actions, %.1f%% succeed; at most %g%% may.", 100 * rate, 100 * limit),
-      "So success says nothing of the policy. Add a term under `success` that only doing the task "
-      "can meet.");
+      StrFormat("With zero actions, %.1f%% succeed; the limit is %g%%.", 100 * rate, 100 * limit),
+      "So the success rate says nothing about the policy. Add a term under `success` that only "
+      "doing the task can meet.");
 }
 
 GateCheck Tail(const proto::EvalReport& report, double limit) {
@@ -93,18 +95,21 @@ GateCheck Tail(const proto::EvalReport& report, double limit) {
   return Check(
       "tail", tail.success_rate_p5(), Limit::kAtLeast, limit,
       tail.draws_size() * tail.episodes_per_draw(),
-      StrFormat("The 5th percentile of %d physics settings succeeds in %.0f%%; at least %g%% must.",
-                tail.draws_size(), 100 * tail.success_rate_p5(), 100 * limit),
-      "Some robots within these ranges would mostly fail. Train on the ranges, or for longer.");
+      StrFormat(
+          "The 5th percentile of %d physics settings succeeds in %.0f%%; the minimum is %g%%.",
+          tail.draws_size(), 100 * tail.success_rate_p5(), 100 * limit),
+      "Some robots within these ranges would mostly fail. Train on these ranges, or train for "
+      "longer.");
 }
 
 GateCheck Loss(const char* name, const char* where, const proto::Comparison& both, double limit,
                const std::string& advice) {
   if (const long successes = std::lround(both.baseline_success_rate() * both.episodes());
       successes < kLeastSuccessesToCompare)
-    return Skipped(name, limit,
-                   StrFormat("%d of %d episodes succeed to begin with, and a comparison needs %d.",
-                             successes, both.episodes(), kLeastSuccessesToCompare));
+    return Skipped(
+        name, limit,
+        StrFormat("%d of %d episodes succeed in the usual conditions, and a comparison needs %d.",
+                  successes, both.episodes(), kLeastSuccessesToCompare));
   const double loss = 1 - both.success_rate() / both.baseline_success_rate();
   return Check(
       name, loss, Limit::kAtMost, limit, both.episodes(),
@@ -114,8 +119,9 @@ GateCheck Loss(const char* name, const char* where, const proto::Comparison& bot
       advice);
 }
 
-// Over the episodes that lasted: a fall is violent too, but `harm` counts it. An arm does not fall,
-// so the forces that end its episodes are its own doing.
+// The checks of contacts and torques. They cover the episodes that lasted to the time limit: a fall
+// is violent too, but `harm` counts it. An arm does not fall, so `force` also covers an arm's
+// episodes that ended early.
 class Audits {
  public:
   Audits(const task::Task& task, const Episodes& episodes)
@@ -133,10 +139,11 @@ class Audits {
     if (lasted_.empty()) return Skipped("penetration", limit, kNoneLasted);
     const double depth =
         Worst([](const EpisodeRecord& episode) { return episode.audit().penetration_mm(); });
-    return Check("penetration", depth, Limit::kAtMost, limit, count(),
-                 StrFormat("Sustained penetration reaches %.2f mm; the limit is %g.", depth, limit),
-                 "The policy relies on soft contacts. Stiffen them (solref, contact_time_ms) or "
-                 "penalise penetration_mm.");
+    return Check(
+        "penetration", depth, Limit::kAtMost, limit, count(),
+        StrFormat("Sustained penetration reaches %.2f mm; the limit is %g mm.", depth, limit),
+        "The policy relies on soft contacts. Stiffen them (solref, contact_time_ms) or "
+        "penalise penetration_mm.");
   }
 
   [[nodiscard]] GateCheck Force(double limit) const {
@@ -145,8 +152,8 @@ class Audits {
     return Check(
         "force", multiple, Limit::kAtMost, limit, static_cast<int>(forces_.size()),
         StrFormat(
-            "Contact force reaches %.2f times the %s, and %.2f in the worst episode; "
-            "the limit on the first is %g.",
+            "Contact force reaches %.2f times the %s at the 95th percentile of the episodes, and "
+            "%.2f in the worst episode; the limit on the percentile is %g.",
             multiple,
             task_.experiment().robot().has_rated_payload_kg() ? "rated payload" : "robot's weight",
             std::ranges::max(forces_), limit),
@@ -174,7 +181,7 @@ class Audits {
                   "limit is %g%%.",
                   Quoted(outputs_[worst].name), 100 * share, ratings[worst], UnitOf(worst),
                   stated[worst] == 0 ? ", assumed from its torque limit" : "", 100 * limit),
-        stated[worst] == 0 ? "State robot.continuous_rating, or penalise torque."
+        stated[worst] == 0 ? "Set robot.continuous_rating, or penalise torque."
                            : "The motor would overheat. Penalise torque.");
   }
 
@@ -187,12 +194,11 @@ class Audits {
     const auto [share, worst] = WorstOutput(
         is_limited, [](const proto::EffortAudit& effort, int i) { return effort.peak_share(i); });
     if (worst < 0 && !is_limited.empty()) return Skipped("peak_torque", limit, kNoTorqueLimit);
-    const std::string found = share == 0
-                                  ? "No joint asks for all the torque that it has."
-                                  : StrFormat(
-                                        "%s asks for all the torque that it has for %.1f%% of the "
-                                        "time; the limit is %g%%.",
-                                        Quoted(outputs_[worst].name), 100 * share, 100 * limit);
+    const std::string found =
+        share == 0
+            ? "No joint's torque is saturated."
+            : StrFormat("The torque of %s is saturated for %.1f%% of the time; the limit is %g%%.",
+                        Quoted(outputs_[worst].name), 100 * share, 100 * limit);
     return Check("peak_torque", share, Limit::kAtMost, limit, count(),
                  found + (task_.world.robot.actuators.empty() ? "" : " Actuators are not judged."),
                  "A drive's protection may trip. Penalise torque_saturation, or lower robot.kp, "
@@ -211,8 +217,8 @@ class Audits {
         peaks, [](const proto::EffortAudit& effort, int i) { return effort.chatter(i); });
     if (worst < 0) return Skipped("chatter", limit, kNoTorqueLimit);
     return Check("chatter", share, Limit::kAtMost, limit, count(),
-                 StrFormat("The torque of %s alternates from step to step by %.1f%% of its limit; "
-                           "the limit is %g%%.",
+                 StrFormat("The torque of %s alternates from step to step by %.1f%% of its torque "
+                           "limit; the limit is %g%%.",
                            Quoted(outputs_[worst].name), 100 * share, 100 * limit),
                  "The robot would shake. Penalise action_chatter, or set control.filter_ms.");
   }
@@ -220,9 +226,9 @@ class Audits {
  private:
   static constexpr const char* kNoneLasted = "No episode lasts to its end.";
   static constexpr const char* kNoTorqueLimit =
-      "No joint has a robot.torque_limit. Add it, and train on with --warm-start.";
+      "No joint has a robot.torque_limit. Add it, and train again with --warm-start.";
 
-  // Of its effort. An actuator's control has none.
+  // The unit of an output's effort, after a space. An actuator's control has no unit.
   [[nodiscard]] const char* UnitOf(int output) const {
     const sim::Robot& robot = task_.world.robot;
     if (output >= robot.joint_count()) return "";
@@ -238,7 +244,8 @@ class Audits {
     return Percentile(std::move(values), kAuditPercentile);
   }
 
-  // The greatest share of an output's scale, and that output or -1. Some have no scale.
+  // Divides each output's `value` by its scale, and returns the greatest ratio with that output's
+  // index. Outputs whose scale is 0 or infinite are skipped. The index is -1 if all are skipped.
   [[nodiscard]] std::pair<double, int> WorstOutput(const std::vector<double>& scales,
                                                    double (*value)(const proto::EffortAudit&,
                                                                    int)) const {
@@ -283,7 +290,7 @@ GateCheck Latency(const Subject& subject) {
       "latency", std::min(trained, tested), Limit::kAtLeast, kLeastLatencyMs, 0,
       StrFormat("The loop's latency reaches %.4g ms in training, and %.4g ms in this test.",
                 trained, tested),
-      "Every real loop is late. Add the randomizer latency_ms.");
+      "Every real control loop has latency. Add the randomizer latency_ms.");
 }
 
 void AddLoosened(const char* section, const google::protobuf::Message& limits,
@@ -295,7 +302,7 @@ void AddLoosened(const char* section, const google::protobuf::Message& limits,
                                   : limits.GetReflection()->GetDouble(limits, field);
     const double usual = is_count ? field->default_value_int32() : field->default_value_double();
     const bool is_floor = is_count || field->name().starts_with("min_");
-    // The sweeps only inform.
+    // The sweeps decide no check, so fewer sweep episodes loosen nothing.
     if (field->name() != "sweep_episodes" && (is_floor ? value < usual : value > usual))
       loosened.push_back(StrFormat("%s.%s: %g, not %g", section, field->name(), value, usual));
   }
@@ -316,7 +323,7 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
       Tail(evaluation, gate.min_tail_success_rate()),
       Loss("widened", "with the ranges 20% wider", evaluation.stress().widened(),
            gate.max_widened_loss(),
-           "It has no margin for a range that is a little off. Train on wider ones."),
+           "The policy has no margin for a range that is a little off. Train on wider ranges."),
       report.has_engines()
           ? Loss("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
                  CommonestFailure(report.bullet()) +

@@ -10,11 +10,12 @@ namespace {
 
 using task::Category;
 
-// By more than a token amount.
+// Whether the range is wider than a token 1% of its upper end.
 bool Varies(const proto::Range& range) {
   return range.high() - range.low() > 0.01 * std::abs(range.high());
 }
 
+// Whether the randomizer's `signals` select this channel.
 bool Names(const proto::Entry& term, const task::Task& task, int channel) {
   std::vector<std::string> names(task.world.channels.size());
   std::ranges::transform(task.world.channels, names.begin(), &sim::ChannelSpec::name);
@@ -33,7 +34,7 @@ proto::Range LatencyMs(const task::Task& task, const proto::Conditions& conditio
     const bool delays = category == Category::kLatency || category == Category::kJitter ||
                         category == Category::kLatencyHistogram;
     if (!delays || !Names(term, task, channel)) continue;
-    // What multiplies the two ends of the range.
+    // The factors that turn the two ends of the randomizer's range into delays in ms.
     double least = category == Category::kJitter ? 0 : 1;
     double most = 1;
     if (category == Category::kLatencyHistogram) {
@@ -76,7 +77,7 @@ std::vector<std::string> NotRandomized(const task::Task& task,
   struct Gap {
     const char* words;
     std::vector<Category> categories;
-    // Even a fixed value of it differs from step to step, or from episode to episode.
+    // Whether even a fixed value has an effect that differs between steps or between episodes.
     bool is_random = false;
   };
   using enum Category;

@@ -22,7 +22,8 @@ namespace {
 constexpr size_t kLongestOverride = 200;
 constexpr int kZeroActionEpisodes = 100;
 
-// Between what was trained and what is tested, leaving out the keys that no episode depends on.
+// Lists the differences between the trained and the tested experiment as the report's overrides.
+// Keys that no episode depends on are left out.
 void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
                 proto::GateReport& report) {
   constexpr std::array kOthers = {"name",         "seed",
@@ -53,7 +54,7 @@ void WarnOfUntrainedStages(const Subject& subject, proto::GateReport& report) {
     report.add_warnings(absl::StrCat(
         "Training never reached the stage that is judged here: these weights are from stage ",
         stage, track == 0 ? "" : " of the track " + Quoted(curriculum_spec.tracks(track).name()),
-        ", and the last is ", last, ". Raise budget.samples, and train on with --resume."));
+        ", and the last is ", last, ". Raise budget.samples, and continue with --resume."));
   }
 }
 
@@ -79,7 +80,8 @@ void DescribeConditions(const Subject& subject, proto::GateReport& report) {
   }
 }
 
-// Against the run's own `safety`. Other changes are among the overrides.
+// Lists the safety limits that are looser than the run's own `safety` keys give. Changes to other
+// keys are listed as overrides.
 absl::Status AddLoosenedSafety(const Subject& subject, const policy::SafetySpec& limits,
                                proto::GateReport& report) {
   const proto::Safety& own = subject.trained->experiment().safety();

@@ -7,8 +7,8 @@
 
 namespace landfall::transfer {
 
-// Runs every check, stores the verdict in the run and writes the report to `page`, or by default
-// into the run. A failed check is no error.
+// Runs every check, stores the verdict in the run's folder and writes the HTML report to `page`,
+// which defaults to gate.html in that folder. A failed check is not an error.
 absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const std::string& page,
                                           Trials& trials);
 

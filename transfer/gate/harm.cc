@@ -10,7 +10,7 @@ namespace {
 
 using proto::EpisodeRecord;
 
-// Empty if it did none.
+// Returns an empty string if the episode did no harm.
 std::string CauseOfHarm(const task::Task& task, const EpisodeRecord& episode) {
   const proto::Experiment& experiment = task.experiment();
   const bool ended_harmlessly =
@@ -20,7 +20,7 @@ std::string CauseOfHarm(const task::Task& task, const EpisodeRecord& episode) {
   if (!ended_harmlessly) return CauseOfFailure(task, episode);
   if (episode.fell()) return "the trunk touching something";
   if (episode.collided()) return "a link touching something";
-  // Feet strike the ground at every step, which `force` judges.
+  // Feet strike the ground at every step, so a legged robot's forces are left to the `force` check.
   if (task.world.robot.feet.empty() &&
       episode.audit().force_multiple() > experiment.audit().force_multiple())
     return "a contact force over audit.force_multiple";

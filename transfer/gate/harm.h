@@ -6,13 +6,13 @@
 
 namespace landfall::transfer {
 
-// The episodes with a fall, a collision or a safety stop. A termination counts as one unless it is
-// declared `harmless`, and so does a divergence, after which nothing is known.
+// The episodes with a fall, a collision or a safety stop. A termination counts as harm unless it is
+// declared `harmless`. A divergence counts too, because what would have followed is unknown.
 struct Harms {
   int episodes = 0;
-  // As in "3 by terminations.collided, 1 by safety.workspace".
+  // The count for each cause, as in "3 by terminations.collided, 1 by safety.workspace".
   std::string causes;
-  // How to watch the first of them, in a sentence or two.
+  // A sentence that tells the user how to watch the first harmful episode.
   std::string example;
 };
 

@@ -17,7 +17,7 @@ using Failure = proto::GateReport::Failure;
 
 constexpr const char* kLimitsKey = "safety_limits";
 
-// It has no checks if the report has no failed one.
+// The result lists no checks if none failed.
 Failure FailureOf(const proto::GateReport& report, int64_t seed) {
   Failure failure;
   failure.set_seed(seed);
@@ -43,7 +43,7 @@ void MigrateFromFirstGate(int64_t seed, proto::GateReport& report) {
 absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report) {
   const Failure own = FailureOf(report, report.evaluation().seed());
   const auto stored = ReadVerdict(run, report.weights_sha256());
-  // A damaged verdict is mended by running the gate again.
+  // A damaged verdict is ignored here, because running the gate again is how a user replaces it.
   if (!absl::IsFailedPrecondition(stored.status())) {
     ABSL_RETURN_IF_ERROR(stored.status());
   }
@@ -52,7 +52,8 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
   for (const Failure& failure : earlier.failures()) {
     const bool is_alike = std::ranges::equal(failure.changes(), own.changes());
     const bool is_repeated = is_alike && failure.seed() == own.seed();
-    // The same episodes have just been judged again, and no more kindly.
+    // Drops a failure whose episodes have just been judged again, unless looser limits made them
+    // pass.
     if (is_repeated && (report.loosened().empty() || !own.checks().empty())) continue;
     *report.add_failures() = failure;
     if (is_alike && !is_repeated)
@@ -64,9 +65,10 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
   proto::GateCheck& check = *report.add_checks();
   check.set_name("other_seeds");
   check.set_value(static_cast<double>(standing.size()));
-  check.set_message(absl::StrCat(
-      "These weights have failed in the same conditions with ", absl::StrJoin(standing, ", "),
-      ". Train on; or, if that was chance, run that seed again with more gate.episodes."));
+  check.set_message(absl::StrCat("These weights have failed in the same conditions with ",
+                                 absl::StrJoin(standing, ", "),
+                                 ". Train for longer. If that failure was chance, run that seed "
+                                 "again with more gate.episodes."));
   return absl::OkStatus();
 }
 
@@ -83,7 +85,7 @@ absl::StatusOr<std::optional<proto::GateReport>> ReadVerdict(
   const std::filesystem::path file = run.verdict_file(weights_sha256);
   if (std::error_code missing; !std::filesystem::exists(file, missing)) return std::nullopt;
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(file, size_t{256} << 20));
-  // The findings may have nulls in maps, which Protobuf's parser refuses.
+  // The evaluations may have nulls in their maps, which Protobuf's parser refuses.
   nlohmann::json json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   int64_t seed = 0;
   NamedLimits judged;
@@ -110,7 +112,7 @@ absl::StatusOr<std::optional<proto::GateReport>> ReadVerdict(
     return report;
   }
   return absl::FailedPreconditionError(
-      file.string() + " is damaged or of a later release; run `landfall gate` again");
+      file.string() + " is damaged or was written by a later release; run `landfall gate` again");
 }
 
 }  // namespace landfall::transfer

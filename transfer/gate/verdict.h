@@ -9,19 +9,20 @@
 
 namespace landfall::transfer {
 
-// A run keeps the latest verdict on each set of weights.
+// The version of the verdict file. A run keeps the latest verdict for each set of weights.
 inline constexpr int kVerdictFormat = 1;
 
-// Gives `report` the failures of the stored verdict and its own. If one of those had the same
-// conditions and another seed, it also gets a failed check, so that trying seeds cannot end in a
-// pass.
+// Adds the stored verdict's failures and the report's own failure to `report`. If the weights have
+// failed in the same conditions with another seed, it also adds the failed check `other_seeds`, so
+// that trying seeds cannot end in a pass.
 absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report);
 
-// `limits` are those that the episodes ran behind.
+// `limits` are the safety limits that the gate's episodes ran with.
 absl::Status WriteVerdict(const store::RunFolder& run, const proto::GateReport& report,
                           const policy::SafetySpec& limits);
-// Without its two evaluations. Nothing if the gate has not judged these weights. Any of the limits
-// that will be `deployed` that is looser than the gate's is among its `loosened`.
+// Reads the stored verdict, without its `evaluation` and `bullet` fields. Returns nullopt if the
+// gate has not judged these weights. Each `deployed` safety limit that is looser than the gate's is
+// added to `loosened`.
 absl::StatusOr<std::optional<proto::GateReport>> ReadVerdict(
     const store::RunFolder& run, const std::string& weights_sha256,
     const std::optional<policy::SafetySpec>& deployed = std::nullopt);

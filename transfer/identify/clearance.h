@@ -17,15 +17,16 @@ namespace landfall::transfer {
 class Clearance {
  public:
   struct Collision {
+    // The two geoms' names, for a message.
     std::string shapes;
-    // The driven joints that move one of the two against the other.
+    // The driven joints that move one of the two geoms relative to the other.
     std::vector<int> joints;
   };
 
-  // `world` must outlive it.
+  // `world` must outlive this object.
   explicit Clearance(const sim::World& world);
 
-  // `positions` are by driven joint.
+  // `positions` has one value for each driven joint. Returns the first collision, if there is one.
   std::optional<Collision> Check(std::span<const double> positions);
 
  private:

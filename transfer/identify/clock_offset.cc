@@ -13,7 +13,8 @@ constexpr double kFineStepS = 0.01;
 constexpr int kFineSteps = 12;
 constexpr int kFineRounds = 2;
 
-// Of the channels of the first kind. One window that is far off does not decide it.
+// The replay error in the channels of the first kind, which are usually the joint positions.
+// Summing each window's norm, not its square, keeps one bad window from deciding the result.
 double Misfit(const Evidence& evidence, const std::vector<double>& values, Replayers& replayers) {
   const auto predicted = replayers.Predict(evidence, values);
   double sum = 0;
@@ -30,7 +31,7 @@ double Misfit(const Evidence& evidence, const std::vector<double>& values, Repla
   return sum;
 }
 
-// The whole number from -reach to reach with the least cost.
+// Returns the integer in [-reach, reach] with the least cost.
 template <typename Cost>
 int Least(int reach, Cost cost) {
   std::pair best(cost(0), 0);
@@ -65,7 +66,7 @@ ClockOffset FindClockOffset(const ReplayModel& replay_model, const Evidence& evi
   const double common_s =
       kCoarseStepS * Least(kCoarseSteps, [&](int steps) {
         const double offset_s = kCoarseStepS * steps;
-        // A motion that repeats fits at every period, and the nearest is the likeliest.
+        // A periodic motion fits at every multiple of its period, so smaller offsets are preferred.
         return Misfit(WithClockOffset(replay_model, few, {offset_s, offset_s}), values, replayers) *
                (1 + 0.1 * std::abs(offset_s));
       });

@@ -5,18 +5,19 @@
 
 namespace landfall::transfer {
 
-// How long after its stamp a target acts, in the first and in the last of some windows. Between
-// them it changes evenly, as with clocks that drift apart.
+// How long after its timestamp a target takes effect, in the first and in the last window. The
+// offset changes linearly in between, as it does when two clocks drift apart.
 struct ClockOffset {
   double first_s = 0;
   double last_s = 0;
 };
 
-// The offset, within 5 s, at which a replay with these values of the unknowns is nearest to the
-// log.
+// Finds the offset, within 5 s, at which a replay with these `values` of the unknowns is closest to
+// the log.
 ClockOffset FindClockOffset(const ReplayModel& replay_model, const Evidence& evidence,
                             const std::vector<double>& values, Replayers& replayers);
 
+// Returns `evidence` with each window's targets resampled at the offset.
 Evidence WithClockOffset(const ReplayModel& replay_model, Evidence evidence, ClockOffset offset);
 
 }  // namespace landfall::transfer

@@ -25,7 +25,7 @@ constexpr size_t kFewestFrames = 10;
 constexpr size_t kMostFrames = 10'000;
 constexpr unsigned kLongestSide = 4096;
 
-// In m.
+// A depth image in m, row by row. 0 means that the pixel had no return.
 struct Frame {
   int width = 0;
   std::vector<float> depth;
@@ -44,10 +44,12 @@ absl::StatusOr<Frame> ReadFrame(const fs::path& path, const DepthNoiseOptions& o
     return error(lodepng_error_text(code));
   if (state.info_png.color.colortype != LCT_GREY || state.info_png.color.bitdepth != 16)
     return error(
-        "it must be grey with 16 bits, as a camera saves raw depth, and not a picture of it");
+        "the image must be 16-bit greyscale, as a camera saves raw depth, and not a visualisation "
+        "of the depth");
   if (std::max(width, height) > kLongestSide || std::cmp_less(width, options.width)) {
-    return error("it has ", width, " by ", height, " pixels; it needs the ", options.width,
-                 " of --width, and may have ", kLongestSide, " on a side");
+    return error("the image has ", width, " by ", height,
+                 " pixels; it must be at least as wide as --width, ", options.width,
+                 ", and at most ", kLongestSide, " on a side");
   }
   state.info_raw = lodepng_color_mode_make(LCT_GREY, 16);
   state.decoder.zlibsettings.max_output_size = size_t{4} * kLongestSide * kLongestSide;
@@ -89,19 +91,20 @@ absl::StatusOr<std::vector<Frame>> ReadFrames(const DepthNoiseOptions& options) 
   for (const fs::path& file : files) {
     ABSL_ASSIGN_OR_RETURN(frames.emplace_back(), ReadFrame(file, options));
     if (frames.back().depth.size() != frames.front().depth.size())
-      return absl::InvalidArgumentError(
-          absl::StrCat(file.string(), " has another shape than ", files.begin()->string()));
+      return absl::InvalidArgumentError(absl::StrCat(
+          file.string(), " has a different aspect ratio from ", files.begin()->string()));
   }
   return frames;
 }
 
 double MeanOf(const task::Tally& tally) { return tally.count > 0 ? tally.sum / tally.count : 0; }
 
+// Estimates a depth camera's noise from how each pixel varies around its median over the frames.
 class LineFit {
  public:
   explicit LineFit(const std::vector<Frame>& frames)
       : frames_(frames), width_(frames.front().width) {
-    // A pixel that is mostly lost shows something out of range, and no fault.
+    // A pixel that is missing in most frames sees something out of range, which is not a dropout.
     for (size_t pixel = 0; pixel < frames.front().depth.size(); ++pixel) {
       const std::vector<float> seen = ReadingsOf(pixel);
       scene_.push_back(2 * seen.size() > frames.size() ? MedianOf(seen) : 0);
@@ -122,7 +125,7 @@ class LineFit {
   [[nodiscard]] absl::StatusOr<proto::DepthNoiseReport> Report() const {
     if (variance_.count == 0)
       return absl::InvalidArgumentError(
-          "the frames show no even surface; the camera and the scene must be still");
+          "the frames show no smooth surface; the camera and the scene must be still");
     proto::DepthNoiseReport report;
     report.set_frames(static_cast<int>(frames_.size()));
     report.set_width(width_);
@@ -138,16 +141,17 @@ class LineFit {
         std::max(0.0, (MeanOf(lost_at_edges_) - MeanOf(lost_)) / (1 - MeanOf(lost_))));
     report.set_edge_bleeding(std::min(1.0, MeanOf(bled_) / (1 - kLeastBleed)));
     if (lost_at_edges_.count < 500)
-      report.add_warnings("the scene has too few edges to tell their faults; put some boxes in it");
+      report.add_warnings(
+          "the scene has too few edges to measure the noise at edges; put some boxes in it");
     if (report.gaussian_m() > 0.05)
       report.add_warnings(
-          "that is far more noise than a depth camera has; see that nothing moved, and that "
-          "--unit-um is right");
+          "the fitted noise is far more than a depth camera has; check that nothing moved, and "
+          "that --unit-um is right");
     return report;
   }
 
  private:
-  // Of the jump. Less could be noise.
+  // A reading has bled if it is this share of the way across an edge. Less could be noise.
   static constexpr double kLeastBleed = 0.25;
 
   [[nodiscard]] std::vector<float> ReadingsOf(size_t pixel) const {
@@ -167,7 +171,7 @@ class LineFit {
     }
   }
 
-  // Returns each frame's error of disparity, or NaN.
+  // Returns the pixel's disparity error in each frame, or NaN where the frame has no reading.
   std::vector<double> AddSurface(size_t pixel, const std::vector<double>& to_the_left) {
     const std::vector<float> seen = ReadingsOf(pixel);
     const std::set<float> levels(seen.begin(), seen.end());
@@ -179,7 +183,7 @@ class LineFit {
     }
     task::Tally disparity;
     for (const float depth : seen) disparity.Add(1 / depth);
-    // For the mean that was taken from the same frames.
+    // Bessel's correction, because the mean comes from the same frames.
     const double unbiasing = disparity.count / (disparity.count - 1);
     std::vector<double> errors(frames_.size(), NAN);
     for (size_t i = 0; i < frames_.size(); ++i) {
@@ -197,7 +201,7 @@ class LineFit {
   const std::vector<Frame>& frames_;
   int width_;
   std::vector<float> scene_;
-  // By pixel, the least change of disparity.
+  // For each pixel that varies, the smallest difference between two of its disparities.
   std::vector<float> steps_;
   task::Tally variance_;
   task::Tally covariance_;
@@ -211,7 +215,8 @@ class LineFit {
 absl::StatusOr<proto::DepthNoiseReport> FitDepthNoise(const DepthNoiseOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Frame> frames, ReadFrames(options));
   if (frames.front().depth.empty())
-    return absl::InvalidArgumentError("at that --width the frames have no row left");
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the frames have no rows left when reduced to --width ", options.width, "; raise --width"));
   return LineFit(frames).Report();
 }
 

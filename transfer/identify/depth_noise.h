@@ -8,15 +8,15 @@
 namespace landfall::transfer {
 
 struct DepthNoiseOptions {
-  // Of 16-bit PNG files, from a still camera that looks at a still scene.
+  // A folder of 16-bit PNG files, from a still camera that looks at a still scene.
   std::string folder;
-  // The frames are first thinned to this many columns, as the policy's camera has.
+  // The frames are first subsampled to this many columns, to match the policy's camera.
   int width = 32;
-  // Of a pixel's value.
+  // The depth that a pixel value of 1 stands for, in micrometres.
   int unit_um = 1000;
 };
 
-// Fits a depth camera's faults to how its frames differ from their median.
+// Fits a depth camera's noise parameters to how its frames differ from their median.
 absl::StatusOr<proto::DepthNoiseReport> FitDepthNoise(const DepthNoiseOptions& options);
 
 }  // namespace landfall::transfer

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view kFittedPrefix = "fitted_";
 
-// With "_0", "_1" ... for the unknowns' names.
+// Replaces the unknowns' names in a formula by "_0", "_1" and so on, which Formula reads.
 absl::StatusOr<std::string> WithNumberedNames(std::string_view text,
                                               const ReplayModel& replay_model,
                                               const config::KeyPath& key) {
@@ -32,12 +32,12 @@ absl::StatusOr<std::string> WithNumberedNames(std::string_view text,
     const std::string word(text.begin(),
                            std::max(text.begin() + 1, std::ranges::find_if_not(text, is_inner)));
     text.remove_prefix(word.size());
-    // A rig may extend its own overlay.
+    // A rig may extend its own overlay, in which the names have the prefix.
     const auto found = std::min(std::ranges::find(names, word),
                                 std::ranges::find(names, absl::StrCat(kFittedPrefix, word)));
     if (found == names.end() && (absl::ascii_isalpha(word[0]) || word[0] == '_') &&
         std::ranges::count(functions, word) == 0)
-      return key.Error(Quoted(word) + " is no fitted parameter; " + Suggest(word, names));
+      return key.Error(Quoted(word) + " is not a fitted parameter; " + Suggest(word, names));
     numbered += found == names.end() ? word : absl::StrCat("_", found - names.begin());
   }
   return numbered;
@@ -50,7 +50,7 @@ void SetValue(double value, double deviation, const Fit& fit, proto::Estimate& e
   *estimate.mutable_interval() = MakeRange(value - reach, value + reach);
 }
 
-// Without the parameters that are at their defaults.
+// Removes the term's parameters that have their default values.
 void DropDefaults(proto::Entry& term) {
   const auto& declared = task::RandomizerOf(term).parameters;
   const auto is_default = [&declared](const proto::Entry& given) {

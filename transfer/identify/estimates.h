@@ -1,4 +1,4 @@
-// From a fit to what is reported and trained with.
+// Turns a fit into estimates for the report and randomizer ranges for training.
 #pragma once
 
 #include <span>
@@ -10,20 +10,23 @@
 
 namespace landfall::transfer {
 
-// Its range is two deviations to each side, and at least `floor` of the value and `least`. That of
-// an unknown which is not determined is its prior.
+// The estimate's `range` reaches two standard deviations to each side of the value. It also reaches
+// at least `floor` times the value, and at least `least`. If the unknown is poorly determined, the
+// range is its prior.
 proto::Estimate EstimateOf(const ReplayModel& replay_model, const Fit& fit, size_t unknown,
                            double floor, double least = 0);
 
-// `formula` is a name and an expression of the unknowns' names. Errors carry a KeyPath.
+// Estimates a formula of the unknowns, with its uncertainty propagated to first order. `formula` is
+// an entry of `rig.derived`. Errors carry a KeyPath.
 absl::StatusOr<proto::Estimate> Derive(const proto::Entry& formula, const ReplayModel& replay_model,
                                        const Fit& fit);
 
-// The line under `randomizers` that gives an unknown its estimate, in place of its source.
+// The YAML line under `randomizers` that draws from the estimate's range, and replaces the
+// randomizer that the unknown came from.
 std::string RandomizerLine(const Unknown& unknown, const proto::Estimate& estimate,
                            std::string_view distribution);
 
-// To four significant digits.
+// Rounds to four significant digits.
 double Rounded(double value);
 
 }  // namespace landfall::transfer

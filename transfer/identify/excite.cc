@@ -25,9 +25,9 @@ using Mode = JointSpec::Mode;
 
 constexpr int kMostAttempts = 20;
 constexpr double kShrink = 0.8;
-// The runtime's soft start, from the default pose to the first row.
+// The length of the runtime's soft start, from the default pose to the trajectory's first row.
 constexpr double kApproachS = 2;
-// Of a joint's range: what targets and positions keep from each end.
+// How far targets and positions stay from each end of a joint's range, as shares of the range.
 constexpr double kTargetMargin = 0.08;
 constexpr double kPositionMargin = 0.02;
 
@@ -53,18 +53,18 @@ Plan PlanOf(const JointSpec& joint, double amplitude, const proto::Excitation& w
     const double room = bounds.amplitude + kTargetMargin * range;
     plan.centre = std::clamp(plan.centre, joint.lower_limit + room, joint.upper_limit - room);
   }
-  // The whole amplitude lasts up to the middle of the band.
+  // The speed bound allows the full amplitude up to the geometric middle of the frequency band.
   bounds.speed = std::min(share * joint.speed_limit, bounds.amplitude * 2 * std::numbers::pi *
                                                          std::sqrt(bounds.low_hz * high_hz));
   bounds.acceleration = share * joint.acceleration_limit;
   return plan;
 }
 
-// What one simulation showed of a joint.
+// One joint's peak speed and torque in a simulation of the trajectory.
 struct Strain {
   double speed = 0;
   double torque = 0;
-  // Why it has to move less, if it has to.
+  // Why the joint's motion has to shrink, or empty if it is within its limits.
   std::string problem;
 };
 
@@ -105,7 +105,8 @@ class Exciter {
             "even with little motion, ",
             Quoted(replay_model_.robot().joints[worst - strains.begin()].name), " ", worst->problem,
             "; choose another robot.default_pose, or raise rig.excitation.limit_share"));
-      // If shrinking a joint does not help, it is the others that throw it about.
+      // If shrinking one joint's motion does not help, the other joints are throwing it about, so
+      // all of them shrink.
       for (size_t i = 0; i < signals.size(); ++i) {
         if (strains[i].problem.empty() && attempt < kMostAttempts / 4) continue;
         for (double& value : signals[i]) value *= kShrink;
@@ -181,7 +182,7 @@ class Exciter {
     strain.torque = std::max(strain.torque, std::abs(torque));
     const double range = joint.upper_limit - joint.lower_limit;
     const double margin = std::isfinite(range) ? kPositionMargin * range : 0;
-    // It may rest closer to an end than the margin.
+    // The default pose may be closer to an end of the range than the margin.
     if (position <
             std::min<double>(joint.lower_limit + margin, joint.default_position - margin / 2) ||
         position >

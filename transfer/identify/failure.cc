@@ -13,22 +13,23 @@
 namespace landfall::transfer {
 namespace {
 
-// Errors as shares of the motion: too large for one joint, too large for all together, and large
-// enough to look for a cause.
+// Thresholds on the error, as shares of the motion. One joint fails above the first, and all joints
+// together fail above the second. Above the third, a strict fit looks for a cause.
 constexpr double kMostJointShare = 0.4;
 constexpr double kMostShare = 0.2;
 constexpr double kSuspectShare = 0.03;
-// Dry friction alone leaves a joint that holds still this far off.
+// Errors that are always allowed. Dry friction alone leaves a still joint this far off.
 constexpr double kNegligibleRad = 0.01;
 constexpr double kNegligibleM = 0.0005;
-// The share of the error that is left when a trial has found its cause, or a part of it.
+// A trial fit has found the cause of the error if it leaves at most kProven of that error, and a
+// part of the cause if it leaves at most kLikely.
 constexpr double kProven = 0.4;
 constexpr double kLikely = 0.75;
 constexpr size_t kTrialWindows = 10;
 constexpr int kClockRounds = 3;
 
 struct Cause {
-  // The share of the error that it leaves unexplained.
+  // The share of the error that this cause leaves unexplained.
   double rest;
   std::string text;
 };
@@ -47,7 +48,8 @@ double NegligibleFor(const ReplayModel& replay_model, const Channel& channel) {
   return slides ? kNegligibleM : kNegligibleRad;
 }
 
-// Fits again to a few of the windows, each time without one of the rig's assumptions.
+// Looks for the cause of a fit's error. Each trial refits a few windows, with one of the rig's
+// assumptions relaxed.
 class Trials {
  public:
   Trials(const ReplayModel& replay_model, const Evidence& evidence, const Fit& fit,
@@ -62,7 +64,7 @@ class Trials {
     for (const size_t i : EvenlyChosen(evidence.windows.size(), kTrialWindows))
       predicted.push_back(fit.predicted[i]);
     error_ = Overall(ResidualsOf(few_, predicted), &Residual::error);
-    // What a longer search removes by itself is to no trial's credit.
+    // A trial gets no credit for the error that a longer search removes anyway.
     if (const auto longer = FitUnknowns(replay_model, few_, {.first = fit.values}, execution_);
         longer.ok())
       error_ = std::min(error_, Overall(ResidualsOf(few_, longer->predicted), &Residual::error));
@@ -72,7 +74,8 @@ class Trials {
     if (std::ranges::none_of(replay_model_.robot().joints, &policy::JointSpec::kp))
       return std::nullopt;
     std::vector<Unknown> unknowns = replay_model_.unknowns;
-    // It would only trade places with the two.
+    // A common gain scale is held fixed, since it would only trade off against the two added
+    // scales.
     for (Unknown& unknown : unknowns) {
       if (unknown.Is(task::Category::kServoGains)) unknown.prior = {unknown.start, unknown.start};
     }
@@ -82,10 +85,11 @@ class Trials {
       ParameterOf(gain.term, "type").set_text(type);
     }
     const auto [rest, values] = Refit(std::move(unknowns), few_);
-    const char* advice = "set robot.kp and robot.kd to what the servos had";
+    const char* advice = "set robot.kp and robot.kd to the gains that the servos had";
     if (rest > kLikely) return Cause{rest, absl::StrCat("wrong gains: ", advice)};
     if (!TellsGains())
-      return Cause{rest, absl::StrCat("wrong gains: with others, ", Effect(rest), "; ", advice)};
+      return Cause{rest,
+                   absl::StrCat("wrong gains: with other gains, ", Effect(rest), "; ", advice)};
     return Cause{rest, absl::StrFormat("wrong gains: with about %.2g times the kp and %.2g times "
                                        "the kd, %s; %s",
                                        values.end()[-2], values.back(), Effect(rest), advice)};
@@ -111,7 +115,7 @@ class Trials {
     if (rest > kLikely) return {rest, absl::StrCat("two clocks: ", advice)};
     return {rest, absl::StrFormat("two clocks: with the targets' times moved by %+.2f s at the "
                                   "start and %+.2f s at the end, %s; %s, or if the robot has such "
-                                  "a delay, let latency_ms reach it",
+                                  "a delay, widen latency_ms to include it",
                                   offset.first_s, offset.last_s, Effect(rest), advice)};
   }
 
@@ -149,13 +153,14 @@ class Trials {
     return absl::StrFormat("%.0f%% of the error goes away", 100 * (1 - rest));
   }
 
-  // The share of the error that is left, and the values. A trial that cannot be made shows nothing.
+  // Returns the share of the error that is left, and the fitted values. A refit that fails leaves
+  // all of the error, and has no values.
   [[nodiscard]] std::pair<double, std::vector<double>> Refit(std::vector<Unknown> unknowns,
                                                              const Evidence& evidence) const {
     const absl::StatusOr<ReplayModel> replay_model =
         MakeReplayModel(*replay_model_.task, std::move(unknowns));
     if (!replay_model.ok() || error_ == 0) return {1, {}};
-    // A wider range of latency needs a longer lead.
+    // A wider latency range needs more lead steps before each window.
     Evidence cut = evidence;
     if (replay_model->task->world.channels[0].max_age_s >
         replay_model_.task->world.channels[0].max_age_s) {
@@ -175,22 +180,25 @@ class Trials {
   double error_ = 0;
 };
 
-// No trial can add what the robot touched, but it shows in when the errors come.
+// No trial can add an obstacle that the model lacks, but contact shows in when the errors occur.
 Cause Contact(const ReplayModel& replay_model, const Evidence& evidence,
               const std::vector<Residual>& judged) {
   const auto worst = std::ranges::max_element(judged, {}, &Residual::error);
   const std::string name = NameOf(replay_model, evidence, worst - judged.begin());
   const char* advice = "record again where the robot touches nothing that its model lacks";
   if (worst->share_at_a_stop > 0.25)
-    return {kProven, absl::StrCat("contact: ", name, " stops where the model goes on; ", advice)};
+    return {kProven,
+            absl::StrCat("contact: ", name, " stops where the model keeps moving; ", advice)};
   if (worst->share_in_bursts > 0.75)
     return {kProven, absl::StrCat("contact: the errors of ", name, " come in bursts; ", advice)};
   return {kLikely, absl::StrCat("contact: ", advice)};
 }
 
-constexpr const char* kColumnAdvice = "mend it with rig.columns, and its scale or offset";
+constexpr const char* kColumnAdvice =
+    "correct the column under rig.columns, or set rig.columns.scale or rig.columns.offset";
 
-// A velocity or a torque that has the replay's shape, but another sign or a far other size.
+// Finds a logged velocity or torque that has the replay's shape, but the opposite sign or a very
+// different size.
 std::optional<Cause> MisreadColumn(const ReplayModel& replay_model, const Evidence& evidence,
                                    const Fit& fit) {
   constexpr double kFarOff = 4;
@@ -221,7 +229,7 @@ Cause MisreadPosition(const ReplayModel& replay_model, const Evidence& evidence,
   if (const double rest = 1 - std::pow(worst->bias / worst->error, 2); rest < kProven)
     return {std::max(rest, kProven / 2), absl::StrFormat("%s%s is off by %.2g throughout; %s",
                                                          start, name, -worst->bias, kColumnAdvice)};
-  return {kLikely, absl::StrCat(start, "check those of ", name)};
+  return {kLikely, absl::StrCat(start, "check the columns of ", name)};
 }
 
 }  // namespace
@@ -237,7 +245,7 @@ std::optional<Failure> FailureOf(const ReplayModel& replay_model, const Evidence
                                  const Fit& fit, const std::vector<Residual>& judged,
                                  bool is_strict, const ExecutionOptions& execution) {
   const std::vector<Residual> fitted = ResidualsOf(evidence, fit.predicted);
-  // A log may end at rest, and is not held to more there.
+  // A log may end at rest, so the motion is the larger of the held-out and the fitted data's.
   const double motion =
       std::max(Overall(judged, &Residual::motion), Overall(fitted, &Residual::motion));
   const double error = Overall(judged, &Residual::error);
@@ -262,12 +270,12 @@ std::optional<Failure> FailureOf(const ReplayModel& replay_model, const Evidence
     if (cause) causes.push_back(*cause);
   }
   if (!is_far_off && std::ranges::min(causes, {}, &Cause::rest).rest > kProven) return std::nullopt;
-  // A short window shows it best, since a long replay carries each error on.
+  // Short windows show contact best, because a long replay carries each error forward.
   causes.push_back(std::ranges::min(
       {Contact(replay_model, evidence, fitted), Contact(replay_model, evidence, judged)}, {},
       &Cause::rest));
   if (!misread) causes.push_back(MisreadPosition(replay_model, evidence, judged));
-  // A tenth more or less is chance.
+  // Causes are ranked in tenths of the error, because smaller differences are chance.
   std::ranges::stable_sort(causes, {}, [](const Cause& one) { return std::ceil(10 * one.rest); });
   Failure failure{
       absl::StrFormat("the fit fails%s%s, with an error of %.3g where the robot moves "

@@ -16,14 +16,15 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Point = Linearization::Point;
 
-// Each start gets a few steps on a few windows, and the best goes on with all of them.
+// Each starting point gets a few steps on a few windows. The best one continues on all windows.
 constexpr size_t kScreeningWindows = 8;
 constexpr int kScreeningSteps = 6;
 constexpr std::array kStepsBetweenWeighings = {4, 6, 10};
-// The curvature that the prior has in the middle of a range, per width squared.
+// The curvature of the prior in the middle of a range, in units of 1 / width^2.
 constexpr double kPriorInformation = 16 / (kLogitDeviation * kLogitDeviation);
 
-// What one window says of the unknowns once its start is left free.
+// One window's information matrix and gradient for the unknowns, after eliminating the corrections
+// to its initial state (a Schur complement).
 struct Testimony {
   MatrixXd information;
   VectorXd gradient;
@@ -61,8 +62,9 @@ MatrixXd Inverse(const MatrixXd& matrix) {
   return matrix.llt().solve(MatrixXd::Identity(matrix.rows(), matrix.cols()));
 }
 
-// In widths. The jackknife adds up how far the fit would move without each window. Half of the
-// plain least-squares covariance keeps a few lucky windows from looking certain.
+// The covariance of the unknowns, in units of their prior ranges' widths. The jackknife sums how
+// far the fit would move without each window. Adding half of the plain least-squares covariance
+// keeps a few lucky windows from looking certain.
 MatrixXd Covariance(const std::vector<Testimony>& testimonies) {
   const MatrixXd total = TotalInformation(testimonies);
   const MatrixXd plain = Inverse(total);
@@ -71,12 +73,13 @@ MatrixXd Covariance(const std::vector<Testimony>& testimonies) {
     const VectorXd shift = MatrixXd(total - one.information).llt().solve(one.gradient);
     covariance += shift * shift.transpose();
   }
-  // Where the log says little those shifts go far outside the ranges, as the fit itself cannot.
+  // Where the log says little, the shifts go far outside the prior ranges. The fit itself cannot,
+  // so the prior bounds the covariance.
   return Inverse(Inverse(covariance) +
                  0.5 * kPriorInformation * MatrixXd::Identity(total.rows(), total.cols()));
 }
 
-// Keeps each unknown whose effect the earlier ones cannot imitate.
+// Keeps each unknown whose effect the earlier unknowns cannot imitate.
 std::vector<size_t> WithoutDoubles(const std::vector<size_t>& free, const MatrixXd& information) {
   constexpr double kLeastOwnShare = 0.02;
   std::vector<size_t> kept;
@@ -110,7 +113,8 @@ std::vector<double> BestStart(const ReplayModel& replay_model, const Evidence& a
     model.Evaluate(point);
     model.Reweigh(/*with_torques=*/false);
     Solve(replay_model, free, kScreeningSteps, tick, model, point);
-    // Another start has to be clearly better, since it ends anywhere in what the log leaves open.
+    // Another starting point must be clearly better than the first, because it can end anywhere
+    // along the directions that the log leaves undetermined.
     const double misfit =
         model.Misfit() - (start == 0 ? 0.1 * static_cast<double>(all.channels.size()) : 0);
     if (misfit < best.first) best = {misfit, point.values};
@@ -132,7 +136,8 @@ void Describe(const ReplayModel& replay_model, const Evidence& evidence, const P
                                                   replay_model.unknowns[b].width();
     }
   }
-  // A discrete step acts as a delay of up to half its length, in every window alike.
+  // A physics step acts as a delay of up to half its length. That error is the same in every
+  // window, so the jackknife misses it.
   for (const size_t i : fit.free) {
     if (replay_model.unknowns[i].Is(task::Category::kLatency))
       fit.covariance[i * (fit.values.size() + 1)] += std::pow(250 * replay_model.timestep_s(), 2);
@@ -194,7 +199,7 @@ std::vector<double> WithBestLatency(const ReplayModel& replay_model, const Evide
       best = std::min(best, {model.Misfit(), values[i]});
     }
     values[i] = best.second;
-    // Any further one would only share the same delay.
+    // Only the first latency is searched, since any other would share the same delay.
     break;
   }
   return values;
@@ -207,20 +212,20 @@ absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence&
     return absl::InvalidArgumentError(
         absl::StrCat("the logs give ", fit.windows, " windows with the motors on, and a fit needs ",
                      kLeastWindows,
-                     "; each takes rig.window_s with no gap of over five usual steps, so record "
-                     "more, or stamp each row with its own time"));
+                     "; each window needs rig.window_s of log with no gap of over five usual time "
+                     "steps, so record more, or stamp each row with its own time"));
   std::vector<double> values = options.first.empty() ? replay_model.Starts() : options.first;
   for (size_t i = 0; i < values.size(); ++i) {
     const Unknown& unknown = replay_model.unknowns[i];
     if (unknown.width() == 0) continue;
     fit.free.push_back(i);
-    // At an end of its range a logit has no slope.
+    // The search starts inside the range, because the logit's gradient vanishes at the ends.
     values[i] = std::clamp(values[i], unknown.prior.low + 0.03 * unknown.width(),
                            unknown.prior.high - 0.03 * unknown.width());
   }
   if (fit.free.empty())
     return config::KeyPath{"randomizers"}.Error(
-        "needs one with a range to fit, such as joint_friction_nm");
+        "needs a randomizer with a range to fit, such as joint_friction_nm");
   int steps = 0;
   int planned = options.starts > 1 ? options.starts * kScreeningSteps : 0;
   for (const int more : kStepsBetweenWeighings) planned += more;

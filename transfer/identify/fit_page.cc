@@ -11,7 +11,7 @@ namespace {
 using html::Html;
 using html::Tag;
 
-// Of the windows, one after another.
+// The charts show this much of the windows, end to end, with points at least kShownStepS apart.
 constexpr double kShownS = 6;
 constexpr double kShownStepS = 0.01;
 
@@ -21,7 +21,7 @@ Html TableOf(const TextRows& text) {
   return rows.empty() ? Html() : html::Table(rows);
 }
 
-// `value_at` takes a window's number and a place in its `measured`.
+// `value_at` takes a window's index and an index into its `measured`.
 template <typename Value>
 html::Points Curve(const ReplayModel& replay_model, const Evidence& evidence, size_t channel,
                    Value value_at) {
@@ -41,7 +41,7 @@ html::Points Curve(const ReplayModel& replay_model, const Evidence& evidence, si
   return points;
 }
 
-// With `as_errors`, the real values are taken from every line.
+// With `as_errors`, the measured values are subtracted from every curve.
 Html Charts(const ReplayModel& replay_model, const Evidence& evidence,
             const std::vector<Replayed>& replays, bool as_errors) {
   std::vector<html::Chart> charts;
@@ -73,7 +73,7 @@ Html Overlays(const ReplayModel& replay_model, const Evidence& evidence,
          Tag("p class=note",
              "The first windows, end to end, in SI units. In each, the simulation starts from the "
              "robot's state and gets only the logged targets.") +
-         Charts(replay_model, evidence, replays, false) + Tag("h2", "Simulated less real") +
+         Charts(replay_model, evidence, replays, false) + Tag("h2", "Simulated minus real") +
          Charts(replay_model, evidence, replays, true);
 }
 

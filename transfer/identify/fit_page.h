@@ -8,13 +8,13 @@
 
 namespace landfall::transfer {
 
-// What one model predicts for each window's `measured`.
+// One model's prediction of each window's `measured`.
 struct Replayed {
   std::string label;
   std::vector<std::vector<double>> predicted;
 };
 
-// The first of `replays` is the model before the fit, and the last the best after it.
+// The first of `replays` is the model before the fit, and the last is the best model after it.
 std::string IdentifyPage(const std::string& name, const proto::IdentifyReport& report,
                          const ReplayModel& replay_model, const Evidence& evidence,
                          const std::vector<Replayed>& replays);

@@ -89,7 +89,7 @@ std::string VerdictText(const proto::CompareReport& report) {
   if (report.healthy())
     return "Nothing found: the logs agree with the policy and with its training";
   return std::ranges::any_of(report.findings(), &proto::Discrepancy::wiring_fault)
-             ? "A wiring fault: mend it before the robot runs again"
+             ? "A wiring fault: fix it before the robot runs again"
              : "A gap between the robot and its training";
 }
 

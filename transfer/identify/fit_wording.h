@@ -8,12 +8,12 @@
 
 namespace landfall::transfer {
 
-// The first row is the heading. Empty if there is nothing to list.
+// A table whose first row is the heading. It is empty if there is nothing to list.
 using TextRows = std::vector<std::vector<std::string>>;
 
 TextRows EstimateRows(const google::protobuf::RepeatedPtrField<proto::Estimate>& estimates);
 TextRows ValidationRows(const proto::Validation& validation);
-// It has no heading.
+// This table has no heading row.
 TextRows ComparisonRows(const proto::CompareReport& report);
 
 std::string SplitText(const proto::IdentifyReport& report);

@@ -27,7 +27,8 @@ namespace fs = std::filesystem;
 constexpr double kLongestReplayS = 30;
 constexpr double kMostValidationS = 120;
 
-// A servo keeps a replay near its log for ever. Without one, errors grow until the next restart.
+// Position servos keep a replay near its log indefinitely, so such a robot is validated in long
+// windows. Without them, errors grow until the next window restarts the replay.
 Cutting ForValidation(const ReplayModel& replay_model, const proto::Rig& rig, double from_share,
                       double to_share) {
   const bool is_held = !replay_model.robot().floats() &&
@@ -36,7 +37,8 @@ Cutting ForValidation(const ReplayModel& replay_model, const proto::Rig& rig, do
           is_held};
 }
 
-// Positions come first among the channels. A robot with no joints is judged by its gyro.
+// The RMS error of each channel of the first kind: the joint positions, or the gyro if the robot
+// has no joints.
 std::vector<double> JudgedErrors(const Evidence& evidence, const Predictions& predicted) {
   const std::vector<double> all = MeanSquareErrors(evidence, predicted);
   std::vector<double> judged;
@@ -93,18 +95,19 @@ void AddWarnings(const ReplayModel& replay_model, const Fit& fit, proto::Identif
     if (!one.determined()) open.push_back(one.name());
     if (IsAtAnEnd(replay_model.unknowns[fit.free[i]], one.value()))
       report.add_warnings(
-          absl::StrFormat("%s is at an end of its range, %.4g; widen that, since the other "
+          absl::StrFormat("%s is at an end of its range, %.4g; widen the range, since the other "
                           "parameters may be making up for it",
                           one.name(), one.value()));
   }
   if (!open.empty())
-    report.add_warnings("poorly determined, so they keep their prior ranges: " +
-                        absl::StrJoin(open, ", "));
+    report.add_warnings(
+        "these parameters are poorly determined, so they keep their prior ranges: " +
+        absl::StrJoin(open, ", "));
   for (const proto::Estimate& one : report.derived()) {
     if (!one.determined())
       report.add_warnings(absl::StrFormat(
-          "%s is poorly determined, to +-%.0f%%; record more varied motion, as `landfall excite` "
-          "writes",
+          "%s is poorly determined, to +-%.0f%%; record more varied motion, such as a trajectory "
+          "from `landfall excite`",
           one.name(), 100 * (one.interval().high() - one.value()) / std::abs(one.value())));
   }
   if (!(report.validation().rmse_after() < report.validation().rmse_before()))
@@ -171,7 +174,8 @@ class Identification {
     report.mutable_warnings()->Assign(warnings_.begin(), warnings_.end());
     AddWarnings(replay_model_, fit_, report);
     report.set_report(page.path().string());
-    // A network is there to make up for what the rig's model lacks.
+    // The strict test is off with an actuator network, whose job is to make up for the model's
+    // errors.
     const std::optional<Failure> failure =
         FailureOf(replay_model_, evidence_, fit_, ResidualsOf(held_out_, replays_.back().predicted),
                   /*is_strict=*/!options_.with_network, execution_);
@@ -199,15 +203,19 @@ class Identification {
   }
 
   absl::Status Prepare() {
-    if (options_.with_network &&
-        (task_.world.robot.floats() || !task_.world.robot.actuator_network.corrections.empty()))
+    if (options_.with_network && task_.world.robot.floats())
       return absl::InvalidArgumentError(
-          "--actuator-network needs a fixed or held base, and a rig that has no network yet");
+          "--actuator-network needs a fixed or held base; put the robot on a stand, and set "
+          "robot.held");
+    if (options_.with_network && !task_.world.robot.actuator_network.corrections.empty())
+      return absl::InvalidArgumentError(
+          "--actuator-network needs a rig that has no network yet; remove robot.actuator_network");
     ABSL_ASSIGN_OR_RETURN(replay_model_, MakeReplayModel(task_, UnknownsOf(task_, SIZE_MAX)));
     if (const std::vector<std::string> others = NotFittable(task_); !others.empty())
-      warnings_.push_back("a replay cannot tell these, so they are left out: " +
-                          absl::StrJoin(others, ", "));
-    // A mistake in a formula is not to cost a fit.
+      warnings_.push_back(
+          "these randomizers cannot be fitted by replaying a log, so they are left out: " +
+          absl::StrJoin(others, ", "));
+    // Formulas are checked first, so that a mistake in one does not waste a fit.
     for (const proto::Entry& formula : rig_.derived()) {
       ABSL_RETURN_IF_ERROR(
           Derive(formula, replay_model_, {.values = replay_model_.Starts()}).status());
@@ -238,7 +246,7 @@ class Identification {
         const FittedNetwork fitted,
         FitActuatorNetwork(replay_model_, evidence_, whole, fit_.values, execution_));
     ABSL_ASSIGN_OR_RETURN(replay_model_, WithNetwork(replay_model_, fitted.network));
-    // The other parameters had made up for what the motors' model missed.
+    // Refit, because the other parameters had made up for the motor model's errors.
     if (fitted.is_of_measured_torque) {
       ABSL_ASSIGN_OR_RETURN(
           fit_, FitUnknowns(replay_model_, evidence_, {.first = fit_.values}, execution_));
@@ -276,7 +284,9 @@ absl::StatusOr<proto::IdentifyReport> Identify(const IdentifyOptions& options,
   const fs::path out = options.overlay.empty() ? fs::path(options.rig).stem() += "_fit.yaml"
                                                : fs::path(options.overlay);
   if (out.extension() == ".html")
-    return absl::InvalidArgumentError("--out is the overlay, a .yaml file");
+    return absl::InvalidArgumentError(
+        "--out: " + Quoted(out.string()) +
+        " must name the overlay, a .yaml file; the HTML report is written beside it");
   // The rig may extend an earlier overlay.
   ABSL_ASSIGN_OR_RETURN(
       const OutputFile overlay,

@@ -8,10 +8,11 @@ namespace {
 
 using Eigen::Index;
 
-// The error of every sample of a replay that diverged.
+// The error given to every sample of a replay that diverged.
 constexpr double kDiverged = 1e3;
-// Contacts make errors jagged, so their differences need wider steps. In widths of a prior range,
-// and in doubts of a start.
+// Finite-difference steps, as shares of an unknown's prior range. Contacts make the errors jagged,
+// so a floating robot needs wider steps. A correction's step is kCorrectionSteps times as large, in
+// standard deviations of the initial state.
 constexpr double kStep = 1e-3;
 constexpr double kContactStep = 1e-2;
 constexpr double kCorrectionSteps = 10;
@@ -100,8 +101,8 @@ Eigen::ArrayXXd Linearization::MeanSquares() const {
   return squares;
 }
 
-// A joint that stands still would otherwise count without bound, so none is taken to scatter much
-// less than those of its kind.
+// Each channel's typical mean square error, with the worst windows clipped. A joint that stands
+// still would get an unbounded weight, so a tenth of the mean of its kind is added to each channel.
 Eigen::ArrayXd Linearization::Scatter(const Eigen::ArrayXXd& squares) const {
   Eigen::ArrayXd own(squares.rows());
   for (Index i = 0; i < own.size(); ++i) {

@@ -8,43 +8,46 @@
 
 namespace landfall::transfer {
 
-// The errors of replays and their derivatives, at one point. Errors are predicted less measured,
-// weighted so that a usual one is 1.
+// The errors of the replays, and their derivatives, at one point of the search. An error is the
+// prediction minus the measurement, weighted so that a typical error is 1.
 class Linearization {
  public:
   struct Point {
-    // By unknown, and [windows, corrections].
+    // `values` has one entry for each unknown, and `corrections` is [windows, correction_size].
     std::vector<double> values;
     std::vector<double> corrections;
 
     bool operator==(const Point&) const = default;
   };
 
-  // `free` are the unknowns to differentiate by. The arguments must outlive it.
+  // `free` are the indices of the unknowns to differentiate by. The arguments must outlive this
+  // object.
   Linearization(const ReplayModel& replay_model, const Evidence& evidence,
                 std::span<const size_t> free, Replayers& replayers);
 
   [[nodiscard]] size_t windows() const { return evidence_.windows.size(); }
   [[nodiscard]] size_t correction_size() const { return correction_size_; }
 
-  // Neither repeats what it has done for the same point.
+  // Both calls keep their results, and do nothing when repeated for the same point.
   void Evaluate(const Point& point);
   void Differentiate(const Point& point);
 
-  // From the errors last evaluated. Each channel counts by its own scatter, and a window that fits
-  // far worse than most, as in a fall or a collision, counts less.
-  // A sampled torque jumps as a delay passes a control period, which makes false minima, so a
-  // search begins without torques.
+  // Sets the weights from the errors that were last evaluated. Each channel is weighted by its own
+  // scatter. A window that fits far worse than most, as in a fall or a collision, counts less. A
+  // search begins without torques, because a sampled torque jumps when a delay crosses a control
+  // period, and that makes false minima.
   void Reweigh(bool with_torques = true);
 
   [[nodiscard]] Eigen::VectorXd Errors(size_t window) const;
-  // By the free unknowns, each in widths of its prior range, and then by the window's corrections.
+  // The Jacobian of a window's errors. Its columns are the free unknowns, each in widths of its
+  // prior range, and then the window's corrections.
   [[nodiscard]] Eigen::MatrixXd Derivatives(size_t window) const;
-  // Lower is better, whatever the weights: the sum over the channels of the log of the mean square.
+  // The sum over the channels of the log of the mean square error. Lower is better. It does not
+  // depend on the weights.
   [[nodiscard]] double Misfit() const;
 
  private:
-  // Unweighted. Returns false if the physics diverged.
+  // Writes a window's unweighted errors. Returns false if the physics diverged.
   bool Replay(size_t window, std::span<const double> values, std::span<const double> correction,
               Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const;
   [[nodiscard]] std::span<const double> CorrectionOf(const Point& point, size_t window) const;
@@ -59,7 +62,7 @@ class Linearization {
   size_t correction_size_;
   Point evaluated_;
   Point differentiated_;
-  // By window.
+  // These have one entry for each window.
   std::vector<Eigen::VectorXd> errors_;
   std::vector<Eigen::MatrixXd> derivatives_;
   std::vector<Eigen::VectorXd> weights_;

@@ -17,7 +17,8 @@ using Weights = std::array<double, TorqueCorrection::kWeights>;
 
 constexpr double kTapMs = 10;
 
-// By joint: how much more torque it would have taken to move as measured in the lead's `step`.
+// For each joint, the torque that the model lacks in this `step` of the window's lead. It comes
+// from the measured torque if the log has one, and otherwise from the measured acceleration.
 std::vector<double> MissingTorques(const ReplayModel& replay_model, const Window& window, int step,
                                    std::span<const double> torques, sim::MutablePhysics& physics) {
   const sim::Robot& robot = replay_model.robot();
@@ -51,7 +52,7 @@ std::vector<double> MissingTorques(const ReplayModel& replay_model, const Window
   return missing;
 }
 
-// By joint.
+// Returns the training examples of each joint.
 std::vector<std::vector<TorqueExample>> Examples(const ReplayModel& replay_model,
                                                  const Evidence& evidence,
                                                  std::span<const double> values) {
@@ -130,7 +131,8 @@ absl::StatusOr<FittedNetwork> FitActuatorNetwork(const ReplayModel& replay_model
   if (!evidence.windows.front().recording->Get(kTorque).empty())
     return FittedNetwork{NetworkOf(replay_model, weights, gains), true};
 
-  // Fitting accelerations need not improve a simulation, so each joint's is tried.
+  // A fit to accelerations need not improve the simulation, so each joint's correction is tried at
+  // several gains.
   std::vector<double> least(weights.size(), std::numeric_limits<double>::infinity());
   std::ranges::fill(gains, 0);
   for (const double gain : {0.0, 0.25, 0.5, 1.0}) {

@@ -8,13 +8,15 @@ namespace landfall::transfer {
 
 struct FittedNetwork {
   proto::ActuatorNetwork network;
-  // Otherwise it was fitted to the torque that the motion needed beyond the model's.
+  // Whether the network was fitted to measured torques. If not, it was fitted to the torque that
+  // the motion needed beyond the model's.
   bool is_of_measured_torque = false;
 };
 
-// A correction for each measured joint of a fixed-base replay_model that has none, given its
-// unknowns' `values`. `whole` covers the same time as `evidence`, as it is replayed for validation:
-// a correction that is not of measured torque is scaled down, or left out, if that fits it better.
+// Fits a torque correction for each measured joint, given the `values` of the unknowns. The robot
+// must have a fixed base and no network yet. `whole` covers the same time as `evidence`, cut into
+// windows as for validation. Without measured torques, a correction is scaled down or left out if
+// that fits `whole` better.
 absl::StatusOr<FittedNetwork> FitActuatorNetwork(const ReplayModel& replay_model,
                                                  const Evidence& evidence, const Evidence& whole,
                                                  std::span<const double> values,

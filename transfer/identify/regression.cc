@@ -17,7 +17,8 @@ using sim::TorqueCorrection;
 
 constexpr int kWeights = TorqueCorrection::kWeights;
 constexpr size_t kMostExamples = 4000;
-// Of the squared weights, beside the mean square error, with everything standardised.
+// The weight of the squared weights in the loss, relative to the mean square error. Inputs and
+// torques are standardised first.
 constexpr double kDecay = 1e-3;
 
 struct Errors {
@@ -38,7 +39,7 @@ std::array<double, TorqueCorrection::kWeights> Regress(std::span<const TorqueExa
   for (size_t i = 0; i < examples.size(); i += 1 + examples.size() / kMostExamples)
     errors->examples.push_back(examples[i]);
   const auto count = static_cast<double>(errors->examples.size());
-  // Root mean squares.
+  // The root mean square of each input and of the torque.
   TorqueExample sizes{};
   for (const TorqueExample& example : errors->examples) {
     sizes.torque += example.torque * example.torque;

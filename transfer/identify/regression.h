@@ -12,7 +12,8 @@ struct TorqueExample {
   double torque;
 };
 
-// The weights of a TorqueCorrection, by least squares with weight decay. It needs an example.
+// Fits the weights of a TorqueCorrection by least squares with weight decay. `examples` must not be
+// empty.
 std::array<double, sim::TorqueCorrection::kWeights> Regress(
     std::span<const TorqueExample> examples);
 

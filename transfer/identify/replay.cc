@@ -10,7 +10,7 @@
 namespace landfall::transfer {
 namespace {
 
-// How well a start is known: in rad or m, and per second.
+// The prior standard deviations of a window's initial state, in rad, m, rad/s or m/s.
 constexpr double kPositionDoubt = 0.02;
 constexpr double kVelocityDoubt = 1;
 constexpr double kTiltDoubt = 0.04;
@@ -19,8 +19,8 @@ constexpr double kSpeedDoubt = 0.25;
 constexpr double kSpinDoubt = 0.3;
 constexpr size_t kBaseCorrections = 9;
 
-// No sensor of a robot's own tells its height or its speed. It is taken to stand on its lowest
-// point, and the feet near the ground not to slip.
+// Sets the base's height and linear velocity, which no onboard sensor measures. The robot is
+// assumed to stand on its lowest point, with no slip at the feet that are near the ground.
 void Seat(sim::MutablePhysics& physics) {
   const mjModel& model = physics.model;
   mjData& data = physics.data;
@@ -53,7 +53,8 @@ void Seat(sim::MutablePhysics& physics) {
   mju_scl3(&data.qvel[robot.base_velocity_index], slip.data(), -1 / total);
 }
 
-// Turns and spins the base so that the IMU reads as logged, with the joints as they are.
+// Sets the base's orientation and angular velocity so that the IMU reads as logged, at the joints'
+// current state.
 void Orient(const Window& window, sim::MutablePhysics& physics) {
   const sim::Robot& robot = physics.robot;
   double* quaternion = &physics.data.qpos[robot.base_position_index + 3];
@@ -61,7 +62,8 @@ void Orient(const Window& window, sim::MutablePhysics& physics) {
   std::ranges::copy(window.orientation, quaternion);
   std::ranges::copy(window.spin, spin);
   if (!robot.imu.turn && !robot.imu.is_jointed) return;
-  // With the base upright and at rest, the IMU's pose and spin are those relative to it.
+  // With the base upright and at rest, the IMU's pose and angular velocity are relative to the
+  // base.
   mju_unit4(quaternion);
   mju_zero3(spin);
   mj_kinematics(&physics.model, &physics.data);
@@ -201,7 +203,7 @@ bool Replayer::Replay(const Window& window, std::span<const Channel> channels,
     for (; sample < window.samples() && window.sample_steps[sample] < step + 1; ++sample) {
       for (size_t i = 0; i < channels.size(); ++i) {
         const size_t at = sample * channels.size() + i;
-        // A torque is read after the step in which it acts, so the start has none to compare.
+        // A torque is read after the step in which it acts, so the first step has none to compare.
         const bool is_unknown = step == 0 && channels[i].kind == Channel::Kind::kJointTorque;
         predicted[at] = is_unknown
                             ? window.measured[at]

@@ -15,15 +15,16 @@ namespace landfall::transfer {
 // Simulates windows open loop. Use one per thread.
 class Replayer {
  public:
-  // `replay_model` must outlive it.
+  // `replay_model` must outlive this object.
   explicit Replayer(const ReplayModel& replay_model);
 
-  // How many numbers correct a window's start: each joint's position and velocity, and a floating
-  // base's height, tilt and velocities.
+  // The size of the correction to a window's initial state. It has each joint's position and
+  // velocity, and a floating base's height, tilt and velocities.
   static size_t CorrectionSize(const ReplayModel& replay_model);
 
-  // `values` are by unknown. `correction` is empty, or in units of how well each part of the start
-  // is known. Gives what the window's `measured` would have been, or false if the physics diverged.
+  // Writes the prediction of the window's `measured` to `predicted`, or returns false if the
+  // physics diverged. `values` has one entry for each unknown. `correction` is empty, or shifts the
+  // initial state in units of its prior standard deviations.
   bool Replay(const Window& window, std::span<const Channel> channels,
               std::span<const double> values, std::span<const double> correction,
               std::span<double> predicted);
@@ -45,7 +46,7 @@ class Replayer {
   sim::Simulator simulator_;
   std::vector<std::byte> state_;
   std::vector<double> torques_;
-  // The channels before and after a step.
+  // The channels' values before and after a step.
   std::vector<double> before_;
   std::vector<double> after_;
 };
@@ -53,7 +54,7 @@ class Replayer {
 // The threads of a command, and how it shows progress.
 struct ExecutionOptions {
   int threads = 1;
-  // Gets the share that is done and a text.
+  // Receives the share of the work that is done, and a description of the current step.
   std::function<void(double, const std::string&)> show = [](double /*done*/,
                                                             const std::string& /*text*/) {};
 };
@@ -66,7 +67,8 @@ class Replayers {
   // Calls `job` for 0 to `count` - 1, and waits for all.
   void ForEach(size_t count, const std::function<void(size_t, Replayer&)>& job);
 
-  // By window, as its `measured`: the prediction from the measured start. Infinite if it diverged.
+  // For each window, predicts `measured` from the measured initial state. Values are infinite from
+  // where a replay diverged.
   std::vector<std::vector<double>> Predict(const Evidence& evidence,
                                            std::span<const double> values);
 
@@ -75,7 +77,7 @@ class Replayers {
   ThreadPool pool_;
 };
 
-// By channel, over all windows. NaN where nothing was measured.
+// The mean square error of each channel over all windows, or NaN if the channel has no samples.
 std::vector<double> MeanSquareErrors(const Evidence& evidence,
                                      const std::vector<std::vector<double>>& predicted);
 

@@ -25,7 +25,7 @@ bool CanBeFitted(const task::Task& task, const task::Randomizer& randomizer) {
   return randomizer.apply && randomizer.can_be_fitted && !IsOfObjects(task, randomizer);
 }
 
-// One for each choice of one element from every selection.
+// Returns a copy of the term for each combination of one element from every selection.
 std::vector<proto::Entry> Expanded(const proto::Entry& term, const task::Selections& selections) {
   std::vector<proto::Entry> all = {term};
   for (const auto& [parameter, elements] : selections) {
@@ -36,7 +36,7 @@ std::vector<proto::Entry> Expanded(const proto::Entry& term, const task::Selecti
         ParameterOf(one, parameter).set_text(element);
         std::ranges::replace_if(element, std::not_fn(absl::ascii_isalnum), '_');
         if (elements.size() > 1) absl::StrAppend(one.mutable_name(), "_", element);
-        // Names that differ only in other characters have become the same.
+        // Names that differed only in punctuation are now equal, so a number tells them apart.
         while (std::ranges::count(longer, one.name(), &proto::Entry::name) > 1)
           absl::StrAppend(one.mutable_name(), "_", longer.size());
       }
@@ -47,7 +47,8 @@ std::vector<proto::Entry> Expanded(const proto::Entry& term, const task::Selecti
   return all;
 }
 
-// For a replay nothing is left to chance: a place that is drawn from a range is at its middle.
+// A replay is deterministic, so a parameter that is drawn from a range, such as a payload's
+// position, is set to the middle of that range.
 proto::Entry ForReplay(const Unknown& unknown) {
   proto::Entry term = unknown.term;
   for (proto::Entry& parameter : *term.mutable_value()->mutable_mapping()->mutable_entries()) {
@@ -131,7 +132,7 @@ absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<
   bare.mutable_curriculum()->add_stages();
   bare.mutable_control()->set_rate_hz(1 / task.world.model->opt.timestep);
   bare.mutable_control()->set_actions("targets");
-  // Derivatives are differences of simulations, which a loose solver would drown.
+  // The fit uses finite differences of simulations, which a loose solver tolerance would drown.
   bare.mutable_physics()->set_solver("sparse");
   bare.mutable_physics()->set_solver_tolerance(1e-8);
   const bool is_grounded =
@@ -143,7 +144,7 @@ absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<
   for (const Unknown& unknown : unknowns) *bare.add_randomizers() = ForReplay(unknown);
   ABSL_ASSIGN_OR_RETURN(auto compiled, task::CompileTask(std::move(bundle)));
   if (compiled->randomizers.size() != unknowns.size())
-    return config::KeyPath{"randomizers"}.Error("has one that replaces a part of another");
+    return config::KeyPath{"randomizers"}.Error("has a randomizer that replaces a part of another");
   return ReplayModel{std::move(unknowns), std::move(compiled)};
 }
 

@@ -7,9 +7,9 @@
 namespace landfall::transfer {
 namespace {
 
-// In place of a replay that diverged.
+// The error that stands in for the samples of a replay that diverged.
 constexpr double kLargestError = 1e3;
-// Of its travel, within which a joint is at an end.
+// A joint counts as at an end of its travel when it is within this share of the travel.
 constexpr double kEndShare = 0.03;
 
 struct Sample {
@@ -19,7 +19,8 @@ struct Sample {
 
 double Mean(task::Tally tally) { return tally.count > 0 ? tally.sum / tally.count : 0; }
 
-// Second differences have six times the variance of white noise, and little of a smooth motion.
+// Estimates a channel's sensor noise from second differences. They have six times the variance of
+// white noise, and a smooth motion adds little to them.
 double NoiseVariance(const Evidence& evidence, size_t channel) {
   const size_t width = evidence.channels.size();
   task::Tally squares;

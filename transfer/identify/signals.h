@@ -10,7 +10,7 @@ namespace landfall::transfer {
 
 inline constexpr std::array<std::string_view, 3> kSignalKinds = {"chirp", "multisine", "steps"};
 
-// The bounds of one joint's test signal, in its target's unit and seconds.
+// The bounds of one joint's test signal, in the unit of its target and in seconds.
 struct SignalBounds {
   double amplitude;
   double speed;
@@ -19,8 +19,8 @@ struct SignalBounds {
   double high_hz;
 };
 
-// `rows` values, `period_s` apart, which start and end at rest at 0. Steps keep to the speed, and
-// leave the acceleration to the servo.
+// Returns `rows` values, `period_s` apart, that start and end at rest at 0. The kind "steps" obeys
+// the speed bound, and leaves the acceleration to the servo.
 std::vector<double> TestSignal(std::string_view kind, const SignalBounds& bounds, size_t rows,
                                double period_s, Random random);
 

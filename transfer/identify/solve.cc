@@ -21,8 +21,8 @@ double Logit(double value, const Unknown& unknown, double margin) {
   return std::log(share / (1 - share));
 }
 
-// Replays all windows at once, on all threads, whenever Ceres moves. Ceres itself then runs on one,
-// so the result does not depend on their number.
+// Replays all windows in parallel whenever Ceres moves to a new point. Ceres itself runs on one
+// thread, so the result does not depend on the number of threads.
 class Search : public ceres::EvaluationCallback, public ceres::IterationCallback {
  public:
   Search(const ReplayModel& replay_model, std::span<const size_t> free,
@@ -48,7 +48,7 @@ class Search : public ceres::EvaluationCallback, public ceres::IterationCallback
       const task::Range prior = replay_model_.unknowns[free_[i]].prior;
       point_.values[free_[i]] = std::lerp(prior.low, prior.high, shares[i]);
     }
-    // Without rounding, so that what is known of the first point can be used again.
+    // Restores the first point exactly, so that its cached errors and derivatives are reused.
     if (logits_ == first_logits_) point_.values = first_values_;
   }
 
@@ -73,7 +73,7 @@ class Search : public ceres::EvaluationCallback, public ceres::IterationCallback
   std::vector<double> first_values_;
 };
 
-// One window's errors, by the logits and by the corrections of its start.
+// One window's errors, as a function of the logits and of the corrections to its initial state.
 class WindowCost : public ceres::CostFunction {
  public:
   WindowCost(const Search& search, const Linearization& model, size_t window)
@@ -117,7 +117,7 @@ void Solve(const ReplayModel& replay_model, std::span<const size_t> free, int it
   ownership.evaluation_callback = &search;
   ceres::Problem problem(ownership);
   ceres::Solver::Options options;
-  // Each window's start is eliminated first, so the time grows with the log and no faster.
+  // Each window's initial state is eliminated first, so the time is linear in the log's length.
   options.linear_solver_type = ceres::DENSE_SCHUR;
   options.linear_solver_ordering = std::make_shared<ceres::ParameterBlockOrdering>();
   double* logits = search.logits().data();

@@ -38,7 +38,7 @@ std::vector<Channel> ChannelsOf(const ReplayModel& replay_model,
   }
   for (int axis = 0; replay_model.robot().floats() && axis < 3; ++axis) {
     channels.push_back({Kind::kGyro, axis, absl::StrCat(kSpin, ".", axis)});
-    // Near upright, the third follows from the other two.
+    // Near upright, gravity's third component follows from the other two.
     if (axis < 2) channels.push_back({Kind::kGravity, axis, absl::StrCat("gravity.", axis)});
   }
   return channels;
@@ -57,7 +57,7 @@ void SetBase(const Recording& recording, Window& window) {
   const size_t middle = turns.RowAt(window.start_s);
   const size_t reach = std::min(middle - turns.RowAt(window.start_s - kReachS),
                                 turns.RowAt(window.start_s + kReachS) - middle);
-  // Only the tilt matters, which is the turn that takes the measured gravity to straight down.
+  // Only the tilt matters. It is the rotation that takes the measured gravity to straight down.
   std::array<double, 3> up{};
   for (size_t row = middle - reach; row <= middle + reach; ++row)
     mju_subFrom3(up.data(), GravityOf(turns.Row(row)).data());
@@ -68,7 +68,7 @@ void SetBase(const Recording& recording, Window& window) {
   recording.Get(kSpin).Smoothed(window.start_s, window.spin, unused);
 }
 
-// The sum of each target's range.
+// How much the targets move within the span: the sum of their peak-to-peak ranges.
 double Liveliness(const Recording& recording, Span span) {
   const Series& targets = recording.Get(kTarget);
   const size_t first = targets.RowAt(span.from_s);
@@ -104,7 +104,7 @@ void AddCandidates(const Recording& recording, const Cutting& cutting, double le
     const double end_s = std::min(stretch.to_s, origin_s + cutting.to_share * total_s);
     double from_s = std::max(stretch.from_s + lead_s, origin_s + cutting.from_share * total_s);
     while (from_s < end_s) {
-      // It starts on a measurement, which is also when a control loop sends its targets.
+      // A window starts on a measurement, which is also when a control loop sends its targets.
       from_s = *std::ranges::lower_bound(measured.times, from_s - 1e-6);
       const double to_s = std::min(end_s, from_s + cutting.window_s);
       if (to_s - from_s >=

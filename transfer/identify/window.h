@@ -16,12 +16,12 @@ struct Channel {
   enum class Kind : uint8_t { kJointPosition, kJointVelocity, kJointTorque, kGyro, kGravity };
 
   Kind kind;
-  // A joint, or an axis.
+  // The index of a joint, or of an axis of the IMU.
   int index;
   std::string label;
 };
 
-// A piece of a recording, resampled to the replay_model's physics steps.
+// A piece of a recording, resampled at the replay model's physics step.
 struct Window {
   [[nodiscard]] size_t samples() const { return sample_steps.size(); }
 
@@ -33,33 +33,36 @@ struct Window {
   int lead_steps = 0;
   // [lead_steps + steps, outputs]
   std::vector<float> targets;
-  // Smoothed, [lead_steps + 1, joints]. The last row is the start.
+  // Smoothed joint states, [lead_steps + 1, joints]. The last row is the window's initial state.
   std::vector<double> positions;
   std::vector<double> velocities;
+  // A floating base's initial tilt and angular velocity, as the IMU measured them.
   std::array<double, 4> orientation{1, 0, 0, 0};
   std::array<double, 3> spin{};
-  // When each sample was measured, in steps from the start.
+  // The time of each sample, in physics steps from the start.
   std::vector<double> sample_steps;
   // [samples, channels], with NaN for what this recording lacks.
   std::vector<double> measured;
 };
 
-// Windows, which point into the recordings that they were cut from.
+// The data that a fit uses. The windows point into the recordings that they were cut from.
 struct Evidence {
   std::vector<Channel> channels;
   std::vector<Window> windows;
 };
 
+// How to cut recordings into windows.
 struct Cutting {
   double window_s;
-  // If there is more, windows are chosen evenly among those in which the robot moves most.
+  // The most time that the windows may cover. Longer logs are split into even groups of windows,
+  // and each group gives the one in which the targets move most.
   double most_s;
-  // The part of each recording's driven time to use.
+  // The part of each recording to use, as shares of its time with the motors on.
   double from_share = 0;
   double to_share = 1;
-  // Whether a stretch's rest makes a shorter window.
+  // Whether the remainder of a stretch becomes a shorter window.
   bool keeps_rest = false;
-  // Whether to choose without regard to the motion.
+  // Whether to take each group's first window, regardless of the motion.
   bool is_even = false;
 };
 

@@ -35,7 +35,8 @@ ColumnName FromPattern(std::string_view pattern, const Value& value) {
                                         {"{number}", kJointMark}})};
 }
 
-// A name that is written out may still hold its joint's, as a word of its own.
+// A literal column name may still contain the joint's name as a separate word, which is then
+// marked.
 ColumnName FromText(std::string_view text, const Value& value) {
   ColumnName name{csv::AsRead(text), csv::AsRead(text)};
   for (const std::string_view joint : {std::string_view(value.label), Short(value.label)}) {
@@ -60,7 +61,7 @@ std::string SiUnitOf(std::string_view signal, Mode mode, bool turns) {
   return signal == "kd" ? absl::StrCat(effort, " s/", position) : "";
 }
 
-// With the runtime's name for it.
+// A value whose only column name so far is the one that the runtime's logs use.
 Value ValueOf(std::string_view signal, std::string label, size_t index, std::string si_unit) {
   ColumnName name{csv::AsRead(absl::StrCat(signal, ".", label)), std::string(kJointMark)};
   return {std::move(label), index, {std::move(name)}, std::move(si_unit)};
@@ -106,7 +107,7 @@ absl::Status AddStatedNames(const proto::Value& stated, LogLayout::Signal& signa
   for (const proto::Entry& entry : stated.mapping().entries()) {
     const auto value = std::ranges::find(signal.values, entry.name(), &Value::label);
     if (value == signal.values.end())
-      return (key / entry.name()).Error("is no driven joint; " + Suggest(entry.name(), labels));
+      return (key / entry.name()).Error("is not a driven joint; " + Suggest(entry.name(), labels));
     if (entry.value().has_text()) {
       value->names.insert(value->names.begin(), FromText(entry.value().text(), *value));
     } else if (entry.value().has_number() && signal.name == kTarget) {
@@ -128,7 +129,7 @@ absl::Status CheckNumbersByColumn(const std::string& name, const proto::Value& s
     if (!entry.value().has_number() || !(std::abs(number) < 1e15) ||
         (name == "scale" && number == 0))
       return (key / entry.name())
-          .Error(absl::StrCat("must be a number within 1e15",
+          .Error(absl::StrCat("must be a number between -1e15 and 1e15",
                               name == "scale" ? " other than 0" : "", ", not ",
                               Quoted(config::ToYaml(entry.value()))));
   }
@@ -138,7 +139,7 @@ absl::Status CheckNumbersByColumn(const std::string& name, const proto::Value& s
 }  // namespace
 
 bool LogLayout::Value::IsPickedBy(std::string_view pattern, std::string_view column) const {
-  // Brackets are common in columns' names, so they stand for themselves.
+  // Brackets are common in column names, so they match literally.
   const std::string glob =
       absl::StrReplaceAll(FromPattern(pattern, *this).text, {{"[", "\\["}, {"\\", "\\\\"}});
   return absl::EqualsIgnoreCase(pattern, column) ||

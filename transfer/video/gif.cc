@@ -9,7 +9,7 @@ namespace landfall::transfer {
 namespace {
 
 constexpr int kColours = 256;
-// Colours are told apart by 6 bits a channel.
+// Colours are quantised to 6 bits a channel, which gives this many cells.
 constexpr int kCells = 1 << 18;
 
 int CellOf(const Colour& colour) {
@@ -23,7 +23,7 @@ GifColorType PaletteColourOf(int cell) {
   return {channel(12), channel(6), channel(0)};
 }
 
-// The commonest colours of a frame, and a coarse cube for whatever comes later.
+// The frame's commonest colours, and a coarse colour cube for colours that appear in later frames.
 std::vector<GifColorType> PaletteOf(const Image& frame) {
   std::vector<int> counts(kCells);
   for (const Colour& pixel : frame.pixels) ++counts[CellOf(pixel)];
@@ -101,7 +101,7 @@ class GifEncoder final : public VideoEncoder {
   GifFileType* file_ = nullptr;
   std::string bytes_;
   std::vector<GifColorType> palette_;
-  // By cell, or -1.
+  // The nearest palette index for each cell, or -1 if it has not been computed yet.
   std::vector<int> nearest_ = std::vector(kCells, -1);
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 using absl::StrCat;
 
-// Big-endian, `bytes` each.
+// Encodes each value as `bytes` big-endian bytes.
 std::string Numbers(int bytes, std::initializer_list<size_t> values) {
   std::string out;
   for (const size_t value : values) {
@@ -24,14 +24,14 @@ std::string Numbers(int bytes, std::initializer_list<size_t> values) {
 std::string Words(std::initializer_list<size_t> values) { return Numbers(4, values); }
 std::string Zeros(size_t count) { return std::string(count, '\0'); }
 
-// ISO/IEC 14496-12.
+// An MP4 box, as ISO/IEC 14496-12 defines it: its size, its type and its contents.
 template <typename... Parts>
 std::string Box(const char* type, const Parts&... parts) {
   const std::string body = StrCat(type, parts...);
   return Words({4 + body.size()}) + body;
 }
 
-// Planes of BT.601's limited range, with a colour for each square of four pixels.
+// Converts to planar YUV 4:2:0 in BT.601's limited range, with one chroma sample for 2 by 2 pixels.
 std::vector<uint8_t> ToI420(const Image& frame) {
   const size_t area = frame.pixels.size();
   const size_t width = frame.width;
@@ -115,7 +115,8 @@ class Mp4Encoder final : public VideoEncoder {
     return encoder_->InitializeExt(&settings) == cmResultSuccess;
   }
 
-  // MP4 has lengths where the stream has start codes, and keeps the parameter sets in its index.
+  // Adds a NAL unit. MP4 has a length where the H.264 stream has a start code, and keeps the
+  // parameter sets in its index.
   void AddUnit(std::string_view unit) {
     unit.remove_prefix(unit.find('\1') + 1);
     const int type = unit[0] & 31;
@@ -126,7 +127,7 @@ class Mp4Encoder final : public VideoEncoder {
     }
   }
 
-  // One track of one chunk, which starts at `offset` in the file. Times count frames.
+  // The index, for one track of one chunk that starts at `offset` in the file. Times are in frames.
   [[nodiscard]] std::string Movie(size_t offset) const {
     constexpr size_t kOne = 1 << 16;
     const std::string identity = Words({kOne, 0, 0, 0, kOne, 0, 0, 0, 1 << 30});

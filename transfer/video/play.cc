@@ -18,7 +18,7 @@ namespace {
 // Keeps a file well within MP4's 32-bit sizes.
 constexpr int kLongestS = 600;
 
-// Follows the robot from one side, without its bobbing.
+// Follows the robot from one side, and smooths out its bobbing.
 class Camera {
  public:
   explicit Camera(const task::Task& task) : task_(task) {}
@@ -63,7 +63,7 @@ class Camera {
   double distance_m_ = 0;
 };
 
-// Near is bright, and no return is red.
+// The colour of a camera's pixel. In a depth image, near is bright and a missing return is red.
 Colour ColourOf(std::span<const float> pixel, float farthest) {
   const auto byte = [](float value) {
     return static_cast<uint8_t>(255 * std::clamp(value, 0.0F, 1.0F));
@@ -73,7 +73,7 @@ Colour ColourOf(std::span<const float> pixel, float farthest) {
   return pixel[0] == 0 ? Colour{160, 0, 0} : Colour{grey, grey, grey};
 }
 
-// Side by side from the top left corner, as far as they fit.
+// Draws the policy's camera images side by side from the top left corner, as far as they fit.
 void InsetCameras(const task::Environment& environment, Image& picture) {
   std::span<const float> inputs = environment.inputs();
   int left = 0;
@@ -127,7 +127,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
   Image image{options.width / 2 * 2, options.width * 9 / 32 * 2};
   ThreadPool pool(trials.threads - 1);
   Camera camera(task);
-  // Bringing the poses up to date in the simulator's own data would change the episode.
+  // Poses are computed in a copy, since updating the simulator's own data would change the episode.
   const sim::DataPtr posed(mj_makeData(task.world.model.get()));
   absl::Status status;
   int frames = 0;

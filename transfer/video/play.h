@@ -9,18 +9,19 @@
 namespace landfall::transfer {
 
 struct PlayOptions {
-  // Ends in .mp4 or .gif.
+  // The video to write. Its name must end in .mp4 or .gif.
   std::string file;
   int episode = 0;
-  // If above 0, the worst of this many episodes instead.
+  // If above 0, the worst of this many episodes is rendered instead of `episode`.
   int worst_of = 0;
   bool in_bullet = false;
-  // The picture is 16 by 9.
+  // The width in pixels. The aspect ratio is 16:9.
   int width = 640;
   std::optional<double> seconds;
 };
 
-// Renders one of evaluation's episodes, in real time. What the policy's cameras give it is inset.
+// Renders one evaluation episode to a video that plays in real time. The images from the policy's
+// cameras are inset.
 absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
                                        const PlayOptions& options, Trials& trials);
 

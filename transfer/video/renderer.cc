@@ -68,7 +68,7 @@ class Scene {
 
   sim::RayCaster caster_;
   const Shot& shot_;
-  // A ball around all of the things.
+  // A bounding sphere of the visible geoms other than planes and height fields.
   Vector centre_;
   double radius_m_ = 0;
   double scale_m_;
@@ -106,7 +106,7 @@ void Render(const mjModel& model, const mjData& data, const Shot& shot, ThreadPo
   pool.ParallelFor(image.height, [&](int y) {
     for (int x = 0; x < width; ++x) rough[y * width + x] = Quantized(sample(x + 0.5, y + 0.5));
   });
-  // Edges get four rays to a pixel.
+  // Pixels at an edge are antialiased with four rays each.
   image.pixels = rough;
   pool.ParallelFor(image.height - 2, [&](int row) {
     const int y = row + 1;

@@ -9,11 +9,11 @@
 
 namespace landfall::transfer {
 
-// In the world frame.
+// A camera view. Positions are in the world frame, in m.
 struct Shot {
   sim::Vector3 eye;
   sim::Vector3 centre;
-  // A goal, shown as a ball of glass.
+  // A goal, drawn as a translucent ball.
   std::optional<sim::Vector3> marker;
 };
 

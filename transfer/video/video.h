@@ -12,7 +12,7 @@ namespace landfall::transfer {
 
 using Colour = std::array<uint8_t, 3>;
 
-// sRGB, row by row from the top. Both sides are even.
+// An sRGB image, row by row from the top. The width and the height are even.
 struct Image {
   int width = 0;
   int height = 0;
@@ -21,7 +21,8 @@ struct Image {
 
 inline constexpr int kFramesPerSecond = 25;
 
-// Makes a file's bytes from at least one frame, all of one size.
+// Encodes frames into the bytes of a video file. It needs at least one frame, and all frames must
+// have the same size.
 class VideoEncoder {
  public:
   virtual ~VideoEncoder() = default;
@@ -30,7 +31,7 @@ class VideoEncoder {
 };
 
 std::unique_ptr<VideoEncoder> MakeGifEncoder();
-// H.264.
+// Encodes H.264 in an MP4 container.
 std::unique_ptr<VideoEncoder> MakeMp4Encoder();
 
 }  // namespace landfall::transfer
