@@ -30,7 +30,7 @@ observations:
     axes: {of: base_quat}
     gravity: {}
     base_ang_vel: {frames: 2}
-    last_action: {frames: 5}  # the rotors are still following these
+    last_action: {frames: 5}  # the lagging rotors are still following these actions
   critic:
     draws: {}
 

@@ -1,5 +1,5 @@
-# The Go2's load and its motors' strength change as it walks. A teacher that is told its true
-# velocity learns first. A student with a memory then learns to act as it would, and is fine-tuned.
+# The Go2's payload and motor strength change as it walks. A teacher that observes the true velocity
+# trains first. A recurrent student then learns to imitate it, and is fine-tuned with PPO.
 extends: go2_walk.yaml
 
 budget:
@@ -10,13 +10,13 @@ teacher:
 distillation:
   samples: 600_000
 ppo:
-  gamma: 0.99  # with a shorter horizon, it risks falls to track closely
+  gamma: 0.99  # with a shorter horizon, the policy risks falls to track closely
   anneal_samples: 6_000_000
 
 observations:
   critic: {draws: null, base_height: null, foot_air_time: null}
 
-# The usual rewards are too wide to tell an error of 0.1 from one of 0.05.
+# The usual tracking rewards are too wide to tell an error of 0.1 from one of 0.05.
 rewards:
   fine_velocity: {type: track_velocity, weight: 0.75, width_m_s: 0.15}
   fine_yaw_rate: {type: track_yaw_rate, weight: 1, width_rad_s: 0.15}

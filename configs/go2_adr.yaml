@@ -1,4 +1,5 @@
-# The Go2 widens its own ranges: each end moves out once the policy succeeds when pinned to it.
+# The Go2 with automatic domain randomization (ADR). Each end of a range moves outwards once the
+# policy succeeds in the episodes that are pinned to that end.
 extends: go2_walk_base.yaml
 
 budget:

@@ -9,7 +9,7 @@ robot:
   balances: true
 
 physics: {timestep_ms: 5, solver: sparse, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}
-# Steps explore the joints' whole ranges, which rolling over takes.
+# Joint steps let the policy explore the joints' whole ranges, which it needs to roll over.
 control: {rate_hz: 50, actions: joint_steps, action_scale: 0.2, action_clip: 5, max_lead: 0.7, filter_ms: 20}
 safety: {max_tilt_deg: 180}
 episode: {length_s: 6}

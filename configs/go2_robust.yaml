@@ -1,5 +1,5 @@
-# The Go2 with the gaps that are known for it. Joint friction and damping are centred on a fit to a
-# real Go2's log. It has never run on a robot.
+# The Go2 with randomizers for its known sim-to-real gaps. Joint friction and damping are centred on
+# a fit to a real Go2's log. This experiment's policy has never run on a robot.
 extends: go2_walk_base.yaml
 
 budget:
@@ -16,13 +16,13 @@ sensors:
   base_ang_vel: {bias_rad_s: 0.02, drift_rad_s: 0.002, scale_error: 0.02}
   base_quat: {correlated_rad: 0.01, correlation_s: 1}
 
-signals:  # while it has been told to stand since the start
+signals:  # the drift counts only while the command has been zero since the start
   drift_m: "(largest(abs(command)) == 0) * (time <= 5) * clip(base_pos[:2] - initial(base_pos[:2]), -0.08, 0.08)"
 
 observations:
   critic:
     drift_m: {}
-  actor:  # the frames let it tell delay and load
+  actor:  # the extra frames let the policy infer delay and load
     base_ang_vel: {frames: 2}
     joint_pos: {frames: 2}
     last_action: {frames: 2}

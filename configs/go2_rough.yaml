@@ -15,7 +15,7 @@ control:
 
 observations:
   actor:
-    height_scan: {measurable: true, x_m: [-0.45, 0.6], y_m: [-0.3, 0.3], spacing_m: 0.15}  # null makes it blind
+    height_scan: {measurable: true, x_m: [-0.45, 0.6], y_m: [-0.3, 0.3], spacing_m: 0.15}  # set this to null for a blind policy
 
 rewards:
   peak_force_weights: null

@@ -1,5 +1,5 @@
-# The Go2 crosses go2_rough's ground blind. A teacher that sees the ground learns first, and then a
-# student with a memory learns to act as it would.
+# The Go2 crosses go2_rough's terrain blind. A teacher that sees the terrain trains first, and then
+# a recurrent student learns to imitate it.
 extends: go2_rough.yaml
 
 budget:

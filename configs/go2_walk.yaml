@@ -5,8 +5,8 @@ extends: go2_walk_base.yaml
 budget:
   samples: 2_400_000
 
-# What the left legs learn, the right ones know, which halves the samples. For a task that treats the
-# sides differently, extend go2_walk_base.
+# A symmetric network shares what it learns between the left and right legs, which halves the
+# samples needed. For a task that treats the two sides differently, extend go2_walk_base.
 network: {symmetric: true}
 rollout: {envs: 128, steps: 16}
 ppo: {anneal_samples: 2_600_000}
@@ -15,7 +15,7 @@ rewards:
   hard_steps: {type: peak_force_weights, weight: 0, above: 1.6}
 
 curriculum:
-  stages:  # those of tasks/walk.yaml, and once it walks, it learns to tread softly
+  stages:  # the stages of tasks/walk.yaml, with a penalty on hard steps once the robot walks
     - commands: {velocity: {standing_share: 0}}
     - ranges: {mass_scale: [0.8, 1.2], friction: [0.5, 1.1], latency_ms: [0, 8]}
       commands: {velocity: {standing_share: 0.15}}

@@ -1,4 +1,4 @@
-# go2_walk with plain networks, which suit any change to the task: the file to extend.
+# go2_walk without the symmetric network. It suits any change to the task, so extend this file.
 extends: [tasks/walk.yaml, robots/go2/go2.yaml]
 
 rewards:

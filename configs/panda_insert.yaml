@@ -1,5 +1,6 @@
-# A Panda puts a round-tipped peg of 20 mm into a square hole of 21 mm. It is told the hole's position
-# to within 4 mm on each level axis, feels the rest at its wrist, and may not push with over 30 N.
+# A Panda inserts a round-tipped 20 mm peg into a square 21 mm hole. It knows the hole's position to
+# within 4 mm on each horizontal axis, and finds the rest with a wrist force sensor. It may not push
+# with more than 30 N.
 extends: [tasks/arm.yaml, robots/panda/panda.yaml]
 
 budget:

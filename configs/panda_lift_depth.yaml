@@ -1,5 +1,5 @@
-# panda_lift with no tracker: a teacher that knows the cube's pose learns first, and then a student
-# with a depth camera on its wrist learns to act as it would.
+# panda_lift with no pose tracker. A teacher that knows the cube's pose trains first, and then a
+# student with a depth camera on its wrist learns to imitate it.
 extends: panda_lift.yaml
 
 budget:
@@ -39,7 +39,7 @@ observations:
     axes: null
     to_goal: {from: tool, frames: 1}
   critic:
-    draws: null  # a teacher must not rely on what its student cannot tell
+    draws: null  # a teacher must not rely on what its student cannot infer
     to_box: {type: offset, from: tool, to: object_pose, knee_m: 0.05}
     target_to_box: {type: offset, from: tool_target, to: object_pose, knee_m: 0.05}
     axes: {of: object_pose}

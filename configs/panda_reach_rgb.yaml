@@ -1,5 +1,5 @@
-# A Panda brings its tool to 10 cm above a red ball, which it knows of only through a colour camera
-# on its wrist. A teacher that is told the ball's position learns first.
+# A Panda brings its tool to 10 cm above a red ball, which it sees only through a colour camera on
+# its wrist. A teacher that knows the ball's position trains first.
 extends: [tasks/arm.yaml, robots/panda/panda.yaml]
 
 budget:
@@ -37,7 +37,7 @@ observations:
     rgb: {}
     tool_position: {type: offset, to: tool}
   critic:
-    draws: null  # a teacher must not rely on what its student cannot tell
+    draws: null  # a teacher must not rely on what its student cannot infer
     offset: {from: tool, to: goal, knee_m: 0.1}
     target_offset: {type: offset, from: tool_target, to: goal, knee_m: 0.1}
 
@@ -68,13 +68,13 @@ randomizers:
 curriculum:
   tracks:
     - name: looks
-      after_samples: 500_000  # the teacher sees none of this
+      after_samples: 500_000  # wait for the student, since the teacher reads no images
       stages:
         - {}
         - ranges: {lighting: [0, 1], exposure_stops: [-0.5, 0.5]}
         - ranges: {texture: [0, 6]}
         - ranges: {camera_shift_m: [0, 0.01], camera_turn_rad: [0, 0.03], lens_distortion: [-0.05, 0.1]}
-  evaluation:  # none of these was trained on
+  evaluation:  # training never sees these values
     ranges: {lighting: 1.2, texture: [100, 1000]}
 
 network: {min_std: 0.1}

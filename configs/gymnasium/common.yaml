@@ -1,6 +1,7 @@
-# What Gymnasium's MuJoCo tasks share. Their models are not shipped: give yours with
+# The settings that Gymnasium's MuJoCo tasks share. Their models are not shipped, so give yours with
 #   --set robot.model=.../gymnasium/envs/mujoco/assets/NAME.xml
-# Gymnasium pays for each step and Landfall for each second, so every weight is over the period.
+# Gymnasium's rewards are per step and Landfall's are per second, so every weight here is
+# Gymnasium's divided by the control period.
 budget:
   samples: 1_000_000
 

@@ -1,5 +1,6 @@
-# A torque-driven double pendulum, with the columns of the DFKI Underactuated Lab's recordings. A log
-# cannot tell a link's mass from the place of it, so what counts is under `derived`.
+# A torque-driven double pendulum, with the columns of the DFKI Underactuated Lab's recordings. A
+# log cannot separate a link's mass from its centre of mass, so the meaningful results are under
+# `derived`.
 robot:
   model: ../robots/double_pendulum/double_pendulum.xml
   speed_limit: 20
@@ -8,7 +9,7 @@ scene: {ground: none}
 physics: {timestep_ms: 2}
 control: {rate_hz: 500, torque_joints: "*"}
 
-randomizers:  # what to fit, and within what
+randomizers:  # the parameters to fit, with their prior ranges
   m1: {type: mass_kg, bodies: link1, range: [0.2, 1.5], nominal: 0.834}
   m2: {type: mass_kg, bodies: link2, range: [0.2, 1.5], nominal: 0.733}
   up1: {type: com_offset_m, bodies: link1, axes: z, range: [-0.05, 0.15]}

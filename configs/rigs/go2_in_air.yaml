@@ -1,5 +1,5 @@
 # A Go2 on a stand, with its legs free. The gains and the columns are those of a public recording by
-# IIT's Dynamic Legged Systems lab; landfall-drive's logs bring their own.
+# IIT's Dynamic Legged Systems lab. A log from landfall-drive states its own gains and columns.
 extends: ../robots/go2/go2.yaml
 
 robot:
@@ -12,11 +12,11 @@ scene: {ground: none}
 physics: {timestep_ms: 5, disable: [island, midphase]}
 control: {rate_hz: 200}
 
-sensors:  # for the driver `sim`: about what the encoders have
+sensors:  # for the driver `sim`: roughly the noise of the real encoders
   joint_pos: {uniform_rad: 0.0005}
   joint_vel: {uniform_rad_s: 0.1}
 
-randomizers:  # what to fit, and within what
+randomizers:  # the parameters to fit, with their prior ranges
   latency_ms: {range: [0, 60], nominal: 0}
   actuator_gain_scale: {range: [0.5, 1.5]}
   armature_scale: {range: [0.3, 4]}

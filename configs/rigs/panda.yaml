@@ -8,7 +8,7 @@ sensors:  # for the driver `sim`
   joint_pos: {gaussian_rad: 0.0002}
   joint_vel: {gaussian_rad_s: 0.01}
 
-randomizers:  # what to fit, and within what
+randomizers:  # the parameters to fit, with their prior ranges
   joint_friction_scale: {range: [0, 8], joints: "panda_joint?"}
   joint_damping_scale: {range: [0, 8], joints: "panda_joint?"}
   latency_ms: {range: [0, 200], nominal: 0}

@@ -1,4 +1,5 @@
-# What the arms' tasks share: steps of the tool at 30 Hz, smoothed, late, and within the arm's limits.
+# The settings that the arm tasks share. Actions move the tool in steps at 30 Hz. The targets are
+# smoothed, delayed and kept within the arm's limits.
 robot:
   gravity_compensation: true
 

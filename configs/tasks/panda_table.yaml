@@ -63,7 +63,7 @@ curriculum:
   stages:
     - {}
     - ranges: {mass_scale: [0.9, 1.1], latency_ms: [25, 60]}
-      weights: {force: -0.03}  # any sooner, and it learns never to touch the box
+      weights: {force: -0.03}  # with this penalty any earlier, the policy learns never to touch the box
 
 network: {initial_std: 0.6, min_std: 0.2}
 ppo: {gamma: 0.97, entropy_weight: 0.002}

@@ -1,5 +1,5 @@
 # Following velocity commands on flat ground, through three stages of randomization. A file that
-# extends this adds the robot, and the names of its feet and shapes, as go2_walk_base does.
+# extends this one adds the robot and the names of its feet and geoms, as go2_walk_base does.
 seed: 1
 
 budget:
@@ -30,7 +30,7 @@ commands:
     vy_m_s: [-0.5, 0.5]
     yaw_rate_rad_s: [-1, 1]
     interval_s: 5
-    standing_share: &standing 0.15  # a policy that never sees a zero marches on the spot
+    standing_share: &standing 0.15  # a policy that never gets a zero command marches on the spot
 
 events:
   reset_joints: {offset_rad: 0.1}
@@ -91,7 +91,7 @@ curriculum:
   promote_above: 0.85
   window_episodes: 100
   stages:  # each changes the ranges of the one before
-    - commands: {velocity: {standing_share: 0}}  # it learns to walk first
+    - commands: {velocity: {standing_share: 0}}  # the policy learns to walk before it learns to stand
     - ranges: {mass_scale: [0.8, 1.2], friction: [0.5, 1.1], latency_ms: [0, 8]}
       commands: {velocity: {standing_share: *standing}}
     - ranges:

@@ -3,7 +3,7 @@ robot:
   model: crazyflie.xml
   joints: []
   actuators: "m?"
-  default_pose: 0.0782  # hovering
+  default_pose: 0.0782  # the thrust of each rotor in a hover
   balances: true
 
 sensors:

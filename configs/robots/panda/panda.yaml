@@ -4,7 +4,7 @@ robot:
   model: panda.xml
   tool: panda_hand_tcp
   rated_payload_kg: 3
-  continuous_rating:  # the others are left to the gate's assumption, as Franka publishes none
+  continuous_rating:  # Franka publishes no ratings, so the other joints use the gate's assumption
     panda_joint2: 60  # an estimate: holding the rated payload at full reach takes more
     "*finger*": 70  # the hand's continuous grasping force
   gravity_compensation: true

@@ -1,5 +1,5 @@
-# The UR5e under a stiff position servo with look-ahead, as `servoj` is. The robot holds its own
-# weight. The gains and the acceleration and jerk limits are modelling choices.
+# The UR5e under a stiff position servo with look-ahead, like `servoj`. The robot compensates
+# gravity. The gains and the acceleration and jerk limits are modelling choices.
 robot:
   model: ur5e.xml
   tool: tool0
