@@ -71,12 +71,12 @@ void JudgeLatency(const Subject& subject, const ReplayModel& replay_model, const
   const proto::Range& action = trained[std::string(sim::kChannelNames[0])];
   const proto::Range loop =
       MakeRange(action.low() + trained[kPosition].low(), action.high() + trained[kPosition].high());
-  const double doubt = fit.IntervalFactor() * fit.DeviationOf(slopes);
-  if (latency_ms - doubt > loop.high() || latency_ms + doubt < loop.low())
+  const double half_width = fit.IntervalFactor() * fit.DeviationOf(slopes);
+  if (latency_ms - half_width > loop.high() || latency_ms + half_width < loop.low())
     AddGap("latency", name,
            absl::StrFormat(
                "the loop's delay is %.0f +- %.0f ms, and training had a latency of %s; widen %s",
-               latency_ms, doubt, RangeText(loop), name),
+               latency_ms, half_width, RangeText(loop), name),
            report);
 }
 
@@ -154,7 +154,7 @@ absl::StatusOr<proto::CompareReport> CompareLogs(const LogOptions& options, cons
 
   const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kComparedS});
   std::vector<Replayed> replays;
-  if (!wiring.spoils_logs) {
+  if (!wiring.invalidates_logs) {
     if (evidence.windows.size() >= kLeastWindows) {
       ABSL_ASSIGN_OR_RETURN(Fit fit, FitRun(replay_model, evidence, execution));
       JudgeLatency(subject, replay_model, fit, report);

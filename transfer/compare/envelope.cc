@@ -91,7 +91,7 @@ absl::StatusOr<Envelope> Envelope::Survey(const Subject& subject,
 }
 
 // The randomizer whose draws correlate most with the value's extreme in each episode.
-std::string Envelope::Driver(size_t value, bool upwards) const {
+std::string Envelope::MostCorrelatedRandomizer(size_t value, bool upwards) const {
   std::pair<double, std::string> best(0, "");
   for (int i = 0; i < episodes_[0].draws_size(); ++i) {
     double draws = 0;
@@ -129,10 +129,11 @@ std::vector<proto::Discrepancy> Envelope::Excursions(std::span<const Recording> 
       const double share = ShareOutside(input, i, usual, recordings, seen);
       if (share <= worst) continue;
       worst = share;
-      finding.set_widen(input.name == "command" ? "commands"
-                        : !suspect.empty()
-                            ? suspect
-                            : Driver(start + i, seen.high - usual.high > usual.low - seen.low));
+      finding.set_widen(
+          input.name == "command" ? "commands"
+          : !suspect.empty()
+              ? suspect
+              : MostCorrelatedRandomizer(start + i, seen.high - usual.high > usual.low - seen.low));
       finding.set_message(absl::StrFormat(
           "%s.%s is outside what training visited for %.0f%% of the time: %.3g to %.3g, against "
           "%.3g to %.3g%s%s",

@@ -24,7 +24,7 @@ class Envelope {
                                                            const std::string& suspect) const;
 
  private:
-  [[nodiscard]] std::string Driver(size_t value, bool upwards) const;
+  [[nodiscard]] std::string MostCorrelatedRandomizer(size_t value, bool upwards) const;
 
   std::shared_ptr<const task::Task> task_;
   Episodes episodes_;

@@ -18,8 +18,8 @@ double LogOf(task::Tally squares, double harmless) {
   return std::log(std::min(mean, 1e6) + harmless * harmless);
 }
 
-double OfRanges(const policy::JointSpec& joint, size_t index,
-                std::span<const Recording> recordings) {
+double RangeScore(const policy::JointSpec& joint, size_t index,
+                  std::span<const Recording> recordings) {
   task::Tally beyond;
   for (const Recording& recording : recordings) {
     const Series& positions = recording.Get(kPosition);
@@ -50,7 +50,7 @@ void ForEachSpan(const Series& of, const Series& rates, Visit visit) {
   }
 }
 
-double OfVelocities(size_t joints, std::span<const Recording> recordings) {
+double VelocityScore(size_t joints, std::span<const Recording> recordings) {
   std::vector<task::Tally> errors(joints);
   for (const Recording& recording : recordings) {
     ForEachSpan(recording.Get(kPosition), recording.Get(kVelocity),
@@ -66,7 +66,7 @@ double OfVelocities(size_t joints, std::span<const Recording> recordings) {
   return sum;
 }
 
-double OfImu(std::span<const Recording> recordings) {
+double ImuScore(std::span<const Recording> recordings) {
   std::array<task::Tally, 3> errors;
   task::Tally tilt;
   for (const Recording& recording : recordings) {
@@ -85,8 +85,8 @@ double OfImu(std::span<const Recording> recordings) {
   return sum;
 }
 
-double OfReplay(const ReplayModel& replay_model, std::span<const Recording> recordings,
-                std::span<const double> values, double replayed_s, Replayer& replayer) {
+double ReplayScore(const ReplayModel& replay_model, std::span<const Recording> recordings,
+                   std::span<const double> values, double replayed_s, Replayer& replayer) {
   // The negligible error of each Channel::Kind.
   constexpr std::array kHarmless = {0.002, 0.05, 0.1, 0.05, 0.01};
   // Windows are taken evenly, since a choice by motion would differ from repair to repair.
@@ -112,9 +112,9 @@ double OfReplay(const ReplayModel& replay_model, std::span<const Recording> reco
 double Implausibility(const ReplayModel& replay_model, std::span<const Recording> recordings,
                       std::span<const double> values, double replayed_s, Replayer& replayer) {
   const std::vector<policy::JointSpec>& joints = replay_model.robot().joints;
-  double sum = OfVelocities(joints.size(), recordings) + OfImu(recordings) +
-               OfReplay(replay_model, recordings, values, replayed_s, replayer);
-  for (size_t i = 0; i < joints.size(); ++i) sum += OfRanges(joints[i], i, recordings);
+  double sum = VelocityScore(joints.size(), recordings) + ImuScore(recordings) +
+               ReplayScore(replay_model, recordings, values, replayed_s, replayer);
+  for (size_t i = 0; i < joints.size(); ++i) sum += RangeScore(joints[i], i, recordings);
   return sum;
 }
 

@@ -32,7 +32,8 @@ const std::vector<Side>& JointSides() {
   return sides;
 }
 
-Repair Of(const char* kind, const std::string& fault, const Side& side, const Change& change) {
+Repair MakeRepair(const char* kind, const std::string& fault, const Side& side,
+                  const Change& change) {
   return {kind, fault, side.words, [signals = side.signals, change](Recording& recording) {
             for (const char* name : signals) {
               const auto found = recording.signals.find(name);
@@ -51,8 +52,8 @@ Change Scale(const Joints& places, float factor) {
 
 // A repair from degrees to radians. It applies only if the values are too large for radians,
 // because shrinking a signal that is mostly noise would look like an improvement.
-Repair OfDegrees(const std::string& fault, const Side& side, const Joints& places) {
-  Repair repair = Of("degrees", fault, side, Scale(places, kDegree));
+Repair DegreesRepair(const std::string& fault, const Side& side, const Joints& places) {
+  Repair repair = MakeRepair("degrees", fault, side, Scale(places, kDegree));
   repair.apply = [signal = side.signals.front(), scale = repair.apply](Recording& recording) {
     const bool is_rate = signal == std::string_view(kVelocity) || signal == std::string_view(kSpin);
     const auto is_large = [is_rate](float value) { return std::abs(value) > (is_rate ? 15 : 3.2); };
@@ -91,7 +92,7 @@ class Catalog {
     for (const Side& side : {Side{"in joint_pos and joint_vel", {kPosition, kVelocity}},
                              JointSides()[3], JointSides()[4], JointSides()[1],
                              Side{JointSides()[2].words, {kPosition, kVelocity, kTarget, kWanted}}})
-      repairs_.push_back(OfDegrees("angles are in degrees, not radians", side, hinges));
+      repairs_.push_back(DegreesRepair("angles are in degrees, not radians", side, hinges));
     if (robot_.floats()) AddImu();
     AddSigns();
     AddSwaps();
@@ -108,7 +109,7 @@ class Catalog {
   void AddOnEachSide(const char* kind, const std::string& fault, const Change& change, size_t sides,
                      const Joints& joints, const Joints& partners = {}) {
     for (const Side& side : std::span(JointSides()).first(sides)) {
-      Repair& repair = repairs_.emplace_back(Of(kind, fault, side, change));
+      Repair& repair = repairs_.emplace_back(MakeRepair(kind, fault, side, change));
       repair.joints = joints;
       repair.partners = partners;
     }
@@ -118,18 +119,18 @@ class Catalog {
     const Side gyro{"in base_ang_vel", {kSpin}};
     const Side turn{"in base_quat", {kOrientation}};
     repairs_.push_back(
-        OfDegrees("the gyro is in degrees, not radians, per second", gyro, {0, 1, 2}));
-    repairs_.push_back(Of("quaternion_order", "the quaternion is in x y z w order, not w x y z",
-                          turn,
-                          [](std::span<float> row) { std::ranges::rotate(row, row.begin() + 3); }));
-    repairs_.push_back(Of("quaternion_order",
-                          "a quaternion in w x y z order was taken for x y z w and reordered", turn,
-                          [](std::span<float> row) { std::ranges::rotate(row, row.begin() + 1); }));
-    repairs_.push_back(Of("wrong_frame",
-                          "the quaternion turns the world to the base, not the base to the world",
-                          turn, Scale({1, 2, 3}, -1)));
+        DegreesRepair("the gyro is in degrees, not radians, per second", gyro, {0, 1, 2}));
+    repairs_.push_back(
+        MakeRepair("quaternion_order", "the quaternion is in x y z w order, not w x y z", turn,
+                   [](std::span<float> row) { std::ranges::rotate(row, row.begin() + 3); }));
+    repairs_.push_back(MakeRepair(
+        "quaternion_order", "a quaternion in w x y z order was taken for x y z w and reordered",
+        turn, [](std::span<float> row) { std::ranges::rotate(row, row.begin() + 1); }));
+    repairs_.push_back(MakeRepair(
+        "wrong_frame", "the quaternion turns the world to the base, not the base to the world",
+        turn, Scale({1, 2, 3}, -1)));
     for (int axis = 0; axis < 3; ++axis)
-      repairs_.push_back(Of(
+      repairs_.push_back(MakeRepair(
           "flipped_sign",
           absl::StrCat("the sign of the gyro's ", std::string(1, "xyz"[axis]), " axis is flipped"),
           gyro, Scale({axis}, -1)));

@@ -183,7 +183,7 @@ double WindowOf(const ReplayModel& replay_model) {
 absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evidence,
                            const ExecutionOptions& execution) {
   ABSL_ASSIGN_OR_RETURN(Fit fit,
-                        FitUnknowns(replay_model, evidence, {.holds_doubles = true}, execution));
+                        FitUnknowns(replay_model, evidence, {.holds_redundant = true}, execution));
   std::vector<double> slippery = replay_model.Starts();
   for (size_t i = 0; i < slippery.size(); ++i) {
     const Unknown& unknown = replay_model.unknowns[i];
@@ -193,7 +193,7 @@ absl::StatusOr<Fit> FitRun(const ReplayModel& replay_model, const Evidence& evid
   if (!replay_model.robot().floats() || slippery == replay_model.Starts()) return fit;
   ABSL_ASSIGN_OR_RETURN(
       Fit other,
-      FitUnknowns(replay_model, evidence, {.holds_doubles = true, .first = slippery}, execution));
+      FitUnknowns(replay_model, evidence, {.holds_redundant = true, .first = slippery}, execution));
   const auto error = [&evidence](const Fit& one) {
     return Overall(ResidualsOf(evidence, one.predicted), &Residual::error);
   };

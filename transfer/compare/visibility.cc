@@ -52,7 +52,7 @@ size_t CountOutsideRanges(const sim::Robot& robot, const Recording& recording) {
   return count;
 }
 
-bool MendsRanges(const Repair& repair, const sim::Robot& robot, Recording recording) {
+bool RestoresRanges(const Repair& repair, const sim::Robot& robot, Recording recording) {
   const size_t before = CountOutsideRanges(robot, recording);
   repair.apply(recording);
   return CountOutsideRanges(robot, recording) < before;
@@ -63,7 +63,7 @@ bool MendsRanges(const Repair& repair, const sim::Robot& robot, Recording record
 std::optional<std::string> WhyNotVisible(const Repair& repair, const sim::Robot& robot,
                                          std::span<const Recording> recordings) {
   if (repair.joints.empty() || std::ranges::any_of(recordings, [&](const Recording& one) {
-        return MendsRanges(repair, robot, one);
+        return RestoresRanges(repair, robot, one);
       }))
     return std::nullopt;
   const auto motion = [&](int joint) {

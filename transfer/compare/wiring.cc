@@ -168,7 +168,7 @@ Wiring CheckWiring(const policy::Policy& policy, const ReplayModel& replay_model
     wiring.faults.push_back(
         Fault(repair->kind, Wording(*repair, repair == physical.front(), is_still)));
   }
-  wiring.spoils_logs = !physical.empty();
+  wiring.invalidates_logs = !physical.empty();
   if (!agreement.holds() && exact == nullptr)
     wiring.faults.push_back(Fault(
         "other_actions",

@@ -15,7 +15,7 @@ struct Wiring {
   // Warnings of faults that would explain the logs, but that these logs cannot show with certainty.
   std::vector<std::string> warnings;
   // Whether a fault makes the logs physically impossible, so that nothing can be fitted to them.
-  bool spoils_logs = false;
+  bool invalidates_logs = false;
 };
 
 // Tests for every common wiring fault in two ways. A fault between the log and the policy is found

@@ -127,8 +127,9 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
                {"gate", GateJson(deployment.verdict, verdict)},
                {"control_period_s", task.world.period_s()}};
   json["sensor_latency_ms"] = Json::object();
-  for (const auto& [link, range] : LatenciesMs(task, subject.trained_conditions()))
-    (link == sim::kChannelNames[0] ? json["action_latency_ms"] : json["sensor_latency_ms"][link]) =
+  for (const auto& [channel, range] : LatenciesMs(task, subject.trained_conditions()))
+    (channel == sim::kChannelNames[0] ? json["action_latency_ms"]
+                                      : json["sensor_latency_ms"][channel]) =
         Json::array({range.low(), range.high()});
   json["state_size"] = state_size;
   json["inputs"] = Json::object();

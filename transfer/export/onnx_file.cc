@@ -96,11 +96,11 @@ class OnnxWriter {
       case Op::kConvolve:
         return Activate(Convolve(node, in[0]), node.activation);
       default:
-        return Apply(ValueByValue(node.op), in);
+        return Apply(ElementwiseOperator(node.op), in);
     }
   }
 
-  static const char* ValueByValue(Op op) {
+  static const char* ElementwiseOperator(Op op) {
     constexpr std::array kTypes = {std::pair(Op::kAdd, "Add"),      std::pair(Op::kSubtract, "Sub"),
                                    std::pair(Op::kMultiply, "Mul"), std::pair(Op::kDivide, "Div"),
                                    std::pair(Op::kAbs, "Abs"),      std::pair(Op::kSqrt, "Sqrt"),

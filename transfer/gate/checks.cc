@@ -280,8 +280,8 @@ GateCheck Latency(const Subject& subject) {
   const auto longest = [](const task::Task& task, const proto::Conditions& conditions) {
     const auto latencies = LatenciesMs(task, conditions);
     double sensor = 0;
-    for (const auto& [link, range] : latencies)
-      sensor = std::max(sensor, link == sim::kChannelNames[0] ? 0 : range.high());
+    for (const auto& [channel, range] : latencies)
+      sensor = std::max(sensor, channel == sim::kChannelNames[0] ? 0 : range.high());
     return sensor + latencies.at(std::string(sim::kChannelNames[0])).high();
   };
   const double trained = longest(*subject.trained, subject.trained_conditions());

@@ -16,7 +16,7 @@ bool Varies(const proto::Range& range) {
 }
 
 // Whether the randomizer's `signals` select this channel.
-bool Names(const proto::Entry& term, const task::Task& task, int channel) {
+bool SelectsChannel(const proto::Entry& term, const task::Task& task, int channel) {
   std::vector<std::string> names(task.world.channels.size());
   std::ranges::transform(task.world.channels, names.begin(), &sim::ChannelSpec::name);
   return std::ranges::count(sim::NameSet("signal", names)
@@ -33,7 +33,7 @@ proto::Range LatencyMs(const task::Task& task, const proto::Conditions& conditio
     const Category category = task::TraitsOf(term).category;
     const bool delays = category == Category::kLatency || category == Category::kJitter ||
                         category == Category::kLatencyHistogram;
-    if (!delays || !Names(term, task, channel)) continue;
+    if (!delays || !SelectsChannel(term, task, channel)) continue;
     // The factors that turn the two ends of the randomizer's range into delays in ms.
     double least = category == Category::kJitter ? 0 : 1;
     double most = 1;

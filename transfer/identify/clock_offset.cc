@@ -33,7 +33,7 @@ double Misfit(const Evidence& evidence, const std::vector<double>& values, Repla
 
 // Returns the integer in [-reach, reach] with the least cost.
 template <typename Cost>
-int Least(int reach, Cost cost) {
+int ArgMin(int reach, Cost cost) {
   std::pair best(cost(0), 0);
   for (int i = -reach; i <= reach; ++i) {
     if (const double next = cost(i); next < best.first) best = {next, i};
@@ -64,7 +64,7 @@ ClockOffset FindClockOffset(const ReplayModel& replay_model, const Evidence& evi
                             const std::vector<double>& values, Replayers& replayers) {
   const Evidence few = Thinned(evidence, kCoarseWindows);
   const double common_s =
-      kCoarseStepS * Least(kCoarseSteps, [&](int steps) {
+      kCoarseStepS * ArgMin(kCoarseSteps, [&](int steps) {
         const double offset_s = kCoarseStepS * steps;
         // A periodic motion fits at every multiple of its period, so smaller offsets are preferred.
         return Misfit(WithClockOffset(replay_model, few, {offset_s, offset_s}), values, replayers) *
@@ -74,7 +74,7 @@ ClockOffset FindClockOffset(const ReplayModel& replay_model, const Evidence& evi
   for (int round = 0; round < kFineRounds; ++round) {
     for (const auto end : {&ClockOffset::first_s, &ClockOffset::last_s}) {
       offset.*end +=
-          kFineStepS * Least(kFineSteps, [&](int steps) {
+          kFineStepS * ArgMin(kFineSteps, [&](int steps) {
             ClockOffset moved = offset;
             moved.*end += kFineStepS * steps;
             return Misfit(WithClockOffset(replay_model, evidence, moved), values, replayers);

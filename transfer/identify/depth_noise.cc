@@ -100,9 +100,9 @@ absl::StatusOr<std::vector<Frame>> ReadFrames(const DepthNoiseOptions& options) 
 double MeanOf(const task::Tally& tally) { return tally.count > 0 ? tally.sum / tally.count : 0; }
 
 // Estimates a depth camera's noise from how each pixel varies around its median over the frames.
-class LineFit {
+class DepthNoiseEstimator {
  public:
-  explicit LineFit(const std::vector<Frame>& frames)
+  explicit DepthNoiseEstimator(const std::vector<Frame>& frames)
       : frames_(frames), width_(frames.front().width) {
     // A pixel that is missing in most frames sees something out of range, which is not a dropout.
     for (size_t pixel = 0; pixel < frames.front().depth.size(); ++pixel) {
@@ -217,7 +217,7 @@ absl::StatusOr<proto::DepthNoiseReport> FitDepthNoise(const DepthNoiseOptions& o
   if (frames.front().depth.empty())
     return absl::InvalidArgumentError(absl::StrCat(
         "the frames have no rows left when reduced to --width ", options.width, "; raise --width"));
-  return LineFit(frames).Report();
+  return DepthNoiseEstimator(frames).Report();
 }
 
 }  // namespace landfall::transfer

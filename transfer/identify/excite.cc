@@ -61,7 +61,7 @@ Plan PlanOf(const JointSpec& joint, double amplitude, const proto::Excitation& w
 }
 
 // One joint's peak speed and torque in a simulation of the trajectory.
-struct Strain {
+struct JointLoad {
   double speed = 0;
   double torque = 0;
   // Why the joint's motion has to shrink, or empty if it is within its limits.
@@ -93,22 +93,22 @@ class Exciter {
           TestSignal(kind, plan.bounds, std::lround(length_s / task_.world.period_s()),
                      task_.world.period_s(), Random(Random::Label(kind)).Fork(signals.size())));
     for (int attempt = 1;; ++attempt) {
-      const std::vector<Strain> strains = Simulate(signals);
+      const std::vector<JointLoad> loads = Simulate(signals);
       const auto worst =
-          std::ranges::find_if(strains, [](const Strain& one) { return !one.problem.empty(); });
-      if (worst == strains.end()) {
-        Accept(signals, strains);
+          std::ranges::find_if(loads, [](const JointLoad& one) { return !one.problem.empty(); });
+      if (worst == loads.end()) {
+        Accept(signals, loads);
         return absl::OkStatus();
       }
       if (attempt == kMostAttempts)
         return absl::FailedPreconditionError(absl::StrCat(
             "even with little motion, ",
-            Quoted(replay_model_.robot().joints[worst - strains.begin()].name), " ", worst->problem,
+            Quoted(replay_model_.robot().joints[worst - loads.begin()].name), " ", worst->problem,
             "; choose another robot.default_pose, or raise rig.excitation.limit_share"));
       // If shrinking one joint's motion does not help, the other joints are throwing it about, so
       // all of them shrink.
       for (size_t i = 0; i < signals.size(); ++i) {
-        if (strains[i].problem.empty() && attempt < kMostAttempts / 4) continue;
+        if (loads[i].problem.empty() && attempt < kMostAttempts / 4) continue;
         for (double& value : signals[i]) value *= kShrink;
       }
     }
@@ -154,32 +154,32 @@ class Exciter {
     return recording;
   }
 
-  std::vector<Strain> Simulate(const std::vector<std::vector<double>>& signals) {
+  std::vector<JointLoad> Simulate(const std::vector<std::vector<double>>& signals) {
     const Recording recording = AsRecording(signals);
     const Window window =
         MakeWindow(replay_model_, recording, channels_, {0, recording.Get(kPosition).times.back()});
     const size_t joints = plans_.size();
     std::vector<double> motion(window.measured.size());
     if (!Replayer(replay_model_).Replay(window, channels_, replay_model_.Nominals(), {}, motion))
-      return std::vector(joints, Strain{.problem = "diverges in simulation"});
-    std::vector<Strain> strains(joints);
+      return std::vector(joints, JointLoad{.problem = "diverges in simulation"});
+    std::vector<JointLoad> loads(joints);
     for (size_t sample = 1; sample < window.samples(); ++sample) {
       const std::span<const double> now =
           std::span(motion).subspan(3 * joints * sample, 3 * joints);
       for (size_t i = 0; i < joints; ++i)
-        Note(i, now[i], now[joints + i], now[2 * joints + i], strains[i]);
+        Note(i, now[i], now[joints + i], now[2 * joints + i], loads[i]);
       const std::optional<Clearance::Collision> collision = clearance_.Check(now.first(joints));
       if (!collision) continue;
       for (const int joint : collision->joints)
-        strains[joint].problem = "brings together " + collision->shapes;
+        loads[joint].problem = "brings together " + collision->shapes;
     }
-    return strains;
+    return loads;
   }
 
-  void Note(size_t index, double position, double velocity, double torque, Strain& strain) const {
+  void Note(size_t index, double position, double velocity, double torque, JointLoad& load) const {
     const JointSpec& joint = replay_model_.robot().joints[index];
-    strain.speed = std::max(strain.speed, std::abs(velocity));
-    strain.torque = std::max(strain.torque, std::abs(torque));
+    load.speed = std::max(load.speed, std::abs(velocity));
+    load.torque = std::max(load.torque, std::abs(torque));
     const double range = joint.upper_limit - joint.lower_limit;
     const double margin = std::isfinite(range) ? kPositionMargin * range : 0;
     // The default pose may be closer to an end of the range than the margin.
@@ -187,12 +187,13 @@ class Exciter {
             std::min<double>(joint.lower_limit + margin, joint.default_position - margin / 2) ||
         position >
             std::max<double>(joint.upper_limit - margin, joint.default_position + margin / 2))
-      strain.problem = "comes to the end of its range";
-    if (strain.speed > share_ * joint.speed_limit) strain.problem = "is too fast";
-    if (strain.torque > share_ * joint.torque_limit) strain.problem = "needs too much torque";
+      load.problem = "comes to the end of its range";
+    if (load.speed > share_ * joint.speed_limit) load.problem = "is too fast";
+    if (load.torque > share_ * joint.torque_limit) load.problem = "needs too much torque";
   }
 
-  void Accept(const std::vector<std::vector<double>>& signals, const std::vector<Strain>& strains) {
+  void Accept(const std::vector<std::vector<double>>& signals,
+              const std::vector<JointLoad>& loads) {
     for (size_t row = 0; row < signals[0].size(); ++row) {
       report_.set_length_s(row_count_++ * task_.world.period_s());
       absl::StrAppendFormat(&rows_, "%.6f", report_.length_s());
@@ -200,8 +201,8 @@ class Exciter {
         absl::StrAppendFormat(&rows_, ",%.7g", plans_[i].centre + signals[i][row]);
         proto::ExciteReport::Joint& joint = *report_.mutable_joints(i);
         joint.set_amplitude(std::max(joint.amplitude(), std::abs(signals[i][row])));
-        joint.set_speed(std::max(joint.speed(), strains[i].speed));
-        joint.set_torque(std::max(joint.torque(), strains[i].torque));
+        joint.set_speed(std::max(joint.speed(), loads[i].speed));
+        joint.set_torque(std::max(joint.torque(), loads[i].torque));
       }
       rows_ += "\n";
     }

@@ -25,15 +25,15 @@ constexpr double kPriorInformation = 16 / (kLogitDeviation * kLogitDeviation);
 
 // One window's information matrix and gradient for the unknowns, after eliminating the corrections
 // to its initial state (a Schur complement).
-struct Testimony {
+struct WindowInformation {
   MatrixXd information;
   VectorXd gradient;
 };
 
-std::vector<Testimony> TestimoniesAt(const Point& point, Linearization& model) {
+std::vector<WindowInformation> WindowInformationAt(const Point& point, Linearization& model) {
   model.Differentiate(point);
   const auto corrections = static_cast<Index>(model.correction_size());
-  std::vector<Testimony> all;
+  std::vector<WindowInformation> all;
   for (size_t window = 0; window < model.windows(); ++window) {
     const MatrixXd slopes = model.Derivatives(window);
     const Index unknowns = slopes.cols() - corrections;
@@ -51,10 +51,10 @@ std::vector<Testimony> TestimoniesAt(const Point& point, Linearization& model) {
   return all;
 }
 
-MatrixXd TotalInformation(const std::vector<Testimony>& testimonies) {
-  const Index size = testimonies.front().gradient.size();
+MatrixXd TotalInformation(const std::vector<WindowInformation>& windows) {
+  const Index size = windows.front().gradient.size();
   MatrixXd total = kPriorInformation * MatrixXd::Identity(size, size);
-  for (const Testimony& one : testimonies) total += one.information;
+  for (const WindowInformation& one : windows) total += one.information;
   return total;
 }
 
@@ -65,11 +65,11 @@ MatrixXd Inverse(const MatrixXd& matrix) {
 // The covariance of the unknowns, in units of their prior ranges' widths. The jackknife sums how
 // far the fit would move without each window. Adding half of the plain least-squares covariance
 // keeps a few lucky windows from looking certain.
-MatrixXd Covariance(const std::vector<Testimony>& testimonies) {
-  const MatrixXd total = TotalInformation(testimonies);
+MatrixXd Covariance(const std::vector<WindowInformation>& windows) {
+  const MatrixXd total = TotalInformation(windows);
   const MatrixXd plain = Inverse(total);
   MatrixXd covariance = 0.5 * (plain + kPriorInformation * plain * plain);
-  for (const Testimony& one : testimonies) {
+  for (const WindowInformation& one : windows) {
     const VectorXd shift = MatrixXd(total - one.information).llt().solve(one.gradient);
     covariance += shift * shift.transpose();
   }
@@ -80,7 +80,7 @@ MatrixXd Covariance(const std::vector<Testimony>& testimonies) {
 }
 
 // Keeps each unknown whose effect the earlier unknowns cannot imitate.
-std::vector<size_t> WithoutDoubles(const std::vector<size_t>& free, const MatrixXd& information) {
+std::vector<size_t> WithoutRedundant(const std::vector<size_t>& free, const MatrixXd& information) {
   constexpr double kLeastOwnShare = 0.02;
   std::vector<size_t> kept;
   MatrixXd rest = information;
@@ -124,7 +124,7 @@ std::vector<double> BestStart(const ReplayModel& replay_model, const Evidence& a
 
 void Describe(const ReplayModel& replay_model, const Evidence& evidence, const Point& point,
               Linearization& model, Replayers& replayers, Fit& fit) {
-  const MatrixXd covariance = Covariance(TestimoniesAt(point, model));
+  const MatrixXd covariance = Covariance(WindowInformationAt(point, model));
   fit.values = point.values;
   fit.covariance.resize(fit.values.size() * fit.values.size());
   for (Index row = 0; row < covariance.rows(); ++row) {
@@ -237,13 +237,13 @@ absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence&
 
   Replayers replayers(replay_model, execution.threads);
   values = WithBestLatency(replay_model, evidence, std::move(values), replayers);
-  if (options.holds_doubles) {
+  if (options.holds_redundant) {
     Linearization model(replay_model, evidence, fit.free, replayers);
     const Point point = PointAt(values, model);
     model.Evaluate(point);
     model.Reweigh();
     const std::vector<size_t> kept =
-        WithoutDoubles(fit.free, TotalInformation(TestimoniesAt(point, model)));
+        WithoutRedundant(fit.free, TotalInformation(WindowInformationAt(point, model)));
     for (const size_t i : std::exchange(fit.free, kept)) {
       if (!std::ranges::binary_search(kept, i)) values[i] = replay_model.unknowns[i].start;
     }

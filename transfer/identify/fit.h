@@ -35,7 +35,7 @@ struct FitOptions {
   // The number of starting points to try.
   int starts = 1;
   // If two unknowns have the same effect on this log, hold the later one at its starting value.
-  bool holds_doubles = false;
+  bool holds_redundant = false;
   // The values at which the search begins. If empty, it begins at each unknown's `start`.
   std::vector<double> first;
 };

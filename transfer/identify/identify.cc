@@ -29,8 +29,8 @@ constexpr double kMostValidationS = 120;
 
 // Position servos keep a replay near its log indefinitely, so such a robot is validated in long
 // windows. Without them, errors grow until the next window restarts the replay.
-Cutting ForValidation(const ReplayModel& replay_model, const proto::Rig& rig, double from_share,
-                      double to_share) {
+WindowOptions ForValidation(const ReplayModel& replay_model, const proto::Rig& rig,
+                            double from_share, double to_share) {
   const bool is_held = !replay_model.robot().floats() &&
                        std::ranges::all_of(replay_model.robot().joints, &policy::JointSpec::kp);
   return {is_held ? kLongestReplayS : rig.window_s(), kMostValidationS, from_share, to_share,

@@ -11,17 +11,17 @@ namespace landfall::transfer {
 namespace {
 
 // The prior standard deviations of a window's initial state, in rad, m, rad/s or m/s.
-constexpr double kPositionDoubt = 0.02;
-constexpr double kVelocityDoubt = 1;
-constexpr double kTiltDoubt = 0.04;
-constexpr double kHeightDoubt = 0.01;
-constexpr double kSpeedDoubt = 0.25;
-constexpr double kSpinDoubt = 0.3;
+constexpr double kPositionDeviation = 0.02;
+constexpr double kVelocityDeviation = 1;
+constexpr double kTiltDeviation = 0.04;
+constexpr double kHeightDeviation = 0.01;
+constexpr double kSpeedDeviation = 0.25;
+constexpr double kSpinDeviation = 0.3;
 constexpr size_t kBaseCorrections = 9;
 
 // Sets the base's height and linear velocity, which no onboard sensor measures. The robot is
 // assumed to stand on its lowest point, with no slip at the feet that are near the ground.
-void Seat(sim::MutablePhysics& physics) {
+void PlaceOnGround(sim::MutablePhysics& physics) {
   const mjModel& model = physics.model;
   mjData& data = physics.data;
   const sim::Robot& robot = physics.robot;
@@ -43,7 +43,7 @@ void Seat(sim::MutablePhysics& physics) {
   double total = 1e-9;
   for (const sim::Foot& foot : robot.feet) {
     for (const int geom : foot.geoms) {
-      const double weight = std::exp((lowest - physics.ground.Clearance(geom)) / kHeightDoubt);
+      const double weight = std::exp((lowest - physics.ground.Clearance(geom)) / kHeightDeviation);
       std::array<mjtNum, 6> twist{};
       mj_objectVelocity(&model, &data, mjOBJ_GEOM, geom, twist.data(), /*flg_local=*/0);
       mju_addToScl3(slip.data(), &twist[3], weight);
@@ -82,18 +82,18 @@ void Orient(const Window& window, sim::MutablePhysics& physics) {
 void Correct(std::span<const double> by, sim::MutablePhysics& physics) {
   const sim::Robot& robot = physics.robot;
   for (size_t i = 0; i < robot.joints.size(); ++i) {
-    physics.data.qpos[robot.position_indices[i]] += kPositionDoubt * by[2 * i];
-    physics.data.qvel[robot.velocity_indices[i]] += kVelocityDoubt * by[2 * i + 1];
+    physics.data.qpos[robot.position_indices[i]] += kPositionDeviation * by[2 * i];
+    physics.data.qvel[robot.velocity_indices[i]] += kVelocityDeviation * by[2 * i + 1];
   }
   if (!robot.floats()) return;
   by = by.last(kBaseCorrections);
   double* pose = &physics.data.qpos[robot.base_position_index];
   double* velocity = &physics.data.qvel[robot.base_velocity_index];
-  pose[2] += kHeightDoubt * by[0];
+  pose[2] += kHeightDeviation * by[0];
   const std::array<double, 3> tilt = {by[1], by[2], 0};
-  mju_quatIntegrate(pose + 3, tilt.data(), kTiltDoubt);
-  mju_addToScl3(velocity, &by[3], kSpeedDoubt);
-  mju_addToScl3(velocity + 3, &by[6], kSpinDoubt);
+  mju_quatIntegrate(pose + 3, tilt.data(), kTiltDeviation);
+  mju_addToScl3(velocity, &by[3], kSpeedDeviation);
+  mju_addToScl3(velocity + 3, &by[6], kSpinDeviation);
 }
 
 void Arrange(const Window& window, std::span<const double> correction,
@@ -109,7 +109,7 @@ void Arrange(const Window& window, std::span<const double> correction,
   robot.linkages.Close(physics.model, physics.data);
   if (robot.floats()) {
     Orient(window, physics);
-    Seat(physics);
+    PlaceOnGround(physics);
   }
   if (correction.empty()) return;
   Correct(correction, physics);

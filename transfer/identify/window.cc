@@ -69,7 +69,7 @@ void SetBase(const Recording& recording, Window& window) {
 }
 
 // How much the targets move within the span: the sum of their peak-to-peak ranges.
-double Liveliness(const Recording& recording, Span span) {
+double TargetMotion(const Recording& recording, Span span) {
   const Series& targets = recording.Get(kTarget);
   const size_t first = targets.RowAt(span.from_s);
   const size_t last = targets.RowAt(span.to_s);
@@ -91,7 +91,7 @@ struct Candidate {
   Span span;
 };
 
-void AddCandidates(const Recording& recording, const Cutting& cutting, double lead_s,
+void AddCandidates(const Recording& recording, const WindowOptions& options, double lead_s,
                    std::vector<Candidate>& candidates) {
   const std::vector<Span> stretches = recording.Stretches();
   const Series& measured = recording.Measured();
@@ -101,16 +101,16 @@ void AddCandidates(const Recording& recording, const Cutting& cutting, double le
   for (const Span& stretch : stretches) {
     const double origin_s = stretch.from_s - before_s;
     before_s += stretch.to_s - stretch.from_s;
-    const double end_s = std::min(stretch.to_s, origin_s + cutting.to_share * total_s);
-    double from_s = std::max(stretch.from_s + lead_s, origin_s + cutting.from_share * total_s);
+    const double end_s = std::min(stretch.to_s, origin_s + options.to_share * total_s);
+    double from_s = std::max(stretch.from_s + lead_s, origin_s + options.from_share * total_s);
     while (from_s < end_s) {
       // A window starts on a measurement, which is also when a control loop sends its targets.
       from_s = *std::ranges::lower_bound(measured.times, from_s - 1e-6);
-      const double to_s = std::min(end_s, from_s + cutting.window_s);
+      const double to_s = std::min(end_s, from_s + options.window_s);
       if (to_s - from_s >=
-          (cutting.keeps_rest ? std::min(0.1, cutting.window_s / 2) : 0.6 * cutting.window_s))
+          (options.keeps_rest ? std::min(0.1, options.window_s / 2) : 0.6 * options.window_s))
         candidates.push_back({&recording, {from_s, to_s}});
-      from_s += cutting.window_s;
+      from_s += options.window_s;
     }
   }
 }
@@ -166,11 +166,11 @@ Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
 }
 
 Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> recordings,
-                    const Cutting& cutting) {
+                    const WindowOptions& options) {
   std::vector<Candidate> candidates;
   for (const Recording& recording : recordings)
-    AddCandidates(recording, cutting, LeadTime(replay_model), candidates);
-  const size_t most = std::max<size_t>(1, static_cast<size_t>(cutting.most_s / cutting.window_s));
+    AddCandidates(recording, options, LeadTime(replay_model), candidates);
+  const size_t most = std::max<size_t>(1, static_cast<size_t>(options.most_s / options.window_s));
   const size_t count = std::min(most, candidates.size());
   Evidence evidence{ChannelsOf(replay_model, recordings)};
   for (size_t i = 0; i < count; ++i) {
@@ -178,7 +178,7 @@ Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> 
     const Candidate chosen = std::ranges::max(
         std::span(candidates).subspan(first, (i + 1) * candidates.size() / count - first), {},
         [&](const Candidate& one) {
-          return cutting.is_even ? 0 : Liveliness(*one.recording, one.span);
+          return options.is_even ? 0 : TargetMotion(*one.recording, one.span);
         });
     evidence.windows.push_back(
         MakeWindow(replay_model, *chosen.recording, evidence.channels, chosen.span));

@@ -52,7 +52,7 @@ struct Evidence {
 };
 
 // How to cut recordings into windows.
-struct Cutting {
+struct WindowOptions {
   double window_s;
   // The most time that the windows may cover. Longer logs are split into even groups of windows,
   // and each group gives the one in which the targets move most.
@@ -67,7 +67,7 @@ struct Cutting {
 };
 
 Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> recordings,
-                    const Cutting& cutting);
+                    const WindowOptions& options);
 
 Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
                   std::span<const Channel> channels, Span span, int more_lead_steps = 0);
