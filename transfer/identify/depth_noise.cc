@@ -44,8 +44,8 @@ absl::StatusOr<Frame> ReadFrame(const fs::path& path, const DepthNoiseOptions& o
     return error(lodepng_error_text(code));
   if (state.info_png.color.colortype != LCT_GREY || state.info_png.color.bitdepth != 16)
     return error(
-        "the image must be 16-bit greyscale, as a camera saves raw depth, and not a visualisation "
-        "of the depth");
+        "the image must be greyscale with 16 bits, as a camera saves raw depth, and not a "
+        "visualisation of the depth");
   if (std::max(width, height) > kLongestSide || std::cmp_less(width, options.width)) {
     return error("the image has ", width, " by ", height,
                  " pixels; it must be at least as wide as --width, ", options.width,
