@@ -77,6 +77,7 @@ void Simulator::Randomize(Lane& lane, Change randomize) {
   if (world_.misaligns_imu) mju_unit4(slots_.imu_mount(lane.state).data());
   MutablePhysics physics = engine_->PhysicsOf(lane);
   world_.patch.Load(nominal_patch_, physics.model);
+  mju_copy3(physics.model.opt.wind, world_.model->opt.wind);
   randomize(physics);
   CompensateNominalMasses(world_, physics.model);
   if (world_.patch.has_derived_values()) mj_setConst(&physics.model, &physics.data);

@@ -1,6 +1,7 @@
 #include "policy/controller/controller.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "policy/controller/features.h"
@@ -12,7 +13,9 @@ using Mode = JointSpec::Mode;
 using Space = StepSpec::Space;
 
 bool IsUsable(const JointSpec& joint) {
-  return joint.lower_limit <= joint.upper_limit && joint.torque_limit >= 0 &&
+  return std::isfinite(joint.kp) && std::isfinite(joint.kd) &&
+         std::isfinite(joint.default_position) && std::isfinite(joint.action_scale) &&
+         joint.lower_limit <= joint.upper_limit && joint.torque_limit >= 0 &&
          joint.speed_limit > 0 && joint.smoothing >= 0 && joint.smoothing <= 1 &&
          joint.mode <= Mode::kControl && joint.lookahead_s >= 0 && joint.acceleration_limit > 0 &&
          joint.jerk_limit > 0 && joint.torque_rate_limit > 0;
@@ -40,7 +43,7 @@ Controller::Controller(ControllerSpec spec, const ControllerGraphs& graphs)
 
 bool Controller::IsValid(const ControllerSpec& spec) {
   if (!HasUsableTool(spec) || !FeaturesFit(spec) || !(spec.period_s > 0) ||
-      !(spec.action_clip > 0) || spec.action_size() == 0 ||
+      std::isinf(spec.period_s) || !(spec.action_clip > 0) || spec.action_size() == 0 ||
       !std::ranges::all_of(spec.joints, IsUsable) || spec.joint_input >= std::ssize(spec.inputs)) {
     return false;
   }
@@ -56,11 +59,15 @@ bool Controller::IsValid(const ControllerSpec& spec) {
   };
   if (!std::ranges::all_of(spec.inputs, has_its_order)) return false;
   const StepSpec& steps = spec.steps;
-  return steps.space == Space::kNone ||
-         (spec.joint_input >= 0 && steps.rotation <= StepSpec::Rotation::kFree &&
-          steps.damping > 0 && steps.max_lead > 0 &&
-          (steps.space == Space::kJoints ||
-           (steps.space == Space::kTool && !spec.tool.links.empty())));
+  const bool has_usable_steps =
+      steps.space == Space::kNone ||
+      (spec.joint_input >= 0 && steps.rotation <= StepSpec::Rotation::kFree && steps.damping > 0 &&
+       steps.max_lead > 0 &&
+       (steps.space == Space::kJoints ||
+        (steps.space == Space::kTool && !spec.tool.links.empty())));
+  if (!has_usable_steps) return false;
+  const ControllerGraphs graphs = DescribeController(spec);
+  return graph::IsWellFormed(graphs.observe) && graph::IsWellFormed(graphs.act);
 }
 
 void Controller::Observe(std::span<const float> inputs, std::span<float> memory,

@@ -85,10 +85,15 @@ bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
   const auto are_finite = [](const auto& numbers) {
     return std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); });
   };
-  return are_finite(safety.sway) && are_finite(safety.crouch) && are_finite(safety.up) &&
-         safety.max_start_offset > 0 && !controller.joints.empty() &&
-         InputsFitTheirNames(controller) && safety.soft_start_s >= 0 && safety.step_timeout_s > 0 &&
-         safety.signal_timeout_s > 0 && safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
+  const auto is_nan = [](float number) { return std::isnan(number); };
+  return std::isfinite(safety.step_timeout_s + safety.signal_timeout_s + safety.soft_start_s +
+                       safety.damping_scale) &&
+         std::ranges::none_of(safety.workspace_low, is_nan) &&
+         std::ranges::none_of(safety.workspace_high, is_nan) && are_finite(safety.sway) &&
+         are_finite(safety.crouch) && are_finite(safety.up) && safety.max_start_offset > 0 &&
+         !controller.joints.empty() && InputsFitTheirNames(controller) &&
+         safety.soft_start_s >= 0 && safety.step_timeout_s > 0 && safety.signal_timeout_s > 0 &&
+         safety.max_tilt_rad >= 0 && safety.damping_scale >= 0 &&
          safety.command_low.size() == values &&
          std::ranges::equal(safety.command_low, safety.command_high, std::less_equal()) &&
          (command == controller.inputs.end() || static_cast<size_t>(command->size) == values) &&

@@ -1,4 +1,5 @@
 #include "policy/graph/graph.h"
+#include "policy/kernel/product.h"
 
 #include <algorithm>
 #include <cmath>
@@ -138,7 +139,7 @@ class WidthInference {
 
   // Whether the first operand has a position for every joint of the tool's chain.
   [[nodiscard]] bool MovesTool() const {
-    return graph_.tool.links.size() <= kLongestChain &&
+    return OperandWidth(0) > 0 && graph_.tool.links.size() <= kLongestChain &&
            std::ranges::all_of(graph_.tool.links, [this](const ToolSpec::Link& link) {
              return IsWithin(link.joint, OperandWidth(0));
            });
@@ -177,9 +178,11 @@ bool IsWellFormed(const Graph& graph) {
         node.activation > Activation::kTanh || (node.rows != 0 && node.op != Op::kParameter))
       return false;
     values += node.width;
-    // A layer keeps a copy of its weights, so sharing them must not multiply the memory.
-    for (const int operand : node.operands)
-      values += graph.nodes[operand].rows > 0 ? graph.nodes[operand].size() : 0;
+    // A layer keeps a padded copy of its weights, so sharing them must not multiply the memory.
+    for (const int operand : node.operands) {
+      const Node& matrix = graph.nodes[operand];
+      if (matrix.rows > 0) values += (matrix.rows + 2 * int64_t{kLine}) * matrix.width;
+    }
     if (values > kMostValuesInAll) return false;
   }
   return std::ranges::all_of(graph.outputs, [&graph](const Output& output) {

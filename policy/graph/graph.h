@@ -70,6 +70,8 @@ enum class Op : uint8_t {
   kToolStep = 27,
 };
 
+inline bool IsElementwise(Op op) { return op >= Op::kAdd && op <= Op::kActivate; }
+
 // One operation. Its result is `width` floats for each row of a batch.
 struct Node {
   Op op = Op::kConstant;

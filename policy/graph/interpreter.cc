@@ -242,6 +242,7 @@ Interpreter::Interpreter(const Graph& graph, ProductKernel kernel)
   // A constant of one value is repeated to the width of its widest user.
   std::vector<int> repeats(graph.nodes.size(), 1);
   for (const Node& node : graph.nodes) {
+    if (!IsElementwise(node.op)) continue;
     for (const int operand : node.operands)
       repeats[operand] = std::max(repeats[operand], node.width);
   }

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "common/base/text.h"
 #include "task/parameters.h"
 
 namespace landfall::task {
@@ -19,6 +20,14 @@ std::string ReplacedBy(const proto::Entry& entry, const Entries& all) {
   return is_there ? name->text() : "";
 }
 
+// Whether following `replaces` from `entry` comes back to it.
+bool ReplacesItself(const proto::Entry& entry, const Entries& all) {
+  std::string next = ReplacedBy(entry, all);
+  for (int i = 0; i < all.size() && !next.empty() && next != entry.name(); ++i)
+    next = ReplacedBy(*std::ranges::find(all, next, &proto::Entry::name), all);
+  return next == entry.name();
+}
+
 void Remove(const std::set<std::string>& names, Entries& entries) {
   entries.erase(std::remove_if(entries.begin(), entries.end(),
                                [&](const proto::Entry& one) { return names.contains(one.name()); }),
@@ -27,18 +36,23 @@ void Remove(const std::set<std::string>& names, Entries& entries) {
 
 }  // namespace
 
-void ApplyReplacements(proto::Experiment& experiment) {
+absl::Status ApplyReplacements(proto::Experiment& experiment) {
   Entries& all = *experiment.mutable_randomizers();
   std::set<std::string> replaced;
   // Each entry with its sort key: its own index, or the index of the entry that it replaces.
   std::vector<std::pair<ptrdiff_t, proto::Entry>> placed;
   for (const proto::Entry& entry : all) {
     const std::string other = ReplacedBy(entry, all);
+    if (ReplacesItself(entry, all)) {
+      return config::KeyPath{"randomizers", entry.name(), "replaces"}.Error(
+          "names " + Quoted(other) +
+          ", which leads back to this randomizer, so none would remain; remove one `replaces`");
+    }
     if (!other.empty()) replaced.insert(other);
     const std::string& place = other.empty() ? entry.name() : other;
     placed.emplace_back(std::ranges::find(all, place, &proto::Entry::name) - all.begin(), entry);
   }
-  if (replaced.empty()) return;
+  if (replaced.empty()) return absl::OkStatus();
   std::ranges::stable_sort(placed, {}, [](const auto& one) { return one.first; });
   for (int i = 0; i < all.size(); ++i) all[i] = std::move(placed[i].second);
   Remove(replaced, all);
@@ -51,6 +65,7 @@ void ApplyReplacements(proto::Experiment& experiment) {
   }
   Remove(replaced, *curriculum.mutable_evaluation()->mutable_ranges());
   Remove(replaced, *curriculum.mutable_adr()->mutable_limits());
+  return absl::OkStatus();
 }
 
 }  // namespace landfall::task

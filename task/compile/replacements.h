@@ -1,11 +1,12 @@
 #pragma once
 
+#include "absl/status/status.h"
 #include "proto/experiment.pb.h"
 
 namespace landfall::task {
 
 // Moves each randomizer that `replaces` another to the other's position in the list, and removes
 // the other from the list and from the curriculum. It is idempotent.
-void ApplyReplacements(proto::Experiment& experiment);
+absl::Status ApplyReplacements(proto::Experiment& experiment);
 
 }  // namespace landfall::task

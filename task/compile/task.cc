@@ -72,7 +72,7 @@ class Compiler {
   absl::Status Run() {
     experiment_.clear_warm_start();
     experiment_.clear_rig();
-    ApplyReplacements(experiment_);
+    ABSL_RETURN_IF_ERROR(ApplyReplacements(experiment_));
     ABSL_RETURN_IF_ERROR(BuildWorld({}));
     ABSL_RETURN_IF_ERROR(ResolveCurriculum());
     ABSL_RETURN_IF_ERROR(BindRandomizers());

@@ -95,7 +95,8 @@ TEST(PolicyFile, RefusesPartsThatDoNotFit) {
         +[](Policy& policy) { policy.controller.features[0].input = 0; },
         +[](Policy& policy) { policy.controller.features[1].input = 2; },
         +[](Policy& policy) { policy.controller.features.pop_back(); },
-        +[](Policy& policy) { policy.log_std.pop_back(); }}) {
+        +[](Policy& policy) { policy.log_std.pop_back(); },
+        +[](Policy& policy) { policy.controller.joints[0].kp = std::nanf(""); }}) {
     Policy policy = SmallPolicy();
     damage(policy);
     std::string error;

@@ -45,7 +45,9 @@ TextRows EstimateRows(const google::protobuf::RepeatedPtrField<proto::Estimate>&
 }
 
 TextRows ValidationRows(const proto::Validation& validation) {
-  TextRows rows = {{"RMSE in mrad or mm", "before", "after"}};
+  TextRows rows = {
+      {validation.joints().empty() ? "RMSE of the gyroscope in mrad/s" : "RMSE in mrad or mm",
+       "before", "after"}};
   if (validation.has_rmse_with_network()) rows[0].emplace_back("with the network");
   const auto add = [&rows](const std::string& name, const auto& errors) {
     rows.push_back({name, NumberOrDash(1000 * errors.rmse_before()),

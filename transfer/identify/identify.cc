@@ -203,6 +203,10 @@ class Identification {
   }
 
   absl::Status Prepare() {
+    if (rig_.max_fit_s() < kLeastWindows * rig_.window_s())
+      return absl::InvalidArgumentError(absl::StrCat(
+          "rig.max_fit_s is ", rig_.max_fit_s(), ", and a fit needs ", kLeastWindows,
+          " windows of rig.window_s; raise it to at least ", kLeastWindows * rig_.window_s()));
     if (options_.with_network && task_.world.robot.floats())
       return absl::InvalidArgumentError(
           "--actuator-network needs a fixed or held base; put the robot on a stand, and set "

@@ -48,7 +48,6 @@ void MujocoEngine::Start(Lane& lane) {
   ReadJoints(world_.robot, data, lane.readings);
   ReadBaseAndImu(world_.robot, *model_, data, lane_data.ground, lane.readings);
   ReadFootHeights(world_.robot, lane_data.ground, lane.readings);
-  mju_copy3(model_->opt.wind, world_.model->opt.wind);
   world_.requests.ReadAtStart(*model_, data, lane_data.ground, lane.readings);
 }
 

@@ -241,5 +241,11 @@ TEST(Audit, MeasuresChatterAndSaturation) {
   EXPECT_NEAR(rig.Measure(1), 0.25, 1e-9);
 }
 
+TEST(Randomizers, TwoCannotReplaceEachOther) {
+  EXPECT_THAT(Rig::Load(Rig::Wheel(), {"randomizers={kp_scale: {range: 1, replaces: kd_scale}, "
+                                       "kd_scale: {range: 1, replaces: kp_scale}}"}),
+              FailsWith("randomizers.kp_scale.replaces", "kd_scale"));
+}
+
 }  // namespace
 }  // namespace landfall
