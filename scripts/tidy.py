@@ -81,7 +81,9 @@ def main() -> int:
             due.append((source, stamp))
 
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        checks = [pool.submit(check, source, build, stamp, arguments.flags) for source, stamp in due]
+        checks = [
+            pool.submit(check, source, build, stamp, arguments.flags) for source, stamp in due
+        ]
         passed = [one.result() for one in checks]
     print(f"clang-tidy: checked {len(due)} changed units, {passed.count(False)} with findings")
     return 0 if all(passed) else 1

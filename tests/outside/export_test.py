@@ -122,7 +122,11 @@ class ParityTest(unittest.TestCase):
         self.agree("configs/ur5e_reach.yaml", "control.tool_rotation=free")
 
     def test_every_activation_and_layer_norm(self):
-        self.agree("configs/go2_walk.yaml", "network={activation: silu, layer_norm: true}", "observations.actor.joint_sin_cos={}")
+        self.agree(
+            "configs/go2_walk.yaml",
+            "network={activation: silu, layer_norm: true}",
+            "observations.actor.joint_sin_cos={}",
+        )
         self.agree("configs/go2_adapt.yaml", "network.activation=tanh", "teacher.latent=4")
 
     def test_convolutions_are_stored_as_tensorrt_needs(self):
