@@ -20,6 +20,7 @@ dependencies:
   - bullet-cpp=3.25
   - ceres-solver=2.2.0=cpulgpl*  # the other builds link GPL code
   - eigen=3.4
+  - libhwy=1.4.0
   - libonnx=1.22.0
   - giflib=6.1
   - lodepng=20220109
