@@ -18,6 +18,7 @@ struct OneServo {
       : servo({{.kp = kp, .kd = kd, .torque_limit = limit}}, kTimestep, kSubsteps, max_latency_s,
               layout),
         state(layout.bytes()) {
+    servo.SetNominal(state);
     servo.Reset(state);
   }
 
@@ -46,6 +47,7 @@ TEST(Servo, SharesItsLimitWithTheCompensationOfGravity) {
   StateLayout layout;
   const Servo servo({joint}, kTimestep, kSubsteps, 0, layout);
   std::vector<std::byte> state(layout.bytes());
+  servo.SetNominal(state);
   servo.Reset(state);
   servo.GravityTorques(state)[0] = 3;
   for (const auto& [position, motor_torque] : {std::pair{-1.0, 8.0}, {1.0, -8.0}}) {

@@ -183,7 +183,8 @@ TEST(TrainingRunner, EachEpisodeOfAnEnvironmentHasItsOwnDrawsAndStart) {
 TEST(TrainingRunner, AResultDoesNotDependOnTheNumberOfLanes) {
   for (const char* file :
        {"tests/data/everything.yaml", "configs/go2_adapt.yaml", "configs/panda_reach_rgb.yaml"}) {
-    const auto task = TaskOf(file, {"rollout={shard_envs: 5, steps: 12}", "episode.length_s=0.2"});
+    const auto task = TaskOf(
+        file, {"rollout={shard_envs: 5, steps: 12}", "episode.length_s=0.2", "success=null"});
     const Actor actor = RandomActor(*task);
     EXPECT_TRUE(TrainingRunner(task, 3).Run(actor, Unit(0))->SerializeAsString() ==
                 TrainingRunner(task, 1).Run(actor, Unit(0))->SerializeAsString())
