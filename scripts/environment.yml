@@ -10,3 +10,4 @@ dependencies:
   - pip
   - ruff=0.16.9
   - mypy=2.3.0
+  - numpy=2  # for its types
