@@ -57,7 +57,7 @@ Quantity ScalarQuantity(const char* name, const char* doc, Value value) {
 
 // An input of the controller that copies one member of the readings.
 template <typename Values>
-Signal SensorSignal(policy::InputSpec spec, Values sim::Readings::* member) {
+Signal SensorSignal(const policy::InputSpec& spec, Values sim::Readings::* member) {
   return {spec, SliceSource(spec.size, [member](const View& view) {
                   return std::span(view.robot.*member);
                 }).read_floats};

@@ -65,8 +65,8 @@ Parameter MirrorParameter() {
 Mirror DeclaredMirror(TermContext& context, int size) {
   if (!context.Has("mirror")) return {};
   const std::vector<double> list = context.Numbers("mirror");
-  const Mirror mirror = list.empty() ? MirrorOfWord(context, context.Text("mirror"), size)
-                                     : MirrorOfList(context, list);
+  Mirror mirror = list.empty() ? MirrorOfWord(context, context.Text("mirror"), size)
+                               : MirrorOfList(context, list);
   // The robot's joints and feet have a mirror image only if the network is symmetric.
   if (mirror.empty() || mirror.size() == size) return mirror;
   context.Reject("mirror",

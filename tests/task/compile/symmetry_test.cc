@@ -21,10 +21,11 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
         kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
                    "rewards={gait_contact: null, gait_clearance: null}",
                    "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
-                   "signals={speed: {value: base_lin_vel, mirror: vector}, spin: {value: "
-                   "base_ang_vel, mirror: rotation}, "
-                   "rates: {value: joint_vel, mirror: joints}, heights: {value: foot_height, "
-                   "mirror: feet}, now: {value: time, mirror: same}}",
+                   "signals.speed={value: base_lin_vel, mirror: vector}",
+                   "signals.spin={value: base_ang_vel, mirror: rotation}",
+                   "signals.rates={value: joint_vel, mirror: joints}",
+                   "signals.heights={value: foot_height, mirror: feet}",
+                   "signals.now={value: time, mirror: same}",
                    "observations.critic={joint_sin_cos: {}, speed: {}, spin: {}, rates: {}, "
                    "heights: {}, now: {}}",
                    "observations.critic.hips={type: expression, value: "
