@@ -27,4 +27,4 @@ curriculum:
     - ranges: {mass_scale: [0.8, 1.2], latency_ms: [0, 10]}
 rollout: {envs: 64, steps: 16, shard_envs: 8}
 network: {actor: [32, 32], critic: [32, 32]}
-ppo: {minibatches: 2, learning_rate: 3e-3}
+ppo: {minibatches: 2, learning_rate: 3e-3, anneal_samples: 200_000}  # at a steady rate, one seed in six unlearns it
