@@ -3,7 +3,8 @@
 This is the peer of `make bench`, so it is written for speed: a control step is one call into
 MuJoCo's thread pool and array operations over all environments. It differs from Landfall thus:
 
-- There is no curriculum, and no measure terms. Draws come from stage 0.
+- There is no curriculum, and no measure terms. Draws come from stage 0, which never commands a
+  standstill, so the rewards for standing are left out.
 - An episode takes its mass, friction, damping and gain from a pool of models drawn at the start.
 - Latency is resolved to physics steps: the step in which a target arrives gets the time-weighted
   mean of the old and the new one. It may not exceed a control period.
@@ -43,6 +44,7 @@ from tensordict import TensorDict
 Term: TypeAlias = Callable[[], Array]
 
 START_CLEARANCE_M = 0.005
+LEFT_OUT = {"peak_force_weights", "standing_speed", "standing_feet_up"}
 
 
 def _by_type(terms: Config) -> dict[str, Config]:
@@ -120,7 +122,7 @@ class Go2Env(VecEnv):
         self._lin_vel = np.zeros((envs, 3))
         self._heights = np.zeros((envs, len(self._geom_heights.names)))
 
-        rewards = [t for t in experiment["rewards"].values() if t["type"] != "peak_force_weights"]
+        rewards = [t for t in experiment["rewards"].values() if t["type"] not in LEFT_OUT]
         actor = experiment["observations"]["actor"].values()
         self._weights = np.array([float(term["weight"]) for term in rewards])
         self._rewards = [self._reward(term) for term in rewards]
