@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "sim/engine/bullet/engine.h"
+#include "sim/engine/lanes/engine.h"
 #include "sim/engine/mujoco/engine.h"
+#include "sim/sensing/base_readings.h"
 
 namespace landfall::sim {
 namespace {
@@ -12,28 +14,8 @@ namespace {
 std::unique_ptr<Engine> MakeEngine(EngineKind kind, const World& world,
                                    const SimulationSlots& slots, int lanes) {
   if (kind == EngineKind::kBullet) return std::make_unique<BulletEngine>(world, slots, lanes);
+  if (kind == EngineKind::kLanes) return std::make_unique<LanesEngine>(world, slots, lanes);
   return std::make_unique<MujocoEngine>(world, slots, lanes);
-}
-
-Lane MakeLane(const World& world, int index) {
-  const size_t joints = world.robot.joints.size();
-  const size_t outputs = world.robot.Outputs().size();
-  Lane lane{.index = index};
-  lane.disturbance.forces_n.resize(world.is_disturbed ? world.model->nbody : 0);
-  lane.efforts.resize(outputs);
-  lane.added_friction.resize(std::ranges::count(world.motor_effects, &kLoadFriction) > 0 ? joints
-                                                                                         : 0);
-  lane.gravity_torques.resize(joints);
-  Readings& readings = lane.readings;
-  for (auto* values : {&readings.joint_position, &readings.encoder_position,
-                       &readings.joint_velocity, &readings.joint_torque})
-    values->resize(joints);
-  for (auto* values : {&readings.peak_share, &readings.mean_effort, &readings.mean_square_effort})
-    values->resize(outputs);
-  readings.touching.resize(world.model->ngeom);
-  readings.feet.resize(world.robot.feet.size());
-  world.requests.Size(readings);
-  return lane;
 }
 
 // Clears the readings that add up over a control step.
@@ -84,9 +66,9 @@ void Simulator::Randomize(Lane& lane, Change randomize) {
   world_.patch.Save(physics.model, slots_.patch(lane.state));
 }
 
-void Simulator::Redraw(int lane, State state, Change randomize) {
-  Randomize(AttachState(lane, state), randomize);
-  engine_->Rebuild(lanes_[lane]);
+void Simulator::Redraw(int index, State state, Change randomize) {
+  Randomize(AttachState(index, state), randomize);
+  engine_->Rebuild(lanes_[index]);
 }
 
 void Simulator::Reset(int index, State state, Change randomize, Change arrange) {

@@ -23,18 +23,20 @@ class Simulator {
 
   [[nodiscard]] int lanes() const { return static_cast<int>(lanes_.size()); }
 
+  // In the next four calls, `index` is the number of a lane.
+
   // Starts from the nominal model, lets `randomize` change it, puts the robot in its default pose
   // and lets `arrange` change that.
-  void Reset(int lane, State state, Change randomize, Change arrange);
+  void Reset(int index, State state, Change randomize, Change arrange);
 
   // In mid-episode, between steps: draws the parameters again by applying `randomize` to the
   // nominal model. The motion and the delayed messages are kept.
-  void Redraw(int lane, State state, Change randomize);
+  void Redraw(int index, State state, Change randomize);
 
   // Sends the targets for one control period. `random` is for the action's channel. With `audits`,
   // the contacts and the efforts are audited even if no term needs that. Returns the step's
   // disturbance, which starts as none, for the caller to fill in.
-  Disturbance& Begin(int lane, State state, std::span<const float> targets, Random random,
+  Disturbance& Begin(int index, State state, std::span<const float> targets, Random random,
                      bool audits = false);
 
   // Runs the control period in every lane that has begun one. If the world delays sensors, it calls
@@ -43,7 +45,7 @@ class Simulator {
 
   // Returns false if the physics diverged; then the state needs a Reset and the readings mean
   // nothing.
-  [[nodiscard]] bool Finish(int lane);
+  [[nodiscard]] bool Finish(int index);
 
   // The lane that was last reset, sampled or finished, and its readings and physics.
   [[nodiscard]] int current_lane() const { return current_->index; }

@@ -37,6 +37,7 @@ requirements:
     - bullet-cpp 3.25.*
     - ceres-solver 2.2.0.* cpulgpl*
     - eigen 3.4.*
+    - libhwy 1.4.0.*
     - libonnx 1.22.0.*
     - giflib 6.1.*
     - lodepng 20220109.*

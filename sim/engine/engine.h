@@ -32,6 +32,9 @@ struct Lane {
   bool has_diverged = false;
 };
 
+// A lane without a state, whose arrays have the sizes that the world needs.
+Lane MakeLane(const World& world, int index);
+
 // A physics engine, which advances a batch of environments together. Terms and randomizers never
 // see its own structures while it steps. An environment's result must not depend on its lane or on
 // the other lanes. No call allocates, except that an engine may do so in Start and Rebuild. Use one

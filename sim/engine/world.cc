@@ -30,14 +30,6 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       swings(layout.Add<Swing>(world.robot.feet.size())),
       parameter_bytes(layout.parameter_bytes()) {}
 
-void TurnImu(const double* turn, Readings& readings) {
-  std::array<mjtNum, 9> rotation{};
-  mju_mulQuat(readings.imu_quaternion.data(), readings.imu_quaternion.data(), turn);
-  mju_quat2Mat(rotation.data(), turn);
-  mju_mulMatTVec3(readings.imu_angular_velocity.data(), rotation.data(),
-                  readings.imu_angular_velocity.data());
-}
-
 void CompensateNominalMasses(const World& world, mjModel& model) {
   const mjModel& nominal = *world.model;
   for (int body = 1; world.robot.compensates_gravity && body < nominal.nbody; ++body) {

@@ -9,6 +9,7 @@
 
 #include "sim/actuation/motor.h"
 #include "sim/actuation/servo.h"
+#include "sim/engine/engine_kind.h"
 #include "sim/model/handles.h"
 #include "sim/model/model.h"
 #include "sim/model/model_patch.h"
@@ -20,8 +21,6 @@
 #include "sim/state.h"
 
 namespace landfall::sim {
-
-enum class EngineKind : uint8_t { kMujoco, kBullet };
 
 // The values of `physics.solver`.
 enum class SolverKind : uint8_t { kMujoco, kSparse };
@@ -46,6 +45,8 @@ struct World {
   ReadingRequests requests;
   std::vector<const MotorEffect*> motor_effects;
   std::vector<int> joints_with_play;
+  // The highest contact impedance that a randomizer can draw.
+  double drawn_impedance = 0;
   bool misaligns_imu = false;
   bool scales_sensor_faults = false;
   bool is_disturbed = false;
@@ -138,9 +139,6 @@ struct MutablePhysics {
   State state;
   const Ground& ground;
 };
-
-// Expresses the IMU's readings in a frame that is turned against its own by the quaternion `turn`.
-void TurnImu(const double* turn, Readings& readings);
 
 // The robot's controller knows only the nominal masses, while MuJoCo lifts a share of those in
 // `model`. This sets each share so that the nominal weight is lifted.

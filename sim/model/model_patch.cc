@@ -77,6 +77,25 @@ std::optional<ptrdiff_t> ModelPatch::EndOf(Field field) const {
   return std::nullopt;
 }
 
+std::optional<ptrdiff_t> ModelPatch::StartOf(const mjModel& model, Field field) const {
+  size_t start = 0;
+  for (const Array& array : arrays_) {
+    if (array.field == field) return start;
+    start += array.count;
+  }
+  for (const auto& [offset, count] : derived_) {
+    if (static_cast<void*>(BufferOf(model) + offset) == model.*field) return start;
+    start += ValuesFor(count);
+  }
+  return std::nullopt;
+}
+
+std::vector<ModelPatch::Field> ModelPatch::Fields() const {
+  std::vector<Field> fields(arrays_.size());
+  std::ranges::transform(arrays_, fields.begin(), &Array::field);
+  return fields;
+}
+
 size_t ModelPatch::size() const {
   // The statistics lie outside the buffer. The solver scales its tolerance by one of them.
   size_t values = has_derived_values_ ? ValuesFor(sizeof(mjStatistic)) : 0;

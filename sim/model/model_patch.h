@@ -34,6 +34,13 @@ class ModelPatch {
   // Where among the values an array ends, or nothing if it is not one of those that were added.
   [[nodiscard]] std::optional<ptrdiff_t> EndOf(Field field) const;
 
+  // Where among the values an array of `model` starts, or nothing if environments share it. The
+  // array may be one that was added or one that is derived.
+  [[nodiscard]] std::optional<ptrdiff_t> StartOf(const mjModel& model, Field field) const;
+
+  // The arrays that were added.
+  [[nodiscard]] std::vector<Field> Fields() const;
+
   // The number of values.
   [[nodiscard]] size_t size() const;
 

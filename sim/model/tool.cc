@@ -83,6 +83,19 @@ FrameReading Frame::PoseIn(const mjData& data) const {
   return pose;
 }
 
+void Frame::SetPose(const FrameReading& pose, mjData& data) const {
+  const ptrdiff_t at = id;
+  if (type == mjOBJ_XBODY) {
+    mju_copy3(&data.xpos[3 * at], pose.position.data());
+    mju_copy4(&data.xquat[4 * at], pose.quaternion.data());
+  } else {
+    mju_copy3((type == mjOBJ_SITE ? data.site_xpos : data.geom_xpos) + 3 * at,
+              pose.position.data());
+    mju_quat2Mat((type == mjOBJ_SITE ? data.site_xmat : data.geom_xmat) + 9 * at,
+                 pose.quaternion.data());
+  }
+}
+
 absl::StatusOr<Frame> FindFrame(const mjModel& model, const std::string& name) {
   std::vector<std::string> known;
   for (const mjtObj type : {mjOBJ_SITE, mjOBJ_BODY, mjOBJ_GEOM}) {

@@ -21,6 +21,8 @@ struct Frame {
   [[nodiscard]] int Body(const mjModel& model) const;
   // The frame's world pose, from the kinematics in `data`. The velocities are left at 0.
   [[nodiscard]] FrameReading PoseIn(const mjData& data) const;
+  // Writes a pose where PoseIn reads it.
+  void SetPose(const FrameReading& pose, mjData& data) const;
   bool operator==(const Frame&) const = default;
 };
 

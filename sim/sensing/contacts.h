@@ -7,7 +7,7 @@
 
 namespace landfall::sim {
 
-// The contacts of the physics step that was just taken, in either engine.
+// The contacts of the physics step that was just taken, in any engine.
 struct Contacts {
   // The force and the torque on the second geom, in the contact's frame.
   [[nodiscard]] std::array<double, 6> Wrench(size_t index) const {

@@ -37,6 +37,14 @@ size_t ReadingRequests::AddGroundPoints(std::span<const std::array<double, 2>> p
   return ground_points_.size() - points.size();
 }
 
+std::vector<int> ReadingRequests::ContactsBetween(int a, int b) const {
+  std::vector<int> indices;
+  for (int i = 0; i < contact_count(); ++i) {
+    if (contacts_[i].Joins(a, b)) indices.push_back(i);
+  }
+  return indices;
+}
+
 void ReadingRequests::Size(Readings& readings) const {
   readings.frames.resize(frames_.size());
   readings.contact_forces_n.resize(contacts_.size());
@@ -56,9 +64,7 @@ void ReadingRequests::ReadContacts(const Contacts& contacts, double share,
     if (contacts.list[i].exclude != 0 || a < 0 || b < 0) continue;
     const double force_n = contacts.NormalForce(i);
     for (size_t k = 0; k < contacts_.size(); ++k) {
-      const auto& [first, second] = contacts_[k];
-      if ((first[a] && second[b]) || (first[b] && second[a]))
-        readings.contact_forces_n[k] += share * force_n;
+      if (contacts_[k].Joins(a, b)) readings.contact_forces_n[k] += share * force_n;
     }
   }
 }
@@ -98,6 +104,10 @@ void ReadingRequests::ReadPrepared(const mjModel& model, mjData& data, const Gro
     mju_copy3(frame.angular_velocity.data(), twist.data());
     mju_copy3(frame.linear_velocity.data(), &twist[3]);
   }
+  ReadGround(ground, readings);
+}
+
+void ReadingRequests::ReadGround(const Ground& ground, Readings& readings) const {
   if (ground_points_.empty()) return;
   Vector3 ahead = {1, 0, 0};
   mju_rotVecQuat(ahead.data(), ahead.data(), readings.base_quaternion.data());

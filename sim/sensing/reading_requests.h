@@ -29,6 +29,15 @@ class ReadingRequests {
   size_t AddGroundPoints(std::span<const std::array<double, 2>> points);
   Touch& touch() { return touch_; }
 
+  [[nodiscard]] const Touch& touch() const { return touch_; }
+  [[nodiscard]] std::span<const Frame> frames() const { return frames_; }
+  // Each is an array and an index in it.
+  [[nodiscard]] std::span<const std::pair<Array, int>> engine_values() const {
+    return engine_values_;
+  }
+  [[nodiscard]] int contact_count() const { return static_cast<int>(contacts_.size()); }
+  // The indices of the contact forces to which a contact between two geoms adds.
+  [[nodiscard]] std::vector<int> ContactsBetween(int a, int b) const;
   [[nodiscard]] bool has_contacts() const { return !contacts_.empty() || touch_.size() > 0; }
   [[nodiscard]] bool reads_sensors() const { return reads_sensors_; }
   [[nodiscard]] bool reads_wrenches() const { return reads_wrenches_; }
@@ -44,8 +53,15 @@ class ReadingRequests {
   void ReadAtStart(const mjModel& model, mjData& data, const Ground& ground,
                    Readings& readings) const;
 
+  // Reads only the heights above the ground points. The base must have been read first.
+  void ReadGround(const Ground& ground, Readings& readings) const;
+
  private:
   struct Contact {
+    [[nodiscard]] bool Joins(int a, int b) const {
+      return (first[a] && second[b]) || (first[b] && second[a]);
+    }
+
     // For each geom id, whether the geom is in the set.
     std::vector<bool> first;
     std::vector<bool> second;

@@ -78,6 +78,14 @@ size_t Touch::AddPad(const Pad& pad) {
   return std::exchange(size_, size_ + static_cast<size_t>(pad.rows) * pad.columns);
 }
 
+std::vector<Frame> Touch::Frames() const {
+  std::vector<Frame> frames;
+  frames.reserve(wrench_sensors_.size() + pads_.size());
+  for (const WrenchSensor& sensor : wrench_sensors_) frames.push_back(sensor.frame);
+  for (const auto& [pad, first] : pads_) frames.push_back({mjOBJ_GEOM, pad.geom});
+  return frames;
+}
+
 void Touch::Accumulate(const Contacts& contacts, double share, std::span<double> values) const {
   for (size_t i = 0; size_ > 0 && i < contacts.list.size(); ++i) {
     const mjContact& contact = contacts.list[i];

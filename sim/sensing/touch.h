@@ -10,7 +10,7 @@
 
 namespace landfall::sim {
 
-// Force sensors, worked out from the contacts so that they read the same in either engine. Each Add
+// Force sensors, worked out from the contacts so that they read the same in every engine. Each Add
 // method returns the index of its sensor's first value.
 class Touch {
  public:
@@ -32,6 +32,8 @@ class Touch {
   size_t AddPad(const Pad& pad);
 
   [[nodiscard]] size_t size() const { return size_; }
+  // The frames and the geoms whose poses Accumulate reads.
+  [[nodiscard]] std::vector<Frame> Frames() const;
 
   // Adds this `share` of what one physics step's contacts give.
   void Accumulate(const Contacts& contacts, double share, std::span<double> values) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/engine/mujoco/apply.h"
 #include "sim/engine/mujoco/read.h"
 #include "sim/model/geometry.h"
 
@@ -42,13 +43,7 @@ void MujocoEngine::Start(Lane& lane) {
   const LaneData& lane_data = Select(lane);
   mjData& data = *lane_data.data;
   mj_getState(model_.get(), &data, slots_.physics(lane.state).data(), kStoredPhysics);
-  mj_kinematics(model_.get(), &data);
-  mj_comPos(model_.get(), &data);
-  mj_comVel(model_.get(), &data);
-  ReadJoints(world_.robot, data, lane.readings);
-  ReadBaseAndImu(world_.robot, *model_, data, lane_data.ground, lane.readings);
-  ReadFootHeights(world_.robot, lane_data.ground, lane.readings);
-  world_.requests.ReadAtStart(*model_, data, lane_data.ground, lane.readings);
+  ReadFirstState(world_, *model_, data, lane_data.ground, lane.readings);
 }
 
 void MujocoEngine::Load(Lane& lane) {
@@ -59,8 +54,7 @@ void MujocoEngine::Load(Lane& lane) {
   mj_setState(model_.get(), &data, slots_.physics(lane.state).data(), kStoredPhysics);
   if (world_.is_disturbed) {
     const Disturbance& disturbance = lane.disturbance;
-    for (size_t body = 0; body < disturbance.forces_n.size(); ++body)
-      mju_copy3(&data.xfrc_applied[6 * body], disturbance.forces_n[body].data());
+    ApplyForces(disturbance, data);
     if (disturbance.base_velocity_change != Vector3{}) {
       const int joint = FreeJointAtRoot(*model_, world_.robot.base_body);
       mju_addTo3(&data.qvel[model_->jnt_dofadr[joint]], disturbance.base_velocity_change.data());
@@ -102,10 +96,7 @@ Contacts MujocoEngine::Integrate(const Lane& /*lane*/, mjData& data) {
 
 void MujocoEngine::Actuate(const Lane& lane, LaneData& lane_data) {
   const std::vector<int>& dofs = world_.robot.velocity_indices;
-  const std::vector<int>& controls = world_.robot.control_indices;
-  for (size_t i = 0; i < dofs.size(); ++i) lane_data.data->qfrc_applied[dofs[i]] = lane.efforts[i];
-  for (size_t i = 0; i < controls.size(); ++i)
-    lane_data.data->ctrl[controls[i]] = lane.efforts[dofs.size() + i];
+  ApplyEfforts(world_.robot, lane, *lane_data.data);
   // Load friction goes into MuJoCo's own friction loss, so that it can hold a joint still.
   for (size_t i = 0; i < lane.added_friction.size(); ++i)
     model_->dof_frictionloss[dofs[i]] = lane_data.idle_friction[i] + lane.added_friction[i];

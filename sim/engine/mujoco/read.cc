@@ -4,22 +4,21 @@
 #include <array>
 #include <limits>
 
+#include "sim/sensing/base_readings.h"
 #include "sim/sensing/contact_audit.h"
 
 namespace landfall::sim {
 namespace {
 
 void ReadImu(const Imu& imu, const mjModel& model, const mjData& data, Readings& readings) {
-  if (imu.is_jointed) {
-    readings.imu_quaternion = imu.frame.PoseIn(data).quaternion;
-    std::array<mjtNum, 6> twist{};
-    mj_objectVelocity(&model, &data, imu.frame.type, imu.frame.id, twist.data(), /*flg_local=*/1);
-    mju_copy3(readings.imu_angular_velocity.data(), twist.data());
+  if (!imu.is_jointed) {
+    ReadImuOnBase(imu, readings);
     return;
   }
-  readings.imu_quaternion = readings.base_quaternion;
-  readings.imu_angular_velocity = readings.base_angular_velocity;
-  if (imu.turn) TurnImu(imu.turn->data(), readings);
+  readings.imu_quaternion = imu.frame.PoseIn(data).quaternion;
+  std::array<mjtNum, 6> twist{};
+  mj_objectVelocity(&model, &data, imu.frame.type, imu.frame.id, twist.data(), /*flg_local=*/1);
+  mju_copy3(readings.imu_angular_velocity.data(), twist.data());
 }
 
 }  // namespace
@@ -47,21 +46,12 @@ void ReadContacts(const World& world, const Contacts& contacts, int substep, boo
 
 void ReadBaseAndImu(const Robot& robot, const mjModel& model, const mjData& data,
                     const Ground& ground, Readings& readings) {
-  const ptrdiff_t body = robot.base_body;
-  const mjtNum* pose = &data.qpos[std::max(robot.base_position_index, 0)];
-  mju_copy3(readings.base_position.data(), robot.floats() ? pose : &data.xpos[3 * body]);
-  mju_copy4(readings.base_quaternion.data(), robot.floats() ? pose + 3 : &data.xquat[4 * body]);
-  const Vector3& position = readings.base_position;
-  readings.base_height_m = position[2] - ground.HeightUnder(position);
-  std::array<mjtNum, 9> rotation{};
-  mju_quat2Mat(rotation.data(), readings.base_quaternion.data());
-  readings.gravity = {-rotation[6], -rotation[7], -rotation[8]};
   if (robot.floats()) {
-    // A free joint's linear velocity is in the world frame, its angular velocity in the body's.
-    const mjtNum* velocity = &data.qvel[robot.base_velocity_index];
-    mju_mulMatTVec3(readings.base_linear_velocity.data(), rotation.data(), velocity);
-    mju_copy3(readings.base_angular_velocity.data(), velocity + 3);
+    ReadFreeBase(&data.qpos[robot.base_position_index], &data.qvel[robot.base_velocity_index],
+                 ground, readings);
   } else {
+    const ptrdiff_t body = robot.base_body;
+    ReadBasePose(&data.xpos[3 * body], &data.xquat[4 * body], ground, readings);
     std::array<mjtNum, 6> twist{};
     mj_objectVelocity(&model, &data, mjOBJ_XBODY, robot.base_body, twist.data(), /*flg_local=*/1);
     mju_copy3(readings.base_angular_velocity.data(), twist.data());
@@ -76,6 +66,17 @@ void ReadFootHeights(const Robot& robot, const Ground& ground, Readings& reading
     for (const int geom : robot.feet[i].geoms)
       height_m = std::min(height_m, ground.Clearance(geom));
   }
+}
+
+void ReadFirstState(const World& world, const mjModel& model, mjData& data, const Ground& ground,
+                    Readings& readings) {
+  mj_kinematics(&model, &data);
+  mj_comPos(&model, &data);
+  mj_comVel(&model, &data);
+  ReadJoints(world.robot, data, readings);
+  ReadBaseAndImu(world.robot, model, data, ground, readings);
+  ReadFootHeights(world.robot, ground, readings);
+  world.requests.ReadAtStart(model, data, ground, readings);
 }
 
 }  // namespace landfall::sim

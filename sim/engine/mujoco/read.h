@@ -17,4 +17,8 @@ void ReadBaseAndImu(const Robot& robot, const mjModel& model, const mjData& data
 
 void ReadFootHeights(const Robot& robot, const Ground& ground, Readings& readings);
 
+// Takes all the readings of an episode's start, from the positions and velocities in `data`.
+void ReadFirstState(const World& world, const mjModel& model, mjData& data, const Ground& ground,
+                    Readings& readings);
+
 }  // namespace landfall::sim
