@@ -26,6 +26,7 @@ std::string CheckText(const proto::CheckReport& report) {
       {"control", absl::StrFormat("%.4g Hz, with %d physics step%s per control step",
                                   1 / report.control_period_s(), report.substeps(),
                                   report.substeps() == 1 ? "" : "s")},
+      {"engine", absl::StrCat(report.engine(), ": ", report.engine_reason())},
       {"observations", absl::StrCat(report.actor_observations(), " for the actor, ",
                                     report.critic_observations(), " for the critic")},
       {"stages", absl::StrCat(report.stages())},

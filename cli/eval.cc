@@ -29,7 +29,7 @@ struct Eval {
   }
 
   absl::Status Run(program::Output& output) {
-    options.in_bullet = flags.in_bullet();
+    options.engine = flags.engine();
     options.draws = draws.value_or(std::min(100, options.episodes / 10));
     if (stress) options.sweep_episodes = kSweepEpisodes;
     ABSL_ASSIGN_OR_RETURN(const proto::EvalReport report, EvaluateWithProgress());

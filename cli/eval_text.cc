@@ -90,6 +90,7 @@ std::string EvalText(const proto::EvalReport& report) {
   std::string text =
       StrCat(Section(StrCat(WithCommas(report.episodes()), " episodes at stage ", report.stage(),
                             report.engine() == "bullet" ? " in Bullet" : "",
+                            report.engine() == "lanes" ? " in lanes" : "",
                             ", with the policy after ", WithCommas(report.samples()), " samples"),
                      headline),
              Section("failures", Sorted(report.failures(), WithCommas)),

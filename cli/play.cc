@@ -35,7 +35,7 @@ struct Play {
           "--episodes needs --worst; to render one episode, give --episode");
     options.episode = episode.value_or(0);
     options.worst_of = worst ? episodes.value_or(kWorstOf) : 0;
-    options.in_bullet = flags.in_bullet();
+    options.engine = flags.engine();
     ABSL_ASSIGN_OR_RETURN(const proto::PlayReport report,
                           flags.WithTrials([this](transfer::Trials& trials) {
                             return transfer::Play(flags.subject(), options, trials);

@@ -14,7 +14,7 @@ void TrialFlags::DeclareRun(program::Arguments& arguments) {
 void TrialFlags::DeclareStageAndEngine(program::Arguments& arguments) {
   arguments.Number("--stage", 0, 1000, subject_.stage,
                    "The curriculum stage whose ranges to use; by default, the last");
-  arguments.Choice("--engine", {"mujoco", "bullet"}, engine_, "The physics engine");
+  arguments.Choice("--engine", {"mujoco", "lanes", "bullet"}, engine_, "The physics engine");
   arguments.Flag("--safety-layer", subject_.guarded,
                  "Run behind the runtime's safety layer, as the gate does");
 }

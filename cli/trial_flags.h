@@ -20,7 +20,7 @@ class TrialFlags {
   void DeclareConditions(program::Arguments& arguments);
 
   [[nodiscard]] const transfer::SubjectOptions& subject() const { return subject_; }
-  [[nodiscard]] bool in_bullet() const { return engine_ == "bullet"; }
+  [[nodiscard]] sim::EngineKind engine() const { return sim::EngineNamed(engine_); }
   // `progress` must outlive the result.
   absl::StatusOr<transfer::Trials> MakeTrials(telemetry::Progress& progress) const;
 

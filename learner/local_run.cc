@@ -156,6 +156,7 @@ absl::StatusOr<proto::Summary> TrainLocally(
   LOG(INFO) << "training " << task_spec->experiment().name() << ": "
             << WithCommas(plan.updates() * plan.batch_samples()) << " samples, "
             << WithCommas(plan.envs) << " environments in " << plan.shards() << " shards";
+  LOG(INFO) << "engine " << NameOf(task_spec->engine) << ": " << task_spec->engine_reason;
   LOG(INFO) << "listening on " << server->address().ToString()
             << (metrics_address ? ", metrics on " + metrics_address->ToString() : "");
   LocalWorkers workers(options, server->address(), ThreadsPerWorker(options, plan.shards()));

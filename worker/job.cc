@@ -12,7 +12,9 @@ absl::StatusOr<proto::UnitResult> RunEvaluation(const std::shared_ptr<const task
                                                 const rollout::Actor& actor,
                                                 const proto::Unit& unit,
                                                 const std::atomic<bool>& cancel) {
-  rollout::EvaluationRunner runner(task, unit.evaluation().in_bullet());
+  const sim::EngineKind engine = rollout::EngineOf(unit.evaluation());
+  ABSL_RETURN_IF_ERROR(rollout::CheckEngine(*task, engine));
+  rollout::EvaluationRunner runner(task, engine);
   ABSL_ASSIGN_OR_RETURN(const auto episodes, runner.Run(actor, unit.evaluation(), cancel));
   proto::UnitResult result;
   result.set_round(unit.round());

@@ -22,6 +22,8 @@ proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task) {
   report.set_mass_kg(
       world.model->body_subtreemass[world.model->body_rootid[world.robot.base_body]]);
   report.set_control_period_s(world.period_s());
+  report.set_engine(NameOf(task->engine));
+  report.set_engine_reason(task->engine_reason);
   report.set_substeps(world.substeps);
   report.set_actor_observations(task->actor.size);
   report.set_critic_observations(task->observation_size());

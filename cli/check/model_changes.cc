@@ -63,10 +63,10 @@ class ChangeList {
                      1000 * original_.opt.timestep),
         {"opt.timestep"});
     Add(physics.solver() == "sparse", "physics.solver",
-        "Landfall's Newton solver replaces MuJoCo's for the constraints that it supports");
+        "in the engine mujoco, Landfall's Newton solver replaces MuJoCo's where it can");
     Add(model_.opt.tolerance != original_.opt.tolerance, "physics.solver_tolerance",
-        absl::StrCat("the solver's tolerance is ", model_.opt.tolerance, ", not ",
-                     original_.opt.tolerance),
+        absl::StrCat("in the engine mujoco, the solver's tolerance is ", model_.opt.tolerance,
+                     ", not ", original_.opt.tolerance),
         {"opt.tolerance"});
     const int switched = (model_.opt.disableflags ^ original_.opt.disableflags) & ~mjDSBL_ACTUATION;
     // Randomizers of a body's centre of mass or size also switch the midphase off.

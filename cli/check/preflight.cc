@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/check/pose_check.h"
+#include "cli/check/speed.h"
 #include "cli/check/trial.h"
 #include "common/base/text.h"
 #include "task/curriculum/curriculum_spec.h"
@@ -148,7 +149,6 @@ class Preflight {
         random ? report_.mutable_rewards(i)->set_random(rate)
                : report_.mutable_rewards(i)->set_still(rate);
       }
-      report_.set_samples_per_thread_second(steps / absl::ToDoubleSeconds(absl::Now() - start));
     }
   }
 
@@ -261,6 +261,7 @@ class Preflight {
 void RunPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
                   proto::CheckReport& report) {
   Preflight(task, time_limit, report).Run();
+  if (!report.rewards().empty()) report.set_samples_per_thread_second(SamplesPerSecond(task));
 }
 
 }  // namespace landfall::rollout

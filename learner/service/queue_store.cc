@@ -151,6 +151,7 @@ absl::StatusOr<StagedExperiment> QueueStore::Stage(const rollout::TaskSpec& task
   ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint checkpoint, FirstCheckpoint(task_spec, warm_start));
   proto::Summary summary = FirstSummary(task_spec.experiment());
   summary.set_state(entry.state());
+  summary.set_engine(NameOf(task_spec.engine));
   summary.set_weights_sha256(checkpoint.weights_sha256());
   if (warm_start != nullptr) summary.set_warm_start_sha256(checkpoint.warm_start_sha256());
   ABSL_RETURN_IF_ERROR(run.WriteExperiment(task_spec.bundle));

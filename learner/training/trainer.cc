@@ -344,6 +344,7 @@ proto::Summary Trainer::Summarize() const {
   summary.set_undone_updates(totals_.undone_updates());
   summary.set_weights_sha256(weights_sha256_);
   if (!warm_start_sha256_.empty()) summary.set_warm_start_sha256(warm_start_sha256_);
+  summary.set_engine(NameOf(task_spec_->engine));
   summary.set_device(executor_.device == ppo::Device::kCuda ? "cuda" : "cpu");
   return summary;
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "sim/model/model.h"
+#include "task/compile/engine_choice.h"
 #include "task/compile/networks.h"
 #include "task/compile/observation_group.h"
 #include "task/compile/replacements.h"
@@ -97,7 +98,8 @@ class Compiler {
     ABSL_RETURN_IF_ERROR(BindRewards());
     ABSL_ASSIGN_OR_RETURN(task_.terminations, Bind(TerminationTerms(), {"terminations"},
                                                    *experiment_.mutable_terminations()));
-    return BindMeasures();
+    ABSL_RETURN_IF_ERROR(BindMeasures());
+    return ChooseEngine(task_);
   }
 
  private:

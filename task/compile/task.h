@@ -42,6 +42,9 @@ struct Task {
   // The experiment in this bundle has every term's type and defaults written out.
   proto::Bundle bundle;
   sim::World world;
+  // The engine that trains, and a sentence that says why.
+  sim::EngineKind engine = sim::EngineKind::kMujoco;
+  std::string engine_reason;
   int episode_steps = 0;
   CurriculumSpec curriculum_spec;
   expression::Programs programs;

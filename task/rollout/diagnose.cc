@@ -88,7 +88,7 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
   if (divergence.state_layout() == 0) MigratePolicy(task_spec, version);
   ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(task, task_spec, divergence));
   ABSL_ASSIGN_OR_RETURN(const Actor actor, Actor::Create(*task, version));
-  TrainingRunner runner(task);
+  TrainingRunner runner(task, task->engine, /*lanes=*/1);
   // The probe does not know which environment is stepping. So the snapshots of a control step wait
   // in `of_step` until the watcher says which environment they belong to.
   std::vector<Moment> of_step;

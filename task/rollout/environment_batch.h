@@ -37,34 +37,37 @@ class EnvironmentBatch {
     return std::span(states_).subspan(env * environment_.state_bytes(), environment_.state_bytes());
   }
 
-  // Computes the mean actions of the first `count` environments from their observations, and
-  // updates their recurrent states.
-  void Infer(const policy::Network& network, int count) {
+  // Computes the mean actions of the environments from `first` up to `end` from their observations,
+  // and updates their recurrent states.
+  void Infer(const policy::Network& network, int first, int end) {
     const ptrdiff_t width = network.input_size();
     const ptrdiff_t remembered = network.memory_size();
-    const auto memory_of = [this](int env) {
-      return environment_.NetworkMemory(StateOf(env)).begin();
+    const auto memory_of = [&](int row) {
+      return environment_.NetworkMemory(StateOf(first + row)).begin();
     };
-    for (int env = 0; env < count; ++env) {
-      std::copy_n(memory_of(env), remembered, memories_.begin() + env * remembered);
-      std::copy_n(environment_.Observation(StateOf(env)).begin(), width,
-                  &observations_[env * width]);
+    const int rows = end - first;
+    for (int row = 0; row < rows; ++row) {
+      std::copy_n(memory_of(row), remembered, memories_.begin() + row * remembered);
+      std::copy_n(environment_.Observation(StateOf(first + row)).begin(), width,
+                  &observations_[row * width]);
     }
-    network.Forward(observations_, count, network.input_size(), scratch_, actions_, memories_);
-    for (int env = 0; env < count; ++env)
-      std::copy_n(memories_.begin() + env * remembered, remembered, memory_of(env));
+    network.Forward(observations_, rows, network.input_size(), scratch_,
+                    std::span(actions_).subspan(static_cast<size_t>(first) * network.output_size()),
+                    memories_);
+    for (int row = 0; row < rows; ++row)
+      std::copy_n(memories_.begin() + row * remembered, remembered, memory_of(row));
   }
 
   [[nodiscard]] int LaneOf(int env) const { return env % environment_.lanes(); }
 
-  // Steps the first `count` environments, as many at a time as there are lanes. `begin(env)`
-  // returns an environment's targets, or an empty span to skip it. `finish(env, result)` is called
-  // while the simulator's readings are that environment's, and may reset it.
+  // Steps the environments from `first` up to `end`, as many at a time as there are lanes.
+  // `begin(env)` returns an environment's targets, or an empty span to skip it. `finish(env,
+  // result)` is called while the simulator's readings are that environment's, and may reset it.
   template <typename Begin, typename Finish>
-  void Step(int count, const Begin& begin, const Finish& finish) {
-    for (int first = 0; first < count; first += environment_.lanes()) {
+  void Step(int first, int end, const Begin& begin, const Finish& finish) {
+    for (; first < end; first += environment_.lanes()) {
       begun_.clear();
-      for (int env = first; env < std::min(count, first + environment_.lanes()); ++env) {
+      for (int env = first; env < std::min(end, first + environment_.lanes()); ++env) {
         const std::span<const float> targets = begin(env);
         if (targets.empty()) continue;
         environment_.Begin(StateOf(env), targets, LaneOf(env));

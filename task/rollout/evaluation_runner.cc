@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "policy/file/policy_file.h"
+#include "task/compile/engine_choice.h"
 #include "task/rollout/guarded_episode.h"
 #include "task/rollout/harm_watch.h"
 
@@ -80,9 +81,22 @@ proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int m
   return part;
 }
 
-EvaluationRunner::EvaluationRunner(std::shared_ptr<const task::Task> task, bool in_bullet)
-    : batch_(std::move(task), in_bullet ? sim::EngineKind::kBullet : sim::EngineKind::kMujoco,
-             kUnitEpisodes) {}
+sim::EngineKind EngineOf(const proto::EvaluationUnit& unit) {
+  if (unit.in_bullet()) return sim::EngineKind::kBullet;
+  return unit.in_lanes() ? sim::EngineKind::kLanes : sim::EngineKind::kMujoco;
+}
+
+void SetEngine(sim::EngineKind engine, proto::EvaluationUnit& unit) {
+  unit.set_in_bullet(engine == sim::EngineKind::kBullet);
+  unit.set_in_lanes(engine == sim::EngineKind::kLanes);
+}
+
+absl::Status CheckEngine(const task::Task& task, sim::EngineKind engine) {
+  return engine == sim::EngineKind::kLanes ? task::RequireLanes(task) : absl::OkStatus();
+}
+
+EvaluationRunner::EvaluationRunner(std::shared_ptr<const task::Task> task, sim::EngineKind engine)
+    : batch_(std::move(task), engine, kUnitEpisodes) {}
 
 absl::StatusOr<std::vector<proto::EpisodeRecord>> EvaluationRunner::Run(
     const Actor& actor, const proto::EvaluationUnit& unit, const std::atomic<bool>& cancel) {
@@ -136,8 +150,8 @@ void EvaluationRunner::RunBatch(const Actor& actor, const proto::EvaluationUnit&
     if (watcher_) watcher_(environment, batch_.StateOf(env));
   };
   while (!cancel && !std::ranges::all_of(episodes, &RunningEpisode::is_over)) {
-    batch_.Infer(actor.network(), count);
-    batch_.Step(count, begin, finish);
+    batch_.Infer(actor.network(), 0, count);
+    batch_.Step(0, count, begin, finish);
   }
   for (int env = 0; env < count; ++env) {
     const RunningEpisode& episode = episodes[env];

@@ -21,6 +21,11 @@ inline constexpr int kMostRequestEpisodes = 10'000;
 // Returns a unit of at most `most` episodes of `all`, starting `offset` episodes in.
 proto::EvaluationUnit PartOf(const proto::EvaluationUnit& all, int offset, int most);
 
+sim::EngineKind EngineOf(const proto::EvaluationUnit& unit);
+void SetEngine(sim::EngineKind engine, proto::EvaluationUnit& unit);
+// Fails if the engine cannot simulate the task.
+absl::Status CheckEngine(const task::Task& task, sim::EngineKind engine);
+
 // Runs evaluation units. An episode depends on the seed and its number, not on the unit that it is
 // in, and never repeats a training episode. Use one per thread.
 class EvaluationRunner {
@@ -29,8 +34,9 @@ class EvaluationRunner {
   // set, episodes run one after another instead of together.
   using Watcher = std::function<void(task::Environment&, sim::State)>;
 
-  // Every unit passed to Run must ask for the engine that `in_bullet` selects.
-  EvaluationRunner(std::shared_ptr<const task::Task> task, bool in_bullet);
+  // `engine` must pass CheckEngine, and every unit passed to Run must ask for it.
+  explicit EvaluationRunner(std::shared_ptr<const task::Task> task,
+                            sim::EngineKind engine = sim::EngineKind::kMujoco);
 
   // Returns the episodes' records in order. Fails if an episode cannot start, or once `cancel` is
   // set.

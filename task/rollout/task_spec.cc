@@ -35,6 +35,8 @@ TaskSpec TaskSpec::Of(const std::shared_ptr<const task::Task>& task) {
           .curriculum_spec = task->curriculum_spec,
           .observation_size = task->observation_size(),
           .measure_channels = task->MeasureChannels(),
+          .engine = task->engine,
+          .engine_reason = task->engine_reason,
           .state_bytes = environment.state_bytes(),
           .state_layout = environment.state_layout(),
           .draws_ends = draws_ends,

@@ -25,6 +25,8 @@ struct TaskSpec {
   // The size of the actor's and the critic's observations together.
   int observation_size = 0;
   std::vector<std::string> measure_channels;
+  sim::EngineKind engine = sim::EngineKind::kMujoco;
+  std::string engine_reason;
   size_t state_bytes = 0;
   uint64_t state_layout = 0;
   // Where in the observation each frame of a `draws` term ends.

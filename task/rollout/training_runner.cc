@@ -20,8 +20,12 @@ void AppendFloats(std::span<const float> values, std::string& bytes) {
 
 }  // namespace
 
-TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task, int lanes)
-    : batch_(std::move(task), sim::EngineKind::kMujoco, lanes),
+TrainingRunner::TrainingRunner(const std::shared_ptr<const task::Task>& task)
+    : TrainingRunner(task, task->engine, sim::FastestLaneCount(task->engine)) {}
+
+TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task, sim::EngineKind engine,
+                               int lanes)
+    : batch_(std::move(task), engine, lanes),
       plan_(batch_.task().experiment()),
       seed_(batch_.task().experiment().seed()),
       noise_(batch_.task().action_size()) {
@@ -35,13 +39,20 @@ absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const 
                                                       const std::atomic<bool>& cancel) {
   try {
     ABSL_RETURN_IF_ERROR(Begin(actor, unit));
-    for (int step = 0; step < plan_.steps; ++step) {
-      batch_.Infer(actor.network(), env_count_);
-      batch_.Step(
-          env_count_,
-          [&](int env) { return cancel ? std::span<const float>() : Explore(actor, env, step); },
-          [&](int env, const task::StepResult& result) { RecordStep(actor, env, step, result); });
-      if (cancel) return absl::CancelledError("the unit is no longer needed");
+    // A group takes all of its steps before the next one starts, so that its environments keep
+    // their lanes and stay in the cache.
+    const int lanes = environment().lanes();
+    const int group = lanes > 1 ? lanes : env_count_;
+    for (int first = 0; first < env_count_; first += group) {
+      const int end = std::min(first + group, env_count_);
+      for (int step = 0; step < plan_.steps; ++step) {
+        batch_.Infer(actor.network(), first, end);
+        batch_.Step(
+            first, end,
+            [&](int env) { return cancel ? std::span<const float>() : Explore(actor, env, step); },
+            [&](int env, const task::StepResult& result) { RecordStep(actor, env, step, result); });
+        if (cancel) return absl::CancelledError("the unit is no longer needed");
+      }
     }
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("MuJoCo cannot start an episode: ", error.what()));

@@ -21,8 +21,10 @@ class TrainingRunner {
   // Called after each step and before any reset, with the environment's number in the run.
   using Watcher = std::function<void(int env, sim::State, const task::StepResult&)>;
 
+  // It uses the task's engine, with the number of lanes at which that is fastest.
+  explicit TrainingRunner(const std::shared_ptr<const task::Task>& task);
   // `lanes` is the number of environments that step together. It does not change any result.
-  explicit TrainingRunner(std::shared_ptr<const task::Task> task, int lanes = 1);
+  TrainingRunner(std::shared_ptr<const task::Task> task, sim::EngineKind engine, int lanes);
 
   // Fails if the unit does not fit the task, if MuJoCo cannot start an episode, or once `cancel` is
   // set.

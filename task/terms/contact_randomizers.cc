@@ -114,6 +114,8 @@ Randomizer ContactTime(TermContext& context) {
 }
 
 Randomizer Impedance(TermContext& context) {
+  double& highest = context.world().drawn_impedance;
+  highest = std::max(highest, context.widest_range.high);
   return SetContacts(context, {&mjModel::geom_solimp, mjNIMP, 0, 2},
                      {&mjModel::pair_solimp, mjNIMP, 0, 2});
 }

@@ -64,7 +64,7 @@ absl::StatusOr<Envelope> Envelope::Survey(const Subject& subject,
   std::atomic<int> next = 0;
   execution.show(0, "simulating the policy");
   ThreadPool(execution.threads - 1).ParallelFor(execution.threads, [&](int /*thread*/) {
-    rollout::EvaluationRunner runner(subject.trained, /*in_bullet=*/false);
+    rollout::EvaluationRunner runner(subject.trained);
     for (int episode = next++; episode < kEpisodes; episode = next++) {
       std::vector<task::Range>& visited = envelope.visited_[episode];
       runner.set_watcher([&](task::Environment& environment, sim::State /*state*/) {

@@ -10,7 +10,7 @@ namespace landfall::transfer {
 
 struct EvaluationOptions {
   int episodes = 100;
-  bool in_bullet = false;
+  sim::EngineKind engine = sim::EngineKind::kMujoco;
   // The number of physics settings to draw for the tail. With 0, the tail is not evaluated.
   int draws = 0;
   int episodes_per_draw = 10;

@@ -128,13 +128,13 @@ class Sweeper {
 }  // namespace
 
 absl::StatusOr<proto::Stress> Stress(const Scenario& scenario, const Episodes& usual,
-                                     int sweep_episodes, bool in_bullet, Trials& trials) {
+                                     int sweep_episodes, sim::EngineKind engine, Trials& trials) {
   proto::Stress stress;
   const Scenario widened = Widened(scenario);
   ABSL_ASSIGN_OR_RETURN(const Episodes wider,
                         trials.Run(widened, {.label = "wider ranges",
                                              .episodes = static_cast<int>(usual.size()),
-                                             .in_bullet = in_bullet}));
+                                             .engine = engine}));
   *stress.mutable_widened() = Compare(usual, wider, "the usual ranges");
   stress.set_sweep_episodes(sweep_episodes);
 
@@ -147,7 +147,7 @@ absl::StatusOr<proto::Stress> Stress(const Scenario& scenario, const Episodes& u
       if (sweep_episodes == 0 || collapse_rate == 0) continue;
       ABSL_ASSIGN_OR_RETURN(proto::Sweep sweep,
                             Sweeper(scenario, i, high, collapse_rate,
-                                    {.episodes = sweep_episodes, .in_bullet = in_bullet}, trials)
+                                    {.episodes = sweep_episodes, .engine = engine}, trials)
                                 .Run());
       if (!sweep.points().empty()) sweeps.push_back(std::move(sweep));
     }

@@ -9,6 +9,6 @@ namespace landfall::transfer {
 // by a tenth of the range's width. Unless `sweep_episodes` is 0, it then sweeps each end on its
 // own, with that many episodes at each point.
 absl::StatusOr<proto::Stress> Stress(const Scenario& scenario, const Episodes& usual,
-                                     int sweep_episodes, bool in_bullet, Trials& trials);
+                                     int sweep_episodes, sim::EngineKind engine, Trials& trials);
 
 }  // namespace landfall::transfer

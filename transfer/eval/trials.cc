@@ -23,16 +23,18 @@ absl::StatusOr<Episodes> RunLocally(const Scenario& scenario, const proto::Evalu
   absl::Mutex mutex;
   absl::Status status;
   int finished = 0;
+  // Only lanes gain from running several episodes together.
+  const int part = all.in_lanes() ? rollout::kUnitEpisodes : 1;
   const int threads = std::min(max_threads, all.episodes());
   ThreadPool(threads - 1).ParallelFor(threads, [&](int /*thread*/) {
-    rollout::EvaluationRunner runner(scenario.task, all.in_bullet());
-    for (int index = next++; index < all.episodes(); index = next++) {
-      auto records = runner.Run(actor, rollout::PartOf(all, index, 1));
+    rollout::EvaluationRunner runner(scenario.task, rollout::EngineOf(all));
+    for (int index = next.fetch_add(part); index < all.episodes(); index = next.fetch_add(part)) {
+      auto records = runner.Run(actor, rollout::PartOf(all, index, part));
       const absl::MutexLock lock(mutex);
       status.Update(records.status());
       if (!status.ok()) return;
-      episodes[index] = std::move(records->front());
-      show(++finished, "");
+      std::ranges::move(*records, episodes.begin() + index);
+      show(finished += static_cast<int>(records->size()), "");
     }
   });
   ABSL_RETURN_IF_ERROR(status);
@@ -64,7 +66,8 @@ absl::StatusOr<Episodes> Trials::Run(const Scenario& scenario, const Batch& batc
   all.set_seed(seed);
   all.set_episodes(batch.episodes);
   all.set_episodes_per_draw(batch.episodes_per_draw);
-  all.set_in_bullet(batch.in_bullet);
+  ABSL_RETURN_IF_ERROR(rollout::CheckEngine(*scenario.task, batch.engine));
+  rollout::SetEngine(batch.engine, all);
   all.set_zero_actions(batch.zero_actions);
   if (!batch.zero_actions) all.set_safety(scenario.safety);
   total_episodes += batch.episodes;

@@ -19,7 +19,7 @@ struct Batch {
   int episodes = 0;
   // If above 0, this many consecutive episodes share one draw of the physics.
   int episodes_per_draw = 0;
-  bool in_bullet = false;
+  sim::EngineKind engine = sim::EngineKind::kMujoco;
   // If true, every action is zero in place of the policy's, and there is no safety layer.
   bool zero_actions = false;
 };

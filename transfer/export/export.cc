@@ -52,7 +52,7 @@ std::string VerdictWord(const std::optional<proto::GateReport>& verdict) {
 absl::Status RecordGoldenSteps(const Scenario& scenario, policy::Deployment& deployment) {
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor,
                         rollout::Actor::Create(*scenario.task, scenario.version));
-  rollout::EvaluationRunner runner(scenario.task, /*in_bullet=*/false);
+  rollout::EvaluationRunner runner(scenario.task);
   std::vector<float> last_inputs;
   size_t watched = 0;
   runner.set_watcher([&](task::Environment& environment, sim::State /*state*/) {

@@ -105,8 +105,9 @@ absl::Status CompareEngines(const Subject& subject, Episodes usual, Trials& tria
     ABSL_ASSIGN_OR_RETURN(usual, trials.Run(subject.scenario, {"mujoco", count}));
   }
   usual.resize(count);
-  ABSL_ASSIGN_OR_RETURN(const Evaluation bullet,
-                        Evaluate(subject, {.episodes = count, .in_bullet = true}, trials));
+  ABSL_ASSIGN_OR_RETURN(
+      const Evaluation bullet,
+      Evaluate(subject, {.episodes = count, .engine = sim::EngineKind::kBullet}, trials));
   *report.mutable_bullet() = bullet.report;
   *report.mutable_engines() = Compare(usual, bullet.episodes, "mujoco");
   return absl::OkStatus();

@@ -107,6 +107,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
       OutputFile::Claim(options.file, {"play", is_gif ? OutputFormat::kGif : OutputFormat::kMp4}));
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadAnySubject(subject_options));
   const task::Task& task = *subject.scenario.task;
+  ABSL_RETURN_IF_ERROR(rollout::CheckEngine(task, options.engine));
   proto::EvaluationUnit unit;
   unit.set_seed(trials.seed);
   unit.set_first_episode(options.episode);
@@ -116,7 +117,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
     ABSL_ASSIGN_OR_RETURN(const Episodes all,
                           trials.Run(subject.scenario, {.label = "finding the worst",
                                                         .episodes = options.worst_of,
-                                                        .in_bullet = options.in_bullet}));
+                                                        .engine = options.engine}));
     unit.set_first_episode(SummarizeEpisodes(task, all).worst_episode());
   }
 
@@ -132,7 +133,7 @@ absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
   absl::Status status;
   int frames = 0;
   int steps = 0;
-  rollout::EvaluationRunner runner(subject.scenario.task, options.in_bullet);
+  rollout::EvaluationRunner runner(subject.scenario.task, options.engine);
   runner.set_watcher([&](task::Environment& environment, sim::State state) {
     const sim::MutablePhysics live = environment.simulator().physics();
     mju_copy(posed->qpos, live.data.qpos, static_cast<int>(live.model.nq));

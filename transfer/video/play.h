@@ -14,7 +14,7 @@ struct PlayOptions {
   int episode = 0;
   // If above 0, the worst of this many episodes is rendered instead of `episode`.
   int worst_of = 0;
-  bool in_bullet = false;
+  sim::EngineKind engine = sim::EngineKind::kMujoco;
   // The width in pixels. The aspect ratio is 16:9.
   int width = 640;
   std::optional<double> seconds;
