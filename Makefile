@@ -18,6 +18,7 @@ ENV := $(call env_of,environment.yml)
 CHECKERS := $(call env_of,scripts/environment.yml)
 PEER_ENV = $(call env_of,tests/bench/environment.yml)
 UNILAB_ENV = $(call env_of,tests/bench/unilab_environment.yml)
+STEPPING_ENV = $(call env_of,tests/bench/stepping_environment.yml)
 OUTSIDE_ENV = $(call env_of,tests/outside/environment.yml)
 OUTSIDE_MODELS = $(call env_of,tests/models/requirements.txt)
 DEPLOY_ENV = $(call env_of,deploy/environment.yml)
@@ -31,7 +32,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-walk bench-cloning bench-fleet bench-scale bench-runtime bench-stops recipes ablation intervals rehearsals soak \
+.PHONY: all env checkers peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-cloning bench-fleet bench-scale bench-runtime bench-stops recipes ablation intervals rehearsals soak \
   install install-built swap-libtorch images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -100,11 +101,19 @@ demo: all
 	$(BUILD)/bin/landfall train configs/go2_walk.yaml --out $(DEMO_RUN) --resume
 	$(BUILD)/bin/landfall eval $(DEMO_RUN) --episodes 500
 
-bench: all peer-env
+bench: bench-lanes peer-env
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench
 	@scripts/create_env.sh tests/bench/unilab_environment.yml $(UNILAB_ENV)
 	$(PEER_ENV)/bin/python tests/bench/compare.py --bin $(BUILD)/bin \
 	  --unilab-python $(UNILAB_ENV)/bin/python $(BENCH_ARGS)
+
+LANES_ARGS ?= go2_walk go2_robust go2_rough panda_lift
+
+bench-lanes: all
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench-lanes
+	@scripts/create_env.sh tests/bench/stepping_environment.yml $(STEPPING_ENV)
+	$(STEPPING_ENV)/bin/python tests/bench/lanes.py --bin $(BUILD)/bin --runs $(BUILD)/recipes \
+	  --stepping-python $(STEPPING_ENV)/bin/python $(LANES_ARGS)
 
 bench-walk: all peer-env
 	$(PEER_ENV)/bin/python tests/bench/time_to_walk.py --bin $(BUILD)/bin $(BENCH_ARGS)

@@ -49,12 +49,13 @@ function(landfall_tests name)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc PUBLIC landfall_cli_check)
+landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc models/lanes_comparison.cc
+  PUBLIC landfall_cli_check)
 target_compile_options(landfall_differential PRIVATE -O1)
 landfall_program(landfall-models SOURCES models/main.cc PRIVATE landfall_differential)
 
 landfall_tests(unit_tests FOLDERS cli common models policy runtime sim task transfer worker
-  LIBRARIES landfall_cli_init landfall_differential landfall_runtime_drive landfall_runtime_safety
+  LIBRARIES hwy::hwy landfall_cli_init landfall_differential landfall_runtime_drive landfall_runtime_safety
             landfall_transfer_compare landfall_transfer_export landfall_transfer_video landfall_worker)
 landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
 landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
@@ -62,6 +63,8 @@ add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired
 
 landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_task_rollout)
 landfall_program(landfall-record SOURCES outside/record.cc PRIVATE landfall_test_support)
+landfall_program(landfall-bench-lanes SOURCES bench/lanes.cc PRIVATE landfall_common_store landfall_differential)
+target_compile_options(landfall-bench-lanes PRIVATE -O2)
 landfall_program(landfall-bench SOURCES bench/speed.cc PRIVATE landfall_learner)
 target_compile_options(landfall-bench PRIVATE -O2)
 foreach(name fleet scale soak)

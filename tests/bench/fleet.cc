@@ -30,10 +30,10 @@ double LongestGapS(const Cluster& cluster, const std::string& id, double seconds
 // Workers here are slowed by sleeping, as if each had a machine of its own.
 TEST(Fleet, ADeadOrFrozenWorkerDelaysTrainingByAtMostFiveSeconds) {
   const Cluster cluster;
-  const auto survivor = cluster.StartWorker(100);
+  const auto survivor = cluster.StartWorker(/*sample_us=*/200);
   const std::string id = cluster.Submit(kGo2Walk, {kEndless, "rollout.steps=6"});
   for (const int signal : {SIGKILL, SIGSTOP}) {
-    const auto victim = cluster.StartWorker(100);
+    const auto victim = cluster.StartWorker(/*sample_us=*/200);
     cluster.AwaitWorkers(2);
     cluster.AwaitSamples(id, cluster.Status(id).samples() + 4000);
     victim->process().Signal(signal);
@@ -56,14 +56,14 @@ TEST(Fleet, AFiveMegabyteModelCrossesALinkOfOneMegabit) {
     std::cout << words.front() << ": " << Seconds(start) << " s\n";
   };
   time(Words{"submit", kCartpole} + Set({model, kEndless}));
-  const auto near = cluster.StartWorker(100);
+  const auto near = cluster.StartWorker(/*sample_us=*/200);
   cluster.AwaitSamples("1", 1);
   time({"fetch", "1", "--out", temp / "run"});
   EXPECT_TRUE(Contents(temp / "run/model/padded.xml") == Contents(temp / "padded.xml"));
   EXPECT_THAT(store::RunFolder(temp / "run").ReadCheckpoint(), IsOk());
 
   const absl::Time start = absl::Now();
-  const auto far = cluster.StartWorker(100, {"--learner", link.address()});
+  const auto far = cluster.StartWorker(/*sample_us=*/200, {"--learner", link.address()});
   cluster.AwaitWorkers(2);
   double longest = 0;
   while (cluster.client().ListWorkers().value().workers(1).completed_units() == 0) {
@@ -83,7 +83,7 @@ TEST(Fleet, AFiveMegabyteModelCrossesALinkOfOneMegabit) {
 
 TEST(Fleet, AKilledLearnerLosesAtMostThirtySeconds) {
   Cluster cluster;
-  const auto worker = cluster.StartWorker(100);
+  const auto worker = cluster.StartWorker(/*sample_us=*/200);
   const std::string id = cluster.Submit(kCartpole, {kEndless});
   const store::RunFolder run(cluster.data_dir() + "/experiments/1/run");
   // The worst moment is just before the next checkpoint.
@@ -97,8 +97,8 @@ TEST(Fleet, AKilledLearnerLosesAtMostThirtySeconds) {
 
 TEST(Fleet, OneWorkerTenTimesSlowerCostsUnderTenPercent) {
   const Cluster cluster;
-  const auto first = cluster.StartWorker(100);
-  const auto second = cluster.StartWorker(100);
+  const auto first = cluster.StartWorker(/*sample_us=*/200);
+  const auto second = cluster.StartWorker(/*sample_us=*/200);
   const auto run = [&](int workers) {
     cluster.AwaitWorkers(workers);
     return cluster.AwaitEnd(cluster.Submit(kCartpole, {"budget.samples=61440", "rollout.envs=128"}))
@@ -107,7 +107,7 @@ TEST(Fleet, OneWorkerTenTimesSlowerCostsUnderTenPercent) {
   std::vector<double> ratios;
   for (int repeat = 0; repeat < 3; ++repeat) {
     const double without = run(2);
-    const auto slow = cluster.StartWorker(1050);
+    const auto slow = cluster.StartWorker(/*sample_us=*/2'100);
     ratios.push_back(run(3) / without);
   }
   std::cout << "time with the slow worker / without: " << testing::PrintToString(ratios) << "\n";

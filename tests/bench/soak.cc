@@ -16,7 +16,7 @@ namespace landfall {
 namespace {
 
 // Workers are slowed, so that the undisturbed run takes minutes and not as long again.
-constexpr int kStepUs = 250;
+constexpr int kSampleUs = 500;
 constexpr int kFaultsPerMinute = 7;
 
 int Setting(const char* name, int otherwise) {
@@ -31,7 +31,7 @@ class Soak : public testing::Test {
   }
 
   std::unique_ptr<Program> StartWorker() {
-    return cluster_.StartWorker(kStepUs, {"--learner", proxy_.address()});
+    return cluster_.StartWorker(kSampleUs, {"--learner", proxy_.address()});
   }
 
   // The faults that would end the learner or the long-lived worker come only in the first half.

@@ -4,8 +4,6 @@
 // bare mj_step calls through the same states and controls, and its inference alone. Then
 // its update: on one thread, with LibTorch's autograd, and on two threads.
 #include <algorithm>
-#include <cmath>
-#include <ctime>
 #include <iostream>
 #include <vector>
 
@@ -19,82 +17,12 @@
 #include "learner/training/agent.h"
 #include "task/rollout/load.h"
 #include "task/rollout/training_runner.h"
+#include "tests/bench/recording.h"
 
 namespace landfall {
 namespace {
 
 constexpr int kRepeats = 7;
-
-template <typename Work>
-double CpuMicroseconds(const Work& work) {
-  const std::clock_t start = std::clock();
-  work();
-  return static_cast<double>(std::clock() - start) * 1e6 / CLOCKS_PER_SEC;
-}
-
-// The physics of one unit, cut into stretches of one episode. A replay sets the whole state once
-// per stretch, so it is spared the swapping that a worker does. MuJoCo's solver stops within its
-// tolerance, so each step starts from the recorded positions and velocities.
-class Recording {
- public:
-  Recording(rollout::TrainingRunner& runner, const rollout::Actor& actor, const proto::Unit& unit,
-            int envs)
-      : world_(runner.environment().task().world),
-        model_(mj_copyModel(nullptr, world_.model.get())),
-        data_(mj_makeData(model_.get())) {
-    std::vector<size_t> open(envs);
-    int calls = 0;
-    runner.environment().simulator().set_probe([&](const mjModel& model, const mjData& data) {
-      const int env = calls / world_.substeps % envs;
-      const bool first_of_unit = calls < envs * world_.substeps && calls % world_.substeps == 0;
-      ++calls;
-      if (first_of_unit || data.time == 0) {
-        open[env] = stretches_.size();
-        Stretch& stretch =
-            stretches_.emplace_back(std::vector<double>(world_.patch.size()),
-                                    std::vector<double>(mj_stateSize(&model, mjSTATE_INTEGRATION)));
-        world_.patch.Save(model, stretch.patch);
-        mj_getState(&model, &data, stretch.state.data(), mjSTATE_INTEGRATION);
-      }
-      Stretch& stretch = stretches_[open[env]];
-      stretch.steps.insert(stretch.steps.end(), data.qpos, data.qpos + model.nq);
-      stretch.steps.insert(stretch.steps.end(), data.qvel, data.qvel + model.nv);
-      stretch.steps.insert(stretch.steps.end(), data.qfrc_applied, data.qfrc_applied + model.nv);
-    });
-    CHECK_OK(runner.Run(actor, unit).status());
-    runner.environment().simulator().set_probe(nullptr);
-  }
-
-  void Replay() {
-    const size_t nq = model_->nq;
-    const size_t nv = model_->nv;
-    for (const Stretch& stretch : stretches_) {
-      world_.patch.Load(stretch.patch, *model_);
-      mj_setState(model_.get(), data_.get(), stretch.state.data(), mjSTATE_INTEGRATION);
-      for (size_t at = 0; at < stretch.steps.size(); at += nq + 2 * nv) {
-        CHECK_LT(std::abs(stretch.steps[at + nq - 1] - data_->qpos[nq - 1]), 1e-3)
-            << "the replay left the recorded states";
-        std::copy_n(&stretch.steps[at], nq, data_->qpos);
-        std::copy_n(&stretch.steps[at + nq], nv, data_->qvel);
-        std::copy_n(&stretch.steps[at + nq + nv], nv, data_->qfrc_applied);
-        mj_step(model_.get(), data_.get());
-      }
-    }
-  }
-
- private:
-  struct Stretch {
-    std::vector<double> patch;
-    std::vector<double> state;
-    // For each: positions, velocities and applied forces.
-    std::vector<double> steps;
-  };
-
-  const sim::World& world_;
-  sim::ModelPtr model_;
-  sim::DataPtr data_;
-  std::vector<Stretch> stretches_;
-};
 
 void Measure(const store::RunFolder& folder) {
   const auto task = rollout::LoadTask(folder.experiment_file()).value();
@@ -112,7 +40,7 @@ void Measure(const store::RunFolder& folder) {
     unit.set_shard(shard);
     unit.set_states(checkpoint.shard_states(shard));
     units.push_back(unit.SerializeAsString());
-    recordings.emplace_back(runner, actor, unit, plan.EnvCount(shard));
+    recordings.emplace_back(task, actor, unit);
     results.push_back(runner.Run(actor, unit).value());
   }
   const auto observations = Unpacked<float>(results.front().trajectory().observations());
@@ -143,7 +71,7 @@ void Measure(const store::RunFolder& folder) {
         CHECK(unit.ParseFromString(units[shard]));
         CHECK(!runner.Run(actor, unit).value().SerializeAsString().empty());
       });
-      bare[repeat] += CpuMicroseconds([&] { recordings[shard].Replay(); });
+      bare[repeat] += CpuMicroseconds([&] { recordings[shard].ReplayInMujoco(); });
     }
     inference[repeat] = CpuMicroseconds([&] {
       for (int64_t done = 0; done < plan.batch_samples(); done += rows) {

@@ -32,7 +32,7 @@ class DiskTest : public testing::Test {
 
   // Starts a worker, and waits until the disk's fault has caught up with the first experiment.
   void AwaitPause(const std::string& waiting_for) {
-    worker_ = cluster_->StartWorker(100);
+    worker_ = cluster_->StartWorker(/*sample_us=*/200);
     ASSERT_TRUE(Eventually([&] { return cluster_->Status("1").state() != "running"; }));
     ASSERT_TRUE(Eventually([&] { return cluster_->Status("3").waiting_for() == waiting_for; },
                            absl::Seconds(20)))
@@ -92,7 +92,7 @@ TEST_F(DiskTest, AFullOneCausesNoCompilesAndDeletingMakesRoom) {
   ASSERT_THAT(cluster_->client().Stop(spare), IsOk());
   for (int i = 0; i < 2; ++i) ids_.push_back(cluster_->Submit(kCartpole, {kSmallBudget}));
   disk_->Fill();
-  worker_ = cluster_->StartWorker(100);
+  worker_ = cluster_->StartWorker(/*sample_us=*/200);
   ASSERT_TRUE(Eventually([&] { return cluster_->Status("2").waiting_for() == "disk space"; }));
   ExpectNoCompile();
   EXPECT_THAT(cluster_->States(), ElementsAre("stopped", "queued", "queued"));

@@ -19,15 +19,15 @@ namespace {
 using testing::HasSubstr;
 
 // Slow enough for a fault to land well inside the run.
-constexpr int kStepUs = 60;
+constexpr int kSampleUs = 120;
 constexpr const char* kBudget = "budget.samples=51200";
 constexpr const char* kLastCheckpoint = "/experiments/1/run/checkpoints/000000051200.ckpt";
 
 class FaultsTest : public testing::Test {
  protected:
   void Begin(const Words& second_worker_flags = {}) {
-    first_ = cluster_.StartWorker(kStepUs);
-    second_ = cluster_.StartWorker(kStepUs, second_worker_flags);
+    first_ = cluster_.StartWorker(kSampleUs);
+    second_ = cluster_.StartWorker(kSampleUs, second_worker_flags);
     cluster_.AwaitWorkers(2);
     id_ = cluster_.Submit(kCartpole, {kBudget});
     cluster_.AwaitSamples(id_, 5000);
@@ -58,7 +58,7 @@ TEST_F(FaultsTest, AllWorkersAreKilledAndOthersJoinLate) {
   second_.reset();
   cluster_.AwaitWorkers(0);
   EXPECT_EQ(cluster_.Status(id_).waiting_for(), "workers");
-  first_ = cluster_.StartWorker(kStepUs);
+  first_ = cluster_.StartWorker(kSampleUs);
   cluster_.AwaitSamples(id_, 20'000);
   second_ = cluster_.StartWorker(0, {"--threads", "3"});
   ExpectUndisturbedEnd();
@@ -173,7 +173,7 @@ TEST_F(FaultsTest, AnExperimentThatCrashesWorkersFailsAlone) {
       for (std::unique_ptr<Program>* worker : {&first_, &second_}) {
         if ((*worker)->Wait(absl::ZeroDuration()) < 0) continue;
         ++deaths;
-        *worker = cluster_.StartWorker(kStepUs);
+        *worker = cluster_.StartWorker(kSampleUs);
       }
       return cluster_.Status(id).state() == "failed" || cluster_.Status(id).state() == "succeeded";
     });
@@ -189,7 +189,7 @@ TEST_F(FaultsTest, AnExperimentThatCrashesWorkersFailsAlone) {
 // Longer than a silent connection is allowed to be.
 TEST(SlowUnit, IsNotLost) {
   const Cluster cluster;
-  const auto worker = cluster.StartWorker(/*step_us=*/28'000);
+  const auto worker = cluster.StartWorker(/*sample_us=*/56'000);
   const std::string id = cluster.Submit(kCartpole, {"rollout.envs=8", "budget.samples=1"});
   EXPECT_EQ(cluster.AwaitEnd(id).state(), "succeeded");
   EXPECT_GT(cluster.Metric("landfall_fleet_worker_busy_seconds_total"), 7);

@@ -100,7 +100,7 @@ TEST_F(FetchTest, FailsForARunThatHasGone) {
 }
 
 TEST_F(FetchTest, FailsForARunWhoseFolderWasMovedWhileItTrained) {
-  const auto worker = cluster_.StartWorker(100);
+  const auto worker = cluster_.StartWorker(/*sample_us=*/200);
   cluster_.AwaitSamples(cluster_.Submit(kCartpole, {"budget.samples=1e12"}), 1);
   fs::rename(cluster_.data_dir(), temp_ / "moved");
   EXPECT_THAT(cluster_.AwaitEnd("1").error(), HasSubstr("was moved or removed"));

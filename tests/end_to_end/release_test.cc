@@ -54,7 +54,7 @@ class ReleaseTest : public testing::Test {
 TEST_F(ReleaseTest, TheFleetEvaluatesAsLocalThreadsDoThoughAWorkerDies) {
   WriteRandomRun(*TaskOf(kGo2Walk, {"episode.length_s=1"}), run_);
   Cluster cluster;
-  const auto doomed = cluster.StartWorker(/*step_us=*/20'000);
+  const auto doomed = cluster.StartWorker(/*sample_us=*/40'000);
   cluster.AwaitWorkers(1);
   const Words eval = {"eval", run_, "--episodes", "30", "--episodes-per-draw", "3"};
   Program first(cluster.Command(eval));

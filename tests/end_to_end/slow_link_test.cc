@@ -71,7 +71,7 @@ TEST_F(SlowLinkTest, AWorkerWithALargeResultIsNotCutOff) {
 TEST(FrozenWorkers, HoldUpTrainingOnlyUntilTheyAreSilent) {
   const Cluster cluster;
   std::vector<std::unique_ptr<Program>> frozen(3);
-  for (auto& worker : frozen) worker = cluster.StartWorker(/*step_us=*/1'000'000);
+  for (auto& worker : frozen) worker = cluster.StartWorker(/*sample_us=*/2'000'000);
   cluster.AwaitWorkers(3);
   const std::string id = cluster.Submit(kCartpole, {"rollout.envs=8", "budget.samples=1"});
   ASSERT_TRUE(Eventually([&] { return cluster.Metric("landfall_fleet_idle_threads") == 0; }));

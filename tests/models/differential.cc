@@ -26,11 +26,18 @@ constexpr const char* kInScene =
     "scene: {ground: plane, objects: [{name: added_box, shape: box, size_m: [0.1, 0.1, 0.1], "
     "position_m: [3, 3, 1], mass_kg: 1}]}";
 
+// A robot that floats falls onto a floor. Any other stays where its file has it, in its own scene.
+constexpr const char* kDropped =
+    "scene: {ground: plane}\nevents: {reset_joints: {offset_rad: 0.1}, reset_base: {tilt_rad: 0.5, "
+    "clearance_m: 0.002}}";
+constexpr const char* kMounted = "scene: {ground: none}\nevents: {reset_joints: {offset_rad: 0.1}}";
+
 // Every joint with a motor takes a torque, so that no servo stands between the two simulations.
-absl::StatusOr<TaskPtr> TaskOf(const fs::path& model, const char* scene, bool is_urdf) {
-  const std::string text =
-      absl::StrCat("robot: {model: '", fs::absolute(model).string(),
-                   "', self_collision: ", is_urdf ? "false" : "true", "}\n", scene, R"(
+absl::StatusOr<TaskPtr> TaskOf(const fs::path& model, const char* scene, bool is_urdf,
+                               bool floats = false) {
+  const std::string text = absl::StrCat("robot: {model: '", fs::absolute(model).string(),
+                                        "', self_collision: ", is_urdf ? "false" : "true",
+                                        floats ? ", floating: true" : "", "}\n", scene, R"(
 physics: {timestep_ms: 1, divergence_speed: 1e9}
 control: {action_scale: 1, action_clip: 1000, torque_joints: '*', velocity_joints: []}
 observations: {actor: {joint_vel: {}}}
@@ -92,7 +99,14 @@ struct Sample {
   std::vector<double> torques;
 };
 
-// Each joint's torque is a sine that would swing it by about 0.3 rad, or 3 cm, if it were free.
+// The amplitude of a sine that would swing a joint by about 0.3 rad, or 3 cm, if it were free.
+double SwingingTorque(const task::Task& task, int joint) {
+  const mjModel& model = *task.world.model;
+  const sim::Robot& robot = task.world.robot;
+  const double acceleration = model.jnt_type[robot.joint_ids[joint]] == mjJNT_SLIDE ? 1 : 10;
+  return acceleration / model.dof_invweight0[robot.velocity_indices[joint]];
+}
+
 std::vector<Sample> Swing(const TaskPtr& task) {
   task::Environment environment(task);
   std::vector<std::byte> state(environment.state_bytes());
@@ -102,14 +116,11 @@ std::vector<Sample> Swing(const TaskPtr& task) {
         {{data.qpos, data.qpos + model.nq}, {data.qfrc_applied, data.qfrc_applied + model.nv}});
   });
   environment.Reset(state, {.random = Random(1), .step_limit = 1000}, task->Stage(0));
-  const mjModel& model = *task->world.model;
-  const sim::Robot& robot = task->world.robot;
   std::vector<float> action(task->action_size());
   for (int step = 0; step < 50; ++step) {
     for (int i = 0; i < std::ssize(action); ++i) {
-      const double acceleration = model.jnt_type[robot.joint_ids[i]] == mjJNT_SLIDE ? 1 : 10;
-      action[i] = static_cast<float>(acceleration * std::sin(2 * std::numbers::pi * step / 50 + i) /
-                                     model.dof_invweight0[robot.velocity_indices[i]]);
+      action[i] = static_cast<float>(SwingingTorque(*task, i) *
+                                     std::sin(2 * std::numbers::pi * step / 50 + i));
     }
     if (environment.Step(state, action).outcome != StepOutcome::kContinued) break;
   }
@@ -219,6 +230,21 @@ absl::StatusOr<ModelComparison> CompareUrdf(const fs::path& model) {
 }
 
 }  // namespace
+
+absl::StatusOr<StepErrors> CompareLanesWithMujoco(const fs::path& model) {
+  const bool is_urdf = model.extension() == ".urdf";
+  absl::StatusOr<TaskPtr> dropped = TaskOf(model, kDropped, is_urdf, /*floats=*/is_urdf);
+  ABSL_ASSIGN_OR_RETURN(const TaskPtr task,
+                        dropped.ok() ? dropped : TaskOf(model, kMounted, is_urdf));
+  if (task->engine != sim::EngineKind::kLanes) return absl::UnimplementedError(task->engine_reason);
+  StepComparison options{.states = 1000, .episode_steps = 25};
+  for (int i = 0; i < task->action_size(); ++i) options.noise.push_back(SwingingTorque(*task, i));
+  try {
+    return CompareSteps(task, options);
+  } catch (const sim::MujocoError& error) {
+    return absl::NotFoundError(error.what());
+  }
+}
 
 absl::StatusOr<ModelComparison> CompareWithMujoco(const fs::path& model) {
   sim::RouteMujocoErrors();

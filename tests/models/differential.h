@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "tests/models/lanes_comparison.h"
 
 namespace landfall {
 
@@ -28,5 +29,9 @@ struct ModelComparison {
 // it. An MJCF is compared alone, and again with a ground and an object. A URDF is compared without
 // meshes and contacts, since MuJoCo reads neither ROS packages nor COLLADA.
 absl::StatusOr<ModelComparison> CompareWithMujoco(const std::filesystem::path& model);
+
+// Compares the lanes engine's steps with MuJoCo's, for the model under random torques.
+// The error is Unimplemented if lanes do not support the model.
+absl::StatusOr<StepErrors> CompareLanesWithMujoco(const std::filesystem::path& model);
 
 }  // namespace landfall

@@ -40,12 +40,32 @@ std::vector<fs::path> ModelsIn(std::span<char*> places) {
   return models;
 }
 
+// Returns whether lanes support 80% of the models, and whether at most 0.1% of the states are
+// outliers without an explanation.
+bool CompareLanes(const std::vector<fs::path>& models) {
+  StepErrors all;
+  size_t supported = 0;
+  for (const fs::path& model : models) {
+    std::fflush(stdout);
+    const absl::StatusOr<StepErrors> errors = CompareLanesWithMujoco(model);
+    absl::PrintF("%s %s: %s\n", errors.ok() ? "in lanes" : "not in lanes", model.string(),
+                 errors.ok() ? errors->Summary() : PrintableText(errors.status().message(), 300));
+    if (!errors.ok()) continue;
+    ++supported;
+    all.Add(*errors);
+  }
+  absl::PrintF("Lanes support %d of %d models: %s.\n", supported, models.size(), all.Summary());
+  return 5 * supported >= 4 * models.size() &&
+         1000 * static_cast<size_t>(all.unexplained()) <= all.errors.size();
+}
+
 int Run(std::span<char*> places) {
   int agreeing = 0;
   int differing = 0;
   int refused = 0;
   int unusable = 0;
   double worst_motion = 0;
+  std::vector<fs::path> usable;
   for (const fs::path& model : ModelsIn(places)) {
     std::fflush(stdout);
     const absl::StatusOr<ModelComparison> result = CompareWithMujoco(model);
@@ -56,6 +76,7 @@ int Run(std::span<char*> places) {
                    PrintableText(result.status().message(), 300));
       continue;
     }
+    usable.push_back(model);
     ++(result->agrees() ? agreeing : differing);
     worst_motion = std::max(worst_motion, result->motion_error);
     absl::PrintF("%s %s: moved %.2g, within %.1g; reported: %s; unreported: %s\n",
@@ -67,7 +88,7 @@ int Run(std::span<char*> places) {
       "%d agree and %d differ, with motion within %.1g. Landfall refuses %d, and MuJoCo cannot "
       "load or move %d.\n",
       agreeing, differing, worst_motion, refused, unusable);
-  return differing == 0 && agreeing >= kLeastModels ? 0 : 1;
+  return CompareLanes(usable) && differing == 0 && agreeing >= kLeastModels ? 0 : 1;
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
   int left = 1000;
   int step = 0;
   std::string inputs;
-  rollout::EvaluationRunner runner(task, /*in_bullet=*/false);
+  rollout::EvaluationRunner runner(task);
   runner.set_watcher([&](task::Environment& environment, sim::State /*state*/) {
     if (step++ > 0 && left-- > 0)
       std::cout << step - 2 << " " << inputs << " " << text(environment.targets()) << "\n";

@@ -22,10 +22,10 @@ void Cluster::StartLearner() {
 
 int Cluster::port() const { return Address::Parse(address_).value().port; }
 
-std::unique_ptr<Program> Cluster::StartWorker(int step_us, const Words& flags) const {
+std::unique_ptr<Program> Cluster::StartWorker(int sample_us, const Words& flags) const {
   return std::make_unique<Program>(
       Words{"/usr/bin/env", "LD_PRELOAD=" + SiblingProgram("libphysics_shim.so").string(),
-            absl::StrCat("SHIM_STEP_US=", step_us), "LANDFALL_LEARNER=" + address_,
+            absl::StrCat("SHIM_SAMPLE_US=", sample_us), "LANDFALL_LEARNER=" + address_,
             "LANDFALL_THREADS=1", SiblingProgram("landfall-worker")} +
       flags);
 }

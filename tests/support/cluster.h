@@ -23,8 +23,8 @@ class Cluster {
     return MetricValue(Scrape(metrics_), series);
   }
 
-  // One thread, with physics_shim.cc adding `step_us` to each physics step.
-  [[nodiscard]] std::unique_ptr<Program> StartWorker(int step_us = 0,
+  // One thread, with physics_shim.cc adding `sample_us` to each control step of an environment.
+  [[nodiscard]] std::unique_ptr<Program> StartWorker(int sample_us = 0,
                                                      const Words& flags = {}) const;
   void AwaitWorkers(int count) const;
 

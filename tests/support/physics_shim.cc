@@ -1,25 +1,31 @@
 // Preloaded into a worker to make its physics slow or fatal, so that the product needs no switches.
-//   SHIM_STEP_US  each physics step takes this much longer, asleep
-//   a model named "poison" aborts the process once an episode is 0.2 s old
+//   SHIM_SAMPLE_US  each control step of an environment takes this much longer, asleep
+//   a model named "poison" aborts the process when an episode starts
 #include <dlfcn.h>
 #include <mujoco/mujoco.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <string_view>
 #include <thread>
 
-// NOLINTNEXTLINE(readability-identifier-naming): it stands in for MuJoCo's, called once a step.
-extern "C" void mj_checkAcc(const mjModel* m, mjData* d) {
-  using Clock = std::chrono::steady_clock;
+// NOLINTBEGIN(readability-identifier-naming): these stand in for MuJoCo's functions.
+extern "C" void mj_setState(const mjModel* m, mjData* d, const mjtNum* state, int sig) {
   static const auto kReal =
-      reinterpret_cast<decltype(&mj_checkAcc)>(dlsym(RTLD_NEXT, "mj_checkAcc"));
+      reinterpret_cast<decltype(&mj_setState)>(dlsym(RTLD_NEXT, "mj_setState"));
+  if (std::string_view(m->names) == "poison") std::abort();
+  kReal(m, d, state, sig);
+}
+
+// In every engine, reading the base's pose calls it once.
+extern "C" void mju_copy4(mjtNum* res, const mjtNum* data) {
+  using Clock = std::chrono::steady_clock;
   static const std::chrono::microseconds kDelay([] {
-    const char* setting = std::getenv("SHIM_STEP_US");
+    const char* setting = std::getenv("SHIM_SAMPLE_US");
     return setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
   }());
-  if (std::string_view(m->names) == "poison" && d->time > 0.2) std::abort();
-  kReal(m, d);
+  std::copy_n(data, 4, res);
 
   // Sleeps are too coarse for single steps, so the delay is owed and paid in milliseconds.
   thread_local Clock::duration owed{};
@@ -29,3 +35,4 @@ extern "C" void mj_checkAcc(const mjModel* m, mjData* d) {
   std::this_thread::sleep_for(owed);
   owed -= std::min(Clock::now() - start, 2 * owed);
 }
+// NOLINTEND(readability-identifier-naming)

@@ -119,9 +119,7 @@ TEST_F(JobTest, AnEvaluationUnitGivesTheEpisodesOfAnEvaluationRunner) {
   episodes.set_first_episode(16);
   episodes.set_episodes(3);
   const std::vector<proto::EpisodeRecord> expected =
-      rollout::EvaluationRunner(task_, /*in_bullet=*/false)
-          .Run(RandomActor(*task_), episodes)
-          .value();
+      rollout::EvaluationRunner(task_).Run(RandomActor(*task_), episodes).value();
   const proto::UnitResult result = job_.Run(assignment).value();
   EXPECT_EQ(result.shard(), 2);
   ASSERT_EQ(result.episodes_size(), 3);

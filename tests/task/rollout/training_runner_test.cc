@@ -186,9 +186,11 @@ TEST(TrainingRunner, AResultDoesNotDependOnTheNumberOfLanes) {
     const auto task = TaskOf(
         file, {"rollout={shard_envs: 5, steps: 12}", "episode.length_s=0.2", "success=null"});
     const Actor actor = RandomActor(*task);
-    EXPECT_TRUE(TrainingRunner(task, 3).Run(actor, Unit(0))->SerializeAsString() ==
-                TrainingRunner(task, 1).Run(actor, Unit(0))->SerializeAsString())
-        << file;
+    for (const auto engine : {sim::EngineKind::kMujoco, task->engine}) {
+      EXPECT_TRUE(TrainingRunner(task, engine, 3).Run(actor, Unit(0))->SerializeAsString() ==
+                  TrainingRunner(task, engine, 1).Run(actor, Unit(0))->SerializeAsString())
+          << file;
+    }
   }
 }
 
@@ -211,13 +213,14 @@ TEST(EvaluationRunner, EpisodesThatRunTogetherEndAsTheyDoAlone) {
   const Actor actor = RandomActor(*task);
   proto::EvaluationUnit unit;
   unit.set_episodes(5);
-  for (const bool in_bullet : {false, true}) {
+  for (const auto engine :
+       {sim::EngineKind::kMujoco, sim::EngineKind::kLanes, sim::EngineKind::kBullet}) {
     const std::vector<proto::EpisodeRecord> together =
-        EvaluationRunner(task, in_bullet).Run(actor, unit).value();
+        EvaluationRunner(task, engine).Run(actor, unit).value();
     for (int i = 0; i < unit.episodes(); ++i) {
       EXPECT_EQ(
           together[i].DebugString(),
-          EvaluationRunner(task, in_bullet).Run(actor, PartOf(unit, i, 1))->front().DebugString());
+          EvaluationRunner(task, engine).Run(actor, PartOf(unit, i, 1))->front().DebugString());
     }
   }
 }

@@ -42,9 +42,10 @@ TEST_F(EvaluateTest, DependsOnTheSeedTheStageAndTheEngineButNotOnThreads) {
   EXPECT_THAT(Run({.stage = 2}), FailsWith("stages 0 to 1"));
   // Without friction, the engines agree to the last bit.
   const SubjectOptions rubbing{.overrides = {"randomizers.joint_friction_nm.range=1"}};
-  const proto::EvalReport bullet = Run(rubbing, {37, true}).value();
+  const proto::EvalReport bullet = Run(rubbing, {37, sim::EngineKind::kBullet}).value();
   EXPECT_NE(bullet.mean_return(), Run(rubbing)->mean_return());
-  EXPECT_EQ(store::ToJson(Run(rubbing, {37, true}, {.threads = 3}).value()), store::ToJson(bullet));
+  EXPECT_EQ(store::ToJson(Run(rubbing, {37, sim::EngineKind::kBullet}, {.threads = 3}).value()),
+            store::ToJson(bullet));
 }
 
 TEST_F(EvaluateTest, ThePolicyKeepsItsControllerInOtherConditions) {

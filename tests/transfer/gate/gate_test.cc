@@ -138,7 +138,7 @@ TEST(EffortAudit, GivesTheRmsTheAlternatingPartAndTheTimeAtTheLimit) {
   version.set_policy(policy::EncodePolicy(policy));
   proto::EvaluationUnit unit;
   unit.set_episodes(1);
-  const proto::EffortAudit effort = rollout::EvaluationRunner(task, false)
+  const proto::EffortAudit effort = rollout::EvaluationRunner(task)
                                         .Run(rollout::Actor::Create(*task, version).value(), unit)
                                         ->front()
                                         .effort();
