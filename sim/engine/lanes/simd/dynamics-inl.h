@@ -6,6 +6,8 @@
 #define LANDFALL_LANES_DYNAMICS_INL_H
 #endif
 
+#include <ranges>
+
 #include "sim/engine/lanes/simd/fluid-inl.h"
 #include "sim/engine/lanes/simd/kinematics-inl.h"
 #include "sim/engine/lanes/simd/tree_matrix-inl.h"
@@ -50,7 +52,7 @@ class Dynamics {
 
   void Update() {
     for (const Plan::Body& body : plan_.bodies) WeighBody(body.id);
-    for (auto body = plan_.bodies.rbegin(); body != plan_.bodies.rend(); ++body) SumSubtree(*body);
+    for (const Plan::Body& body : std::views::reverse(plan_.bodies)) SumSubtree(body);
     AddJointForces();
     AddTendonForces();
     if (lifts_) CompensateGravity();
@@ -151,14 +153,14 @@ class Dynamics {
 
   void CompensateGravity() {
     Real* torques = table_.At(plan_.layout.gravity_torques);
-    for (auto body = plan_.bodies.rbegin(); body != plan_.bodies.rend(); ++body) {
-      const Spatial lift = lifts_by_body_[body->id];
-      const int first = model_.body_dofadr[body->id];
-      for (int dof = first; dof < first + model_.body_dofnum[body->id]; ++dof) {
+    for (const Plan::Body& body : std::views::reverse(plan_.bodies)) {
+      const Spatial lift = lifts_by_body_[body.id];
+      const int first = model_.body_dofadr[body.id];
+      for (int dof = first; dof < first + model_.body_dofnum[body.id]; ++dof) {
         torques[dof] = Dot(kinematics_.motions()[dof], lift);
         if (!model_.jnt_actgravcomp[model_.dof_jntid[dof]]) forces_[dof] += torques[dof];
       }
-      if (!body->is_root) lifts_by_body_[body->parent] = lifts_by_body_[body->parent] + lift;
+      if (!body.is_root) lifts_by_body_[body.parent] = lifts_by_body_[body.parent] + lift;
     }
   }
 

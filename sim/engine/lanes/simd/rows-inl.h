@@ -97,10 +97,10 @@ class Rows {
   }
 
  private:
-  [[nodiscard]] std::span<Row> All() const { return {rows_.data(), count_}; }
+  [[nodiscard]] std::span<Row> All() const { return {rows_.data(), rows_.data() + count_}; }
 
   Buffer<Row> rows_;
-  size_t count_ = 0;
+  int count_ = 0;
 };
 
 }  // namespace landfall::sim::lanes::HWY_NAMESPACE
