@@ -40,7 +40,7 @@ observations:
 
 rewards:  # per second
   righted: {type: expression, weight: 2.5, value: (1 + upright) / 2}
-  risen: {type: expression, weight: 1, value: "max(0, upright)^2 * height_share"}
+  risen: {type: expression, weight: 3, value: "max(0, upright)^2 * height_share"}  # with less, most seeds stay lying on the belly
   posed: {type: expression, weight: 2.5, value: "max(0, upright)^4 * (1 - tanh(mean(abs(joint_pos - default_pose))))"}
   standing: {type: expression, weight: 1, value: is_standing * (1 + mean(foot_touching)) / 2}
   torque: {weight: -1e-4}
