@@ -105,6 +105,8 @@ TEST_F(DiskTest, ANearlyFullOnePausesTheQueueToo) {
   const Words large = {"network.critic=[256,256]"};
   SubmitThree(large);
   disk_->Fill(/*left_bytes=*/300'000);
+  // The disk was quite full for a moment, and a probe may have paused the queue for that.
+  ASSERT_TRUE(Eventually([&] { return cluster_->Metric("landfall_queue_paused") == 0; }));
   ASSERT_NO_FATAL_FAILURE(AwaitPause("disk space"));
   ExpectNoCompile();
   EXPECT_THAT(cluster_->States(), Each("queued"));
