@@ -23,7 +23,7 @@ double SamplesPerSecond(const std::shared_ptr<const task::Task>& task) {
   const auto deviation = static_cast<float>(task->experiment().network().initial_std());
   std::vector<float> action(task->action_size());
   const absl::Time start = absl::Now();
-  double samples = 0;
+  int samples = 0;
   for (; samples == 0 || absl::Now() - start < absl::Milliseconds(250);
        samples += environment.lanes()) {
     for (int lane = 0; lane < environment.lanes(); ++lane) {

@@ -18,20 +18,21 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
   const auto observe = [](bool mirrored) {
     const int side = mirrored ? -1 : 1;
     const auto task = TaskOf(
-        kGo2Walk, {"network.symmetric=true", "sensors=null", "events=null",
-                   "rewards={gait_contact: null, gait_clearance: null}",
-                   "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
-                   "signals.speed={value: base_lin_vel, mirror: vector}",
-                   "signals.spin={value: base_ang_vel, mirror: rotation}",
-                   "signals.rates={value: joint_vel, mirror: joints}",
-                   "signals.heights={value: foot_height, mirror: feet}",
-                   "signals.now={value: time, mirror: same}",
-                   "observations.critic={joint_sin_cos: {}, speed: {}, spin: {}, rates: {}, "
-                   "heights: {}, now: {}}",
-                   "observations.critic.hips={type: expression, value: "
-                   "'join(joint_pos(FL_hip_joint), joint_pos(FR_hip_joint))', mirror: [-2, -1]}",
-                   absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
-                                ", yaw_rate_rad_s: ", 0.7 * side, "}")});
+        kGo2Walk,
+        {"network.symmetric=true", "sensors=null", "events=null",
+         "rewards={gait_contact: null, gait_clearance: null}",
+         "observations.actor={clock: {alternates: false}, joint_pos: {frames: 2}}",
+         "signals.speed={value: base_lin_vel, mirror: vector}",
+         "signals.spin={value: base_ang_vel, mirror: rotation}",
+         "signals.rates={value: joint_vel, mirror: joints}",
+         "signals.heights={value: foot_height, mirror: feet}",
+         "signals.now={value: time, mirror: same}",
+         std::string("observations.critic={joint_sin_cos: {}, speed: {}, spin: {}, rates: {}, ") +
+             "heights: {}, now: {}}",
+         "observations.critic.hips={type: expression, value: "
+         "'join(joint_pos(FL_hip_joint), joint_pos(FR_hip_joint))', mirror: [-2, -1]}",
+         absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
+                      ", yaw_rate_rad_s: ", 0.7 * side, "}")});
     task::Environment environment(task);
     std::vector<std::byte> state(environment.state_bytes());
     environment.Reset(state, {.random = Random(1), .step_limit = 99}, task->Stage(0));
