@@ -27,10 +27,9 @@ TEST(Symmetry, MirroredActionsAndCommandsGiveMirroredObservations) {
          "signals.rates={value: joint_vel, mirror: joints}",
          "signals.heights={value: foot_height, mirror: feet}",
          "signals.now={value: time, mirror: same}",
-         std::string("observations.critic={joint_sin_cos: {}, speed: {}, spin: {}, rates: {}, ") +
-             "heights: {}, now: {}}",
-         "observations.critic.hips={type: expression, value: "
-         "'join(joint_pos(FL_hip_joint), joint_pos(FR_hip_joint))', mirror: [-2, -1]}",
+         "observations.critic={joint_sin_cos: {}, speed: {}, spin: {}, rates: {}}",
+         "observations.critic={heights: {}, now: {}, hips: {type: expression, mirror: [-2, -1]}}",
+         "observations.critic.hips.value='join(joint_pos(FL_hip_joint), joint_pos(FR_hip_joint))'",
          absl::StrCat("commands.velocity={vx_m_s: 0.5, vy_m_s: ", 0.3 * side,
                       ", yaw_rate_rad_s: ", 0.7 * side, "}")});
     task::Environment environment(task);
