@@ -3,7 +3,11 @@
 from typing import TypeAlias
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, timeseries
-from grafana_foundation_sdk.models.common import BigValueColorMode, BigValueGraphMode
+from grafana_foundation_sdk.models.common import (
+    BigValueColorMode,
+    BigValueGraphMode,
+    BigValueTextMode,
+)
 from grafana_foundation_sdk.models.dashboard import (
     DashboardCursorSync,
     DashboardLinkType,
@@ -35,6 +39,10 @@ def rate(series: str) -> str:
 # The gauges of these change only at an update, and so would hide a stall.
 SPEED = f"rate({run('samples_total')}[1m])"
 LEARNING_SHARE = f"clamp_max(rate({run('learning_seconds_total')}[1m]), 1)"
+# The range is long because one update that is large enough for replicas can take a minute.
+SUM_WAIT_SHARE = (
+    f"rate({run('sum_wait_seconds_total')}[5m]) / (rate({run('learning_seconds_total')}[5m]) > 0)"
+)
 
 
 def number(title: str, unit: str, query: str, description: str, legend: str = "") -> stat.Panel:
@@ -123,8 +131,39 @@ def learning() -> list[Panel]:
     ]
 
 
+def advice() -> str:
+    """Gives one series for each run, whose label `advice` is the first case below that holds."""
+    waiting = f"avg_over_time({run('learner_wait_ratio')}[1m])"
+    # At lag 0 the learner waits for every rollout, so the longer of the two phases is the limit.
+    starved = f"({waiting} > 0.5 or {waiting} > 0.1 and {run('lag_updates')} > 0)"
+    spare_shards = "sum(landfall_fleet_threads) < sum(landfall_run_shards)"
+    cases = {
+        "Add workers: none is connected": "on () landfall_fleet_workers == 0",
+        "No update in 5 minutes: see the fleet dashboard": (
+            f"changes({run('updates_total')}[5m]) == 0"
+        ),
+        "Add workers": f"{starved} and on () {spare_shards}",
+        "Add neither workers nor replicas: the shards are the limit": starved,
+        "Add neither workers nor replicas: the sums are the limit": (
+            f"{SUM_WAIT_SHARE} > 0.3 and {run('learners')} > 1"
+        ),
+        "Add neither workers nor replicas: the partitions are the limit": (
+            f"{run('learner_threads')} >= {run('partitions')}"
+        ),
+        "Add neither workers nor replicas: some replicas are unused": (
+            "on () sum(landfall_fleet_replicas) > sum(landfall_run_learners - 1)"
+        ),
+        "Add learner cores, or replicas for a large network and batch": run("partitions"),
+    }
+    # Each case starts from a present series, so the advice ends when the run does.
+    return " or ignoring (advice) ".join(
+        f'label_replace({run("partitions")} and {condition}, "advice", "{text}", "", "")'
+        for text, condition in cases.items()
+    )
+
+
 def bottleneck() -> list[Panel]:
-    """Answers what limits the speed, and whether more workers would help."""
+    """Answers what limits the speed, and whether more workers or replicas would help."""
     waiting = f"1 - {LEARNING_SHARE}"
     idle = f"{rate('landfall_fleet_idle_seconds_total')} / "
     idle += rate("landfall_fleet_thread_seconds_total")
@@ -136,16 +175,39 @@ def bottleneck() -> list[Panel]:
         "idle threads": "landfall_fleet_idle_threads",
     }
     update = {RUN: run("update_duration_seconds")}
+    partitions = {
+        "{{run}} learner threads": run("learner_threads"),
+        "{{run}} partitions": run("partitions"),
+    }
+    learners = {"{{run}} learners": run("learners"), "replicas": "landfall_fleet_replicas"}
+    sums = {RUN: SUM_WAIT_SHARE}
+    redone = {RUN: f"increase({run('redone_updates_total')}[1m])"}
+    verdict = number(
+        "What to do",
+        "none",
+        advice(),
+        "A rule of thumb from the panels below. A run on a GPU uses no replicas.",
+        RUN + ": {{advice}}",
+    )
     return [
+        verdict.text_mode(BigValueTextMode.NAME).span(24),
         number("Samples per second", "short", f"sum({SPEED})", "Of the chosen experiments."),
         number("More workers could give", "suffix:x", gain, "At most; 1 means no gain.", RUN),
         number("Learner waits", "percentunit", waiting, "If high, add workers.", RUN),
         number("Workers wait", "percentunit", idle, "If high, more of them will not help."),
+        number("Replicas", "none", "landfall_fleet_replicas", "Connected to the learner."),
+        number("Replica threads", "none", "landfall_fleet_replica_threads", "Of all replicas."),
+        number("Learners", "none", run("learners"), "The learner and the replicas in use.", RUN),
+        number("Waiting for sums", "percentunit", SUM_WAIT_SHARE, "If high, add no replicas.", RUN),
         graph("Samples per second", "short", {RUN: SPEED}, "Over the last minute."),
         graph("Who waits", "percentunit", waits, "If both do, raise rollout.lag or the shards."),
         graph("Threads and shards", "none", threads, "Threads beyond the shards have no work."),
         graph("Supply of units", "none", units, "Units that wait are work for more workers."),
-        graph("Update", "s", update, "More learner cores or a GPU shorten it."),
+        graph("Learner threads and partitions", "none", partitions, "Extra threads gain nothing."),
+        graph("Waiting for sums", "percentunit", sums, "Update time lost to a slow link or peer."),
+        graph("Learners and replicas", "none", learners, "A run's learners include the learner."),
+        graph("Updates redone, per minute", "none", redone, "Each time, a replica was lost."),
+        graph("Update", "s", update, "More learner cores, replicas or a GPU shorten it."),
         graph("Lag", "none", {RUN: run("lag_updates")}, "At 0, learning and collecting alternate."),
     ]
 
@@ -172,6 +234,13 @@ def fleet() -> list[Panel]:
         "{{run}} undone updates": faults(run("undone_updates_total")),
     }
     cut_off = "sum(1 - landfall_worker_connected)"
+    replicas = {
+        "connected": "landfall_fleet_replicas",
+        "cut off": "sum(1 - landfall_replica_connected)",
+    }
+    updates = {"{{instance}}": "increase(landfall_replica_updates_total[1m])"}
+    replica_threads = {"{{instance}}": "landfall_replica_threads"}
+    work = {"{{instance}}": "rate(landfall_replica_busy_seconds_total[1m])"}
     return [
         number("Workers", "none", "landfall_fleet_workers", "Connected to the learner."),
         number("Threads", "none", "landfall_fleet_threads", "Of all workers."),
@@ -185,6 +254,10 @@ def fleet() -> list[Panel]:
         graph("Other faults, per minute", "none", refused, "Each is explained in the log."),
         graph("Numerical faults, per minute", "none", numerics, "Both are left out of training."),
         graph("Checkpoint age", "s", {RUN: age}, "A sawtooth of --checkpoint-interval-s."),
+        graph("Replicas", "none", replicas, "Those that are cut off show only on Kubernetes."),
+        graph("Updates of each replica, per minute", "none", updates, "Only on Kubernetes."),
+        graph("Threads of each replica", "none", replica_threads, "Only on Kubernetes."),
+        graph("Busy seconds of each replica, per second", "none", work, "Only on Kubernetes."),
     ]
 
 
@@ -192,6 +265,6 @@ def dashboards() -> dict[str, dashboard.Dashboard]:
     """Returns them by the name of their file."""
     return {
         "learning": page("learning", "Landfall: is it learning?", learning()),
-        "bottleneck": page("bottleneck", "Landfall: would more workers help?", bottleneck()),
+        "bottleneck": page("bottleneck", "Landfall: what limits the speed?", bottleneck()),
         "fleet": page("fleet", "Landfall: is the fleet healthy?", fleet()),
     }

@@ -11,3 +11,7 @@ scrape_configs:
   - job_name: landfall-worker
     dns_sd_configs:
       - {names: [worker], type: A, port: 9447, refresh_interval: 5s}
+  # Only on Kubernetes. Under compose, Prometheus is kept off the replicas' network.
+  - job_name: landfall-replica
+    dns_sd_configs:
+      - {names: [landfall-replica], type: A, port: 9447, refresh_interval: 30s}

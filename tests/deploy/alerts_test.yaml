@@ -40,6 +40,19 @@ tests:
       - {expr: *firing, eval_time: 17m, exp_samples: []}
       - {expr: *firing, eval_time: 22m, exp_samples: [{labels: '{alertname="LandfallNoProgress"}', value: 1}]}
 
+  - name: updates that are redone again and again, but not one burst or a rare loss
+    interval: 1m
+    input_series:
+      - *workers
+      - *updates
+      - {series: 'landfall_run_redone_updates_total{run="1",name="a"}', values: 0x5 8x24 8+0.5x60}
+      - {series: 'landfall_run_redone_updates_total{run="2",name="b"}', values: 0x9 1x9 2x9 3x9 4x9 5x9 6x9}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - {expr: *firing, eval_time: 22m, exp_samples: []}
+      - {expr: *firing, eval_time: 45m, exp_samples: []}
+      - {expr: *firing, eval_time: 60m, exp_samples: [{labels: '{alertname="LandfallUpdatesRedone"}', value: 1}]}
+
   - name: a stalled curriculum, but not a run at its last stage
     interval: 1m
     input_series:

@@ -1,23 +1,17 @@
 """Runs deploy/compose.yaml under Podman, in a network namespace of its own: `make test-compose`."""
 
-import json
 import os
 import unittest
 
 from images import build_images
-from support import BIN, DEPLOY, StackTest, eventually, run
+from support import BIN, DEPLOY, StackTest, eventually, panel_queries, run
 
-SERVICES = ["learner", "worker", "prometheus"]
-
-
-def panel_queries():
-    for file in sorted((DEPLOY / "grafana/dashboards").glob("*.json")):
-        for panel in json.loads(file.read_text())["panels"]:
-            for target in panel["targets"]:
-                yield target["expr"].replace("$run", ".*").replace("$__rate_interval", "20s")
+SERVICES = ["learner", "replica", "worker", "prometheus"]
 
 
 class ComposeTest(StackTest):
+    prometheus = "http://127.0.0.1:9090"
+
     def setUp(self):
         super().setUp()
         build_images()
@@ -32,6 +26,7 @@ class ComposeTest(StackTest):
         self.environment = os.environ | {
             "DOCKER_HOST": socket,
             "LANDFALL_THREADS": "1",
+            "LANDFALL_REPLICA_THREADS": "1",
             "PWD": str(self.folder),
         }
         eventually("Podman", lambda: self.compose("ps") is not None)
@@ -43,17 +38,12 @@ class ComposeTest(StackTest):
         command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "--project-name=test"]
         return run(*command, *words, env=self.environment)
 
-    def scale(self, workers):
-        scale = f"--scale=worker={workers}"
-        self.compose("up", "--detach", "--no-build", "--no-recreate", scale, *SERVICES)
+    def scale(self, workers, replicas=0):
+        scale = [f"--scale=worker={workers}", f"--scale=replica={replicas}"]
+        self.compose("up", "--detach", "--no-build", "--no-recreate", *scale, *SERVICES)
 
     def inspect(self, name, field):
         return run("podman", "inspect", "--format", "{{" + field + "}}", name).strip()
-
-    def query(self, expression):
-        url = "http://127.0.0.1:9090"
-        answer = run(*self.inside, "promtool", "query", "instant", "-o", "json", url, expression)
-        return [series["value"][1] for series in json.loads(answer) if series["value"][1] != "NaN"]
 
     def check_images(self):
         size = int(self.inspect("landfall-worker", ".Size"))
@@ -74,6 +64,23 @@ class ComposeTest(StackTest):
         )
         self.assertIn(os.environ["LANDFALL_COMMIT"], version)
 
+    def check_replicas(self):
+        run(*self.inside, "podman", "healthcheck", "run", "test-replica-1")
+        files = run(*self.inside, "podman", "exec", "test-replica-1", "ls", "-R", "/secrets")
+        self.assertFalse({"tls.key", "user.token"} & set(files.split()))
+
+        # The metrics port listens on every address, so it stands in for the ports of the sums.
+        def connect(source, target, network):
+            address = self.inspect(target, f".NetworkSettings.Networks.test_{network}.IPAddress")
+            probe = ["timeout", "5", "bash", "-c", f": <>/dev/tcp/{address}/9447"]
+            run(*self.inside, "podman", "exec", source, *probe)
+
+        connect("test-worker-1", "test-learner-1", "default")
+        for target in ("test-learner-1", "test-replica-2"):
+            connect("test-replica-1", target, "sums")
+            with self.assertRaises(AssertionError, msg=f"a worker reached {target} on `sums`"):
+                connect("test-worker-1", target, "sums")
+
     def test_a_run_outlasts_scaling_and_a_restart(self):
         self.scale(1)
         self.compose("cp", "learner:/secrets/user", self.folder / "secrets")
@@ -83,15 +90,19 @@ class ComposeTest(StackTest):
         self.await_workers(1)
         self.check_images()
 
-        self.scale(3)
+        self.scale(3, replicas=2)
         self.await_workers(3)
+        self.await_replicas(2)
+        self.check_replicas()
         eventually("3 scraped", lambda: self.query("sum(landfall_worker_connected)") == ["3"])
-        queries = list(panel_queries())
+        # Prometheus is not on the replicas' network.
+        queries = [query for query in panel_queries() if "landfall_replica_" not in query]
         self.assertGreater(len(queries), 30)
         for query in queries:
             eventually(query, lambda query=query: self.query(query), seconds=30)
-        self.scale(1)
+        self.scale(1, replicas=1)
         self.await_workers(1)
+        self.await_replicas(1)
 
         address = ".NetworkSettings.Networks.test_default.IPAddress"
         before = self.inspect("test-learner-1", address)

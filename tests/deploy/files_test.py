@@ -1,7 +1,10 @@
 """Quick checks of the deployment files, with nothing running: `make test-deploy-files`."""
 
 import json
+import os
 import re
+import shutil
+import socket
 import tempfile
 import unittest
 from pathlib import Path
@@ -9,10 +12,43 @@ from pathlib import Path
 import kubernetes_validate
 import yaml
 from generate import generated_files
-from support import DEPLOY, ROOT, run
+from support import DEPLOY, ROOT, panel_queries, run
 
 KUBERNETES = DEPLOY / "kubernetes"
 KUSTOMIZATIONS = [KUBERNETES / "base", KUBERNETES / "submit", *KUBERNETES.glob("overlays/*")]
+
+
+def compose_config():
+    command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "--profile=*", "config"]
+    return json.loads(run(*command, "--format=json"))
+
+
+def selects(selector, labels):
+    expressions = selector.get("matchExpressions", [])
+    assert all(expression["operator"] == "In" for expression in expressions)
+    return selector.get("matchLabels", {}).items() <= labels.items() and all(
+        labels.get(expression["key"]) in expression["values"] for expression in expressions
+    )
+
+
+def allows(policies, direction, own, peer, port):
+    """Whether the Pod labelled `own` may use a TCP port with a peer in its namespace."""
+
+    def matches(rule):
+        peers = rule.get("from" if direction == "Ingress" else "to", [{"podSelector": {}}])
+        return any(selects(each["podSelector"], peer) for each in peers) and any(
+            each.get("protocol", "TCP") == "TCP" and each.get("port", port) == port
+            for each in rule.get("ports", [{}])
+        )
+
+    applying = [
+        policy
+        for policy in policies
+        if selects(policy["podSelector"], own)
+        and direction in policy.get("policyTypes", ["Ingress"])
+    ]
+    rules = [rule for policy in applying for rule in policy.get(direction.lower(), [])]
+    return not applying or any(map(matches, rules))
 
 
 class FilesTest(unittest.TestCase):
@@ -28,11 +64,77 @@ class FilesTest(unittest.TestCase):
         run("shellcheck", *(path for pattern in scripts for path in ROOT.glob(pattern)))
 
     def test_compose_is_valid_and_publishes_on_loopback_only(self):
-        command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "--profile=*", "config"]
-        services = json.loads(run(*command, "--format=json"))["services"].values()
+        services = compose_config()["services"].values()
         hosts = [port["host_ip"] for service in services for port in service.get("ports", [])]
         self.assertEqual(hosts, ["127.0.0.1"] * 3)
         self.assertTrue(all(service["read_only"] for service in services))
+
+    def test_compose_keeps_replicas_on_a_network_with_only_the_learner(self):
+        config = compose_config()
+        services, replica = config["services"], config["services"]["replica"]
+        attached = {name for name in services if "sums" in services[name].get("networks", {})}
+        self.assertEqual(attached, {"learner", "replica"})
+        self.assertTrue(config["networks"]["sums"]["internal"])
+        self.assertEqual(list(replica["networks"]), ["sums"])
+        self.assertEqual(replica["deploy"]["replicas"], 0)
+        self.assertEqual([volume["source"] for volume in replica["volumes"]], ["worker-secrets"])
+
+    def test_the_health_check_expects_no_grpc_port_of_a_replica(self):
+        # The port is bound and does not listen, so it refuses connections.
+        closed = self.enterContext(socket.socket())
+        closed.bind(("127.0.0.1", 0))
+        listen = f"0.0.0.0:{closed.getsockname()[1]}"
+        image = {"PATH": os.defpath, "LANDFALL_LISTEN": listen, "LANDFALL_METRICS": "off"}
+        run(ROOT / "docker/landfall-health", env=image | {"LANDFALL_JOIN": "learner:7447"})
+        with self.assertRaisesRegex(AssertionError, "refused"):
+            run(ROOT / "docker/landfall-health", env=image)
+
+    def test_the_policies_open_the_ports_of_the_sums_only_among_learners(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        root = Path(os.path.relpath(KUBERNETES, folder))
+        parts = {
+            "resources": [f"{root}/overlays/replicas", f"{root}/submit"],
+            "components": [f"{root}/components/monitoring"],
+        }
+        (folder / "kustomization.yaml").write_text(yaml.safe_dump(parts))
+        resources = list(yaml.safe_load_all(run("kustomize", "build", folder)))
+        policies = [each["spec"] for each in resources if each["kind"] == "NetworkPolicy"]
+        pods = {
+            each["metadata"]["name"]: each["spec"]["template"]["metadata"]["labels"]
+            for each in resources
+            if "template" in each.get("spec", {})
+        } | {"stranger": {}}
+
+        def callers(target, port):
+            return {
+                name
+                for name, labels in pods.items()
+                if allows(policies, "Egress", labels, pods[target], port)
+                and allows(policies, "Ingress", pods[target], labels, port)
+            }
+
+        learners = {"learner", "replica"}
+        for target in learners:
+            self.assertEqual(callers(target, 40_000), learners)
+            self.assertEqual(callers(target, 9447), learners | {"prometheus"})
+        self.assertEqual(callers("learner", 7447), learners | {"worker", "submit"})
+
+    def test_a_replicas_pod_is_confined_and_has_credentials_as_a_workers_does(self):
+        resources = yaml.safe_load_all(run("kustomize", "build", KUBERNETES / "overlays/replicas"))
+        pods = {
+            each["metadata"]["name"]: each["spec"]["template"]["spec"]
+            for each in resources
+            if "template" in each.get("spec", {})
+        }
+        replica, worker = pods["replica"], pods["worker"]
+        for key in ("securityContext", "automountServiceAccountToken", "volumes"):
+            self.assertEqual(replica[key], worker[key])
+        for key in ("securityContext", "volumeMounts"):
+            self.assertEqual(replica["containers"][0][key], worker["containers"][0][key])
+        private = {"name": "LANDFALL_PRIVATE_NETWORK", "value": "true"}
+        for name in ("learner", "replica"):
+            self.assertIn(private, pods[name]["containers"][0]["env"])
+        self.assertNotIn(private["name"], run("kustomize", "build", KUBERNETES / "base"))
 
     def test_every_kustomization_fits_the_schemas(self):
         for folder in KUSTOMIZATIONS:
@@ -45,7 +147,7 @@ class FilesTest(unittest.TestCase):
         examples = re.findall(
             r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL
         )
-        self.assertEqual(len(examples), 2)
+        self.assertEqual(len(examples), 3)
         for example in examples:
             folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
             (folder / "landfall").symlink_to(ROOT)
@@ -74,6 +176,19 @@ class FilesTest(unittest.TestCase):
         ]
         self.assertEqual(fired, {f'{{alertname="{rule["alert"]}"}}' for rule in rules})
         self.assertTrue(all(rule["annotations"]["action"] for rule in rules))
+
+    def test_every_panels_query_parses_and_the_advice_names_the_limit(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        rules = [
+            {"record": "advice" if '"advice"' in query else f"panel_{index}", "expr": query}
+            for index, query in enumerate(panel_queries())
+        ]
+        (folder / "panels.yaml").write_text(
+            yaml.safe_dump({"groups": [{"name": "panels", "rules": rules}]})
+        )
+        run(
+            "promtool", "test", "rules", shutil.copy(ROOT / "tests/deploy/advice_test.yaml", folder)
+        )
 
     def test_the_recipe_has_the_versions_of_the_build(self):
         recipe = yaml.safe_load((DEPLOY / "conda/recipe.yaml").read_text())

@@ -1,6 +1,5 @@
 """Runs deploy/kubernetes on a real one-node cluster: `make test-kubernetes`."""
 
-import json
 import os
 import shutil
 import unittest
@@ -8,7 +7,7 @@ import unittest
 import yaml
 from images import PROMETHEUS, build_images, require
 from node import Node
-from support import BIN, DEPLOY, EXPERIMENT, ROOT, StackTest, eventually, run
+from support import BIN, DEPLOY, EXPERIMENT, ROOT, StackTest, eventually, panel_queries, run
 
 STRICT = ["--server-side", "--validate=strict", "--warnings-as-errors", "--filename=-"]
 IMAGES = {
@@ -19,13 +18,13 @@ IMAGES = {
 
 
 def fit_to_the_node(manifests):
-    """Leaves out Grafana and the CPU requests, and lets the test set the number of workers."""
+    """Leaves out Grafana and the requests, and lets the test set the number of workers."""
     for resource in yaml.safe_load_all(manifests):
         if resource["metadata"]["name"] == "grafana" or resource["kind"].endswith("Autoscaler"):
             continue
         pod = resource.get("spec", {}).get("template", {}).get("spec", {})
         for container in pod.get("containers", []):
-            container["resources"]["requests"]["cpu"] = "10m"
+            container["resources"]["requests"] = {"cpu": "10m", "memory": "10Mi"}
         yield resource
 
 
@@ -42,19 +41,6 @@ class KubernetesTest(StackTest):
 
     def learner_address(self):
         return self.kubectl("get", "pod/learner-0", "--output=jsonpath={.status.podIP}")
-
-    def scraped_workers(self):
-        url = f"http://{self.service_address('prometheus')}:9090"
-        query = [
-            "promtool",
-            "query",
-            "instant",
-            "-o",
-            "json",
-            url,
-            "landfall_worker_connected == 1",
-        ]
-        return len(json.loads(run(*self.node.inside, *query)))
 
     def service_address(self, name):
         return self.kubectl("get", f"service/{name}", "--output=jsonpath={.spec.clusterIP}")
@@ -82,7 +68,11 @@ class KubernetesTest(StackTest):
             self.node.add_volume(volume)
         deploy = shutil.copytree(DEPLOY, self.folder / "deploy") / "kubernetes"
         (deploy / "submit/experiment.yaml").write_text(EXPERIMENT)
-        self.apply(deploy / "overlays/monitoring")
+        overlay = deploy / "overlays/monitoring"
+        run("kustomize", "edit", "add", "component", "../../components/replicas", cwd=overlay)
+        self.apply(overlay)
+        self.inside = self.node.inside
+        self.prometheus = f"http://{self.service_address('prometheus')}:9090"
         address, secrets = self.service_address("learner"), self.folder / "secrets"
         variables = {
             "KUBECONFIG": str(self.node.config_file),
@@ -97,13 +87,22 @@ class KubernetesTest(StackTest):
         self.await_workers(1)
         self.kubectl("scale", "deployment/worker", "--replicas=3")
         self.await_workers(3)
-        eventually("3 scraped", lambda: self.scraped_workers() == 3)
+        eventually("3 scraped", lambda: self.query("sum(landfall_worker_connected)") == ["3"])
         victim = self.landfall("workers")["workers"][0]["name"].rsplit("-", 1)[0]
         self.kubectl("delete", "pod", victim, "--grace-period=0", "--force")
         self.await_progress()
         self.await_workers(3)
         self.kubectl("scale", "deployment/worker", "--replicas=1")
         self.await_workers(1)
+
+        self.await_replicas(1)
+        for query in panel_queries():
+            if "landfall_replica_" in query:
+                eventually(query, lambda query=query: self.query(query))
+        replicas = "--selector=app.kubernetes.io/name=landfall-replica"
+        self.kubectl("delete", "pod", replicas, "--grace-period=0", "--force")
+        self.await_progress()
+        self.await_replicas(1)
 
         before = self.learner_address()
         self.kubectl("delete", "pod/learner-0")

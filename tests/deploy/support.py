@@ -16,11 +16,13 @@ BIN = Path(os.environ["LANDFALL_BIN"])
 CACHE = Path(os.environ["LANDFALL_CACHE"])
 
 # The Go2 with short episodes and small networks, and with no end until the test gives it one.
+# One minibatch is large enough for several partitions, which replicas need.
 EXPERIMENT = """\
 extends: go2_walk
 budget: {samples: 1e12}
 episode: {length_s: 1}
 network: {actor: [32], critic: [32]}
+ppo: {minibatches: 1}
 rollout: {envs: 64, shard_envs: 8}
 """
 
@@ -50,10 +52,24 @@ def eventually(what, probe, seconds=180):
         time.sleep(1)
 
 
+def panel_queries():
+    """Yields the query of every dashboard panel, with Grafana's variables filled in."""
+    for file in sorted((DEPLOY / "grafana/dashboards").glob("*.json")):
+        for panel in json.loads(file.read_text())["panels"]:
+            for target in panel["targets"]:
+                yield target["expr"].replace("$run", ".*").replace("$__rate_interval", "20s")
+
+
 class StackTest(unittest.TestCase):
-    """A test of a running stack. `remote` is the command that reaches its learner."""
+    """A test of a running stack.
+
+    `remote` is the command that reaches its learner. `prometheus` is the URL of its Prometheus,
+    as seen by a command that is prefixed with `inside`.
+    """
 
     remote: list
+    inside: list
+    prometheus: str
 
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="landfall-")))
@@ -73,6 +89,16 @@ class StackTest(unittest.TestCase):
 
     def landfall(self, *words):
         return json.loads(run(*self.remote, *words, "--json"))
+
+    def query(self, expression):
+        command = ["promtool", "query", "instant", "-o", "json", self.prometheus, expression]
+        answer = json.loads(run(*self.inside, *command))
+        return [series["value"][1] for series in answer if series["value"][1] != "NaN"]
+
+    def await_replicas(self, count):
+        connected = f"landfall_fleet_replicas == {count}"
+        eventually(f"{count} replicas", lambda: self.query(connected))
+        eventually("a shared update", lambda: self.query("landfall_run_learners > 1"))
 
     def await_workers(self, count):
         def all_at_work():

@@ -6,7 +6,7 @@ spec:
   jobLabel: app.kubernetes.io/name
   selector:
     matchExpressions:
-      - {key: app.kubernetes.io/name, operator: In, values: [landfall-learner, landfall-worker]}
+      - {key: app.kubernetes.io/name, operator: In, values: [landfall-learner, landfall-replica, landfall-worker]}
   podMetricsEndpoints:
     - port: metrics
       interval: 15s

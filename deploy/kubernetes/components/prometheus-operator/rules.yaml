@@ -46,6 +46,18 @@ spec:
               Look for lost units and refused results on the fleet dashboard, and for workers that
               restart. If one unit really takes minutes, lower rollout.shard_envs or rollout.steps.
 
+        # `for` is longer than the range, so that one burst, as from scaling down, does not fire it.
+        - alert: LandfallUpdatesRedone
+          expr: increase(landfall_run_redone_updates_total[10m]) > 2.5
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Experiment {{ $labels.run }} keeps losing replicas and redoing its updates.
+            action: >-
+              Read the logs of the learner and the replicas. Look for replicas that run out of memory or
+              are evicted, and check that all of them can reach each other and the learner on every TCP
+              port. Training goes on without replicas, so you can scale them to 0 meanwhile.
+
         - alert: LandfallCurriculumStalled
           expr: >-
             landfall_run_stage < landfall_run_stages - 1
