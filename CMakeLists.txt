@@ -18,6 +18,7 @@ find_package(ONNX CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(tinyxml2 CONFIG REQUIRED)
+find_package(ucc CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 include(cmake/mujoco.cmake)
 

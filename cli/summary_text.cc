@@ -85,6 +85,10 @@ std::string SummaryText(const proto::Summary& summary) {
     rows.push_back(
         {"shards",
          absl::StrCat(summary.shards(), ", so the run can use at most that many worker threads")});
+  if (summary.learners() > 1) {
+    rows.push_back({"learners", absl::StrCat(summary.learners(), " shared the last update's ",
+                                             summary.partitions(), " partitions")});
+  }
   if (summary.has_id() && !summary.error().empty()) rows.push_back({"error", summary.error()});
   if (summary.has_warm_start_sha256())
     rows.push_back({"warm start", PrintableText(summary.warm_start_sha256())});

@@ -25,6 +25,10 @@ struct Train {
                      "Worker processes to start; with 0, you start the workers yourself");
     arguments.Number("--threads", 1, 4096, options.worker_threads,
                      "Threads per worker; by default, the cores are divided among the workers");
+    arguments.Number("--learners", 1, 256, options.learners,
+                     "Learner processes that share each update, this one included");
+    arguments.Number("--learner-threads", 1, 4096, options.learner_threads,
+                     "Threads per learner; by default, the cores are divided among the learners");
     arguments.Endpoint("--listen", options.listen, "Where workers connect; loopback only");
     arguments.Endpoint("--metrics", options.metrics,
                        "Where to serve Prometheus metrics; port 0 picks a free one");

@@ -24,6 +24,8 @@ add_compile_definitions(NDEBUG)
 add_link_options(LINKER:--as-needed)
 # The runtime and the simulated robot are shared libraries, which show only their C functions.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# A program then holds no copies of the libraries' variables, which LibTorch's module would not see.
+add_compile_options(-fPIC)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 

@@ -21,7 +21,7 @@ landfall_folder(program COLD
   PUBLIC landfall_common_rpc landfall_common_store landfall_common_telemetry
   PRIVATE CLI11::CLI11 OpenSSL::Crypto)
 landfall_folder(rpc COLD
-  PUBLIC landfall_common_base landfall_proto_grpc
+  PUBLIC landfall_common_telemetry landfall_proto_grpc
   PRIVATE gRPC::grpc++_reflection OpenSSL::Crypto)
 landfall_folder(store COLD PUBLIC landfall_common_config PRIVATE nlohmann_json::nlohmann_json)
 landfall_folder(telemetry COLD

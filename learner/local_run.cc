@@ -7,6 +7,7 @@
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/base/child_process.h"
 #include "common/base/files.h"
 #include "common/base/machine.h"
@@ -15,7 +16,9 @@
 #include "common/config/to_yaml.h"
 #include "common/rpc/server.h"
 #include "learner/fleet/fleet_service.h"
+#include "learner/replicas/replica_team.h"
 #include "learner/run_outputs.h"
+#include "learner/training/executor_choice.h"
 #include "learner/training/open_run.h"
 #include "learner/training/trainer.h"
 #include "task/rollout/load.h"
@@ -24,21 +27,15 @@
 namespace landfall::learner {
 namespace {
 
-// The worker processes on this machine. A worker that exits is restarted, a limited number of
+// The workers or the replicas on this machine. One that exits is restarted, a limited number of
 // times.
-class LocalWorkers {
+class LocalProcesses {
  public:
-  LocalWorkers(const LocalRunOptions& options, const Address& learner, int threads)
-      : count_(options.workers), restarts_left_(3 * options.workers) {
-    command_ = {SiblingProgram("landfall-worker"),
-                "--quiet",
-                "--learner",
-                learner.ToString(),
-                "--threads",
-                absl::StrCat(threads),
-                "--metrics",
-                options.metrics ? Address{options.metrics->host, 0}.ToString() : "off"};
-  }
+  LocalProcesses(std::string noun, int count, std::vector<std::string> command)
+      : noun_(std::move(noun)),
+        command_(std::move(command)),
+        count_(count),
+        restarts_left_(3 * count) {}
 
   absl::Status KeepRunning() {
     for (auto process = processes_.begin(); process != processes_.end();) {
@@ -47,11 +44,11 @@ class LocalWorkers {
         ++process;
         continue;
       }
-      if (restarts_left_-- == 0) {
+      if (restarts_left_-- <= 0) {
         return absl::AbortedError(absl::StrCat(
-            "the worker processes keep exiting; the last one ended with status ", *status));
+            "the ", noun_, " processes keep exiting; the last one ended with status ", *status));
       }
-      LOG(WARNING) << "a worker ended with status " << *status << "; starting another";
+      LOG(WARNING) << "a " << noun_ << " ended with status " << *status << "; starting another";
       process = processes_.erase(process);
     }
     while (std::ssize(processes_) < count_) {
@@ -63,6 +60,7 @@ class LocalWorkers {
   }
 
  private:
+  std::string noun_;
   std::vector<std::string> command_;
   int count_;
   int restarts_left_;
@@ -111,6 +109,19 @@ int ThreadsPerWorker(const LocalRunOptions& options, int shards) {
   return (std::min(UsableCpuCount(), shards) + workers - 1) / workers;
 }
 
+std::vector<std::string> CommandOf(const std::string& program, const std::string& flag,
+                                   const Address& learner, int threads,
+                                   const std::optional<Address>& metrics) {
+  return {SiblingProgram(program),
+          "--quiet",
+          flag,
+          learner.ToString(),
+          "--threads",
+          absl::StrCat(threads),
+          "--metrics",
+          metrics ? Address{metrics->host, 0}.ToString() : "off"};
+}
+
 }  // namespace
 
 absl::StatusOr<proto::Summary> TrainLocally(
@@ -123,7 +134,7 @@ absl::StatusOr<proto::Summary> TrainLocally(
   ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
   rollout::WarnIfUnstable(task);
   const auto task_spec = std::make_shared<const rollout::TaskSpec>(rollout::TaskSpec::Of(task));
-  ABSL_RETURN_IF_ERROR(ChooseCuda(task_spec->experiment()).status());
+  ABSL_RETURN_IF_ERROR(CheckDevice(task_spec->experiment()));
 
   telemetry::Metrics metrics;
   std::optional<Address> metrics_address;
@@ -132,8 +143,10 @@ absl::StatusOr<proto::Summary> TrainLocally(
   }
   Dispatcher dispatcher(metrics);
   const auto service = MakeFleetService(dispatcher);
-  ABSL_ASSIGN_OR_RETURN(const auto server,
-                        rpc::Server::Start(options.listen, std::nullopt, {service.get()}));
+  const auto replication = ReplicaService::Create(metrics, /*is_network_private=*/false);
+  ABSL_ASSIGN_OR_RETURN(
+      const auto server,
+      rpc::Server::Start(options.listen, std::nullopt, {service.get(), replication->service()}));
 
   const store::RunFolder folder(options.folder);
   ABSL_RETURN_IF_ERROR(CheckWritableFolder(folder.path()));
@@ -144,10 +157,14 @@ absl::StatusOr<proto::Summary> TrainLocally(
                                                           ? Begin(warm_start, *task_spec, folder)
                                                           : Resume(options, *task_spec, folder));
 
-  ThreadPool pool(UsableCpuCount() - 1);
+  const int threads =
+      options.learner_threads.value_or(std::max(1, UsableCpuCount() / options.learners));
+  ThreadPool pool(threads - 1);
   ABSL_ASSIGN_OR_RETURN(const auto trainer,
                         Trainer::Create(task_spec, folder, std::move(checkpoint),
-                                        {dispatcher, pool, metrics}, {.id = "local"}));
+                                        {dispatcher, pool, metrics, kDefaultCheckpointIntervalS,
+                                         TeamsWithReplicas(*replication, threads)},
+                                        {.id = "local"}));
   const rollout::Plan plan(task_spec->experiment());
   for (const std::string& repair : task_spec->bundle.repairs()) LOG(INFO) << "repaired: " << repair;
   LOG_IF(WARNING, plan.updates() <= plan.teacher_updates)
@@ -159,10 +176,30 @@ absl::StatusOr<proto::Summary> TrainLocally(
   LOG(INFO) << "engine " << NameOf(task_spec->engine) << ": " << task_spec->engine_reason;
   LOG(INFO) << "listening on " << server->address().ToString()
             << (metrics_address ? ", metrics on " + metrics_address->ToString() : "");
-  LocalWorkers workers(options, server->address(), ThreadsPerWorker(options, plan.shards()));
+  const int partitions = trainer->summary().partitions();
+  LOG(INFO) << "learning on the " << (trainer->summary().device() == "cuda" ? "GPU" : "CPU")
+            << " in " << trainer->summary().precision() << ", with " << partitions
+            << (partitions == 1 ? " partition" : " partitions");
+  LOG_IF(WARNING, options.learners > partitions)
+      << "--learners is " << options.learners
+      << ", but a run uses at most one learner for each partition; larger minibatches have more";
+  LocalProcesses workers("worker", options.workers,
+                         CommandOf("landfall-worker", "--learner", server->address(),
+                                   ThreadsPerWorker(options, plan.shards()), options.metrics));
+  LocalProcesses replicas(
+      "replica", options.learners - 1,
+      CommandOf("landfall-learner", "--join", server->address(), threads, std::nullopt));
+  const auto keep_running = [&]() -> absl::Status {
+    ABSL_RETURN_IF_ERROR(workers.KeepRunning());
+    return replicas.KeepRunning();
+  };
+  const absl::Time deadline = absl::Now() + absl::Seconds(10);
+  while (keep_running().ok() && std::ssize(replication->Replicas()) < options.learners - 1 &&
+         !stop && absl::Now() < deadline)
+    absl::SleepFor(absl::Milliseconds(5));
   return trainer->Run([&](const proto::Summary& summary) {
     show(summary);
-    return stop ? absl::CancelledError() : workers.KeepRunning();
+    return stop ? absl::CancelledError() : keep_running();
   });
 }
 

@@ -25,6 +25,9 @@ struct LocalRunOptions {
   // among the workers.
   int workers = 1;
   std::optional<int> worker_threads;
+  // Likewise for the learner processes, of which this is the first.
+  int learners = 1;
+  std::optional<int> learner_threads;
   Address listen{"127.0.0.1", 0};
   std::optional<Address> metrics;
 };

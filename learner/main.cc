@@ -9,10 +9,13 @@
 #include "common/base/machine.h"
 #include "common/base/stop_signal.h"
 #include "common/program/command_line.h"
+#include "common/program/learner_flags.h"
 #include "common/rpc/expiry.h"
 #include "common/rpc/server.h"
 #include "common/telemetry/console.h"
 #include "learner/fleet/fleet_service.h"
+#include "learner/replicas/replica.h"
+#include "learner/replicas/replica_team.h"
 #include "learner/service/control_service.h"
 #include "learner/service/inspect.h"
 
@@ -23,7 +26,18 @@ struct LearnerCommand {
   void Declare(program::Arguments& arguments) {
     arguments.Endpoint("--listen", listen,
                        "Where workers and users connect; port 0 picks a free one");
-    arguments.RequiredText("--data-dir", "DIR", data_dir, "The folder for the queue and the runs");
+    arguments.Text("--data-dir", "DIR", data_dir,
+                   "The folder for the queue and the runs; required without --join");
+    arguments.Endpoint("--join", joined,
+                       "Be a replica of the learner at this address, and share its updates. A "
+                       "replica does not listen and stores nothing");
+    arguments.Flag("--private-network", is_network_private,
+                   "State that nobody else can reach the network between the learner and its "
+                   "replicas, where gradients travel unencrypted");
+    arguments.Text(
+        "--name", "NAME", name,
+        "A replica's name in the learner's logs; by default, the host name and process id");
+    arguments.Flag("--quiet", quiet, "Print only warnings and errors");
     arguments.Endpoint("--metrics", metrics_address,
                        "Where to serve Prometheus metrics; port 0 picks a free one");
     arguments.Number("--max-running", 1, 64, max_running,
@@ -34,7 +48,7 @@ struct LearnerCommand {
                      "The time between checkpoints, in seconds");
     arguments.Text("--credentials", "DIR", credentials_dir,
                    "A folder from `landfall credentials`: require TLS and tokens");
-    arguments.Flag("--insecure", insecure, "Serve other machines without TLS or tokens");
+    arguments.Flag("--insecure", insecure, "Serve or join other machines without TLS or tokens");
     arguments.Number("--compile-timeout-s", 1, 3600, compile_limits.time_s,
                      "The time limit for compiling a submitted model; by default, 60 s plus 5 s "
                      "per MiB of its files");
@@ -62,15 +76,48 @@ struct LearnerCommand {
 
   absl::Status Run(program::Output& output) const {
     const std::atomic<bool>& stop = CatchStopSignals();
-    telemetry::StartLogging(telemetry::LogStyle::kService);
+    telemetry::StartLogging(quiet ? telemetry::LogStyle::kQuiet : telemetry::LogStyle::kService);
+    if (joined) return Replicate(*joined, output, stop);
+    if (data_dir.empty())
+      return absl::InvalidArgumentError(
+          "--data-dir is required, unless --join makes this a replica");
+    return Lead(output, stop);
+  }
+
+  absl::Status ServeMetrics(telemetry::Metrics& metrics, proto::Addresses& addresses) const {
+    if (!metrics_address) return absl::OkStatus();
+    ABSL_ASSIGN_OR_RETURN(const Address bound, metrics.Serve(*metrics_address));
+    addresses.set_metrics(bound.ToString());
+    return absl::OkStatus();
+  }
+
+  [[nodiscard]] std::string MetricsLine(const proto::Addresses& addresses) const {
+    return metrics_address ? absl::StrCat("metrics on ", addresses.metrics(), "\n") : "";
+  }
+
+  absl::Status Replicate(const Address& learner, program::Output& output,
+                         const std::atomic<bool>& stop) const {
+    const auto resolve = [&] {
+      return program::ResolveLearner(learner, credentials_dir, insecure, rpc::Role::kWorker);
+    };
+    ABSL_ASSIGN_OR_RETURN(const rpc::Target target, resolve());
+    telemetry::Metrics metrics;
+    proto::Addresses addresses;
+    ABSL_RETURN_IF_ERROR(ServeMetrics(metrics, addresses));
+    output.Print(addresses, MetricsLine(addresses));
+    return RunReplica({{"replica", target, resolve},
+                       name.empty() ? rpc::DefaultMemberName() : name,
+                       threads,
+                       is_network_private},
+                      metrics, stop);
+  }
+
+  absl::Status Lead(program::Output& output, const std::atomic<bool>& stop) const {
     ABSL_ASSIGN_OR_RETURN(const auto credentials, Credentials());
     ABSL_ASSIGN_OR_RETURN(std::unique_ptr<QueueStore> store, QueueStore::Open(data_dir));
     telemetry::Metrics metrics;
     proto::Addresses addresses;
-    if (metrics_address) {
-      ABSL_ASSIGN_OR_RETURN(const Address bound, metrics.Serve(*metrics_address));
-      addresses.set_metrics(bound.ToString());
-    }
+    ABSL_RETURN_IF_ERROR(ServeMetrics(metrics, addresses));
     telemetry::SeriesGroup series(metrics);
     rpc::ExpiryWarning expiry_warning(rpc::kCertificateFile);
     if (credentials) {
@@ -81,19 +128,21 @@ struct LearnerCommand {
     }
     Dispatcher dispatcher(metrics);
     ThreadPool pool(threads - 1);
-    Queue queue(std::move(store), {dispatcher, pool, metrics, checkpoint_interval_s},
-                {max_running, compile_limits,
-                 experiment_mib ? static_cast<size_t>(*experiment_mib) << 20
-                                : UsableMemoryBytes() * 3 / 4 / max_running});
+    const auto replicas = ReplicaService::Create(metrics, is_network_private);
+    Queue queue(
+        std::move(store),
+        {dispatcher, pool, metrics, checkpoint_interval_s, TeamsWithReplicas(*replicas, threads)},
+        {max_running, compile_limits,
+         experiment_mib ? static_cast<size_t>(*experiment_mib) << 20
+                        : UsableMemoryBytes() * 3 / 4 / max_running});
     const auto fleet = MakeFleetService(dispatcher);
     const auto control = MakeControlService(queue, dispatcher, compile_limits);
-    ABSL_ASSIGN_OR_RETURN(const auto server,
-                          rpc::Server::Start(listen, credentials, {fleet.get(), control.get()}));
+    ABSL_ASSIGN_OR_RETURN(
+        const auto server,
+        rpc::Server::Start(listen, credentials, {fleet.get(), control.get(), replicas->service()}));
     addresses.set_listen(server->address().ToString());
-    output.Print(addresses, absl::StrCat("listening on ", addresses.listen(), "\n",
-                                         metrics_address ? absl::StrCat("metrics on ",
-                                                                        addresses.metrics(), "\n")
-                                                         : ""));
+    output.Print(addresses,
+                 absl::StrCat("listening on ", addresses.listen(), "\n", MetricsLine(addresses)));
     while (!stop) absl::SleepFor(absl::Milliseconds(50));
     LOG(INFO) << "saving and shutting down";
     queue.Close();
@@ -102,6 +151,10 @@ struct LearnerCommand {
 
   Address listen{"127.0.0.1", kDefaultLearnerPort};
   std::string data_dir;
+  std::optional<Address> joined;
+  bool is_network_private = false;
+  std::string name;
+  bool quiet = false;
   std::optional<Address> metrics_address = Address{"127.0.0.1", 0};
   int max_running = 2;
   int checkpoint_interval_s = kDefaultCheckpointIntervalS;
@@ -121,7 +174,8 @@ int main(int argc, char** argv) {
   return landfall::program::RunService(
       landfall::program::MakeCommand<landfall::learner::LearnerCommand>(
           "landfall-learner",
-          "Keeps a queue of experiments, and trains them with whatever workers connect.",
+          "Keeps a queue of experiments, and trains them with whatever workers and replicas "
+          "connect.",
           "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data"),
       argc, argv);
 }

@@ -29,6 +29,10 @@ void Job::AddVersion(proto::JobVersion message) {
   const absl::MutexLock lock(mutex_);
   versions_.erase(versions_.begin(), versions_.lower_bound(message.oldest_needed()));
   versions_[version->message.number()] = version;
+  const rollout::Plan plan(bundle_.experiment());
+  std::erase_if(kept_, [&](const auto& kept) {
+    return plan.VersionOf(kept.second.round) < message.oldest_needed();
+  });
 }
 
 absl::StatusOr<proto::UnitResult> Job::Run(const proto::Assignment& assignment) {
@@ -40,7 +44,7 @@ absl::StatusOr<proto::UnitResult> Job::Run(const proto::Assignment& assignment) 
       return absl::CancelledError("the unit is no longer needed");
     version = found->second;
   }
-  if (!assignment.suspect()) return RunHere(*version, assignment.unit());
+  if (!assignment.suspect()) return RunHere(*version, assignment);
   proto::IsolatedUnit isolated;
   *isolated.mutable_bundle() = bundle_;
   *isolated.mutable_version() = version->message;
@@ -48,7 +52,9 @@ absl::StatusOr<proto::UnitResult> Job::Run(const proto::Assignment& assignment) 
   return RunInChild(isolated, closed_);
 }
 
-absl::StatusOr<proto::UnitResult> Job::RunHere(Version& version, const proto::Unit& unit) {
+absl::StatusOr<proto::UnitResult> Job::RunHere(Version& version,
+                                               const proto::Assignment& assignment) {
+  const proto::Unit& unit = assignment.unit();
   std::call_once(compiled_, [this] { task_ = task::CompileTask(bundle_); });
   ABSL_RETURN_IF_ERROR(task_.status());
   std::call_once(version.prepared,
@@ -57,14 +63,27 @@ absl::StatusOr<proto::UnitResult> Job::RunHere(Version& version, const proto::Un
   if (unit.has_evaluation()) return RunEvaluation(*task_, *version.actor, unit, closed_);
 
   std::unique_ptr<rollout::TrainingRunner> runner;
-  if (const absl::MutexLock lock(mutex_); !idle_runners_.empty()) {
-    runner = std::move(idle_runners_.back());
-    idle_runners_.pop_back();
+  KeptStates kept;
+  {
+    const absl::MutexLock lock(mutex_);
+    if (const auto found = kept_.find(unit.shard());
+        found != kept_.end() && found->second.round == unit.round())
+      kept = std::move(kept_.extract(found).mapped());
+    if (assignment.has_kept_states() && kept.states.empty())
+      return absl::CancelledError("the worker no longer has the shard's states");
+    if (!idle_runners_.empty()) {
+      runner = std::move(idle_runners_.back());
+      idle_runners_.pop_back();
+    }
   }
   if (runner == nullptr) runner = std::make_unique<rollout::TrainingRunner>(*task_);
-  absl::StatusOr<proto::UnitResult> result = runner->Run(*version.actor, unit, closed_);
+  ABSL_ASSIGN_OR_RETURN(proto::UnitResult result,
+                        runner->Run(*version.actor, unit, closed_, kept.states));
+  kept.round = unit.round() + 1;
+  kept.states.assign(runner->whole_states().begin(), runner->whole_states().end());
   const absl::MutexLock lock(mutex_);
-  if (result.ok()) idle_runners_.push_back(std::move(runner));
+  if (KeptStates& before = kept_[unit.shard()]; before.round < kept.round) before = std::move(kept);
+  idle_runners_.push_back(std::move(runner));
   return result;
 }
 

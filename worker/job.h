@@ -21,18 +21,18 @@ absl::StatusOr<proto::UnitResult> RunEvaluation(const std::shared_ptr<const task
                                                 const proto::Unit& unit,
                                                 const std::atomic<bool>& cancel);
 
-// What a worker caches for one experiment: the compiled task, the policy versions in use and a
-// runner for each busy thread. None of it depends on the number of environments. Thread-safe.
+// What a worker caches for one experiment: the compiled task, the policy versions in use, a runner
+// for each busy thread, and the states of the shards that it has just run. Thread-safe.
 class Job {
  public:
   // The bundle is compiled by the first unit that runs in this process. Compiling can crash, and a
   // suspect unit, which runs in a child process, must not crash the worker.
   explicit Job(proto::Bundle bundle) : bundle_(std::move(bundle)) {}
 
-  // Caches a policy version, and evicts those before `message.oldest_needed`.
+  // Caches a policy version, and evicts what only those before `message.oldest_needed` needed.
   void AddVersion(proto::JobVersion message) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Returns Cancelled if the job is closed or the unit's policy version is not cached.
+  // Returns Cancelled if the job is closed or what the unit needs is not cached.
   absl::StatusOr<proto::UnitResult> Run(const proto::Assignment& assignment)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
@@ -46,7 +46,13 @@ class Job {
     absl::StatusOr<rollout::Actor> actor;
   };
 
-  absl::StatusOr<proto::UnitResult> RunHere(Version& version, const proto::Unit& unit)
+  // A shard's whole states, and the round that starts from them.
+  struct KeptStates {
+    int64_t round = -1;
+    std::vector<std::byte> states;
+  };
+
+  absl::StatusOr<proto::UnitResult> RunHere(Version& version, const proto::Assignment& assignment)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
   const proto::Bundle bundle_;
@@ -57,6 +63,8 @@ class Job {
   absl::Mutex mutex_;
   std::map<int64_t, std::shared_ptr<Version>> versions_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<rollout::TrainingRunner>> idle_runners_ ABSL_GUARDED_BY(mutex_);
+  // By shard.
+  std::map<int, KeptStates> kept_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace landfall::worker

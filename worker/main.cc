@@ -1,6 +1,3 @@
-#include <unistd.h>
-
-#include <array>
 #include <optional>
 
 #include "absl/status/status_macros.h"
@@ -10,6 +7,7 @@
 #include "common/base/stop_signal.h"
 #include "common/program/command_line.h"
 #include "common/program/learner_flags.h"
+#include "common/rpc/reconnect.h"
 #include "common/telemetry/console.h"
 #include "proto/report.pb.h"
 #include "worker/isolated_unit.h"
@@ -17,12 +15,6 @@
 
 namespace landfall::worker {
 namespace {
-
-std::string DefaultName() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return absl::StrCat(host.data(), "-", getpid());
-}
 
 struct WorkerCommand {
   void Declare(program::Arguments& arguments) {
@@ -43,7 +35,7 @@ struct WorkerCommand {
     telemetry::StartLogging(quiet ? telemetry::LogStyle::kQuiet : telemetry::LogStyle::kService);
     options.reread_learner = [this] { return learner.Resolve(rpc::Role::kWorker); };
     ABSL_ASSIGN_OR_RETURN(options.learner, options.reread_learner());
-    if (options.name.empty()) options.name = DefaultName();
+    if (options.name.empty()) options.name = rpc::DefaultMemberName();
     telemetry::Metrics metrics;
     proto::Addresses addresses;
     if (metrics_address) {

@@ -70,7 +70,7 @@ class Session {
         metrics_(metrics),
         stub_(rpc::Connect(options.learner, rpc::kMaxMessageBytes)) {}
 
-  SessionEnd Run(const std::atomic<bool>& stop) {
+  rpc::SessionEnd Run(const std::atomic<bool>& stop) {
     absl::Status failure;
     {
       ThreadPool writer(1);
@@ -107,12 +107,7 @@ class Session {
   }
 
   // Only the writer's thread calls this.
-  void Write(const proto::WorkerMessage& message) {
-    rpc::Splitter<proto::WorkerMessage> splitter(message);
-    while (const proto::WorkerMessage* next = splitter.Next()) {
-      if (!stream_->Write(*next)) return;
-    }
-  }
+  void Write(const proto::WorkerMessage& message) { rpc::WriteInPieces(*stream_, message); }
 
   void SendHeartbeat(ThreadPool& writer) {
     if (heartbeat_queued_.exchange(true)) return;
@@ -222,8 +217,8 @@ class Session {
 
 }  // namespace
 
-SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics,
-                      const std::atomic<bool>& stop) {
+rpc::SessionEnd RunSession(const Options& options, rpc::ModelCache& models, WorkerMetrics& metrics,
+                           const std::atomic<bool>& stop) {
   return Session(options, models, metrics).Run(stop);
 }
 

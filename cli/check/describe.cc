@@ -33,7 +33,8 @@ proto::CheckReport Describe(const std::shared_ptr<const task::Task>& task) {
   report.set_stages(task->experiment().curriculum().stages_size());
   report.set_envs(plan.envs);
   report.set_shards(plan.shards());
-  report.set_state_bytes_per_env(static_cast<int64_t>(task::Environment(task).state_bytes()));
+  report.set_state_bytes_per_env(
+      static_cast<int64_t>(task::Environment(task).packed_state_bytes()));
   report.set_batch_samples(plan.batch_samples());
   report.set_updates(plan.updates());
   report.set_budget_samples(plan.updates() * plan.batch_samples());

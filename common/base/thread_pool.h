@@ -17,6 +17,8 @@ class ThreadPool {
   // Drops the jobs that have not started, and waits for those that have.
   ~ThreadPool();
 
+  [[nodiscard]] int threads() const { return static_cast<int>(threads_.size()); }
+
   void Schedule(std::function<void()> job) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Calls body(0) to body(count - 1) on the pool and on the calling thread, and waits for all.

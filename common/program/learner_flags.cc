@@ -24,11 +24,15 @@ void LearnerFlags::DeclareSecurity(Arguments& arguments) {
 }
 
 absl::StatusOr<rpc::Target> LearnerFlags::Resolve(rpc::Role role) const {
-  rpc::Target target = target_;
-  if (given_) target.address = *given_;
-  if (!credentials_.empty()) {
-    ABSL_ASSIGN_OR_RETURN(target.credentials, rpc::ReadClientCredentials(credentials_, role));
-  } else if (!insecure_ && !target.address.IsLoopback()) {
+  return ResolveLearner(given_.value_or(target_.address), credentials_, insecure_, role);
+}
+
+absl::StatusOr<rpc::Target> ResolveLearner(const Address& address, const std::string& credentials,
+                                           bool insecure, rpc::Role role) {
+  rpc::Target target{address};
+  if (!credentials.empty()) {
+    ABSL_ASSIGN_OR_RETURN(target.credentials, rpc::ReadClientCredentials(credentials, role));
+  } else if (!insecure && !target.address.IsLoopback()) {
     return absl::InvalidArgumentError(
         absl::StrCat(target.address.ToString(),
                      " is not a loopback address: give --credentials, or --insecure on a network "

@@ -10,6 +10,11 @@
 
 namespace landfall::program {
 
+// Reads the credentials, if a folder is given. Without any, an address other than loopback needs
+// `insecure`.
+absl::StatusOr<rpc::Target> ResolveLearner(const Address& address, const std::string& credentials,
+                                           bool insecure, rpc::Role role);
+
 // The flags --learner, --credentials and --insecure, for any command that connects to a learner.
 class LearnerFlags {
  public:
@@ -20,7 +25,6 @@ class LearnerFlags {
   void DeclareOptional(Arguments& arguments);
   [[nodiscard]] bool is_given() const { return given_.has_value(); }
 
-  // Reads the credentials. Without any, an address other than loopback needs --insecure.
   absl::StatusOr<rpc::Target> Resolve(rpc::Role role) const;
 
  private:

@@ -15,6 +15,7 @@
 #include "common/base/sha256.h"
 #include "common/rpc/openssl_handles.h"
 #include "proto/fleet.grpc.pb.h"
+#include "proto/replica.grpc.pb.h"
 
 namespace landfall::rpc {
 namespace {
@@ -106,9 +107,12 @@ absl::Status Authorize(const ServerCredentials& credentials, std::string_view me
   const bool is_worker = SameSecret(header, credentials.worker_token);
   const bool is_user = SameSecret(header, credentials.user_token);
   if (!is_worker && !is_user) return absl::UnauthenticatedError("the token is not this learner's");
-  const bool calls_fleet =
-      method.starts_with(absl::StrCat("/", proto::Fleet::service_full_name(), "/"));
-  if (is_worker == calls_fleet) return absl::OkStatus();
+  const auto calls = [method](const char* service) {
+    return method.starts_with(absl::StrCat("/", service, "/"));
+  };
+  if (is_worker ==
+      (calls(proto::Fleet::service_full_name()) || calls(proto::Replication::service_full_name())))
+    return absl::OkStatus();
   return absl::PermissionDeniedError(is_worker ? "this needs the user token, not the worker token"
                                                : "this needs the worker token, not the user token");
 }

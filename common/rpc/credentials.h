@@ -38,8 +38,8 @@ absl::StatusOr<ClientCredentials> ReadClientCredentials(const std::filesystem::p
                                                         Role role);
 
 // Whether a call of `method` ("/landfall.proto.Control/Submit") with this authorization header may
-// go ahead. The Fleet service needs the worker token, health checks need no token, and every other
-// call needs the user token.
+// go ahead. Workers and replicas need the worker token, health checks need no token, and every
+// other call needs the user token.
 absl::Status Authorize(const ServerCredentials& credentials, std::string_view method,
                        std::string_view header);
 

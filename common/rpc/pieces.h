@@ -1,5 +1,5 @@
-// Large messages of a worker's stream travel in pieces, so that the receiver hears from the sender
-// while one is on its way. `Message` is WorkerMessage or LearnerMessage.
+// Large messages of a worker's or a replica's stream travel in pieces, so that the receiver hears
+// from the sender while one is on its way. `Message` has a field `piece`.
 #pragma once
 
 #include <google/protobuf/message_lite.h>
@@ -44,6 +44,15 @@ class Splitter {
   size_t offset_ = 0;
   Message piece_;
 };
+
+// Writes a message to a synchronous gRPC stream, unless that has ended.
+template <typename Stream, typename Message>
+void WriteInPieces(Stream& stream, const Message& message) {
+  Splitter<Message> splitter(message);
+  while (const Message* next = splitter.Next()) {
+    if (!stream.Write(*next)) return;
+  }
+}
 
 // Puts the pieces of one direction of a stream together again. Not thread-safe.
 class Joiner {

@@ -26,8 +26,8 @@ namespace {
 // two, because grpcurl keeps its reflection stream open. The spare threads serve evaluations and
 // brief calls.
 constexpr int kSpareThreads = 256;
-constexpr int kMostThreads =
-    2 * kMostWatchers + kMostSubmissions + kMostFetches + kMostStops + kSpareThreads;
+constexpr int kMostThreads = 2 * kMostWatchers + kMostSubmissions + kMostFetches + kMostStops +
+                             kMostReplicas + kSpareThreads;
 
 // Each connection takes a descriptor, and the usual soft limit of 1,024 would let watchers take
 // them all.

@@ -2,8 +2,9 @@
 
 namespace landfall::rpc {
 
-// Increase this when a learner and a worker would no longer compute the same thing from a message.
-inline constexpr int kProtocolVersion = 7;
+// Increase this when a learner and a worker or replica would no longer compute the same thing from
+// a message.
+inline constexpr int kProtocolVersion = 8;
 
 // The largest message. It exceeds the size limit of a unit, and the sum of the limits of a model,
 // demonstrations and a warm start.
@@ -18,5 +19,6 @@ inline constexpr int kMostWatchers = 1000;
 inline constexpr int kMostSubmissions = 256;
 inline constexpr int kMostFetches = 256;
 inline constexpr int kMostStops = 256;
+inline constexpr int kMostReplicas = 255;
 
 }  // namespace landfall::rpc

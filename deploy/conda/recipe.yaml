@@ -27,6 +27,7 @@ requirements:
   host:
     - libmujoco 3.12.0.*
     - libtorch 2.14.1.* cpu_mkl*
+    - ucc 1.8.0.*
     - libgrpc 1.83.1.*
     - libprotobuf 7.35.1.*
     - libabseil 20260526.*

@@ -75,9 +75,11 @@ absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::s
 
 absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id,
                                                         proto::Completion completion) {
+  const absl::Status verdict = Check(worker_id, completion);
   const absl::MutexLock lock(mutex_);
   FleetWorker& worker = workers_.at(worker_id);
-  if (const absl::Status refusal = ApplyCompletion(worker, std::move(completion)); !refusal.ok()) {
+  if (const absl::Status refusal = ApplyCompletion(worker, std::move(completion), verdict);
+      !refusal.ok()) {
     LOG(WARNING) << "refused a result of worker " << worker.info().name() << ": "
                  << refusal.message();
     refused_results_.Increment();
@@ -92,7 +94,28 @@ absl::StatusOr<Dispatcher::Stream> Dispatcher::Complete(int64_t worker_id,
   return StreamOf(worker);
 }
 
-absl::Status Dispatcher::ApplyCompletion(FleetWorker& worker, proto::Completion completion) {
+absl::Status Dispatcher::Check(int64_t worker_id, const proto::Completion& completion) {
+  UnitKey key;
+  std::shared_ptr<const rollout::TaskSpec> task_spec;
+  proto::Unit unit;
+  {
+    const absl::MutexLock lock(mutex_);
+    const auto& open = workers_.at(worker_id).assignments();
+    const auto found = open.find(completion.assignment());
+    FleetJob* job = found == open.end() ? nullptr : FindJob(found->second.job);
+    // ApplyCompletion will not look at the result either.
+    if (job == nullptr || completion.has_error() || completion.has_declined())
+      return absl::OkStatus();
+    key = found->second.key;
+    task_spec = job->task_spec();
+    unit = job->rounds().UnitOf(key, /*has_states=*/false);
+  }
+  return unit.has_evaluation() ? CheckEvaluation(*task_spec, unit.evaluation(), completion.result())
+                               : CheckResult(*task_spec, key, completion.result());
+}
+
+absl::Status Dispatcher::ApplyCompletion(FleetWorker& worker, proto::Completion completion,
+                                         absl::Status verdict) {
   if (!(completion.busy_seconds() >= 0 && completion.busy_seconds() < kLongestUnitS))
     completion.set_busy_seconds(0);
   const std::optional<FleetWorker::Assignment> assignment = worker.Finish(completion);
@@ -104,14 +127,10 @@ absl::Status Dispatcher::ApplyCompletion(FleetWorker& worker, proto::Completion 
     NoteFailure(worker, *job, *assignment, completion);
     return absl::OkStatus();
   }
-  absl::Status verdict =
-      job->rounds().evaluation()
-          ? CheckEvaluation(job->task_spec(), job->rounds().UnitOf(assignment->key).evaluation(),
-                            completion.result())
-          : CheckResult(job->task_spec(), assignment->key, completion.result());
   if (verdict.ok()) {
-    job->Accept(assignment->key, std::move(*completion.mutable_result()),
-                completion.busy_seconds());
+    // A suspect unit ran in a child process, which has ended.
+    job->Accept(assignment->key, std::move(*completion.mutable_result()), completion.busy_seconds(),
+                assignment->suspect ? std::nullopt : std::optional(worker.info().id()));
   } else {
     Release(worker, *assignment, /*suspect=*/false);
   }
@@ -179,18 +198,19 @@ void Dispatcher::Leave(int64_t worker_id) {
 }
 
 int64_t Dispatcher::Open(std::shared_ptr<const rollout::TaskSpec> task_spec, int64_t first_round,
-                         std::vector<ShardStates> states) {
+                         std::vector<ShardStates> states, FleetJob::Listener listener) {
   Rounds rounds(rollout::Plan(task_spec->experiment()), first_round, std::move(states));
-  return Open(std::move(task_spec), std::move(rounds));
+  return Open(std::move(task_spec), std::move(rounds), std::move(listener));
 }
 
-int64_t Dispatcher::Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds) {
+int64_t Dispatcher::Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds,
+                         FleetJob::Listener listener) {
   const int64_t id = [this] {
     const absl::MutexLock lock(mutex_);
     return next_job_++;
   }();
   // The job is built outside the lock, since its constructor hashes the model's files.
-  FleetJob job(id, std::move(task_spec), std::move(rounds));
+  FleetJob job(id, std::move(task_spec), std::move(rounds), std::move(listener));
   const absl::MutexLock lock(mutex_);
   jobs_.emplace(id, std::move(job));
   return id;
@@ -316,7 +336,7 @@ void Dispatcher::UpdateMetrics(double now) {
     threads += worker.info().threads();
     idle += worker.idle_threads();
   }
-  for (auto& [id, job] : jobs_) ready += job.rounds().ready_units();
+  for (auto& [id, job] : jobs_) ready += static_cast<int>(job.rounds().ready().size());
   worker_count_.Set(static_cast<double>(workers_.size()));
   threads_.Set(threads);
   idle_threads_.Set(idle);

@@ -54,9 +54,10 @@ class Dispatcher {
   // The calls from here to Close are made by a job's owner, such as a trainer. `states` has one
   // entry per shard, as for the constructor of Rounds.
   int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, int64_t first_round,
-               std::vector<ShardStates> states) ABSL_LOCKS_EXCLUDED(mutex_);
-  int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds)
+               std::vector<ShardStates> states, FleetJob::Listener listener = {})
       ABSL_LOCKS_EXCLUDED(mutex_);
+  int64_t Open(std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds,
+               FleetJob::Listener listener = {}) ABSL_LOCKS_EXCLUDED(mutex_);
   void Publish(int64_t job_id, const proto::PolicyVersion& version) ABSL_LOCKS_EXCLUDED(mutex_);
   // Returns the next complete round, or nullopt after `timeout`. Each call also looks for units
   // that have become late.
@@ -70,8 +71,11 @@ class Dispatcher {
   FleetUsage Usage() ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
-  absl::Status ApplyCompletion(FleetWorker& worker, proto::Completion completion)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Reads every byte of a result, so it holds the lock only to look the unit up.
+  absl::Status Check(int64_t worker_id, const proto::Completion& completion)
+      ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::Status ApplyCompletion(FleetWorker& worker, proto::Completion completion,
+                               absl::Status verdict) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void NoteFailure(FleetWorker& worker, FleetJob& job, const FleetWorker::Assignment& assignment,
                    const proto::Completion& completion) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   FleetJob* FindJob(int64_t job_id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

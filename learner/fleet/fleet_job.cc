@@ -33,10 +33,12 @@ void UpdateMovingAverage(double seconds, std::optional<double>& estimate) {
   estimate = estimate ? *estimate + 0.3 * (seconds - *estimate) : seconds;
 }
 
-FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds)
+FleetJob::FleetJob(int64_t id, std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds,
+                   Listener listener)
     : id_(id),
       task_spec_(std::move(task_spec)),
       rounds_(std::move(rounds)),
+      listener_(std::move(listener)),
       model_(ModelMessage(task_spec_->bundle)) {
   auto message = std::make_shared<proto::LearnerMessage>();
   proto::OpenJob& opening = *message->mutable_open_job();
@@ -61,13 +63,13 @@ void FleetJob::Publish(const proto::PolicyVersion& version) {
 // overdue. A copy that is overdue by some time is expected to take that much longer again. Only
 // units of an earlier round than the next ready unit delay training, so no others are duplicated.
 std::optional<UnitKey> FleetJob::FindLate(int64_t worker, double now, double seconds) const {
-  const std::optional<UnitKey> ready = rounds_.Peek();
+  const std::set<UnitKey>& ready = rounds_.ready();
   const auto is_late = [&](const Copy& copy) {
     return copy.worker != worker &&
            (!copy.awaited || std::abs(copy.due - now) > kLateFactor * seconds + kLateSlackS);
   };
   for (const auto& [key, unit] : open_) {
-    if (ready && key.round >= ready->round) break;
+    if (!ready.empty() && key.round >= ready.begin()->round) break;
     if (!unit.copies.empty() && std::ranges::count_if(unit.copies, &Copy::awaited) < kMostCopies &&
         std::ranges::all_of(unit.copies, is_late))
       return key;
@@ -75,21 +77,43 @@ std::optional<UnitKey> FleetJob::FindLate(int64_t worker, double now, double sec
   return std::nullopt;
 }
 
+// Finds a unit of the earliest round, if possible one whose states the worker has kept. Another
+// worker's is taken from the end, since that worker would come to it last.
+std::optional<UnitKey> FleetJob::FindReady(int64_t worker) const {
+  const std::set<UnitKey>& ready = rounds_.ready();
+  if (ready.empty()) return std::nullopt;
+  const UnitKey first = *ready.begin();
+  if (!keepers_.contains(first)) return first;
+  const auto own = kept_.lower_bound({worker, first});
+  if (own != kept_.end() && own->first == worker && own->second.round == first.round)
+    return own->second;
+  return *std::prev(ready.lower_bound({first.round + 1, 0}));
+}
+
 std::optional<FleetJob::Choice> FleetJob::Issue(int64_t worker, double now, double seconds) {
   if (!failure_.ok()) return std::nullopt;
   const std::optional<UnitKey> late = FindLate(worker, now, seconds);
-  const std::optional<UnitKey> key = late ? late : rounds_.Take();
+  const std::optional<UnitKey> key = late ? late : FindReady(worker);
   if (!key) return std::nullopt;
+  rounds_.Take(*key);
+  const auto keeper = keepers_.extract(*key);
+  if (keeper) kept_.erase({keeper.mapped(), *key});
   OpenUnit& unit = open_[*key];
   unit.copies.push_back({worker, now + seconds});
-  return Choice{*key, late.has_value(), unit.suspect};
+  return Choice{*key, late.has_value(), unit.suspect, keeper && keeper.mapped() == worker};
 }
 
-void FleetJob::Accept(UnitKey key, proto::UnitResult result, double busy_seconds) {
+void FleetJob::Accept(UnitKey key, proto::UnitResult result, double busy_seconds,
+                      std::optional<int64_t> keeper) {
   if (!rounds_.Awaits(key)) return;
   if (!open_.at(key).suspect) UpdateMovingAverage(busy_seconds, unit_seconds_);
   open_.erase(key);
-  rounds_.Accept(key, std::move(result));
+  const SharedTrajectory trajectory = rounds_.Accept(key, std::move(result));
+  if (listener_) listener_(key, trajectory);
+  if (!keeper) return;
+  const UnitKey next{key.round + 1, key.shard};
+  keepers_.emplace(next, *keeper);
+  kept_.emplace(*keeper, next);
 }
 
 bool FleetJob::Release(UnitKey key, int64_t worker, bool suspect) {

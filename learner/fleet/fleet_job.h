@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -27,9 +30,15 @@ class FleetJob {
     bool duplicate = false;
     // The unit failed before or was lost with a worker, so it must run in a child process.
     bool suspect = false;
+    // The worker ran the shard's previous round, and need not be sent its states.
+    bool has_kept_states = false;
   };
 
-  FleetJob(int64_t id, std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds);
+  // Is told of each accepted unit of training, and must not block.
+  using Listener = std::function<void(UnitKey, const SharedTrajectory&)>;
+
+  FleetJob(int64_t id, std::shared_ptr<const rollout::TaskSpec> task_spec, Rounds rounds,
+           Listener listener);
 
   void Publish(const proto::PolicyVersion& version);
 
@@ -38,7 +47,9 @@ class FleetJob {
   std::optional<Choice> Issue(int64_t worker, double now, double seconds);
 
   // Takes a result that passed CheckResult. The first copy back wins.
-  void Accept(UnitKey key, proto::UnitResult result, double busy_seconds);
+  // `keeper` is the worker that has kept its states, if one has.
+  void Accept(UnitKey key, proto::UnitResult result, double busy_seconds,
+              std::optional<int64_t> keeper);
 
   // Records that `worker` will not deliver this unit. Returns whether it has to be handed out
   // again.
@@ -54,7 +65,9 @@ class FleetJob {
                              const std::string& reason);
 
   [[nodiscard]] int64_t id() const { return id_; }
-  [[nodiscard]] const rollout::TaskSpec& task_spec() const { return *task_spec_; }
+  [[nodiscard]] const std::shared_ptr<const rollout::TaskSpec>& task_spec() const {
+    return task_spec_;
+  }
   Rounds& rounds() { return rounds_; }
   [[nodiscard]] const absl::Status& failure() const { return failure_; }
   // The average time of a unit over all workers, which is the estimate for a worker that has not
@@ -82,15 +95,20 @@ class FleetJob {
   };
 
   [[nodiscard]] std::optional<UnitKey> FindLate(int64_t worker, double now, double seconds) const;
+  [[nodiscard]] std::optional<UnitKey> FindReady(int64_t worker) const;
 
   int64_t id_;
   std::shared_ptr<const rollout::TaskSpec> task_spec_;
   Rounds rounds_;
+  Listener listener_;
   SharedMessage model_;
   SharedMessage opening_;
   std::map<int64_t, SharedMessage> versions_;
   // The units that have been issued at least once and have no accepted result yet.
   std::map<UnitKey, OpenUnit> open_;
+  // For each unit that has not been issued yet, the worker that has its states; and the reverse.
+  std::map<UnitKey, int64_t> keepers_;
+  std::set<std::pair<int64_t, UnitKey>> kept_;
   std::optional<double> unit_seconds_;
   absl::Status failure_;
 };

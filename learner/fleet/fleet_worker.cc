@@ -64,7 +64,8 @@ void FleetWorker::Assign(FleetJob& job, const FleetJob::Choice& choice, double n
   assignment.set_id(next_assignment_++);
   assignment.set_job(job.id());
   assignment.set_suspect(choice.suspect);
-  *assignment.mutable_unit() = job.rounds().UnitOf(choice.key);
+  assignment.set_has_kept_states(choice.has_kept_states);
+  *assignment.mutable_unit() = job.rounds().UnitOf(choice.key, !choice.has_kept_states);
 
   if (!jobs_.contains(job.id())) {
     const std::string& model = job.model()->model_files().sha256();

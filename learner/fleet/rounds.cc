@@ -1,7 +1,8 @@
 #include "learner/fleet/rounds.h"
-#include "task/rollout/evaluation_runner.h"
 
 #include <utility>
+
+#include "task/rollout/evaluation_runner.h"
 
 namespace landfall::learner {
 
@@ -34,20 +35,11 @@ void Rounds::Publish(int64_t version) {
   for (const int shard : std::exchange(waiting_for_version_, {})) QueueNextUnit(shard);
 }
 
-std::optional<UnitKey> Rounds::Peek() const {
-  return ready_.empty() ? std::nullopt : std::optional(*ready_.begin());
-}
-
-std::optional<UnitKey> Rounds::Take() {
-  if (ready_.empty()) return std::nullopt;
-  return ready_.extract(ready_.begin()).value();
-}
-
 void Rounds::GiveBack(UnitKey key) {
   if (Awaits(key)) ready_.insert(key);
 }
 
-proto::Unit Rounds::UnitOf(UnitKey key) const {
+proto::Unit Rounds::UnitOf(UnitKey key, bool has_states) const {
   proto::Unit unit;
   unit.set_round(key.round);
   unit.set_shard(key.shard);
@@ -55,14 +47,16 @@ proto::Unit Rounds::UnitOf(UnitKey key) const {
   if (evaluation_)
     *unit.mutable_evaluation() =
         rollout::PartOf(*evaluation_, plan_.FirstEnv(key.shard), plan_.shard_envs);
-  if (states_[key.shard] != nullptr) unit.set_states(*states_[key.shard]);
+  if (has_states && states_[key.shard] != nullptr) unit.set_states(*states_[key.shard]);
   return unit;
 }
 
-void Rounds::Accept(UnitKey key, proto::UnitResult result) {
+SharedTrajectory Rounds::Accept(UnitKey key, proto::UnitResult result) {
   PartialRound& partial = partial_[key.round];
   partial.round.results.resize(plan_.shards());
   partial.round.states.resize(plan_.shards());
+  partial.round.trajectories.resize(plan_.shards());
+  partial.round.trajectories[key.shard].reset(result.release_trajectory());
   states_[key.shard] =
       std::make_shared<const std::string>(std::exchange(*result.mutable_states(), {}));
   partial.round.states[key.shard] = states_[key.shard];
@@ -71,6 +65,7 @@ void Rounds::Accept(UnitKey key, proto::UnitResult result) {
   ready_.erase(key);
   ++next_round_[key.shard];
   QueueNextUnit(key.shard);
+  return partial.round.trajectories[key.shard];
 }
 
 int Rounds::received_units() const {

@@ -25,11 +25,14 @@ struct UnitKey {
 // A shard's environment states, which the learner never looks into. Null before round 0.
 using ShardStates = std::shared_ptr<const std::string>;
 
+using SharedTrajectory = std::shared_ptr<const proto::Trajectory>;
+
 // A complete round, in shard order.
 struct Round {
-  // Each shard's result. Its `states` field has been moved into `states` below.
+  // Each shard's result. Its states and its trajectory have been moved into the members below.
   std::vector<proto::UnitResult> results;
   std::vector<ShardStates> states;
+  std::vector<SharedTrajectory> trajectories;
 };
 
 // Which units of one experiment can run, and what has come back. A unit is ready when its shard's
@@ -45,18 +48,19 @@ class Rounds {
   // Records that the policy versions up to `version` exist, which may make more units ready.
   void Publish(int64_t version);
 
-  [[nodiscard]] std::optional<UnitKey> Peek() const;
+  [[nodiscard]] const std::set<UnitKey>& ready() const { return ready_; }
 
-  // Takes the earliest ready unit, which then stays open until it is accepted or given back.
-  std::optional<UnitKey> Take();
+  // Takes a ready unit, which then stays open until it is accepted or given back.
+  void Take(UnitKey key) { ready_.erase(key); }
   void GiveBack(UnitKey key);
 
   // Whether the unit's result is still missing.
   [[nodiscard]] bool Awaits(UnitKey key) const { return next_round_[key.shard] == key.round; }
 
   // UnitOf and Accept require that Awaits(key) is true.
-  [[nodiscard]] proto::Unit UnitOf(UnitKey key) const;
-  void Accept(UnitKey key, proto::UnitResult result);
+  [[nodiscard]] proto::Unit UnitOf(UnitKey key, bool has_states) const;
+  // Returns the result's trajectory.
+  SharedTrajectory Accept(UnitKey key, proto::UnitResult result);
 
   [[nodiscard]] bool HasCompleteRound() const;
   Round TakeCompleteRound();
@@ -68,7 +72,6 @@ class Rounds {
   }
   // The number of results that have arrived for the oldest round.
   [[nodiscard]] int received_units() const;
-  [[nodiscard]] int ready_units() const { return static_cast<int>(ready_.size()); }
 
  private:
   struct PartialRound {

@@ -10,15 +10,13 @@ Teacher::Teacher(proto::LearnerState stored, const policy::Policy& policy)
       network_(policy.actor),
       action_clip_(policy.controller.action_clip) {}
 
-void Teacher::Label(const ppo::Shapes& student, const ppo::Executor& executor,
-                    ppo::Batch& batch) const {
+void Teacher::Label(const ppo::Shapes& student, ppo::Batch& batch) const {
   constexpr int64_t kRows = 256;
   const int64_t count = std::ssize(batch.rewards);
   const int64_t actions = student.actions();
   const int64_t estimates = student.latent_size();
   batch.labels.resize(count * (actions + estimates));
-  executor.parallel_for(static_cast<int>((count + kRows - 1) / kRows), [&](int part) {
-    const int64_t first = part * kRows;
+  for (int64_t first = 0; first < count; first += kRows) {
     const auto rows = static_cast<int>(std::min(kRows, count - first));
     std::vector<float> scratch(network_.ScratchSize(rows));
     std::vector<float> wanted(rows * actions);
@@ -32,7 +30,7 @@ void Teacher::Label(const ppo::Shapes& student, const ppo::Executor& executor,
       out = std::copy_n(wanted.begin() + row * actions, actions, out);
       out = std::copy_n(latents.begin() + row * estimates, estimates, out);
     }
-  });
+  }
 }
 
 }  // namespace landfall::learner

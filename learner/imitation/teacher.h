@@ -1,7 +1,6 @@
 #pragma once
 
 #include "learner/ppo/batch.h"
-#include "learner/ppo/executor.h"
 #include "learner/ppo/options.h"
 #include "policy/file/policy.h"
 #include "proto/checkpoint.pb.h"
@@ -18,7 +17,7 @@ class Teacher {
 
   // Sets the batch's labels to the teacher's action for each sample, followed by its latent if the
   // student estimates one.
-  void Label(const ppo::Shapes& student, const ppo::Executor& executor, ppo::Batch& batch) const;
+  void Label(const ppo::Shapes& student, ppo::Batch& batch) const;
 
  private:
   proto::LearnerState stored_;

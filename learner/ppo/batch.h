@@ -6,8 +6,8 @@
 
 namespace landfall::ppo {
 
-// One round of all environments. Sample n * steps + t is step t of environment n. The arrays are
-// those of proto::Trajectory, shard after shard.
+// One round of some environments. Sample n * steps + t is step t of environment n. The arrays are
+// those of proto::Trajectory.
 struct Batch {
   int steps = 0;
   // In `observations` and `actions`, rows of demonstrations may follow the samples. A recurrent

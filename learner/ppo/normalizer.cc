@@ -20,22 +20,38 @@ Normalizer Normalizer::Identity(int size) {
   return {.mean = std::vector<double>(size, 0), .variance = std::vector<double>(size, 1)};
 }
 
-void Normalizer::Add(std::span<const float> observations, std::span<const StepOutcome> outcomes,
-                     const Mirror& mirror, std::span<const policy::ImageShape> images) {
-  // Sums of differences from the old mean, which keeps the variance from cancelling.
+Normalizer::Moments Normalizer::MomentsOf(std::span<const float> observations,
+                                          std::span<const StepOutcome> outcomes) const {
   const size_t size = mean.size();
-  std::vector<double> sum(size);
-  std::vector<double> squares(size);
-  double added = 0;
+  Moments moments{0, std::vector<double>(size), std::vector<double>(size)};
   for (size_t row = 0; row < outcomes.size(); ++row) {
     if (outcomes[row] == StepOutcome::kDiverged) continue;
-    ++added;
+    ++moments.count;
     for (size_t i = 0; i < size; ++i) {
       const double difference = observations[row * size + i] - mean[i];
-      sum[i] += difference;
-      squares[i] += difference * difference;
+      moments.sums[i] += difference;
+      moments.squares[i] += difference * difference;
     }
   }
+  return moments;
+}
+
+void Normalizer::Apply(std::span<float> observations) const {
+  const std::vector<float> means = Means();
+  const std::vector<float> scales = Scales();
+  for (size_t row = 0; row < observations.size(); row += means.size()) {
+    for (size_t i = 0; i < means.size(); ++i) {
+      float& value = observations[row + i];
+      const float scaled = (value - means[i]) * scales[i];
+      const float floored = scaled < -kClip ? -kClip : scaled;
+      value = floored > kClip ? kClip : floored;
+    }
+  }
+}
+
+void Normalizer::Add(Moments moments, const Mirror& mirror,
+                     std::span<const policy::ImageShape> images) {
+  auto& [added, sum, squares] = moments;
   if (added == 0) return;
   for (int i = 0; i < mirror.size(); ++i) {
     const int partner = mirror.partners[i];
@@ -47,7 +63,7 @@ void Normalizer::Add(std::span<const float> observations, std::span<const StepOu
   AverageOverPixels(images, sum);
   AverageOverPixels(images, squares);
   const double total = count + added;
-  for (size_t i = 0; i < size; ++i) {
+  for (size_t i = 0; i < mean.size(); ++i) {
     const double shift = sum[i] / total;
     mean[i] += shift;
     variance[i] = std::fmax(0, (count * variance[i] + squares[i]) / total - shift * shift);

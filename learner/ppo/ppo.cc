@@ -1,170 +1,154 @@
 #include "learner/ppo/ppo.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <mutex>
-#include <numeric>
 #include <utility>
 
-#include "common/base/random.h"
-#include "learner/ppo/advantages.h"
-#include "learner/ppo/gaussian.h"
-#include "learner/ppo/model.h"
+#include "learner/ppo/targets.h"
+#include "learner/ppo/trained_network.h"
 
 namespace landfall::ppo {
 namespace {
 
-// Each update frees and allocates the same arrays. By default the allocator hands their pages back
-// to the kernel in between.
-void KeepFreedMemory() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  });
+// Lets the loop's body throw. The first exception is thrown again once the loop has ended.
+Executor PassingOnExceptions(Executor executor) {
+  executor.parallel_for = [inner = std::move(executor.parallel_for)](
+                              int count, const std::function<void(int)>& body) {
+    std::once_flag once;
+    std::exception_ptr error;
+    inner(count, [&](int index) {
+      try {
+        body(index);
+      } catch (const std::exception&) {
+        std::call_once(once, [&error, thrown = std::current_exception()] { error = thrown; });
+      }
+    });
+    if (error) std::rethrow_exception(error);
+  };
+  return executor;
 }
 
-bool AllFinite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
-}
-
-void Standardise(std::span<const int64_t> samples, std::vector<float>& values) {
-  const auto count = static_cast<double>(samples.size());
-  double mean = 0;
-  for (const int64_t sample : samples) mean += values[sample] / count;
-  double variance = 0;
-  for (const int64_t sample : samples) variance += std::pow(values[sample] - mean, 2) / count;
-  const double scale = 1 / (std::sqrt(variance) + 1e-8);
-  for (float& value : values) value = static_cast<float>((value - mean) * scale);
-}
-
-// Shuffles the environments, and keeps the samples of each together and in order.
-void ShuffleSequences(const Batch& batch, Random& random, std::vector<int64_t>& samples) {
-  std::vector<int64_t> envs(batch.outcomes.size() / batch.steps);
-  std::iota(envs.begin(), envs.end(), 0);
-  random.Shuffle(std::span(envs));
-  samples.clear();
-  for (const int64_t env : envs) {
-    for (int64_t sample = env * batch.steps; sample < (env + 1) * batch.steps; ++sample) {
-      if (batch.outcomes[sample] != StepOutcome::kDiverged) samples.push_back(sample);
-    }
-  }
-}
-
-// Adds the labels to `targets`, and returns the number of rows that have one. A row that is used
-// only for imitation gets an advantage of 0, and the proximal mean as its action, so that its ratio
-// cannot overflow.
-int64_t AddLabels(const Batch& batch, std::span<const int64_t> samples, const Options& options,
-                  Targets& targets) {
-  const int64_t own = targets.first_demonstration;
-  const int64_t demonstrations = std::ssize(targets.values) - own;
-  if (demonstrations == 0 && batch.labels.empty()) return 0;
-  const int64_t actions = std::ssize(targets.proximal.log_std);
-  targets.labels = batch.labels.empty() ? std::vector<float>(own * actions) : batch.labels;
-  targets.labels.insert(targets.labels.end(), batch.actions.begin() + own * actions,
-                        batch.actions.end());
-  targets.label_weights.assign(own, batch.labels.empty() ? 0 : 1);
-  // The weight is scaled so that the samples and the demonstrations each count by their mean loss.
-  const double weight = options.demonstration_weight * static_cast<double>(own) /
-                        static_cast<double>(std::max<int64_t>(1, demonstrations));
-  targets.label_weights.resize(own + demonstrations,
-                               options.clones ? 1 : static_cast<float>(weight));
-  const int64_t first = options.clones || !batch.labels.empty() ? 0 : own;
-  std::fill(targets.advantages.begin() + first, targets.advantages.end(), 0);
-  std::copy(targets.proximal.means.begin() + first * actions, targets.proximal.means.end(),
-            targets.actions.begin() + first * actions);
-  return demonstrations + (batch.labels.empty() ? 0 : std::ssize(samples));
-}
-
-// Computes the targets from the model before its first step. Labels and probabilities are added
-// later.
-Targets TargetsOf(const Batch& batch, std::span<const int64_t> samples, const Options& options,
-                  Model& model) {
-  const Sequences sequences{batch.steps, batch.memories, batch.outcomes};
-  Targets targets{.observations = batch.observations,
-                  .actions = batch.actions,
-                  .proximal = model.Evaluate(batch.observations, sequences),
-                  .sequences = sequences,
-                  .first_demonstration = std::ssize(batch.outcomes)};
-  const Outputs& proximal = targets.proximal;
-  targets.advantages = EstimateAdvantages(batch,
-                                          {proximal.values, model.Values(batch.last_observations),
-                                           model.Values(batch.final_observations)},
-                                          options.gamma, options.lambda);
-  targets.advantages.resize(proximal.values.size());
-  targets.values.resize(proximal.values.size());
-  std::ranges::transform(proximal.values, targets.advantages, targets.values.begin(), std::plus());
-  Standardise(samples, targets.advantages);
-  return targets;
-}
-
-void ApplyImportanceWeights(const Batch& batch, std::span<const int64_t> samples,
-                            const Options& options, Targets& targets) {
-  const Outputs& proximal = targets.proximal;
-  const Gaussian gaussian(proximal.log_std);
-  targets.log_probabilities.resize(proximal.values.size());
-  for (const int64_t sample : samples) {
-    const size_t at = sample * proximal.log_std.size();
-    const float log_probability =
-        gaussian.LogProbability(&proximal.means[at], &targets.actions[at]);
-    targets.log_probabilities[sample] = log_probability;
-    if (sample >= targets.first_demonstration) continue;
-    // Proximal over behaviour probability, which is 1 without lag.
-    targets.advantages[sample] *=
-        std::min(std::exp(log_probability - batch.log_probabilities[sample]),
-                 static_cast<float>(options.importance_cap));
-  }
+UpdateStats StatsOf(const LossSums& actor, const LossSums& critic, double samples, int epochs,
+                    double labelled_values) {
+  return {.samples = static_cast<int64_t>(samples),
+          .policy_loss = actor.loss / actor.rows,
+          .value_loss = critic.loss / (samples * epochs),
+          .kl = actor.drift / actor.rows,
+          .clipped_share = actor.clipped / actor.rows,
+          .imitation_error =
+              labelled_values == 0
+                  ? std::nullopt
+                  : std::optional(std::sqrt(actor.imitation / (labelled_values * epochs)))};
 }
 
 }  // namespace
 
-UpdateStats Update(const Shapes& shapes, const Options& options, const Executor& executor,
-                   const Batch& batch, int64_t number, State& state) {
-  std::vector<int64_t> samples;
-  for (int64_t sample = 0; sample < std::ssize(batch.outcomes); ++sample) {
-    if (batch.outcomes[sample] != StepOutcome::kDiverged) samples.push_back(sample);
-  }
-  if (samples.empty()) return {};
+Updater::Updater(Shapes shapes, Executor executor)
+    : shapes_(std::move(shapes)),
+      executor_(PassingOnExceptions(std::move(executor))),
+      actor_(std::make_unique<TrainedNetwork>(Role::kActor, shapes_, executor_)),
+      critic_(std::make_unique<TrainedNetwork>(Role::kCritic, shapes_, executor_)) {}
 
-  KeepFreedMemory();
-  const bool is_recurrent = shapes.recurrent_width() > 0;
-  const std::unique_ptr<Model> model =
-      (executor.device == Device::kCpu && FitsCpuModel(shapes) ? MakeCpuModel : MakeLibTorchModel)(
-          shapes, options, state, executor);
-  Targets targets = TargetsOf(batch, samples, options, *model);
-  const int64_t own = std::ssize(samples);
-  const auto labelled = static_cast<double>(AddLabels(batch, samples, options, targets));
-  for (int64_t row = targets.first_demonstration; row < std::ssize(targets.values); ++row)
-    samples.push_back(row);
-  ApplyImportanceWeights(batch, samples, options, targets);
-  model->SetTargets(targets);
-  Random random = Random(options.seed).Fork(Purpose::kShuffle).Fork(number);
-  for (int epoch = 0; epoch < options.epochs; ++epoch) {
-    is_recurrent ? ShuffleSequences(batch, random, samples) : random.Shuffle(std::span(samples));
-    model->RunEpoch(samples, std::min<int64_t>(options.minibatches, std::ssize(samples)));
-  }
+Updater::~Updater() = default;
 
-  State next = state;
-  const LossSums sums = model->Save(next);
-  next.normalizer.Add(batch.observations, batch.outcomes, shapes.observation_mirror, shapes.images);
-  const double count = static_cast<double>(samples.size()) * options.epochs;
-  const UpdateStats stats{
-      .samples = own,
-      .undone = !std::isfinite(sums.policy + sums.value + sums.kl + sums.imitation) ||
-                !AllFinite(next.parameters) || !AllFinite(next.second_moments) ||
-                !AllFinite(next.normalizer.Means()),
-      .policy_loss = sums.policy / count,
-      .value_loss = sums.value / static_cast<double>(own * options.epochs),
-      .kl = sums.kl / count,
-      .clipped_share = sums.clipped / count,
-      .imitation_error = labelled == 0
-                             ? std::nullopt
-                             : std::optional(std::sqrt(sums.imitation / labelled / options.epochs /
-                                                       shapes.actions()))};
-  if (!stats.undone) state = std::move(next);
-  return stats;
+void Updater::ForEachPartition(const std::function<void(int, Partition&)>& body) {
+  executor_.parallel_for(static_cast<int>(partitions_.size()),
+                         [&](int index) { body(index, partitions_[index]); });
+}
+
+UpdateStats Updater::Update(const Options& options, const Share& share, const Fill& fill,
+                            int64_t number, State& state) {
+  AllReduce& all_reduce = share.others != nullptr ? *share.others : alone_;
+  const std::span<uint32_t> words = all_reduce.Buffer(0, BatchStatistics::WordsFor(shapes_));
+  std::ranges::fill(words, 0);
+  const BatchStatistics statistics(words);
+  partitions_.resize(share.end - share.first);
+  ForEachPartition([&](int index, Partition& partition) {
+    Batch& batch = partition.batch;
+    fill(share.first + index, batch);
+    statistics.AddObservations(state.normalizer.MomentsOf(batch.observations, batch.outcomes));
+    for (auto* rows : {&batch.observations, &batch.last_observations, &batch.final_observations})
+      state.normalizer.Apply(*rows);
+    Shuffle(shapes_, options.seed, number, 0, share.first + index, partition);
+  });
+  for (TrainedNetwork* network : {actor_.get(), critic_.get()}) {
+    network->Load(state, share.others);
+    network->backend().Evaluate(partitions_);
+  }
+  ForEachPartition([&](int /*index*/, Partition& partition) {
+    EstimateReturns(options, partition);
+    statistics.AddAdvantages(partition);
+  });
+  all_reduce.Start(0);
+  all_reduce.Wait(0);
+
+  // The steps will overwrite `statistics`.
+  const double samples = statistics.samples();
+  const double labelled = statistics.labelled();
+  if (samples == 0) return {};
+  Normalizer normalizer = state.normalizer;
+  normalizer.Add(statistics.Observations(), shapes_.observation_mirror, shapes_.images);
+  ForEachPartition([&](int /*index*/, Partition& partition) {
+    CompleteTargets(options, statistics, partition);
+  });
+  for (TrainedNetwork* network : {actor_.get(), critic_.get()})
+    network->backend().SetTargets(options, partitions_);
+
+  Progress progress{state.learning_rate, state.optimizer_steps};
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  if (!std::ranges::all_of(normalizer.mean, is_finite) ||
+      !RunEpochs(options, share, number, progress))
+    return {.samples = static_cast<int64_t>(samples), .undone = true};
+  actor_->Save(state);
+  critic_->Save(state);
+  state.learning_rate = progress.rate;
+  state.optimizer_steps = progress.steps;
+  state.normalizer = std::move(normalizer);
+  return StatsOf(actor_->total(), critic_->total(), samples, options.epochs,
+                 labelled * shapes_.actions());
+}
+
+// The two networks share only the rate, so they take turns: each computes while the other's sum is
+// on its way. Their gradients are clipped apart, so that the scale of the returns cannot slow the
+// actor down.
+bool Updater::RunEpochs(const Options& options, const Share& share, int64_t number,
+                        Progress& progress) {
+  const int steps = options.epochs * options.minibatches;
+  const int64_t first_step = progress.steps;
+  const auto begin = [&](TrainedNetwork& network, int step) {
+    if (step < steps) network.BeginStep(PiecesOf(shapes_, partitions_, options.minibatches, step));
+  };
+  begin(*actor_, 0);
+  begin(*critic_, 0);
+  for (int step = 0; step < steps; ++step) {
+    const LossSums sums = actor_->AwaitSum(options);
+    // Nearly all samples may have diverged.
+    const bool has_rows = sums.rows > 0;
+    // Before the first step, the KL is 0.
+    if (has_rows && progress.steps++ > first_step)
+      progress.rate = AdaptedRate(progress.rate, sums.drift / sums.rows, options.target_kl);
+    if (has_rows && !actor_->Step(options, progress.rate, progress.steps)) {
+      critic_->AwaitSum(options);
+      return false;
+    }
+    const int next = step + 1;
+    if (next % options.minibatches == 0 && next < steps) {
+      ForEachPartition([&](int index, Partition& partition) {
+        Shuffle(shapes_, options.seed, number, next / options.minibatches, share.first + index,
+                partition);
+      });
+    }
+    begin(*actor_, next);
+    critic_->AwaitSum(options);
+    if (has_rows && !critic_->Step(options, progress.rate, progress.steps)) {
+      if (next < steps) actor_->AwaitSum(options);
+      return false;
+    }
+    begin(*critic_, next);
+  }
+  return true;
 }
 
 }  // namespace landfall::ppo

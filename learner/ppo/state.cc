@@ -126,7 +126,8 @@ State InitialState(const Shapes& shapes, const Options& options) {
               .first_moments = zeros,
               .second_moments = zeros,
               .learning_rate = static_cast<float>(options.learning_rate),
-              .normalizer = Normalizer::Identity(shapes.observations)};
+              .normalizer = Normalizer::Identity(shapes.observations),
+              .gradient_exponents = std::vector<int32_t>(layout.tensors.size())};
   for (size_t i = 0; i < layout.tensors.size(); ++i) {
     const TensorPlace& place = layout.tensors[i];
     if (place.shape.size() != 2) continue;

@@ -48,6 +48,8 @@ struct State {
   int64_t optimizer_steps = 0;
   float learning_rate = 0;
   Normalizer normalizer;
+  // For each tensor, the scale at which GradientSum adds up its next gradient.
+  std::vector<int32_t> gradient_exponents;
 
   bool operator==(const State&) const = default;
 };

@@ -5,8 +5,10 @@
 #include <vector>
 
 namespace landfall::ppo {
+namespace {
 
-void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride) {
+void SymmetrizeTensor(const TensorPlace& place, float* values) {
+  const int64_t stride = place.shape.back();
   for (int row = 0; row < place.rows.size(); ++row) {
     if (place.rows.partners[row] < row) continue;
     float* own = values + row * stride;
@@ -21,9 +23,10 @@ void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride) {
   }
 }
 
+}  // namespace
+
 void Symmetrize(const Layout& layout, std::span<float> flat) {
-  for (const TensorPlace& place : layout.tensors)
-    Symmetrize(place, &flat[place.offset], place.shape.back());
+  for (const TensorPlace& place : layout.tensors) SymmetrizeTensor(place, &flat[place.offset]);
 }
 
 bool IsSymmetric(const Layout& layout, std::span<const float> flat) {

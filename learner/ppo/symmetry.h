@@ -4,15 +4,11 @@
 // from every sample's image too, at no cost per sample (van der Pol and others, 2020).
 #pragma once
 
-#include <cstddef>
 #include <span>
 
 #include "learner/ppo/state.h"
 
 namespace landfall::ppo {
-
-// Averages a tensor with its mirror image, if it has one. Its rows lie `stride` apart.
-void Symmetrize(const TensorPlace& place, float* values, ptrdiff_t stride);
 
 // Averages every tensor of the layout with its mirror image.
 void Symmetrize(const Layout& layout, std::span<float> flat);

@@ -7,11 +7,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/machine.h"
-#include "common/base/packed.h"
 #include "common/base/text.h"
-#include "policy/file/policy_file.h"
-#include "proto/isolation.pb.h"
 #include "task/rollout/load.h"
+#include "task/rollout/task_spec_message.h"
 
 namespace landfall::learner {
 namespace {
@@ -28,15 +26,6 @@ absl::StatusOr<rollout::TaskSpec> Compile(std::string_view question) {
   } catch (const sim::MujocoError& error) {
     return absl::InvalidArgumentError(error.what());
   }
-}
-
-void Store(const Mirror& mirror, proto::MirrorMap& map) {
-  map.mutable_twins()->Assign(mirror.partners.begin(), mirror.partners.end());
-  map.mutable_signs()->Assign(mirror.signs.begin(), mirror.signs.end());
-}
-
-Mirror MirrorOf(const proto::MirrorMap& map) {
-  return {{map.twins().begin(), map.twins().end()}, {map.signs().begin(), map.signs().end()}};
 }
 
 }  // namespace
@@ -56,25 +45,12 @@ IsolationLimits CompileLimits::For(const proto::Bundle& bundle) const {
 
 std::string AnswerInspection(std::string_view question) {
   const absl::StatusOr<rollout::TaskSpec> task_spec = Compile(question);
-  proto::Inspection answer;
   if (!task_spec.ok()) {
+    proto::Inspection answer;
     answer.set_error(PrintableText(task_spec.status().message()));
     return answer.SerializeAsString();
   }
-  *answer.mutable_experiment() = task_spec->experiment();
-  answer.set_controller(policy::EncodeController(task_spec->controller));
-  *answer.mutable_syllabus() = task_spec->curriculum_spec;
-  answer.set_observation_size(task_spec->observation_size);
-  answer.mutable_measure_channels()->Assign(task_spec->measure_channels.begin(),
-                                            task_spec->measure_channels.end());
-  answer.set_state_bytes(static_cast<int64_t>(task_spec->state_bytes));
-  answer.set_state_layout(task_spec->state_layout);
-  answer.mutable_draws_ends()->Assign(task_spec->draws_ends.begin(), task_spec->draws_ends.end());
-  Store(task_spec->observation_mirror, *answer.mutable_observation_mirror());
-  Store(task_spec->action_mirror, *answer.mutable_action_mirror());
-  answer.set_shown_observations(Packed(task_spec->demonstrations.observations));
-  answer.set_shown_actions(Packed(task_spec->demonstrations.actions));
-  return answer.SerializeAsString();
+  return rollout::ToMessage(*task_spec).SerializeAsString();
 }
 
 absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Inspect(proto::Bundle bundle,
@@ -94,23 +70,7 @@ absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Inspect(proto::Bundle b
     return absl::InternalError(
         "the process that compiled the experiment returned an unreadable result");
   if (!answer.error().empty()) return absl::InvalidArgumentError(answer.error());
-  std::optional<policy::ControllerSpec> controller = policy::DecodeController(answer.controller());
-  if (!controller)
-    return absl::InvalidArgumentError("the controller has more than 1,024 joints or inputs");
-  *bundle.mutable_experiment() = answer.experiment();
-  return std::make_shared<const rollout::TaskSpec>(rollout::TaskSpec{
-      .bundle = std::move(bundle),
-      .controller = *std::move(controller),
-      .curriculum_spec = answer.syllabus(),
-      .observation_size = answer.observation_size(),
-      .measure_channels = {answer.measure_channels().begin(), answer.measure_channels().end()},
-      .state_bytes = static_cast<size_t>(answer.state_bytes()),
-      .state_layout = answer.state_layout(),
-      .draws_ends = {answer.draws_ends().begin(), answer.draws_ends().end()},
-      .observation_mirror = MirrorOf(answer.observation_mirror()),
-      .action_mirror = MirrorOf(answer.action_mirror()),
-      .demonstrations = {Unpacked<float>(answer.shown_observations()),
-                         Unpacked<float>(answer.shown_actions())}});
+  return rollout::FromMessage(answer, std::move(bundle));
 }
 
 }  // namespace landfall::learner

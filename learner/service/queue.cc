@@ -37,9 +37,9 @@ store::WaitReason WaitingFor(const absl::Status& setback) {
 
 Queue::Queue(std::unique_ptr<QueueStore> store, Resources resources, const QueueOptions& options)
     : store_(std::move(store)),
-      resources_(resources),
+      resources_(std::move(resources)),
       options_(options),
-      series_(resources.metrics) {
+      series_(resources_.metrics) {
   for (const RunState state : store::kRunStates) {
     by_state_[state] = &series_.Gauge("queue_experiments", "Experiments in each state.",
                                       {{"state", NameOf(state)}});

@@ -11,6 +11,7 @@
 #include "common/base/text.h"
 #include "common/config/sweep.h"
 #include "learner/service/queue.h"
+#include "learner/training/executor_choice.h"
 #include "learner/training/open_run.h"
 
 namespace landfall::learner {
@@ -73,7 +74,7 @@ absl::StatusOr<Queue::Candidate> Queue::Prepare(proto::SubmitRequest request,
     ABSL_ASSIGN_OR_RETURN(task_spec, Inspect(std::move(*request.mutable_bundle()),
                                              options_.compile_limits, closing_));
   }
-  ABSL_RETURN_IF_ERROR(ChooseCuda(task_spec->experiment()).status());
+  ABSL_RETURN_IF_ERROR(CheckDevice(task_spec->experiment()));
   ABSL_RETURN_IF_ERROR(CheckMemory(*task_spec));
   const rollout::Plan plan(task_spec->experiment());
   entry.set_state(NameOf(store::RunState::kQueued));

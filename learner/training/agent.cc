@@ -9,9 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/packed.h"
-#include "common/base/random.h"
 #include "common/base/sha256.h"
 #include "common/base/text.h"
+#include "learner/ppo/agreement.h"
 #include "learner/training/phases.h"
 #include "learner/training/recipe.h"
 #include "learner/training/stored_state.h"
@@ -44,18 +44,19 @@ size_t FirstInherited(const ppo::Shapes& student, const ppo::Layout& own,
 
 }  // namespace
 
-Agent::Agent(const rollout::TaskSpec& task_spec)
+Agent::Agent(const rollout::TaskSpec& task_spec, ppo::Executor executor)
     : experiment_(task_spec.experiment()),
       controller_(task_spec.controller),
       plan_(task_spec.experiment()),
       student_shapes_(ShapesOf(task_spec)),
-      shapes_(plan_.teacher_updates > 0 ? TeachersShapes(task_spec) : student_shapes_),
+      first_shapes_(plan_.teacher_updates > 0 ? TeachersShapes(task_spec) : student_shapes_),
+      shapes_(first_shapes_),
       options_(OptionsOf(task_spec.experiment())),
       reward_scale_(static_cast<float>(task_spec.experiment().ppo().reward_scale())),
       demonstrations_(task_spec.demonstrations),
       layout_(shapes_),
       state_(ppo::InitialState(shapes_, options_)),
-      batch_{.steps = plan_.steps} {}
+      executor_(std::move(executor)) {}
 
 absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
   const bool wants_teacher = plan_.teacher_updates > 0 && stored.has_teacher();
@@ -73,6 +74,7 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
         "warm_start: that run's network.activation is ", PrintableText(activation),
         "; this experiment's must be the same, not ", experiment_.network().activation()));
   }
+  weights_sha256_.clear();
   ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
   return absl::OkStatus();
 }
@@ -87,6 +89,7 @@ std::vector<std::string> Agent::ObservationNames() const {
 }
 
 absl::Status Agent::Load(const proto::LearnerState& stored) {
+  weights_sha256_.clear();
   if (stored.has_teacher() && !teacher_) {
     ABSL_ASSIGN_OR_RETURN(state_, LoadState(shapes_, stored.teacher()));
     BecomeStudent();
@@ -107,6 +110,7 @@ const Teacher& Agent::BecomeStudent() {
   const Teacher& teacher = teacher_.emplace(Save(), CurrentPolicy());
   const ppo::Layout teacher_layout = std::exchange(layout_, ppo::Layout(student_shapes_));
   shapes_ = student_shapes_;
+  updater_.reset();
   const ppo::State teacher_state = std::exchange(state_, ppo::InitialState(shapes_, options_));
   // The inherited tensors come last in both layouts.
   const int64_t kept =
@@ -117,59 +121,61 @@ const Teacher& Agent::BecomeStudent() {
   return teacher;
 }
 
-void Agent::Gather(std::vector<proto::UnitResult>& results) {
-  const auto gather = [&results](auto& values,
-                                 const std::string& (proto::Trajectory::*field)() const) {
-    values.clear();
-    for (const proto::UnitResult& result : results)
-      AppendUnpacked((result.trajectory().*field)(), values);
-  };
-  gather(batch_.observations, &proto::Trajectory::observations);
-  gather(batch_.actions, &proto::Trajectory::actions);
-  gather(batch_.log_probabilities, &proto::Trajectory::log_probabilities);
-  gather(batch_.rewards, &proto::Trajectory::rewards);
-  gather(batch_.outcomes, &proto::Trajectory::outcomes);
-  gather(batch_.last_observations, &proto::Trajectory::last_observations);
-  gather(batch_.final_observations, &proto::Trajectory::final_observations);
-  gather(batch_.memories, &proto::Trajectory::memories);
-  batch_.labels.clear();
-  for (proto::UnitResult& result : results)
-    std::unique_ptr<proto::Trajectory>(result.release_trajectory()).reset();
-  for (float& reward : batch_.rewards) reward *= reward_scale_;
-}
-
-void Agent::AddDemonstrations(int64_t rows, int64_t update) {
+void Agent::AddDemonstrations(int64_t rows, Random random, ppo::Batch& batch) const {
   const size_t actions = shapes_.actions();
   const size_t inputs = shapes_.actor_inputs;
-  Random random = Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update);
   for (int64_t i = 0; i < rows && !demonstrations_.actions.empty(); ++i) {
     const size_t row = random.Below(demonstrations_.actions.size() / actions);
     std::copy_n(&demonstrations_.observations[row * inputs], inputs,
-                std::back_inserter(batch_.observations));
-    batch_.observations.resize(batch_.observations.size() + shapes_.observations - inputs);
+                std::back_inserter(batch.observations));
+    batch.observations.resize(batch.observations.size() + shapes_.observations - inputs);
     std::copy_n(&demonstrations_.actions[row * actions], actions,
-                std::back_inserter(batch_.actions));
+                std::back_inserter(batch.actions));
   }
 }
 
-absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::vector<proto::UnitResult>& results,
-                                              int64_t update, const ppo::Executor& executor) {
-  Gather(results);
+Partitions Agent::PartitionsOf(int64_t update) const {
+  return {plan_,
+          ppo::PartitionCount(
+              update < plan_.teacher_updates ? first_shapes_ : student_shapes_, plan_.envs,
+              plan_.steps, PhaseOfUpdate(experiment_, update)->minibatches(options_.minibatches))};
+}
+
+absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::span<const SharedTrajectory> shards,
+                                              int64_t update, std::optional<ppo::Share> share) {
+  weights_sha256_.clear();
   const std::unique_ptr<TrainingPhase> phase = PhaseOfUpdate(experiment_, update);
-  if (phase->imitates_teacher()) {
-    const Teacher& teacher = teacher_ ? *teacher_ : BecomeStudent();
-    teacher.Label(shapes_, executor, batch_);
-  }
-  AddDemonstrations(phase->demonstration_rows(), update);
+  if (phase->imitates_teacher() && !teacher_) BecomeStudent();
   ppo::Options options = options_;
+  options.minibatches = phase->minibatches(options.minibatches);
   phase->Prepare(update, options, state_);
+
+  const Partitions partitions = PartitionsOf(update);
+  const auto fill = [&](int partition, ppo::Batch& batch) {
+    partitions.Fill(shapes_, shards, partition, batch);
+    for (float& reward : batch.rewards) reward *= reward_scale_;
+    if (teacher_ && phase->imitates_teacher()) teacher_->Label(shapes_, batch);
+    const int64_t shown = phase->demonstration_rows();
+    AddDemonstrations(
+        (shown + partitions.count - 1) / partitions.count,
+        Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update).Fork(partition), batch);
+  };
   try {
-    return ppo::Update(shapes_, options, executor, batch_, update, state_);
+    if (updater_ == nullptr) updater_ = std::make_unique<ppo::Updater>(shapes_, executor_);
+    return updater_->Update(options, share.value_or(ppo::Share{0, partitions.count}), fill, update,
+                            state_);
   } catch (const std::exception& error) {
-    // LibTorch follows its message with a stack trace.
-    const std::string_view message = error.what();
-    return absl::InternalError(
-        absl::StrCat("the update failed: ", message.substr(0, message.find('\n'))));
+    return absl::InternalError(absl::StrCat("the update failed: ", ppo::ReasonOf(error)));
+  }
+}
+
+absl::StatusOr<std::string> Agent::ArithmeticSha256() const {
+  try {
+    return Sha256Hex(
+        absl::StrCat(Packed(ppo::AfterTrialUpdate(first_shapes_, executor_).first_moments),
+                     Packed(ppo::AfterTrialUpdate(student_shapes_, executor_).first_moments)));
+  } catch (const std::exception& error) {
+    return absl::InternalError(absl::StrCat("a trial update failed: ", ppo::ReasonOf(error)));
   }
 }
 
@@ -182,9 +188,13 @@ policy::Policy Agent::CurrentPolicy() const {
   return policy;
 }
 
-std::string Agent::WeightsSha256() const {
-  return Sha256Hex(absl::StrCat(Packed(state_.parameters), Packed(state_.normalizer.Means()),
-                                Packed(state_.normalizer.Scales())));
+const std::string& Agent::WeightsSha256() const {
+  if (weights_sha256_.empty()) {
+    weights_sha256_ =
+        Sha256Hex(absl::StrCat(Packed(state_.parameters), Packed(state_.normalizer.Means()),
+                               Packed(state_.normalizer.Scales())));
+  }
+  return weights_sha256_;
 }
 
 double Agent::MeanActionStd() const {

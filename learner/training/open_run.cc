@@ -17,14 +17,6 @@
 
 namespace landfall::learner {
 
-absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment) {
-  if (experiment.device() == "cpu") return false;
-  if (ppo::CudaIsAvailable()) return true;
-  if (experiment.device() == "auto") return false;
-  return absl::InvalidArgumentError(
-      "device: is cuda, but the learner's LibTorch finds no CUDA device; use auto or cpu");
-}
-
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_spec,
                                                   const proto::Checkpoint* warm_start) {
   Agent agent(task_spec);

@@ -10,9 +10,6 @@
 
 namespace landfall::learner {
 
-// Returns whether to train on CUDA. Fails if the experiment requires CUDA and there is no device.
-absl::StatusOr<bool> ChooseCuda(const proto::Experiment& experiment);
-
 // The checkpoint before the first update. With `warm_start`, it has that checkpoint's networks and
 // normaliser, but a new optimiser and curriculum.
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_spec,

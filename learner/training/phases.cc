@@ -100,10 +100,12 @@ class Cloning : public TrainingPhase {
   explicit Cloning(int64_t batch_samples) : batch_samples_(batch_samples) {}
 
   [[nodiscard]] int64_t demonstration_rows() const override { return batch_samples_; }
+  [[nodiscard]] int minibatches(int /*usual*/) const override {
+    return static_cast<int>(1 + batch_samples_ / kCloningMinibatch);
+  }
 
   void Prepare(int64_t /*update*/, ppo::Options& options, ppo::State& state) const override {
     options.clones = true;
-    options.minibatches = static_cast<int>(1 + batch_samples_ / kCloningMinibatch);
     options.target_kl = options.entropy_weight = 0;
     state.learning_rate = static_cast<float>(kCloningRate);
   }

@@ -21,6 +21,9 @@ class TrainingPhase {
   // The rows of demonstrations that join each batch.
   [[nodiscard]] virtual int64_t demonstration_rows() const { return 0; }
 
+  // The minibatches of an epoch, given `ppo.minibatches`.
+  [[nodiscard]] virtual int minibatches(int usual) const { return usual; }
+
   // Changes the experiment's `options` into those of this update, and the optimiser's state where
   // the phase sets its rate.
   virtual void Prepare(int64_t update, ppo::Options& options, ppo::State& state) const = 0;

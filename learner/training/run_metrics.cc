@@ -13,7 +13,9 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
     : group_(metrics, {{"run", run}, {"name", task_spec.experiment().name()}}),
       checkpoint_time_(
           group_.Gauge("run_checkpoint_timestamp_seconds",
-                       "The Unix time at which the run's progress was last fully saved.")) {
+                       "The Unix time at which the run's progress was last fully saved.")),
+      redone_updates_(group_.Counter("run_redone_updates_total",
+                                     "Updates that were begun again because a replica was lost.")) {
   NoteCheckpoint();
   const proto::Experiment& experiment = task_spec.experiment();
   const rollout::Plan plan(experiment);
@@ -39,6 +41,19 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
   setters_.emplace_back(
       [&counter = group_.Counter("run_learning_seconds_total", "Time spent in updates.")](
           const UpdateReport& report) { counter.Increment(report.update_seconds); });
+  setters_.emplace_back(
+      [&waiting =
+           group_.Counter("run_sum_wait_seconds_total",
+                          "The part of the updates' time spent waiting for sums with replicas."),
+       &learners = group_.Gauge("run_learners", "Learner processes that shared the last update."),
+       &threads = group_.Gauge("run_learner_threads", "The threads of those learner processes."),
+       &partitions = group_.Gauge("run_partitions", "The partitions of a batch.")](
+          const UpdateReport& report) {
+        waiting.Increment(report.sum_wait_seconds);
+        learners.Set(report.summary.learners());
+        threads.Set(report.learner_threads);
+        partitions.Set(report.summary.partitions());
+      });
   for (const Curve& curve : CurvesOf(task_spec)) {
     const std::string name = "run_" + curve.metric;
     if (curve.kind == MetricKind::kCounter) {

@@ -20,10 +20,12 @@ class RunMetrics {
   // A curve that was not measured keeps its last value.
   void Show(const UpdateReport& report) const;
   void NoteCheckpoint() const { checkpoint_time_.SetToCurrentTime(); }
+  prometheus::Counter& redone_updates() { return redone_updates_; }
 
  private:
   telemetry::SeriesGroup group_;
   prometheus::Gauge& checkpoint_time_;
+  prometheus::Counter& redone_updates_;
   std::vector<std::function<void(const UpdateReport&)>> setters_;
 };
 

@@ -64,8 +64,10 @@ proto::LearnerState StoreState(const ppo::Shapes& shapes, const ppo::State& stat
   };
   const ppo::Layout layout(shapes);
   proto::LearnerState stored;
+  auto exponent = state.gradient_exponents.begin();
   for (const ppo::TensorPlace& place : layout.tensors) {
     proto::Parameter& parameter = *stored.add_parameters();
+    parameter.set_gradient_exponent(*exponent++);
     parameter.set_name(place.name);
     assign(parameter.mutable_shape(), place.shape);
     assign(parameter.mutable_values(), place.In(state.parameters));
@@ -109,6 +111,7 @@ absl::StatusOr<ppo::State> LoadState(const ppo::Shapes& shapes, const proto::Lea
     std::ranges::copy(parameter.values(), std::back_inserter(state.parameters));
     std::ranges::copy(parameter.first_moment(), std::back_inserter(state.first_moments));
     std::ranges::copy(parameter.second_moment(), std::back_inserter(state.second_moments));
+    state.gradient_exponents.push_back(std::clamp(parameter.gradient_exponent(), -120, 120));
   }
   return state;
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "common/store/run_state.h"
+#include "learner/training/executor_choice.h"
 #include "learner/training/open_run.h"
 #include "policy/file/policy_file.h"
 #include "task/rollout/checkpoint_migration.h"
@@ -43,38 +44,40 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(
                                                    folder.experiment_file().string(),
                                                    "; if that file was edited, undo the change"));
   }
-  ABSL_ASSIGN_OR_RETURN(const bool cuda, ChooseCuda(task_spec->experiment()));
+  ABSL_ASSIGN_OR_RETURN(ppo::Executor executor,
+                        ChooseExecutor(*task_spec, checkpoint,
+                                       std::bind_front(&ThreadPool::ParallelFor, &resources.pool),
+                                       identity.log_prefix));
   ABSL_ASSIGN_OR_RETURN(
       CurveLog curves, CurveLog::Open(folder, CurvesOf(*task_spec), checkpoint.totals().samples()));
   const proto::LearnerState learner = std::move(*checkpoint.mutable_learner());
   std::unique_ptr<Trainer> trainer(new Trainer(std::move(task_spec), folder, std::move(checkpoint),
-                                               resources, std::move(identity), std::move(curves),
-                                               cuda));
+                                               std::move(resources), std::move(identity),
+                                               std::move(curves), std::move(executor)));
   ABSL_RETURN_IF_ERROR(trainer->agent_.Load(learner));
   return trainer;
 }
 
 Trainer::Trainer(std::shared_ptr<const rollout::TaskSpec> task_spec, store::RunFolder folder,
                  proto::Checkpoint checkpoint, Resources resources, Identity identity,
-                 CurveLog curves, bool cuda)
+                 CurveLog curves, ppo::Executor executor)
     : task_spec_(std::move(task_spec)),
       plan_(task_spec_->experiment()),
       folder_(std::move(folder)),
-      resources_(resources),
+      resources_(std::move(resources)),
       identity_(std::move(identity)),
-      executor_{cuda ? ppo::Device::kCuda : ppo::Device::kCpu,
-                std::bind_front(&ThreadPool::ParallelFor, &resources.pool)},
       curves_(std::move(curves)),
-      metrics_(resources.metrics, identity_.id, *task_spec_),
+      metrics_(resources_.metrics, identity_.id, *task_spec_),
+      team_(resources_.make_team({task_spec_, identity_.log_prefix, metrics_.redone_updates()})),
       totals_(checkpoint.totals()),
-      agent_(*task_spec_),
+      agent_(*task_spec_, std::move(executor)),
       curriculum_(task_spec_->curriculum_spec, task_spec_->experiment().curriculum().adr(),
                   plan_.envs, checkpoint.curriculum()),
       versions_(checkpoint.versions().begin(), checkpoint.versions().end()),
       weights_sha256_(checkpoint.weights_sha256()),
       warm_start_sha256_(checkpoint.warm_start_sha256()),
       best_(checkpoint.has_best() ? std::optional(checkpoint.best()) : std::nullopt),
-      usage_(resources.dispatcher.Usage()),
+      usage_(resources_.dispatcher.Usage()),
       exploits_(task_spec_->experiment().audit(), kAuditedEpisodes),
       stalls_(curriculum_.tracks().size(), StallWatch(plan_.budget)),
       origin_(Clock::now() -
@@ -90,7 +93,8 @@ Trainer::Trainer(std::shared_ptr<const rollout::TaskSpec> task_spec, store::RunF
 }
 
 proto::Summary Trainer::Run(const Poll& poll) {
-  const int64_t job = resources_.dispatcher.Open(task_spec_, totals_.updates(), states_);
+  const int64_t job = resources_.dispatcher.Open(task_spec_, totals_.updates(), states_,
+                                                 std::bind_front(&Team::Anticipate, team_.get()));
   const absl::Status status = Train(job, poll);
   resources_.dispatcher.Close(job);
   const bool stopped = absl::IsCancelled(status);
@@ -141,7 +145,9 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
 absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   const double begun = Seconds(Clock::now() - origin_).count();
   UpdateReport report{.wait_seconds = begun - totals_.wall_seconds()};
-  ABSL_ASSIGN_OR_RETURN(report.stats, agent_.Learn(round.results, totals_.updates(), executor_));
+  ABSL_ASSIGN_OR_RETURN(report.stats, team_->Learn(agent_, round.trajectories, totals_.updates()));
+  report.sum_wait_seconds = team_->usage().wait_seconds;
+  report.learner_threads = resources_.pool.threads() + 1 + team_->usage().other_threads;
   if (const int64_t update = totals_.updates();
       update > 0 && plan_.PhaseOf(update) != plan_.PhaseOf(update - 1)) {
     const bool distils = plan_.PhaseOf(update) == rollout::Phase::kDistillation;
@@ -312,6 +318,7 @@ absl::Status Trainer::SaveCheckpoint() {
   checkpoint.set_state_layout(task_spec_->state_layout);
   checkpoint.set_teacher_samples(plan_.teacher_updates * plan_.batch_samples());
   checkpoint.set_weights_sha256(weights_sha256_);
+  checkpoint.set_precision(NameOf(agent_.executor().precision));
   checkpoint.set_warm_start_sha256(warm_start_sha256_);
   ABSL_RETURN_IF_ERROR(folder_.WriteCheckpoint(checkpoint));
   saved_ = Summarize();
@@ -345,7 +352,10 @@ proto::Summary Trainer::Summarize() const {
   summary.set_weights_sha256(weights_sha256_);
   if (!warm_start_sha256_.empty()) summary.set_warm_start_sha256(warm_start_sha256_);
   summary.set_engine(NameOf(task_spec_->engine));
-  summary.set_device(executor_.device == ppo::Device::kCuda ? "cuda" : "cpu");
+  summary.set_device(NameOf(agent_.executor().device));
+  summary.set_precision(NameOf(agent_.executor().precision));
+  summary.set_partitions(agent_.PartitionsOf(std::max<int64_t>(0, totals_.updates() - 1)).count);
+  summary.set_learners(team_->usage().learners);
   return summary;
 }
 

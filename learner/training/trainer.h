@@ -18,6 +18,7 @@
 #include "learner/training/curve_log.h"
 #include "learner/training/run_metrics.h"
 #include "learner/training/stall_watch.h"
+#include "learner/training/team.h"
 #include "proto/report.pb.h"
 #include "task/rollout/exploits.h"
 #include "task/rollout/task_spec.h"
@@ -34,6 +35,7 @@ struct Resources {
   telemetry::Metrics& metrics;
   // The most work that a crash can lose, besides the update in progress.
   int checkpoint_interval_s = kDefaultCheckpointIntervalS;
+  MakeTeam make_team = [](const TeamSpec& /*spec*/) { return std::make_unique<Team>(); };
 };
 
 // Takes one run from a checkpoint to its budget. Update r reads round r and publishes policy
@@ -58,13 +60,15 @@ class Trainer {
   // last update is saved if the disk allows. The summary describes the last saved checkpoint.
   proto::Summary Run(const Poll& poll);
 
+  // As of the last checkpoint.
+  [[nodiscard]] const proto::Summary& summary() const { return saved_; }
   // Why Run failed, if it did.
   [[nodiscard]] const absl::Status& failure() const { return failure_; }
 
  private:
   Trainer(std::shared_ptr<const rollout::TaskSpec> task_spec, store::RunFolder folder,
           proto::Checkpoint checkpoint, Resources resources, Identity identity, CurveLog curves,
-          bool cuda);
+          ppo::Executor executor);
 
   absl::Status Train(int64_t job, const Poll& poll);
   absl::StatusOr<UpdateReport> Update(Round round);
@@ -86,9 +90,9 @@ class Trainer {
   store::RunFolder folder_;
   Resources resources_;
   Identity identity_;
-  ppo::Executor executor_;
   CurveLog curves_;
   RunMetrics metrics_;
+  std::unique_ptr<Team> team_;
 
   // The state that a checkpoint holds.
   proto::RunTotals totals_;

@@ -19,6 +19,10 @@ struct UpdateReport {
   // How long the learner waited for the round, and how long the update then took.
   double wait_seconds = 0;
   double update_seconds = 0;
+  // The part of the update in which the learner only waited for sums with its replicas.
+  double sum_wait_seconds = 0;
+  // The threads of all learners that shared the update.
+  int learner_threads = 0;
   // The share of the workers' thread time that was idle since the previous update.
   double worker_wait_share = kNotMeasured;
   EpisodeAverages episodes;

@@ -33,12 +33,6 @@ struct MatrixProduct {
   const float* addend = nullptr;
   ptrdiff_t addend_stride = 0;
   Activation activation = Activation::kNone;
-  // If set, it receives the activation's inputs, laid out as `out`.
-  float* before_activation = nullptr;
-  // If set, this is a backward pass, and the sums are multiplied by the activation's derivative
-  // instead. The array is laid out as `out`, and holds the activation's outputs, or its inputs for
-  // SiLU.
-  const float* slope_at = nullptr;
 };
 
 using ProductKernel = void (*)(const MatrixProduct&);

@@ -6,8 +6,15 @@
 
 namespace landfall::policy {
 
-// `Isa` also has kRows and kVectors: the tile of sums that fits its registers.
 template <typename Isa>
+struct FloatArithmetic {
+  static Isa::Floats MultiplyAdd(const float* left, Isa::Floats right, Isa::Floats sum) {
+    return sum + *left * right;
+  }
+};
+
+// `Isa` also has kRows and kVectors: the tile of sums that fits its registers.
+template <typename Isa, typename Arithmetic = FloatArithmetic<Isa>>
 class ProductKernelFor : VectorsOf<Isa> {
  public:
   static void Run(const MatrixProduct& product) {
@@ -52,8 +59,10 @@ class ProductKernelFor : VectorsOf<Isa> {
     const float* right = product.right + column;
     for (int k = 0; k < product.depth; ++k) {
 #pragma GCC unroll 32
-      for (int i = 0; i < kRows * kVectors; ++i)
-        sums[i] += left[i / kVectors * product.left_row_step] * Load(right + i % kVectors * kLanes);
+      for (int i = 0; i < kRows * kVectors; ++i) {
+        sums[i] = Arithmetic::MultiplyAdd(left + i / kVectors * product.left_row_step,
+                                          Load(right + i % kVectors * kLanes), sums[i]);
+      }
       left += product.left_depth_step;
       right += product.right_stride;
     }
@@ -72,39 +81,18 @@ class ProductKernelFor : VectorsOf<Isa> {
     }
   }
 
-  // Applies the activation or its slope to the columns from `first` up to `end`.
+  // Applies the activation to the columns from `first` up to `end`.
   static void Finish(const MatrixProduct& product, ptrdiff_t first, ptrdiff_t end) {
-    const auto apply = [&product, first, end](auto function, auto times_slope) {
+    if (product.activation == Activation::kNone) return;
+    Vectors::WithActivation(product.activation, [&product, first, end](auto function, auto) {
       const MatrixProduct own = product;
       for (ptrdiff_t row = 0; row < own.rows; ++row) {
         for (ptrdiff_t column = first; column < end; column += kLanes) {
-          const ptrdiff_t at = row * own.out_stride + column;
-          const Floats sum = Load(own.out + at);
-          if (own.before_activation != nullptr) Store(sum, own.before_activation + at);
-          Store(own.slope_at != nullptr ? times_slope(sum, Load(own.slope_at + at)) : function(sum),
-                own.out + at);
+          float* at = own.out + row * own.out_stride + column;
+          Store(function(Load(at)), at);
         }
       }
-    };
-    switch (product.activation) {
-      case Activation::kNone:
-        return;
-      case Activation::kElu:
-        return apply([](Floats x) { return Vectors::Elu(x); },
-                     [](Floats sum, Floats y) { return y < 0 ? sum * (y + 1) : sum; });
-      case Activation::kRelu:
-        return apply([](Floats x) { return x < 0 ? Floats{} : x; },
-                     [](Floats sum, Floats y) { return y > 0 ? sum : Floats{}; });
-      case Activation::kSilu:
-        return apply([](Floats x) { return x * Vectors::Sigmoid(x); },
-                     [](Floats sum, Floats x) {
-                       const Floats gate = Vectors::Sigmoid(x);
-                       return sum * gate * (1 + x * (1 - gate));
-                     });
-      case Activation::kTanh:
-        return apply([](Floats x) { return Vectors::Tanh(x); },
-                     [](Floats sum, Floats y) { return sum * (1 - y * y); });
-    }
+    });
   }
 };
 

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "policy/kernel/activation.h"
+
 namespace landfall::policy {
 
 // `Isa` is local to its source file, and has the vector types Floats and Ints.
@@ -50,6 +52,32 @@ struct VectorsOf {
   }
 
   static Floats Sigmoid(Floats x) { return 0.5F + 0.5F * Tanh(0.5F * x); }
+
+  // Calls body(function, times_slope). times_slope(gradient, at) multiplies by the function's
+  // derivative, where `at` is the function's output, or its input for SiLU.
+  template <typename Body>
+  static void WithActivation(Activation activation, const Body& body) {
+    switch (activation) {
+      case Activation::kNone:
+        return body([](Floats x) { return x; }, [](Floats gradient, Floats) { return gradient; });
+      case Activation::kElu:
+        return body(
+            [](Floats x) { return Elu(x); },
+            [](Floats gradient, Floats y) { return y < 0 ? gradient * (y + 1) : gradient; });
+      case Activation::kRelu:
+        return body([](Floats x) { return x < 0 ? Floats{} : x; },
+                    [](Floats gradient, Floats y) { return y > 0 ? gradient : Floats{}; });
+      case Activation::kSilu:
+        return body([](Floats x) { return x * Sigmoid(x); },
+                    [](Floats gradient, Floats x) {
+                      const Floats gate = Sigmoid(x);
+                      return gradient * gate * (1 + x * (1 - gate));
+                    });
+      case Activation::kTanh:
+        return body([](Floats x) { return Tanh(x); },
+                    [](Floats gradient, Floats y) { return gradient * (1 - y * y); });
+    }
+  }
 };
 
 }  // namespace landfall::policy

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 namespace landfall::sim {
 

@@ -5,7 +5,7 @@
 
 #include "policy/controller/controller_spec.h"
 #include "policy/controller/interpolator.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 namespace landfall::sim {
 

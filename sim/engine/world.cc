@@ -28,7 +28,16 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kStoredPhysics))),
       patch(layout.AddParameters<double>(world.patch.size(), kPatchLabel)),
       swings(layout.Add<Swing>(world.robot.feet.size())),
-      parameter_bytes(layout.parameter_bytes()) {}
+      parameter_bytes(layout.parameter_bytes()) {
+  const mjModel& model = *world.model;
+  // mj_getState writes the parts of a state in the order of their flags.
+  const auto start_of = [&model](int part) {
+    return mj_stateSize(&model, kStoredPhysics & (part - 1));
+  };
+  for (const int part : {mjSTATE_QPOS, mjSTATE_QVEL, mjSTATE_WARMSTART})
+    layout.Narrow(physics.Part(start_of(part), mj_stateSize(&model, part)));
+  layout.Narrow(swings);
+}
 
 void CompensateNominalMasses(const World& world, mjModel& model) {
   const mjModel& nominal = *world.model;

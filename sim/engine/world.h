@@ -14,11 +14,11 @@
 #include "sim/model/model.h"
 #include "sim/model/model_patch.h"
 #include "sim/model/robot.h"
+#include "sim/model/state.h"
 #include "sim/readings.h"
 #include "sim/render/camera.h"
 #include "sim/sensing/channel.h"
 #include "sim/sensing/reading_requests.h"
-#include "sim/state.h"
 
 namespace landfall::sim {
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "sim/model/names.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 namespace landfall::sim {
 

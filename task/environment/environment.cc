@@ -27,12 +27,6 @@ size_t DisturbanceMemory(const Task& task) {
   return size;
 }
 
-bool Redraws(const Task& task) {
-  return std::ranges::any_of(task.randomizers, [](const Bound<Randomizer>& randomizer) {
-    return randomizer.term.redraw_steps > 0;
-  });
-}
-
 }  // namespace
 
 std::string CauseOf(const Task& task, const StepResult& result) {
@@ -72,8 +66,8 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       critic_memory_(layout_.Add<float>(critic_observer_.memory_size())),
       network_memory_(layout_.Add<float>(task_->recurrent_width())),
       observation_(layout_.Add<float>(task_->observation_size())),
-      physics_random_(layout_.Add<Random>(Redraws(*task_) ? 1 : 0)),
-      ranges_(layout_.Add<Range>(Redraws(*task_) ? task_->randomizers.size() : 0)),
+      physics_random_(layout_.Add<Random>(1, kDrawsLabel)),
+      ranges_(layout_.Add<Range>(task_->randomizers.size(), kDrawsLabel)),
       actor_sensing_(task_->actor, task_->world, simulation_slots_, layout_),
       critic_sensing_(task_->critic, task_->world, simulation_slots_, layout_),
       simulator_(task_->world, simulation_slots_, engine, lanes),
@@ -85,7 +79,10 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
       critic_inputs_(critic_observer_.input_size()),
       true_inputs_(std::max<size_t>(
           {inputs_.size(), critic_inputs_.size(), static_cast<size_t>(task_->world.model->nq)})),
-      step_rewards_(task_->rewards.size()) {}
+      step_rewards_(task_->rewards.size()) {
+  layout_.Narrow(term_rewards_);
+  layout_.Narrow(tallies_);
+}
 
 void Environment::Reset(sim::State state, const EpisodeStart& start,
                         const proto::Conditions& conditions, int lane) {
@@ -104,7 +101,7 @@ void Environment::Reset(sim::State state, const EpisodeStart& start,
       const Range range = i == pinned
                               ? Range{episode.pinned_value, episode.pinned_value}
                               : Range{conditions.ranges(i).low(), conditions.ranges(i).high()};
-      if (ranges_.size() > 0) ranges_(state)[i] = range;
+      ranges_(state)[i] = range;
       Randomize(state, 0, i, start.physics.value_or(start.random), range, physics);
     }
   };
@@ -138,6 +135,13 @@ void Environment::Randomize(sim::State state, int steps, size_t index, Random ra
   draws_(state)[index] = draw.Mean();
 }
 
+void Environment::Redraw(sim::State state, int steps, int lane) {
+  simulator_.Redraw(lane, state, [&](sim::MutablePhysics& physics) {
+    for (size_t i = 0; i < ranges_.size(); ++i)
+      Randomize(state, steps, i, physics_random_(state)[0], ranges_(state)[i], physics);
+  });
+}
+
 // Draws start from the nominal model, so every randomizer is applied again. Those that are not due
 // draw the same values as before.
 void Environment::RedrawIfDue(sim::State state, int lane) {
@@ -145,11 +149,15 @@ void Environment::RedrawIfDue(sim::State state, int lane) {
   const auto is_due = [steps](const Bound<Randomizer>& randomizer) {
     return randomizer.term.redraw_steps > 0 && steps % randomizer.term.redraw_steps == 0;
   };
-  if (ranges_.size() == 0 || steps == 0 || std::ranges::none_of(task_->randomizers, is_due)) return;
-  simulator_.Redraw(lane, state, [&](sim::MutablePhysics& physics) {
-    for (size_t i = 0; i < ranges_.size(); ++i)
-      Randomize(state, steps, i, physics_random_(state)[0], ranges_(state)[i], physics);
-  });
+  if (steps > 0 && std::ranges::any_of(task_->randomizers, is_due)) Redraw(state, steps, lane);
+}
+
+// A draw that is due now belongs to the next step. Unpacking again undoes whatever a randomizer has
+// done to the dynamic state.
+void Environment::Unpack(std::span<const std::byte> packed, sim::State state, int lane) {
+  layout_.Unpack(packed, state);
+  Redraw(state, std::max(0, episode_(state)[0].step - 1), lane);
+  layout_.Unpack(packed, state);
 }
 
 void Environment::ApplyConditions(sim::State state, const proto::Conditions& conditions) const {

@@ -5,15 +5,16 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/base/random.h"
 #include "common/base/step_outcome.h"
 #include "policy/controller/controller.h"
 #include "proto/unit.pb.h"
+#include "sim/model/state.h"
 #include "sim/sensing/contact_audit.h"
 #include "sim/simulator.h"
-#include "sim/state.h"
 #include "task/compile/task.h"
 #include "task/environment/sensing.h"
 #include "task/expression/evaluator.h"
@@ -48,6 +49,9 @@ struct StepResult {
 // Names the cause of a step that diverged: "action", "physics", or a term such as "rewards.lean".
 std::string CauseOf(const Task& task, const StepResult& result);
 
+// The label of the slots that release 0.1 had only if a randomizer drew again in mid-episode.
+inline constexpr std::string_view kDrawsLabel = "draws";
+
 // Runs a task's episodes. It holds no environment's state: each call works on the State that it is
 // given, which has state_bytes() bytes. Reset and Step allocate nothing. Use one per thread.
 class Environment {
@@ -61,6 +65,7 @@ class Environment {
   [[nodiscard]] const sim::StateLayout& layout() const { return layout_; }
   [[nodiscard]] uint64_t state_layout() const { return layout_.hash(); }
   [[nodiscard]] size_t state_bytes() const { return layout_.bytes(); }
+  [[nodiscard]] size_t packed_state_bytes() const { return layout_.packed_bytes(); }
   sim::Simulator& simulator() { return simulator_; }
 
   // How many environments can take a step together.
@@ -68,6 +73,9 @@ class Environment {
 
   void Reset(sim::State state, const EpisodeStart& start, const proto::Conditions& conditions,
              int lane = 0);
+
+  // Restores a state that layout().Pack wrote, and draws its episode's parameters again.
+  void Unpack(std::span<const std::byte> packed, sim::State state, int lane);
 
   // Returns the controller's targets for the network's raw action. They stay valid until the next
   // Act in the same lane.
@@ -150,6 +158,8 @@ class Environment {
   // Draws and applies one randomizer, `steps` control steps into the episode.
   void Randomize(sim::State state, int steps, size_t index, Random random, Range range,
                  sim::MutablePhysics& physics) const;
+  // Applies every randomizer as it is `steps` control steps into the episode.
+  void Redraw(sim::State state, int steps, int lane);
   void RedrawIfDue(sim::State state, int lane);
   void UpdateCommands(sim::State state);
   // Computes the observation, and returns whether all of its values are finite and bounded.
@@ -185,8 +195,7 @@ class Environment {
   sim::Slot<float> critic_memory_;
   sim::Slot<float> network_memory_;
   sim::Slot<float> observation_;
-  // The randomizers' random stream and ranges. These two are empty unless a randomizer draws again
-  // in mid-episode.
+  // The randomizers' random stream and ranges, from which the episode's parameters follow.
   sim::Slot<Random> physics_random_;
   sim::Slot<Range> ranges_;
   Sensing actor_sensing_;

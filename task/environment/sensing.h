@@ -5,7 +5,7 @@
 
 #include "common/base/random.h"
 #include "sim/engine/world.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 #include "task/compile/task.h"
 
 namespace landfall::task {

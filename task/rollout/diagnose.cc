@@ -59,11 +59,12 @@ proto::DivergenceReport ReportOf(const task::Environment& environment, sim::Stat
   return report;
 }
 
-// Returns the recorded unit, with its states converted to this release's layout.
-absl::StatusOr<proto::Unit> UnitOf(const std::shared_ptr<const task::Task>& task,
-                                   const TaskSpec& task_spec, const proto::Divergence& divergence) {
-  proto::Unit unit = divergence.unit();
-  if (unit.states().empty() || divergence.state_layout() == task_spec.state_layout) return unit;
+// Returns the recorded unit's states in this release's layout, or nothing if they are so already.
+absl::StatusOr<std::string> WholeStatesOf(const std::shared_ptr<const task::Task>& task,
+                                          const TaskSpec& task_spec,
+                                          const proto::Divergence& divergence) {
+  const proto::Unit& unit = divergence.unit();
+  if (unit.states().empty() || divergence.state_layout() == task_spec.state_layout) return "";
   const std::optional<std::string> states =
       divergence.state_layout() == 0
           ? MigrateStates(task, task_spec, unit.states(),
@@ -74,8 +75,7 @@ absl::StatusOr<proto::Unit> UnitOf(const std::shared_ptr<const task::Task>& task
         "another release of Landfall recorded this episode, and only that release can replay it; "
         "resume the run with this release to record a new divergence");
   }
-  unit.set_states(*states);
-  return unit;
+  return *states;
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
   proto::PolicyVersion version = divergence.version();
   // Release 0.1 stored no hash of the layout, so it reads as 0.
   if (divergence.state_layout() == 0) MigratePolicy(task_spec, version);
-  ABSL_ASSIGN_OR_RETURN(const proto::Unit unit, UnitOf(task, task_spec, divergence));
+  ABSL_ASSIGN_OR_RETURN(const std::string states, WholeStatesOf(task, task_spec, divergence));
   ABSL_ASSIGN_OR_RETURN(const Actor actor, Actor::Create(*task, version));
   TrainingRunner runner(task, task->engine, /*lanes=*/1);
   // The probe does not know which environment is stepping. So the snapshots of a control step wait
@@ -108,7 +108,8 @@ absl::StatusOr<proto::DivergenceReport> Diagnose(const std::shared_ptr<const tas
       of_episode.clear();
     }
   });
-  ABSL_RETURN_IF_ERROR(runner.Run(actor, unit).status());
+  ABSL_RETURN_IF_ERROR(
+      runner.Run(actor, divergence.unit(), false, std::as_bytes(std::span(states))).status());
   if (!report) {
     return absl::AbortedError(
         "the episode does not diverge when it is replayed here; run `diagnose` with the same build "

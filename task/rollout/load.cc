@@ -17,7 +17,7 @@ namespace {
 absl::StatusOr<std::shared_ptr<const task::Task>> Compile(absl::StatusOr<proto::Bundle> bundle) {
   ABSL_RETURN_IF_ERROR(bundle.status());
   ABSL_ASSIGN_OR_RETURN(auto task, task::CompileTask(*std::move(bundle)));
-  ABSL_RETURN_IF_ERROR(CheckTrainingSettings(*task, task::Environment(task).state_bytes()));
+  ABSL_RETURN_IF_ERROR(CheckTrainingSettings(*task, task::Environment(task).packed_state_bytes()));
   return task;
 }
 

@@ -14,7 +14,7 @@ using Entry = sim::StateLayout::Entry;
 
 // Release 0.1 stored the slots in the order in which they are added, with the parameters among the
 // rest. Only the motor effects' parameters had an order of their own.
-std::vector<Entry> InStoredOrder(const sim::StateLayout& layout) {
+std::vector<Entry> InStoredOrder(const task::Task& task, const sim::StateLayout& layout) {
   static constexpr std::array<std::string_view, 7> kEffects = {
       "dead_band", "strength", "heat", "torque_speed", "lag", "load_friction", "zero_offset"};
   const auto rank = [](const Entry& entry) {
@@ -22,6 +22,9 @@ std::vector<Entry> InStoredOrder(const sim::StateLayout& layout) {
   };
   const auto is_effect = [&rank](const Entry& entry) { return rank(entry) < std::ssize(kEffects); };
   std::vector<Entry> entries = layout.entries();
+  const auto redraws = [](const auto& randomizer) { return randomizer.term.redraw_steps > 0; };
+  if (std::ranges::none_of(task.randomizers, redraws))
+    std::erase_if(entries, [](const Entry& entry) { return entry.label == task::kDrawsLabel; });
   const auto first = std::ranges::find_if(entries, is_effect);
   std::ranges::sort(first, std::find_if_not(first, entries.end(), is_effect), {}, rank);
   return entries;
@@ -57,12 +60,13 @@ std::optional<std::string> MigrateStates(const std::shared_ptr<const task::Task>
                                          int count) {
   const sim::World& world = task->world;
   if (!world.edits.empty() && !task_spec.draws_ends.empty()) return std::nullopt;
-  const std::vector<Entry> entries = InStoredOrder(task::Environment(task).layout());
-  const ptrdiff_t growth =
-      static_cast<ptrdiff_t>(task_spec.state_bytes) - std::ssize(states) / std::max(count, 1);
+  const task::Environment environment(task);
+  const std::vector<Entry> entries = InStoredOrder(*task, environment.layout());
+  ptrdiff_t growth = -std::ssize(states) / std::max(count, 1);
+  for (const Entry& entry : entries) growth += std::ssize(entry.bytes);
   const auto patch_bytes = static_cast<ptrdiff_t>(8 * world.patch.size());
   if (world.patch.has_derived_values() ? growth > patch_bytes : growth != 0) return std::nullopt;
-  std::vector<std::byte> state(task_spec.state_bytes);
+  std::vector<std::byte> state(environment.state_bytes());
   std::string migrated;
   for (int env = 0; env < count; ++env) {
     for (const auto& [slot, label] : entries) {

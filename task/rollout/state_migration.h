@@ -1,4 +1,4 @@
-// Converts the environments' states that release 0.1 stored to the current layout.
+// Converts the environments' states that release 0.1 stored to whole states of the current layout.
 #pragma once
 
 #include <optional>

@@ -37,7 +37,7 @@ TaskSpec TaskSpec::Of(const std::shared_ptr<const task::Task>& task) {
           .measure_channels = task->MeasureChannels(),
           .engine = task->engine,
           .engine_reason = task->engine_reason,
-          .state_bytes = environment.state_bytes(),
+          .state_bytes = environment.packed_state_bytes(),
           .state_layout = environment.state_layout(),
           .draws_ends = draws_ends,
           .observation_mirror = observation_mirror,

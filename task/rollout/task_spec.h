@@ -27,6 +27,7 @@ struct TaskSpec {
   std::vector<std::string> measure_channels;
   sim::EngineKind engine = sim::EngineKind::kMujoco;
   std::string engine_reason;
+  // The size of one environment's packed state.
   size_t state_bytes = 0;
   uint64_t state_layout = 0;
   // Where in the observation each frame of a `draws` term ends.

@@ -1,7 +1,6 @@
 #include "task/rollout/training_runner.h"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -36,9 +35,10 @@ TrainingRunner::TrainingRunner(std::shared_ptr<const task::Task> task, sim::Engi
 }
 
 absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const proto::Unit& unit,
-                                                      const std::atomic<bool>& cancel) {
+                                                      const std::atomic<bool>& cancel,
+                                                      std::span<const std::byte> whole_states) {
   try {
-    ABSL_RETURN_IF_ERROR(Begin(actor, unit));
+    ABSL_RETURN_IF_ERROR(Begin(actor, unit, whole_states));
     // A group takes all of its steps before the next one starts, so that its environments keep
     // their lanes and stay in the cache.
     const int lanes = environment().lanes();
@@ -60,7 +60,8 @@ absl::StatusOr<proto::UnitResult> TrainingRunner::Run(const Actor& actor, const 
   return Finish(unit);
 }
 
-absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) {
+absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit,
+                                   std::span<const std::byte> whole_states) {
   if (unit.shard() < 0 || unit.shard() >= plan_.shards() || unit.round() < 0) {
     return absl::InvalidArgumentError(
         absl::StrCat("there is no shard ", unit.shard(), " in round ", unit.round()));
@@ -69,10 +70,14 @@ absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) 
   env_count_ = plan_.EnvCount(unit.shard());
   first_step_ = unit.round() * plan_.steps;
   batch_.Resize(env_count_, actor.network());
-  const size_t expected = unit.round() == 0 || unit.states().empty() ? 0 : batch_.states().size();
-  if (unit.states().size() != expected) {
+  const size_t packed_bytes = environment().packed_state_bytes();
+  const std::span<const std::byte> states =
+      whole_states.empty() ? std::as_bytes(std::span(unit.states())) : whole_states;
+  size_t expected = unit.round() == 0 || states.empty() ? 0 : env_count_ * packed_bytes;
+  if (!whole_states.empty()) expected = batch_.states().size();
+  if (states.size() != expected) {
     return absl::InvalidArgumentError(
-        absl::StrCat("the unit has ", unit.states().size(), " bytes of state, not ", expected));
+        absl::StrCat("the unit has ", states.size(), " bytes of state, not ", expected));
   }
   const size_t samples = static_cast<size_t>(env_count_) * plan_.steps;
   observations_.resize(samples * batch_.task().observation_size());
@@ -83,9 +88,14 @@ absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit) 
   endings_.clear();
   ended_states_.clear();
 
-  std::memcpy(batch_.states().data(), unit.states().data(), expected);
-  if (unit.states().empty()) {
-    for (int env = 0; env < env_count_; ++env) StartEpisode(actor, env, 0, first_step_);
+  std::ranges::copy(whole_states, batch_.states().begin());
+  for (int env = 0; whole_states.empty() && env < env_count_; ++env) {
+    if (states.empty()) {
+      StartEpisode(actor, env, 0, first_step_);
+    } else {
+      environment().Unpack(states.subspan(env * packed_bytes), batch_.StateOf(env),
+                           batch_.LaneOf(env));
+    }
   }
   first_memories_.clear();
   for (int env = 0; env < env_count_; ++env)
@@ -160,7 +170,15 @@ proto::UnitResult TrainingRunner::Finish(const proto::Unit& unit) {
   proto::UnitResult result;
   result.set_round(unit.round());
   result.set_shard(unit.shard());
-  result.set_states(Packed(batch_.states()));
+  const sim::StateLayout& layout = environment().layout();
+  result.mutable_states()->resize(env_count_ * layout.packed_bytes());
+  for (int env = 0; env < env_count_; ++env) {
+    const std::span<std::byte> packed = std::as_writable_bytes(std::span(*result.mutable_states()))
+                                            .subspan(env * layout.packed_bytes());
+    layout.Pack(batch_.StateOf(env), packed);
+    // The next round must start from the same rounded values wherever it runs.
+    layout.Unpack(packed, batch_.StateOf(env));
+  }
   proto::Trajectory& trajectory = *result.mutable_trajectory();
   trajectory.set_observations(Packed(observations_));
   trajectory.set_memories(Packed(first_memories_));

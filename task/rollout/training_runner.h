@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,9 +28,14 @@ class TrainingRunner {
   TrainingRunner(std::shared_ptr<const task::Task> task, sim::EngineKind engine, int lanes);
 
   // Fails if the unit does not fit the task, if MuJoCo cannot start an episode, or once `cancel` is
-  // set.
+  // set. If `whole_states` are given, they stand in for the unit's packed states, which spares
+  // drawing the episodes' parameters again.
   absl::StatusOr<proto::UnitResult> Run(const Actor& actor, const proto::Unit& unit,
-                                        const std::atomic<bool>& cancel = false);
+                                        const std::atomic<bool>& cancel = false,
+                                        std::span<const std::byte> whole_states = {});
+
+  // The states of the last result, unpacked.
+  std::span<const std::byte> whole_states() { return batch_.states(); }
 
   task::Environment& environment() { return batch_.environment(); }
   void set_watcher(Watcher watcher) { watcher_ = std::move(watcher); }
@@ -42,7 +48,8 @@ class TrainingRunner {
     size_t offset;
   };
 
-  absl::Status Begin(const Actor& actor, const proto::Unit& unit);
+  absl::Status Begin(const Actor& actor, const proto::Unit& unit,
+                     std::span<const std::byte> whole_states);
   void StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step);
   // Samples an action, stores it with its observation, and returns the environment's targets.
   std::span<const float> Explore(const Actor& actor, int env, int step);

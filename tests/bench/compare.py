@@ -49,11 +49,12 @@ OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up
 PART_RATIOS = {
     "worker over bare mj_step": ("bare_step", "worker"),
     "update over autograd": ("autograd", "update"),
+    "update over its float32 form": ("float32_update", "update"),
     "update on two threads over one": ("update", "two_thread_update"),
 }
 
 
-def train_rate(programs: Path, task: str, run: Path, updates: int) -> float:
+def train_rate(programs: Path, task: str, run: Path, updates: int, precision: str) -> float:
     """Trains into `run`, and returns samples/s from the end of the warm-up to update `updates`."""
     # With lag 1 the last update has no collection beside it. Timing it would flatter Landfall.
     sizes = {
@@ -63,6 +64,7 @@ def train_rate(programs: Path, task: str, run: Path, updates: int) -> float:
         "rollout.shard_envs": 32,
         "ppo.epochs": 4,
         "ppo.minibatches": 4,
+        "ppo.precision": precision,
     }
     settings = [f"--set={key}={value}" for key, value in sizes.items()]
     landfall(programs, "train", *TASKS[task], *settings, "--out", run)
@@ -75,11 +77,13 @@ def train_rate(programs: Path, task: str, run: Path, updates: int) -> float:
 
 def measure(options: argparse.Namespace, task: str, run: Path, versions: Json) -> dict[str, float]:
     """Runs one repeat, adds to `versions` and returns the figures by their labels."""
-    ours = train_rate(options.bin, task, run, options.updates)
+    ours = train_rate(options.bin, task, run, options.updates, "auto")
+    in_float32 = train_rate(options.bin, task, run.with_name("float32"), options.updates, "float32")
     parts = output_of(options.bin / "landfall-bench", run)
     versions["Landfall's mujoco"] = parts.pop("mujoco_version")
+    parts.pop("serial_share")
     times = {name.removesuffix("_us_per_sample"): value for name, value in parts.items()}
-    figures = {"samples/s: landfall": ours}
+    figures = {"samples/s: landfall": ours, "samples/s: landfall in float32": in_float32}
     figures |= {f"us a sample: {name}": value for name, value in times.items()}
     figures |= {f"speed of {label}": times[a] / times[b] for label, (a, b) in PART_RATIOS.items()}
     for name in options.peers:
@@ -102,6 +106,7 @@ def measure(options: argparse.Namespace, task: str, run: Path, versions: Json) -
             figures[f"speed of worker over {name}"] = 1e6 / times["worker"] / theirs
         else:
             figures[f"speed of landfall over {name}"] = ours / theirs
+            figures[f"speed of landfall in float32 over {name}"] = in_float32 / theirs
     return figures
 
 

@@ -28,7 +28,8 @@ void Measure(const store::RunFolder& folder, int states,
   const proto::Checkpoint checkpoint = folder.ReadCheckpoint().value();
   const rollout::Actor actor = rollout::Actor::Create(*task, checkpoint.versions(0)).value();
   const rollout::Plan plan(task->experiment());
-  std::vector<std::string> units;
+  rollout::TrainingRunner runner(task);
+  std::vector<std::pair<proto::Unit, std::vector<std::byte>>> units;
   std::vector<Recording> recordings;
   std::ofstream steps_file(folder.experiment_file().replace_filename("steps.f64"),
                            std::ios::binary);
@@ -37,11 +38,10 @@ void Measure(const store::RunFolder& folder, int states,
     unit.set_round(checkpoint.totals().updates());
     unit.set_shard(shard);
     unit.set_states(checkpoint.shard_states(shard));
-    units.push_back(unit.SerializeAsString());
+    units.emplace_back(unit, WholeStatesOf(runner.environment(), unit));
     recordings.emplace_back(task, actor, unit).Write(steps_file);
   }
 
-  rollout::TrainingRunner runner(task);
   sim::StateLayout layout;
   const sim::SimulationSlots slots(task->world, layout);
   sim::LanesEngine engine(task->world, slots, sim::FastestLaneCount(task->engine));
@@ -54,10 +54,8 @@ void Measure(const store::RunFolder& folder, int states,
     for (const Recording& recording : recordings)
       lanes[repeat] += recording.ReplayInLanes(engine, slots, layout);
     worker[repeat] = CpuMicroseconds([&] {
-      for (const std::string& bytes : units) {
-        proto::Unit unit;
-        CHECK(unit.ParseFromString(bytes));
-        CHECK(!runner.Run(actor, unit).value().SerializeAsString().empty());
+      for (const auto& [unit, kept] : units) {
+        CHECK(!runner.Run(actor, unit, false, kept).value().SerializeAsString().empty());
       }
     });
   }

@@ -20,6 +20,19 @@ double CpuMicroseconds(const Work& work) {
   return static_cast<double>(std::clock() - start) * 1e6 / CLOCKS_PER_SEC;
 }
 
+// A unit's states as a worker has them if it ran the shard's previous round, as it usually has.
+inline std::vector<std::byte> WholeStatesOf(task::Environment& environment,
+                                            const proto::Unit& unit) {
+  const size_t envs = unit.states().size() / environment.packed_state_bytes();
+  std::vector<std::byte> states(envs * environment.state_bytes());
+  for (size_t env = 0; env < envs; ++env) {
+    environment.Unpack(
+        std::as_bytes(std::span(unit.states())).subspan(env * environment.packed_state_bytes()),
+        std::span(states).subspan(env * environment.state_bytes(), environment.state_bytes()), 0);
+  }
+  return states;
+}
+
 // The state and the forces before each physics step of one unit, to time either engine on exactly
 // the same steps.
 class Recording {

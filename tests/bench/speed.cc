@@ -2,7 +2,8 @@
 //
 // Times, on one thread, the round that would follow RUN's last checkpoint: as a worker runs it, as
 // bare mj_step calls through the same states and controls, and its inference alone. Then
-// its update: on one thread, with LibTorch's autograd, and on two threads.
+// its update: on one thread, there in float32 too, with LibTorch's autograd, and on two threads.
+// The serial share is the part of the update on one thread that lies outside its parallel loops.
 #include <algorithm>
 #include <iostream>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "common/base/thread_pool.h"
 #include "common/store/run_folder.h"
 #include "learner/training/agent.h"
+#include "policy/file/policy_file.h"
 #include "task/rollout/load.h"
 #include "task/rollout/training_runner.h"
 #include "tests/bench/recording.h"
@@ -31,29 +33,46 @@ void Measure(const store::RunFolder& folder) {
   const rollout::Plan plan(task->experiment());
   rollout::TrainingRunner runner(task);
 
-  std::vector<std::string> units;
+  std::vector<proto::Unit> units;
+  std::vector<std::vector<std::byte>> kept;
   std::vector<Recording> recordings;
-  std::vector<proto::UnitResult> results;
+  std::vector<learner::SharedTrajectory> shards;
   for (int shard = 0; shard < plan.shards(); ++shard) {
     proto::Unit unit;
     unit.set_round(checkpoint.totals().updates());
     unit.set_shard(shard);
     unit.set_states(checkpoint.shard_states(shard));
-    units.push_back(unit.SerializeAsString());
+    kept.push_back(WholeStatesOf(runner.environment(), unit));
     recordings.emplace_back(task, actor, unit);
-    results.push_back(runner.Run(actor, unit).value());
+    units.push_back(unit);
+    shards.push_back(
+        std::make_shared<proto::Trajectory>(runner.Run(actor, unit).value().trajectory()));
   }
-  const auto observations = Unpacked<float>(results.front().trajectory().observations());
+  const auto observations = Unpacked<float>(shards.front()->observations());
   const int rows = plan.EnvCount(0);
   std::vector<float> scratch(actor.network().ScratchSize(rows));
   std::vector<float> actions(static_cast<size_t>(rows) * task->action_size());
-  learner::Agent agent(rollout::TaskSpec::Of(task));
+  const rollout::TaskSpec task_spec = rollout::TaskSpec::Of(task);
+  const ppo::Precision precision =
+      checkpoint.precision() == "bfloat16" ? ppo::Precision::kBfloat16 : ppo::Precision::kFloat32;
   ThreadPool helper(1);
-  const auto time_update = [&](const ppo::Executor& executor) {
-    CHECK_OK(agent.Load(checkpoint.learner()));
-    std::vector<proto::UnitResult> round = results;
+  absl::Duration in_loops;
+  const auto timed_loop = [&in_loops](int count, const std::function<void(int)>& body) {
     const absl::Time start = absl::Now();
-    CHECK_OK(agent.Learn(round, checkpoint.totals().updates(), executor).status());
+    for (int index = 0; index < count; ++index) body(index);
+    if (count > 1) in_loops += absl::Now() - start;
+  };
+  learner::Agent alone(task_spec, {ppo::Device::kCpu, precision, timed_loop});
+  learner::Agent in_float32(task_spec);
+  learner::Agent with_autograd(task_spec, {ppo::Device::kReference});
+  learner::Agent helped(task_spec, {ppo::Device::kCpu, precision,
+                                    std::bind_front(&ThreadPool::ParallelFor, &helper)});
+  const auto time_update = [&](learner::Agent& agent) {
+    CHECK_OK(agent.Load(checkpoint.learner()));
+    const absl::Time start = absl::Now();
+    CHECK_OK(agent.Learn(shards, checkpoint.totals().updates()).status());
+    // What the trainer then does to publish the result.
+    CHECK(!agent.WeightsSha256().empty() && !policy::EncodePolicy(agent.CurrentPolicy()).empty());
     return absl::ToDoubleMicroseconds(absl::Now() - start);
   };
 
@@ -61,15 +80,18 @@ void Measure(const store::RunFolder& folder) {
   std::vector<double> bare(kRepeats);
   std::vector<double> inference(kRepeats);
   std::vector<double> update(kRepeats);
+  std::vector<double> serial_share(kRepeats);
+  std::vector<double> float32(kRepeats);
   std::vector<double> autograd(kRepeats);
   std::vector<double> two_threads(kRepeats);
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
     // Shard by shard in turn, so that a change in the machine's speed meets both alike.
     for (int shard = 0; shard < plan.shards(); ++shard) {
       worker[repeat] += CpuMicroseconds([&] {
-        proto::Unit unit;
-        CHECK(unit.ParseFromString(units[shard]));
-        CHECK(!runner.Run(actor, unit).value().SerializeAsString().empty());
+        CHECK(!runner.Run(actor, units[shard], false, kept[shard])
+                   .value()
+                   .SerializeAsString()
+                   .empty());
       });
       bare[repeat] += CpuMicroseconds([&] { recordings[shard].ReplayInMujoco(); });
     }
@@ -78,20 +100,23 @@ void Measure(const store::RunFolder& folder) {
         actor.network().Forward(observations, rows, task->observation_size(), scratch, actions);
       }
     });
-    update[repeat] = time_update({});
-    autograd[repeat] = time_update({ppo::Device::kReference});
-    two_threads[repeat] =
-        time_update({.parallel_for = std::bind_front(&ThreadPool::ParallelFor, &helper)});
+    in_loops = absl::ZeroDuration();
+    update[repeat] = time_update(alone);
+    serial_share[repeat] = 1 - absl::ToDoubleMicroseconds(in_loops) / update[repeat];
+    float32[repeat] = time_update(in_float32);
+    autograd[repeat] = time_update(with_autograd);
+    two_threads[repeat] = time_update(helped);
   }
   const auto samples = static_cast<double>(plan.batch_samples());
   std::cout
       << absl::StrFormat(
              R"({"mujoco_version": "%s", "bare_step_us_per_sample": %g, "worker_us_per_sample": %g, )"
              R"("inference_us_per_sample": %g, "update_us_per_sample": %g, )"
+             R"("float32_update_us_per_sample": %g, "serial_share": %g, )"
              R"("autograd_us_per_sample": %g, "two_thread_update_us_per_sample": %g})",
              mj_versionString(), MedianOf(bare) / samples, MedianOf(worker) / samples,
-             MedianOf(inference) / samples, MedianOf(update) / samples,
-             MedianOf(autograd) / samples, MedianOf(two_threads) / samples)
+             MedianOf(inference) / samples, MedianOf(update) / samples, MedianOf(float32) / samples,
+             MedianOf(serial_share), MedianOf(autograd) / samples, MedianOf(two_threads) / samples)
       << "\n";
 }
 

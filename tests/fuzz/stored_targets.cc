@@ -115,8 +115,7 @@ struct SmallRun {
     for (const proto::EpisodeRecord& episode : round.episodes()) curriculum.Add(episode);
     curriculum.Advance();
     learner::Agent agent(*task_spec);
-    std::vector results = {round};
-    agent.Learn(results, 0, {}).IgnoreError();
+    agent.Learn(std::vector{Shared(round.trajectory())}, 0).IgnoreError();
     *checkpoint.mutable_learner() = agent.Save();
     *checkpoint.mutable_curriculum() = curriculum.Save();
     checkpoint.mutable_totals()->set_updates(1);

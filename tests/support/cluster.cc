@@ -30,6 +30,12 @@ std::unique_ptr<Program> Cluster::StartWorker(int sample_us, const Words& flags)
       flags);
 }
 
+std::unique_ptr<Program> Cluster::StartReplica(const Words& flags) const {
+  return std::make_unique<Program>(Words{"/usr/bin/env", "LANDFALL_JOIN=" + address_,
+                                         "LANDFALL_THREADS=1", SiblingProgram("landfall-learner")} +
+                                   flags);
+}
+
 void Cluster::AwaitWorkers(int count) const {
   ASSERT_TRUE(Eventually([&] { return Metric("landfall_fleet_workers ") == count; }))
       << count << " workers";

@@ -28,6 +28,9 @@ class Cluster {
                                                      const Words& flags = {}) const;
   void AwaitWorkers(int count) const;
 
+  // With one thread.
+  [[nodiscard]] std::unique_ptr<Program> StartReplica(const Words& flags = {}) const;
+
   // `landfall WORDS --learner ADDRESS --json`
   [[nodiscard]] Words Command(const Words& words) const;
 

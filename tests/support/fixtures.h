@@ -81,4 +81,8 @@ void WriteRandomRun(const task::Task& task, const std::string& folder);
 // How often this thread has called operator new.
 int64_t Allocations();
 
+inline std::shared_ptr<const proto::Trajectory> Shared(const proto::Trajectory& trajectory) {
+  return std::make_shared<const proto::Trajectory>(trajectory);
+}
+
 }  // namespace landfall

@@ -9,6 +9,9 @@
 #include <cmath>
 #include <limits>
 
+#include <fstream>
+
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "common/base/address.h"
@@ -58,6 +61,19 @@ std::string Program::WordAfter(const std::string& prefix) const {
       absl::Seconds(60));
   EXPECT_TRUE(found) << "no '" << prefix << "' in:\n" << output() << errors();
   return word;
+}
+
+pid_t ChildOf(Program& program, const std::string& name) {
+  const std::string expected = absl::StrCat("(", name, ") ", program.process().pid());
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    pid_t pid = 0;
+    std::string command;
+    std::string state;
+    std::string parent;
+    std::ifstream(process.path() / "stat") >> pid >> command >> state >> parent;
+    if (absl::StrCat(command, " ", parent) == expected) return pid;
+  }
+  return 0;
 }
 
 Words operator+(Words first, const Words& second) {

@@ -52,6 +52,9 @@ class Program {
   ChildProcess process_;
 };
 
+// The process id of a program's child with this name, or 0 if it has none.
+pid_t ChildOf(Program& program, const std::string& name);
+
 Words operator+(Words first, const Words& second);
 
 // "--set" before each.

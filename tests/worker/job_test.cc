@@ -54,6 +54,23 @@ TEST_F(JobTest, AReusedRunnerGivesTheSameBytesAsANewOne) {
     EXPECT_EQ(job_.Run(assignment).value().SerializeAsString(), Expected(assignment));
 }
 
+TEST_F(JobTest, KeepsAShardsStatesForAsLongAsAUnitMayNeedThem) {
+  job_.AddVersion(Version(0));
+  proto::Assignment next = AssignmentOf(1);
+  next.mutable_unit()->set_round(1);
+  proto::Assignment bare = next;
+  bare.set_has_kept_states(true);
+  EXPECT_TRUE(absl::IsCancelled(job_.Run(bare).status()));
+  next.mutable_unit()->set_states(job_.Run(AssignmentOf(1)).value().states());
+  EXPECT_EQ(job_.Run(bare).value().SerializeAsString(), Expected(next));
+
+  // Round 2 acts with version 1.
+  job_.AddVersion(Version(2, /*oldest_needed=*/2));
+  bare.mutable_unit()->set_round(2);
+  bare.mutable_unit()->set_policy_version(2);
+  EXPECT_THAT(job_.Run(bare), FailsWith("no longer has the shard's states"));
+}
+
 TEST_F(JobTest, UnitsOnSeveralThreadsDoNotAffectEachOther) {
   job_.AddVersion(Version(0));
   std::vector<absl::StatusOr<proto::UnitResult>> results(4);

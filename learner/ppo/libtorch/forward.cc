@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <utility>
 
 #include "policy/network/network.h"
 
@@ -44,67 +43,12 @@ at::Tensor Activated(const at::Tensor& values, Activation activation) {
   return values;
 }
 
-}  // namespace
-
-ForwardPass::ForwardPass(const policy::graph::Graph& graph, std::span<const at::Tensor> parameters,
-                         at::Tensor inputs)
-    : graph_(graph), inputs_(std::move(inputs)) {
-  Run(parameters, {}, {});
-}
-
-ForwardPass::ForwardPass(const policy::graph::Graph& graph, std::span<const at::Tensor> parameters,
-                         const SequenceTensors& sequences, const at::Tensor& rows)
-    : graph_(graph), inputs_(sequences.inputs.flatten(0, 1)) {
-  Run(parameters, sequences, rows);
-}
-
-// All that comes before the GRU is computed for every step, and what follows it only for `rows`.
-void ForwardPass::Run(std::span<const at::Tensor> parameters, const SequenceTensors& sequences,
-                      const at::Tensor& rows) {
-  auto parameter = parameters.begin();
-  for (const Node& node : graph_.nodes) {
-    if (node.op != Op::kGru) {
-      values_.push_back(node.op == Op::kParameter ? *parameter++ : Compute(node));
-      continue;
-    }
-    const auto in = [&](size_t i) { return values_[node.operands[i]]; };
-    const at::Tensor steps = in(0).unflatten(0, {-1, sequences.inputs.size(1)});
-    values_.push_back(RunGru(std::vector{in(2), in(3), in(4), in(5)},
-                             {steps, sequences.memories, sequences.continues}));
-    if (rows.defined()) KeepRows(rows);
-  }
-}
-
-void ForwardPass::KeepRows(const at::Tensor& rows) {
-  std::vector<bool> is_read(graph_.nodes.size());
-  for (size_t i = values_.size(); i < graph_.nodes.size(); ++i) {
-    for (const int operand : graph_.nodes[i].operands) is_read[operand] = true;
-    if (graph_.nodes[i].op == Op::kInput || graph_.nodes[i].op == Op::kGru)
-      throw std::invalid_argument(
-          "a recurrent network may have only one GRU, and must read all of its inputs before it");
-  }
-  for (const policy::graph::Output& output : graph_.outputs) is_read[output.node] = true;
-  for (size_t i = 0; i < values_.size(); ++i) {
-    // Constants and learned vectors have no rows.
-    if (is_read[i] && values_[i].dim() == 2 && graph_.nodes[i].op != Op::kParameter)
-      values_[i] = values_[i].index_select(0, rows);
-  }
-}
-
-at::Tensor ForwardPass::Compute(const Node& node) const {
-  const auto in = [&](size_t i) -> const at::Tensor& { return values_[node.operands[i]]; };
+// Any node that only combines `values`, the results of the nodes before it.
+at::Tensor Compute(const Node& node, std::span<const at::Tensor> values, at::ScalarType type) {
+  const auto in = [&](size_t i) -> const at::Tensor& { return values[node.operands[i]]; };
   switch (node.op) {
-    case Op::kInput:
-      // The GRU takes its memory from the sequences.
-      return node.port == policy::kNetworkInput ? inputs_.narrow(1, node.start, node.width)
-                                                : at::Tensor();
-    case Op::kConstant:
-      return at::tensor(at::ArrayRef(node.values), at::kFloat).to(inputs_.device());
     case Op::kSlice:
       return in(0).narrow(-1, node.start, node.width);
-    case Op::kGather:
-      return in(0).index_select(
-          -1, at::tensor(at::ArrayRef(node.indices), at::kLong).to(inputs_.device()));
     case Op::kConcat: {
       std::vector<at::Tensor> parts(node.operands.size());
       for (size_t i = 0; i < parts.size(); ++i) parts[i] = in(i);
@@ -137,13 +81,16 @@ at::Tensor ForwardPass::Compute(const Node& node) const {
     case Op::kMax:
       return in(0).amax(-1, /*keepdim=*/true);
     case Op::kDense:
-      return Activated(at::linear(in(0), in(1), in(2)), node.activation);
+      return Activated(type == at::kFloat ? at::linear(in(0), in(1), in(2))
+                                          : at::linear(in(0).to(type), in(1).to(type)) + in(2),
+                       node.activation);
     case Op::kConvolve:
-      return Activated(at::conv2d(AsNchw(in(0).contiguous(), node.image),
-                                  AsNchw(in(1), node.convolution.WindowIn(node.image)), in(2),
-                                  node.convolution.stride)
+      return Activated(at::conv2d(AsNchw(in(0).to(type).contiguous(), node.image),
+                                  AsNchw(in(1).to(type), node.convolution.WindowIn(node.image)),
+                                  in(2).to(type), node.convolution.stride)
                            .permute({0, 2, 3, 1})
-                           .flatten(1),
+                           .flatten(1)
+                           .to(at::kFloat),
                        node.activation);
     default:
       throw std::invalid_argument(
@@ -151,9 +98,52 @@ at::Tensor ForwardPass::Compute(const Node& node) const {
   }
 }
 
-at::Tensor ForwardPass::Output(int port) const {
-  const auto output = std::ranges::find(graph_.outputs, port, &policy::graph::Output::port);
-  return output == graph_.outputs.end() ? at::Tensor() : values_[output->node];
+}  // namespace
+
+Forward::Forward(const policy::graph::Graph& graph, at::Device device) : graph_(graph) {
+  for (const Node& node : graph.nodes) {
+    at::Tensor& constant = constants_.emplace_back();
+    if (node.op == Op::kConstant)
+      constant = at::tensor(at::ArrayRef(node.values), at::kFloat).to(device);
+    if (node.op == Op::kGather)
+      constant = at::tensor(at::ArrayRef(node.indices), at::kLong).to(device);
+  }
+}
+
+Forward::Result Forward::Run(std::span<const at::Tensor> parameters, const at::Tensor& inputs,
+                             const Sequences& sequences, at::ScalarType type) const {
+  std::vector<at::Tensor> values(graph_.nodes.size());
+  auto parameter = parameters.begin();
+  for (size_t index = 0; index < values.size(); ++index) {
+    const Node& node = graph_.nodes[index];
+    const auto in = [&](size_t i) { return values[node.operands[i]]; };
+    switch (node.op) {
+      case Op::kParameter:
+        values[index] = *parameter++;
+        break;
+      case Op::kConstant:
+        values[index] = constants_[index];
+        break;
+      case Op::kInput:
+        // The GRU takes its memory from the sequences.
+        if (node.port == policy::kNetworkInput)
+          values[index] = inputs.narrow(1, node.start, node.width);
+        break;
+      case Op::kGather:
+        values[index] = in(0).index_select(-1, constants_[index]);
+        break;
+      case Op::kGru:
+        values[index] = RunGru(std::vector{in(2), in(3), in(4), in(5)}, in(0), sequences);
+        break;
+      default:
+        values[index] = Compute(node, values, type);
+    }
+  }
+  const auto output = [&](int port) {
+    const auto found = std::ranges::find(graph_.outputs, port, &policy::graph::Output::port);
+    return found == graph_.outputs.end() ? at::Tensor() : values[found->node];
+  };
+  return {output(policy::kNetworkOutput), output(policy::kNetworkLatent)};
 }
 
 }  // namespace landfall::ppo::libtorch

@@ -10,33 +10,28 @@
 
 namespace landfall::ppo::libtorch {
 
-// One pass of a batch through a network's graph, in operations that autograd can differentiate.
-class ForwardPass {
+// Runs a network's graph in operations that autograd can differentiate. Thread-safe.
+class Forward {
  public:
-  // `parameters` are the graph's, in its order. Both must outlive the pass. `inputs` are normalised
-  // observations [B, D].
-  ForwardPass(const policy::graph::Graph& graph, std::span<const at::Tensor> parameters,
-              at::Tensor inputs);
+  struct Result {
+    at::Tensor output;
+    // Undefined if the network has no latent.
+    at::Tensor latent;
+  };
 
-  // For a recurrent network, whose memory runs through whole `sequences`. The outputs are then
-  // those of the `rows` among all of their steps, or of every step if that is undefined.
-  ForwardPass(const policy::graph::Graph& graph, std::span<const at::Tensor> parameters,
-              const SequenceTensors& sequences, const at::Tensor& rows);
+  // `graph` must outlive it.
+  Forward(const policy::graph::Graph& graph, at::Device device);
 
-  // What the graph writes to a port, or an undefined tensor if it writes nothing there.
-  [[nodiscard]] at::Tensor Output(int port) const;
+  // `parameters` are the graph's, in its order. `inputs` are normalised observations [B, D], which
+  // for a recurrent network are whole `sequences`. Dense layers and convolutions multiply in
+  // `type`.
+  [[nodiscard]] Result Run(std::span<const at::Tensor> parameters, const at::Tensor& inputs,
+                           const Sequences& sequences, at::ScalarType type) const;
 
  private:
-  void Run(std::span<const at::Tensor> parameters, const SequenceTensors& sequences,
-           const at::Tensor& rows);
-  // Cuts the values that are still to be read down to `rows`.
-  void KeepRows(const at::Tensor& rows);
-  [[nodiscard]] at::Tensor Compute(const policy::graph::Node& node) const;
-
   const policy::graph::Graph& graph_;
-  at::Tensor inputs_;
-  // By node.
-  std::vector<at::Tensor> values_;
+  // By node: its constant or its indices. A CUDA graph could not copy them from the host.
+  std::vector<at::Tensor> constants_;
 };
 
 }  // namespace landfall::ppo::libtorch

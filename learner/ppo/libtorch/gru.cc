@@ -8,16 +8,14 @@
 
 namespace landfall::ppo::libtorch {
 
-SequenceTensors SequenceTensors::Pick(const at::Tensor& envs) const {
-  return {inputs.index_select(0, envs), memories.index_select(0, envs),
-          continues.index_select(0, envs)};
-}
-
-at::Tensor RunGru(std::span<const at::Tensor> parameters, const SequenceTensors& sequences) {
+at::Tensor RunGru(std::span<const at::Tensor> parameters, const at::Tensor& inputs,
+                  const Sequences& sequences) {
   const int64_t width = sequences.memories.size(1);
   // Time-major order, so that each step's rows are contiguous.
   const std::vector<at::Tensor> from_inputs =
-      at::linear(sequences.inputs.transpose(0, 1).contiguous(), parameters[0], parameters[1])
+      at::linear(
+          inputs.unflatten(0, {-1, sequences.continues.size(1)}).transpose(0, 1).contiguous(),
+          parameters[0], parameters[1])
           .unbind();
   const std::vector<at::Tensor> continues = sequences.continues.unbind(1);
   std::vector<at::Tensor> memories(from_inputs.size());

@@ -129,6 +129,26 @@ TEST_F(DispatcherTest, RunsAtMostLagRoundsAhead) {
   EXPECT_EQ(worker.open.front().unit().policy_version(), 1);
 }
 
+TEST_F(DispatcherTest, AShardStaysWithItsWorkerAndOnlyAnotherIsSentItsStates) {
+  FakeWorker& first = Join(2);
+  const int64_t job = Open();
+  FakeWorker& second = Join(2);
+  for (FakeWorker* worker : {&second, &first, &first, &second}) Finish(*worker, 0);
+  for (const auto& [worker, shards] : {std::pair(&first, std::array{0, 1}), {&second, {2, 3}}}) {
+    for (int i = 0; i < 2; ++i) {
+      EXPECT_EQ(worker->open.at(i).unit().shard(), shards[i]);
+      EXPECT_TRUE(worker->open.at(i).has_kept_states());
+      EXPECT_EQ(worker->open.at(i).unit().states(), "");
+    }
+  }
+  EXPECT_TRUE(HasRound(job));
+  dispatcher_.Leave(first.id);
+  Finish(second, 0);
+  EXPECT_EQ(second.open.back().unit().shard(), 0);
+  EXPECT_FALSE(second.open.back().has_kept_states());
+  EXPECT_EQ(second.open.back().unit().states().size(), 2 * task_spec_->state_bytes);
+}
+
 TEST_F(DispatcherTest, AnOverdueUnitIsDuplicatedAndTheFirstCopyWins) {
   FakeWorker& frozen = Join(1);
   const int64_t job = Open();

@@ -68,8 +68,10 @@ TEST(Advantages, EqualTheDiscountedSumOfErrorsOnRandomBatches) {
 
 TEST(Normalizer, HasTheMomentsOfAllRowsThatDidNotDiverge) {
   Normalizer normalizer = Normalizer::Identity(2);
-  normalizer.Add(Floats{1, 1000, 2, 1000, 9e9, 9e9}, std::vector{kContinued, kTimedOut, kDiverged});
-  normalizer.Add(Floats{3, 1000, 6, 1000}, std::vector{kTerminated, kContinued});
+  normalizer.Add(normalizer.MomentsOf(Floats{1, 1000, 2, 1000, 9e9, 9e9},
+                                      std::vector{kContinued, kTimedOut, kDiverged}));
+  normalizer.Add(
+      normalizer.MomentsOf(Floats{3, 1000, 6, 1000}, std::vector{kTerminated, kContinued}));
   EXPECT_EQ(normalizer.count, 4);
   EXPECT_THAT(normalizer.mean, testing::Pointwise(testing::DoubleNear(1e-12), {3, 1000}));
   EXPECT_THAT(normalizer.variance, testing::Pointwise(testing::DoubleNear(1e-9), {3.5, 0.0}));

@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "common/base/random.h"
-#include "learner/ppo/model.h"
-#include "learner/ppo/ppo.h"
 #include "policy/network/layers.h"
+#include "tests/learner/ppo/updates.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::ppo {
@@ -51,8 +50,7 @@ class ArchitecturesTest : public testing::Test {
   }
 
   [[nodiscard]] Outputs Evaluate(const State& state, const Batch& batch) const {
-    return MakeLibTorchModel(shapes_, options_, state, {})
-        ->Evaluate(batch.observations, {kSteps, batch.memories, batch.outcomes});
+    return OutputsOf(shapes_, {Device::kReference}, state, batch);
   }
 
   void MakeSymmetric() {

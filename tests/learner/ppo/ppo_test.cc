@@ -1,10 +1,15 @@
 #include "learner/ppo/ppo.h"
 
+#include <barrier>
 #include <cmath>
+#include <deque>
 #include <numbers>
+#include <thread>
 
 #include "common/base/random.h"
 #include "common/base/thread_pool.h"
+#include "learner/ppo/agreement.h"
+#include "tests/learner/ppo/updates.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::ppo {
@@ -77,6 +82,74 @@ TEST_F(UpdateTest, IsTheSameBitForBitWithAnyNumberOfThreads) {
                 alone);
   }
   EXPECT_FALSE(After(batch, {}, /*number=*/1) == alone) << "each update has its own shuffle";
+}
+
+// Adds up the buffers of learners that are threads of this process.
+class ThreadsAllReduce final : public AllReduce {
+ public:
+  ThreadsAllReduce(std::deque<ThreadsAllReduce>& all, std::barrier<>& barrier)
+      : all_(all), barrier_(barrier) {}
+
+  std::span<uint32_t> Buffer(int channel, size_t words) override {
+    buffers_[channel].resize(words);
+    return buffers_[channel];
+  }
+  void Start(int /*channel*/) override {}
+  void Wait(int channel) override {
+    barrier_.arrive_and_wait();
+    std::vector<uint32_t> total(buffers_[channel].size());
+    for (const ThreadsAllReduce& learner : all_)
+      std::ranges::transform(total, learner.buffers_[channel], total.begin(), std::plus());
+    barrier_.arrive_and_wait();
+    std::ranges::copy(total, buffers_[channel].begin());
+  }
+
+ private:
+  std::deque<ThreadsAllReduce>& all_;
+  std::barrier<>& barrier_;
+  std::array<std::vector<uint32_t>, kChannels> buffers_;
+};
+
+TEST_F(UpdateTest, IsTheSameBitForBitWhoeverHoldsThePartitions) {
+  for (const auto& [name, shapes] : SampleNetworks()) {
+    const auto fill = [&shapes](int partition, Batch& batch) {
+      batch = RandomBatch(shapes, 6, 5, partition);
+      // One learner has nothing to add.
+      if (partition == 4) std::ranges::fill(batch.outcomes, StepOutcome::kDiverged);
+    };
+    const Executor executor{.precision = Precision::kBfloat16};
+    State alone = InitialState(shapes, options_);
+    std::vector<State> states(3, alone);
+    Updater(shapes, executor).Update(options_, {0, 5}, fill, 0, alone);
+    ASSERT_EQ(alone.optimizer_steps, 8);
+
+    std::barrier barrier(3);
+    std::deque<ThreadsAllReduce> sums;
+    for (int rank = 0; rank < 3; ++rank) sums.emplace_back(sums, barrier);
+    const std::array starts = {0, 1, 4, 5};
+    std::vector<std::jthread> learners(3);
+    for (int rank = 0; rank < 3; ++rank) {
+      learners[rank] = std::jthread([&, rank] {
+        Updater(shapes, executor)
+            .Update(options_, {starts[rank], starts[rank + 1], &sums[rank]}, fill, 0, states[rank]);
+      });
+    }
+    learners.clear();
+    for (const State& state : states) EXPECT_TRUE(state == alone) << name;
+  }
+}
+
+// With a rate of 0, all of the KL is rounding.
+TEST_F(UpdateTest, Bfloat16GivesWayWhereItsErrorWouldFillTheKl) {
+  options_.learning_rate = options_.target_kl = 0;
+  options_.min_std = 1e-5;
+  const auto kl_times_variance = [this](double deviation) {
+    options_.initial_std = deviation;
+    After(Bandit(2048), {.precision = Precision::kBfloat16});
+    return stats_.kl * deviation * deviation;
+  };
+  // Only the first of the 8 steps has any.
+  EXPECT_NEAR(kl_times_variance(1e-4) / kl_times_variance(1), 1.0 / 8, 0.03);
 }
 
 TEST_F(UpdateTest, DivergedSamplesHaveNoInfluence) {

@@ -11,9 +11,10 @@ namespace {
 std::unique_ptr<Agent> Taught(Words settings, int64_t update) {
   settings.emplace_back("rollout={envs: 8, steps: 8, shard_envs: 8}");
   const auto task = TaskOf(kGo2Walk, settings);
-  std::vector results = {rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value()};
+  std::vector shards = {
+      Shared(rollout::TrainingRunner(task).Run(RandomActor(*task), {}).value().trajectory())};
   auto agent = std::make_unique<Agent>(rollout::TaskSpec::Of(task));
-  EXPECT_THAT(agent->Learn(results, update, {}), IsOk());
+  EXPECT_THAT(agent->Learn(shards, update), IsOk());
   return agent;
 }
 
@@ -39,8 +40,8 @@ double FirstPolicyLoss(Words settings) {
   proto::Unit second;
   second.set_round(1);
   second.set_states(runner.Run(actor, {}).value().states());
-  std::vector results = {runner.Run(actor, second).value()};
-  return agent.Learn(results, 0, {}).value().policy_loss;
+  std::vector shards = {Shared(runner.Run(actor, second).value().trajectory())};
+  return agent.Learn(shards, 0).value().policy_loss;
 }
 
 TEST(Agent, ReplaysARecurrentActorAsTheWorkerRanIt) {

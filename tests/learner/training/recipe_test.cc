@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "learner/ppo/model.h"
+#include "tests/learner/ppo/updates.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::learner {
@@ -26,10 +26,9 @@ TEST(Recipe, TheLearnerAndTheWorkersComputeTheSameActor) {
     random.FillNormal(observations);
     std::vector<float> memory(shapes.recurrent_width());
     const std::vector outcomes(kSteps, StepOutcome::kContinued);
-    const ppo::Executor executor;
-    const std::vector<float> learners = ppo::MakeLibTorchModel(shapes, options, state, executor)
-                                            ->Evaluate(observations, {kSteps, memory, outcomes})
-                                            .means;
+    const ppo::Batch batch{
+        .steps = kSteps, .observations = observations, .outcomes = outcomes, .memories = memory};
+    const std::vector<float> learners = ppo::OutputsOf(shapes, {}, state, batch).means;
 
     const policy::Network network(ppo::TrainedActor(shapes, state));
     std::vector<float> scratch(network.ScratchSize(1));

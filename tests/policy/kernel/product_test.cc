@@ -15,10 +15,8 @@ float Expected(const MatrixProduct& product, ptrdiff_t row, ptrdiff_t column) {
     sum += product.left[row * product.left_row_step + k * product.left_depth_step] *
            product.right[k * product.right_stride + column];
   }
-  const ptrdiff_t at = row * product.out_stride + column;
   if (product.start != nullptr) sum += product.start[column];
   if (product.addend != nullptr) sum += product.addend[row * product.addend_stride + column];
-  if (product.slope_at != nullptr) return sum * std::min(1.0F, product.slope_at[at] + 1);
   return product.activation == Activation::kNone || sum > 0 ? sum : std::expm1(sum);
 }
 
@@ -47,8 +45,7 @@ TEST(MatrixProduct, EveryKernelOfThisCpuMatchesPlainLoops) {
                           .start = seed % 4 == 0 ? &noise[2500] : nullptr,
                           .addend = seed % 4 % 2 == 1 ? &noise[2000] : nullptr,
                           .addend_stride = seed % 4 == 3 ? 60 : 0,
-                          .activation = seed % 4 == 3 ? Activation::kNone : Activation::kElu,
-                          .slope_at = seed % 4 == 2 ? &noise[2000] : nullptr};
+                          .activation = seed % 4 == 3 ? Activation::kNone : Activation::kElu};
     for (ptrdiff_t row = 0; row < product.rows; ++row) {
       for (int column = 0; column < product.width; ++column)
         expected[row * product.out_stride + column] = Expected(product, row, column);

@@ -60,15 +60,18 @@ TEST(Migration, AStoredStateKeepsItsDrawnModel) {
   const TaskSpec task_spec = TaskSpec::Of(task);
   const std::string stored = run.ReadDivergence()->unit().states();
   const std::string migrated = MigrateStates(task, task_spec, stored, 2).value_or("");
-  ASSERT_EQ(migrated.size(), 2 * task_spec.state_bytes);
+  const size_t state_bytes = task::Environment(task).state_bytes();
+  ASSERT_EQ(migrated.size(), 2 * state_bytes);
   // The first episode of an environment draws the same model today as it did then.
-  proto::Unit first;
-  const std::string today = TrainingRunner(task).Run(RandomActor(*task), first)->states();
+  TrainingRunner runner(task);
+  ASSERT_THAT(runner.Run(RandomActor(*task), {}), IsOk());
+  const std::string today(reinterpret_cast<const char*>(runner.whole_states().data()),
+                          2 * state_bytes);
   sim::StateLayout layout;
   const sim::SimulationSlots slots(task->world, layout);
   const auto patch_of = [&](std::string states) {
     const std::span<const double> patch =
-        slots.patch(std::as_writable_bytes(std::span(states)).last(task_spec.state_bytes));
+        slots.patch(std::as_writable_bytes(std::span(states)).last(state_bytes));
     return std::vector<double>(patch.begin(), patch.end());
   };
   EXPECT_THAT(patch_of(migrated), testing::Pointwise(testing::DoubleNear(1e-12), patch_of(today)));

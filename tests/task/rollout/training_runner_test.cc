@@ -33,7 +33,7 @@ TEST(TrainingRunner, AResultDoesNotDependOnWhatRanBefore) {
   TrainingRunner used(task);
   ASSERT_THAT(used.Run(actor, Unit(5)), IsOk());
   EXPECT_EQ(used.Run(actor, unit)->SerializeAsString(), expected);
-  EXPECT_LT(unit.states().size() / 4, 4096U);
+  EXPECT_LT(unit.states().size() / 4, 1500U);
 }
 
 // mj_setConst derives a muscle's strength from the masses that were drawn.
@@ -46,16 +46,43 @@ TEST(TrainingRunner, AMuscleIsAsStrongAsItsOwnEnvironmentMakesIt) {
   EXPECT_TRUE(used.Run(actor, unit)->states() == TrainingRunner(task).Run(actor, unit)->states());
 }
 
-TEST(TrainingRunner, AnEnvironmentDoesNotDependOnItsShardOrTheLengthOfRounds) {
-  const auto whole =
-      TaskOf(kGo2Walk, {"rollout={envs: 5, shard_envs: 5, steps: 20}", "episode.length_s=0.2"});
-  const auto parts =
-      TaskOf(kGo2Walk, {"rollout={envs: 5, shard_envs: 3, steps: 10}", "episode.length_s=0.2"});
-  const std::string last_two =
-      TrainingRunner(parts)
-          .Run(RandomActor(*parts), Unit(1, 1, FirstRound(parts, 1).states()))
-          ->states();
-  EXPECT_TRUE(FirstRound(whole).states().ends_with(last_two));
+TEST(TrainingRunner, AnEnvironmentDoesNotDependOnItsShard) {
+  const auto task_with = [](const std::string& rollout) {
+    return TaskOf(kGo2Walk, {rollout, "episode.length_s=0.2"});
+  };
+  EXPECT_TRUE(
+      FirstRound(task_with("rollout={envs: 5, shard_envs: 5}"))
+          .states()
+          .ends_with(FirstRound(task_with("rollout={envs: 5, shard_envs: 3}"), 1).states()));
+}
+
+// Whether a worker has kept a shard's states must never show in the weights.
+TEST(TrainingRunner, DrawingTheParametersAgainEqualsKeepingThem) {
+  for (const Words& settings :
+       {Words{"configs/go2_robust.yaml"}, Words{"configs/go2_rough.yaml"},
+        Words{"configs/crazyflie_hover.yaml"}, Words{"configs/panda_lift_depth.yaml"},
+        Words{"configs/panda_reach_rgb.yaml"}, Words{"configs/panda_insert.yaml"},
+        Words{"configs/go2_robust.yaml", "physics.engine=mujoco"},
+        Words{"configs/go2_adapt.yaml", "randomizers.payload_kg.redraw_s=0.04"}}) {
+    Words overrides(settings.begin() + 1, settings.end());
+    overrides.emplace_back("rollout={envs: 3, shard_envs: 3, steps: 3}");
+    overrides.emplace_back("ppo.minibatches=1");
+    const auto task = TaskOf(settings[0], overrides);
+    const Actor actor = RandomActor(*task, task->curriculum_spec.tracks(0).stages_size() - 1);
+    TrainingRunner keeping(task);
+    proto::UnitResult result = keeping.Run(actor, {}).value();
+    for (int round = 1; round < 4; ++round) {
+      const std::vector<std::byte> kept(keeping.whole_states().begin(),
+                                        keeping.whole_states().end());
+      TrainingRunner drawing(task);
+      const std::string drawn =
+          drawing.Run(actor, Unit(0, round, result.states()))->SerializeAsString();
+      result = keeping.Run(actor, Unit(0, round), false, kept).value();
+      EXPECT_TRUE(result.SerializeAsString() == drawn) << settings[0];
+      EXPECT_TRUE(std::ranges::equal(keeping.whole_states(), drawing.whole_states()))
+          << settings[0];
+    }
+  }
 }
 
 TEST(TrainingRunner, LogProbabilitiesAreThoseOfTheActions) {
@@ -202,7 +229,7 @@ TEST(TrainingRunner, ADelayedSignalOfTheFeetIsItsOwnEnvironments) {
                    "observations.actor.feet={}",
                    "randomizers.feet_latency={type: latency_ms, range: 10, signals: feet}"});
     const std::string states = FirstRound(task, shard).states();
-    return states.substr(states.size() - task::Environment(task).state_bytes());
+    return states.substr(states.size() - task::Environment(task).packed_state_bytes());
   };
   EXPECT_TRUE(last_state("rollout.shard_envs=2", 0) == last_state("rollout.shard_envs=1", 1));
 }
