@@ -27,6 +27,13 @@ class Gaussian {
     return log_peak_ - squares / 2;
   }
 
+  // Of an action that is given as (action - mean) / std.
+  [[nodiscard]] float LogProbability(const float* standardised) const {
+    float squares = 0;
+    for (size_t i = 0; i < inverse_std_.size(); ++i) squares += standardised[i] * standardised[i];
+    return log_peak_ - squares / 2;
+  }
+
   [[nodiscard]] std::span<const float> inverse_std() const { return inverse_std_; }
 
  private:

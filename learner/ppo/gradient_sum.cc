@@ -7,6 +7,7 @@
 
 #include "learner/ppo/cpu/kernels.h"
 #include "learner/ppo/exact_sum.h"
+#include "learner/ppo/wide.h"
 
 namespace landfall::ppo {
 namespace {
@@ -21,6 +22,10 @@ constexpr int kLeastBits = 19;
 constexpr int kMostBits = 30;
 
 int BestExponent(double bound) { return std::clamp(kAimedBits - std::ilogb(bound), -120, 100); }
+
+LANDFALL_WIDE void AddWords(const uint32_t* terms, std::span<uint32_t> sums) {
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] += terms[i];
+}
 
 }  // namespace
 
@@ -67,9 +72,7 @@ void GradientSum::Write(std::span<uint32_t> words) {
     const std::span<uint32_t> sum = words.subspan(offset, size);
     std::ranges::fill(sum, 0);
     for (const auto& [thread, term] : terms_.all()) {
-      if (!term.is_empty)
-        std::ranges::transform(sum, std::span(term.words).subspan(offset), sum.begin(),
-                               std::plus());
+      if (!term.is_empty) AddWords(&term.words[offset], sum);
     }
   };
   packing_.ForEachBlock(parallel_for_, [&](int index) {

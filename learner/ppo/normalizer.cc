@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "learner/ppo/wide.h"
+
 namespace landfall::ppo {
 namespace {
 
@@ -11,6 +13,24 @@ void AverageOverPixels(std::span<const policy::ImageShape> images, std::span<dou
     for (int i = 0; i < image.size(); ++i) means[i % image.channels] += values[i] / image.pixels();
     for (int i = 0; i < image.size(); ++i) values[i] = means[i % image.channels];
     values = values.subspan(image.size());
+  }
+}
+
+LANDFALL_WIDE void AddDifferences(const float* row, std::span<const double> mean,
+                                  double* __restrict sums, double* __restrict squares) {
+  for (size_t i = 0; i < mean.size(); ++i) {
+    const double difference = row[i] - mean[i];
+    sums[i] += difference;
+    squares[i] += difference * difference;
+  }
+}
+
+LANDFALL_WIDE void NormalizeRow(std::span<const float> means, const float* scales,
+                                float* __restrict row) {
+  for (size_t i = 0; i < means.size(); ++i) {
+    const float scaled = (row[i] - means[i]) * scales[i];
+    const float floored = scaled < -Normalizer::kClip ? -Normalizer::kClip : scaled;
+    row[i] = floored > Normalizer::kClip ? Normalizer::kClip : floored;
   }
 }
 
@@ -27,11 +47,7 @@ Normalizer::Moments Normalizer::MomentsOf(std::span<const float> observations,
   for (size_t row = 0; row < outcomes.size(); ++row) {
     if (outcomes[row] == StepOutcome::kDiverged) continue;
     ++moments.count;
-    for (size_t i = 0; i < size; ++i) {
-      const double difference = observations[row * size + i] - mean[i];
-      moments.sums[i] += difference;
-      moments.squares[i] += difference * difference;
-    }
+    AddDifferences(&observations[row * size], mean, moments.sums.data(), moments.squares.data());
   }
   return moments;
 }
@@ -39,14 +55,8 @@ Normalizer::Moments Normalizer::MomentsOf(std::span<const float> observations,
 void Normalizer::Apply(std::span<float> observations) const {
   const std::vector<float> means = Means();
   const std::vector<float> scales = Scales();
-  for (size_t row = 0; row < observations.size(); row += means.size()) {
-    for (size_t i = 0; i < means.size(); ++i) {
-      float& value = observations[row + i];
-      const float scaled = (value - means[i]) * scales[i];
-      const float floored = scaled < -kClip ? -kClip : scaled;
-      value = floored > kClip ? kClip : floored;
-    }
-  }
+  for (size_t row = 0; row < observations.size(); row += means.size())
+    NormalizeRow(means, scales.data(), &observations[row]);
 }
 
 void Normalizer::Add(Moments moments, const Mirror& mirror,

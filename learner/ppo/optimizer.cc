@@ -1,11 +1,11 @@
 #include "learner/ppo/optimizer.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "learner/ppo/wide.h"
 #include "policy/kernel/product.h"
 
 namespace landfall::ppo {
@@ -21,13 +21,36 @@ constexpr double kLeastRate = 1e-5;
 constexpr double kMostRate = 1e-2;
 
 // Keeps one partial sum for each value of a cache line, so that the loop can be vectorised.
-double SumOfSquares(const float* values, const float* weights, int64_t size) {
-  std::array<float, policy::kLine> sums{};
-  for (int64_t line = 0; line < size; line += policy::kLine) {
-    for (int i = 0; i < policy::kLine; ++i)
-      sums[i] += weights[line + i] * values[line + i] * values[line + i];
+LANDFALL_WIDE double SumOfSquares(const float* values, const float* weights, int64_t size) {
+  using Line =
+      float __attribute__((vector_size(policy::kLine * sizeof(float)), aligned(4), may_alias));
+  Line sums = {};
+  for (int64_t i = 0; i < size; i += policy::kLine) {
+    const Line line = *reinterpret_cast<const Line*>(values + i);
+    sums += *reinterpret_cast<const Line*>(weights + i) * line * line;
   }
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  double total = 0;
+  for (int i = 0; i < policy::kLine; ++i) total += sums[i];
+  return total;
+}
+
+struct AdamFactors {
+  // What clipping multiplies the gradient by.
+  float scale;
+  // Both include the correction for the moments' start at zero.
+  float step_size;
+  float second_moment;
+};
+
+LANDFALL_WIDE void TakeAdamStep(AdamFactors factors, const float* gradients, float* first,
+                                float* second, std::span<float> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const float clipped = factors.scale * gradients[i];
+    first[i] += float{1 - kAdamBeta1} * (clipped - first[i]);
+    second[i] += float{1 - kAdamBeta2} * (clipped * clipped - second[i]);
+    values[i] -= factors.step_size * first[i] /
+                 (std::sqrt(factors.second_moment * second[i]) + kAdamEpsilon);
+  }
 }
 
 }  // namespace
@@ -84,23 +107,16 @@ bool Optimizer::Step(const Gradient& gradient, const Options& options, float rat
   const double norm = std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
   if (!std::isfinite(norm)) return false;
 
-  const auto scale = static_cast<float>(std::min(options.max_gradient_norm / (norm + 1e-6), 1.0));
   const auto steps = static_cast<double>(step);
-  const auto step_size = static_cast<float>(rate / (1 - std::pow(kAdamBeta1, steps)));
-  const auto correction = static_cast<float>(1 / (1 - std::pow(kAdamBeta2, steps)));
+  const AdamFactors factors{
+      static_cast<float>(std::min(options.max_gradient_norm / (norm + 1e-6), 1.0)),
+      static_cast<float>(rate / (1 - std::pow(kAdamBeta1, steps))),
+      static_cast<float>(1 / (1 - std::pow(kAdamBeta2, steps)))};
   packing_.ForEachBlock(parallel_for_, [&](int index) {
     const Block& block = packing_.blocks[index];
     const std::span<float> values = std::span(parameters_).subspan(block.offset, block.size);
-    // Copies of the factors, which the stores could otherwise change for all that the compiler
-    // knows.
-    [scale, step_size, correction, values](const float* gradients, float* first, float* second) {
-      for (size_t i = 0; i < values.size(); ++i) {
-        const float clipped = scale * gradients[i];
-        first[i] += float{1 - kAdamBeta1} * (clipped - first[i]);
-        second[i] += float{1 - kAdamBeta2} * (clipped * clipped - second[i]);
-        values[i] -= step_size * first[i] / (std::sqrt(correction * second[i]) + kAdamEpsilon);
-      }
-    }(&gradient_[block.offset], &first_moments_[block.offset], &second_moments_[block.offset]);
+    TakeAdamStep(factors, &gradient_[block.offset], &first_moments_[block.offset],
+                 &second_moments_[block.offset], values);
     if (has_log_std_ && block.tensor + 1 == std::ssize(packing_.tensors)) {
       for (float& value : values) {
         value = std::clamp(value, static_cast<float>(std::log(options.min_std)),

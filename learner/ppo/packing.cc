@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "learner/ppo/wide.h"
 #include "policy/kernel/product.h"
 
 namespace landfall::ppo {
@@ -85,6 +86,24 @@ void LinkImages(const TensorPlace& place, const IndexOf& index_of, Packing& pack
   }
 }
 
+float AsFloat(uint32_t sum) { return static_cast<float>(static_cast<int32_t>(sum)); }
+
+LANDFALL_WIDE void ScaleSums(std::span<const uint32_t> sums, float unit, float* gradient) {
+  for (size_t i = 0; i < sums.size(); ++i) gradient[i] = unit * AsFloat(sums[i]);
+}
+
+// The sums of a row are by (P + Q) / 2, and then by (P - Q) / 2.
+LANDFALL_WIDE void UnmixSums(std::span<const uint32_t> sums, size_t width, float unit,
+                             const float* copies, float* __restrict gradient) {
+  for (size_t row = 0; row < sums.size(); row += 2 * width) {
+    for (size_t p = row; p < row + width; ++p) {
+      const float factor = unit / (2 * copies[p]);
+      gradient[p] = factor * (AsFloat(sums[p]) + AsFloat(sums[p + width]));
+      gradient[p + width] = factor * (AsFloat(sums[p]) - AsFloat(sums[p + width]));
+    }
+  }
+}
+
 }  // namespace
 
 Packing Packing::Plain(std::span<const TensorPlace> tensors) {
@@ -146,24 +165,16 @@ void Packing::Unpack(const Block& block, std::span<const float> packed, bool is_
 
 void Packing::Gradient(const Block& block, std::span<const uint32_t> sums, float unit,
                        std::span<float> gradient) const {
-  const auto sum = [sums](int64_t i) { return static_cast<float>(static_cast<int32_t>(sums[i])); };
-  const int64_t end = block.offset + block.size;
+  const std::span<const uint32_t> own = sums.subspan(block.offset, block.size);
   if (parts == 2) {
-    // The sums are by (P + Q) / 2 and by (P - Q) / 2.
-    const int64_t width = tensors[block.tensor].width;
-    for (int64_t row = block.offset; row < end; row += 2 * width) {
-      for (int64_t p = row; p < row + width; ++p) {
-        const float factor = unit / (2 * copies[p]);
-        gradient[p] = factor * (sum(p) + sum(p + width));
-        gradient[p + width] = factor * (sum(p) - sum(p + width));
-      }
-    }
+    UnmixSums(own, tensors[block.tensor].width, unit, &copies[block.offset],
+              &gradient[block.offset]);
   } else if (images.empty()) {
-    for (int64_t i = block.offset; i < end; ++i) gradient[i] = unit * sum(i);
+    ScaleSums(own, unit, &gradient[block.offset]);
   } else {
-    for (int64_t i = block.offset; i < end; ++i) {
+    for (int64_t i = block.offset; i < block.offset + block.size; ++i) {
       const auto [image, sign] = images[i];
-      gradient[i] = image < 0 ? 0 : unit / 2 * (sum(i) + sign * sum(image));
+      gradient[i] = image < 0 ? 0 : unit / 2 * (AsFloat(sums[i]) + sign * AsFloat(sums[image]));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "policy/controller/features.h"
 #include "policy/controller/onboard.h"
@@ -27,21 +28,30 @@ constexpr Format kPolicyFormat = {"LFPOLICY", 2};
 constexpr Format kExportFormat = {"LFEXPORT", 2};
 static_assert(kPolicyFormat.version == kExportFormat.version, "they share their fields' versions");
 
-// The same CRC-32 as zlib's. The robot's build does not link zlib.
+// The same CRC-32 as zlib's, which the robot's build does not link. A policy is encoded after every
+// update, so it takes eight bytes at a time: table k is for a byte that k more follow.
 uint32_t Crc32(std::string_view bytes) {
-  static constexpr auto kTable = [] {
-    std::array<uint32_t, 256> table{};
-    for (uint32_t byte = 0; byte < table.size(); ++byte) {
+  static constexpr auto kTables = [] {
+    std::array<std::array<uint32_t, 256>, 8> tables{};
+    for (uint32_t byte = 0; byte < 256; ++byte) {
       uint32_t remainder = byte;
-      for (int bit = 0; bit < 8; ++bit)
-        remainder = (remainder >> 1) ^ ((remainder & 1) * 0xEDB88320);
-      table[byte] = remainder;
+      for (auto& table : tables) {
+        for (int bit = 0; bit < 8; ++bit)
+          remainder = (remainder >> 1) ^ ((remainder & 1) * 0xEDB88320);
+        table[byte] = remainder;
+      }
     }
-    return table;
+    return tables;
   }();
   uint32_t crc = ~0U;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    const uint64_t before = std::exchange(crc, 0);
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i)
+      crc ^= kTables[7 - i][static_cast<uint8_t>(bytes[i] ^ (before >> (8 * i)))];
+  }
   for (const char byte : bytes)
-    crc = kTable[(crc ^ static_cast<uint8_t>(byte)) & 0xFF] ^ (crc >> 8);
+    crc = kTables[0][(crc ^ static_cast<uint8_t>(byte)) & 0xFF] ^ (crc >> 8);
   return ~crc;
 }
 

@@ -39,12 +39,21 @@ class ProductKernelFor : VectorsOf<Isa> {
   // These columns of `right` stay in the L1 cache while all rows pass.
   template <int kVectors>
   static void Strip(const MatrixProduct& product, ptrdiff_t column) {
-    ptrdiff_t row = 0;
-    for (; row + Isa::kRows <= product.rows; row += Isa::kRows)
-      Tile<Isa::kRows, kVectors>(product, row, column);
+    ptrdiff_t row = WholeTiles<kVectors>(product, column);
     for (; row + 2 <= product.rows; row += 2) Tile<2, kVectors>(product, row, column);
     if (row < product.rows) Tile<1, kVectors>(product, row, column);
     Finish(product, column, column + kVectors * kLanes);
+  }
+
+  // Returns the number of rows that it has done. Its copy of the product stays in registers.
+  template <int kVectors>
+  [[gnu::flatten, gnu::noinline]] static ptrdiff_t WholeTiles(const MatrixProduct& product,
+                                                              ptrdiff_t column) {
+    const MatrixProduct own = product;
+    ptrdiff_t row = 0;
+    for (; row + Isa::kRows <= own.rows; row += Isa::kRows)
+      Tile<Isa::kRows, kVectors>(own, row, column);
+    return row;
   }
 
   template <int kRows, int kVectors>
@@ -72,13 +81,16 @@ class ProductKernelFor : VectorsOf<Isa> {
     const ptrdiff_t addend_stride = product.addend_stride;
     const float* addend = product.addend;
     float* out = product.out;
+    if (addend != nullptr) {
 #pragma GCC unroll 32
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      const ptrdiff_t across = column + i % kVectors * kLanes;
-      const ptrdiff_t down = row + i / kVectors;
-      Store(addend != nullptr ? sums[i] + Load(addend + down * addend_stride + across) : sums[i],
-            out + down * out_stride + across);
+      for (int i = 0; i < kRows * kVectors; ++i)
+        sums[i] +=
+            Load(addend + (row + i / kVectors) * addend_stride + column + i % kVectors * kLanes);
     }
+    out += row * out_stride + column;
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows * kVectors; ++i)
+      Store(sums[i], out + i / kVectors * out_stride + i % kVectors * kLanes);
   }
 
   // Applies the activation to the columns from `first` up to `end`.

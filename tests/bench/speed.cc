@@ -71,8 +71,6 @@ void Measure(const store::RunFolder& folder) {
     CHECK_OK(agent.Load(checkpoint.learner()));
     const absl::Time start = absl::Now();
     CHECK_OK(agent.Learn(shards, checkpoint.totals().updates()).status());
-    // What the trainer then does to publish the result.
-    CHECK(!agent.WeightsSha256().empty() && !policy::EncodePolicy(agent.CurrentPolicy()).empty());
     return absl::ToDoubleMicroseconds(absl::Now() - start);
   };
 
@@ -102,7 +100,10 @@ void Measure(const store::RunFolder& folder) {
     });
     in_loops = absl::ZeroDuration();
     update[repeat] = time_update(alone);
-    serial_share[repeat] = 1 - absl::ToDoubleMicroseconds(in_loops) / update[repeat];
+    const double publishing = CpuMicroseconds([&] {
+      CHECK(!alone.WeightsSha256().empty() && !policy::EncodePolicy(alone.CurrentPolicy()).empty());
+    });
+    serial_share[repeat] = 1 - absl::ToDoubleMicroseconds(in_loops) / (update[repeat] + publishing);
     float32[repeat] = time_update(in_float32);
     autograd[repeat] = time_update(with_autograd);
     two_threads[repeat] = time_update(helped);

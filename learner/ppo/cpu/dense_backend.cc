@@ -1,13 +1,47 @@
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
 
 #include "learner/ppo/backend.h"
 #include "learner/ppo/cpu/dense_chain.h"
 #include "learner/ppo/cpu/loss.h"
 #include "learner/ppo/per_thread.h"
+#include "learner/ppo/wide.h"
 
 namespace landfall::ppo {
 namespace cpu {
 namespace {
+
+constexpr auto kInOrder = [] {
+  std::array<int32_t, DenseChain::kTileRows> rows{};
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}();
+
+// `width` is a number of whole cache lines. The misses of many rows overlap in this loop, as they
+// would not in calls of memcpy.
+LANDFALL_WIDE void CopyRows(const float* from, std::span<const int32_t> rows, size_t width,
+                            Matrix& to) {
+  float* out = to.Row(0);
+  const ptrdiff_t stride = to.stride();
+  for (const int32_t row : rows) {
+    for (size_t i = 0; i < width; i += policy::kLine)
+      std::memcpy(out + i, from + row * width + i, policy::kLine * sizeof(float));
+    out += stride;
+  }
+}
+
+// For a few values, where a call of memcpy would take longer than the copy.
+void CopyFew(const float* from, size_t count, float* to) {
+  constexpr size_t kAtOnce = 4;
+  size_t done = 0;
+  for (; done + kAtOnce <= count; done += kAtOnce)
+    std::memcpy(to + done, from + done, kAtOnce * sizeof(float));
+  for (size_t i = 0; i < kAtOnce - 1; ++i) {
+    if (done + i < count) to[done + i] = from[done + i];
+  }
+}
 
 // Converts between a vector in its own order and a row of a DenseChain, which may have two parts.
 class RowForm {
@@ -19,7 +53,7 @@ class RowForm {
 
   // For inputs, and for the gradients of outputs. The row's padding is left as it is.
   void Split(const float* values, float* row) const {
-    if (!is_mirrored_) std::copy_n(values, slots_.size(), row);
+    if (!is_mirrored_) CopyFew(values, slots_.size(), row);
     for (size_t i = 0; is_mirrored_ && i < slots_.size(); ++i) {
       const Slot& slot = slots_[i];
       const float share = slot.is_pair() ? 1 : 0.5F;
@@ -32,7 +66,7 @@ class RowForm {
 
   // For outputs.
   void Join(const float* row, float* values) const {
-    if (!is_mirrored_) std::copy_n(row, slots_.size(), values);
+    if (!is_mirrored_) CopyFew(row, slots_.size(), values);
     for (size_t i = 0; is_mirrored_ && i < slots_.size(); ++i) {
       const Slot& slot = slots_[i];
       values[slot.second] = slot.sign * (row[i] - row[width_ + i]);
@@ -128,20 +162,35 @@ class DenseBackend final : public Backend {
       for (int64_t row = first; row < first + rows; ++row) {
         input_form_.Split(&observations[row * spec_.shapes.observations + first_input],
                           &inputs[row * width]);
-        std::copy_n(&inputs[row * width], width, pass.inputs().Row(row - first));
       }
+      CopyRows(&inputs[first * width], std::span(kInOrder).first(rows), width, pass.inputs());
       chain_.Forward(rows + rows % 2, /*is_exact=*/true, pass);
       for (int row = 0; row < rows; ++row)
         output_form_.Join(pass.outputs().Row(row), &outputs[(first + row) * outputs_]);
     }
   }
 
+  // Shuffled rows lie all over the partition. Their targets arrive during the forward pass.
+  void Prefetch(const Piece& tile) const {
+    const Partition& partition = partitions_[tile.partition];
+    const Targets& targets = partition.targets;
+    const auto fetch = [&tile](const std::vector<float>& values, size_t width) {
+      for (const size_t row : tile.rows) {
+        __builtin_prefetch(&values[row * width]);
+        __builtin_prefetch(&values[(row + 1) * width - 1]);
+      }
+    };
+    if (spec_.role == Role::kCritic) return;
+    fetch(partition.batch.actions, outputs_);
+    fetch(targets.proximal.means, outputs_);
+  }
+
   // Puts a tile's inputs into `pass`. Returns the number of rows, which a row of zeros makes even.
   int Load(const Piece& tile, DenseChain::Pass& pass) const {
     const size_t width = input_form_.size();
-    int count = 0;
-    for (const int32_t row : tile.rows)
-      std::copy_n(&inputs_[tile.partition][row * width], width, pass.inputs().Row(count++));
+    const auto count = static_cast<int>(tile.rows.size());
+    CopyRows(inputs_[tile.partition].data(), tile.rows, width, pass.inputs());
+    Prefetch(tile);
     if (count % 2 == 0) return count;
     std::fill_n(pass.inputs().Row(count), width, 0);
     std::fill_n(pass.output_gradients().Row(count), output_form_.size(), 0);
@@ -151,16 +200,14 @@ class DenseBackend final : public Backend {
   // Sets the gradients of the outputs, and gives `term` that of the log-std.
   LossSums ActorsLoss(const PolicyLoss& loss, const Piece& tile, DenseChain::Pass& pass,
                       GradientSink::Term& term) const {
-    LossSums sums;
-    std::vector<float> mean(outputs_);
-    std::vector<float> by_mean(outputs_);
+    std::vector<float> means(tile.rows.size() * outputs_);
     std::vector<float> by_log_std(outputs_);
-    for (int i = 0; i < std::ssize(tile.rows); ++i) {
-      output_form_.Join(pass.outputs().Row(i), mean.data());
-      loss.Add(partitions_[tile.partition], tile.rows[i], mean.data(), by_mean.data(),
-               by_log_std.data(), sums);
-      output_form_.Split(by_mean.data(), pass.output_gradients().Row(i));
-    }
+    for (int64_t i = 0; i < std::ssize(tile.rows); ++i)
+      output_form_.Join(pass.outputs().Row(i), &means[i * outputs_]);
+    const LossSums sums =
+        loss.Differentiate(partitions_[tile.partition], tile.rows, means, by_log_std);
+    for (int64_t i = 0; i < std::ssize(tile.rows); ++i)
+      output_form_.Split(&means[i * outputs_], pass.output_gradients().Row(i));
     const int tensor = chain_.tensors();
     std::vector<float> packed(output_form_.size());
     FormOf(tensor).Split(by_log_std.data(), packed.data());

@@ -28,7 +28,8 @@ struct Stage {
   // describes. The activation is then applied to the partners themselves.
   bool is_mirrored = false;
 
-  // Each of these is null, or receives the result. `floats` may be `values`.
+  // Each of these is null, or receives the result. `floats` may be `values`. Without it, the
+  // activation need only be as exact as bfloat16.
   float* floats = nullptr;
   // In bfloat16, with neighbouring columns in a word.
   float* paired_columns = nullptr;

@@ -1,4 +1,4 @@
-// The loss of libtorch/loss.cc with its derivatives written out, one sample at a time.
+// The loss of libtorch/loss.cc with its derivatives written out.
 #pragma once
 
 #include <span>
@@ -15,10 +15,9 @@ class PolicyLoss {
   PolicyLoss(const Options& options, std::span<const float> proximal_log_std,
              std::span<const float> log_std);
 
-  // Computes one sample's loss. It overwrites `mean_gradient`, and adds to `log_std_gradient` and
-  // `sums`.
-  void Add(const Partition& partition, int64_t sample, const float* mean, float* mean_gradient,
-           float* log_std_gradient, LossSums& sums) const;
+  // `means` has a row of actions for each of `rows`, and is replaced by its gradient.
+  LossSums Differentiate(const Partition& partition, std::span<const int32_t> rows,
+                         std::span<float> means, std::span<float> log_std_gradient) const;
 
  private:
   const Options& options_;

@@ -133,7 +133,8 @@ TEST_F(DispatcherTest, AShardStaysWithItsWorkerAndOnlyAnotherIsSentItsStates) {
   FakeWorker& first = Join(2);
   const int64_t job = Open();
   FakeWorker& second = Join(2);
-  for (FakeWorker* worker : {&second, &first, &first, &second}) Finish(*worker, 0);
+  for (FakeWorker* worker : {&second, &first, &first, &second})
+    ASSERT_THAT(dispatcher_.Complete(worker->id, Answer(*worker)), IsOk());
   for (const auto& [worker, shards] : {std::pair(&first, std::array{0, 1}), {&second, {2, 3}}}) {
     for (int i = 0; i < 2; ++i) {
       EXPECT_EQ(worker->open.at(i).unit().shard(), shards[i]);
@@ -143,7 +144,7 @@ TEST_F(DispatcherTest, AShardStaysWithItsWorkerAndOnlyAnotherIsSentItsStates) {
   }
   EXPECT_TRUE(HasRound(job));
   dispatcher_.Leave(first.id);
-  Finish(second, 0);
+  Finish(second);
   EXPECT_EQ(second.open.back().unit().shard(), 0);
   EXPECT_FALSE(second.open.back().has_kept_states());
   EXPECT_EQ(second.open.back().unit().states().size(), 2 * task_spec_->state_bytes);

@@ -145,7 +145,10 @@ TEST_F(UpdateTest, Bfloat16GivesWayWhereItsErrorWouldFillTheKl) {
   options_.min_std = 1e-5;
   const auto kl_times_variance = [this](double deviation) {
     options_.initial_std = deviation;
-    After(Bandit(2048), {.precision = Precision::kBfloat16});
+    Batch batch = Bandit(2048);
+    // With labels, the ratios cannot overflow.
+    batch.labels = batch.actions;
+    After(batch, {.precision = Precision::kBfloat16});
     return stats_.kl * deviation * deviation;
   };
   // Only the first of the 8 steps has any.
