@@ -44,7 +44,7 @@ add_subdirectory(worker)
 add_subdirectory(learner)
 add_subdirectory(transfer)
 add_subdirectory(cli)
-add_custom_target(programs DEPENDS landfall landfall-learner landfall-worker landfall-drive landfall_sim_driver)
+add_custom_target(programs DEPENDS landfall landfall-device-check landfall-learner landfall-worker landfall-drive landfall_sim_driver)
 include(cmake/install.cmake)
 
 option(LANDFALL_TESTS "Configure the tests and benchmarks" ON)

@@ -16,6 +16,7 @@ COMMIT = $(or $(shell git describe --always --abbrev=12 --dirty=.modified --excl
 env_of = $(CACHE)/env-$(shell sha256sum $(1) | cut -c1-12)
 ENV := $(call env_of,environment.yml)
 CHECKERS := $(call env_of,scripts/environment.yml)
+CUDA_ENV = $(call env_of,docker/cuda_environment.yml)
 PEER_ENV = $(call env_of,tests/bench/environment.yml)
 UNILAB_ENV = $(call env_of,tests/bench/unilab_environment.yml)
 STEPPING_ENV = $(call env_of,tests/bench/stepping_environment.yml)
@@ -32,8 +33,8 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-cloning bench-fleet bench-scale bench-runtime bench-stops recipes ablation intervals rehearsals soak \
-  install install-built swap-libtorch images up package deploy-files \
+.PHONY: all env checkers peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-cloning bench-fleet bench-scale bench-machines bench-runtime bench-stops recipes ablation intervals rehearsals soak \
+  install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
 all: configure
@@ -135,6 +136,10 @@ bench-fleet bench-scale: bench-%: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-$*
 	$(BUILD)/bin/landfall-$*
 
+bench-machines: all checkers
+	cmake --build $(BUILD) --parallel $(JOBS) --target simulated_programs
+	python tests/bench/machines.py --build $(BUILD) $(BENCH_ARGS)
+
 recipes: all checkers
 	python tests/bench/recipes.py --bin $(BUILD)/bin --out $(BUILD)/recipes $(BENCH_ARGS)
 
@@ -159,11 +164,22 @@ install: all
 install-built:
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX)) --strip $(if $(COMPONENT),--component $(COMPONENT))
 
-# Only for the image's build: it replaces the environment. The machine need not have a GPU.
-swap-libtorch:
-	sed 's/=cpu_mkl/=$(LIBTORCH)*mkl/' environment.yml > $(BUILD)/environment.yml
-	rm $(ENV)/.complete
-	CONDA_OVERRIDE_CUDA=12.9 scripts/create_env.sh $(BUILD)/environment.yml $(ENV)
+# The machine that builds it need not have a GPU.
+libtorch-cuda: env
+	@CONDA_OVERRIDE_CUDA=12.9 scripts/create_env.sh docker/cuda_environment.yml $(CUDA_ENV)
+	cmake --fresh -S learner/ppo/libtorch -B $(BUILD)/cuda -G Ninja --log-level=WARNING \
+	  -DCMAKE_PREFIX_PATH=$(CUDA_ENV) -DCMAKE_CXX_COMPILER=$(COMPILER)
+	cmake --build $(BUILD)/cuda
+
+install-libtorch-cpu:
+	cmake --install $(BUILD) --prefix $(abspath $(PREFIX)) --strip --component libtorch
+
+install-libtorch-cuda: libtorch-cuda
+	rm -rf $(abspath $(PREFIX))/lib/landfall/libtorch
+	cmake --install $(BUILD)/cuda --prefix $(abspath $(PREFIX)) --strip
+
+gpu-kit: all
+	scripts/gpu_kit/pack.sh $(BUILD) dist/landfall-gpu-kit.tar.gz
 
 images:
 	for target in learner worker; do \

@@ -1,15 +1,15 @@
-# Run while installing: copies what PROGRAM needs from the environment's LIBRARIES folder and from
-# MUJOCO into lib/landfall, so that it outlives them. They find one another through $ORIGIN.
+# Run while installing: copies what BINARY needs from the environment's LIBRARIES folder and from
+# MUJOCO into FOLDER of the prefix, so that it outlives them. They find one another through $ORIGIN.
+# OPENED has patterns in LIBRARIES for those that are opened by name while running.
 # file(GET_RUNTIME_DEPENDENCIES) would prefer the system's older libstdc++ and OpenSSL.
 
-# LibTorch and MKL open these by name while running, MKL's according to the processor.
 set(needed)
-if(NOT PROGRAM MATCHES "worker$")
-  file(GLOB needed ${LIBRARIES}/libmkl_def.so.* ${LIBRARIES}/libmkl_mc3.so.*
-    ${LIBRARIES}/libmkl_avx*.so.* ${LIBRARIES}/libmkl_vml_*.so.* ${LIBRARIES}/libcaffe2_nvrtc.so)
-endif()
+foreach(pattern IN LISTS OPENED)
+  file(GLOB found ${LIBRARIES}/${pattern})
+  list(APPEND needed ${found})
+endforeach()
 
-set(unread ${PROGRAM} ${needed})
+set(unread ${BINARY} ${needed})
 while(unread)
   execute_process(COMMAND ${OBJDUMP} --private-headers ${unread}
     OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
@@ -27,10 +27,12 @@ while(unread)
 endwhile()
 
 # Under the names that are asked for, since CUDA's are links into another folder.
-set(folder $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/landfall)
-file(MAKE_DIRECTORY ${folder})
+set(folder $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${FOLDER})
 foreach(library IN LISTS needed)
-  cmake_path(GET library FILENAME name)
+  string(REPLACE ${MUJOCO}/ "" name ${library})
+  string(REPLACE ${LIBRARIES}/ "" name ${name})
+  cmake_path(GET name PARENT_PATH subfolder)
+  file(MAKE_DIRECTORY ${folder}/${subfolder})
   # Renamed into place, as a running program may have the old one mapped.
   file(COPY_FILE ${library} ${folder}/${name}.new)
   file(RENAME ${folder}/${name}.new ${folder}/${name})

@@ -1,14 +1,12 @@
-# Three components: `worker`, which has no LibTorch; `learner`, which has the command and the
-# simulated robot too; and `runtime`, which its own folder installs.
-
-option(LANDFALL_BUNDLE "Install the libraries that the programs need in lib/landfall" ON)
+# Four components: `worker`; `learner`, which has the command and the simulated robot too; and
+# `libtorch` and `runtime`, which their own folders install.
 
 # The programs look for the shipped configs beside their own folder, in the build too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/landfall)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/landfall/configs SYMBOLIC)
 
 install(TARGETS landfall-worker COMPONENT worker)
-install(TARGETS landfall landfall-learner COMPONENT learner)
+install(TARGETS landfall landfall-device-check landfall-learner landfall-sum COMPONENT learner)
 install(TARGETS landfall_sim_driver DESTINATION lib/landfall/drivers COMPONENT learner)
 install(DIRECTORY configs DESTINATION share/landfall COMPONENT learner)
 foreach(component worker learner)
@@ -28,18 +26,18 @@ foreach(shell script IN ZIP_LISTS shells scripts)
 endforeach()
 
 if(LANDFALL_BUNDLE)
-  function(landfall_bundle component program)
-    install(CODE "
-      set(PROGRAM \"$<TARGET_FILE:${program}>\")
-      set(LIBRARIES \"$<TARGET_FILE_DIR:yaml-cpp::yaml-cpp>\")
-      set(MUJOCO \"$<TARGET_FILE_DIR:mujoco::mujoco>\")
-      set(OBJDUMP \"${CMAKE_OBJDUMP}\")
-      include(\"${PROJECT_SOURCE_DIR}/cmake/bundle.cmake\")" COMPONENT ${component})
+  function(landfall_bundle_program program component)
+    landfall_bundle(${program} COMPONENT ${component} FOLDER lib/landfall OPENED ${ARGN}
+      LIBRARIES $<TARGET_FILE_DIR:yaml-cpp::yaml-cpp> MUJOCO $<TARGET_FILE_DIR:mujoco::mujoco>)
     set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/landfall")
   endfunction()
-  landfall_bundle(worker landfall-worker)
-  landfall_bundle(learner landfall-learner)
-  landfall_bundle(learner landfall)
+  landfall_bundle_program(landfall-worker worker)
+  foreach(program landfall landfall-device-check landfall-learner)
+    landfall_bundle_program(${program} learner)
+  endforeach()
+  # UCC's parts for sums in the CPU's memory. UCX has TCP built in.
+  landfall_bundle_program(landfall-sum learner
+    ucc/libucc_cl_basic.so ucc/libucc_ec_cpu.so ucc/libucc_mc_cpu.so ucc/libucc_tl_ucp.so)
   # The command has bundled all that the simulated robot needs, a newer libstdc++ included.
   set_target_properties(landfall_sim_driver PROPERTIES INSTALL_RPATH "$ORIGIN/..")
   set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/landfall")

@@ -83,3 +83,18 @@ function(landfall_program name)
   add_executable(${name})
   landfall_configure_target(${name} ${ARGN})
 endfunction()
+
+option(LANDFALL_BUNDLE "Install the libraries that the programs need in lib/landfall" ON)
+
+# Installs a target's libraries beside it, as bundle.cmake describes.
+function(landfall_bundle target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "COMPONENT;FOLDER;LIBRARIES;MUJOCO" "OPENED")
+  install(CODE "
+    set(BINARY \"$<TARGET_FILE:${target}>\")
+    set(FOLDER \"${ARG_FOLDER}\")
+    set(LIBRARIES \"${ARG_LIBRARIES}\")
+    set(MUJOCO \"${ARG_MUJOCO}\")
+    set(OPENED \"${ARG_OPENED}\")
+    set(OBJDUMP \"${CMAKE_OBJDUMP}\")
+    include(\"${LANDFALL_ROOT}/cmake/bundle.cmake\")" COMPONENT ${ARG_COMPONENT})
+endfunction()

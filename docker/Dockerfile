@@ -16,12 +16,12 @@ RUN --mount=type=cache,id=landfall-ccache,target=/root/.cache/landfall/ccache \
     make CMAKE_ARGS="-DLANDFALL_TESTS=OFF -DLANDFALL_COMMIT=$COMMIT" \
     && make install-built COMPONENT=worker PREFIX=/worker
 
-# LibTorch's CPU and CUDA builds have one ABI, so the choice is made after compiling.
 FROM build AS build-learner
+# `cpu` or `cuda`.
 ARG LIBTORCH=cpu
-RUN if [ "$LIBTORCH" != cpu ]; then make swap-libtorch LIBTORCH="$LIBTORCH"; fi \
-    && make install-built COMPONENT=learner PREFIX=/learner \
-    && make install-built COMPONENT=runtime PREFIX=/learner
+RUN make install-built COMPONENT=learner PREFIX=/learner \
+    && make install-built COMPONENT=runtime PREFIX=/learner \
+    && make "install-libtorch-$LIBTORCH" PREFIX=/learner
 
 FROM docker.io/library/debian:bookworm-slim AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home --no-log-init landfall

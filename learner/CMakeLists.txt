@@ -15,3 +15,4 @@ landfall_program(landfall-sum COLD SOURCES sum/main.cc PRIVATE landfall_learner_
 add_dependencies(landfall_learner_replicas landfall-sum)
 
 landfall_program(landfall-learner COLD SOURCES main.cc PRIVATE landfall_common_program landfall_learner)
+landfall_program(landfall-device-check COLD SOURCES device_check/main.cc PRIVATE landfall_common_program landfall_learner_ppo)

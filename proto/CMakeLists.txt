@@ -27,7 +27,7 @@ set(CMAKE_UNITY_BUILD OFF)
 add_compile_options(${LANDFALL_COLD})
 add_library(landfall_proto STATIC)
 landfall_generate(landfall_proto cpp
-  checkpoint control experiment fleet health identify isolation options replica report tensorboard transfer unit)
+  checkpoint control device experiment fleet health identify isolation options replica report tensorboard transfer unit)
 target_link_libraries(landfall_proto PUBLIC protobuf::libprotobuf)
 
 add_library(landfall_proto_grpc STATIC)

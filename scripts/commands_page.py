@@ -25,7 +25,7 @@ def page(folder: Path) -> str:
     """Returns the Markdown."""
     listing = help_of(folder, "landfall").partition("SUBCOMMANDS:")[2].partition("\n\n")[0]
     commands = [f"landfall {name}" for name in re.findall(r"^  ([a-z-]+) ", listing, re.MULTILINE)]
-    commands += ["landfall-learner", "landfall-worker", "landfall-drive"]
+    commands += ["landfall-learner", "landfall-worker", "landfall-drive", "landfall-device-check"]
     return HEAD + "".join(
         f"\n## {name}\n\n```\n{help_of(folder, name)}\n```\n" for name in commands
     )

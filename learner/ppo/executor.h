@@ -30,6 +30,12 @@ struct Executor {
   };
 };
 
+// As the keys of an experiment spell them.
+inline const char* NameOf(Device device) { return device == Device::kCuda ? "cuda" : "cpu"; }
+inline const char* NameOf(Precision precision) {
+  return precision == Precision::kBfloat16 ? "bfloat16" : "float32";
+}
+
 bool CudaIsAvailable();
 // On any other CPU, bfloat16 is emulated: it gives the same result, more slowly than float32.
 bool CpuHasBfloat16();

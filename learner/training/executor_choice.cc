@@ -86,10 +86,4 @@ absl::StatusOr<ppo::Executor> ChooseExecutor(const rollout::TaskSpec& task_spec,
   return ppo::Executor{ppo::Device::kCpu, settled.value_or(fastest), parallel_for};
 }
 
-const char* NameOf(ppo::Device device) { return device == ppo::Device::kCuda ? "cuda" : "cpu"; }
-
-const char* NameOf(Precision precision) {
-  return precision == Precision::kBfloat16 ? "bfloat16" : "float32";
-}
-
 }  // namespace landfall::learner

@@ -20,8 +20,4 @@ absl::StatusOr<ppo::Executor> ChooseExecutor(const rollout::TaskSpec& task_spec,
                                              const ppo::ParallelFor& parallel_for,
                                              const std::string& log_prefix);
 
-// As the keys of an experiment spell them.
-const char* NameOf(ppo::Device device);
-const char* NameOf(ppo::Precision precision);
-
 }  // namespace landfall::learner

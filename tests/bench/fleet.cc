@@ -44,6 +44,28 @@ TEST(Fleet, ADeadOrFrozenWorkerDelaysTrainingByAtMostFiveSeconds) {
   }
 }
 
+TEST(Fleet, ALostReplicaDelaysTrainingByAtMostTenSeconds) {
+  const Cluster cluster({"--threads", "1"});
+  const auto worker = cluster.StartWorker();
+  const auto survivor = cluster.StartReplica();
+  const std::string id = cluster.Submit(kGo2Walk, {kEndless, "ppo.epochs=20"});
+  for (const int signal : {SIGKILL, SIGSTOP}) {
+    for (const bool hits_sums : {false, true}) {
+      const auto victim = cluster.StartReplica();
+      ASSERT_TRUE(Eventually([&] { return ChildOf(*victim, "landfall-sum") > 0; }));
+      cluster.AwaitSamples(id, cluster.Status(id).samples() + 8000);
+      const pid_t pid = hits_sums ? ChildOf(*victim, "landfall-sum") : victim->process().pid();
+      ASSERT_GT(pid, 0);
+      kill(pid, signal);
+      const double longest = LongestGapS(cluster, id, 8);
+      std::cout << "longest time between updates after "
+                << (signal == SIGKILL ? "SIGKILL" : "SIGSTOP") << " to "
+                << (hits_sums ? "a replica's landfall-sum: " : "a replica: ") << longest << " s\n";
+      EXPECT_LT(longest, 10);
+    }
+  }
+}
+
 TEST(Fleet, AFiveMegabyteModelCrossesALinkOfOneMegabit) {
   const Cluster cluster;
   const TempFolder temp;

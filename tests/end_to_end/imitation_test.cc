@@ -39,10 +39,10 @@ class ImitationTest : public testing::Test {
 
 TEST_F(ImitationTest, ARecurrentStudentLearnsWhatItsTeacherKnows) {
   const Words settings =
-      BlindCartpole() + Words{"teacher.samples=160000", "distillation.learning_rate=0.01"};
-  EXPECT_EQ(Train("run", settings + Words{"budget.samples=161000"}).phase(), "distillation");
+      BlindCartpole() + Words{"teacher.samples=80000", "distillation.learning_rate=0.01"};
+  EXPECT_EQ(Train("run", settings + Words{"budget.samples=81000"}).phase(), "distillation");
   EXPECT_LT(Success("run", "latest"), 0.2);
-  Train("run", settings + Words{"budget.samples=300000"}, {"--resume"});
+  Train("run", settings + Words{"budget.samples=220000"}, {"--resume"});
   EXPECT_GE(Success("run", "teacher"), 0.9);
   EXPECT_GE(Success("run", "latest"), 0.8);
   const Words against = {"--against", temp_ / "run", "--against-checkpoint", "teacher", "--json"};
@@ -116,7 +116,8 @@ TEST_F(ImitationTest, NorDoThoseOfAStudentThatSeesOrThatEstimatesALatent) {
 }
 
 TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
-  Train("expert", {});
+  // The pole would fall during a soft start.
+  Train("expert", {"budget.samples=61440", "robot.balances=true"});
   ASSERT_EQ(Program({"landfall", "export", temp_ / "expert", "--out", temp_ / "export"}).Wait(), 0);
   std::filesystem::create_directory(temp_ / "logs");
   for (const std::string seed : {"1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"}) {
@@ -125,8 +126,8 @@ TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
              temp_ / ("logs/" + seed + ".csv")})
         .Wait();
   }
-  const Words budget = {"budget.samples=20480"};
-  const Words shown = budget + Words{"demonstrations={cloning_samples: 16384}",
+  const Words budget = {"budget.samples=8192"};
+  const Words shown = budget + Words{"demonstrations={cloning_samples: 8192}",
                                      "demonstrations.logs=" + temp_ / "logs"};
   Train("alone", budget);
   const std::string hash = Train("shown", shown).weights_sha256();

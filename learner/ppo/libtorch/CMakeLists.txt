@@ -30,3 +30,13 @@ if(TORCH_CUDA)
   # CUDA's runtime comes with LibTorch's own libraries, whichever way those were installed.
   target_link_options(landfall_libtorch PRIVATE LINKER:-z,undefs)
 endif()
+
+install(TARGETS landfall_libtorch DESTINATION lib/landfall/libtorch COMPONENT libtorch)
+if(LANDFALL_BUNDLE)
+  # MKL opens its kernels according to the processor, and cuDNN and NVRTC their parts when first used.
+  landfall_bundle(landfall_libtorch COMPONENT libtorch FOLDER lib/landfall/libtorch
+    LIBRARIES ${torch_libraries} MUJOCO ${torch_libraries}
+    OPENED libmkl_def.so.* libmkl_mc3.so.* libmkl_avx*.so.* libmkl_vml_*.so.*
+           libcaffe2_nvrtc.so libcudnn*.so.9 libnvrtc-builtins.so.??.?)
+  set_target_properties(landfall_libtorch PROPERTIES INSTALL_RPATH "$ORIGIN")
+endif()
