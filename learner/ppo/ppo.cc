@@ -1,5 +1,7 @@
 #include "learner/ppo/ppo.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <exception>
@@ -49,7 +51,12 @@ Updater::Updater(Shapes shapes, Executor executor)
     : shapes_(std::move(shapes)),
       executor_(PassingOnExceptions(std::move(executor))),
       actor_(std::make_unique<TrainedNetwork>(Role::kActor, shapes_, executor_)),
-      critic_(std::make_unique<TrainedNetwork>(Role::kCritic, shapes_, executor_)) {}
+      critic_(std::make_unique<TrainedNetwork>(Role::kCritic, shapes_, executor_)) {
+  // Each round's trajectories and each of LibTorch's passes free and allocate the same arrays. By
+  // default the allocator hands their pages back to the kernel in between.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
 
 Updater::~Updater() = default;
 

@@ -171,6 +171,14 @@ class Group {
 }  // namespace landfall::sum
 
 int main(int argc, char** argv) {
+  // UCX reads some of its variables while it is being loaded, so the program starts again with
+  // them.
+  constexpr const char* kRestarted = "LANDFALL_SUM_HAS_DEFAULTS";
+  if (argc == 4 && std::getenv(kRestarted) == nullptr) {
+    landfall::sum::SetDefaults(argv[3]);
+    setenv(kRestarted, "1", /*replace=*/1);
+    execv(argv[0], argv);
+  }
   using landfall::sum::kSharedBytes;
   void* shared =
       argc == 4 ? mmap(nullptr, kSharedBytes, PROT_READ | PROT_WRITE, MAP_SHARED, STDOUT_FILENO, 0)
@@ -182,7 +190,6 @@ int main(int argc, char** argv) {
   // UCC and UCX log to the standard output.
   dup2(STDERR_FILENO, STDOUT_FILENO);
   prctl(PR_SET_TIMERSLACK, 1000);
-  landfall::sum::SetDefaults(argv[3]);
   landfall::sum::Group group(std::strtoul(argv[1], nullptr, 10), std::strtoul(argv[2], nullptr, 10),
                              static_cast<std::byte*>(shared));
   landfall::sum::Send({.kind = landfall::sum::Message::Kind::kFormed});

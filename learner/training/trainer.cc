@@ -119,13 +119,19 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
   Dispatcher& fleet = resources_.dispatcher;
   ABSL_RETURN_IF_ERROR(folder_.WriteSummary(Summarize()));
   for (const proto::PolicyVersion& version : versions_) fleet.Publish(job, version);
+  // Handing a version to many workers takes long, and with lag the next update need not wait for
+  // it.
+  ThreadPool publisher(1);
   double saved_at = totals_.wall_seconds();
   while (totals_.updates() < plan_.updates()) {
     ABSL_RETURN_IF_ERROR(poll(Summarize()));
     ABSL_ASSIGN_OR_RETURN(std::optional<Round> round, fleet.AwaitRound(job, kPollInterval));
     if (round) {
-      ABSL_ASSIGN_OR_RETURN(const UpdateReport report, Update(*std::move(round)));
-      fleet.Publish(job, versions_.back());
+      ABSL_ASSIGN_OR_RETURN(const UpdateReport report, Update(*round));
+      // The round is freed there too.
+      publisher.Schedule([&fleet, job, version = versions_.back(), spent = *std::move(round)] {
+        fleet.Publish(job, version);
+      });
       metrics_.Show(report);
       ABSL_RETURN_IF_ERROR(curves_.Add(report));
       ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
@@ -142,7 +148,7 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
+absl::StatusOr<UpdateReport> Trainer::Update(const Round& round) {
   const double begun = Seconds(Clock::now() - origin_).count();
   UpdateReport report{.wait_seconds = begun - totals_.wall_seconds()};
   ABSL_ASSIGN_OR_RETURN(report.stats, team_->Learn(agent_, round.trajectories, totals_.updates()));
@@ -163,7 +169,7 @@ absl::StatusOr<UpdateReport> Trainer::Update(Round round) {
   AdvanceCurriculum();
   WarnOfStalls();
   WarnOfExploits();
-  states_ = std::move(round.states);
+  states_ = round.states;
   AddVersion();
   NoteTime();
   report.summary = Summarize();
@@ -258,11 +264,14 @@ absl::Status Trainer::CheckHealth(const ppo::UpdateStats& stats) {
 void Trainer::AddVersion() {
   proto::PolicyVersion& version = versions_.emplace_back();
   version.set_number(totals_.updates());
-  version.set_policy(policy::EncodePolicy(agent_.CurrentPolicy()));
+  // With large networks and many learners, these two are much of what is left of an update.
+  resources_.pool.ParallelFor(2, [&](int task) {
+    if (task == 0) version.set_policy(policy::EncodePolicy(agent_.CurrentPolicy()));
+    if (task == 1) weights_sha256_ = agent_.WeightsSha256();
+  });
   *version.mutable_conditions() =
       task::TrainingConditions(task_spec_->curriculum_spec, curriculum_.progress());
   while (versions_.front().number() < plan_.VersionOf(totals_.updates())) versions_.pop_front();
-  weights_sha256_ = agent_.WeightsSha256();
 }
 
 void Trainer::NoteTime() {

@@ -71,7 +71,7 @@ class Trainer {
           ppo::Executor executor);
 
   absl::Status Train(int64_t job, const Poll& poll);
-  absl::StatusOr<UpdateReport> Update(Round round);
+  absl::StatusOr<UpdateReport> Update(const Round& round);
   void CountEpisodes(const Round& round);
   void NoteDivergence(const proto::UnitResult& result, const proto::EpisodeRecord& episode);
   void AdvanceCurriculum();

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace landfall::policy {
 
@@ -29,6 +30,10 @@ class Writer {
   void Write(const T& value) {
     if constexpr (std::is_scalar_v<T>) {
       bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
+    } else if constexpr (std::is_same_v<T, std::vector<float>>) {
+      Write(static_cast<uint32_t>(value.size()));
+      if (!value.empty())
+        bytes.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(float));
     } else if constexpr (Sequence<T> || FixedArray<T>) {
       if (Sequence<T>) Write(static_cast<uint32_t>(value.size()));
       for (const auto& item : value) Write(item);

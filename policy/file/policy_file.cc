@@ -123,7 +123,8 @@ const char* Inconsistency(const Deployment& deployment) {
 template <typename T>
 std::string Encode(const Format& format, const T& value) {
   std::string bytes = std::string(format.magic) + Written(format.version) + Written(value);
-  return bytes + Written(Crc32(bytes));
+  bytes += Written(Crc32(bytes));
+  return bytes;
 }
 
 template <typename T>

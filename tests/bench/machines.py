@@ -9,6 +9,7 @@ Example: python tests/bench/machines.py --machines 1 8
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,10 +25,11 @@ BYTES_PER_S, DELAY_S = 25e9 / 8, 50e-6
 BATCH = 4096 * 24
 RECIPE = [
     "--set=network={actor: [512, 256, 128], critic: [512, 256, 128]}",
-    "--set=rollout={envs: 4096, steps: 24}",
+    "--set=rollout={envs: 4096, steps: 24, shard_envs: 16}",
     "--set=ppo={epochs: 5, minibatches: 4}",
     "--set=budget.samples=1e9",
 ]
+METRICS = "127.0.0.1:9447"
 ISOLATED = "LANDFALL_BENCH_IS_ISOLATED"
 
 
@@ -36,22 +38,36 @@ def start_processes(
 ) -> None:
     """Starts a learner on the first host, a replica on each other one, and a worker on all."""
     learner = f"{hosts[0].address}:7447"
-    lead = [f"--listen={learner}", f"--data-dir={folder}/data", "--checkpoint-interval-s=86400"]
+    lead = [
+        f"--listen={learner}",
+        f"--metrics={METRICS}",
+        f"--data-dir={folder}/data",
+        "--checkpoint-interval-s=86400",
+    ]
     for host in hosts:
         role = lead if host is hosts[0] else [f"--join={learner}"]
         variables = {
-            "SIMULATED_SLOWDOWN": str(options.slowdown),
+            "SIMULATED_SLOWDOWN": str(folder / "slowdown"),
             "SIMULATED_CORES": str(folder / host.address),
         }
         for program, flags in (
             ("simulated-learner", [*role, "--private-network"]),
             ("simulated-worker", [f"--learner={learner}"]),
         ):
-            shared = [f"--threads={CORES}", "--insecure", "--quiet", "--metrics=off"]
+            shared = [f"--threads={CORES}", "--insecure", "--quiet"]
             command = [*host.inside, options.build / "bin" / program, *flags, *shared]
-            process = subprocess.Popen(command, env=os.environ | variables, stdout=sys.stderr)
+            process = subprocess.Popen(
+                command, env=os.environ | variables, stdout=subprocess.DEVNULL
+            )
             stack.enter_context(process)
             stack.callback(process.kill)
+
+
+def counters(host: Host) -> Json:
+    """Returns the bytes on the learner's link, and its seconds in updates and waiting for sums."""
+    text = subprocess.check_output([*host.inside, "curl", "-s", f"{METRICS}/metrics"], text=True)
+    seconds = re.findall(r"^landfall_run_(\w+)_seconds_total{.*} (\S+)$", text, re.MULTILINE)
+    return {"sent": host.sent, "received": host.received} | {k: float(v) for k, v in seconds}
 
 
 def measure(options: argparse.Namespace, machines: int) -> Json:
@@ -73,20 +89,25 @@ def measure(options: argparse.Namespace, machines: int) -> Json:
                 summary = ask("status", "1")
                 if summary["state"] == "failed":
                     raise RuntimeError(summary["error"])
+                if int(summary["updates"]) > updates + 2:
+                    raise RuntimeError(f"only {summary['learners']} learners share the updates")
                 if int(summary["updates"]) >= updates and summary["learners"] == machines:
-                    return summary | {"sent": first.sent, "received": first.received}
-                time.sleep(1)
+                    return summary | counters(first)
+                time.sleep(0.5)
 
         time.sleep(3)
         precision = f"--set=ppo.precision={options.precision}"
         ask("submit", "configs/go2_walk_base.yaml", *RECIPE, precision)
-        # The first updates are slower, and collect two rounds between them.
-        before = after(2)
+        # The start is not slowed, and the update in which the slowing begins is not timed.
+        started = int(after(1)["updates"])
+        (folder / "slowdown").write_text(str(options.slowdown))
+        before = after(started + 1 + (machines > 1))
         last = after(int(before["updates"]) + options.updates * min(machines, 2))
     seconds = last["wall_seconds"] - before["wall_seconds"]
     updates = int(last["updates"]) - int(before["updates"])
     link = max(last[way] - before[way] for way in ("sent", "received")) / seconds / bytes_per_s
-    return {"seconds": seconds / updates / options.slowdown, "link": link}
+    waiting = (last["sum_wait"] - before["sum_wait"]) / seconds
+    return {"seconds": seconds / updates / options.slowdown, "link": link, "waiting": waiting}
 
 
 def main() -> None:
@@ -104,15 +125,18 @@ def main() -> None:
         isolate = ["unshare", "--map-root-user", "--net", sys.executable, *sys.argv]
         sys.exit(subprocess.run(isolate, env=os.environ | {ISOLATED: "1"}, check=False).returncode)
 
-    print("| machines | ms per update | samples/s | speed-up | use of the learner's link |")
-    print("|---|---|---|---|---|")
+    print(
+        "| machines | ms per update | samples/s | speed-up | waiting for sums | use of the link |"
+    )
+    print("|---|---|---|---|---|---|")
     slowest = 0.0
     for machines in options.machines:
         found = measure(options, machines)
         seconds = found["seconds"]
         slowest = slowest or seconds
         cells = [f"{1000 * seconds:.0f}", f"{BATCH / seconds:,.0f}", f"{slowest / seconds:.2f}"]
-        print(f"| {machines} | {' | '.join(cells)} | {found['link']:.0%} |", flush=True)
+        cells += [f"{found[share]:.0%}" for share in ("waiting", "link")]
+        print(f"| {machines} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -58,17 +58,23 @@ def forward(hosts: list[Host], bytes_per_s: float, delay_s: float, stop: threadi
 
 def make_host(number: int, bytes_per_s: float, stack: ExitStack) -> Host:
     """Makes a namespace whose only link sends at `bytes_per_s`."""
-    holder = stack.enter_context(subprocess.Popen(["unshare", "--net", "sleep", "infinity"]))
+    holder = stack.enter_context(
+        subprocess.Popen(["unshare", "--net", "--mount", "sleep", "infinity"])
+    )
     stack.callback(holder.kill)
-    while Path(f"/proc/{holder.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
+    while Path(f"/proc/{holder.pid}/comm").read_text() != "sleep\n":
         time.sleep(0.01)
     port = os.open("/dev/net/tun", os.O_RDWR)
     stack.callback(os.close, port)
     fcntl.ioctl(port, SET_INTERFACE, struct.pack("16sH22x", b"tun0", PLAIN_IP_PACKETS))
     subprocess.run(["ip", "link", "set", "dev", "tun0", "netns", str(holder.pid)], check=True)
-    host = Host(f"10.0.0.{number}", ["nsenter", f"--target={holder.pid}", "--net"], port)
+    host = Host(
+        f"10.0.0.{number}", ["nsenter", f"--target={holder.pid}", "--net", "--mount", "--wd"], port
+    )
     rate = f"rate {8 * bytes_per_s:.0f} burst {2 * MTU} limit {16 << 20}"
     for command in (
+        # UCX looks for its interfaces there.
+        "mount -t sysfs sysfs /sys",
         "ip link set dev lo up",
         f"ip link set dev tun0 mtu {MTU} up",
         f"ip address add {host.address}/24 dev tun0",

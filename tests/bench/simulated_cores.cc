@@ -1,7 +1,7 @@
 // Linked into a learner and a worker, it makes them take the time that they would on a machine of
-// 32 cores, multiplied by SIMULATED_SLOWDOWN. All work is still done. Its CPU time is measured,
-// booked on the simulated core that is free first, and slept off. The processes of one machine
-// share their cores through the file SIMULATED_CORES.
+// 32 cores, multiplied by the number in the file SIMULATED_SLOWDOWN. All work is still done. Its
+// CPU time is measured, booked on the simulated core that is free first, and slept off. The
+// processes of one machine share their cores through the file SIMULATED_CORES.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
@@ -12,12 +12,12 @@
 #include <array>
 #include <cstdlib>
 #include <ctime>
-#include <memory>
+#include <fstream>
 #include <mutex>
 
-#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "common/base/thread_pool.h"
+#include "learner/sum/protocol.h"
 #include "task/rollout/training_runner.h"
 
 namespace landfall {
@@ -43,9 +43,11 @@ const char* Variable(const char* name) {
   return value;
 }
 
-double Slowed(double seconds) {
-  static const double kSlowdown = std::strtod(Variable("SIMULATED_SLOWDOWN"), nullptr);
-  return kSlowdown * seconds;
+// The factor is 0 until the file exists.
+double Slowdown() {
+  double factor = 0;
+  std::ifstream(Variable("SIMULATED_SLOWDOWN")) >> factor;
+  return factor;
 }
 
 // Books tasks of these lengths, none before `start`, and returns when the last one ends.
@@ -61,9 +63,10 @@ double Book(double start, std::span<const double> seconds) {
   const std::scoped_lock lock(mutex);
   flock(kFile, LOCK_EX);
   double end = start;
+  const double slowdown = Slowdown();
   for (const double length : seconds) {
     double& free = *std::ranges::min_element(*kFree);
-    free = std::max(free, start) + Slowed(length);
+    free = std::max(free, start) + slowdown * length;
     end = std::max(end, free);
   }
   flock(kFile, LOCK_UN);
@@ -75,7 +78,8 @@ thread_local double paid_until = 0;
 
 // Sleeps off what the thread has computed outside of loops.
 void PayForSerialWork() {
-  if (paid_until > 0) absl::SleepFor(absl::Seconds(Slowed(ThreadSeconds() - paid_until)));
+  const double owed = ThreadSeconds() - paid_until;
+  if (paid_until > 0) absl::SleepFor(absl::Seconds(owed * Slowdown()));
   paid_until = ThreadSeconds();
 }
 
@@ -84,32 +88,17 @@ void PayForSerialWork() {
 // The linker's --wrap sends the product's calls to these, under the names that CMakeLists.txt
 // gives.
 
-// Each simulated core has a real thread, so that the buffers of 32 threads are filled and summed.
-// The threads take turns, which keeps them from disturbing one another's times.
+// The tasks run on one real thread, whose caches are as warm as those of a core of their own would
+// be, and each is booked with their mean time.
 void SimulatedLoop(ThreadPool* /*pool*/, int count,
                    const std::function<void(int)>& body) asm("__wrap_" LOOP_SYMBOL);
 void SimulatedLoop(ThreadPool* /*pool*/, int count, const std::function<void(int)>& body) {
-  static const auto kThreads = [] {
-    std::array<std::unique_ptr<ThreadPool>, kCores> threads;
-    for (auto& thread : threads) thread = std::make_unique<ThreadPool>(1);
-    return threads;
-  }();
   PayForSerialWork();
   const double start = Now();
-  std::vector<double> seconds(count);
-  for (int core = 0; core < std::min(count, kCores); ++core) {
-    absl::Notification done;
-    kThreads[core]->Schedule([&] {
-      for (int index = core; index < count; index += kCores) {
-        const double before = ThreadSeconds();
-        body(index);
-        seconds[index] = ThreadSeconds() - before;
-      }
-      done.Notify();
-    });
-    done.WaitForNotification();
-  }
-  SleepUntil(Book(start, seconds) + Slowed(kLoopOverheadS));
+  const double before = ThreadSeconds();
+  for (int index = 0; index < count; ++index) body(index);
+  const std::vector<double> seconds(count, (ThreadSeconds() - before) / count);
+  SleepUntil(Book(start, seconds) + Slowdown() * kLoopOverheadS);
   paid_until = ThreadSeconds();
 }
 
@@ -134,15 +123,36 @@ absl::StatusOr<proto::UnitResult> SimulatedUnit(rollout::TrainingRunner* runner,
   return result;
 }
 
+// The one real thread leaves one gradient, where the simulated cores would leave one each. So
+// before a sum is sent off, that many are added up. A learner that works alone is spared this,
+// which can only lower the speed-up of several.
+ssize_t RealSend(int socket, const void* bytes, size_t size, int flags) asm("__real_send");
+ssize_t SimulatedSend(int socket, const void* bytes, size_t size, int flags) asm("__wrap_send");
+ssize_t SimulatedSend(int socket, const void* bytes, size_t size, int flags) {
+  const auto* message = static_cast<const sum::Message*>(bytes);
+  if (size == sizeof(sum::Message) && message->kind == sum::Message::Kind::kSum) {
+    PayForSerialWork();
+    static std::vector<uint32_t> gradients;
+    const size_t words = message->size;
+    gradients.resize(std::max(gradients.size(), (kCores + 1) * words));
+    paid_until = ThreadSeconds();
+    SimulatedLoop(nullptr, kCores, [words](int core) {
+      uint32_t* total = gradients.data();
+      std::transform(total, total + words, total + (core + 1) * words, total, std::plus());
+    });
+  }
+  return RealSend(socket, bytes, size, flags);
+}
+
 // A learner that waits for a sum wakes at a fixed rate, which is not slowed, so that is no work.
 int RealPoll(pollfd* files, nfds_t count, int timeout_ms) asm("__real_poll");
 int SimulatedPoll(pollfd* files, nfds_t count, int timeout_ms) asm("__wrap_poll");
 int SimulatedPoll(pollfd* files, nfds_t count, int timeout_ms) {
-  thread_local bool is_waiting = false;
-  if (paid_until > 0 && !is_waiting) PayForSerialWork();
+  // When the thread's last call ran out of time, or 0 if it did not.
+  thread_local double woke_at = 0;
   const int ready = RealPoll(files, count, timeout_ms);
-  is_waiting = ready == 0;
-  if (paid_until > 0) paid_until = ThreadSeconds();
+  if (paid_until > 0 && woke_at > 0) paid_until += ThreadSeconds() - woke_at;
+  woke_at = ready == 0 ? ThreadSeconds() : 0;
   return ready;
 }
 

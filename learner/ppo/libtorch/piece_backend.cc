@@ -1,7 +1,6 @@
 #include <ATen/ops/ones.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
-#include <malloc.h>
 
 #include <algorithm>
 
@@ -14,12 +13,7 @@ namespace {
 class PieceBackend final : public Backend {
  public:
   explicit PieceBackend(const NetworkSpec& spec)
-      : spec_(spec), autograd_(spec, at::kCPU), packed_(at::zeros({spec.packing.size()})) {
-    // Each piece frees and allocates the same arrays. By default the allocator hands their pages
-    // back to the kernel in between.
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  }
+      : spec_(spec), autograd_(spec, at::kCPU), packed_(at::zeros({spec.packing.size()})) {}
 
   void SetParameters(const Block& block, std::span<const float> packed) override {
     std::copy_n(&packed[block.offset], block.size, packed_.data_ptr<float>() + block.offset);
