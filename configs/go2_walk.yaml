@@ -9,8 +9,7 @@ budget:
 # samples needed. For a task that treats the two sides differently, extend go2_walk_base.
 network: {symmetric: true}
 rollout: {envs: 128, steps: 16}
-# Samples cost about as much as their update, so two epochs reach each stage sooner than four.
-ppo: {epochs: 2, anneal_samples: 2_600_000}
+ppo: {anneal_samples: 2_600_000}
 
 rewards:
   hard_steps: {type: peak_force_weights, weight: 0, above: 1.6}

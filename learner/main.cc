@@ -55,9 +55,10 @@ struct LearnerCommand {
     arguments.Number("--compile-mib", 256, 1 << 20, compile_limits.memory_mib,
                      "The memory limit for compiling a submitted model; by default, 2048 MiB plus "
                      "64 MiB per MiB of its files");
-    arguments.Number("--experiment-mib", 1, 1 << 24, experiment_mib,
-                     "The memory limit for one experiment's batches; by default, 3/4 of the usable "
-                     "memory divided by --max-running");
+    arguments.Number(
+        "--experiment-mib", 1, 1 << 24, experiment_mib,
+        "The memory limit for one experiment's batches and networks; by default, 3/4 of the usable "
+        "memory divided by --max-running");
   }
 
   [[nodiscard]] absl::StatusOr<std::optional<rpc::ServerCredentials>> Credentials() const {
@@ -97,6 +98,8 @@ struct LearnerCommand {
 
   absl::Status Replicate(const Address& learner, program::Output& output,
                          const std::atomic<bool>& stop) const {
+    if (learner.port == 0)
+      return absl::InvalidArgumentError("--join: the port must be the learner's, not 0");
     const auto resolve = [&] {
       return program::ResolveLearner(learner, credentials_dir, insecure, rpc::Role::kWorker);
     };

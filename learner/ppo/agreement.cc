@@ -65,7 +65,7 @@ std::vector<std::pair<std::string, Shapes>> SampleNetworks() {
           {"convolution", with_features(kImage.size(), look)}};
 }
 
-State AfterTrialUpdate(const Shapes& shapes, const Executor& executor) {
+State AfterTrialUpdate(const Shapes& shapes, const Executor& executor, int envs, int steps) {
   const Options options{.minibatches = 2,
                         .gamma = 0.9,
                         .lambda = 0.9,
@@ -78,8 +78,8 @@ State AfterTrialUpdate(const Shapes& shapes, const Executor& executor) {
                         .min_std = 0.1,
                         .max_std = 2};
   State state = InitialState(shapes, options);
-  const auto fill = [&shapes](int partition, Batch& batch) {
-    batch = RandomBatch(shapes, 16, 8, partition);
+  const auto fill = [&](int partition, Batch& batch) {
+    batch = RandomBatch(shapes, envs, steps, partition);
   };
   Updater(shapes, executor).Update(options, {0, 2}, fill, 0, state);
   return state;

@@ -4,8 +4,10 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "common/base/text.h"
 #include "learner/fleet/dispatcher.h"
@@ -18,6 +20,9 @@ constexpr double kLongestFormingS = 5;
 // take on a slow link.
 constexpr double kLongestSumS = 3;
 constexpr double kSlowLinkBytesPerS = 5e6;
+// A member that sends heartbeats has hung if it takes this much longer than the learner.
+constexpr double kMostLagS = 30;
+constexpr double kMostLagFactor = 10;
 
 Route RouteOf(const Group::Members& members) {
   const auto remote = std::ranges::find_if(
@@ -48,7 +53,7 @@ Group::Group(int64_t job, int64_t id, Members members, int own_threads)
       route_(RouteOf(members_)),
       sums_({0, static_cast<int>(members_.size()) + 1, route_.interface,
              std::bind_front(&Group::Gather, this), std::bind_front(&Group::Check, this)}),
-      created_(SteadySeconds()) {
+      begun_(SteadySeconds()) {
   for (const auto& member : members_) threads_.push_back(member->threads());
 }
 
@@ -104,9 +109,13 @@ absl::StatusOr<std::string> Group::Gather(std::string_view own) {
   return all.data();
 }
 
-// A member that is still computing, or still receiving its samples, is waited for however long it
-// takes.
+// A member that is still computing, or still receiving its samples, is waited for much longer than
+// one that waits too.
 absl::Status Group::Check(double waiting_seconds) {
+  const auto slowly = [](size_t bytes) { return static_cast<double>(bytes) / kSlowLinkBytesPerS; };
+  const double computed = SteadySeconds() - begun_ - sums_.waited_seconds() - waiting_seconds;
+  const bool is_overdue = update_ >= 0 && waiting_seconds > kMostLagS + kMostLagFactor * computed +
+                                                                slowly(batch_bytes_);
   for (const auto& member : members_) {
     const proto::GroupStatus status = member->StatusOf(job_, id_);
     if (!member->IsAlive())
@@ -115,11 +124,13 @@ absl::Status Group::Check(double waiting_seconds) {
     if (!status.error().empty())
       return absl::UnavailableError(
           absl::StrCat("replica ", member->name(), " reports: ", PrintableText(status.error())));
-    waiting_seconds =
-        std::min(waiting_seconds, status.update() == update_ ? status.waiting_seconds() : 0);
+    const double theirs = status.update() == update_ ? status.waiting_seconds() : 0;
+    if (is_overdue && theirs == 0)
+      return absl::DeadlineExceededError(
+          absl::StrCat("replica ", member->name(), " has not done its share in time"));
+    waiting_seconds = std::min(waiting_seconds, theirs);
   }
-  const auto slowly = [](size_t bytes) { return static_cast<double>(bytes) / kSlowLinkBytesPerS; };
-  if (update_ < 0 ? SteadySeconds() - created_ < kLongestFormingS + slowly(state_bytes_)
+  if (update_ < 0 ? SteadySeconds() - begun_ < kLongestFormingS + slowly(state_bytes_)
                   : waiting_seconds < kLongestSumS + slowly(sums_.open_bytes()))
     return absl::OkStatus();
   return absl::DeadlineExceededError(
@@ -146,6 +157,8 @@ absl::StatusOr<ppo::UpdateStats> Group::Learn(Agent& agent,
                                               std::span<const SharedTrajectory> shards,
                                               int64_t update) {
   update_ = update;
+  begun_ = SteadySeconds();
+  batch_bytes_ = shards.size() * shards.front()->observations().size();
   const Partitions partitions = agent.PartitionsOf(update);
   const std::vector<int> starts = ShareStarts(threads_, partitions.count);
   std::vector<std::pair<int, int>> needed;
@@ -168,7 +181,17 @@ absl::StatusOr<ppo::UpdateStats> Group::Learn(Agent& agent,
         [learn](proto::ToReplica& message) { *message.mutable_learn() = learn; });
   }
   sums_.BeginUpdate(update, agent.WeightsSha256(), starts[1], partitions.count);
-  return agent.Learn(shards, update, ppo::Share{0, starts[1], &sums_});
+  absl::StatusOr<ppo::UpdateStats> stats =
+      agent.Learn(shards, update, ppo::Share{0, starts[1], &sums_});
+  const double taken = SteadySeconds() - begun_;
+  const double alone = (taken - sums_.waited_seconds()) * partitions.count / starts[1];
+  if (stats.ok() && taken > alone + 1) {
+    LOG_EVERY_N_SEC(WARNING, 60) << absl::StrFormat(
+        "an update took %.1f s with replicas, and would take about %.1f s without: a replica or "
+        "the network is slow",
+        taken, alone);
+  }
+  return stats;
 }
 
 }  // namespace landfall::learner

@@ -57,7 +57,9 @@ class Group {
   // The route to the members on other machines, if there are any.
   Route route_;
   SumProcess sums_;
-  const double created_;
+  // When the forming or the last update began, and roughly the size of that update's batch.
+  double begun_;
+  size_t batch_bytes_ = 0;
   // What Form sends to all members together.
   size_t state_bytes_ = 0;
   // The update under way, or -1 while the group forms.

@@ -3,9 +3,12 @@
 #include <limits>
 #include <utility>
 
+#include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/machine.h"
 #include "learner/fleet/dispatcher.h"
+#include "learner/training/recipe.h"
 #include "task/rollout/task_spec_message.h"
 
 namespace landfall::learner {
@@ -27,6 +30,12 @@ ReplicaJob::~ReplicaJob() {
 void ReplicaJob::Accept(const proto::OfferJob& offer) {
   const auto arithmetic = [&]() -> absl::StatusOr<std::string> {
     ABSL_ASSIGN_OR_RETURN(task_spec_, rollout::FromMessage(offer.task_spec()));
+    if (const size_t bytes = NetworkBytes(*task_spec_, context_.pool.threads() + 1);
+        bytes > UsableMemoryBytes())
+      return absl::ResourceExhaustedError(
+          absl::StrCat("it lacks the ", bytes >> 20, " MiB that the networks need"));
+    LOG_IF(WARNING, offer.uses_bfloat16() && !ppo::CpuHasBfloat16())
+        << "a run uses bfloat16, which this CPU has to emulate; every update will wait for it";
     return Agent(*task_spec_, executor_).ArithmeticSha256();
   }();
   proto::FromReplica message;

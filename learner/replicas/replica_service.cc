@@ -73,13 +73,15 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
   absl::StatusOr<std::shared_ptr<RemoteReplica>> Admit(const proto::ReplicaHello& hello,
                                                        grpc::ServerContext& context,
                                                        ReplicaStream& stream) {
-    if (hello.protocol() != rpc::kProtocolVersion || hello.threads() < 1 ||
-        hello.threads() > 4096) {
+    // Another build might compute other gradients, which no check of their sum could show.
+    if (hello.protocol() != rpc::kProtocolVersion ||
+        hello.software_version() != SoftwareVersion()) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the replica is Landfall ", PrintableText(hello.software_version(), 40),
-          " with protocol ", hello.protocol(), ", and the learner is Landfall ", SoftwareVersion(),
-          " with protocol ", rpc::kProtocolVersion, "; run the same release on both"));
+          ", and the learner is Landfall ", SoftwareVersion(), "; run the same build on both"));
     }
+    if (hello.threads() < 1 || hello.threads() > 4096)
+      return absl::FailedPreconditionError("a replica must have 1 to 4,096 threads");
     if (!is_network_private_ && !IsLoopbackAddress(hello.address())) {
       return absl::FailedPreconditionError(
           absl::StrCat("the replica is at ", Quoted(hello.address()),

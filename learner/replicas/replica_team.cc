@@ -18,6 +18,7 @@ namespace {
 // A run's first update waits this long for the replicas that are there to accept it.
 constexpr double kLongestAcceptingS = 5;
 constexpr double kLongestBackoffS = 300;
+constexpr double kForgivenAfterS = 30;
 
 class ReplicaTeam final : public Team {
  public:
@@ -73,7 +74,7 @@ class ReplicaTeam final : public Team {
     Fitness fitness = Fitness::kUnknown;
     // Whether it has completed an update since it joined or was last blamed.
     bool is_proven = false;
-    // How often it has been blamed since then, and when it may be tried again.
+    // How often it has been blamed of late, and when it may be tried again.
     int failures = 0;
     double next_try = 0;
   };
@@ -124,15 +125,15 @@ class ReplicaTeam final : public Team {
     return found == candidates_.end() ? nullptr : &*found;
   }
 
-  // Replicas that have been blamed come back one at a time, so that a bad one cannot keep good ones
-  // out.
+  // Replicas that have been blamed come back a few at a time, so that a bad one cannot keep good
+  // ones out. While all goes well, the group doubles with each update.
   [[nodiscard]] Group::Members Choose(int most) const {
     Group::Members members;
-    bool has_suspect = false;
+    int64_t suspects = 1 + std::ranges::count(candidates_, true, &Candidate::is_proven);
     for (const Candidate& candidate : candidates_) {
       if (std::ssize(members) < most && candidate.fitness == Candidate::Fitness::kFit &&
           candidate.replica->IsAlive() && SteadySeconds() >= candidate.next_try &&
-          (candidate.failures == 0 || !std::exchange(has_suspect, true)))
+          (candidate.is_proven || candidate.failures == 0 || suspects-- > 0))
         members.push_back(candidate.replica);
     }
     return members;
@@ -153,7 +154,9 @@ class ReplicaTeam final : public Team {
   void NoteSuccess() {
     usage_ = {.wait_seconds = group_->sums().waited_seconds()};
     for (const std::shared_ptr<RemoteReplica>& member : group_->members()) {
-      *Find(member) = {member, Candidate::Fitness::kFit, /*is_proven=*/true};
+      Candidate& candidate = *Find(member);
+      candidate.is_proven = true;
+      if (SteadySeconds() > candidate.next_try + kForgivenAfterS) candidate.failures = 0;
       ++usage_.learners;
       usage_.other_threads += member->threads();
     }

@@ -76,7 +76,10 @@ absl::StatusOr<sum::Message> SumProcess::Receive(double since) {
   sum::Message message;
   if (recv(socket_, &message, sizeof(message), 0) != sizeof(message))
     return absl::UnavailableError("landfall-sum has ended");
-  if (message.kind == Kind::kFailed) return absl::UnavailableError(message.reason.data());
+  if (message.kind == Kind::kFailed) {
+    return absl::UnavailableError(absl::StrCat(message.reason.data(), " on ", membership_.interface,
+                                               " (UCX_LOG_LEVEL=warn shows more)"));
+  }
   return message;
 }
 

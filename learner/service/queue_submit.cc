@@ -13,6 +13,7 @@
 #include "learner/service/queue.h"
 #include "learner/training/executor_choice.h"
 #include "learner/training/open_run.h"
+#include "learner/training/recipe.h"
 
 namespace landfall::learner {
 namespace {
@@ -150,13 +151,16 @@ absl::Status Queue::CheckRoom(int64_t more) {
 // Running out of memory would end the learner, and again at each restart.
 absl::Status Queue::CheckMemory(const rollout::TaskSpec& task_spec) const {
   const rollout::Plan plan(task_spec.experiment());
-  const size_t bytes = plan.LearnerBytes(
-      plan.EnvBytes(task_spec.observation_size, task_spec.action_size(), task_spec.state_bytes));
+  const size_t bytes =
+      plan.LearnerBytes(plan.EnvBytes(task_spec.observation_size, task_spec.action_size(),
+                                      task_spec.state_bytes)) +
+      NetworkBytes(task_spec, resources_.pool.threads() + 1);
   if (bytes <= options_.experiment_bytes) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
-      "the experiment's batches would take ", bytes >> 20,
+      "the experiment's batches and networks would take ", bytes >> 20,
       " MiB of the learner's memory, but the limit is ", options_.experiment_bytes >> 20,
-      " MiB (--experiment-mib); lower rollout.envs, rollout.steps or rollout.lag"));
+      " MiB (--experiment-mib); lower rollout.envs, rollout.steps or rollout.lag, or the networks' "
+      "widths"));
 }
 
 }  // namespace landfall::learner

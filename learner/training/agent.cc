@@ -170,10 +170,17 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::span<const SharedTrajectory> 
 }
 
 absl::StatusOr<std::string> Agent::ArithmeticSha256() const {
+  // LibTorch chooses its kernels by the sizes, so each of the trial's two minibatches is about as
+  // large as a partition's part of a real one.
+  const auto trial = [this](const ppo::Shapes& shapes, int64_t update) {
+    const int envs =
+        std::clamp(2 * plan_.envs / PartitionsOf(update).count / options_.minibatches, 2, 64);
+    return std::string(Packed(
+        ppo::AfterTrialUpdate(shapes, executor_, envs, std::min(plan_.steps, 32)).first_moments));
+  };
   try {
-    return Sha256Hex(
-        absl::StrCat(Packed(ppo::AfterTrialUpdate(first_shapes_, executor_).first_moments),
-                     Packed(ppo::AfterTrialUpdate(student_shapes_, executor_).first_moments)));
+    return Sha256Hex(absl::StrCat(plan_.teacher_updates > 0 ? trial(first_shapes_, 0) : "",
+                                  trial(student_shapes_, plan_.teacher_updates)));
   } catch (const std::exception& error) {
     return absl::InternalError(absl::StrCat("a trial update failed: ", ppo::ReasonOf(error)));
   }

@@ -1,5 +1,8 @@
 #include "learner/training/recipe.h"
 
+#include <algorithm>
+
+#include "learner/ppo/state.h"
 #include "policy/controller/features.h"
 #include "task/compile/networks.h"
 
@@ -44,6 +47,15 @@ ppo::Shapes TeachersShapes(const rollout::TaskSpec& task_spec) {
       task::DescribeTeacher(task_spec.experiment(), task_spec.controller, shapes.observations);
   shapes.actor_inputs = shapes.observations;
   return shapes;
+}
+
+// The weights and their moments are held in several forms. Each thread has a gradient, and a tile
+// of activations.
+size_t NetworkBytes(const rollout::TaskSpec& task_spec, int threads) {
+  int64_t parameters = ppo::Layout(ShapesOf(task_spec)).size();
+  if (task_spec.experiment().teacher().samples() > 0)
+    parameters = std::max(parameters, ppo::Layout(TeachersShapes(task_spec)).size());
+  return parameters * (110 + 10 * threads);
 }
 
 }  // namespace landfall::learner

@@ -12,4 +12,8 @@ ppo::Shapes ShapesOf(const rollout::TaskSpec& task_spec);
 ppo::Shapes TeachersShapes(const rollout::TaskSpec& task_spec);
 ppo::Options OptionsOf(const proto::Experiment& experiment);
 
+// About how much memory a learner with this many threads needs to train the networks, beside the
+// batch.
+size_t NetworkBytes(const rollout::TaskSpec& task_spec, int threads);
+
 }  // namespace landfall::learner

@@ -24,7 +24,7 @@ TEST(CommandLine, AShippedExperimentGoesByItsName) {
   const auto check = [](const std::string& name) {
     return Program({"landfall", "check", name, "--json"});
   };
-  EXPECT_EQ(check("go2_walk_cluster").Result<proto::CheckReport>().envs(), 4096);
+  EXPECT_EQ(check("go2_walk_cluster").Result<proto::CheckReport>().envs(), 2048);
   EXPECT_THAT(check("go2_wakl").Result<proto::ErrorReport>(2).error(),
               HasSubstr("did you mean 'go2_walk'?"));
   EXPECT_THAT(check("go2_walk.yaml").Result<proto::ErrorReport>(2).error(),
