@@ -154,9 +154,10 @@ rehearsals: all checkers
 	  python tests/bench/rehearsal.py $$case --bin $(BUILD)/bin --out $(BUILD)/rehearsal-$$case || exit; \
 	done
 
+# With several arenas, the memory of a process grows for a while as new threads come to each of them.
 soak: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-soak
-	$(BUILD)/bin/landfall-soak
+	MALLOC_ARENA_MAX=1 $(BUILD)/bin/landfall-soak
 
 install: all
 	$(MAKE) --no-print-directory install-built

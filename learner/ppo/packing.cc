@@ -68,7 +68,8 @@ void AppendDense(const TensorPlace& place, Packing& packing) {
       packing.images[p] = source(out.second, in.second, out.sign * in.sign);
       packing.sources[q] = source(out.first, in.second, in.sign);
       packing.images[q] = source(out.second, in.first, out.sign);
-      packing.copies[p] = packing.copies[q] = (in.is_pair() ? 2 : 1) * (out.is_pair() ? 1 : 0.5F);
+      packing.copies[p] = packing.copies[q] =
+          (in.is_pair() ? 1 : 0.5F) * (out.is_pair() ? 2.0F : 1);
     }
   }
 }

@@ -95,7 +95,7 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
       return absl::ResourceExhaustedError(
           absl::StrCat("the learner already has its limit of ", rpc::kMostReplicas, " replicas"));
     }
-    const auto replica = std::make_shared<RemoteReplica>(
+    auto replica = std::make_shared<RemoteReplica>(
         hello, std::move(route),
         [&stream](const proto::ToReplica& message) { rpc::WriteInPieces(stream, message); });
     replica->Send([](proto::ToReplica& message) { message.mutable_welcome(); });

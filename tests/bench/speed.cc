@@ -1,4 +1,4 @@
-// Usage: landfall-bench RUN
+// Usage: landfall-bench RUN [REPEATS]
 //
 // Times, on one thread, the round that would follow RUN's last checkpoint: as a worker runs it, as
 // bare mj_step calls through the same states and controls, and its inference alone. Then
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/log/check.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "common/base/median.h"
@@ -24,9 +25,7 @@
 namespace landfall {
 namespace {
 
-constexpr int kRepeats = 7;
-
-void Measure(const store::RunFolder& folder) {
+void Measure(const store::RunFolder& folder, int repeats) {
   const auto task = rollout::LoadTask(folder.experiment_file()).value();
   const proto::Checkpoint checkpoint = folder.ReadCheckpoint().value();
   const rollout::Actor actor = rollout::Actor::Create(*task, checkpoint.versions(0)).value();
@@ -74,15 +73,15 @@ void Measure(const store::RunFolder& folder) {
     return absl::ToDoubleMicroseconds(absl::Now() - start);
   };
 
-  std::vector<double> worker(kRepeats);
-  std::vector<double> bare(kRepeats);
-  std::vector<double> inference(kRepeats);
-  std::vector<double> update(kRepeats);
-  std::vector<double> serial_share(kRepeats);
-  std::vector<double> float32(kRepeats);
-  std::vector<double> autograd(kRepeats);
-  std::vector<double> two_threads(kRepeats);
-  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+  std::vector<double> worker(repeats);
+  std::vector<double> bare(repeats);
+  std::vector<double> inference(repeats);
+  std::vector<double> update(repeats);
+  std::vector<double> serial_share(repeats);
+  std::vector<double> float32(repeats);
+  std::vector<double> autograd(repeats);
+  std::vector<double> two_threads(repeats);
+  for (int repeat = 0; repeat < repeats; ++repeat) {
     // Shard by shard in turn, so that a change in the machine's speed meets both alike.
     for (int shard = 0; shard < plan.shards(); ++shard) {
       worker[repeat] += CpuMicroseconds([&] {
@@ -125,6 +124,8 @@ void Measure(const store::RunFolder& folder) {
 }  // namespace landfall
 
 int main(int argc, char** argv) {
-  QCHECK_EQ(argc, 2) << "usage: landfall-bench RUN";
-  landfall::Measure(landfall::store::RunFolder(argv[1]));
+  int repeats = 7;
+  QCHECK(argc == 2 || (argc == 3 && absl::SimpleAtoi(argv[2], &repeats) && repeats > 0))
+      << "usage: landfall-bench RUN [REPEATS]";
+  landfall::Measure(landfall::store::RunFolder(argv[1]), repeats);
 }
