@@ -25,6 +25,54 @@
 namespace landfall {
 namespace {
 
+// Returns the update's figures, as members of a JSON object.
+std::string UpdateFields(const rollout::TaskSpec& task_spec, const proto::Checkpoint& checkpoint,
+                         std::span<const learner::SharedTrajectory> shards, int repeats) {
+  const ppo::Precision precision =
+      checkpoint.precision() == "bfloat16" ? ppo::Precision::kBfloat16 : ppo::Precision::kFloat32;
+  ThreadPool helper(1);
+  absl::Duration in_loops;
+  const auto timed_loop = [&in_loops](int count, const std::function<void(int)>& body) {
+    const absl::Time start = absl::Now();
+    for (int index = 0; index < count; ++index) body(index);
+    if (count > 1) in_loops += absl::Now() - start;
+  };
+  learner::Agent alone(task_spec, {ppo::Device::kCpu, precision, timed_loop});
+  learner::Agent in_float32(task_spec);
+  learner::Agent with_autograd(task_spec, {ppo::Device::kReference});
+  learner::Agent helped(task_spec, {ppo::Device::kCpu, precision,
+                                    std::bind_front(&ThreadPool::ParallelFor, &helper)});
+  const auto time_update = [&](learner::Agent& agent) {
+    CHECK_OK(agent.Load(checkpoint.learner()));
+    const absl::Time start = absl::Now();
+    CHECK_OK(agent.Learn(shards, checkpoint.totals().updates()).status());
+    return absl::ToDoubleMicroseconds(absl::Now() - start);
+  };
+
+  std::vector<double> update(repeats);
+  std::vector<double> serial_share(repeats);
+  std::vector<double> float32(repeats);
+  std::vector<double> autograd(repeats);
+  std::vector<double> two_threads(repeats);
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    in_loops = absl::ZeroDuration();
+    update[repeat] = time_update(alone);
+    const double publishing = CpuMicroseconds([&] {
+      CHECK(!alone.WeightsSha256().empty() && !policy::EncodePolicy(alone.CurrentPolicy()).empty());
+    });
+    serial_share[repeat] = 1 - absl::ToDoubleMicroseconds(in_loops) / (update[repeat] + publishing);
+    float32[repeat] = time_update(in_float32);
+    autograd[repeat] = time_update(with_autograd);
+    two_threads[repeat] = time_update(helped);
+  }
+  const auto samples = static_cast<double>(rollout::Plan(task_spec.experiment()).batch_samples());
+  return absl::StrFormat(
+      R"("update_us_per_sample": %g, "float32_update_us_per_sample": %g, "serial_share": %g, )"
+      R"("autograd_us_per_sample": %g, "two_thread_update_us_per_sample": %g)",
+      MedianOf(update) / samples, MedianOf(float32) / samples, MedianOf(serial_share),
+      MedianOf(autograd) / samples, MedianOf(two_threads) / samples);
+}
+
 void Measure(const store::RunFolder& folder, int repeats) {
   const auto task = rollout::LoadTask(folder.experiment_file()).value();
   const proto::Checkpoint checkpoint = folder.ReadCheckpoint().value();
@@ -51,36 +99,10 @@ void Measure(const store::RunFolder& folder, int repeats) {
   const int rows = plan.EnvCount(0);
   std::vector<float> scratch(actor.network().ScratchSize(rows));
   std::vector<float> actions(static_cast<size_t>(rows) * task->action_size());
-  const rollout::TaskSpec task_spec = rollout::TaskSpec::Of(task);
-  const ppo::Precision precision =
-      checkpoint.precision() == "bfloat16" ? ppo::Precision::kBfloat16 : ppo::Precision::kFloat32;
-  ThreadPool helper(1);
-  absl::Duration in_loops;
-  const auto timed_loop = [&in_loops](int count, const std::function<void(int)>& body) {
-    const absl::Time start = absl::Now();
-    for (int index = 0; index < count; ++index) body(index);
-    if (count > 1) in_loops += absl::Now() - start;
-  };
-  learner::Agent alone(task_spec, {ppo::Device::kCpu, precision, timed_loop});
-  learner::Agent in_float32(task_spec);
-  learner::Agent with_autograd(task_spec, {ppo::Device::kReference});
-  learner::Agent helped(task_spec, {ppo::Device::kCpu, precision,
-                                    std::bind_front(&ThreadPool::ParallelFor, &helper)});
-  const auto time_update = [&](learner::Agent& agent) {
-    CHECK_OK(agent.Load(checkpoint.learner()));
-    const absl::Time start = absl::Now();
-    CHECK_OK(agent.Learn(shards, checkpoint.totals().updates()).status());
-    return absl::ToDoubleMicroseconds(absl::Now() - start);
-  };
 
   std::vector<double> worker(repeats);
   std::vector<double> bare(repeats);
   std::vector<double> inference(repeats);
-  std::vector<double> update(repeats);
-  std::vector<double> serial_share(repeats);
-  std::vector<double> float32(repeats);
-  std::vector<double> autograd(repeats);
-  std::vector<double> two_threads(repeats);
   for (int repeat = 0; repeat < repeats; ++repeat) {
     // Shard by shard in turn, so that a change in the machine's speed meets both alike.
     for (int shard = 0; shard < plan.shards(); ++shard) {
@@ -97,26 +119,15 @@ void Measure(const store::RunFolder& folder, int repeats) {
         actor.network().Forward(observations, rows, task->observation_size(), scratch, actions);
       }
     });
-    in_loops = absl::ZeroDuration();
-    update[repeat] = time_update(alone);
-    const double publishing = CpuMicroseconds([&] {
-      CHECK(!alone.WeightsSha256().empty() && !policy::EncodePolicy(alone.CurrentPolicy()).empty());
-    });
-    serial_share[repeat] = 1 - absl::ToDoubleMicroseconds(in_loops) / (update[repeat] + publishing);
-    float32[repeat] = time_update(in_float32);
-    autograd[repeat] = time_update(with_autograd);
-    two_threads[repeat] = time_update(helped);
   }
   const auto samples = static_cast<double>(plan.batch_samples());
   std::cout
       << absl::StrFormat(
              R"({"mujoco_version": "%s", "bare_step_us_per_sample": %g, "worker_us_per_sample": %g, )"
-             R"("inference_us_per_sample": %g, "update_us_per_sample": %g, )"
-             R"("float32_update_us_per_sample": %g, "serial_share": %g, )"
-             R"("autograd_us_per_sample": %g, "two_thread_update_us_per_sample": %g})",
+             R"("inference_us_per_sample": %g, %s})",
              mj_versionString(), MedianOf(bare) / samples, MedianOf(worker) / samples,
-             MedianOf(inference) / samples, MedianOf(update) / samples, MedianOf(float32) / samples,
-             MedianOf(serial_share), MedianOf(autograd) / samples, MedianOf(two_threads) / samples)
+             MedianOf(inference) / samples,
+             UpdateFields(rollout::TaskSpec::Of(task), checkpoint, shards, repeats))
       << "\n";
 }
 

@@ -249,7 +249,7 @@ LIMITS = {
     "vector": (vector, 16_384, 16_385, "my.yaml:3: rewards.r.value.* 16,?384 values"),
     "envs": (partial(batch, steps=4), 262_144, 262_145, "my.yaml:2: rollout.envs.* 262,?144"),
     # These three are within 1% or so, since the size of a state is not promised.
-    "states": (states, 220_000, 225_000, "my.yaml:2: rollout.envs.* MiB of states.* 1,?024"),
+    "states": (states, 247_000, 252_000, "my.yaml:2: rollout.envs.* MiB of states.* 1,?024"),
     "batch": (partial(batch, steps=4096), 52_000, 52_500, "my.yaml:2: rollout.envs.* 4,?096"),
     "shard": (shard, 985, 1000, "my.yaml:2: rollout.shard_envs.* 129 MiB.* 128"),
     "layers": (items("network: {actor: [#]}", "8"), 8, 9, "my.yaml:2: network.actor.* 9 .* 8"),
