@@ -76,7 +76,7 @@ TEST(Scale, ARoundTripOfTwentyMillisecondsCostsUnderTenPercent) {
   EXPECT_LT(MedianOf(ratios), 1.1);
 }
 
-TEST(Scale, TheClusterRecipeMovesUnderFourHundredBytesForEachSample) {
+TEST(Scale, TheClusterRecipeMovesAThirdOfTheBytesOfWholeStates) {
   for (const int workers : {1, 4}) {
     const Cluster cluster;
     const Proxy proxy(cluster.port());
@@ -88,35 +88,9 @@ TEST(Scale, TheClusterRecipeMovesUnderFourHundredBytesForEachSample) {
     const double bytes =
         static_cast<double>(proxy.bytes()) / static_cast<double>(summary.samples());
     std::cout << bytes << " bytes a sample, both ways together; workers: " << workers << "\n";
-    EXPECT_LT(bytes, 400);
+    // That is what it took with whole states, sent both ways every 8 steps.
+    EXPECT_LT(bytes, 1250.0 / 3);
   }
-}
-
-// With no lag, the worker rests while the learners work.
-TEST(Scale, TwoLearnersWithACoreEachAreNearlyTwiceAsFastAsOne) {
-  const Cluster cluster({"--threads", "1"});
-  const auto worker = cluster.StartWorker(0, {"--threads", "2"});
-  const std::string id =
-      cluster.Submit(kClusterConfig, {"network={actor: [512, 256, 128], critic: [512, 256, 128]}",
-                                      "rollout={envs: 4096, steps: 24, lag: 0}",
-                                      "ppo={epochs: 5, minibatches: 4}", "budget.samples=1e12"});
-  const auto update_seconds = [&](int learners) {
-    const auto learning_after_next = [&] {
-      cluster.AwaitSamples(id, cluster.Status(id).samples() + 1);
-      return cluster.Metric("landfall_run_learning_seconds_total");
-    };
-    double before = learning_after_next();
-    while (cluster.Status(id).learners() != learners) before = learning_after_next();
-    return learning_after_next() - before;
-  };
-  std::vector<double> ratios(kRepeats);
-  for (double& ratio : ratios) {
-    const double alone = update_seconds(1);
-    const auto replica = cluster.StartReplica();
-    ratio = alone / update_seconds(2);
-  }
-  std::cout << "speed of two learners / one: " << testing::PrintToString(ratios) << "\n";
-  EXPECT_GT(MedianOf(ratios), 1.7);
 }
 
 // Answers every assignment at once with one recorded result, on a connection of its own.
@@ -188,6 +162,34 @@ class SeparateCores {
   cpu_set_t all_{};
   std::unique_ptr<Cluster> cluster_;
 };
+
+// With no lag, the worker rests while the learners work.
+TEST(Scale, TwoLearnersWithACoreEachAreNearlyTwiceAsFastAsOne) {
+  SeparateCores separate;
+  const Cluster& cluster = separate.cluster();
+  const auto worker = cluster.StartWorker();
+  const std::string id =
+      cluster.Submit(kClusterConfig, {"network={actor: [512, 256, 128], critic: [512, 256, 128]}",
+                                      "rollout={envs: 4096, steps: 24, lag: 0}",
+                                      "ppo={epochs: 5, minibatches: 4}", "budget.samples=1e12"});
+  const auto update_seconds = [&](int learners) {
+    const auto learning_after_next = [&] {
+      cluster.AwaitSamples(id, cluster.Status(id).samples() + 1);
+      return cluster.Metric("landfall_run_learning_seconds_total");
+    };
+    double before = learning_after_next();
+    while (cluster.Status(id).learners() != learners) before = learning_after_next();
+    return learning_after_next() - before;
+  };
+  std::vector<double> ratios(kRepeats);
+  for (double& ratio : ratios) {
+    const double alone = update_seconds(1);
+    const auto replica = cluster.StartReplica();
+    ratio = alone / update_seconds(2);
+  }
+  std::cout << "speed of two learners / one: " << testing::PrintToString(ratios) << "\n";
+  EXPECT_GT(MedianOf(ratios), 1.7);
+}
 
 struct CpuSeconds {
   double learning = 0;

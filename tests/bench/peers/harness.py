@@ -41,7 +41,8 @@ class Job:
     @property
     def ppo(self) -> dict[str, float]:
         """The experiment's settings under that key."""
-        return {key: float(value) for key, value in self.experiment["ppo"].items()}
+        settings = self.experiment["ppo"].items()
+        return {key: float(value) for key, value in settings if key != "precision"}
 
     def note_update(self) -> None:
         """To be called as each update ends."""

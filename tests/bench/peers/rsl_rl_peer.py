@@ -16,7 +16,7 @@ MAX_UPDATE_THREADS = 8
 def runner_config(experiment: Config) -> Config:
     """Translates an experiment's networks and PPO settings for `OnPolicyRunner`."""
     network = experiment["network"]
-    ppo = {key: float(value) for key, value in experiment["ppo"].items()}
+    ppo = {key: float(value) for key, value in experiment["ppo"].items() if key != "precision"}
     mlp = {"class_name": "MLPModel", "activation": "elu", "obs_normalization": True}
     return {
         "num_steps_per_env": int(experiment["rollout"]["steps"]),
