@@ -84,8 +84,8 @@ class Group {
                                               .oob = rendezvous};
     Require(ucc_context_config_read(lib, nullptr, &config), "read its settings");
     Require(ucc_context_create(lib, &context_params, config, &context_), "use the network");
-    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): UCC reads only the mask's
-    // fields.
+    // UCC reads only the fields of the mask.
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
     const ucc_team_params_t team_params{.mask = UCC_TEAM_PARAM_FIELD_OOB, .oob = rendezvous};
     ucc_status_t status = ucc_team_create_post(&context_, 1, &team_params, &team_);
     while (status >= 0 && (status = ucc_team_create_test(team_)) == UCC_INPROGRESS) {
