@@ -74,6 +74,18 @@ std::string SweepsText(const proto::Stress& stress) {
       stress.has_measure_better() ? StrCat("measure better: ", stress.measure_better(), "\n") : "");
 }
 
+Rows MeasureRows(const proto::EvalReport& report) {
+  Rows rows = Sorted(report.measures(), [](double mean) {
+    return std::isfinite(mean) ? StrFormat("%#.3g", mean) : "not measured";
+  });
+  for (std::vector<std::string>& row : rows) {
+    if (const auto median = report.measure_medians().find(row[0]);
+        median != report.measure_medians().end())
+      row.push_back(StrFormat("median %#.3g", median->second));
+  }
+  return rows;
+}
+
 }  // namespace
 
 std::string EvalText(const proto::EvalReport& report) {
@@ -94,11 +106,7 @@ std::string EvalText(const proto::EvalReport& report) {
                             ", with the policy after ", WithCommas(report.samples()), " samples"),
                      headline),
              Section("failures", Sorted(report.failures(), WithCommas)),
-             Section("measures", Sorted(report.measures(),
-                                        [](double mean) {
-                                          return std::isfinite(mean) ? StrFormat("%#.3g", mean)
-                                                                     : "not measured";
-                                        })),
+             Section("measures", MeasureRows(report)),
              Section("ranges", Sorted(report.ranges(), transfer::RangeText)));
   if (report.has_stress())
     absl::StrAppend(&text, ComparisonText("with every range 20% wider", report.stress().widened()),

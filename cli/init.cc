@@ -11,7 +11,8 @@ namespace {
 struct Init {
   void Declare(program::Arguments& arguments) {
     arguments.RequiredText("--robot", "FILE", robot, "The robot's URDF or MJCF file");
-    arguments.Choice("--task", {"walk", "reach"}, task, "The task that the robot should learn");
+    arguments.Choice("--task", {"walk", "reach", "navigate"}, task,
+                     "The task that the robot should learn");
     arguments.RequiredText("--out", "FILE", out, "The experiment file to write");
   }
 

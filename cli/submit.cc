@@ -93,6 +93,9 @@ struct Submit {
       ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint earlier,
                             store::RunFolder(run).ReadCheckpoint());
       *request.mutable_warm_start()->mutable_learner() = earlier.learner();
+      proto::CurriculumState& reached = *request.mutable_warm_start()->mutable_curriculum();
+      *reached.mutable_tracks() = earlier.curriculum().tracks();
+      *reached.mutable_widenings() = earlier.curriculum().widenings();
       request.mutable_warm_start()->set_weights_sha256(earlier.weights_sha256());
     }
     return request;

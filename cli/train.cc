@@ -20,7 +20,7 @@ struct Train {
     arguments.Flag(
         "--resume", options.resume,
         "Continue from RUN's last checkpoint, if it has one; only the budget may change");
-    arguments.Text("--warm-start", "RUN", warm_start, "Start from another run's weights");
+    arguments.Text("--warm-start", "RUN", warm_start, "Start from another run's weights and stage");
     arguments.Number("--workers", 0, 256, options.workers,
                      "Worker processes to start; with 0, you start the workers yourself");
     arguments.Number("--threads", 1, 4096, options.worker_threads,

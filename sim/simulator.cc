@@ -42,7 +42,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
   begun_.reserve(lanes);
   current_ = lanes_.data();
   const MutablePhysics nominal = physics();
-  if (world.has_cameras()) renderer_ = std::make_unique<Renderer>(nominal.model);
+  if (world.casts_rays) renderer_ = std::make_unique<Renderer>(nominal.model);
   world.patch.Save(nominal.model, nominal_patch_);
   std::ranges::copy(world.robot.default_qpos, nominal.data.qpos);
   mj_getState(&nominal.model, &nominal.data, initial_physics_.data(), kStoredPhysics);
@@ -146,6 +146,19 @@ bool Simulator::Finish(int index) {
   MisalignImu(lane);
   ReadSwings(lane, world_.period_s(), /*commits=*/true);
   return true;
+}
+
+MutablePhysics Simulator::Open() {
+  const MutablePhysics open = physics();
+  mj_setState(&open.model, &open.data, slots_.physics(current_->state).data(), kStoredPhysics);
+  mj_kinematics(&open.model, &open.data);
+  return open;
+}
+
+void Simulator::Commit() {
+  engine_->Start(*current_);
+  AddEncoderOffsets(*current_);
+  MisalignImu(*current_);
 }
 
 void Simulator::Actuate(Lane& lane, int substep) {

@@ -23,7 +23,7 @@ class Simulator {
 
   [[nodiscard]] int lanes() const { return static_cast<int>(lanes_.size()); }
 
-  // In the next four calls, `index` is the number of a lane.
+  // In the next calls, `index` is the number of a lane.
 
   // Starts from the nominal model, lets `randomize` change it, puts the robot in its default pose
   // and lets `arrange` change that.
@@ -47,12 +47,17 @@ class Simulator {
   // nothing.
   [[nodiscard]] bool Finish(int index);
 
+  // Just after Finish: the lane's physics, with current poses. What the caller changes in it is
+  // lost, unless it then calls Commit, which also takes the readings again.
+  MutablePhysics Open();
+  void Commit();
+
   // The lane that was last reset, sampled or finished, and its readings and physics.
   [[nodiscard]] int current_lane() const { return current_->index; }
   [[nodiscard]] const Readings& readings() const { return current_->readings; }
   MutablePhysics physics() { return engine_->PhysicsOf(*current_); }
 
-  // The renderer for the current lane's cameras, or null if there is no camera.
+  // The renderer for the current lane's cameras and lidars, or null if there is none.
   [[nodiscard]] Renderer* renderer() const { return renderer_.get(); }
 
   void set_probe(Engine::Probe probe) { engine_->SetProbe(std::move(probe)); }

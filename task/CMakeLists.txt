@@ -1,5 +1,7 @@
+landfall_folder(motion COLD PUBLIC landfall_sim_model PRIVATE landfall_common_csv landfall_common_npz)
+
 # The kinds of term, and what a term may read. The subfolders build on this one.
-landfall_folder(. PUBLIC landfall_policy_file landfall_sim)
+landfall_folder(. PUBLIC landfall_policy_file landfall_sim landfall_task_motion)
 
 landfall_folder(quantities PUBLIC landfall_task)
 landfall_folder(expression PUBLIC landfall_task_quantities PRIVATE muparser::muparser)

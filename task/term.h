@@ -10,7 +10,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "common/base/mirror.h"
@@ -53,7 +52,18 @@ struct View {
   // Renders cameras' images, with the episode's randomized appearance in `looks`.
   sim::Renderer* renderer = nullptr;
   sim::Looks looks;
+  // The values of all variables.
+  std::span<const double> variables;
+  // With a motion clip: the control steps since the clip's beginning.
+  int motion_step = 0;
+  // Only rewards get these two: the index of the termination that ends the episode in this step, or
+  // -1, and whether the episode ends in this step as a success.
+  int termination = -1;
+  bool has_succeeded = false;
 };
+
+// Whether something is to happen after the step that `View` shows.
+using Condition = std::function<bool(const View&)>;
 
 // What a command may use while an episode runs.
 struct CommandContext {
@@ -69,26 +79,44 @@ struct CommandContext {
   }
 };
 
-// What an event or a command may use at the start of an episode.
+// What an event, or a command that is drawn in the scene, may use.
 struct EventContext : CommandContext {
   sim::MutablePhysics& physics;
+  // MuJoCo's qpos before any event: the default pose, a stored state or a pose of the motion clip.
+  std::span<const double> start_qpos;
 };
 
-// A command term sets either `start` or `update`. Its values persist between calls.
+// A command term sets either `draw_in_scene` or `draw`. One of them is called at the start of an
+// episode, and whenever the command is drawn again.
 struct Command {
   int size = 0;
   // Describes the values, in order and with units. This text is stored in policy files.
   std::string meaning;
-  // Called at the start of an episode.
-  std::function<void(EventContext&, std::span<double> values)> start;
-  // Called at the start of an episode and after every step.
-  std::function<void(CommandContext&, std::span<double> values)> update;
+  // It must leave the physics as it found it.
+  std::function<void(EventContext&, std::span<double> values)> draw_in_scene;
+  std::function<void(CommandContext&, std::span<double> values)> draw;
   // Empty if the command has no mirror image.
   Mirror mirror;
+  // CompileTask sets these two. The command is drawn again after every `interval_steps` control
+  // steps, if that is above 0, and after each step in which `when` holds, if that is set.
+  int interval_steps = 0;
+  Condition when;
 };
 
-// Changes the pose in which an episode starts.
-using Event = std::function<void(EventContext&)>;
+// Changes the pose in which an episode starts, or with `when` the pose after each step in which
+// that holds.
+struct Event {
+  std::function<void(EventContext&)> apply;
+  // CompileTask sets it.
+  Condition when;
+};
+
+// A part of the task's own state. Each function writes `size` values.
+struct Variable {
+  size_t size = 0;
+  std::function<void(const View&, std::span<double>)> start;
+  std::function<void(const View&, std::span<double>)> update;
+};
 
 // A raw input of the controller, and how the simulator supplies it.
 struct Signal {
@@ -124,7 +152,7 @@ struct Sensor {
   size_t memory_size = 0;
 };
 
-// Returns a reward per second, before the term's weight is applied.
+// Returns a reward before the term's weight is applied: per second, or for a one-off term in all.
 using Reward = std::function<double(const View&)>;
 
 using Termination = std::function<bool(const View&)>;
@@ -195,19 +223,27 @@ struct NoTraits {};
 struct SignalTraits {
   bool is_camera = false;
 };
+struct RewardTraits {
+  // The reward is not multiplied by the control period, and `reward_floor` does not clip it.
+  bool is_one_off = false;
+};
 enum class CommandKind : uint8_t {
   // A command of this kind has the parameters vx_m_s, vy_m_s and yaw_rate_rad_s.
   kVelocity,
   kPoint,
   // A command of this kind has the parameters offset_rad and min_height_m.
   kToolPose,
+  kOrientation,
+  // A command of this kind has the parameter angle_rad.
+  kHeading,
 };
 
 template <typename Term>
-using TraitsFor = std::conditional_t<
-    std::is_same_v<Term, Randomizer>, RandomizerTraits,
-    std::conditional_t<std::is_same_v<Term, Command>, CommandKind,
-                       std::conditional_t<std::is_same_v<Term, Signal>, SignalTraits, NoTraits>>>;
+NoTraits TraitsFor(const Term*);
+RandomizerTraits TraitsFor(const Randomizer*);
+CommandKind TraitsFor(const Command*);
+SignalTraits TraitsFor(const Signal*);
+RewardTraits TraitsFor(const Reward*);
 
 template <typename Term>
 struct Definition {
@@ -215,7 +251,7 @@ struct Definition {
   std::string doc;
   std::vector<Parameter> parameters;
   std::function<Term(TermContext&)> bind;
-  TraitsFor<Term> traits;
+  decltype(TraitsFor(static_cast<const Term*>(nullptr))) traits;
 };
 
 template <typename Term>
@@ -224,6 +260,8 @@ using Catalog = std::vector<Definition<Term>>;
 // The catalog of each kind of term is defined in the file of that name under terms/.
 Catalog<Command> CommandTerms();
 Catalog<Event> EventTerms();
+// There is one type of variable.
+Definition<Variable> VariableTerm();
 // `named` holds the experiment's `signals`. Each adds a type of observation and a type of sensor.
 Catalog<Observation> ObservationTerms(std::span<const Signal> named = {});
 Catalog<Sensor> SensorTerms(std::span<const Signal> named = {});
@@ -232,7 +270,7 @@ Catalog<Signal> SignalTerms();
 Catalog<Reward> RewardTerms();
 Catalog<Termination> TerminationTerms();
 Catalog<Measure> MeasureTerms();
-// The measure terms, each with the further parameter `below`.
+// The measure terms, each with the further parameters `below` and `above`.
 Catalog<Measure> SuccessTerms();
 Catalog<Randomizer> RandomizerTerms();
 // The definition of a randomizer term that has been validated.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "sim/model/names.h"
 #include "sim/model/symmetry.h"
 #include "task/expression/program.h"
+#include "task/motion/motion.h"
 #include "task/parameters.h"
 #include "task/term.h"
 
@@ -39,6 +41,17 @@ struct SignalTable {
     Signal signal;
   };
 
+  struct VariableSlice {
+    std::string name;
+    // Where the variable's values lie in View::variables.
+    size_t start;
+    size_t size;
+  };
+
+  std::vector<VariableSlice> variables;
+  std::vector<std::string> terminations;
+  // Null unless the experiment has a motion clip.
+  std::shared_ptr<const Motion> motion;
   std::vector<CommandSlice> commands;
   int command_size = 0;
   std::string command_meaning;

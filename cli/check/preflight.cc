@@ -73,11 +73,14 @@ class Preflight {
   void CheckSymmetry() {
     if (!task_.experiment().network().symmetric()) return;
     for (const proto::Entry& reward : task_.experiment().rewards()) {
-      if (task::TypeOf(reward) != "expression") continue;
+      if (task::TypeOf(reward) != "expression" ||
+          task::FindValue(reward.value(), "mirror") != nullptr)
+        continue;
       return Report("symmetry",
                     absl::StrCat("if rewards.", reward.name(),
                                  " treats left and right differently, a symmetric policy cannot "
-                                 "follow it; in that case set `network.symmetric: false`"));
+                                 "follow it; in that case set `network.symmetric: false`, and "
+                                 "otherwise give it `mirror: same`"));
     }
   }
 

@@ -145,6 +145,10 @@ std::string ReferenceMarkdown() {
       "read m for rad and N for N m.\n\n## Keys\n\n| key | default | allowed | meaning "
       "|\n|---|---|---|---|\n";
   AppendKeys(*proto::Experiment::descriptor(), "", out);
+  AppendTerms("Variables",
+              "These are the entries under `variables`. `NAME: EXPRESSION` is short for `NAME: "
+              "{update: EXPRESSION}`.",
+              Catalog<Variable>{VariableTerm()}, 0, out);
   AppendTerms("Signals", "These are the types of the entries under `signals`.", SignalTerms(), 0,
               out);
   AppendTerms("Sensor terms",
@@ -158,23 +162,25 @@ std::string ReferenceMarkdown() {
       Catalog<Sensor>{CameraSensor("a depth camera's name", {1, 1, 1}),
                       CameraSensor("a colour camera's name", {1, 1, 3})},
       0, out);
-  AppendTerms("Command terms", "These terms go under `commands`, and tell the policy what to do.",
-              CommandTerms(), 0, out);
+  AppendTerms("Command terms",
+              "These terms go under `commands`, and tell the policy what to do. Each is drawn at "
+              "the start of an episode.",
+              CommandTerms(), 1, out);
   AppendTerms("Event terms",
               "These terms go under `events`. They run in order at the start of each episode.",
-              EventTerms(), 0, out);
+              EventTerms(), 1, out);
   AppendTerms(
       "Observation terms",
       "These terms go under `observations.actor` or `observations.critic`. Each name under "
       "`signals` is also a type. A privileged term is one that only a simulator can supply.",
       ObservationTerms(), 2, out);
   AppendTerms("Reward terms", "These terms go under `rewards`.", RewardTerms(), 1, out);
-  AppendTerms("Termination terms", "These terms go under `terminations`.", TerminationTerms(), 1,
+  AppendTerms("Termination terms", "These terms go under `terminations`.", TerminationTerms(), 2,
               out);
   AppendTerms("Measure terms", "These terms go under `measures` or `success`.", MeasureTerms(), 0,
               out);
-  absl::StrAppend(&out, "\nUnder `success`, every measure also takes:\n\n- ",
-                  Describe(SuccessTerms().front().parameters.front()), "\n");
+  absl::StrAppend(&out, "\nUnder `success`, every measure also takes one or both of:\n\n");
+  AppendParameters(std::span<const Parameter>(SuccessTerms().front().parameters).first(2), "", out);
   AppendRandomizers(out);
   AppendExpressions(out);
   return out;

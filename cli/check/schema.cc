@@ -127,6 +127,9 @@ class Schema {
     add("success", SuccessTerms());
     add("measures", MeasureTerms());
     add("randomizers", RandomizerTerms());
+    sections_["variables"] =
+        MappingOf(Json::object(),
+                  AnyOf(Json::array({Typed("string"), Typed("number"), OfTerm(VariableTerm())})));
     Json signals = Json::array({Typed("string"), Typed("number")});
     for (const Definition<Signal>& definition : SignalTerms())
       signals.push_back(OfTerm(definition));

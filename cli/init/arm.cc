@@ -285,6 +285,7 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
                                   place[0], place[1], place[2])};
   return [&robot, arm, common](const Tuning& tuning) {
     Draft draft = common;
+    draft.task = "reach";
     AddArmServos(robot, arm, tuning, draft);
     return draft;
   };

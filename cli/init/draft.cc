@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -58,6 +59,28 @@ std::string ByName(std::span<const std::string> names, std::span<const double> v
       items.push_back(absl::StrCat(Name(names[i]), ": ", write(values[i])));
   }
   return Wrapped('{', items, '}');
+}
+
+std::optional<std::string> MirrorWords(std::span<const std::string> left,
+                                       std::span<const std::string> right) {
+  for (const auto& [from, to] : {std::pair("left", "right"),
+                                 {"Left", "Right"},
+                                 {"LEFT", "RIGHT"},
+                                 {"_l_", "_r_"},
+                                 {"_L_", "_R_"},
+                                 {"L_", "R_"},
+                                 {"l_", "r_"},
+                                 {"_L", "_R"},
+                                 {"_l", "_r"}}) {
+    const auto has_partner = [&](std::string name) {
+      const size_t at = name.find(from);
+      return at != std::string::npos &&
+             std::ranges::count(right, name.replace(at, std::strlen(from), to)) > 0;
+    };
+    if (!left.empty() && std::ranges::all_of(left, has_partner))
+      return absl::StrCat("{", Name(from), ": ", Name(to), "}");
+  }
+  return std::nullopt;
 }
 
 std::string RobotKey(std::string_view key, std::span<const std::string> names,

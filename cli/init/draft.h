@@ -11,6 +11,8 @@ namespace landfall::init {
 
 // The parts of an experiment file that depend on the robot, as YAML.
 struct Draft {
+  // The shipped task that the experiment extends, such as "walk".
+  std::string task;
   // `robot` holds the lines that follow the key robot.model, and `rest` the later sections.
   std::string robot;
   std::string rest;
@@ -32,6 +34,8 @@ struct Tuning {
   // compensation.
   bool cannot_hold_pose = false;
   bool hardens_contacts = false;
+  // Cleared if the robot's two sides turn out not to be mirror images.
+  bool tries_symmetry = true;
 };
 
 using Drafter = std::function<Draft(const Tuning&)>;
@@ -48,6 +52,10 @@ std::string List(std::span<const std::string> names);
 // One number if all values are equal, and otherwise a YAML mapping by name, wrapped like List.
 std::string ByName(std::span<const std::string> names, std::span<const double> values,
                    std::string (*write)(double) = ShortNumber);
+// A mapping for `robot.mirror` that turns each of the `left` names into one of the `right`, or
+// nothing if no usual pair of words does.
+std::optional<std::string> MirrorWords(std::span<const std::string> left,
+                                       std::span<const std::string> right);
 // The line of a key under `robot`, or nothing if all its values are kUnstated.
 std::string RobotKey(std::string_view key, std::span<const std::string> names,
                      std::span<const double> values, std::string_view comment = "");

@@ -9,6 +9,7 @@
 #include "cli/check/pose_check.h"
 #include "cli/check/trial.h"
 #include "cli/init/arm.h"
+#include "cli/init/rover.h"
 #include "cli/init/walker.h"
 #include "common/base/output_file.h"
 #include "common/config/experiment_file.h"
@@ -30,15 +31,14 @@ std::string ModelPath(const fs::path& model, const fs::path& out) {
   return relative.starts_with("../../../") ? whole.string() : relative;
 }
 
-std::string FileText(const std::string& task, const std::string& model, const Draft& draft,
-                     const Tuning& tuning) {
+std::string FileText(const std::string& model, const Draft& draft, const Tuning& tuning) {
   return absl::StrCat(
       "# From `landfall init`. The model's own gains, limits and armatures apply where it has "
       "them.\n"
       "# The values here are estimated from its size and inertia: enter the real robot's\n"
       "# where you know them. `landfall reference` describes every key.\n"
       "extends: tasks/",
-      task, "\n\nrobot:\n  model: ", Name(model), "\n", draft.robot,
+      draft.task, "\n\nrobot:\n  model: ", Name(model), "\n", draft.robot,
       tuning.timestep_ms
           ? absl::StrFormat("\nphysics: {timestep_ms: %.5g}  # short enough for these gains\n",
                             *tuning.timestep_ms)
@@ -78,7 +78,7 @@ bool Retune(const std::shared_ptr<const task::Task>& task, const Draft& draft, T
        (must_stand && draft.derives_gains && !Stands(environment, draft.height_m)))) {
     tuning.stiffness *= 1.5;
     if (!draft.derives_gains || tuning.stiffness > 1.1 * kMostStiffness)
-      tuning = {.cannot_hold_pose = true};
+      tuning = {.cannot_hold_pose = true, .tries_symmetry = tuning.tries_symmetry};
     return true;
   }
   return rollout::HasFinding(report, "penetration") &&
@@ -88,10 +88,11 @@ bool Retune(const std::shared_ptr<const task::Task>& task, const Draft& draft, T
 absl::StatusOr<std::string> TunedText(const fs::path& model, const std::string& task,
                                       const fs::path& out, proto::InitReport& report) {
   constexpr int kMostTries = 24;
-  ABSL_ASSIGN_OR_RETURN(const Anatomy anatomy, Anatomy::Load(model, /*floating=*/task == "walk"));
+  ABSL_ASSIGN_OR_RETURN(const Anatomy anatomy, Anatomy::Load(model, /*floating=*/task != "reach"));
   report.mutable_repairs()->Assign(anatomy.repairs().begin(), anatomy.repairs().end());
-  ABSL_ASSIGN_OR_RETURN(const Drafter drafter,
-                        task == "walk" ? WalkerDrafter(anatomy) : ArmDrafter(anatomy));
+  const auto make_drafter =
+      task == "walk" ? WalkerDrafter : (task == "reach" ? ArmDrafter : RoverDrafter);
+  ABSL_ASSIGN_OR_RETURN(const Drafter drafter, make_drafter(anatomy));
   Tuning tuning;
   for (int tries = 1;; ++tries) {
     const Draft draft = drafter(tuning);
@@ -99,11 +100,16 @@ absl::StatusOr<std::string> TunedText(const fs::path& model, const std::string& 
     std::error_code unknown;
     ABSL_ASSIGN_OR_RETURN(
         const config::ExperimentFile file,
-        config::ParseExperiment(FileText(task, fs::absolute(model, unknown), draft, tuning), out));
-    ABSL_ASSIGN_OR_RETURN(const auto compiled, rollout::LoadTask(file));
-    if (tries < kMostTries && Retune(compiled, draft, tuning)) continue;
+        config::ParseExperiment(FileText(fs::absolute(model, unknown), draft, tuning), out));
+    const auto compiled = rollout::LoadTask(file);
+    if (!compiled.ok() && file.experiment.network().symmetric()) {
+      tuning.tries_symmetry = false;
+      continue;
+    }
+    ABSL_RETURN_IF_ERROR(compiled.status());
+    if (tries < kMostTries && Retune(*compiled, draft, tuning)) continue;
     report.mutable_found()->Assign(draft.found.begin(), draft.found.end());
-    return FileText(task, ModelPath(model, out), draft, tuning);
+    return FileText(ModelPath(model, out), draft, tuning);
   }
 }
 

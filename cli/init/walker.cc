@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -15,10 +18,24 @@
 namespace landfall::init {
 namespace {
 
-// tasks/walk is tuned for the Go2. These are its leg length in m, and the weight on one leg times
-// that length, in N m.
-constexpr double kLegM = 0.426;
-constexpr double kLegTorque = 15.9;
+// A shipped task, and the figures of the robot for which it is tuned.
+struct Reference {
+  const char* task;
+  // The leg's length in m, and the weight on one leg times that length, in N m.
+  double leg_m;
+  double leg_torque;
+  double kp;
+  double kd;
+  double torque_limit;
+  double strides_per_s;
+  // The height of a step, as a share of the leg's length.
+  double step_share;
+  double torque_weight;
+};
+constexpr Reference kQuadruped = {"walk", 0.426, 15.9, 25, 0.5, 24, 2, 0.14, -2e-4};
+constexpr Reference kBiped = {"biped_walk", 0.7, 115, 120, 3, 120, 1.4, 0.07, -2e-5};
+// An ankle's share of the leg's gains. A stiff ankle rocks the foot onto its edge.
+constexpr double kAnkleShare = 0.35;
 // The timestep and the action scale of tasks/walk.
 constexpr double kTimestepS = 0.005;
 constexpr double kActionScale = 0.25;
@@ -33,10 +50,11 @@ class WalkerDraft {
         stance_(stance),
         legs_(stance.legs),
         tuning_(tuning),
+        reference_(is_biped() ? kBiped : kQuadruped),
         length_m_(LengthOf(robot, legs_[0])),
         load_n_(9.81 * model_.body_subtreemass[robot.root()] / static_cast<double>(legs_.size())),
-        torque_scale_(load_n_ * length_m_ / kLegTorque),
-        time_scale_(std::sqrt(length_m_ / kLegM)) {
+        torque_scale_(load_n_ * length_m_ / reference_.leg_torque),
+        time_scale_(std::sqrt(length_m_ / reference_.leg_m)) {
     std::set<int> driven;
     for (const Leg& leg : legs_) {
       driven.insert(leg.motors.begin(), leg.motors.end());
@@ -52,11 +70,15 @@ class WalkerDraft {
 
   Draft Write() && {
     draft_.height_m = robot_.data().xpos[3 * robot_.root() + 2] - SoleHeight();
+    draft_.task = reference_.task;
     AddRobot();
+    if (is_biped()) AddSymmetry();
     AddControl();
     AddRewards();
-    absl::StrAppend(&draft_.rest, "\nrandomizers:\n  contact_time_ms: {range: 10}  # hard feet\n",
-                    tuning_.hardens_contacts ? "  contact_impedance: {range: 0.98}\n" : "");
+    absl::StrAppend(
+        &draft_.rest, "\nrandomizers:\n  contact_time_ms: {range: ", is_biped() ? 20 : 10,
+        "}  # hard feet\n",
+        tuning_.hardens_contacts || is_biped() ? "  contact_impedance: {range: 0.98}\n" : "");
     const auto wheels =
         std::ranges::count_if(legs_, [](const Leg& leg) { return leg.wheel.has_value(); });
     draft_.found = {
@@ -72,6 +94,47 @@ class WalkerDraft {
   }
 
  private:
+  [[nodiscard]] bool is_biped() const { return legs_.size() == 2; }
+
+  [[nodiscard]] bool IsAnkle(int joint) const {
+    return is_biped() && robot_.Anchor(joint)[2] < SoleHeight() + 0.2 * length_m_;
+  }
+
+  // The two legs of a biped, the left one first.
+  [[nodiscard]] std::pair<const Leg&, const Leg&> Sides() const {
+    const bool is_left_first = sim::CentreOf(robot_.data(), legs_[0].foot)[1] >
+                               sim::CentreOf(robot_.data(), legs_[1].foot)[1];
+    return {legs_[is_left_first ? 0 : 1], legs_[is_left_first ? 1 : 0]};
+  }
+
+  void AddSymmetry() {
+    const auto [left, right] = Sides();
+    const std::optional<std::string> words = MirrorWords(robot_.Names(mjOBJ_JOINT, left.motors),
+                                                         robot_.Names(mjOBJ_JOINT, right.motors));
+    if (!words || !tuning_.tries_symmetry) return;
+    absl::StrAppend(&draft_.robot, "  mirror: ", *words, "\n");
+    draft_.rest += "\nnetwork: {symmetric: true}\n";
+  }
+
+  // The links pass through one another, so a biped needs a reason not to cross its legs.
+  [[nodiscard]] std::string BipedRewards() const {
+    const auto [left, right] = Sides();
+    const std::vector<std::string> feet = robot_.Names(mjOBJ_GEOM, {left.foot[0], right.foot[0]});
+    const double width_m = robot_.data().geom_xpos[3 * left.foot[0] + 1] -
+                           robot_.data().geom_xpos[3 * right.foot[0] + 1];
+    std::string text =
+        absl::StrCat("  high_steps: {value: \"sum(max(foot_height - ",
+                     ShortNumber(1.6 * reference_.step_share * length_m_), ", 0))\"}\n");
+    if (absl::StrContains(feet[0] + feet[1], '\'')) return text;
+    return absl::StrCat(
+        text,
+        "  crossed_feet:\n    type: expression\n    mirror: same\n    weight: -2\n    value: ",
+        Name(absl::StrCat("max(0.6 - unrotate(base_quat, position('", feet[0], "') - position('",
+                          feet[1], "')).y / ", ShortNumber(std::max(width_m, 0.1 * length_m_)),
+                          ", 0)")),
+        "\n");
+  }
+
   [[nodiscard]] double SoleHeight() const {
     return sim::LowestPoint(model_, robot_.data(), legs_[0].foot);
   }
@@ -84,16 +147,18 @@ class WalkerDraft {
     return 0;
   }
 
-  // Scales the Go2's gains to this robot. A joint gets lower gains if its motor is weaker than the
-  // leg's first motor, or if its inertia is too small for the timestep.
+  // Scales the reference's gains to this robot. A joint gets lower gains if it is an ankle, if its
+  // motor is weaker than the leg's first motor, or if its inertia is too small for the timestep.
   [[nodiscard]] ServoGuess GuessServo(int joint) const {
     const int dof = model_.jnt_dofadr[joint];
     const double limit = robot_.drives().TorqueLimit(joint);
     const double hip_limit = robot_.drives().TorqueLimit(legs_[0].motors[0]);
-    const double share = std::isfinite(hip_limit) ? std::clamp(limit / hip_limit, 0.25, 1.0) : 1;
+    double share = std::isfinite(hip_limit) ? std::clamp(limit / hip_limit, 0.25, 1.0) : 1;
+    if (IsAnkle(joint)) share = kAnkleShare;
     const double scale = share * torque_scale_ * tuning_.stiffness;
-    ServoGuess guess{
-        .kp = 25 * scale, .kd = 0.5 * scale * time_scale_, .torque_limit = 24 * torque_scale_};
+    ServoGuess guess{.kp = reference_.kp * scale,
+                     .kd = reference_.kd * scale * time_scale_,
+                     .torque_limit = reference_.torque_limit * torque_scale_};
     if (const double radius = WheelRadius(joint); radius > 0) {
       guess = {.kd = 0.6 * load_n_ * radius * radius / kRimSpeedMS,
                .torque_limit = 2 * load_n_ * radius};
@@ -124,7 +189,7 @@ class WalkerDraft {
     const std::vector<int> joints = robot_.WithHeld(driven_);
     draft_.robot =
         absl::StrCat(robot_.was_set_free() ? "  floating: true\n" : "", "  self_collision: false\n",
-                     tuning_.cannot_hold_pose || legs_.size() == 2
+                     tuning_.cannot_hold_pose || is_biped()
                          ? "  balances: true  # the robot cannot stand by holding a pose\n"
                          : "",
                      joints.size() > driven_.size()
@@ -182,7 +247,8 @@ class WalkerDraft {
     for (const int joint : driven_) {
       const double* axis = robot_.Axis(joint);
       const bool strides = legs_.size() > 2 ? std::abs(axis[0]) < 0.7 : std::abs(axis[1]) > 0.7;
-      weights.push_back(WheelRadius(joint) > 0 ? kUnstated : (strides ? 0.2 : 1));
+      weights.push_back(WheelRadius(joint) > 0 ? kUnstated
+                                               : (strides ? (is_biped() ? 0.05 : 0.2) : 1));
     }
     return weights;
   }
@@ -202,17 +268,23 @@ class WalkerDraft {
     });
     absl::StrAppend(
         &draft_.rest,
-        "\nbudget: {samples: 4_000_000}  # an untuned robot can take 2 M samples to find its "
-        "gait\n",
+        is_biped()
+            ? ""
+            : "\nbudget: {samples: 4_000_000}  # an untuned robot can take 2 M samples to find its "
+              "gait\n",
         "\nobservations:\n  actor:\n    clock: {frequency_hz: &strides_per_s ",
-        ShortNumber(2 / time_scale_), "}\n",
+        ShortNumber(reference_.strides_per_s / time_scale_), "}\n",
         "\nrewards:\n  gait_contact:\n    frequency_hz: *strides_per_s\n    phases: &phases ",
-        ByName(feet_, Phases()), "\n  gait_clearance: {height_m: ", ShortNumber(0.14 * length_m_),
-        ", frequency_hz: *strides_per_s, phases: *phases}\n",
-        "  torque: {weight: ", ShortNumber(-2e-4 / (torque_scale_ * torque_scale_)),
+        ByName(feet_, Phases()),
+        "\n  gait_clearance: {height_m: ", ShortNumber(reference_.step_share * length_m_),
+        ", frequency_hz: *strides_per_s, phases: *phases}\n", "  torque: {weight: ",
+        ShortNumber(reference_.torque_weight / (torque_scale_ * torque_scale_)),
         "}\n  pose:\n    joint_weights: ", ByName(names_, PoseWeights()),
-        "\n  contact:", Geoms(links),
+        "\n  contact:", Geoms(links), is_biped() ? BipedRewards() : "",
         "\nterminations:\n  trunk_on_ground:", Geoms(sim::ShapesFixedTo(model_, robot_.root())));
+    if (is_biped())
+      absl::StrAppend(&draft_.rest, "  collapsed: {type: expression, value: base_height < ",
+                      ShortNumber(0.6 * draft_.height_m), "}\n");
   }
 
   const Anatomy& robot_;
@@ -220,10 +292,11 @@ class WalkerDraft {
   const Stance& stance_;
   const std::vector<Leg>& legs_;
   const Tuning& tuning_;
+  const Reference& reference_;
   double length_m_;
   // The share of the robot's weight that each leg carries.
   double load_n_;
-  // The robot's joint torques and gait period, as multiples of the Go2's.
+  // The robot's joint torques and gait period, as multiples of the reference's.
   double torque_scale_;
   double time_scale_;
   std::vector<int> driven_;

@@ -191,8 +191,13 @@ void Reader::SkipComment() {
     first_commented_row_ = line_number_;
 }
 
+void Reader::TreatHeaderAsRow(std::vector<std::string> names) {
+  header_ = std::move(names);
+  repeats_line_ = true;
+}
+
 bool Reader::NextRow() {
-  while (NextLine()) {
+  while (std::exchange(repeats_line_, false) || NextLine()) {
     if (IsComment(WithoutOuterQuotes(line_))) {
       SkipComment();
       continue;

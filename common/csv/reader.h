@@ -48,6 +48,10 @@ class Reader {
   bool FindHeader(const std::function<bool(Cells)>& is_header);
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
+  // For a table without a header, just after FindHeader has found its first row: makes NextRow
+  // start with that row, and gives the columns these names for messages.
+  void TreatHeaderAsRow(std::vector<std::string> names);
+
   [[nodiscard]] long header_line() const { return header_line_; }
 
   // Returns false at the end. A last row that a crash has cut short is left out: see `omissions`.
@@ -92,6 +96,7 @@ class Reader {
   std::string unquoted_;
   long line_number_ = 0;
   bool line_has_end_ = true;
+  bool repeats_line_ = false;
   char separator_ = ',';
   // The file's decimal mark, '.' or ',', or 0 until a number with one has been read.
   char decimal_mark_ = 0;

@@ -46,6 +46,12 @@ std::string ExperimentText(const proto::Bundle& bundle) {
     experiment.mutable_demonstrations()->set_logs(kLogFolder);
   experiment.mutable_robot()->set_model(
       absl::StrCat(kModelFolder, "/", experiment.robot().model()));
+  if (experiment.motion().has_file())
+    experiment.mutable_motion()->set_file(
+        absl::StrCat(kModelFolder, "/", experiment.motion().file()));
+  if (experiment.starts().has_file())
+    experiment.mutable_starts()->set_file(
+        absl::StrCat(kModelFolder, "/", experiment.starts().file()));
   return "# The experiment as it is trained.\n" + config::ToYaml(experiment);
 }
 

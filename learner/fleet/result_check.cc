@@ -36,6 +36,8 @@ bool IsWellFormed(const EpisodeRecord& episode, const rollout::TaskSpec& task_sp
   const auto is_finite = [](double value) { return std::isfinite(value); };
   const task::CurriculumSpec& curriculum_spec = task_spec.curriculum_spec;
   return episode.steps() > 0 && episode.start_step() >= 0 && episode.stage() >= 0 &&
+         episode.motion_start() >= 0 &&
+         episode.motion_start() <= curriculum_spec.motion().steps() &&
          episode.stage() < curriculum_spec.tracks(0).stages_size() &&
          episode.track_stages_size() == curriculum_spec.tracks_size() - 1 &&
          (!episode.has_pinned_bound() ||

@@ -35,8 +35,6 @@ class TrainedNetwork {
 
   // The loss of all steps since Load.
   [[nodiscard]] const LossSums& total() const { return total_; }
-  // Whether rounding moved the outputs so far that the forward pass has gone back to float32.
-  [[nodiscard]] bool is_exact() const { return is_exact_; }
 
  private:
   [[nodiscard]] int channel() const { return static_cast<int>(role_); }
@@ -59,6 +57,7 @@ class TrainedNetwork {
   std::span<uint32_t> words_;
   LossSums last_;
   LossSums total_;
+  // Whether rounding moved the outputs so far that the forward pass has gone back to float32.
   bool is_exact_ = false;
 };
 

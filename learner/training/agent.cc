@@ -106,8 +106,8 @@ proto::LearnerState Agent::Save() const {
   return stored;
 }
 
-const Teacher& Agent::BecomeStudent() {
-  const Teacher& teacher = teacher_.emplace(Save(), CurrentPolicy());
+void Agent::BecomeStudent() {
+  teacher_.emplace(Save(), CurrentPolicy());
   const ppo::Layout teacher_layout = std::exchange(layout_, ppo::Layout(student_shapes_));
   shapes_ = student_shapes_;
   updater_.reset();
@@ -118,7 +118,6 @@ const Teacher& Agent::BecomeStudent() {
   std::copy(teacher_state.parameters.end() - kept, teacher_state.parameters.end(),
             state_.parameters.end() - kept);
   state_.normalizer = teacher_state.normalizer;
-  return teacher;
 }
 
 void Agent::AddDemonstrations(int64_t rows, Random random, ppo::Batch& batch) const {

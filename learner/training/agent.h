@@ -54,7 +54,7 @@ class Agent {
   // Freezes the teacher and starts its student. Keeps the critic, the normaliser and the
   // exploration noise. The actor starts anew, but one that estimates the latent keeps the layers
   // that read it.
-  const Teacher& BecomeStudent();
+  void BecomeStudent();
   // Adds rows of the demonstrations to a batch.
   void AddDemonstrations(int64_t rows, Random random, ppo::Batch& batch) const;
 

@@ -4,12 +4,16 @@
 #include <span>
 #include <utility>
 
+#include "task/curriculum/motion_starts.h"
+
 namespace landfall::learner {
 namespace {
 
 // Bounds for validating a saved state: far above any real run's counts, and below an overflow.
 constexpr int64_t kMostSamples = int64_t{1} << 56;
 constexpr int64_t kMostCounted = 2'000'000'000;
+// A bin of a motion clip remembers about its last 500 episodes.
+constexpr double kMotionDecay = 0.998;
 
 }  // namespace
 
@@ -19,7 +23,9 @@ Curriculum::Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int
       adr_(std::move(adr)),
       widenings_(state.widenings().begin(), state.widenings().end()),
       waiting_(state.waiting().begin(), state.waiting().end()),
-      running_since_(state.running_since().begin(), state.running_since().end()) {
+      running_since_(state.running_since().begin(), state.running_since().end()),
+      motion_visits_(state.motion_visits().begin(), state.motion_visits().end()),
+      motion_failures_(state.motion_failures().begin(), state.motion_failures().end()) {
   for (int i = 0; i < curriculum_spec_.tracks_size(); ++i) {
     tracks_.emplace_back(curriculum_spec_.tracks(i), state.tracks().empty()
                                                          ? proto::CurriculumState::Track()
@@ -27,6 +33,42 @@ Curriculum::Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int
   }
   widenings_.resize(curriculum_spec_.widenings_size());
   running_since_.resize(envs);
+  motion_visits_.resize(curriculum_spec_.motion().bins());
+  motion_failures_.resize(curriculum_spec_.motion().bins());
+}
+
+// Release 0.1 stored no names, so its tracks and bounds are matched by their order.
+void Curriculum::WarmStart(const proto::CurriculumState& earlier) {
+  for (int i = 0; i < curriculum_spec_.tracks_size(); ++i) {
+    const task::CurriculumSpec::Track& rules = curriculum_spec_.tracks(i);
+    for (int k = 0; k < earlier.tracks_size(); ++k) {
+      const std::string& name = earlier.tracks(k).name();
+      if (name.empty() ? k != i : name != rules.name()) continue;
+      proto::CurriculumState::Track state;
+      state.set_stage(std::clamp(earlier.tracks(k).stage(), 0, rules.stages_size() - 1));
+      tracks_[i] = Track(rules, state);
+    }
+  }
+  for (int i = 0; i < curriculum_spec_.widenings_size(); ++i) {
+    const proto::Bound& bound = curriculum_spec_.widenings(i).bound();
+    for (int k = 0; k < earlier.widenings_size(); ++k) {
+      const proto::CurriculumState::Widening& reached = earlier.widenings(k);
+      if (reached.key() == curriculum_spec_.keys(bound.setting()) && reached.high() == bound.high())
+        widenings_[i].set_step(StepWithin(i, reached.value()));
+      if (reached.key().empty() && k == i && earlier.widenings_size() == std::ssize(widenings_))
+        widenings_[i].set_step(std::clamp(reached.step(), 0, curriculum_spec_.widening_steps()));
+    }
+  }
+}
+
+int Curriculum::StepWithin(int widening, double value) const {
+  constexpr double kRounding = 1e-9;
+  const double outwards = curriculum_spec_.widenings(widening).bound().high() ? 1 : -1;
+  int step = 0;
+  while (step < curriculum_spec_.widening_steps() &&
+         outwards * (task::BoundAt(curriculum_spec_, widening, step + 1) - value) <= kRounding)
+    ++step;
+  return step;
 }
 
 bool Curriculum::Fits(const task::CurriculumSpec& curriculum_spec,
@@ -47,7 +89,9 @@ bool Curriculum::Fits(const task::CurriculumSpec& curriculum_spec,
            (!episode.has_pinned_bound() ||
             is_below(episode.pinned_bound(), curriculum_spec.widenings_size()));
   };
-  return !state.running_since().empty() &&
+  const auto is_count = [](double count) { return count >= 0 && count < kMostCounted; };
+  return !state.running_since().empty() && std::ranges::all_of(state.motion_visits(), is_count) &&
+         std::ranges::all_of(state.motion_failures(), is_count) &&
          state.widenings_size() == curriculum_spec.widenings_size() &&
          std::ranges::equal(state.tracks(), curriculum_spec.tracks(), fits_track) &&
          std::ranges::all_of(state.widenings(), fits_widening) &&
@@ -57,6 +101,7 @@ bool Curriculum::Fits(const task::CurriculumSpec& curriculum_spec,
 void Curriculum::Add(const proto::EpisodeRecord& episode) {
   running_since_[episode.env()] = episode.start_step() + episode.steps();
   if (episode.index() == 0) return;
+  if (!motion_visits_.empty()) CountInMotion(episode);
   proto::EpisodeRecord& kept = waiting_.emplace_back();
   kept.set_start_step(episode.start_step());
   kept.set_env(episode.env());
@@ -111,17 +156,39 @@ void Curriculum::CountPinned(const proto::EpisodeRecord& episode) {
   widening.set_step(std::clamp(step, 0, curriculum_spec_.widening_steps()));
 }
 
+void Curriculum::CountInMotion(const proto::EpisodeRecord& episode) {
+  const task::CurriculumSpec::Motion& motion = curriculum_spec_.motion();
+  const int last = task::BinOf(motion, int64_t{episode.motion_start()} + episode.steps() - 1);
+  for (int bin = task::BinOf(motion, episode.motion_start()); bin <= last; ++bin) {
+    const bool fails =
+        bin == last && episode.ending() != proto::EpisodeRecord::TIMED_OUT && !episode.success();
+    motion_visits_[bin] = kMotionDecay * motion_visits_[bin] + 1;
+    motion_failures_[bin] = kMotionDecay * motion_failures_[bin] + (fails ? 1 : 0);
+  }
+}
+
 task::Progress Curriculum::progress() const {
   task::Progress progress;
   for (const Track& track : tracks_) progress.stages.push_back(track.stage());
   for (const auto& widening : widenings_) progress.steps.push_back(widening.step());
+  for (size_t bin = 0; bin < motion_visits_.size(); ++bin)
+    progress.motion_failure_rates.push_back(motion_failures_[bin] /
+                                            std::max(1.0, motion_visits_[bin]));
   return progress;
 }
 
 proto::CurriculumState Curriculum::Save() const {
   proto::CurriculumState state;
   for (const Track& track : tracks_) *state.add_tracks() = track.Save();
-  state.mutable_widenings()->Assign(widenings_.begin(), widenings_.end());
+  for (int i = 0; i < std::ssize(widenings_); ++i) {
+    proto::CurriculumState::Widening& widening = *state.add_widenings() = widenings_[i];
+    const proto::Bound& bound = curriculum_spec_.widenings(i).bound();
+    widening.set_key(curriculum_spec_.keys(bound.setting()));
+    widening.set_high(bound.high());
+    widening.set_value(task::BoundAt(curriculum_spec_, i, widening.step()));
+  }
+  state.mutable_motion_visits()->Assign(motion_visits_.begin(), motion_visits_.end());
+  state.mutable_motion_failures()->Assign(motion_failures_.begin(), motion_failures_.end());
   state.mutable_waiting()->Assign(waiting_.begin(), waiting_.end());
   state.mutable_running_since()->Assign(running_since_.begin(), running_since_.end());
   return state;

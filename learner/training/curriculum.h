@@ -26,6 +26,10 @@ class Curriculum {
   static bool Fits(const task::CurriculumSpec& curriculum_spec,
                    const proto::CurriculumState& state);
 
+  // For a new run: takes the stages and ADR's ranges that another run had reached, as far as this
+  // curriculum has them. Tracks are matched by name, and ADR's bounds by randomizer.
+  void WarmStart(const proto::CurriculumState& earlier);
+
   // Records an episode that has ended. The episodes of one environment must be added in order.
   void Add(const proto::EpisodeRecord& episode);
   // Counts the recorded episodes that started before every episode that is still running.
@@ -41,6 +45,9 @@ class Curriculum {
  private:
   void Count(const proto::EpisodeRecord& episode);
   void CountPinned(const proto::EpisodeRecord& episode);
+  void CountInMotion(const proto::EpisodeRecord& episode);
+  // The widest step of an ADR bound that does not reach beyond `value`.
+  [[nodiscard]] int StepWithin(int widening, double value) const;
 
   task::CurriculumSpec curriculum_spec_;
   proto::Adr adr_;
@@ -50,6 +57,10 @@ class Curriculum {
   std::vector<proto::EpisodeRecord> waiting_;
   // For each environment, the step at which its current episode started.
   std::vector<int64_t> running_since_;
+  // For each bin of a motion clip, decaying counts of the episodes that were in it and that failed
+  // in it.
+  std::vector<double> motion_visits_;
+  std::vector<double> motion_failures_;
 };
 
 }  // namespace landfall::learner

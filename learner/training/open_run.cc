@@ -20,20 +20,26 @@ namespace landfall::learner {
 absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_spec,
                                                   const proto::Checkpoint* warm_start) {
   Agent agent(task_spec);
+  const rollout::Plan plan(task_spec.experiment());
+  Curriculum curriculum(task_spec.curriculum_spec, task_spec.experiment().curriculum().adr(),
+                        plan.envs, {});
   proto::Checkpoint checkpoint;
   if (warm_start != nullptr) {
     constexpr size_t kHashLetters = 64;
     ABSL_RETURN_IF_ERROR(agent.WarmStart(warm_start->learner()));
     checkpoint.set_warm_start_sha256(PrintableText(warm_start->weights_sha256(), kHashLetters));
+    if (!task_spec.experiment().curriculum().restart())
+      curriculum.WarmStart(warm_start->curriculum());
+    *checkpoint.mutable_curriculum() = curriculum.Save();
   }
   *checkpoint.mutable_learner() = agent.Save();
-  const rollout::Plan plan(task_spec.experiment());
   checkpoint.set_teacher_samples(plan.teacher_updates * plan.batch_samples());
   checkpoint.set_state_layout(task_spec.state_layout);
   checkpoint.set_weights_sha256(agent.WeightsSha256());
   proto::PolicyVersion& version = *checkpoint.add_versions();
   version.set_policy(policy::EncodePolicy(agent.CurrentPolicy()));
-  *version.mutable_conditions() = task::TrainingConditions(task_spec.curriculum_spec, {});
+  *version.mutable_conditions() =
+      task::TrainingConditions(task_spec.curriculum_spec, curriculum.progress());
   return checkpoint;
 }
 
@@ -82,7 +88,7 @@ absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wa
     return a.path() == b.path() && a.contents() == b.contents();
   };
   if (!std::ranges::equal(stored.files(), wanted.files(), same))
-    changes.emplace_back("the model's files have changed");
+    changes.emplace_back("the model's files, the motion clip or the stored states have changed");
   if (!std::ranges::equal(stored.demonstrations(), wanted.demonstrations(), same))
     changes.emplace_back("the demonstrations have changed");
   if (!changes.empty()) {

@@ -75,6 +75,7 @@ proto::TrackSummary Track::Summarize(int main_stage, int64_t samples) const {
 
 proto::CurriculumState::Track Track::Save() const {
   proto::CurriculumState::Track state;
+  state.set_name(rules_.name());
   state.set_stage(stage_);
   for (const Outcome& outcome : window_) {
     proto::EpisodeRecord& episode = *state.add_window();

@@ -306,7 +306,7 @@ void Trainer::UpdateBest() {
   score.set_stage(curriculum_.main().stage());
   score.set_success_rate(curriculum_.main().success_rate());
   score.set_mean_return(curriculum_.main().mean_return());
-  const auto [stages, steps] = curriculum_.progress();
+  const auto [stages, steps, motion_failure_rates] = curriculum_.progress();
   score.set_further_steps(std::accumulate(stages.begin() + 1, stages.end(), 0) +
                           std::accumulate(steps.begin(), steps.end(), 0));
   const auto rank = [](const proto::Score& of) {

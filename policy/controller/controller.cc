@@ -38,6 +38,7 @@ Controller::Controller(ControllerSpec spec, const ControllerGraphs& graphs)
       observe_(graphs.observe),
       act_(graphs.act),
       memory_size_(graphs.memory_size),
+      shaped_at_(graphs.shaped_at),
       observation_size_(ObservationSize(spec_)),
       scratch_(std::max(observe_.ScratchSize(1), act_.ScratchSize(1))) {}
 
@@ -68,6 +69,16 @@ bool Controller::IsValid(const ControllerSpec& spec) {
   if (!has_usable_steps) return false;
   const ControllerGraphs graphs = DescribeController(spec);
   return graph::IsWellFormed(graphs.observe) && graph::IsWellFormed(graphs.act);
+}
+
+void Controller::SeekMotion(int step, std::span<float> memory) const {
+  memory[kMotionStepAt] = static_cast<float>(step);
+  const float* pose = &spec_.motion.rows[static_cast<size_t>(step) * spec_.motion.width];
+  for (int i = 0; shaped_at_ >= 0 && i < spec_.joint_count(); ++i) {
+    const JointSpec& joint = spec_.joints[i];
+    if (joint.mode == Mode::kPosition && !joint.is_held)
+      memory[shaped_at_ + i] = pose[i] - joint.default_position;
+  }
 }
 
 void Controller::Observe(std::span<const float> inputs, std::span<float> memory,

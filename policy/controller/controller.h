@@ -40,6 +40,10 @@ class Controller {
   // observer only advances `memory`.
   void Act(std::span<float> action, std::span<float> memory, std::span<float> targets = {});
 
+  // Moves the motion clip to control step `step`. Call it before the first Observe, on a memory of
+  // zeros. The shaped targets then start from the clip's pose there.
+  void SeekMotion(int step, std::span<float> memory) const;
+
  private:
   Controller(ControllerSpec spec, const ControllerGraphs& graphs);
 
@@ -47,6 +51,7 @@ class Controller {
   graph::Interpreter observe_;
   graph::Interpreter act_;
   int memory_size_;
+  int shaped_at_;
   int observation_size_;
   std::vector<float> scratch_;
 };

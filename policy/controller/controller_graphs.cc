@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "policy/controller/features.h"
@@ -38,7 +39,8 @@ class ControllerWriter {
     DescribeFeatures(spec_, ObserveArm(), action, graphs_);
     const Value targets = Targets(action);
     act.Write(kTargetsPort, 0, is_shaped_ ? Shaped(targets) : targets);
-    return {graphs_.observe.Finish(), act.Finish(), takes_steps_ ? has_begun_at_ + 1 : stepped_at_};
+    return {graphs_.observe.Finish(), act.Finish(), takes_steps_ ? has_begun_at_ + 1 : stepped_at_,
+            is_shaped_ ? shaped_at_ : -1};
   }
 
  private:
@@ -92,6 +94,19 @@ class ControllerWriter {
     return arm;
   }
 
+  // A target is for the end of the control step, so it takes the motion clip's next row.
+  Value TargetsOfZeroAction() {
+    graph::Builder& act = graphs_.act;
+    const Value neutral = ByJoint(act, &JointSpec::neutral_target);
+    if (!spec_.motion.offsets_targets) return neutral;
+    std::vector<int> columns(outputs_);
+    std::iota(columns.begin(), columns.begin() + spec_.joint_count(), 0);
+    const Value follows = ByJoint(act, [](const JointSpec& joint) {
+      return joint.mode == Mode::kPosition && !joint.is_held ? 1.0F : 0.0F;
+    });
+    return Select(follows, MotionValues(spec_.motion, columns, 1, act), neutral);
+  }
+
   // The targets within the joints' limits, before the filter and the speed limit.
   Value Targets(const Value& action) {
     graph::Builder& act = graphs_.act;
@@ -107,7 +122,7 @@ class ControllerWriter {
       actions[i] = std::max(actions[i], 0);
     }
     const Value scaled = action.Pick(actions) * act.Constant(scales);
-    const Value direct = ByJoint(act, &JointSpec::neutral_target) + scaled;
+    const Value direct = TargetsOfZeroAction() + scaled;
     if (!takes_steps_) return WithinLimits(direct);
 
     Value stepped = act.Read(kMemoryPort, stepped_at_, outputs_);

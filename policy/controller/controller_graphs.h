@@ -11,6 +11,8 @@ struct ControllerGraphs {
   graph::Graph observe;
   graph::Graph act;
   int memory_size = 0;
+  // Where the memory has the last shaped targets, less the neutral ones, or -1 if none is shaped.
+  int shaped_at = -1;
 };
 
 // `spec` must satisfy Controller::IsValid.

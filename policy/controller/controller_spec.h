@@ -68,6 +68,10 @@ struct FeatureSpec {
     kLead = 8,
     // The sines and then the cosines of the angles that it takes of an input.
     kSinCos = 9,
+    // The columns `picks` of the motion clip, `steps_ahead` control steps from now.
+    kMotion = 10,
+    // knee / (knee + d) for each distance d of an input, and 0 where d is 0, which is no reading.
+    kNearness = 11,
   };
   // A place is one of these, or an input: x y z, or w x y z, or both in that order.
   static constexpr int kOrigin = -1;
@@ -85,8 +89,9 @@ struct FeatureSpec {
   int other = kOrigin;
   // If above 0, an offset or a turn v becomes v / (knee + |v|), which is most sensitive near 0.
   float knee = 0;
-  // For kInput, kLead and kSinCos: the indices of the values to take, or empty for all.
+  // For kInput, kLead, kSinCos and kMotion: the indices of the values to take, or empty for all.
   std::vector<int> picks;
+  int steps_ahead = 0;
 
   bool operator==(const FeatureSpec&) const = default;
 };
@@ -191,6 +196,24 @@ struct StepSpec {
   bool operator==(const StepSpec&) const = default;
 };
 
+// A motion clip that the controller plays from its first step on. It then stays at the last row.
+struct MotionSpec {
+  // A row ends with these values of the base: the direction of gravity and the linear and angular
+  // velocities, all in its own frame, and its height.
+  static constexpr int kBaseValues = 10;
+
+  [[nodiscard]] int steps() const { return width > 0 ? static_cast<int>(rows.size()) / width : 0; }
+
+  // One row for each control step: the joints' positions, their velocities, and the base's values.
+  // Without a clip, there are no rows and the width is 0.
+  std::vector<float> rows;
+  int width = 0;
+  // Whether a driven joint's position target is an offset from the clip, not from the default pose.
+  bool offsets_targets = false;
+
+  bool operator==(const MotionSpec&) const = default;
+};
+
 // Everything between raw sensor values and joint targets, except what is learned.
 struct ControllerSpec {
   double period_s = 0;
@@ -203,6 +226,7 @@ struct ControllerSpec {
   StepSpec steps;
   // The input with the joints' positions, or -1. A tool and steps need it.
   int joint_input = -1;
+  MotionSpec motion;
 
   [[nodiscard]] int input_size() const {
     int size = 0;

@@ -1,6 +1,7 @@
 #include "policy/controller/features.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 namespace landfall::policy {
@@ -62,6 +63,13 @@ class FeatureWriter {
       case Kind::kLead:
         return picked(
             (arm_.targets - arm_.positions).Slice(0, spec_.inputs[spec_.joint_input].size));
+      case Kind::kNearness: {
+        const Value distances = Input(feature.input);
+        return Select(distances, feature.knee / (Abs(distances) + feature.knee),
+                      Like(distances, 0));
+      }
+      case Kind::kMotion:
+        return MotionValues(spec_.motion, feature.picks, feature.steps_ahead, observe_);
     }
     return {};
   }
@@ -127,6 +135,7 @@ class FeatureWriter {
 constexpr int kLargestInput = 1 << 20;
 // The most values that all inputs, or all features, may have together.
 constexpr int64_t kLargestObservation = 1 << 23;
+constexpr int64_t kMostMotionValues = 1 << 26;
 
 bool PicksWithin(const FeatureSpec& feature, int size) {
   return std::ssize(feature.picks) <= size &&
@@ -185,8 +194,24 @@ int FrameSize(const ControllerSpec& spec, const FeatureSpec& feature) {
       return spec.steps.space != StepSpec::Space::kNone
                  ? picked(SizeOfInput(spec, spec.joint_input))
                  : 0;
+    case Kind::kNearness:
+      return feature.knee > 0 && size <= kLargestInput / feature.frames ? size : 0;
+    case Kind::kMotion:
+      return feature.picks.empty() ? 0 : picked(spec.motion.width);
   }
   return 0;
+}
+
+bool MotionFits(const ControllerSpec& spec) {
+  const MotionSpec& motion = spec.motion;
+  if (motion.rows.empty()) return motion.width == 0 && !motion.offsets_targets;
+  // Each feature keeps a copy of the columns that it reads.
+  int64_t values = 0;
+  for (const FeatureSpec& feature : spec.features)
+    values += feature.kind == Kind::kMotion ? std::ssize(feature.picks) * motion.steps() : 0;
+  return motion.width == 2 * spec.joint_count() + MotionSpec::kBaseValues &&
+         motion.rows.size() % motion.width == 0 && values <= kMostMotionValues &&
+         std::ranges::all_of(motion.rows, [](float value) { return std::isfinite(value); });
 }
 
 }  // namespace
@@ -197,7 +222,8 @@ bool FeaturesFit(const ControllerSpec& spec) {
     if (input.size <= 0 || input.size > kLargestInput) return false;
     inputs += input.size;
   }
-  if (std::max({spec.inputs.size(), spec.features.size(), spec.joints.size()}) > kMostParts)
+  if (std::max({spec.inputs.size(), spec.features.size(), spec.joints.size()}) > kMostParts ||
+      !MotionFits(spec))
     return false;
   int64_t values = 0;
   for (const FeatureSpec& feature : spec.features) {
@@ -218,12 +244,28 @@ int ObservationSize(const ControllerSpec& spec) {
 void DescribeFeatures(const ControllerSpec& spec, const ArmValues& arm, const Value& action,
                       StepGraphs& graphs) {
   FeatureWriter writer(spec, arm, action, graphs);
+  if (!spec.motion.rows.empty()) {
+    graphs.Reserve(1);
+    const Value next = graphs.act.Read(kMemoryPort, kMotionStepAt, 1) + 1;
+    const auto last = static_cast<float>(spec.motion.steps() - 1);
+    graphs.act.Write(kMemoryPort, kMotionStepAt, Clamp(next, Like(next, 0), Like(next, last)));
+  }
   int start = 0;
   for (const FeatureSpec& feature : spec.features) {
     const Value frames = writer.WithHistory(writer.Describe(feature), feature.frames);
     graphs.observe.Write(kObservationPort, start, frames);
     start += frames.width;
   }
+}
+
+Value MotionValues(const MotionSpec& motion, const std::vector<int>& columns, int steps_ahead,
+                   graph::Builder& builder) {
+  std::vector<float> table;
+  for (size_t row = 0; row < motion.rows.size(); row += motion.width) {
+    for (const int column : columns) table.push_back(motion.rows[row + column]);
+  }
+  return LookUp(std::move(table), static_cast<int>(columns.size()),
+                builder.Read(kMemoryPort, kMotionStepAt, 1) + static_cast<float>(steps_ahead));
 }
 
 int InputStart(const ControllerSpec& spec, int input) {

@@ -28,6 +28,9 @@ enum ControllerPort : uint8_t {
   kControllerPorts,
 };
 
+// With a motion clip, the memory has the number of the clip's current row in this place.
+inline constexpr int kMotionStepAt = 0;
+
 // What a controller works out for an arm, in the graph that observes.
 struct ArmValues {
   // By joint and actuator: the measured positions, and the targets that steps have reached.
@@ -64,6 +67,10 @@ int ObservationSize(const ControllerSpec& spec);
 // clipped action in the graph that acts.
 void DescribeFeatures(const ControllerSpec& spec, const ArmValues& arm, const graph::Value& action,
                       StepGraphs& graphs);
+
+// The motion clip's `columns` in the row that is `steps_ahead` after the current one.
+graph::Value MotionValues(const MotionSpec& motion, const std::vector<int>& columns,
+                          int steps_ahead, graph::Builder& builder);
 
 // Where the values of an input start among all of the inputs.
 int InputStart(const ControllerSpec& spec, int input);

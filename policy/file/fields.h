@@ -69,6 +69,9 @@ void Fields(Archive& archive, T& value) {
   } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
     archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features,
             value.tool, value.steps, value.joint_input);
+    if (archive.is_tagged()) archive(value.motion);
+  } else if constexpr (std::is_same_v<Plain, MotionSpec>) {
+    archive(value.rows, value.width, value.offsets_targets);
   } else if constexpr (std::is_same_v<Plain, ToolSpec>) {
     archive(value.links, value.pose.position, value.pose.orientation);
   } else if constexpr (std::is_same_v<Plain, ToolSpec::Link>) {
@@ -90,7 +93,7 @@ void Fields(Archive& archive, T& value) {
   } else if constexpr (std::is_same_v<Plain, FeatureSpec>) {
     archive(value.kind, value.input, value.offset, value.frequency_hz, value.frames, value.other,
             value.knee);
-    if (archive.is_tagged()) archive(value.picks);
+    if (archive.is_tagged()) archive(value.picks, value.steps_ahead);
   } else {
     NetworkFields(archive, value);
   }

@@ -82,13 +82,24 @@ bool InputsFitTheirNames(const ControllerSpec& spec) {
   return true;
 }
 
+bool HasItsSize(const CommandSpec& command) {
+  switch (command.kind) {
+    case CommandSpec::Kind::kVelocity:
+      return command.size == 3;
+    case CommandSpec::Kind::kGoal:
+      return command.size == 3 || command.size == 7;
+    case CommandSpec::Kind::kOrientation:
+      return command.size == 4;
+    case CommandSpec::Kind::kHeading:
+      return command.size == 1;
+  }
+  return false;
+}
+
 bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
   size_t values = 0;
   for (const CommandSpec& command : safety.commands) {
-    const bool is_goal = command.kind == CommandSpec::Kind::kGoal;
-    if (command.kind > CommandSpec::Kind::kGoal ||
-        (command.size != 3 && !(is_goal && command.size == 7)))
-      return false;
+    if (!HasItsSize(command)) return false;
     values += command.size;
   }
   const auto command = std::ranges::find(controller.inputs, "command", &InputSpec::name);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "policy/graph/graph.h"
@@ -102,6 +103,11 @@ inline Value Rotated(const Value& by, const Value& vector) {
 }
 inline Value Turn(const Value& from, const Value& to) {
   return from.builder->Add({.op = Op::kTurn}, {from, to});
+}
+// Row number `index` of a table whose rows have `width` values.
+inline Value LookUp(std::vector<float> table, int width, const Value& index) {
+  return index.builder->Add({.op = Op::kLookUp, .width = width, .values = std::move(table)},
+                            {index});
 }
 inline Value ToolPose(const Value& positions) {
   return positions.builder->Add({.op = Op::kToolPose}, {positions});

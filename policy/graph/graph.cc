@@ -79,6 +79,11 @@ class WidthInference {
                        node_.values.size() == 1 && OperandWidth(2) == std::ssize(graph_.tool.links)
                    ? OperandWidth(2)
                    : 0;
+      case Op::kLookUp:
+        return HasOperands(1) && OperandWidth(0) == 1 && width > 0 && !node_.values.empty() &&
+                       node_.values.size() % width == 0
+                   ? width
+                   : 0;
     }
     return 0;
   }

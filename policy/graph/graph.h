@@ -68,6 +68,10 @@ enum class Op : uint8_t {
   kToolPose = 26,
   // (joint positions, motion, wish), with the damping in `values`, as Chain::Solve.
   kToolStep = 27,
+
+  // (index): that row of the table in `values`, whose rows have `width` values. An index outside
+  // the table gives the nearest row.
+  kLookUp = 28,
 };
 
 inline bool IsElementwise(Op op) { return op >= Op::kAdd && op <= Op::kActivate; }

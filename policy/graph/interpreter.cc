@@ -133,6 +133,12 @@ class Interpreter::Tile {
         return;
       case Op::kConvolve:
         return Convolve(step, in(0), out);
+      case Op::kLookUp: {
+        const ptrdiff_t last = std::ssize(node.values) / width - 1;
+        // fmax turns an index of NaN into 0.
+        const double index = std::fmin(std::fmax(*in(0), 0.0), static_cast<double>(last));
+        return each(std::identity(), &node.values[static_cast<size_t>(index) * width]);
+      }
       default:
         return ComputeGeometry(step, row, out);
     }

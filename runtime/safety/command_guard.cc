@@ -40,10 +40,17 @@ void CommandGuard::Clamp(size_t first, size_t size, Finding& finding) {
 void CommandGuard::CheckGoal(const policy::CommandSpec& spec, size_t first, Finding& finding) {
   const std::span<const float> goal = std::span(given_).subspan(first, spec.size);
   const char* outcome = has_command_ ? "ignored" : "refused";
-  if (const float length = goal.size() == 7 ? LengthOf(goal.subspan(3)) : 1;
+  if (const float length = goal.size() >= 4 ? LengthOf(goal.last(4)) : 1;
       std::abs(length - 1) > kLengthTolerance)
     finding.Raise("command", "the goal is %s: its quaternion, w x y z, has a length of %.3f, not 1",
                   outcome, length);
+  if (spec.kind == policy::CommandSpec::Kind::kHeading &&
+      (goal[0] < spec_.command_low[first] || goal[0] > spec_.command_high[first]))
+    finding.Raise(
+        "command",
+        "the heading is %s: it is %.3f rad, outside the trained range of %.3f to %.3f rad", outcome,
+        goal[0], spec_.command_low[first], spec_.command_high[first]);
+  if (spec.kind != policy::CommandSpec::Kind::kGoal) return;
   for (size_t axis = 0; axis < 3; ++axis) {
     const float low = spec_.command_low[first + axis];
     const float high = spec_.command_high[first + axis];

@@ -47,6 +47,8 @@ struct World {
   std::vector<int> joints_with_play;
   // The highest contact impedance that a randomizer can draw.
   double drawn_impedance = 0;
+  // Whether there is a camera or a lidar.
+  bool casts_rays = false;
   bool misaligns_imu = false;
   bool scales_sensor_faults = false;
   bool is_disturbed = false;

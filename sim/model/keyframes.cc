@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "sim/model/drives.h"
+#include "sim/model/geometry.h"
 
 namespace landfall::sim {
 namespace {
@@ -67,6 +68,23 @@ std::vector<double> StartingPositions(const mjModel& alone, const mjModel& scene
     }
   }
   return positions;
+}
+
+void ApplyKeyframe(const mjModel& alone, int key, const mjModel& scene, std::span<double> qpos) {
+  const mjtNum* stated = &alone.key_qpos[key * alone.nq];
+  const std::vector<int> from = OwnJoints(alone);
+  const std::vector<int> to = OwnJoints(scene);
+  for (size_t i = 0; i < std::min(from.size(), to.size()); ++i) {
+    std::copy_n(stated + alone.jnt_qposadr[from[i]], alone.jnt_type[from[i]] == mjJNT_BALL ? 4 : 1,
+                &qpos[scene.jnt_qposadr[to[i]]]);
+  }
+  for (int joint = 0; joint < alone.njnt; ++joint) {
+    if (alone.jnt_type[joint] != mjJNT_FREE) continue;
+    // The scene's own bodies come after the model's, so a body keeps its id.
+    const int same = FreeJointAtRoot(scene, alone.jnt_bodyid[joint]);
+    if (same >= 0)
+      std::copy_n(stated + alone.jnt_qposadr[joint], 7, &qpos[scene.jnt_qposadr[same]]);
+  }
 }
 
 }  // namespace landfall::sim

@@ -2,6 +2,7 @@
 
 #include <mujoco/mujoco.h>
 
+#include <span>
 #include <vector>
 
 namespace landfall::sim {
@@ -19,5 +20,9 @@ int StartingKeyframe(const mjModel& model);
 // free joints added or removed, and with play joints added. Free joints and play joints keep their
 // qpos0, as all joints do if there is no starting keyframe.
 std::vector<double> StartingPositions(const mjModel& alone, const mjModel& scene);
+
+// Writes keyframe `key` of `alone` into a qpos of `scene`. It includes the free joints of the
+// bodies that have one in both models.
+void ApplyKeyframe(const mjModel& alone, int key, const mjModel& scene, std::span<double> qpos);
 
 }  // namespace landfall::sim

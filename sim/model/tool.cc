@@ -49,7 +49,7 @@ absl::StatusOr<policy::ToolSpec> ChainTo(Frame tool, const mjModel& model, const
 }
 
 StepSpec StepsOf(const proto::ControlLoop& control) {
-  if (control.actions() == "targets") return {};
+  if (control.actions() == "targets" || control.actions() == "motion_offsets") return {};
   StepSpec steps{.space = control.actions() == "tool_steps" ? StepSpec::Space::kTool
                                                             : StepSpec::Space::kJoints,
                  .tool_step_m = static_cast<float>(control.tool_step_m()),

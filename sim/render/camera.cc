@@ -90,6 +90,13 @@ Vector Renderer::Shade(const Ray& ray, const Hit& hit, const Looks& looks) {
   return colour;
 }
 
+void Renderer::Scan(const Lidar& lidar, std::span<const float> positions,
+                    std::span<float> distances_m) {
+  std::ranges::copy(positions, data_->qpos);
+  mj_kinematics(&model_, data_.get());
+  lidar.Scan(model_, *data_, caster_, in_view_, distances_m);
+}
+
 void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const float> positions,
                       std::span<float> image) {
   std::ranges::copy(positions, data_->qpos);

@@ -7,6 +7,7 @@
 #include "policy/graph/image.h"
 #include "sim/model/handles.h"
 #include "sim/model/tool.h"
+#include "sim/render/lidar.h"
 #include "sim/render/ray_caster.h"
 
 namespace landfall::sim {
@@ -58,7 +59,8 @@ struct Looks {
   std::span<double> textures;
 };
 
-// Renders cameras' images. It allocates nothing after construction. Use one per thread.
+// Renders cameras' images and lidars' scans. It allocates nothing after construction. Use one per
+// thread.
 class Renderer {
  public:
   // `model` must outlive this object. Each call sees the changes made to it since the last.
@@ -67,6 +69,7 @@ class Renderer {
   // `positions` are MuJoCo's qpos.
   void Render(const Camera& camera, const Looks& looks, std::span<const float> positions,
               std::span<float> image);
+  void Scan(const Lidar& lidar, std::span<const float> positions, std::span<float> distances_m);
 
   // For each pixel of the last image, the id of the geom that it shows, or -1.
   [[nodiscard]] std::span<const int> seen() const { return seen_; }

@@ -7,11 +7,12 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
-#include "sim/model/model.h"
 #include "task/compile/engine_choice.h"
 #include "task/compile/networks.h"
 #include "task/compile/observation_group.h"
 #include "task/compile/replacements.h"
+#include "task/compile/world.h"
+#include "task/curriculum/motion_starts.h"
 #include "task/curriculum/resolve_curriculum.h"
 #include "task/expression/compile.h"
 #include "task/term_context.h"
@@ -34,19 +35,18 @@ absl::StatusOr<const Definition<Term>*> Resolve(const Catalog<Term>& catalog, co
   return &catalog[index];
 }
 
-double NumberOf(const proto::Entry& entry, std::string_view name) {
-  return FindValue(entry.value(), name)->number();
+std::optional<double> NumberOf(const proto::Entry& entry, std::string_view name) {
+  const proto::Value* value = FindValue(entry.value(), name);
+  return value != nullptr ? std::optional(value->number()) : std::nullopt;
 }
 
-std::string TypeOfSignal(const proto::Entry& entry) {
-  return FindValue(entry.value(), "type") != nullptr ? TypeOf(entry) : "expression";
-}
-
-// Returns false for an unknown type, which is refused later, when the signal is bound.
-bool IsCamera(const std::string& type) {
-  return std::ranges::any_of(SignalTerms(), [&type](const Definition<Signal>& one) {
-    return one.type == type && one.traits.is_camera;
-  });
+// `NAME: EXPRESSION` is short for `NAME: {PARAMETER: EXPRESSION}`.
+void ExpandShortForm(const char* parameter, proto::Entry& entry) {
+  if (!entry.value().has_text() && !entry.value().has_number()) return;
+  const proto::Value text = entry.value();
+  proto::Entry& value = *entry.mutable_value()->mutable_mapping()->add_entries();
+  value.set_name(parameter);
+  *value.mutable_value() = text;
 }
 
 // Gravity and the timestep are often asked for, so their errors explain what to randomize instead.
@@ -69,26 +69,36 @@ class Compiler {
  public:
   explicit Compiler(Task& task) : task_(task), experiment_(*task.bundle.mutable_experiment()) {}
 
-  // The order matters, because later terms refer to the randomizers' draws and to the commands.
+  // The order matters, because later terms refer to the randomizers' draws, the commands, the
+  // variables and the signals.
   absl::Status Run() {
     experiment_.clear_warm_start();
     experiment_.clear_rig();
     ABSL_RETURN_IF_ERROR(ApplyReplacements(experiment_));
-    ABSL_RETURN_IF_ERROR(BuildWorld({}));
+    ABSL_RETURN_IF_ERROR(BuildWorld({}, task_));
+    table_.action_size = BareController().action_size();
+    table_.episode_s = task_.episode_steps * task_.world.period_s();
     ABSL_RETURN_IF_ERROR(ResolveCurriculum());
     ABSL_RETURN_IF_ERROR(BindRandomizers());
     if (!task_.world.edits.empty()) {
-      ABSL_RETURN_IF_ERROR(BuildWorld(std::exchange(task_.world, {}).edits));
+      ABSL_RETURN_IF_ERROR(BuildWorld(std::exchange(task_.world, {}).edits, task_));
       ABSL_RETURN_IF_ERROR(BindRandomizers());
     }
     task_.world.patch.AddDerived(*task_.world.model);
     for (const proto::Entry& term : experiment_.randomizers())
       table_.randomizers.push_back(term.name());
+    for (const proto::Entry& term : experiment_.terminations())
+      table_.terminations.push_back(term.name());
+    table_.motion = task_.motion;
     ABSL_RETURN_IF_ERROR(FindSymmetry());
     ABSL_RETURN_IF_ERROR(BindCommands());
+    ABSL_RETURN_IF_ERROR(DeclareVariables());
     ABSL_RETURN_IF_ERROR(BindSignals());
+    ABSL_RETURN_IF_ERROR(BindVariables());
     ABSL_ASSIGN_OR_RETURN(task_.events,
                           Bind(EventTerms(), {"events"}, *experiment_.mutable_events()));
+    ABSL_RETURN_IF_ERROR(BindConditions("commands", experiment_.commands(), task_.commands));
+    ABSL_RETURN_IF_ERROR(BindConditions("events", experiment_.events(), task_.events));
     proto::Observations& observations = *experiment_.mutable_observations();
     ABSL_ASSIGN_OR_RETURN(task_.actor, BindObservations("actor", *observations.mutable_actor()));
     ABSL_ASSIGN_OR_RETURN(task_.critic, BindObservations("critic", *observations.mutable_critic()));
@@ -96,8 +106,7 @@ class Compiler {
     ABSL_ASSIGN_OR_RETURN(task_.demonstrations, ReadDemonstrations(task_.bundle, task_.actor.spec));
     ABSL_RETURN_IF_ERROR(BindSensors());
     ABSL_RETURN_IF_ERROR(BindRewards());
-    ABSL_ASSIGN_OR_RETURN(task_.terminations, Bind(TerminationTerms(), {"terminations"},
-                                                   *experiment_.mutable_terminations()));
+    ABSL_RETURN_IF_ERROR(BindTerminations());
     ABSL_RETURN_IF_ERROR(BindMeasures());
     return ChooseEngine(task_);
   }
@@ -133,42 +142,6 @@ class Compiler {
             .steps = robot.steps};
   }
 
-  absl::Status BuildWorld(std::span<const sim::ModelEdit> edits) {
-    const double period_ms = 1000 / experiment_.control().rate_hz();
-    const double timestep_ms = experiment_.physics().timestep_ms();
-    const double substeps = std::max(1.0, std::round(period_ms / timestep_ms));
-    // The tolerance accepts a third of a millisecond written with four digits.
-    if (std::abs(substeps * timestep_ms / period_ms - 1) > 1e-3) {
-      return KeyPath{"physics", "timestep_ms"}.Error(absl::StrCat(
-          NumberText(timestep_ms), " does not divide the period of control.rate_hz, ", period_ms,
-          " ms; the nearest timestep that does is ", period_ms / substeps, " ms"));
-    }
-    sim::World& world = task_.world;
-    ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task_.bundle, edits));
-    world.model->opt.timestep = period_ms / substeps / 1000;
-    ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment_, *world.model));
-    world.solver = experiment_.physics().solver() == "sparse" ? sim::SolverKind::kSparse
-                                                              : sim::SolverKind::kMujoco;
-    world.substeps = static_cast<int>(substeps);
-    world.divergence_speed = experiment_.physics().divergence_speed();
-    for (const std::string_view name : sim::kChannelNames)
-      world.channels.push_back({.name = std::string(name)});
-    for (const proto::Entry& signal : experiment_.signals()) {
-      const proto::Value* measurable = FindValue(signal.value(), "measurable");
-      const std::string type = TypeOfSignal(signal);
-      if (type != "expression" || (measurable != nullptr && measurable->flag()))
-        world.channels.push_back({.name = signal.name(), .is_camera = IsCamera(type)});
-    }
-    table_.action_size = BareController().action_size();
-    task_.episode_steps =
-        static_cast<int>(std::lround(experiment_.episode().length_s() / world.period_s()));
-    table_.episode_s = task_.episode_steps * world.period_s();
-    if (task_.episode_steps > 0) return absl::OkStatus();
-    return KeyPath{"episode", "length_s"}.Error(
-        absl::StrCat(NumberText(experiment_.episode().length_s()),
-                     " is shorter than one control step, ", world.period_s(), " s"));
-  }
-
   template <typename Term>
   static absl::Status AddSettings(const Catalog<Term>& catalog, const std::string& section,
                                   Entries& entries, std::vector<Setting>& settings) {
@@ -198,10 +171,22 @@ class Compiler {
     ABSL_RETURN_IF_ERROR(AddSettings(EventTerms(), "events", *experiment_.mutable_events(), all));
     ABSL_ASSIGN_OR_RETURN(task_.curriculum_spec,
                           task::ResolveCurriculum(experiment_.curriculum(), all));
+    if (task_.motion) {
+      *task_.curriculum_spec.mutable_motion() =
+          MotionBins(experiment_.motion(), task_.motion->clip_steps(), task_.world.period_s());
+    }
     const int randomizers = experiment_.randomizers_size();
     for (int i = randomizers; i < task_.curriculum_spec.keys_size(); ++i)
       table_.staged[task_.curriculum_spec.keys(i)] = i - randomizers;
     return absl::OkStatus();
+  }
+
+  // An optional interval in control steps, which is at least 1, or 0 if it is left out.
+  [[nodiscard]] int StepsOf(const proto::Entry& entry, std::string_view name) const {
+    const std::optional<double> interval_s = NumberOf(entry, name);
+    return interval_s
+               ? std::max(1, static_cast<int>(std::lround(*interval_s / task_.world.period_s())))
+               : 0;
   }
 
   absl::Status BindRandomizers() {
@@ -225,11 +210,8 @@ class Compiler {
       randomizer.spread.each = each != nullptr && each->flag();
       if (const proto::Value* nominal = FindValue(entry.value(), "nominal"))
         randomizer.spread.nominal = nominal->number();
-      if (const proto::Value* interval = FindValue(entry.value(), "redraw_s")) {
-        randomizer.redraw_steps = static_cast<int>(
-            std::max(1L, std::lround(interval->number() / task_.world.period_s())));
-        randomizer.can_be_fitted = false;
-      }
+      randomizer.redraw_steps = StepsOf(entry, "redraw_s");
+      if (randomizer.redraw_steps > 0) randomizer.can_be_fitted = false;
       if (randomizer.disturb) task_.world.is_disturbed = true;
     }
     return absl::OkStatus();
@@ -248,7 +230,8 @@ class Compiler {
     ABSL_ASSIGN_OR_RETURN(task_.commands,
                           Bind(CommandTerms(), {"commands"}, *experiment_.mutable_commands()));
     for (int i = 0; i < experiment_.commands_size(); ++i) {
-      const Command& command = task_.commands[i].term;
+      Command& command = task_.commands[i].term;
+      command.interval_steps = StepsOf(experiment_.commands(i), "interval_s");
       table_.commands.push_back({task_.commands[i].name, TypeOf(experiment_.commands(i)),
                                  table_.command_size, command.size});
       table_.command_size += command.size;
@@ -259,22 +242,64 @@ class Compiler {
     return absl::OkStatus();
   }
 
+  // Signals may read variables and variables may read signals, so the variables' sizes come first.
+  absl::Status DeclareVariables() {
+    const Definition<Variable> definition = VariableTerm();
+    size_t start = 0;
+    for (proto::Entry& entry : *experiment_.mutable_variables()) {
+      const KeyPath path{"variables", entry.name()};
+      if (std::ranges::count(expression::ReservedNames(), entry.name()) > 0)
+        return path.Error("is the name of something built in; give the variable another name");
+      ExpandShortForm("update", entry);
+      if (FindValue(entry.value(), "type") != nullptr) {
+        ABSL_RETURN_IF_ERROR(FindTermType(entry, path, {&definition.type, 1}).status());
+      }
+      ABSL_RETURN_IF_ERROR(CompleteTerm(definition.type, definition.parameters, path, entry));
+      const auto size = static_cast<size_t>(NumberOf(entry, "size").value_or(1));
+      table_.variables.push_back({entry.name(), std::exchange(start, start + size), size});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BindVariables() {
+    ABSL_ASSIGN_OR_RETURN(task_.variables, Bind(Catalog<Variable>{VariableTerm()}, {"variables"},
+                                                *experiment_.mutable_variables()));
+    return absl::OkStatus();
+  }
+
+  // A command's condition may read signals, which in turn read the commands, so it is bound later.
+  template <typename Term>
+  absl::Status BindConditions(const std::string& section, const Entries& entries,
+                              std::vector<Bound<Term>>& terms) {
+    const Parameter when{.name = "when", .kind = Parameter::Kind::kText};
+    for (int i = 0; i < entries.size(); ++i) {
+      TermContext context(entries[i], {section, entries[i].name()}, {&when, 1}, task_.world,
+                          task_.programs, table_);
+      if (context.Has(when.name))
+        terms[i].term.when = expression::CompileCondition(context, when.name);
+      ABSL_RETURN_IF_ERROR(context.status());
+    }
+    return absl::OkStatus();
+  }
+
   // Signals are bound one by one, because each may name those before it.
   absl::Status BindSignals() {
     const Catalog<Signal> catalog = SignalTerms();
     std::vector<std::string> taken = expression::ReservedNames();
     taken.insert(taken.end(), {"tool", "tool_target", "origin", "action"});
     for (const Definition<Observation>& builtin : ObservationTerms()) taken.push_back(builtin.type);
+    // A run that release 0.1 stored may have a signal with one of these names, which hides ours.
+    std::erase_if(taken, [](const std::string& name) {
+      return name.starts_with("motion_") || name == "wrap_angle" || name == "heading_of" ||
+             name == "nearness" || name == "joint_sin_cos";
+    });
     for (proto::Entry& entry : *experiment_.mutable_signals()) {
       const KeyPath path{"signals", entry.name()};
       if (std::ranges::count(taken, entry.name()) > 0)
         return path.Error("is the name of something built in; give the signal another name");
-      if (entry.value().has_text() || entry.value().has_number()) {
-        const proto::Value text = entry.value();
-        proto::Entry& value = *entry.mutable_value()->mutable_mapping()->add_entries();
-        value.set_name("value");
-        *value.mutable_value() = text;
-      }
+      if (std::ranges::count(table_.variables, entry.name(), &SignalTable::VariableSlice::name) > 0)
+        return path.Error("is the name of a variable; give the signal another name");
+      ExpandShortForm("value", entry);
       const Definition<Signal>* definition = &catalog.front();
       const bool is_expression = TypeOfSignal(entry) == definition->type;
       if (is_expression) {
@@ -300,7 +325,12 @@ class Compiler {
     };
     if (experiment_.network().symmetric() && std::ranges::any_of(terms, alternates))
       table_.sides_alternate = true;
-    return GroupObservations(std::move(terms), section, BareController(),
+    policy::ControllerSpec controller = BareController();
+    if (task_.motion) {
+      controller.motion = task_.motion->ForController(*task_.world.model, task_.world.robot);
+      controller.motion.offsets_targets = experiment_.control().actions() == "motion_offsets";
+    }
+    return GroupObservations(std::move(terms), section, std::move(controller),
                              experiment_.network().symmetric(),
                              name == "critic" ? &task_.actor : nullptr);
   }
@@ -323,13 +353,32 @@ class Compiler {
   }
 
   absl::Status BindRewards() {
+    const Catalog<Reward> catalog = RewardTerms();
     ABSL_ASSIGN_OR_RETURN(const auto rewards,
-                          Bind(RewardTerms(), {"rewards"}, *experiment_.mutable_rewards()));
+                          Bind(catalog, {"rewards"}, *experiment_.mutable_rewards()));
     for (int i = 0; i < experiment_.rewards_size(); ++i) {
       const auto& [name, label, reward] = rewards[i];
-      const double weight = NumberOf(experiment_.rewards(i), "weight");
-      task_.rewards.push_back(
-          {name, label, {table_.StagedAt({"rewards", name, "weight"}, {weight, weight}), reward}});
+      const proto::Entry& entry = experiment_.rewards(i);
+      const double weight = NumberOf(entry, "weight").value_or(0);
+      const RewardTraits traits =
+          std::ranges::find(catalog, TypeOf(entry), &Definition<Reward>::type)->traits;
+      task_.rewards.push_back({name,
+                               label,
+                               {table_.StagedAt({"rewards", name, "weight"}, {weight, weight}),
+                                reward, traits.is_one_off}});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BindTerminations() {
+    ABSL_ASSIGN_OR_RETURN(const auto terminations, Bind(TerminationTerms(), {"terminations"},
+                                                        *experiment_.mutable_terminations()));
+    for (int i = 0; i < experiment_.terminations_size(); ++i) {
+      const auto& [name, label, holds] = terminations[i];
+      task_.terminations.push_back(
+          {name,
+           label,
+           {holds, FindValue(experiment_.terminations(i).value(), "may_succeed")->flag()}});
     }
     return absl::OkStatus();
   }
@@ -339,7 +388,17 @@ class Compiler {
                           Bind(SuccessTerms(), {"success"}, *experiment_.mutable_success()));
     for (int i = 0; i < experiment_.success_size(); ++i) {
       const auto& [name, label, measure] = limited[i];
-      task_.measures.push_back({name, label, {measure, NumberOf(experiment_.success(i), "below")}});
+      const std::optional<double> below = NumberOf(experiment_.success(i), "below");
+      const std::optional<double> above = NumberOf(experiment_.success(i), "above");
+      if (!below && !above)
+        return KeyPath{"success", name, "below"}.Error(
+            "is missing; give the measure a limit, `below` or `above`");
+      if (below && above && *above >= *below) {
+        return KeyPath{"success", name, "above"}.Error(
+            absl::StrCat("is ", *above, ", so no episode could also be below ", *below,
+                         "; it must be less than `below`"));
+      }
+      task_.measures.push_back({name, label, {measure, below, above}});
     }
     ABSL_ASSIGN_OR_RETURN(const auto others,
                           Bind(MeasureTerms(), {"measures"}, *experiment_.mutable_measures()));
@@ -365,6 +424,12 @@ class Compiler {
 int Task::command_size() const {
   int size = 0;
   for (const Bound<Command>& command : commands) size += command.term.size;
+  return size;
+}
+
+size_t Task::variable_size() const {
+  size_t size = 0;
+  for (const Bound<Variable>& variable : variables) size += variable.term.size;
   return size;
 }
 

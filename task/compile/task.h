@@ -16,6 +16,7 @@
 #include "task/compile/observation_group.h"
 #include "task/curriculum/curriculum_spec.h"
 #include "task/expression/program.h"
+#include "task/motion/motion.h"
 #include "task/term.h"
 
 namespace landfall::task {
@@ -23,16 +24,26 @@ namespace landfall::task {
 struct WeightedReward {
   Staged weight;
   Reward value;
+  bool is_one_off = false;
+};
+
+struct Ending {
+  Termination holds;
+  // Whether the episode is then judged by the limits under `success`, as one that times out is.
+  bool may_succeed = false;
 };
 
 struct LimitedMeasure {
   Measure measure;
-  // The measure's limit, if it is listed under `success`.
+  // A measure under `success` has one or both of these limits.
   std::optional<double> below;
+  std::optional<double> above;
 
-  // Whether the channel's value is under the limit. A channel that measured nothing fails a limit.
+  // Whether the channel's value is within the limits. A channel that measured nothing fails a
+  // limit.
   [[nodiscard]] bool Keeps(const Tally& channel) const {
-    return !below || channel.sum < *below * channel.count;
+    return (!below || channel.sum < *below * channel.count) &&
+           (!above || channel.sum > *above * channel.count);
   }
 };
 
@@ -49,6 +60,12 @@ struct Task {
   CurriculumSpec curriculum_spec;
   expression::Programs programs;
 
+  // Null without `motion.file`.
+  std::shared_ptr<const Motion> motion;
+  // MuJoCo's qpos in each of the states that `starts` names.
+  Rows starts;
+
+  std::vector<Bound<Variable>> variables;
   std::vector<Bound<Randomizer>> randomizers;
   std::vector<Bound<Event>> events;
   std::vector<Bound<Command>> commands;
@@ -59,7 +76,7 @@ struct Task {
   // Empty in a worker.
   Demonstrations demonstrations;
   std::vector<Bound<WeightedReward>> rewards;
-  std::vector<Bound<Termination>> terminations;
+  std::vector<Bound<Ending>> terminations;
   // The terms under `success`, followed by those under `measures`.
   std::vector<Bound<LimitedMeasure>> measures;
 
@@ -68,6 +85,7 @@ struct Task {
   [[nodiscard]] int action_size() const { return actor.spec.action_size(); }
   [[nodiscard]] int recurrent_width() const { return RecurrentWidth(experiment()); }
   [[nodiscard]] int command_size() const;
+  [[nodiscard]] size_t variable_size() const;
   // "NAME" or "NAME.CHANNEL" for each tally of an episode.
   [[nodiscard]] std::vector<std::string> MeasureChannels() const;
   // The training conditions with the main track at `stage`, and the rest of the curriculum at its

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "task/curriculum/motion_starts.h"
+
 namespace landfall::task {
 namespace {
 
@@ -48,6 +50,9 @@ proto::Conditions TrainingConditions(const CurriculumSpec& curriculum_spec,
     *conditions.add_bounds() = widening.bound();
     conditions.set_pinned_share(curriculum_spec.pinned_share());
   }
+  for (const float probability :
+       StartProbabilities(curriculum_spec.motion(), progress.motion_failure_rates))
+    conditions.add_motion_starts(probability);
   return conditions;
 }
 

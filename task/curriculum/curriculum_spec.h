@@ -19,6 +19,8 @@ struct Progress {
   // randomization (ADR) has widened by.
   std::vector<int> stages;
   std::vector<int> steps;
+  // For each bin of a motion clip, the share of the recent episodes in it that failed there.
+  std::vector<double> motion_failure_rates;
 };
 
 // The progress at which every track is at its last stage and every ADR bound is at its limit.
@@ -27,7 +29,7 @@ Progress EndOf(const CurriculumSpec& curriculum_spec);
 proto::Conditions TrainingConditions(const CurriculumSpec& curriculum_spec,
                                      const Progress& progress);
 // The conditions at `progress` with `curriculum.evaluation` applied. No episode is pinned to an ADR
-// bound.
+// bound, and a motion clip is played from its beginning.
 proto::Conditions EvaluationConditions(const CurriculumSpec& curriculum_spec,
                                        const Progress& progress);
 

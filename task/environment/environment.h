@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -150,6 +151,10 @@ class Environment {
     std::optional<StepResult> failure;
   };
 
+  // The bound is far beyond anything physical, and small enough for its square to fit a float. NaN
+  // is not bounded.
+  static bool IsBounded(double value) { return std::abs(value) < 1e15; }
+
   [[nodiscard]] View ViewOf(sim::State state) const;
   [[nodiscard]] Random RandomFor(sim::State state, uint64_t label) const;
   // Copies the stages and the staged settings into the state, and decides whether this episode pins
@@ -161,16 +166,28 @@ class Environment {
   // Applies every randomizer as it is `steps` control steps into the episode.
   void Redraw(sim::State state, int steps, int lane);
   void RedrawIfDue(sim::State state, int lane);
-  void UpdateCommands(sim::State state);
+  // Draws the episode's place in the motion clip, or its stored state.
+  void ChooseStart(sim::State state, const proto::Conditions& conditions) const;
+  [[nodiscard]] std::span<const double> StartingPose(sim::State state) const;
+  [[nodiscard]] EventContext ContextFor(sim::State state, uint64_t label,
+                                        sim::MutablePhysics& physics) const;
+  // Puts the scene in its starting state, and runs the events that have no condition.
+  void Arrange(sim::State state, sim::MutablePhysics& physics) const;
+  // Draws all commands at the start of an episode, and later those that are due.
+  void DrawCommands(sim::State state);
+  // After a step: runs the events and draws the commands that are due.
+  void FollowConditions(sim::State state);
+  void UpdateVariables(sim::State state) const;
   // Computes the observation, and returns whether all of its values are finite and bounded.
   bool Observe(sim::State state);
   // The index of the input at fault. Call it just after Observe has returned false.
   [[nodiscard]] int FirstUnboundedInput() const;
   void Disturb(sim::State state, sim::Disturbance& disturbance) const;
-  double ComputeReward(sim::State state);
+  double ComputeReward(sim::State state, StepOutcome outcome);
   void UpdateMeasures(sim::State state) const;
   [[nodiscard]] StepOutcome CheckTermination(sim::State state) const;
-  [[nodiscard]] bool MeetsSuccessLimits(sim::State state) const;
+  // For an episode that has timed out or been terminated.
+  [[nodiscard]] bool IsSuccess(sim::State state, bool has_timed_out) const;
 
   std::shared_ptr<const Task> task_;
   policy::Controller controller_;
@@ -187,6 +204,10 @@ class Environment {
   sim::Slot<double> term_rewards_;
   sim::Slot<Tally> tallies_;
   sim::Slot<double> disturbance_memory_;
+  sim::Slot<double> variables_;
+  // The row of the motion clip or of the stored states in which the episode began, or -1 for the
+  // default pose. It is empty if the task has neither.
+  sim::Slot<int32_t> start_row_;
   sim::Slot<double> remembered_;
   // The last two actions, newest first.
   sim::Slot<float> action_;
@@ -210,6 +231,9 @@ class Environment {
   std::vector<float> critic_inputs_;
   std::vector<float> true_inputs_;
   std::vector<double> step_rewards_;
+  // For each command and each event, whether it is due after the current step.
+  std::vector<uint8_t> is_command_due_;
+  std::vector<uint8_t> is_event_due_;
 };
 
 }  // namespace landfall::task

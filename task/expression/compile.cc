@@ -239,6 +239,10 @@ class Compiler {
   }
 
   absl::StatusOr<Values> CompileName(Text name, const std::vector<Text>& arguments) {
+    const auto& signals = context_.table().signals;
+    if (const auto own = std::ranges::find(signals, name, &SignalTable::NamedSignal::name);
+        own != signals.end())
+      return ReadSignal(name, *own, arguments);
     if (name == "join") return Join(name, arguments);
     if (name == "previous" || name == "initial") return CompileMemory(name, arguments);
     if (const auto found = std::ranges::find(Functions(), name, &Function::name);
@@ -248,22 +252,33 @@ class Compiler {
         found != Quantities().end())
       return Read(name, *found, arguments);
     std::vector<std::string> known = ReservedNames();
-    for (const SignalTable::NamedSignal& signal : context_.table().signals) {
-      if (signal.name == name && signal.text.empty())
-        return Error(
-            name,
-            "only observations can read a sensor; for forces, use contact_force or contact_wrench");
-      if (signal.name == name)
-        return arguments.empty() ? Inline(signal)
+    for (const SignalTable::VariableSlice& variable : context_.table().variables) {
+      if (variable.name == name)
+        return arguments.empty() ? ReadVariable(name, variable)
                                  : Error(name, absl::StrCat(name, " takes no arguments"));
-      known.push_back(signal.name);
+      known.push_back(variable.name);
     }
+    for (const SignalTable::NamedSignal& signal : signals) known.push_back(signal.name);
     if (name == "and" || name == "or") return Error(name, "write && for 'and', and || for 'or'");
     return Error(name, absl::StrCat("there is no signal or function ", Quoted(name), "; ",
                                     Suggest(name, known)));
   }
 
-  absl::StatusOr<Values> Inline(const SignalTable::NamedSignal& signal) {
+  absl::StatusOr<Values> ReadVariable(Text name, const SignalTable::VariableSlice& variable) {
+    return AddCallbackStep(
+        name, variable.size,
+        [start = variable.start](const View& view, double*, std::span<double> out) {
+          std::copy_n(&view.variables[start], out.size(), out.begin());
+        });
+  }
+
+  absl::StatusOr<Values> ReadSignal(Text name, const SignalTable::NamedSignal& signal,
+                                    const std::vector<Text>& arguments) {
+    if (signal.text.empty())
+      return Error(
+          name,
+          "only observations can read a sensor; for forces, use contact_force or contact_wrench");
+    if (!arguments.empty()) return Error(name, absl::StrCat(name, " takes no arguments"));
     if (const auto known = inlined_.find(signal.name); known != inlined_.end())
       return known->second;
     const Text outer = std::exchange(whole_, signal.text);
@@ -372,6 +387,10 @@ std::function<double(const View&)> CompileNumber(TermContext& context, std::stri
                      " values, and must give one; put it in sum(), mean(), norm() or largest()"));
   }
   return [expression](const View& view) { return expression(view)[0]; };
+}
+
+Condition CompileCondition(TermContext& context, std::string_view name) {
+  return [value = CompileNumber(context, name)](const View& view) { return value(view) != 0; };
 }
 
 std::vector<std::string> ReservedNames() {

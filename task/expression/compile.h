@@ -33,6 +33,8 @@ struct Expression {
 Expression Compile(TermContext& context, std::string_view name);
 // Like Compile, for an expression that must give a single number.
 std::function<double(const View&)> CompileNumber(TermContext& context, std::string_view name);
+// Like CompileNumber, for a condition, which holds when it is not 0.
+Condition CompileCondition(TermContext& context, std::string_view name);
 
 // The names of all built-in functions, constants and signals.
 std::vector<std::string> ReservedNames();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace landfall::task::expression {
@@ -75,6 +76,22 @@ const std::vector<Function>& Functions() {
          std::array<mjtNum, 3> turn{};
          mju_subQuat(turn.data(), p.data(), q.data());
          *out = mju_norm3(turn.data());
+       }},
+      {"wrap_angle",
+       "a",
+       "The angle within -pi to pi that points the same way as a, in rad.",
+       {1},
+       1,
+       [](In a, In, double* out) { *out = std::remainder(a[0], 2 * std::numbers::pi); }},
+      {"heading_of",
+       "q",
+       "The angle from the world's x axis to the x axis of the orientation q, about the vertical, "
+       "in rad.",
+       {4},
+       1,
+       [](In q, In, double* out) {
+         *out = std::atan2(2 * (q[0] * q[3] + q[1] * q[2]),
+                           q[0] * q[0] + q[1] * q[1] - q[2] * q[2] - q[3] * q[3]);
        }},
       {"rotate",
        "q, v",

@@ -21,12 +21,18 @@ void AddBase(Definitions& all);
 void AddFrames(Definitions& all);
 void AddContacts(Definitions& all);
 void AddEngine(Definitions& all);
+void AddMotion(Definitions& all);
 
 // The limit on the names in parentheses, for a quantity that takes any number of them.
 inline constexpr size_t kAny = 1000;
 
 // Returns the indices in `among` that the names or patterns match. An empty list selects all.
 absl::StatusOr<std::vector<int>> SelectNames(const sim::NameSet& among, const Names& names);
+
+// Held joints are included only if a name or a pattern selects them.
+inline absl::StatusOr<std::vector<int>> SelectJoints(const sim::Robot& robot, const Names& names) {
+  return SelectNames(names.empty() ? robot.DrivenJointNames() : robot.JointNames(), names);
+}
 
 // A source with one value for each picked index, which `value(view, index)` gives.
 template <typename Value>

@@ -4,11 +4,6 @@
 namespace landfall::task::quantities {
 namespace {
 
-// Held joints are included only if a name or a pattern selects them.
-absl::StatusOr<std::vector<int>> SelectJoints(const sim::Robot& robot, const Names& names) {
-  return SelectNames(names.empty() ? robot.DrivenJointNames() : robot.JointNames(), names);
-}
-
 // The signal holds every joint with a servo, and the feature picks the wanted joints from it.
 Observation OfJoints(TermContext& context, bool of_positions) {
   const sim::Robot& robot = context.robot();

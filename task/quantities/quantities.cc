@@ -40,8 +40,9 @@ void ObservePrivileged(Quantity& quantity, const std::string& doc, const std::st
 const std::vector<Quantity>& Quantities() {
   static const auto& registry = *new std::vector<Quantity>([] {
     std::vector<Quantity> all;
-    for (const auto add : {quantities::AddJoints, quantities::AddEpisode, quantities::AddBase,
-                           quantities::AddFrames, quantities::AddContacts, quantities::AddEngine})
+    for (const auto add :
+         {quantities::AddJoints, quantities::AddEpisode, quantities::AddBase, quantities::AddFrames,
+          quantities::AddContacts, quantities::AddEngine, quantities::AddMotion})
       add(all);
     for (Quantity& quantity : all) quantity.observation.type = quantity.name;
     return all;

@@ -35,6 +35,7 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
   if (bundle.ok() && IsStoredByRelease01(file.tree.location.source->name, file.experiment)) {
     if (const absl::Status migrated = MigrateExperiment(*bundle); !migrated.ok()) bundle = migrated;
   }
+  if (bundle.ok()) bundle = task::WithPoseFiles(*std::move(bundle));
   auto task = Compile(bundle.ok() ? task::WithDemonstrations(*std::move(bundle)) : bundle);
   if (!task.ok()) return config::Locate(task.status(), file.tree);
   // A run stores the experiment as one file, with aliases expanded and `extends` merged, so that

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "task/terms/randomizers.h"
+#include "task/terms/scatter.h"
 
 namespace landfall::task {
 namespace {
@@ -266,6 +267,7 @@ Catalog<Randomizer> BodyRandomizers() {
                                              each_axis}),
                      PositionOffset,
                      {Category::kGeometry, Change::kOffset}});
+  catalog.push_back(ScatterRandomizer());
   catalog.push_back(
       {"size_scale",
        "Scales the size of each body's geoms, and its inertia to match. Its mass stays the same.",

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "task/term_context.h"
@@ -37,29 +38,19 @@ sim::Camera CameraOf(TermContext& context, int channels) {
               std::ranges::find(all, context.term_name(), &sim::ChannelSpec::name) - all.begin())};
 }
 
-// The signal's sample is the scene's qpos, and only a sample that arrives is rendered. So a delayed
-// frame costs no more than a prompt one.
 Signal CameraSignal(TermContext& context, int channels) {
   const sim::Camera camera = CameraOf(context, channels);
-  std::vector<int> all(context.model().nq);
-  std::iota(all.begin(), all.end(), 0);
-  return {.spec = {.name = context.term_name(),
-                   .size = camera.image.size(),
-                   .unit = channels == 1 ? "m" : "1",
-                   .frame = channels == 1
-                                ? "rows from the top; along the optical axis, and 0 for no return"
-                                : "rows from the top; red, green and blue from 0 to 1",
-                   .image = camera.image},
-          .read =
-              [first = context.world().requests.AddEngineValues(&mjData::qpos, all)](
-                  const View& view, std::span<float> out) {
-                mju_n2f(out.data(), &view.robot.engine_values[first], static_cast<int>(out.size()));
-              },
-          .render =
-              [camera](const View& view, std::span<const float> positions, std::span<float> image) {
-                view.renderer->Render(camera, view.looks, positions, image);
-              },
-          .sample_size = all.size()};
+  return RenderedSignal(
+      context,
+      {.name = context.term_name(),
+       .size = camera.image.size(),
+       .unit = channels == 1 ? "m" : "1",
+       .frame = channels == 1 ? "rows from the top; along the optical axis, and 0 for no return"
+                              : "rows from the top; red, green and blue from 0 to 1",
+       .image = camera.image},
+      [camera](const View& view, std::span<const float> positions, std::span<float> image) {
+        view.renderer->Render(camera, view.looks, positions, image);
+      });
 }
 
 std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
@@ -122,6 +113,21 @@ Sensor ColourSensor(TermContext& context) {
 }
 
 }  // namespace
+
+Signal RenderedSignal(TermContext& context, policy::InputSpec spec,
+                      decltype(Signal::render) render) {
+  context.world().casts_rays = true;
+  std::vector<int> all(context.model().nq);
+  std::iota(all.begin(), all.end(), 0);
+  return {.spec = std::move(spec),
+          .read =
+              [first = context.world().requests.AddEngineValues(&mjData::qpos, all)](
+                  const View& view, std::span<float> out) {
+                mju_n2f(out.data(), &view.robot.engine_values[first], static_cast<int>(out.size()));
+              },
+          .render = std::move(render),
+          .sample_size = all.size()};
+}
 
 Catalog<Signal> CameraSignals() {
   return {{"depth_camera",

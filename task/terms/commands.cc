@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
+#include "sim/model/geometry.h"
 #include "sim/sensing/contact_audit.h"
 #include "task/term.h"
 #include "task/term_context.h"
+#include "task/terms/randomizers.h"
 
 namespace landfall::task {
 
@@ -13,34 +16,88 @@ namespace {
 
 using enum Parameter::Kind;
 
+constexpr int kMostTries = 1000;
+
 Command Velocity(TermContext& context) {
   const std::array ranges = {context.StagedValue("vx_m_s"), context.StagedValue("vy_m_s"),
                              context.StagedValue("yaw_rate_rad_s")};
-  const auto interval =
-      std::max(1L, std::lround(context.Number("interval_s") / context.world().period_s()));
   return {3, "vx m/s, vy m/s, yaw rate rad/s (base frame)", nullptr,
-          [ranges, interval, standing = context.StagedValue("standing_share")](
-              CommandContext& now, std::span<double> values) {
-            if (now.step % interval != 0) return;
+          [ranges, standing = context.StagedValue("standing_share")](CommandContext& now,
+                                                                     std::span<double> values) {
             for (size_t i = 0; i < ranges.size(); ++i) values[i] = now.Uniform(ranges[i]);
             if (now.random.Uniform() < standing.In(now.settings).low) std::ranges::fill(values, 0);
           },
           Mirror::Signs({1, -1, -1})};
 }
 
+// How far a point is from the nearest shape, seen from above. The robot and the ground do not
+// count.
+double FreeRadiusAt(std::span<const double> point, const sim::MutablePhysics& physics) {
+  double nearest = std::numeric_limits<double>::infinity();
+  for (int geom = 0; geom < physics.model.ngeom; ++geom) {
+    const int type = physics.model.geom_type[geom];
+    if (physics.robot.owns_geom[geom] || type == mjGEOM_PLANE || type == mjGEOM_HFIELD ||
+        !sim::Collides(physics.model, geom))
+      continue;
+    const double* centre = &physics.data.geom_xpos[ptrdiff_t{3} * geom];
+    sim::Vector3 way = {point[0] - centre[0], point[1] - centre[1], 0};
+    mju_normalize3(way.data());
+    nearest = std::min(nearest, mju_dot(way.data(), point.data(), 2) -
+                                    sim::ReachAlong(physics.model, physics.data, geom, way));
+  }
+  return nearest;
+}
+
 Command Position(TermContext& context) {
   const std::array box = {context.StagedValue("x_m"), context.StagedValue("y_m"),
                           context.StagedValue("z_m")};
-  return {3, "x, y, z m (world frame)",
-          [box, distance = context.StagedValue("distance_m"), around = context.Frame("around")](
-              EventContext& now, std::span<double> values) {
-            const sim::Vector3 centre = around.PoseIn(now.physics.data).position;
-            for (size_t i = 0; i < box.size(); ++i) values[i] = centre[i] + now.Uniform(box[i]);
-            const double radius = now.Uniform(distance);
-            const double heading = now.random.Uniform(0, 2 * std::numbers::pi);
-            values[0] += radius * std::cos(heading);
-            values[1] += radius * std::sin(heading);
+  const Range direction = context.Has("direction_rad") ? context.Interval("direction_rad")
+                                                       : Range{0, 2 * std::numbers::pi};
+  return {
+      3, "x, y, z m (world frame)",
+      [box, direction, distance = context.StagedValue("distance_m"),
+       around = context.Frame("around"), clearance = context.Number("clearance_m"),
+       name = context.term_name()](EventContext& now, std::span<double> values) {
+        const sim::Vector3 centre = around.PoseIn(now.physics.data).position;
+        for (int tries = 0; tries < kMostTries; ++tries) {
+          for (size_t i = 0; i < box.size(); ++i) values[i] = centre[i] + now.Uniform(box[i]);
+          const double radius = now.Uniform(distance);
+          const double heading = now.random.Uniform(direction.low, direction.high);
+          values[0] += radius * std::cos(heading);
+          values[1] += radius * std::sin(heading);
+          if (clearance == 0 || FreeRadiusAt(values, now.physics) >= clearance) return;
+        }
+        throw sim::MujocoError("commands." + name +
+                               " finds no point that is its clearance_m away from every object");
+      }};
+}
+
+Command Orientation(TermContext& context) {
+  return {4, "w x y z (world frame)",
+          [angle = context.StagedValue("angle_rad"), around = context.Frame("around"),
+           is_level = context.Flag("about_vertical")](EventContext& now, std::span<double> values) {
+            const auto [least, most] = angle.In(now.settings);
+            // Among all orientations, the density of an angle a goes with sin(a / 2)^2.
+            const auto density = [](double a) {
+              return std::pow(std::sin(std::min(a, std::numbers::pi) / 2), 2);
+            };
+            double turn = now.random.Uniform(least, most);
+            while (!is_level && now.random.Uniform() * density(most) > density(turn))
+              turn = now.random.Uniform(least, most);
+            const sim::Vector3 axis =
+                is_level ? sim::Vector3{0, 0, now.random.Uniform() < 0.5 ? -1.0 : 1.0}
+                         : RandomDirection(now.random);
+            mju_axisAngle2Quat(values.data(), axis.data(), turn);
+            mju_mulQuat(values.data(), values.data(),
+                        around.PoseIn(now.physics.data).quaternion.data());
           }};
+}
+
+Command Heading(TermContext& context) {
+  return {1, "heading rad (from the world's x axis, to the left)", nullptr,
+          [angle = context.StagedValue("angle_rad")](
+              CommandContext& now, std::span<double> values) { values[0] = now.Uniform(angle); },
+          Mirror::Signs({-1})};
 }
 
 // Sets the joints of the tool's chain to random positions in mjData, and returns whether that pose
@@ -65,7 +122,6 @@ bool TryPose(EventContext& now, double offset) {
 }
 
 Command ToolPose(TermContext& context) {
-  constexpr int kMostTries = 1000;
   context.Require(context.robot().tool.has_value(), "needs `robot.tool`");
   const bool oriented = context.Flag("orientation");
   return {
@@ -101,7 +157,12 @@ Command ToolPose(TermContext& context) {
 }  // namespace
 
 Catalog<Command> CommandTerms() {
-  return {
+  const Parameter interval{
+      .name = "interval_s",
+      .doc = "The time between draws, in s. By default, time does not renew the command.",
+      .limits = {0.001, 3600},
+      .is_optional = true};
+  const Catalog<Command> terms = {
       {"velocity",
        "A target velocity for the base, in its own frame: vx, vy and the yaw rate. It is drawn "
        "uniformly at the start of an episode and again at intervals.",
@@ -129,7 +190,7 @@ Catalog<Command> CommandTerms() {
        Velocity,
        CommandKind::kVelocity},
       {"position",
-       "A target point in the world frame, in m, drawn at the start of an episode. It is the "
+       "A target point in the world frame, in m. It is the "
        "position of `around`, plus the offsets `x_m`, `y_m` and `z_m`, plus `distance_m` in a "
        "random horizontal direction.",
        {{"around", kText, "world",
@@ -153,11 +214,24 @@ Catalog<Command> CommandTerms() {
                     kRange,
                     "0",
                     "The range of a further offset in a random horizontal direction, in m.",
-                    {0, 1000}})},
+                    {0, 1000}}),
+        {.name = "direction_rad",
+         .kind = kRange,
+         .doc = "The range of that direction, from the world's x axis towards its y axis, in rad. "
+                "By default, any.",
+         .limits = {-7, 7},
+         .is_optional = true},
+        {"clearance_m",
+         kNumber,
+         "0",
+         "If above 0, the point keeps this horizontal distance from every shape but the robot and "
+         "the ground, in m.",
+         {0, 1000}},
+        interval},
        Position,
        CommandKind::kPoint},
       {"tool_pose",
-       "A target pose for `robot.tool`, in the world frame, drawn at the start of an episode. It "
+       "A target pose for `robot.tool`, in the world frame. It "
        "is the tool's pose at random joint positions that are free of contacts, so the tool can "
        "reach it.",
        {MarkStaged({"offset_rad",
@@ -172,10 +246,44 @@ Catalog<Command> CommandTerms() {
          "The lowest z coordinate that the target may have in the world frame, in m.",
          {-1000, 1000}},
         {"orientation", kFlag, "true",
-         "Whether the command has a quaternion w x y z after the position x y z."}},
+         "Whether the command has a quaternion w x y z after the position x y z."},
+        interval},
        ToolPose,
        CommandKind::kToolPose},
+      {"orientation",
+       "A target orientation in the world frame, as a quaternion w x y z. It is drawn uniformly "
+       "from the orientations that are `angle_rad` away from that of `around`.",
+       {{"around", kText, "world",
+         "The site, body or geom from whose orientation the target is turned."},
+        MarkStaged({"angle_rad",
+                    kRange,
+                    "[0, 3.1416]",
+                    "The range of the angle of the turn, in rad.",
+                    {0, 3.1416}}),
+        {"about_vertical", kFlag, "false",
+         "Whether the turn is about the vertical, in either direction. Otherwise it is about any "
+         "axis."},
+        interval},
+       Orientation,
+       CommandKind::kOrientation},
+      {"heading",
+       "A target heading: one angle about the vertical, from the world's x axis towards its y "
+       "axis, in rad.",
+       {MarkStaged({"angle_rad",
+                    kRange,
+                    "[-3.1416, 3.1416]",
+                    "The range of the heading, in rad.",
+                    {-7, 7}}),
+        interval},
+       Heading,
+       CommandKind::kHeading},
   };
+  return WithCommonParameter({.name = "when",
+                              .kind = kText,
+                              .doc = "An expression. The command is drawn again after each control "
+                                     "step in which it is not 0.",
+                              .is_optional = true},
+                             terms);
 }
 
 CommandKind KindOf(const proto::Entry& command) {

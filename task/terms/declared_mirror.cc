@@ -37,6 +37,11 @@ Mirror MirrorOfList(TermContext& context, const std::vector<double>& list) {
 
 Mirror MirrorOfWord(TermContext& context, const std::string& word, int size) {
   if (word == "same") return Mirror::Identity(size);
+  if (word == "reversed") {
+    Mirror reversed;
+    while (reversed.size() < size) reversed.Add(size - 1 - reversed.size(), 1);
+    return reversed;
+  }
   if (word == "joints") return context.table().symmetry.joints;
   if (word == "feet") return context.table().symmetry.feet;
   const Mirror one = word == "vector" ? Mirror::Signs({1, -1, 1}) : Mirror::Signs({-1, 1, -1});
@@ -55,10 +60,11 @@ Parameter MirrorParameter() {
               "needs to know. `same` changes nothing. `vector` negates y, and `rotation` negates x "
               "and z, in each group of three values in the base's frame. `joints` and `feet` are "
               "for one value per joint or per foot, and mirror the values as the robot's own are "
-              "mirrored. A list such as `[2, 1, -3]` gives, for each place, the number of the "
+              "mirrored. `reversed` reverses their order, as for a lidar that looks ahead. A list "
+              "such as `[2, 1, -3]` gives, for each place, the number of the "
               "value that moves there, counted from 1 and negative if its sign flips.",
           .limits = {-1e6, 1e6},
-          .choices = {"same", "vector", "rotation", "joints", "feet"},
+          .choices = {"same", "vector", "rotation", "joints", "feet", "reversed"},
           .is_optional = true};
 }
 

@@ -1,42 +1,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "common/base/text.h"
-#include "sim/model/geometry.h"
 #include "task/term.h"
 #include "task/term_context.h"
+#include "task/terms/clearance.h"
 
 namespace landfall::task {
 namespace {
 
 using enum Parameter::Kind;
-
-// The height above the ground of the lowest point of the colliding geoms in the tree at `root`.
-double ClearanceOf(int root, sim::MutablePhysics& physics) {
-  mj_kinematics(&physics.model, &physics.data);
-  double lowest = std::numeric_limits<double>::infinity();
-  for (int geom = 0; geom < physics.model.ngeom; ++geom) {
-    if (physics.model.body_rootid[physics.model.geom_bodyid[geom]] == root &&
-        sim::Collides(physics.model, geom))
-      lowest = std::min(lowest, physics.ground.Clearance(geom));
-  }
-  return std::isinf(lowest) ? 0 : lowest;
-}
-
-// Raising the body can bring a geom level with a terrain step that was above it, so it may take
-// several lifts to reach the wanted clearance.
-void Lift(int root, double clearance, double wanted, sim::MutablePhysics& physics) {
-  constexpr int kMostLifts = 4;
-  double& height =
-      physics.data.qpos[physics.model.jnt_qposadr[physics.model.body_jntadr[root]] + 2];
-  for (int lift = 0; lift < kMostLifts && (lift == 0 || clearance < wanted - 1e-6); ++lift) {
-    height += wanted - clearance;
-    clearance = ClearanceOf(root, physics);
-  }
-}
 
 void TurnBy(const sim::Vector3& axis, double angle, mjtNum* quaternion) {
   std::array<mjtNum, 4> turn{};
@@ -45,19 +20,21 @@ void TurnBy(const sim::Vector3& axis, double angle, mjtNum* quaternion) {
 }
 
 Event Joints(TermContext& context) {
-  return [joints = context.Select("joints", context.robot().DrivenJointNames()),
-          largest = context.StagedValue("offset_rad")](EventContext& now) {
+  return {[joints = context.Select("joints", context.robot().DrivenJointNames()),
+           largest = context.StagedValue("offset_rad")](EventContext& now) {
     const double offset = largest.In(now.settings).low;
     for (const int index : joints) {
       const policy::JointSpec& joint = now.physics.robot.joints[index];
       const auto within = [&joint](double position) {
         return std::clamp<double>(position, joint.lower_limit, joint.upper_limit);
       };
-      now.physics.data.qpos[now.physics.robot.position_indices[index]] =
-          within(joint.default_position + now.random.Uniform(-offset, offset));
+      const int place = now.physics.robot.position_indices[index];
+      now.physics.data.qpos[place] =
+          within(now.start_qpos[place] + now.random.Uniform(-offset, offset));
+      if (now.step > 0) now.physics.data.qvel[now.physics.robot.velocity_indices[index]] = 0;
     }
     now.physics.robot.linkages.Close(now.physics.model, now.physics.data);
-  };
+  }};
 }
 
 // `height` names the parameter that sets the body's height: "clearance_m" or "z_m".
@@ -67,13 +44,17 @@ Event FreeBody(TermContext& context, int body, std::string_view height) {
   context.Require(joint >= 0 && model.jnt_type[joint] == mjJNT_FREE,
                   "needs a body with a free joint, but " +
                       Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]) + " has none");
-  return [body, joint, yaw = context.Number("yaw_rad"), x = context.StagedValue("x_m"),
-          y = context.StagedValue("y_m"), tilt = context.StagedValue("tilt_rad"),
-          z = context.StagedValue(height), is_offset = height == "z_m",
-          speed = context.StagedValue("speed_m_s"),
-          spin = context.StagedValue("spin_rad_s")](EventContext& now) {
+  return {[body, joint, yaw = context.Number("yaw_rad"), x = context.StagedValue("x_m"),
+           y = context.StagedValue("y_m"), tilt = context.StagedValue("tilt_rad"),
+           z = context.StagedValue(height), is_offset = height == "z_m",
+           speed = context.StagedValue("speed_m_s"),
+           spin = context.StagedValue("spin_rad_s")](EventContext& now) {
     sim::MutablePhysics& physics = now.physics;
     mjtNum* pose = &physics.data.qpos[physics.model.jnt_qposadr[joint]];
+    if (now.step > 0) {
+      mju_copy(pose, &now.start_qpos[physics.model.jnt_qposadr[joint]], 7);
+      mju_zero(&physics.data.qvel[physics.model.jnt_dofadr[joint]], 6);
+    }
     TurnBy({0, 0, 1}, now.random.Uniform(-yaw, yaw), pose + 3);
     // The direction of the body's z axis is uniform over the spherical cap that the tilt allows.
     const double lean = std::acos(now.random.Uniform(std::cos(tilt.In(now.settings).low), 1));
@@ -87,9 +68,9 @@ Event FreeBody(TermContext& context, int body, std::string_view height) {
     for (int i = 0; i < 6; ++i) {
       const double most = (i < 3 ? speed : spin).In(now.settings).low;
       if (most > 0)
-        physics.data.qvel[physics.model.jnt_dofadr[joint] + i] = now.random.Uniform(-most, most);
+        physics.data.qvel[physics.model.jnt_dofadr[joint] + i] += now.random.Uniform(-most, most);
     }
-  };
+  }};
 }
 
 std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
@@ -131,8 +112,8 @@ std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
 }
 
 Event Noise(TermContext& context) {
-  return [position = context.Number("position"), velocity = context.Number("velocity"),
-          deviation = context.Number("velocity_gaussian")](EventContext& now) {
+  return {[position = context.Number("position"), velocity = context.Number("velocity"),
+           deviation = context.Number("velocity_gaussian")](EventContext& now) {
     const sim::MutablePhysics& physics = now.physics;
     for (double& value : std::span(physics.data.qpos, physics.model.nq))
       value += now.random.Uniform(-position, position);
@@ -141,21 +122,22 @@ Event Noise(TermContext& context) {
       value += deviation * now.random.Normal();
     }
     physics.robot.linkages.Close(physics.model, physics.data);
-  };
+  }};
 }
 
 }  // namespace
 
 Catalog<Event> EventTerms() {
-  return {
+  const Catalog<Event> terms = {
       {"reset_joints",
-       "Starts driven joints at random positions near the default pose, within their limits.",
-       {MarkStaged(
-            {"offset_rad",
-             kNumber,
-             "0.1",
-             "The largest offset of each joint from the default pose, in either direction, in rad.",
-             {0, 100}}),
+       "Starts driven joints at random positions near the starting pose, within their limits. That "
+       "is the default pose, unless `starts` or `motion` gives another.",
+       {MarkStaged({"offset_rad",
+                    kNumber,
+                    "0.1",
+                    "The largest offset of each joint from the starting pose, in either direction, "
+                    "in rad.",
+                    {0, 100}}),
         {"joints", kNames, "'*'", "The driven joints to move."}},
        Joints},
       {"reset_base",
@@ -184,8 +166,8 @@ Catalog<Event> EventTerms() {
          return FreeBody(context, context.Frame("body").Body(context.model()), "z_m");
        }},
       {"state_noise",
-       "Adds noise to all of MuJoCo's `qpos` and `qvel` at the start of an episode, as Gymnasium "
-       "does.",
+       "Adds noise to all of MuJoCo's `qpos` and `qvel`, as Gymnasium does at the start of an "
+       "episode.",
        {{"position",
          kNumber,
          "0",
@@ -205,6 +187,13 @@ Catalog<Event> EventTerms() {
          {0, 100}}},
        Noise},
   };
+  return WithCommonParameter(
+      {.name = "when",
+       .kind = kText,
+       .doc = "An expression. If it is given, the event runs after each control step in which it "
+              "is not 0, and not at the start of an episode.",
+       .is_optional = true},
+      terms);
 }
 
 }  // namespace landfall::task

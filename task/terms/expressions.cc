@@ -84,7 +84,13 @@ Definition<Reward> ExpressionReward() {
   return {
       "expression",
       "A reward that is computed from an expression.",
-      {Value("An expression that gives one number: the term's value before `weight` is applied.")},
+      {Value("An expression that gives one number: the term's value before `weight` is applied."),
+       {.name = "mirror",
+        .kind = kChoice,
+        .doc = "`same` declares that the value does not change when left and right are swapped, as "
+               "`network.symmetric` assumes. `check` asks for it.",
+        .choices = {"same"},
+        .is_optional = true}},
       [](TermContext& context) { return expression::CompileNumber(context, "value"); }};
 }
 
@@ -92,11 +98,7 @@ Definition<Termination> ExpressionTermination() {
   return {"expression",
           "Ends the episode on a condition that is written as an expression.",
           {Value("An expression that gives one number. The episode ends when it is not 0.")},
-          [](TermContext& context) -> Termination {
-            return [value = expression::CompileNumber(context, "value")](const View& view) {
-              return value(view) != 0;
-            };
-          }};
+          [](TermContext& context) { return expression::CompileCondition(context, "value"); }};
 }
 
 Definition<Measure> ExpressionMeasure() {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "absl/strings/str_cat.h"
 #include "task/term.h"
 #include "task/term_context.h"
 #include "task/terms/audit.h"
@@ -91,12 +92,16 @@ Catalog<Measure> MeasureTerms() {
 }
 
 Catalog<Measure> SuccessTerms() {
-  return WithCommonParameter(
-      {"below", Parameter::Kind::kNumber, "",
-       "The episode fails unless the measure is under this limit, which is in the measure's unit. "
-       "A measure with a value for each foot must be under it for every foot. For a lower limit, "
-       "negate both the expression and the limit."},
-      MeasureTerms());
+  const auto limit = [](const char* name, const char* side) {
+    return Parameter{.name = name,
+                     .doc = absl::StrCat("The episode fails unless the measure is ", side,
+                                         " this limit, which is in the measure's unit. A measure "
+                                         "with a value for each foot must be ",
+                                         side, " it for every foot."),
+                     .is_optional = true};
+  };
+  return WithCommonParameter(limit("below", "under"),
+                             WithCommonParameter(limit("above", "over"), MeasureTerms()));
 }
 
 }  // namespace landfall::task

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/base/text.h"
 #include "policy/controller/onboard.h"
 #include "task/quantities/families.h"
 #include "task/term.h"
@@ -39,6 +40,23 @@ Observation JointSinCos(TermContext& context) {
   return out;
 }
 
+Observation Nearness(TermContext& context) {
+  const std::string name = context.Text("of");
+  std::vector<std::string> known;
+  for (const SignalTable::NamedSignal& named : context.table().signals) {
+    if (named.signal.spec.image.channels > 0) continue;
+    known.push_back(named.name);
+    if (named.name != name) continue;
+    return {.feature = {.kind = Feature::kNearness,
+                        .knee = static_cast<float>(context.Number("knee_m"))},
+            .signal = named.signal,
+            .mirror = named.signal.mirror};
+  }
+  context.Reject("of", absl::StrCat("there is no signal of distances named ", Quoted(name), "; ",
+                                    Suggest(name, known)));
+  return {};
+}
+
 // The observations that the controller computes from its inputs and its memory.
 Catalog<Observation> DerivedTerms() {
   using enum Parameter::Kind;
@@ -48,6 +66,16 @@ Catalog<Observation> DerivedTerms() {
        "suits a joint that turns without end, such as a pendulum's or a crank's.",
        {{"joints", kNames, "'*'", "The driven or held joints to read."}},
        JointSinCos},
+      {"nearness",
+       "For each distance d of a signal such as a lidar, knee / (knee + d). That is largest for "
+       "what is near. A reading of 0, which is a dropout, gives 0.",
+       {{"of", kText, "", "A name under `signals`."},
+        {"knee_m",
+         kNumber,
+         "0.5",
+         "The distance at which the value is one half, in m.",
+         {0.001, 1000}}},
+       Nearness},
       {"last_action",
        "The policy's previous action, clipped to `control.action_clip`. It is zeros at the start "
        "of an episode.",
@@ -152,6 +180,7 @@ Catalog<Observation> ObservationTerms(std::span<const Signal> named) {
   all.push_back(HeightScanTerm());
   all.push_back(ExpressionObservation());
   for (const Signal& signal : named) {
+    std::erase_if(all, [&signal](const auto& hidden) { return hidden.type == signal.spec.name; });
     all.push_back({signal.spec.name, "", {}, [signal](TermContext& /*context*/) -> Observation {
                      return {.signal = signal, .mirror = signal.mirror};
                    }});

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "task/expression/compile.h"
 #include "task/term.h"
 #include "task/term_context.h"
 #include "task/terms/audit.h"
@@ -168,6 +169,41 @@ Catalog<Reward> JointTerms() {
   };
 }
 
+Reward OnTermination(TermContext& context) {
+  if (!context.Has("terminations"))
+    return
+        [](const View& view) { return view.termination >= 0 && !view.has_succeeded ? 1.0 : 0.0; };
+  const sim::NameSet all("termination", context.table().terminations);
+  return [named = context.Select("terminations", all)](const View& view) {
+    return static_cast<double>(std::ranges::count(named, view.termination));
+  };
+}
+
+Catalog<Reward> OneOffTerms() {
+  return {
+      {"bonus",
+       "One-off. Earns `weight` times `value` in a control step, however long the step is.",
+       {{"value", kText, "", "An expression that gives one number, such as a condition."}},
+       [](TermContext& context) { return expression::CompileNumber(context, "value"); },
+       {.is_one_off = true}},
+      {"termination",
+       "One-off. Earns `weight` in the control step in which a termination ends the episode.",
+       {{.name = "terminations",
+         .kind = kNames,
+         .doc = "The terminations that count. By default, any that ends the episode as a failure.",
+         .is_optional = true}},
+       OnTermination,
+       {.is_one_off = true}},
+      {"success",
+       "One-off. Earns `weight` in the last control step of an episode that succeeds.",
+       {},
+       [](TermContext& /*context*/) -> Reward {
+         return [](const View& view) { return view.has_succeeded ? 1.0 : 0.0; };
+       },
+       {.is_one_off = true}},
+  };
+}
+
 }  // namespace
 
 Catalog<Reward> RewardTerms() {
@@ -177,11 +213,13 @@ Catalog<Reward> RewardTerms() {
   std::ranges::move(GaitRewardTerms(), std::back_inserter(all));
   std::ranges::move(AuditPenalties(), std::back_inserter(all));
   all.push_back(ExpressionReward());
+  std::ranges::move(OneOffTerms(), std::back_inserter(all));
   return WithCommonParameter(MarkStaged({"weight",
                                          kNumber,
                                          "",
                                          "The reward per second for each unit of the term's value. "
-                                         "A negative weight makes the term a penalty.",
+                                         "For a one-off term, it is the whole reward. A negative "
+                                         "weight makes the term a penalty.",
                                          {-1e9, 1e9}}),
                              all);
 }

@@ -35,7 +35,10 @@ Catalog<Termination> TerminationTerms() {
       {"harmless", kFlag, "false",
        "Whether this ending is harmless, unlike a fall or a collision. The gate counts a harmless "
        "ending against `success`, but not as `harm`."},
-      terms);
+      WithCommonParameter({"may_succeed", kFlag, "false",
+                           "Whether an episode that ends this way succeeds if it is within the "
+                           "limits under `success`. Otherwise it fails."},
+                          terms));
 }
 
 }  // namespace landfall::task

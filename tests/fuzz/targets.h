@@ -15,7 +15,7 @@ struct Target {
   bool (*accepts)(std::string_view input);
 };
 
-// What people write: experiments, expressions, logs, trajectories and URDFs.
+// What people write: experiments, expressions, logs, motion clips, trajectories and URDFs.
 std::vector<Target> WrittenTargets();
 // What programs write: policies, exports, checkpoints and results. Their checksums are made good
 // first.

@@ -148,12 +148,29 @@ rewards: {alive: {weight: 1}}
   return Runs(rollout::LoadTask(experiment));
 }
 
+std::vector<std::string> MotionSeeds() {
+  return {"time_s,slider\n0,0\n0.5,0.25\n1,0\n",
+          "\uFEFFClip\r\nJOINT_POS.slider;note;Time_s\r\n0;a;0\r\n0,25;b;1\r\n",
+          Contents("tests/data/cartpole_clip.npz")};
+}
+
+bool AcceptsMotion(std::string_view input) {
+  static const proto::Bundle& base =
+      *new proto::Bundle(TaskOf(kCartpole, {"motion.file=tests/data/cartpole_clip.npz",
+                                            "observations.actor.motion_joint_pos={}"})
+                             ->bundle);
+  proto::Bundle bundle = base;
+  bundle.mutable_files()->rbegin()->set_contents(input);
+  return Runs(task::CompileTask(std::move(bundle)));
+}
+
 }  // namespace
 
 std::vector<Target> WrittenTargets() {
   return {{"experiment", ExperimentSeeds, AcceptsExperiment},
           {"expression", ExpressionSeeds, AcceptsExpression},
           {"log", LogSeeds, AcceptsLog},
+          {"motion", MotionSeeds, AcceptsMotion},
           {"trajectory", TrajectorySeeds, AcceptsTrajectory},
           {"urdf", UrdfSeeds, AcceptsUrdf}};
 }

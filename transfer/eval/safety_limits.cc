@@ -74,6 +74,13 @@ std::vector<task::Range> DrawnRanges(const Scenario& scenario, task::Environment
   return ranges;
 }
 
+CommandSpec::Kind GuardFor(task::CommandKind kind) {
+  if (kind == task::CommandKind::kVelocity) return CommandSpec::Kind::kVelocity;
+  if (kind == task::CommandKind::kOrientation) return CommandSpec::Kind::kOrientation;
+  return kind == task::CommandKind::kHeading ? CommandSpec::Kind::kHeading
+                                             : CommandSpec::Kind::kGoal;
+}
+
 void AddCommands(const Scenario& scenario, task::Environment& environment, SafetySpec& spec) {
   const auto add = [&spec](double low, double high) {
     spec.command_low.push_back(static_cast<float>(low));
@@ -83,16 +90,23 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
   for (int term = 0; term < std::ssize(scenario.task->commands); ++term) {
     const proto::Entry& command = scenario.task->experiment().commands(term);
     const task::CommandKind kind = task::KindOf(command);
-    CommandSpec& added = spec.commands.emplace_back(kind == task::CommandKind::kVelocity
-                                                        ? CommandSpec::Kind::kVelocity
-                                                        : CommandSpec::Kind::kGoal,
-                                                    scenario.task->commands[term].term.size);
+    CommandSpec& added =
+        spec.commands.emplace_back(GuardFor(kind), scenario.task->commands[term].term.size);
     if (added.kind == CommandSpec::Kind::kVelocity) {
       // Zero is always allowed, since that is how a robot is asked to stop.
       for (const char* parameter : {"vx_m_s", "vy_m_s", "yaw_rate_rad_s"}) {
         const auto [low, high] = RangeOf(scenario, command, parameter);
         add(std::min(low, 0.0), std::max(high, 0.0));
       }
+      continue;
+    }
+    if (added.kind == CommandSpec::Kind::kHeading) {
+      const auto [low, high] = RangeOf(scenario, command, "angle_rad");
+      add(low, high);
+      continue;
+    }
+    if (added.kind == CommandSpec::Kind::kOrientation) {
+      for (int value = 0; value < added.size; ++value) add(-1, 1);
       continue;
     }
     if (drawn.empty()) drawn = DrawnRanges(scenario, environment);

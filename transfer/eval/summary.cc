@@ -38,11 +38,15 @@ void AddMeasures(const task::Task& task, std::span<const EpisodeRecord> episodes
   const std::vector<std::string> channels = task.MeasureChannels();
   for (int i = 0; i < std::ssize(channels); ++i) {
     task::Tally total;
+    std::vector<double> values;
     for (const EpisodeRecord& episode : episodes) {
       if (episode.ending() == EpisodeRecord::DIVERGED) continue;
       total.sum += episode.measures(i).sum();
       total.count += episode.measures(i).count();
+      const double value = episode.measures(i).sum() / episode.measures(i).count();
+      if (std::isfinite(value)) values.push_back(value);
     }
+    if (!values.empty()) (*report.mutable_measure_medians())[channels[i]] = Percentile(values, 0.5);
     (*report.mutable_measures())[channels[i]] = total.sum / total.count;
   }
 }

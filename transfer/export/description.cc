@@ -132,6 +132,7 @@ std::string PolicyJson(const Subject& subject, const policy::Deployment& deploym
                                       : json["sensor_latency_ms"][channel]) =
         Json::array({range.low(), range.high()});
   json["state_size"] = state_size;
+  if (task.motion) json["motion_length_s"] = task.motion->clip_steps() * task.world.period_s();
   json["inputs"] = Json::object();
   for (const policy::InputSpec& input : task.actor.spec.inputs) {
     json["inputs"][input.name] = {

@@ -95,6 +95,8 @@ class OnnxWriter {
         return Activate(Dense(node, in[0]), node.activation);
       case Op::kConvolve:
         return Activate(Convolve(node, in[0]), node.activation);
+      case Op::kLookUp:
+        return LookUp(node, in[0]);
       default:
         return Apply(ElementwiseOperator(node.op), in);
     }
@@ -185,6 +187,15 @@ class OnnxWriter {
     AddIntegers("strides", {layer.stride, layer.stride}, convolution);
     return Apply("Reshape",
                  {Transpose(convolution.output(0), {0, 2, 3, 1}), Integers({-1, node.width})});
+  }
+
+  std::string LookUp(const Node& node, const std::string& index) {
+    const int rows = static_cast<int>(node.values.size()) / node.width;
+    const std::string within = Apply("Min", {Apply("Max", {index, Floats({0}, {1, 1})}),
+                                             Floats({static_cast<float>(rows - 1)}, {1, 1})});
+    onnx::NodeProto& cast = AddNode("Cast", {Apply("Reshape", {within, Integers({-1})})});
+    AddAttribute("to", onnx::AttributeProto::INT, cast).set_i(onnx::TensorProto::INT64);
+    return Apply("Gather", {Floats(node.values, {rows, node.width}), cast.output(0)});
   }
 
   std::string Transpose(const std::string& value, std::initializer_list<int64_t> order) {

@@ -119,16 +119,16 @@ GateCheck Loss(const char* name, const char* where, const proto::Comparison& bot
       advice);
 }
 
-// The checks of contacts and torques. They cover the episodes that lasted to the time limit: a fall
-// is violent too, but `harm` counts it. An arm does not fall, so `force` also covers an arm's
-// episodes that ended early.
+// The checks of contacts and torques. They cover the episodes that lasted to the time limit or
+// succeeded: a fall is violent too, but `harm` counts it. An arm does not fall, so `force` also
+// covers an arm's episodes that ended early.
 class Audits {
  public:
   Audits(const task::Task& task, const Episodes& episodes)
       : task_(task), outputs_(task.world.robot.Outputs()) {
     const bool can_fall = task.world.robot.floats();
     for (const EpisodeRecord& episode : episodes) {
-      const bool lasted = episode.ending() == EpisodeRecord::TIMED_OUT;
+      const bool lasted = episode.ending() == EpisodeRecord::TIMED_OUT || episode.success();
       if (lasted) lasted_.push_back(&episode);
       if (lasted || (!can_fall && episode.ending() != EpisodeRecord::DIVERGED))
         forces_.push_back(episode.audit().force_multiple());

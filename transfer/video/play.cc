@@ -34,7 +34,8 @@ class Camera {
     shot_.eye[2] =
         std::max(shot_.eye[2], physics.ground.HeightUnder(shot_.eye) + 0.2 * distance_m_);
     for (int i = 0; i < task_.experiment().commands_size(); ++i) {
-      if (task::KindOf(task_.experiment().commands(i)) != task::CommandKind::kVelocity)
+      const task::CommandKind kind = task::KindOf(task_.experiment().commands(i));
+      if (kind == task::CommandKind::kPoint || kind == task::CommandKind::kToolPose)
         shot_.marker = {command[0], command[1], command[2]};
       command = command.subspan(task_.commands[i].term.size);
     }

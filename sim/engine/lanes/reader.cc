@@ -27,7 +27,8 @@ Reader::Reader(const Plan& plan, const Transfer& transfer, mjModel& model, mjDat
       model_(model),
       data_(data),
       ground_(ground),
-      has_own_ground_(plan.moves_scenery || plan.world.patch.EndOf(&mjModel::hfield_size)),
+      has_own_ground_(plan.moves_scenery || plan.world.casts_rays ||
+                      plan.world.patch.EndOf(&mjModel::hfield_size)),
       touch_frames_(plan.world.requests.touch().Frames()),
       touch_data_(touch_frames_.empty() ? nullptr : mj_makeData(&model)),
       contacts_(touch_frames_.empty() ? 0 : plan.MostContacts()),

@@ -40,6 +40,8 @@ class Reader {
   mjModel& model_;
   mjData& data_;
   const Ground& ground_;
+  // Whether `model_` must have each lane's parameters: for its ground, or for its cameras and
+  // lidars.
   bool has_own_ground_;
   // These are empty unless the world has touch sensors.
   std::vector<Frame> touch_frames_;

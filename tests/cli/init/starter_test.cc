@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "tests/support/playout.h"
 #include "tests/support/still.h"
 
 namespace landfall::init {
@@ -38,6 +39,27 @@ TEST_F(StarterTest, ComesNearTheGo2sOwnRecipeFromItsModelAlone) {
   // Two equal links that span 72% of their length.
   EXPECT_NEAR(robot.joints[2].default_position, -2 * std::acos(0.72), 0.03);
   EXPECT_THAT(Contents(file_), HasSubstr("{FL_foot: 0, FR_foot: 0.5, RL_foot: 0.5, RR_foot: 0}"));
+}
+
+TEST_F(StarterTest, GivesABipedItsOwnRecipeWithSoftAnklesAndASymmetricNetwork) {
+  const auto task = Start("configs/robots/g1/g1.xml", "walk");
+  const sim::Robot& robot = task->world.robot;
+  EXPECT_EQ(robot.driven_joint_count(), 12);
+  EXPECT_EQ(robot.joint_count(), 29);
+  EXPECT_EQ(task->experiment().episode().length_s(), 20);
+  EXPECT_TRUE(task->experiment().network().symmetric());
+  // Unitree's own gains are 100 at the hips and 40 at the ankles.
+  EXPECT_NEAR(robot.joints[0].kp, 100, 30);
+  EXPECT_NEAR(robot.joints[4].kp, 40, 10);
+}
+
+TEST_F(StarterTest, DrivesARoverAtTheSpeedThatItsWheelsGive) {
+  Playout episode(Start("configs/robots/rover/rover.xml", "navigate"));
+  EXPECT_THAT(found_, HasSubstr("2 driven wheels of 0.050 m radius"));
+  for (int step = 0; step < 15; ++step) episode.Step(1);
+  EXPECT_NEAR(episode.environment().simulator().readings().base_linear_velocity[0], 0.4, 0.02);
+  EXPECT_THAT(WriteExperiment("configs/robots/go2/go2.xml", "navigate", temp_ / "a"),
+              FailsWith("2 or more driven wheels"));
 }
 
 TEST_F(StarterTest, FindsAnArmsToolAndLeavesItsFingersOut) {

@@ -1,6 +1,7 @@
 #include "learner/training/curriculum.h"
 
 #include "common/base/random.h"
+#include "task/curriculum/motion_starts.h"
 #include "tests/support/fixtures.h"
 
 namespace landfall::learner {
@@ -213,6 +214,56 @@ TEST(Curriculum, EachBoundWidensAndNarrowsOnItsOwnEpisodesWithinItsLimit) {
   curriculum.Play(9, true, 0, 1);
   curriculum.Advance();
   EXPECT_TRUE(is(0.4, 1.1)) << "episodes at the old value must not count for the new one";
+}
+
+TEST(Curriculum, AWarmStartKeepsTheStagesAndTheRangesThatItsOwnCurriculumHas) {
+  Subject earlier(
+      "window_episodes: 2, tracks: [{name: a, stages: [{}, {}], promote_above: 1}, {name: b, "
+      "stages: [{}, {}]}], "
+      "adr: {steps: 4, window_episodes: 1, limits: {actuator_gain_scale: [0.6, 1]}}, stages: [{}, "
+      "{}, {}]");
+  earlier.Play(4, true);
+  earlier.Play(2, true, 0, 0);
+  ASSERT_THAT(earlier->progress().stages, testing::ElementsAre(2, 0, 1));
+
+  Subject later(
+      "stages: [{}, {}], tracks: [{name: b, stages: [{}, {}, {}]}, {name: c, stages: [{}, {}]}], "
+      "adr: {steps: 10, limits: {mass_scale: [0.5, 1.05], actuator_gain_scale: [0.4, 1]}}");
+  later->WarmStart(earlier->Save());
+  EXPECT_THAT(later->progress().stages, testing::ElementsAre(1, 1, 0));
+  EXPECT_EQ(later->main().window_episodes(), 0);
+  // The earlier run had reached 0.8, and this one moves in steps of 0.06.
+  EXPECT_NEAR(later.Conditions().ranges(4).low(), 0.82, 1e-12);
+  EXPECT_EQ(later.Conditions().ranges(0).low(), 0.95);
+}
+
+TEST(Curriculum, StartsAClipMoreOftenJustBeforeWhereEpisodesFail) {
+  // The clip has twelve bins of 25 steps.
+  const auto task =
+      TaskOf("configs/g1_track.yaml", {"motion={beginning_share: 0.1, failure_share: 0.5}"});
+  Curriculum curriculum(task->curriculum_spec, {}, 1, {});
+  for (int i = 1; i <= 20; ++i) {
+    proto::EpisodeRecord episode = Episode(0, i, i % 2 == 0 ? 60 : 200, i % 2 == 1);
+    episode.set_motion_start(150);
+    episode.set_ending(i % 2 == 0 ? proto::EpisodeRecord::TERMINATED
+                                  : proto::EpisodeRecord::TIMED_OUT);
+    curriculum.Add(episode);
+  }
+  const proto::Conditions conditions = task::TrainingConditions(
+      task->curriculum_spec,
+      Curriculum(task->curriculum_spec, {}, 1, curriculum.Save()).progress());
+  std::vector<float> expected(12, 0.45F / 12);
+  for (int bin = 5; bin <= 8; ++bin) expected[bin] += 0.45F / 4;
+  EXPECT_THAT(conditions.motion_starts(), testing::Pointwise(testing::FloatNear(1e-6), expected));
+  const std::vector<float> probabilities(conditions.motion_starts().begin(),
+                                         conditions.motion_starts().end());
+  double late = 0;
+  for (int seed = 0; seed < 5000; ++seed)
+    late +=
+        task::DrawMotionStart(task->curriculum_spec.motion(), probabilities, Random(seed)) / 25 == 8
+            ? 1
+            : 0;
+  EXPECT_NEAR(late / 5000, 0.15, 0.015);
 }
 
 }  // namespace

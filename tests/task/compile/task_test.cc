@@ -137,8 +137,8 @@ TEST_F(TermsTest, RewardsHaveTheirDocumentedValues) {
 }
 
 TEST_F(TermsTest, AFallIsTheTrunkOnTheGroundOrATiltPastSixtyDegrees) {
-  const auto& trunk = task_->terminations[0].term;
-  const auto& tilt = task_->terminations[1].term;
+  const auto& trunk = task_->terminations[0].term.holds;
+  const auto& tilt = task_->terminations[1].term.holds;
   EXPECT_FALSE(trunk(view_));
   Touch("trunk");
   EXPECT_TRUE(trunk(view_));

@@ -1,0 +1,10 @@
+# A differential-drive rover reaches a goal among obstacles, by lidar.
+extends: [tasks/navigate.yaml, robots/rover/rover.yaml]
+
+control:
+  action_scale: 8  # rad/s, which is 0.4 m/s at the wheels' rims
+
+signals:
+  scan: {mount: lidar}
+
+network: {symmetric: true}

@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/csv/reader.h"
+#include "task/motion/table.h"
+
+namespace landfall::task {
+namespace {
+
+// A row with a few bad cells must count as a row, so that it is refused and not skipped as a title.
+bool IsMostlyNumbers(csv::Reader::Cells cells) {
+  const auto is_number = [](std::string_view cell) {
+    return cell.find_first_of("0123456789") != std::string_view::npos &&
+           cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+  };
+  return 3 * std::ranges::count_if(cells, is_number) > 2 * std::ssize(cells);
+}
+
+// Leaves the reader before the first row, with the columns' names as its header.
+void FindColumns(const TableFile& file, const std::vector<std::string>& stated,
+                 const PoseColumns& known, csv::Reader& reader) {
+  const auto is_known = [&known](std::string_view cell) { return known.Find(cell).has_value(); };
+  const bool has_line = reader.FindHeader([&](csv::Reader::Cells cells) {
+    return IsMostlyNumbers(cells) || std::ranges::any_of(cells, is_known);
+  });
+  if (!has_line) throw csv::Error(file.name + " has no rows of two or more numbers");
+  const std::vector<std::string>& first = reader.header();
+  const bool is_header =
+      !IsMostlyNumbers(std::vector<std::string_view>(first.begin(), first.end()));
+  const std::string key = file.section + ".columns";
+  if (stated.empty()) {
+    if (is_header) return;
+    reader.Fail("no header above this row names the model's joints; state the columns' order in " +
+                key);
+  }
+  if (first.size() != stated.size()) {
+    reader.Fail(absl::StrCat("the row has ", first.size(), " values, and ", key, " stands for ",
+                             stated.size()));
+  }
+  for (size_t i = 0; is_header && i < first.size(); ++i) {
+    if (is_known(first[i]) && stated[i] != "skip" &&
+        known.Find(first[i]) != known.Find(stated[i])) {
+      reader.Fail(absl::StrCat("column ", i + 1, " is named ", csv::Shown(first[i]), ", and ", key,
+                               " calls it ", csv::Shown(stated[i])));
+    }
+  }
+  reader.TreatHeaderAsRow(stated);
+  if (is_header) reader.NextRow();
+}
+
+}  // namespace
+
+absl::StatusOr<Table> ReadCsvTable(const TableFile& file, const std::vector<std::string>& stated,
+                                   const PoseColumns& known) {
+  if (!file.arrays.empty()) {
+    return config::KeyPath{file.section, "arrays"}.Error(
+        absl::StrCat("is only for NPZ files, and ", file.name, " is not one"));
+  }
+  if (file.contents.empty()) return file.Error(file.name + " is empty");
+  Table table{.name = file.name};
+  try {
+    csv::Reader reader(file.name, file.contents);
+    FindColumns(file, stated, known, reader);
+    std::vector<size_t> places;
+    for (size_t i = 0; i < reader.header().size(); ++i) {
+      const std::optional<int> column = known.Find(reader.header()[i]);
+      if (!column) continue;
+      table.columns.push_back(*column);
+      places.push_back(i);
+    }
+    table.values.resize(places.size());
+    while (reader.NextRow()) {
+      table.lines.push_back(reader.line_number());
+      ABSL_RETURN_IF_ERROR(CheckTableSize(file, table.lines.size(), places.size()));
+      for (size_t i = 0; i < places.size(); ++i)
+        table.values[i].push_back(reader.Number(places[i]));
+    }
+    if (const std::optional<long> line = reader.cut_line())
+      reader.FailAt(*line, "the last row is cut short; complete it or delete it");
+  } catch (const csv::Error& error) {
+    return file.Error(error.what());
+  }
+  return table;
+}
+
+}  // namespace landfall::task

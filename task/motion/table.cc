@@ -1,0 +1,39 @@
+#include "task/motion/table.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
+#include "common/npz/archive.h"
+
+namespace landfall::task {
+
+std::string Table::Where(size_t row) const {
+  return lines.empty() ? absl::StrCat(name, ", row ", row) : absl::StrCat(name, ":", lines[row]);
+}
+
+absl::Status CheckTableSize(const TableFile& file, size_t rows, size_t columns) {
+  if (rows <= kMostTableRows && rows * columns <= kMostTableValues) return absl::OkStatus();
+  return file.Error(absl::StrCat(file.name, " is over the limit of ", WithCommas(kMostTableRows),
+                                 " rows and ", WithCommas(kMostTableValues), " values"));
+}
+
+absl::StatusOr<Table> ReadTable(const TableFile& file, const PoseColumns& known) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> stated,
+                        known.Expand(file.columns, {file.section, "columns"}));
+  ABSL_ASSIGN_OR_RETURN(Table table, npz::Archive::Recognizes(file.contents)
+                                         ? ReadNpzTable(file, stated, known)
+                                         : ReadCsvTable(file, stated, known));
+  if (table.columns.empty())
+    return file.Error(file.name + " has no column for a joint or a free body of this model");
+  if (table.rows() == 0) return file.Error(file.name + " has no rows");
+  std::vector<int> sorted = table.columns;
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
+    return file.Error(
+        absl::StrCat(file.name, " has two columns for ", Quoted(known.NameOf(*twice))));
+  return table;
+}
+
+}  // namespace landfall::task
