@@ -19,9 +19,11 @@ RUN --mount=type=cache,id=landfall-ccache,target=/root/.cache/landfall/ccache \
 FROM build AS build-learner
 # `cpu` or `cuda`.
 ARG LIBTORCH=cpu
+# The environment for CUDA and its packages take many gigabytes, so they are kept out of the layer.
 RUN make install-built COMPONENT=learner PREFIX=/learner \
     && make install-built COMPONENT=runtime PREFIX=/learner \
-    && make "install-libtorch-$LIBTORCH" PREFIX=/learner
+    && make "install-libtorch-$LIBTORCH" PREFIX=/learner \
+    && rm -rf /root/.cache /root/.local
 
 FROM docker.io/library/debian:bookworm-slim AS runtime
 RUN useradd --uid 10001 --user-group --no-create-home --no-log-init landfall
