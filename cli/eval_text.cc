@@ -74,14 +74,18 @@ std::string SweepsText(const proto::Stress& stress) {
       stress.has_measure_better() ? StrCat("measure better: ", stress.measure_better(), "\n") : "");
 }
 
+// Three significant digits, or a whole number from 100 on.
+std::string MeasureText(double value) {
+  if (!std::isfinite(value)) return "not measured";
+  return std::abs(value) < 99.95 ? StrFormat("%#.3g", value) : StrFormat("%.0f", value);
+}
+
 Rows MeasureRows(const proto::EvalReport& report) {
-  Rows rows = Sorted(report.measures(), [](double mean) {
-    return std::isfinite(mean) ? StrFormat("%#.3g", mean) : "not measured";
-  });
+  Rows rows = Sorted(report.measures(), MeasureText);
   for (std::vector<std::string>& row : rows) {
     if (const auto median = report.measure_medians().find(row[0]);
         median != report.measure_medians().end())
-      row.push_back(StrFormat("median %#.3g", median->second));
+      row.push_back("median " + MeasureText(median->second));
   }
   return rows;
 }

@@ -18,7 +18,7 @@ physics:
 control:
   rate_hz: 50
   actions: motion_offsets
-  action_scale: {"*": 0.25, "waist_*": 0.1, "*_shoulder_*": 0.1, "*_elbow_*": 0.1, "*_wrist_*": 0.05}
+  action_scale: {"*": 0.35, "waist_*": 0.1, "*_shoulder_*": 0.1, "*_elbow_*": 0.1, "*_wrist_*": 0.05}
 
 events:
   reset_joints: {offset_rad: 0.05}
@@ -72,6 +72,6 @@ randomizers:
   actuator_gain_scale: {range: [0.9, 1.1]}
   push_m_s: {range: [0, 0.3]}
 
-rollout: {envs: 512, steps: 24}
-network: {actor: [256, 128], critic: [256, 128], initial_std: 0.6}
-ppo: {epochs: 3, gamma: 0.98, reward_scale: 0.2, entropy_weight: 0.002, target_kl: 0.02, anneal_samples: 34_000_000}
+rollout: {envs: 512, steps: 16}
+network: {actor: [256, 128], critic: [256, 128], initial_std: 0.4}
+ppo: {epochs: 3, gamma: 0.98, reward_scale: 0.2, entropy_weight: 0.001, target_kl: 0.08, anneal_samples: 34_000_000}

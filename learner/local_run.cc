@@ -77,6 +77,9 @@ absl::StatusOr<proto::Checkpoint> Begin(const std::string& warm_start,
   }
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint,
                         FirstCheckpoint(task_spec, earlier ? &*earlier : nullptr));
+  const int stage = checkpoint.versions(0).conditions().stage();
+  LOG_IF(INFO, stage > 0) << "the warm start goes on from stage " << stage
+                          << "; curriculum.restart begins at stage 0";
   ABSL_RETURN_IF_ERROR(folder.WriteExperiment(task_spec.bundle));
   ABSL_RETURN_IF_ERROR(folder.WriteCheckpoint(checkpoint));
   return checkpoint;

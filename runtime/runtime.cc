@@ -12,6 +12,9 @@
 namespace landfall::runtime {
 namespace {
 
+// With fewer rays, ordinary dropouts would often make up half of a scan.
+constexpr size_t kFewestWatchedRays = 8;
+
 using policy::JointSpec;
 using Order = policy::InputSpec::Order;
 
@@ -230,8 +233,24 @@ void Runtime::WatchInputs(double time_s) {
   }
 }
 
+// A ray without a reading looks like open space to the policy.
+void Runtime::WatchScans() {
+  const policy::ControllerSpec& controller = deployment_.policy.controller;
+  for (const policy::FeatureSpec& feature : controller.features) {
+    if (feature.kind != policy::FeatureSpec::Kind::kNearness) continue;
+    const std::string& name = controller.inputs[feature.input].name;
+    const std::span<const float> scan = ValuesOf(name);
+    const size_t invalid =
+        std::ranges::count_if(scan, [](float distance) { return distance <= 0; });
+    if (scan.size() >= kFewestWatchedRays && 2 * invalid > scan.size())
+      safety_.stop().Raise("blind", "%zu of the %zu distances of %s are not above 0", invalid,
+                           scan.size(), name.c_str());
+  }
+}
+
 void Runtime::ComputeTargets(std::span<const float> inputs) {
   if (runner_) {
+    ++policy_steps_;
     runner_->Step(inputs, targets_);
   } else {
     std::copy_n(inputs.begin(), targets_.size(), targets_.begin());
@@ -241,7 +260,11 @@ void Runtime::ComputeTargets(std::span<const float> inputs) {
 LandfallState Runtime::Step(double time_s, LandfallMotorCommand* commands) {
   if (stop_requested_) safety_.stop().Raise("requested", "%s", "a stop was requested");
   if (finish_requested_) safety_.finish().Raise("finished", "%s", "a normal end was requested");
+  if (const int clip = deployment_.policy.controller.motion.steps();
+      clip > 0 && policy_steps_ >= clip)
+    safety_.finish().Raise("finished", "%s", "the motion clip has ended");
   WatchInputs(time_s);
+  WatchScans();
   safety_.Watch(time_s, measured_);
   std::ranges::copy(values_, allowed_values_.begin());
   if (safety_.needs_targets()) {
@@ -282,6 +305,7 @@ void Runtime::Infer(float* targets) {
 
 void Runtime::Reset() {
   finish_requested_ = stop_requested_ = false;
+  policy_steps_ = 0;
   safety_.Reset();
   if (runner_) runner_->Reset();
   std::ranges::fill(values_, kUnset);

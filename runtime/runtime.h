@@ -55,6 +55,7 @@ class Runtime {
   [[nodiscard]] std::span<const float> ValuesOf(std::string_view name) const;
   bool OpenLog(const LandfallOptions& options, std::string& error);
   void WatchInputs(double time_s);
+  void WatchScans();
   void ComputeTargets(std::span<const float> inputs);
   void Record(double time_s);
 
@@ -62,6 +63,8 @@ class Runtime {
   std::optional<policy::PolicyRunner> runner_;
   SafetyLayer safety_;
   bool dry_run_;
+  // The steps that the policy has taken since the last reset.
+  int64_t policy_steps_ = 0;
   std::atomic<bool> finish_requested_ = false;
   std::atomic<bool> stop_requested_ = false;
   std::unique_ptr<Log> log_;

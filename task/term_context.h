@@ -52,6 +52,9 @@ struct SignalTable {
   std::vector<std::string> terminations;
   // Null unless the experiment has a motion clip.
   std::shared_ptr<const Motion> motion;
+  // The readings of a frame in each row of the clip, by the frame's type and id. Terms share them.
+  mutable std::map<std::pair<int, int>, std::shared_ptr<const std::vector<sim::FrameReading>>>
+      motion_tracks;
   std::vector<CommandSlice> commands;
   int command_size = 0;
   std::string command_meaning;

@@ -35,6 +35,7 @@ class Preflight {
                           ", which a robot cannot measure; move it to observations.critic, or "
                           "declare it under `signals` as measurable"));
     }
+    for (const std::string& warning : task_.data_warnings) Report("data", warning);
     CheckSymmetry();
     CheckTorqueLimits();
     CheckRoles();

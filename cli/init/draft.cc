@@ -1,12 +1,14 @@
 #include "cli/init/draft.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "common/config/scalar.h"
 #include "nlohmann/json.hpp"
 
@@ -63,24 +65,26 @@ std::string ByName(std::span<const std::string> names, std::span<const double> v
 
 std::optional<std::string> MirrorWords(std::span<const std::string> left,
                                        std::span<const std::string> right) {
-  for (const auto& [from, to] : {std::pair("left", "right"),
-                                 {"Left", "Right"},
-                                 {"LEFT", "RIGHT"},
-                                 {"_l_", "_r_"},
-                                 {"_L_", "_R_"},
-                                 {"L_", "R_"},
-                                 {"l_", "r_"},
-                                 {"_L", "_R"},
-                                 {"_l", "_r"}}) {
-    const auto has_partner = [&](std::string name) {
-      const size_t at = name.find(from);
-      return at != std::string::npos &&
-             std::ranges::count(right, name.replace(at, std::strlen(from), to)) > 0;
-    };
-    if (!left.empty() && std::ranges::all_of(left, has_partner))
-      return absl::StrCat("{", Name(from), ": ", Name(to), "}");
+  using Pair = std::pair<const char*, const char*>;
+  constexpr std::array<Pair, 9> kUsual = {{{"left", "right"},
+                                           {"Left", "Right"},
+                                           {"LEFT", "RIGHT"},
+                                           {"_l_", "_r_"},
+                                           {"_L_", "_R_"},
+                                           {"L_", "R_"},
+                                           {"l_", "r_"},
+                                           {"_L", "_R"},
+                                           {"_l", "_r"}}};
+  std::set<std::string> entries;
+  for (const std::string& name : left) {
+    const auto* words = std::ranges::find_if(kUsual, [&](const Pair& pair) {
+      return std::ranges::count(right, absl::StrReplaceAll(name, {{pair.first, pair.second}})) > 0;
+    });
+    if (words == kUsual.end()) return std::nullopt;
+    entries.insert(absl::StrCat(Name(words->first), ": ", Name(words->second)));
   }
-  return std::nullopt;
+  if (entries.empty()) return std::nullopt;
+  return Wrapped('{', {entries.begin(), entries.end()}, '}');
 }
 
 std::string RobotKey(std::string_view key, std::span<const std::string> names,

@@ -53,7 +53,7 @@ std::string List(std::span<const std::string> names);
 std::string ByName(std::span<const std::string> names, std::span<const double> values,
                    std::string (*write)(double) = ShortNumber);
 // A mapping for `robot.mirror` that turns each of the `left` names into one of the `right`, or
-// nothing if no usual pair of words does.
+// nothing if the usual words for the two sides do not.
 std::optional<std::string> MirrorWords(std::span<const std::string> left,
                                        std::span<const std::string> right);
 // The line of a key under `robot`, or nothing if all its values are kUnstated.

@@ -215,9 +215,7 @@ absl::StatusOr<Stance> StandUp(const Anatomy& robot) {
         absl::StrCat("--task walk needs 2 or more legs, but the robot has ", stance.legs.size(),
                      ". A leg has two or more motors, and ends in a collision shape that is as low "
                      "as the other feet",
-                     robot.was_set_free()
-                         ? ". For an arm, give --task reach, and for a wheeled base --task navigate"
-                         : ""));
+                     ". For an arm, give --task reach, and for a wheeled base --task navigate"));
   }
   limbs.clear();
   for (Leg& leg : stance.legs) {

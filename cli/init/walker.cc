@@ -76,7 +76,7 @@ class WalkerDraft {
     AddControl();
     AddRewards();
     absl::StrAppend(
-        &draft_.rest, "\nrandomizers:\n  contact_time_ms: {range: ", is_biped() ? 20 : 10,
+        &draft_.rest, "\nrandomizers:\n  contact_time_ms: {range: ", is_biped() ? 15 : 10,
         "}  # hard feet\n",
         tuning_.hardens_contacts || is_biped() ? "  contact_impedance: {range: 0.98}\n" : "");
     const auto wheels =
@@ -109,8 +109,12 @@ class WalkerDraft {
 
   void AddSymmetry() {
     const auto [left, right] = Sides();
-    const std::optional<std::string> words = MirrorWords(robot_.Names(mjOBJ_JOINT, left.motors),
-                                                         robot_.Names(mjOBJ_JOINT, right.motors));
+    const auto names_of = [this](const Leg& leg) {
+      std::vector<std::string> names = robot_.Names(mjOBJ_JOINT, leg.motors);
+      names.push_back(feet_[&leg - legs_.data()]);
+      return names;
+    };
+    const std::optional<std::string> words = MirrorWords(names_of(left), names_of(right));
     if (!words || !tuning_.tries_symmetry) return;
     absl::StrAppend(&draft_.robot, "  mirror: ", *words, "\n");
     draft_.rest += "\nnetwork: {symmetric: true}\n";

@@ -3,7 +3,7 @@
 extends: walk.yaml
 
 budget:
-  samples: 24_000_000
+  samples: 48_000_000
 
 episode:
   length_s: 20
@@ -21,7 +21,7 @@ observations:
 
 rewards:  # per second
   track_velocity: {weight: 2.5, width_m_s: 0.4}
-  track_yaw_rate: {weight: 0.75, width_rad_s: 0.5}
+  track_yaw_rate: {weight: 1, width_rad_s: 0.5}
   alive: {weight: 2}
   gait_contact: {weight: 2.5, frequency_hz: *strides_per_s, stance_share: 0.55}
   gait_clearance: {weight: -4, height_m: 0.05, frequency_hz: *strides_per_s, stance_share: 0.55}
@@ -37,8 +37,7 @@ rewards:  # per second
   pose: {weight: -2}
   torque: {weight: -2e-5}
   action_rate: {weight: -0.02}
-  standing_speed: {weight: -1}
-  fall: {type: termination, weight: -2}  # once
+  fall: {type: termination, weight: -8}  # once
 
 terminations:
   tilted: {max_deg: 45}
@@ -48,7 +47,7 @@ randomizers:
 
 curriculum:
   promote_above: 0.8
-  plateau_episodes: 1500  # exploration shakes a biped so much that few training episodes succeed
+  plateau_episodes: 700  # exploration shakes a biped so much that few training episodes succeed
   stages:
     - commands: {velocity: {standing_share: 0}}
     - ranges:
@@ -56,10 +55,11 @@ curriculum:
         friction: [0.4, 1.25]
         latency_ms: [0, 20]
         actuator_gain_scale: [0.9, 1.1]
-        push_m_s: 0.5
+        push_m_s: [0.3, 0.8]  # harder than in evaluation, so that those pushes leave a margin
       commands: {velocity: {standing_share: 0.15}}
       weights: {track_velocity: 4, track_yaw_rate: 2.5, stamping: -2, hard_steps: -3}
+  evaluation: {ranges: {push_m_s: 0.5}}
 
 rollout: {envs: 512, steps: 16}
 network: {actor: [128, 128], critic: [256, 128]}
-ppo: {epochs: 3, gamma: 0.975, reward_scale: 0.2, entropy_weight: 0.003, target_kl: 0.03, anneal_samples: 28_000_000}
+ppo: {epochs: 3, gamma: 0.98, reward_scale: 0.2, entropy_weight: 0.003, target_kl: 0.03, anneal_samples: 52_000_000}

@@ -15,6 +15,11 @@ constexpr double kCloningRate = 1e-3;
 constexpr int64_t kCloningMinibatch = 128;
 // After cloning, a batch has one row of the demonstrations for this many samples.
 constexpr int64_t kSamplesPerDemonstration = 8;
+// After cloning, the young critic's advantages would undo what was cloned. So the demonstrations
+// begin this many times heavier, and lose that extra weight over this many times the cloning's
+// length.
+constexpr double kHandoverWeight = 20;
+constexpr int64_t kHandoverLength = 10;
 
 // Learning from rewards, as a teacher does throughout.
 class Reinforcement : public TrainingPhase {
@@ -69,6 +74,11 @@ class ActorPpo : public Reinforcement {
       state.optimizer_steps = 0;
       state.learning_rate =
           static_cast<float>(options.target_kl > 0 ? kFirstFineTuningRate : options.learning_rate);
+    }
+    if (const int64_t cloning = plan().cloning_updates; cloning > 0) {
+      const double done =
+          static_cast<double>(update - cloning) / static_cast<double>(kHandoverLength * cloning);
+      options.demonstration_weight *= std::lerp(kHandoverWeight, 1.0, std::min(1.0, done));
     }
     Reinforcement::Prepare(update, options, state);
   }

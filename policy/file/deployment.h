@@ -17,7 +17,9 @@ struct CommandSpec {
     // A goal is x y z in the world frame, and then w x y z if it has 7 values. A goal outside its
     // limits is rejected, since the nearest allowed place may be nothing like what was meant.
     kGoal = 1,
-    // An orientation is w x y z in the world frame. One that is not of unit length is rejected.
+    // An orientation is w x y z in the world frame. Its limits are for a w that is not negative.
+    // One
+    // outside them, or not of unit length, is rejected.
     kOrientation = 2,
     // A heading is an angle about the vertical, in rad. One outside its limits is rejected.
     kHeading = 3,

@@ -50,6 +50,14 @@ void CommandGuard::CheckGoal(const policy::CommandSpec& spec, size_t first, Find
         "command",
         "the heading is %s: it is %.3f rad, outside the trained range of %.3f to %.3f rad", outcome,
         goal[0], spec_.command_low[first], spec_.command_high[first]);
+  for (size_t i = 0; spec.kind == policy::CommandSpec::Kind::kOrientation && i < goal.size(); ++i) {
+    const float value = goal[0] < 0 ? -goal[i] : goal[i];
+    if (value < spec_.command_low[first + i] || value > spec_.command_high[first + i])
+      finding.Raise(
+          "command",
+          "the orientation is %s: its %c is %.3f, outside the trained range of %.3f to %.3f",
+          outcome, "wxyz"[i], value, spec_.command_low[first + i], spec_.command_high[first + i]);
+  }
   if (spec.kind != policy::CommandSpec::Kind::kGoal) return;
   for (size_t axis = 0; axis < 3; ++axis) {
     const float low = spec_.command_low[first + axis];

@@ -95,6 +95,9 @@ void Rest::Begin(double running_s, std::span<const float> command, std::span<con
                  const Measured& measured) {
   policy_acts_ = running_s > 0;
   stands_at_s_ = StandsAtS(controller_, running_s);
+  // A robot that balances has no safe way out of its motion clip but the clip's end.
+  const double clip_s = spec_.balances ? controller_.motion.steps() * controller_.period_s : 0;
+  slowing_s_ = std::max<double>(kSlowingS, clip_s - running_s);
   for (size_t i = 0; i < upright_.size(); ++i) {
     const policy::JointSpec& joint = controller_.joints[i];
     // A robot that was still on its way up is not lifted any farther.
@@ -129,7 +132,7 @@ void Rest::Slow() {
     for (size_t i = start; spec.kind == CommandSpec::Kind::kVelocity && i < first; ++i)
       command_[i] = share > 0 ? share * first_command_[i] : 0;
   }
-  if (elapsed_s_ >= kSlowingS) Settle();
+  if (elapsed_s_ >= slowing_s_) Settle();
 }
 
 void Rest::Land(std::span<const float> position) {

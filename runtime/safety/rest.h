@@ -56,6 +56,8 @@ class Rest {
   double elapsed_s_ = 0;
   // The time in the slowing stage at which the velocity command becomes exactly zero.
   double stands_at_s_ = 0;
+  // How long the slowing stage lasts.
+  double slowing_s_ = 0;
   std::vector<float> first_command_;
   std::vector<float> command_;
   // The targets from which the crouch starts.

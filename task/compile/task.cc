@@ -327,7 +327,7 @@ class Compiler {
       table_.sides_alternate = true;
     policy::ControllerSpec controller = BareController();
     if (task_.motion) {
-      controller.motion = task_.motion->ForController(*task_.world.model, task_.world.robot);
+      controller.motion = task_.motion->for_controller;
       controller.motion.offsets_targets = experiment_.control().actions() == "motion_offsets";
     }
     return GroupObservations(std::move(terms), section, std::move(controller),

@@ -64,6 +64,8 @@ struct Task {
   std::shared_ptr<const Motion> motion;
   // MuJoCo's qpos in each of the states that `starts` names.
   Rows starts;
+  // What `check` has to say about the files of those two.
+  std::vector<std::string> data_warnings;
 
   std::vector<Bound<Variable>> variables;
   std::vector<Bound<Randomizer>> randomizers;

@@ -18,8 +18,6 @@ bool IsCamera(const std::string& type) {
   });
 }
 
-// The robot is brought to its default pose before the policy starts, so that pose becomes the
-// clip's first.
 absl::Status AddMotion(Task& task) {
   proto::Experiment& experiment = *task.bundle.mutable_experiment();
   if (!experiment.motion().has_file()) {
@@ -33,8 +31,10 @@ absl::Status AddMotion(Task& task) {
   }
   sim::Robot& robot = task.world.robot;
   const double period_s = task.world.period_s();
-  ABSL_ASSIGN_OR_RETURN(Motion motion, ReadMotion(task.bundle, *task.world.model, robot, period_s));
-  for (int i = 0; i < robot.joint_count(); ++i) {
+  ABSL_ASSIGN_OR_RETURN(Motion motion, ReadMotion(task.bundle, *task.world.model, robot, period_s,
+                                                  task.data_warnings));
+  // A robot is in its default pose when the policy starts.
+  for (int i = 0; experiment.motion().blend_s() == 0 && i < robot.joint_count(); ++i) {
     const int place = robot.position_indices[i];
     robot.default_qpos[place] = robot.joints[i].default_position =
         static_cast<float>(motion.positions[0][place]);
@@ -82,7 +82,9 @@ absl::Status BuildWorld(std::span<const sim::ModelEdit> edits, Task& task) {
   world.substeps = static_cast<int>(substeps);
   world.divergence_speed = experiment.physics().divergence_speed();
   AddChannels(experiment, world);
-  ABSL_ASSIGN_OR_RETURN(task.starts, ReadStarts(task.bundle, *world.model, world.robot));
+  task.data_warnings.clear();
+  ABSL_ASSIGN_OR_RETURN(task.starts,
+                        ReadStarts(task.bundle, *world.model, world.robot, task.data_warnings));
   ABSL_RETURN_IF_ERROR(AddMotion(task));
   task.episode_steps =
       static_cast<int>(std::lround(experiment.episode().length_s() / world.period_s()));

@@ -65,6 +65,7 @@ absl::StatusOr<Table> ReadCsvTable(const TableFile& file, const std::vector<std:
     std::vector<size_t> places;
     for (size_t i = 0; i < reader.header().size(); ++i) {
       const std::optional<int> column = known.Find(reader.header()[i]);
+      if (!column && stated.empty()) table.unknown.push_back(reader.header()[i]);
       if (!column) continue;
       table.columns.push_back(*column);
       places.push_back(i);

@@ -59,6 +59,7 @@ class NpzTableReader {
     const size_t rows = array.shape[0];
     for (size_t i = 0; i < names.size(); ++i) {
       const std::optional<int> column = known_.Find(names[i]);
+      if (!column && names[i] != "skip") table_.unknown.push_back(names[i]);
       if (!column) continue;
       table_.columns.push_back(*column);
       ABSL_RETURN_IF_ERROR(CheckTableSize(file_, rows, table_.columns.size()));
@@ -69,6 +70,21 @@ class NpzTableReader {
         return file_.Error(absl::StrCat(table_.Where(row), ": ", Quoted(names[i]), " is ",
                                         values[row], ", not a finite number"));
       }
+    }
+    return absl::OkStatus();
+  }
+
+  [[nodiscard]] absl::Status CheckJointNames(std::span<const std::string> stated) const {
+    if (!archive_.Has("joint_names")) return absl::OkStatus();
+    const std::vector<std::string> own = archive_.Read("joint_names").value_or(npz::Array()).texts;
+    for (size_t i = 0; own.size() == stated.size() && i < own.size(); ++i) {
+      if (!known_.Find(own[i]) || stated[i] == "skip" ||
+          known_.Find(own[i]) == known_.Find(stated[i]))
+        continue;
+      return Error(absl::StrCat("has ", Quoted(own[i]), " in 'joint_names' where ", file_.section,
+                                ".columns has ", Quoted(stated[i]),
+                                "; to bind the joints by name, remove that key and ", file_.section,
+                                ".arrays"));
     }
     return absl::OkStatus();
   }
@@ -85,7 +101,9 @@ class NpzTableReader {
       ABSL_ASSIGN_OR_RETURN(const npz::Array array, Rows(name));
       count += WidthOf(array);
       if (count <= stated.size()) {
-        ABSL_RETURN_IF_ERROR(Add(array, stated.first(count).last(WidthOf(array))));
+        const std::span<const std::string> own = stated.first(count).last(WidthOf(array));
+        ABSL_RETURN_IF_ERROR(name == "joint_pos" ? CheckJointNames(own) : absl::OkStatus());
+        ABSL_RETURN_IF_ERROR(Add(array, own));
       }
     }
     if (count == stated.size()) return absl::OkStatus();
@@ -96,6 +114,9 @@ class NpzTableReader {
   // The columns that an array holds by its name, or none.
   absl::StatusOr<std::vector<std::string>> ColumnsOf(const std::string& array) const {
     if (known_.Find(array)) return std::vector{array};
+    // BeyondMimic and mjlab write these two, with the base as the first body.
+    if (array == "body_pos_w") return known_.Group("base_pos");
+    if (array == "body_quat_w") return known_.Group("base_quat_wxyz");
     if (array != "joint_pos") return known_.Group(array);
     // Simulators order a robot's joints differently, so the order is never guessed.
     if (!archive_.Has("joint_names")) {

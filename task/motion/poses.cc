@@ -8,6 +8,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
@@ -136,7 +137,7 @@ absl::StatusOr<Rows> PosesOf(const TableFile& file, const Table& table, const Po
 }
 
 absl::StatusOr<Rows> ReadStarts(const proto::Bundle& bundle, const mjModel& model,
-                                const sim::Robot& robot) {
+                                const sim::Robot& robot, std::vector<std::string>& warnings) {
   const proto::Starts& starts = bundle.experiment().starts();
   Rows poses;
   if (starts.has_file()) {
@@ -145,6 +146,12 @@ absl::StatusOr<Rows> ReadStarts(const proto::Bundle& bundle, const mjModel& mode
                                                              starts.columns(), starts.arrays()));
     ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(file, known));
     ABSL_ASSIGN_OR_RETURN(poses, PosesOf(file, table, known, model, robot));
+    // A state needs no particular column, so nothing else would show a misspelled one.
+    if (!table.unknown.empty()) {
+      warnings.push_back(
+          absl::StrCat(file.name, " has columns that name nothing in the model, and are not used: ",
+                       PrintableText(absl::StrJoin(table.unknown, ", "), 300)));
+    }
   }
   if (starts.has_keyframes()) {
     ABSL_RETURN_IF_ERROR(AddKeyframes(bundle, model, robot, poses));

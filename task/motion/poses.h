@@ -45,6 +45,6 @@ absl::StatusOr<Rows> PosesOf(const TableFile& file, const Table& table, const Po
 
 // The states in which episodes may start: the keyframes and the rows that `starts` names.
 absl::StatusOr<Rows> ReadStarts(const proto::Bundle& bundle, const mjModel& model,
-                                const sim::Robot& robot);
+                                const sim::Robot& robot, std::vector<std::string>& warnings);
 
 }  // namespace landfall::task

@@ -38,6 +38,8 @@ struct Table {
   // one column and one row.
   std::vector<int> columns;
   std::vector<std::vector<double>> values;
+  // The names of the columns that were left out without being asked to.
+  std::vector<std::string> unknown;
   // Each row's line in a CSV file.
   std::vector<long> lines;
   // The array `fps` of an NPZ file.

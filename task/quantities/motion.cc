@@ -15,19 +15,23 @@ absl::Status RequireMotion(const TermContext& context) {
 class Tracks {
  public:
   Tracks(const TermContext& context, std::span<const sim::Frame> frames)
-      : motion_(context.table().motion),
-        count_(frames.size()),
-        readings_(std::make_shared<const std::vector<sim::FrameReading>>(
-            motion_->Follow(context.model(), frames))) {}
+      : motion_(context.table().motion) {
+    for (const sim::Frame& frame : frames) {
+      auto& track = context.table().motion_tracks[{frame.type, frame.id}];
+      if (!track) track = std::make_shared<const Readings>(motion_->Follow(context.model(), frame));
+      tracks_.push_back(track);
+    }
+  }
 
-  [[nodiscard]] std::span<const sim::FrameReading> Now(const View& view) const {
-    return std::span(*readings_).subspan(motion_->RowAt(view.motion_step) * count_, count_);
+  [[nodiscard]] const sim::FrameReading& Now(const View& view, size_t frame) const {
+    return (*tracks_[frame])[motion_->RowAt(view.motion_step)];
   }
 
  private:
+  using Readings = std::vector<sim::FrameReading>;
+
   std::shared_ptr<const Motion> motion_;
-  size_t count_;
-  std::shared_ptr<const std::vector<sim::FrameReading>> readings_;
+  std::vector<std::shared_ptr<const Readings>> tracks_;
 };
 
 // Compares bodies with the clip's, after the clip has been moved so that its anchor has the place
@@ -47,15 +51,16 @@ Result BodyErrors(TermContext& context, const Names& names, Error error) {
   return Source::Of(
       bodies.size(), [places, error, tracks = Tracks(context, frames)]<typename Number>(
                          const View& view, std::span<Number> out) {
-        const std::span<const sim::FrameReading> clip = tracks.Now(view);
+        const sim::FrameReading& origin = tracks.Now(view, 0);
         const sim::FrameReading& own = view.robot.frames[places[0]];
-        const std::array turn = HeadingChange(clip[0].quaternion, own.quaternion);
+        const std::array turn = HeadingChange(origin.quaternion, own.quaternion);
         for (size_t i = 0; i < out.size(); ++i) {
+          const sim::FrameReading& body = tracks.Now(view, i + 1);
           sim::FrameReading wanted;
-          mju_sub3(wanted.position.data(), clip[i + 1].position.data(), clip[0].position.data());
+          mju_sub3(wanted.position.data(), body.position.data(), origin.position.data());
           mju_rotVecQuat(wanted.position.data(), wanted.position.data(), turn.data());
           mju_addTo3(wanted.position.data(), own.position.data());
-          mju_mulQuat(wanted.quaternion.data(), turn.data(), clip[i + 1].quaternion.data());
+          mju_mulQuat(wanted.quaternion.data(), turn.data(), body.quaternion.data());
           out[i] = static_cast<Number>(error(view.robot.frames[places[i + 1]], wanted));
         }
       });
@@ -112,13 +117,12 @@ void AddMotionBase(Definitions& all) {
       "and the angular velocity in rad/s, all in the base's own frame, and its height in m.";
   all.push_back({"motion_base", "", doc, 0, 0, [](TermContext& context, const Names&) -> Result {
                    ABSL_RETURN_IF_ERROR(RequireMotion(context));
-                   const std::shared_ptr<const Motion> motion = context.table().motion;
-                   const auto spec = std::make_shared<const policy::MotionSpec>(
-                       motion->ForController(context.model(), context.robot()));
                    return SliceSource(
-                       policy::MotionSpec::kBaseValues, [motion, spec](const View& view) {
-                         return std::span(spec->rows)
-                             .first((motion->RowAt(view.motion_step) + 1) * spec->width)
+                       policy::MotionSpec::kBaseValues,
+                       [motion = context.table().motion](const View& view) {
+                         const policy::MotionSpec& spec = motion->for_controller;
+                         return std::span(spec.rows)
+                             .first((motion->RowAt(view.motion_step) + 1) * spec.width)
                              .last(policy::MotionSpec::kBaseValues);
                        });
                  }});
@@ -139,7 +143,7 @@ void AddMotionFrames(Definitions& all) {
                      ABSL_ASSIGN_OR_RETURN(const sim::Frame frame, context.FindFrame(names[0]));
                      return SliceSource(
                          kSize, [array, tracks = Tracks(context, {&frame, 1})](const View& view) {
-                           return std::span(tracks.Now(view)[0].*array);
+                           return std::span(tracks.Now(view, 0).*array);
                          });
                    }});
   };

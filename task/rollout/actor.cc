@@ -36,7 +36,7 @@ absl::StatusOr<Actor> Actor::Create(const policy::ControllerSpec& controller,
   if (policy->controller != controller) {
     return absl::InvalidArgumentError(
         "the policy was trained with another controller: its joints, gains, limits, default pose, "
-        "`control` or `observations.actor` differ from this experiment's");
+        "`control`, `motion` or `observations.actor` differ from this experiment's");
   }
   const proto::Conditions& conditions = version.conditions();
   const auto is_randomizers = [randomizers](const proto::Bound& bound) {

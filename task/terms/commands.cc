@@ -90,6 +90,8 @@ Command Orientation(TermContext& context) {
             mju_axisAngle2Quat(values.data(), axis.data(), turn);
             mju_mulQuat(values.data(), values.data(),
                         around.PoseIn(now.physics.data).quaternion.data());
+            // The safety layer's limits are for this sign.
+            if (values[0] < 0) mju_scl(values.data(), values.data(), -1, 4);
           }};
 }
 

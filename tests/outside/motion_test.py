@@ -22,7 +22,7 @@ class MotionTest(unittest.TestCase):
     def check_plays(self, *overrides):
         """With actions that move nothing, the targets are the clip's next pose."""
         folder = new_folder(self)
-        random_export(folder, CONFIG, "control.action_scale=1e-9", *overrides)
+        random_export(folder, CONFIG, "control.action_scale=1e-9", "motion.blend_s=0", *overrides)
         policy = json.loads((folder / "export/policy.json").read_text())
         self.assertAlmostEqual(policy["motion_length_s"], 6)
         session = onnxruntime.InferenceSession(folder / "export/policy.onnx")
@@ -61,12 +61,16 @@ class MotionTest(unittest.TestCase):
     def test_names_what_is_wrong_with_an_npz_file(self):
         path = self.folder / "clip.npz"
 
-        def refusal():
+        def refusal(*flags):
             command = [BIN / "landfall", "check", CONFIG, f"--set=motion.file={path}"]
-            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            result = subprocess.run([*command, *flags], capture_output=True, text=True, check=False)
             self.assertEqual(result.returncode, 2)
             return result.stderr
 
+        swapped = np.array(self.names[:7:-1])
+        np.savez(path, joint_pos=self.rows[:, 8:], joint_names=swapped)
+        stated = "--set=motion={arrays: [joint_pos], columns: [joints]}"
+        self.assertIn("in 'joint_names' where motion.columns has", refusal(stated))
         joints, names = self.rows[:, 8:], np.array(self.names[8:])
         for arrays, words in (
             ({"joint_pos": joints}, "no array 'joint_names'"),

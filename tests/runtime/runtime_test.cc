@@ -97,6 +97,31 @@ TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
               HasSubstr("'wrist3' is not one of the policy's: shoulder_pan_joint"));
 }
 
+TEST_F(RuntimeTest, StopsWhenMostOfALidarsRaysHaveNoReading) {
+  Export("configs/rover_navigate.yaml");
+  Bench bench(Open(temp_ / "export"));
+  std::vector<float>& scan = bench.readings["scan"] = std::vector<float>(64, 2);
+  bench.PowerOn();
+  std::fill_n(scan.begin(), 32, 0);
+  bench.Step();
+  EXPECT_STREQ(landfall_stop_reason(bench.runtime), "");
+  scan.back() = 0;
+  bench.Step();
+  EXPECT_STREQ(landfall_stop_reason(bench.runtime), "blind");
+}
+
+TEST_F(RuntimeTest, ComesToRestAtTheEndOfItsClip) {
+  Export(kCartpole, {"motion={file: tests/data/cartpole_clip.npz, blend_s: 0}",
+                     "control.action_scale=1e-6", "safety.soft_start_s=0"});
+  Bench bench(Open(temp_ / "export"));
+  bench.PowerOn();
+  const double steps = 1 / landfall_control_period_s(bench.runtime);
+  EXPECT_EQ(bench.Step(static_cast<int>(steps) - 1), LANDFALL_STATE_RUNNING)
+      << landfall_stop_message(bench.runtime);
+  bench.Step(4);
+  EXPECT_STREQ(landfall_stop_message(bench.runtime), "the motion clip has ended");
+}
+
 TEST_F(RuntimeTest, TheToolMayNotLeaveTheWorkspace) {
   Export("configs/ur5e_reach.yaml", {"safety.workspace_high_m=[2, 2, 0.6]"});
   Bench bench(Open(temp_ / "export"));

@@ -21,6 +21,8 @@ constexpr int kGoalDraws = 2000;
 constexpr double kGoalSlackShare = 0.05;
 // Keeps a goal in range if it is typed with few digits, or drawn at the very end of the range.
 constexpr double kGoalSlackM = 0.002;
+constexpr double kQuaternionSlack = 0.02;
+constexpr double kAnywhereM = 1e6;
 constexpr double kLeastClearanceM = 0.005;
 
 double SoftStartS(const proto::Experiment& experiment) {
@@ -74,6 +76,15 @@ std::vector<task::Range> DrawnRanges(const Scenario& scenario, task::Environment
   return ranges;
 }
 
+// A goal that is drawn again around a frame can be wherever the policy has taken that frame.
+bool FollowsAFrame(const proto::Entry& command) {
+  const auto value_of = [&command](const char* name) {
+    return task::FindValue(command.value(), name);
+  };
+  return (value_of("when") != nullptr || value_of("interval_s") != nullptr) &&
+         value_of("around") != nullptr && value_of("around")->text() != "world";
+}
+
 CommandSpec::Kind GuardFor(task::CommandKind kind) {
   if (kind == task::CommandKind::kVelocity) return CommandSpec::Kind::kVelocity;
   if (kind == task::CommandKind::kOrientation) return CommandSpec::Kind::kOrientation;
@@ -105,11 +116,21 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
       add(low, high);
       continue;
     }
-    if (added.kind == CommandSpec::Kind::kOrientation) {
-      for (int value = 0; value < added.size; ++value) add(-1, 1);
+    const bool is_orientation = added.kind == CommandSpec::Kind::kOrientation;
+    if (FollowsAFrame(command)) {
+      const double most = is_orientation ? 1 + kQuaternionSlack : kAnywhereM;
+      for (int value = 0; value < added.size; ++value) add(-most, most);
       continue;
     }
     if (drawn.empty()) drawn = DrawnRanges(scenario, environment);
+    if (is_orientation) {
+      for (int value = 0; value < added.size; ++value) {
+        const auto [low, high] = drawn[spec.command_low.size()];
+        const double slack = kQuaternionSlack + 2 * kGoalSlackShare * (high - low);
+        add(low - slack, high + slack);
+      }
+      continue;
+    }
     const bool is_tool_pose = kind == task::CommandKind::kToolPose;
     for (int axis = 0; axis < 3; ++axis) {
       const auto [low, high] = drawn[spec.command_low.size()];

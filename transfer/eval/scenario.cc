@@ -105,17 +105,6 @@ void CopyController(const proto::Experiment& from, proto::Experiment& to) {
   proto::Robot::GetReflection()->SwapFields(&robot, to.mutable_robot(), fields);
 }
 
-// The policy carries its clip, so the clip and its file are part of the controller.
-void CopyMotion(const proto::Bundle& from, proto::Bundle& to) {
-  const proto::Motion& motion = from.experiment().motion();
-  if (!motion.has_file()) return;
-  *to.mutable_experiment()->mutable_motion() = motion;
-  const auto replaced =
-      std::ranges::find(*to.mutable_files(), motion.file(), &proto::BundleFile::path);
-  *(replaced != to.mutable_files()->end() ? &*replaced : to.add_files()) =
-      *std::ranges::find(from.files(), motion.file(), &proto::BundleFile::path);
-}
-
 }  // namespace
 
 policy::Policy Subject::Policy() const {
@@ -182,7 +171,6 @@ absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& o
     proto::Bundle bundle = scenario.task->bundle;
     proto::Experiment& experiment = *bundle.mutable_experiment();
     CopyController(other.trained->experiment(), experiment);
-    CopyMotion(other.trained->bundle, bundle);
     if (is_teacher) *experiment.mutable_observations() = other.trained->experiment().observations();
     const auto task = task::CompileTask(std::move(bundle));
     fits = task.status();

@@ -1,8 +1,7 @@
 <!--
   Unitree G1 with 29 joints, 33.341 kg, in capsules and spheres. Dimensions, masses, inertias and limits
   are the figures published in Unitree's model (unitree_rl_gym). The armatures and the capsules' sizes
-  are the figures of mjlab. Contacts have the time constant of Unitree's model. Their impedance and the
-  joints' damping are modelling choices.
+  are the figures of mjlab. Damping and contact stiffness are modelling choices.
 
   The real ankles and waist are parallel linkages, which this model treats as serial joints.
 
@@ -15,7 +14,7 @@
 
   <default>
     <joint damping="0.05"/>
-    <geom type="capsule" contype="1" conaffinity="0" priority="1" friction="0.8" solref="0.02 1" solimp="0.95 0.99 0.001" rgba="0.72 0.74 0.78 1"/>
+    <geom type="capsule" contype="1" conaffinity="0" priority="1" friction="0.8" solref="0.015 1" solimp="0.95 0.99 0.001" rgba="0.72 0.74 0.78 1"/>
     <default class="7520_14"><joint armature="0.010178" actuatorfrcrange="-88 88"/></default>
     <default class="7520_22"><joint armature="0.025102" actuatorfrcrange="-139 139"/></default>
     <default class="5020"><joint armature="0.00361" actuatorfrcrange="-25 25"/></default>

@@ -12,8 +12,8 @@ using testing::HasSubstr;
 TEST(CommandGuard, KeepsTheLastGoodOrientationAndHeading) {
   const policy::ControllerSpec controller{.period_s = 2};
   const policy::SafetySpec spec{
-      .command_low = {-1, -1, -1, -1, -0.5},
-      .command_high = {1, 1, 1, 1, 0.5},
+      .command_low = {0, -1, -1, -0.1, -0.5},
+      .command_high = {1, 1, 1, 0.9, 0.5},
       .commands = {{CommandSpec::Kind::kOrientation, 4}, {CommandSpec::Kind::kHeading, 1}}};
   CommandGuard guard(controller, spec);
   const auto warning_of = [&guard](const std::vector<float>& command) {
@@ -28,6 +28,8 @@ TEST(CommandGuard, KeepsTheLastGoodOrientationAndHeading) {
   EXPECT_THAT(guard.command(), ElementsAre(0, 1, 0, 0, -0.25));
   EXPECT_THAT(warning_of({0, 0, 1, 0, 45}), HasSubstr("45.000 rad"));
   EXPECT_THAT(guard.command(), ElementsAre(0, 0, 1, 0, -0.25));
+  EXPECT_EQ(warning_of({-0.8, 0, 0, -0.6, 0}), "");
+  EXPECT_THAT(warning_of({0.8, 0, 0, -0.6, 0}), HasSubstr("its z is -0.600"));
 }
 
 }  // namespace

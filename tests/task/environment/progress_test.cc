@@ -171,6 +171,7 @@ TEST(Starts, ComeFromKeyframesStoredStatesAndTheDefaultPoseInTheirShares) {
                         "starts.file=" + temp.Write("states.csv", "note,spin\na,1\nb,2\n"),
                         "events={reset_joints: {offset_rad: 0.1}}", ActorSees("joint_pos")});
   ASSERT_THAT(task, IsOk()) << task.status();
+  EXPECT_THAT((*task)->data_warnings, ElementsAre(testing::EndsWith("are not used: note")));
   Playout episode(*task);
   std::multiset<long> poses;
   for (int seed = 0; seed < 2000; ++seed) {

@@ -34,8 +34,9 @@ constexpr const char* kClip =
 class MotionTest : public testing::Test {
  protected:
   absl::StatusOr<std::shared_ptr<const Task>> Load(const std::string& clip, Words settings = {}) {
-    settings.insert(settings.begin(), {"control.torque_joints=[]", "motion.hold_s=0.2",
-                                       "motion.file=" + temp_.Write("clip.csv", clip)});
+    settings.insert(settings.begin(),
+                    {"control.torque_joints=[]", "motion={hold_s: 0.2, blend_s: 0}",
+                     "motion.file=" + temp_.Write("clip.csv", clip)});
     return Rig::Load(kFlyer, settings);
   }
 
@@ -199,6 +200,23 @@ TEST_F(MotionTest, NamesWhatIsWrongWithAClip) {
   EXPECT_THAT(Rig::Load(kFlyer, {ActorSees("motion_time")}), FailsWith("motion.file"));
 }
 
+TEST_F(MotionTest, BeginsAndEndsInTheDefaultPoseAndTakesLongerForAFartherOne) {
+  const auto task = Load(kClip, {"motion.blend_s=0.4", "robot.default_pose=-0.25"}).value();
+  const Rows& poses = task->motion->positions;
+  // The joint has 0.5 rad to go at the start, and 1.5 rad at the end.
+  ASSERT_EQ(task->motion->clip_steps(), 20 + 50 + 30);
+  for (const auto& [row, angle] :
+       {std::pair(0, -0.25), {10, 0}, {20, 0.25}, {70, 1.25}, {85, 0.5}, {100, -0.25}})
+    EXPECT_NEAR(poses[row][7], angle, 1e-6) << row;
+  EXPECT_EQ(task->world.robot.joints[0].default_position, -0.25);
+}
+
+TEST_F(MotionTest, WarnsOfWhatTheRobotCannotDo) {
+  EXPECT_THAT(Load(kClip, {"robot.speed_limit=1.1"}).value()->data_warnings, ElementsAre());
+  EXPECT_THAT(Load(kClip, {"robot.speed_limit=0.9"}).value()->data_warnings,
+              ElementsAre(testing::HasSubstr("clip.csv:3: 'spin' moves at 1 per second")));
+}
+
 TEST_F(MotionTest, TravelsWithTheRun) {
   const auto task = Load(kClip).value();
   WriteRandomRun(*task, temp_ / "run");
@@ -211,15 +229,16 @@ TEST(OtherPeoplesClips, LoadInTheirStatedOrderAndNotInAnother) {
   const std::string folder = "../shared/data/motions/g1_moves/";
   if (!std::filesystem::exists(folder)) GTEST_SKIP() << "no " << folder;
   const auto load = [&folder](const std::string& columns) {
-    return rollout::LoadTask("configs/g1_track.yaml",
-                             Words{"motion.file=" + folder + "B_HandsUp.csv", "motion.rate_hz=60",
-                                   "motion.columns=[base_pos, " + columns + ", joints]"});
+    return rollout::LoadTask(
+        "configs/g1_track.yaml",
+        Words{"motion.file=" + folder + "B_HandsUp.csv", "motion={rate_hz: 60, blend_s: 0}",
+              "motion.columns=[base_pos, " + columns + ", joints]"});
   };
   const auto task = load("base_quat_xyzw");
   ASSERT_THAT(task, IsOk()) << task.status();
   // 442 rows span 441 / 60 s.
   EXPECT_NEAR((*task)->motion->clip_steps(), 7.35 * 50, 0.51);
-  EXPECT_THAT(load("base_quat_wxyz"), FailsWith("above the ground", "quaternion"));
+  EXPECT_THAT(load("base_quat_wxyz"), FailsWith("B_HandsUp.csv:1", "tilts by", "quaternion"));
 }
 
 }  // namespace
