@@ -3,7 +3,7 @@
 extends: tasks/cube_in_hand.yaml
 
 budget:
-  samples: 200_000_000
+  samples: 20_000_000
 
 control:
   action_scale: 0.5
@@ -39,9 +39,11 @@ observations:
     error: {type: expression, value: "join(error_rad, waited_s)"}
 
 rewards:
-  progress: {type: expression, weight: 1, value: "(previous(error_rad) - error_rad) / dt"}
-  near: {type: expression, weight: 0.5, value: 1 - error_rad / 3.1416}
-  goal: {type: bonus, weight: 3, value: reached}  # once for each goal
+  progress:  # a new goal is no step back
+    type: expression
+    weight: 1
+    value: "previous(reached) ? 0 : clip((previous(error_rad) - error_rad) / dt, -4, 4)"
+  goal: {type: bonus, weight: 2, value: reached}  # once for each goal
 
 terminations:
   dropped: {may_succeed: true}
@@ -65,5 +67,5 @@ curriculum:
       latency_ms: [0, 60]
       actuator_gain_scale: [0.6, 1.4]
 
-network: {actor: [256, 128], critic: [256, 256]}
-ppo: {epochs: 3, gamma: 0.98, reward_scale: 0.3, entropy_weight: 0.002, anneal_samples: 220_000_000}
+network: {actor: [256, 128], critic: [256, 128]}
+ppo: {epochs: 3, gamma: 0.97, lambda: 0.9, reward_scale: 0.5, entropy_weight: 0.002, anneal_samples: 30_000_000}

@@ -33,7 +33,7 @@ struct Reference {
   double torque_weight;
 };
 constexpr Reference kQuadruped = {"walk", 0.426, 15.9, 25, 0.5, 24, 2, 0.14, -2e-4};
-constexpr Reference kBiped = {"biped_walk", 0.7, 115, 120, 3, 120, 1.4, 0.07, -2e-5};
+constexpr Reference kBiped = {"biped_walk", 0.7, 115, 120, 3, 120, 1.45, 0.07, -2e-5};
 // An ankle's share of the leg's gains. A stiff ankle rocks the foot onto its edge.
 constexpr double kAnkleShare = 0.35;
 // The timestep and the action scale of tasks/walk.
@@ -281,7 +281,8 @@ class WalkerDraft {
         "\nrewards:\n  gait_contact:\n    frequency_hz: *strides_per_s\n    phases: &phases ",
         ByName(feet_, Phases()),
         "\n  gait_clearance: {height_m: ", ShortNumber(reference_.step_share * length_m_),
-        ", frequency_hz: *strides_per_s, phases: *phases}\n", "  torque: {weight: ",
+        ", frequency_hz: *strides_per_s, phases: *phases}\n",
+ is_biped() ? "  gait_load: {frequency_hz: *strides_per_s, phases: *phases}\n" : "", "  torque: {weight: ",
         ShortNumber(reference_.torque_weight / (torque_scale_ * torque_scale_)),
         "}\n  pose:\n    joint_weights: ", ByName(names_, PoseWeights()),
         "\n  contact:", Geoms(links), is_biped() ? BipedRewards() : "",

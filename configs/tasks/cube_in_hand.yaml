@@ -33,6 +33,7 @@ observations:
 rewards:  # per second
   off_centre: {type: expression, weight: -5, value: "max(norm(off_centre_m) - 0.02, 0)"}
   action_rate: {weight: -0.005}
+  squeezing: {type: peak_force_weights, weight: -0.1, above: 2.5}
   drop: {type: termination, weight: -5, terminations: dropped}  # once
 
 terminations:

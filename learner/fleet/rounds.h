@@ -57,7 +57,7 @@ class Rounds {
   // Whether the unit's result is still missing.
   [[nodiscard]] bool Awaits(UnitKey key) const { return next_round_[key.shard] == key.round; }
 
-  // UnitOf and Accept require that Awaits(key) is true.
+  // With `has_states`, it requires that Awaits(key) is true, as Accept always does.
   [[nodiscard]] proto::Unit UnitOf(UnitKey key, bool has_states) const;
   // Returns the result's trajectory.
   SharedTrajectory Accept(UnitKey key, proto::UnitResult result);

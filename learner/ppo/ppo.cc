@@ -6,6 +6,7 @@
 #include <cmath>
 #include <exception>
 #include <mutex>
+#include <numeric>
 #include <utility>
 
 #include "learner/ppo/targets.h"
@@ -45,6 +46,22 @@ UpdateStats StatsOf(const LossSums& actor, const LossSums& critic, double sample
                   : std::optional(std::sqrt(actor.imitation / (labelled_values * epochs)))};
 }
 
+// What the normaliser learns from a batch. In cloning, the demonstrations count for half in the
+// actor's inputs. They go where a young policy never does, and would be clipped there.
+Normalizer::Moments MomentsOf(const Batch& batch, const Shapes& shapes, const Options& options,
+                              const Normalizer& normalizer) {
+  Normalizer::Moments own = normalizer.MomentsOf(batch.observations, batch.outcomes);
+  const auto rows = std::span(batch.observations).subspan(batch.outcomes.size() * shapes.observations);
+  if (!options.clones || rows.empty()) return own;
+  const Normalizer::Moments shown = normalizer.MomentsOf(
+      rows, std::vector(rows.size() / shapes.observations, StepOutcome::kContinued));
+  for (int i = 0; i < shapes.actor_inputs; ++i) {
+    own.sums[i] = std::midpoint(own.sums[i], shown.sums[i] * own.count / shown.count);
+    own.squares[i] = std::midpoint(own.squares[i], shown.squares[i] * own.count / shown.count);
+  }
+  return own;
+}
+
 }  // namespace
 
 Updater::Updater(Shapes shapes, Executor executor)
@@ -75,7 +92,7 @@ UpdateStats Updater::Update(const Options& options, const Share& share, const Fi
   ForEachPartition([&](int index, Partition& partition) {
     Batch& batch = partition.batch;
     fill(share.first + index, batch);
-    statistics.AddObservations(state.normalizer.MomentsOf(batch.observations, batch.outcomes));
+    statistics.AddObservations(MomentsOf(batch, shapes_, options, state.normalizer));
     for (auto* rows : {&batch.observations, &batch.last_observations, &batch.final_observations})
       state.normalizer.Apply(*rows);
     Shuffle(shapes_, options.seed, number, 0, share.first + index, partition);

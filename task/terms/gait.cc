@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "task/term_context.h"
 #include "task/terms/tracking.h"
@@ -54,17 +55,18 @@ class GaitSchedule {
     }
   }
 
-  // The mean over the feet of score(foot, progress), where progress is negative in stance and
-  // runs from 0 to 1 through the swing.
+  // Negative in stance. It runs from 0 to 1 through the swing.
+  [[nodiscard]] double Progress(const View& view, size_t foot) const {
+    if (IsCommandZero(view)) return -1;
+    const double strides = view.time_s * frequency_hz_ + phases_[foot];
+    return (strides - std::floor(strides) - stance_share_) / (1 - stance_share_);
+  }
+
+  // The mean over the feet of score(foot, progress).
   template <typename Score>
   [[nodiscard]] double Mean(const View& view, Score score) const {
     double sum = 0;
-    const bool stands = IsCommandZero(view);
-    for (size_t i = 0; i < phases_.size(); ++i) {
-      const double strides = view.time_s * frequency_hz_ + phases_[i];
-      const double progress = (strides - std::floor(strides) - stance_share_) / (1 - stance_share_);
-      sum += score(view.robot.feet[i], stands ? -1 : progress);
-    }
+    for (size_t i = 0; i < phases_.size(); ++i) sum += score(view.robot.feet[i], Progress(view, i));
     return sum / static_cast<double>(phases_.size());
   }
 
@@ -73,6 +75,25 @@ class GaitSchedule {
   double stance_share_;
   std::vector<double> phases_;
 };
+
+Reward GaitLoad(TermContext& context) {
+  std::vector<int> anything(context.model().ngeom);
+  std::iota(anything.begin(), anything.end(), 0);
+  std::vector<size_t> forces;
+  for (const sim::Foot& foot : context.robot().feet)
+    forces.push_back(context.world().requests.AddContact(foot.geoms, anything, context.model()));
+  return [schedule = GaitSchedule(context), forces](const View& view) {
+    double total_n = 0;
+    double swinging_n = 0;
+    for (size_t i = 0; i < forces.size(); ++i) {
+      const double force_n = view.robot.contact_forces_n[forces[i]];
+      const double progress = schedule.Progress(view, i);
+      total_n += force_n;
+      swinging_n += force_n * std::clamp(10 * std::min(progress, 1 - progress), 0.0, 1.0);
+    }
+    return total_n > 0 ? swinging_n / total_n : 0;
+  };
+}
 
 }  // namespace
 
@@ -109,6 +130,12 @@ Catalog<Reward> GaitRewardTerms() {
            });
          };
        }},
+
+      {"gait_load",
+       "The share of the feet's normal force that rests on feet which should be in swing. A foot "
+       "counts less in the first and the last tenth of its swing. Unlike the other gait rewards, "
+       "it pays for shifting the weight before a foot has lifted, so a biped finds its gait sooner.",
+       GaitSchedule::ParametersAnd({}), GaitLoad},
   };
 }
 

@@ -126,8 +126,8 @@ TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
              temp_ / ("logs/" + seed + ".csv")})
         .Wait();
   }
-  const Words budget = {"budget.samples=8192"};
-  const Words shown = budget + Words{"demonstrations={cloning_samples: 8192}",
+  const Words budget = {"budget.samples=4096", "ppo.epochs=20"};
+  const Words shown = budget + Words{"demonstrations={cloning_samples: 4096}",
                                      "demonstrations.logs=" + temp_ / "logs"};
   Train("alone", budget);
   const std::string hash = Train("shown", shown).weights_sha256();

@@ -73,6 +73,19 @@ TEST_F(UpdateTest, MovesTowardsWhatPays) {
   EXPECT_GT(stats_.kl, 0);
 }
 
+TEST_F(UpdateTest, InCloningTheActorsInputsAreNormalisedOverTheDemonstrationsToo) {
+  Batch batch = Bandit(1024);
+  std::ranges::fill(batch.observations, 2);
+  batch.observations.resize(size_t{1024 + 64} * shapes_.observations, 10);
+  batch.actions.resize(size_t{1024 + 64} * 2);
+  EXPECT_NEAR(After(batch).normalizer.mean[0], 2, 1e-9);
+  options_.clones = true;
+  const Normalizer normalizer = After(batch).normalizer;
+  EXPECT_NEAR(normalizer.mean[0], 6, 1e-9);
+  EXPECT_NEAR(normalizer.variance[0], 16, 1e-9);
+  EXPECT_NEAR(normalizer.mean[shapes_.actor_inputs], 2, 1e-9) << "only the critic reads this";
+}
+
 TEST_F(UpdateTest, IsTheSameBitForBitWithAnyNumberOfThreads) {
   const Batch batch = Bandit(49'152);
   const State alone = After(batch);

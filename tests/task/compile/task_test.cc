@@ -136,6 +136,18 @@ TEST_F(TermsTest, RewardsHaveTheirDocumentedValues) {
     EXPECT_NEAR(reward.value(view_), expected.at(name), 1e-9) << name;
 }
 
+TEST_F(TermsTest, GaitLoadIsTheShareOfTheForceOnFeetThatShouldSwing) {
+  const auto task = TaskOf(kGo2Walk, {"rewards.gait_load={weight: -1, frequency_hz: 2, phases: "
+                                      "{'FL*': 0, 'RR*': 0, 'FR*': 0.5, 'RL*': 0.5}}"});
+  const Reward& load = task->rewards.back().term.value;
+  robot_.contact_forces_n = {10, 30, 40, 20};
+  EXPECT_NEAR(load(view_), 0.3, 1e-9) << "FL and RR are in mid-swing";
+  view_.time_s = 0.31;
+  EXPECT_NEAR(load(view_), 0.15, 1e-9) << "a twentieth of their swing is over";
+  robot_.contact_forces_n = {0, 0, 0, 0};
+  EXPECT_EQ(load(view_), 0);
+}
+
 TEST_F(TermsTest, AFallIsTheTrunkOnTheGroundOrATiltPastSixtyDegrees) {
   const auto& trunk = task_->terminations[0].term.holds;
   const auto& tilt = task_->terminations[1].term.holds;
