@@ -6,5 +6,6 @@ control:
 
 signals:
   scan: {mount: lidar}
+  intrusion_m: "sum(max(0.32 - surface_distance(base, 'obstacle_*'), 0))"  # the rover's radius and 15 cm
 
 network: {symmetric: true}

@@ -139,6 +139,22 @@ void KeepLowest(const Anatomy& robot, std::vector<Leg>& limbs) {
   std::erase_if(limbs, [&](const Leg& limb) { return SoleOf(robot, limb) > level; });
 }
 
+// A joint that carries every leg is a waist, as in a humanoid whose base is its chest.
+void LeaveOutWaist(const Anatomy& robot, std::vector<Leg>& limbs) {
+  std::vector<Leg> legs = limbs;
+  KeepLowest(robot, legs);
+  const auto is_waist = [&legs](int joint) {
+    return std::ranges::all_of(
+        legs, [joint](const Leg& leg) { return std::ranges::count(leg.chain, joint) > 0; });
+  };
+  for (Leg& limb : limbs) {
+    if (std::ranges::all_of(limb.chain, is_waist) || std::ranges::all_of(limb.motors, is_waist))
+      continue;
+    std::erase_if(limb.chain, is_waist);
+    std::erase_if(limb.motors, is_waist);
+  }
+}
+
 // Finds a standing pose. A joint that starts outside its range moves to the middle of the range. A
 // leg that hangs straight in the model's own pose bends until its foot is higher by a share of its
 // length.
@@ -204,6 +220,7 @@ absl::StatusOr<Stance> StandUp(const Anatomy& robot) {
   mju_unit4(&robot.Position(free_joint) + 3);
   robot.Update();
   Stance stance{.legs = FindLimbs(robot), .is_keyframe = robot.TakeKeyframe()};
+  LeaveOutWaist(robot, stance.legs);
   std::vector<Limb> limbs;
   limbs.reserve(stance.legs.size());
   for (const Leg& leg : stance.legs) limbs.push_back({leg.chain, CentreOf(robot, leg)});

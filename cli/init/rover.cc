@@ -18,6 +18,8 @@
 namespace landfall::init {
 namespace {
 
+// The robot is penalized for coming nearer than this to an obstacle, in m.
+constexpr double kBerthM = 0.15;
 // tasks/navigate is laid out for a rover of this radius, and has obstacles of this height, in m.
 constexpr double kCourseRadiusM = 0.17;
 constexpr double kObstacleHeightM = 0.5;
@@ -132,14 +134,19 @@ class RoverDraft {
     for (const int geom : shapes_)
       top_m = std::max(top_m, sim::ReachAlong(model_, robot_.data(), geom, {0, 0, 1}));
     const double lidar_m = std::min(top_m + 0.02, ground_m + 0.9 * kObstacleHeightM);
+    const std::string base = robot_.Names(mjOBJ_BODY, {robot_.root()})[0];
     // A wider robot gets wider gaps, in a course with room for them.
     const double wider_m = 2 * std::max(0.0, Radius() - kCourseRadiusM);
     absl::StrAppend(
         &draft_.rest,
         "\nsignals:  # A guess: enter where your lidar is, and what it can see.\n  scan: {mount: ",
-        Name(robot_.Names(mjOBJ_BODY, {robot_.root()})[0]), ", position_m: [0, 0, ",
-        ShortNumber(lidar_m - BasePosition()[2]),
-        "]}\n\ncommands:\n  goal: {clearance_m: ", ShortNumber(0.5 + wider_m / 2),
+        Name(base), ", position_m: [0, 0, ", ShortNumber(lidar_m - BasePosition()[2]),
+        "]}\n  intrusion_m: ",
+        absl::StrContains(base, '\'')
+            ? "0"
+            : Name(absl::StrCat("sum(max(", ShortNumber(Radius() + kBerthM),
+                                " - surface_distance('", base, "', 'obstacle_*'), 0))")),
+        "\n\ncommands:\n  goal: {clearance_m: ", ShortNumber(0.5 + wider_m / 2),
         "}\n\nrandomizers:\n  obstacles: {range: [", ShortNumber(0.5 + 1.2 * wider_m), ", ",
         ShortNumber(0.7 + 1.2 * wider_m), "], y_m: [", ShortNumber(-2.5 - 3 * wider_m), ", ",
         ShortNumber(2.5 + 3 * wider_m), "]}\n",

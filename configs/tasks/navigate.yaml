@@ -1,9 +1,10 @@
 # A wheeled base drives to a goal 3 to 6 m away, among ten obstacles that it sees by lidar, and stops
-# there. A file that extends this one adds the robot and the lidar's mount, as rover_navigate does.
+# there. A file that extends this one adds the robot, the lidar's mount and the signal `intrusion_m`,
+# as rover_navigate does.
 seed: 1
 
 budget:
-  samples: 12_000_000
+  samples: 14_000_000
 
 scene:
   objects:
@@ -34,6 +35,9 @@ commands:
 events:
   reset_base: {yaw_rad: 3.1416, clearance_m: 0.0005}
 
+variables:
+  parked_s: "goal_distance_m < 0.2 && norm(base_lin_vel) < 0.15 ? parked_s + dt : 0"
+
 signals:
   scan: {type: lidar, rays: 64, view_deg: 360, range_m: [0.05, 4], mirror: reversed}
   to_goal:
@@ -58,20 +62,28 @@ observations:
     last_action: {}
   critic:
     base_lin_vel: {}
+    parked: {type: expression, value: parked_s, mirror: same}
     distance: {type: expression, value: "join(goal_distance_m, to_goal / (goal_distance_m + 0.2))", mirror: [1, 2, -3]}
 
 rewards:  # per second
   progress: {type: expression, mirror: same, weight: 1, value: "(previous(goal_distance_m) - goal_distance_m) / dt"}
-  there: {type: expression, mirror: same, weight: 1, value: 1 - tanh(goal_distance_m / 0.4)}
+  there: {type: expression, mirror: same, weight: 0.5, value: 1 - tanh(goal_distance_m / 0.4)}
+  arrival: {type: success, weight: 3}  # once
+  crowding:  # crashes alone are too rare to keep the policy from cutting corners
+    type: expression
+    mirror: same
+    weight: -25
+    value: "intrusion_m * (0.2 + norm(base_lin_vel))"
   action_rate: {weight: -0.1}
   crash: {type: termination, weight: -15}  # once
 
 terminations:
   collision: {type: expression, value: hit}
   tilted: {type: tilt, max_deg: 30}
+  parked: {type: expression, value: parked_s > 1, harmless: true, may_succeed: true}
 
-success:  # besides lasting the whole episode
-  distance_m: {type: expression, value: goal_distance_m, over: peak, from_s: 19, below: 0.3}
+success:
+  parked_s: {type: expression, value: parked_s, over: last, above: 1}
 
 randomizers:
   obstacles: {type: scatter_gap_m, bodies: "obstacle_*", x_m: [0.5, 6], y_m: [-2.5, 2.5], range: [0.5, 0.7]}
@@ -84,4 +96,4 @@ randomizers:
 
 rollout: {envs: 512, steps: 16}
 network: {initial_std: 0.6, min_std: 0.2}
-ppo: {epochs: 3, gamma: 0.985, reward_scale: 0.2, entropy_weight: 0.002, target_kl: 0.02, anneal_samples: 13_000_000}
+ppo: {epochs: 3, gamma: 0.985, reward_scale: 0.2, entropy_weight: 0.002, target_kl: 0.01, anneal_samples: 15_000_000}

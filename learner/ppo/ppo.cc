@@ -51,7 +51,8 @@ UpdateStats StatsOf(const LossSums& actor, const LossSums& critic, double sample
 Normalizer::Moments MomentsOf(const Batch& batch, const Shapes& shapes, const Options& options,
                               const Normalizer& normalizer) {
   Normalizer::Moments own = normalizer.MomentsOf(batch.observations, batch.outcomes);
-  const auto rows = std::span(batch.observations).subspan(batch.outcomes.size() * shapes.observations);
+  const auto rows =
+      std::span(batch.observations).subspan(batch.outcomes.size() * shapes.observations);
   if (!options.clones || rows.empty()) return own;
   const Normalizer::Moments shown = normalizer.MomentsOf(
       rows, std::vector(rows.size() / shapes.observations, StepOutcome::kContinued));

@@ -1,3 +1,6 @@
+#include <cmath>
+
+#include "common/base/text.h"
 #include "policy/controller/onboard.h"
 #include "task/quantities/families.h"
 
@@ -11,6 +14,59 @@ Mirror ImuMirror(const sim::Imu& imu, float lateral_sign) {
   for (int axis = 0; imu.lateral_axis >= 0 && axis < 3; ++axis)
     mirror.Add(axis, axis == imu.lateral_axis ? lateral_sign : -lateral_sign);
   return mirror;
+}
+
+// A geom whose pose is among the readings. Its `size` is MuJoCo's geom_size.
+struct Solid {
+  size_t frame;
+  int type;
+  sim::Vector3 size;
+
+  // From a point in the geom's frame to its surface, or 0 from inside.
+  [[nodiscard]] double DistanceFrom(const sim::Vector3& point) const {
+    const auto beyond = [](double value, double half) {
+      return std::max(0.0, std::abs(value) - half);
+    };
+    const auto [x, y, z] = point;
+    if (type == mjGEOM_BOX)
+      return std::hypot(beyond(x, size[0]), beyond(y, size[1]), beyond(z, size[2]));
+    if (type == mjGEOM_CYLINDER)
+      return std::hypot(beyond(std::hypot(x, y), size[0]), beyond(z, size[1]));
+    return beyond(std::hypot(x, y, type == mjGEOM_CAPSULE ? beyond(z, size[1]) : z), size[0]);
+  }
+};
+
+Result Distance(TermContext& context, const Names& names) {
+  const mjModel& model = context.model();
+  sim::ReadingRequests& requests = context.world().requests;
+  ABSL_ASSIGN_OR_RETURN(const sim::Frame from, context.FindFrame(names[0]));
+  const sim::NameSet among = sim::NameSet::Of(model, mjOBJ_GEOM);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int> geoms,
+                        SelectNames(among, {names.begin() + 1, names.end()}));
+  std::vector<Solid> solids;
+  for (const int geom : geoms) {
+    const int type = model.geom_type[geom];
+    if (type != mjGEOM_SPHERE && type != mjGEOM_CAPSULE && type != mjGEOM_CYLINDER &&
+        type != mjGEOM_BOX) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the geom ", Quoted(among.names()[geom]),
+                       " must be a sphere, a capsule, a cylinder or a box"));
+    }
+    const double* size = &model.geom_size[ptrdiff_t{3} * geom];
+    solids.push_back({requests.AddFrame({mjOBJ_GEOM, geom}), type, {size[0], size[1], size[2]}});
+  }
+  return Source::Of(solids.size(), [solids, origin = requests.AddFrame(from)]<typename Number>(
+                                       const View& view, std::span<Number> out) {
+    for (size_t i = 0; i < out.size(); ++i) {
+      const sim::FrameReading& pose = view.robot.frames[solids[i].frame];
+      std::array<double, 4> inverse{};
+      sim::Vector3 point{};
+      mju_negQuat(inverse.data(), pose.quaternion.data());
+      mju_sub3(point.data(), view.robot.frames[origin].position.data(), pose.position.data());
+      mju_rotVecQuat(point.data(), point.data(), inverse.data());
+      out[i] = static_cast<Number>(solids[i].DistanceFrom(point));
+    }
+  });
 }
 
 }  // namespace
@@ -79,6 +135,12 @@ void AddFrames(Definitions& all) {
   add("angular_velocity",
       "The angular velocity of a site, a body, a geom or `tool` in the world frame, in rad/s.",
       &sim::FrameReading::angular_velocity);
+  all.push_back(
+      {"surface_distance", "FRAME, GEOMS",
+       "For each geom, the distance from the frame's origin to its surface, in m, or 0 from "
+       "inside. "
+       "The geoms must be spheres, capsules, cylinders or boxes, and count at their nominal size.",
+       2, kAny, Distance});
 }
 
 }  // namespace landfall::task::quantities

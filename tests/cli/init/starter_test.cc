@@ -53,6 +53,21 @@ TEST_F(StarterTest, GivesABipedItsOwnRecipeWithSoftAnklesAndASymmetricNetwork) {
   EXPECT_NEAR(robot.joints[4].kp, 40, 10);
 }
 
+TEST_F(StarterTest, HoldsAWaistThatCarriesBothLegs) {
+  std::string model = Contents("configs/robots/g1/g1.xml");
+  const auto start_of = [&model](const std::string& body) {
+    return model.find("<body name=\"" + body);
+  };
+  model.insert(start_of("waist_yaw"), "</body>");
+  model.insert(
+      start_of("left_hip_pitch"),
+      "<body name='hips'><joint name='twist' axis='0 0 1' range='-1 1' actuatorfrcrange='-50 50'/>"
+      "<inertial mass='1' pos='0 0 -0.1' diaginertia='.01 .01 .01'/>");
+  const auto task = Start(temp_.Write("twisting.xml", model), "walk");
+  EXPECT_EQ(task->world.robot.driven_joint_count(), 12);
+  EXPECT_EQ(task->world.robot.joint_count(), 30);
+}
+
 TEST_F(StarterTest, DrivesARoverAtTheSpeedThatItsWheelsGive) {
   Playout episode(Start("configs/robots/rover/rover.xml", "navigate"));
   EXPECT_THAT(found_, HasSubstr("2 driven wheels of 0.050 m radius"));

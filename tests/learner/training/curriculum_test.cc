@@ -239,8 +239,8 @@ TEST(Curriculum, AWarmStartKeepsTheStagesAndTheRangesThatItsOwnCurriculumHas) {
 
 TEST(Curriculum, StartsAClipMoreOftenJustBeforeWhereEpisodesFail) {
   // Without its blends, the clip has twelve bins of 25 steps.
-  const auto task =
-      TaskOf("configs/g1_track.yaml", {"motion={blend_s: 0, beginning_share: 0.1, failure_share: 0.5}"});
+  const auto task = TaskOf("configs/g1_track.yaml",
+                           {"motion={blend_s: 0, beginning_share: 0.1, failure_share: 0.5}"});
   Curriculum curriculum(task->curriculum_spec, {}, 1, {});
   for (int i = 1; i <= 20; ++i) {
     proto::EpisodeRecord episode = Episode(0, i, i % 2 == 0 ? 60 : 200, i % 2 == 1);

@@ -135,10 +135,16 @@ TEST(Environment, EachRandomizerChangesARollout) {
     types.insert(term.name());
   }
   // These need what a Go2 on a plane lacks, and have tests of their own.
-  const std::set<std::string> others = {
-      "cross_friction_scale", "terrain_scale",   "position_offset_m", "lighting",       "texture",
-      "camera_shift_m",       "camera_turn_rad", "exposure_stops",    "lens_distortion",
- "scatter_gap_m"};
+  const std::set<std::string> others = {"cross_friction_scale",
+                                        "terrain_scale",
+                                        "position_offset_m",
+                                        "lighting",
+                                        "texture",
+                                        "camera_shift_m",
+                                        "camera_turn_rad",
+                                        "exposure_stops",
+                                        "lens_distortion",
+                                        "scatter_gap_m"};
   for (const Definition<Randomizer>& randomizer : RandomizerTerms())
     EXPECT_NE(types.contains(randomizer.type), others.contains(randomizer.type)) << randomizer.type;
 }
