@@ -74,4 +74,4 @@ randomizers:
 
 rollout: {envs: 512, steps: 16}
 network: {actor: [256, 128], critic: [256, 128], initial_std: 0.4}
-ppo: {epochs: 3, gamma: 0.98, lambda: 0.9, reward_scale: 0.2, entropy_weight: 0.001, target_kl: 0.08, anneal_samples: 34_000_000}
+ppo: {epochs: 3, gamma: 0.98, reward_scale: 0.2, entropy_weight: 0.001, target_kl: 0.08, anneal_samples: 34_000_000}

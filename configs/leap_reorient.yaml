@@ -3,7 +3,7 @@
 extends: tasks/cube_in_hand.yaml
 
 budget:
-  samples: 20_000_000
+  samples: 200_000_000
 
 control:
   action_scale: 0.5
@@ -68,4 +68,4 @@ curriculum:
       actuator_gain_scale: [0.6, 1.4]
 
 network: {actor: [256, 128], critic: [256, 128]}
-ppo: {epochs: 3, gamma: 0.97, lambda: 0.9, reward_scale: 0.5, entropy_weight: 0.002, anneal_samples: 30_000_000}
+ppo: {epochs: 3, gamma: 0.97, reward_scale: 0.5, entropy_weight: 0.002, anneal_samples: 220_000_000}

@@ -74,6 +74,7 @@ rewards:  # per second
     mirror: same
     weight: -25
     value: "intrusion_m * (0.2 + norm(base_lin_vel))"
+  torque_saturation: {weight: -0.5}
   action_rate: {weight: -0.1}
   crash: {type: termination, weight: -15}  # once
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import unittest
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -15,7 +16,7 @@ CLIP = "configs/motions/g1_squat_and_wave.csv"
 class MotionTest(unittest.TestCase):
     def setUp(self):
         self.folder = new_folder(self)
-        with open(CLIP) as file:
+        with Path(CLIP).open() as file:
             self.names = file.readline().strip().split(",")
         self.rows = np.loadtxt(CLIP, delimiter=",", skiprows=1)
 
