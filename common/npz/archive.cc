@@ -63,7 +63,8 @@ absl::StatusOr<Header> TakeHeader(std::string_view& bytes) {
        absl::StrSplit(Between(text, "'shape': (", ')'), ',', absl::SkipWhitespace())) {
     size_t& size = header.shape.emplace_back();
     if (!absl::SimpleAtoi(extent, &size) || header.shape.size() > kMostAxes) return Damaged();
-    if (size > kMostElements || (header.elements *= size) > kMostElements)
+    header.elements *= std::min<size_t>(size, kMostElements + 1);
+    if (size > kMostElements || header.elements > kMostElements)
       return absl::InvalidArgumentError(
           absl::StrCat("has more than the limit of ", WithCommas(kMostElements), " values"));
   }
@@ -122,7 +123,7 @@ absl::StatusOr<Array> Parse(std::string_view bytes) {
 }  // namespace
 
 absl::StatusOr<Archive> Archive::Open(std::string_view bytes) {
-  const absl::Status damaged = absl::InvalidArgumentError("is a damaged or truncated NPZ file");
+  absl::Status damaged = absl::InvalidArgumentError("is a damaged or truncated NPZ file");
   zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
   const std::unique_ptr<zip_t, void (*)(zip_t*)> zip(
       zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);

@@ -24,7 +24,8 @@ physics:
 
 control:
   rate_hz: 20
-  action_clip: 2
+  action_clip: 1.5
+  filter_ms: 100  # a step in a wheel's target would saturate its motor
 
 episode:
   length_s: 20
@@ -74,7 +75,7 @@ rewards:  # per second
     mirror: same
     weight: -25
     value: "intrusion_m * (0.2 + norm(base_lin_vel))"
-  torque_saturation: {weight: -0.5}
+  torque_saturation: {weight: -3}
   action_rate: {weight: -0.1}
   crash: {type: termination, weight: -15}  # once
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <numeric>
 
@@ -22,11 +23,10 @@ double Extreme(std::span<const double> values, double sign) {
   return extreme;
 }
 
-}  // namespace
+using In = Function::In;
 
-const std::vector<Function>& Functions() {
-  using In = Function::In;
-  static const auto& functions = *new std::vector<Function>{
+std::vector<Function> Reductions() {
+  return {
       {"sum",
        "v",
        "The sum of the elements.",
@@ -61,6 +61,11 @@ const std::vector<Function>& Functions() {
        {0},
        1,
        [](In v, In, double* out) { *out = Extreme(v, -1); }},
+  };
+}
+
+std::vector<Function> Geometry() {
+  return {
       {"cross",
        "a, b",
        "The cross product.",
@@ -109,6 +114,16 @@ const std::vector<Function>& Functions() {
          mju_rotVecQuat(out, v.data(), back.data());
        }},
   };
+}
+
+}  // namespace
+
+const std::vector<Function>& Functions() {
+  static const auto& functions = *new std::vector([] {
+    std::vector<Function> all = Reductions();
+    std::ranges::move(Geometry(), std::back_inserter(all));
+    return all;
+  }());
   return functions;
 }
 

@@ -46,7 +46,7 @@ Result IndexedSource(absl::StatusOr<std::vector<int>> picked, const Value& value
 
 // A source that copies `size` values of the span `array(view)`, starting at `first`.
 template <typename Array>
-Source SliceSource(size_t size, Array array, size_t first = 0) {
+Source SliceSource(size_t size, const Array& array, size_t first = 0) {
   return Source::Of(size, [=](const View& view, auto out) {
     std::copy_n(array(view).begin() + first, out.size(), out.begin());
   });

@@ -156,82 +156,93 @@ Command ToolPose(TermContext& context) {
       }};
 }
 
+Parameter Interval() {
+  return {.name = "interval_s",
+          .doc = "The time between draws, in s. By default, time does not renew the command.",
+          .limits = {0.001, 3600},
+          .is_optional = true};
+}
+
+Definition<Command> VelocityTerm() {
+  return {"velocity",
+          "A target velocity for the base, in its own frame: vx, vy and the yaw rate. It is drawn "
+          "uniformly at the start of an episode and again at intervals.",
+          {MarkStaged({"vx_m_s",
+                       kRange,
+                       "[-1, 1]",
+                       "The range of the forward velocity, in m/s.",
+                       {-100, 100}}),
+           MarkStaged({"vy_m_s",
+                       kRange,
+                       "[-0.5, 0.5]",
+                       "The range of the sideways velocity, in m/s. Positive is to the left.",
+                       {-100, 100}}),
+           MarkStaged({"yaw_rate_rad_s",
+                       kRange,
+                       "[-1, 1]",
+                       "The range of the yaw rate, in rad/s. Positive turns left.",
+                       {-100, 100}}),
+           MarkStaged({"standing_share",
+                       kNumber,
+                       "0",
+                       "The probability that a draw is all zeros, which tells the robot to stand.",
+                       {0, 1}}),
+           {"interval_s", kNumber, "5", "The time between draws, in s.", {0.001, 3600}}},
+          Velocity,
+          CommandKind::kVelocity};
+}
+
+Definition<Command> PositionTerm() {
+  return {
+      "position",
+      "A target point in the world frame, in m. It is the "
+      "position of `around`, plus the offsets `x_m`, `y_m` and `z_m`, plus `distance_m` in a "
+      "random horizontal direction.",
+      {{"around", kText, "world",
+        "The site, body or geom from whose position the point is measured."},
+       MarkStaged({"x_m",
+                   kRange,
+                   "0",
+                   "The range of the offset along the world's x axis, in m.",
+                   {-1000, 1000}}),
+       MarkStaged({"y_m",
+                   kRange,
+                   "0",
+                   "The range of the offset along the world's y axis, in m.",
+                   {-1000, 1000}}),
+       MarkStaged({"z_m",
+                   kRange,
+                   "0",
+                   "The range of the offset along the world's z axis, in m.",
+                   {-1000, 1000}}),
+       MarkStaged({"distance_m",
+                   kRange,
+                   "0",
+                   "The range of a further offset in a random horizontal direction, in m.",
+                   {0, 1000}}),
+       {.name = "direction_rad",
+        .kind = kRange,
+        .doc = "The range of that direction, from the world's x axis towards its y axis, in rad. "
+               "By default, any.",
+        .limits = {-7, 7},
+        .is_optional = true},
+       {"clearance_m",
+        kNumber,
+        "0",
+        "If above 0, the point keeps this horizontal distance from every shape but the robot and "
+        "the ground, in m.",
+        {0, 1000}},
+       Interval()},
+      Position,
+      CommandKind::kPoint};
+}
+
 }  // namespace
 
 Catalog<Command> CommandTerms() {
-  const Parameter interval{
-      .name = "interval_s",
-      .doc = "The time between draws, in s. By default, time does not renew the command.",
-      .limits = {0.001, 3600},
-      .is_optional = true};
   const Catalog<Command> terms = {
-      {"velocity",
-       "A target velocity for the base, in its own frame: vx, vy and the yaw rate. It is drawn "
-       "uniformly at the start of an episode and again at intervals.",
-       {MarkStaged({"vx_m_s",
-                    kRange,
-                    "[-1, 1]",
-                    "The range of the forward velocity, in m/s.",
-                    {-100, 100}}),
-        MarkStaged({"vy_m_s",
-                    kRange,
-                    "[-0.5, 0.5]",
-                    "The range of the sideways velocity, in m/s. Positive is to the left.",
-                    {-100, 100}}),
-        MarkStaged({"yaw_rate_rad_s",
-                    kRange,
-                    "[-1, 1]",
-                    "The range of the yaw rate, in rad/s. Positive turns left.",
-                    {-100, 100}}),
-        MarkStaged({"standing_share",
-                    kNumber,
-                    "0",
-                    "The probability that a draw is all zeros, which tells the robot to stand.",
-                    {0, 1}}),
-        {"interval_s", kNumber, "5", "The time between draws, in s.", {0.001, 3600}}},
-       Velocity,
-       CommandKind::kVelocity},
-      {"position",
-       "A target point in the world frame, in m. It is the "
-       "position of `around`, plus the offsets `x_m`, `y_m` and `z_m`, plus `distance_m` in a "
-       "random horizontal direction.",
-       {{"around", kText, "world",
-         "The site, body or geom from whose position the point is measured."},
-        MarkStaged({"x_m",
-                    kRange,
-                    "0",
-                    "The range of the offset along the world's x axis, in m.",
-                    {-1000, 1000}}),
-        MarkStaged({"y_m",
-                    kRange,
-                    "0",
-                    "The range of the offset along the world's y axis, in m.",
-                    {-1000, 1000}}),
-        MarkStaged({"z_m",
-                    kRange,
-                    "0",
-                    "The range of the offset along the world's z axis, in m.",
-                    {-1000, 1000}}),
-        MarkStaged({"distance_m",
-                    kRange,
-                    "0",
-                    "The range of a further offset in a random horizontal direction, in m.",
-                    {0, 1000}}),
-        {.name = "direction_rad",
-         .kind = kRange,
-         .doc = "The range of that direction, from the world's x axis towards its y axis, in rad. "
-                "By default, any.",
-         .limits = {-7, 7},
-         .is_optional = true},
-        {"clearance_m",
-         kNumber,
-         "0",
-         "If above 0, the point keeps this horizontal distance from every shape but the robot and "
-         "the ground, in m.",
-         {0, 1000}},
-        interval},
-       Position,
-       CommandKind::kPoint},
+      VelocityTerm(),
+      PositionTerm(),
       {"tool_pose",
        "A target pose for `robot.tool`, in the world frame. It "
        "is the tool's pose at random joint positions that are free of contacts, so the tool can "
@@ -249,7 +260,7 @@ Catalog<Command> CommandTerms() {
          {-1000, 1000}},
         {"orientation", kFlag, "true",
          "Whether the command has a quaternion w x y z after the position x y z."},
-        interval},
+        Interval()},
        ToolPose,
        CommandKind::kToolPose},
       {"orientation",
@@ -265,7 +276,7 @@ Catalog<Command> CommandTerms() {
         {"about_vertical", kFlag, "false",
          "Whether the turn is about the vertical, in either direction. Otherwise it is about any "
          "axis."},
-        interval},
+        Interval()},
        Orientation,
        CommandKind::kOrientation},
       {"heading",
@@ -276,7 +287,7 @@ Catalog<Command> CommandTerms() {
                     "[-3.1416, 3.1416]",
                     "The range of the heading, in rad.",
                     {-7, 7}}),
-        interval},
+        Interval()},
        Heading,
        CommandKind::kHeading},
   };

@@ -101,8 +101,8 @@ class InEveryEngine : public testing::TestWithParam<sim::EngineKind> {};
 TEST_P(InEveryEngine, AnEventPutsAFallingBallBackAndTheSameConditionCountsIt) {
   Playout episode(
       CompiledWheel(
-          {"scene.objects=[{name: ball, shape: sphere, size_m: [0.1], position_m: [1, 0, 2], "
-           "mass_kg: 1}]",
+          {("scene.objects=[{name: ball, shape: sphere, size_m: [0.1], position_m: [1, 0, 2], "
+            "mass_kg: 1}]"),
            "signals={low: position(ball).z < 1.9}", "variables={falls: falls + low}",
            "events={back: {type: place, body: ball, x_m: 0.5, when: low}}",
            "commands={goal: {type: position, around: ball, when: low}}",
@@ -124,11 +124,12 @@ INSTANTIATE_TEST_SUITE_P(Conditions, InEveryEngine,
 
 // The episode lasts ten steps, and `n` counts them.
 proto::EpisodeRecord Judged(Words settings) {
-  settings.insert(settings.begin(),
-                  {"episode.length_s=0.2", "variables={n: n + 1}", "reward_floor=0",
-                   "rewards={alive: {weight: -1}, goal: {type: bonus, weight: 2, value: n == 2}, "
-                   "fail: {type: termination, weight: -100}, win: {type: success, weight: 10}}",
-                   "success={n: {type: expression, value: n, over: last, above: 4.5}}"});
+  settings.insert(
+      settings.begin(),
+      {"episode.length_s=0.2", "variables={n: n + 1}", "reward_floor=0",
+       "rewards={alive: {weight: -1}, goal: {type: bonus, weight: 2, value: n == 2}}",
+       "rewards={fail: {type: termination, weight: -100}, win: {type: success, weight: 10}}",
+       "success={n: {type: expression, value: n, over: last, above: 4.5}}"});
   return Playout(CompiledWheel(settings)).Finish();
 }
 

@@ -53,8 +53,8 @@ TEST(Lidar, HasNoiseAndDropouts) {
 TEST(Lidar, SeesEachEnvironmentsOwnObjectsInLanes) {
   const auto task =
       Rig::Load(Rig::Wheel(),
-                {"scene.objects=[{name: ball, shape: sphere, size_m: [2], position_m: [5, 0, 1], "
-                 "mass_kg: 1}]",
+                {("scene.objects=[{name: ball, shape: sphere, size_m: [2], position_m: [5, 0, 1], "
+                  "mass_kg: 1}]"),
                  "signals={scan: {type: lidar, mount: wheel, rays: 1}}", kSeesScan,
                  "randomizers={size_scale: {bodies: ball, range: [0.5, 2]}}",
                  "observations.critic={draws: {}}", "rollout={envs: 16, steps: 2, shard_envs: 16}"})
