@@ -14,8 +14,10 @@ int main(int argc, char** argv) {
   if (argc > 2) WriteRandomRun(*TaskOf(argv[2], Words(argv + 3, argv + argc)), argv[1]);
   const store::RunFolder run(argv[1]);
   const auto task = TaskOf(run.experiment_file());
-  const rollout::Actor actor =
-      rollout::Actor::Create(*task, *run.ReadCheckpoint()->versions().rbegin()).value();
+  auto version = *run.ReadCheckpoint()->versions().rbegin();
+  // An export plays its clip from the beginning, as an evaluation does.
+  version.mutable_conditions()->clear_motion_starts();
+  const rollout::Actor actor = rollout::Actor::Create(*task, version).value();
 
   const auto text = [](std::span<const float> values) {
     return absl::StrJoin(values, " ", [](std::string* out, float value) {
