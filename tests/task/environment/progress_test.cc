@@ -99,14 +99,15 @@ TEST(Commands, AHeadingsErrorWrapsAround) {
 class InEveryEngine : public testing::TestWithParam<sim::EngineKind> {};
 
 TEST_P(InEveryEngine, AnEventPutsAFallingBallBackAndTheSameConditionCountsIt) {
+  constexpr const char* kBall =
+      "scene.objects=[{name: ball, shape: sphere, size_m: [0.1], position_m: [1, 0, 2], mass_kg: "
+      "1}]";
   Playout episode(
-      CompiledWheel(
-          {("scene.objects=[{name: ball, shape: sphere, size_m: [0.1], position_m: [1, 0, 2], "
-            "mass_kg: 1}]"),
-           "signals={low: position(ball).z < 1.9}", "variables={falls: falls + low}",
-           "events={back: {type: place, body: ball, x_m: 0.5, when: low}}",
-           "commands={goal: {type: position, around: ball, when: low}}",
-           ActorSees("join(falls, position(ball), velocity(ball).z, command.x)")}),
+      CompiledWheel({kBall, "signals={low: position(ball).z < 1.9}",
+                     "variables={falls: falls + low}",
+                     "events={back: {type: place, body: ball, x_m: 0.5, when: low}}",
+                     "commands={goal: {type: position, around: ball, when: low}}",
+                     ActorSees("join(falls, position(ball), velocity(ball).z, command.x)")}),
       GetParam());
   EXPECT_THAT(episode.Observation(), ElementsAre(0, 1, 0, 2, 0, 1));
   // The ball falls 10 cm in 0.143 s, which is in the eighth step.

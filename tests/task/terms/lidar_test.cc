@@ -51,11 +51,11 @@ TEST(Lidar, HasNoiseAndDropouts) {
 
 // The lanes share one scratch model, which must hold the right environment's sizes for each scan.
 TEST(Lidar, SeesEachEnvironmentsOwnObjectsInLanes) {
+  constexpr const char* kBall =
+      "scene.objects=[{name: ball, shape: sphere, size_m: [2], position_m: [5, 0, 1], mass_kg: 1}]";
   const auto task =
       Rig::Load(Rig::Wheel(),
-                {("scene.objects=[{name: ball, shape: sphere, size_m: [2], position_m: [5, 0, 1], "
-                  "mass_kg: 1}]"),
-                 "signals={scan: {type: lidar, mount: wheel, rays: 1}}", kSeesScan,
+                {kBall, "signals={scan: {type: lidar, mount: wheel, rays: 1}}", kSeesScan,
                  "randomizers={size_scale: {bodies: ball, range: [0.5, 2]}}",
                  "observations.critic={draws: {}}", "rollout={envs: 16, steps: 2, shard_envs: 16}"})
           .value();
