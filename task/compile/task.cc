@@ -291,7 +291,7 @@ class Compiler {
     // A run that release 0.1 stored may have a signal with one of these names, which hides ours.
     std::erase_if(taken, [](const std::string& name) {
       return name.starts_with("motion_") || name == "wrap_angle" || name == "heading_of" ||
-             name == "nearness" || name == "joint_sin_cos";
+             name == "nearness" || name == "joint_sin_cos" || name == "surface_distance";
     });
     for (proto::Entry& entry : *experiment_.mutable_signals()) {
       const KeyPath path{"signals", entry.name()};

@@ -25,5 +25,12 @@ TEST(SurfaceDistance, IsToTheNearestPointOfEachShape) {
               FailsWith("egg", "a cylinder or a box"));
 }
 
+TEST(SurfaceDistance, IsHiddenByAnExperimentsOwnSignalOfThatName) {
+  const auto task =
+      Rig::Load(Rig::Wheel(), {"signals={surface_distance: 2}", ActorSees("surface_distance")});
+  ASSERT_THAT(task, IsOk()) << task.status();
+  EXPECT_THAT(Playout(*task).Observation(), testing::ElementsAre(2));
+}
+
 }  // namespace
 }  // namespace landfall::task
