@@ -63,8 +63,8 @@ std::string ByName(std::span<const std::string> names, std::span<const double> v
   return Wrapped('{', items, '}');
 }
 
-std::optional<std::string> MirrorWords(std::span<const std::string> left,
-                                       std::span<const std::string> right) {
+void AddSymmetry(std::span<const std::string> left, std::span<const std::string> right,
+                 const Tuning& tuning, Draft& draft) {
   using Pair = std::pair<const char*, const char*>;
   constexpr std::array<Pair, 9> kUsual = {{{"left", "right"},
                                            {"Left", "Right"},
@@ -80,11 +80,13 @@ std::optional<std::string> MirrorWords(std::span<const std::string> left,
     const auto* words = std::ranges::find_if(kUsual, [&](const Pair& pair) {
       return std::ranges::count(right, absl::StrReplaceAll(name, {{pair.first, pair.second}})) > 0;
     });
-    if (words == kUsual.end()) return std::nullopt;
+    if (words == kUsual.end()) return;
     entries.insert(absl::StrCat(Name(words->first), ": ", Name(words->second)));
   }
-  if (entries.empty()) return std::nullopt;
-  return Wrapped('{', {entries.begin(), entries.end()}, '}');
+  if (entries.empty() || !tuning.tries_symmetry) return;
+  absl::StrAppend(&draft.robot, "  mirror: ", Wrapped('{', {entries.begin(), entries.end()}, '}'),
+                  "\n");
+  draft.rest += "\nnetwork: {symmetric: true}\n";
 }
 
 std::string RobotKey(std::string_view key, std::span<const std::string> names,

@@ -52,10 +52,10 @@ std::string List(std::span<const std::string> names);
 // One number if all values are equal, and otherwise a YAML mapping by name, wrapped like List.
 std::string ByName(std::span<const std::string> names, std::span<const double> values,
                    std::string (*write)(double) = ShortNumber);
-// A mapping for `robot.mirror` that turns each of the `left` names into one of the `right`, or
-// nothing if the usual words for the two sides do not.
-std::optional<std::string> MirrorWords(std::span<const std::string> left,
-                                       std::span<const std::string> right);
+// Adds `robot.mirror` and a symmetric network, if the usual words for the two sides turn each of
+// the `left` names into one of the `right`.
+void AddSymmetry(std::span<const std::string> left, std::span<const std::string> right,
+                 const Tuning& tuning, Draft& draft);
 // The line of a key under `robot`, or nothing if all its values are kUnstated.
 std::string RobotKey(std::string_view key, std::span<const std::string> names,
                      std::span<const double> values, std::string_view comment = "");

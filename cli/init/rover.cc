@@ -121,11 +121,7 @@ class RoverDraft {
     absl::StrAppend(&draft_.rest,
                     "\ncontrol:\n  velocity_joints: ", List(robot_.Names(mjOBJ_JOINT, wheels_)),
                     "\n  action_scale: ", ByName(names, scales), "\n");
-    const std::optional<std::string> words =
-        MirrorWords(robot_.Names(mjOBJ_JOINT, left), robot_.Names(mjOBJ_JOINT, right));
-    if (!words || !tuning_.tries_symmetry) return;
-    absl::StrAppend(&draft_.robot, "  mirror: ", *words, "\n");
-    draft_.rest += "\nnetwork: {symmetric: true}\n";
+    AddSymmetry(robot_.Names(mjOBJ_JOINT, left), robot_.Names(mjOBJ_JOINT, right), tuning_, draft_);
   }
 
   void AddCourse() {

@@ -72,7 +72,7 @@ class WalkerDraft {
     draft_.height_m = robot_.data().xpos[3 * robot_.root() + 2] - SoleHeight();
     draft_.task = reference_.task;
     AddRobot();
-    if (is_biped()) AddSymmetry();
+    if (is_biped()) MirrorLegs();
     AddControl();
     AddRewards();
     absl::StrAppend(
@@ -107,17 +107,14 @@ class WalkerDraft {
     return {legs_[is_left_first ? 0 : 1], legs_[is_left_first ? 1 : 0]};
   }
 
-  void AddSymmetry() {
+  void MirrorLegs() {
     const auto [left, right] = Sides();
     const auto names_of = [this](const Leg& leg) {
       std::vector<std::string> names = robot_.Names(mjOBJ_JOINT, leg.motors);
       names.push_back(feet_[&leg - legs_.data()]);
       return names;
     };
-    const std::optional<std::string> words = MirrorWords(names_of(left), names_of(right));
-    if (!words || !tuning_.tries_symmetry) return;
-    absl::StrAppend(&draft_.robot, "  mirror: ", *words, "\n");
-    draft_.rest += "\nnetwork: {symmetric: true}\n";
+    AddSymmetry(names_of(left), names_of(right), tuning_, draft_);
   }
 
   // The links pass through one another, so a biped needs a reason not to cross its legs.
