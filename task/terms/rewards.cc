@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <numeric>
 
 #include "task/expression/compile.h"
 #include "task/term.h"
@@ -120,6 +121,20 @@ Catalog<Reward> StandingTerms() {
   };
 }
 
+Reward JointLimits(TermContext& context) {
+  return [joints = context.robot().joints, share = context.Number("share")](const View& view) {
+    double sum = 0;
+    for (size_t i = 0; i < joints.size(); ++i) {
+      const double low = joints[i].lower_limit;
+      const double high = joints[i].upper_limit;
+      if (!std::isfinite(high - low)) continue;
+      const double from_middle = std::abs(view.robot.joint_position[i] - std::midpoint(low, high));
+      sum += std::max(0.0, from_middle - share * (high - low) / 2);
+    }
+    return sum;
+  };
+}
+
 Catalog<Reward> JointTerms() {
   return {
       {"torque",
@@ -166,6 +181,16 @@ Catalog<Reward> JointTerms() {
            return sum;
          };
        }},
+
+      {"joint_limits",
+       "How far the joints are outside the middle of their ranges, summed over the joints, in rad "
+       "or m. It keeps a robot off its hard stops.",
+       {{"share",
+         kNumber,
+         "0.9",
+         "The share of each joint's range, around its middle, in which the term is 0.",
+         {0, 1}}},
+       JointLimits},
   };
 }
 

@@ -13,8 +13,9 @@
   <size memory="2M"/>
 
   <default>
-    <joint damping="0.05"/>
-    <geom type="capsule" contype="1" conaffinity="0" priority="1" friction="0.8" solref="0.015 1" solimp="0.95 0.99 0.001" rgba="0.72 0.74 0.78 1"/>
+    <!-- MuJoCo's default limits would let the light ankles yield by 0.2 rad under the robot's weight. -->
+    <joint damping="0.05" solreflimit="0.01 1" solimplimit="0.98 0.995 0.001"/>
+    <geom type="capsule" contype="1" conaffinity="0" priority="1" friction="0.8" solref="0.015 1" solimp="0.95 0.997 0.003" rgba="0.72 0.74 0.78 1"/>
     <default class="7520_14"><joint armature="0.010178" actuatorfrcrange="-88 88"/></default>
     <default class="7520_22"><joint armature="0.025102" actuatorfrcrange="-139 139"/></default>
     <default class="5020"><joint armature="0.00361" actuatorfrcrange="-25 25"/></default>
