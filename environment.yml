@@ -24,6 +24,7 @@ dependencies:
   - libhwy=1.4.0
   - libonnx=1.22.0
   - libzip=1.12.1
+  - embree=4.4.1
   - giflib=6.1
   - lodepng=20220109
   - openh264=2.6.0

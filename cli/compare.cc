@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/fit_flags.h"
 #include "cli/table.h"
+#include "common/store/run_folder.h"
 #include "transfer/identify/fit_wording.h"
 
 namespace landfall::cli {
@@ -17,6 +18,13 @@ struct Compare {
   }
 
   absl::Status Run(program::Output& output) const {
+    for (const std::string& log : options.logs) {
+      if (!store::RunFolder(log).Checkpoints().empty())
+        return absl::InvalidArgumentError(
+            log +
+            " is a run's folder, and `compare` takes a robot's logs. To compare runs, use "
+            "`landfall plot` for their curves, or `landfall eval --against` for their policies");
+    }
     ABSL_ASSIGN_OR_RETURN(const proto::CompareReport report,
                           threads.Run(std::bind_front(transfer::CompareLogs, options, page)));
     Rows facts = transfer::ComparisonRows(report);

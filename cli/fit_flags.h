@@ -12,7 +12,7 @@
 #include "common/program/command_line.h"
 #include "common/telemetry/progress.h"
 #include "transfer/compare/run_fit.h"
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::cli {
 

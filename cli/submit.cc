@@ -7,13 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
+#include "cli/submission/request.h"
 #include "cli/summary_text.h"
 #include "common/config/sweep.h"
 #include "common/rpc/make_credentials.h"
 #include "common/rpc/sweep_request.h"
-#include "common/store/run_folder.h"
-#include "task/rollout/load.h"
-#include "task/rollout/stability.h"
 
 namespace landfall::cli {
 namespace {
@@ -80,24 +78,11 @@ struct Submit {
       const std::vector<std::string>& combination) const {
     std::vector<std::string> all = overrides;
     all.insert(all.end(), combination.begin(), combination.end());
-    ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
-                          config::ReadExperimentFile(experiment, all));
-    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
-    rollout::WarnIfUnstable(task);
-    proto::SubmitRequest request;
-    proto::Bundle& bundle = *request.mutable_bundle() = task->bundle;
+    ABSL_ASSIGN_OR_RETURN(proto::SubmitRequest request,
+                          MakeSubmitRequest(experiment, all, warm_start));
     for (const std::string& assignment : combination)
-      absl::StrAppend(bundle.mutable_experiment()->mutable_name(), " ", assignment);
-    if (const std::string run = warm_start.empty() ? file.experiment.warm_start() : warm_start;
-        !run.empty()) {
-      ABSL_ASSIGN_OR_RETURN(const proto::Checkpoint earlier,
-                            store::RunFolder(run).ReadCheckpoint());
-      *request.mutable_warm_start()->mutable_learner() = earlier.learner();
-      proto::CurriculumState& reached = *request.mutable_warm_start()->mutable_curriculum();
-      *reached.mutable_tracks() = earlier.curriculum().tracks();
-      *reached.mutable_widenings() = earlier.curriculum().widenings();
-      request.mutable_warm_start()->set_weights_sha256(earlier.weights_sha256());
-    }
+      absl::StrAppend(request.mutable_bundle()->mutable_experiment()->mutable_name(), " ",
+                      assignment);
     return request;
   }
 

@@ -1,14 +1,63 @@
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "cli/commands.h"
 #include "cli/summary_text.h"
 #include "common/base/stop_signal.h"
 #include "common/store/run_state.h"
-#include "learner/local_run.h"
+#include "learner/local_sweep.h"
+#include "proto/control.pb.h"
 #include "transfer/report/training_page.h"
 
 namespace landfall::cli {
 namespace {
+
+// Writes a run's training.html again and again while the run trains.
+class FreshPage {
+ public:
+  explicit FreshPage(store::RunFolder run) : run_(std::move(run)) {}
+
+  // The page of a long run takes a while to write, and gets at most a hundredth of the time.
+  void WriteIfDue() {
+    const absl::Time start = absl::Now();
+    if (start < due_) return;
+    // The last write, after training, reports a failure.
+    transfer::WriteTrainingPage(run_).IgnoreError();
+    due_ = start +
+           std::max(absl::Seconds(transfer::kTrainingPageIntervalS), 100 * (absl::Now() - start));
+  }
+
+ private:
+  store::RunFolder run_;
+  absl::Time due_ = absl::InfinitePast();
+};
+
+absl::StatusOr<proto::Summary> TrainOne(const learner::LocalRunOptions& options) {
+  const store::RunFolder run(options.folder);
+  if (options.resume) {
+    ABSL_RETURN_IF_ERROR(transfer::ClaimTrainingPage(run).status());
+  }
+  FreshPage page(run);
+  telemetry::Progress progress;
+  ABSL_ASSIGN_OR_RETURN(
+      proto::Summary summary,
+      learner::TrainLocally(options, CatchStopSignals(), [&](const proto::Summary& now) {
+        ShowProgress(now, progress);
+        page.WriteIfDue();
+      }));
+  if (const absl::Status written = transfer::WriteTrainingPage(run); !written.ok())
+    LOG(WARNING) << written.message();
+  return summary;
+}
+
+absl::Status VerdictOf(const proto::Summary& summary) {
+  if (store::StateOf(summary) == store::RunState::kSucceeded) return absl::OkStatus();
+  return absl::AbortedError(store::StateOf(summary) == store::RunState::kStopped
+                                ? "training stopped before the end of its budget; the run is "
+                                  "saved, and --resume continues it"
+                                : summary.error());
+}
 
 struct Train {
   void Declare(program::Arguments& arguments) {
@@ -17,6 +66,9 @@ struct Train {
     arguments.RequiredText("--out", "RUN", folder, "The folder for the run");
     arguments.Texts("--set", "KEY=VALUE", options.overrides,
                     "Override a key of the file; may be repeated");
+    arguments.Texts(
+        "--sweep", "KEY=A,B,C", sweeps,
+        "Train one run per value, in folders under --out; repeat it for every combination");
     arguments.Flag(
         "--resume", options.resume,
         "Continue from RUN's last checkpoint, if it has one; only the budget may change");
@@ -41,32 +93,41 @@ struct Train {
                                         "other machines, use landfall-learner");
     }
     options.experiment = experiment;
-    options.folder = folder;
     options.warm_start = warm_start;
-    if (options.resume) {
-      ABSL_RETURN_IF_ERROR(transfer::ClaimTrainingPage(store::RunFolder(folder)).status());
-    }
-    ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, TrainWithProgress());
-    const absl::Status page = transfer::WriteTrainingPage(store::RunFolder(folder));
-    if (!page.ok()) LOG(WARNING) << page.message();
+    if (!sweeps.empty()) return RunSweep(output);
+    options.folder = folder;
+    ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, TrainOne(options));
     output.Print(summary, SummaryText(summary));
-    if (store::StateOf(summary) == store::RunState::kSucceeded) return absl::OkStatus();
-    return absl::AbortedError(store::StateOf(summary) == store::RunState::kStopped
-                                  ? "training stopped before the end of its budget; the run is "
-                                    "saved, and --resume continues it"
-                                  : summary.error());
+    return VerdictOf(summary);
   }
 
-  [[nodiscard]] absl::StatusOr<proto::Summary> TrainWithProgress() const {
-    telemetry::Progress progress;
-    return learner::TrainLocally(
-        options, CatchStopSignals(),
-        [&progress](const proto::Summary& summary) { ShowProgress(summary, progress); });
+  // Every member is checked before the first one trains. A member that fails does not end the
+  // sweep, and Ctrl-C does.
+  absl::Status RunSweep(program::Output& output) const {
+    ABSL_ASSIGN_OR_RETURN(const auto members, learner::PlanLocalSweep(options, sweeps, folder));
+    proto::ExperimentList list;
+    std::string text;
+    absl::Status verdict;
+    for (const learner::LocalRunOptions& member : members) {
+      LOG(INFO) << "run " << list.experiments_size() + 1 << " of " << members.size() << ": "
+                << member.folder.string();
+      ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, TrainOne(member));
+      *list.add_experiments() = summary;
+      absl::StrAppend(&text, member.folder.string(), "\n", SummaryText(summary), "\n");
+      verdict.Update(VerdictOf(summary));
+      if (!CatchStopSignals()) continue;
+      if (&member != &members.back())
+        verdict.Update(absl::AbortedError("the sweep was stopped; --resume continues it"));
+      break;
+    }
+    output.Print(list, text + "To compare the runs, give their folders to `landfall plot`.\n");
+    return verdict;
   }
 
   std::string experiment;
   std::string folder;
   std::string warm_start;
+  std::vector<std::string> sweeps;
   learner::LocalRunOptions options{.metrics = Address{"127.0.0.1", 0}};
 };
 

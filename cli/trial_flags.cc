@@ -5,8 +5,9 @@
 
 namespace landfall::cli {
 
-void TrialFlags::DeclareRun(program::Arguments& arguments) {
-  arguments.RequiredText("run", "RUN", subject_.run, "A run's folder");
+void TrialFlags::DeclareRun(program::Arguments& arguments, const std::string& kind,
+                            const std::string& help) {
+  arguments.RequiredText("run", kind, subject_.run, help);
   arguments.Text("--checkpoint", "WHICH", subject_.checkpoint,
                  "The checkpoint: latest, best, a sample count, or teacher (eval and play only)");
 }

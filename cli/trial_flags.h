@@ -14,7 +14,8 @@ namespace landfall::cli {
 class TrialFlags {
  public:
   // Declares the RUN argument and --checkpoint.
-  void DeclareRun(program::Arguments& arguments);
+  void DeclareRun(program::Arguments& arguments, const std::string& kind = "RUN",
+                  const std::string& help = "A run's folder");
   void DeclareStageAndEngine(program::Arguments& arguments);
   // Call this after the command's own flags, because it ends with the learner's flags.
   void DeclareConditions(program::Arguments& arguments);

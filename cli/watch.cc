@@ -3,6 +3,7 @@
 #include "cli/experiment_id.h"
 #include "cli/remote.h"
 #include "cli/summary_text.h"
+#include "common/store/run_folder.h"
 
 namespace landfall::cli {
 namespace {
@@ -14,6 +15,12 @@ struct Watch {
   }
 
   absl::Status Run(program::Output& output) const {
+    if (id.find_first_not_of("0123456789") != std::string::npos &&
+        !store::RunFolder(id).Checkpoints().empty())
+      return absl::InvalidArgumentError(
+          id +
+          " is a run's folder, and `watch` takes the id of an experiment on a learner. To follow "
+          "a run on this machine, open its training.html, or use `landfall view`");
     ABSL_ASSIGN_OR_RETURN(const rpc::ControlClient client, remote.Client());
     ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, UnknownIdAsBadInput(Follow(client, id)));
     output.Print(summary, SummaryText(summary));

@@ -27,4 +27,4 @@ landfall_folder(rpc COLD
 landfall_folder(store COLD PUBLIC landfall_common_config PRIVATE nlohmann_json::nlohmann_json)
 landfall_folder(telemetry COLD
   PUBLIC landfall_common_base prometheus-cpp::core
-  PRIVATE absl::log_globals absl::log_initialize prometheus-cpp::pull)
+  PRIVATE absl::log_globals absl::log_internal_globals prometheus-cpp::pull)

@@ -156,6 +156,7 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
                ValuesOf("base_ang_vel"), ValuesOf("command")};
   if (const int input = BasePositionInput(controller, deployment_.safety); input >= 0)
     measured_.base_position = ValuesOf(controller.inputs[input].name);
+  measured_.inputs = std::span(values_).first(controller.input_size());
   allowed_values_.resize(values_.size());
   Reset();
 }

@@ -24,7 +24,8 @@ endforeach()
 
 find_package(ZLIB REQUIRED)
 landfall_library(landfall_fuzz_targets SOURCES fuzz/stored_targets.cc fuzz/written_targets.cc
-  PRIVATE landfall_learner landfall_runtime_drive landfall_transfer_export landfall_transfer_identify landfall_test_support ZLIB::ZLIB)
+  PRIVATE landfall_learner landfall_runtime_drive landfall_transfer_export landfall_transfer_identify
+          landfall_transfer_import landfall_test_support ONNX::onnx_proto ZLIB::ZLIB)
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
 if(LANDFALL_SANITIZE)
@@ -62,6 +63,7 @@ landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
 add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired_driver physics_shim programs)
 
 landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_task_rollout)
+landfall_program(landfall-rounds SOURCES outside/rounds.cc PRIVATE landfall_test_support)
 landfall_program(landfall-record SOURCES outside/record.cc PRIVATE landfall_test_support)
 landfall_program(landfall-bench-lanes SOURCES bench/lanes.cc PRIVATE landfall_common_store landfall_differential)
 target_compile_options(landfall-bench-lanes PRIVATE -O2)

@@ -4,13 +4,20 @@ landfall_folder(gate COLD
   PUBLIC landfall_transfer_eval landfall_transfer_report
   PRIVATE nlohmann_json::nlohmann_json)
 landfall_folder(export COLD PUBLIC landfall_transfer_gate PRIVATE nlohmann_json::nlohmann_json ONNX::onnx_proto)
-landfall_folder(video PUBLIC landfall_transfer_eval PRIVATE GIF::GIF ${OPENH264_LIBRARY})
+landfall_folder(import COLD
+  PUBLIC Eigen3::Eigen landfall_learner_training
+  PRIVATE nlohmann_json::nlohmann_json ONNX::onnx_proto)
 
 landfall_folder(logs COLD PUBLIC landfall_common_csv landfall_task_compile PRIVATE Eigen3::Eigen)
+landfall_folder(replay COLD PUBLIC landfall_task_rollout landfall_transfer_logs)
 landfall_folder(identify COLD
-  PUBLIC landfall_transfer_eval landfall_transfer_logs landfall_transfer_report
+  PUBLIC landfall_transfer_eval landfall_transfer_replay landfall_transfer_report
   PRIVATE Ceres::ceres ${LODEPNG_LIBRARY})
 landfall_folder(compare COLD PUBLIC landfall_transfer_gate landfall_transfer_identify)
+landfall_folder(view COLD
+  PUBLIC landfall_transfer_eval landfall_transfer_replay
+  PRIVATE nlohmann_json::nlohmann_json)
+landfall_folder(video PUBLIC landfall_transfer_view PRIVATE embree GIF::GIF ${OPENH264_LIBRARY})
 set_source_files_properties(identify/regression.cc logs/log_file.cc PROPERTIES COMPILE_OPTIONS -O2)
 if(LANDFALL_SANITIZE)
   # Eigen would align its blocks by hand under AddressSanitizer, and Ceres frees them plainly.

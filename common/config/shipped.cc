@@ -12,9 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path ShippedFolder() { return SiblingProgram("../share/landfall/configs").lexically_normal(); }
+fs::path& ShippedFolder() {
+  static fs::path folder = SiblingProgram("../share/landfall/configs").lexically_normal();
+  return folder;
+}
 
 }  // namespace
+
+void SetShippedFolder(const fs::path& folder) { ShippedFolder() = folder; }
 
 std::vector<std::string> ShippedExperiments() {
   std::vector<std::string> names;

@@ -9,6 +9,9 @@
 
 namespace landfall::config {
 
+// For a library, whose program is someone else's. Call it before any other function of this file.
+void SetShippedFolder(const std::filesystem::path& folder);
+
 // The names of the shipped experiments, sorted and without ".yaml".
 std::vector<std::string> ShippedExperiments();
 

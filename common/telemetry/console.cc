@@ -10,7 +10,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/log/globals.h"
-#include "absl/log/initialize.h"
+#include "absl/log/internal/globals.h"
 #include "absl/log/log_sink.h"
 #include "absl/log/log_sink_registry.h"
 #include "absl/strings/match.h"
@@ -78,7 +78,9 @@ class Console final : public absl::LogSink {
 }  // namespace
 
 void StartLogging(LogStyle style) {
-  absl::InitializeLog();
+  // Abseil ends a process that calls InitializeLog twice, and in Python another module may call it.
+  // This does the same, but for a time zone that the console does not use.
+  absl::log_internal::SetInitialized();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
   Console::Get().set_style(style);
   absl::AddLogSink(&Console::Get());

@@ -25,12 +25,12 @@ LANDFALL_WIDE void AddDifferences(const float* row, std::span<const double> mean
   }
 }
 
-LANDFALL_WIDE void NormalizeRow(std::span<const float> means, const float* scales,
+LANDFALL_WIDE void NormalizeRow(std::span<const float> means, const float* scales, float clip,
                                 float* __restrict row) {
   for (size_t i = 0; i < means.size(); ++i) {
     const float scaled = (row[i] - means[i]) * scales[i];
-    const float floored = scaled < -Normalizer::kClip ? -Normalizer::kClip : scaled;
-    row[i] = floored > Normalizer::kClip ? Normalizer::kClip : floored;
+    const float floored = scaled < -clip ? -clip : scaled;
+    row[i] = floored > clip ? clip : floored;
   }
 }
 
@@ -52,11 +52,11 @@ Normalizer::Moments Normalizer::MomentsOf(std::span<const float> observations,
   return moments;
 }
 
-void Normalizer::Apply(std::span<float> observations) const {
+void Normalizer::Apply(std::span<float> observations, float clip) const {
   const std::vector<float> means = Means();
   const std::vector<float> scales = Scales();
   for (size_t row = 0; row < observations.size(); row += means.size())
-    NormalizeRow(means, scales.data(), &observations[row]);
+    NormalizeRow(means, scales.data(), clip, &observations[row]);
 }
 
 void Normalizer::Add(Moments moments, const Mirror& mirror,

@@ -10,10 +10,8 @@
 namespace landfall::ppo {
 
 // The mean and variance of every observation so far. Networks read
-// clamp((x - mean) * scale, -kClip, kClip).
+// clamp((x - mean) * scale, -clip, clip).
 struct Normalizer {
-  static constexpr float kClip = 5;
-
   static Normalizer Identity(int size);
 
   // Sums of differences from the old mean, which keeps the variance from cancelling.
@@ -33,7 +31,7 @@ struct Normalizer {
            std::span<const policy::ImageShape> images = {});
 
   // Turns raw rows into what the networks read.
-  void Apply(std::span<float> observations) const;
+  void Apply(std::span<float> observations, float clip) const;
 
   [[nodiscard]] std::vector<float> Means() const;
   [[nodiscard]] std::vector<float> Scales() const;

@@ -20,6 +20,8 @@ struct Shapes {
   Mirror action_mirror;
   // The camera images, which lie one after another at the start of the observations.
   std::vector<policy::ImageShape> images;
+  // The bound on a normalised observation, in standard deviations.
+  float input_clip = 5;
 
   [[nodiscard]] int actions() const { return actor.PortWidth(policy::kNetworkOutput); }
   // The size of the actor's memory, or 0.
@@ -61,6 +63,8 @@ struct Options {
   double demonstration_weight = 0;
   // Whether the actor learns from the demonstrations alone (behaviour cloning).
   bool clones = false;
+  // Whether only the critic learns.
+  bool freezes_actor = false;
 };
 
 }  // namespace landfall::ppo

@@ -95,7 +95,7 @@ UpdateStats Updater::Update(const Options& options, const Share& share, const Fi
     fill(share.first + index, batch);
     statistics.AddObservations(MomentsOf(batch, shapes_, options, state.normalizer));
     for (auto* rows : {&batch.observations, &batch.last_observations, &batch.final_observations})
-      state.normalizer.Apply(*rows);
+      state.normalizer.Apply(*rows, shapes_.input_clip);
     Shuffle(shapes_, options.seed, number, 0, share.first + index, partition);
   });
   for (TrainedNetwork* network : {actor_.get(), critic_.get()}) {
@@ -154,7 +154,8 @@ bool Updater::RunEpochs(const Options& options, const Share& share, int64_t numb
     // Before the first step, the KL is 0.
     if (has_rows && progress.steps++ > first_step)
       progress.rate = AdaptedRate(progress.rate, sums.drift / sums.rows, options.target_kl);
-    if (has_rows && !actor_->Step(options, progress.rate, progress.steps)) {
+    if (has_rows &&
+        !actor_->Step(options, options.freezes_actor ? 0 : progress.rate, progress.steps)) {
       critic_->AwaitSum(options);
       return false;
     }

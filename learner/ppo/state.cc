@@ -116,7 +116,7 @@ policy::graph::Graph TrainedActor(const Shapes& shapes, const State& state) {
   const std::vector<float> means = state.normalizer.Means();
   const std::vector<float> scales = state.normalizer.Scales();
   return policy::WithNormalizer(actor, std::span(means).first(shapes.actor_inputs),
-                                std::span(scales).first(shapes.actor_inputs), Normalizer::kClip);
+                                std::span(scales).first(shapes.actor_inputs), shapes.input_clip);
 }
 
 State InitialState(const Shapes& shapes, const Options& options) {

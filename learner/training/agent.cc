@@ -74,8 +74,15 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
         "warm_start: that run's network.activation is ", PrintableText(activation),
         "; this experiment's must be the same, not ", experiment_.network().activation()));
   }
+  if (const char* output = earlier.has_tanh_output() ? "tanh" : "linear";
+      output != experiment_.network().output()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("warm_start: that run's network.output is ", output,
+                     "; this experiment's must be the same, not ", experiment_.network().output()));
+  }
   weights_sha256_.clear();
   ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
+  critic_warmup_updates_ = earlier.critic_warmup_updates();
   return absl::OkStatus();
 }
 
@@ -95,6 +102,7 @@ absl::Status Agent::Load(const proto::LearnerState& stored) {
     BecomeStudent();
   }
   ABSL_ASSIGN_OR_RETURN(state_, LoadState(shapes_, stored));
+  critic_warmup_updates_ = stored.critic_warmup_updates();
   return absl::OkStatus();
 }
 
@@ -102,6 +110,8 @@ proto::LearnerState Agent::Save() const {
   proto::LearnerState stored = StoreState(shapes_, state_);
   for (const std::string& name : ObservationNames()) stored.add_observations(name);
   stored.set_activation(experiment_.network().activation());
+  stored.set_has_tanh_output(experiment_.network().output() == "tanh");
+  stored.set_critic_warmup_updates(critic_warmup_updates_);
   if (teacher_) *stored.mutable_teacher() = teacher_->stored();
   return stored;
 }
@@ -148,6 +158,9 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::span<const SharedTrajectory> 
   ppo::Options options = options_;
   options.minibatches = phase->minibatches(options.minibatches);
   phase->Prepare(update, options, state_);
+  // The advantages of an untrained critic are noise, which would undo what the actor can do.
+  options.freezes_actor = critic_warmup_updates_ > 0;
+  if (options.freezes_actor) options.target_kl = 0;
 
   const Partitions partitions = PartitionsOf(update);
   const auto fill = [&](int partition, ppo::Batch& batch) {
@@ -161,8 +174,10 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::span<const SharedTrajectory> 
   };
   try {
     if (updater_ == nullptr) updater_ = std::make_unique<ppo::Updater>(shapes_, executor_);
-    return updater_->Update(options, share.value_or(ppo::Share{0, partitions.count}), fill, update,
-                            state_);
+    const ppo::UpdateStats stats = updater_->Update(
+        options, share.value_or(ppo::Share{0, partitions.count}), fill, update, state_);
+    if (options.freezes_actor) --critic_warmup_updates_;
+    return stats;
   } catch (const std::exception& error) {
     return absl::InternalError(absl::StrCat("the update failed: ", ppo::ReasonOf(error)));
   }

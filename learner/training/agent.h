@@ -75,6 +75,7 @@ class Agent {
   std::optional<Teacher> teacher_;
   ppo::Layout layout_;
   ppo::State state_;
+  int critic_warmup_updates_ = 0;
   // Empty until it is asked for after a change.
   mutable std::string weights_sha256_;
   ppo::Executor executor_;

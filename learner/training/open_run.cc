@@ -10,8 +10,8 @@
 #include "common/base/version.h"
 #include "common/config/to_yaml.h"
 #include "learner/training/agent.h"
-#include "learner/training/curriculum.h"
 #include "policy/file/policy_file.h"
+#include "task/curriculum/curriculum.h"
 #include "task/rollout/actor.h"
 #include "task/rollout/plan.h"
 
@@ -21,8 +21,8 @@ absl::StatusOr<proto::Checkpoint> FirstCheckpoint(const rollout::TaskSpec& task_
                                                   const proto::Checkpoint* warm_start) {
   Agent agent(task_spec);
   const rollout::Plan plan(task_spec.experiment());
-  Curriculum curriculum(task_spec.curriculum_spec, task_spec.experiment().curriculum().adr(),
-                        plan.envs, {});
+  task::Curriculum curriculum(task_spec.curriculum_spec, task_spec.experiment().curriculum().adr(),
+                              plan.envs, {});
   proto::Checkpoint checkpoint;
   if (warm_start != nullptr) {
     constexpr size_t kHashLetters = 64;
@@ -49,7 +49,7 @@ bool CheckpointFits(const rollout::TaskSpec& task_spec, const proto::Checkpoint&
   bool fits = updates >= 0 &&
               (checkpoint.shard_states().empty() ||
                (updates > 0 && checkpoint.shard_states_size() == plan.shards())) &&
-              Curriculum::Fits(task_spec.curriculum_spec, checkpoint.curriculum());
+              task::Curriculum::Fits(task_spec.curriculum_spec, checkpoint.curriculum());
   for (int shard = 0; fits && shard < checkpoint.shard_states_size(); ++shard)
     fits = checkpoint.shard_states(shard).size() == plan.EnvCount(shard) * task_spec.state_bytes;
   for (int i = 0; fits && i < checkpoint.versions_size(); ++i) {

@@ -17,7 +17,8 @@ ppo::Shapes ShapesOf(const rollout::TaskSpec& task_spec) {
       .critic = task::DescribeCritic(experiment, task_spec.controller, task_spec.observation_size),
       .observation_mirror = task_spec.observation_mirror,
       .action_mirror = task_spec.action_mirror,
-      .images = task::ImagesOf(task_spec.controller)};
+      .images = task::ImagesOf(task_spec.controller),
+      .input_clip = static_cast<float>(experiment.network().input_clip())};
 }
 
 ppo::Options OptionsOf(const proto::Experiment& experiment) {

@@ -7,7 +7,7 @@
 
 namespace landfall::learner {
 
-std::optional<std::string> StallWatch::Check(const Track& track, int64_t samples) {
+std::optional<std::string> StallWatch::Check(const task::Track& track, int64_t samples) {
   constexpr double kLeastRise = 0.05;
   const task::CurriculumSpec::Track& rules = track.rules();
   // A track with plateau_episodes cannot stall, because a plateau promotes it.

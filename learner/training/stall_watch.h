@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "learner/training/track.h"
+#include "task/curriculum/track.h"
 
 namespace landfall::learner {
 
@@ -15,7 +15,7 @@ class StallWatch {
   explicit StallWatch(int64_t budget_samples) : patience_samples_(budget_samples / 3) {}
 
   // Call this after each update. Returns a warning once for each stall.
-  std::optional<std::string> Check(const Track& track, int64_t samples);
+  std::optional<std::string> Check(const task::Track& track, int64_t samples);
 
  private:
   struct Rise {

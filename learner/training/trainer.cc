@@ -353,7 +353,7 @@ proto::Summary Trainer::Summarize() const {
     summary.set_promote_above(curriculum_.main().rules().promote_above());
   summary.set_mean_return(curriculum_.main().mean_return());
   summary.set_window_episodes(curriculum_.main().window_episodes());
-  for (const Track& track : curriculum_.tracks().subspan(1))
+  for (const task::Track& track : curriculum_.tracks().subspan(1))
     *summary.add_tracks() = track.Summarize(summary.stage(), summary.samples());
   summary.set_episodes(totals_.episodes());
   summary.set_diverged_episodes(totals_.diverged_episodes());

@@ -14,12 +14,12 @@
 #include "common/telemetry/metrics.h"
 #include "learner/fleet/dispatcher.h"
 #include "learner/training/agent.h"
-#include "learner/training/curriculum.h"
 #include "learner/training/curve_log.h"
 #include "learner/training/run_metrics.h"
 #include "learner/training/stall_watch.h"
 #include "learner/training/team.h"
 #include "proto/report.pb.h"
+#include "task/curriculum/curriculum.h"
 #include "task/rollout/exploits.h"
 #include "task/rollout/task_spec.h"
 
@@ -97,7 +97,7 @@ class Trainer {
   // The state that a checkpoint holds.
   proto::RunTotals totals_;
   Agent agent_;
-  Curriculum curriculum_;
+  task::Curriculum curriculum_;
   std::deque<proto::PolicyVersion> versions_;
   std::vector<ShardStates> states_;
   std::string weights_sha256_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace landfall::policy {
 namespace {
@@ -234,11 +235,17 @@ bool FeaturesFit(const ControllerSpec& spec) {
   return std::max(inputs, values) <= kLargestObservation;
 }
 
-int ObservationSize(const ControllerSpec& spec) {
-  int size = 0;
+std::vector<int> FeatureSizes(const ControllerSpec& spec) {
+  std::vector<int> sizes;
+  sizes.reserve(spec.features.size());
   for (const FeatureSpec& feature : spec.features)
-    size += feature.frames * FrameSize(spec, feature);
-  return size;
+    sizes.push_back(feature.frames * FrameSize(spec, feature));
+  return sizes;
+}
+
+int ObservationSize(const ControllerSpec& spec) {
+  const std::vector<int> sizes = FeatureSizes(spec);
+  return std::accumulate(sizes.begin(), sizes.end(), 0);
 }
 
 void DescribeFeatures(const ControllerSpec& spec, const ArmValues& arm, const Value& action,

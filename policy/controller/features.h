@@ -60,6 +60,9 @@ struct StepGraphs {
 // Whether every feature fits the inputs that it names, and the limits on their sizes.
 bool FeaturesFit(const ControllerSpec& spec);
 
+// The number of values of each feature, with its history. `spec` must satisfy FeaturesFit.
+std::vector<int> FeatureSizes(const ControllerSpec& spec);
+
 // The number of values of all features, with their histories. `spec` must satisfy FeaturesFit.
 int ObservationSize(const ControllerSpec& spec);
 

@@ -17,9 +17,9 @@ struct CommandSpec {
     // A goal is x y z in the world frame, and then w x y z if it has 7 values. A goal outside its
     // limits is rejected, since the nearest allowed place may be nothing like what was meant.
     kGoal = 1,
-    // An orientation is w x y z in the world frame. Its limits are for a w that is not negative.
-    // One
-    // outside them, or not of unit length, is rejected.
+    // An orientation is w x y z in the world frame. It is rejected if it is outside its limits,
+    // which
+    // are for a w that is not negative, or if it is not of unit length.
     kOrientation = 2,
     // A heading is an angle about the vertical, in rad. One outside its limits is rejected.
     kHeading = 3,
@@ -29,6 +29,17 @@ struct CommandSpec {
   int size = 0;
   // If above 0, a goal must be a pose of the tool with no joint farther than this from its default.
   float joint_offset = 0;
+  // If above 0, the goals lead from one to the next. The limits then hold only for the first goal,
+  // and each later one must be within this distance of the one before, in m.
+  float longest_step_m = 0;
+};
+
+// An input other than "command" that tells the policy where its goal is, such as the way to it.
+struct GoalInput {
+  // An index into the controller's inputs.
+  int input = 0;
+  // The limit on the length of its values as a vector, in the input's own unit.
+  float longest = 0;
 };
 
 // The experiment's `safety`, resolved for its robot.
@@ -64,6 +75,7 @@ struct SafetySpec {
   // The targets at which the body is as near the ground as the legs can bring it. Empty for the
   // same robots as `sway`.
   std::vector<float> crouch;
+  std::vector<GoalInput> goal_inputs;
 };
 
 // Only this verdict lets a policy power a robot.

@@ -63,9 +63,11 @@ void Fields(Archive& archive, T& value) {
             value.command_low, value.command_high);
     if (archive.is_tagged())
       archive(value.commands, value.balances, value.max_start_offset, value.up, value.sway,
-              value.crouch);
+              value.crouch, value.goal_inputs);
   } else if constexpr (std::is_same_v<Plain, CommandSpec>) {
-    archive(value.kind, value.size, value.joint_offset);
+    archive(value.kind, value.size, value.joint_offset, value.longest_step_m);
+  } else if constexpr (std::is_same_v<Plain, GoalInput>) {
+    archive(value.input, value.longest);
   } else if constexpr (std::is_same_v<Plain, ControllerSpec>) {
     archive(value.period_s, value.action_clip, value.joints, value.inputs, value.features,
             value.tool, value.steps, value.joint_input);

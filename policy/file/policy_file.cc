@@ -118,6 +118,12 @@ bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
          safety.command_low.size() == values &&
          std::ranges::equal(safety.command_low, safety.command_high, std::less_equal()) &&
          (command == controller.inputs.end() || static_cast<size_t>(command->size) == values) &&
+         std::ranges::all_of(safety.goal_inputs,
+                             [&controller](const GoalInput& goal) {
+                               return goal.input >= 0 &&
+                                      goal.input < std::ssize(controller.inputs) &&
+                                      goal.longest > 0;
+                             }) &&
          (safety.sway.empty() || safety.sway.size() == 3 * controller.joints.size()) &&
          (safety.crouch.empty() || safety.crouch.size() == controller.joints.size());
 }

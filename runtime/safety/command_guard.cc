@@ -59,6 +59,15 @@ void CommandGuard::CheckGoal(const policy::CommandSpec& spec, size_t first, Find
           outcome, "wxyz"[i], value, spec_.command_low[first + i], spec_.command_high[first + i]);
   }
   if (spec.kind != policy::CommandSpec::Kind::kGoal) return;
+  if (has_command_ && spec.longest_step_m > 0) {
+    const float* last = &allowed_[first];
+    if (const float step_m = std::hypot(goal[0] - last[0], goal[1] - last[1], goal[2] - last[2]);
+        step_m > spec.longest_step_m)
+      finding.Raise("command",
+                    "the goal is ignored: it is %.3f m from the last one; the limit is %.3f m",
+                    step_m, spec.longest_step_m);
+    return;
+  }
   for (size_t axis = 0; axis < 3; ++axis) {
     const float low = spec_.command_low[first + axis];
     const float high = spec_.command_high[first + axis];

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
+#include "policy/controller/features.h"
 #include "policy/graph/chain.h"
 #include "runtime/safety/workspace.h"
 
@@ -101,6 +103,7 @@ void SafetyLayer::Watch(double time_s, const Measured& measured) {
   WatchTool(measured.positions);
   if (motors_follow) WatchForBlocking(measured);
   if (!is_resting()) guard_.Take(measured.command, warning_, stop_);
+  WatchGoalInputs(measured.inputs);
   if (!stop_.is_raised()) Advance(measured);
 }
 
@@ -213,6 +216,19 @@ void SafetyLayer::WatchTool(std::span<const float> positions) {
     stop_.Raise("workspace", "the tool is at %c = %.3f m, outside the workspace's %.3f to %.3f m",
                 "xyz"[axis], tool[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
   was_in_workspace_ = was_in_workspace_ || distance == 0;
+}
+
+// The policy that would bring the robot to rest reads this input too, so the robot stops at once.
+void SafetyLayer::WatchGoalInputs(std::span<const float> inputs) {
+  for (const auto& [index, longest] : spec_.goal_inputs) {
+    const policy::InputSpec& input = controller_.inputs[index];
+    const auto values = inputs.subspan(policy::InputStart(controller_, index), input.size);
+    const float length =
+        std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0F));
+    if (length > longest)
+      stop_.Raise("command", "the goal is too far: %s has a length of %.3g, and the limit is %.3g",
+                  input.name.c_str(), length, longest);
+  }
 }
 
 void SafetyLayer::WatchForBlocking(const Measured& measured) {

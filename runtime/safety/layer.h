@@ -71,6 +71,7 @@ class SafetyLayer {
   void WatchJoints(const Measured& measured);
   void WatchTilt(std::span<const float> quaternion);
   void WatchTool(std::span<const float> positions);
+  void WatchGoalInputs(std::span<const float> inputs);
   void WatchForBlocking(const Measured& measured);
   void BeginRest(const Measured& measured);
   void Advance(const Measured& measured);

@@ -15,6 +15,8 @@ struct Measured {
   // A drone's position in the world frame, which is the signal that its policy compares with its
   // goal.
   std::span<const float> base_position;
+  // All of the controller's inputs, one after another.
+  std::span<const float> inputs;
 };
 
 }  // namespace landfall::runtime

@@ -47,6 +47,7 @@ struct World {
   std::vector<int> joints_with_play;
   // The highest contact impedance that a randomizer can draw.
   double drawn_impedance = 0;
+  std::vector<Lidar> lidars;
   // Whether there is a camera or a lidar.
   bool casts_rays = false;
   bool misaligns_imu = false;

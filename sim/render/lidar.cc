@@ -4,15 +4,18 @@
 
 namespace landfall::sim {
 
-void Lidar::Scan(const mjModel& model, const mjData& data, const RayCaster& caster,
-                 std::vector<int>& in_range, std::span<float> distances_m) const {
-  const FrameReading pose = mount.PoseIn(data);
+Ray Lidar::RayOf(const FrameReading& pose, const Vector& direction) const {
   const auto in_world = [&pose](Vector vector) {
     mju_rotVecQuat(vector.v.data(), vector.v.data(), pose.quaternion.data());
     return vector;
   };
-  const Vector origin = Vector{pose.position} + in_world(position);
-  const Vector normal = in_world({{0, 0, 1}});
+  return {Vector{pose.position} + in_world(position), in_world(direction)};
+}
+
+void Lidar::Scan(const mjModel& model, const mjData& data, const RayCaster& caster,
+                 std::vector<int>& in_range, std::span<float> distances_m) const {
+  const FrameReading pose = mount.PoseIn(data);
+  const auto [origin, normal] = RayOf(pose, {{0, 0, 1}});
   const int housing = model.body_weldid[mount.Body(model)];
   in_range.clear();
   for (const int geom : caster.things()) {
@@ -23,7 +26,7 @@ void Lidar::Scan(const mjModel& model, const mjData& data, const RayCaster& cast
       in_range.push_back(geom);
   }
   for (size_t i = 0; i < directions.size(); ++i) {
-    const Ray ray{origin, in_world(directions[i])};
+    const Ray ray = RayOf(pose, directions[i]);
     Hit hit;
     caster.TryGround(ray, farthest_m, hit);
     caster.TryThings(in_range, ray, hit);

@@ -18,6 +18,9 @@ struct Lidar {
   void Scan(const mjModel& model, const mjData& data, const RayCaster& caster,
             std::vector<int>& in_range, std::span<float> distances_m) const;
 
+  // A ray in the world frame, for the pose of the mount.
+  [[nodiscard]] Ray RayOf(const FrameReading& pose, const Vector& direction) const;
+
   Frame mount{};
   // The rays' origin in the mount's frame.
   Vector position;

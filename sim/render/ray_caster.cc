@@ -6,15 +6,12 @@
 #include "sim/model/terrain.h"
 
 namespace landfall::sim {
-namespace {
 
 const float* RgbaOf(const mjModel& model, ptrdiff_t geom) {
   const ptrdiff_t material = model.geom_matid[geom];
   return material >= 0 ? &model.mat_rgba[4 * material] : &model.geom_rgba[4 * geom];
 }
 
-// By convention, geoms in groups 3 and above are for collisions. They are drawn only on the world,
-// and on a body that has no other geoms.
 bool IsVisible(const mjModel& model, int geom) {
   if (RgbaOf(model, geom)[3] == 0) return false;
   const int body = model.geom_bodyid[geom];
@@ -23,10 +20,11 @@ bool IsVisible(const mjModel& model, int geom) {
          *std::min_element(groups, groups + model.body_geomnum[body]) >= 3;
 }
 
-}  // namespace
-
-RayCaster::RayCaster(const mjModel& model, const mjData& data)
-    : model_(model), data_(data), terrain_(mj_name2id(&model, mjOBJ_HFIELD, kTerrainName)) {
+RayCaster::RayCaster(const mjModel& model, const mjData& data, const MeshIndex* meshes)
+    : model_(model),
+      data_(data),
+      meshes_(meshes),
+      terrain_(mj_name2id(&model, mjOBJ_HFIELD, kTerrainName)) {
   for (int geom = 0; geom < model.ngeom; ++geom) {
     if (IsVisible(model, geom)) (IsGround(geom) ? grounds_ : things_).push_back(geom);
   }
@@ -63,6 +61,13 @@ void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
   double distance = -1;
   if (type == mjGEOM_HFIELD) {
     distance = mj_rayHfield(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
+  } else if (type == mjGEOM_MESH && meshes_ != nullptr) {
+    const double* axes = &data_.geom_xmat[9 * geom];
+    Ray local;
+    mju_mulMatTVec3(local.origin.v.data(), axes, (ray.origin - CentreOf(geom)).v.data());
+    mju_mulMatTVec3(local.direction.v.data(), axes, along);
+    distance = meshes_->Intersect(model_.geom_dataid[geom], local, hit.distance, normal);
+    mju_mulMatVec3(normal.v.data(), axes, normal.v.data());
   } else if (type == mjGEOM_MESH || type == mjGEOM_SDF) {
     distance = mj_rayMesh(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
   } else {

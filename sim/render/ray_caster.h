@@ -58,12 +58,28 @@ struct Hit {
   Vector normal;
 };
 
+// The red, green, blue and alpha of a geom or of its material.
+const float* RgbaOf(const mjModel& model, ptrdiff_t geom);
+
+// By convention, geoms in groups 3 and above are for collisions. They are drawn only on the world,
+// and on a body that has no other geoms.
+bool IsVisible(const mjModel& model, int geom);
+
+// Another way than MuJoCo's to intersect a ray with a mesh.
+class MeshIndex {
+ public:
+  virtual ~MeshIndex() = default;
+  // Returns the distance to the nearest face within `farthest_m`, or -1. `ray` and `normal` are in
+  // the mesh's own frame.
+  virtual double Intersect(int mesh, const Ray& ray, double farthest_m, Vector& normal) const = 0;
+};
+
 // Intersects rays with the visible geoms, in the poses that `data` has at the time of the call.
 // Each Try method replaces `hit` only if it finds a nearer one. Thread-safe.
 class RayCaster {
  public:
-  // `model` and `data` must outlive this object.
-  RayCaster(const mjModel& model, const mjData& data);
+  // The arguments must outlive this object.
+  RayCaster(const mjModel& model, const mjData& data, const MeshIndex* meshes = nullptr);
 
   // The visible geoms other than planes and height fields.
   [[nodiscard]] const std::vector<int>& things() const { return things_; }
@@ -82,6 +98,7 @@ class RayCaster {
 
   const mjModel& model_;
   const mjData& data_;
+  const MeshIndex* meshes_;
   // The height field of `scene.terrain`, or -1.
   int terrain_;
   std::vector<int> grounds_;

@@ -25,6 +25,10 @@ Activation ActivationOf(const proto::Network& network) {
   return network.activation() == "tanh" ? Activation::kTanh : Activation::kElu;
 }
 
+Activation OutputOf(const proto::Network& network) {
+  return network.output() == "tanh" ? Activation::kTanh : Activation::kNone;
+}
+
 // Layer normalisation (Ba, Kiros and Hinton, 2016). The parameter holds the gain minus 1, so that
 // it can be initialised to 0.
 Value LayerNorm(const std::string& name, const Value& values) {
@@ -35,9 +39,10 @@ Value LayerNorm(const std::string& name, const Value& values) {
   return scaled + policy::Parameter(name + ".shift", values, values.width);
 }
 
-// Ends a network with its hidden layers and a linear one.
+// Ends a network with its hidden layers and an output layer, whose activation is `last`.
 policy::graph::Graph FinishWithLayers(const std::string& name, const proto::Network& network,
-                                      Value values, const Widths& widths, int outputs) {
+                                      Value values, const Widths& widths, int outputs,
+                                      Activation last = Activation::kNone) {
   const Activation activation = ActivationOf(network);
   for (int i = 0; i < widths.size(); ++i) {
     const std::string layer = absl::StrCat(name, ".", i);
@@ -46,8 +51,9 @@ policy::graph::Graph FinishWithLayers(const std::string& name, const proto::Netw
                             activation)
                  : policy::Dense(layer, values, widths[i], activation);
   }
-  values.builder->Write(policy::kNetworkOutput, 0,
-                        policy::Dense(absl::StrCat(name, ".", widths.size()), values, outputs));
+  values.builder->Write(
+      policy::kNetworkOutput, 0,
+      policy::Dense(absl::StrCat(name, ".", widths.size()), values, outputs, last));
   return values.builder->Finish();
 }
 
@@ -130,7 +136,8 @@ policy::graph::Graph DescribeActor(const proto::Experiment& experiment,
     }
     features = policy::graph::Join({features, recalled});
   }
-  return FinishWithLayers("actor", network, features, network.actor(), controller.action_size());
+  return FinishWithLayers("actor", network, features, network.actor(), controller.action_size(),
+                          OutputOf(network));
 }
 
 policy::graph::Graph DescribeTeacher(const proto::Experiment& experiment,
@@ -147,7 +154,7 @@ policy::graph::Graph DescribeTeacher(const proto::Experiment& experiment,
     features = policy::graph::Join({features, latent});
   }
   return FinishWithLayers("actor", experiment.network(), features, teacher.network(),
-                          controller.action_size());
+                          controller.action_size(), OutputOf(experiment.network()));
 }
 
 policy::graph::Graph DescribeCritic(const proto::Experiment& experiment,

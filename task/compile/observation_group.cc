@@ -58,6 +58,7 @@ absl::StatusOr<ObservationGroup> GroupObservations(std::vector<Bound<Observation
     add(signal, feature.input);
     add(other, feature.other);
     spec.features.push_back(feature);
+    group.names.push_back(bound.name);
   }
   if (actor == nullptr && spec.joint_input < 0 &&
       spec.steps.space != policy::StepSpec::Space::kNone)

@@ -21,6 +21,8 @@ struct ObservationGroup {
   // `spec.inputs` and `inputs` are in the same order.
   policy::ControllerSpec spec;
   std::vector<Input> inputs;
+  // The name of the term behind each of `spec.features`.
+  std::vector<std::string> names;
   int size = 0;
   // Empty unless the networks are symmetric.
   Mirror mirror;

@@ -103,6 +103,8 @@ class Environment {
     return lanes_[simulator_.current_lane()].targets;
   }
   [[nodiscard]] std::span<const double> Commands(sim::State state) const { return command_(state); }
+  // The episode's draw from each randomizer, or the mean of its draws.
+  [[nodiscard]] std::span<const double> Draws(sim::State state) const { return draws_(state); }
 
   // The observation for the next action: the actor's values, followed by the critic's.
   [[nodiscard]] std::span<const float> Observation(sim::State state) const {
@@ -116,6 +118,15 @@ class Environment {
   }
 
   [[nodiscard]] int64_t EpisodeIndex(sim::State state) const { return episode_(state)[0].index; }
+
+  // The weighted value of each reward term in the step that was last finished.
+  [[nodiscard]] std::span<const double> step_rewards() const { return step_rewards_; }
+
+  // From the next observation on, `values` replace the commands that the task draws. An empty span
+  // ends that, and the commands then stay as they are until the task draws them again.
+  void HoldCommands(std::span<const double> values) {
+    held_commands_.assign(values.begin(), values.end());
+  }
 
   // Fills in the record of the finished episode, except for its `env`.
   void Record(sim::State state, proto::EpisodeRecord& record) const;
@@ -231,6 +242,7 @@ class Environment {
   std::vector<float> critic_inputs_;
   std::vector<float> true_inputs_;
   std::vector<double> step_rewards_;
+  std::vector<double> held_commands_;
   // For each command and each event, whether it is due after the current step.
   std::vector<uint8_t> is_command_due_;
   std::vector<uint8_t> is_event_due_;

@@ -72,6 +72,7 @@ void Environment::DrawCommands(sim::State state) {
     EventContext now = ContextFor(state, label, physics);
     command.draw_in_scene(now, own);
   }
+  std::ranges::copy(held_commands_, command_(state).begin());
 }
 
 // All conditions are read before anything changes, so that one condition can set off several terms.

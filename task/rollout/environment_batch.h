@@ -22,12 +22,17 @@ class EnvironmentBatch {
   task::Environment& environment() { return environment_; }
   [[nodiscard]] const task::Task& task() const { return environment_.task(); }
 
-  void Resize(int count, const policy::Network& network) {
+  // Without a network, the caller brings the actions, and must not use Infer, Act or ActionOf.
+  void Resize(int count) {
     states_.resize(count * environment_.state_bytes());
+    begun_.reserve(environment_.lanes());
+  }
+
+  void Resize(int count, const policy::Network& network) {
+    Resize(count);
     observations_.resize(static_cast<size_t>(count) * network.input_size());
     actions_.resize(static_cast<size_t>(count) * network.output_size());
     memories_.resize(static_cast<size_t>(count) * network.memory_size());
-    begun_.reserve(environment_.lanes());
     scratch_.resize(network.ScratchSize(count));
   }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "policy/file/policy_file.h"
 #include "task/compile/engine_choice.h"
+#include "task/rollout/episode_starts.h"
 #include "task/rollout/guarded_episode.h"
 #include "task/rollout/harm_watch.h"
 
@@ -63,10 +64,7 @@ struct RunningEpisode {
 
 task::EpisodeStart StartOf(const task::Task& task, const proto::EvaluationUnit& unit, int index) {
   const Random seed(unit.seed());
-  task::EpisodeStart start{.random = seed.Fork(Purpose::kEvaluationEpisode).Fork(index),
-                           .index = index,
-                           .step_limit = task.episode_steps,
-                           .audited = true};
+  task::EpisodeStart start = EvaluationStart(task, seed, index);
   if (unit.episodes_per_draw() > 0)
     start.physics = seed.Fork(Purpose::kEvaluationPhysics).Fork(index / unit.episodes_per_draw());
   return start;

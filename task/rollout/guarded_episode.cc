@@ -10,7 +10,8 @@ GuardedEpisode::GuardedEpisode(task::Environment& environment, const policy::Saf
     : environment_(environment),
       layer_(environment.task().actor.spec, spec, /*limit_scale=*/1,
              runtime::SafetyLayer::Use::kEpisode),
-      commands_(layer_.joints().size()) {
+      commands_(layer_.joints().size()),
+      inputs_(environment.inputs().size()) {
   // The layer gets the same inputs as it does in the runtime.
   const auto& inputs = environment.task().actor.spec.inputs;
   const auto size_of = [&inputs](const char* name) {
@@ -22,6 +23,7 @@ GuardedEpisode::GuardedEpisode(task::Environment& environment, const policy::Saf
                AddSignal("base_quat", spec.max_tilt_rad > 0 ? 4 : size_of("base_quat")),
                AddSignal("base_ang_vel", size_of("base_ang_vel")),
                AddSignal("command", size_of("command"))};
+  measured_.inputs = inputs_;
 }
 
 std::span<const float> GuardedEpisode::AddSignal(const char* signal, size_t size) {
@@ -30,6 +32,7 @@ std::span<const float> GuardedEpisode::AddSignal(const char* signal, size_t size
 
 void GuardedEpisode::ReadSensors() {
   for (auto& [signal, values] : signals_) ReadSensor(environment_, signal, values);
+  std::ranges::copy(environment_.inputs(), inputs_.begin());
 }
 
 std::span<const float> GuardedEpisode::Pass(std::span<const float> wanted) {

@@ -40,6 +40,7 @@ class GuardedEpisode {
   // Its spans point into `signals_`.
   runtime::Measured measured_;
   std::vector<LandfallMotorCommand> commands_;
+  std::vector<float> inputs_;
   int steps_ = 0;
 };
 

@@ -7,11 +7,10 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/packed.h"
+#include "task/rollout/episode_starts.h"
 
 namespace landfall::rollout {
 namespace {
-
-constexpr int kEpisodesPerAudit = 16;
 
 void AppendFloats(std::span<const float> values, std::string& bytes) {
   bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
@@ -105,20 +104,8 @@ absl::Status TrainingRunner::Begin(const Actor& actor, const proto::Unit& unit,
 }
 
 void TrainingRunner::StartEpisode(const Actor& actor, int env, int64_t index, int64_t start_step) {
-  const int id = first_env_ + env;
-  int step_limit = batch_.task().episode_steps;
-  // The first episode has a random length. Otherwise all the environments would time out together,
-  // in every episode.
-  if (index == 0) {
-    step_limit =
-        1 + static_cast<int>(seed_.Fork(Purpose::kFirstEpisodeLength).Fork(id).Below(step_limit));
-  }
   environment().Reset(batch_.StateOf(env),
-                      {.random = seed_.Fork(Purpose::kTrainingEpisode).Fork(id).Fork(index),
-                       .index = index,
-                       .start_step = start_step,
-                       .step_limit = step_limit,
-                       .audited = (id + index) % kEpisodesPerAudit == 0},
+                      TrainingStart(batch_.task(), seed_, first_env_ + env, index, start_step),
                       actor.conditions(), batch_.LaneOf(env));
 }
 

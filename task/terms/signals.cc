@@ -55,6 +55,7 @@ Signal LidarSignal(TermContext& context) {
     const double angle = (first_deg + ray * step_deg) * std::numbers::pi / 180;
     lidar.directions.push_back({{std::cos(angle), std::sin(angle), 0}});
   }
+  context.world().lidars.push_back(lidar);
   return RenderedSignal(
       context,
       {context.term_name(), rays, "m",

@@ -1,8 +1,10 @@
 // Messages are fuzzed as text, in which a change of length breaks nothing around it.
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
+#include <onnx/onnx_pb.h>
 #include <zlib.h>
 
+#include "absl/log/check.h"
 #include "common/store/record_file.h"
 #include "learner/fleet/result_check.h"
 #include "learner/training/open_run.h"
@@ -13,6 +15,7 @@
 #include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
 #include "transfer/export/export.h"
+#include "transfer/import/onnx_mlp.h"
 
 namespace landfall::fuzz {
 namespace {
@@ -110,8 +113,8 @@ struct SmallRun {
   // The first update, with what else the learner does with a result.
   [[nodiscard]] proto::Checkpoint After(const proto::UnitResult& round) const {
     proto::Checkpoint checkpoint = first;
-    learner::Curriculum curriculum(task->curriculum_spec, task->experiment().curriculum().adr(), 2,
-                                   {});
+    task::Curriculum curriculum(task->curriculum_spec, task->experiment().curriculum().adr(), 2,
+                                {});
     for (const proto::EpisodeRecord& episode : round.episodes()) curriculum.Add(episode);
     curriculum.Advance();
     learner::Agent agent(*task_spec);
@@ -186,18 +189,48 @@ bool AcceptsCheckpoint(std::string_view input) {
   const auto next =
       run.Round(read->versions(0), read->shard_states().empty() ? "" : read->shard_states(0));
   if (!next.ok()) return false;
-  learner::Curriculum curriculum(run.task->curriculum_spec,
-                                 run.task->experiment().curriculum().adr(), 2, read->curriculum());
+  task::Curriculum curriculum(run.task->curriculum_spec, run.task->experiment().curriculum().adr(),
+                              2, read->curriculum());
   for (const proto::EpisodeRecord& episode : run.result.episodes()) curriculum.Add(episode);
   curriculum.Advance();
   static_cast<void>(task::TrainingConditions(run.task->curriculum_spec, curriculum.progress()));
   return true;
 }
 
+std::vector<std::string> OnnxSeeds() {
+  onnx::ModelProto model;
+  CHECK(google::protobuf::TextFormat::ParseFromString(R"(graph {
+    input { name: "x" type { tensor_type { shape { dim { dim_value: 2 } } } } }
+    initializer { name: "w" data_type: 1 dims: [2, 2] float_data: [1, 2, 3, 4] }
+    initializer { name: "b" data_type: 1 dims: 2 raw_data: "abcdefgh" }
+    initializer { name: "zero" data_type: 7 dims: 1 int64_data: 0 }
+    initializer { name: "one" data_type: 7 dims: 1 int64_data: 1 }
+    node { op_type: "Constant" output: "c" attribute { name: "value" t { data_type: 11 double_data: 2 } } }
+    node { op_type: "Add" input: ["b", "c"] output: "s" }
+    node { op_type: "Div" input: ["x", "s"] output: "n" }
+    node { op_type: "Gemm" input: ["n", "w", "b"] output: "h" attribute { name: "transB" i: 1 } }
+    node { op_type: "Sigmoid" input: "h" output: "g" }
+    node { op_type: "Mul" input: ["h", "g"] output: "a" }
+    node { op_type: "MatMul" input: ["a", "w"] output: "m" }
+    node { op_type: "Split" input: "m" output: ["p", "q"] attribute { name: "axis" i: -1 } }
+    node { op_type: "Slice" input: ["p", "zero", "one", "one"] output: "l" }
+    node { op_type: "Tanh" input: "l" output: "y" }
+    output { name: "y" }
+  })",
+                                                      &model));
+  return {model.SerializeAsString()};
+}
+
+bool AcceptsOnnx(std::string_view input) {
+  static const TempFolder folder;
+  return transfer::ReadOnnxMlp(folder.Write("fuzzed.onnx", input)).ok();
+}
+
 }  // namespace
 
 std::vector<Target> StoredTargets() {
-  return {{"policy", PolicySeeds, AcceptsPolicy},
+  return {{"onnx", OnnxSeeds, AcceptsOnnx},
+          {"policy", PolicySeeds, AcceptsPolicy},
           {"export", ExportSeeds, AcceptsExport},
           {"checkpoint", CheckpointSeeds, AcceptsCheckpoint},
           {"result", ResultSeeds, AcceptsResult}};

@@ -17,8 +17,8 @@ struct Target {
 
 // What people write: experiments, expressions, logs, motion clips, trajectories and URDFs.
 std::vector<Target> WrittenTargets();
-// What programs write: policies, exports, checkpoints and results. Their checksums are made good
-// first.
+// What programs write: policies, exports, checkpoints, results and ONNX files. Any checksum is made
+// good first.
 std::vector<Target> StoredTargets();
 
 inline std::vector<Target> Targets() {

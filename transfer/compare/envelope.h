@@ -6,7 +6,7 @@
 
 #include "proto/identify.pb.h"
 #include "transfer/eval/trials.h"
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::transfer {
 

@@ -6,7 +6,7 @@
 
 #include "policy/file/policy.h"
 #include "proto/identify.pb.h"
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::transfer {
 

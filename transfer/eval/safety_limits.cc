@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "task/environment/environment.h"
+#include "transfer/eval/goal_inputs.h"
 #include "transfer/eval/posture.h"
 
 namespace landfall::transfer {
@@ -22,7 +23,6 @@ constexpr double kGoalSlackShare = 0.05;
 // Keeps a goal in range if it is typed with few digits, or drawn at the very end of the range.
 constexpr double kGoalSlackM = 0.002;
 constexpr double kQuaternionSlack = 0.02;
-constexpr double kAnywhereM = 1e6;
 constexpr double kLeastClearanceM = 0.005;
 
 double SoftStartS(const proto::Experiment& experiment) {
@@ -60,22 +60,6 @@ task::Range RangeOf(const Scenario& scenario, const proto::Entry& command, const
   return task::ReadRange(*task::FindValue(command.value(), parameter), path, {-1e9, 1e9}).value();
 }
 
-// The range that each value of the command covers over kGoalDraws episodes.
-std::vector<task::Range> DrawnRanges(const Scenario& scenario, task::Environment& environment) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  std::vector<std::byte> state(environment.state_bytes());
-  std::vector<task::Range> ranges(scenario.task->command_size(), {kInfinity, -kInfinity});
-  for (int episode = 0; episode < kGoalDraws; ++episode) {
-    environment.Reset(state, {.random = Random(episode), .step_limit = 1},
-                      scenario.version.conditions());
-    for (size_t i = 0; i < ranges.size(); ++i) {
-      const double value = environment.Commands(state)[i];
-      ranges[i] = {std::min(ranges[i].low, value), std::max(ranges[i].high, value)};
-    }
-  }
-  return ranges;
-}
-
 // A goal that is drawn again around a frame can be wherever the policy has taken that frame.
 bool FollowsAFrame(const proto::Entry& command) {
   const auto value_of = [&command](const char* name) {
@@ -83,6 +67,16 @@ bool FollowsAFrame(const proto::Entry& command) {
   };
   return (value_of("when") != nullptr || value_of("interval_s") != nullptr) &&
          value_of("around") != nullptr && value_of("around")->text() != "world";
+}
+
+// Two goals in a row can lie on opposite sides of the frame, and the frame moves in between.
+float LongestStepM(const Scenario& scenario, const proto::Entry& command) {
+  const auto most = [&](const char* parameter) {
+    const auto [low, high] = RangeOf(scenario, command, parameter);
+    return std::max(std::abs(low), std::abs(high));
+  };
+  const double radius_m = std::hypot(most("x_m"), most("y_m"), most("z_m")) + most("distance_m");
+  return static_cast<float>(kGoalSlackM + 3 * radius_m);
 }
 
 CommandSpec::Kind GuardFor(task::CommandKind kind) {
@@ -117,12 +111,13 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
       continue;
     }
     const bool is_orientation = added.kind == CommandSpec::Kind::kOrientation;
-    if (FollowsAFrame(command)) {
-      const double most = is_orientation ? 1 + kQuaternionSlack : kAnywhereM;
-      for (int value = 0; value < added.size; ++value) add(-most, most);
+    if (FollowsAFrame(command) && is_orientation) {
+      for (int value = 0; value < added.size; ++value)
+        add(-1 - kQuaternionSlack, 1 + kQuaternionSlack);
       continue;
     }
-    if (drawn.empty()) drawn = DrawnRanges(scenario, environment);
+    if (FollowsAFrame(command)) added.longest_step_m = LongestStepM(scenario, command);
+    if (drawn.empty()) drawn = DrawnCommandRanges(scenario, kGoalDraws, environment);
     if (is_orientation) {
       for (int value = 0; value < added.size; ++value) {
         const auto [low, high] = drawn[spec.command_low.size()];
@@ -174,13 +169,34 @@ std::vector<Limit> LimitsOf(const SafetySpec& spec) {
     limits.push_back({absl::StrCat("command_low[", i, "]"), spec.command_low[i], false});
     limits.push_back({absl::StrCat("command_high[", i, "]"), spec.command_high[i], true});
   }
-  for (size_t i = 0; i < spec.commands.size(); ++i)
+  for (size_t i = 0; i < spec.commands.size(); ++i) {
     limits.push_back(
         {absl::StrCat("offset_rad of command ", i), spec.commands[i].joint_offset, true});
+    if (const float step_m = spec.commands[i].longest_step_m; step_m > 0)
+      limits.push_back({absl::StrCat("longest step of command ", i), step_m, true});
+  }
+  for (const auto& [input, longest] : spec.goal_inputs)
+    limits.push_back({absl::StrCat("length of input ", input), longest, true});
   return limits;
 }
 
 }  // namespace
+
+std::vector<task::Range> DrawnCommandRanges(const Scenario& scenario, int episodes,
+                                            task::Environment& environment) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  std::vector<std::byte> state(environment.state_bytes());
+  std::vector<task::Range> ranges(scenario.task->command_size(), {kInfinity, -kInfinity});
+  for (int episode = 0; episode < episodes; ++episode) {
+    environment.Reset(state, {.random = Random(episode), .step_limit = 1},
+                      scenario.version.conditions());
+    for (size_t i = 0; i < ranges.size(); ++i) {
+      const double value = environment.Commands(state)[i];
+      ranges[i] = {std::min(ranges[i].low, value), std::max(ranges[i].high, value)};
+    }
+  }
+  return ranges;
+}
 
 absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
   const task::Task& task = *scenario.task;
@@ -202,6 +218,7 @@ absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
   try {
     task::Environment environment(scenario.task);
     AddCommands(scenario, environment, spec);
+    spec.goal_inputs = GoalInputsOf(scenario, environment);
     if (floats) AddPosture(task, spec);
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));

@@ -5,9 +5,15 @@
 #include <vector>
 
 #include "policy/file/deployment.h"
+#include "task/environment/environment.h"
 #include "transfer/eval/scenario.h"
 
 namespace landfall::transfer {
+
+// The range that each value of the commands covers at the start of this many episodes. It throws
+// sim::MujocoError if one cannot start.
+std::vector<task::Range> DrawnCommandRanges(const Scenario& scenario, int episodes,
+                                            task::Environment& environment);
 
 // Resolves the experiment's `safety` keys for its robot, with the command ranges of the scenario's
 // conditions. The gate runs behind these limits, and an export carries them.

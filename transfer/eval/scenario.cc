@@ -121,8 +121,9 @@ proto::Range MakeRange(double low, double high) {
 }
 
 absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
-                                      std::span<const std::string> overrides) {
-  return Load(file, overrides, std::nullopt, nullptr, config::FileKind::kRig);
+                                      std::span<const std::string> overrides,
+                                      std::optional<int> stage) {
+  return Load(file, overrides, stage, nullptr, config::FileKind::kRig);
 }
 
 absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options) {

@@ -61,7 +61,8 @@ absl::StatusOr<Subject> LoadSubject(const SubjectOptions& options);
 
 // Loads the scenario of an experiment or a rig alone, with no policy.
 absl::StatusOr<Scenario> LoadScenario(const std::filesystem::path& file,
-                                      std::span<const std::string> overrides);
+                                      std::span<const std::string> overrides,
+                                      std::optional<int> stage = std::nullopt);
 
 // Returns `scenario` with the policy and the controller of `other` in place of its own.
 absl::StatusOr<Scenario> WithPolicyOf(const Scenario& scenario, const Subject& other);

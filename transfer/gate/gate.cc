@@ -65,6 +65,10 @@ void DescribeConditions(const Subject& subject, proto::GateReport& report) {
   report.set_weights_sha256(subject.checkpoint.weights_sha256());
   report.set_conditions(task.experiment().name());
   WarnOfUntrainedStages(subject, report);
+  if (subject.checkpoint.is_imported())
+    report.add_warnings(
+        "These weights were imported, so the ranges that they were trained with are unknown. What "
+        "this report says of training comes from the experiment's file.");
   AddChanges(subject.trained->bundle, task.bundle, report);
   for (const std::string& limit : LoosenedLimits(task.experiment())) report.add_loosened(limit);
   for (const std::string& gap : NotRandomized(task, conditions)) report.add_not_randomized(gap);

@@ -14,8 +14,8 @@
 #include "task/rollout/load.h"
 #include "transfer/identify/clearance.h"
 #include "transfer/identify/estimates.h"
-#include "transfer/identify/replay.h"
 #include "transfer/identify/signals.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::transfer {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "proto/identify.pb.h"
-#include "transfer/identify/window.h"
+#include "transfer/replay/window.h"
 
 namespace landfall::transfer {
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "proto/identify.pb.h"
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::transfer {
 

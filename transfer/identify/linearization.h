@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::transfer {
 

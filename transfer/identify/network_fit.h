@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 namespace landfall::transfer {
 

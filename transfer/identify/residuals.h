@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "transfer/identify/window.h"
+#include "transfer/replay/window.h"
 
 namespace landfall::transfer {
 

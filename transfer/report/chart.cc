@@ -17,8 +17,6 @@ constexpr double kLeft = 46;
 constexpr double kRight = 306;
 constexpr double kTop = 8;
 constexpr double kBottom = 154;
-// The colours of the main line and of the other lines.
-constexpr std::array kColours = {"#1f5fbf", "#c2570c", "#7b8494"};
 
 class Axis {
  public:
@@ -62,7 +60,7 @@ Html HorizontalLine(double y, const char* style) {
   return Tag(StrFormat(R"(path d="M%g %.1fH%g" %s)", kLeft, y, kRight, style));
 }
 
-Html Polyline(const Points& points, const Axis& x, const Axis& y, const char* colour,
+Html Polyline(const Points& points, const Axis& x, const Axis& y, const std::string& colour,
               double width) {
   std::string line;
   for (const auto& [across, up] : points)
@@ -71,10 +69,18 @@ Html Polyline(const Points& points, const Axis& x, const Axis& y, const char* co
                        colour, width));
 }
 
+Html Dots(const Points& points, const Axis& x, const Axis& y, const std::string& colour) {
+  Html dots;
+  for (const auto& [across, up] : points)
+    dots += Tag(StrFormat(R"(circle cx="%.1f" cy="%.1f" r="2.5" fill="%s")", x.At(across), y.At(up),
+                          colour));
+  return dots;
+}
+
 Html Legend(const Chart& chart) {
   Html legend;
-  for (size_t i = 0; !chart.others.empty() && i <= chart.others.size(); ++i)
-    legend += Tag(StrFormat(R"(small style="color:%s;margin-right:1em")", kColours.at(i)),
+  for (size_t i = 0; !chart.label.empty() && !chart.others.empty() && i <= chart.others.size(); ++i)
+    legend += Tag(StrFormat(R"(small style="color:%s;margin-right:1em")", LineColour(i)),
                   i == 0 ? chart.label : chart.others[i - 1].label);
   return legend;
 }
@@ -87,7 +93,7 @@ Html Figure(const Chart& chart) {
     y.Cover(up);
   }
   for (const Chart::Line& other : chart.others) {
-    for (const auto& [across, up] : other.points) y.Cover(up);
+    for (const auto& [across, up] : other.points) x.Cover(across), y.Cover(up);
   }
   if (chart.band) x.Cover(chart.band->first), x.Cover(chart.band->second);
   if (chart.is_share) y.Cover(0), y.Cover(1);
@@ -108,14 +114,13 @@ Html Figure(const Chart& chart) {
   svg += Label((kLeft + kRight) / 2, kBottom + 31, "middle", chart.x_label);
   if (chart.rule)
     svg += HorizontalLine(y.At(*chart.rule), R"(stroke="#b3261e" stroke-dasharray="4 3")");
-  for (size_t i = chart.others.size(); i > 0; --i)
-    svg += Polyline(chart.others[i - 1].points, x, y, kColours.at(i), 1);
-  for (const auto& [across, up] : chart.points) {
-    if (chart.has_dots)
-      svg += Tag(StrFormat(R"(circle cx="%.1f" cy="%.1f" r="2.5" fill="#1f5fbf")", x.At(across),
-                           y.At(up)));
+  for (size_t i = chart.others.size(); i > 0; --i) {
+    const Points& points = chart.others[i - 1].points;
+    svg += points.size() == 1 ? Dots(points, x, y, LineColour(i))
+                              : Polyline(points, x, y, LineColour(i), 1);
   }
-  svg += Polyline(chart.points, x, y, kColours[0], chart.others.empty() ? 1.5 : 1);
+  if (chart.has_dots) svg += Dots(chart.points, x, y, LineColour(0));
+  svg += Polyline(chart.points, x, y, LineColour(0), chart.others.empty() ? 1.5 : 1);
   return Tag("figure",
              Tag("figcaption", chart.title) + Legend(chart) +
                  Tag(R"(svg viewBox="0 0 320 190" role="img")", Tag("title", chart.title) + svg)) +
@@ -124,10 +129,20 @@ Html Figure(const Chart& chart) {
 
 }  // namespace
 
+std::string LineColour(size_t line) {
+  constexpr std::array kColours = {"#1f5fbf", "#c2570c", "#7b8494", "#14803c",
+                                   "#a3269b", "#0d8a96", "#a88400", "#c21f3a"};
+  // Steps of the golden angle keep neighbouring hues apart.
+  return line < kColours.size() ? kColours.at(line)
+                                : StrFormat("hsl(%d,65%%,38%%)", line * 137 % 360);
+}
+
 Html Charts(const std::vector<Chart>& charts) {
   Html figures;
   for (const Chart& chart : charts) {
-    if (!chart.points.empty()) figures += Figure(chart);
+    const auto has_points = [](const Chart::Line& line) { return !line.points.empty(); };
+    if (!chart.points.empty() || std::ranges::any_of(chart.others, has_points))
+      figures += Figure(chart);
   }
   return Tag("div class=charts", figures);
 }

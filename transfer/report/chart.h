@@ -28,11 +28,13 @@ struct Chart {
   std::optional<double> rule;
   // A range of x to shade.
   std::optional<std::pair<double, double>> band;
-  // Up to two more lines. If there are any, a legend is shown, in which `label` names the main
-  // line.
+  // Further lines. If there are any and the main line has a `label`, a legend is shown.
   std::vector<Line> others;
   std::string label;
 };
+
+// The CSS colour of a chart's line. The main line is number 0.
+std::string LineColour(size_t line);
 
 // Draws the charts as a grid of inline SVG. Charts without points are left out.
 Html Charts(const std::vector<Chart>& charts);

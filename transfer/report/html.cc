@@ -55,9 +55,12 @@ Html Table(const Rows& rows) {
   return Tag("div class=scroll", Tag("table", table));
 }
 
-std::string Page(const std::string& title, const Html& body) {
-  return absl::StrCat(kHead, Tag("title", title).markup(), "</head>\n", Tag("body", body).markup(),
-                      "</html>\n");
+std::string Page(const std::string& title, const Html& body, int reload_s) {
+  const std::string reload =
+      reload_s > 0 ? absl::StrCat(R"(<meta http-equiv="refresh" content=")", reload_s, "\">\n")
+                   : "";
+  return absl::StrCat(kHead, reload, Tag("title", title).markup(), "</head>\n",
+                      Tag("body", body).markup(), "</html>\n");
 }
 
 }  // namespace landfall::transfer::html

@@ -41,7 +41,8 @@ inline Html Tag(std::string_view tag, const Html& contents = {}) {
 using Rows = std::vector<std::vector<Html>>;
 Html Table(const Rows& rows);
 
-// Returns a complete page, which loads no other resource and runs no script.
-std::string Page(const std::string& title, const Html& body);
+// Returns a complete page, which loads no other resource and runs no script. If `reload_s` is
+// above 0, a browser loads the page again that often.
+std::string Page(const std::string& title, const Html& body, int reload_s = 0);
 
 }  // namespace landfall::transfer::html

@@ -7,6 +7,9 @@
 
 namespace landfall::transfer {
 
+// While a run trains, its page loads itself again this often.
+inline constexpr int kTrainingPageIntervalS = 15;
+
 // The main curves of the run's metrics.csv, or a note if it has none.
 html::Html LearningCurves(const store::RunFolder& run);
 

@@ -5,6 +5,7 @@
 
 #include "proto/transfer.pb.h"
 #include "transfer/eval/trials.h"
+#include "transfer/video/tracking_camera.h"
 
 namespace landfall::transfer {
 
@@ -18,10 +19,13 @@ struct PlayOptions {
   // The width in pixels. The aspect ratio is 16:9.
   int width = 640;
   std::optional<double> seconds;
+  CameraOptions camera;
+  // For a log: the experiment, run or export that has its robot. It may be empty; see LogReplay.
+  std::string robot;
 };
 
-// Renders one evaluation episode to a video that plays in real time. The images from the policy's
-// cameras are inset.
+// Renders a log, or one evaluation episode of any other source, to a video that plays in real
+// time. The images from the policy's cameras are inset.
 absl::StatusOr<proto::PlayReport> Play(const SubjectOptions& subject_options,
                                        const PlayOptions& options, Trials& trials);
 

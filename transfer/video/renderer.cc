@@ -15,17 +15,17 @@ using sim::Ray;
 using sim::Vector;
 
 constexpr Vector kMarker = {{0.1, 0.75, 0.3}};
-constexpr double kMarkerRadiusM = 0.025;
-// Half of the picture's height, at a distance of 1.
-constexpr double kHalfView = 0.3;
+constexpr Vector kGhost = {{0.95, 0.45, 0.1}};
 
 class Scene {
  public:
-  Scene(const mjModel& model, const mjData& data, const Shot& shot)
-      : caster_(model, data),
+  Scene(const mjModel& model, const mjData& data, const sim::MeshIndex& meshes, const Shot& shot)
+      : caster_(model, data, &meshes),
         shot_(shot),
         centre_{shot.centre},
-        scale_m_(mju_dist3(shot.eye.data(), shot.centre.data())) {
+        scale_m_(mju_dist3(shot.eye.data(), shot.centre.data())),
+        marker_radius_m_(std::max(0.025, 0.012 * scale_m_)) {
+    if (shot.ghost != nullptr) ghost_.emplace(model, *shot.ghost, &meshes);
     for (const int geom : caster_.things())
       radius_m_ = std::max(radius_m_,
                            (caster_.CentreOf(geom) - centre_).Length() + model.geom_rbound[geom]);
@@ -45,9 +45,14 @@ class Scene {
       const double haze = 1 - std::exp(-std::pow(hit.distance / (4 * scale_m_), 2));
       colour = (SurfaceAt(hit.geom, point) * light).Towards(kSky, haze);
     }
-    if (shot_.marker && ray.Nears({*shot_.marker}, kMarkerRadiusM)) {
+    if (Hit faint; ghost_) {
+      ghost_->TryThings(ghost_->things(), ray, faint);
+      if (faint.geom >= 0)
+        colour = colour.Towards(kGhost, faint.distance > hit.distance ? 0.15 : 0.45);
+    }
+    if (shot_.marker && ray.Nears({*shot_.marker}, marker_radius_m_)) {
       const bool is_hidden =
-          (Vector{*shot_.marker} - ray.origin).Dot(ray.direction) > hit.distance + kMarkerRadiusM;
+          (Vector{*shot_.marker} - ray.origin).Dot(ray.direction) > hit.distance + marker_radius_m_;
       colour = colour.Towards(kMarker, is_hidden ? 0.25 : 0.55);
     }
     return colour;
@@ -67,11 +72,13 @@ class Scene {
   }
 
   sim::RayCaster caster_;
+  std::optional<sim::RayCaster> ghost_;
   const Shot& shot_;
   // A bounding sphere of the visible geoms other than planes and height fields.
   Vector centre_;
   double radius_m_ = 0;
   double scale_m_;
+  double marker_radius_m_;
 };
 
 Colour Quantized(const Vector& colour) {
@@ -87,9 +94,9 @@ bool Differ(const Colour& a, const Colour& b) {
 
 }  // namespace
 
-void Render(const mjModel& model, const mjData& data, const Shot& shot, ThreadPool& pool,
-            Image& image) {
-  const Scene scene(model, data, shot);
+void Render(const mjModel& model, const mjData& data, const sim::MeshIndex& meshes,
+            const Shot& shot, ThreadPool& pool, Image& image) {
+  const Scene scene(model, data, meshes, shot);
   const Vector ahead = (Vector{shot.centre} - Vector{shot.eye}).Unit();
   const Vector right = ahead.Cross({{0, 0, 1}}).Unit();
   const Vector down = ahead.Cross(right);

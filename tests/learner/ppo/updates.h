@@ -18,7 +18,7 @@ inline UpdateStats Update(const Shapes& shapes, const Options& options, const Ex
 // Both networks' outputs for a batch of raw observations.
 inline Outputs OutputsOf(const Shapes& shapes, const Executor& executor, const State& state,
                          Batch batch) {
-  state.normalizer.Apply(batch.observations);
+  state.normalizer.Apply(batch.observations, shapes.input_clip);
   Partition partition{std::move(batch)};
   for (const Role role : {Role::kActor, Role::kCritic}) {
     TrainedNetwork network(role, shapes, executor);

@@ -12,7 +12,7 @@ std::vector<int> Warnings(const std::vector<int>& successes, int stages = 2) {
   rules.set_window_episodes(100);
   rules.set_promote_above(0.85);
   for (int i = 0; i < stages; ++i) rules.add_stages();
-  Track track(rules, {});
+  task::Track track(rules, {});
   StallWatch watch(900);
   std::vector<int> warnings;
   for (int update = 0; update < std::ssize(successes); ++update) {

@@ -1,4 +1,4 @@
-#include "transfer/identify/replay_model.h"
+#include "transfer/replay/replay_model.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,12 +1,12 @@
-#include "learner/training/track.h"
+#include "task/curriculum/track.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-namespace landfall::learner {
+namespace landfall::task {
 
-Track::Track(task::CurriculumSpec::Track rules, const proto::CurriculumState::Track& state)
+Track::Track(CurriculumSpec::Track rules, const proto::CurriculumState::Track& state)
     : rules_(std::move(rules)),
       stage_(state.stage()),
       episodes_since_best_(state.episodes_since_best()) {
@@ -87,4 +87,4 @@ proto::CurriculumState::Track Track::Save() const {
   return state;
 }
 
-}  // namespace landfall::learner
+}  // namespace landfall::task

@@ -1,4 +1,4 @@
-#include "transfer/identify/replay.h"
+#include "transfer/replay/replay.h"
 
 #include <algorithm>
 #include <atomic>
@@ -171,6 +171,24 @@ void Replayer::Lead(
   RunLead(window, [&](int step) { visit(step, torques_, physics); });
 }
 
+bool Replayer::Step(const Window& window, int step) {
+  const size_t outputs = torques_.size();
+  const auto targets =
+      std::span(window.targets).subspan((window.lead_steps + step) * outputs, outputs);
+  simulator_.Begin(0, state_, targets, Random(0));
+  simulator_.Advance([](sim::State /*state*/) {});
+  return simulator_.Finish(0);
+}
+
+void Replayer::Trace(const Window& window, std::span<const double> values,
+                     const std::function<void(const mjData&)>& visit) {
+  Start(window, values, {});
+  visit(simulator_.physics().data);
+  RunLead(window, nullptr);
+  for (int step = 0; step < window.steps && Step(window, step); ++step)
+    visit(simulator_.physics().data);
+}
+
 void Replayer::Read(std::span<const Channel> channels, std::vector<double>& out) const {
   const sim::Readings& readings = simulator_.readings();
   std::array<double, 9> axes{};
@@ -190,14 +208,9 @@ bool Replayer::Replay(const Window& window, std::span<const Channel> channels,
   Start(window, values, correction);
   RunLead(window, nullptr);
   Read(channels, after_);
-  const size_t outputs = torques_.size();
   size_t sample = 0;
   for (int step = 0; sample < window.samples(); ++step) {
-    const auto targets =
-        std::span(window.targets).subspan((window.lead_steps + step) * outputs, outputs);
-    simulator_.Begin(0, state_, targets, Random(0));
-    simulator_.Advance([](sim::State /*state*/) {});
-    if (!simulator_.Finish(0)) return false;
+    if (!Step(window, step)) return false;
     std::swap(before_, after_);
     Read(channels, after_);
     for (; sample < window.samples() && window.sample_steps[sample] < step + 1; ++sample) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "transfer/identify/replay_model.h"
 #include "transfer/logs/recording.h"
+#include "transfer/replay/replay_model.h"
 
 namespace landfall::transfer {
 

@@ -1,4 +1,4 @@
-#include "transfer/identify/window.h"
+#include "transfer/replay/window.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,12 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "learner/training/track.h"
 #include "proto/checkpoint.pb.h"
 #include "proto/experiment.pb.h"
 #include "task/curriculum/curriculum_spec.h"
+#include "task/curriculum/track.h"
 
-namespace landfall::learner {
+namespace landfall::task {
 
 // Moves a run through its curriculum, based on the success rate of its recent episodes.
 //
@@ -19,12 +19,11 @@ namespace landfall::learner {
 class Curriculum {
  public:
   // `state` is empty for a new run.
-  Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
+  Curriculum(CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
              const proto::CurriculumState& state);
 
   // Whether `state` is a valid saved state for this curriculum.
-  static bool Fits(const task::CurriculumSpec& curriculum_spec,
-                   const proto::CurriculumState& state);
+  static bool Fits(const CurriculumSpec& curriculum_spec, const proto::CurriculumState& state);
 
   // For a new run: takes the stages and ADR's ranges that another run had reached, as far as this
   // curriculum has them. Tracks are matched by name, and ADR's bounds by randomizer.
@@ -38,7 +37,7 @@ class Curriculum {
   [[nodiscard]] const Track& main() const { return tracks_.front(); }
   // All tracks, with the main track first.
   [[nodiscard]] std::span<const Track> tracks() const { return tracks_; }
-  [[nodiscard]] task::Progress progress() const;
+  [[nodiscard]] Progress progress() const;
 
   [[nodiscard]] proto::CurriculumState Save() const;
 
@@ -49,7 +48,7 @@ class Curriculum {
   // The widest step of an ADR bound that does not reach beyond `value`.
   [[nodiscard]] int StepWithin(int widening, double value) const;
 
-  task::CurriculumSpec curriculum_spec_;
+  CurriculumSpec curriculum_spec_;
   proto::Adr adr_;
   std::vector<Track> tracks_;
   std::vector<proto::CurriculumState::Widening> widenings_;
@@ -63,4 +62,4 @@ class Curriculum {
   std::vector<double> motion_failures_;
 };
 
-}  // namespace landfall::learner
+}  // namespace landfall::task

@@ -1,10 +1,10 @@
-#include "learner/training/curriculum.h"
+#include "task/curriculum/curriculum.h"
 
 #include "common/base/random.h"
 #include "task/curriculum/motion_starts.h"
 #include "tests/support/fixtures.h"
 
-namespace landfall::learner {
+namespace landfall::task {
 namespace {
 
 // Of the Go2, with the given `curriculum` keys.
@@ -26,7 +26,7 @@ class Subject {
   }
 
   [[nodiscard]] proto::Conditions Conditions() const {
-    return task::TrainingConditions(task_->curriculum_spec, curriculum_.progress());
+    return TrainingConditions(task_->curriculum_spec, curriculum_.progress());
   }
 
   // Runs episodes one after another, under the conditions of the moment.
@@ -59,13 +59,13 @@ class Subject {
     return {task_->curriculum_spec, task_->experiment().curriculum().adr(), envs_, state};
   }
 
-  std::shared_ptr<const task::Task> task_;
+  std::shared_ptr<const Task> task_;
   int envs_;
   Curriculum curriculum_;
   int64_t step_ = 0;
 };
 
-proto::EpisodeRecord Episode(int env, int64_t start, int steps, bool success, int stage = 0) {
+proto::EpisodeRecord EpisodeOf(int env, int64_t start, int steps, bool success, int stage = 0) {
   proto::EpisodeRecord episode;
   episode.set_env(env);
   episode.set_index(start == 0 ? 0 : 1);
@@ -79,11 +79,11 @@ proto::EpisodeRecord Episode(int env, int64_t start, int steps, bool success, in
 TEST(Curriculum, NeedsAFullWindowWithMoreThanTheThreshold) {
   Subject curriculum("");
   for (int i = 0; i <= 100; ++i) {
-    curriculum->Add(Episode(0, i, 1, i > 15));
+    curriculum->Add(EpisodeOf(0, i, 1, i > 15));
     ASSERT_FALSE(curriculum.Advance()) << i;
   }
   EXPECT_EQ(curriculum->main().success_rate(), 0.85);
-  curriculum->Add(Episode(0, 101, 1, true));
+  curriculum->Add(EpisodeOf(0, 101, 1, true));
   EXPECT_TRUE(curriculum.Advance());
   EXPECT_EQ(curriculum->main().stage(), 1);
   EXPECT_EQ(curriculum->main().window_episodes(), 0);
@@ -91,26 +91,26 @@ TEST(Curriculum, NeedsAFullWindowWithMoreThanTheThreshold) {
 
 TEST(Curriculum, IgnoresFirstEpisodesAndThoseOfEarlierStagesAndStopsAtTheLast) {
   Subject curriculum("window_episodes: 1, stages: [{}, {}]");
-  curriculum->Add(Episode(0, 0, 1, true));
+  curriculum->Add(EpisodeOf(0, 0, 1, true));
   EXPECT_FALSE(curriculum.Advance());
-  curriculum->Add(Episode(0, 1, 1, true));
+  curriculum->Add(EpisodeOf(0, 1, 1, true));
   EXPECT_TRUE(curriculum.Advance());
-  curriculum->Add(Episode(0, 2, 1, true, /*stage=*/0));
+  curriculum->Add(EpisodeOf(0, 2, 1, true, /*stage=*/0));
   EXPECT_FALSE(curriculum.Advance());
   EXPECT_EQ(curriculum->main().window_episodes(), 0);
-  curriculum->Add(Episode(0, 3, 1, true, /*stage=*/1));
+  curriculum->Add(EpisodeOf(0, 3, 1, true, /*stage=*/1));
   EXPECT_FALSE(curriculum.Advance());
   EXPECT_EQ(curriculum->main().success_rate(), 1);
 }
 
 TEST(Curriculum, ShortEpisodesWaitForALongOneThatStartedEarlier) {
   Subject curriculum("window_episodes: 2", 2);
-  curriculum->Add(Episode(0, 0, 1, false));
-  curriculum->Add(Episode(1, 0, 2, false));
-  for (int start = 2; start < 6; ++start) curriculum->Add(Episode(1, start, 1, true));
+  curriculum->Add(EpisodeOf(0, 0, 1, false));
+  curriculum->Add(EpisodeOf(1, 0, 2, false));
+  for (int start = 2; start < 6; ++start) curriculum->Add(EpisodeOf(1, start, 1, true));
   EXPECT_FALSE(curriculum.Advance());
   EXPECT_EQ(curriculum->main().window_episodes(), 0);
-  curriculum->Add(Episode(0, 1, 5, false));
+  curriculum->Add(EpisodeOf(0, 1, 5, false));
   EXPECT_TRUE(curriculum.Advance());
 }
 
@@ -122,14 +122,14 @@ TEST(Curriculum, TheWindowIsTheLastEpisodesByStartAndSurvivesSaving) {
   std::vector<proto::EpisodeRecord> running;
   std::map<std::pair<int64_t, int>, proto::EpisodeRecord> started;
   running.reserve(kEnvs);
-  for (int env = 0; env < kEnvs; ++env) running.push_back(Episode(env, 0, 1 + env % 7, false));
+  for (int env = 0; env < kEnvs; ++env) running.push_back(EpisodeOf(env, 0, 1 + env % 7, false));
   for (int step = 1; step < 300; ++step) {
     for (proto::EpisodeRecord& episode : running) {
       if (episode.start_step() + episode.steps() != step) continue;
       curriculum->Add(episode);
       const bool success = random.Below(2) == 0;
       episode = started[{step, episode.env()}] =
-          Episode(episode.env(), step, success ? 50 : 3, success);
+          EpisodeOf(episode.env(), step, success ? 50 : 3, success);
     }
     curriculum.Advance();
     if (step < 60) continue;
@@ -243,15 +243,15 @@ TEST(Curriculum, StartsAClipMoreOftenJustBeforeWhereEpisodesFail) {
                            {"motion={blend_s: 0, beginning_share: 0.1, failure_share: 0.5}"});
   Curriculum curriculum(task->curriculum_spec, {}, 1, {});
   for (int i = 1; i <= 20; ++i) {
-    proto::EpisodeRecord episode = Episode(0, i, i % 2 == 0 ? 60 : 200, i % 2 == 1);
+    proto::EpisodeRecord episode = EpisodeOf(0, i, i % 2 == 0 ? 60 : 200, i % 2 == 1);
     episode.set_motion_start(150);
     episode.set_ending(i % 2 == 0 ? proto::EpisodeRecord::TERMINATED
                                   : proto::EpisodeRecord::TIMED_OUT);
     curriculum.Add(episode);
   }
-  const proto::Conditions conditions = task::TrainingConditions(
-      task->curriculum_spec,
-      Curriculum(task->curriculum_spec, {}, 1, curriculum.Save()).progress());
+  const proto::Conditions conditions =
+      TrainingConditions(task->curriculum_spec,
+                         Curriculum(task->curriculum_spec, {}, 1, curriculum.Save()).progress());
   std::vector<float> expected(12, 0.45F / 12);
   for (int bin = 5; bin <= 8; ++bin) expected[bin] += 0.45F / 4;
   EXPECT_THAT(conditions.motion_starts(), testing::Pointwise(testing::FloatNear(1e-6), expected));
@@ -259,12 +259,11 @@ TEST(Curriculum, StartsAClipMoreOftenJustBeforeWhereEpisodesFail) {
                                          conditions.motion_starts().end());
   double late = 0;
   for (int seed = 0; seed < 5000; ++seed)
-    late +=
-        task::DrawMotionStart(task->curriculum_spec.motion(), probabilities, Random(seed)) / 25 == 8
-            ? 1
-            : 0;
+    late += DrawMotionStart(task->curriculum_spec.motion(), probabilities, Random(seed)) / 25 == 8
+                ? 1
+                : 0;
   EXPECT_NEAR(late / 5000, 0.15, 0.015);
 }
 
 }  // namespace
-}  // namespace landfall::learner
+}  // namespace landfall::task

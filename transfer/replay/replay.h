@@ -8,7 +8,7 @@
 
 #include "common/base/thread_pool.h"
 #include "sim/simulator.h"
-#include "transfer/identify/window.h"
+#include "transfer/replay/window.h"
 
 namespace landfall::transfer {
 
@@ -29,6 +29,11 @@ class Replayer {
               std::span<const double> values, std::span<const double> correction,
               std::span<double> predicted);
 
+  // Calls `visit` with the window's initial state, and then after each of its physics steps. It
+  // stops early if the physics diverges.
+  void Trace(const Window& window, std::span<const double> values,
+             const std::function<void(const mjData&)>& visit);
+
   // Runs the servos and motors along the window's lead, and calls `visit` with each step's number
   // and torques.
   void Lead(const Window& window, std::span<const double> values,
@@ -38,6 +43,8 @@ class Replayer {
   void Start(const Window& window, std::span<const double> values,
              std::span<const double> correction);
   void RunLead(const Window& window, const std::function<void(int)>& after_step);
+  // Returns false if the physics diverged.
+  bool Step(const Window& window, int step);
   void Read(std::span<const Channel> channels, std::vector<double>& out) const;
 
   const ReplayModel& replay_model_;

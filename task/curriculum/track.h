@@ -5,20 +5,21 @@
 
 #include "proto/checkpoint.pb.h"
 #include "proto/report.pb.h"
+#include "task/curriculum/curriculum_spec.h"
 
-namespace landfall::learner {
+namespace landfall::task {
 
 // One track of a curriculum: its current stage, and the window of recent episodes that decides
 // promotion and demotion.
 class Track {
  public:
-  Track(task::CurriculumSpec::Track rules, const proto::CurriculumState::Track& state);
+  Track(CurriculumSpec::Track rules, const proto::CurriculumState::Track& state);
 
   // Counts an episode that began in the current stage. The stage changes only if `may_move` is set,
   // and a change empties the window.
   void Count(const proto::EpisodeRecord& episode, bool may_move);
 
-  [[nodiscard]] const task::CurriculumSpec::Track& rules() const { return rules_; }
+  [[nodiscard]] const CurriculumSpec::Track& rules() const { return rules_; }
   [[nodiscard]] int stage() const { return stage_; }
   [[nodiscard]] bool is_at_last_stage() const { return stage_ + 1 == rules_.stages_size(); }
   [[nodiscard]] int window_episodes() const { return static_cast<int>(window_.size()); }
@@ -39,7 +40,7 @@ class Track {
   // full.
   bool HasReachedPlateau();
 
-  task::CurriculumSpec::Track rules_;
+  CurriculumSpec::Track rules_;
   int stage_;
   std::deque<Outcome> window_;
   int successes_ = 0;
@@ -47,4 +48,4 @@ class Track {
   int episodes_since_best_;
 };
 
-}  // namespace landfall::learner
+}  // namespace landfall::task

@@ -1,4 +1,4 @@
-#include "learner/training/curriculum.h"
+#include "task/curriculum/curriculum.h"
 
 #include <algorithm>
 #include <span>
@@ -6,7 +6,7 @@
 
 #include "task/curriculum/motion_starts.h"
 
-namespace landfall::learner {
+namespace landfall::task {
 namespace {
 
 // Bounds for validating a saved state: far above any real run's counts, and below an overflow.
@@ -17,7 +17,7 @@ constexpr double kMotionDecay = 0.998;
 
 }  // namespace
 
-Curriculum::Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
+Curriculum::Curriculum(CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
                        const proto::CurriculumState& state)
     : curriculum_spec_(std::move(curriculum_spec)),
       adr_(std::move(adr)),
@@ -40,7 +40,7 @@ Curriculum::Curriculum(task::CurriculumSpec curriculum_spec, proto::Adr adr, int
 // Release 0.1 stored no names, so its tracks and bounds are matched by their order.
 void Curriculum::WarmStart(const proto::CurriculumState& earlier) {
   for (int i = 0; i < curriculum_spec_.tracks_size(); ++i) {
-    const task::CurriculumSpec::Track& rules = curriculum_spec_.tracks(i);
+    const CurriculumSpec::Track& rules = curriculum_spec_.tracks(i);
     for (int k = 0; k < earlier.tracks_size(); ++k) {
       const std::string& name = earlier.tracks(k).name();
       if (name.empty() ? k != i : name != rules.name()) continue;
@@ -66,13 +66,12 @@ int Curriculum::StepWithin(int widening, double value) const {
   const double outwards = curriculum_spec_.widenings(widening).bound().high() ? 1 : -1;
   int step = 0;
   while (step < curriculum_spec_.widening_steps() &&
-         outwards * (task::BoundAt(curriculum_spec_, widening, step + 1) - value) <= kRounding)
+         outwards * (BoundAt(curriculum_spec_, widening, step + 1) - value) <= kRounding)
     ++step;
   return step;
 }
 
-bool Curriculum::Fits(const task::CurriculumSpec& curriculum_spec,
-                      const proto::CurriculumState& state) {
+bool Curriculum::Fits(const CurriculumSpec& curriculum_spec, const proto::CurriculumState& state) {
   if (state.tracks().empty()) return state.ByteSizeLong() == 0;
   const auto is_below = [](int64_t value, int64_t end) { return value >= 0 && value < end; };
   const auto fits_track = [&](const auto& at, const auto& track) {
@@ -144,8 +143,7 @@ void Curriculum::Count(const proto::EpisodeRecord& episode) {
 void Curriculum::CountPinned(const proto::EpisodeRecord& episode) {
   proto::CurriculumState::Widening& widening = widenings_[episode.pinned_bound()];
   int step = widening.step();
-  if (episode.pinned_value() != task::BoundAt(curriculum_spec_, episode.pinned_bound(), step))
-    return;
+  if (episode.pinned_value() != BoundAt(curriculum_spec_, episode.pinned_bound(), step)) return;
   widening.set_episodes(widening.episodes() + 1);
   widening.set_successes(widening.successes() + (episode.success() ? 1 : 0));
   if (widening.episodes() < adr_.window_episodes()) return;
@@ -157,9 +155,9 @@ void Curriculum::CountPinned(const proto::EpisodeRecord& episode) {
 }
 
 void Curriculum::CountInMotion(const proto::EpisodeRecord& episode) {
-  const task::CurriculumSpec::Motion& motion = curriculum_spec_.motion();
-  const int last = task::BinOf(motion, int64_t{episode.motion_start()} + episode.steps() - 1);
-  for (int bin = task::BinOf(motion, episode.motion_start()); bin <= last; ++bin) {
+  const CurriculumSpec::Motion& motion = curriculum_spec_.motion();
+  const int last = BinOf(motion, int64_t{episode.motion_start()} + episode.steps() - 1);
+  for (int bin = BinOf(motion, episode.motion_start()); bin <= last; ++bin) {
     const bool fails =
         bin == last && episode.ending() != proto::EpisodeRecord::TIMED_OUT && !episode.success();
     motion_visits_[bin] = kMotionDecay * motion_visits_[bin] + 1;
@@ -167,8 +165,8 @@ void Curriculum::CountInMotion(const proto::EpisodeRecord& episode) {
   }
 }
 
-task::Progress Curriculum::progress() const {
-  task::Progress progress;
+Progress Curriculum::progress() const {
+  Progress progress;
   for (const Track& track : tracks_) progress.stages.push_back(track.stage());
   for (const auto& widening : widenings_) progress.steps.push_back(widening.step());
   for (size_t bin = 0; bin < motion_visits_.size(); ++bin)
@@ -185,7 +183,7 @@ proto::CurriculumState Curriculum::Save() const {
     const proto::Bound& bound = curriculum_spec_.widenings(i).bound();
     widening.set_key(curriculum_spec_.keys(bound.setting()));
     widening.set_high(bound.high());
-    widening.set_value(task::BoundAt(curriculum_spec_, i, widening.step()));
+    widening.set_value(BoundAt(curriculum_spec_, i, widening.step()));
   }
   state.mutable_motion_visits()->Assign(motion_visits_.begin(), motion_visits_.end());
   state.mutable_motion_failures()->Assign(motion_failures_.begin(), motion_failures_.end());
@@ -194,4 +192,4 @@ proto::CurriculumState Curriculum::Save() const {
   return state;
 }
 
-}  // namespace landfall::learner
+}  // namespace landfall::task
