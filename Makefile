@@ -2,6 +2,7 @@
 
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/landfall
 BUILD ?= build
+DIST ?= dist
 COMPILER = $(ENV)/bin/g++
 FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
@@ -10,6 +11,8 @@ PREFIX ?= $(HOME)/.local
 DOCKER ?= docker
 TAG ?= latest
 LIBTORCH ?= cpu
+# The Python that `make wheel` builds for: the user's own, which the environments below would hide.
+PYTHON := $(shell command -v python3)
 COMMIT = $(or $(shell git describe --always --abbrev=12 --dirty=.modified --exclude='*' 2>/dev/null),unknown)
 
 # An environment is named after the file that pins it, so a changed pin gets a fresh one.
@@ -22,6 +25,8 @@ UNILAB_ENV = $(call env_of,tests/bench/unilab_environment.yml)
 STEPPING_ENV = $(call env_of,tests/bench/stepping_environment.yml)
 OUTSIDE_ENV = $(call env_of,tests/outside/environment.yml)
 OUTSIDE_MODELS = $(call env_of,tests/models/requirements.txt)
+python_id = $(shell $(PYTHON) -c 'import sys; print(sys.base_prefix, sys.version)' | cat - $(1) | sha256sum | cut -c1-12)
+WHEEL_TOOLS = $(CACHE)/wheel-$(call python_id,python/requirements.txt)
 DEPLOY_ENV = $(call env_of,deploy/environment.yml)
 KUBERNETES_ENV = $(call env_of,tests/deploy/environment.yml)
 DEPLOY_PYTHON = PATH=$(DEPLOY_ENV)/bin:$(KUBERNETES_ENV)/bin:$(CACHE)/prometheus/usr/bin:$$PATH \
@@ -33,8 +38,8 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test test-outside test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-cloning bench-fleet bench-scale bench-machines bench-runtime bench-stops recipes ablation intervals rehearsals soak \
-  install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
+.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-python bench-cloning bench-fleet bench-scale bench-machines bench-runtime bench-stops recipes ablation intervals rehearsals soak \
+  wheel view install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
 all: configure
@@ -65,10 +70,18 @@ tests: configure
 test: tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_ARGS)
 
-test-outside: all
-	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-record landfall-replay
+# The wheel, built for the outside tests' Python and unpacked beside the build.
+outside-package: all
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-record landfall-replay landfall-rounds
 	@scripts/create_env.sh tests/outside/environment.yml $(OUTSIDE_ENV)
-	LANDFALL_BIN=$(BUILD)/bin $(OUTSIDE_ENV)/bin/python -m unittest discover tests/outside '*_test.py'
+	$(MAKE) --no-print-directory wheel PYTHON=$(OUTSIDE_ENV)/bin/python DIST=$(BUILD)/outside
+	$(OUTSIDE_ENV)/bin/python -m pip install --quiet --no-deps --upgrade --root-user-action ignore \
+	  --target $(BUILD)/outside/site $(BUILD)/outside/*.whl
+
+OUTSIDE_PYTHON = LANDFALL_BIN=$(BUILD)/bin PYTHONPATH=$(abspath $(BUILD))/outside/site $(OUTSIDE_ENV)/bin/python
+
+test-outside: outside-package
+	$(OUTSIDE_PYTHON) -m unittest discover tests/outside '*_test.py' $(UNITTEST_ARGS)
 
 test-models: configure checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-models
@@ -119,6 +132,9 @@ bench-lanes: all
 bench-walk: all peer-env
 	$(PEER_ENV)/bin/python tests/bench/time_to_walk.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
+bench-python: outside-package
+	$(OUTSIDE_PYTHON) tests/bench/python_package.py --bin $(BUILD)/bin --out $(BUILD)/python $(BENCH_ARGS)
+
 bench-cloning: all checkers
 	python tests/bench/cloning.py --bin $(BUILD)/bin --out $(BUILD)/cloning
 
@@ -158,6 +174,28 @@ rehearsals: all checkers
 soak: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-soak
 	MALLOC_ARENA_MAX=1 $(BUILD)/bin/landfall-soak
+
+# Its folder is as deep as the usual build's, so that ccache finds what that has compiled.
+wheel: env
+	@$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null || \
+	  { echo 'error: the wheel needs Python 3.11 or later; give its path as PYTHON=...' >&2; exit 2; }
+	@test -e $(WHEEL_TOOLS)/.complete || { $(PYTHON) -m venv --clear $(WHEEL_TOOLS) && \
+	  $(WHEEL_TOOLS)/bin/pip install --quiet -r python/requirements.txt && touch $(WHEEL_TOOLS)/.complete; }
+	@grep -qsx 'CMAKE_CXX_COMPILER:[A-Z]*=$(COMPILER)' $(BUILD)-wheel/CMakeCache.txt && \
+	  grep -qs '$(WHEEL_TOOLS)' $(BUILD)-wheel/CMakeCache.txt || rm -rf $(BUILD)-wheel
+	rm -f $(DIST)/landfall-*.whl
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(WHEEL_TOOLS)/bin/pip wheel . --wheel-dir $(DIST) --quiet --no-deps \
+	  --no-build-isolation -C build-dir=$(BUILD)-wheel -C cmake.define.CMAKE_PREFIX_PATH=$(ENV) \
+	  -C cmake.define.CMAKE_CXX_COMPILER=$(COMPILER) -C cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache
+	@ls $(DIST)/landfall-*.whl
+
+# `landfall view` runs the landfall-view that is beside it, or on the PATH.
+view: all checkers
+	$(MAKE) --no-print-directory wheel PYTHON=$(CHECKERS)/bin/python DIST=$(BUILD)/view-wheel
+	$(CHECKERS)/bin/python -m venv $(BUILD)/view
+	$(BUILD)/view/bin/pip install --quiet "$$(ls $(BUILD)/view-wheel/*.whl)[view]"
+	$(BUILD)/view/bin/pip install --quiet --force-reinstall --no-deps $(BUILD)/view-wheel/*.whl
+	ln -sf ../view/bin/landfall-view $(BUILD)/bin/landfall-view
 
 install: all
 	$(MAKE) --no-print-directory install-built
@@ -224,12 +262,13 @@ format: checkers
 	@clang-format -i $(SOURCES)
 	ruff format
 
-lint: tests checkers
+lint: tests outside-package checkers
 	@clang-format --dry-run --Werror $(SOURCES)
 	ruff format --check
 	ruff check
 	mypy
 	python scripts/tidy.py --build $(BUILD) --cache $(CACHE)/tidy --jobs $(JOBS) -- $(CLANG_FLAGS)
+	python scripts/tidy.py --build $(BUILD)-wheel --target _core --cache $(CACHE)/tidy -- $(CLANG_FLAGS)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-wheel

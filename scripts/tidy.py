@@ -62,6 +62,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a finished Ninja build")
     parser.add_argument("--cache", type=Path, required=True, help="where passes are remembered")
+    parser.add_argument("--target", help="check only the sources of this CMake target")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("flags", nargs="*", help="what Clang needs to find the libraries")
     arguments = parser.parse_args()
@@ -74,6 +75,8 @@ def main() -> int:
         source = Path(entry["file"]).resolve()
         # A unity build's files are generated too, but they only include ours.
         if "landfall_proto" in entry["output"] or source.name == "version.cc":
+            continue
+        if arguments.target and f"{arguments.target}.dir" not in Path(entry["output"]).parts:
             continue
         files = inputs[(build / entry["output"]).resolve()]
         stamp = arguments.cache / fingerprint(entry["command"], files)

@@ -7,6 +7,9 @@ source:
   path: ../..
 
 build:
+  python:
+    entry_points:
+      - landfall-view = landfall.view.command:main
   script:
     env:
       LANDFALL_COMMIT: ${{ env.get("LANDFALL_COMMIT", default="unknown") }}
@@ -15,7 +18,8 @@ build:
         cmake -S . -B build-conda -G Ninja ${CMAKE_ARGS} -DCMAKE_INSTALL_PREFIX="$PREFIX"
         -DCMAKE_PREFIX_PATH="$PREFIX" -DLANDFALL_COMMIT="$LANDFALL_COMMIT"
         -DLANDFALL_TESTS=OFF -DLANDFALL_BUNDLE=OFF -DLANDFALL_WERROR=OFF
-      - cmake --build build-conda --parallel "$CPU_COUNT" --target programs
+        -DLANDFALL_PYTHON=ON -DPython_EXECUTABLE="$PYTHON" -DLANDFALL_PYTHON_FOLDER="$SP_DIR"
+      - cmake --build build-conda --parallel "$CPU_COUNT" --target programs _core
       - cmake --install build-conda
 
 requirements:
@@ -41,6 +45,7 @@ requirements:
     - libhwy 1.4.0.*
     - libonnx 1.22.0.*
     - libzip 1.12.1.*
+    - embree 4.4.1.*
     - giflib 6.1.*
     - lodepng 20220109.*
     - openh264 2.6.0.*
@@ -48,12 +53,20 @@ requirements:
     - openssl 3.6.*
     - cli11 2.7.2.*
     - nlohmann_json 3.12.0.*
+    - python 3.13.*
+    - nanobind 2.12.0.*
+  run:
+    - python
+    - gymnasium >=1.1
+    - numpy >=1.26
 
 tests:
   - script:
       - landfall-learner --version
       - landfall-worker --version
       - landfall train go2_walk --out run --set budget.samples=1
+      - python -c "import landfall; landfall.make_vec('go2_walk', 16).reset()"
+      - landfall-view --help
   - package_contents:
       files:
         - share/bash-completion/completions/landfall

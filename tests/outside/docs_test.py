@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 from PIL import Image
-from support import BIN, new_folder, output, random_export
+from support import BIN, new_folder, output, random_export, start_learner
 
 ROOT = Path.cwd()
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -151,6 +151,23 @@ class DocsTest(unittest.TestCase):
         self.assertIn('"go2_walk_cluster"', (self.folder / "log.txt").read_text())
         self.shell(secure)
         self.assertIn("go2_walk_cluster", (self.folder / "log.txt").read_text())
+
+    def test_the_python_package_and_importing_what_it_trained(self):
+        random_export(self.folder, "configs/go2_walk.yaml")
+        (self.folder / "exports").mkdir()
+        (self.folder / "export").rename(self.folder / "exports/walk")
+        program = "".join(blocks(ROOT / "docs/python.md", "python")).replace(
+            "learn(400)", "learn(1)"
+        )
+        program = program.replace('"127.0.0.1:7447"', repr(start_learner(self)))
+        program = program.replace('"seed": 2', '"budget.samples": 1, "episode.length_s": 0.1')
+        (self.folder / "example.py").write_text(program)
+        script = commands("docs/import.md").replace("policy.onnx", "rsl/policy.onnx")
+        script = script.replace("go1.yaml", "go2_walk").replace(
+            "eval runs/go1", "eval runs/go1 --episodes 2"
+        )
+        self.shell(f"python example.py\n{script}")
+        self.assertTrue((self.folder / "runs/go1_tuned/policy.bin").exists())
 
     def test_the_tutorial(self):
         script = commands("docs/tutorial.md").replace("--set budget.samples=1_500_000", "")

@@ -7,9 +7,9 @@ dependencies:
   - python=3.13
   - buf=1.66
   - grpcurl=1.9
-  - tensorboard=2
   - jsonschema=4
   - pyyaml=6
+  - pytorch=2.14.1=cpu_mkl*
   - pip
   - pip:
       - mujoco==3.12.0
@@ -19,3 +19,7 @@ dependencies:
       - onnxruntime==1.*
       - pillow==12.*
       - playwright==1.*
+      - rsl-rl-lib==6.1.0
+      - stable-baselines3==2.9.2
+      - tensorboard==2.*
+      - viser==1.1.1

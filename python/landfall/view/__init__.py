@@ -1,0 +1,1 @@
+"""The viewer behind `landfall view`. It needs the extra `landfall[view]`."""
