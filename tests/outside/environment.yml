@@ -19,6 +19,8 @@ dependencies:
       - onnxruntime==1.*
       - pillow==12.*
       - playwright==1.*
+      - pyarrow==27.0.0
+      - rosbags==0.11.9
       - rsl-rl-lib==6.1.0
       - stable-baselines3==2.9.2
       - tensorboard==2.*
