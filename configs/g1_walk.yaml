@@ -2,24 +2,36 @@
 # and the arms in the default pose.
 extends: [tasks/biped_walk.yaml, robots/g1/g1.yaml]
 
+budget:
+  samples: 64_000_000
+
 robot:
   joints: ["*_hip_*", "*_knee_*", "*_ankle_*"]
 
 control:
   action_scale: {"*": 0.3, "*_hip_yaw_*": 0.2, "*_roll_*": 0.2}
 
-network: {symmetric: true}
+observations:
+  actor:
+    clock: {frequency_hz: &strides_per_s 1.6}  # quick steps catch a push sooner
 
 rewards:
-  gait_contact:
-    phases: &alternate {"left_*": 0, "right_*": 0.5}
-  gait_clearance: {phases: *alternate}
-  gait_load: {phases: *alternate}
+  gait_contact: &gait
+    frequency_hz: *strides_per_s
+    stance_share: 0.52
+    phases: {"left_*": 0, "right_*": 0.5}
+  gait_clearance: *gait
+  gait_load: *gait
   contact: null
   pose: {joint_weights: {"*_hip_roll_*": 1, "*_hip_yaw_*": 1, "*_ankle_roll_*": 0.5, "*_hip_pitch_*": 0.05, "*_knee_*": 0.05}}
+  joint_limits: {weight: -10, share: 0.85}
+  impacts: {type: bonus, weight: 0, value: "clip(peak_force_n / 327 - 3.5, 0, 5)"}  # it weighs 327 N
 
 terminations:
   trunk_on_ground: {geoms: [pelvis, torso, "*_thigh", "*_shin", "*_hand"]}
+
+randomizers:
+  more_pushes: {type: push_m_s, range: 0, interval_s: 6}
 
 curriculum:
   stages:  # this robot needs no easier start
@@ -30,4 +42,16 @@ curriculum:
         actuator_gain_scale: [0.9, 1.1]
         push_m_s: [0.3, 0.7]  # harder than in evaluation, so that those pushes leave a margin
       commands: {velocity: {standing_share: 0.1}}
-  evaluation: {ranges: {push_m_s: 0.5}}
+  tracks:
+    - name: caution  # with these from the start, the robot would learn to shuffle
+      after_samples: 16_000_000
+      promote_above: 0
+      stages:
+        - {}
+        - weights: {fall: -30, impacts: -0.4, track_velocity: 6, track_yaw_rate: 4, gait_load: -4, tilt: -6}
+          ranges: {more_pushes: [0.2, 0.6]}
+  evaluation: {ranges: {push_m_s: 0.5, more_pushes: 0}}
+
+rollout: {envs: 768, steps: 24}
+network: {symmetric: true, actor: [192, 128]}
+ppo: {epochs: 2, minibatches: 6, gamma: 0.982, entropy_weight: 0.002, anneal_samples: 66_000_000}
