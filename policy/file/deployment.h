@@ -17,9 +17,8 @@ struct CommandSpec {
     // A goal is x y z in the world frame, and then w x y z if it has 7 values. A goal outside its
     // limits is rejected, since the nearest allowed place may be nothing like what was meant.
     kGoal = 1,
-    // An orientation is w x y z in the world frame. It is rejected if it is outside its limits,
-    // which
-    // are for a w that is not negative, or if it is not of unit length.
+    // An orientation is w x y z in the world frame. It is rejected if it is not of unit length, or
+    // if it is outside its limits, which are for a w that is not negative.
     kOrientation = 2,
     // A heading is an angle about the vertical, in rad. One outside its limits is rejected.
     kHeading = 3,

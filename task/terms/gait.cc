@@ -134,8 +134,9 @@ Catalog<Reward> GaitRewardTerms() {
       {"gait_load",
        "The share of the feet's normal force that rests on feet which should be in swing. A foot "
        "counts less in the first and the last tenth of its swing. Unlike the other gait rewards, "
-       "it pays for shifting the weight before a foot has lifted, so a biped finds its gait "
-       "sooner.",
+       "it changes as the weight shifts, before a foot has lifted, so a biped finds its gait "
+       "sooner. Give it a negative weight. It is 0 with no foot on the ground, so it does not "
+       "discourage hopping.",
        GaitSchedule::ParametersAnd({}), GaitLoad},
   };
 }

@@ -62,11 +62,8 @@ task::Range RangeOf(const Scenario& scenario, const proto::Entry& command, const
 
 // A goal that is drawn again around a frame can be wherever the policy has taken that frame.
 bool FollowsAFrame(const proto::Entry& command) {
-  const auto value_of = [&command](const char* name) {
-    return task::FindValue(command.value(), name);
-  };
-  return (value_of("when") != nullptr || value_of("interval_s") != nullptr) &&
-         value_of("around") != nullptr && value_of("around")->text() != "world";
+  const proto::Value* around = task::FindValue(command.value(), "around");
+  return IsDrawnAgain(command) && around != nullptr && around->text() != "world";
 }
 
 // Two goals in a row can lie on opposite sides of the frame, and the frame moves in between.
@@ -218,7 +215,7 @@ absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
   try {
     task::Environment environment(scenario.task);
     AddCommands(scenario, environment, spec);
-    spec.goal_inputs = GoalInputsOf(scenario, environment);
+    spec.goal_inputs = GoalInputsOf(scenario, spec, environment);
     if (floats) AddPosture(task, spec);
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));

@@ -32,6 +32,21 @@ TEST(GoalInputs, ASignalThatLeadsToAGoalFarBeyondTrainingStopsTheRobot) {
   EXPECT_THAT(reason_at(-9), testing::HasSubstr("way has a length of 9"));
 }
 
+TEST(GoalInputs, TheTasksOwnGoalsNeverStopTheRobot) {
+  const policy::SafetySpec spec =
+      SafetyLimitsOf(
+          LoadScenario(kCartpole,
+                       Words{"commands={goal: {type: position, x_m: [-6, 6], interval_s: 1}}",
+                             "signals={way: {value: 'command[0] - joint_pos', measurable: true}, "
+                             "closeness: {value: 'exp(-abs(way))', measurable: true}}",
+                             "observations.actor={way: {}, closeness: {}}"})
+              .value())
+          .value();
+  ASSERT_EQ(spec.goal_inputs.size(), 1);
+  EXPECT_GT(spec.goal_inputs[0].longest, 12);
+  EXPECT_LT(spec.goal_inputs[0].longest, 18);
+}
+
 TEST(GoalInputs, GoalsThatFollowAFrameMayGoAnywhereButOnlyInSteps) {
   const Scenario scenario =
       LoadScenario(kCartpole, Words{"commands={goal: {type: position, around: pole, x_m: [-1, 1], "
