@@ -179,7 +179,10 @@ absl::Status RunFolder::KeepCheckpoint(const proto::Checkpoint& checkpoint) cons
 absl::StatusOr<proto::Checkpoint> RunFolder::ReadCheckpoint(std::string_view which) const {
   const std::vector<int64_t> stored = Checkpoints();
   if (stored.empty()) {
-    return absl::InvalidArgumentError(path_.string() + " is not a run: it has no checkpoints");
+    std::error_code unknown;
+    return absl::InvalidArgumentError(
+        path_.string() + " is not a run: " +
+        (std::filesystem::exists(path_, unknown) ? "it has no checkpoints" : "it does not exist"));
   }
   if (absl::Status later = ReadSummary().status(); absl::IsFailedPrecondition(later)) return later;
   if (which == "best") {

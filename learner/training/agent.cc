@@ -80,6 +80,13 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
         absl::StrCat("warm_start: that run's network.output is ", output,
                      "; this experiment's must be the same, not ", experiment_.network().output()));
   }
+  if (const double clip =
+          earlier.input_clip() > 0 ? earlier.input_clip() : proto::Network().input_clip();
+      clip != experiment_.network().input_clip()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "warm_start: that run's network.input_clip is ", clip,
+        "; this experiment's must be the same, not ", experiment_.network().input_clip()));
+  }
   weights_sha256_.clear();
   ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
   critic_warmup_updates_ = earlier.critic_warmup_updates();
@@ -110,6 +117,7 @@ proto::LearnerState Agent::Save() const {
   proto::LearnerState stored = StoreState(shapes_, state_);
   for (const std::string& name : ObservationNames()) stored.add_observations(name);
   stored.set_activation(experiment_.network().activation());
+  stored.set_input_clip(experiment_.network().input_clip());
   stored.set_has_tanh_output(experiment_.network().output() == "tanh");
   stored.set_critic_warmup_updates(critic_warmup_updates_);
   if (teacher_) *stored.mutable_teacher() = teacher_->stored();

@@ -184,6 +184,26 @@ class ImportTest(unittest.TestCase):
         stored = yaml.safe_load((self.run_folder / "experiment.yaml").read_text())
         self.assertEqual(stored["control"]["action_scale"], 0.03)
 
+    def test_the_metadata_scales_terms_and_may_name_passive_joints(self):
+        legs = ("FL", "FR", "RL", "RR")
+        joints = [f"{leg}_{part}_joint" for leg in legs for part in ("hip", "thigh", "calf")]
+        self.write(
+            45,
+            torch.nn.Linear(45, 12),
+            joint_names=["tail_joint", *joints],
+            joint_stiffness=range(20, 32),
+            action_scale=[0.02],
+            observation_terms_scale=[0.25, 1, "2;2;0.5", 1, 0.05, 1],
+            observation_terms_clip=["-inf;inf"] * 5 + ["-100;100"],
+            observation_terms_history_length=[0] * 6,
+        )
+        self.imported("--set=robot.kp.FL_thigh_joint=40")
+        scales = np.repeat([0.25, 1, 2, 0.5, 1, 0.05, 1], [3, 3, 2, 1, 12, 12, 12])
+        self.assert_acts_as_onnx_runtime(lambda row: row * scales)
+        self.landfall("export", self.run_folder, "--out", self.folder / "export")
+        described = json.loads((self.folder / "export/policy.json").read_text())
+        self.assertEqual(described["kp"], [20, 40, *range(22, 32)])
+
     def test_what_does_not_fit_is_refused_by_name_and_leaves_no_run(self):
         nn = torch.nn
         for words, inputs, layers, metadata in [
@@ -198,6 +218,18 @@ class ImportTest(unittest.TestCase):
                 45,
                 [nn.Linear(45, 12)],
                 {"observation_names": ["height_scan"]},
+            ),
+            (
+                "gravity.* -1 to 1",
+                45,
+                [nn.Linear(45, 12)],
+                {"observation_terms_clip": ["-inf;inf"] + ["-1;1"] * 5},
+            ),
+            (
+                "frames.* says 5",
+                45,
+                [nn.Linear(45, 12)],
+                {"observation_terms_history_length": [5] * 6},
             ),
             ("metadata of .*'knee'", 45, [nn.Linear(45, 12)], {"joint_names": ["knee"]}),
         ]:

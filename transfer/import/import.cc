@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -59,9 +60,13 @@ absl::StatusOr<std::vector<std::string>> NetworkOverrides(const Layers& layers) 
       "teacher={samples: 0, latent: 0}"};
 }
 
-// The first two parts of an override's key, such as "robot.kp".
-std::string KeyOf(const std::string& change) {
-  return change.substr(0, std::min(change.find('='), change.find('.', change.find('.') + 1)));
+std::string KeyOf(const std::string& change) { return change.substr(0, change.find('=')); }
+
+// Whether one of two overrides sets the other's key, or something inside it.
+bool Overlap(const std::string& one, const std::string& other) {
+  const std::string first = KeyOf(one) + ".";
+  const std::string second = KeyOf(other) + ".";
+  return first.starts_with(second) || second.starts_with(first);
 }
 
 struct Conversion {
@@ -87,10 +92,9 @@ absl::StatusOr<Conversion> LoadExperimentFor(const OnnxMlp& mlp, const ImportOpt
   absl::StatusOr<Conversion> own = load({});
   auto stated = OverridesOf(mlp.metadata, own.ok() ? &own->task->actor.spec : nullptr);
   if (!stated.ok()) return in_policy(stated.status());
-  const auto is_set_by_user = [&options](const std::string& change) {
+  std::erase_if(*stated, [&options](const std::string& change) {
     return std::ranges::count(options.overrides, KeyOf(change), KeyOf) > 0;
-  };
-  std::erase_if(*stated, is_set_by_user);
+  });
   if (stated->empty()) return own;
   for (const std::string& change : *stated) report.add_from_metadata(KeyOf(change));
   absl::StatusOr<Conversion> changed = load(*stated);
@@ -98,7 +102,9 @@ absl::StatusOr<Conversion> LoadExperimentFor(const OnnxMlp& mlp, const ImportOpt
     return absl::InvalidArgumentError(
         absl::StrCat("with the metadata of ", options.policy, ": ", changed.status().message()));
   ABSL_ASSIGN_OR_RETURN(*stated, OverridesOf(mlp.metadata, &changed->task->actor.spec));
-  std::erase_if(*stated, is_set_by_user);
+  std::erase_if(*stated, [&options](const std::string& change) {
+    return std::ranges::any_of(options.overrides, std::bind_front(Overlap, change));
+  });
   if (stated->empty()) return changed;
   return absl::InvalidArgumentError(
       absl::StrCat(options.experiment, ": ", KeyOf(stated->front()),
@@ -116,7 +122,7 @@ absl::Status ReadObservation(const Conversion& conversion, const ImportOptions& 
   const config::KeyPath actor{"observations", "actor"};
   if (task::PixelInputs(task.actor.spec) > 0)
     return located(actor.Error("has a camera, and an imported policy cannot read images"));
-  const auto layout = InputLayoutOf(task, MetadataItems(mlp.metadata, "observation_names"));
+  const auto layout = InputLayoutOf(task, mlp.metadata);
   if (!layout.ok()) return located(layout.status());
   Eigen::MatrixXd& weight = mlp.layers.front().weight;
   if (weight.cols() != task.actor.size)
@@ -214,6 +220,13 @@ absl::StatusOr<proto::ImportReport> Import(const ImportOptions& options) {
   proto::ImportReport report;
   ABSL_ASSIGN_OR_RETURN(const Conversion conversion, LoadExperimentFor(mlp, options, report));
   ABSL_RETURN_IF_ERROR(ReadObservation(conversion, options, mlp, report));
+  for (size_t i = 0; i < mlp.layers.size(); ++i) {
+    const OnnxMlp::Layer& layer = mlp.layers[i];
+    if (!layer.weight.cast<float>().allFinite() || !layer.bias.cast<float>().allFinite())
+      return absl::InvalidArgumentError(
+          absl::StrCat(options.policy, ": layer ", i + 1,
+                       " has weights that overflow float32 once they are scaled"));
+  }
 
   const rollout::TaskSpec task_spec = rollout::TaskSpec::Of(conversion.task);
   ppo::State state =

@@ -1,6 +1,7 @@
 #include "transfer/import/input_layout.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "common/base/text.h"
 #include "common/config/key_error.h"
 #include "policy/controller/features.h"
@@ -16,6 +18,9 @@ namespace landfall::transfer {
 namespace {
 
 using config::KeyPath;
+
+// Trainers clip observations at 100 only to survive a simulation that blows up.
+constexpr double kHarmlessClip = 100;
 
 struct InputTerm {
   std::string name;
@@ -90,14 +95,60 @@ absl::StatusOr<std::vector<InputTerm>> InFileOrder(std::vector<InputTerm> terms,
                    "; give the experiment a term of each of those names, and no other"));
 }
 
+// The numbers that the metadata's `entry` has for each term, or none if it lacks the entry.
+absl::StatusOr<std::vector<std::vector<double>>> TermNumbers(const OnnxMetadata& metadata,
+                                                             const char* entry, size_t terms) {
+  std::vector<std::vector<double>> numbers;
+  for (const std::string& item : MetadataItems(metadata, entry)) {
+    ABSL_ASSIGN_OR_RETURN(numbers.emplace_back(),
+                          MetadataNumbers(entry, absl::StrSplit(item, ';')));
+  }
+  if (numbers.empty() || numbers.size() == terms) return numbers;
+  return KeyPath{"observations", "actor"}.Error(absl::StrCat(
+      "has ", terms, " terms, and the ", entry, " in the policy's metadata has ", numbers.size()));
+}
+
+// Takes the metadata's scales, and refuses a history or a clip that the terms do not have. `terms`
+// are in the file's order.
+absl::Status ApplyTermMetadata(const OnnxMetadata& metadata, std::vector<InputTerm>& terms) {
+  const size_t count = terms.size();
+  ABSL_ASSIGN_OR_RETURN(const auto scales, TermNumbers(metadata, "observation_terms_scale", count));
+  ABSL_ASSIGN_OR_RETURN(const auto clips, TermNumbers(metadata, "observation_terms_clip", count));
+  ABSL_ASSIGN_OR_RETURN(const auto histories,
+                        TermNumbers(metadata, "observation_terms_history_length", count));
+  for (size_t i = 0; i < count; ++i) {
+    InputTerm& term = terms[i];
+    const KeyPath path{"observations", "actor", term.name};
+    if (!histories.empty() && std::max(1.0, histories[i][0]) != term.frames)
+      return path.Error(absl::StrCat("has ", term.frames,
+                                     " frames, and the policy's metadata says ",
+                                     std::max(1.0, histories[i][0]), "; set its `frames`"));
+    const auto is_narrow = [](double bound) { return std::abs(bound) < kHarmlessClip; };
+    if (!clips.empty() && std::ranges::any_of(clips[i], is_narrow))
+      return path.Error(absl::StrCat("is clipped to ", absl::StrJoin(clips[i], " to "),
+                                     " in the policy's metadata; an import cannot clip a term"));
+    if (scales.empty()) continue;
+    if (scales[i].size() == 1) {
+      std::ranges::fill(term.scales, scales[i][0]);
+    } else if (scales[i].size() == term.scales.size()) {
+      term.scales = scales[i];
+    } else {
+      return path.Error(absl::StrCat("has ", term.scales.size(),
+                                     " values, and the policy's metadata has ", scales[i].size(),
+                                     " scales for it"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<InputLayout> InputLayoutOf(const task::Task& task,
-                                          const std::vector<std::string>& file_terms) {
+absl::StatusOr<InputLayout> InputLayoutOf(const task::Task& task, const OnnxMetadata& metadata) {
   const proto::Imported& imported = task.experiment().imported();
-  std::vector<InputTerm> terms = TermsOf(task);
+  ABSL_ASSIGN_OR_RETURN(std::vector<InputTerm> terms,
+                        InFileOrder(TermsOf(task), MetadataItems(metadata, "observation_names")));
+  ABSL_RETURN_IF_ERROR(ApplyTermMetadata(metadata, terms));
   ABSL_RETURN_IF_ERROR(ReadScales(imported, terms));
-  ABSL_ASSIGN_OR_RETURN(terms, InFileOrder(std::move(terms), file_terms));
   const auto [fewest, most] = std::ranges::minmax(terms, {}, &InputTerm::frames);
   if (most.frames > 1 && !imported.has_history())
     return KeyPath{"observations", "actor", most.name}.Error(

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "task/compile/task.h"
+#include "transfer/import/metadata.h"
 
 namespace landfall::transfer {
 
@@ -17,9 +18,8 @@ struct InputLayout {
   std::vector<std::string> terms;
 };
 
-// Follows the experiment's `imported`. `file_terms` are the names of the observations as the file's
-// metadata orders them, or empty for the experiment's order. Errors carry a KeyPath.
-absl::StatusOr<InputLayout> InputLayoutOf(const task::Task& task,
-                                          const std::vector<std::string>& file_terms);
+// Follows the experiment's `imported`, and the file's metadata where that is silent. Errors carry a
+// KeyPath.
+absl::StatusOr<InputLayout> InputLayoutOf(const task::Task& task, const OnnxMetadata& metadata);
 
 }  // namespace landfall::transfer

@@ -37,19 +37,42 @@ std::string Assignment(const char* key, const Json& value) {
   return absl::StrCat(key, "=", value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-// One number for each joint, or none if the metadata lacks the entry.
-absl::StatusOr<std::vector<double>> NumbersOf(const OnnxMetadata& metadata, const char* entry,
-                                              size_t joints) {
-  std::vector<double> numbers;
-  for (const std::string& item : MetadataItems(metadata, entry)) {
-    if (!absl::SimpleAtod(item, &numbers.emplace_back()) || !std::isfinite(numbers.back()))
-      return absl::InvalidArgumentError(
-          absl::StrCat("the metadata's ", entry, " has ", Quoted(item), ", which is not a number"));
+// One number for each of `driven`, or none if the metadata lacks the entry. The entry may have a
+// number for each of those, for each of `all`, or one for all.
+absl::StatusOr<std::vector<double>> JointNumbers(const OnnxMetadata& metadata, const char* entry,
+                                                 const std::vector<std::string>& all,
+                                                 const std::vector<std::string>& driven) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<double> numbers,
+                        MetadataNumbers(entry, MetadataItems(metadata, entry)));
+  if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
+    return absl::InvalidArgumentError(
+        absl::StrCat("the metadata's ", entry, " has a number that is not finite"));
+  if (numbers.size() == 1) numbers.resize(driven.size(), numbers.front());
+  if (numbers.empty() || numbers.size() == driven.size()) return numbers;
+  if (numbers.size() != all.size())
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the metadata's ", entry, " has ", numbers.size(), " values, and its joint_names has ",
+        all.size(), "; if the policy drives only some of those, list them in robot.joints"));
+  std::vector<double> kept;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (std::ranges::count(driven, all[i]) > 0) kept.push_back(numbers[i]);
   }
-  if (numbers.size() == 1) numbers.resize(joints, numbers.front());
-  if (numbers.empty() || numbers.size() == joints) return numbers;
-  return absl::InvalidArgumentError(absl::StrCat("the metadata's ", entry, " has ", numbers.size(),
-                                                 " values, and its joint_names has ", joints));
+  return kept;
+}
+
+// mjlab names all joints, passive ones too, but gives gains only for the actuated ones and action
+// scales only for the driven ones. The experiment then has to say which those are.
+std::vector<std::string> DrivenNames(const OnnxMetadata& metadata, std::vector<std::string> names,
+                                     const std::vector<JointSpec>& own) {
+  const bool has_short_list = std::ranges::any_of(kJointColumns, [&](const JointColumn& column) {
+    const size_t size = MetadataItems(metadata, column.entry).size();
+    return size > 1 && size < names.size();
+  });
+  if (has_short_list && !own.empty())
+    std::erase_if(names, [&own](const std::string& name) {
+      return std::ranges::count(own, name, &JointSpec::name) == 0;
+    });
+  return names;
 }
 
 }  // namespace
@@ -62,19 +85,31 @@ std::vector<std::string> MetadataItems(const OnnxMetadata& metadata, const std::
   return items;
 }
 
+absl::StatusOr<std::vector<double>> MetadataNumbers(const char* entry,
+                                                    const std::vector<std::string>& items) {
+  std::vector<double> numbers;
+  for (const std::string& item : items) {
+    if (!absl::SimpleAtod(item, &numbers.emplace_back()) || std::isnan(numbers.back()))
+      return absl::InvalidArgumentError(
+          absl::StrCat("the metadata's ", entry, " has ", Quoted(item), ", which is not a number"));
+  }
+  return numbers;
+}
+
 absl::StatusOr<std::vector<std::string>> OverridesOf(const OnnxMetadata& metadata,
                                                      const policy::ControllerSpec* controller) {
-  const std::vector<std::string> names = MetadataItems(metadata, "joint_names");
+  const std::vector<std::string> all = MetadataItems(metadata, "joint_names");
   std::vector<std::string> overrides;
-  if (names.empty()) return overrides;
+  if (all.empty()) return overrides;
   std::vector<JointSpec> own;
   if (controller != nullptr) own = controller->joints;
   std::erase_if(own, [](const JointSpec& joint) { return joint.is_held; });
+  const std::vector<std::string> names = DrivenNames(metadata, all, own);
   if (!std::ranges::equal(names, own, {}, {}, &JointSpec::name))
     overrides.push_back(Assignment("robot.joints", names));
   for (const auto& [entry, key, field] : kJointColumns) {
     ABSL_ASSIGN_OR_RETURN(const std::vector<double> numbers,
-                          NumbersOf(metadata, entry, names.size()));
+                          JointNumbers(metadata, entry, all, names));
     Json values = Json::object();
     bool differs = false;
     for (size_t i = 0; i < numbers.size(); ++i) {

@@ -16,6 +16,10 @@ using OnnxMetadata = std::map<std::string, std::string>;
 // The items of an entry, or none if the metadata lacks it.
 std::vector<std::string> MetadataItems(const OnnxMetadata& metadata, const std::string& key);
 
+// Reads `items` as numbers, which may be infinite. `entry` is for the error.
+absl::StatusOr<std::vector<double>> MetadataNumbers(const char* entry,
+                                                    const std::vector<std::string>& items);
+
 // The KEY=VALUE overrides that give an experiment the joints' order, the gains, the default pose
 // and the action scales of the metadata. `controller` is the experiment's own, or null if it cannot
 // be compiled without those. Its values stay where they agree within the metadata's three decimals.

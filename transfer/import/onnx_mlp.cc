@@ -100,10 +100,14 @@ class ChainReader {
   static absl::Status CheckSupported(const Node& node) {
     if (HandlerOf(node) != nullptr || node.op_type() == "Constant" || node.op_type() == "Transpose")
       return absl::OkStatus();
+    if (node.op_type() == "Clip")
+      return NodeError(node,
+                       "is not supported. Export the network without it; a clip of the actions "
+                       "belongs in the experiment's control.action_clip");
     return NodeError(
         node,
-        "is not supported. A policy must be an MLP: a normaliser, and dense layers with "
-        "ELU, ReLU, SiLU or tanh");
+        "is not supported. A policy must be an MLP with no recurrence: a normaliser, and dense "
+        "layers with ELU, ReLU, SiLU or tanh");
   }
 
   absl::Status ReadInputs(const std::vector<const Node*>& nodes) {

@@ -86,7 +86,8 @@ absl::StatusOr<proto::PlotReport> PlotRuns(const std::vector<std::string>& folde
     const absl::StatusOr<proto::Summary> summary = run.ReadSummary();
     if (!summary.ok())
       return absl::InvalidArgumentError(
-          absl::StrCat(folder, " is not a run's folder: ", summary.status().message()));
+          absl::StrCat(folder, " is not a run's folder: ", summary.status().message(),
+                       "; for the runs of a sweep, give FOLDER/*/"));
     ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile read,
                           config::ReadExperimentFile(run.experiment_file()));
     const size_t index = experiments.size();

@@ -28,6 +28,11 @@ constexpr double kFlyingHeightM = 1;
 // Looks in the log's folder and two levels below it, where `exports/NAME` is.
 absl::StatusOr<std::string> ExportOfLog(const std::filesystem::path& log) {
   constexpr size_t kLargestDescription = size_t{64} << 20;
+  if (log.extension() == ".onnx")
+    return absl::InvalidArgumentError(
+        log.string() +
+        " is only a network; give its export's folder, or make a run of it with "
+        "`landfall import`");
   std::string title;
   if (std::ifstream file(log); !std::getline(file, title))
     return absl::InvalidArgumentError(log.string() + " is missing or empty");
