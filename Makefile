@@ -25,6 +25,8 @@ UNILAB_ENV = $(call env_of,tests/bench/unilab_environment.yml)
 STEPPING_ENV = $(call env_of,tests/bench/stepping_environment.yml)
 OUTSIDE_ENV = $(call env_of,tests/outside/environment.yml)
 OUTSIDE_MODELS = $(call env_of,tests/models/requirements.txt)
+DRIVERS_ENV = $(call env_of,tests/drivers/environment.yml)
+DRIVER_PEERS = $(call env_of,tests/drivers/requirements.txt)
 python_id = $(shell $(PYTHON) -c 'import sys; print(sys.base_prefix, sys.version)' | cat - $(1) | sha256sum | cut -c1-12)
 WHEEL_TOOLS = $(CACHE)/wheel-$(call python_id,python/requirements.txt)
 DEPLOY_ENV = $(call env_of,deploy/environment.yml)
@@ -38,7 +40,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-python bench-cloning bench-fleet bench-scale bench-machines bench-runtime bench-stops recipes ablation intervals rehearsals soak \
+.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-python bench-cloning bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops recipes ablation intervals rehearsals soak \
   wheel view install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -82,6 +84,21 @@ OUTSIDE_PYTHON = LANDFALL_BIN=$(BUILD)/bin PYTHONPATH=$(abspath $(BUILD))/outsid
 
 test-outside: outside-package
 	$(OUTSIDE_PYTHON) -m unittest discover tests/outside '*_test.py' $(UNITTEST_ARGS)
+
+driver-peers:
+	@scripts/create_env.sh tests/drivers/environment.yml $(DRIVERS_ENV)
+	@test -e $(DRIVER_PEERS)/.complete || { $(DRIVERS_ENV)/bin/python -m venv --clear $(DRIVER_PEERS) && \
+	  $(DRIVER_PEERS)/bin/pip install --quiet --no-deps --require-hashes -r tests/drivers/requirements.txt && \
+	  touch $(DRIVER_PEERS)/.complete; }
+
+# The policies are trained once, into $(BUILD)/drivers.
+DRIVERS_PYTHON = LANDFALL_BIN=$(BUILD)/bin tests/drivers/isolated.sh $(DRIVER_PEERS)/bin/python
+
+test-drivers: all driver-peers
+	$(DRIVERS_PYTHON) -m unittest discover tests/drivers '*_test.py' $(UNITTEST_ARGS)
+
+bench-drivers: all driver-peers
+	$(DRIVERS_PYTHON) tests/drivers/cycle_times.py
 
 test-models: configure checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-models

@@ -2,7 +2,7 @@
 #   cmake -S runtime -B build-runtime && cmake --build build-runtime
 cmake_minimum_required(VERSION 3.22)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  project(landfall-runtime VERSION 0.1.0 LANGUAGES CXX)
+  project(landfall-runtime VERSION 0.1.0 LANGUAGES C CXX)
   set(LANDFALL_WERROR OFF CACHE BOOL "Treat warnings as errors")
   include(../cmake/settings.cmake)
   add_compile_options(-Wno-psabi)  # notes on ARM about an ABI change in GCC 10
@@ -32,6 +32,8 @@ landfall_folder(drive PUBLIC landfall_runtime PRIVATE landfall_common_csv Thread
 landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_runtime_drive)
 target_compile_definitions(landfall-drive PRIVATE LANDFALL_VERSION="${PROJECT_VERSION}")
 set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+
+add_subdirectory(drivers)
 
 landfall_program(landfall-example SOURCES examples/stand.cc PRIVATE landfall_runtime)
 add_library(landfall_example_driver MODULE)

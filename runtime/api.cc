@@ -191,6 +191,10 @@ const char* landfall_verdict(const LandfallRuntime* runtime) {
   return runtime->self->deployment().verdict.c_str();
 }
 
+int landfall_floating_base(const LandfallRuntime* runtime) {
+  return runtime->self->deployment().safety.floats ? 1 : 0;
+}
+
 int landfall_joint_count(const LandfallRuntime* runtime) {
   return static_cast<int>(runtime->self->joints().size());
 }
@@ -205,6 +209,10 @@ int landfall_input_count(const LandfallRuntime* runtime) {
 
 const LandfallInput* landfall_input(const LandfallRuntime* runtime, int index) {
   return ItemOf(runtime->self->inputs(), index);
+}
+
+const LandfallCommandValue* landfall_command_value(const LandfallRuntime* runtime, int index) {
+  return ItemOf(runtime->self->command_values(), index);
 }
 
 int landfall_set_input(LandfallRuntime* runtime, const char* name, const float* values, int size,
@@ -227,6 +235,12 @@ LandfallPhase landfall_phase(const LandfallRuntime* runtime) {
 void landfall_finish(LandfallRuntime* runtime) { runtime->self->RequestFinish(); }
 
 void landfall_stop(LandfallRuntime* runtime) { runtime->self->RequestStop(); }
+
+void landfall_raise(LandfallRuntime* runtime, int at_once, const char* rule, const char* message) {
+  // A finding without a name would not count as raised.
+  runtime->self->Raise(at_once != 0, rule != nullptr && rule[0] != 0 ? rule : "raised",
+                       message != nullptr ? message : "");
+}
 
 const char* landfall_stop_reason(const LandfallRuntime* runtime) {
   return runtime->self->safety().cause().reason();

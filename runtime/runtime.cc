@@ -152,6 +152,12 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
   for (const Input& input : inputs_)
     described_inputs_.push_back({input.spec.name.c_str(), input.spec.size, input.spec.unit.c_str(),
                                  input.spec.frame.c_str(), input.required ? 1 : 0});
+  const policy::SafetySpec& safety = deployment_.safety;
+  for (const policy::CommandSpec& command : safety.commands) {
+    for (size_t i = command_values_.size(), end = i + command.size; i < end; ++i)
+      command_values_.push_back({command.kind == policy::CommandSpec::Kind::kVelocity ? 1 : 0,
+                                 safety.command_low[i], safety.command_high[i]});
+  }
   measured_ = {ValuesOf("joint_pos"), ValuesOf("joint_vel"), ValuesOf("base_quat"),
                ValuesOf("base_ang_vel"), ValuesOf("command")};
   if (const int input = BasePositionInput(controller, deployment_.safety); input >= 0)

@@ -27,6 +27,9 @@ class Runtime {
   [[nodiscard]] const policy::Deployment& deployment() const { return deployment_; }
   [[nodiscard]] const std::vector<LandfallJoint>& joints() const { return joints_; }
   [[nodiscard]] const std::vector<LandfallInput>& inputs() const { return described_inputs_; }
+  [[nodiscard]] const std::vector<LandfallCommandValue>& command_values() const {
+    return command_values_;
+  }
   [[nodiscard]] const SafetyLayer& safety() const { return safety_; }
 
   bool SetInput(std::string_view name, std::span<const float> values, double time_s);
@@ -34,6 +37,9 @@ class Runtime {
   void Infer(float* targets);
   void RequestFinish() { finish_requested_ = true; }
   void RequestStop() { stop_requested_ = true; }
+  void Raise(bool at_once, const char* rule, const char* message) {
+    (at_once ? safety_.stop() : safety_.finish()).Raise(rule, "%s", message);
+  }
   void Reset();
   long FinishLog() { return log_ != nullptr ? log_->Finish() : 0; }
 
@@ -72,6 +78,7 @@ class Runtime {
   // The policy's inputs come first, in the policy's order.
   std::vector<Input> inputs_;
   std::vector<LandfallInput> described_inputs_;
+  std::vector<LandfallCommandValue> command_values_;
   // The values of all inputs, as the caller set them.
   std::vector<float> values_;
   // The same values as the policy reads them, with the command that the safety layer allows.

@@ -74,7 +74,11 @@ def main() -> int:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         # A unity build's files are generated too, but they only include ours.
-        if "landfall_proto" in entry["output"] or source.name == "version.cc":
+        if (
+            "landfall_proto" in entry["output"]
+            or source.name == "version.cc"
+            or source.suffix == ".c"
+        ):
             continue
         if arguments.target and f"{arguments.target}.dir" not in Path(entry["output"]).parts:
             continue

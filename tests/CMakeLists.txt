@@ -22,9 +22,14 @@ foreach(name faulty miswired)
     OUTPUT_NAME ${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/landfall/drivers)
 endforeach()
 
+set(drivers landfall_runtime_drivers_ros2 landfall_runtime_drivers_serial landfall_runtime_drivers_unitree)
+if(TARGET landfall_dds_types)
+  list(APPEND drivers landfall_dds_types)
+endif()
+
 find_package(ZLIB REQUIRED)
-landfall_library(landfall_fuzz_targets SOURCES fuzz/stored_targets.cc fuzz/written_targets.cc
-  PRIVATE landfall_learner landfall_runtime_drive landfall_transfer_export landfall_transfer_identify
+landfall_library(landfall_fuzz_targets SOURCES fuzz/driver_targets.cc fuzz/stored_targets.cc fuzz/written_targets.cc
+  PRIVATE ${drivers} landfall_learner landfall_transfer_export landfall_transfer_identify
           landfall_transfer_import landfall_test_support ONNX::onnx_proto ZLIB::ZLIB)
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
@@ -56,7 +61,7 @@ target_compile_options(landfall_differential PRIVATE -O1)
 landfall_program(landfall-models SOURCES models/main.cc PRIVATE landfall_differential)
 
 landfall_tests(unit_tests FOLDERS cli common models policy runtime sim task transfer worker
-  LIBRARIES hwy::hwy landfall_cli_init landfall_differential landfall_runtime_drive landfall_runtime_safety
+  LIBRARIES ${drivers} hwy::hwy landfall_cli_init landfall_differential landfall_runtime_safety
             landfall_transfer_compare landfall_transfer_export landfall_transfer_video landfall_worker)
 landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
 landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)

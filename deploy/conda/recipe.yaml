@@ -9,6 +9,7 @@ source:
 build:
   python:
     entry_points:
+      - landfall-convert = landfall.recordings.command:main
       - landfall-view = landfall.view.command:main
   script:
     env:

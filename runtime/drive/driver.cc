@@ -34,6 +34,11 @@ fs::path FindDriverFile(const std::string& name) {
     if (entry.path().filename() == name + ".so") return entry.path();
     names += (names.empty() ? "; the installed drivers are " : ", ") + entry.path().stem().string();
   }
+  if (name == "unitree" || name == "ros2" || name == "feetech" || name == "dynamixel")
+    throw BadInput(
+        "--robot: the driver " + name +
+        " was not built, because its libraries were not found; on Debian or Ubuntu, "
+        "install nlohmann-json3-dev, cyclonedds-dev and cyclonedds-tools, and build again");
   throw BadInput("--robot: '" + name + "' is neither a file nor an installed driver" + names);
 }
 
@@ -79,6 +84,7 @@ void Driver::NoteBlocked() {
 
 void Driver::Open(const std::string& name, const std::vector<std::string>& options) {
   const fs::path file = FindDriverFile(name);
+  name_ = name;
   std::error_code unknown;
   is_simulator_ = fs::equivalent(file, InstalledDrivers() / "sim.so", unknown);
   // The library is never unloaded, because the robot's SDK may have threads of its own.
@@ -106,6 +112,14 @@ void Driver::Open(const std::string& name, const std::vector<std::string>& optio
                    ": the driver declares no joints; its open must set joints and joint_count");
   if (std::ranges::count(joints(), nullptr, &LandfallJoint::name) > 0)
     throw BadInput(name + ": the driver declares a joint whose name is NULL");
+}
+
+void Driver::Prepare() {
+  if (robot_.prepare == nullptr) return;
+  std::array<char, 2048> error{};
+  if (!Watch("prepare", INFINITY,
+             [&] { return robot_.prepare(self_, error.data(), error.size() - 1) == 0; }))
+    throw BadInput(name_ + ": " + (fault_.empty() ? error.data() : fault_));
 }
 
 void Driver::Close() {

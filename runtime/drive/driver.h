@@ -14,6 +14,8 @@ class Driver {
  public:
   // `name` is a shared library's path, or a name in ../lib/landfall/drivers. Throws BadInput.
   void Open(const std::string& name, const std::vector<std::string>& options);
+  // Lets the driver take control of the robot. Throws BadInput.
+  void Prepare();
   // Only the first call after a successful Open does anything.
   void Close();
 
@@ -40,6 +42,7 @@ class Driver {
   template <typename Call>
   bool Watch(const char* name, double limit_s, Call call);
 
+  std::string name_;
   const LandfallDriver* calls_ = nullptr;
   LandfallRobot robot_{};
   void* self_ = nullptr;

@@ -13,6 +13,8 @@
 
 #include "runtime/drive/driver.h"
 #include "runtime/drive/error.h"
+#include "runtime/drive/inputs.h"
+#include "runtime/drive/operator.h"
 #include "runtime/drive/progress.h"
 #include "runtime/drive/signals.h"
 #include "runtime/drive/trajectory.h"
@@ -44,11 +46,6 @@ constexpr std::array<PhaseText, 6> kPhases = {
      {"coming to rest", "; a second Ctrl-C stops the robot at once"},
      {"balancing", "; support the robot, then press Ctrl-C to release it"},
      {"stopping", ""}}};
-
-bool IsExport(const std::filesystem::path& source) {
-  std::error_code missing;
-  return std::filesystem::is_directory(source, missing) || source.extension() == ".landfall";
-}
 
 std::vector<std::string> DriverOptions(const Options& options) {
   if (std::error_code missing; !std::filesystem::exists(options.source, missing))
@@ -101,8 +98,11 @@ class Loop {
     seconds_ = options_.seconds > 0 ? options_.seconds
                : trajectory_        ? trajectory_->duration_s() + outcome_.period_s
                                     : driver_.robot().episode_s;
-    FindInputs();
+    inputs_ = std::make_unique<Inputs>(options_, runtime_.get(), driver_,
+                                       trajectory_ ? &*trajectory_ : nullptr);
+    operator_ = std::make_unique<Operator>(options_, runtime_.get(), progress_);
     RaisePriority();
+    if (!options_.dry_run) driver_.Prepare();
     start_s_ = Now();
   }
 
@@ -143,12 +143,15 @@ class Loop {
   void Close() {
     driver_.Close();
     if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
+    if (operator_ != nullptr) outcome_.mark = std::exchange(operator_, nullptr)->mark();
     if (runtime_ == nullptr) return;
     // After a crash the wait is short, because the log's thread may be the one that crashed.
     const WatchedCall closing(Requested().crash != 0 ? 2 : 600);
     const long lost = landfall_close(runtime_.release());
     std::ignore = closing.End();
     outcome_.lost_log_rows = lost;
+    if (!outcome_.mark.empty())
+      std::ofstream(options_.log, std::ios::app) << "# outcome: " << outcome_.mark << "\n";
     if (options_.dry_run) std::ofstream(options_.log, std::ios::app) << "# dry run\n";
   }
 
@@ -159,12 +162,6 @@ class Loop {
   }
 
  private:
-  struct Input {
-    const char* name;
-    std::vector<float> values;
-    enum class Source : uint8_t { kRobot, kFixed, kTrajectory } source = Source::kRobot;
-  };
-
   void OpenRuntime() {
     std::vector<LandfallJoint> joints(driver_.joints().begin(), driver_.joints().end());
     const LandfallDeclaration robot{driver_.robot().joints, driver_.robot().joint_count,
@@ -201,38 +198,6 @@ class Loop {
           (std::string(joint.name) + " has no speed limit for --limit-scale to lower").c_str());
       break;
     }
-  }
-
-  void FindInputs() {
-    if (!driver_.Receive())
-      throw BadInput(options_.driver + " receives nothing from the robot" +
-                     (driver_.fault().empty() ? "" : ": " + driver_.fault()));
-    bool takes_command = false;
-    for (int i = 0; i < landfall_input_count(runtime_.get()); ++i) {
-      const LandfallInput& wanted = *landfall_input(runtime_.get(), i);
-      const std::string name = wanted.name;
-      const std::string form = std::to_string(wanted.size) + " values (" + wanted.frame + ")";
-      Input input{wanted.name, std::vector<float>(wanted.size)};
-      if (double age_s = 0; trajectory_ && name == "joint_target") {
-        input.source = Input::Source::kTrajectory;
-      } else if (name == "command" && !options_.command.empty()) {
-        if (options_.command.size() != input.values.size())
-          throw BadInput("--command takes " + form);
-        input = {wanted.name, options_.command, Input::Source::kFixed};
-        takes_command = true;
-      } else if (!driver_.Read(wanted.name, input.values, age_s)) {
-        if (wanted.required == 0) continue;
-        std::string message = options_.driver;
-        throw BadInput(message.append(" does not supply the input ")
-                           .append(name)
-                           .append(", which has ")
-                           .append(form)
-                           .append(name == "command" ? "; give --command" : ""));
-      }
-      inputs_.push_back(std::move(input));
-    }
-    if (!options_.command.empty() && !takes_command)
-      throw BadInput("--command: " + options_.source + " has no command input; leave the flag out");
   }
 
   void RaisePriority() {
@@ -273,13 +238,24 @@ class Loop {
   void HandleRequests() {
     const Requests& requests = Requested();
     if (requests.crash != 0) Fail(Ending::kCrashed, CrashText(requests.crash));
-    if (requests.finish) End(Ending::kInterrupted);
-    if (requests.interrupts >= interrupts_to_stop_) {
+    operator_->Poll(outcome_.period_s);
+    if (operator_->is_lost())
+      landfall_raise(runtime_.get(), 0, "late_input", "the device of --steer is gone");
+    if (requests.finish || operator_->wants_finish()) End(Ending::kInterrupted);
+    if (requests.interrupts >= interrupts_to_stop_ || operator_->wants_stop()) {
       End(Ending::kInterrupted);
       landfall_stop(runtime_.get());
     }
     if (seconds_ > 0 && outcome_.running_s > seconds_ - outcome_.period_s / 2)
       End(Ending::kFinished);
+  }
+
+  void HandleAlarm() {
+    const LandfallAlarm* alarm = driver_.robot().alarm;
+    if (alarm == nullptr || alarm->level == LANDFALL_ALARM_NONE) return;
+    if (alarm->level == LANDFALL_ALARM_FINISH) return End(Ending::kInterrupted);
+    landfall_raise(runtime_.get(), alarm->level == LANDFALL_ALARM_REST ? 0 : 1, alarm->rule,
+                   alarm->message);
   }
 
   void NotePhase() {
@@ -310,17 +286,8 @@ class Loop {
     const double time_s = outcome_.lockstep
                               ? static_cast<double>(outcome_.steps) * outcome_.period_s
                               : Now() - start_s_;
-    for (Input& input : inputs_) {
-      double age_s = 0;
-      if (trajectory_ && input.source == Input::Source::kTrajectory)
-        trajectory_->At(outcome_.running_s, input.values);
-      // If a read fails, the input keeps its last value and ages, until the safety layer stops the
-      // robot.
-      if (input.source == Input::Source::kRobot && !driver_.Read(input.name, input.values, age_s))
-        continue;
-      landfall_set_input(runtime_.get(), input.name, input.values.data(),
-                         static_cast<int>(input.values.size()), time_s - age_s);
-    }
+    inputs_->Set(time_s, outcome_.running_s, operator_->command());
+    HandleAlarm();
     if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
     if (!has_received)
       Fail(Ending::kDriverFault, "the driver could not receive the robot's readings");
@@ -350,7 +317,8 @@ class Loop {
   Driver driver_;
   std::optional<Trajectory> trajectory_;
   std::unique_ptr<LandfallRuntime, decltype(&landfall_close)> runtime_{nullptr, landfall_close};
-  std::vector<Input> inputs_;
+  std::unique_ptr<Inputs> inputs_;
+  std::unique_ptr<Operator> operator_;
   std::vector<LandfallMotorCommand> commands_;
   double seconds_ = 0;
   double start_s_ = 0;

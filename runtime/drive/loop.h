@@ -18,6 +18,8 @@ struct Options {
   std::string log;
   // A fixed command for the policy. If it is empty, the driver supplies the command.
   std::vector<float> command;
+  // "keyboard", "gamepad" or a joystick's device, which steers from `command` on. It may be empty.
+  std::string steer;
   // How long to run after the soft start. 0 means the trajectory's duration, or the driver's
   // `episode_s`, or without either no limit.
   double seconds = 0;
@@ -57,6 +59,8 @@ struct Outcome {
   // For Ending::kSafetyRule, the name that landfall_stop_reason gave. Otherwise empty.
   std::string safety_rule;
   std::string message;
+  // How the operator marked the trial, or "".
+  std::string mark;
   std::vector<std::string> warnings;
   long steps = 0;
   // The number of cycles that ended after the next one was due.

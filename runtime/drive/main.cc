@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
@@ -15,6 +14,7 @@
 #include "runtime/drive/error.h"
 #include "runtime/drive/json.h"
 #include "runtime/drive/loop.h"
+#include "runtime/drive/number.h"
 
 namespace landfall::drive {
 namespace {
@@ -22,15 +22,19 @@ namespace {
 constexpr const char* kHelp =
     R"(Runs an exported policy or a trajectory on a robot, at a fixed rate and behind the safety layer.
 Ctrl-C brings the robot to rest, and a second Ctrl-C stops it at once.
+The keys 1, 2 and 3 mark the trial in the log as a success, a failure or an intervention.
 Exit status: 0 done, 1 stopped by a safety rule or the driver, 2 bad input.
 
 landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
 
-  --robot DRIVER      A driver's shared library, or the name of an installed driver, such as sim
+  --robot DRIVER      sim, unitree, ros2, feetech, dynamixel, or your own driver's shared library
   --log FILE          The CSV log to write; earlier logs are kept as FILE.1, FILE.2 and so on
   --option KEY=VALUE  An option for the driver; may be repeated. sim takes experiment=FILE,
-                      engine=mujoco|bullet, clock=real|lockstep, seed=N and set=KEY=VALUE
+                      engine=mujoco|bullet, clock=real|lockstep, seed=N and set=KEY=VALUE.
+                      unitree and ros2 need interface=NAME, and feetech and dynamixel need
+                      port=PATH and calibration=FILE; docs/drivers.md has the others
   --command X,Y,...   A fixed command for the policy, instead of the one that the driver supplies
+  --steer DEVICE      Steer the command with keyboard, gamepad or a device like /dev/input/js1
   --length-s S        How many seconds to run after the soft start
   --limit-scale X     Multiply the speed and torque limits by X, from 0.001 to 1 (default: 1)
   --soft-start-s S    The shortest duration of the soft start, in seconds (default: the export's)
@@ -44,18 +48,10 @@ landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
 Example: landfall-drive exports/walk --robot sim --log walk.csv --command 0.5,0,0
 )";
 
-double ParseNumber(const std::string& flag, std::string_view text, double low, double high) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error == std::errc() && end == text.end() && value >= low && value <= high) return value;
-  std::ostringstream message;
-  message << flag << ": '" << text << "' is not a number from " << low << " to " << high;
-  throw BadInput(message.str());
-}
-
 void ApplyFlag(const std::string& flag, const std::string& value, Options& options) {
   if (flag == "--robot") options.driver = value;
   if (flag == "--log") options.log = value;
+  if (flag == "--steer") options.steer = value;
   if (flag == "--option") options.driver_options.push_back(value);
   if (flag == "--length-s") options.seconds = ParseNumber(flag, value, 0.001, 1e9);
   if (flag == "--limit-scale")
@@ -81,8 +77,8 @@ bool IsFlag(std::string_view word) {
 // Returns nullopt after printing the answer to --help or --version.
 std::optional<Options> Parse(int argc, char** argv) {
   std::vector<option> flags;
-  for (const char* name :
-       {"robot", "log", "option", "command", "length-s", "limit-scale", "soft-start-s", "priority"})
+  for (const char* name : {"robot", "log", "option", "command", "steer", "length-s", "limit-scale",
+                           "soft-start-s", "priority"})
     flags.push_back({name, required_argument});
   for (const char* name : {"dry-run", "allow-unverified", "json", "version", "help"})
     flags.push_back({name, no_argument});
@@ -127,11 +123,12 @@ void Print(const Options& options, const Outcome& outcome, bool json) {
   std::cout << std::boolalpha << std::fixed << std::setprecision(json ? 6 : 3);
   if (json) {
     std::cout << R"({"ending":)" << JsonText(outcome.EndingName()) << R"(,"message":)"
-              << JsonText(outcome.message) << R"(,"steps":)" << outcome.steps << R"(,"running_s":)"
-              << outcome.running_s << R"(,"control_period_s":)" << outcome.period_s
-              << R"(,"dry_run":)" << options.dry_run << R"(,"lockstep":)" << outcome.lockstep
-              << R"(,"overruns":)" << outcome.overruns << R"(,"log":)" << JsonText(options.log)
-              << R"(,"lost_log_rows":)" << outcome.lost_log_rows << R"(,"realtime_priority":)"
+              << JsonText(outcome.message) << R"(,"outcome":)" << JsonText(outcome.mark)
+              << R"(,"steps":)" << outcome.steps << R"(,"running_s":)" << outcome.running_s
+              << R"(,"control_period_s":)" << outcome.period_s << R"(,"dry_run":)"
+              << options.dry_run << R"(,"lockstep":)" << outcome.lockstep << R"(,"overruns":)"
+              << outcome.overruns << R"(,"log":)" << JsonText(options.log) << R"(,"lost_log_rows":)"
+              << outcome.lost_log_rows << R"(,"realtime_priority":)"
               << outcome.realtime.has_priority << R"(,"locked_memory":)"
               << outcome.realtime.has_locked_memory << R"(,"warnings":[)";
     for (size_t i = 0; i < outcome.warnings.size(); ++i)

@@ -86,6 +86,11 @@ void CheckSpeeds(std::span<const LandfallJoint> joints, std::span<const float> t
 
 }  // namespace
 
+bool IsExport(const std::filesystem::path& source) {
+  std::error_code missing;
+  return std::filesystem::is_directory(source, missing) || source.extension() == ".landfall";
+}
+
 Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> joints,
                        float limit_scale) try {
   csv::Reader reader(path);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -7,6 +8,9 @@
 #include "landfall/runtime.h"
 
 namespace landfall::drive {
+
+// Whether landfall-drive takes `source` for an export, and not for a trajectory.
+bool IsExport(const std::filesystem::path& source);
 
 // Joint targets over time, from a CSV file (docs/runtime.md).
 class Trajectory {

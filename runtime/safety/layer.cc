@@ -212,10 +212,13 @@ void SafetyLayer::WatchTool(std::span<const float> positions) {
   const policy::Vector tool = policy::Chain(controller_.tool, positions).tool().position;
   const auto [distance, axis] = OutsideWorkspace(spec_, tool);
   const bool may_return = phase_ < LANDFALL_PHASE_RUNNING && spec_.soft_start_s > 0;
-  if (distance > 0 && (was_in_workspace_ || !may_return))
-    stop_.Raise("workspace", "the tool is at %c = %.3f m, outside the workspace's %.3f to %.3f m",
-                "xyz"[axis], tool[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
-  was_in_workspace_ = was_in_workspace_ || distance == 0;
+  // In a dry run, someone is moving the arm by hand, and nothing needs stopping.
+  const bool is_dry = use_ == Use::kDryRun;
+  if (distance > 0 && (was_in_workspace_ || !(may_return || is_dry)))
+    (is_dry ? warning_ : stop_)
+        .Raise("workspace", "the tool is at %c = %.3f m, outside the workspace's %.3f to %.3f m",
+               "xyz"[axis], tool[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
+  was_in_workspace_ = (was_in_workspace_ && !is_dry) || distance == 0;
 }
 
 // The policy that would bring the robot to rest reads this input too, so the robot stops at once.

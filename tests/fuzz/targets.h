@@ -20,10 +20,14 @@ std::vector<Target> WrittenTargets();
 // What programs write: policies, exports, checkpoints, results and ONNX files. Any checksum is made
 // good first.
 std::vector<Target> StoredTargets();
+// What the drivers read: servos' replies, Unitree's remote and motion switcher, calibrations, and
+// the robot that a trajectory states.
+std::vector<Target> DriverTargets();
 
 inline std::vector<Target> Targets() {
   std::vector<Target> targets = WrittenTargets();
   for (const Target& target : StoredTargets()) targets.push_back(target);
+  for (const Target& target : DriverTargets()) targets.push_back(target);
   return targets;
 }
 

@@ -404,7 +404,7 @@ class LeRobotTest(ConversionTest):
     def test_zero_and_drive_mode_follow_the_servos_counts(self):
         words = self.data_set(), self.UNITS, self.calibration(drive_mode=1), "--zero=gripper=2000"
         self.assert_refused("--servos", *words)
-        for servos, degrees in (("dynamixel", [0, 90, 67.5]), ("feetech", [90, 0, 22.5])):
+        for servos, degrees in (("dynamixel", [0, 90, 67.5]), ("feetech", [-90, 0, -22.5])):
             self.run_command(*words, "--servos", servos)
             self.assert_columns({"joint_pos.gripper": np.radians(degrees)})
 

@@ -31,6 +31,31 @@ constexpr double kApproachS = 2;
 constexpr double kTargetMargin = 0.08;
 constexpr double kPositionMargin = 0.02;
 
+// The shipped drivers take the gains and the limits from these rows, so that the robot plays the
+// trajectory with the values that it was checked with.
+std::string RobotComments(const sim::Robot& robot, double period_s) {
+  std::string text =
+      absl::StrFormat("# period_s,%.9g\n# floating_base,%d\n", period_s, robot.floats());
+  const auto add = [&](const char* name, auto field) {
+    absl::StrAppend(&text, "# ", name);
+    for (const JointSpec& joint : robot.joints)
+      absl::StrAppendFormat(&text, ",%.7g", static_cast<double>(joint.*field));
+    text += "\n";
+  };
+  add("mode", &JointSpec::mode);
+  add("kp", &JointSpec::kp);
+  add("kd", &JointSpec::kd);
+  add("lower_limit", &JointSpec::lower_limit);
+  add("upper_limit", &JointSpec::upper_limit);
+  add("speed_limit", &JointSpec::speed_limit);
+  add("torque_limit", &JointSpec::torque_limit);
+  add("lookahead_s", &JointSpec::lookahead_s);
+  add("acceleration_limit", &JointSpec::acceleration_limit);
+  add("jerk_limit", &JointSpec::jerk_limit);
+  add("gravity_compensation", &JointSpec::compensates_gravity);
+  return text;
+}
+
 struct Plan {
   double centre;
   SignalBounds bounds;
@@ -115,7 +140,9 @@ class Exciter {
   }
 
   absl::StatusOr<proto::ExciteReport> Write(const OutputFile& file) {
-    std::string text = "# Written by `landfall excite`. It was checked in simulation only.\ntime_s";
+    std::string text =
+        absl::StrCat("# Written by `landfall excite`. It was checked in simulation only.\n",
+                     RobotComments(replay_model_.robot(), task_.world.period_s()), "time_s");
     for (const JointSpec& joint : replay_model_.robot().joints) {
       const bool needs_prefix =
           csv::StartsFormula(joint.name) || csv::SameLetters(csv::AsRead(joint.name), "time_s");

@@ -87,16 +87,19 @@ def _calibrated(joint: str, unit: str, entry: object, options: LeRobotOptions) -
     if unit in _ENDS:
         first, last = _ENDS[unit]
         counts_per_unit, at_middle = (high - low) / (last - first), (first + last) / 2
-        if mode == 1 and options.servos is None:
-            raise ValueError(
-                f"{options.calibration} has the drive_mode 1 for {joint!r}, whose effect depends "
-                "on the servo; give --servos feetech or --servos dynamixel"
-            )
-        # A Dynamixel reverses its own counts. For a Feetech, LeRobot mirrors the value instead.
-        if mode == 1 and options.servos == "feetech":
-            counts_per_unit = -counts_per_unit
+    if mode == 1 and options.servos is None:
+        raise ValueError(
+            f"{options.calibration} has the drive_mode 1 for {joint!r}, whose effect depends "
+            "on the servo; give --servos feetech or --servos dynamixel"
+        )
+    # A Dynamixel reverses its own counts. A Feetech does not, so the driver reverses its angle, and
+    # LeRobot mirrors its value in every unit but degrees.
+    is_reversed = mode == 1 and options.servos == "feetech"
+    if is_reversed and unit in _ENDS:
+        counts_per_unit = -counts_per_unit
     offset = middle - zero - counts_per_unit * at_middle
-    return JointUnit(joint, unit, counts_per_unit * _RAD_PER_COUNT, offset * _RAD_PER_COUNT)
+    rad_per_count = -_RAD_PER_COUNT if is_reversed else _RAD_PER_COUNT
+    return JointUnit(joint, unit, counts_per_unit * rad_per_count, offset * rad_per_count)
 
 
 def joint_units(

@@ -22,6 +22,24 @@ extern "C" {
 
 #define LANDFALL_DRIVER_VERSION 1
 
+typedef enum LandfallAlarmLevel {
+  LANDFALL_ALARM_NONE = 0,
+  // The operator asks for a normal end, as with Ctrl-C.
+  LANDFALL_ALARM_FINISH = 1,
+  // The robot has to come to rest, or to stop at once, and the drive has failed.
+  LANDFALL_ALARM_REST = 2,
+  LANDFALL_ALARM_STOP = 3
+} LandfallAlarmLevel;
+
+// What a driver tells the safety layer beside its readings, such as a hot motor or a stop button.
+typedef struct LandfallAlarm {
+  LandfallAlarmLevel level;
+  // One word, such as "temperature", which becomes the drive's `ending`. Use a string literal.
+  const char* rule;
+  // A sentence for the operator, with the measured values.
+  char message[256];  // NOLINT(modernize-avoid-c-arrays)
+} LandfallAlarm;
+
 // The driver's description of its robot. `open` receives it zeroed, and fills it in. The joints and
 // their names must stay valid until `close`.
 typedef struct LandfallRobot {
@@ -40,6 +58,12 @@ typedef struct LandfallRobot {
   int lockstep;
   // If above 0, how long a policy runs when the user gives no --length-s.
   double episode_s;
+  // If not NULL, it is read after each `receive`. It must stay valid until `close`.
+  const LandfallAlarm* alarm;
+  // If not NULL, it is called once before the first `write`, when landfall-drive has found nothing
+  // else to refuse. A dry run never calls it, so take control of the robot here and not in `open`.
+  // It may block. Returns 0, or another value after writing the reason into `error`.
+  int (*prepare)(void* self, char* error, size_t error_size);
 } LandfallRobot;
 
 typedef struct LandfallDriver {

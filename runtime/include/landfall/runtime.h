@@ -90,6 +90,15 @@ typedef struct LandfallInput {
   int required;
 } LandfallInput;
 
+// Describes one value of the input "command".
+typedef struct LandfallCommandValue {
+  // Not 0 if it is part of a velocity, and 0 if it is part of a goal.
+  int is_velocity;
+  // The range that the gate judged.
+  float lower_limit;
+  float upper_limit;
+} LandfallCommandValue;
+
 // The state of the safety layer, as landfall_step returns it.
 typedef enum LandfallState {
   // The layer is checking the readings, or moving the robot to its default pose.
@@ -190,6 +199,8 @@ double landfall_control_period_s(const LandfallRuntime* runtime);
 const char* landfall_weights_sha256(const LandfallRuntime* runtime);
 // The gate's verdict on the policy: "passed", "passed with changes", "failed" or "not run".
 const char* landfall_verdict(const LandfallRuntime* runtime);
+// Not 0 if the policy is for a robot whose base moves freely.
+int landfall_floating_base(const LandfallRuntime* runtime);
 // The joints and actuators in your order. Their limits are the tighter of the policy's and the
 // robot's, before `limit_scale` is applied. landfall_joint returns NULL if `index` is out of range.
 int landfall_joint_count(const LandfallRuntime* runtime);
@@ -198,6 +209,8 @@ const LandfallJoint* landfall_joint(const LandfallRuntime* runtime, int index);
 // out of range.
 int landfall_input_count(const LandfallRuntime* runtime);
 const LandfallInput* landfall_input(const LandfallRuntime* runtime, int index);
+// Returns NULL if the input "command" has no value with this index.
+const LandfallCommandValue* landfall_command_value(const LandfallRuntime* runtime, int index);
 
 // Copies the `size` values of the input `name`, for the steps that follow. `time_s` is when the
 // values were measured, on the same monotonic clock as landfall_step's `time_s`. Returns 0, or -1
@@ -219,6 +232,10 @@ void landfall_finish(LandfallRuntime* runtime);
 // Stops the robot at once, from the next step on. A legged robot goes into damping mode, an arm
 // brakes and holds its position, and a drone's rotors are cut, even in flight.
 void landfall_stop(LandfallRuntime* runtime);
+// Reports a danger that only your program can see, such as a hot motor. From the next step on, the
+// robot stops at once, or comes to rest if `at_once` is 0. `rule` becomes landfall_stop_reason, so
+// it must stay valid until landfall_close. `message` is copied.
+void landfall_raise(LandfallRuntime* runtime, int at_once, const char* rule, const char* message);
 // The name of the safety rule that stopped the robot or is bringing it to rest, or "" if there is
 // none yet. It is "finished" after landfall_finish, and "requested" after landfall_stop. The other
 // rules, which docs/safety.md describes, are "missing_input", "not_finite", "late_input",

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "landfall/runtime.h"
+
+namespace landfall::drive {
+
+// Maps a stick, from -1 to 1, onto the range that the gate judged. A stick near its middle asks for
+// exactly 0, since none comes to rest exactly there.
+inline float StickToCommand(float stick, const LandfallCommandValue& value) {
+  constexpr float kDeadZone = 0.05;
+  if (std::abs(stick) < kDeadZone) return 0;
+  return std::min(std::abs(stick), 1.0F) * (stick > 0 ? value.upper_limit : value.lower_limit);
+}
+
+}  // namespace landfall::drive

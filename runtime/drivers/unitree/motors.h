@@ -1,0 +1,33 @@
+// Which motors Unitree's robots have, and when they are in danger.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/drivers/base/link.h"
+
+namespace landfall::drivers::unitree {
+
+// The joints' names by their slots in a message. A slot that the robot lacks has "".
+std::vector<std::string> Go2Slots();
+// Throws drive::BadInput for a `mode_machine` that is not known.
+std::vector<std::string> G1Slots(int mode_machine);
+
+// Refuses a G1 of another variant than the one that the source was made for, which the user may
+// state as `expected`. Returns the variant, which for a simulator is the source's.
+int CheckG1Variant(int mode_machine, std::optional<int> expected, const Source& source);
+
+// The slot of each of the source's joints. Throws drive::BadInput unless they are the same joints.
+std::vector<int> BindSlots(const std::vector<std::string>& slots, const Source& source,
+                           const std::string& robot);
+
+// The maker's default limits, in degrees Celsius.
+inline constexpr int kHottestCasing = 85;
+inline constexpr int kHottestWinding = 120;
+
+void WatchTemperature(const char* joint, const char* part, int celsius, int limit, Alarm& alarm);
+// A charge of 0 is taken for unknown, as simulators report it.
+void WatchBattery(int percent, Alarm& alarm);
+
+}  // namespace landfall::drivers::unitree
