@@ -73,7 +73,7 @@ class SteeringTest(unittest.TestCase):
     def test_a_gamepad_steers_and_its_loss_brings_the_robot_to_rest(self):
         os.mkfifo(self.folder / "js")
         pad = os.open(self.folder / "js", os.O_RDWR)
-        # An axis that rests at its end from the start, the left stick to the left, and the button A.
+        # An axis that starts at its end, the left stick to the left, and the button A.
         for event in ((-32767, 0x82, 3), (-32767, 2, 0), (1, 1, 0)):
             os.write(pad, struct.pack("<IhBB", 0, *event))
         drive = self.drive(self.folder / "js", stdin=subprocess.DEVNULL)

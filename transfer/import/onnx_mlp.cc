@@ -138,7 +138,8 @@ class ChainReader {
   // The constants are limited in all, because many of them can name the same external data.
   absl::Status Keep(const std::string& name, absl::StatusOr<MatrixXd> values) {
     ABSL_RETURN_IF_ERROR(values.status());
-    if ((kept_bytes_ += values->size() * sizeof(float)) > kLargestOnnxBytes)
+    kept_bytes_ += values->size() * sizeof(float);
+    if (kept_bytes_ > kLargestOnnxBytes)
       return absl::InvalidArgumentError(
           absl::StrCat("the weights are over the limit of ", kLargestOnnxBytes >> 20, " MiB"));
     constants_[name] = *std::move(values);

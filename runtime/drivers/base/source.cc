@@ -35,11 +35,12 @@ std::vector<double> CommentRow(const std::string& path, const csv::Reader& reade
     if (cells.empty() || !csv::SameLetters(cells[0], name)) continue;
     if (cells.size() <= count)
       reader.FailAt(line.number, name + " must have " + std::to_string(count) + " values");
-    const std::string place = path + ":" + std::to_string(line.number) + ": " + name;
+    std::string place = path;
+    place.append(":").append(std::to_string(line.number)).append(": ").append(name);
     std::vector<double> numbers;
     for (std::string& cell : std::span(cells).subspan(1, count)) {
       std::ranges::replace(cell, ',', '.');
-      numbers.push_back(drive::ParseNumber(place, cell, -INFINITY, INFINITY));
+      numbers.push_back(drive::ParseNumber(place, cell, -HUGE_VAL, HUGE_VAL));
     }
     return numbers;
   }

@@ -45,7 +45,7 @@ template <typename Message, typename Use>
 void TakeEach(dds_entity_t reader, Use use) {
   constexpr int kMost = 32;
   std::array<void*, kMost> samples{};
-  std::array<dds_sample_info_t, kMost> infos{};
+  std::array<dds_sample_info_t, kMost> infos;
   const int count = dds_take(reader, samples.data(), infos.data(), kMost, kMost);
   for (int i = 0; i < count; ++i) {
     if (infos[i].valid_data) use(*static_cast<const Message*>(samples[i]));

@@ -118,7 +118,7 @@ class UnitreeLink : public Link {
     for (int tries = 0; tries < kKeptStates; ++tries) {
       std::memset(&state_, 0, sizeof(state_));
       void* sample = &state_;
-      dds_sample_info_t info{};
+      dds_sample_info_t info;
       if (dds_take(states_, &sample, &info, 1, 1) < 1) break;
       if (!info.valid_data) continue;
       // Unitree's simulator, which has no controller either, leaves the CRC at 0.
@@ -181,8 +181,8 @@ class UnitreeLink : public Link {
   dds_entity_t others_ = 0;
   dds_entity_t commands_ = 0;
   std::vector<int> slots_;
-  typename Family::State state_;
-  typename Family::Command command_;
+  Family::State state_;
+  Family::Command command_;
   // How many states in a row have had a wrong CRC.
   long bad_states_ = 0;
 };
