@@ -29,6 +29,7 @@ absl::Status CheckFits(const proto::Parameter& stored, const ppo::TensorPlace& p
 // The statistics of a warm start count as no more samples than this, so that they follow new
 // ranges.
 constexpr double kWarmStartSamples = 100'000;
+constexpr double kImportedSamples = 1e9;
 
 // Fits the critic's first layer and the normaliser to this experiment's observations. The weights
 // for the actor's inputs are kept, and those for the critic's own inputs start as 0.
@@ -127,7 +128,10 @@ absl::StatusOr<ppo::State> WarmState(const ppo::Shapes& shapes, const ppo::Optio
   ppo::State state = ppo::InitialState(shapes, options);
   state.parameters = earlier.parameters;
   state.normalizer = earlier.normalizer;
-  state.normalizer.count = std::min(state.normalizer.count, kWarmStartSamples);
+  // An imported actor never trained behind this normaliser, and cannot follow it as it moves.
+  state.normalizer.count = stored.critic_warmup_updates() > 0
+                               ? kImportedSamples
+                               : std::min(state.normalizer.count, kWarmStartSamples);
   return state;
 }
 

@@ -110,10 +110,10 @@ class ImportTest(unittest.TestCase):
         self.assertEqual(exported["weights_sha256"], report["weights_sha256"])
         more = [self.run_folder / "experiment.yaml", "--warm-start", self.run_folder]
         more += ["--out", self.folder / "more", "--resume"]
-        for updates in (30, 50):
+        for updates in (30, 100):
             self.landfall("train", *more, f"--set=budget.samples={1024 * updates}")
         moves = landfall.load_run(self.folder / "more").curves["kl_divergence"] > 1e-6
-        self.assertEqual(list(moves), 40 * [False] + 10 * [True])
+        self.assertEqual(list(moves), 40 * [False] + 60 * [True])
         self.assertGreater(self.landfall("eval", self.folder / "more")["success_rate"], 0.8)
 
     def test_a_tanh_of_half_of_the_last_layer_acts_the_same_and_trains_on(self):

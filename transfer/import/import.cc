@@ -81,23 +81,26 @@ absl::StatusOr<Conversion> LoadExperimentFor(const OnnxMlp& mlp, const ImportOpt
   };
   const auto network = NetworkOverrides(mlp.layers);
   if (!network.ok()) return in_policy(network.status());
-  const auto load = [&](std::vector<std::string> overrides) -> absl::StatusOr<Conversion> {
-    overrides.insert(overrides.end(), options.overrides.begin(), options.overrides.end());
+  const auto load = [&](std::vector<std::string> overrides,
+                        const std::vector<std::string>& users) -> absl::StatusOr<Conversion> {
+    overrides.insert(overrides.end(), users.begin(), users.end());
     overrides.insert(overrides.end(), network->begin(), network->end());
     Conversion loaded;
     ABSL_ASSIGN_OR_RETURN(loaded.file, config::ReadExperimentFile(options.experiment, overrides));
     ABSL_ASSIGN_OR_RETURN(loaded.task, rollout::LoadTask(loaded.file));
     return loaded;
   };
-  absl::StatusOr<Conversion> own = load({});
-  auto stated = OverridesOf(mlp.metadata, own.ok() ? &own->task->actor.spec : nullptr);
+  absl::StatusOr<Conversion> own = load({}, options.overrides);
+  // An override of one joint's gain may be valid only on top of the metadata's.
+  const absl::StatusOr<Conversion> base = own.ok() ? own : load({}, {});
+  auto stated = OverridesOf(mlp.metadata, base.ok() ? &base->task->actor.spec : nullptr);
   if (!stated.ok()) return in_policy(stated.status());
   std::erase_if(*stated, [&options](const std::string& change) {
     return std::ranges::count(options.overrides, KeyOf(change), KeyOf) > 0;
   });
   if (stated->empty()) return own;
   for (const std::string& change : *stated) report.add_from_metadata(KeyOf(change));
-  absl::StatusOr<Conversion> changed = load(*stated);
+  absl::StatusOr<Conversion> changed = load(*stated, options.overrides);
   if (!changed.ok())
     return absl::InvalidArgumentError(
         absl::StrCat("with the metadata of ", options.policy, ": ", changed.status().message()));
@@ -175,8 +178,8 @@ absl::StatusOr<proto::Checkpoint> CheckpointOf(const rollout::TaskSpec& task_spe
   return checkpoint;
 }
 
-// Further training keeps updating the normaliser, which would change the policy unless the
-// normaliser already fits what the policy sees. So it is measured on the policy's own rollouts.
+// Further training needs inputs of about unit size, and so does the new critic. So the normaliser
+// is measured on the policy's own rollouts.
 absl::Status FitNormalizer(const std::shared_ptr<const task::Task>& task,
                            const proto::PolicyVersion& version, ppo::Normalizer& normalizer) {
   ABSL_ASSIGN_OR_RETURN(const rollout::Actor actor, rollout::Actor::Create(*task, version));
