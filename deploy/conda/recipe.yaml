@@ -25,6 +25,7 @@ build:
 
 requirements:
   build:
+    - ${{ compiler("c") }}
     - ${{ compiler("cxx") }}
     - ${{ stdlib("c") }}
     - cmake

@@ -5,5 +5,7 @@
 set -euo pipefail
 
 # Root keeps its own user namespace, and with it the right to real-time priority.
-exec unshare --net $([[ $EUID == 0 ]] || echo --map-root-user) \
+flags=(--net)
+[[ $EUID == 0 ]] || flags+=(--map-root-user)
+exec unshare "${flags[@]}" \
   sh -ec 'ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo; exec "$@"' sh "$@"
