@@ -1,3 +1,4 @@
+c_compiler_version: ["15.2"]
 cxx_compiler_version: ["15.2"]
 c_stdlib: [sysroot]
 # For _Fork.
