@@ -68,25 +68,22 @@ absl::Status Agent::WarmStart(const proto::LearnerState& stored) {
         "; this experiment must have the same observations in the same order, but has ",
         absl::StrJoin(names, ", ")));
   }
-  if (const std::string activation = earlier.activation().empty() ? "elu" : earlier.activation();
-      activation != experiment_.network().activation()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "warm_start: that run's network.activation is ", PrintableText(activation),
-        "; this experiment's must be the same, not ", experiment_.network().activation()));
-  }
-  if (const char* output = earlier.has_tanh_output() ? "tanh" : "linear";
-      output != experiment_.network().output()) {
+  const proto::Network& network = experiment_.network();
+  const auto differs = [](const char* key, const auto& theirs, const auto& ours) {
     return absl::InvalidArgumentError(
-        absl::StrCat("warm_start: that run's network.output is ", output,
-                     "; this experiment's must be the same, not ", experiment_.network().output()));
-  }
+        absl::StrCat("warm_start: that run's network.", key, " is ", theirs,
+                     "; this experiment's must be the same, not ", ours));
+  };
+  if (const std::string activation = earlier.activation().empty() ? "elu" : earlier.activation();
+      activation != network.activation())
+    return differs("activation", PrintableText(activation), network.activation());
+  if (const char* output = earlier.has_tanh_output() ? "tanh" : "linear";
+      output != network.output())
+    return differs("output", output, network.output());
   if (const double clip =
           earlier.input_clip() > 0 ? earlier.input_clip() : proto::Network().input_clip();
-      clip != experiment_.network().input_clip()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "warm_start: that run's network.input_clip is ", clip,
-        "; this experiment's must be the same, not ", experiment_.network().input_clip()));
-  }
+      clip != network.input_clip())
+    return differs("input_clip", clip, network.input_clip());
   weights_sha256_.clear();
   ABSL_ASSIGN_OR_RETURN(state_, WarmState(shapes_, options_, earlier));
   critic_warmup_updates_ = earlier.critic_warmup_updates();

@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "runtime/drive/error.h"
+#include "runtime/drive/stick.h"
 
 namespace landfall::drive {
 namespace {
@@ -22,9 +23,7 @@ constexpr float kFullDeflection = 32767;
 
 Steering SteeringFor(const Options& options, const LandfallRuntime* runtime) {
   if (options.steer.empty()) return {{}, {}};
-  std::vector<LandfallCommandValue> values;
-  for (int i = 0; const LandfallCommandValue* value = landfall_command_value(runtime, i); ++i)
-    values.push_back(*value);
+  const std::vector<LandfallCommandValue> values = CommandValuesOf(runtime);
   // A position has 3 values, and a pose has 7.
   if (values.size() != 3 && (values.size() != 7 || values[0].is_velocity != 0))
     throw BadInput("--steer: the command of " + options.source +

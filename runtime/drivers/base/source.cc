@@ -9,6 +9,7 @@
 #include "common/csv/reader.h"
 #include "runtime/drive/error.h"
 #include "runtime/drive/number.h"
+#include "runtime/drive/stick.h"
 #include "runtime/drive/trajectory.h"
 
 namespace landfall::drivers {
@@ -89,8 +90,7 @@ void Source::ReadExport(const std::string& path) {
   floats = landfall_floating_base(runtime.get()) != 0;
   for (int i = 0; const LandfallJoint* joint = landfall_joint(runtime.get(), i); ++i)
     AddJoint(*joint, joint->name);
-  for (int i = 0; const LandfallCommandValue* value = landfall_command_value(runtime.get(), i); ++i)
-    command.push_back(*value);
+  command = drive::CommandValuesOf(runtime.get());
 }
 
 void Source::ReadTrajectory(const std::string& path) try {

@@ -76,9 +76,8 @@ std::vector<ServoLink::Servo> ServoLink::Bind(const Table& table, const Options&
     const Servo& servo = servos.emplace_back(
         *found, zero ? *zero : (found->range_min + found->range_max) / 2.0,
         table.host_inverts && found->drive_mode == 1 ? -kRadPerCount : kRadPerCount);
-    const auto [low, high] = std::minmax(
-        {static_cast<float>((found->range_min - servo.zero_counts) * servo.rad_per_count),
-         static_cast<float>((found->range_max - servo.zero_counts) * servo.rad_per_count)});
+    const auto [low, high] =
+        std::minmax({servo.PositionAt(found->range_min), servo.PositionAt(found->range_max)});
     joint.lower_limit = std::max(joint.lower_limit, low);
     joint.upper_limit = std::min(joint.upper_limit, high);
     if (joint.mode != LANDFALL_MODE_POSITION || joint.gravity_compensation != 0)
@@ -138,7 +137,7 @@ void ServoLink::ExpectCalibrated(size_t index, const char* setting, int stored,
 void ServoLink::Prepare() {
   for (size_t i = 0; i < servos_.size(); ++i) {
     const Servo& servo = servos_[i];
-    const double counts = servo.zero_counts + readings.positions[i] / servo.rad_per_count;
+    const double counts = servo.CountsAt(readings.positions[i]);
     if (counts < servo.calibration.range_min - kStartToleranceCounts ||
         counts > servo.calibration.range_max + kStartToleranceCounts)
       throw drive::BadInput(NameOf(i) + " is at " + std::to_string(std::lround(counts)) +
@@ -182,8 +181,7 @@ void ServoLink::Receive(Alarm& alarm) {
     if (!reply) continue;
     Servo& servo = servos_[i];
     servo.heard_at_s = asked_at_s;
-    readings.positions[i] = static_cast<float>(
-        (table_.position_in(reply->data) - servo.zero_counts) * servo.rad_per_count);
+    readings.positions[i] = servo.PositionAt(table_.position_in(reply->data));
     readings.velocities[i] = servo.difference.Add(asked_at_s, readings.positions[i]);
     WatchHealth(i, *reply, alarm);
   }
@@ -193,9 +191,9 @@ void ServoLink::Receive(Alarm& alarm) {
 void ServoLink::Send(std::span<const LandfallMotorCommand> commands) {
   for (size_t i = 0; i < servos_.size(); ++i) {
     const Servo& servo = servos_[i];
-    goals_[i] = static_cast<int>(std::lround(
-        std::clamp<double>(servo.zero_counts + commands[i].position / servo.rad_per_count,
-                           servo.calibration.range_min, servo.calibration.range_max)));
+    goals_[i] = static_cast<int>(
+        std::lround(std::clamp<double>(servo.CountsAt(commands[i].position),
+                                       servo.calibration.range_min, servo.calibration.range_max)));
   }
   bus_.Write(table_.goal, goals_);
   if (std::exchange(is_on_, true)) return;

@@ -46,6 +46,13 @@ class ServoLink : public Link {
 
  protected:
   struct Servo {
+    [[nodiscard]] double CountsAt(float position) const {
+      return zero_counts + position / rad_per_count;
+    }
+    [[nodiscard]] float PositionAt(int counts) const {
+      return static_cast<float>((counts - zero_counts) * rad_per_count);
+    }
+
     Calibration calibration;
     double zero_counts = 0;
     // Negative if the joint turns against the counts.
