@@ -155,6 +155,12 @@ bench-python: outside-package
 bench-cloning: all checkers
 	python tests/bench/cloning.py --bin $(BUILD)/bin --out $(BUILD)/cloning
 
+bench-corrections: outside-package
+	$(OUTSIDE_PYTHON) tests/bench/corrections.py --bin $(BUILD)/bin --out $(BUILD)/corrections $(BENCH_ARGS)
+
+bench-pushed: outside-package
+	$(OUTSIDE_PYTHON) tests/bench/pushed_object.py --bin $(BUILD)/bin --out $(BUILD)/pushed $(BENCH_ARGS)
+
 bench-runtime: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-example
 	$(BUILD)/bin/landfall export $(DEMO_RUN) --out $(BUILD)/export

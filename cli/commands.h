@@ -22,6 +22,7 @@ program::Command ExportCommand();
 program::Command ExciteCommand();
 program::Command IdentifyCommand();
 program::Command DepthNoiseCommand();
+program::Command GelFrameCommand();
 program::Command CompareCommand();
 program::Command RefineCommand();
 program::Command SubmitCommand();

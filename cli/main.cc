@@ -22,6 +22,7 @@ int main(int argc, char** argv) {
       {ExciteCommand()},
       {IdentifyCommand()},
       {DepthNoiseCommand()},
+      {GelFrameCommand()},
       {CompareCommand()},
       {RefineCommand()},
       {SubmitCommand(), Completes::kShippedExperiments},

@@ -28,8 +28,13 @@ struct Refine {
       output.Print(report, parameters);
       return FailedFit(report, "experiment");
     }
-    output.Print(report, absl::StrCat(parameters, "wrote ", report.experiment(),
-                                      ", which continues training from this run's weights\n"));
+    const std::string imitates = report.corrections().empty()
+                                     ? ""
+                                     : absl::StrCat(", and imitates the corrections in ",
+                                                    report.corrections_size(), " of the logs");
+    output.Print(
+        report, absl::StrCat(parameters, "wrote ", report.experiment(),
+                             ", which continues training from this run's weights", imitates, "\n"));
     return absl::OkStatus();
   }
 
@@ -41,7 +46,7 @@ struct Refine {
 
 program::Command RefineCommand() {
   return program::MakeCommand<Refine>(
-      "refine", "Write the next experiment, with its randomizer ranges fitted to the logs.",
+      "refine", "Write the next experiment, with the ranges and the corrections that logs show.",
       "landfall refine runs/walk trial1.csv trial2.csv --out walk2.yaml");
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -31,6 +32,9 @@ struct View {
     arguments.Number("--seed", 0, 1'000'000'000, numbers["--seed"],
                      "The seed of the episodes, as in `eval`");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Change the conditions; may be repeated");
+    text("--log", "FILE",
+         "Save each episode in which you take over, for `refine`; earlier ones are kept as FILE.1, "
+         "FILE.2 and so on");
     arguments.Number("--port", 1, 65535, numbers["--port"],
                      "The port on 127.0.0.1; by default, the first free one from 8080");
     text("--learner", "HOST:PORT", "Follow an experiment on this learner");
@@ -55,6 +59,12 @@ struct View {
     words.insert(words.end(), {"--", source});
     std::vector<char*> argv(words.size() + 1);
     std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+    // The viewer looks for landfall-scan on the PATH.
+    const char* path = std::getenv("PATH");
+    setenv(
+        "PATH",
+        absl::StrCat(path != nullptr ? path : "/usr/bin", ":", SiblingProgram("").string()).c_str(),
+        1);
     execv(SiblingProgram(kProgram).c_str(), argv.data());
     execvp(kProgram, argv.data());
     if (errno != ENOENT) return absl::ErrnoToStatus(errno, "cannot run landfall-view");

@@ -15,10 +15,14 @@ find_package(Threads REQUIRED)
 landfall_folder(safety PUBLIC landfall_policy_file)
 target_include_directories(landfall_runtime_safety PUBLIC include)
 
+# Apart, since the viewer writes the same logs.
+landfall_library(landfall_runtime_log SOURCES log.cc
+  PUBLIC landfall_policy_file PRIVATE landfall_common_csv Threads::Threads)
+
 add_library(landfall_runtime SHARED)
 landfall_configure_target(landfall_runtime
-  SOURCES api.cc declaration.cc log.cc runtime.cc
-  PRIVATE landfall_common_csv landfall_runtime_safety Threads::Threads)
+  SOURCES api.cc declaration.cc runtime.cc
+  PRIVATE landfall_runtime_log landfall_runtime_safety)
 set_target_properties(landfall_runtime PROPERTIES
   OUTPUT_NAME landfall
   EXPORT_NAME runtime

@@ -215,6 +215,19 @@ const LandfallCommandValue* landfall_command_value(const LandfallRuntime* runtim
   return ItemOf(runtime->self->command_values(), index);
 }
 
+int landfall_action_count(const LandfallRuntime* runtime) {
+  return static_cast<int>(runtime->self->action_names().size());
+}
+
+const char* landfall_action_name(const LandfallRuntime* runtime, int index) {
+  const std::string* name = ItemOf(runtime->self->action_names(), index);
+  return name != nullptr ? name->c_str() : nullptr;
+}
+
+int landfall_correct(LandfallRuntime* runtime, const float* action, int size) {
+  return action != nullptr && size > 0 && runtime->self->Correct(std::span(action, size)) ? 0 : -1;
+}
+
 int landfall_set_input(LandfallRuntime* runtime, const char* name, const float* values, int size,
                        double time_s) {
   return name != nullptr && values != nullptr && size > 0 &&

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "common/csv/cell.h"
+#include "policy/file/policy.h"
 
 namespace landfall::runtime {
 namespace {
@@ -41,6 +42,28 @@ void Append(Number value, std::string& text) {
 }
 
 }  // namespace
+
+std::string LogTitle(const policy::ControllerSpec& controller, float limit_scale,
+                     const std::string& weights_sha256) {
+  return "landfall log; format 1; period_s " + std::to_string(controller.period_s) +
+         "; limit_scale " + std::to_string(limit_scale) + "; weights_sha256 " + weights_sha256;
+}
+
+std::vector<std::string> LogColumns(const policy::ControllerSpec& controller,
+                                    std::span<const policy::InputSpec> inputs) {
+  std::vector<std::string> columns;
+  for (const policy::InputSpec& input : inputs) {
+    for (int i = 0; i < input.size; ++i)
+      columns.push_back(input.name + "." + controller.ElementName(input, i));
+  }
+  for (const policy::InputSpec& input : inputs) columns.push_back("age_s." + input.name);
+  for (const policy::JointSpec& joint : controller.joints) {
+    for (const char* part : {"wanted.", "target.", "kp.", "kd."})
+      columns.push_back(part + joint.name);
+  }
+  columns.emplace_back(policy::kCorrectedColumn);
+  return columns;
+}
 
 std::unique_ptr<Log> Log::Open(const std::string& path, const std::string& title,
                                const std::vector<std::string>& columns, bool waits,

@@ -8,7 +8,16 @@
 #include <thread>
 #include <vector>
 
+#include "policy/controller/controller_spec.h"
+
 namespace landfall::runtime {
+
+// A log's first line, and the columns of its values: the inputs, their ages, each joint's wanted
+// target, sent target, kp and kd, and whether an operator corrected the step.
+std::string LogTitle(const policy::ControllerSpec& controller, float limit_scale,
+                     const std::string& weights_sha256);
+std::vector<std::string> LogColumns(const policy::ControllerSpec& controller,
+                                    std::span<const policy::InputSpec> inputs);
 
 // Writes rows of numbers to a CSV file from a background thread. Only one other thread may add
 // rows.

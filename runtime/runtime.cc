@@ -14,6 +14,7 @@ namespace {
 
 // With fewer rays, ordinary dropouts would often make up half of a scan.
 constexpr size_t kFewestWatchedRays = 8;
+constexpr int kMostRecordedValues = 1 << 16;
 
 using policy::JointSpec;
 using Order = policy::InputSpec::Order;
@@ -55,6 +56,12 @@ std::vector<const char*> CallersNames(const std::vector<JointSpec>& joints,
   return names;
 }
 
+std::span<const LandfallInput> RecordedInputs(const LandfallOptions& options) {
+  return {options.recorded, options.recorded != nullptr
+                                ? static_cast<size_t>(std::max(0, options.recorded_count))
+                                : 0};
+}
+
 // Fills `order` with each name's index in `joints`. It fails unless every joint is named exactly
 // once.
 bool Bind(const std::vector<JointSpec>& joints, std::span<const char* const> names,
@@ -93,6 +100,11 @@ std::unique_ptr<Runtime> Runtime::Create(policy::Deployment deployment,
             "; it must be at most 600, or negative to keep the default";
     return nullptr;
   }
+  for (const LandfallInput& input : RecordedInputs(options)) {
+    if (input.name != nullptr && input.size > 0 && input.size <= kMostRecordedValues) continue;
+    error = "each of LandfallOptions.recorded needs a name, and a size from 1 to 65,536";
+    return nullptr;
+  }
   if (options.soft_start_s >= 0) deployment.safety.soft_start_s = options.soft_start_s;
   policy::ControllerSpec limits = deployment.policy.controller;
   std::vector<size_t> order;
@@ -129,6 +141,8 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
   }
   const policy::ControllerSpec& controller = deployment_.policy.controller;
   if (!deployment_.policy.actor.nodes.empty()) runner_.emplace(deployment_.policy);
+  if (runner_) action_names_ = controller.ActionNames();
+  correction_.reserve(action_names_.size());
   for (const policy::InputSpec& input : controller.inputs) AddInput(input, true);
   if (!runner_) {
     AddInput({.name = "joint_target",
@@ -149,6 +163,8 @@ Runtime::Runtime(policy::Deployment deployment, policy::ControllerSpec limits,
     AddInput(torques, false);
   }
   if (deployment_.safety.max_tilt_rad > 0) AddInput(policy::OrientationInput(), true);
+  for (const LandfallInput& input : RecordedInputs(options))
+    AddInput({.name = input.name, .size = input.size}, false);
   for (const Input& input : inputs_)
     described_inputs_.push_back({input.spec.name.c_str(), input.spec.size, input.spec.unit.c_str(),
                                  input.spec.frame.c_str(), input.required ? 1 : 0});
@@ -185,21 +201,13 @@ std::span<const float> Runtime::ValuesOf(std::string_view name) const {
 
 bool Runtime::OpenLog(const LandfallOptions& options, std::string& error) {
   const policy::ControllerSpec& controller = deployment_.policy.controller;
-  std::vector<std::string> columns;
-  for (const Input& input : inputs_) {
-    for (int i = 0; i < input.spec.size; ++i)
-      columns.push_back(input.spec.name + "." + controller.ElementName(input.spec, i));
-  }
-  for (const Input& input : inputs_) columns.push_back("age_s." + input.spec.name);
-  for (const JointSpec& joint : controller.joints) {
-    for (const char* part : {"wanted.", "target.", "kp.", "kd."})
-      columns.push_back(part + joint.name);
-  }
+  std::vector<policy::InputSpec> specs(inputs_.size());
+  std::ranges::transform(inputs_, specs.begin(), &Input::spec);
   const std::string title =
-      "landfall log; format 1; period_s " + std::to_string(controller.period_s) + "; limit_scale " +
-      std::to_string(options.limit_scale) + "; weights_sha256 " +
-      (runner_ ? deployment_.weights_sha256 : "none") + (dry_run_ ? "; dry run" : "");
-  log_ = Log::Open(options.log_path, title, columns, options.log_waits != 0, error);
+      LogTitle(controller, options.limit_scale, runner_ ? deployment_.weights_sha256 : "none") +
+      (dry_run_ ? "; dry run" : "");
+  log_ = Log::Open(options.log_path, title, LogColumns(controller, specs), options.log_waits != 0,
+                   error);
   return log_ != nullptr;
 }
 
@@ -215,6 +223,16 @@ bool Runtime::SetInput(std::string_view name, std::span<const float> values, dou
     return true;
   }
   return false;
+}
+
+bool Runtime::Correct(std::span<const float> action) {
+  if (action.size() != action_names_.size() ||
+      std::ranges::any_of(action, [](float value) { return std::isinf(value); }))
+    return false;
+  correction_.assign(action.begin(), action.end());
+  if (std::ranges::all_of(action, [](float value) { return std::isnan(value); }))
+    correction_.clear();
+  return true;
 }
 
 void Runtime::WatchInputs(double time_s) {
@@ -258,7 +276,7 @@ void Runtime::WatchScans() {
 void Runtime::ComputeTargets(std::span<const float> inputs) {
   if (runner_) {
     ++policy_steps_;
-    runner_->Step(inputs, targets_);
+    runner_->Step(inputs, targets_, correction_);
   } else {
     std::copy_n(inputs.begin(), targets_.size(), targets_.begin());
   }
@@ -273,6 +291,7 @@ LandfallState Runtime::Step(double time_s, LandfallMotorCommand* commands) {
   WatchInputs(time_s);
   WatchScans();
   safety_.Watch(time_s, measured_);
+  if (safety_.phase() != LANDFALL_PHASE_RUNNING) correction_.clear();
   std::ranges::copy(values_, allowed_values_.begin());
   if (safety_.needs_targets()) {
     if (!measured_.command.empty())
@@ -286,6 +305,7 @@ LandfallState Runtime::Step(double time_s, LandfallMotorCommand* commands) {
   for (size_t i = 0; i < output_order_.size(); ++i)
     commands[i] = dry_run_ ? LandfallMotorCommand{} : commands_[output_order_[i]];
   if (log_ != nullptr) Record(time_s);
+  correction_.clear();
   return kPhases[safety_.phase()].state;
 }
 
@@ -302,10 +322,12 @@ void Runtime::Record(double time_s) {
          {targets_[i], sent.position + sent.velocity + sent.torque, sent.kp, sent.kd})
       *out++ = value;
   }
+  *out = correction_.empty() ? 0 : 1;
   log_->Commit();
 }
 
 void Runtime::Infer(float* targets) {
+  correction_.clear();
   ComputeTargets(values_);
   for (size_t i = 0; i < output_order_.size(); ++i) targets[i] = targets_[output_order_[i]];
 }
@@ -313,6 +335,7 @@ void Runtime::Infer(float* targets) {
 void Runtime::Reset() {
   finish_requested_ = stop_requested_ = false;
   policy_steps_ = 0;
+  correction_.clear();
   safety_.Reset();
   if (runner_) runner_->Reset();
   std::ranges::fill(values_, kUnset);

@@ -30,9 +30,11 @@ class Runtime {
   [[nodiscard]] const std::vector<LandfallCommandValue>& command_values() const {
     return command_values_;
   }
+  [[nodiscard]] const std::vector<std::string>& action_names() const { return action_names_; }
   [[nodiscard]] const SafetyLayer& safety() const { return safety_; }
 
   bool SetInput(std::string_view name, std::span<const float> values, double time_s);
+  bool Correct(std::span<const float> action);
   LandfallState Step(double time_s, LandfallMotorCommand* commands);
   void Infer(float* targets);
   void RequestFinish() { finish_requested_ = true; }
@@ -74,6 +76,9 @@ class Runtime {
   std::atomic<bool> finish_requested_ = false;
   std::atomic<bool> stop_requested_ = false;
   std::unique_ptr<Log> log_;
+  std::vector<std::string> action_names_;
+  // An operator's action for the next step, or empty.
+  std::vector<float> correction_;
 
   // The policy's inputs come first, in the policy's order.
   std::vector<Input> inputs_;

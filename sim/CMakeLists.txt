@@ -1,6 +1,14 @@
 landfall_folder(model RECURSE
   PUBLIC landfall_common_config landfall_policy_controller mujoco::mujoco
-  PRIVATE assimp::assimp bullet nlohmann_json::nlohmann_json tinyxml2::tinyxml2)
+  PRIVATE absl::cleanup assimp::assimp bullet nlohmann_json::nlohmann_json tinyxml2::tinyxml2)
+
+# Only landfall-scan links these libraries, so no worker needs them.
+landfall_folder(scan
+  PUBLIC landfall_sim_model
+  PRIVATE CoACD::_coacd Eigen3::Eigen meshoptimizer::meshoptimizer ${LODEPNG_LIBRARY})
+# CoACD has its own copy of Bullet's convex hull under the same symbols. It must be loaded first, and
+# this program cannot use Bullet's.
+landfall_program(landfall-scan COLD SOURCES scan/main.cc PRIVATE CoACD::_coacd landfall_sim_scan)
 
 landfall_folder(actuation PUBLIC landfall_sim_model)
 landfall_folder(sensing PUBLIC landfall_sim_model)

@@ -61,6 +61,7 @@ void Simulator::Randomize(Lane& lane, Change randomize) {
   world_.patch.Load(nominal_patch_, physics.model);
   mju_copy3(physics.model.opt.wind, world_.model->opt.wind);
   randomize(physics);
+  world_.patch.Follow(physics.model);
   CompensateNominalMasses(world_, physics.model);
   if (world_.patch.has_derived_values()) mj_setConst(&physics.model, &physics.data);
   world_.patch.Save(physics.model, slots_.patch(lane.state));

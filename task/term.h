@@ -222,6 +222,7 @@ struct Bound {
 struct NoTraits {};
 struct SignalTraits {
   bool is_camera = false;
+  bool is_gel = false;
 };
 struct RewardTraits {
   // The reward is not multiplied by the control period, and `reward_floor` does not clip it.

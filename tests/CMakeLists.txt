@@ -63,6 +63,7 @@ landfall_program(landfall-models SOURCES models/main.cc PRIVATE landfall_differe
 landfall_tests(unit_tests FOLDERS cli common models policy runtime sim task transfer worker
   LIBRARIES ${drivers} hwy::hwy landfall_cli_init landfall_differential landfall_runtime_safety
             landfall_transfer_compare landfall_transfer_export landfall_transfer_video landfall_worker)
+add_dependencies(unit_tests landfall-scan)
 landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
 landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
 add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired_driver physics_shim programs)

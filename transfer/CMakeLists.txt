@@ -16,7 +16,7 @@ landfall_folder(identify COLD
 landfall_folder(compare COLD PUBLIC landfall_transfer_gate landfall_transfer_identify)
 landfall_folder(view COLD
   PUBLIC landfall_transfer_eval landfall_transfer_replay
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE landfall_runtime_log nlohmann_json::nlohmann_json)
 landfall_folder(video PUBLIC landfall_transfer_view PRIVATE embree GIF::GIF ${OPENH264_LIBRARY})
 set_source_files_properties(identify/regression.cc logs/log_file.cc PROPERTIES COMPILE_OPTIONS -O2)
 if(LANDFALL_SANITIZE)

@@ -12,6 +12,7 @@
 #include "runtime/joint.h"
 #include "sim/engine/bullet/differences.h"
 #include "task/environment/environment.h"
+#include "task/rollout/evaluation_runner.h"
 #include "task/rollout/robot_sensors.h"
 #include "transfer/eval/scenario.h"
 #include "transfer/export/export.h"
@@ -205,6 +206,7 @@ absl::StatusOr<SimulatedRobot*> Open(std::span<const char* const> options) {
   ABSL_ASSIGN_OR_RETURN(const Settings settings, ReadSettings(options));
   ABSL_ASSIGN_OR_RETURN(const Scenario scenario,
                         LoadScenario(settings.experiment, settings.overrides));
+  ABSL_RETURN_IF_ERROR(rollout::CheckEngine(*scenario.task, settings.engine));
   if (settings.engine == sim::EngineKind::kBullet) {
     for (const std::string& difference : sim::bullet::Differences(scenario.task->world))
       std::fprintf(stderr, "in Bullet: %s\n", difference.c_str());

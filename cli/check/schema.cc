@@ -157,6 +157,8 @@ class Schema {
         property = &type != proto::Stage::descriptor() && sections_.contains(section)
                        ? sections_[section]
                        : Typed("object");
+      } else if (field.is_repeated() && rule.path()) {
+        property = {{"anyOf", {Typed("string"), ListOf(Typed("string"))}}};
       } else {
         property = field.is_repeated() ? ListOf(OfItem(field, rule)) : OfItem(field, rule);
       }

@@ -142,6 +142,7 @@ absl::Status FillField(const Tree& tree, const KeyPath& path, const FieldDescrip
                        Message& message) {
   if (!field->is_repeated()) return Store(tree, path, field, message);
   const proto::KeyRule& rule = field->options().GetExtension(proto::key);
+  if (rule.path() && tree.kind != Kind::kList) return Store(tree, path, field, message);
   if (rule.keyed() ? tree.kind == Kind::kList || tree.kind == Kind::kScalar
                    : tree.kind != Kind::kList) {
     return path.Error(absl::StrCat("must be a ", rule.keyed() ? "mapping of names" : "list",

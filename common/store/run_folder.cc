@@ -17,6 +17,7 @@
 #include "common/base/files.h"
 #include "common/base/output_file.h"
 #include "common/base/text.h"
+#include "common/config/bundled_paths.h"
 #include "common/config/scalar.h"
 #include "common/config/to_yaml.h"
 #include "common/store/json.h"
@@ -42,16 +43,10 @@ absl::StatusOr<proto::Checkpoint> ReadCheckpointFile(const fs::path& path) {
 
 std::string ExperimentText(const proto::Bundle& bundle) {
   proto::Experiment experiment = bundle.experiment();
-  if (experiment.demonstrations().has_logs())
-    experiment.mutable_demonstrations()->set_logs(kLogFolder);
-  experiment.mutable_robot()->set_model(
-      absl::StrCat(kModelFolder, "/", experiment.robot().model()));
-  if (experiment.motion().has_file())
-    experiment.mutable_motion()->set_file(
-        absl::StrCat(kModelFolder, "/", experiment.motion().file()));
-  if (experiment.starts().has_file())
-    experiment.mutable_starts()->set_file(
-        absl::StrCat(kModelFolder, "/", experiment.starts().file()));
+  if (!experiment.demonstrations().logs().empty())
+    experiment.mutable_demonstrations()->mutable_logs()->Assign(&kLogFolder, &kLogFolder + 1);
+  for (std::string* path : config::BundledPaths(experiment))
+    *path = absl::StrCat(kModelFolder, "/", *path);
   return "# The experiment as it is trained.\n" + config::ToYaml(experiment);
 }
 
@@ -113,6 +108,8 @@ NamedFiles ExperimentFiles(const proto::Bundle& bundle, const fs::path& folder) 
       WithChecksum(ExperimentText(bundle), OutputFormat::kCommentedText, kExperimentWriter));
   return files;
 }
+
+fs::path RunFolder::demonstration_folder() const { return path_ / kLogFolder; }
 
 fs::path RunFolder::checkpoint_file(int64_t samples) const {
   return checkpoint_folder() / absl::StrFormat("%012d.ckpt", samples);

@@ -33,6 +33,7 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path summary_file() const { return path_ / "summary.json"; }
   [[nodiscard]] std::filesystem::path divergence_file() const { return path_ / "divergence.bin"; }
   [[nodiscard]] std::filesystem::path events_folder() const { return path_ / "tensorboard"; }
+  [[nodiscard]] std::filesystem::path demonstration_folder() const;
   [[nodiscard]] std::filesystem::path checkpoint_folder() const { return path_ / "checkpoints"; }
   [[nodiscard]] std::filesystem::path checkpoint_file(int64_t samples) const;
 

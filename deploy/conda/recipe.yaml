@@ -40,6 +40,8 @@ requirements:
     - yaml-cpp 0.8.0.*
     - tinyxml2 11.0.0.*
     - assimp 6.0.5.*
+    - libcoacd 1.0.14.*
+    - meshoptimizer 1.0.1.*
     - muparser 2.3.5.*
     - bullet-cpp 3.25.*
     - ceres-solver 2.2.0.* cpulgpl*

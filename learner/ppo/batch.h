@@ -10,8 +10,8 @@ namespace landfall::ppo {
 // those of proto::Trajectory.
 struct Batch {
   int steps = 0;
-  // In `observations` and `actions`, rows of demonstrations may follow the samples. A recurrent
-  // actor has no demonstrations.
+  // In `observations` and `actions`, rows of demonstrations may follow the samples. For a
+  // recurrent actor they are sequences of `steps` rows, with their own `memories`.
   std::vector<float> observations;
   std::vector<float> actions;
   std::vector<float> log_probabilities;
@@ -23,6 +23,9 @@ struct Batch {
   // A teacher's actions for each sample, each followed by its latent if the actor estimates one. If
   // there are any, the actor imitates them and ignores rewards.
   std::vector<float> labels;
+  // For each row of a demonstration: its weight, and whether its episode goes on after it.
+  std::vector<float> shown_weights;
+  std::vector<StepOutcome> shown_outcomes;
 };
 
 }  // namespace landfall::ppo

@@ -38,7 +38,9 @@ void Shuffle(const Shapes& shapes, uint64_t seed, int64_t update, int epoch, int
   const Batch& batch = partition.batch;
   Random random = Random(seed).Fork(Purpose::kShuffle).Fork(update).Fork(epoch).Fork(index);
   const bool is_recurrent = shapes.recurrent_width() > 0;
-  std::vector<int32_t> envs(batch.outcomes.size() / batch.steps);
+  const int64_t rows = std::ssize(batch.observations) / shapes.observations;
+  const int own = partition.first_demonstration();
+  std::vector<int32_t> envs((is_recurrent ? rows : own) / batch.steps);
   std::iota(envs.begin(), envs.end(), 0);
   if (is_recurrent) random.Shuffle(std::span(envs));
 
@@ -46,12 +48,11 @@ void Shuffle(const Shapes& shapes, uint64_t seed, int64_t update, int epoch, int
   order.clear();
   for (const int32_t env : envs) {
     for (int32_t row = env * batch.steps; row < (env + 1) * batch.steps; ++row) {
-      if (batch.outcomes[row] != StepOutcome::kDiverged) order.push_back(row);
+      if (row >= own || batch.outcomes[row] != StepOutcome::kDiverged) order.push_back(row);
     }
   }
   if (is_recurrent) return;
-  const int64_t rows = std::ssize(batch.observations) / shapes.observations;
-  for (int32_t row = partition.first_demonstration(); row < rows; ++row) order.push_back(row);
+  for (int32_t row = own; row < rows; ++row) order.push_back(row);
   random.Shuffle(std::span(order));
 }
 

@@ -39,6 +39,8 @@ void AddLabels(const Options& options, const BatchStatistics& statistics, Partit
                         std::max(1.0, statistics.demonstrations());
   targets.label_weights.resize(targets.values.size(),
                                options.clones ? 1 : static_cast<float>(weight));
+  for (size_t i = 0; i < batch.shown_weights.size(); ++i)
+    targets.label_weights[own + i] *= batch.shown_weights[i];
   const int64_t first = options.clones || !batch.labels.empty() ? 0 : own;
   std::fill(targets.advantages.begin() + first, targets.advantages.end(), 0);
   std::copy(targets.proximal.means.begin() + first * actions, targets.proximal.means.end(),

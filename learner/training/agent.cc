@@ -11,6 +11,7 @@
 #include "common/base/packed.h"
 #include "common/base/sha256.h"
 #include "common/base/text.h"
+#include "learner/imitation/demonstration_rows.h"
 #include "learner/ppo/agreement.h"
 #include "learner/training/phases.h"
 #include "learner/training/recipe.h"
@@ -135,19 +136,6 @@ void Agent::BecomeStudent() {
   state_.normalizer = teacher_state.normalizer;
 }
 
-void Agent::AddDemonstrations(int64_t rows, Random random, ppo::Batch& batch) const {
-  const size_t actions = shapes_.actions();
-  const size_t inputs = shapes_.actor_inputs;
-  for (int64_t i = 0; i < rows && !demonstrations_.actions.empty(); ++i) {
-    const size_t row = random.Below(demonstrations_.actions.size() / actions);
-    std::copy_n(&demonstrations_.observations[row * inputs], inputs,
-                std::back_inserter(batch.observations));
-    batch.observations.resize(batch.observations.size() + shapes_.observations - inputs);
-    std::copy_n(&demonstrations_.actions[row * actions], actions,
-                std::back_inserter(batch.actions));
-  }
-}
-
 Partitions Agent::PartitionsOf(int64_t update) const {
   return {plan_,
           ppo::PartitionCount(
@@ -168,12 +156,16 @@ absl::StatusOr<ppo::UpdateStats> Agent::Learn(std::span<const SharedTrajectory> 
   if (options.freezes_actor) options.target_kl = 0;
 
   const Partitions partitions = PartitionsOf(update);
+  const int64_t shown = demonstrations_.weights.empty() ? 0 : phase->demonstration_rows();
+  std::optional<policy::Network> remembering;
+  if (shown > 0 && shapes_.recurrent_width() > 0)
+    remembering.emplace(ppo::TrainedActor(shapes_, state_));
   const auto fill = [&](int partition, ppo::Batch& batch) {
     partitions.Fill(shapes_, shards, partition, batch);
     for (float& reward : batch.rewards) reward *= reward_scale_;
     if (teacher_ && phase->imitates_teacher()) teacher_->Label(shapes_, batch);
-    const int64_t shown = phase->demonstration_rows();
     AddDemonstrations(
+        demonstrations_, shapes_, remembering ? &*remembering : nullptr,
         (shown + partitions.count - 1) / partitions.count,
         Random(options_.seed).Fork(Purpose::kDemonstrations).Fork(update).Fork(partition), batch);
   };

@@ -55,8 +55,6 @@ class Agent {
   // exploration noise. The actor starts anew, but one that estimates the latent keeps the layers
   // that read it.
   void BecomeStudent();
-  // Adds rows of the demonstrations to a batch.
-  void AddDemonstrations(int64_t rows, Random random, ppo::Batch& batch) const;
 
   // The names of the observation terms of the actor that is learning.
   [[nodiscard]] std::vector<std::string> ObservationNames() const;

@@ -156,7 +156,7 @@ std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
             "payload.",
             [](Report r) { return r.audit ? r.audit->force_multiple() : kNotMeasured; });
   if (task_spec.experiment().teacher().samples() > 0 ||
-      task_spec.experiment().demonstrations().has_logs()) {
+      !task_spec.experiment().demonstrations().logs().empty()) {
     add_gauge(
         "imitation_error", "imitation_error", "The actor's RMS error from its teacher or its logs.",
         [](Report r) { return IfLearned(r, r.stats.imitation_error.value_or(kNotMeasured)); });

@@ -88,7 +88,8 @@ absl::Status CheckResumable(const proto::Bundle& stored, const proto::Bundle& wa
     return a.path() == b.path() && a.contents() == b.contents();
   };
   if (!std::ranges::equal(stored.files(), wanted.files(), same))
-    changes.emplace_back("the model's files, the motion clip or the stored states have changed");
+    changes.emplace_back(
+        "the model's files, the scans, the motion clip or the stored states have changed");
   if (!std::ranges::equal(stored.demonstrations(), wanted.demonstrations(), same))
     changes.emplace_back("the demonstrations have changed");
   if (!changes.empty()) {

@@ -11,9 +11,10 @@ void Partitions::Fill(const ppo::Shapes& shapes, std::span<const SharedTrajector
                       int partition, ppo::Batch& batch) const {
   batch.steps = plan.steps;
   batch.outcomes.clear();
-  for (auto* values :
-       {&batch.observations, &batch.actions, &batch.log_probabilities, &batch.rewards,
-        &batch.last_observations, &batch.final_observations, &batch.memories, &batch.labels})
+  batch.shown_outcomes.clear();
+  for (auto* values : {&batch.observations, &batch.actions, &batch.log_probabilities,
+                       &batch.rewards, &batch.last_observations, &batch.final_observations,
+                       &batch.memories, &batch.labels, &batch.shown_weights})
     values->clear();
   const auto [first_shard, end_shard] = ShardsOf(partition, partition + 1);
   for (int shard = first_shard; shard < end_shard; ++shard) {

@@ -262,6 +262,17 @@ struct ControllerSpec {
     return actions;
   }
 
+  // For each action: the name of the joint or actuator that it moves, or of the tool's motion.
+  [[nodiscard]] std::vector<std::string> ActionNames() const {
+    std::vector<std::string> names = {"tool.x",      "tool.y",      "tool.z",
+                                      "tool.turn_x", "tool.turn_y", "tool.turn_z"};
+    names.resize(steps.tool_actions());
+    for (int i = 0; i < std::ssize(joints); ++i) {
+      if (!IsMovedByTool(i) && !joints[i].is_held) names.push_back(joints[i].name);
+    }
+    return names;
+  }
+
   bool operator==(const ControllerSpec&) const = default;
 };
 

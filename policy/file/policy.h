@@ -22,6 +22,12 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
+// The column of a log that is 1 in the steps in which an operator corrected the policy.
+inline constexpr const char* kCorrectedColumn = "corrected";
+
+// Replaces the `action` by an operator's `correction`, except where that is NaN or empty.
+void Correct(std::span<const float> correction, std::span<float> action);
+
 // Runs a policy for one robot, with the mean action. The policy must have no privileged inputs. Not
 // thread-safe.
 class PolicyRunner {
@@ -29,7 +35,8 @@ class PolicyRunner {
   explicit PolicyRunner(const Policy& policy);
 
   // Computes one control period's joint `targets` from the raw `inputs`. Allocates nothing.
-  void Step(std::span<const float> inputs, std::span<float> targets);
+  void Step(std::span<const float> inputs, std::span<float> targets,
+            std::span<const float> correction = {});
   // Clears the controller's and the network's memory, as at the start of an episode.
   void Reset();
 

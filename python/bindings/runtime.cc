@@ -62,7 +62,11 @@ nb::dict DescribeRuntime(const OpenRuntime& runtime) {
     const auto& [name, size, unit, frame, required] = *landfall_input(runtime.get(), i);
     inputs.append(nb::make_tuple(name, size, unit, frame, required != 0));
   }
+  nb::list actions;
+  for (int i = 0; i < landfall_action_count(runtime.get()); ++i)
+    actions.append(landfall_action_name(runtime.get(), i));
   nb::dict facts;
+  facts["actions"] = actions;
   facts["joints"] = joints;
   facts["default_pose"] = pose;
   facts["inputs"] = inputs;
@@ -92,6 +96,11 @@ void BindRuntime(nb::module_& module) {
               double time_s) {
              return landfall_set_input(self.get(), name.c_str(), values.data(),
                                        static_cast<int>(values.size()), time_s) == 0;
+           })
+      .def("correct",
+           [](const OpenRuntime& self, const Buffer<const float>& action) {
+             return landfall_correct(self.get(), action.data(), static_cast<int>(action.size())) ==
+                    0;
            })
       .def("step",
            [](const OpenRuntime& self, double time_s, const Buffer<float>& commands) {

@@ -58,6 +58,22 @@ nb::object ContactsOf(const mjModel& model, mjData& data) {
   return CopyOf(rows.data(), rows.size() / 6, 6);
 }
 
+// For each flex that is a solid: the three corners of each of its outer faces, and its colour.
+nb::list FlexesOf(const mjModel& model, const mjData& data) {
+  nb::list flexes;
+  for (int flex = 0; flex < model.nflex; ++flex) {
+    if (model.flex_dim[flex] != 3) continue;
+    const double* vertices = &data.flexvert_xpos[ptrdiff_t{3} * model.flex_vertadr[flex]];
+    std::vector<double> corners;
+    for (const ptrdiff_t vertex : std::span(&model.flex_shell[model.flex_shelldataadr[flex]],
+                                            size_t{3} * model.flex_shellnum[flex]))
+      corners.insert(corners.end(), &vertices[3 * vertex], &vertices[3 * vertex + 3]);
+    flexes.append(nb::make_tuple(CopyOf(corners.data(), corners.size() / 3, 3),
+                                 RowOf<4>(model.flex_rgba, flex)));
+  }
+  return flexes;
+}
+
 // Each row has the start and the end of a ray, without the sensor's noise or delay.
 nb::object RaysOf(const sim::World& world, const mjModel& model, const mjData& data) {
   const sim::RayCaster caster(model, data);
@@ -132,6 +148,7 @@ nb::dict PosesOf(const sim::World& world, const mjModel& model, const double* po
   poses["base_body"] = world.robot.base_body;
   poses["floats"] = world.robot.floats();
   poses["contacts"] = ContactsOf(model, data);
+  poses["flexes"] = FlexesOf(model, data);
   poses["rays"] = RaysOf(world, model, data);
   return poses;
 }

@@ -69,10 +69,12 @@ nb::dict DescribeLive(const Live& live) {
   facts["commands"] = CommandsOf(live);
   facts["randomizers"] = RandomizersOf(task);
   facts["rewards"] = rewards;
+  facts["actions"] = task.actor.spec.ActionNames();
   return facts;
 }
 
-// What the actor's cameras show, each as [height, width x channels] with its number of channels.
+// What the actor's cameras and gels show, each as [height, width x channels] with its number of
+// channels.
 nb::dict ImagesOf(const Live& live) {
   nb::dict images;
   const float* values = live->environment().inputs().data();
@@ -95,6 +97,7 @@ nb::dict StatusOf(const Live& live) {
   status["episode"] = live->episode();
   status["steps"] = live->steps();
   status["last_ending"] = live->last_ending();
+  status["logs_written"] = live->logs_written();
   status["samples"] = live->source().samples;
   status["weights_sha256"] = live->source().weights_sha256;
   status["commands"] = copy(environment.Commands(live->state()));
@@ -138,6 +141,10 @@ void BindLive(nb::module_& module) {
            [](const Live& self, int episode) { Check(self->StartEpisode(episode)); })
       .def("steer",
            [](const Live& self, const std::vector<double>& values) { Check(self->Steer(values)); })
+      .def("correct",
+           [](const Live& self, const std::vector<float>& action) { Check(self->Correct(action)); })
+      .def("log_corrections",
+           [](const Live& self, const std::string& path) { self->LogCorrections(path); })
       .def("push", [](const Live& self, const sim::Vector3& change) { Check(self->Push(change)); })
       .def(
           "set_engine",

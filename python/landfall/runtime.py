@@ -44,6 +44,7 @@ class Runtime:
         joints: The names of the joints and actuators, in the order of readings and commands.
         default_pose: Their positions in the default pose.
         inputs: The inputs, by name.
+        actions: The names of the policy's actions, in the order of `correct`.
         control_period_s: The interval at which `step` has to be called.
         verdict: The gate's verdict on the policy.
         weights_sha256: The hash that identifies its weights.
@@ -68,6 +69,7 @@ class Runtime:
         self.joints: list[str] = facts["joints"]
         self.default_pose = np.array(facts["default_pose"], np.float32)
         self.inputs = {fields[0]: Input(*fields) for fields in facts["inputs"]}
+        self.actions: list[str] = facts["actions"]
         self.control_period_s: float = facts["period_s"]
         self.verdict: str = facts["verdict"]
         self.weights_sha256: str = facts["weights_sha256"]
@@ -79,6 +81,11 @@ class Runtime:
         given = np.ascontiguousarray(values, np.float32)
         if not self._runtime.set_input(name, given, time_s):
             raise ValueError(f"{name} has {self.inputs[name].size} values, not {given.size}")
+
+    def correct(self, action: ArrayLike) -> None:
+        """Replaces the policy's action in the next step, except where it is NaN, and logs that."""
+        if not self._runtime.correct(np.ascontiguousarray(action, np.float32)):
+            raise ValueError(f"a correction needs a number or NaN for {', '.join(self.actions)}")
 
     def step(self, time_s: float, inputs: Mapping[str, ArrayLike] | None = None) -> NDArray[Any]:
         """Runs one control step, after setting any `inputs` as measured at `time_s`.

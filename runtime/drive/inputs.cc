@@ -18,7 +18,8 @@ Inputs::Inputs(const Options& options, LandfallRuntime* runtime, Driver& driver,
   bool takes_command = false;
   for (int i = 0; const LandfallInput* wanted = landfall_input(runtime, i); ++i) {
     const std::string name = wanted->name;
-    const std::string form = std::to_string(wanted->size) + " values (" + wanted->frame + ")";
+    const std::string form = std::to_string(wanted->size) + " values" +
+                             (wanted->frame[0] != 0 ? std::string(" (") + wanted->frame + ")" : "");
     Input input{wanted->name, std::vector<float>(wanted->size)};
     if (double age_s = 0; trajectory != nullptr && name == "joint_target") {
       input.source = Input::Source::kTrajectory;
@@ -29,7 +30,9 @@ Inputs::Inputs(const Options& options, LandfallRuntime* runtime, Driver& driver,
       input.source = Input::Source::kUser;
       takes_command = true;
     } else if (!driver.Read(wanted->name, input.values, age_s)) {
-      if (wanted->required == 0) continue;
+      if (wanted->required == 0 &&
+          std::ranges::count(options.recorded, name, &std::pair<std::string, int>::first) == 0)
+        continue;
       std::string message = options.driver;
       throw BadInput(message.append(" does not supply the input ")
                          .append(name)

@@ -166,6 +166,10 @@ class Loop {
     std::vector<LandfallJoint> joints(driver_.joints().begin(), driver_.joints().end());
     const LandfallDeclaration robot{driver_.robot().joints, driver_.robot().joint_count,
                                     driver_.robot().floating_base};
+    std::vector<LandfallInput> recorded(options_.recorded.size());
+    std::ranges::transform(options_.recorded, recorded.begin(), [](const auto& signal) {
+      return LandfallInput{signal.first.c_str(), signal.second};
+    });
     const LandfallOptions settings{
         .size = sizeof(settings),
         .limit_scale = options_.limit_scale,
@@ -174,7 +178,9 @@ class Loop {
         .log_waits = driver_.robot().lockstep,
         .robot = IsExport(options_.source) ? &robot : nullptr,
         .dry_run = options_.dry_run ? 1 : 0,
-        .allow_unverified = options_.allow_unverified || driver_.is_simulator() ? 1 : 0};
+        .allow_unverified = options_.allow_unverified || driver_.is_simulator() ? 1 : 0,
+        .recorded = recorded.data(),
+        .recorded_count = static_cast<int>(recorded.size())};
     std::array<char, 2048> error{};
     if (settings.robot != nullptr) {
       runtime_.reset(landfall_open(options_.source.c_str(), &settings, error.data(), error.size()));
@@ -240,7 +246,9 @@ class Loop {
     if (requests.crash != 0) Fail(Ending::kCrashed, CrashText(requests.crash));
     operator_->Poll(outcome_.period_s);
     if (operator_->is_lost())
-      landfall_raise(runtime_.get(), 0, "late_input", "the device of --steer is gone");
+      landfall_raise(runtime_.get(), 0, "late_input",
+                     options_.correct.empty() ? "the device of --steer is gone"
+                                              : "the device of --correct is gone");
     if (requests.finish || operator_->wants_finish()) End(Ending::kInterrupted);
     if (requests.interrupts >= interrupts_to_stop_ || operator_->wants_stop()) {
       End(Ending::kInterrupted);
@@ -291,6 +299,8 @@ class Loop {
     if (!driver_.fault().empty()) Fail(Ending::kDriverFault, driver_.fault());
     if (!has_received)
       Fail(Ending::kDriverFault, "the driver could not receive the robot's readings");
+    if (const std::span<const float> action = operator_->correction(); !action.empty())
+      landfall_correct(runtime_.get(), action.data(), static_cast<int>(action.size()));
     const double before = Now();
     landfall_step(runtime_.get(), time_s, commands_.data());
     const LandfallPhase phase = landfall_phase(runtime_.get());

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/drive/realtime.h"
@@ -20,6 +21,10 @@ struct Options {
   std::vector<float> command;
   // "keyboard", "gamepad" or a joystick's device, which steers from `command` on. It may be empty.
   std::string steer;
+  // The same for the device with which an operator takes over from the policy.
+  std::string correct;
+  // The names and sizes of further signals of the driver, which are only logged.
+  std::vector<std::pair<std::string, int>> recorded;
   // How long to run after the soft start. 0 means the trajectory's duration, or the driver's
   // `episode_s`, or without either no limit.
   double seconds = 0;

@@ -35,6 +35,8 @@ landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
                       port=PATH and calibration=FILE; docs/drivers.md has the others
   --command X,Y,...   A fixed command for the policy, instead of the one that the driver supplies
   --steer DEVICE      Steer the command with keyboard, gamepad or a device like /dev/input/js1
+  --correct DEVICE    Let the operator take an arm's tool over from the policy, with such a device
+  --record NAME=SIZE  Also log this signal of the driver, such as object_pose=7; may be repeated
   --length-s S        How many seconds to run after the soft start
   --limit-scale X     Multiply the speed and torque limits by X, from 0.001 to 1 (default: 1)
   --soft-start-s S    The shortest duration of the soft start, in seconds (default: the export's)
@@ -52,6 +54,16 @@ void ApplyFlag(const std::string& flag, const std::string& value, Options& optio
   if (flag == "--robot") options.driver = value;
   if (flag == "--log") options.log = value;
   if (flag == "--steer") options.steer = value;
+  if (flag == "--correct") options.correct = value;
+  if (flag == "--record") {
+    const size_t equals = value.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      throw BadInput("--record takes a signal's name and size, as in object_pose=7, not '" + value +
+                     "'");
+    options.recorded.emplace_back(
+        value.substr(0, equals),
+        static_cast<int>(ParseNumber(flag, value.substr(equals + 1), 1, 65536)));
+  }
   if (flag == "--option") options.driver_options.push_back(value);
   if (flag == "--length-s") options.seconds = ParseNumber(flag, value, 0.001, 1e9);
   if (flag == "--limit-scale")
@@ -77,8 +89,8 @@ bool IsFlag(std::string_view word) {
 // Returns nullopt after printing the answer to --help or --version.
 std::optional<Options> Parse(int argc, char** argv) {
   std::vector<option> flags;
-  for (const char* name : {"robot", "log", "option", "command", "steer", "length-s", "limit-scale",
-                           "soft-start-s", "priority"})
+  for (const char* name : {"robot", "log", "option", "command", "steer", "correct", "record",
+                           "length-s", "limit-scale", "soft-start-s", "priority"})
     flags.push_back({name, required_argument});
   for (const char* name : {"dry-run", "allow-unverified", "json", "version", "help"})
     flags.push_back({name, no_argument});

@@ -33,6 +33,20 @@ Steering SteeringFor(const Options& options, const LandfallRuntime* runtime) {
   return {values, options.command};
 }
 
+std::optional<Takeover> TakeoverFor(const Options& options, const LandfallRuntime* runtime) {
+  if (options.correct.empty()) return std::nullopt;
+  if (!options.steer.empty() && options.steer != options.correct)
+    throw BadInput("--steer and --correct must name the same device");
+  std::vector<std::string> actions;
+  for (int i = 0; const char* name = landfall_action_name(runtime, i); ++i)
+    actions.emplace_back(name);
+  if (actions.empty() || actions[0] != "tool.x")
+    throw BadInput("--correct needs a policy whose actions move a tool, and those of " +
+                   options.source +
+                   " do not; your own program can correct any policy with landfall_correct");
+  return Takeover(actions);
+}
+
 bool IsInForeground() { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 
 }  // namespace
@@ -40,12 +54,15 @@ bool IsInForeground() { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 Operator::Operator(const Options& options, const LandfallRuntime* runtime, Progress& progress)
     : progress_(progress),
       steering_(SteeringFor(options, runtime)),
-      keys_steer_(options.steer == "keyboard") {
-  if (!keys_steer_ && !options.steer.empty()) {
-    const std::string path = options.steer == "gamepad" ? "/dev/input/js0" : options.steer;
+      takeover_(TakeoverFor(options, runtime)),
+      uses_keys_(options.steer == "keyboard" || options.correct == "keyboard") {
+  const std::string flag = takeover_ ? "--correct" : "--steer";
+  if (const std::string& device = takeover_ ? options.correct : options.steer;
+      !uses_keys_ && !device.empty()) {
+    const std::string path = device == "gamepad" ? "/dev/input/js0" : device;
     gamepad_ = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (gamepad_ < 0)
-      throw BadInput("--steer: cannot open the gamepad " + path + ": " + std::strerror(errno) +
+      throw BadInput(flag + ": cannot open the gamepad " + path + ": " + std::strerror(errno) +
                      "; give keyboard, gamepad or a joystick's device");
   }
   if (termios settings{}; IsInForeground() && tcgetattr(STDIN_FILENO, &settings) == 0) {
@@ -53,12 +70,18 @@ Operator::Operator(const Options& options, const LandfallRuntime* runtime, Progr
     settings.c_lflag &= ~(ICANON | ECHO);
     tcsetattr(STDIN_FILENO, TCSANOW, &settings);
     // Keys that were typed before the start must not move the robot.
-    if (keys_steer_) tcflush(STDIN_FILENO, TCIFLUSH);
+    if (uses_keys_) tcflush(STDIN_FILENO, TCIFLUSH);
     progress_.Say("1, 2 and 3 mark the trial as a success, a failure or an intervention");
-  } else if (keys_steer_) {
-    throw BadInput("--steer keyboard needs a terminal, with landfall-drive in its foreground");
+  } else if (uses_keys_) {
+    throw BadInput(flag + " keyboard needs a terminal, with landfall-drive in its foreground");
   }
-  if (keys_steer_) progress_.Say("W and S, A and D, Q and E steer; space sets a velocity to zero");
+  if (options.steer == "keyboard")
+    progress_.Say("W and S, A and D, Q and E steer; space sets a velocity to zero");
+  if (!takeover_) return;
+  progress_.Say(
+      uses_keys_
+          ? "T takes over and gives back; then W and S, A and D, Q and E move, and G grips"
+          : "hold the left bumper to take over; then the sticks move, and the right bumper grips");
 }
 
 Operator::~Operator() {
@@ -68,9 +91,13 @@ Operator::~Operator() {
 
 void Operator::Poll(double period_s) {
   if (terminal_) PollKeys();
-  if (gamepad_ < 0) return;
-  PollGamepad();
-  steering_.FollowSticks(period_s);
+  if (gamepad_ >= 0) PollGamepad();
+  if (takeover_ && is_lost_) takeover_->GiveBack();
+  const bool had_taken_over = !correction_.empty();
+  if (takeover_) correction_ = takeover_->Action(steering_.sticks(), period_s);
+  if (had_taken_over == correction_.empty())
+    progress_.Say(had_taken_over ? "the policy has the robot" : "you have the robot");
+  if (gamepad_ >= 0 && correction_.empty()) steering_.FollowSticks(period_s);
 }
 
 void Operator::PollKeys() {
@@ -79,7 +106,7 @@ void Operator::PollKeys() {
   std::array<char, 64> keys{};
   const ssize_t count = read(STDIN_FILENO, keys.data(), keys.size());
   if (count <= 0) {
-    is_lost_ = is_lost_ || keys_steer_;
+    is_lost_ = is_lost_ || uses_keys_;
     return;
   }
   // A special key comes as one sequence, which ends in a letter or a tilde. An arrow's ends in A or
@@ -89,11 +116,13 @@ void Operator::PollKeys() {
     if (key == kEscapeKey || is_in_sequence) {
       is_in_sequence =
           key == 'O' || (key != '~' && std::isalpha(static_cast<unsigned char>(key)) == 0);
-    } else if (keys_steer_ || std::isdigit(static_cast<unsigned char>(key)) != 0) {
+    } else if (uses_keys_ && takeover_ && takeover_->Press(key)) {
+      continue;
+    } else if (uses_keys_ || std::isdigit(static_cast<unsigned char>(key)) != 0) {
       Grant(steering_.Press(key));
     }
   }
-  if (!keys_steer_) return;
+  if (!uses_keys_ || command().empty()) return;
   std::array<char, 80> line{};
   std::snprintf(line.data(), line.size(), "command %.2f, %.2f, %.2f", command()[0], command()[1],
                 command()[2]);
@@ -111,8 +140,10 @@ void Operator::PollGamepad() {
     if ((event.type & JS_EVENT_AXIS) != 0)
       steering_.MoveAxis(event.number, static_cast<float>(event.value) / kFullDeflection,
                          (event.type & JS_EVENT_INIT) != 0);
-    if ((event.type & JS_EVENT_BUTTON) != 0 && event.value != 0)
-      Grant(Steering::PressButton(event.number));
+    if ((event.type & JS_EVENT_BUTTON) == 0 ||
+        (takeover_ && takeover_->SetButton(event.number, event.value != 0)))
+      continue;
+    if (event.value != 0) Grant(Steering::PressButton(event.number));
   }
 }
 

@@ -9,11 +9,12 @@
 #include "runtime/drive/loop.h"
 #include "runtime/drive/progress.h"
 #include "runtime/drive/steering.h"
+#include "runtime/drive/takeover.h"
 
 namespace landfall::drive {
 
 // The person at the keyboard or the gamepad. Keys mark the trial whenever standard input is a
-// terminal in the foreground, and steer only under --steer.
+// terminal in the foreground, steer only under --steer, and take over only under --correct.
 class Operator {
  public:
   // Throws BadInput.
@@ -27,7 +28,9 @@ class Operator {
   void Poll(double period_s);
 
   [[nodiscard]] std::span<const float> command() const { return steering_.command(); }
-  // Whether the keyboard or the gamepad that steers has gone.
+  // The action that replaces the policy's in this step, or none.
+  [[nodiscard]] std::span<const float> correction() const { return correction_; }
+  // Whether the keyboard or the gamepad that steers or corrects has gone.
   [[nodiscard]] bool is_lost() const { return is_lost_; }
   [[nodiscard]] bool wants_finish() const { return wants_finish_; }
   [[nodiscard]] bool wants_stop() const { return wants_stop_; }
@@ -41,7 +44,10 @@ class Operator {
 
   Progress& progress_;
   Steering steering_;
-  bool keys_steer_;
+  std::optional<Takeover> takeover_;
+  std::span<const float> correction_;
+  // Whether the keyboard is the device of --steer or --correct.
+  bool uses_keys_;
   // What the terminal's settings were, if keys are read.
   std::optional<termios> terminal_;
   int gamepad_ = -1;

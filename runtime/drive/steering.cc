@@ -15,9 +15,6 @@ constexpr float kGoalStepM = 0.01;
 constexpr float kGoalSpeed = 0.1;
 constexpr float kCentred = 0.1;
 
-// For each steered value, the key that raises it and the key that lowers it.
-constexpr std::string_view kKeyPairs = "wsadqe";
-
 enum Axis : uint8_t { kLeftX = 0, kLeftY = 1, kRightX = 3, kRightY = 4 };
 enum Button : uint8_t { kA = 0, kB = 1, kX = 2, kY = 3, kStart = 7 };
 
@@ -71,10 +68,11 @@ Steering::Wish Steering::PressButton(int button) {
 // An axis is positive to the right and downwards.
 void Steering::MoveAxis(int axis, float position, bool is_initial) {
   ignored_axes_[axis] = (is_initial || ignored_axes_[axis]) && std::abs(position) > kCentred;
-  if (values_.empty() || ignored_axes_[axis]) return;
+  if (ignored_axes_[axis]) return;
   if (axis == kLeftY) sticks_[0] = -position;
   if (axis == kLeftX) sticks_[1] = -position;
-  if (axis == (values_[0].is_velocity != 0 ? kRightX : kRightY)) sticks_[2] = -position;
+  if (axis == (!values_.empty() && values_[0].is_velocity != 0 ? kRightX : kRightY))
+    sticks_[2] = -position;
 }
 
 void Steering::FollowSticks(double period_s) {

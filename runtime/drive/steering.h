@@ -4,11 +4,15 @@
 #include <bitset>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "landfall/runtime.h"
 
 namespace landfall::drive {
+
+// For each of three values, the key that raises it and the key that lowers it.
+inline constexpr std::string_view kKeyPairs = "wsadqe";
 
 // Turns keys and a gamepad's events into a command, and into what else the operator wants.
 class Steering {
@@ -28,6 +32,8 @@ class Steering {
   void FollowSticks(double period_s);
 
   [[nodiscard]] std::span<const float> command() const { return command_; }
+  // From -1 to 1, for the first three values.
+  [[nodiscard]] const std::array<float, 3>& sticks() const { return sticks_; }
 
  private:
   void Shift(size_t index, float change);

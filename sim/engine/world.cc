@@ -22,9 +22,11 @@ SimulationSlots::SimulationSlots(const World& world, StateLayout& layout)
       channels(layout.AddParameters<Channel>(world.delays_sensors() ? world.channels.size() : 1)),
       imu_mount(layout.AddParameters<double>(world.misaligns_imu ? 4 : 0)),
       fault_scale(layout.AddParameters<double>(world.scales_sensor_faults ? 1 : 0)),
-      lighting(layout.AddParameters<Looks::Lighting>(world.has_cameras() ? 1 : 0)),
+      lighting(
+          layout.AddParameters<Looks::Lighting>(world.has_cameras() || world.has_gels() ? 1 : 0)),
       lenses(layout.AddParameters<Looks::Lens>(world.has_cameras() ? world.channels.size() : 0)),
       textures(layout.AddParameters<double>(world.has_cameras() ? world.model->ngeom : 0)),
+      gels(layout.AddParameters<GelLook>(world.has_gels() ? world.channels.size() : 0)),
       physics(layout.Add<double>(mj_stateSize(world.model.get(), kStoredPhysics))),
       patch(layout.AddParameters<double>(world.patch.size(), kPatchLabel)),
       swings(layout.Add<Swing>(world.robot.feet.size())),

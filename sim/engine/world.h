@@ -13,7 +13,9 @@
 #include "sim/model/handles.h"
 #include "sim/model/model.h"
 #include "sim/model/model_patch.h"
+#include "sim/model/objects.h"
 #include "sim/model/robot.h"
+#include "sim/model/soft_objects.h"
 #include "sim/model/state.h"
 #include "sim/readings.h"
 #include "sim/render/camera.h"
@@ -30,6 +32,8 @@ struct World {
   // The nominal model, which is never changed.
   ModelPtr model;
   Robot robot;
+  std::vector<MeshSet> mesh_sets;
+  std::vector<SoftObject> soft_objects;
   SolverKind solver = SolverKind::kMujoco;
   // Physics steps per control step.
   int substeps = 1;
@@ -48,7 +52,7 @@ struct World {
   // The highest contact impedance that a randomizer can draw.
   double drawn_impedance = 0;
   std::vector<Lidar> lidars;
-  // Whether there is a camera or a lidar.
+  // Whether there is a camera, a gel or a lidar.
   bool casts_rays = false;
   bool misaligns_imu = false;
   bool scales_sensor_faults = false;
@@ -68,6 +72,10 @@ struct World {
   [[nodiscard]] bool has_cameras() const {
     return std::ranges::any_of(channels, &ChannelSpec::is_camera);
   }
+  [[nodiscard]] bool has_gels() const {
+    return std::ranges::any_of(channels, &ChannelSpec::is_gel);
+  }
+  [[nodiscard]] bool has_soft_bodies() const { return !soft_objects.empty() || model->nflex > 0; }
   [[nodiscard]] double period_s() const { return substeps * model->opt.timestep; }
 };
 
@@ -102,7 +110,7 @@ struct SimulationSlots {
   }
 
   [[nodiscard]] Looks LooksOf(State state) const {
-    return {lighting(state), lenses(state), textures(state)};
+    return {lighting(state), lenses(state), textures(state), gels(state)};
   }
 
   double timestep_s;
@@ -115,10 +123,11 @@ struct SimulationSlots {
   Slot<double> imu_mount;
   // The episode's factor on the sensors' errors. It is empty if no randomizer scales them.
   Slot<double> fault_scale;
-  // These three are empty if there is no camera.
+  // These four are empty if there is no camera or gel that reads them.
   Slot<Looks::Lighting> lighting;
   Slot<Looks::Lens> lenses;
   Slot<double> textures;
+  Slot<GelLook> gels;
   // MuJoCo's state, as mj_getState writes it for kStoredPhysics.
   Slot<double> physics;
   Slot<double> patch;

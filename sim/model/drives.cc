@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/model/handles.h"
+#include "sim/model/soft_objects.h"
 
 namespace landfall::sim {
 namespace {
@@ -69,6 +70,13 @@ std::vector<int> DrivableJoints(const mjModel& model) {
   std::vector<bool> follows(model.njnt);
   for (int i = 0; i < model.neq; ++i) {
     if (model.eq_type[i] == mjEQ_JOINT && model.eq_active0[i]) follows[model.eq_obj1id[i]] = true;
+  }
+  // The slides of a soft box's vertices follow its edges.
+  for (int flex = 0; flex < model.nflex; ++flex) {
+    for (int i = 0; GeomOfFlex(model, flex) >= 0 && i < model.flex_vertnum[flex]; ++i) {
+      const int body = model.flex_vertbodyid[model.flex_vertadr[flex] + i];
+      std::fill_n(follows.begin() + model.body_jntadr[body], model.body_jntnum[body], true);
+    }
   }
   std::vector<int> ids;
   for (int id = 0; id < model.njnt; ++id) {

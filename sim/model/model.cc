@@ -220,7 +220,7 @@ absl::StatusOr<ModelPtr> CompileAlone(const proto::Bundle& bundle) {
 absl::StatusOr<ModelPtr> CompileModel(const proto::Bundle& bundle,
                                       std::span<const ModelEdit> edits) {
   ABSL_ASSIGN_OR_RETURN(const double mass_scale, MassScaleForObjects(bundle));
-  ABSL_ASSIGN_OR_RETURN(std::vector<ModelEdit> all, SceneEdits(bundle.experiment(), mass_scale));
+  ABSL_ASSIGN_OR_RETURN(std::vector<ModelEdit> all, SceneEdits(bundle, mass_scale));
   all.insert(all.end(), edits.begin(), edits.end());
   all.emplace_back(AddAssemblyKey);
   ABSL_ASSIGN_OR_RETURN(ModelPtr model, CompileBundle(bundle, all));

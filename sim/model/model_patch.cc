@@ -125,6 +125,7 @@ void ModelPatch::Load(std::span<const double> values, mjModel& model) const {
     next += ValuesFor(count);
   }
   if (has_derived_values_) std::memcpy(&model.stat, next, sizeof(model.stat));
+  Follow(model);
 }
 
 }  // namespace landfall::sim

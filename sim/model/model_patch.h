@@ -3,6 +3,7 @@
 #include <mujoco/mujoco.h>
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -27,6 +28,16 @@ class ModelPatch {
   // Adds the arrays that mj_setConst derives from those added so far, so call it last. It finds
   // them by perturbing a copy of the model.
   void AddDerived(const mjModel& model);
+
+  // Adds a step that brings other arrays in line with the added ones. It must depend on those
+  // alone.
+  void AddFollower(std::function<void(mjModel&)> follower) {
+    followers_.push_back(std::move(follower));
+  }
+  // Runs those steps. Load does so itself.
+  void Follow(mjModel& model) const {
+    for (const auto& follower : followers_) follower(model);
+  }
 
   // Whether a draw must be followed by mj_setConst.
   [[nodiscard]] bool has_derived_values() const { return has_derived_values_; }
@@ -62,6 +73,7 @@ class ModelPatch {
 
   std::vector<Array> arrays_;
   std::vector<Bytes> derived_;
+  std::vector<std::function<void(mjModel&)>> followers_;
   bool has_derived_values_ = false;
 };
 

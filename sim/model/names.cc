@@ -43,7 +43,12 @@ NameSet NameSet::Of(const mjModel& model, mjtObj type) {
   if (type == mjOBJ_ACTUATOR) count = model.nactuator;
   std::vector<std::string> names(count);
   for (int id = 0; id < count; ++id) {
-    if (const char* name = mj_id2name(&model, type, id)) names[id] = name;
+    if (const char* name = mj_id2name(&model, type, id)) {
+      names[id] = name;
+    } else if (type == mjOBJ_GEOM && id > 0) {
+      // NameGeoms has named the model's own geoms, so this is a further part of a scene's object.
+      names[id] = names[id - 1];
+    }
   }
   return {mju_type2Str(type), std::move(names)};
 }
@@ -65,6 +70,7 @@ absl::StatusOr<std::vector<int>> NameSet::Match(const std::string& pattern,
   if (!matches.empty()) return matches;
   std::vector<std::string> known = names_;
   std::erase(known, "");
+  known.erase(std::ranges::unique(known).begin(), known.end());
   return path.Error(
       absl::StrCat("no ", kind_, " matches ", Quoted(pattern), "; ", Suggest(pattern, known)));
 }

@@ -14,6 +14,7 @@
 #include "sim/model/handles.h"
 #include "sim/model/keyframes.h"
 #include "sim/model/servo_specs.h"
+#include "sim/model/soft_objects.h"
 
 namespace landfall::sim {
 namespace {
@@ -78,7 +79,14 @@ absl::StatusOr<Frame> FindImu(const std::string& name, const mjModel& model) {
                                              Quoted(name), " belongs to the world"));
 }
 
-absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& robot) {
+// A cable that hangs from the robot is in its tree, but is no part of it.
+bool IsLinkOf(const Robot& robot, const proto::Scene& scene, const mjModel& model, int body) {
+  return model.body_rootid[body] == model.body_rootid[robot.base_body] &&
+         !IsOfCable(scene, model, body);
+}
+
+absl::Status FindBase(const proto::Experiment& experiment, const mjModel& model, Robot& robot) {
+  const proto::Robot& wanted = experiment.robot();
   robot.imu.frame = {mjOBJ_XBODY, RootOf(robot.roles, model)};
   if (robot.imu.frame.id == 0)
     return RobotKey("model").Error(
@@ -96,7 +104,7 @@ absl::Status FindBase(const proto::Robot& wanted, const mjModel& model, Robot& r
   }
   robot.weight_n = 9.81 * model.body_subtreemass[root];
   for (int geom = 0; geom < model.ngeom; ++geom)
-    robot.owns_geom.push_back(model.body_rootid[model.geom_bodyid[geom]] == root);
+    robot.owns_geom.push_back(IsLinkOf(robot, experiment.scene(), model, model.geom_bodyid[geom]));
   return absl::OkStatus();
 }
 
@@ -147,7 +155,8 @@ absl::StatusOr<bool> SetByJoint(const proto::Value& wanted, const char* key, con
   return values != own;
 }
 
-absl::Status SetDynamics(const proto::Robot& wanted, const Robot& robot, mjModel& model) {
+absl::Status SetDynamics(const proto::Experiment& experiment, const Robot& robot, mjModel& model) {
+  const proto::Robot& wanted = experiment.robot();
   ABSL_RETURN_IF_ERROR(
       SetByJoint(wanted.joint_damping(), "joint_damping", robot, model.dof_damping).status());
   ABSL_ASSIGN_OR_RETURN(const bool is_heavier, SetByJoint(wanted.armature_kg_m2(), "armature_kg_m2",
@@ -157,8 +166,7 @@ absl::Status SetDynamics(const proto::Robot& wanted, const Robot& robot, mjModel
       return RobotKey("gravity_compensation")
           .Error("needs a base that is fixed, and this robot's base has a free joint");
     for (int body = 1; body < model.nbody; ++body) {
-      if (model.body_rootid[body] == model.body_rootid[robot.base_body])
-        model.body_gravcomp[body] = 1;
+      if (IsLinkOf(robot, experiment.scene(), model, body)) model.body_gravcomp[body] = 1;
     }
   }
   if (is_heavier || robot.compensates_gravity)
@@ -215,8 +223,8 @@ absl::StatusOr<Robot> ResolveRobot(const proto::Experiment& experiment, mjModel&
   AddActuators(robot.roles.driven_actuators, /*are_held=*/false, model, robot);
   AddActuators(robot.roles.held_actuators, /*are_held=*/true, model, robot);
   SwitchOffActuators(robot, model);
-  ABSL_RETURN_IF_ERROR(FindBase(wanted, model, robot));
-  ABSL_RETURN_IF_ERROR(SetDynamics(wanted, robot, model));
+  ABSL_RETURN_IF_ERROR(FindBase(experiment, model, robot));
+  ABSL_RETURN_IF_ERROR(SetDynamics(experiment, robot, model));
   ABSL_RETURN_IF_ERROR(SpecifyServos(experiment, model, drives, robot));
   const DataPtr data(mj_makeData(&model));
   TakeDefaultPose(model, *data, robot);

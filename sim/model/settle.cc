@@ -68,8 +68,12 @@ void SettleDefaults(const mjModel& alone, proto::Experiment& experiment) {
     robot.set_gravity_compensation(!is_mobile && IsFullyCompensated(alone, root));
   const DataPtr data(mj_makeData(&alone));
   const bool has_ground = HasOwnGround(alone, *data, root, is_mobile);
-  if (!experiment.scene().has_ground())
-    experiment.mutable_scene()->set_ground(has_ground ? "none" : "plane");
+  proto::Scene& scene = *experiment.mutable_scene();
+  if (!scene.has_ground() && scene.terrain().has_file()) scene.set_ground("rough");
+  if (!scene.has_ground()) scene.set_ground(has_ground ? "none" : "plane");
+  for (proto::SceneObject& object : *scene.mutable_objects()) {
+    if (!object.has_shape() && object.mesh().empty()) object.set_shape("box");
+  }
   if (proto::ControlLoop& control = *experiment.mutable_control(); !control.has_velocity_joints()) {
     *control.mutable_velocity_joints() = NamesValue(
         alone, mjOBJ_JOINT, VelocityJoints(control, roles, drives, alone, *data, is_mobile));

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <sstream>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/base/packed.h"
 #include "common/base/random.h"
+#include "common/base/text.h"
 
 namespace landfall::sim {
 namespace {
@@ -51,7 +56,7 @@ int TerrainPoints(const proto::Terrain& terrain) {
   return 1 + std::max(1, static_cast<int>(std::lround(terrain.size_m() / terrain.cell_m())));
 }
 
-std::vector<float> TerrainHeights(const proto::Terrain& terrain) {
+HeightGrid TiledTerrain(const proto::Terrain& terrain) {
   const int points = TerrainPoints(terrain);
   const auto place = [&](int index) {
     return terrain.size_m() * (static_cast<double>(index) / (points - 1) - 0.5);
@@ -62,7 +67,32 @@ std::vector<float> TerrainHeights(const proto::Terrain& terrain) {
     for (int column = 0; column < points; ++column)
       heights.push_back(static_cast<float>(Height(terrain, place(column), place(row))));
   }
-  return heights;
+  return {points, points, terrain.size_m(), terrain.size_m(), std::move(heights)};
+}
+
+std::string EncodeGrid(const HeightGrid& grid) {
+  return absl::StrCat(kGridTitle, "1; ", grid.rows, " ", grid.columns, " ",
+                      NumberText(grid.width_m), " ", NumberText(grid.depth_m), "\n",
+                      Packed(grid.heights));
+}
+
+absl::StatusOr<HeightGrid> DecodeGrid(std::string_view bytes) {
+  if (!absl::ConsumePrefix(&bytes, kGridTitle))
+    return absl::InvalidArgumentError("does not hold the terrain that landfall-scan writes");
+  if (!absl::ConsumePrefix(&bytes, "1; "))
+    return absl::InvalidArgumentError("is a terrain of a newer format; upgrade Landfall");
+  const size_t end = bytes.find('\n');
+  std::istringstream title(std::string(bytes.substr(0, end)));
+  HeightGrid grid{.heights = Unpacked<float>(bytes.substr(end + 1))};
+  title >> grid.rows >> grid.columns >> grid.width_m >> grid.depth_m;
+  const auto is_length = [](double value) { return std::abs(value) < 1e6; };
+  if (!title || std::min(grid.rows, grid.columns) < 2 ||
+      std::max(grid.rows, grid.columns) > kMostTerrainCells + 1 ||
+      std::ssize(grid.heights) != ptrdiff_t{grid.rows} * grid.columns ||
+      std::min(grid.width_m, grid.depth_m) <= 0 || !is_length(grid.width_m + grid.depth_m) ||
+      !std::ranges::all_of(grid.heights, is_length))
+    return absl::InvalidArgumentError("is damaged");
+  return grid;
 }
 
 double FieldHeight(const mjModel& model, ptrdiff_t field, double x, double y) {

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double kAmbientLight = 0.45;
 constexpr double kDirectLight = 0.6;
+// Motion blur is the mean of the scene at this many instants.
+constexpr int kBlurInstants = 5;
 
 }  // namespace
 
@@ -51,6 +53,7 @@ Renderer::Renderer(const mjModel& model)
     : model_(model),
       data_(mj_makeData(&model)),
       caster_(model, *data_),
+      press_(model),
       in_view_(caster_.things()),
       seen_(size_t{kLongestImageSide} * kLongestImageSide),
       textures_(model.ngeom) {}
@@ -59,7 +62,7 @@ void Renderer::CullToViewCone(const Ray& axis, double half_angle) {
   in_view_.clear();
   for (const int geom : caster_.things()) {
     const Vector way = caster_.CentreOf(geom) - axis.origin;
-    const double radius = model_.geom_rbound[geom];
+    const double radius = caster_.RadiusOf(geom);
     const double angle = std::atan2(way.Cross(axis.direction).Length(), way.Dot(axis.direction));
     if (way.Length() <= radius || angle <= half_angle + std::asin(radius / way.Length()))
       in_view_.push_back(geom);
@@ -90,17 +93,52 @@ Vector Renderer::Shade(const Ray& ray, const Hit& hit, const Looks& looks) {
   return colour;
 }
 
+void Renderer::Pose(std::span<const float> positions, double earlier_s) {
+  std::copy_n(positions.begin(), model_.nq, data_->qpos);
+  if (earlier_s > 0) {
+    std::copy_n(positions.begin() + model_.nq, model_.nv, data_->qvel);
+    mj_integratePos(&model_, data_->qpos, data_->qvel, -earlier_s);
+  }
+  mj_kinematics(&model_, data_.get());
+  mj_flex(&model_, data_.get());
+}
+
 void Renderer::Scan(const Lidar& lidar, std::span<const float> positions,
                     std::span<float> distances_m) {
-  std::ranges::copy(positions, data_->qpos);
-  mj_kinematics(&model_, data_.get());
+  Pose(positions);
   lidar.Scan(model_, *data_, caster_, in_view_, distances_m);
 }
 
 void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const float> positions,
                       std::span<float> image) {
-  std::ranges::copy(positions, data_->qpos);
-  mj_kinematics(&model_, data_.get());
+  const size_t pixels = image.size() / camera.image.channels;
+  const size_t bands = camera.readout_s > 0 ? camera.image.height : 1;
+  const int instants = camera.exposure_s > 0 ? kBlurInstants : 1;
+  std::ranges::fill(image, 0);
+  for (size_t band = 0; band < bands; ++band) {
+    const double read_s = camera.readout_s * static_cast<double>(bands - 1 - band) /
+                          static_cast<double>(std::max<size_t>(1, bands - 1));
+    for (int instant = 0; instant < instants; ++instant) {
+      Pose(positions, read_s + camera.exposure_s * (instant + 0.5) / instants);
+      Expose(camera, looks, pixels * band / bands, pixels * (band + 1) / bands, 1.0 / instants,
+             image);
+    }
+  }
+  for (size_t i = 0; camera.image.channels > 1 && i < image.size(); ++i)
+    image[i] = std::clamp(image[i], 0.0F, 1.0F);
+}
+
+void Renderer::Render(const Gel& gel, const Looks& looks, std::span<const float> positions,
+                      std::span<float> image) {
+  Pose(positions);
+  const GelLook& look = looks.gels[gel.channel];
+  press_.Press(gel, look, model_, *data_, caster_, positions.last(6));
+  const Looks::Lighting& lighting = looks.lighting[0];
+  press_.Draw(gel, look, {lighting.direct, lighting.ambient, lighting.shift.v[0] / 4}, image);
+}
+
+void Renderer::Expose(const Camera& camera, const Looks& looks, size_t first, size_t end,
+                      double share, std::span<float> image) {
   const Looks::Lens& lens = looks.lenses[camera.channel];
   const FrameReading mount = camera.mount.PoseIn(*data_);
   std::array<double, 4> turned = mount.quaternion;
@@ -120,8 +158,8 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
   const double corner = pitch * std::hypot(height, width) / 2;
   CullToViewCone({eye, ahead},
                  std::atan(corner * (1 + std::abs(lens.distortion) * corner * corner)));
-  const double gain = std::exp2(lens.exposure_stops);
-  for (size_t pixel = 0; pixel < image.size() / channels; ++pixel) {
+  const double gain = share * std::exp2(lens.exposure_stops);
+  for (size_t pixel = first; pixel < end; ++pixel) {
     const auto [row, column] = std::div(static_cast<int>(pixel), width);
     const double x = pitch * (column - (width - 1) / 2.0);
     const double y = pitch * ((height - 1) / 2.0 - row);
@@ -139,8 +177,7 @@ void Renderer::Render(const Camera& camera, const Looks& looks, std::span<const 
       continue;
     }
     const Vector colour = Shade(ray, hit, looks) * gain;
-    for (size_t i = 0; i < 3; ++i)
-      image[3 * pixel + i] = static_cast<float>(std::clamp(colour.v[i], 0.0, 1.0));
+    for (size_t i = 0; i < 3; ++i) image[3 * pixel + i] += static_cast<float>(colour.v[i]);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/model/soft_objects.h"
 #include "sim/model/terrain.h"
 
 namespace landfall::sim {
@@ -24,7 +25,11 @@ RayCaster::RayCaster(const mjModel& model, const mjData& data, const MeshIndex* 
     : model_(model),
       data_(data),
       meshes_(meshes),
-      terrain_(mj_name2id(&model, mjOBJ_HFIELD, kTerrainName)) {
+      terrain_(mj_name2id(&model, mjOBJ_HFIELD, kTerrainName)),
+      flexes_(model.ngeom, -1) {
+  for (int flex = 0; flex < model.nflex; ++flex) {
+    if (const int geom = GeomOfFlex(model, flex); geom >= 0) flexes_[geom] = flex;
+  }
   for (int geom = 0; geom < model.ngeom; ++geom) {
     if (IsVisible(model, geom)) (IsGround(geom) ? grounds_ : things_).push_back(geom);
   }
@@ -49,8 +54,19 @@ void RayCaster::TryGround(const Ray& ray, double farthest_m, Hit& hit) const {
 
 void RayCaster::TryThings(std::span<const int> things, const Ray& ray, Hit& hit) const {
   for (const ptrdiff_t geom : things) {
-    if (ray.Nears(CentreOf(geom), model_.geom_rbound[geom])) Try(geom, ray, hit);
+    if (ray.Nears(CentreOf(geom), RadiusOf(geom))) Try(geom, ray, hit);
   }
+}
+
+double RayCaster::FlexRadius(ptrdiff_t geom) const {
+  const int flex = flexes_[geom];
+  double square = 0;
+  for (ptrdiff_t i = 0; i < model_.flex_vertnum[flex]; ++i) {
+    const Vector way =
+        Vector::At(&data_.flexvert_xpos[3 * (model_.flex_vertadr[flex] + i)]) - CentreOf(geom);
+    square = std::max(square, way.Dot(way));
+  }
+  return std::sqrt(square) + model_.flex_radius[flex];
 }
 
 void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
@@ -59,14 +75,20 @@ void RayCaster::Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const {
   const int type = model_.geom_type[geom];
   Vector normal;
   double distance = -1;
-  if (type == mjGEOM_HFIELD) {
+  if (IsSoftBox(geom)) {
+    distance = mj_rayFlex(&model_, &data_, /*flex_layer=*/0, /*flg_vert=*/false, /*flg_edge=*/false,
+                          /*flg_face=*/true, /*flg_skin=*/true, flexes_[geom], from, along, nullptr,
+                          normal.v.data());
+    if (normal.Dot(ray.direction) > 0) normal = normal * -1;
+  } else if (type == mjGEOM_HFIELD) {
     distance = mj_rayHfield(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());
   } else if (type == mjGEOM_MESH && meshes_ != nullptr) {
     const double* axes = &data_.geom_xmat[9 * geom];
     Ray local;
     mju_mulMatTVec3(local.origin.v.data(), axes, (ray.origin - CentreOf(geom)).v.data());
     mju_mulMatTVec3(local.direction.v.data(), axes, along);
-    distance = meshes_->Intersect(model_.geom_dataid[geom], local, hit.distance, normal);
+    distance = meshes_->Intersect(model_.geom_dataid[geom], model_.geom_rbound[geom], local,
+                                  hit.distance, normal);
     mju_mulMatVec3(normal.v.data(), axes, normal.v.data());
   } else if (type == mjGEOM_MESH || type == mjGEOM_SDF) {
     distance = mj_rayMesh(&model_, &data_, static_cast<int>(geom), from, along, normal.v.data());

@@ -11,6 +11,8 @@
 
 namespace landfall::sim {
 
+inline constexpr int kLongestImageSide = 128;
+
 // A point, a direction or a colour.
 struct Vector {
   static Vector At(const double* values) { return {{values[0], values[1], values[2]}}; }
@@ -70,8 +72,9 @@ class MeshIndex {
  public:
   virtual ~MeshIndex() = default;
   // Returns the distance to the nearest face within `farthest_m`, or -1. `ray` and `normal` are in
-  // the mesh's own frame.
-  virtual double Intersect(int mesh, const Ray& ray, double farthest_m, Vector& normal) const = 0;
+  // the mesh's own frame. The mesh has the size at which its geom_rbound is `radius_m`.
+  virtual double Intersect(int mesh, double radius_m, const Ray& ray, double farthest_m,
+                           Vector& normal) const = 0;
 };
 
 // Intersects rays with the visible geoms, in the poses that `data` has at the time of the call.
@@ -84,8 +87,14 @@ class RayCaster {
   // The visible geoms other than planes and height fields.
   [[nodiscard]] const std::vector<int>& things() const { return things_; }
   [[nodiscard]] bool IsGround(ptrdiff_t geom) const;
+  [[nodiscard]] bool IsSoftBox(ptrdiff_t geom) const { return flexes_[geom] >= 0; }
   [[nodiscard]] Vector CentreOf(ptrdiff_t geom) const {
     return Vector::At(&data_.geom_xpos[3 * geom]);
+  }
+  // The radius of a sphere about the centre that holds the geom, or the soft box that it stands
+  // for.
+  [[nodiscard]] double RadiusOf(ptrdiff_t geom) const {
+    return IsSoftBox(geom) ? FlexRadius(geom) : model_.geom_rbound[geom];
   }
   [[nodiscard]] Vector ColourOf(ptrdiff_t geom) const;
 
@@ -93,6 +102,7 @@ class RayCaster {
   void TryThings(std::span<const int> things, const Ray& ray, Hit& hit) const;
 
  private:
+  [[nodiscard]] double FlexRadius(ptrdiff_t geom) const;
   void Try(ptrdiff_t geom, const Ray& ray, Hit& hit) const;
   void MarchOverTerrain(ptrdiff_t geom, const Ray& ray, double farthest_m, Hit& hit) const;
 
@@ -101,6 +111,8 @@ class RayCaster {
   const MeshIndex* meshes_;
   // The height field of `scene.terrain`, or -1.
   int terrain_;
+  // For each geom, the flex that it stands for, or -1.
+  std::vector<int> flexes_;
   std::vector<int> grounds_;
   std::vector<int> things_;
 };

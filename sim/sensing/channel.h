@@ -39,6 +39,7 @@ struct ChannelSpec {
 
   std::string name;
   bool is_camera = false;
+  bool is_gel = false;
 
   bool is_randomized = false;
   // The oldest that a value can be when it is used.

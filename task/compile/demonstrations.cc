@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <limits>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 
@@ -16,6 +18,7 @@
 #include "common/base/text.h"
 #include "common/config/key_error.h"
 #include "common/csv/reader.h"
+#include "policy/file/policy.h"
 #include "task/compile/action_finder.h"
 
 namespace landfall::task {
@@ -26,6 +29,9 @@ namespace fs = std::filesystem;
 // Observations have a limit of their own, because stacked frames can make them larger than the
 // logs.
 constexpr size_t kMostValues = kMostDemonstrationBytes / sizeof(float);
+
+// The steps this long before an operator took over are the mistake, and are not imitated.
+constexpr double kMistakeS = 1;
 
 absl::Status Error(std::string_view message) {
   return config::KeyPath{"demonstrations", "logs"}.Error(message);
@@ -64,6 +70,7 @@ class LogReader {
       columns_.emplace(absl::AsciiStrToLower(reader_.header()[i]), i);
     time_ = Column("time_s");
     if (columns_.contains("state")) state_ = Column("state");
+    if (columns_.contains(policy::kCorrectedColumn)) corrected_ = Column(policy::kCorrectedColumn);
     for (const policy::InputSpec& input : spec.inputs) {
       for (int i = 0; i < input.size; ++i) {
         inputs_.push_back(Column(absl::StrCat(input.name, ".", spec.ElementName(input, i))));
@@ -109,6 +116,11 @@ class LogReader {
     return false;
   }
 
+  // Whether an operator acted in the row that was read last.
+  bool IsCorrected() {
+    return corrected_ && !reader_.Text(*corrected_).empty() && reader_.Number(*corrected_) != 0;
+  }
+
  private:
   [[nodiscard]] size_t Column(const std::string& name) const {
     const auto found = columns_.find(absl::AsciiStrToLower(name));
@@ -148,6 +160,7 @@ class LogReader {
   std::multimap<std::string, size_t> columns_;
   size_t time_ = 0;
   std::optional<size_t> state_;
+  std::optional<size_t> corrected_;
   std::vector<size_t> inputs_;
   std::vector<size_t> targets_;
   int steps_ = 0;
@@ -158,14 +171,29 @@ class LogReader {
   double due_s_ = 0;
 };
 
-absl::Status Append(const proto::BundleFile& log, policy::Controller& controller,
+// A log with no correction is a demonstration throughout.
+void AppendWeights(const std::vector<bool>& corrected, double period_s, float own_weight,
+                   std::vector<float>& weights) {
+  const bool has_corrections = std::ranges::count(corrected, true) > 0;
+  const size_t first = weights.size();
+  weights.resize(first + corrected.size(), 1);
+  double before_s = std::numeric_limits<double>::infinity();
+  for (size_t step = corrected.size(); has_corrections && step-- > 0;) {
+    before_s = corrected[step] ? 0 : before_s + period_s;
+    if (!corrected[step]) weights[first + step] = before_s > kMistakeS ? own_weight : 0;
+  }
+}
+
+absl::Status Append(const proto::BundleFile& log, float own_weight, policy::Controller& controller,
                     Demonstrations& all) {
   LogReader reader(log, controller.spec());
   std::vector<float> memory(controller.memory_size());
   std::vector<float> observation(controller.observation_size());
   std::vector<float> inputs;
   std::vector<float> targets;
+  std::vector<bool> corrected;
   while (reader.Next(inputs, targets)) {
+    corrected.push_back(reader.IsCorrected());
     controller.Observe(inputs, memory, observation);
     std::vector<float> action = FindAction(controller, memory, targets);
     controller.Act(action, memory, targets);
@@ -178,22 +206,35 @@ absl::Status Append(const proto::BundleFile& log, policy::Controller& controller
           log.path() +
           " gives an observation that is not finite; look for an orientation of all zeros");
   }
+  all.starts.push_back(static_cast<int>(all.weights.size()));
+  AppendWeights(corrected, controller.spec().period_s, own_weight, all.weights);
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::set<fs::path>> LogFilesOf(const proto::Demonstrations& demonstrations) {
+  std::set<fs::path> files;
+  for (const fs::path path : demonstrations.logs()) {
+    std::error_code is_no_folder;
+    bool has_logs = false;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, is_no_folder)) {
+      if (!IsLog(entry.path().filename())) continue;
+      has_logs = true;
+      files.insert(entry.path().lexically_normal());
+      if (files.size() > kMostDemonstrationLogs) return TooManyLogs();
+    }
+    if (is_no_folder) files.insert(path.lexically_normal());
+    if (!is_no_folder && !has_logs) return Error(path.string() + " has no .csv files");
+  }
+  return files;
 }
 
 }  // namespace
 
 absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
-  if (!bundle.experiment().demonstrations().has_logs()) return bundle;
-  const fs::path path = bundle.experiment().demonstrations().logs();
-  std::error_code error;
-  std::set<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    if (IsLog(entry.path().filename())) files.insert(entry.path());
-    if (files.size() > kMostDemonstrationLogs) return TooManyLogs();
-  }
-  if (error) files = {path};
-  if (files.empty()) return Error(path.string() + " has no .csv files");
+  if (bundle.experiment().demonstrations().logs().empty()) return bundle;
+  ABSL_ASSIGN_OR_RETURN(const std::set<fs::path> files,
+                        LogFilesOf(bundle.experiment().demonstrations()));
+  std::set<std::string> names;
   size_t bytes = 0;
   for (const fs::path& file : files) {
     absl::StatusOr<std::string> contents = ReadFile(file, kMostDemonstrationBytes);
@@ -202,12 +243,16 @@ absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle) {
     if (bytes > kMostDemonstrationBytes) return TooManyBytes("the log files");
     proto::BundleFile& log = *bundle.add_demonstrations();
     // The name must be one that IsLog accepts, so that the copy in the run's folder is found again.
-    log.set_path(absl::StrReplaceAll(file.filename().string(), {{":", "-"}}) +
-                 (IsLog(file.filename()) ? "" : ".csv"));
+    const std::string own = absl::StrReplaceAll(file.filename().string(), {{":", "-"}}) +
+                            (IsLog(file.filename()) ? "" : ".csv");
+    log.set_path(own);
+    for (int copy = 2; !names.insert(log.path()).second; ++copy)
+      log.set_path(absl::StrCat(copy, "_", own));
     log.set_contents(*std::move(contents));
   }
   std::ranges::sort(*bundle.mutable_demonstrations(), {}, &proto::BundleFile::path);
-  bundle.mutable_experiment()->mutable_demonstrations()->set_logs("demonstrations");
+  bundle.mutable_experiment()->mutable_demonstrations()->clear_logs();
+  bundle.mutable_experiment()->mutable_demonstrations()->add_logs("demonstrations");
   return bundle;
 }
 
@@ -216,6 +261,8 @@ absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
   if (bundle.demonstrations_size() > kMostDemonstrationLogs) return TooManyLogs();
   policy::Controller player(controller);
   Demonstrations all;
+  const auto own_weight =
+      static_cast<float>(bundle.experiment().demonstrations().own_step_weight());
   std::string last_name;
   for (const proto::BundleFile& log : bundle.demonstrations()) {
     // A bundle is untrusted input, and these names become files in the run's folder.
@@ -227,11 +274,14 @@ absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
                                 "; a bundle's logs must have different names, in sorted order"));
     last_name = name;
     try {
-      ABSL_RETURN_IF_ERROR(Append(log, player, all));
+      ABSL_RETURN_IF_ERROR(Append(log, own_weight, player, all));
     } catch (const csv::Error& error) {
       return Error(error.what());
     }
   }
+  const double sum = std::accumulate(all.weights.begin(), all.weights.end(), 0.0);
+  for (float& weight : all.weights)
+    weight = static_cast<float>(weight * static_cast<double>(all.weights.size()) / sum);
   return all;
 }
 

@@ -16,13 +16,18 @@ struct Demonstrations {
   // The shapes are [steps, actor's observation size] and [steps, action size].
   std::vector<float> observations;
   std::vector<float> actions;
+  // For each step, with a mean of 1.
+  std::vector<float> weights;
+  // The step at which each episode starts.
+  std::vector<int> starts;
 };
 
 // Reads the logs that the experiment names from the disk into the bundle.
 absl::StatusOr<proto::Bundle> WithDemonstrations(proto::Bundle bundle);
 
 // Replays the bundle's logs through the controller. Each step's action is the one that comes
-// nearest to the logged targets, so the logs may come from any other controller.
+// nearest to the logged targets, so the logs may come from any other controller. In a log in which
+// an operator corrected a policy, the policy's own steps weigh less.
 absl::StatusOr<Demonstrations> ReadDemonstrations(const proto::Bundle& bundle,
                                                   const policy::ControllerSpec& controller);
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
 #include "task/compile/engine_choice.h"
+#include "task/compile/mesh_choices.h"
 #include "task/compile/networks.h"
 #include "task/compile/observation_group.h"
 #include "task/compile/replacements.h"
@@ -75,6 +76,7 @@ class Compiler {
     experiment_.clear_warm_start();
     experiment_.clear_rig();
     ABSL_RETURN_IF_ERROR(ApplyReplacements(experiment_));
+    AddMeshChoices(experiment_);
     ABSL_RETURN_IF_ERROR(BuildWorld({}, task_));
     table_.action_size = BareController().action_size();
     table_.episode_s = task_.episode_steps * task_.world.period_s();

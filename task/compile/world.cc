@@ -11,11 +11,11 @@
 namespace landfall::task {
 namespace {
 
-// Returns false for an unknown type, which is refused later, when the signal is bound.
-bool IsCamera(const std::string& type) {
-  return std::ranges::any_of(SignalTerms(), [&type](const Definition<Signal>& one) {
-    return one.type == type && one.traits.is_camera;
-  });
+// An unknown type is refused later, when the signal is bound.
+SignalTraits TraitsOfSignal(const std::string& type) {
+  const Catalog<Signal> catalog = SignalTerms();
+  const auto found = std::ranges::find(catalog, type, &Definition<Signal>::type);
+  return found != catalog.end() ? found->traits : SignalTraits();
 }
 
 absl::Status AddMotion(Task& task) {
@@ -51,8 +51,9 @@ void AddChannels(const proto::Experiment& experiment, sim::World& world) {
   for (const proto::Entry& signal : experiment.signals()) {
     const proto::Value* measurable = FindValue(signal.value(), "measurable");
     const std::string type = TypeOfSignal(signal);
-    if (type != "expression" || (measurable != nullptr && measurable->flag()))
-      world.channels.push_back({.name = signal.name(), .is_camera = IsCamera(type)});
+    if (type == "expression" && (measurable == nullptr || !measurable->flag())) continue;
+    const auto [is_camera, is_gel] = TraitsOfSignal(type);
+    world.channels.push_back({.name = signal.name(), .is_camera = is_camera, .is_gel = is_gel});
   }
 }
 
@@ -77,6 +78,8 @@ absl::Status BuildWorld(std::span<const sim::ModelEdit> edits, Task& task) {
   ABSL_ASSIGN_OR_RETURN(world.model, sim::CompileModel(task.bundle, edits));
   world.model->opt.timestep = period_ms / substeps / 1000;
   ABSL_ASSIGN_OR_RETURN(world.robot, sim::ResolveRobot(experiment, *world.model));
+  world.mesh_sets = sim::MeshSetsOf(task.bundle, *world.model);
+  world.soft_objects = sim::SoftObjectsOf(experiment.scene(), *world.model);
   world.solver = experiment.physics().solver() == "sparse" ? sim::SolverKind::kSparse
                                                            : sim::SolverKind::kMujoco;
   world.substeps = static_cast<int>(substeps);

@@ -16,6 +16,15 @@ StepResult Diverged(Fault fault, int64_t fault_index = 0) {
   return {0, StepOutcome::kDiverged, fault, static_cast<int>(fault_index)};
 }
 
+size_t LargestSample(const Task& task) {
+  size_t size = 0;
+  for (const ObservationGroup* group : {&task.actor, &task.critic}) {
+    for (const ObservationGroup::Input& input : group->inputs)
+      size = std::max(size, input.signal.sample_size);
+  }
+  return size;
+}
+
 size_t DisturbanceMemory(const Task& task) {
   size_t size = 0;
   for (const Bound<Randomizer>& randomizer : task.randomizers) size += randomizer.term.memory_size;
@@ -74,8 +83,7 @@ Environment::Environment(std::shared_ptr<const Task> task, sim::EngineKind engin
                      .targets = std::vector<float>(controller_.target_size())}),
       inputs_(controller_.input_size()),
       critic_inputs_(critic_observer_.input_size()),
-      true_inputs_(std::max<size_t>(
-          {inputs_.size(), critic_inputs_.size(), static_cast<size_t>(task_->world.model->nq)})),
+      true_inputs_(std::max({inputs_.size(), critic_inputs_.size(), LargestSample(*task_)})),
       step_rewards_(task_->rewards.size()),
       is_command_due_(task_->commands.size()),
       is_event_due_(task_->events.size()) {

@@ -90,6 +90,8 @@ void SetEngine(sim::EngineKind engine, proto::EvaluationUnit& unit) {
 }
 
 absl::Status CheckEngine(const task::Task& task, sim::EngineKind engine) {
+  if (engine == sim::EngineKind::kBullet && task.world.has_soft_bodies())
+    return absl::InvalidArgumentError("Bullet does not simulate the scene's soft objects");
   return engine == sim::EngineKind::kLanes ? task::RequireLanes(task) : absl::OkStatus();
 }
 

@@ -7,6 +7,7 @@
 #include "common/config/experiment_file.h"
 #include "common/config/key_error.h"
 #include "sim/model/model.h"
+#include "sim/model/scans.h"
 #include "task/environment/environment.h"
 #include "task/rollout/experiment_migration.h"
 #include "task/rollout/settings_check.h"
@@ -35,6 +36,7 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
   if (bundle.ok() && IsStoredByRelease01(file.tree.location.source->name, file.experiment)) {
     if (const absl::Status migrated = MigrateExperiment(*bundle); !migrated.ok()) bundle = migrated;
   }
+  if (bundle.ok()) bundle = sim::WithScans(*std::move(bundle));
   if (bundle.ok()) bundle = task::WithPoseFiles(*std::move(bundle));
   auto task = Compile(bundle.ok() ? task::WithDemonstrations(*std::move(bundle)) : bundle);
   if (!task.ok()) return config::Locate(task.status(), file.tree);

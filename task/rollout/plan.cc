@@ -20,7 +20,7 @@ Plan::Plan(const proto::Experiment& experiment)
       teacher_updates(UpdatesFor(experiment.teacher().samples())) {
   if (experiment.distillation().has_samples())
     distillation_updates = UpdatesFor(experiment.distillation().samples());
-  if (experiment.demonstrations().has_logs() && teacher_updates == 0)
+  if (!experiment.demonstrations().logs().empty() && teacher_updates == 0)
     cloning_updates = UpdatesFor(experiment.demonstrations().cloning_samples());
 }
 

@@ -84,11 +84,10 @@ absl::Status CheckImitation(const task::Task& task) {
   if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
     return KeyPath{"distillation", "samples"}.Error(
         "needs `teacher.samples`; to train without a teacher, set `distillation.samples` to null");
-  if (experiment.demonstrations().has_logs() && task.recurrent_width() > 0) {
+  if (!experiment.demonstrations().logs().empty() && experiment.teacher().latent() > 0)
     return KeyPath{"demonstrations", "logs"}.Error(
-        "cannot train a recurrent network, because their steps are sampled one by one; remove "
-        "`network.recurrent`, and give the observations `frames` instead");
-  }
+        "cannot train a student that estimates a latent, since logs do not have it; set "
+        "`teacher.latent` to null");
   return absl::OkStatus();
 }
 

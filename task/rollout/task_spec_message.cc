@@ -35,6 +35,9 @@ proto::Inspection ToMessage(const TaskSpec& task_spec) {
   Store(task_spec.action_mirror, *message.mutable_action_mirror());
   message.set_shown_observations(Packed(task_spec.demonstrations.observations));
   message.set_shown_actions(Packed(task_spec.demonstrations.actions));
+  message.set_shown_weights(Packed(task_spec.demonstrations.weights));
+  message.mutable_shown_starts()->Assign(task_spec.demonstrations.starts.begin(),
+                                         task_spec.demonstrations.starts.end());
   message.set_trains_in_lanes(task_spec.engine == sim::EngineKind::kLanes);
   message.set_engine_reason(task_spec.engine_reason);
   return message;
@@ -60,7 +63,9 @@ absl::StatusOr<std::shared_ptr<const TaskSpec>> FromMessage(const proto::Inspect
       .observation_mirror = MirrorOf(message.observation_mirror()),
       .action_mirror = MirrorOf(message.action_mirror()),
       .demonstrations = {Unpacked<float>(message.shown_observations()),
-                         Unpacked<float>(message.shown_actions())}});
+                         Unpacked<float>(message.shown_actions()),
+                         Unpacked<float>(message.shown_weights()),
+                         {message.shown_starts().begin(), message.shown_starts().end()}}});
 }
 
 }  // namespace landfall::rollout

@@ -127,52 +127,6 @@ Randomizer CentreOfMass(TermContext& context) {
   }};
 }
 
-void ScaleBody(ptrdiff_t body, double scale, mjModel& model) {
-  const auto multiply = [](mjtNum* values, int count, double by) {
-    mju_scl(values, values, by, count);
-  };
-  multiply(&model.body_ipos[3 * body], 3, scale);
-  multiply(&model.body_inertia[3 * body], 3, scale * scale);
-  const ptrdiff_t first = model.body_geomadr[body];
-  const int geoms = model.body_geomnum[body];
-  multiply(&model.geom_size[3 * first], 3 * geoms, scale);
-  multiply(&model.geom_pos[3 * first], 3 * geoms, scale);
-  multiply(&model.geom_aabb[6 * first], 6 * geoms, scale);
-  multiply(&model.geom_rbound[first], geoms, scale);
-}
-
-// Everything that MuJoCo's compiler derives from a primitive's size is proportional to that size,
-// so the model need not be recompiled.
-Randomizer Size(TermContext& context) {
-  mjModel& model = *context.world().model;
-  const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);
-  for (const int body : bodies) {
-    const std::string name = Quoted(sim::NameSet::Of(model, mjOBJ_BODY).names()[body]);
-    context.Require(body > 0, "cannot scale the world body; name objects in `bodies`");
-    context.Require(model.body_geomnum[body] > 0,
-                    absl::StrCat("cannot scale ", name, ", which has no geoms"));
-    context.Require(std::count(model.body_parentid, model.body_parentid + model.nbody, body) == 0,
-                    absl::StrCat("can scale only bodies with no children, unlike ", name));
-    for (int i = 0; i < model.body_geomnum[body]; ++i) {
-      const int type = model.geom_type[model.body_geomadr[body] + i];
-      context.Require(type >= mjGEOM_SPHERE && type <= mjGEOM_BOX,
-                      absl::StrCat("needs ", name,
-                                   " to have only primitive geoms; a mesh would have to be copied "
-                                   "for each environment"));
-    }
-  }
-  sim::ModelPatch& patch = context.world().patch;
-  patch.AddInertialFrames(model);
-  patch.Add(&mjModel::geom_size, 3 * model.ngeom);
-  patch.Add(&mjModel::geom_pos, 3 * model.ngeom);
-  patch.Add(&mjModel::geom_aabb, 6 * model.ngeom);
-  patch.Add(&mjModel::geom_rbound, model.ngeom);
-  model.opt.disableflags |= mjDSBL_MIDPHASE;
-  return {[bodies](Draw& draw, sim::MutablePhysics& physics) {
-    for (const int body : bodies) ScaleBody(body, draw.Next(), physics.model);
-  }};
-}
-
 Randomizer PositionOffset(TermContext& context) {
   const mjModel& model = context.model();
   const std::vector<int> bodies = context.Select("bodies", mjOBJ_BODY);
@@ -268,16 +222,6 @@ Catalog<Randomizer> BodyRandomizers() {
                      PositionOffset,
                      {Category::kGeometry, Change::kOffset}});
   catalog.push_back(ScatterRandomizer());
-  catalog.push_back(
-      {"size_scale",
-       "Scales the size of each body's geoms, and its inertia to match. Its mass stays the same.",
-       DrawnFrom(
-           {0.01, 100},
-           SelectionParameters(
-               "bodies", "",
-               "The bodies to scale. Each must have only primitive geoms, and no child bodies.")),
-       Size,
-       {Category::kGeometry, Change::kScale}});
   catalog.push_back({"imu_misalignment_rad",
                      "Rotates the IMU on its mount by this angle, in rad, about a random axis.",
                      DrawnFrom({0, 1}), ImuMisalignment, Category::kImuAlignment});

@@ -12,7 +12,7 @@ void RequireCamera(TermContext& context) {
 }
 
 Randomizer Lighting(TermContext& context) {
-  RequireCamera(context);
+  if (!context.world().has_gels()) RequireCamera(context);
   return {.apply =
               [](Draw& draw, sim::MutablePhysics& physics) {
                 const double variety = draw.Next();
@@ -83,7 +83,7 @@ Catalog<Randomizer> CameraRandomizers() {
       {"lighting",
        "How much the lighting may vary in colour images. At 1, the light's direction varies by up "
        "to about 45 degrees, its brightness by up to 0.8 stops, and each colour by up to 0.3 stops "
-       "more.",
+       "more. A gel's lights turn by up to 14 degrees.",
        DrawnFrom({0, 4}), Lighting, Category::kAppearance},
       {"texture",
        "Covers geoms with a generated pattern in muted colours. The draw, rounded up, is the "

@@ -25,7 +25,6 @@ sim::Camera CameraOf(TermContext& context, int channels) {
   const Range range = channels == 1 ? context.Interval("range_m") : Range{0, 50};
   context.Require(range.low < range.high,
                   "needs `range_m` to be [nearest, farthest], with two different distances");
-  const std::vector<sim::ChannelSpec>& all = context.world().channels;
   return {.image = {context.Count("height"), context.Count("width"), channels},
           .mount = context.Frame("mount"),
           .position = {context.Vector("position_m")},
@@ -34,8 +33,9 @@ sim::Camera CameraOf(TermContext& context, int channels) {
           .half_view = std::tan(context.Number("view_deg") * std::numbers::pi / 360),
           .nearest_m = range.low,
           .farthest_m = range.high,
-          .channel = static_cast<int>(
-              std::ranges::find(all, context.term_name(), &sim::ChannelSpec::name) - all.begin())};
+          .readout_s = context.Number("readout_ms") / 1000,
+          .exposure_s = channels == 1 ? 0 : context.Number("exposure_ms") / 1000,
+          .channel = ChannelOfSignal(context)};
 }
 
 Signal CameraSignal(TermContext& context, int channels) {
@@ -50,10 +50,11 @@ Signal CameraSignal(TermContext& context, int channels) {
        .image = camera.image},
       [camera](const View& view, std::span<const float> positions, std::span<float> image) {
         view.renderer->Render(camera, view.looks, positions, image);
-      });
+      },
+      /*needs_velocities=*/camera.readout_s + camera.exposure_s > 0);
 }
 
-std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {}) {
+std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more) {
   std::vector<Parameter> parameters = {
       {"mount", kText, "world", "The site, body or geom that carries the camera."},
       {"position_m",
@@ -73,7 +74,12 @@ std::vector<Parameter> CameraParameters(const std::vector<Parameter>& more = {})
        {-1000, 1000}},
       {"width", kNumber, "32", "The image's width, in pixels.", {1, sim::kLongestImageSide}},
       {"height", kNumber, "32", "The image's height, in pixels.", {1, sim::kLongestImageSide}},
-      {"view_deg", kNumber, "58", "The vertical field of view, in degrees.", {1, 150}}};
+      {"view_deg", kNumber, "58", "The vertical field of view, in degrees.", {1, 150}},
+      {"readout_ms",
+       kNumber,
+       "0",
+       "A rolling shutter's time from the top row to the bottom row, in ms. 0 is a global shutter.",
+       {0, 200}}};
   parameters.insert(parameters.end(), more.begin(), more.end());
   return parameters;
 }
@@ -114,19 +120,31 @@ Sensor ColourSensor(TermContext& context) {
 
 }  // namespace
 
-Signal RenderedSignal(TermContext& context, policy::InputSpec spec,
-                      decltype(Signal::render) render) {
+int ChannelOfSignal(const TermContext& context) {
+  const std::vector<sim::ChannelSpec>& all = context.world().channels;
+  return static_cast<int>(std::ranges::find(all, context.term_name(), &sim::ChannelSpec::name) -
+                          all.begin());
+}
+
+Signal RenderedSignal(TermContext& context, policy::InputSpec spec, decltype(Signal::render) render,
+                      bool needs_velocities) {
   context.world().casts_rays = true;
-  std::vector<int> all(context.model().nq);
-  std::iota(all.begin(), all.end(), 0);
+  const auto request = [&context](sim::ReadingRequests::Array array, size_t count) {
+    std::vector<int> all(count);
+    std::iota(all.begin(), all.end(), 0);
+    return context.world().requests.AddEngineValues(array, all);
+  };
+  const size_t positions = context.model().nq;
+  const size_t velocities = needs_velocities ? context.model().nv : 0;
+  const size_t first = request(&mjData::qpos, positions);
+  request(&mjData::qvel, velocities);
   return {.spec = std::move(spec),
           .read =
-              [first = context.world().requests.AddEngineValues(&mjData::qpos, all)](
-                  const View& view, std::span<float> out) {
+              [first](const View& view, std::span<float> out) {
                 mju_n2f(out.data(), &view.robot.engine_values[first], static_cast<int>(out.size()));
               },
           .render = std::move(render),
-          .sample_size = all.size()};
+          .sample_size = positions + velocities};
 }
 
 Catalog<Signal> CameraSignals() {
@@ -143,7 +161,12 @@ Catalog<Signal> CameraSignals() {
           {"colour_camera",
            "A colour image, with red, green and blue from 0 to 1. The scene has one light, which "
            "casts shadows.",
-           CameraParameters(),
+           CameraParameters({{"exposure_ms",
+                              kNumber,
+                              "0",
+                              "The time for which a pixel gathers light, in ms. It blurs what "
+                              "moves, and does not change the brightness.",
+                              {0, 200}}}),
            [](TermContext& context) { return CameraSignal(context, 3); },
            {.is_camera = true}}};
 }
@@ -151,7 +174,7 @@ Catalog<Signal> CameraSignals() {
 Definition<Sensor> CameraSensor(const std::string& name, const policy::ImageShape& image) {
   if (image.channels == 3) {
     return {name,
-            "Adds noise to a colour camera's image, and rounds its values to 8 bits.",
+            "Adds noise to a colour image, of a camera or a gel, and rounds its values to 8 bits.",
             {{"gaussian",
               kNumber,
               "0",

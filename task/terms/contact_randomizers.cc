@@ -40,12 +40,27 @@ std::vector<int> PairsOf(const mjModel& model, int geom) {
   return pairs;
 }
 
+// A soft box's flex takes the friction and the priority of the geom that stands for it. Its
+// softness is that of its material.
+void FollowGeom(ptrdiff_t flex, Columns of_geom, sim::World& world) {
+  const ptrdiff_t geom = sim::GeomOfFlex(*world.model, static_cast<int>(flex));
+  world.model->flex_priority[flex] = world.model->geom_priority[geom];
+  world.model->flex_condim[flex] = world.model->geom_condim[geom];
+  if (of_geom.field != &mjModel::geom_friction) return;
+  world.patch.AddFollower([flex, geom](mjModel& model) {
+    mju_copy3(&model.flex_friction[3 * flex], &model.geom_friction[3 * geom]);
+  });
+}
+
 Randomizer SetContacts(TermContext& context, Columns of_geom, Columns of_pair, double unit = 1) {
   mjModel& nominal = *context.world().model;
   const std::vector<int> geoms = context.Select("geoms", mjOBJ_GEOM);
   Prioritise(geoms, nominal);
   context.world().patch.Add(of_geom.field, of_geom.width * nominal.ngeom);
   context.world().patch.Add(of_pair.field, of_pair.width * nominal.npair);
+  for (const sim::SoftObject& object : context.world().soft_objects) {
+    if (object.flex >= 0) FollowGeom(object.flex, of_geom, context.world());
+  }
   std::vector<std::vector<int>> pairs(geoms.size());
   for (size_t i = 0; i < geoms.size(); ++i) pairs[i] = PairsOf(nominal, geoms[i]);
   return {[=](Draw& draw, sim::MutablePhysics& physics) {

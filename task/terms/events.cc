@@ -73,6 +73,41 @@ Event FreeBody(TermContext& context, int body, std::string_view height) {
   }};
 }
 
+// A soft box has no frame of its own, so each vertex is moved along its three slides.
+Event SoftBox(TermContext& context, int flex) {
+  for (const char* name : {"tilt_rad", "speed_m_s", "spin_rad_s"}) {
+    if (const Staged value = context.StagedValue(name); value.fixed.high > 0 || value.index >= 0)
+      context.Reject(name, "must be 0 for a soft box");
+  }
+  return {[flex, yaw = context.Number("yaw_rad"), x = context.StagedValue("x_m"),
+           y = context.StagedValue("y_m"), z = context.StagedValue("z_m")](EventContext& now) {
+    const mjModel& model = now.physics.model;
+    const std::span<const int> bodies(&model.flex_vertbodyid[model.flex_vertadr[flex]],
+                                      model.flex_vertnum[flex]);
+    const auto rest = [&](ptrdiff_t body) { return sim::Vector::At(&model.body_pos[3 * body]); };
+    const sim::Vector middle = rest(bodies[bodies.size() / 2]);
+    std::array<double, 4> turn = {1, 0, 0, 0};
+    TurnBy({0, 0, 1}, now.random.Uniform(-yaw, yaw), turn.data());
+    sim::Vector placed = middle + sim::Vector{{now.Uniform(x), now.Uniform(y), now.Uniform(z)}};
+    const double half_height = (middle - rest(bodies.front())).v[2] + model.flex_radius[flex];
+    placed.v[2] = std::max(placed.v[2], now.physics.ground.HeightUnder(placed.v) + half_height);
+    for (const int body : bodies) {
+      sim::Vector arm = rest(body) - middle;
+      mju_rotVecQuat(arm.v.data(), arm.v.data(), turn.data());
+      std::ranges::copy((placed + arm - rest(body)).v,
+                        &now.physics.data.qpos[model.jnt_qposadr[model.body_jntadr[body]]]);
+      mju_zero3(&now.physics.data.qvel[model.body_dofadr[body]]);
+    }
+  }};
+}
+
+Event Place(TermContext& context) {
+  const std::vector<sim::SoftObject>& soft = context.world().soft_objects;
+  const auto found = std::ranges::find(soft, context.Text("body"), &sim::SoftObject::name);
+  if (found != soft.end() && found->flex >= 0) return SoftBox(context, found->flex);
+  return FreeBody(context, context.Frame("body").Body(context.model()), "z_m");
+}
+
 std::vector<Parameter> FreeBodyParameters(std::vector<Parameter> own) {
   own.insert(
       own.end(),
@@ -162,9 +197,7 @@ Catalog<Event> EventTerms() {
                                        "The range of the offset from the body's height in the "
                                        "model, in m. The body is always kept above the ground.",
                                        {-1000, 1000}})}),
-       [](TermContext& context) {
-         return FreeBody(context, context.Frame("body").Body(context.model()), "z_m");
-       }},
+       Place},
       {"state_noise",
        "Adds noise to all of MuJoCo's `qpos` and `qvel`, as Gymnasium does at the start of an "
        "episode.",

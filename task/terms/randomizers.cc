@@ -85,9 +85,9 @@ sim::Vector3 RandomDirection(Random& random) {
 
 Catalog<Randomizer> RandomizerTerms() {
   Catalog<Randomizer> all;
-  for (const auto family :
-       {BodyRandomizers, JointRandomizers, MotorRandomizers, TransmissionRandomizers,
-        ContactRandomizers, ChannelRandomizers, DisturbanceRandomizers, CameraRandomizers}) {
+  for (const auto family : {BodyRandomizers, ObjectRandomizers, JointRandomizers, MotorRandomizers,
+                            TransmissionRandomizers, ContactRandomizers, ChannelRandomizers,
+                            DisturbanceRandomizers, CameraRandomizers, GelRandomizers}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;

@@ -11,6 +11,7 @@
 namespace landfall::task {
 
 Catalog<Randomizer> BodyRandomizers();
+Catalog<Randomizer> ObjectRandomizers();
 Catalog<Randomizer> JointRandomizers();
 Catalog<Randomizer> MotorRandomizers();
 Catalog<Randomizer> TransmissionRandomizers();
@@ -18,7 +19,9 @@ Catalog<Randomizer> ContactRandomizers();
 Catalog<Randomizer> ChannelRandomizers();
 Catalog<Randomizer> DisturbanceRandomizers();
 Catalog<Randomizer> CameraRandomizers();
+Catalog<Randomizer> GelRandomizers();
 
+inline constexpr std::string_view kMeshChoice = "mesh_choice";
 inline constexpr size_t kCommonRandomizerParameters = 5;
 
 // Returns the parameters that every randomizer has, followed by `more`. `limits` bound its `range`,

@@ -26,6 +26,40 @@ std::string Record(const TempFolder& temp, const std::string& rig, const Words& 
   return temp / "log.csv";
 }
 
+TEST(Identify, FindsTheMassAndTheFrictionOfAShovedBox) {
+  const std::string rig = "configs/rigs/panda_pushing.yaml";
+  const TempFolder temp;
+  Words logs;
+  for (const double shove_s : {0.12, 0.25}) {
+    std::string moves = "time_s,panda_joint1\n0,0\n";
+    for (int shove = 0; shove < 3; ++shove) {
+      const double start_s = 1.2 + 1.7 * shove;
+      absl::StrAppend(&moves, start_s, ",", shove * 0.13 - (shove > 0 ? 0.06 : 0), "\n");
+      for (const double later_s : {shove_s, 0.6})
+        absl::StrAppend(&moves, start_s + later_s, ",", 0.13 * (shove + 1), "\n");
+    }
+    logs.push_back(temp / absl::StrCat(logs.size(), ".csv"));
+    ASSERT_EQ(
+        Program({"landfall-drive", temp.Write("moves.csv", moves + "5.8,0.39\n"), "--log",
+                 logs.back(), "--robot=sim", "--record=object_pose=7", "--option=clock=lockstep",
+                 "--option=engine=bullet", "--option=experiment=" + rig,
+                 "--option=set=randomizers={box_mass_kg: {range: 0.9}, box_friction: {range: "
+                 "0.35}, finger_friction: {range: 0.5}}"})
+            .Wait(),
+        0);
+  }
+  const Words command =
+      Words{"landfall", "identify", rig, "--out", temp / "fit.yaml", "--json"} + logs;
+  const auto report = Program(command).Result<proto::IdentifyReport>();
+  EXPECT_NEAR(report.parameters(0).value(), 0.9, 0.15 * 0.9);
+  EXPECT_NEAR(report.parameters(1).value(), 0.35, 0.15 * 0.35);
+  EXPECT_LT(report.validation().objects(0).rmse_after(), 0.005);
+
+  Program unnamed(command + Set({"rig.objects.0.pose=mocap"}));
+  EXPECT_EQ(unnamed.Wait(), 2);
+  EXPECT_THAT(unnamed.errors(), HasSubstr("no columns 'mocap.0'"));
+}
+
 TEST(Identify, AnyNameOfAJointSurvivesTheTrajectoryTheLogAndTheOverlay) {
   const Words names = {"=SUM(1,2)", "#a;b",   "say \"hi\"", "arm/wrist [deg]",
                        "{index}",   "time_s", "肩",         "肘",

@@ -1,3 +1,4 @@
+#include "absl/strings/str_split.h"
 #include "common/store/run_folder.h"
 #include "proto/transfer.pb.h"
 #include "tests/support/cluster.h"
@@ -18,6 +19,13 @@ Words BlindCartpole() {
 Words ShortPhases() {
   return BlindCartpole() +
          Words{"teacher.samples=4096", "distillation.samples=4096", "budget.samples=12288"};
+}
+
+double LastOfCurve(const std::string& file, const std::string& name) {
+  const Words lines = absl::StrSplit(Contents(file), '\n', absl::SkipEmpty());
+  const Words names = absl::StrSplit(lines.front(), ',');
+  const Words values = absl::StrSplit(lines.back(), ',');
+  return std::stod(values.at(std::ranges::find(names, name) - names.begin()));
 }
 
 class ImitationTest : public testing::Test {
@@ -136,6 +144,18 @@ TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
   const Cluster cluster;
   const auto worker = cluster.StartWorker();
   EXPECT_EQ(cluster.AwaitEnd(cluster.Submit(kCartpole, shown)).weights_sha256(), hash);
+
+  // Without velocities, only a memory can tell what the expert will do.
+  const auto error_of = [&](const std::string& run, const Words& network) {
+    Train(run,
+          shown +
+              Words{"observations.actor={base_ang_vel: null, joint_vel: null, last_action: null}",
+                    "budget.samples=10240", "demonstrations.cloning_samples=10240"} +
+              network);
+    return LastOfCurve(temp_ / (run + "/metrics.csv"), "imitation_error");
+  };
+  EXPECT_LT(error_of("remembering", {"network={recurrent: gru, recurrent_width: 16}"}),
+            0.8 * error_of("forgetting", {}));
 }
 
 }  // namespace

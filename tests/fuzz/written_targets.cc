@@ -4,6 +4,8 @@
 #include "common/config/to_yaml.h"
 #include "runtime/drive/error.h"
 #include "runtime/drive/trajectory.h"
+#include "sim/model/convex_parts.h"
+#include "sim/model/terrain.h"
 #include "task/compile/demonstrations.h"
 #include "task/environment/environment.h"
 #include "task/rollout/load.h"
@@ -45,6 +47,8 @@ std::vector<std::string> ExperimentSeeds() {
           "extends: go2_rough\n--set network={recurrent: gru, actor: [8]}",
           Contents("configs/panda_insert.yaml"),
           Contents("configs/panda_lift_depth.yaml"),
+          Contents("configs/panda_hold.yaml"),
+          Contents("configs/panda_cable.yaml"),
           Contents("configs/crazyflie_hover.yaml")};
 }
 
@@ -164,6 +168,27 @@ bool AcceptsMotion(std::string_view input) {
   return Runs(task::CompileTask(std::move(bundle)));
 }
 
+std::vector<std::string> ScanSeeds() {
+  const sim::ConvexPart corner = {{{0, 0, 0}, {0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}},
+                                  {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}};
+  return {sim::EncodeParts(std::vector{corner, corner}),
+          sim::EncodeGrid({2, 3, 1, 1, {0, 0.1, 0, 0.2, 0, 0}})};
+}
+
+// What landfall-scan wrote, as a bundle brings it.
+bool AcceptsScan(std::string_view input) {
+  static const proto::Bundle& base = *new proto::Bundle(
+      TaskOf(kCartpole, {"scene.objects=[{name: thing, mass_kg: 1, position_m: [0, 3, 1], mesh: " +
+                             Folder().Write("thing.obj", ScanSeeds()[0]) + "}]",
+                         "scene.ground=rough",
+                         "scene.terrain.file=" + Folder().Write("ground", ScanSeeds()[1])})
+          ->bundle);
+  proto::Bundle bundle = base;
+  bundle.mutable_files(bundle.files_size() - (input.starts_with(sim::kGridTitle) ? 1 : 2))
+      ->set_contents(input);
+  return Runs(task::CompileTask(std::move(bundle)));
+}
+
 }  // namespace
 
 std::vector<Target> WrittenTargets() {
@@ -171,6 +196,7 @@ std::vector<Target> WrittenTargets() {
           {"expression", ExpressionSeeds, AcceptsExpression},
           {"log", LogSeeds, AcceptsLog},
           {"motion", MotionSeeds, AcceptsMotion},
+          {"scan", ScanSeeds, AcceptsScan},
           {"trajectory", TrajectorySeeds, AcceptsTrajectory},
           {"urdf", UrdfSeeds, AcceptsUrdf}};
 }

@@ -97,6 +97,37 @@ TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
               HasSubstr("'wrist3' is not one of the policy's: shoulder_pan_joint"));
 }
 
+TEST_F(RuntimeTest, ACorrectionReplacesTheActionForOneStepAndIsLogged) {
+  Export(kGo2Walk);
+  const std::string log = temp_ / "log.csv";
+  options_.soft_start_s = 0;
+  options_.log_path = log.c_str();
+  {
+    Bench bench(Open(temp_ / "export"));
+    ASSERT_EQ(landfall_action_count(bench.runtime), 12);
+    EXPECT_STREQ(landfall_action_name(bench.runtime, 1), landfall_joint(bench.runtime, 1)->name);
+    std::vector<float> action(12, NAN);
+    action[1] = INFINITY;
+    EXPECT_EQ(landfall_correct(bench.runtime, action.data(), 12), -1);
+    action[1] = 0.4;
+    EXPECT_EQ(landfall_correct(bench.runtime, action.data(), 11), -1);
+    // This one comes before the policy runs.
+    EXPECT_EQ(landfall_correct(bench.runtime, action.data(), 12), 0);
+    bench.PowerOn();
+    ASSERT_EQ(bench.Follow(3), LANDFALL_STATE_RUNNING);
+    const float corrected = landfall_joint(bench.runtime, 1)->default_position + 0.25F * 0.4F;
+    landfall_correct(bench.runtime, action.data(), 12);
+    bench.Follow(1);
+    EXPECT_NEAR(bench.commands[1].position, corrected, 1e-6);
+    bench.Follow(1);
+    EXPECT_GT(std::abs(bench.commands[1].position - corrected), 1e-3);
+  }
+  const Words lines = absl::StrSplit(Contents(log), '\n', absl::SkipEmpty());
+  EXPECT_THAT(lines[1], testing::EndsWith(",corrected"));
+  for (size_t row = 2; row < lines.size(); ++row)
+    EXPECT_THAT(lines[row], testing::EndsWith(row + 2 == lines.size() ? ",1" : ",0"));
+}
+
 TEST_F(RuntimeTest, StopsWhenMostOfALidarsRaysHaveNoReading) {
   Export("configs/rover_navigate.yaml");
   Bench bench(Open(temp_ / "export"));

@@ -30,9 +30,11 @@ Agreement Recompute(const policy::Policy& policy, std::span<const Recording> rec
     const Series& logged = recording.Get(recording.Get(kWanted).empty() ? kTarget : kWanted);
     for (const Span& episode : recording.episodes) {
       runner.Reset();
+      const double taken_over_s = recording.FirstCorrection(episode.from_s);
       for (size_t row =
                std::ranges::lower_bound(logged.times, episode.from_s) - logged.times.begin();
            row < logged.times.size() && logged.times[row] <= episode.to_s &&
+           logged.times[row] < taken_over_s &&
            InputsAt(policy.controller, recording, logged.times[row], inputs);
            ++row, ++agreement.steps) {
         runner.Step(inputs, targets);

@@ -19,8 +19,8 @@ struct Agreement {
   double largest_error = 0;
 };
 
-// Runs the policy on each logged episode from its start. A recording of a trajectory, or one that
-// lacks an input, contributes no steps.
+// Runs the policy on each logged episode from its start, until an operator takes over. A recording
+// of a trajectory, or one that lacks an input, contributes no steps.
 Agreement Recompute(const policy::Policy& policy, std::span<const Recording> recordings);
 
 }  // namespace landfall::transfer

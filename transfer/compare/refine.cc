@@ -22,6 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kFittedS = 12;
+// Corrections show where the simulation is wrong, so they have to outweigh its rewards there.
+constexpr double kCorrectionWeight = 3;
 
 // The path as a YAML string, relative to `folder`.
 std::string PathText(const fs::path& path, const fs::path& folder) {
@@ -101,6 +103,43 @@ std::string MovedRandomizers(const ReplayModel& replay_model, const Fit& fit) {
   return moved;
 }
 
+// The earlier run's demonstrations stay, and the logs with corrections join them.
+std::string DemonstrationsText(const Subject& subject, const store::RunFolder& run,
+                               const proto::RefineReport& report, const fs::path& folder) {
+  if (report.corrections().empty()) return "demonstrations: {cloning_samples: 0}\n";
+  std::string text =
+      absl::StrCat("demonstrations:  # an operator's corrections\n  cloning_samples: 0\n  weight: ",
+                   kCorrectionWeight, "\n  logs:\n");
+  if (!subject.trained->bundle.demonstrations().empty())
+    absl::StrAppend(&text, "    - ", PathText(run.demonstration_folder(), folder), "\n");
+  for (const std::string& log : report.corrections())
+    absl::StrAppend(&text, "    - ", PathText(log, folder), "\n");
+  return text;
+}
+
+// Fits the run's randomizers, and returns the lines of those that move. After a failed fit, which
+// it puts in the report, there are none.
+absl::StatusOr<std::string> FitRanges(const ReplayModel& replay_model,
+                                      std::span<const Recording> logs,
+                                      const ExecutionOptions& execution,
+                                      proto::RefineReport& report) {
+  const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kFittedS});
+  ABSL_ASSIGN_OR_RETURN(const Fit fit, FitRun(replay_model, evidence, execution));
+  for (const size_t i : fit.free) *report.add_parameters() = EstimateForRun(replay_model, fit, i);
+  // A replay's contacts are never quite those of the robot, so a walker's errors are larger.
+  const std::optional<Failure> failure =
+      FailureOf(replay_model, evidence, fit, ResidualsOf(evidence, fit.predicted),
+                /*is_strict=*/!replay_model.robot().floats(), execution);
+  if (!failure) return MovedRandomizers(replay_model, fit);
+  if (report.corrections().empty()) {
+    SetFailure(*failure, report);
+  } else {
+    report.clear_parameters();
+    report.add_warnings(failure->message + ", so no range is moved; `landfall compare` says more");
+  }
+  return "";
+}
+
 }  // namespace
 
 absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
@@ -134,21 +173,17 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
     return absl::AbortedError("fix the wiring first, and record again: " + fault.message());
   }
   warnings.insert(warnings.end(), wiring.warnings.begin(), wiring.warnings.end());
-  const Evidence evidence = CutWindows(replay_model, logs, {WindowOf(replay_model), kFittedS});
-  ABSL_ASSIGN_OR_RETURN(const Fit fit, FitRun(replay_model, evidence, execution));
 
   proto::RefineReport report;
-  for (const size_t i : fit.free) *report.add_parameters() = EstimateForRun(replay_model, fit, i);
   report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
-  // A replay's contacts are never quite those of the robot, so a walker's errors are larger.
-  if (const auto failure =
-          FailureOf(replay_model, evidence, fit, ResidualsOf(evidence, fit.predicted),
-                    /*is_strict=*/!replay_model.robot().floats(), execution)) {
-    SetFailure(*failure, report);
-    return report;
+  for (const Recording& log : logs) {
+    // A dry run has no driven spans, and nothing moved in it.
+    if (std::isfinite(log.FirstCorrection()) && !log.driven.empty())
+      report.add_corrections(log.name);
   }
-  const std::string moved = MovedRandomizers(replay_model, fit);
-  if (moved.empty() && options.overlay.empty())
+  ABSL_ASSIGN_OR_RETURN(const std::string moved, FitRanges(replay_model, logs, execution, report));
+  if (report.failed()) return report;
+  if (moved.empty() && options.overlay.empty() && report.corrections().empty())
     report.add_warnings("the logs give no reason to move any range");
   const fs::path folder = out.parent_path().empty() ? "." : out.parent_path();
   ABSL_RETURN_IF_ERROR(file.Write(
@@ -160,8 +195,8 @@ absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
                    subject.checkpoint.teacher_samples() > 0
                        ? "teacher: {samples: 0}\ndistillation: {samples: null}\n"
                        : "",
-                   "demonstrations: {cloning_samples: 0}\n", moved.empty() ? "" : "randomizers:\n",
-                   moved, CurriculumText(subject))));
+                   DemonstrationsText(subject, run, report, folder),
+                   moved.empty() ? "" : "randomizers:\n", moved, CurriculumText(subject))));
   ABSL_RETURN_IF_ERROR(rollout::LoadTask(out).status());
   report.set_experiment(out.string());
   return report;

@@ -14,8 +14,9 @@ struct RefineOptions {
   std::string experiment;
 };
 
-// Writes an experiment that continues from a run, with its ranges moved to what the logs show. If
-// the fit failed, the report says so and nothing is written.
+// Writes an experiment that continues from a run, with its ranges moved to what the logs show, and
+// with the logs in which an operator took over as demonstrations. If the fit failed and there are
+// no such logs, the report says so and nothing is written.
 absl::StatusOr<proto::RefineReport> Refine(const RefineOptions& options,
                                            const ExecutionOptions& execution);
 

@@ -72,7 +72,7 @@ std::vector<std::string> Warnings(const std::optional<proto::GateReport>& verdic
   if (!verdict) return {"the gate has not judged these weights; run `landfall gate` first"};
   std::vector<std::string> warnings;
   for (const proto::GateCheck& check : verdict->checks()) {
-    if (!check.passed())
+    if (!check.passed() || check.skipped())
       warnings.push_back(absl::StrCat(check.skipped() ? "the gate skipped its check `"
                                                       : "these weights failed the gate's check `",
                                       check.name(), "`: ", check.message()));

@@ -52,6 +52,17 @@ GateCheck Skipped(const char* name, double limit, const std::string& why) {
   return check;
 }
 
+// No policy for soft objects could ever pass a check in Bullet, so its absence fails only others.
+GateCheck WithoutBullet(const task::Task& task) {
+  const bool is_soft = task.world.has_soft_bodies();
+  GateCheck check =
+      Skipped("bullet", task.experiment().gate().max_bullet_loss(),
+              is_soft ? "Bullet did not judge this policy: the scene has soft objects."
+                      : "gate.bullet_episodes is 0.");
+  check.set_passed(is_soft);
+  return check;
+}
+
 std::string CommonestFailure(const proto::EvalReport& report) {
   if (report.failures().empty()) return "";
   const std::map<std::string, int> failures(report.failures().begin(), report.failures().end());
@@ -324,12 +335,11 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
       Loss("widened", "with the ranges 20% wider", evaluation.stress().widened(),
            gate.max_widened_loss(),
            "The policy has no margin for a range that is a little off. Train on wider ranges."),
-      report.has_engines()
-          ? Loss("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
-                 CommonestFailure(report.bullet()) +
-                     "The policy may exploit MuJoCo; see `landfall "
-                     "play --safety-layer --engine bullet --worst`.")
-          : Skipped("bullet", gate.max_bullet_loss(), "gate.bullet_episodes is 0."),
+      report.has_engines() ? Loss("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
+                                  CommonestFailure(report.bullet()) +
+                                      "The policy may exploit MuJoCo; see `landfall "
+                                      "play --safety-layer --engine bullet --worst`.")
+                           : WithoutBullet(*subject.scenario.task),
       audits.Penetration(audit.penetration_mm()),
       audits.Force(audit.force_multiple()),
       audits.RmsTorque(gate.max_rms_torque()),

@@ -105,6 +105,12 @@ absl::Status CompareEngines(const Subject& subject, Episodes usual, Trials& tria
                             proto::GateReport& report) {
   const int count = subject.scenario.task->experiment().gate().bullet_episodes();
   if (count == 0) return absl::OkStatus();
+  if (subject.scenario.task->world.has_soft_bodies()) {
+    report.add_warnings(
+        "Bullet did not judge this policy, since it does not simulate soft objects. Nothing here "
+        "shows whether the policy exploits MuJoCo.");
+    return absl::OkStatus();
+  }
   if (count > std::ssize(usual)) {
     ABSL_ASSIGN_OR_RETURN(usual, trials.Run(subject.scenario, {"mujoco", count}));
   }

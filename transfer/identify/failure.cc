@@ -158,7 +158,7 @@ class Trials {
   [[nodiscard]] std::pair<double, std::vector<double>> Refit(std::vector<Unknown> unknowns,
                                                              const Evidence& evidence) const {
     const absl::StatusOr<ReplayModel> replay_model =
-        MakeReplayModel(*replay_model_.task, std::move(unknowns));
+        MakeReplayModel(*replay_model_.task, std::move(unknowns), replay_model_.objects);
     if (!replay_model.ok() || error_ == 0) return {1, {}};
     // A wider latency range needs more lead steps before each window.
     Evidence cut = evidence;

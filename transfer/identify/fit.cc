@@ -20,6 +20,8 @@ using Point = Linearization::Point;
 constexpr size_t kScreeningWindows = 8;
 constexpr int kScreeningSteps = 6;
 constexpr std::array kStepsBetweenWeighings = {4, 6, 10};
+// The standard deviation that the model of a push adds, as a share of a fitted value.
+constexpr double kPushModelError = 0.04;
 // The curvature of the prior in the middle of a range, in units of 1 / width^2.
 constexpr double kPriorInformation = 16 / (kLogitDeviation * kLogitDeviation);
 
@@ -137,8 +139,10 @@ void Describe(const ReplayModel& replay_model, const Evidence& evidence, const P
     }
   }
   // A physics step acts as a delay of up to half its length. That error is the same in every
-  // window, so the jackknife misses it.
+  // window, so the jackknife misses it. So it does the error of the model of a push.
   for (const size_t i : fit.free) {
+    if (!replay_model.objects.empty())
+      fit.covariance[i * (fit.values.size() + 1)] += std::pow(kPushModelError * fit.values[i], 2);
     if (replay_model.unknowns[i].Is(task::Category::kLatency))
       fit.covariance[i * (fit.values.size() + 1)] += std::pow(250 * replay_model.timestep_s(), 2);
   }

@@ -57,6 +57,7 @@ TextRows ValidationRows(const proto::Validation& validation) {
   };
   for (const proto::Validation::Joint& joint : validation.joints()) add(joint.name(), joint);
   add("all", validation);
+  for (const proto::Validation::Joint& object : validation.objects()) add(object.name(), object);
   return rows;
 }
 

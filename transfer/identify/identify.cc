@@ -16,6 +16,7 @@
 #include "transfer/identify/failure.h"
 #include "transfer/identify/fit_page.h"
 #include "transfer/identify/network_fit.h"
+#include "transfer/identify/objects.h"
 #include "transfer/logs/logs.h"
 #include "transfer/report/page_file.h"
 
@@ -31,7 +32,7 @@ constexpr double kMostValidationS = 120;
 // windows. Without them, errors grow until the next window restarts the replay.
 WindowOptions ForValidation(const ReplayModel& replay_model, const proto::Rig& rig,
                             double from_share, double to_share) {
-  const bool is_held = !replay_model.robot().floats() &&
+  const bool is_held = !replay_model.robot().floats() && replay_model.objects.empty() &&
                        std::ranges::all_of(replay_model.robot().joints, &policy::JointSpec::kp);
   return {is_held ? kLongestReplayS : rig.window_s(), kMostValidationS, from_share, to_share,
           is_held};
@@ -85,6 +86,7 @@ proto::Validation Validate(const ReplayModel& replay_model, const Evidence& evid
     joint.set_rmse_after(after[i]);
     if (replays.size() > 2) joint.set_rmse_with_network(last[i]);
   }
+  ValidateObjects(replay_model, evidence, replays[0].predicted, replays[1].predicted, validation);
   return validation;
 }
 
@@ -176,9 +178,12 @@ class Identification {
     report.set_report(page.path().string());
     // The strict test is off with an actuator network, whose job is to make up for the model's
     // errors.
-    const std::optional<Failure> failure =
-        FailureOf(replay_model_, evidence_, fit_, ResidualsOf(held_out_, replays_.back().predicted),
-                  /*is_strict=*/!options_.with_network, execution_);
+    std::optional<Failure> failure =
+        FailureOfObjects(replay_model_, held_out_, replays_.back().predicted);
+    if (!failure)
+      failure = FailureOf(replay_model_, evidence_, fit_,
+                          ResidualsOf(held_out_, replays_.back().predicted),
+                          /*is_strict=*/!options_.with_network, execution_);
     if (failure) {
       SetFailure(*failure, report);
     } else {
@@ -193,11 +198,13 @@ class Identification {
 
  private:
   absl::StatusOr<std::vector<Recording>> Read(std::span<const std::string> paths) {
-    ABSL_ASSIGN_OR_RETURN(const LogLayout layout, LogLayout::Of(rig_.columns(), task_));
+    ABSL_ASSIGN_OR_RETURN(const LogLayout layout,
+                          LogLayout::Of(rig_.columns(), task_, rig_.objects()));
     execution_.show(0, "reading the logs");
     ABSL_ASSIGN_OR_RETURN(std::vector<Recording> logs, ReadLogs(paths, layout, task_, warnings_));
     for (const Recording& log : logs) {
       ABSL_RETURN_IF_ERROR(CheckPlausible(log, task_));
+      ABSL_RETURN_IF_ERROR(CheckTracks(replay_model_, log));
     }
     return logs;
   }
@@ -211,11 +218,16 @@ class Identification {
       return absl::InvalidArgumentError(
           "--actuator-network needs a fixed or held base; put the robot on a stand, and set "
           "robot.held");
+    if (options_.with_network && !rig_.objects().empty())
+      return absl::InvalidArgumentError(
+          "--actuator-network needs logs in which the robot touches nothing; remove rig.objects");
     if (options_.with_network && !task_.world.robot.actuator_network.corrections.empty())
       return absl::InvalidArgumentError(
           "--actuator-network needs a rig that has no network yet; remove robot.actuator_network");
-    ABSL_ASSIGN_OR_RETURN(replay_model_, MakeReplayModel(task_, UnknownsOf(task_, SIZE_MAX)));
-    if (const std::vector<std::string> others = NotFittable(task_); !others.empty())
+    ABSL_ASSIGN_OR_RETURN(
+        replay_model_,
+        MakeReplayModel(task_, UnknownsOf(task_, SIZE_MAX, rig_.objects()), rig_.objects()));
+    if (const std::vector<std::string> others = NotFittable(task_, rig_.objects()); !others.empty())
       warnings_.push_back(
           "these randomizers cannot be fitted by replaying a log, so they are left out: " +
           absl::StrJoin(others, ", "));
@@ -232,6 +244,11 @@ class Identification {
         validation_logs_.empty()
             ? CutWindows(replay_model_, logs_, ForValidation(replay_model_, rig_, fitted_share_, 1))
             : CutWindows(replay_model_, validation_logs_, ForValidation(replay_model_, rig_, 0, 1));
+    if (!rig_.objects().empty() && evidence_.windows.size() < kLeastWindows)
+      return absl::InvalidArgumentError(
+          absl::StrCat("the logs give ", evidence_.windows.size(),
+                       " pushes to fit, besides those held out, and a fit needs ", kLeastWindows,
+                       "; the object must rest for half a second before each"));
     if (!held_out_.windows.empty() || evidence_.windows.size() < kLeastWindows)
       return absl::OkStatus();
     return absl::InvalidArgumentError(

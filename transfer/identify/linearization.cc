@@ -16,6 +16,10 @@ constexpr double kDiverged = 1e3;
 constexpr double kStep = 1e-3;
 constexpr double kContactStep = 1e-2;
 constexpr double kCorrectionSteps = 10;
+// A shoved object chatters, so only the trend of its errors means anything. That takes central
+// differences, over this share of an unknown's value and this much of a correction's deviation.
+constexpr double kPushStep = 0.2;
+constexpr double kPushCorrectionStep = 0.25;
 
 }  // namespace
 
@@ -67,26 +71,44 @@ void Linearization::Differentiate(const Point& point) {
   replayers_.ForEach(windows() * columns, [&](size_t job, Replayer& replayer) {
     const size_t window = job / columns;
     const size_t column = job % columns;
-    std::vector<double> values = point.values;
-    const std::span<const double> own = CorrectionOf(point, window);
-    std::vector<double> correction(own.begin(), own.end());
-    // Alternating the side from window to window cancels the bias of a one-sided difference.
-    double step =
-        (replay_model_.robot().floats() ? kContactStep : kStep) * (window % 2 == 0 ? 1 : -1);
-    if (column < free_.size()) {
-      const Unknown& unknown = replay_model_.unknowns[free_[column]];
-      double& value = values[free_[column]];
-      const double moved = value + step * unknown.width();
-      if (moved < unknown.prior.low || moved > unknown.prior.high) step = -step;
-      value += step * unknown.width();
-    } else {
-      correction[column - free_.size()] += step *= kCorrectionSteps;
-    }
     auto slope = derivatives_[window].col(static_cast<Index>(column));
-    const bool is_usable =
-        Replay(window, values, correction, replayer, slope) && errors_[window][0] != kDiverged;
-    slope = (slope - errors_[window]) * (is_usable ? 1 / step : 0);
+    const auto [back, forth] = StepsOf(point, window, column);
+    Eigen::VectorXd from = errors_[window];
+    const bool is_usable = ReplayMoved(point, window, column, forth, replayer, slope) &&
+                           (back == 0 ? from[0] != kDiverged
+                                      : ReplayMoved(point, window, column, back, replayer, from));
+    slope = (slope - from) * (is_usable ? 1 / (forth - back) : 0);
   });
+}
+
+std::pair<double, double> Linearization::StepsOf(const Point& point, size_t window,
+                                                 size_t column) const {
+  const bool has_objects = !replay_model_.objects.empty();
+  // Alternating the side from window to window cancels the bias of a one-sided difference.
+  const double step =
+      (replay_model_.robot().floats() ? kContactStep : kStep) * (window % 2 == 0 ? 1 : -1);
+  if (column >= free_.size())
+    return has_objects ? std::pair(-kPushCorrectionStep, kPushCorrectionStep)
+                       : std::pair(0.0, kCorrectionSteps * step);
+  const Unknown& unknown = replay_model_.unknowns[free_[column]];
+  const double value = point.values[free_[column]];
+  const double share = (value - unknown.prior.low) / unknown.width();
+  if (!has_objects) return {0, share + step < 0 || share + step > 1 ? -step : step};
+  const double reach = std::max(kContactStep, kPushStep * std::abs(value) / unknown.width());
+  return {-std::min(reach, share), std::min(reach, 1 - share)};
+}
+
+bool Linearization::ReplayMoved(const Point& point, size_t window, size_t column, double step,
+                                Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const {
+  std::vector<double> values = point.values;
+  const std::span<const double> own = CorrectionOf(point, window);
+  std::vector<double> correction(own.begin(), own.end());
+  if (column < free_.size()) {
+    values[free_[column]] += step * replay_model_.unknowns[free_[column]].width();
+  } else {
+    correction[column - free_.size()] += step;
+  }
+  return Replay(window, values, correction, replayer, errors);
 }
 
 Eigen::ArrayXXd Linearization::MeanSquares() const {

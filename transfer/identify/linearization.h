@@ -47,6 +47,11 @@ class Linearization {
   [[nodiscard]] double Misfit() const;
 
  private:
+  // The two ends of a finite difference in one column of the derivatives.
+  [[nodiscard]] std::pair<double, double> StepsOf(const Point& point, size_t window,
+                                                  size_t column) const;
+  bool ReplayMoved(const Point& point, size_t window, size_t column, double step,
+                   Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const;
   // Writes a window's unweighted errors. Returns false if the physics diverged.
   bool Replay(size_t window, std::span<const double> values, std::span<const double> correction,
               Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const;

@@ -146,7 +146,8 @@ bool LogLayout::Value::IsPickedBy(std::string_view pattern, std::string_view col
          fnmatch(glob.c_str(), std::string(column).c_str(), FNM_CASEFOLD) == 0;
 }
 
-absl::StatusOr<LogLayout> LogLayout::Of(const proto::Columns& columns, const task::Task& task) {
+absl::StatusOr<LogLayout> LogLayout::Of(const proto::Columns& columns, const task::Task& task,
+                                        const TrackedObjects& objects) {
   ABSL_RETURN_IF_ERROR(CheckNumbersByColumn("scale", columns.scale()));
   ABSL_RETURN_IF_ERROR(CheckNumbersByColumn("offset", columns.offset()));
   const size_t joints = task.world.robot.joints.size();
@@ -163,6 +164,11 @@ absl::StatusOr<LogLayout> LogLayout::Of(const proto::Columns& columns, const tas
   }
   for (const char* name : {kWanted, "kp", "kd"})
     layout.signals.push_back({name, "", OfOutputs(name, task, outputs)});
+  layout.signals.push_back({kCorrected, "", {{"0", 0, {{kCorrected, kCorrected}}}}});
+  for (const proto::TrackedObject& object : objects) {
+    if (std::ranges::count(layout.signals, object.pose(), &Signal::name) == 0)
+      layout.signals.push_back({object.pose(), "", Numbered(object.pose(), 7, "")});
+  }
   if (task.world.robot.floats()) {
     layout.signals.push_back({kOrientation, "", Numbered(kOrientation, 4, "")});
     layout.signals.push_back({kSpin, "", Numbered(kSpin, 3, "rad/s")});

@@ -11,6 +11,8 @@
 
 namespace landfall::transfer {
 
+using TrackedObjects = google::protobuf::RepeatedPtrField<proto::TrackedObject>;
+
 // The signals to look for in a robot's logs, with the names and units that their columns may have.
 struct LogLayout {
   struct Value {
@@ -38,7 +40,8 @@ struct LogLayout {
   };
 
   // Builds the layout from the rig's `columns`. Errors carry a KeyPath.
-  static absl::StatusOr<LogLayout> Of(const proto::Columns& columns, const task::Task& task);
+  static absl::StatusOr<LogLayout> Of(const proto::Columns& columns, const task::Task& task,
+                                      const TrackedObjects& objects = {});
 
   // Fails if a key of `rig.columns.scale` or `offset` matches neither a name in the layout nor one
   // of `headings`.

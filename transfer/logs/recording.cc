@@ -94,6 +94,14 @@ std::vector<Span> Recording::Stretches() const {
   return stretches;
 }
 
+double Recording::FirstCorrection(double from_s) const {
+  const Series& marks = Get(kCorrected);
+  for (size_t row = marks.RowAt(from_s); row < marks.times.size(); ++row) {
+    if (marks.times[row] >= from_s && marks.Row(row)[0] != 0) return marks.times[row];
+  }
+  return INFINITY;
+}
+
 Recording Recording::Excerpt(Span span) const {
   Recording part{.name = name, .kp = kp, .kd = kd, .weights_sha256 = weights_sha256};
   for (const auto& [signal, whole] : signals) {

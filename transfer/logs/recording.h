@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "policy/file/policy.h"
 
 namespace landfall::transfer {
 
@@ -27,6 +30,8 @@ inline constexpr const char* kTorque = "joint_torque";
 // base's frame.
 inline constexpr const char* kOrientation = "base_quat";
 inline constexpr const char* kSpin = "base_ang_vel";
+// One value, which is not 0 where an operator acted in place of the policy.
+inline constexpr const char* kCorrected = policy::kCorrectedColumn;
 
 // One signal over time, in SI units. A value is NaN where the log has no column for it.
 struct Series {
@@ -78,6 +83,8 @@ struct Recording {
   }
   // The parts of `driven` in which the measurements have no gap longer than kGapSteps.
   [[nodiscard]] std::vector<Span> Stretches() const;
+  // The time of the first step from `from_s` on in which an operator acted, or infinity.
+  [[nodiscard]] double FirstCorrection(double from_s = -INFINITY) const;
   // A copy with only the rows within `span`.
   [[nodiscard]] Recording Excerpt(Span span) const;
 

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "sim/model/geometry.h"
+#include "task/terms/clearance.h"
 
 namespace landfall::transfer {
 namespace {
@@ -18,6 +19,9 @@ constexpr double kHeightDeviation = 0.01;
 constexpr double kSpeedDeviation = 0.25;
 constexpr double kSpinDeviation = 0.3;
 constexpr size_t kBaseCorrections = 9;
+constexpr double kPlaceDeviation = 0.002;
+constexpr double kYawDeviation = 0.02;
+constexpr size_t kObjectCorrections = 3;
 
 // Sets the base's height and linear velocity, which no onboard sensor measures. The robot is
 // assumed to stand on its lowest point, with no slip at the feet that are near the ground.
@@ -116,16 +120,45 @@ void Arrange(const Window& window, std::span<const double> correction,
   robot.linkages.Close(physics.model, physics.data);
 }
 
+// In MuJoCo's soft contacts a sliding object rises and jams against the finger, so that a fit there
+// finds up to 40% too little friction. Bullet's contacts follow Coulomb's law.
+sim::EngineKind EngineFor(const ReplayModel& replay_model) {
+  return replay_model.objects.empty() ? sim::EngineKind::kMujoco : sim::EngineKind::kBullet;
+}
+
+// Sets each tracked object down at its logged pose.
+void PlaceObjects(const ReplayModel& replay_model, const Window& window,
+                  std::span<const double> correction, sim::MutablePhysics& physics) {
+  for (int i = 0; i < replay_model.objects.size(); ++i) {
+    const int joint = replay_model.JointOf(i);
+    double* pose = &physics.data.qpos[physics.model.jnt_qposadr[joint]];
+    std::ranges::copy(window.object_poses[i], pose);
+    if (!correction.empty()) {
+      const double* by = &correction[kObjectCorrections * i];
+      mju_addToScl(pose, by, kPlaceDeviation, 2);
+      const std::array turn = {1.0, 0.0, 0.0, kYawDeviation * by[2] / 2};
+      mju_mulQuat(pose + 3, turn.data(), pose + 3);
+    }
+    const int body = physics.model.jnt_bodyid[joint];
+    task::Lift(body, task::ClearanceOf(body, physics), 0, physics);
+  }
+}
+
 }  // namespace
 
 Replayer::Replayer(const ReplayModel& replay_model)
     : replay_model_(replay_model),
       slots_(replay_model.task->world, layout_),
-      simulator_(replay_model.task->world, slots_),
+      simulator_(replay_model.task->world, slots_, EngineFor(replay_model)),
       state_(layout_.bytes()),
-      torques_(replay_model.robot().Outputs().size()) {}
+      torques_(replay_model.robot().Outputs().size()) {
+  const sim::MutablePhysics physics = simulator_.physics();
+  for (int i = 0; i < replay_model.objects.size(); ++i)
+    object_poses_.push_back(&physics.data.qpos[physics.model.jnt_qposadr[replay_model.JointOf(i)]]);
+}
 
 size_t Replayer::CorrectionSize(const ReplayModel& replay_model) {
+  if (!replay_model.objects.empty()) return kObjectCorrections * replay_model.objects.size();
   return 2 * replay_model.robot().joints.size() +
          (replay_model.robot().floats() ? kBaseCorrections : 0);
 }
@@ -144,8 +177,11 @@ void Replayer::Start(const Window& window, std::span<const double> values,
       if (!std::isnan(values[i])) replay_model_.task->randomizers[i].term.apply(draw, physics);
     }
   };
-  simulator_.Reset(0, state_, randomize,
-                   [&](sim::MutablePhysics& physics) { Arrange(window, correction, physics); });
+  simulator_.Reset(0, state_, randomize, [&](sim::MutablePhysics& physics) {
+    Arrange(window, correction.first(replay_model_.objects.empty() ? correction.size() : 0),
+            physics);
+    PlaceObjects(replay_model_, window, correction, physics);
+  });
 }
 
 void Replayer::RunLead(const Window& window, const std::function<void(int)>& after_step) {
@@ -198,8 +234,14 @@ void Replayer::Read(std::span<const Channel> channels, std::vector<double>& out)
                               readings.joint_torque.data(), readings.imu_angular_velocity.data(),
                               gravity.data()};
   out.resize(channels.size());
-  for (size_t i = 0; i < channels.size(); ++i)
-    out[i] = by_kind[static_cast<size_t>(channels[i].kind)][channels[i].index];
+  for (size_t i = 0; i < channels.size(); ++i) {
+    const auto& [kind, index, label] = channels[i];
+    out[i] =
+        kind < Channel::Kind::kObjectPosition
+            ? by_kind[static_cast<size_t>(kind)][index]
+            : ObjectChannel(std::span<const double, 7>(object_poses_[index / kObjectChannels], 7),
+                            index % kObjectChannels);
+  }
 }
 
 bool Replayer::Replay(const Window& window, std::span<const Channel> channels,

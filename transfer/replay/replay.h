@@ -19,7 +19,8 @@ class Replayer {
   explicit Replayer(const ReplayModel& replay_model);
 
   // The size of the correction to a window's initial state. It has each joint's position and
-  // velocity, and a floating base's height, tilt and velocities.
+  // velocity, and a floating base's height, tilt and velocities. With tracked objects, it has only
+  // their places and yaws.
   static size_t CorrectionSize(const ReplayModel& replay_model);
 
   // Writes the prediction of the window's `measured` to `predicted`, or returns false if the
@@ -53,6 +54,8 @@ class Replayer {
   sim::Simulator simulator_;
   std::vector<std::byte> state_;
   std::vector<double> torques_;
+  // Each tracked object's pose in the simulator's qpos.
+  std::vector<const double*> object_poses_;
   // The channels' values before and after a step.
   std::vector<double> before_;
   std::vector<double> after_;

@@ -6,23 +6,55 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/text.h"
 #include "common/config/from_tree.h"
 
 namespace landfall::transfer {
 namespace {
 
-bool IsOfObjects(const task::Task& task, const task::Randomizer& randomizer) {
-  const auto is_object = [&task](const std::string& name) {
-    return std::ranges::count(task.experiment().scene().objects(), name,
-                              &proto::SceneObject::name) > 0;
-  };
-  return std::ranges::any_of(randomizer.selections, [&](const auto& selection) {
-    return !selection.second.empty() && std::ranges::all_of(selection.second, is_object);
-  });
+bool IsReplayed(const proto::SceneObject& object, const TrackedObjects& tracked) {
+  if (tracked.empty() || sim::IsSoft(object) || object.mesh_size() > 1) return false;
+  return !object.has_mass_kg() || object.has_parent() ||
+         std::ranges::count(tracked, object.name(), &proto::TrackedObject::name) > 0;
 }
 
-bool CanBeFitted(const task::Task& task, const task::Randomizer& randomizer) {
-  return randomizer.apply && randomizer.can_be_fitted && !IsOfObjects(task, randomizer);
+bool CanBeFitted(const task::Task& task, const task::Randomizer& randomizer,
+                 const TrackedObjects& tracked) {
+  const auto is_left_out = [&](const std::string& name) {
+    const auto& objects = task.experiment().scene().objects();
+    const auto found = std::ranges::find(objects, name, &proto::SceneObject::name);
+    return found != objects.end() && !IsReplayed(*found, tracked);
+  };
+  const auto has_only_those = [&](const auto& selection) {
+    return !selection.second.empty() && std::ranges::all_of(selection.second, is_left_out);
+  };
+  return randomizer.apply && randomizer.can_be_fitted &&
+         std::ranges::none_of(randomizer.selections, has_only_those);
+}
+
+absl::Status AddObjects(const task::Task& task, const TrackedObjects& tracked,
+                        proto::Scene& scene) {
+  scene = task.experiment().scene();
+  auto& objects = *scene.mutable_objects();
+  objects.erase(
+      std::ranges::remove_if(
+          objects, [&](const proto::SceneObject& object) { return !IsReplayed(object, tracked); })
+          .begin(),
+      objects.end());
+  const config::KeyPath key{"rig", "objects"};
+  if (task.world.robot.floats())
+    return key.Error("needs a robot with a fixed base, since no log says where a floating one is");
+  for (int i = 0; i < tracked.size(); ++i) {
+    const auto found = std::ranges::find(objects, tracked[i].name(), &proto::SceneObject::name);
+    if (found == objects.end() || !found->has_mass_kg() || found->has_parent())
+      return (key / i / "name")
+          .Error(absl::StrCat(
+              "must be one of scene.objects with a mass, one rigid shape and no parent, unlike ",
+              Quoted(tracked[i].name())));
+    if (std::ranges::count(tracked, tracked[i].pose(), &proto::TrackedObject::pose) > 1)
+      return (key / i / "pose").Error("is the same for two objects; give each its own columns");
+  }
+  return absl::OkStatus();
 }
 
 // Returns a copy of the term for each combination of one element from every selection.
@@ -78,6 +110,11 @@ proto::Value RangeValue(task::Range range) {
   return value;
 }
 
+int ReplayModel::JointOf(int object) const {
+  const mjModel& model = *task->world.model;
+  return model.body_jntadr[mj_name2id(&model, mjOBJ_BODY, objects[object].name().c_str())];
+}
+
 std::vector<double> ReplayModel::Starts() const {
   std::vector<double> values(unknowns.size());
   std::ranges::transform(unknowns, values.begin(), &Unknown::start);
@@ -92,11 +129,12 @@ std::vector<double> ReplayModel::Nominals() const {
   return values;
 }
 
-std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements) {
+std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements,
+                                const TrackedObjects& objects) {
   std::vector<Unknown> unknowns;
   for (int i = 0; i < task.experiment().randomizers_size(); ++i) {
     const task::Randomizer& randomizer = task.randomizers[i].term;
-    if (!CanBeFitted(task, randomizer)) continue;
+    if (!CanBeFitted(task, randomizer, objects)) continue;
     const proto::Entry& whole = task.experiment().randomizers(i);
     const task::Range range = task::WidestRange(task.curriculum_spec, i);
     const std::optional<double> nominal =
@@ -114,15 +152,16 @@ std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements) {
   return unknowns;
 }
 
-std::vector<std::string> NotFittable(const task::Task& task) {
+std::vector<std::string> NotFittable(const task::Task& task, const TrackedObjects& objects) {
   std::vector<std::string> names;
   for (const auto& [name, label, randomizer] : task.randomizers) {
-    if (!CanBeFitted(task, randomizer)) names.push_back(name);
+    if (!CanBeFitted(task, randomizer, objects)) names.push_back(name);
   }
   return names;
 }
 
-absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<Unknown> unknowns) {
+absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<Unknown> unknowns,
+                                            const TrackedObjects& objects) {
   proto::Bundle bundle = task.bundle;
   proto::Experiment& bare = *bundle.mutable_experiment();
   bare.Clear();
@@ -138,6 +177,9 @@ absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<
   const bool is_grounded =
       task.world.robot.floats() && task.experiment().scene().ground() != "none";
   bare.mutable_scene()->set_ground(is_grounded ? "plane" : "none");
+  if (!objects.empty()) {
+    ABSL_RETURN_IF_ERROR(AddObjects(task, objects, *bare.mutable_scene()));
+  }
   proto::Entry& observation = *bare.mutable_observations()->add_actor();
   observation.set_name("last_action");
   observation.mutable_value()->mutable_mapping();
@@ -145,7 +187,7 @@ absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<
   ABSL_ASSIGN_OR_RETURN(auto compiled, task::CompileTask(std::move(bundle)));
   if (compiled->randomizers.size() != unknowns.size())
     return config::KeyPath{"randomizers"}.Error("has a randomizer that replaces a part of another");
-  return ReplayModel{std::move(unknowns), std::move(compiled)};
+  return ReplayModel{std::move(unknowns), std::move(compiled), objects};
 }
 
 }  // namespace landfall::transfer

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "task/compile/task.h"
+#include "transfer/logs/layout.h"
 
 namespace landfall::transfer {
 
@@ -34,7 +35,11 @@ struct ReplayModel {
   // order as the unknowns.
   std::vector<Unknown> unknowns;
   std::shared_ptr<const task::Task> task;
+  // If there are any, the replay has them and the scene's fixed objects.
+  TrackedObjects objects;
 
+  // The free joint of one of the `objects`.
+  [[nodiscard]] int JointOf(int object) const;
   [[nodiscard]] const sim::Robot& robot() const { return task->world.robot; }
   [[nodiscard]] double timestep_s() const { return task->world.model->opt.timestep; }
   // Each returns one value for each unknown. NaN means that the unknown is not applied.
@@ -45,12 +50,14 @@ struct ReplayModel {
 // Makes unknowns of the randomizers that can be fitted to a log. Each prior covers the ranges of
 // all curriculum stages. A randomizer with `each` gives one unknown for each element, unless it has
 // more than `most_elements`.
-std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements);
+std::vector<Unknown> UnknownsOf(const task::Task& task, size_t most_elements,
+                                const TrackedObjects& objects = {});
 
 // The names of the randomizers that cannot be fitted.
-std::vector<std::string> NotFittable(const task::Task& task);
+std::vector<std::string> NotFittable(const task::Task& task, const TrackedObjects& objects);
 
-absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<Unknown> unknowns);
+absl::StatusOr<ReplayModel> MakeReplayModel(const task::Task& task, std::vector<Unknown> unknowns,
+                                            const TrackedObjects& objects = {});
 
 // Both return the value with this name, and add it first if it is missing.
 proto::Value& ChildOf(proto::Value& mapping, std::string_view name);

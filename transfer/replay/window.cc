@@ -41,10 +41,26 @@ std::vector<Channel> ChannelsOf(const ReplayModel& replay_model,
     // Near upright, gravity's third component follows from the other two.
     if (axis < 2) channels.push_back({Kind::kGravity, axis, absl::StrCat("gravity.", axis)});
   }
+  for (int i = 0; i < kObjectChannels * replay_model.objects.size(); ++i) {
+    constexpr std::array kLabels = {".x", ".y", ".z", ".cos_yaw", ".sin_yaw"};
+    channels.push_back(
+        {i % kObjectChannels < 3 ? Kind::kObjectPosition : Kind::kObjectAxis, i,
+         replay_model.objects[i / kObjectChannels].name() + kLabels[i % kObjectChannels]});
+  }
   return channels;
 }
 
-double Measure(const Recording& recording, const Channel& channel, double time_s) {
+Track TrackOf(const Recording& recording, const proto::TrackedObject& object) {
+  return {recording.Get(object.pose()), object.latency_ms() / 1000};
+}
+
+double Measure(const ReplayModel& replay_model, const Recording& recording, const Channel& channel,
+               double time_s) {
+  if (channel.kind >= Kind::kObjectPosition) {
+    return ObjectChannel(
+        TrackOf(recording, replay_model.objects[channel.index / kObjectChannels]).At(time_s),
+        channel.index % kObjectChannels);
+  }
   const Series& series = recording.Get(kSignalOfKind[static_cast<size_t>(channel.kind)]);
   if (series.empty()) return std::numeric_limits<double>::quiet_NaN();
   if (channel.kind != Kind::kGravity) return series.Between(time_s, channel.index);
@@ -115,6 +131,32 @@ void AddCandidates(const Recording& recording, const WindowOptions& options, dou
   }
 }
 
+// Pushes are few, so the shares of `options` are of the pushes of all recordings.
+std::vector<Candidate> PushCandidates(const ReplayModel& replay_model,
+                                      std::span<const Recording> recordings,
+                                      const WindowOptions& options) {
+  std::vector<Candidate> all;
+  for (const Recording& recording : recordings) {
+    std::vector<double> starts;
+    for (const proto::TrackedObject& object : replay_model.objects)
+      std::ranges::copy(TrackOf(recording, object).PushStarts(), std::back_inserter(starts));
+    std::ranges::sort(starts);
+    for (const Span& stretch : recording.Stretches()) {
+      double free_s = stretch.from_s + LeadTime(replay_model);
+      for (const double start_s : starts) {
+        if (start_s < free_s || start_s + 0.6 * options.window_s > stretch.to_s) continue;
+        const double from_s = *std::ranges::lower_bound(recording.Measured().times, start_s);
+        free_s = std::min(stretch.to_s, from_s + options.window_s);
+        all.push_back({&recording, {from_s, free_s}});
+      }
+    }
+  }
+  const auto at = [&all](double share) {
+    return all.begin() + std::lround(share * static_cast<double>(all.size()));
+  };
+  return {at(options.from_share), at(options.to_share)};
+}
+
 }  // namespace
 
 std::array<double, 3> GravityOf(std::span<const float> quaternion) {
@@ -152,6 +194,8 @@ Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
     window.velocities[i] = 0;
   }
   if (replay_model.robot().floats()) SetBase(recording, window);
+  for (const proto::TrackedObject& object : replay_model.objects)
+    window.object_poses.push_back(TrackOf(recording, object).RestingAt(span.from_s));
 
   const std::vector<double>& times = recording.Measured().times;
   for (size_t row = recording.Measured().RowAt(span.from_s); row < times.size(); ++row) {
@@ -160,7 +204,7 @@ Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
     if (window.samples() > 0 && step < window.sample_steps.back() + 0.5) continue;
     window.sample_steps.push_back(step);
     for (const Channel& channel : channels)
-      window.measured.push_back(Measure(recording, channel, times[row]));
+      window.measured.push_back(Measure(replay_model, recording, channel, times[row]));
   }
   return window;
 }
@@ -168,8 +212,12 @@ Window MakeWindow(const ReplayModel& replay_model, const Recording& recording,
 Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> recordings,
                     const WindowOptions& options) {
   std::vector<Candidate> candidates;
-  for (const Recording& recording : recordings)
-    AddCandidates(recording, options, LeadTime(replay_model), candidates);
+  if (replay_model.objects.empty()) {
+    for (const Recording& recording : recordings)
+      AddCandidates(recording, options, LeadTime(replay_model), candidates);
+  } else {
+    candidates = PushCandidates(replay_model, recordings, options);
+  }
   const size_t most = std::max<size_t>(1, static_cast<size_t>(options.most_s / options.window_s));
   const size_t count = std::min(most, candidates.size());
   Evidence evidence{ChannelsOf(replay_model, recordings)};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "transfer/logs/recording.h"
+#include "transfer/replay/pushes.h"
 #include "transfer/replay/replay_model.h"
 
 namespace landfall::transfer {
@@ -13,10 +14,18 @@ namespace landfall::transfer {
 // One measured number that a replay predicts.
 struct Channel {
   // The IMU's orientation counts as the direction of gravity, since its yaw drifts.
-  enum class Kind : uint8_t { kJointPosition, kJointVelocity, kJointTorque, kGyro, kGravity };
+  enum class Kind : uint8_t {
+    kJointPosition,
+    kJointVelocity,
+    kJointTorque,
+    kGyro,
+    kGravity,
+    kObjectPosition,
+    kObjectAxis
+  };
 
   Kind kind;
-  // The index of a joint, or of an axis of the IMU.
+  // The index of a joint, of an axis of the IMU, or among the objects' kObjectChannels each.
   int index;
   std::string label;
 };
@@ -39,6 +48,8 @@ struct Window {
   // A floating base's initial tilt and angular velocity, as the IMU measured them.
   std::array<double, 4> orientation{1, 0, 0, 0};
   std::array<double, 3> spin{};
+  // Where the tracked objects rest at the start.
+  std::vector<Pose> object_poses;
   // The time of each sample, in physics steps from the start.
   std::vector<double> sample_steps;
   // [samples, channels], with NaN for what this recording lacks.
@@ -66,6 +77,7 @@ struct WindowOptions {
   bool is_even = false;
 };
 
+// With tracked objects, each window starts just before a push.
 Evidence CutWindows(const ReplayModel& replay_model, std::span<const Recording> recordings,
                     const WindowOptions& options);
 

@@ -63,7 +63,8 @@ Html Checks(const proto::GateReport& report) {
   Rows rows = {{"check", "result", "episodes", "finding"}};
   for (const proto::GateCheck& check : report.checks())
     rows.push_back({check.name(),
-                    Tag(check.passed() ? "b class=pass" : "b class=fail", ResultText(check)),
+                    Tag(check.passed() && !check.skipped() ? "b class=pass" : "b class=fail",
+                        ResultText(check)),
                     check.episodes() > 0 ? WithCommas(check.episodes()) : "", check.message()});
   return Tag("h2", "Checks") + Table(rows) +
          Tag("p class=note",

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/base/text.h"
+#include "common/config/bundled_paths.h"
 #include "common/config/experiment_file.h"
 #include "common/config/to_yaml.h"
 #include "common/store/state_text.h"
@@ -32,11 +33,8 @@ Html RunLabel(size_t index, const std::string& text) {
 // Each run has its own copies of its files, so only their names say anything.
 proto::Experiment WithFileNames(proto::Experiment experiment) {
   const auto shorten = [](std::string& path) { path = std::filesystem::path(path).filename(); };
-  shorten(*experiment.mutable_robot()->mutable_model());
-  if (experiment.motion().has_file()) shorten(*experiment.mutable_motion()->mutable_file());
-  if (experiment.starts().has_file()) shorten(*experiment.mutable_starts()->mutable_file());
-  if (experiment.demonstrations().has_logs())
-    shorten(*experiment.mutable_demonstrations()->mutable_logs());
+  for (std::string* path : config::BundledPaths(experiment)) shorten(*path);
+  std::ranges::for_each(*experiment.mutable_demonstrations()->mutable_logs(), shorten);
   return experiment;
 }
 

@@ -35,7 +35,7 @@ inline std::string CollapseText(const proto::Sweep& sweep) {
 }
 
 inline std::string ResultText(const proto::GateCheck& check) {
-  return check.passed() ? "passed" : check.skipped() ? "skipped" : "failed";
+  return check.skipped() ? "skipped" : check.passed() ? "passed" : "failed";
 }
 
 }  // namespace landfall::transfer

@@ -12,17 +12,20 @@ class EmbreeMeshes : public sim::MeshIndex {
  public:
   explicit EmbreeMeshes(const mjModel& model) {
     scenes_.resize(model.nmesh);
+    radii_m_.resize(model.nmesh);
     for (int geom = 0; geom < model.ngeom; ++geom) {
       if (model.geom_type[geom] != mjGEOM_MESH || !sim::IsVisible(model, geom)) continue;
       const int mesh = model.geom_dataid[geom];
       if (scenes_[mesh] == nullptr) scenes_[mesh] = SceneOf(model, mesh);
+      radii_m_[mesh] = model.geom_rbound[geom];
     }
   }
 
-  double Intersect(int mesh, const sim::Ray& ray, double farthest_m,
+  double Intersect(int mesh, double radius_m, const sim::Ray& ray, double farthest_m,
                    sim::Vector& normal) const override {
     const auto narrow = [](double value) { return static_cast<float>(value); };
-    const auto [x, y, z] = ray.origin.v;
+    const double scale = radius_m / radii_m_[mesh];
+    const auto [x, y, z] = (ray.origin * (1 / scale)).v;
     const auto [dx, dy, dz] = ray.direction.v;
     RTCRayHit query{.ray = {.org_x = narrow(x),
                             .org_y = narrow(y),
@@ -30,7 +33,7 @@ class EmbreeMeshes : public sim::MeshIndex {
                             .dir_x = narrow(dx),
                             .dir_y = narrow(dy),
                             .dir_z = narrow(dz),
-                            .tfar = narrow(farthest_m),
+                            .tfar = narrow(farthest_m / scale),
                             .mask = ~0U},
                     .hit = {.geomID = RTC_INVALID_GEOMETRY_ID}};
     rtcIntersect1(scenes_[mesh].get(), &query);
@@ -38,7 +41,7 @@ class EmbreeMeshes : public sim::MeshIndex {
     normal = sim::Vector{{query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z}}.Unit();
     // Meshes from CAD programs often have faces that are wound the wrong way.
     if (normal.Dot(ray.direction) > 0) normal = normal * -1;
-    return query.ray.tfar;
+    return scale * query.ray.tfar;
   }
 
  private:
@@ -71,6 +74,7 @@ class EmbreeMeshes : public sim::MeshIndex {
   std::unique_ptr<RTCDeviceTy, Release> device_{rtcNewDevice("threads=1")};
   // By mesh. A mesh that no visible geom uses has none.
   std::vector<ScenePtr> scenes_;
+  std::vector<double> radii_m_;
 };
 
 }  // namespace

@@ -27,8 +27,8 @@ class Scene {
         marker_radius_m_(std::max(0.025, 0.012 * scale_m_)) {
     if (shot.ghost != nullptr) ghost_.emplace(model, *shot.ghost, &meshes);
     for (const int geom : caster_.things())
-      radius_m_ = std::max(radius_m_,
-                           (caster_.CentreOf(geom) - centre_).Length() + model.geom_rbound[geom]);
+      radius_m_ =
+          std::max(radius_m_, (caster_.CentreOf(geom) - centre_).Length() + caster_.RadiusOf(geom));
   }
 
   [[nodiscard]] Vector ColourAlong(const Ray& ray) const {

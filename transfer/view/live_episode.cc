@@ -57,13 +57,28 @@ absl::Status LiveEpisode::Rebuild(sim::EngineKind engine, const Pins& pins) {
   engine_ = engine;
   pins_ = pins;
   steps_ = 0;
-  return absl::OkStatus();
+  return EndLog();
 }
 
 absl::Status LiveEpisode::StartEpisode(int episode) {
   ABSL_RETURN_IF_ERROR(Reset(episode, *actor_, *batch_));
   episode_ = episode;
   steps_ = 0;
+  return EndLog();
+}
+
+absl::Status LiveEpisode::EndLog() {
+  if (!log_) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const bool is_written, log_->EndEpisode(source_.weights_sha256));
+  logs_written_ += is_written ? 1 : 0;
+  return absl::OkStatus();
+}
+
+absl::Status LiveEpisode::Correct(std::span<const float> action) {
+  if (!action.empty() && std::ssize(action) != task().action_size())
+    return absl::InvalidArgumentError(
+        absl::StrFormat("the action has %d values, not %d", task().action_size(), action.size()));
+  correction_.assign(action.begin(), action.end());
   return absl::OkStatus();
 }
 
@@ -75,9 +90,12 @@ absl::Status LiveEpisode::Step(Actions actions) {
     std::vector<float> noise(action.size());
     actor_->Explore(seed_.Fork(Purpose::kExploration).Fork(episode_).Fork(steps_), noise, action);
   }
+  policy::Correct(correction_, action);
   StepOutcome outcome = StepOutcome::kDiverged;
   try {
-    outcome = environment().Step(state(), action).outcome;
+    const std::span<const float> targets = environment().Act(state(), action);
+    if (log_) log_->Add(environment(), targets, !correction_.empty());
+    outcome = environment().Drive(state(), targets).outcome;
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(error.what());
   }

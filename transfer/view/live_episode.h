@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "task/rollout/actor.h"
 #include "task/rollout/environment_batch.h"
+#include "transfer/view/correction_log.h"
 #include "transfer/view/source.h"
 
 namespace landfall::transfer {
@@ -31,6 +32,10 @@ class LiveEpisode {
   // Holds the commands at these values, and lifts the episode's time limit. An empty span gives
   // them back to the task.
   absl::Status Steer(std::span<const double> commands);
+  // Replaces the actions from now on, except where `action` is NaN. An empty span ends that.
+  absl::Status Correct(std::span<const float> action);
+  // Writes each episode with a correction to a log when it ends. Call it before the first step.
+  void LogCorrections(const std::string& path) { log_.emplace(path, task()); }
   // Changes a floating base's velocity at once. `change` is in the world frame, in m/s.
   absl::Status Push(const sim::Vector3& change);
 
@@ -50,6 +55,7 @@ class LiveEpisode {
   sim::State state() { return batch_->StateOf(0); }
   [[nodiscard]] int episode() const { return episode_; }
   [[nodiscard]] int steps() const { return steps_; }
+  [[nodiscard]] int logs_written() const { return logs_written_; }
   // A sentence on how the last episode ended, or empty.
   [[nodiscard]] const std::string& last_ending() const { return last_ending_; }
 
@@ -58,6 +64,7 @@ class LiveEpisode {
 
   LiveEpisode(Source source, int seed) : source_(std::move(source)), seed_(seed) {}
 
+  absl::Status EndLog();
   absl::Status Rebuild(sim::EngineKind engine, const Pins& pins);
   absl::Status Reset(int episode, const rollout::Actor& actor,
                      rollout::EnvironmentBatch& batch) const;
@@ -67,6 +74,9 @@ class LiveEpisode {
   sim::EngineKind engine_ = sim::EngineKind::kMujoco;
   Pins pins_;
   std::vector<double> held_commands_;
+  std::vector<float> correction_;
+  std::optional<CorrectionLog> log_;
+  int logs_written_ = 0;
   std::unique_ptr<const rollout::Actor> actor_;
   std::unique_ptr<rollout::EnvironmentBatch> batch_;
   int episode_ = 0;

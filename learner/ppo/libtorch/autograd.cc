@@ -19,10 +19,14 @@ namespace {
 constexpr int64_t kLossFields = sizeof(LossSums) / sizeof(double);
 
 at::Tensor Continues(const Batch& batch) {
-  at::Tensor continues = at::empty({std::ssize(batch.outcomes) / batch.steps, batch.steps, 1});
-  std::ranges::transform(batch.outcomes, continues.data_ptr<float>(), [](StepOutcome outcome) {
+  const int64_t own = std::ssize(batch.outcomes);
+  at::Tensor continues =
+      at::empty({(own + std::ssize(batch.shown_outcomes)) / batch.steps, batch.steps, 1});
+  const auto goes_on = [](StepOutcome outcome) {
     return outcome == StepOutcome::kContinued ? 1.0F : 0.0F;
-  });
+  };
+  std::ranges::transform(batch.outcomes, continues.data_ptr<float>(), goes_on);
+  std::ranges::transform(batch.shown_outcomes, continues.data_ptr<float>() + own, goes_on);
   return continues;
 }
 

@@ -4,9 +4,11 @@ import argparse
 import contextlib
 import importlib.util
 import json
+import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import landfall
 from landfall import _core
@@ -38,6 +40,7 @@ def _parse() -> argparse.Namespace:
     add("--engine", choices=["mujoco", "lanes", "bullet"], default="mujoco")
     add("--seed", type=_between(0, 10**9), default=0, help="the seed of the episodes")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change the conditions")
+    add("--log", metavar="FILE", help="save each episode in which you take over, for `refine`")
     add("--port", type=_between(1, 65535), help="by default, the first free one from 8080")
     add("--learner", metavar="HOST:PORT", help="follow an experiment on this learner")
     add("--credentials", metavar="DIR", help="a folder from `landfall credentials`")
@@ -53,6 +56,15 @@ def _checkpoints(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> 
         arguments.learner, credentials=arguments.credentials, insecure=arguments.insecure
     )
     return stack.enter_context(contextlib.closing(LearnerRun(client, arguments.source)))
+
+
+def _log_corrections(live: _core.LiveEpisode, path: str, stack: contextlib.ExitStack) -> None:
+    folder = Path(path).parent
+    if Path(path).is_dir() or not os.access(folder, os.W_OK):
+        raise ValueError(f"--log: cannot write the file {path}")
+    live.log_corrections(path)
+    # Starting an episode saves the one that is under way.
+    stack.callback(live.start_episode, 0)
 
 
 def _serve(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> None:
@@ -72,6 +84,8 @@ def _serve(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> None:
     if _core.kind_of_source(checkpoints.folder) == "log":
         if arguments.engine != "mujoco":
             raise ValueError("a log is replayed in MuJoCo, so it takes no --engine")
+        if arguments.log:
+            raise ValueError("nobody can take over in a log's replay, so it takes no --log")
         options.path = arguments.experiment
         replay = _core.LogReplay.open(arguments.source, options)
         viewer = stack.enter_context(server.listen(arguments.port))
@@ -81,6 +95,8 @@ def _serve(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> None:
             raise ValueError(f"--experiment is only for a log, and {arguments.source} is not one")
         options.path = checkpoints.folder
         live = _core.LiveEpisode.open(options, arguments.engine, arguments.seed)
+        if arguments.log:
+            _log_corrections(live, arguments.log, stack)
         viewer = stack.enter_context(server.listen(arguments.port))
         page = episode_page.EpisodePage(viewer, live, arguments.engine)
         if _core.kind_of_source(options.path) == "run" and options.checkpoint == "latest":

@@ -11,6 +11,7 @@ from landfall.view.randomizers import Randomizers
 from landfall.view.server import Viewer
 from landfall.view.stage import Stage
 from landfall.view.steering import Steering
+from landfall.view.takeover import Takeover
 
 # The values are those of LiveEpisode::Actions.
 _TRAINED_ACTIONS = {"the policy's": 0, "with exploration noise": 1, "zero": 2}
@@ -41,6 +42,7 @@ class EpisodePage:
         self._stage = Stage(viewer, live, poses)
         self._steering = Steering(viewer, live, facts["commands"], self._stage.size_m)
         self._stage.take_in(self._steering.farthest_goal_m(self._stage.centre))
+        self._takeover = Takeover(viewer, live, facts["actions"])
         self._images = {
             name: gui.add_image(readouts.picture(*image), label=name)
             for name, image in live.images().items()

@@ -55,6 +55,7 @@ class Figure:
         self._bodies: dict[int, viser.FrameHandle] = {}
         # By geom and whether it is drawn as a collision shape: what was drawn, and its node.
         self._drawn: dict[tuple[int, bool], tuple[Shape, viser.SceneNodeHandle]] = {}
+        self._flexes: list[viser.MeshHandle] = []
 
     def rebuild(self, collision_shapes: bool = False) -> None:
         """Draws the shapes that are new, or that an episode's draws have changed."""
@@ -107,10 +108,20 @@ class Figure:
         )
 
     def pose(self, poses: Poses) -> None:
-        """Moves the bodies."""
+        """Moves the bodies, and bends the soft ones."""
         for body, frame in self._bodies.items():
             frame.position = poses["body_positions"][body]
             frame.wxyz = poses["body_quaternions"][body]
+        for index, (corners, rgba) in enumerate([] if self._ghost else poses["flexes"]):
+            vertices = corners.astype(np.float32)
+            if index == len(self._flexes):
+                faces = np.arange(len(vertices)).reshape(-1, 3)
+                colour = tuple(round(255 * part) for part in rgba[:3])
+                name = f"{self._name}/flex{index}"
+                self._flexes.append(
+                    self._scene.add_mesh_simple(name, vertices, faces, color=colour, side="double")
+                )
+            self._flexes[index].vertices = vertices
 
 
 def robot_sphere(model: Model, poses: Poses) -> tuple[NDArray[np.float64], float]:

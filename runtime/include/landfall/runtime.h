@@ -10,9 +10,9 @@
 // Quaternions are in the order w x y z. "Your order" of the joints is the order that you give in
 // LandfallOptions.
 //
-// landfall_set_input, landfall_step and landfall_infer allocate no memory, take no lock and make no
-// system call. Only one thread at a time may use a runtime. The exceptions are landfall_finish and
-// landfall_stop, which you may call from any thread, and from a signal handler.
+// landfall_set_input, landfall_correct, landfall_step and landfall_infer allocate no memory, take
+// no lock and make no system call. Only one thread at a time may use a runtime. The exceptions are
+// landfall_finish and landfall_stop, which you may call from any thread, and from a signal handler.
 //
 // The runtime owns the strings and structs that it returns. Do not free them, or use them after
 // landfall_close.
@@ -169,10 +169,14 @@ typedef struct LandfallOptions {
   int dry_run;
   // If not 0, a policy that has not passed the gate may power the robot.
   int allow_unverified;
+  // Further inputs that are only written to the log, such as a tracked object's pose, or NULL. Only
+  // their names and sizes are read.
+  const LandfallInput* recorded;
+  int recorded_count;
 } LandfallOptions;
 
 #define LANDFALL_DEFAULT_OPTIONS \
-  {sizeof(LandfallOptions), NULL, 0, 1.0f, -1.0f, NULL, 0, NULL, 0, 0}
+  {sizeof(LandfallOptions), NULL, 0, 1.0f, -1.0f, NULL, 0, NULL, 0, 0, NULL, 0}
 
 // Loads a policy. `path` is a folder that `landfall export` wrote, or the file policy.landfall in
 // it. The file's checksum and golden steps are verified. The gate's verdict must be "passed",
@@ -211,6 +215,18 @@ int landfall_input_count(const LandfallRuntime* runtime);
 const LandfallInput* landfall_input(const LandfallRuntime* runtime, int index);
 // Returns NULL if the input "command" has no value with this index.
 const LandfallCommandValue* landfall_command_value(const LandfallRuntime* runtime, int index);
+
+// The policy's actions. Each has the name of the joint or actuator that it moves, or is one of
+// "tool.x", "tool.y", "tool.z", "tool.turn_x", "tool.turn_y" and "tool.turn_z".
+// landfall_action_name returns NULL if `index` is out of range.
+int landfall_action_count(const LandfallRuntime* runtime);
+const char* landfall_action_name(const LandfallRuntime* runtime, int index);
+
+// Lets an operator take over for the next step only: `action` replaces the policy's action, except
+// where it is NaN. It passes through the same controller and safety layer, and the log marks the
+// step as corrected. It has no effect outside LANDFALL_PHASE_RUNNING. Returns 0, or -1 if `size` is
+// not landfall_action_count or a value is infinite.
+int landfall_correct(LandfallRuntime* runtime, const float* action, int size);
 
 // Copies the `size` values of the input `name`, for the steps that follow. `time_s` is when the
 // values were measured, on the same monotonic clock as landfall_step's `time_s`. Returns 0, or -1

@@ -23,7 +23,7 @@ class NarrowPhase {
   };
 
   // `model` and `layout` must outlive it.
-  NarrowPhase(const mjModel& model, const TableLayout& layout);
+  NarrowPhase(const mjModel& model, const TableLayout& layout, bool sizes_vary);
 
   // The contacts of the pair's geoms at `poses`, with their sizes from `column`. They are valid
   // until the next call. Returns nothing if MuJoCo fails.
@@ -32,11 +32,17 @@ class NarrowPhase {
                                                        Column column);
 
  private:
-  // A shallow copy, which shares all of the model's arrays but the three below.
+  void ScaleMeshOf(ptrdiff_t geom);
+
+  const mjModel& nominal_;
+  // A shallow copy, which shares all of the model's arrays but the four below.
   mjModel model_;
   std::vector<double> geom_size_;
   std::vector<double> geom_rbound_;
   std::vector<double> hfield_size_;
+  // Empty unless sizes vary. `mesh_scales_` has the size of each mesh in it.
+  std::vector<float> mesh_vert_;
+  std::vector<double> mesh_scales_;
   int size_row_;
   int rbound_row_;
   int hfield_row_;

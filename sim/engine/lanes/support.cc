@@ -189,6 +189,8 @@ Feature InTerms(const World& world) {
 
 std::optional<std::string> UnsupportedFeature(const World& world) {
   const mjModel& model = *world.model;
+  if (!world.soft_objects.empty())
+    return absl::StrCat("soft objects (", Quoted(world.soft_objects.front().name), ")");
   if (model.nflex > 0) return Example("flexes", model, mjOBJ_FLEX, 0);
   if (model.nhistory > 0) return "actuators or sensors with a history";
   for (const Feature& feature :

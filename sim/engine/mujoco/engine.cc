@@ -15,6 +15,7 @@ MujocoEngine::MujocoEngine(const World& world, const SimulationSlots& slots, int
       slots_(slots),
       model_(mj_copyModel(nullptr, world.model.get())),
       stepper_(*model_, world.solver) {
+  for (int flex = 0; flex < model_->nflex; ++flex) flex_geoms_.push_back(GeomOfFlex(*model_, flex));
   for (int lane = 0; lane < lanes; ++lane) {
     DataPtr data(mj_makeData(model_.get()));
     const Ground ground(*model_, *data, model_->body_rootid[world.robot.base_body]);
@@ -91,6 +92,13 @@ void MujocoEngine::Advance(std::span<Lane* const> lanes, int substep) {
 
 Contacts MujocoEngine::Integrate(const Lane& /*lane*/, mjData& data) {
   stepper_.Step(data);
+  // MuJoCo gives a flex's side of a contact no geom.
+  for (int i = 0; !flex_geoms_.empty() && i < data.ncon; ++i) {
+    mjContact& contact = data.contact[i];
+    for (const int side : {0, 1}) {
+      if (contact.geom[side] < 0) contact.geom[side] = flex_geoms_[contact.flex[side]];
+    }
+  }
   return {*model_, data, std::span(data.contact, data.ncon)};
 }
 

@@ -47,6 +47,8 @@ class MujocoEngine : public Engine {
   const SimulationSlots& slots_;
   ModelPtr model_;
   Stepper stepper_;
+  // For each flex, the geom that stands for it, or -1.
+  std::vector<int> flex_geoms_;
   std::vector<LaneData> lane_data_;
   int selected_ = 0;
   Probe probe_;

@@ -110,12 +110,15 @@ class TriangleCollector {
   TriangleCollector(const aiScene& scene, bool keeps_parts)
       : scene_(scene), keeps_parts_(keeps_parts) {}
 
-  absl::StatusOr<std::vector<Surface>> Run(const aiMatrix4x4& turn) {
-    ABSL_RETURN_IF_ERROR(AddNode(*scene_.mRootNode, turn));
+  absl::StatusOr<Mesh> Run(bool is_y_up, bool keeps_cloud) {
+    const aiMatrix4x4 y_to_z(1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1);
+    ABSL_RETURN_IF_ERROR(AddNode(*scene_.mRootNode, is_y_up ? y_to_z : aiMatrix4x4()));
     std::erase_if(parts_, [](const Surface& part) { return part.empty(); });
+    if (parts_.empty() && keeps_cloud && !loose_points_.empty())
+      return Mesh{.cloud = std::move(loose_points_), .was_turned = is_y_up};
     if (parts_.empty()) parts_.push_back(HullOf(loose_points_));
     if (parts_[0].empty()) return Damaged();
-    return std::move(parts_);
+    return Mesh{.parts = std::move(parts_), .was_turned = is_y_up};
   }
 
  private:
@@ -163,7 +166,7 @@ class TriangleCollector {
 
 }  // namespace
 
-absl::StatusOr<Mesh> ReadMesh(const fs::path& path) {
+absl::StatusOr<Mesh> ReadMesh(const fs::path& path, bool keeps_cloud) {
   if (std::error_code unknown; fs::file_size(path, unknown) > kMaxModelBytes && !unknown)
     return absl::ResourceExhaustedError(absl::StrCat("has over ", kMaxModelBytes >> 20, " MiB"));
   absl::StatusOr<std::string> contents = ReadFile(path, kMaxModelBytes);
@@ -192,12 +195,8 @@ absl::StatusOr<Mesh> ReadMesh(const fs::path& path) {
   scene = importer.ApplyPostProcessing(aiProcess_Triangulate);
   if (scene == nullptr) return Damaged();
 
-  Mesh mesh{.was_turned = extension.starts_with(".gl")};
-  const aiMatrix4x4 y_to_z(1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1);
-  ABSL_ASSIGN_OR_RETURN(
-      mesh.parts,
-      TriangleCollector(*scene, extension == ".obj").Run(mesh.was_turned ? y_to_z : aiMatrix4x4()));
-  return mesh;
+  return TriangleCollector(*scene, extension == ".obj")
+      .Run(extension.starts_with(".gl"), keeps_cloud);
 }
 
 }  // namespace landfall::sim::urdf

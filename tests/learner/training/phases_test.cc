@@ -10,7 +10,7 @@ double DemonstrationWeight(int64_t cloning_updates, int64_t update) {
   proto::Experiment experiment;
   experiment.mutable_rollout()->set_envs(10);
   experiment.mutable_rollout()->set_steps(10);
-  experiment.mutable_demonstrations()->set_logs("logs");
+  experiment.mutable_demonstrations()->add_logs("logs");
   experiment.mutable_demonstrations()->set_cloning_samples(100 * cloning_updates);
   ppo::Options options{.demonstration_weight = 0.5};
   ppo::State state;

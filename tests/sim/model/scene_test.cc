@@ -36,7 +36,7 @@ class Trial {
 TEST(Terrain, HasItsStepsAndSlopes) {
   proto::Terrain terrain;
   terrain.set_bump_m(0);
-  const std::vector<float> heights = TerrainHeights(terrain);
+  const std::vector<float> heights = TiledTerrain(terrain).heights;
   std::map<int64_t, int> rises_in_tenths_of_mm;
   for (size_t i = 0; i < heights.size(); ++i) {
     if (i % TerrainPoints(terrain) > 0)

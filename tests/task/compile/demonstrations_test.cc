@@ -1,7 +1,10 @@
+#include <numeric>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "common/base/random.h"
 #include "task/rollout/load.h"
 #include "tests/support/fixtures.h"
@@ -97,7 +100,31 @@ TEST(Demonstrations, ALogThatCannotBeUsedIsRefusedWithItsCause) {
               FailsWith("trial.csv:21", "-86", "radians"));
   EXPECT_THAT(with("\n0.38,", "\n9,"), IsOk()) << "one pause";
   EXPECT_THAT(Read(kGo2Walk, log, {"control.rate_hz=100"}), FailsWith("a row every", "0.01 s"));
-  EXPECT_THAT(Read(kGo2Walk, log, {"network.recurrent=gru"}), FailsWith("`frames`"));
+}
+
+TEST(Demonstrations, CorrectionsWeighMostAndTheSecondBeforeThemNothing) {
+  const std::vector<std::string> lines = absl::StrSplit(Recording(kGo2Walk).log, '\n');
+  std::string log = lines[0] + ",corrected\n";
+  // At 8 Hz, the operator acts in the steps 14 to 16.
+  for (int step = 0; step < 20; ++step)
+    absl::StrAppend(&log, 0.125 * step, lines[step + 1].substr(lines[step + 1].find(',')), ",",
+                    step >= 14 && step <= 16, "\n");
+  std::vector<float> weights = {0.25, 0.25, 0.25, 0.25, 0.25, 0.25, 0, 0,    0,    0,
+                                0,    0,    0,    0,    1,    1,    1, 0.25, 0.25, 0.25};
+  const Demonstrations read =
+      Read(kGo2Walk, log, {"control.rate_hz=8", "demonstrations.own_step_weight=0.25"}).value();
+  const float mean = std::reduce(weights.begin(), weights.end()) / 20;
+  for (float& weight : weights) weight /= mean;
+  EXPECT_THAT(read.weights, Pointwise(FloatNear(1e-5), weights));
+}
+
+TEST(Demonstrations, AListMayHaveLogsOfOneName) {
+  const TempFolder folder;
+  const std::string log = Recording(kGo2Walk).log;
+  const auto task =
+      TaskOf(kGo2Walk, {absl::StrCat("demonstrations.logs=[", folder.Write("a/t.csv", log), ", ",
+                                     folder.Write("b/t.csv", log), "]")});
+  EXPECT_THAT(task->demonstrations.starts, testing::ElementsAre(0, 20));
 }
 
 }  // namespace

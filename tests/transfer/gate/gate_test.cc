@@ -147,5 +147,17 @@ TEST(EffortAudit, GivesTheRmsTheAlternatingPartAndTheTimeAtTheLimit) {
   EXPECT_NEAR(effort.peak_share(0), 0.5, 1e-9);
 }
 
+TEST_F(GateTest, SaysThatBulletDidNotJudgeSoftObjects) {
+  const proto::GateReport report =
+      Gate({"scene.objects=[{name: wire, shape: cable, size_m: [0.01, 0.1], segments: 3, mass_kg: "
+            "0.01, position_m: [1, 0, 0.005]}]"});
+  const proto::GateCheck& check =
+      *std::ranges::find(report.checks(), "bullet", &proto::GateCheck::name);
+  EXPECT_TRUE(check.skipped());
+  EXPECT_THAT(check.message(), HasSubstr("Bullet did not judge"));
+  EXPECT_THAT(report.warnings(), Contains(HasSubstr("Bullet did not judge")));
+  EXPECT_TRUE(report.passed());
+}
+
 }  // namespace
 }  // namespace landfall::transfer

@@ -14,6 +14,7 @@
 #include "sim/engine/lanes/simd/height_field-inl.h"
 #include "sim/engine/lanes/simd/kinematics-inl.h"
 #include "sim/engine/lanes/simd/plane-inl.h"
+#include "sim/model/mesh_size.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace landfall::sim::lanes::HWY_NAMESPACE {
@@ -72,7 +73,10 @@ class Collider {
     failed_ = 0;
     ContactPoint* free_points = points_.data();
     for (const Plan::Pair& pair : plan_.pairs) {
-      const Mask near = live & AreNear(pair);
+      const Mask present =
+          model_.geom_type[pair.second] == mjGEOM_MESH ? live & ArePresent(pair) : live;
+      if (!Any(present)) continue;
+      const Mask near = present & AreNear(pair);
       if (!Any(near)) continue;
       Manifold manifold(free_points, pair.most_contacts, static_cast<float>(pair.margin_m));
       Collide(near, pair, manifold);
@@ -89,6 +93,13 @@ class Collider {
     return {
         CentreOf(pair.first, pair.tree),
         {static_cast<float>(axes[2]), static_cast<float>(axes[5]), static_cast<float>(axes[8])}};
+  }
+
+  // Of a set of meshes, each lane has only one. The second geom must be a mesh.
+  [[nodiscard]] HWY_INLINE Mask ArePresent(const Plan::Pair& pair) const {
+    const Mask has_second = radii_[pair.second] > kLeastMeshRadius;
+    if (model_.geom_type[pair.first] != mjGEOM_MESH) return has_second;
+    return has_second & (radii_[pair.first] > kLeastMeshRadius);
   }
 
   // The test of the bounding spheres.
@@ -142,7 +153,12 @@ class Collider {
     if (type == mjGEOM_CYLINDER) PlaneCylinder(lanes, plane, shape, manifold);
     if (type == mjGEOM_BOX) PlaneBox(lanes, plane, shape, manifold);
     if (type != mjGEOM_MESH) return;
-    const Mask left = PlaneMesh(lanes, plane, shape, plan_.hulls[model_.geom_dataid[geom]],
+    // Axes as long as the lane's size of the mesh scale its shared vertices.
+    const Real scale = radii_[geom] / static_cast<float>(model_.geom_rbound[geom]);
+    const Shape scaled = {shape.centre,
+                          {shape.axes.x * scale, shape.axes.y * scale, shape.axes.z * scale},
+                          shape.size};
+    const Mask left = PlaneMesh(lanes, plane, scaled, plan_.hulls[model_.geom_dataid[geom]],
                                 radii_[geom], static_cast<float>(pair.reach_m), manifold);
     if (Any(left)) AskMujoco(left, pair, {ShapeOf(pair.first, pair.tree), shape}, manifold);
   }

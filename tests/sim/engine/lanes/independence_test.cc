@@ -16,8 +16,9 @@ namespace {
 std::vector<std::shared_ptr<const task::Task>> VariedTasks() {
   const std::string rollout = "rollout={envs: 19, shard_envs: 19, steps: 40}";
   std::vector<std::shared_ptr<const task::Task>> tasks;
-  for (const char* file : {"configs/go2_robust.yaml", "configs/go2_getup.yaml",
-                           "configs/go2_rough.yaml", "configs/panda_lift.yaml"})
+  for (const char* file :
+       {"configs/go2_robust.yaml", "configs/go2_getup.yaml", "configs/go2_rough.yaml",
+        "configs/panda_lift.yaml", "configs/panda_lift_lumps.yaml", "configs/panda_hold.yaml"})
     tasks.push_back(TaskOf(file, {"physics.engine=lanes", rollout}));
   // The scenery that carries a touch sensor is also the ground under the robot.
   tasks.push_back(TaskOf(

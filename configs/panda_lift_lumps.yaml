@@ -1,0 +1,23 @@
+# panda_lift with a lump that each episode draws from ten meshes. The policy does not see which.
+extends: panda_lift.yaml
+
+budget:
+  samples: 4_000_000
+
+scene:
+  objects:
+    - name: box
+      mesh: [objects/lump00.obj, objects/lump01.obj, objects/lump02.obj, objects/lump03.obj, objects/lump04.obj,
+             objects/lump05.obj, objects/lump06.obj, objects/lump07.obj, objects/lump08.obj, objects/lump09.obj]
+      tolerance_m: 0.0015
+      position_m: [0.5, 0, 0.02]
+      mass_kg: 0.1
+      colour: [0.85, 0.45, 0.15]
+
+events:
+  place: {z_m: -1}  # on the table, however high the lump is
+
+randomizers:
+  size_scale: {bodies: box, range: [0.9, 1.1]}
+
+ppo: {anneal_samples: 4_000_000}

@@ -1,0 +1,139 @@
+"""Measures what 20 corrected episodes are worth, against the same further training without them.
+
+The stand-in robot is panda_lift in Bullet, with a camera whose calibration is 3.5 cm off. A script
+that knows the true pose takes over when the hand comes down beside the cube. Run it with
+`make bench-corrections`.
+"""
+
+import argparse
+import ctypes
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from commands import landfall, write
+from numpy.typing import NDArray
+
+from landfall import Phase, Runtime
+
+EXPERIMENT = "configs/panda_lift.yaml"
+EPISODES, STEPS, FURTHER_SAMPLES = 20, 150, 500_000
+CAMERA_ERROR_M = np.array([0.025, 0.025, 0])
+STAND_IN = "signals.object_pose.value=join(position(box) + join(0.025, 0.025, 0), orientation(box))"
+
+
+class SimulatedRobot:
+    """The driver `sim` in lockstep, through the functions of landfall/driver.h."""
+
+    def __init__(self, folder: Path, export: Path, seed: int) -> None:
+        """Starts an episode of the stand-in."""
+        library = ctypes.CDLL(str(folder / "../lib/landfall/drivers/sim.so"))
+        pointer, integer = ctypes.c_void_p, ctypes.c_int
+        library.landfall_driver.restype = ctypes.POINTER(pointer)
+        table = library.landfall_driver()
+        start = ctypes.CFUNCTYPE(pointer, pointer, integer, pointer, pointer, ctypes.c_size_t)
+        read = ctypes.CFUNCTYPE(integer, pointer, ctypes.c_char_p, pointer, integer, pointer)
+        self._read = read(table[3])
+        self._write = ctypes.CFUNCTYPE(integer, pointer, pointer)(table[4])
+        self._close = ctypes.CFUNCTYPE(None, pointer)(table[5])
+        words = [f"source={export}", "clock=lockstep", "engine=bullet", f"seed={seed}"]
+        options = (ctypes.c_char_p * 5)(*map(str.encode, [*words, f"set={STAND_IN}"]))
+        description, error = ctypes.create_string_buffer(256), ctypes.create_string_buffer(999)
+        self._robot = start(table[1])(options, len(options), description, error, len(error))
+        if not self._robot:
+            raise RuntimeError(error.value.decode())
+
+    def read(self, name: str, size: int) -> NDArray[np.float32]:
+        """Returns a signal."""
+        values, age_s = np.zeros(size, np.float32), ctypes.c_double()
+        self._read(self._robot, name.encode(), values.ctypes.data, size, ctypes.byref(age_s))
+        return values
+
+    def write(self, commands: NDArray[np.void] | None) -> None:
+        """Takes a step, with the motors off if there are no commands."""
+        self._write(self._robot, None if commands is None else commands.ctypes.data)
+
+    def close(self) -> None:
+        """Frees the driver."""
+        self._close(self._robot)
+
+
+class Operator:
+    """Takes over once the hand is low and beside the cube, and then finishes the lift."""
+
+    def __init__(self) -> None:
+        """Loads the arm's kinematics."""
+        self._model = mujoco.MjModel.from_xml_path("configs/robots/panda/panda.xml")
+        self._data = mujoco.MjData(self._model)
+        self._has_taken_over, self._gripping_steps = False, 0
+        self._cube: NDArray[np.float64] | None = None
+
+    def action(self, inputs: dict[str, NDArray[np.float32]]) -> list[float] | None:
+        """Returns the tool's step and the gripper's action, or None to leave them to the policy."""
+        self._data.qpos[:7] = inputs["joint_pos"][:7]
+        mujoco.mj_kinematics(self._model, self._data)
+        tool = self._data.site_xpos[0]
+        seen = inputs["object_pose"][:3] - CAMERA_ERROR_M
+        self._cube = seen if self._cube is None else self._cube + 0.3 * (seen - self._cube)
+        way = self._cube - tool
+        beside = float(np.linalg.norm(way[:2]))
+        self._has_taken_over |= way[2] > -0.13 and beside > 0.015
+        if not self._has_taken_over:
+            return None
+        if self._gripping_steps or np.linalg.norm(way) < 0.012:
+            self._gripping_steps += 1
+        if self._gripping_steps > 12:
+            way = inputs["command"] - tool
+        elif beside > 0.012:
+            way[2] += 0.06
+        return [*np.clip(14 * way, -1, 1), -1 if self._gripping_steps else 1]
+
+
+def record(folder: Path, export: Path, seed: int, log: Path) -> None:
+    """Runs one episode under the operator's eye."""
+    robot, operator = SimulatedRobot(folder, export, seed), Operator()
+    with Runtime(export, log=log, allow_unverified=True) as runtime:
+        step, running = 0, 0
+        while running < STEPS and runtime.phase <= Phase.RUNNING:
+            inputs = {name: robot.read(name, one.size) for name, one in runtime.inputs.items()}
+            if runtime.phase == Phase.RUNNING:
+                running += 1
+                if action := operator.action(inputs):
+                    runtime.correct(action)
+            commands = runtime.step(step * runtime.control_period_s, inputs)
+            robot.write(None if runtime.phase == Phase.CHECKING else commands)
+            step += 1
+    robot.close()
+
+
+def main() -> None:
+    """Prints a row for each seed."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser.add_argument("--out", type=Path, required=True, help="runs in it are resumed")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4])
+    options = parser.parse_args()
+
+    def train(experiment: object, run: Path, *settings: str) -> str:
+        flags = [f"--set={setting}" for setting in settings]
+        landfall(options.bin, "train", experiment, *flags, "--out", run, "--resume")
+        where = ["--engine=bullet", f"--set={STAND_IN}", "--episodes=200", "--draws=0"]
+        return f"{run.name} {landfall(options.bin, 'eval', run, *where)['success_rate']:.1%}"
+
+    for seed in options.seeds:
+        out = options.out.resolve() / str(seed)
+        cells = [train(EXPERIMENT, out / "first", f"seed={seed}")]
+        logs = [out / f"{episode}.csv" for episode in range(EPISODES)]
+        if not (out / "next.yaml").exists():
+            landfall(options.bin, "export", out / "first", "--out", out / "export")
+            for episode, log in enumerate(logs):
+                record(options.bin, out / "export", 1000 + episode, log)
+            landfall(options.bin, "refine", out / "first", *logs, "--out", out / "next.yaml")
+        without = write(out / "without.yaml", {"extends": "next.yaml", "demonstrations": None})
+        for name, file in (("without", without), ("corrected", out / "next.yaml")):
+            cells.append(train(file, out / name, f"budget.samples={FURTHER_SAMPLES}"))
+        print(f"seed {seed}:", "; ".join(cells), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+#include "tests/support/fixtures.h"
+#include "transfer/compare/refine.h"
+#include "transfer/view/live_episode.h"
+
+namespace landfall::transfer {
+namespace {
+
+TEST(Corrections, WhatAnOperatorDidInTheViewerBecomesTheNextRunsDemonstrations) {
+  const TempFolder folder;
+  WriteRandomRun(*TaskOf("configs/so101_reach.yaml", {"episode.length_s=3"}), folder / "run");
+  const auto live = LiveEpisode::Open({.run = folder / "run"}, sim::EngineKind::kMujoco, 1).value();
+  live->LogCorrections(folder / "log.csv");
+  const int actions = live->task().action_size();
+  const int steps = live->task().episode_steps;
+  const std::vector<float> action(actions, 0.05);
+  for (int step = 0; step < 3 * steps; ++step) {
+    // The operator leaves the second episode alone.
+    const bool takes_over = step / steps != 1 && step % steps < 10;
+    ASSERT_THAT(live->Correct(std::span(action).first(takes_over ? actions : 0)), IsOk());
+    ASSERT_THAT(live->Step(LiveEpisode::Actions::kPolicy), IsOk());
+  }
+  EXPECT_EQ(live->logs_written(), 2);
+
+  const proto::RefineReport report =
+      Refine({.evidence = {{.run = folder / "run"}, {folder / "log.csv.1", folder / "log.csv"}},
+              .experiment = folder / "next.yaml"},
+             {})
+          .value();
+  EXPECT_EQ(report.corrections_size(), 2);
+  const task::Demonstrations shown = TaskOf(folder / "next.yaml")->demonstrations;
+  EXPECT_THAT(shown.starts, testing::ElementsAre(0, steps));
+  EXPECT_THAT(std::span(shown.actions).first(size_t{10} * actions),
+              testing::Each(testing::FloatNear(0.05, 0.01)));
+  EXPECT_NEAR(shown.weights[9] / shown.weights[10], 5, 1e-4);
+}
+
+}  // namespace
+}  // namespace landfall::transfer
