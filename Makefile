@@ -40,7 +40,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-python bench-cloning bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops recipes ablation intervals rehearsals soak \
+.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-python bench-cloning bench-corrections bench-pushed bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops recipes ablation intervals rehearsals soak \
   wheel view install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 

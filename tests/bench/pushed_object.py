@@ -1,6 +1,6 @@
 """Fits a box's mass and friction to logs of shoves in Bullet, and compares them with the truth.
 
-Run it from the repository's root. Example: python tests/bench/pushed_object.py --out build/pushed
+Run it with `make bench-pushed`.
 """
 
 import argparse
