@@ -3,7 +3,7 @@
 extends: [tasks/biped_walk.yaml, robots/g1/g1.yaml]
 
 budget:
-  samples: 64_000_000
+  samples: 110_000_000
 
 robot:
   joints: ["*_hip_*", "*_knee_*", "*_ankle_*"]
@@ -26,6 +26,7 @@ rewards:
   pose: {joint_weights: {"*_hip_roll_*": 1, "*_hip_yaw_*": 1, "*_ankle_roll_*": 0.5, "*_hip_pitch_*": 0.05, "*_knee_*": 0.05}}
   joint_limits: {weight: -10, share: 0.85}
   impacts: {type: bonus, weight: 0, value: "clip(peak_force_n / 327 - 3.5, 0, 5)"}  # it weighs 327 N
+  sinking: {type: bonus, weight: 0, value: "clip(1000 * penetration_m - 2, 0, 3)"}
 
 terminations:
   trunk_on_ground: {geoms: [pelvis, torso, "*_thigh", "*_shin", "*_hand"]}
@@ -48,10 +49,11 @@ curriculum:
       promote_above: 0
       stages:
         - {}
-        - weights: {fall: -30, impacts: -0.4, track_velocity: 6, track_yaw_rate: 4, gait_load: -4, tilt: -6}
-          ranges: {more_pushes: [0.2, 0.6]}
+        - weights: {fall: -30, impacts: -0.45, sinking: -0.12, tilt: -6, hard_steps: -3,
+                    track_velocity: 6.5, track_yaw_rate: 4.5, gait_load: -4, gait_clearance: -5}
+          ranges: {more_pushes: [0.3, 0.7]}
   evaluation: {ranges: {push_m_s: 0.5, more_pushes: 0}}
 
-rollout: {envs: 768, steps: 24}
+rollout: {envs: 1024, steps: 24}
 network: {symmetric: true, actor: [192, 128]}
-ppo: {epochs: 2, minibatches: 6, gamma: 0.982, entropy_weight: 0.002, anneal_samples: 66_000_000}
+ppo: {epochs: 2, minibatches: 6, gamma: 0.982, entropy_weight: 0.002, anneal_samples: 113_000_000}

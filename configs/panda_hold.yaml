@@ -16,7 +16,7 @@ robot:  # the fingers start around the box
 
 control:
   tool_rotation: held
-  tool_step_m: 0.002
+  tool_step_m: 0.0015
   max_lead: 0.1
   action_scale: 0.022  # for the gripper, up to 16 N on each finger
 
@@ -29,6 +29,7 @@ events:
 signals:
   gel: {type: optical_touch, geom: left_pad, face: -y, width: 10, height: 10, marker_grid: 3, marker_size: 0.18}
   grip_n: (contact_force(left_pad, box) + contact_force(right_pad, box)) / 2
+  shear_n: norm(join(contact_wrench(left_pad)[0], contact_wrench(left_pad)[2]))
   height_m: position(box).z - 0.025
   in_hand: position(box) - position(tool)
   slip_m: norm(in_hand - initial(in_hand))
@@ -48,7 +49,8 @@ rewards:  # per second
   still: {type: expression, weight: 2, value: 1 - tanh(slip_m / 0.01)}
   lifted: {type: expression, weight: 3, value: "(1 - tanh(slip_m / 0.006)) * clip(min(height_m, 0.16 - height_m) / 0.05, 0, 1)"}
   closed: {type: expression, weight: 0.5, value: tanh(grip_n)}
-  grip: {type: expression, weight: -0.08, value: grip_n}
+  grip: {type: expression, weight: -0.04, value: grip_n}
+  margin: {type: expression, weight: -0.5, value: "max(0, 3 * shear_n + 1 - grip_n)"}  # to hold at any friction
   action_rate: {weight: -0.02}
 
 success:

@@ -244,7 +244,7 @@ class Loop {
   void HandleRequests() {
     const Requests& requests = Requested();
     if (requests.crash != 0) Fail(Ending::kCrashed, CrashText(requests.crash));
-    operator_->Poll(outcome_.period_s);
+    operator_->Poll(outcome_.period_s, landfall_phase(runtime_.get()) == LANDFALL_PHASE_RUNNING);
     if (operator_->is_lost())
       landfall_raise(runtime_.get(), 0, "late_input",
                      options_.correct.empty() ? "the device of --steer is gone"

@@ -44,6 +44,10 @@ std::optional<Takeover> TakeoverFor(const Options& options, const LandfallRuntim
     throw BadInput("--correct needs a policy whose actions move a tool, and those of " +
                    options.source +
                    " do not; your own program can correct any policy with landfall_correct");
+  if (std::ranges::count_if(actions, [](const auto& name) { return !name.starts_with("tool."); }) >
+      1)
+    throw BadInput("--correct can move a tool and a gripper, and " + options.source +
+                   " drives more than that; your own program can correct it with landfall_correct");
   return Takeover(actions);
 }
 
@@ -78,10 +82,13 @@ Operator::Operator(const Options& options, const LandfallRuntime* runtime, Progr
   if (options.steer == "keyboard")
     progress_.Say("W and S, A and D, Q and E steer; space sets a velocity to zero");
   if (!takeover_) return;
-  progress_.Say(
-      uses_keys_
-          ? "T takes over and gives back; then W and S, A and D, Q and E move, and G grips"
-          : "hold the left bumper to take over; then the sticks move, and the right bumper grips");
+  progress_.Say(uses_keys_ ? "T takes over and gives back; then W and S, A and D, Q and E move"
+                           : "hold the left bumper to take over; then the sticks move");
+  const std::string last = landfall_action_name(runtime, landfall_action_count(runtime) - 1);
+  if (!last.starts_with("tool."))
+    progress_.Say(
+        ((uses_keys_ ? "G moves " : "the right bumper moves ") + last + " from end to end")
+            .c_str());
 }
 
 Operator::~Operator() {
@@ -89,13 +96,14 @@ Operator::~Operator() {
   if (gamepad_ >= 0) close(gamepad_);
 }
 
-void Operator::Poll(double period_s) {
+void Operator::Poll(double period_s, bool is_running) {
   if (terminal_) PollKeys();
   if (gamepad_ >= 0) PollGamepad();
   if (takeover_ && is_lost_) takeover_->GiveBack();
   const bool had_taken_over = !correction_.empty();
-  if (takeover_) correction_ = takeover_->Action(steering_.sticks(), period_s);
-  if (had_taken_over == correction_.empty())
+  correction_ = {};
+  if (takeover_ && is_running) correction_ = takeover_->Action(steering_.sticks(), period_s);
+  if (is_running && had_taken_over == correction_.empty())
     progress_.Say(had_taken_over ? "the policy has the robot" : "you have the robot");
   if (gamepad_ >= 0 && correction_.empty()) steering_.FollowSticks(period_s);
 }

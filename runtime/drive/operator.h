@@ -24,8 +24,9 @@ class Operator {
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
 
-  // Takes what has happened since the last control step. It never blocks.
-  void Poll(double period_s);
+  // Takes what has happened since the last control step. It never blocks. A takeover has effect
+  // only while the policy `is_running`.
+  void Poll(double period_s, bool is_running);
 
   [[nodiscard]] std::span<const float> command() const { return steering_.command(); }
   // The action that replaces the policy's in this step, or none.

@@ -162,14 +162,12 @@ absl::Status CheckObject(const proto::SceneObject& object, const config::KeyPath
                    : absl::StrCat("has ", object.size_m_size(), " numbers, and a ", object.shape(),
                                   " takes ", sizes));
   }
-  // Taking in a scan removes its keys.
-  const char* for_scans = "a `mesh` that has not been cut into convex parts yet";
+  const char* for_scans = "a `mesh`";
   const char* for_soft = "a cable or a soft box";
   for (const auto& [key, is_misplaced, use] :
-       {std::tuple("size_m", has_mesh && !object.size_m().empty(), for_scans),
-        {"unit", object.has_unit(), for_scans},
-        {"up", object.has_up(), for_scans},
-        {"tolerance_m", object.has_tolerance_m(), for_scans},
+       {std::tuple("unit", object.has_unit() && !has_mesh, for_scans),
+        {"up", object.has_up() && !has_mesh, for_scans},
+        {"tolerance_m", object.has_tolerance_m() && !has_mesh, for_scans},
         {"young_modulus_pa", object.has_young_modulus_pa() && !IsSoft(object), for_soft},
         {"relaxation_ms", object.has_relaxation_ms() && !IsSoft(object), for_soft},
         {"segments", object.has_segments() && !IsCable(object), "a cable"},

@@ -93,15 +93,15 @@ struct ScanKind {
   const char* extension;
 };
 
-// Points `path` into the bundle, and returns whether the file had to be converted.
-absl::StatusOr<bool> TakeInScan(const ScanKind& kind, const google::protobuf::Message& request,
-                                const config::KeyPath& key, std::string& path,
-                                proto::Bundle& bundle) {
+// Points `path` into the bundle. The keys that say how to read a scan stay in the experiment, for
+// other scans that `--set` may name later. A file that was taken in before ignores them.
+absl::Status TakeInScan(const ScanKind& kind, const google::protobuf::Message& request,
+                        const config::KeyPath& key, std::string& path, proto::Bundle& bundle) {
   if (FileStartsWith(path, kind.title)) {
     absl::StatusOr<std::string> contents = ReadFile(path, kMaxModelBytes);
     if (!contents.ok()) return key.Error(contents.status().message());
     AddScanFile(*std::move(contents), kind.extension, path, bundle);
-    return false;
+    return absl::OkStatus();
   }
   if (std::error_code missing; !fs::is_regular_file(path, missing))
     return key.Error(PrintableText(path) + " is not a file");
@@ -112,7 +112,7 @@ absl::StatusOr<bool> TakeInScan(const ScanKind& kind, const google::protobuf::Me
       absl::StrSplit(*output, absl::MaxSplits("\n\n", 1));
   bundle.add_repairs(absl::StrCat(name, ": ", parts.first));
   AddScanFile(parts.second, kind.extension, path, bundle);
-  return true;
+  return absl::OkStatus();
 }
 
 absl::Status TakeInMeshes(int index, proto::Bundle& bundle) {
@@ -121,19 +121,12 @@ absl::Status TakeInMeshes(int index, proto::Bundle& bundle) {
   const config::KeyPath key = config::KeyPath{"scene", "objects"} / index;
   if (!object.mesh().empty() && object.size_m_size() > (object.has_unit() ? 0 : 1))
     return (key / "size_m").Error("must be only a mesh's longest side, in place of a `unit`");
-  bool has_converted = false;
   proto::SceneObject request = object;
   for (std::string& path : *object.mutable_mesh()) {
     request.mutable_mesh()->Assign(&path, &path + 1);
-    ABSL_ASSIGN_OR_RETURN(const bool is_converted, TakeInScan({"object", kPartsTitle, ".obj"},
-                                                              request, key / "mesh", path, bundle));
-    has_converted = has_converted || is_converted;
+    ABSL_RETURN_IF_ERROR(
+        TakeInScan({"object", kPartsTitle, ".obj"}, request, key / "mesh", path, bundle));
   }
-  if (!has_converted) return absl::OkStatus();
-  object.clear_size_m();
-  object.clear_unit();
-  object.clear_up();
-  object.clear_tolerance_m();
   return absl::OkStatus();
 }
 
@@ -150,11 +143,7 @@ absl::StatusOr<proto::Bundle> WithScans(proto::Bundle bundle) {
     return key.Error("needs `scene.ground: rough`, not " + Quoted(scene.ground()));
   proto::Terrain& terrain = *scene.mutable_terrain();
   ABSL_RETURN_IF_ERROR(TakeInScan({"terrain", kGridTitle, ".heights"}, proto::Terrain(terrain), key,
-                                  *terrain.mutable_file(), bundle)
-                           .status());
-  terrain.clear_height_m();
-  terrain.clear_unit();
-  terrain.clear_up();
+                                  *terrain.mutable_file(), bundle));
   return bundle;
 }
 

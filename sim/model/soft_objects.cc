@@ -16,7 +16,7 @@ namespace {
 constexpr double kLeastRelaxationSteps = 2;
 constexpr int kSoftBoxVertices = 27;
 // Pressed along z, the lattice is as stiff as this many of its edges side by side.
-constexpr double kEdgesInParallel = 4.6;
+constexpr double kEdgesInParallel = 3.8;
 // The nominal impedance of the edges is at least 1 less this, which leaves room to soften them.
 constexpr double kMostCompliance = 0.01;
 
@@ -159,7 +159,7 @@ void HandSurfaceToFlex(mjsGeom& geom, mjSpec& spec) {
   std::ranges::copy(geom.solref, flex.solref);
   std::ranges::copy(geom.rgba, flex.rgba);
   // A contact's stiffness is in proportion to the mass that it moves, and a vertex has little.
-  std::ranges::copy(std::array{0.995, 0.999, geom.solimp[2]}, flex.solimp);
+  std::ranges::copy(std::array{0.9995, 0.9999, geom.solimp[2]}, flex.solimp);
 }
 
 int GeomOfFlex(const mjModel& model, int flex) {

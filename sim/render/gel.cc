@@ -222,8 +222,9 @@ GelPoint GelPress::ShearAround(GelPoint place) const {
 // A marker is a Gaussian spot with a disc's variance and darkness, widened by a pixel's own width.
 void GelPress::DrawMarkers(const Gel& gel, const GelLook& look, std::span<float> image) const {
   const double radius = gel.marker_size * pitch_[0] * sides_[0] / 2;
-  const double variance = radius * radius / 4 + pitch_[0] * pitch_[1] / 6;
-  const double darkness = gel.marker_contrast * std::min(1.0, radius * radius / (2 * variance));
+  // A Gaussian spot that takes away as much light as the disc would, widened by a pixel.
+  const double variance = radius * radius / 2 + pitch_[0] * pitch_[1] / 6;
+  const double darkness = gel.marker_contrast * radius * radius / (2 * variance);
   Random errors(static_cast<uint64_t>(look.marker_seed));
   for (const GelPoint& rest : gel.markers) {
     GelPoint place{};

@@ -167,11 +167,31 @@ void Rasterize(const Triangle& face, Cells& cells) {
   }
 }
 
+// Drops the points that lie well outside the ground that nearly all of a cloud covers.
+size_t DropOutliers(std::vector<Point>& cloud) {
+  const auto tail = std::ssize(cloud) / 200;
+  size_t dropped = 0;
+  for (size_t axis = 0; tail > 0 && axis < 2; ++axis) {
+    const auto ranked = [&](std::ptrdiff_t rank) {
+      std::ranges::nth_element(cloud, cloud.begin() + rank, {},
+                               [axis](const Point& point) { return point[axis]; });
+      return cloud[rank][axis];
+    };
+    const float low = ranked(tail);
+    const float high = ranked(std::ssize(cloud) - 1 - tail);
+    dropped += std::erase_if(cloud, [&](const Point& point) {
+      return std::max(low - point[axis], point[axis] - high) > 0.1F * (high - low);
+    });
+  }
+  return dropped;
+}
+
 absl::StatusOr<Result> FromScan(const proto::Terrain& terrain) {
   if (terrain.has_height_m())
     return absl::InvalidArgumentError("has its own heights; remove scene.terrain.height_m");
   ABSL_ASSIGN_OR_RETURN(Scan scan, ReadScan(terrain.file(), terrain.up()));
   const double unit_m = MetresIn(terrain.unit());
+  const size_t outliers = DropOutliers(scan.cloud);
   Bounds bounds = BoundsOf(scan.cloud);
   for (const Triangle& face : scan.surface) {
     for (const Point& corner : face) bounds.Add(corner);
@@ -196,7 +216,9 @@ absl::StatusOr<Result> FromScan(const proto::Terrain& terrain) {
     std::ranges::for_each(face, place);
     Rasterize(face, cells);
   }
-  return std::move(cells).Finish();
+  ABSL_ASSIGN_OR_RETURN(Result result, std::move(cells).Finish());
+  if (outliers > 0) result.notes.push_back(absl::StrCat("points outside it dropped: ", outliers));
+  return result;
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ constexpr std::string_view kRecipe = "coacd 1.0.14; 1";
 constexpr double kLeastDensity = 0.5;
 constexpr double kMostDensity = 12'000;
 // Without a mass, a mesh up to the first length is in m, and one from the second on is in mm.
-constexpr double kLongestInMetres = 4;
+constexpr double kLongestInMetres = 2.5;
 constexpr double kShortestInMillimetres = 100;
 // Tolerances, as shares of the longest side.
 constexpr double kUsualTolerance = 1.0 / 300;
@@ -51,7 +51,7 @@ Eigen::Vector3d PrincipalSides(std::span<const Point> vertices) {
   return points.rowwise().maxCoeff() - points.rowwise().minCoeff();
 }
 
-// Returns the unit, and refuses a mesh for which none or several are plausible.
+// Returns the likeliest unit that is plausible. Inches are too near centimetres to be told apart.
 absl::StatusOr<std::string> UnitOf(const proto::SceneObject& object, const IndexedMesh& mesh) {
   if (object.has_unit()) return object.unit();
   const double longest = BoundsOf(mesh.vertices).Longest();
@@ -157,6 +157,13 @@ absl::StatusOr<IndexedMesh> ReadInMetres(const proto::SceneObject& object,
   if (scan.surface.empty())
     return absl::InvalidArgumentError(
         "has points but no faces; reconstruct its surface first, as MeshLab's Poisson filter does");
+  Bounds whole;
+  for (const Triangle& face : scan.surface) {
+    for (const Point& corner : face) whole.Add(corner);
+  }
+  if (scan.farthest * std::numeric_limits<float>::epsilon() > kFinestTolerance * whole.Longest())
+    return absl::InvalidArgumentError(
+        "lies too far from its origin for float32, as map coordinates do; move it to the origin");
   IndexedMesh mesh = Weld(scan.surface);
   const int specks = DropSpecks(mesh);
   if (mesh.vertices.empty() ||

@@ -20,6 +20,11 @@ using Edge = std::pair<unsigned, unsigned>;
 // A piece with less of the area is a speck, unless the specks make up much of the mesh.
 constexpr double kSpeckShare = 0.01;
 constexpr double kMostSpecksShare = 0.2;
+// A small piece is a part all the same, as a table's leg is, if it is this long, or else if it is
+// not tiny and nearly touches a part. These are shares of the large pieces' longest side.
+constexpr float kLongPiece = 0.2;
+constexpr float kTinyPiece = 0.02;
+constexpr float kTouchingGap = 0.01;
 // A hole is small if it is narrower than this share of the object's longest side.
 constexpr float kSmallHole = 0.2;
 // An edge is long if it is longer than this share of that side.
@@ -128,6 +133,30 @@ void DropUnusedVertices(IndexedMesh& mesh) {
                                                    mesh.vertices.size(), sizeof(Point)));
 }
 
+// Removes from `specks` those that are parts of the object, of which `parts` are known.
+void SpareParts(std::vector<Bounds> parts, std::map<unsigned, Bounds>& specks) {
+  Bounds whole;
+  for (const Bounds& part : parts) {
+    whole.Add(part.low);
+    whole.Add(part.high);
+  }
+  const float longest = whole.Longest();
+  std::map<unsigned, Bounds> doubtful = specks;
+  std::erase_if(doubtful, [longest](const auto& piece) {
+    return piece.second.Longest() < kTinyPiece * longest;
+  });
+  for (size_t i = 0; i < parts.size() && !doubtful.empty(); ++i) {
+    std::erase_if(doubtful, [&](const auto& piece) {
+      if (piece.second.Longest() < kLongPiece * longest &&
+          !piece.second.Touches(parts[i], kTouchingGap * longest))
+        return false;
+      parts.push_back(piece.second);
+      specks.erase(piece.first);
+      return true;
+    });
+  }
+}
+
 }  // namespace
 
 IndexedMesh Weld(const Surface& surface) {
@@ -171,9 +200,18 @@ int DropSpecks(IndexedMesh& mesh) {
   double of_specks = 0;
   for (const auto& [piece, area] : areas) of_specks += area;
   if (of_specks > kMostSpecksShare * total) return 0;
-  std::erase_if(mesh.indices, [&](unsigned vertex) { return areas.contains(piece_of(vertex)); });
+  std::map<unsigned, Bounds> specks;
+  std::vector<Bounds> large_faces;
+  for (size_t at = 0; at < mesh.indices.size(); at += 3) {
+    const unsigned piece = piece_of(mesh.indices[at]);
+    Bounds& bounds = areas.contains(piece) ? specks[piece] : large_faces.emplace_back();
+    for (size_t corner = 0; corner < 3; ++corner)
+      bounds.Add(mesh.vertices[mesh.indices[at + corner]]);
+  }
+  SpareParts(std::move(large_faces), specks);
+  std::erase_if(mesh.indices, [&](unsigned vertex) { return specks.contains(piece_of(vertex)); });
   DropUnusedVertices(mesh);
-  return static_cast<int>(areas.size());
+  return static_cast<int>(specks.size());
 }
 
 int CloseHoles(float tolerance, IndexedMesh& mesh) {

@@ -1,66 +1,86 @@
 #include "sim/scan/scan_file.h"
 
+#include <Eigen/Core>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <optional>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "common/base/files.h"
 #include "common/base/text.h"
+#include "common/csv/reader.h"
 #include "sim/model/urdf/mesh_reader.h"
 
 namespace landfall::sim::scan {
 namespace {
 
-constexpr size_t kMostCloudBytes = size_t{1} << 30;
+constexpr size_t kMostCloudPoints = 20'000'000;
 
-std::optional<std::array<double, 3>> ParsePoint(std::string_view line) {
-  // A comma is a decimal one where something else separates the numbers.
-  const bool has_other_separator = line.find_first_of(";\t") != std::string_view::npos ||
-                                   (absl::StrContains(line, ' ') && !absl::StrContains(line, ", "));
-  const std::string plain = absl::StrReplaceAll(line, {{",", has_other_separator ? "." : " "}});
-  const std::vector<std::string_view> words =
-      absl::StrSplit(plain, absl::ByAnyChar(" \t;\""), absl::SkipEmpty());
-  std::array<double, 3> point{};
-  for (size_t i = 0; i < point.size(); ++i) {
-    if (i >= words.size() || !absl::SimpleAtod(words[i], &point[i])) return std::nullopt;
+using Columns = std::array<size_t, 3>;
+
+// The axis that a column's title names, without a unit after it. CloudCompare starts with "//X".
+std::optional<size_t> AxisNamed(std::string_view title) {
+  static const std::map<std::string, size_t> kAxes = {
+      {"x", 0}, {"easting", 0},   {"y", 1},     {"northing", 1},
+      {"z", 2}, {"elevation", 2}, {"height", 2}};
+  title = absl::StripPrefix(title, "//");
+  const auto found =
+      kAxes.find(absl::AsciiStrToLower(title.substr(0, title.find_first_of(" _(["))));
+  return found == kAxes.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Columns> NamedColumns(csv::Reader::Cells cells) {
+  Columns columns{};
+  for (size_t axis = 0; axis < columns.size(); ++axis) {
+    columns[axis] = std::ranges::find(cells, std::optional(axis), AxisNamed) - cells.begin();
+    if (columns[axis] == cells.size()) return std::nullopt;
   }
-  return point;
+  return columns;
+}
+
+bool StartsWithPoint(csv::Reader::Cells cells) {
+  return cells.size() >= 3 && std::ranges::all_of(cells.first(3), [](std::string_view cell) {
+           double number = 0;
+           return absl::SimpleAtod(absl::StrReplaceAll(cell, {{",", "."}}), &number);
+         });
 }
 
 // The points are taken relative to the first, since map coordinates are too large for float32.
-absl::StatusOr<Scan> ReadCloudText(const std::string& path) {
-  const absl::StatusOr<std::string> text = ReadFile(path, kMostCloudBytes);
-  if (!text.ok())
-    return absl::InvalidArgumentError(absl::StrCat("cannot be read: ", text.status().message()));
+absl::StatusOr<Scan> ReadCloudText(const std::string& path) try {
+  csv::Reader reader(path);
+  std::optional<Columns> named;
+  if (!reader.FindHeader([&named](csv::Reader::Cells cells) {
+        named = NamedColumns(cells);
+        return named || StartsWithPoint(cells);
+      }))
+    return absl::InvalidArgumentError(
+        "has no header that names x, y and z, and no line that starts with three numbers");
+  if (!named) reader.TreatHeaderAsRow(std::vector<std::string>(reader.header().size(), "x y z"));
+  const Columns columns = named.value_or(Columns{0, 1, 2});
   Scan scan;
-  std::optional<std::array<double, 3>> origin;
-  int number = 0;
-  for (std::string_view line : absl::StrSplit(absl::StripPrefix(*text, "\xEF\xBB\xBF"), '\n')) {
-    ++number;
-    line = absl::StripAsciiWhitespace(line);
-    const std::optional<std::array<double, 3>> point = ParsePoint(line);
-    // Titles and headers may come before the points.
-    if (!point && origin && line.find_first_not_of(",;") != std::string_view::npos &&
-        !line.starts_with('#'))
-      return absl::InvalidArgumentError(absl::StrCat("has ", Quoted(line), " in line ", number,
-                                                     ", which does not start with x, y and z"));
+  std::optional<Eigen::Vector3d> origin;
+  while (reader.NextRow()) {
+    Eigen::Vector3d point;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::optional<double> number = reader.TryNumber(columns[axis]);
+      point[axis] = number ? *number : reader.Number(columns[axis]);
+    }
     // Depth cameras write NaN where they see nothing.
-    if (!point || !(std::abs((*point)[0] + (*point)[1] + (*point)[2]) < 1e12)) continue;
+    if (!(point.norm() < 1e12)) continue;
     if (!origin) origin = point;
-    Point& added = scan.cloud.emplace_back();
-    for (size_t i = 0; i < 3; ++i) added[i] = static_cast<float>((*point)[i] - (*origin)[i]);
+    if (scan.cloud.size() == kMostCloudPoints)
+      return absl::ResourceExhaustedError("has over " + WithCommas(kMostCloudPoints) + " points");
+    Eigen::Map<Eigen::Vector3f>(scan.cloud.emplace_back().data()) = (point - *origin).cast<float>();
   }
-  if (origin) return scan;
-  return absl::InvalidArgumentError(
-      "has no line that starts with x, y and z; save it as UTF-8 text");
+  if (!origin) return absl::InvalidArgumentError("has no points");
+  return scan;
+} catch (const csv::Error& error) {
+  return absl::InvalidArgumentError(absl::StrCat("cannot be read: ", error.what()));
 }
 
 }  // namespace
@@ -101,6 +121,12 @@ void Bounds::Add(const Point& point) {
     low[i] = std::min(low[i], point[i]);
     high[i] = std::max(high[i], point[i]);
   }
+}
+
+bool Bounds::Touches(const Bounds& other, float gap) const {
+  return std::ranges::all_of(std::array<size_t, 3>{0, 1, 2}, [&](size_t i) {
+    return low[i] <= other.high[i] + gap && other.low[i] <= high[i] + gap;
+  });
 }
 
 Bounds BoundsOf(std::span<const Point> points) {

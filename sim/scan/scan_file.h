@@ -29,7 +29,7 @@ struct Scan {
   float farthest = 0;
 };
 
-// Reads a mesh, or a text file that starts each line with x, y and z. `up` is the file's axis that
+// Reads a mesh, or a table with x, y and z. `up` is the file's axis that
 // points up, or empty. Here and in the rest of this folder, an error's message continues a sentence
 // that starts with the file's name.
 absl::StatusOr<Scan> ReadScan(const std::string& path, const std::string& up);
@@ -41,6 +41,7 @@ struct Bounds {
   void Add(const Point& point);
   [[nodiscard]] float Side(size_t axis) const { return high[axis] - low[axis]; }
   [[nodiscard]] float Longest() const { return std::max({Side(0), Side(1), Side(2)}); }
+  [[nodiscard]] bool Touches(const Bounds& other, float gap) const;
 
   Point low = {INFINITY, INFINITY, INFINITY};
   Point high = {-INFINITY, -INFINITY, -INFINITY};

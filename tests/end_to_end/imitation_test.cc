@@ -147,11 +147,10 @@ TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {
 
   // Without velocities, only a memory can tell what the expert will do.
   const auto error_of = [&](const std::string& run, const Words& network) {
-    Train(run,
-          shown +
-              Words{"observations.actor={base_ang_vel: null, joint_vel: null, last_action: null}",
-                    "budget.samples=10240", "demonstrations.cloning_samples=10240"} +
-              network);
+    Train(run, shown +
+                   Words{"observations.actor={base_ang_vel: null, joint_vel: null}",
+                         "budget.samples=10240", "demonstrations.cloning_samples=10240"} +
+                   network);
     return LastOfCurve(temp_ / (run + "/metrics.csv"), "imitation_error");
   };
   EXPECT_LT(error_of("remembering", {"network={recurrent: gru, recurrent_width: 16}"}),

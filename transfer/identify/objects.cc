@@ -40,9 +40,13 @@ absl::Status CheckTracks(const ReplayModel& replay_model, const Recording& log) 
     if (std::hypot(first[0], first[1], first[2]) > kFarthestObject || std::abs(length - 1) > 0.2)
       return absl::InvalidArgumentError(absl::StrFormat(
           "%s: the columns %s start with the position %g, %g, %g and a quaternion of length %.3g; "
-          "they "
-          "must be x y z in m, and then w x y z; for another unit, set rig.columns.scale",
+          "they must be x y z in m, and then w x y z; for another unit, set rig.columns.scale",
           log.name, columns, first[0], first[1], first[2], length));
+    // A quaternion with w last turns an upright object over.
+    if (std::hypot(first[4], first[5]) > 0.9 * length)
+      return absl::InvalidArgumentError(
+          absl::StrCat(log.name, ": the columns ", columns, " start with ", Quoted(object.name()),
+                       " upside down; the quaternion must be w x y z, and not x y z w"));
   }
   return absl::OkStatus();
 }

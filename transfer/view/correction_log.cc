@@ -1,8 +1,10 @@
 #include "transfer/view/correction_log.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "policy/controller/onboard.h"
 #include "runtime/log.h"
 #include "task/rollout/robot_sensors.h"
@@ -12,6 +14,16 @@ namespace {
 
 // A steered episode has no end. Steps beyond this many values are not kept.
 constexpr size_t kMostLoggedValues = size_t{32} << 20;
+
+// The names keep their extension, so that one pattern such as trial*.csv matches them all.
+std::string FirstFreeName(const std::filesystem::path& path) {
+  for (int number = 1;; ++number) {
+    const std::filesystem::path name =
+        path.parent_path() /
+        absl::StrFormat("%s_%03d%s", path.stem().string(), number, path.extension().string());
+    if (std::error_code unknown; !std::filesystem::exists(name, unknown)) return name;
+  }
+}
 
 }  // namespace
 
@@ -49,9 +61,10 @@ absl::StatusOr<bool> CorrectionLog::EndEpisode(const std::string& weights_sha256
   const std::vector<float> rows = std::exchange(rows_, {});
   if (!std::exchange(has_corrections_, false)) return false;
   const std::vector<std::string> columns = runtime::LogColumns(controller_, inputs_);
+  const std::string name = FirstFreeName(path_);
   std::string error;
   const std::unique_ptr<runtime::Log> log =
-      runtime::Log::Open(path_,
+      runtime::Log::Open(name,
                          runtime::LogTitle(controller_, /*limit_scale=*/1,
                                            weights_sha256.empty() ? "none" : weights_sha256),
                          columns, /*waits=*/true, error);
@@ -62,7 +75,7 @@ absl::StatusOr<bool> CorrectionLog::EndEpisode(const std::string& weights_sha256
     log->Commit();
   }
   if (log->Finish() == 0) return true;
-  return absl::DataLossError("the log " + path_ + " could not be written whole");
+  return absl::DataLossError("the log " + name + " could not be written whole");
 }
 
 }  // namespace landfall::transfer

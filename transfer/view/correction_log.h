@@ -12,7 +12,7 @@ namespace landfall::transfer {
 // corrected any.
 class CorrectionLog {
  public:
-  // An earlier log at `path` is kept as PATH.1, PATH.2 and so on.
+  // For the `path` trial.csv, the logs are trial_001.csv, trial_002.csv and so on.
   CorrectionLog(std::string path, const task::Task& task);
 
   // Call it between Act, which gave the `targets`, and the step.

@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr int kMostParts = 10'000;
 constexpr int kDeepestPart = 100;
+constexpr std::string_view kCutShort = "it is shorter than its header says";
 
 absl::Status TooManyParts() {
   return absl::ResourceExhaustedError(absl::StrCat(
@@ -43,17 +45,33 @@ absl::Status CheckObj(std::string_view text) {
 
 absl::Status CheckPly(std::string_view text) {
   const size_t end = text.find("end_header");
-  if (end == std::string_view::npos) return Damaged();
+  if (end == std::string_view::npos) return Damaged("it has no whole PLY header");
+  // In a text file, each item of an element has a line.
+  size_t room = text.size() - end;
   for (const std::string_view line : absl::StrSplit(text.substr(0, end), absl::ByAnyChar("\r\n"))) {
     const std::vector<std::string_view> words =
         absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
+    if (words.size() > 1 && words[0] == "format" && words[1] == "ascii") {
+      const auto lines =
+          absl::StrSplit(text.substr(end), absl::ByAnyChar("\r\n"), absl::SkipEmpty());
+      room = std::distance(lines.begin(), lines.end()) - 1;
+    }
     if (words.empty() || words[0] != "element") continue;
     size_t count = 0;
-    if (words.size() < 3 || !absl::SimpleAtoi(words[2], &count) || count > text.size() - end)
-      return Damaged();
+    if (words.size() < 3 || !absl::SimpleAtoi(words[2], &count)) return Damaged();
+    if (count > room) return Damaged(kCutShort);
+    room -= count;
     if (count > (words[1] == "face" ? 1 : 3) * kMostFacesRead) return TooManyFaces();
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckStl(std::string_view bytes) {
+  const std::optional<size_t> faces = FacesOfBinaryStl(bytes);
+  if (!faces && bytes.find('\0') != std::string_view::npos && NumberAt(bytes, 80) > 0 &&
+      !absl::StrContains(bytes, "facet"))
+    return Damaged(kCutShort);
+  return faces > kMostFacesRead ? TooManyFaces() : absl::OkStatus();
 }
 
 class ColladaCheck {
@@ -158,14 +176,18 @@ absl::Status TooManyFaces() {
 
 absl::Status Damaged() { return absl::DataLossError("is damaged or flat"); }
 
+absl::Status Damaged(std::string_view cause) {
+  return absl::DataLossError(absl::StrCat("is damaged (", cause, ")"));
+}
+
 std::optional<size_t> FacesOfBinaryStl(std::string_view bytes) {
   const size_t faces = NumberAt(bytes, 80);
   return faces > 0 && bytes.size() >= 84 + 50 * faces ? std::optional(faces) : std::nullopt;
 }
 
 absl::Status CheckBeforeReading(std::string_view extension, std::string_view contents) {
-  if (extension == ".stl")
-    return FacesOfBinaryStl(contents) > kMostFacesRead ? TooManyFaces() : absl::OkStatus();
+  if (contents.empty()) return Damaged("it is empty");
+  if (extension == ".stl") return CheckStl(contents);
   if (extension == ".obj") return CheckObj(contents);
   if (extension == ".ply") return CheckPly(contents);
   if (extension == ".dae") return ColladaCheck().Run(contents);

@@ -15,6 +15,7 @@ inline constexpr size_t kMostFacesRead = 2'000'000;
 // continue a sentence that starts with "the mesh".
 absl::Status TooManyFaces();
 absl::Status Damaged();
+absl::Status Damaged(std::string_view cause);
 
 // The face count in the header of a binary STL, or nullopt if `bytes` is too short for that many
 // faces. A text STL gives nullopt, since its characters read as a huge count.

@@ -21,6 +21,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
+#include "common/base/text.h"
 #include "sim/model/model_files.h"
 #include "sim/model/urdf/mesh_checks.h"
 
@@ -142,7 +143,7 @@ class TriangleCollector {
     for (const aiVector3D& vertex : std::span(mesh.mVertices, mesh.mNumVertices)) {
       const aiVector3D placed = pose * vertex;
       // MuJoCo accepts coordinates up to 2^30. The comparison also refuses NaN.
-      if (!(placed.Length() < 1e9)) return Damaged();
+      if (!(placed.Length() < 1e9)) return Damaged("a vertex is not a number, or is too far out");
       points.push_back({placed.x, placed.y, placed.z});
     }
     const size_t before = parts_.back().size();
@@ -175,6 +176,7 @@ absl::StatusOr<Mesh> ReadMesh(const fs::path& path, bool keeps_cloud) {
     return absl::DataLossError("is a pointer that `git lfs pull` has not replaced");
   const std::string extension = absl::AsciiStrToLower(path.extension().string());
   if (extension == ".stl") TrimStl(*contents);
+  if (contents->starts_with("\xEF\xBB\xBFply")) contents->erase(0, 3);
   ABSL_RETURN_IF_ERROR(CheckBeforeReading(extension, *contents));
 
   const std::string name = "mesh" + extension;
@@ -189,9 +191,10 @@ absl::StatusOr<Mesh> ReadMesh(const fs::path& path, bool keeps_cloud) {
   const aiScene* scene = importer.ReadFile(name, 0);
   // The indices are checked here, because Assimp's own validation also refuses a file for its
   // materials or its cameras.
-  if (scene == nullptr || scene->mRootNode == nullptr ||
-      !std::ranges::all_of(std::span(scene->mMeshes, scene->mNumMeshes), HasValidIndices))
-    return Damaged();
+  if (scene == nullptr || scene->mRootNode == nullptr)
+    return Damaged(PrintableText(std::string(importer.GetErrorString()).substr(0, 200)));
+  if (!std::ranges::all_of(std::span(scene->mMeshes, scene->mNumMeshes), HasValidIndices))
+    return Damaged("a face has a vertex that the file lacks");
   scene = importer.ApplyPostProcessing(aiProcess_Triangulate);
   if (scene == nullptr) return Damaged();
 

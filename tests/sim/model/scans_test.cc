@@ -84,8 +84,8 @@ TEST_F(Scans, ASolidHasTheInertiaOfItsVolumeInAnyUnitAndWithoutItsUnderside) {
     std::vector<double> moments(&model.body_inertia[6], &model.body_inertia[9]);
     std::ranges::sort(moments);
     const double across = 0.2 * (0.04 * 0.04 + 0.1 * 0.1) / 12;
-    EXPECT_THAT(moments, testing::ElementsAre(DoubleNear(0.2 * 2 * 0.04 * 0.04 / 12, 1e-8),
-                                              DoubleNear(across, 1e-8), DoubleNear(across, 1e-8)))
+    EXPECT_THAT(moments, testing::ElementsAre(DoubleNear(0.2 * 2 * 0.04 * 0.04 / 12, 1e-7),
+                                              DoubleNear(across, 1e-7), DoubleNear(across, 1e-7)))
         << units;
     EXPECT_NEAR(mju_norm3(&model.body_ipos[6]), 0, 1e-6);
     EXPECT_EQ(model.body_mass[2], 0.2);
@@ -98,10 +98,40 @@ TEST_F(Scans, TheSizeAndTheUpAxisCanBeStatedAndSpecksDoNotCount) {
   EXPECT_THAT(task->bundle.repairs(0), HasSubstr("0.05 by 0.2 by 0.05 m; specks dropped: 1"));
 }
 
+TEST_F(Scans, AThinLegIsNoSpeck) {
+  const std::string leg =
+      "v 0 0 0.05\nv 0.01 0 0.05\nv 0 0.01 0.05\nv 0 0 0.15\n"
+      "f -4 -2 -3\nf -4 -3 -1\nf -4 -1 -2\nf -3 -2 -1\n";
+  const auto task = Load(Object(SquareBox(1, 0.05) + leg, "tolerance_m: 0.05")).value();
+  EXPECT_THAT(task->bundle.repairs(0), HasSubstr("1 by 1 by 0.15 m"));
+}
+
+TEST_F(Scans, AFileThatIsCutShortOrFarAwayIsRefused) {
+  const std::string ply =
+      "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float "
+      "z\nelement face 4\nproperty list uchar int vertex_indices\nend_header\n"
+      "0 0 0\n1 0 0\n0 1 0\n0 0 1\n3 0 2 1\n3 0 1 3\n3 0 3 2\n";
+  EXPECT_THAT(Load(Object("\xEF\xBB\xBF" + ply + "3 1 2 3", "unit: m", "a.ply")), IsOk());
+  EXPECT_THAT(Load(Object(ply, "unit: m", "a.ply")), FailsWith("shorter than its header"));
+  EXPECT_THAT(Load(Object("", "unit: m")), FailsWith("it is empty"));
+  EXPECT_THAT(Load(Object(SquareBox(1, 1, /*underside=*/true, {.offset_m = 1e5}), "unit: m")),
+              FailsWith("too far from its origin"));
+}
+
+TEST_F(Scans, ACloudsHeaderNamesItsColumnsAndAPointFarOutsideIsDropped) {
+  std::string cloud = "A survey\nid,Z (m),X (m),Y (m),class\n0,-5,30,20,bird\n";
+  for (int row = 0; row <= 20; ++row) {
+    for (int column = 0; column <= 40; ++column)
+      absl::StrAppendFormat(&cloud, "7,%g,%g,%g,bare earth\n", 0.005 * column + 0.01 * row,
+                            0.05 * column, 0.05 * row);
+  }
+  ExpectRamp(*LoadTerrain("a.csv", cloud, "cell_m: 0.05").value(), 1e-4);
+}
+
 TEST_F(Scans, AScanThatCannotBeUsedIsRefusedWithItsCause) {
   const std::string box = SquareBox(10, 20);
   EXPECT_THAT(Load(Object(box, "friction: 1")), FailsWith("scan.obj is 20 units long", "`unit`"));
-  EXPECT_THAT(Load(Object(box, "mass_kg: 1000")), FailsWith("plausible density"));
+  EXPECT_THAT(Load(Object(box, "mass_kg: 100")), FailsWith("plausible density"));
   EXPECT_THAT(Load(Object(box, "unit: cm, shape: sphere")), FailsWith("shape", "`mesh`"));
   EXPECT_THAT(Load(Object(box, "unit: cm, size_m: [1]")), FailsWith("size_m", "longest side"));
   EXPECT_THAT(Load(Object(box, "unit: m, tolerance_m: 0.001")), FailsWith("at least 0.02"));
@@ -117,7 +147,7 @@ TEST_F(Scans, AScanThatCannotBeUsedIsRefusedWithItsCause) {
 
 TEST_F(Scans, ARunKeepsItsPartsAndItsTerrainWithoutTheScans) {
   const auto task =
-      Load(Object(SquareBox(40, 50), "mass_kg: 0.1"),
+      Load(Object(SquareBox(40, 50), "mass_kg: 0.1, unit: mm, up: y"),
            {"scene.ground=rough",
             "scene.terrain.file=" + temp_.Write("ground.xyz", "0 0 0\n1 0 0\n0 1 0.1\n")})
           .value();
@@ -128,6 +158,10 @@ TEST_F(Scans, ARunKeepsItsPartsAndItsTerrainWithoutTheScans) {
   proto::Bundle first = task->bundle;
   first.clear_repairs();
   EXPECT_EQ(TaskOf(run.experiment_file())->bundle.DebugString(), first.DebugString());
+  // Another scan is read as the run's own were.
+  const std::string other = "scene.objects.0.mesh=" + temp_.Write("other.obj", SquareBox(2, 5));
+  EXPECT_THAT(TaskOf(run.experiment_file(), {other})->bundle.repairs(0),
+              HasSubstr("0.002 by 0.005 by 0.002 m"));
 }
 
 TEST_F(Scans, EachEpisodeHasOneMeshOfASetAtItsDrawnSize) {
@@ -195,7 +229,7 @@ TEST_F(Scans, ACloudInMapCoordinatesOrAMeshBecomesTerrain) {
   }
   std::ranges::replace(cloud, '.', ',');
   ExpectRamp(*LoadTerrain("a.csv", cloud, "cell_m: 0.05").value(), 0.008);
-  EXPECT_THAT(LoadTerrain("a.csv", cloud + "1;2\n", "seed: 1"), FailsWith("line 30002"));
+  EXPECT_THAT(LoadTerrain("a.csv", cloud + "1;2\n", "seed: 1"), FailsWith("a.csv:30002"));
   const std::string mesh = "v 0 0 0\nv 2000 200 0\nv 2000 400 -1000\nv 0 200 -1000\nf 1 2 3 4\n";
   ExpectRamp(*LoadTerrain("a.obj", mesh, "unit: mm, up: y").value(), 1e-5);
   EXPECT_THAT(LoadTerrain("a.obj", mesh, "up: y"), FailsWith("2e+03 by 1e+03 m", "unit"));

@@ -144,7 +144,13 @@ TEST(Environment, EachRandomizerChangesARollout) {
                                         "camera_turn_rad",
                                         "exposure_stops",
                                         "lens_distortion",
-                                        "scatter_gap_m", "mesh_choice", "soft_stiffness_scale", "soft_damping_scale", "gel_thickness_scale", "gel_blur_scale", "gel_marker_error_mm"};
+                                        "scatter_gap_m",
+                                        "mesh_choice",
+                                        "soft_stiffness_scale",
+                                        "soft_damping_scale",
+                                        "gel_thickness_scale",
+                                        "gel_blur_scale",
+                                        "gel_marker_error_mm"};
   for (const Definition<Randomizer>& randomizer : RandomizerTerms())
     EXPECT_NE(types.contains(randomizer.type), others.contains(randomizer.type)) << randomizer.type;
 }

@@ -7,7 +7,7 @@ namespace {
 
 TEST(Corrections, WhatAnOperatorDidInTheViewerBecomesTheNextRunsDemonstrations) {
   const TempFolder folder;
-  WriteRandomRun(*TaskOf("configs/so101_reach.yaml", {"episode.length_s=3"}), folder / "run");
+  WriteRandomRun(*TaskOf("configs/so101_reach.yaml"), folder / "run");
   const auto live = LiveEpisode::Open({.run = folder / "run"}, sim::EngineKind::kMujoco, 1).value();
   live->LogCorrections(folder / "log.csv");
   const int actions = live->task().action_size();
@@ -22,9 +22,10 @@ TEST(Corrections, WhatAnOperatorDidInTheViewerBecomesTheNextRunsDemonstrations) 
   EXPECT_EQ(live->logs_written(), 2);
 
   const proto::RefineReport report =
-      Refine({.evidence = {{.run = folder / "run"}, {folder / "log.csv.1", folder / "log.csv"}},
-              .experiment = folder / "next.yaml"},
-             {})
+      Refine(
+          {.evidence = {{.run = folder / "run"}, {folder / "log_001.csv", folder / "log_002.csv"}},
+           .experiment = folder / "next.yaml"},
+          {})
           .value();
   EXPECT_EQ(report.corrections_size(), 2);
   const task::Demonstrations shown = TaskOf(folder / "next.yaml")->demonstrations;

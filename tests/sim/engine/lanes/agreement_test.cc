@@ -46,8 +46,8 @@ TEST(Lanes, PairsWithoutAKernelGetMujocosContacts) {
 TEST(Lanes, AStepIsMujocosInTheShippedTasks) {
   for (const char* file :
        {"configs/go2_robust.yaml", "configs/go2_getup.yaml", "configs/go2_rough.yaml",
-        "configs/panda_lift.yaml", "configs/panda_lift_lumps.yaml", "configs/panda_insert.yaml", "configs/ur5e_reach.yaml",
-        "configs/crazyflie_hover.yaml"}) {
+        "configs/panda_lift.yaml", "configs/panda_lift_lumps.yaml", "configs/panda_insert.yaml",
+        "configs/ur5e_reach.yaml", "configs/crazyflie_hover.yaml"}) {
     const StepErrors errors =
         CompareSteps(TaskOf(file, {"physics.engine=lanes"}), {.states = 1000});
     EXPECT_EQ(errors.unexplained(), 0) << file << ": " << errors.Summary();
