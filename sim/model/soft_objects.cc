@@ -155,6 +155,7 @@ void HandSurfaceToFlex(mjsGeom& geom, mjSpec& spec) {
   flex.contype = std::exchange(geom.contype, 0);
   flex.conaffinity = std::exchange(geom.conaffinity, 0);
   flex.priority = geom.priority;
+  flex.solmix = 1000;
   std::ranges::copy(geom.friction, flex.friction);
   std::ranges::copy(geom.solref, flex.solref);
   std::ranges::copy(geom.rgba, flex.rgba);

@@ -118,16 +118,6 @@ TEST_F(Scans, AFileThatIsCutShortOrFarAwayIsRefused) {
               FailsWith("too far from its origin"));
 }
 
-TEST_F(Scans, ACloudsHeaderNamesItsColumnsAndAPointFarOutsideIsDropped) {
-  std::string cloud = "A survey\nid,Z (m),X (m),Y (m),class\n0,-5,30,20,bird\n";
-  for (int row = 0; row <= 20; ++row) {
-    for (int column = 0; column <= 40; ++column)
-      absl::StrAppendFormat(&cloud, "7,%g,%g,%g,bare earth\n", 0.005 * column + 0.01 * row,
-                            0.05 * column, 0.05 * row);
-  }
-  ExpectRamp(*LoadTerrain("a.csv", cloud, "cell_m: 0.05").value(), 1e-4);
-}
-
 TEST_F(Scans, AScanThatCannotBeUsedIsRefusedWithItsCause) {
   const std::string box = SquareBox(10, 20);
   EXPECT_THAT(Load(Object(box, "friction: 1")), FailsWith("scan.obj is 20 units long", "`unit`"));
@@ -233,6 +223,16 @@ TEST_F(Scans, ACloudInMapCoordinatesOrAMeshBecomesTerrain) {
   const std::string mesh = "v 0 0 0\nv 2000 200 0\nv 2000 400 -1000\nv 0 200 -1000\nf 1 2 3 4\n";
   ExpectRamp(*LoadTerrain("a.obj", mesh, "unit: mm, up: y").value(), 1e-5);
   EXPECT_THAT(LoadTerrain("a.obj", mesh, "up: y"), FailsWith("2e+03 by 1e+03 m", "unit"));
+}
+
+TEST_F(Scans, ACloudsHeaderNamesItsColumnsAndAPointFarOutsideIsDropped) {
+  std::string cloud = "A survey\nid,Z (m),X (m),Y (m),class\n0,-5,30,20,bird\n";
+  for (int row = 0; row <= 20; ++row) {
+    for (int column = 0; column <= 40; ++column)
+      absl::StrAppendFormat(&cloud, "7,%g,%g,%g,bare earth\n", 0.005 * column + 0.01 * row,
+                            0.05 * column, 0.05 * row);
+  }
+  ExpectRamp(*LoadTerrain("a.csv", cloud, "cell_m: 0.05").value(), 1e-4);
 }
 
 TEST(ConvexParts, AFileCutAnywhereIsRefusedOrHasWholeFaces) {

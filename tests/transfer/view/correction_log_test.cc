@@ -30,8 +30,9 @@ TEST(Corrections, WhatAnOperatorDidInTheViewerBecomesTheNextRunsDemonstrations) 
   EXPECT_EQ(report.corrections_size(), 2);
   const task::Demonstrations shown = TaskOf(folder / "next.yaml")->demonstrations;
   EXPECT_THAT(shown.starts, testing::ElementsAre(0, steps));
-  EXPECT_THAT(std::span(shown.actions).first(size_t{10} * actions),
-              testing::Each(testing::FloatNear(0.05, 0.01)));
+  // The last action has no effect in this experiment, so a log cannot show it.
+  for (int i = 0; i < 10 * actions; ++i)
+    EXPECT_NEAR(shown.actions[i], i % actions < 3 ? 0.05 : 0, 0.001) << i;
   EXPECT_NEAR(shown.weights[9] / shown.weights[10], 5, 1e-4);
 }
 
