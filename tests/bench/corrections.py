@@ -1,7 +1,8 @@
 """Measures what 20 corrected episodes are worth, against the same further training without them.
 
-The stand-in robot is panda_lift in Bullet, with a camera whose calibration is 3.5 cm off. A script
-that knows the true pose takes over when the hand comes down beside the cube. Run it with
+The stand-in robot is panda_lift in Bullet. In `aside`, the cube lies far to the side of where it did
+in training. In `camera`, the camera's calibration is 3.5 cm off, which the policy cannot see. A
+script that knows the true pose takes over when the hand misses the cube. Run it with
 `make bench-corrections`.
 """
 
@@ -18,14 +19,20 @@ from landfall import Phase, Runtime
 
 EXPERIMENT = "configs/panda_lift.yaml"
 EPISODES, STEPS, FURTHER_SAMPLES = 20, 150, 500_000
-CAMERA_ERROR_M = np.array([0.025, 0.025, 0])
-STAND_IN = "signals.object_pose.value=join(position(box) + join(0.025, 0.025, 0), orientation(box))"
+# For each stand-in, its setting and the error of its camera in m.
+STAND_INS = {
+    "aside": ("events.place.y_m=[0.28, 0.36]", [0, 0, 0]),
+    "camera": (
+        "signals.object_pose.value=join(position(box) + join(0.025, 0.025, 0), orientation(box))",
+        [0.025, 0.025, 0],
+    ),
+}
 
 
 class SimulatedRobot:
     """The driver `sim` in lockstep, through the functions of landfall/driver.h."""
 
-    def __init__(self, folder: Path, export: Path, seed: int) -> None:
+    def __init__(self, folder: Path, export: Path, seed: int, setting: str) -> None:
         """Starts an episode of the stand-in."""
         library = ctypes.CDLL(str(folder / "../lib/landfall/drivers/sim.so"))
         pointer, integer = ctypes.c_void_p, ctypes.c_int
@@ -37,7 +44,7 @@ class SimulatedRobot:
         self._write = ctypes.CFUNCTYPE(integer, pointer, pointer)(table[4])
         self._close = ctypes.CFUNCTYPE(None, pointer)(table[5])
         words = [f"source={export}", "clock=lockstep", "engine=bullet", f"seed={seed}"]
-        options = (ctypes.c_char_p * 5)(*map(str.encode, [*words, f"set={STAND_IN}"]))
+        options = (ctypes.c_char_p * 5)(*map(str.encode, [*words, f"set={setting}"]))
         description, error = ctypes.create_string_buffer(256), ctypes.create_string_buffer(999)
         self._robot = start(table[1])(options, len(options), description, error, len(error))
         if not self._robot:
@@ -61,8 +68,9 @@ class SimulatedRobot:
 class Operator:
     """Takes over once the hand is low and beside the cube, and then finishes the lift."""
 
-    def __init__(self) -> None:
+    def __init__(self, camera_error_m: list[float]) -> None:
         """Loads the arm's kinematics."""
+        self._camera_error_m = np.array(camera_error_m)
         self._model = mujoco.MjModel.from_xml_path("configs/robots/panda/panda.xml")
         self._data = mujoco.MjData(self._model)
         self._has_taken_over, self._gripping_steps = False, 0
@@ -73,7 +81,7 @@ class Operator:
         self._data.qpos[:7] = inputs["joint_pos"][:7]
         mujoco.mj_kinematics(self._model, self._data)
         tool = self._data.site_xpos[0]
-        seen = inputs["object_pose"][:3] - CAMERA_ERROR_M
+        seen = inputs["object_pose"][:3] - self._camera_error_m
         self._cube = seen if self._cube is None else self._cube + 0.3 * (seen - self._cube)
         way = self._cube - tool
         beside = float(np.linalg.norm(way[:2]))
@@ -89,9 +97,10 @@ class Operator:
         return [*np.clip(14 * way, -1, 1), -1 if self._gripping_steps else 1]
 
 
-def record(folder: Path, export: Path, seed: int, log: Path) -> None:
+def record(folder: Path, export: Path, seed: int, log: Path, stand_in: str) -> None:
     """Runs one episode under the operator's eye."""
-    robot, operator = SimulatedRobot(folder, export, seed), Operator()
+    setting, camera_error_m = STAND_INS[stand_in]
+    robot, operator = SimulatedRobot(folder, export, seed, setting), Operator(camera_error_m)
     with Runtime(export, log=log, allow_unverified=True) as runtime:
         step, running = 0, 0
         while running < STEPS and runtime.phase <= Phase.RUNNING:
@@ -112,23 +121,27 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--out", type=Path, required=True, help="runs in it are resumed")
     parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4])
+    parser.add_argument("--stand-in", choices=STAND_INS, default="aside")
     options = parser.parse_args()
 
     def train(experiment: object, run: Path, *settings: str) -> str:
         flags = [f"--set={setting}" for setting in settings]
         landfall(options.bin, "train", experiment, *flags, "--out", run, "--resume")
-        where = ["--engine=bullet", f"--set={STAND_IN}", "--episodes=200", "--draws=0"]
+        stand_in = STAND_INS[options.stand_in][0]
+        where = ["--engine=bullet", f"--set={stand_in}", "--episodes=200", "--draws=0"]
         return f"{run.name} {landfall(options.bin, 'eval', run, *where)['success_rate']:.1%}"
 
     for seed in options.seeds:
-        out = options.out.resolve() / str(seed)
-        cells = [train(EXPERIMENT, out / "first", f"seed={seed}")]
+        first = options.out.resolve() / str(seed) / "first"
+        cells = [train(EXPERIMENT, first, f"seed={seed}")]
+        out = first.parent / options.stand_in
+        out.mkdir(exist_ok=True)
         logs = [out / f"{episode}.csv" for episode in range(EPISODES)]
         if not (out / "next.yaml").exists():
-            landfall(options.bin, "export", out / "first", "--out", out / "export")
+            landfall(options.bin, "export", first, "--out", out / "export")
             for episode, log in enumerate(logs):
-                record(options.bin, out / "export", 1000 + episode, log)
-            landfall(options.bin, "refine", out / "first", *logs, "--out", out / "next.yaml")
+                record(options.bin, out / "export", 1000 + episode, log, options.stand_in)
+            landfall(options.bin, "refine", first, *logs, "--out", out / "next.yaml")
         without = write(out / "without.yaml", {"extends": "next.yaml", "demonstrations": None})
         for name, file in (("without", without), ("corrected", out / "next.yaml")):
             cells.append(train(file, out / name, f"budget.samples={FURTHER_SAMPLES}"))
