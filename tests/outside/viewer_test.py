@@ -118,6 +118,20 @@ class ViewerTest(unittest.TestCase):
         self.page.keyboard.press("Space")
         self.shows(train_to(720_000))
 
+    def test_a_takeover_is_logged_beside_a_soft_box(self):
+        folder = new_folder(self)
+        sponge = (
+            "{name: sponge, shape: soft_box, size_m: [0.2, 0.2, 0.2], mass_kg: 1, "
+            "position_m: [0, 0.35, 0.1], colour: [1, 0.5, 0]}"
+        )
+        self.view("panda_reach", f"--set=scene.objects=[{sponge}]", "--log", folder / "trial.csv")
+        self.eventually(lambda: orange_pixels(self.scene()) > 200)
+        self.page.keyboard.press("t")
+        self.eventually((folder / "trial_001.csv").exists)
+        self.viewer.terminate()
+        self.assertEqual(self.viewer.wait(60), 0)
+        self.assertRegex((folder / "trial_001.csv").read_text(), r",corrected\n(?s:.*),1\n$")
+
     def test_an_experiment_on_a_learner_is_followed(self):
         learner = start_learner(self)
         client = landfall.Client(learner)
