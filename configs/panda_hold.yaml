@@ -3,7 +3,7 @@
 extends: [tasks/arm.yaml, robots/panda/panda.yaml]
 
 budget:
-  samples: 2_000_000
+  samples: 3_000_000
 
 scene:
   objects:
@@ -49,7 +49,7 @@ rewards:  # per second
   still: {type: expression, weight: 2, value: 1 - tanh(slip_m / 0.01)}
   lifted: {type: expression, weight: 3, value: "(1 - tanh(slip_m / 0.006)) * clip(min(height_m, 0.16 - height_m) / 0.05, 0, 1)"}
   closed: {type: expression, weight: 0.5, value: tanh(grip_n)}
-  grip: {type: expression, weight: -0.04, value: grip_n}
+  grip: {type: expression, weight: -0.07, value: grip_n}
   margin: {type: expression, weight: -0.5, value: "max(0, 3 * shear_n + 1 - grip_n)"}  # to hold at any friction
   action_rate: {weight: -0.02}
 
@@ -75,6 +75,6 @@ randomizers:
 curriculum:
   stages: [{}]
 
-teacher: {samples: 1_600_000}
-network: {initial_std: 0.5, min_std: 0.03, convolutions: [{kernel: 4, stride: 3}]}
-ppo: {gamma: 0.98, reward_scale: 0.2, anneal_samples: 1_700_000}
+teacher: {samples: 2_200_000}
+network: {initial_std: 0.5, min_std: 0.015, convolutions: [{kernel: 4, stride: 3}]}
+ppo: {gamma: 0.98, reward_scale: 0.2, anneal_samples: 2_400_000}

@@ -1,9 +1,8 @@
 """Measures what 20 corrected episodes are worth, against the same further training without them.
 
-The stand-in robot is panda_lift in Bullet. In `aside`, the cube lies far to the side of where it did
-in training. In `camera`, the camera's calibration is 3.5 cm off, which the policy cannot see. A
-script that knows the true pose takes over when the hand misses the cube. Run it with
-`make bench-corrections`.
+The stand-in robot is panda_lift in Bullet. In `aside`, the cube lies far to the side of where it
+did in training. In `camera`, the camera's calibration is 3.5 cm off, which the policy cannot see.
+A script that knows the true pose takes over. Run it with `make bench-corrections`.
 """
 
 import argparse
@@ -20,7 +19,7 @@ from landfall import Phase, Runtime
 EXPERIMENT = "configs/panda_lift.yaml"
 EPISODES, STEPS, FURTHER_SAMPLES = 20, 150, 500_000
 # For each stand-in, its setting and the error of its camera in m.
-STAND_INS = {
+STAND_INS: dict[str, tuple[str, list[float]]] = {
     "aside": ("events.place.y_m=[0.28, 0.36]", [0, 0, 0]),
     "camera": (
         "signals.object_pose.value=join(position(box) + join(0.025, 0.025, 0), orientation(box))",
