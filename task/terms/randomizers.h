@@ -39,7 +39,7 @@ inline double ApplyChange(Change change, double value, double draw) {
 
 // A randomizer that calls `change(index, draw, physics)` for each of the indices.
 template <typename Function>
-Randomizer ForEach(std::vector<int> indices, Function change) {
+Randomizer ForEach(std::vector<int> indices, const Function& change) {
   return {[indices = std::move(indices), change](Draw& draw, sim::MutablePhysics& physics) {
     for (const int index : indices) change(index, draw.Next(), physics);
   }};

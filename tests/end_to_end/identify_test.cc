@@ -43,8 +43,8 @@ TEST(Identify, FindsTheMassAndTheFrictionOfAShovedBox) {
         Program({"landfall-drive", temp.Write("moves.csv", moves + "5.8,0.39\n"), "--log",
                  logs.back(), "--robot=sim", "--record=object_pose=7", "--option=clock=lockstep",
                  "--option=engine=bullet", "--option=experiment=" + rig,
-                 "--option=set=randomizers={box_mass_kg: {range: 0.9}, box_friction: {range: "
-                 "0.35}, finger_friction: {range: 0.5}}"})
+                 ("--option=set=randomizers={box_mass_kg: {range: 0.9}, box_friction: {range: "
+                  "0.35}, finger_friction: {range: 0.5}}")})
             .Wait(),
         0);
   }

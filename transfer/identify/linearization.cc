@@ -99,7 +99,8 @@ std::pair<double, double> Linearization::StepsOf(const Point& point, size_t wind
 }
 
 bool Linearization::ReplayMoved(const Point& point, size_t window, size_t column, double step,
-                                Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const {
+                                Replayer& replayer,
+                                const Eigen::Ref<Eigen::VectorXd>& errors) const {
   std::vector<double> values = point.values;
   const std::span<const double> own = CorrectionOf(point, window);
   std::vector<double> correction(own.begin(), own.end());

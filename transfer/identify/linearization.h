@@ -51,7 +51,7 @@ class Linearization {
   [[nodiscard]] std::pair<double, double> StepsOf(const Point& point, size_t window,
                                                   size_t column) const;
   bool ReplayMoved(const Point& point, size_t window, size_t column, double step,
-                   Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const;
+                   Replayer& replayer, const Eigen::Ref<Eigen::VectorXd>& errors) const;
   // Writes a window's unweighted errors. Returns false if the physics diverged.
   bool Replay(size_t window, std::span<const double> values, std::span<const double> correction,
               Replayer& replayer, Eigen::Ref<Eigen::VectorXd> errors) const;

@@ -84,7 +84,7 @@ struct Recording {
   // The parts of `driven` in which the measurements have no gap longer than kGapSteps.
   [[nodiscard]] std::vector<Span> Stretches() const;
   // The time of the first step from `from_s` on in which an operator acted, or infinity.
-  [[nodiscard]] double FirstCorrection(double from_s = -INFINITY) const;
+  [[nodiscard]] double FirstCorrection(double from_s = -HUGE_VAL) const;
   // A copy with only the rows within `span`.
   [[nodiscard]] Recording Excerpt(Span span) const;
 
