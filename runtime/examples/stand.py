@@ -39,6 +39,8 @@ class Options(Structure):
         ("robot", c_void_p),
         ("dry_run", c_int),
         ("allow_unverified", c_int),
+        ("recorded", c_void_p),
+        ("recorded_count", c_int),
     )
 
 

@@ -200,7 +200,8 @@ class DocsTest(unittest.TestCase):
         mass_kg = fit["randomizers"]["fitted_hand_mass_kg"]["nominal"]
         self.assertAlmostEqual(mass_kg, 1.2, delta=0.02)
 
-    def test_the_noise_of_a_camera(self):
+    def test_the_noise_of_a_camera_and_the_frame_of_a_gel(self):
+        Image.new("RGB", (64, 48), (51, 102, 153)).save(self.folder / "untouched.png")
         (self.folder / "frames").mkdir()
         chance = np.random.default_rng(1)
         for number in range(20):
@@ -209,10 +210,13 @@ class DocsTest(unittest.TestCase):
         self.shell(commands("docs/perception.md"))
         found = re.search(r"gaussian_m: ([\d.]+)", (self.folder / "noise.yaml").read_text())
         self.assertAlmostEqual(float(found[1]), 0.005, delta=0.0005)
+        gel = yaml.safe_load((self.folder / "gel.yaml").read_text())["signals"]["gel"]
+        np.testing.assert_allclose(gel["background"][:3], [0.2, 0.4, 0.6], atol=0.005)
 
     def test_experiment_files_train(self):
         random_export(self.folder, "configs/panda_lift.yaml")
         (self.folder / "teleop").mkdir()
+        (self.folder / "stone.obj").symlink_to(ROOT / "configs/objects/lump00.obj")
         self.shell("landfall-drive export --robot sim --length-s 1 --log teleop/1.csv")
         # Those of the other two are Kustomize's, and a rig.
         pages = [page for page in PAGES if page.stem not in {"deployment", "identification"}]

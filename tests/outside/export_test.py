@@ -26,6 +26,8 @@ class Options(ctypes.Structure):
         ("robot", ctypes.c_void_p),
         ("dry_run", ctypes.c_int),
         ("allow_unverified", ctypes.c_int),
+        ("recorded", ctypes.c_void_p),
+        ("recorded_count", ctypes.c_int),
     )
 
 

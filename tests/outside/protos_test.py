@@ -13,8 +13,12 @@ from support import new_folder
 BUF = Path(sys.executable).with_name("buf")
 # Names are kept as well as numbers, since they are the keys of YAML and JSON.
 RULES = json.dumps({"version": "v2", "breaking": {"use": ["PACKAGE"]}})
-# CHANGELOG.md has the upgrade step. A bundle that is submitted without the key still gets a plane.
-INTENDED = r'"ground" on message "Scene".*default value from "plane"'
+# CHANGELOG.md has the upgrade steps. The bytes that an earlier client sends mean what they did.
+INTENDED = (
+    r'"ground" on message "Scene".*default value from "plane"'
+    r'|"shape" on message "SceneObject".*default value from "box"'
+    r'|"logs" on message "Demonstrations".*to "repeated"'
+)
 RELEASES = sorted(Path("tests/data/releases").resolve().glob("*/protos.binpb"))
 
 

@@ -164,8 +164,9 @@ TEST_F(Scans, EachEpisodeHasOneMeshOfASetAtItsDrawnSize) {
       "scene.ground=plane",
       "physics.timestep_ms=2",
       "randomizers.size_scale={range: 1.5, bodies: thing}",
-      ("signals.eye={type: depth_camera, position_m: [1.06, 0, 0.9], looks: [0, 0, -1], up: [1, 0, "
-       "0], width: 1, height: 1}"),
+      std::string("signals.eye={type: depth_camera, position_m: [1.06, 0, 0.9], looks: [0, 0, -1], "
+                  "up: [1, 0, "
+                  "0], width: 1, height: 1}"),
       "observations.actor.eye={}",
       "network.convolutions=[]"};
   for (const EngineKind engine : {EngineKind::kMujoco, EngineKind::kLanes, EngineKind::kBullet}) {

@@ -11,11 +11,13 @@ namespace {
 
 // It sticks out level from the robot, whose servos compensate gravity.
 Words Cantilever(const std::string& randomizers = "{}") {
-  return {("scene.objects=[{name: wire, shape: cable, size_m: [0.004, 0.2], segments: 40, parent: "
-           "wheel, "
-           "mass_kg: 0.002, young_modulus_pa: 1e9, relaxation_ms: 100, direction: [0, 1, 0]}]"),
-          "robot.gravity_compensation=true", "randomizers=" + randomizers, "physics.timestep_ms=5",
-          "observations.critic.end={type: expression, value: position(wire_end)}"};
+  return {
+      std::string(
+          "scene.objects=[{name: wire, shape: cable, size_m: [0.004, 0.2], segments: 40, parent: "
+          "wheel, "
+          "mass_kg: 0.002, young_modulus_pa: 1e9, relaxation_ms: 100, direction: [0, 1, 0]}]"),
+      "robot.gravity_compensation=true", "randomizers=" + randomizers, "physics.timestep_ms=5",
+      "observations.critic.end={type: expression, value: position(wire_end)}"};
 }
 
 double SagAfter(int steps, const std::string& randomizers = "{}") {
@@ -39,12 +41,14 @@ TEST(SoftObjects, ACableSagsAsABeamDoes) {
 // A plate of 0.5 kg lies on a soft cube of 5 cm.
 Words Sponge(const std::string& randomizers = "{}") {
   return {
-      ("scene.objects=[{name: sponge, shape: soft_box, size_m: [0.05, 0.05, 0.05], mass_kg: 0.02, "
-       "young_modulus_pa: 4e4, position_m: [1, 0, 0.025]}, "
-       "{name: plate, size_m: [0.08, 0.08, 0.01], mass_kg: 0.5, position_m: [1, 0, 0.055]}]"),
+      std::string(
+          "scene.objects=[{name: sponge, shape: soft_box, size_m: [0.05, 0.05, 0.05], mass_kg: "
+          "0.02, "
+          "young_modulus_pa: 4e4, position_m: [1, 0, 0.025]}, "
+          "{name: plate, size_m: [0.08, 0.08, 0.01], mass_kg: 0.5, position_m: [1, 0, 0.055]}]"),
       "scene.ground=plane", "physics.timestep_ms=4", "randomizers=" + randomizers,
-      ("observations.critic.seen={type: expression, value: 'join(position(plate).z, "
-       "contact_force(sponge, plate), position(sponge))'}")};
+      std::string("observations.critic.seen={type: expression, value: 'join(position(plate).z, "
+                  "contact_force(sponge, plate), position(sponge))'}")};
 }
 
 TEST(SoftObjects, ASoftBoxGivesWayByItsModulusAndReportsItsContacts) {
