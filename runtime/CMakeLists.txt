@@ -2,7 +2,7 @@
 #   cmake -S runtime -B build-runtime && cmake --build build-runtime
 cmake_minimum_required(VERSION 3.22)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  project(landfall-runtime VERSION 0.1.0 LANGUAGES C CXX)
+  project(landfall-runtime VERSION 0.2.0 LANGUAGES C CXX)
   set(LANDFALL_WERROR OFF CACHE BOOL "Treat warnings as errors")
   include(../cmake/settings.cmake)
   add_compile_options(-Wno-psabi)  # notes on ARM about an ABI change in GCC 10

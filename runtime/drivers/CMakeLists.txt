@@ -6,7 +6,8 @@ if(NOT nlohmann_json_FOUND)
 endif()
 
 set(folder ${CMAKE_BINARY_DIR}/lib/landfall)
-landfall_folder(base PUBLIC landfall_common_csv landfall_runtime_drive Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+landfall_folder(base PUBLIC landfall_common_csv landfall_runtime_drive Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 landfall_folder(serial PUBLIC landfall_runtime_drivers_base PRIVATE nlohmann_json::nlohmann_json)
 landfall_folder(unitree PUBLIC landfall_runtime_drivers_base PRIVATE nlohmann_json::nlohmann_json)
 landfall_folder(ros2 PUBLIC landfall_runtime_drivers_base)

@@ -107,6 +107,7 @@ class Go2(Legged):
         self.sticks, self.buttons = {}, 0
         self.celsius, self.charge = 40, 80
         self.is_silent = self.has_bad_crc = self.has_rival = False
+        self.has_remote, self.knee_nm = True, 0
         self.refused = 0
 
     def check_mode(self, _):
@@ -135,11 +136,14 @@ class Go2(Legged):
         for motor, q, dq in zip(state.motor_state, plant.positions, plant.velocities, strict=False):
             motor.q, motor.dq = q, dq
         state.motor_state[4].temperature = self.celsius
+        state.motor_state[5].tau_est = self.knee_nm
         state.bms_state.soc = self.charge
         state.imu_state.quaternion = plant.data.qpos[3:7].tolist()
         state.imu_state.gyroscope = plant.data.qvel[3:6].tolist()
         sticks = (self.sticks.get(name, 0) for name in ("lx", "rx", "ry", "l2", "ly"))
         state.wireless_remote = struct.pack("<2sH5f16x", b"UQ", self.buttons, *sticks)
+        if not self.has_remote:
+            state.wireless_remote = bytes(40)
         state.tick += 5
         state.crc = self.crc(state) ^ self.has_bad_crc
         self.states.Write(state)

@@ -118,6 +118,18 @@ class Go2Test(DriverTest):
                 self.assertEqual(robot.get("heard"), [])
             robot.end()
 
+    def test_it_is_not_released_while_it_stands_or_hears_no_remote(self):
+        for changes, words in (
+            ({"knee_nm": -5.3}, "holds FL_calf_joint with 5 N m"),
+            ({"has_remote": False}, "switch the remote on"),
+        ):
+            with self.subTest(words):
+                robot = self.stand_in(Go2, controller="normal")
+                robot.set(**changes)
+                self.assert_refused(self.drive("--command=0,0,0", controller="release"), words)
+                self.assertEqual((robot.get("heard"), robot.get("controller")), ([], "normal"))
+            robot.end()
+
     def test_a_dry_run_or_a_refused_policy_releases_nothing_and_sends_nothing(self):
         robot = self.stand_in(Go2, controller="normal")
         self.assert_ends(self.drive("--dry-run", "--length-s=1", controller="release"), "finished")
@@ -137,7 +149,13 @@ class G1Test(DriverTest):
 
     def drive(self, config, **options):
         flags = "--allow-unverified", "--command=0.5,0,0"
-        return self.start(export_of(config), "unitree", {"interface": "lo", **options}, *flags)
+        # This SDK cannot send a remote's bytes, which only a simulator may leave out.
+        options = {"interface": "lo", "controller": "absent", **options}
+        return self.start(export_of(config), "unitree", options, *flags)
+
+    def test_a_policy_for_another_imu_is_refused(self):
+        self.stand_in(G1, pose=self.pose)
+        self.assert_refused(self.drive("g1_walk", pelvis="hips"), "an IMU on 'pelvis'")
 
     def test_walks_and_balances_until_it_is_released(self):
         robot = self.stand_in(G1, pose=self.pose)

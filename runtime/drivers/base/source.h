@@ -25,6 +25,8 @@ class Source {
   std::vector<LandfallJoint> joints;
   double period_s = 0;
   bool floats = false;
+  // The link whose IMU the policy reads. It is empty for a trajectory, and for a lone policy file.
+  std::string imu_link;
   std::vector<LandfallCommandValue> command;
 
  private:

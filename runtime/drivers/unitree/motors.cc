@@ -1,8 +1,10 @@
 #include "runtime/drivers/unitree/motors.h"
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 
+#include "common/csv/reader.h"
 #include "runtime/drive/error.h"
 
 namespace landfall::drivers::unitree {
@@ -19,6 +21,8 @@ constexpr int kG1WithLockedWaist = 6;
 // A robot comes to rest this far below a temperature limit, so that it need not be dropped at it.
 constexpr int kTemperatureMargin = 5;
 constexpr int kLowestChargePercent = 20;
+// The knee of a standing Go2 bears about 5 N m, and that of a G1 more.
+constexpr float kBearingTorqueNm = 3;
 
 void AddSlots(std::initializer_list<const char*> limbs, std::initializer_list<const char*> parts,
               std::vector<std::string>& slots) {
@@ -71,6 +75,23 @@ int CheckG1Variant(int mode_machine, std::optional<int> expected, const Source& 
                  ". Variants differ in their hips' gearing and their wrists' motors. If your model "
                  "is of this one, give --option variant=" +
                  std::to_string(mode_machine));
+}
+
+void CheckG1Imu(const std::string& imu_link, const std::string& pelvis) {
+  if (imu_link.empty() || imu_link == pelvis) return;
+  throw BadInput("the policy reads an IMU on " + csv::Shown(imu_link) +
+                 ", and the G1 sends that of its pelvis; train with robot.base on the pelvis. If "
+                 "that link is the pelvis, give its name as --option pelvis");
+}
+
+void CheckBearsNoLoad(std::span<const float> torques, std::span<const LandfallJoint> joints) {
+  for (size_t i = 0; i < torques.size(); ++i) {
+    if (std::abs(torques[i]) < kBearingTorqueNm) continue;
+    throw BadInput(std::string("the robot's own controller holds ") + joints[i].name + " with " +
+                   std::to_string(std::lround(std::abs(torques[i]))) +
+                   " N m, so the robot would drop when it is released. Lay it down or hang it up, "
+                   "and switch it to damping with the remote");
+  }
 }
 
 std::vector<int> BindSlots(const std::vector<std::string>& slots, const Source& source,

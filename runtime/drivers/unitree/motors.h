@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,13 @@ std::vector<std::string> G1Slots(int mode_machine);
 // Refuses a G1 of another variant than the one that the source was made for, which the user may
 // state as `expected`. Returns the variant, which for a simulator is the source's.
 int CheckG1Variant(int mode_machine, std::optional<int> expected, const Source& source);
+
+// The G1's state holds the IMU of its pelvis, and the waist turns the torso's against that one.
+// Throws drive::BadInput if the policy reads another link than `pelvis`, the model's name for it.
+void CheckG1Imu(const std::string& imu_link, const std::string& pelvis);
+
+// Throws drive::BadInput if a motor bears a load, since the robot would drop when it goes limp.
+void CheckBearsNoLoad(std::span<const float> torques, std::span<const LandfallJoint> joints);
 
 // The slot of each of the source's joints. Throws drive::BadInput unless they are the same joints.
 std::vector<int> BindSlots(const std::vector<std::string>& slots, const Source& source,

@@ -85,6 +85,12 @@ TEST(UnitreeMotors, AG1OfFewerJointsKeepsItsSlots) {
   EXPECT_EQ(G1Slots(5)[13], "waist_roll_joint");
 }
 
+TEST(UnitreeMotors, APolicyThatReadsAnotherImuThanThePelvissIsRefused) {
+  EXPECT_NO_THROW(CheckG1Imu("pelvis", "pelvis"));
+  EXPECT_NO_THROW(CheckG1Imu("hips", "hips"));
+  EXPECT_ANY_THROW(CheckG1Imu("torso_link", "pelvis"));
+}
+
 TEST(UnitreeSwitcher, OnlyAnEmptyNameMeansThatNoControllerRuns) {
   EXPECT_EQ(ControllerIn(R"({"form": "0", "name": ""})"), "");
   EXPECT_EQ(ControllerIn(R"({"name": "ai"})"), "ai");

@@ -53,7 +53,10 @@ struct G1 {
                                         const Source& source) {
     std::optional<int> expected;
     if (options.Find("variant")) expected = options.Integer("variant", 0, 1, 255);
-    return G1Slots(CheckG1Variant(state.mode_machine, expected, source));
+    const int variant = CheckG1Variant(state.mode_machine, expected, source);
+    if (source.Find("waist_yaw_joint") >= 0)
+      CheckG1Imu(source.imu_link, options.Find("pelvis").value_or("pelvis"));
+    return G1Slots(variant);
   }
 
   // `mode_pr` stays 0, which addresses the ankles and the waist as pitch and roll.

@@ -72,7 +72,13 @@ class UnitreeLink : public Link {
   // The robot has a writer of the topic even when nothing commands it, so only samples count.
   void Prepare() override {
     others_ = participant_->Reader(Family::kCommandType, kCommandTopic, 1);
-    if (controller_ != "absent") EnsureNoController(*participant_, controller_ == "release");
+    if (controller_ != "absent") {
+      if (readings.command_at_s == kNever)
+        throw drive::BadInput(
+            "the robot does not hear its remote, which has the stop button; "
+            "switch the remote on");
+      EnsureNoController(*participant_, [this](const std::string& name) { CheckRelease(name); });
+    }
     // What a controller sent before its release does not count.
     HasHeard(others_);
     if (Await(kListenS, [this] { return HasHeard(others_); }))
@@ -105,6 +111,16 @@ class UnitreeLink : public Link {
  private:
   [[nodiscard]] std::string Hint() const {
     return bad_states_ == 0 ? "" : "; its last " + std::to_string(bad_states_) + " had a wrong CRC";
+  }
+
+  void CheckRelease(const std::string& controller) {
+    if (controller_ != "release")
+      throw drive::BadInput(
+          "the robot's own controller " + csv::Shown(controller) +
+          " is running, and would fight the policy. Lay the robot down or hang "
+          "it up, since it will go limp, and then give --option controller=release");
+    for (int taken = 0; taken < kKeptStates && TakeState(); ++taken) ReadState();
+    CheckBearsNoLoad(readings.torques, source_.joints);
   }
 
   void OpenWriter() {
@@ -206,7 +222,7 @@ std::unique_ptr<Link> Connect(const Options& options, Source& source, Role role)
 }  // namespace unitree
 
 Protocol DriverProtocol() {
-  return {{"interface", "domain", "controller", "variant"}, unitree::Connect};
+  return {{"interface", "domain", "controller", "variant", "pelvis"}, unitree::Connect};
 }
 
 }  // namespace landfall::drivers

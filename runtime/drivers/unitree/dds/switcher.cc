@@ -76,15 +76,13 @@ class Switcher {
 
 }  // namespace
 
-void EnsureNoController(Participant& participant, bool may_release) {
+void EnsureNoController(Participant& participant,
+                        const std::function<void(const std::string&)>& check_release) {
   Switcher switcher(participant);
   const double end_s = Now() + kReleaseS;
   for (std::string name; !(name = switcher.RunningController()).empty();
        drive::SleepUntil(Now() + kRepeatS)) {
-    if (!may_release)
-      throw BadInput("the robot's own controller " + csv::Shown(name) +
-                     " is running, and would fight the policy. Lay the robot down or hang it up, "
-                     "since it will go limp, and then give --option controller=release");
+    check_release(name);
     if (Now() > end_s)
       throw BadInput("the robot's own controller " + csv::Shown(name) + " does not stop");
     switcher.Call(kReleaseMode);
