@@ -18,6 +18,7 @@ landfall_folder(config COLD
   PRIVATE utf8_range::utf8_validity yaml-cpp::yaml-cpp)
 landfall_folder(csv)
 landfall_folder(npz COLD PUBLIC landfall_common_base PRIVATE libzip::zip)
+landfall_folder(png COLD PUBLIC landfall_common_base PRIVATE ${LODEPNG_LIBRARY})
 landfall_folder(program COLD
   PUBLIC landfall_common_rpc landfall_common_store landfall_common_telemetry
   PRIVATE CLI11::CLI11 OpenSSL::Crypto)

@@ -5,7 +5,7 @@ landfall_folder(model RECURSE
 # Only landfall-scan links these libraries, so no worker needs them.
 landfall_folder(scan
   PUBLIC landfall_sim_model
-  PRIVATE landfall_common_csv CoACD::_coacd Eigen3::Eigen meshoptimizer::meshoptimizer ${LODEPNG_LIBRARY})
+  PRIVATE landfall_common_csv landfall_common_png CoACD::_coacd Eigen3::Eigen meshoptimizer::meshoptimizer)
 # CoACD has its own copy of Bullet's convex hull under the same symbols. It must be loaded first, and
 # this program cannot use Bullet's.
 landfall_program(landfall-scan COLD SOURCES scan/main.cc PRIVATE CoACD::_coacd landfall_sim_scan)

@@ -12,7 +12,7 @@ landfall_folder(logs COLD PUBLIC landfall_common_csv landfall_task_compile PRIVA
 landfall_folder(replay COLD PUBLIC landfall_task_rollout landfall_transfer_logs)
 landfall_folder(identify COLD
   PUBLIC landfall_transfer_eval landfall_transfer_replay landfall_transfer_report
-  PRIVATE Ceres::ceres ${LODEPNG_LIBRARY})
+  PRIVATE Ceres::ceres landfall_common_png)
 landfall_folder(compare COLD PUBLIC landfall_transfer_gate landfall_transfer_identify)
 landfall_folder(view COLD
   PUBLIC landfall_transfer_eval landfall_transfer_replay

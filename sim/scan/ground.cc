@@ -1,7 +1,5 @@
 #include "sim/scan/ground.h"
 
-#include <lodepng.h>
-
 #include <deque>
 
 #include "absl/status/status_macros.h"
@@ -10,13 +8,14 @@
 #include "absl/strings/str_format.h"
 #include "common/base/files.h"
 #include "common/base/median.h"
+#include "common/png/png.h"
 #include "sim/model/model_files.h"
 #include "sim/model/terrain.h"
 
 namespace landfall::sim::scan {
 namespace {
 
-constexpr size_t kMostPixels = size_t{8192} * 8192;
+constexpr png::Sides kImageSides{2, 8192};
 // A cloud's point is a stray one if it is this many cells above or below the median of its
 // neighbourhood, and alone in its cell.
 constexpr double kStrayCells = 4;
@@ -106,25 +105,17 @@ absl::StatusOr<Result> FromImage(const proto::Terrain& terrain) {
   if (!terrain.has_height_m())
     return absl::InvalidArgumentError(
         "is an image, so it needs scene.terrain.height_m, and its width as scene.terrain.size_m");
-  const std::string file = ReadFile(terrain.file(), kMaxModelBytes).value_or("");
-  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
-  unsigned width = 0;
-  unsigned height = 0;
-  lodepng::State state;
-  std::vector<unsigned char> rgba;
-  unsigned code = lodepng_inspect(&width, &height, &state, bytes, file.size());
-  if (code == 0 && (size_t{width} * height > kMostPixels || std::min(width, height) < 2))
-    return absl::InvalidArgumentError("must have from 2 by 2 to 8,192 by 8,192 pixels");
-  if (code == 0) code = lodepng::decode(rgba, width, height, bytes, file.size(), LCT_RGBA, 16);
-  if (code != 0)
-    return absl::InvalidArgumentError(
-        absl::StrCat("is not a PNG image: ", lodepng_error_text(code)));
-  const auto level = [&rgba](size_t pixel, size_t channel) {
-    return 256 * rgba[8 * pixel + 2 * channel] + rgba[8 * pixel + 2 * channel + 1];
+  ABSL_ASSIGN_OR_RETURN(const std::string file, ReadFile(terrain.file(), kMaxModelBytes));
+  ABSL_ASSIGN_OR_RETURN(const png::Image image,
+                        png::Decode(file, png::Layout::kRgba16, kImageSides));
+  const unsigned width = image.width;
+  const size_t pixels = size_t{width} * image.height;
+  const auto level = [&image](size_t pixel, size_t channel) {
+    return image.Level16(4 * pixel + channel);
   };
   int darkest = 1 << 16;
   int brightest = 0;
-  for (size_t pixel = 0; pixel < rgba.size() / 8; ++pixel) {
+  for (size_t pixel = 0; pixel < pixels; ++pixel) {
     if (level(pixel, 3) == 0) continue;
     if (level(pixel, 0) != level(pixel, 1) || level(pixel, 0) != level(pixel, 2))
       return absl::InvalidArgumentError("has colours; an elevation image must be grey");
@@ -132,12 +123,12 @@ absl::StatusOr<Result> FromImage(const proto::Terrain& terrain) {
     brightest = std::max(brightest, level(pixel, 0));
   }
   const double pixel_m = terrain.size_m() / (width - 1);
-  const double depth_m = pixel_m * (height - 1);
+  const double depth_m = pixel_m * (image.height - 1);
   // A grid finer than the image would make a stair of each pixel.
   ABSL_ASSIGN_OR_RETURN(Cells cells, Cells::Over(terrain.size_m(), depth_m,
                                                  std::max(terrain.cell_m(), pixel_m * (1 - 1e-9))));
   const double level_m = terrain.height_m() / std::max(1, brightest - darkest);
-  for (size_t pixel = 0; pixel < rgba.size() / 8; ++pixel) {
+  for (size_t pixel = 0; pixel < pixels; ++pixel) {
     const auto [row, column] = std::div(static_cast<int>(pixel), static_cast<int>(width));
     if (level(pixel, 3) > 0)
       cells.At(cells.ColumnAt(column * pixel_m), cells.RowAt(depth_m - row * pixel_m))
@@ -192,13 +183,10 @@ absl::StatusOr<Result> FromScan(const proto::Terrain& terrain) {
   ABSL_ASSIGN_OR_RETURN(Scan scan, ReadScan(terrain.file(), terrain.up()));
   const double unit_m = MetresIn(terrain.unit());
   const size_t outliers = DropOutliers(scan.cloud);
-  Bounds bounds = BoundsOf(scan.cloud);
-  for (const Triangle& face : scan.surface) {
-    for (const Point& corner : face) bounds.Add(corner);
-  }
+  const Bounds bounds = BoundsOf(scan);
   ABSL_ASSIGN_OR_RETURN(
       Cells cells, Cells::Over(unit_m * bounds.Side(0), unit_m * bounds.Side(1), terrain.cell_m()));
-  if (unit_m * scan.farthest * std::numeric_limits<float>::epsilon() > terrain.cell_m() / 10)
+  if (unit_m * scan.resolution() > terrain.cell_m() / 10)
     return absl::InvalidArgumentError(
         "lies too far from its origin for float32, as map coordinates do; move it to the origin, "
         "or save it as XYZ text");

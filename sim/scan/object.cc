@@ -29,6 +29,8 @@ constexpr double kMostDensity = 12'000;
 // Without a mass, a mesh up to the first length is in m, and one from the second on is in mm.
 constexpr double kLongestInMetres = 2.5;
 constexpr double kShortestInMillimetres = 100;
+// An object stands on the ground if it is within this share of its height from it.
+constexpr double kStandingGap = 0.03;
 // Tolerances, as shares of the longest side.
 constexpr double kUsualTolerance = 1.0 / 300;
 constexpr double kFinestTolerance = 1.0 / 1000;
@@ -51,9 +53,9 @@ Eigen::Vector3d PrincipalSides(std::span<const Point> vertices) {
   return points.rowwise().maxCoeff() - points.rowwise().minCoeff();
 }
 
-// Returns the likeliest unit that is plausible. Inches are too near centimetres to be told apart.
-absl::StatusOr<std::string> UnitOf(const proto::SceneObject& object, const IndexedMesh& mesh) {
-  if (object.has_unit()) return object.unit();
+// Judges by the size or the density, in which inches are too near centimetres to be told apart.
+absl::StatusOr<std::string> LikeliestUnit(const proto::SceneObject& object,
+                                          const IndexedMesh& mesh) {
   const double longest = BoundsOf(mesh.vertices).Longest();
   if (!object.has_mass_kg()) {
     if (longest <= kLongestInMetres) return "m";
@@ -72,6 +74,24 @@ absl::StatusOr<std::string> UnitOf(const proto::SceneObject& object, const Index
       "is %.3g units long, and in none of m, cm and mm does %g kg give it a plausible density; "
       "give its `unit`, or its longest side as `size_m`",
       longest, object.mass_kg()));
+}
+
+// A guess is refused if the object's position stands it on the ground in another unit alone.
+absl::StatusOr<std::string> UnitOf(const proto::SceneObject& object, const IndexedMesh& mesh) {
+  if (object.has_unit()) return object.unit();
+  ABSL_ASSIGN_OR_RETURN(std::string likeliest, LikeliestUnit(object, mesh));
+  if (object.position_m_size() != 3 || object.has_parent()) return likeliest;
+  const Bounds bounds = BoundsOf(mesh.vertices);
+  for (const char* unit : {"cm", "in"}) {
+    const double height_m = MetresIn(unit) * bounds.Side(2);
+    if (unit == likeliest || std::abs(object.position_m(2) / height_m - 0.5) > kStandingGap)
+      continue;
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "is %.3g units long, which suggests %s, but its position_m stands it on the ground with "
+        "`unit: %s`; give its `unit`",
+        bounds.Longest(), likeliest, unit));
+  }
+  return likeliest;
 }
 
 // Brings the mesh to metres, about the centre of its bounding box.
@@ -157,11 +177,7 @@ absl::StatusOr<IndexedMesh> ReadInMetres(const proto::SceneObject& object,
   if (scan.surface.empty())
     return absl::InvalidArgumentError(
         "has points but no faces; reconstruct its surface first, as MeshLab's Poisson filter does");
-  Bounds whole;
-  for (const Triangle& face : scan.surface) {
-    for (const Point& corner : face) whole.Add(corner);
-  }
-  if (scan.farthest * std::numeric_limits<float>::epsilon() > kFinestTolerance * whole.Longest())
+  if (scan.resolution() > kFinestTolerance * BoundsOf(scan).Longest())
     return absl::InvalidArgumentError(
         "lies too far from its origin for float32, as map coordinates do; move it to the origin");
   IndexedMesh mesh = Weld(scan.surface);

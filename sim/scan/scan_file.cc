@@ -135,4 +135,12 @@ Bounds BoundsOf(std::span<const Point> points) {
   return bounds;
 }
 
+Bounds BoundsOf(const Scan& scan) {
+  Bounds bounds = BoundsOf(scan.cloud);
+  for (const Triangle& face : scan.surface) {
+    for (const Point& corner : face) bounds.Add(corner);
+  }
+  return bounds;
+}
+
 }  // namespace landfall::sim::scan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,11 @@ struct Result {
 
 // A file's triangles, or its points if it has none, in its own unit and with z up.
 struct Scan {
+  // The least difference between two of the file's coordinates, where they are coarsest.
+  [[nodiscard]] float resolution() const {
+    return farthest * std::numeric_limits<float>::epsilon();
+  }
+
   Surface surface;
   std::vector<Point> cloud;
   // The largest coordinate that the file stored in float32, which bounds the precision.
@@ -48,5 +54,6 @@ struct Bounds {
 };
 
 Bounds BoundsOf(std::span<const Point> points);
+Bounds BoundsOf(const Scan& scan);
 
 }  // namespace landfall::sim::scan

@@ -1,7 +1,5 @@
 #include "transfer/identify/depth_noise.h"
 
-#include <lodepng.h>
-
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
@@ -13,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/median.h"
+#include "common/png/png.h"
 #include "task/term.h"
 #include "task/terms/depth_faults.h"
 
@@ -23,7 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kFewestFrames = 10;
 constexpr size_t kMostFrames = 10'000;
-constexpr unsigned kLongestSide = 4096;
+constexpr png::Sides kFrameSides{1, 4096};
 
 // A depth image in m, row by row. 0 means that the pixel had no return.
 struct Frame {
@@ -33,38 +32,24 @@ struct Frame {
 
 absl::StatusOr<Frame> ReadFrame(const fs::path& path, const DepthNoiseOptions& options) {
   const auto error = [&path](const auto&... parts) {
-    return absl::InvalidArgumentError(absl::StrCat(path.string(), ": ", parts...));
+    return absl::InvalidArgumentError(absl::StrCat(path.string(), " ", parts...));
   };
   ABSL_ASSIGN_OR_RETURN(const std::string file, ReadFile(path, size_t{64} << 20));
-  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
-  unsigned width = 0;
-  unsigned height = 0;
-  lodepng::State state;
-  if (const unsigned code = lodepng_inspect(&width, &height, &state, bytes, file.size()))
-    return error(lodepng_error_text(code));
-  if (state.info_png.color.colortype != LCT_GREY || state.info_png.color.bitdepth != 16)
-    return error(
-        "the image must be greyscale with 16 bits, as a camera saves raw depth, and not a "
-        "visualisation of the depth");
-  if (std::max(width, height) > kLongestSide || std::cmp_less(width, options.width)) {
-    return error("the image has ", width, " by ", height,
-                 " pixels; it must be at least as wide as --width, ", options.width,
-                 ", and at most ", kLongestSide, " on a side");
-  }
-  state.info_raw = lodepng_color_mode_make(LCT_GREY, 16);
-  state.decoder.zlibsettings.max_output_size = size_t{4} * kLongestSide * kLongestSide;
-  std::vector<unsigned char> pixels;
-  if (const unsigned code = lodepng::decode(pixels, width, height, state, bytes, file.size()))
-    return error(lodepng_error_text(code));
+  const absl::StatusOr<png::Image> image =
+      png::Decode(file, png::Layout::kStoredGrey16, kFrameSides);
+  if (!image.ok()) return error(image.status().message());
+  const unsigned width = image->width;
+  if (std::cmp_less(width, options.width))
+    return error("is ", width, " pixels wide, which is less than --width, ", options.width);
 
   const double pitch = 1.0 * width / options.width;
   Frame frame{options.width};
-  for (int row = 0; (row + 0.5) * pitch < height; ++row) {
+  for (int row = 0; (row + 0.5) * pitch < image->height; ++row) {
     for (int column = 0; column < options.width; ++column) {
-      const size_t at = 2 * (static_cast<size_t>((row + 0.5) * pitch) * width +
-                             static_cast<size_t>((column + 0.5) * pitch));
+      const size_t pixel = static_cast<size_t>((row + 0.5) * pitch) * width +
+                           static_cast<size_t>((column + 0.5) * pitch);
       // Some cameras give the greatest value for no return.
-      const int value = (256 * pixels[at] + pixels[at + 1]) % 65535;
+      const int value = image->Level16(pixel) % 65535;
       frame.depth.push_back(static_cast<float>(value * 1e-6 * options.unit_um));
     }
   }

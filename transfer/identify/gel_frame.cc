@@ -1,7 +1,5 @@
 #include "transfer/identify/gel_frame.h"
 
-#include <lodepng.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -10,24 +8,18 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/files.h"
 #include "common/base/median.h"
+#include "common/png/png.h"
 #include "sim/render/gel.h"
 
 namespace landfall::transfer {
 namespace {
 
 constexpr size_t kMostGelFrameBytes = size_t{64} << 20;
-constexpr unsigned kShortestGelSide = 32;
-constexpr unsigned kLongestGelSide = 4096;
+constexpr png::Sides kGelSides{32, 4096};
 constexpr size_t kBackgroundCells = 6;
 // A pixel belongs to a marker if it is darker than the background by this share.
 constexpr double kLeastDarkness = 0.25;
 constexpr size_t kLeastMarkerPixels = 4;
-
-struct GelFrame {
-  unsigned width = 0;
-  unsigned height = 0;
-  std::vector<unsigned char> rgb;
-};
 
 struct Spot {
   size_t pixels = 0;
@@ -37,47 +29,37 @@ struct Spot {
   double down = 0;
 };
 
-absl::StatusOr<GelFrame> ReadGelFrame(const std::string& path) {
+absl::StatusOr<png::Image> ReadGelFrame(const std::string& path) {
   const absl::StatusOr<std::string> file = ReadFile(path, kMostGelFrameBytes);
   if (!file.ok()) return absl::InvalidArgumentError(file.status().message());
-  const auto* bytes = reinterpret_cast<const unsigned char*>(file->data());
-  GelFrame frame;
-  lodepng::State state;
-  unsigned code = lodepng_inspect(&frame.width, &frame.height, &state, bytes, file->size());
-  const auto [shorter, longer] = std::minmax(frame.width, frame.height);
-  if (code == 0 && (shorter < kShortestGelSide || longer > kLongestGelSide))
-    return absl::InvalidArgumentError(absl::StrCat(path, " has ", frame.width, " by ", frame.height,
-                                                   " pixels; each side must have 32 to 4,096"));
-  if (code == 0)
-    code = lodepng::decode(frame.rgb, frame.width, frame.height, bytes, file->size(), LCT_RGB);
-  if (code == 0) return frame;
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, " is not a PNG image: ", lodepng_error_text(code)));
+  absl::StatusOr<png::Image> frame = png::Decode(*file, png::Layout::kRgb8, kGelSides);
+  if (frame.ok()) return frame;
+  return absl::InvalidArgumentError(absl::StrCat(path, " ", frame.status().message()));
 }
 
 // Each cell's median, over the pixels whose `darkness` is too little for a marker.
-std::vector<double> BackgroundOf(const GelFrame& frame, const std::vector<double>& darkness) {
+std::vector<double> BackgroundOf(const png::Image& frame, const std::vector<double>& darkness) {
   std::vector<std::vector<int>> levels(3 * kBackgroundCells * kBackgroundCells);
   for (size_t pixel = 0; pixel < darkness.size(); ++pixel) {
     const size_t cell = pixel / frame.width * kBackgroundCells / frame.height * kBackgroundCells +
                         pixel % frame.width * kBackgroundCells / frame.width;
     for (size_t i = 0; i < 3 && darkness[pixel] < kLeastDarkness; ++i)
-      levels[3 * cell + i].push_back(frame.rgb[3 * pixel + i]);
+      levels[3 * cell + i].push_back(frame.bytes[3 * pixel + i]);
   }
   std::vector<double> grid(levels.size());
   for (size_t i = 0; i < grid.size(); ++i) grid[i] = MedianOf(std::move(levels[i])) / 255.0;
   return grid;
 }
 
-sim::GelPoint ShareAt(const GelFrame& frame, size_t pixel) {
+sim::GelPoint ShareAt(const png::Image& frame, size_t pixel) {
   const auto [row, column] = std::div(static_cast<int>(pixel), static_cast<int>(frame.width));
   return {(column + 0.5) / frame.width, (row + 0.5) / frame.height};
 }
 
-std::vector<double> DarknessOf(const GelFrame& frame, const std::vector<double>& background) {
-  std::vector<double> darkness(frame.rgb.size() / 3);
+std::vector<double> DarknessOf(const png::Image& frame, const std::vector<double>& background) {
+  std::vector<double> darkness(frame.bytes.size() / 3);
   for (size_t pixel = 0; pixel < darkness.size(); ++pixel) {
-    const unsigned char* rgb = &frame.rgb[3 * pixel];
+    const unsigned char* rgb = &frame.bytes[3 * pixel];
     const double light =
         sim::BackgroundAt(background, ShareAt(frame, pixel)).Dot({{255, 255, 255}});
     darkness[pixel] = 1 - (1.0 + rgb[0] + rgb[1] + rgb[2]) / (1 + light);
@@ -86,7 +68,7 @@ std::vector<double> DarknessOf(const GelFrame& frame, const std::vector<double>&
 }
 
 // The connected regions of dark pixels. Those at the frame's edge are its housing, or cut off.
-std::vector<Spot> SpotsOf(const GelFrame& frame, std::vector<double> darkness) {
+std::vector<Spot> SpotsOf(const png::Image& frame, std::vector<double> darkness) {
   std::vector<Spot> spots;
   for (size_t seed = 0; seed < darkness.size(); ++seed) {
     if (darkness[seed] < kLeastDarkness) continue;
@@ -116,9 +98,10 @@ std::vector<Spot> SpotsOf(const GelFrame& frame, std::vector<double> darkness) {
 }  // namespace
 
 absl::StatusOr<proto::GelFrameReport> MeasureGelFrame(const std::string& path) {
-  ABSL_ASSIGN_OR_RETURN(const GelFrame frame, ReadGelFrame(path));
+  ABSL_ASSIGN_OR_RETURN(const png::Image frame, ReadGelFrame(path));
   // The first estimate counts the markers' pixels too, and serves to find them.
-  const std::vector<double> first = BackgroundOf(frame, std::vector<double>(frame.rgb.size() / 3));
+  const std::vector<double> first =
+      BackgroundOf(frame, std::vector<double>(frame.bytes.size() / 3));
   const std::vector<double> background = BackgroundOf(frame, DarknessOf(frame, first));
   if (MedianOf(background) < 0.02)
     return absl::InvalidArgumentError(path + " is black; switch the sensor's lights on");

@@ -121,6 +121,10 @@ TEST_F(Scans, AFileThatIsCutShortOrFarAwayIsRefused) {
 TEST_F(Scans, AScanThatCannotBeUsedIsRefusedWithItsCause) {
   const std::string box = SquareBox(10, 20);
   EXPECT_THAT(Load(Object(box, "friction: 1")), FailsWith("scan.obj is 20 units long", "`unit`"));
+  EXPECT_THAT(Load(Object(SquareBox(60, 120), "position_m: [0, 0, 0.6]")),
+              FailsWith("suggests mm", "unit: cm"));
+  EXPECT_THAT(Load(Object(SquareBox(2, 4), "mass_kg: 0.1, position_m: [0, 0, 0.0508]")),
+              FailsWith("suggests cm", "unit: in"));
   EXPECT_THAT(Load(Object(box, "mass_kg: 100")), FailsWith("plausible density"));
   EXPECT_THAT(Load(Object(box, "unit: cm, shape: sphere")), FailsWith("shape", "`mesh`"));
   EXPECT_THAT(Load(Object(box, "unit: cm, size_m: [1]")), FailsWith("size_m", "longest side"));
