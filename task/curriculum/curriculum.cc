@@ -12,6 +12,9 @@ namespace {
 // Bounds for validating a saved state: far above any real run's counts, and below an overflow.
 constexpr int64_t kMostSamples = int64_t{1} << 56;
 constexpr int64_t kMostCounted = 2'000'000'000;
+// Episodes that run side by side meet the same policies, so their returns cannot rise from one to
+// the next. A plateau therefore spans at least this many episodes of each environment.
+constexpr int kPlateauGenerations = 3;
 // A bin of a motion clip remembers about its last 500 episodes.
 constexpr double kMotionDecay = 0.998;
 
@@ -27,9 +30,11 @@ Curriculum::Curriculum(CurriculumSpec curriculum_spec, proto::Adr adr, int envs,
       motion_visits_(state.motion_visits().begin(), state.motion_visits().end()),
       motion_failures_(state.motion_failures().begin(), state.motion_failures().end()) {
   for (int i = 0; i < curriculum_spec_.tracks_size(); ++i) {
-    tracks_.emplace_back(curriculum_spec_.tracks(i), state.tracks().empty()
-                                                         ? proto::CurriculumState::Track()
-                                                         : state.tracks(i));
+    CurriculumSpec::Track& rules = *curriculum_spec_.mutable_tracks(i);
+    if (rules.plateau_episodes() > 0)
+      rules.set_plateau_episodes(std::max(rules.plateau_episodes(), kPlateauGenerations * envs));
+    tracks_.emplace_back(
+        rules, state.tracks().empty() ? proto::CurriculumState::Track() : state.tracks(i));
   }
   widenings_.resize(curriculum_spec_.widenings_size());
   running_since_.resize(envs);

@@ -167,6 +167,25 @@ TEST(Curriculum, GoesOnWhenTheReturnStopsRising) {
   EXPECT_EQ(curriculum->main().stage(), 1);
 }
 
+TEST(Curriculum, APlateauSpansThreeEpisodesOfEachEnvironment) {
+  constexpr int kEnvs = 50;
+  const auto task = TaskOf(kGo2Walk, {"curriculum={window_episodes: 1, plateau_episodes: 5}"});
+  Curriculum curriculum(task->curriculum_spec, {}, kEnvs, {});
+  for (int generation = 0; generation < 4; ++generation) {
+    EXPECT_EQ(curriculum.main().stage(), 0);
+    for (int env = 0; env < kEnvs; ++env) {
+      proto::EpisodeRecord episode;
+      episode.set_index(1);
+      episode.set_env(env);
+      episode.set_start_step(generation);
+      episode.set_steps(1);
+      curriculum.Add(episode);
+    }
+    curriculum.Advance();
+  }
+  EXPECT_EQ(curriculum.main().stage(), 1);
+}
+
 TEST(Curriculum, TracksAdvanceApart) {
   Subject curriculum(R"(window_episodes: 2, tracks: [
       {name: slow, window_episodes: 5, stages: [{}, {weights: {tilt: -7}}]},
