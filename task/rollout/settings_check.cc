@@ -78,9 +78,6 @@ absl::Status CheckImitation(const task::Task& task) {
   if (experiment.teacher().latent() > 0 && task.recurrent_width() == 0)
     return KeyPath{"teacher", "latent"}.Error(
         "needs `network.recurrent: gru`, with which the student estimates the latent");
-  if (experiment.teacher().latent() > 0 && experiment.teacher().samples() == 0)
-    return KeyPath{"teacher", "latent"}.Error(
-        "needs `teacher.samples`; to train without a teacher, set `teacher.latent` to null");
   if (experiment.distillation().samples() > 0 && experiment.teacher().samples() == 0)
     return KeyPath{"distillation", "samples"}.Error(
         "needs `teacher.samples`; to train without a teacher, set `distillation.samples` to null");

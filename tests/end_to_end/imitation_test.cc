@@ -121,6 +121,11 @@ TEST_F(ImitationTest, NorDoThoseOfAStudentThatSeesOrThatEstimatesALatent) {
     EXPECT_EQ(Train(stopped, settings, {"--resume"}).weights_sha256(),
               Train(name, settings, {"--threads", "1"}).weights_sha256());
   }
+  // This is how `refine` goes on with a student.
+  const Words alone = {"teacher={latent: 3, samples: 0}", "distillation=null",
+                       "budget.samples=2048"};
+  EXPECT_EQ(Train("refined", ShortPhases() + alone, {"--warm-start", temp_ / "latent"}).samples(),
+            2048);
 }
 
 TEST_F(ImitationTest, LogsOfATrainedPolicyTeachAnotherInAFractionOfItsSamples) {

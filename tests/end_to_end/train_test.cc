@@ -276,8 +276,8 @@ TEST_F(TrainTest, RefusesToOverwriteOrToResumeSomethingElse) {
   EXPECT_THAT(Refusal(kCartpole, "other",
                       Words{"--warm-start", temp_ / "run"} + Set({"network.actor=[16]"})),
               HasSubstr("actor.0.weight [32, 8]"));
-  EXPECT_THAT(Refusal(kCartpole, "other", Set({"teacher.latent=2", "network.recurrent=gru"})),
-              HasSubstr("teacher.latent: needs `teacher.samples`"));
+  EXPECT_THAT(Refusal(kCartpole, "other", Set({"distillation.samples=2"})),
+              HasSubstr("distillation.samples: needs `teacher.samples`"));
   temp_.Write("notes/list.txt", "");
   EXPECT_THAT(Refusal(kCartpole, "notes"), HasSubstr("holds other files"));
 }
