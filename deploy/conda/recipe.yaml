@@ -1,7 +1,7 @@
 # `make package` builds this with rattler-build. The versions are those of environment.yml.
 package:
   name: landfall
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..
