@@ -16,7 +16,23 @@
 namespace landfall::cli {
 namespace {
 
-std::string CheckText(const proto::CheckReport& report) {
+Rows TrainingRows(const proto::CheckReport& report) {
+  return {{"engine", absl::StrCat(report.engine(), ": ", report.engine_reason())},
+          {"observations", absl::StrCat(report.actor_observations(), " for the actor, ",
+                                        report.critic_observations(), " for the critic")},
+          {"stages", absl::StrCat(report.stages())},
+          {"environments",
+           absl::StrCat(WithCommas(report.envs()), ", with ",
+                        WithCommas(report.state_bytes_per_env()), " bytes of state each")},
+          {"shards",
+           absl::StrCat(report.shards(), ", so a run can use at most that many worker threads")},
+          {"budget", absl::StrCat(WithCommas(report.updates()), " updates of ",
+                                  WithCommas(report.batch_samples()), " samples")},
+          {"memory", absl::StrCat("about ", WithCommas(1 + (report.learner_batch_bytes() >> 20)),
+                                  " MiB of batches in the learner")}};
+}
+
+std::string CheckText(const proto::CheckReport& report, bool is_rig) {
   Rows rows = {
       {"robot", absl::StrFormat("%d driven joints%s, %.4g kg", report.joints_size(),
                                 report.actuators().empty()
@@ -26,20 +42,8 @@ std::string CheckText(const proto::CheckReport& report) {
       {"control", absl::StrFormat("%.4g Hz, with %d physics step%s per control step",
                                   1 / report.control_period_s(), report.substeps(),
                                   report.substeps() == 1 ? "" : "s")},
-      {"engine", absl::StrCat(report.engine(), ": ", report.engine_reason())},
-      {"observations", absl::StrCat(report.actor_observations(), " for the actor, ",
-                                    report.critic_observations(), " for the critic")},
-      {"stages", absl::StrCat(report.stages())},
-      {"environments",
-       absl::StrCat(WithCommas(report.envs()), ", with ", WithCommas(report.state_bytes_per_env()),
-                    " bytes of state each")},
-      {"shards",
-       absl::StrCat(report.shards(), ", so a run can use at most that many worker threads")},
-      {"budget", absl::StrCat(WithCommas(report.updates()), " updates of ",
-                              WithCommas(report.batch_samples()), " samples")}};
-  rows.push_back(
-      {"memory", absl::StrCat("about ", WithCommas(1 + (report.learner_batch_bytes() >> 20)),
-                              " MiB of batches in the learner")});
+  };
+  if (!is_rig) std::ranges::move(TrainingRows(report), std::back_inserter(rows));
   rows.push_back(
       {"timestep", absl::StrFormat("the gains are at %.0f%% of the timestep's stability limit",
                                    100 * report.integration_load())});
@@ -67,7 +71,8 @@ std::string CheckText(const proto::CheckReport& report) {
     absl::StrAppend(&text, "repaired: ", repair, "\n");
   for (const proto::Finding& finding : report.findings())
     absl::StrAppend(&text, finding.fatal() ? "problem: " : "warning: ", finding.message(), "\n");
-  return report.findings().empty() ? text + "ready to train\n" : text;
+  if (report.findings().empty()) text += is_rig ? "ready to fit\n" : "ready to train\n";
+  return text;
 }
 
 struct Check {
@@ -79,8 +84,10 @@ struct Check {
   }
 
   absl::Status Run(program::Output& output) const {
-    ABSL_ASSIGN_OR_RETURN(const proto::CheckReport report, TryOut());
-    output.Print(report, CheckText(report));
+    ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile file,
+                          config::ReadExperimentFile(experiment, overrides));
+    ABSL_ASSIGN_OR_RETURN(const proto::CheckReport report, TryOut(file));
+    output.Print(report, CheckText(report, file.is_rig));
     const bool fails = std::ranges::any_of(
         report.findings(),
         [this](const proto::Finding& finding) { return strict || finding.fatal(); });
@@ -89,13 +96,15 @@ struct Check {
                  : absl::OkStatus();
   }
 
-  [[nodiscard]] absl::StatusOr<proto::CheckReport> TryOut() const {
+  static absl::StatusOr<proto::CheckReport> TryOut(const config::ExperimentFile& file) {
     const telemetry::Busy busy("trying the experiment out");
-    ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(experiment, overrides));
+    ABSL_ASSIGN_OR_RETURN(const auto task,
+                          file.is_rig ? rollout::LoadRig(file) : rollout::LoadTask(file));
     proto::CheckReport report = rollout::Describe(task);
     ABSL_ASSIGN_OR_RETURN(const auto changes, rollout::ModelChanges(*task));
     report.mutable_model_changes()->Assign(changes.begin(), changes.end());
-    rollout::RunPreflight(task, absl::Seconds(7), report);
+    (file.is_rig ? rollout::RunRigPreflight : rollout::RunPreflight)(task, absl::Seconds(7),
+                                                                     report);
     return report;
   }
 

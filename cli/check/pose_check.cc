@@ -170,7 +170,8 @@ class PoseCheck {
                  "the physics diverges under zero actions; look for shapes that overlap at the "
                  "start, or lower physics.timestep_ms",
              /*fatal=*/true);
-    } else if (outcome == StepOutcome::kTerminated) {
+    } else if (outcome == StepOutcome::kTerminated &&
+               !task_.terminations[still.Record().termination()].term.may_succeed) {
       const proto::EpisodeRecord record = still.Record();
       Report("pose",
              when + absl::StrFormat(

@@ -28,7 +28,7 @@ class Preflight {
             proto::CheckReport& report)
       : task_(*task), environment_(task), report_(report), deadline_(absl::Now() + time_limit) {}
 
-  void Run() {
+  void Run(bool has_task) {
     for (const std::string& input : report_.privileged_actor_inputs()) {
       Report("privileged",
              absl::StrCat("the actor reads ", input,
@@ -48,8 +48,10 @@ class Preflight {
       CheckNarrowing(
           task::TrainingConditions(task_.curriculum_spec, task::EndOf(task_.curriculum_spec)));
       if (Has("divergence")) return;
-      MeasureRewards();
-      CheckSuccessTest();
+      if (has_task) {
+        MeasureRewards();
+        CheckSuccessTest();
+      }
       for (int i = 0; i < std::ssize(task_.randomizers); ++i) CheckEffect(i);
     } catch (const sim::MujocoError& error) {
       Report("start",
@@ -264,8 +266,13 @@ class Preflight {
 
 void RunPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
                   proto::CheckReport& report) {
-  Preflight(task, time_limit, report).Run();
+  Preflight(task, time_limit, report).Run(/*has_task=*/true);
   if (!report.rewards().empty()) report.set_samples_per_thread_second(SamplesPerSecond(task));
+}
+
+void RunRigPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
+                     proto::CheckReport& report) {
+  Preflight(task, time_limit, report).Run(/*has_task=*/false);
 }
 
 }  // namespace landfall::rollout

@@ -13,4 +13,8 @@ namespace landfall::rollout {
 void RunPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
                   proto::CheckReport& report);
 
+// The same for a rig, which has neither rewards nor a success test.
+void RunRigPreflight(const std::shared_ptr<const task::Task>& task, absl::Duration time_limit,
+                     proto::CheckReport& report);
+
 }  // namespace landfall::rollout

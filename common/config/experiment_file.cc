@@ -177,12 +177,16 @@ absl::StatusOr<ExperimentFile> ReadExperimentFile(const fs::path& path,
     ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, tree));
     layers.terms.Note(tree);
   }
-  if ((kind == FileKind::kRig || tree.Find("rig") != nullptr) && tree.Find("rewards") == nullptr) {
+  const bool is_rig =
+      (kind == FileKind::kRig || tree.Find("rig") != nullptr) && tree.Find("rewards") == nullptr;
+  if (is_rig) {
     ABSL_ASSIGN_OR_RETURN(Tree task,
                           ParseYaml(kIdleTask, tree.location.source, /*numbered=*/false));
     Merge(std::move(task), tree);
   }
-  return Validated(std::move(tree), layers.terms);
+  ABSL_ASSIGN_OR_RETURN(ExperimentFile file, Validated(std::move(tree), layers.terms));
+  file.is_rig = is_rig;
+  return file;
 }
 
 absl::StatusOr<ExperimentFile> ReadWithOverlay(const fs::path& path, const fs::path& overlay) {

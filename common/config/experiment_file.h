@@ -16,6 +16,8 @@ struct ExperimentFile {
   proto::Experiment experiment;
   // The merged YAML, which records the file and line of each value for Locate.
   Tree tree;
+  // Whether the file describes a rig, and has no task of its own.
+  bool is_rig = false;
 };
 
 // A rig has no task: it is a robot that is moved along trajectories. A file that has the key `rig`

@@ -19,7 +19,7 @@ sensors:  # for the driver `sim`: roughly the noise of the real encoders
 randomizers:  # the parameters to fit, with their prior ranges
   latency_ms: {range: [0, 60], nominal: 0}
   actuator_gain_scale: {range: [0.5, 1.5]}
-  armature_scale: {range: [0.3, 4]}
+  armature_scale: {range: [0.35, 4]}
   # Heavier legs move as weaker motors would, so without this the gains would look too certain.
   leg_mass_scale: {type: mass_scale, bodies: ["*_hip", "*_thigh", "*_calf"], range: [0.75, 1.25]}
   joint_friction_nm: {range: [0, 2.5], nominal: 0, each: true}

@@ -11,9 +11,13 @@
 #include "task/environment/environment.h"
 #include "task/rollout/experiment_migration.h"
 #include "task/rollout/settings_check.h"
+#include "task/rollout/stability.h"
 
 namespace landfall::rollout {
 namespace {
+
+// A fit slows down in proportion to the load. One this high comes from a mistake in a range.
+constexpr double kMostRigLoad = 50;
 
 absl::StatusOr<std::shared_ptr<const task::Task>> Compile(absl::StatusOr<proto::Bundle> bundle) {
   ABSL_RETURN_IF_ERROR(bundle.status());
@@ -49,6 +53,25 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::Experim
                      "experiment is invalid: ",
                      stored.status().message()));
   return task;
+}
+
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadRig(config::ExperimentFile file) {
+  ABSL_ASSIGN_OR_RETURN(auto task, LoadTask(file));
+  double load = 0;
+  try {
+    task::Environment environment(task);
+    load = WorstIntegrationLoad(environment);
+  } catch (const sim::MujocoError& error) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        file.tree.location.ToString(),
+        ": MuJoCo cannot simulate the ends of the randomizers' ranges: ", error.what()));
+  }
+  if (load < 1) return task;
+  if (!(load < kMostRigLoad))
+    return absl::InvalidArgumentError(
+        absl::StrCat(file.tree.location.ToString(), ": ", InstabilityText(*task, load)));
+  file.experiment.mutable_physics()->set_timestep_ms(StableTimestepMs(*task, load));
+  return LoadTask(file);
 }
 
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle) {

@@ -18,6 +18,10 @@ absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(
 
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadTask(const config::ExperimentFile& file);
 
+// Loads a file for a fit, which may try any value in the randomizers' ranges. The timestep is
+// shortened as far as the stiffest of those values need for a stable integration.
+absl::StatusOr<std::shared_ptr<const task::Task>> LoadRig(config::ExperimentFile file);
+
 // The same checks for a bundle that came over the network. It reads nothing from the disk.
 absl::StatusOr<std::shared_ptr<const task::Task>> LoadSubmittedTask(proto::Bundle bundle);
 

@@ -85,14 +85,17 @@ double WorstIntegrationLoad(task::Environment& environment) {
   return worst;
 }
 
+double StableTimestepMs(const task::Task& task, double load) {
+  return 1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load);
+}
+
 std::string InstabilityText(const task::Task& task, double load) {
   const bool is_explicit = (task.world.model->opt.disableflags & mjDSBL_EULERDAMP) != 0;
   return absl::StrFormat(
       "the simulation is unstable: at the ends of the randomizers' ranges, the gains are %.0f%% of "
       "what this timestep can integrate; set physics.timestep_ms to %.4g, lower robot.kd, robot.kp "
       "or a spring's stiffness, or raise robot.armature_kg_m2%s",
-      std::ceil(100 * load),
-      1000 * task.world.period_s() / std::floor(1 + task.world.substeps * load),
+      std::ceil(100 * load), StableTimestepMs(task, load),
       is_explicit ? ". If the cause is a joint's or a cable's damping, take eulerdamp out of "
                     "physics.disable"
                   : "");

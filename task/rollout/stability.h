@@ -11,6 +11,9 @@ namespace landfall::rollout {
 // that nothing else reports.
 double WorstIntegrationLoad(task::Environment& environment);
 
+// The longest timestep that divides the control period and is sure to bring `load` under 1.
+double StableTimestepMs(const task::Task& task, double load);
+
 // The message for a load of 1 or more: what is wrong, and how to fix it.
 std::string InstabilityText(const task::Task& task, double load);
 

@@ -281,7 +281,7 @@ absl::StatusOr<proto::ExciteReport> Excite(const ExciteOptions& options) {
   ABSL_ASSIGN_OR_RETURN(
       const config::ExperimentFile file,
       config::ReadExperimentFile(options.rig, options.overrides, config::FileKind::kRig));
-  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
+  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadRig(file));
   auto report = ExciteRig(options, file.experiment.rig(), *task, out);
   if (!report.ok()) return config::Locate(report.status(), file.tree);
   return report;

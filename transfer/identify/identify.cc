@@ -301,7 +301,7 @@ absl::StatusOr<proto::IdentifyReport> Identify(const IdentifyOptions& options,
   ABSL_ASSIGN_OR_RETURN(
       const config::ExperimentFile file,
       config::ReadExperimentFile(options.rig, options.overrides, config::FileKind::kRig));
-  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadTask(file));
+  ABSL_ASSIGN_OR_RETURN(const auto task, rollout::LoadRig(file));
   const fs::path out = options.overlay.empty() ? fs::path(options.rig).stem() += "_fit.yaml"
                                                : fs::path(options.overlay);
   if (out.extension() == ".html")
