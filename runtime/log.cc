@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "common/csv/cell.h"
 #include "policy/file/policy.h"
@@ -24,6 +25,17 @@ size_t BufferRows(size_t width) {
 }
 
 constexpr std::chrono::milliseconds kPollInterval(5);
+
+constexpr std::string_view kTitleStart = "landfall log";
+
+// A spreadsheet may have put a BOM or quotes before the title.
+bool HoldsSomethingElse(const std::string& path) {
+  if (std::error_code missing; !fs::is_regular_file(path, missing) || fs::is_empty(path, missing))
+    return false;
+  std::string start(32, ' ');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.find(kTitleStart) == std::string::npos;
+}
 
 // Renames an existing log to the first free name of PATH.1, PATH.2 and so on, because a robot's log
 // cannot be reproduced.
@@ -45,7 +57,7 @@ void Append(Number value, std::string& text) {
 
 std::string LogTitle(const policy::ControllerSpec& controller, float limit_scale,
                      const std::string& weights_sha256) {
-  return "landfall log; format 1; period_s " + std::to_string(controller.period_s) +
+  return std::string(kTitleStart) + "; format 1; period_s " + std::to_string(controller.period_s) +
          "; limit_scale " + std::to_string(limit_scale) + "; weights_sha256 " + weights_sha256;
 }
 
@@ -68,6 +80,10 @@ std::vector<std::string> LogColumns(const policy::ControllerSpec& controller,
 std::unique_ptr<Log> Log::Open(const std::string& path, const std::string& title,
                                const std::vector<std::string>& columns, bool waits,
                                std::string& error) {
+  if (HoldsSomethingElse(path)) {
+    error = "cannot write the log " + path + ": that file is not a log; choose another name";
+    return nullptr;
+  }
   std::error_code failure;
   RotateExistingLog(path, failure);
   std::string header = "# " + title + "\nstep,time_s,state";

@@ -105,15 +105,18 @@ std::unique_ptr<Runtime> Runtime::Create(policy::Deployment deployment,
     error = "each of LandfallOptions.recorded needs a name, and a size from 1 to 65,536";
     return nullptr;
   }
-  if (options.soft_start_s >= 0) deployment.safety.soft_start_s = options.soft_start_s;
+  const bool needs_verdict = !deployment.policy.actor.nodes.empty() && options.dry_run == 0 &&
+                             options.allow_unverified == 0;
+  // The verdict holds only for a soft start that is at least as long as the export's.
+  if (options.soft_start_s >= (needs_verdict ? deployment.safety.soft_start_s : 0))
+    deployment.safety.soft_start_s = options.soft_start_s;
   policy::ControllerSpec limits = deployment.policy.controller;
   std::vector<size_t> order;
   if (!Bind(limits.joints, CallersNames(limits.joints, options), order, error) ||
       (options.robot != nullptr &&
        !ApplyDeclaration(*options.robot, order, deployment.safety.floats, limits.joints, error)))
     return nullptr;
-  if (!deployment.policy.actor.nodes.empty() && deployment.verdict != policy::kPassedVerdict &&
-      options.dry_run == 0 && options.allow_unverified == 0) {
+  if (needs_verdict && deployment.verdict != policy::kPassedVerdict) {
     error = "the gate's verdict on this policy is '" + deployment.verdict +
             "', and only 'passed' may power a robot. Run `landfall gate` and export again, or "
             "make a dry run. To take the risk, give landfall-drive --allow-unverified, or set "

@@ -200,8 +200,10 @@ class Loop {
     for (int i = 0; options_.limit_scale < 1 && i < robot.joint_count; ++i) {
       const LandfallJoint& joint = *landfall_joint(runtime_.get(), i);
       if (joint.mode == LANDFALL_MODE_ACTUATOR || std::isfinite(joint.speed_limit)) continue;
-      progress_.Warn(
-          (std::string(joint.name) + " has no speed limit for --limit-scale to lower").c_str());
+      progress_.Warn((std::string(joint.name) +
+                      " has no speed limit for --limit-scale to lower, and other "
+                      "joints may have none either; state them in robot.speed_limit")
+                         .c_str());
       break;
     }
   }

@@ -39,7 +39,8 @@ landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
   --record NAME=SIZE  Also log this signal of the driver, such as object_pose=7; may be repeated
   --length-s S        How many seconds to run after the soft start
   --limit-scale X     Multiply the speed and torque limits by X, from 0.001 to 1 (default: 1)
-  --soft-start-s S    The shortest duration of the soft start, in seconds (default: the export's)
+  --soft-start-s S    Lengthen the soft start to this many seconds; with --allow-unverified, or on
+                      the driver `sim`, it may also be shorter than the export's
   --dry-run           Read, compute and log, with the motors off
   --allow-unverified  Power a real robot with a policy that has not passed the gate
   --priority N        Require this real-time (SCHED_FIFO) priority, or none with 0. By default,
@@ -101,7 +102,9 @@ std::optional<Options> Parse(int argc, char** argv) {
   for (int index = 0, found = 0;
        (found = getopt_long(argc, argv, ":h", flags.data(), &index)) != -1;) {
     if (found == '?')
-      throw BadInput(std::string("'") + argv[optind - 1] + "' is not a valid flag; see --help");
+      throw BadInput(std::string("'") + argv[optind - 1] +
+                     "' is not a valid flag; see --help. A "
+                     "driver's settings, such as the seed of `sim`, are given with --option");
     if (found == ':')
       throw BadInput(std::string(argv[optind - 1]) + " lacks its value; see --help");
     const std::string flag = std::string("--") + (found == 'h' ? "help" : flags[index].name);

@@ -260,15 +260,17 @@ void SafetyLayer::Command(std::span<const float> targets, const Measured& measur
       commands[i] = servos_.Stop(i);
       continue;
     }
+    const double powered_s = time_s_ - powered_at_s_;
+    const float wanted = !needs_targets()        ? servos_.targets()[i]
+                         : use_ == Use::kEpisode ? targets[i]
+                                                 : soft_start_.Eased(i, targets[i], powered_s);
     if (is_resting()) {
-      const float wanted = rest_.Target(i, needs_targets() ? targets[i] : servos_.targets()[i]);
-      commands[i] = servos_.Follow(i, wanted, measured);
+      commands[i] = servos_.Follow(i, rest_.Target(i, wanted), measured);
       commands[i].kp *= rest_.stiffness();
       commands[i].kd *= rest_.damping();
     } else {
-      commands[i] = servos_.Follow(
-          i, needs_targets() ? targets[i] : soft_start_.Target(i, time_s_ - powered_at_s_),
-          measured);
+      commands[i] =
+          servos_.Follow(i, needs_targets() ? wanted : soft_start_.Target(i, powered_s), measured);
     }
   }
 }

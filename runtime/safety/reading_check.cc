@@ -75,8 +75,7 @@ void ReadingCheck::WatchForJumps(double time_s, const Measured& measured, Findin
       moved = std::remainder(moved, 2 * std::numbers::pi);
     const float reported =
         std::max(std::abs(measured.velocities[i]), std::abs(joints_.rate.values[i]));
-    const float speed =
-        std::isfinite(joint.speed_limit) ? HighestSpeed(joint) : 2 * reported + kUnseenSpeed;
+    const float speed = std::min(HighestSpeed(joint), 2 * reported + kUnseenSpeed);
     if (std::abs(moved) > PositionMargin(joint) + speed * elapsed_s)
       stop.Raise("jump", "%s jumped from %.3f to %.3f in %.0f ms, which its speed cannot explain",
                  joint.name.c_str(), joints_.position.values[i], measured.positions[i],

@@ -18,6 +18,7 @@ constexpr float kStartingSpeed = 1;
 constexpr double kSwayS = 2;
 constexpr double kSwayHz = 0.75;
 constexpr float kLargestSwayRad = 0.1;
+constexpr float kAnyTiltRad = 3.14;
 constexpr int kPathSamples = 50;
 // The kinematics know only the tool's point, and a hand that turns reaches this far below it.
 constexpr float kHandClearanceM = 0.15;
@@ -85,7 +86,26 @@ policy::Vector SoftStart::ToolAt(float share) {
   return policy::Chain(controller_.tool, scratch_positions_).tool().position;
 }
 
+// Without a soft start, the policy's first targets lie around the default pose, wherever the joints
+// are. That does not hold for steps from the measured pose, or for a policy that starts lying down.
+void SoftStart::CheckLeap(Finding& stop) const {
+  const bool starts_upright = spec_.max_tilt_rad > 0 && spec_.max_tilt_rad < kAnyTiltRad;
+  if (spec_.soft_start_s > 0 || !spec_.floats || !starts_upright || controller_.features.empty() ||
+      controller_.steps.space == policy::StepSpec::Space::kJoints)
+    return;
+  for (size_t i = 0; i < start_.size(); ++i) {
+    const JointSpec& joint = controller_.joints[i];
+    const float allowed = spec_.max_start_offset / (joint.is_held ? 1.0F : 2.0F);
+    if (std::abs(start_[i] - joint.neutral_target()) > allowed)
+      stop.Raise("start_pose",
+                 "%s is at %.2f, more than %.2g from its starting position of %.2f, and this robot "
+                 "has no soft start; move the joint closer first",
+                 joint.name.c_str(), start_[i], allowed, joint.default_position);
+  }
+}
+
 void SoftStart::CheckPath(Finding& stop) {
+  CheckLeap(stop);
   for (const size_t i : arm_joints_) {
     const JointSpec& joint = controller_.joints[i];
     if (std::abs(start_[i] - joint.default_position) > spec_.max_start_offset)
@@ -121,6 +141,13 @@ float SoftStart::SwayOffset(size_t index, double elapsed_s) const {
     offset += spec_.sway[axis * start_.size() + index] *
               std::sin(2 * pi * (kSwayHz * elapsed_s + static_cast<double>(axis) / 3));
   return static_cast<float>(sway_rad_ * envelope * offset);
+}
+
+float SoftStart::Eased(size_t index, float target, double elapsed_s) const {
+  const JointSpec& joint = controller_.joints[index];
+  if (!joint.is_held || joint.mode != JointSpec::Mode::kPosition) return target;
+  const auto reach = static_cast<float>(SpeedOf(index) * std::max(0.0, elapsed_s));
+  return std::clamp(target, start_[index] - reach, start_[index] + reach);
 }
 
 float SoftStart::Target(size_t index, double elapsed_s) const {

@@ -23,13 +23,17 @@ class SoftStart {
 
   void Plan(std::span<const float> positions);
   // Raises `stop` if an arm's planned path is too long, leaves the workspace or dips towards the
-  // workspace's floor.
+  // workspace's floor, or if a robot without a soft start would leap to its default pose.
   void CheckPath(Finding& stop);
 
   [[nodiscard]] double duration_s() const { return move_s_ + sway_s_; }
   [[nodiscard]] float Target(size_t index, double elapsed_s) const;
+  // The policy's target, except that a held joint is led to it from its start at the soft start's
+  // speed. That matters where the policy takes over at once.
+  [[nodiscard]] float Eased(size_t index, float target, double elapsed_s) const;
 
  private:
+  void CheckLeap(Finding& stop) const;
   [[nodiscard]] float SpeedOf(size_t index) const;
   [[nodiscard]] float SwayOffset(size_t index, double elapsed_s) const;
   policy::Vector ToolAt(float share);

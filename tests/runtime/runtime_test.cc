@@ -97,6 +97,46 @@ TEST_F(RuntimeTest, BindsJointsByNameOrRefuses) {
               HasSubstr("'wrist3' is not one of the policy's: shoulder_pan_joint"));
 }
 
+TEST_F(RuntimeTest, ARobotThatBalancesStartsOnlyNearItsPoseAndEasesItsHeldJoints) {
+  Export("configs/g1_walk.yaml");
+  constexpr int kLeftKnee = 6;
+  constexpr int kElbow = 18;
+  Bench crouched(Open(temp_ / "export"));
+  crouched.readings["joint_pos"][kLeftKnee] += 0.6;
+  EXPECT_EQ(crouched.PowerOn(), LANDFALL_STATE_STOPPED);
+  EXPECT_THAT(landfall_stop_message(crouched.runtime), HasSubstr("left_knee_joint is at 1.02"));
+
+  Bench hanging(Open(temp_ / "export"));
+  ASSERT_STREQ(landfall_joint(hanging.runtime, kElbow)->name, "left_elbow_joint");
+  hanging.readings["joint_pos"][kElbow] = 1.5;
+  ASSERT_EQ(hanging.PowerOn(), LANDFALL_STATE_RUNNING);
+  hanging.Step(2);
+  // Two steps of 20 ms at 1 rad/s.
+  EXPECT_NEAR(hanging.commands[kElbow].position, 1.46, 1e-4);
+}
+
+TEST_F(RuntimeTest, AVerifiedPolicyKeepsItsSoftStart) {
+  Export(kGo2Walk);
+  std::string error;
+  policy::Deployment deployment =
+      policy::DecodeDeployment(Contents(temp_ / "export/policy.landfall"), error)
+          .value_or(policy::Deployment());
+  deployment.verdict = policy::kPassedVerdict;
+  const std::string passed = temp_.Write("passed", policy::EncodeDeployment(deployment));
+  options_.soft_start_s = 0;
+  EXPECT_EQ(Bench(Open(passed)).PowerOn(), LANDFALL_STATE_RUNNING);
+  options_.allow_unverified = 0;
+  EXPECT_EQ(Bench(Open(passed)).PowerOn(), LANDFALL_STATE_STARTING);
+}
+
+TEST_F(RuntimeTest, ALogDoesNotTakeThePlaceOfAnotherKindOfFile) {
+  Export(kCartpole);
+  const std::string notes = temp_.Write("notes.yaml", "extends: go2_walk\n");
+  options_.log_path = notes.c_str();
+  EXPECT_THAT(Refusal(temp_ / "export"), HasSubstr("notes.yaml: that file is not a log"));
+  EXPECT_EQ(Contents(notes), "extends: go2_walk\n");
+}
+
 TEST_F(RuntimeTest, ACorrectionReplacesTheActionForOneStepAndIsLogged) {
   Export(kGo2Walk);
   const std::string log = temp_ / "log.csv";
@@ -217,7 +257,7 @@ TEST_F(RuntimeTest, TheSwayOfASoftStartKeepsItsSpeed) {
 
 TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {
   Export("configs/panda_lift.yaml");
-  const std::string log = temp_.Write("log.csv", "yesterday's");
+  const std::string log = temp_.Write("log.csv", "# landfall log of yesterday");
   options_.log_path = log.c_str();
   {
     const int64_t at_first = Allocations();
@@ -232,7 +272,7 @@ TEST_F(RuntimeTest, StepsLogsAndStopsWithoutAllocating) {
     EXPECT_EQ(bench.Step(10), LANDFALL_STATE_STOPPED);
     EXPECT_EQ(Allocations(), before);
   }
-  EXPECT_EQ(Contents(log + ".1"), "yesterday's");
+  EXPECT_EQ(Contents(log + ".1"), "# landfall log of yesterday");
   const Words lines = absl::StrSplit(Contents(log), '\n', absl::SkipEmpty());
   ASSERT_EQ(lines.size(), 2 + 110);
   EXPECT_THAT(lines[0], HasSubstr("weights_sha256 abc"));

@@ -156,6 +156,7 @@ typedef struct LandfallOptions {
   // most 1.
   float limit_scale;
   // The shortest duration of the soft start, at most 600 s. A negative value keeps the export's.
+  // So does a value below the export's, unless `dry_run` or `allow_unverified` is set.
   float soft_start_s;
   // The CSV file to which every step is logged, or NULL for no log. If the file exists, the earlier
   // log is kept as FILE.1, FILE.2 and so on.
