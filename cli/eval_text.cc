@@ -13,6 +13,9 @@
 namespace landfall::cli {
 namespace {
 
+// With fewer settings than this, a 5th percentile is merely the worst of them.
+constexpr int kFewestDrawsShown = 10;
+
 using absl::StrCat;
 using absl::StrFormat;
 using transfer::Percent;
@@ -97,7 +100,7 @@ std::string EvalText(const proto::EvalReport& report) {
                    {"mean return", StrFormat("%.2f", report.mean_return())},
                    {"mean length", StrFormat("%.2f s", report.mean_length_s())},
                    {"worst episode", StrCat(report.worst_episode())}};
-  if (const proto::Tail& tail = report.tail(); report.has_tail())
+  if (const proto::Tail& tail = report.tail(); tail.draws_size() >= kFewestDrawsShown)
     headline.push_back(
         {"5th percentile",
          StrFormat("success %s and return %.2f, over physics settings (%d drawn, %d episodes each)",

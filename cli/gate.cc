@@ -39,7 +39,9 @@ struct Gate {
 
 program::Command GateCommand() {
   return program::MakeCommand<Gate>(
-      "gate", "Run the release checks on a policy; exit with 1 unless it passes.",
+      "gate",
+      "Run the release checks on a policy; exit with 1 unless it passes. Its numbers of episodes "
+      "and its limits are the keys under `gate`.",
       "landfall gate runs/walk --set gate.sweep_episodes=0");
 }
 

@@ -97,8 +97,13 @@ struct Train {
     if (!sweeps.empty()) return RunSweep(output);
     options.folder = folder;
     ABSL_ASSIGN_OR_RETURN(const proto::Summary summary, TrainOne(options));
-    output.Print(summary, SummaryText(summary));
-    return VerdictOf(summary);
+    absl::Status verdict = VerdictOf(summary);
+    output.Print(summary,
+                 SummaryText(summary) +
+                     (verdict.ok() ? absl::StrCat("wrote ", folder,
+                                                  "; next, score it with `landfall eval`\n")
+                                   : ""));
+    return verdict;
   }
 
   // Every member is checked before the first one trains. A member that fails does not end the

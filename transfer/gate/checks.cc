@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "common/base/text.h"
 #include "transfer/eval/summary.h"
 #include "transfer/gate/coverage.h"
@@ -72,23 +73,39 @@ std::string CommonestFailure(const proto::EvalReport& report) {
 }
 
 GateCheck Success(const proto::EvalReport& report, double limit) {
-  return Check("success", report.success_rate(), Limit::kAtLeast, limit, report.episodes(),
-               StrFormat("%.1f%% succeed (95%% interval %.1f%% to %.1f%%); the minimum is %g%%.",
-                         100 * report.success_rate(), 100 * report.success_rate_interval().low(),
-                         100 * report.success_rate_interval().high(), 100 * limit),
-               CommonestFailure(report) + "See `landfall play --safety-layer --worst`.");
+  return Check(
+      "success", report.success_rate(), Limit::kAtLeast, limit, report.episodes(),
+      StrFormat("%.1f%% succeed (95%% interval %.1f%% to %.1f%%); the minimum is %g%%.",
+                100 * report.success_rate(), 100 * report.success_rate_interval().low(),
+                100 * report.success_rate_interval().high(), 100 * limit),
+      CommonestFailure(report) + "See `landfall play RUN --safety-layer --worst --out worst.mp4`.");
 }
 
 GateCheck Harm(const task::Task& task, const Episodes& episodes, double limit) {
   const Harms harms = CountHarms(task, episodes);
   const auto count = static_cast<int>(episodes.size());
   const double upper = WilsonInterval(static_cast<double>(harms.episodes) / count, count).high();
-  return Check("harm", upper, Limit::kAtMost, limit, count,
-               StrFormat("%d of %d episodes have a fall, a collision or a safety stop%s. The 95%% "
-                         "interval reaches %.1f%%; the limit is %g%%.",
-                         harms.episodes, count, harms.episodes > 0 ? ": " + harms.causes : "",
-                         100 * upper, 100 * limit),
-               harms.episodes == 0 ? "Raise gate.episodes." : harms.example);
+  GateCheck check =
+      Check("harm", upper, Limit::kAtMost, limit, count,
+            StrFormat("%d of %d episodes have a fall, a collision or a safety stop%s. The 95%% "
+                      "interval reaches %.1f%%; the limit is %g%%.",
+                      harms.episodes, count, harms.episodes > 0 ? ": " + harms.causes : "",
+                      100 * upper, 100 * limit),
+            harms.episodes == 0 ? "Raise gate.episodes." : harms.example);
+  // Too few episodes say nothing against the policy, so that is no failure to keep on record.
+  check.set_skipped(!check.passed() && harms.episodes == 0);
+  return check;
+}
+
+GateCheck Standing(const task::Task& task, const Episodes& episodes, double limit) {
+  const Harms harms = CountHarms(
+      task, episodes, "--set " + absl::StrJoin(StandingOverrides(task), " --set ") + " ");
+  const auto count = static_cast<int>(episodes.size());
+  return Check(
+      "standing", static_cast<double>(harms.episodes) / count, Limit::kAtMost, limit, count,
+      StrFormat("On a zero command, %d of %d episodes do harm%s; the limit is %g%%.",
+                harms.episodes, count, harms.episodes > 0 ? ": " + harms.causes : "", 100 * limit),
+      "Every drive ends on that command. Give training a `standing_share`. " + harms.example);
 }
 
 GateCheck ZeroAction(const Episodes& episodes, double limit) {
@@ -322,24 +339,26 @@ void AddLoosened(const char* section, const google::protobuf::Message& limits,
 }  // namespace
 
 std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& report,
-                             const Episodes& episodes, const Episodes& with_zero_actions) {
+                             const GateEpisodes& all) {
+  const Episodes& episodes = all.usual;
   const proto::Gate& gate = subject.scenario.task->experiment().gate();
   const proto::Audit& audit = subject.scenario.task->experiment().audit();
   const proto::EvalReport& evaluation = report.evaluation();
   const Audits audits(*subject.scenario.task, episodes);
-  return {
+  std::vector<GateCheck> checks = {
       Success(evaluation, gate.min_success_rate()),
       Harm(*subject.scenario.task, episodes, gate.max_harm_rate()),
-      ZeroAction(with_zero_actions, gate.max_zero_action_success_rate()),
+      ZeroAction(all.with_zero_actions, gate.max_zero_action_success_rate()),
       Tail(evaluation, gate.min_tail_success_rate()),
       Loss("widened", "with the ranges 20% wider", evaluation.stress().widened(),
            gate.max_widened_loss(),
            "The policy has no margin for a range that is a little off. Train on wider ranges."),
-      report.has_engines() ? Loss("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
-                                  CommonestFailure(report.bullet()) +
-                                      "The policy may exploit MuJoCo; see `landfall "
-                                      "play --safety-layer --engine bullet --worst`.")
-                           : WithoutBullet(*subject.scenario.task),
+      report.has_engines()
+          ? Loss("bullet", "in Bullet", report.engines(), gate.max_bullet_loss(),
+                 CommonestFailure(report.bullet()) +
+                     "The policy may exploit MuJoCo; see `landfall "
+                     "play RUN --safety-layer --engine bullet --worst --out worst.mp4`.")
+          : WithoutBullet(*subject.scenario.task),
       audits.Penetration(audit.penetration_mm()),
       audits.Force(audit.force_multiple()),
       audits.RmsTorque(gate.max_rms_torque()),
@@ -348,12 +367,28 @@ std::vector<GateCheck> Judge(const Subject& subject, const proto::GateReport& re
       Randomization(subject),
       Latency(subject),
   };
+  if (!all.standing.empty())
+    checks.push_back(Standing(*subject.scenario.task, all.standing, gate.max_harm_rate()));
+  return checks;
+}
+
+std::vector<std::string> StandingOverrides(const task::Task& task) {
+  std::vector<std::string> overrides;
+  for (const proto::Entry& command : task.experiment().commands()) {
+    if (task::KindOf(command) == task::CommandKind::kVelocity)
+      overrides.push_back("commands." + command.name() + ".standing_share=1");
+  }
+  return overrides;
 }
 
 std::vector<std::string> LoosenedLimits(const proto::Experiment& experiment) {
   std::vector<std::string> loosened;
   AddLoosened("gate", experiment.gate(), loosened);
   AddLoosened("audit", experiment.audit(), loosened);
+  if (experiment.robot().torque_limit_is_guessed())
+    loosened.emplace_back(
+        "robot.torque_limit is a guess; train with the motors' real limits, or confirm these with "
+        "--set robot.torque_limit_is_guessed=false");
   return loosened;
 }
 

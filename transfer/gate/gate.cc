@@ -21,18 +21,27 @@ namespace {
 
 constexpr size_t kLongestOverride = 200;
 constexpr int kZeroActionEpisodes = 100;
+constexpr int kStandingEpisodes = 200;
 
 // Lists the differences between the trained and the tested experiment as the report's overrides.
 // Keys that no episode depends on are left out.
 void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
                 proto::GateReport& report) {
-  constexpr std::array kOthers = {"name",         "seed",
-                                  "device",       "budget",
-                                  "rollout",      "network",
-                                  "ppo",          "teacher",
-                                  "distillation", "demonstrations",
-                                  "gate",         "audit",
-                                  "safety",       "observations.critic"};
+  constexpr std::array kOthers = {"name",
+                                  "seed",
+                                  "device",
+                                  "budget",
+                                  "rollout",
+                                  "network",
+                                  "ppo",
+                                  "teacher",
+                                  "distillation",
+                                  "demonstrations",
+                                  "gate",
+                                  "audit",
+                                  "safety",
+                                  "observations.critic",
+                                  "robot.torque_limit_is_guessed"};
   for (const auto& [key, before, after] :
        config::Differences(trained.experiment(), tested.experiment())) {
     if (std::ranges::none_of(kOthers, [&key](const char* other) { return key.starts_with(other); }))
@@ -123,6 +132,16 @@ absl::Status CompareEngines(const Subject& subject, Episodes usual, Trials& tria
   return absl::OkStatus();
 }
 
+absl::StatusOr<Episodes> RunStanding(SubjectOptions options, const task::Task& task,
+                                     Trials& trials) {
+  const std::vector<std::string> overrides = StandingOverrides(task);
+  if (overrides.empty()) return Episodes();
+  options.overrides.insert(options.overrides.end(), overrides.begin(), overrides.end());
+  ABSL_ASSIGN_OR_RETURN(const Subject standing, LoadSubject(options));
+  return trials.Run(standing.scenario,
+                    {"standing", std::min(kStandingEpisodes, task.experiment().gate().episodes())});
+}
+
 }  // namespace
 
 absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const std::string& page,
@@ -151,13 +170,17 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec limits, SafetyLimitsOf(subject.scenario));
   ABSL_RETURN_IF_ERROR(AddLoosenedSafety(subject, limits, report));
   ABSL_RETURN_IF_ERROR(CompareEngines(subject, usual.episodes, trials, report));
+  GateEpisodes episodes{.usual = usual.episodes};
+  // A run that is still training may have a later checkpoint by now.
+  guarded.checkpoint = absl::StrCat(usual.report.samples());
+  ABSL_ASSIGN_OR_RETURN(episodes.standing, RunStanding(guarded, *subject.scenario.task, trials));
   ABSL_ASSIGN_OR_RETURN(
-      const Episodes with_zero_actions,
+      episodes.with_zero_actions,
       trials.Run(subject.scenario, {.label = "zero actions",
                                     .episodes = std::min(kZeroActionEpisodes, gate.episodes()),
                                     .zero_actions = true}));
   report.set_total_episodes(trials.total_episodes);
-  for (const proto::GateCheck& check : Judge(subject, report, usual.episodes, with_zero_actions))
+  for (const proto::GateCheck& check : Judge(subject, report, episodes))
     *report.add_checks() = check;
   ABSL_RETURN_IF_ERROR(KeepFailures(run, report));
   report.set_passed(std::ranges::all_of(report.checks(), &proto::GateCheck::passed));

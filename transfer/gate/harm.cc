@@ -29,7 +29,7 @@ std::string CauseOfHarm(const task::Task& task, const EpisodeRecord& episode) {
 
 }  // namespace
 
-Harms CountHarms(const task::Task& task, const Episodes& episodes) {
+Harms CountHarms(const task::Task& task, const Episodes& episodes, std::string_view flags) {
   Harms harms;
   std::map<std::string, int> counts;
   for (const EpisodeRecord& episode : episodes) {
@@ -38,7 +38,8 @@ Harms CountHarms(const task::Task& task, const Episodes& episodes) {
     ++counts[cause];
     if (harms.episodes++ > 0) continue;
     harms.example = absl::StrCat(
-        "Watch one with `landfall play --safety-layer --episode ", episode.index(), "`",
+        "Watch one with `landfall play RUN --safety-layer ", flags, "--episode ", episode.index(),
+        " --out harm.mp4`",
         episode.stop_message().empty() ? "" : ", where " + episode.stop_message(), ".");
   }
   for (const auto& [cause, count] : counts)

@@ -16,6 +16,7 @@ struct Harms {
   std::string example;
 };
 
-Harms CountHarms(const task::Task& task, const Episodes& episodes);
+// `flags` are what else `landfall play` needs to show those episodes, each followed by a space.
+Harms CountHarms(const task::Task& task, const Episodes& episodes, std::string_view flags = "");
 
 }  // namespace landfall::transfer

@@ -159,5 +159,25 @@ TEST_F(GateTest, SaysThatBulletDidNotJudgeSoftObjects) {
   EXPECT_TRUE(report.passed());
 }
 
+TEST_F(GateTest, HarmOnAZeroCommandFails) {
+  const Words task = {"commands={velocity: {vx_m_s: [0.5, 1]}}", "gate.max_harm_rate=0.5",
+                      "terminations={fell: {type: expression, value: 'norm(command) == 0'}}"};
+  EXPECT_THAT(Failures(task), ElementsAre("standing"));
+}
+
+TEST_F(GateTest, TooFewEpisodesAreNoFailureOnRecord) {
+  EXPECT_THAT(Failures({"gate.max_harm_rate=0.02"}), ElementsAre("harm skipped"));
+  EXPECT_THAT(Gate({"gate.max_harm_rate=0.02"}).failures(), testing::IsEmpty());
+}
+
+TEST_F(GateTest, AGuessedTorqueLimitCountsAsAnEasierLimitUntilItIsConfirmed) {
+  const Words guessed = {"robot.torque_limit_is_guessed=true"};
+  const auto names_the_guess = testing::Contains(HasSubstr("robot.torque_limit is a guess"));
+  EXPECT_THAT(Gate(guessed).loosened(), names_the_guess);
+  const proto::GateReport confirmed = Gate(guessed, {"robot.torque_limit_is_guessed=false"});
+  EXPECT_THAT(confirmed.loosened(), testing::Not(names_the_guess));
+  EXPECT_THAT(confirmed.overrides(), testing::IsEmpty());
+}
+
 }  // namespace
 }  // namespace landfall::transfer
