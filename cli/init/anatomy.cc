@@ -145,13 +145,23 @@ void Anatomy::Update() const {
   mj_makeM(model_.get(), data_.get());
 }
 
+bool Anatomy::IsOwn(int geom) const {
+  return geom >= 0 && model_->body_rootid[model_->geom_bodyid[geom]] == root_;
+}
+
 bool Anatomy::Collides() const {
   mj_collision(model_.get(), data_.get());
   return std::ranges::any_of(
       std::span(data_->contact, data_->ncon), [this](const mjContact& contact) {
-        return std::ranges::any_of(contact.geom, [this](int geom) {
-          return geom >= 0 && model_->body_rootid[model_->geom_bodyid[geom]] == root_;
-        });
+        return std::ranges::any_of(contact.geom, [this](int geom) { return IsOwn(geom); });
+      });
+}
+
+bool Anatomy::CollidesWithItself() const {
+  mj_collision(model_.get(), data_.get());
+  return std::ranges::any_of(
+      std::span(data_->contact, data_->ncon), [this](const mjContact& contact) {
+        return std::ranges::all_of(contact.geom, [this](int geom) { return IsOwn(geom); });
       });
 }
 

@@ -60,6 +60,7 @@ class Anatomy {
   // Closes the linkages, and brings the poses and the inertia up to date with the positions.
   void Update() const;
   [[nodiscard]] bool Collides() const;
+  [[nodiscard]] bool CollidesWithItself() const;
   // The translational Jacobian of a point fixed to `body`, row-major with shape [3, joints].
   [[nodiscard]] std::vector<double> Jacobian(const double* point, int body,
                                              const std::vector<int>& joints) const;
@@ -67,6 +68,7 @@ class Anatomy {
   [[nodiscard]] double Inertia(int joint) const;
 
  private:
+  [[nodiscard]] bool IsOwn(int geom) const;
   sim::ModelPtr model_;
   sim::DataPtr data_;
   std::unique_ptr<sim::Drives> drives_;

@@ -264,15 +264,12 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
   const bool has_keyframe = TakePose(robot, arm);
   const std::string tool = mj_id2name(&robot.model(), arm.tool.type, arm.tool.id);
   Draft common;
-  common.robot = absl::StrCat(
-      "  tool: ", Name(tool), "\n",
-      robot.motors().size() > arm.joints.size()
-          ? "  # The joints that are not listed hold their default pose.\n"
-          : "",
-      "  joints: ", List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n",
-      robot.Collides()
-          ? "  self_collision: false  # the robot's collision shapes overlap in every pose tried\n"
-          : "");
+  common.robot = absl::StrCat("  tool: ", Name(tool), "\n",
+                              robot.motors().size() > arm.joints.size()
+                                  ? "  # The joints that are not listed hold their default pose.\n"
+                                  : "",
+                              "  joints: ", List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n",
+                              SelfCollisionKey(robot));
   common.rest = absl::StrCat(
       "\ncontrol:\n  velocity_joints: []\n  tool_step_m: ", ShortNumber(0.02 * arm.reach_m),
       "\n  tool_damping: ", ShortNumber(0.05 * arm.reach_m), "\n",

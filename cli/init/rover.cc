@@ -55,13 +55,14 @@ class RoverDraft {
     draft_.task = "navigate";
     AddRobot();
     AddCourse();
-    draft_.found = {
-        absl::StrFormat("the base %s, %.3g kg in all and %.2f m across, with %d joints to drive",
-                        robot_.Names(mjOBJ_BODY, {robot_.root()})[0], mass_kg_, 2 * Radius(),
-                        driven_.size()),
-        absl::StrFormat("%d driven wheels of %.3f m radius: %s", wheels_.size(),
-                        radii_.begin()->second,
-                        absl::StrJoin(robot_.Names(mjOBJ_JOINT, wheels_), ", "))};
+    draft_.found.insert(
+        draft_.found.begin(),
+        {absl::StrFormat("the base %s, %.3g kg in all and %.2f m across, with %d joints to drive",
+                         robot_.Names(mjOBJ_BODY, {robot_.root()})[0], mass_kg_, 2 * Radius(),
+                         driven_.size()),
+         absl::StrFormat("%d driven wheels of %.3f m radius: %s", wheels_.size(),
+                         radii_.begin()->second,
+                         absl::StrJoin(robot_.Names(mjOBJ_JOINT, wheels_), ", "))});
     return std::move(draft_);
   }
 
@@ -104,7 +105,7 @@ class RoverDraft {
     const std::vector<int> joints = robot_.WithHeld(driven_);
     const std::vector<std::string> names = robot_.Names(mjOBJ_JOINT, driven_);
     draft_.robot = absl::StrCat(
-        robot_.was_set_free() ? "  floating: true\n" : "", "  self_collision: false\n",
+        robot_.was_set_free() ? "  floating: true\n" : "", SelfCollisionKey(robot_),
         tuning_.cannot_hold_pose ? "  balances: true  # the robot cannot stand by itself\n" : "",
         "  joints: ", List(names), "\n");
     std::vector<ServoGuess> guesses(joints.size());

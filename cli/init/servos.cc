@@ -18,6 +18,12 @@ double RoundedPosition(const Anatomy& robot, int joint) {
 
 }  // namespace
 
+std::string SelfCollisionKey(const Anatomy& robot) {
+  return robot.CollidesWithItself() ? "  self_collision: false  # the robot's collision shapes "
+                                      "overlap in its default pose\n"
+                                    : "";
+}
+
 void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft) {
   const mjModel& model = robot.model();
@@ -42,6 +48,8 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
     posed.push_back(actuator);
     pose.push_back(control);
   }
+  const bool has_guessed =
+      !std::ranges::all_of(torque_limit, [](double limit) { return std::isnan(limit); });
   // In a model without actuators, a joint has a motor only if robot.torque_limit names it. The
   // extra unstated entry forces a mapping by name instead of a single number.
   std::vector<std::string> limited = names;
@@ -56,6 +64,10 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                   RobotKey("torque_limit", limited, torque_limit,
                            "A guess, since the model has none. Enter the motors' real limits "
                            "before you trust a policy."));
+  if (!has_guessed) return;
+  draft.robot +=
+      "  torque_limit_is_guessed: true  # no policy powers a robot until you remove this\n";
+  draft.found.emplace_back("no torque limit for some joints; replace the guesses in the file");
 }
 
 }  // namespace landfall::init

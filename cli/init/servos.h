@@ -21,4 +21,7 @@ struct ServoGuess {
 void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft);
 
+// The line that turns off the robot's contacts with itself, if it has one in its present pose.
+std::string SelfCollisionKey(const Anatomy& robot);
+
 }  // namespace landfall::init

@@ -46,14 +46,30 @@ std::string FileText(const std::string& model, const Draft& draft, const Tuning&
       draft.rest);
 }
 
-// Whether the servos alone keep a walker level, and at most of its height, for 3 s.
+// Whether a link of the robot that has no foot touches something.
+bool Kneels(const sim::World& world, const sim::Readings& readings) {
+  const mjModel& model = *world.model;
+  const auto link_of = [&model](int geom) { return model.body_weldid[model.geom_bodyid[geom]]; };
+  for (int geom = 0; geom < model.ngeom; ++geom) {
+    const auto has_foot = [&](const sim::Foot& foot) {
+      return link_of(foot.geoms[0]) == link_of(geom);
+    };
+    if (readings.touching[geom] != 0 && link_of(geom) != 0 &&
+        std::ranges::none_of(world.robot.feet, has_foot))
+      return true;
+  }
+  return false;
+}
+
+// Whether the servos alone keep a walker level, on its feet and at most of its height, for 3 s.
 bool Stands(task::Environment& environment, double height_m) {
   const task::Task& task = environment.task();
   rollout::Trial(environment, task.Stage(0), 1, 0)
       .Run(static_cast<int>(3 / task.world.period_s()), absl::InfiniteFuture());
   const sim::Readings& readings = environment.simulator().readings();
   constexpr double kCosineOf15Degrees = 0.966;
-  return readings.base_height_m > 0.7 * height_m && -readings.gravity[2] > kCosineOf15Degrees;
+  return readings.base_height_m > 0.7 * height_m && -readings.gravity[2] > kCosineOf15Degrees &&
+         !Kneels(task.world, readings);
 }
 
 // Simulates the draft as `landfall check` would, and adjusts `tuning` for the first problem found.

@@ -81,15 +81,16 @@ class WalkerDraft {
         tuning_.hardens_contacts || is_biped() ? "  contact_impedance: {range: 0.98}\n" : "");
     const auto wheels =
         std::ranges::count_if(legs_, [](const Leg& leg) { return leg.wheel.has_value(); });
-    draft_.found = {
-        absl::StrFormat("the base %s, %.3g kg in all, with %d joints to drive",
-                        robot_.Names(mjOBJ_BODY, {robot_.root()})[0],
-                        model_.body_subtreemass[robot_.root()], driven_.size()),
-        absl::StrFormat("%d legs of %.2f m, with the %s %s", legs_.size(), length_m_,
-                        wheels > 0 ? "wheels" : "feet", absl::StrJoin(feet_, ", ")),
-        absl::StrFormat("a standing pose %s, with the base %.2f m high before it sags",
-                        stance_.is_keyframe ? "in the model's keyframe" : "by bending the legs",
-                        draft_.height_m)};
+    draft_.found.insert(
+        draft_.found.begin(),
+        {absl::StrFormat("the base %s, %.3g kg in all, with %d joints to drive",
+                         robot_.Names(mjOBJ_BODY, {robot_.root()})[0],
+                         model_.body_subtreemass[robot_.root()], driven_.size()),
+         absl::StrFormat("%d legs of %.2f m, with the %s %s", legs_.size(), length_m_,
+                         wheels > 0 ? "wheels" : "feet", absl::StrJoin(feet_, ", ")),
+         absl::StrFormat("a standing pose %s, with the base %.2f m high before it sags",
+                         stance_.is_keyframe ? "in the model's keyframe" : "by bending the legs",
+                         draft_.height_m)});
     return std::move(draft_);
   }
 
@@ -189,7 +190,7 @@ class WalkerDraft {
   void AddRobot() {
     const std::vector<int> joints = robot_.WithHeld(driven_);
     draft_.robot =
-        absl::StrCat(robot_.was_set_free() ? "  floating: true\n" : "", "  self_collision: false\n",
+        absl::StrCat(robot_.was_set_free() ? "  floating: true\n" : "", SelfCollisionKey(robot_),
                      tuning_.cannot_hold_pose || is_biped()
                          ? "  balances: true  # the robot cannot stand by holding a pose\n"
                          : "",
@@ -201,6 +202,10 @@ class WalkerDraft {
     std::ranges::transform(joints, guesses.begin(),
                            [this](int joint) { return GuessServo(joint); });
     AddServos(robot_, joints, guesses, draft_);
+    if (tuning_.cannot_hold_pose && !is_biped())
+      draft_.found.emplace_back(
+          "no gains that hold the pose, so the robot has to balance and gets no soft start; check "
+          "robot.default_pose and robot.torque_limit");
     if (std::ranges::any_of(driven_, [this](int joint) {
           return model_.dof_damping[model_.jnt_dofadr[joint]] > 0;
         }))
