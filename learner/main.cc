@@ -63,6 +63,10 @@ struct LearnerCommand {
 
   [[nodiscard]] absl::StatusOr<std::optional<rpc::ServerCredentials>> Credentials() const {
     if (!credentials_dir.empty()) return rpc::ReadServerCredentials(credentials_dir);
+    if (rpc::IsATokenSet())
+      return absl::InvalidArgumentError(
+          "LANDFALL_USER_TOKEN or LANDFALL_WORKER_TOKEN is set, but tokens are checked only over "
+          "TLS: give --credentials, or unset them");
     if (listen.IsLoopback()) return std::nullopt;
     if (!insecure) {
       return absl::InvalidArgumentError(

@@ -32,10 +32,20 @@ absl::StatusOr<std::string> ReadSecret(const fs::path& file) {
   return std::string(absl::StripAsciiWhitespace(absl::StripPrefix(*contents, "\xEF\xBB\xBF")));
 }
 
+const char* TokenVariable(Role role) {
+  return role == Role::kWorker ? "LANDFALL_WORKER_TOKEN" : "LANDFALL_USER_TOKEN";
+}
+
+// An empty variable counts as unset, as those of the flags do.
+const char* TokenInEnvironment(Role role) {
+  const char* value = std::getenv(TokenVariable(role));
+  return value != nullptr && *value != 0 ? value : nullptr;
+}
+
 absl::StatusOr<std::string> ReadToken(const fs::path& folder, Role role) {
-  const char* variable = role == Role::kWorker ? "LANDFALL_WORKER_TOKEN" : "LANDFALL_USER_TOKEN";
+  const char* variable = TokenVariable(role);
   const fs::path file = folder / (role == Role::kWorker ? kWorkerTokenFile : kUserTokenFile);
-  const char* value = std::getenv(variable);
+  const char* value = TokenInEnvironment(role);
   absl::StatusOr<std::string> token =
       value != nullptr ? std::string(absl::StripAsciiWhitespace(value)) : ReadSecret(file);
   if (!token.ok() || (token->size() >= kShortestToken && token->size() <= kLongestToken &&
@@ -115,6 +125,10 @@ absl::Status Authorize(const ServerCredentials& credentials, std::string_view me
     return absl::OkStatus();
   return absl::PermissionDeniedError(is_worker ? "this needs the user token, not the worker token"
                                                : "this needs the worker token, not the user token");
+}
+
+bool IsATokenSet() {
+  return TokenInEnvironment(Role::kUser) != nullptr || TokenInEnvironment(Role::kWorker) != nullptr;
 }
 
 }  // namespace landfall::rpc

@@ -43,4 +43,7 @@ absl::StatusOr<ClientCredentials> ReadClientCredentials(const std::filesystem::p
 absl::Status Authorize(const ServerCredentials& credentials, std::string_view method,
                        std::string_view header);
 
+// Whether the environment gives a token, which replaces the one in a folder of credentials.
+bool IsATokenSet();
+
 }  // namespace landfall::rpc

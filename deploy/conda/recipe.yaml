@@ -61,6 +61,7 @@ requirements:
     - nanobind 2.12.0.*
   run:
     - python
+    - meshoptimizer 1.0.1.*  # it declares no run dependency itself
     - gymnasium >=1.1
     - numpy >=1.26
 
@@ -69,6 +70,7 @@ tests:
       - landfall-learner --version
       - landfall-worker --version
       - landfall train go2_walk --out run --set budget.samples=1
+      - landfall train panda_lift_lumps --out scans --set budget.samples=1
       - python -c "import landfall; landfall.make_vec('go2_walk', 16).reset()"
       - landfall-view --help
   - package_contents:

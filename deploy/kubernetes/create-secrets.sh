@@ -2,6 +2,7 @@
 # Usage: create-secrets.sh FOLDER [HOST]...
 # Makes credentials in FOLDER unless it has them, and stores them as the Secrets that the manifests
 # name. Each HOST is a further name by which the learner is reached. Needs landfall and kubectl.
+# It also makes the namespace, which is $NAMESPACE or else landfall.
 set -euo pipefail
 
 folder=${1:?usage: create-secrets.sh FOLDER [HOST]...}
@@ -16,6 +17,8 @@ fi
 [[ -s $folder/password ]] || (umask 077 && head -c 18 /dev/urandom | base64 >"$folder/password")
 
 kubectl get namespace "$namespace" >/dev/null 2>&1 || kubectl create namespace "$namespace" --save-config
+kubectl label namespace "$namespace" --overwrite \
+  pod-security.kubernetes.io/enforce=restricted pod-security.kubernetes.io/warn=restricted
 
 store() {
   local name=$1 files=() file

@@ -69,6 +69,10 @@ absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::s
             << (hello.metrics_address().empty()
                     ? ""
                     : " (metrics on " + PrintableText(hello.metrics_address(), 80) + ")");
+  LOG_IF(WARNING, hello.software_version() != SoftwareVersion())
+      << "worker " << worker.info().name() << " is Landfall "
+      << PrintableText(hello.software_version(), 40) << " and the learner is " << SoftwareVersion()
+      << ", so runs that use it may not repeat bit for bit";
   Dispatch();
   return id;
 }

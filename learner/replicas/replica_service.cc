@@ -56,6 +56,7 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
     rpc::Joiner joiner;
     while (stream->Read(&message) && joiner.Join(message).ok()) replica.Hear(message);
     context->TryCancel();
+    LOG(INFO) << "replica " << replica.name() << " left";
     replica.Leave();
     const absl::MutexLock lock(mutex_);
     std::erase_if(joined_, [context](const Joined& joined) { return joined.context == context; });

@@ -65,6 +65,10 @@ StagedExperiment::~StagedExperiment() {
 }
 
 absl::StatusOr<std::unique_ptr<QueueStore>> QueueStore::Open(const fs::path& folder) {
+  if (std::error_code missing; fs::exists(folder / "checkpoints", missing) &&
+                               fs::exists(store::RunFolder(folder).experiment_file(), missing))
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--data-dir: ", folder.string(), " is a run; give the queue a folder of its own"));
   std::unique_ptr<QueueStore> store(new QueueStore(folder));
   if (const absl::Status made = store->MakeFolders(); !made.ok())
     return absl::InvalidArgumentError(made.message());

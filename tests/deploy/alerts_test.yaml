@@ -96,6 +96,14 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 6m, exp_samples: [{labels: '{alertname="LandfallExperimentsSetBack"}', value: 1}]}
 
+  - name: one experiment that has reached its longest backoff
+    interval: 2m
+    input_series:
+      - *workers
+      - {series: landfall_queue_setbacks_total, values: 0+1x45}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="LandfallExperimentsSetBack"}', value: 1}]}
+
   # The clock starts at 0, so 30 days are left after one hour.
   - name: a certificate with less than 30 days left, once for all workers
     interval: 1m

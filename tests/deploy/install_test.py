@@ -34,6 +34,7 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(run("bash", "-c", COMPLETE, "-", self.prefix), "go2_walk\n")
         for program in self.prefix.glob("bin/landfall*"):
             self.assertNotIn(str(CACHE), run("ldd", program))
+        self.landfall("train", "panda_lift_lumps", "--out=scans", "--set=budget.samples=1")
         settings = ["--set", f"seed={os.environ.get('LANDFALL_SEED', '1')}"]
         if samples := int(os.environ.get("LANDFALL_SAMPLES", "20000")):
             settings += ["--set", f"budget.samples={samples}"]

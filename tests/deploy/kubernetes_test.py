@@ -39,6 +39,13 @@ class KubernetesTest(StackTest):
         resources = fit_to_the_node(run("kustomize", "build", folder))
         self.kubectl("apply", *STRICT, input=yaml.safe_dump_all(resources))
 
+    def create_secrets(self, *words):
+        variables = {
+            "KUBECONFIG": str(self.node.config_file),
+            "PATH": f"{BIN}:{os.environ['PATH']}",
+        }
+        run(*self.node.inside, DEPLOY / "kubernetes/create-secrets.sh", *words, env=variables)
+
     def learner_address(self):
         return self.kubectl("get", "pod/learner-0", "--output=jsonpath={.status.podIP}")
 
@@ -49,7 +56,7 @@ class KubernetesTest(StackTest):
         definitions = os.environ.get("OPERATOR_CRDS", ROOT / "tests/deploy/operator_crds.yaml")
         self.kubectl("create", "--filename", definitions)
         self.kubectl("wait", "--for=condition=established", "crd", "--all")
-        self.kubectl("apply", "--filename", DEPLOY / "kubernetes/base/namespace.yaml")
+        self.create_secrets(self.folder / "secrets")
         folders = [DEPLOY / "kubernetes/submit", *(DEPLOY / "kubernetes/overlays").iterdir()]
         for folder in [*folders, DEPLOY / "kubernetes/base"]:
             manifests = run("kustomize", "build", folder)
@@ -70,15 +77,12 @@ class KubernetesTest(StackTest):
         (deploy / "submit/experiment.yaml").write_text(EXPERIMENT)
         overlay = deploy / "overlays/monitoring"
         run("kustomize", "edit", "add", "component", "../../components/replicas", cwd=overlay)
+        self.kubectl("create", "namespace", "landfall")
         self.apply(overlay)
         self.inside = self.node.inside
         self.prometheus = f"http://{self.service_address('prometheus')}:9090"
         address, secrets = self.service_address("learner"), self.folder / "secrets"
-        variables = {
-            "KUBECONFIG": str(self.node.config_file),
-            "PATH": f"{BIN}:{os.environ['PATH']}",
-        }
-        run(*self.node.inside, deploy / "create-secrets.sh", secrets, address, env=variables)
+        self.create_secrets(secrets, address)
         variables = [f"LANDFALL_CREDENTIALS={secrets}", f"LANDFALL_LEARNER={address}:7447"]
         self.remote = [*self.node.inside, "env", *variables, BIN / "landfall"]
 

@@ -39,7 +39,7 @@ class Summary:
 def _require(library: str) -> None:
     if not importlib.util.find_spec(library):
         raise ValueError(
-            f"reading this needs {library}; install Landfall's wheel with its extra, as in "
+            f"reading this needs {library}; install it, or Landfall's wheel with its extra, as in "
             "`pip install 'landfall-VERSION.whl[recordings]'`"
         )
 

@@ -94,7 +94,8 @@ spec:
               crash now would lose all that time.
 
         - alert: LandfallExperimentsSetBack
-          expr: increase(landfall_queue_setbacks_total[5m]) > 3
+          # An experiment that stays stuck is tried again every 2 minutes.
+          expr: increase(landfall_queue_setbacks_total[10m]) > 3
           labels: {severity: critical}
           annotations:
             summary: Experiments are held back in the queue, as they are when the disk is full or read-only.
