@@ -7,7 +7,7 @@ budget:
   samples: 30_000_000
 
 motion:
-  file: motions/g1_squat_and_wave.csv
+  file: motions/g1_squat_and_wave.csv  # written by scripts/make_clip.py
 
 physics:
   timestep_ms: 5

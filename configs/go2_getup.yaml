@@ -5,7 +5,6 @@ budget:
   samples: 4_000_000
 
 robot:
-  speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
   balances: true
 
 physics: {timestep_ms: 5, solver: sparse, solver_tolerance: 1e-4, disable: [island, midphase, eulerdamp]}

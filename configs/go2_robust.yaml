@@ -5,9 +5,6 @@ extends: go2_walk_base.yaml
 budget:
   samples: 6_000_000
 
-robot:
-  speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
-
 control:
   filter_ms: 8
 

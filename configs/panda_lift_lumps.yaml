@@ -1,4 +1,5 @@
 # panda_lift with a lump that each episode draws from ten meshes. The policy does not see which.
+# The files lump10.obj to lump14.obj are held out: give them to `landfall eval` as `mesh`.
 extends: panda_lift.yaml
 
 budget:

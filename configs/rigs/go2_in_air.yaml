@@ -6,7 +6,6 @@ robot:
   held: true
   kp: 20
   kd: 1.5
-  speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
 
 scene: {ground: none}
 physics: {timestep_ms: 5, disable: [island, midphase]}

@@ -2,7 +2,7 @@
 
 The loop reaches the stand-in only through landfall-drive and its logs. `eval` is the referee.
 
-Example: python tests/bench/rehearsal.py go2 --bin build/bin --out /tmp/rehearsal
+Example: python tests/bench/rehearsal.py go2 --bin build/bin --out build/rehearsal
 """
 
 import argparse

@@ -6,6 +6,7 @@ robot:
   mirror: {FL_: FR_, RL_: RR_}
   kp: 25
   kd: 0.5
+  speed_limit: {"*": 30.1, "*_calf_joint": 15.7}
   default_pose:
     "?L_hip_joint": 0.1
     "?R_hip_joint": -0.1
