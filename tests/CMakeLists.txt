@@ -28,8 +28,11 @@ if(TARGET landfall_dds_types)
 endif()
 
 find_package(ZLIB REQUIRED)
-landfall_library(landfall_fuzz_targets SOURCES fuzz/driver_targets.cc fuzz/stored_targets.cc fuzz/written_targets.cc
-  PRIVATE ${drivers} landfall_learner landfall_transfer_export landfall_transfer_identify
+# The rest of sim/scan needs CoACD, which cannot share a program with Bullet.
+landfall_library(landfall_fuzz_targets
+  SOURCES fuzz/driver_targets.cc fuzz/measured_targets.cc fuzz/stored_targets.cc fuzz/written_targets.cc
+          ../sim/scan/ground.cc ../sim/scan/scan_file.cc
+  PRIVATE ${drivers} ${LODEPNG_LIBRARY} landfall_common_png landfall_learner landfall_transfer_export landfall_transfer_identify
           landfall_transfer_import landfall_test_support ONNX::onnx_proto ZLIB::ZLIB)
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)

@@ -12,6 +12,7 @@
 #include "tests/fuzz/targets.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
+#include "transfer/import/input_layout.h"
 #include "transfer/logs/logs.h"
 
 namespace landfall::fuzz {
@@ -168,6 +169,35 @@ bool AcceptsMotion(std::string_view input) {
   return Runs(task::CompileTask(std::move(bundle)));
 }
 
+std::vector<std::string> StartsSeeds() { return {"note,slider\na,0.1\nb,-0.1\n"}; }
+
+bool AcceptsStarts(std::string_view input) {
+  static const proto::Bundle& base = *new proto::Bundle(
+      TaskOf(kCartpole, {"starts.file=" + Folder().Write("starts.csv", StartsSeeds()[0])})->bundle);
+  proto::Bundle bundle = base;
+  bundle.mutable_files()->rbegin()->set_contents(input);
+  return Runs(task::CompileTask(std::move(bundle)));
+}
+
+// One KEY=VALUE on each line.
+std::vector<std::string> MetadataSeeds() {
+  return {std::string(
+      "joint_names=slider\njoint_stiffness=20.000\njoint_damping=1.000\ndefault_joint_pos=0.100\n"
+      "action_scale=0.5\nobservation_names=joint_vel,joint_pos")};
+}
+
+bool AcceptsMetadata(std::string_view input) {
+  static const auto& task = *new auto(TaskOf(kCartpole));
+  transfer::OnnxMetadata metadata;
+  for (const std::string_view line : absl::StrSplit(input, '\n')) {
+    const std::pair<std::string, std::string> entry = absl::StrSplit(line, absl::MaxSplits('=', 1));
+    metadata.insert(entry);
+  }
+  const auto overrides = transfer::OverridesOf(metadata, &task->actor.spec);
+  transfer::InputLayoutOf(*task, metadata).IgnoreError();
+  return overrides.ok() && !overrides->empty();
+}
+
 std::vector<std::string> ScanSeeds() {
   const sim::ConvexPart corner = {{{0, 0, 0}, {0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}},
                                   {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}};
@@ -195,8 +225,10 @@ std::vector<Target> WrittenTargets() {
   return {{"experiment", ExperimentSeeds, AcceptsExperiment},
           {"expression", ExpressionSeeds, AcceptsExpression},
           {"log", LogSeeds, AcceptsLog},
+          {"metadata", MetadataSeeds, AcceptsMetadata},
           {"motion", MotionSeeds, AcceptsMotion},
           {"scan", ScanSeeds, AcceptsScan},
+          {"starts", StartsSeeds, AcceptsStarts},
           {"trajectory", TrajectorySeeds, AcceptsTrajectory},
           {"urdf", UrdfSeeds, AcceptsUrdf}};
 }
