@@ -103,9 +103,9 @@ TEST(Go2, HasThePublishedMassAndLimits) {
   const auto& joints = task->world.robot.joints;
   ASSERT_EQ(joints.size(), 12U);
   EXPECT_THAT(joints[3], testing::Eq(policy::JointSpec{"FR_hip_joint", 25, 0.5, -0.1F, 0.25,
-                                                       -1.0472F, 1.0472F, 23.7F}));
+                                                       -1.0472F, 1.0472F, 23.7F, 30.1F}));
   EXPECT_THAT(joints[11], testing::Eq(policy::JointSpec{"RR_calf_joint", 25, 0.5, -1.5, 0.25,
-                                                        -2.7227F, -0.83776F, 45.43F}));
+                                                        -2.7227F, -0.83776F, 45.43F, 15.7F}));
 }
 
 TEST(Geometry, TheLowestPointIsWhereMujocoFindsThePlane) {

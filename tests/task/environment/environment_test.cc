@@ -272,7 +272,8 @@ TEST(Environment, DivergenceEndsOnlyThatEpisode) {
 
 // The robot's side of the controller, fed the simulator's true readings.
 TEST(Environment, APolicyRunnerActsAsTheWorkerDoes) {
-  Environment environment(TaskOf(kGo2Walk, Nominal() + Words{"sensors=null"}));
+  Environment environment(
+      TaskOf(kGo2Walk, Nominal() + Words{"sensors=null", "robot.speed_limit=null"}));
   const policy::Policy policy = RandomPolicy(environment.task());
   const policy::Network network(policy.actor);
   policy::PolicyRunner runner(policy);
