@@ -2,14 +2,19 @@
 
 import contextlib
 import csv
+import faulthandler
 import io
 import json
 import math
+import random
+import re
+import shutil
 import sqlite3
 import subprocess
 import sys
 import tomllib
 import unittest
+import warnings
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from unittest import mock
@@ -23,7 +28,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support import BIN, new_folder
 
-from landfall.recordings import BagOptions, convert
+from landfall.recordings import BagOptions, LeRobotOptions, convert
 
 SCRIPTS = tomllib.loads(Path("pyproject.toml").read_text())["project"]["scripts"]
 MAIN = EntryPoint("landfall-convert", SCRIPTS["landfall-convert"], "console_scripts").load()
@@ -143,6 +148,28 @@ def simulate(damping, latency_ms):
         data.qfrc_applied = 20 * (targets[max(0, ms - latency_ms)] - data.qpos) - 0.5 * data.qvel
         mujoco.mj_step(model, data)
     return targets, np.array(positions)
+
+
+def mutated(contents, generator):
+    """Cuts the file short, or changes a byte, a run of bytes, a word or a number in it."""
+    # Most of an SQLite file is zeros that nothing reads.
+    at = generator.choice([match.start() for match in re.finditer(rb"[^\0]", contents)])
+    word = generator.choice(list(re.finditer(rb"[\w.]+", contents)))
+    other = generator.choice(re.findall(rb"\w+", contents))
+    extreme = generator.choice([b"-1", b"0", b"1e999", b"9" * 400, b"null", b"[]", b"{}"])
+    run = generator.choice([b"\0", b"\x7f", b"\xff"]) * generator.choice([2, 4, 8])
+    return generator.choice(
+        [
+            contents[:at],
+            contents[:at] + generator.randbytes(1) + contents[at + 1 :],
+            contents[:at] + run + contents[at + len(run) :],
+            contents[: word.start()] + extreme + contents[word.end() :],
+            # A binary file's offsets stay true only if its length does.
+            contents[: word.start()]
+            + other.ljust(len(word[0]))[: len(word[0])]
+            + contents[word.end() :],
+        ]
+    )
 
 
 class ConversionTest(unittest.TestCase):
@@ -327,6 +354,19 @@ class BagTest(ConversionTest):
         self.assert_refused("must be a .bag", self.folder)
         self.assert_refused("no such file", self.folder / "absent.bag")
 
+    def test_altered_definitions_and_times_are_refused(self):
+        (file,) = self.small_bag().glob("*.mcap")
+        whole = file.read_bytes()
+        late = (START_NS + 10**6).to_bytes(8, "little")
+        for pattern, old, new in (
+            ("lacks a standard field", b"float64[] effort", b"float64[] effurt"),
+            ("out of range", late, late[:-1] + b"\xf0"),
+        ):
+            with self.subTest(new):
+                self.assertIn(old, whole)
+                file.write_bytes(whole.replace(old, new))
+                self.assert_refused(pattern, file, "--target-joints=a,b")
+
     def test_only_an_unchanged_log_is_replaced(self):
         words = self.small_bag(), "--target-joints=a,b"
         self.assertFalse(self.run_command(*words)["replaced"])
@@ -431,6 +471,12 @@ class LeRobotTest(ConversionTest):
             with self.subTest(flags):
                 self.assert_refused(pattern, folder, *flags)
 
+    def test_calibration_beyond_any_servo_is_refused(self):
+        words = self.data_set(), self.UNITS, self.calibration()
+        file = self.folder / "follower.json"
+        file.write_text(file.read_text().replace("3048", "9" * 400))
+        self.assert_refused("of at most 32 bits", *words)
+
     def test_damaged_data_sets_are_refused(self):
         words = self.data_set("v2.1"), "--units=si,gripper=si"
         first, last = sorted(words[0].glob("data/*/*"))
@@ -464,6 +510,55 @@ class LeRobotTest(ConversionTest):
         log = self.log / "episode_000001.csv"
         self.assert_columns({"joint_vel.elbow": speeds}, log, tolerance=1e-4)
         self.assert_demonstrations_accepted()
+
+
+class MutationTest(ConversionTest):
+    """A damaged recording gives a log or a ValueError that names it, with no Python warning."""
+
+    MUTATIONS = 60
+
+    def assert_survives(self, recording, files, options):
+        convert(recording, self.log, options)
+        self.enterContext(warnings.catch_warnings(action="error", category=RuntimeWarning))
+        self.addCleanup(faulthandler.cancel_dump_traceback_later)
+        for file in files:
+            whole = file.read_bytes()
+            for seed in range(self.MUTATIONS):
+                file.write_bytes(mutated(whole, random.Random(f"{file.name} {seed}")))
+                out = self.folder / "out" / "converted"
+                out.parent.mkdir()
+                # This ends even a hang inside a library, which no signal's handler could.
+                faulthandler.dump_traceback_later(60, exit=True, file=sys.__stderr__)
+                with self.subTest(file=file.name, seed=seed):
+                    try:
+                        convert(recording, out, options, demonstrations=seed % 2 == 1)
+                    except ValueError as error:
+                        self.assertIn(str(recording), str(error))
+                        self.assertEqual(list(out.parent.iterdir()), [])
+                shutil.rmtree(out.parent)
+            file.write_bytes(whole)
+
+    def test_bags(self):
+        for kind in ("ros1", "mcap", "sqlite3"):
+            with Bag(self.folder, kind) as bag:
+                for ms in range(0, 30, 10):
+                    bag.joints(ms, ["a", "b"], [ms, 2], effort=[3, 4])
+                    bag.reference(ms, ["b", "a"], [5, 6])
+                    bag.imu(ms, [0, 0, 0, 1], [1, 2, 3])
+                    bag.twist(ms, [1, 0, 0], [0, 0, 2], stamped=True)
+            files = [bag.path] if bag.is_ros1 else sorted(bag.path.iterdir())
+            self.assert_survives(bag.path, files, BagOptions())
+
+    def test_data_sets(self):
+        calibration = self.folder / "follower.json"
+        entry = {"range_min": 1000, "range_max": 3048, "drive_mode": 0}
+        calibration.write_text(json.dumps({"a": entry}))
+        options = LeRobotOptions(units={"a": "normalized", "b": "si"}, calibration=str(calibration))
+        episodes = [([[1, 2], [3, 4]], [[5, 6], [7, 8]])] * 2
+        for version in ("v3.0", "v2.1"):
+            folder = write_data_set(self.folder / version, ["a.pos", "b.pos"], episodes, version)
+            files = [calibration, folder / "meta/info.json", *sorted(folder.glob("data/*/*"))]
+            self.assert_survives(folder, files, options)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,20 @@ def _damage_reported() -> Iterator[None]:
         ) from error
 
 
+@contextlib.contextmanager
+def _place_reported(topic: str, at_ns: int) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OverflowError, AttributeError, TypeError, IndexError) as error:
+        # A bag defines its own types, so one with a standard name may have any fields.
+        problem = f"its type lacks a standard field, or has it in another form ({error})"
+        if isinstance(error, OverflowError):
+            problem = "its time is out of range, so the bag is damaged"
+        elif isinstance(error, ValueError):
+            problem = str(error)
+        raise ValueError(f"{topic!r} at {at_ns / NS_PER_S:.3f} s: {problem}") from error
+
+
 def _messages(reader: AnyReader, topics: Mapping[str, str]) -> Iterator[tuple[str, int, Message]]:
     roles = {topic: role for role, topic in topics.items()}
     connections = [one for one in reader.connections if one.topic in roles]
@@ -55,9 +69,9 @@ def _collect(
     streams: _Streams = defaultdict(dict)
     measured: set[str] = set()
     for role, received_ns, message in _messages(reader, topics):
-        stamp = message.header.stamp if hasattr(message, "header") else None
-        stamp_ns = stamp.sec * NS_PER_S + stamp.nanosec if stamp else 0
-        try:
+        with _place_reported(topics[role], received_ns - reader.start_time):
+            stamp = message.header.stamp if hasattr(message, "header") else None
+            stamp_ns = stamp.sec * NS_PER_S + stamp.nanosec if stamp else 0
             for signal, names, values in readings(role, message, options):
                 by_name = dict(zip(names, values, strict=True))
                 if len(by_name) < len(names):
@@ -71,9 +85,6 @@ def _collect(
                 if labels not in streams[signal]:
                     streams[signal][labels] = Stream(topics[role], labels)
                 streams[signal][labels].add(received_ns, stamp_ns, [by_name[one] for one in labels])
-        except ValueError as error:
-            at_s = (received_ns - reader.start_time) / NS_PER_S
-            raise ValueError(f"{topics[role]!r} at {at_s:.3f} s: {error}") from error
     return streams, sorted(measured)
 
 

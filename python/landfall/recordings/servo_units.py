@@ -13,6 +13,7 @@ from landfall.recordings.episode import Values
 from landfall.recordings.options import OTHER_JOINTS, UNITS, LeRobotOptions, check_joints, listed
 
 _COUNTS_PER_TURN = 4096
+_MOST_COUNTS = 2**31
 _RAD_PER_COUNT = math.tau / _COUNTS_PER_TURN
 # LeRobot takes the highest count, and not the number of counts, for a turn.
 _COUNTS_PER_DEGREE = (_COUNTS_PER_TURN - 1) / 360
@@ -74,10 +75,15 @@ def _stated_unit(joint: str, options: LeRobotOptions) -> str:
 def _calibrated(joint: str, unit: str, entry: object, options: LeRobotOptions) -> JointUnit:
     fields = entry if isinstance(entry, dict) else {}
     low, high, mode = (fields.get(key) for key in ("range_min", "range_max", "drive_mode"))
-    if not (isinstance(low, int) and isinstance(high, int) and low < high and mode in (0, 1)):
+    if not (
+        isinstance(low, int)
+        and isinstance(high, int)
+        and -_MOST_COUNTS <= low < high < _MOST_COUNTS
+        and mode in (0, 1)
+    ):
         raise ValueError(
             f"{options.calibration} has {entry!r} for {joint!r}; it must have whole numbers "
-            "range_min below range_max, and a drive_mode of 0 or 1"
+            "range_min below range_max, of at most 32 bits, and a drive_mode of 0 or 1"
         )
     middle = (low + high) / 2
     zero = options.zero.get(joint, middle)
