@@ -30,10 +30,24 @@ endif()
 find_package(ZLIB REQUIRED)
 # The rest of sim/scan needs CoACD, which cannot share a program with Bullet.
 landfall_library(landfall_fuzz_targets
-  SOURCES fuzz/driver_targets.cc fuzz/measured_targets.cc fuzz/stored_targets.cc fuzz/written_targets.cc
-          ../sim/scan/ground.cc ../sim/scan/scan_file.cc
-  PRIVATE ${drivers} ${LODEPNG_LIBRARY} landfall_common_png landfall_learner landfall_transfer_export landfall_transfer_identify
-          landfall_transfer_import landfall_test_support ONNX::onnx_proto ZLIB::ZLIB)
+  SOURCES fuzz/dds_targets.cc fuzz/driver_targets.cc fuzz/measured_targets.cc fuzz/mesh_targets.cc
+          fuzz/operator_targets.cc fuzz/stored_targets.cc fuzz/stream_targets.cc fuzz/written_targets.cc
+          ../learner/replicas/replica_job.cc ../sim/scan/ground.cc ../sim/scan/repair.cc ../sim/scan/scan_file.cc
+  PRIVATE ${drivers} ${LODEPNG_LIBRARY} Eigen3::Eigen landfall_common_png landfall_learner landfall_transfer_export
+          landfall_transfer_identify landfall_transfer_import landfall_test_support meshoptimizer::meshoptimizer
+          ONNX::onnx_proto ZLIB::ZLIB)
+# A replica's job is compiled again under another name, with sums that need no process or network.
+set_source_files_properties(fuzz/stream_targets.cc ../learner/replicas/replica_job.cc PROPERTIES
+  COMPILE_DEFINITIONS "ReplicaJob=LoneReplicaJob;SumProcess=LoneSums" SKIP_UNITY_BUILD_INCLUSION ON)
+# These drivers are compiled again for a DDS without a network. Their entries need different names.
+if(TARGET landfall_dds_types)
+  target_sources(landfall_fuzz_targets PRIVATE fuzz/fake_dds.cc
+    ../runtime/drivers/ros2/dds/link.cc ../runtime/drivers/unitree/dds/link.cc)
+  set_source_files_properties(../runtime/drivers/ros2/dds/link.cc PROPERTIES
+    COMPILE_DEFINITIONS DriverProtocol=Ros2Protocol SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(../runtime/drivers/unitree/dds/link.cc PROPERTIES
+    COMPILE_DEFINITIONS DriverProtocol=UnitreeProtocol SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 add_library(landfall_fuzz_main OBJECT)
 landfall_configure_target(landfall_fuzz_main SOURCES fuzz/main.cc)
 if(LANDFALL_SANITIZE)

@@ -5,6 +5,7 @@
 #include "runtime/drivers/base/source.h"
 #include "runtime/drivers/serial/calibration.h"
 #include "runtime/drivers/serial/packets.h"
+#include "runtime/drivers/unitree/motors.h"
 #include "runtime/drivers/unitree/wire.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/fixtures.h"
@@ -78,11 +79,24 @@ bool AcceptsStatedRobot(std::string_view input) try {
   return false;
 }
 
+Texts DescriptionSeeds() { return {R"({"format": 2, "base_body": "pelvis"})"}; }
+
+// An export's policy.json, as the driver of the G1 reads it.
+bool AcceptsDescription(std::string_view input) try {
+  static const TempFolder kFolder;
+  kFolder.Write("policy.json", input);
+  drivers::unitree::CheckG1Imu(kFolder / "", "pelvis");
+  return true;
+} catch (const drive::BadInput&) {
+  return false;
+}
+
 }  // namespace
 
 std::vector<Target> DriverTargets() {
   return {
       {"calibration", CalibrationSeeds, AcceptsCalibration},
+      {"description", DescriptionSeeds, AcceptsDescription},
       {"dynamixel", ReplySeeds<serial::DynamixelFraming, 0x55>,
        AcceptsReplies<serial::DynamixelFraming>},
       {"feetech", ReplySeeds<serial::FeetechFraming, 0>, AcceptsReplies<serial::FeetechFraming>},

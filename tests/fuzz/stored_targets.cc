@@ -1,46 +1,45 @@
-// Messages are fuzzed as text, in which a change of length breaks nothing around it.
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 #include <onnx/onnx_pb.h>
 #include <zlib.h>
 
 #include "absl/log/check.h"
+#include "absl/strings/match.h"
+#include "common/base/output_checksum.h"
+#include "common/base/output_folder.h"
+#include "common/base/sha256.h"
 #include "common/store/record_file.h"
 #include "learner/fleet/result_check.h"
 #include "learner/training/open_run.h"
 #include "learner/training/trainer.h"
 #include "policy/file/policy_file.h"
-#include "task/rollout/training_runner.h"
+#include "task/rollout/checkpoint_migration.h"
+#include "task/rollout/state_migration.h"
+#include "tests/fuzz/small_run.h"
 #include "tests/fuzz/targets.h"
+#include "tests/fuzz/text_messages.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/fixtures.h"
 #include "transfer/export/export.h"
+#include "transfer/gate/verdict.h"
 #include "transfer/import/onnx_mlp.h"
 
 namespace landfall::fuzz {
 namespace {
 
-using google::protobuf::Message;
-using google::protobuf::TextFormat;
-
-std::string TextOf(const Message& message) {
-  std::string text;
-  static_cast<void>(TextFormat::PrintToString(message, &text));
-  return text;
+std::string WithoutChecksum(std::string bytes) {
+  bytes.resize(bytes.size() - sizeof(uint32_t));
+  return bytes;
 }
 
-bool Parse(std::string_view text, Message& message) {
-  struct : google::protobuf::io::ErrorCollector {
-    void RecordError(int /*line*/, int /*column*/, std::string_view /*error*/) override {}
-  } silence;
-  TextFormat::Parser parser;
-  parser.RecordErrorsTo(&silence);
-  return parser.ParseFromString(text, &message);
+// Release 0.1 stored this run in version 1 of the formats, with surplus inputs for `draws`.
+constexpr const char* kOldRun = "tests/data/releases/0.1/runs/legs";
+
+std::vector<std::string> OldPolicySeeds() {
+  return {WithoutChecksum(store::RunFolder(kOldRun).ReadCheckpoint()->versions(0).policy())};
 }
 
-// A policy's file without its checksum.
 std::vector<std::string> PolicySeeds() {
-  std::vector<std::string> seeds;
+  std::vector<std::string> seeds = OldPolicySeeds();
   for (const auto& task :
        {TaskOf(kCartpole,
                {"observations.actor={clock: {frequency_hz: 2}, last_action: {frames: 2}}"}),
@@ -49,8 +48,7 @@ std::vector<std::string> PolicySeeds() {
                 "signals.eye={type: depth_camera, looks: [1, 0, 0], width: 12, height: 12}",
                 "observations.actor.eye={}"}),
         TaskOf("configs/ur5e_reach.yaml")}) {
-    seeds.push_back(policy::EncodePolicy(RandomPolicy(*task)));
-    seeds.back().resize(seeds.back().size() - sizeof(uint32_t));
+    seeds.push_back(WithoutChecksum(policy::EncodePolicy(RandomPolicy(*task))));
   }
   return seeds;
 }
@@ -75,13 +73,13 @@ bool AcceptsPolicy(std::string_view input) {
 }
 
 std::vector<std::string> ExportSeeds() {
-  std::vector<std::string> seeds;
+  std::vector<std::string> seeds = {
+      WithoutChecksum(Contents("tests/data/releases/0.1/exports/legs/policy.landfall"))};
   for (const char* file : {kCartpole, "configs/ur5e_reach.yaml"}) {
     const TempFolder temp;
     WriteRandomRun(*TaskOf(file), temp / "run");
     transfer::Export({.run = temp / "run"}, temp / "export").IgnoreError();
-    seeds.push_back(Contents(temp / "export/policy.landfall"));
-    seeds.back().resize(seeds.back().size() - sizeof(uint32_t));
+    seeds.push_back(WithoutChecksum(Contents(temp / "export/policy.landfall")));
   }
   return seeds;
 }
@@ -102,52 +100,6 @@ bool AcceptsExport(std::string_view input) {
   bench.Step(3);
   return true;
 }
-
-// A run of one small shard, after its first round.
-struct SmallRun {
-  static const SmallRun& Get() {
-    static const SmallRun run;
-    return run;
-  }
-
-  // The first update, with what else the learner does with a result.
-  [[nodiscard]] proto::Checkpoint After(const proto::UnitResult& round) const {
-    proto::Checkpoint checkpoint = first;
-    task::Curriculum curriculum(task->curriculum_spec, task->experiment().curriculum().adr(), 2,
-                                {});
-    for (const proto::EpisodeRecord& episode : round.episodes()) curriculum.Add(episode);
-    curriculum.Advance();
-    learner::Agent agent(*task_spec);
-    agent.Learn(std::vector{Shared(round.trajectory())}, 0).IgnoreError();
-    *checkpoint.mutable_learner() = agent.Save();
-    *checkpoint.mutable_curriculum() = curriculum.Save();
-    checkpoint.mutable_totals()->set_updates(1);
-    checkpoint.add_shard_states(round.states());
-    return checkpoint;
-  }
-
-  [[nodiscard]] absl::StatusOr<proto::UnitResult> Round(const proto::PolicyVersion& version,
-                                                        const std::string& states) const {
-    const auto actor = rollout::Actor::Create(*task, version);
-    if (!actor.ok()) return actor.status();
-    proto::Unit unit;
-    unit.set_round(states.empty() ? 0 : 1);
-    unit.set_states(states);
-    return rollout::TrainingRunner(task).Run(*actor, unit);
-  }
-
-  std::shared_ptr<const task::Task> task =
-      TaskOf(kCartpole, {"rollout={envs: 2, steps: 6}", "network={actor: [2], critic: [2]}",
-                         "episode.length_s=0.08", "randomizers.kp_scale.range=1",
-                         "curriculum.window_episodes=2",
-                         "curriculum.adr={pinned_share: 0.5, window_episodes: 1}",
-                         "curriculum.adr.limits.kp_scale=[0.5, 2]"});
-  std::shared_ptr<const rollout::TaskSpec> task_spec =
-      std::make_shared<const rollout::TaskSpec>(rollout::TaskSpec::Of(task));
-  proto::Checkpoint first = learner::FirstCheckpoint(*task_spec).value();
-  proto::UnitResult result = Round(first.versions(0), "").value();
-  TempFolder folder;
-};
 
 std::vector<std::string> ResultSeeds() { return {TextOf(SmallRun::Get().result)}; }
 
@@ -197,6 +149,45 @@ bool AcceptsCheckpoint(std::string_view input) {
   return true;
 }
 
+const rollout::TaskSpec& OldTaskSpec() {
+  static const auto& task_spec =
+      *new auto(rollout::TaskSpec::Of(TaskOf(store::RunFolder(kOldRun).experiment_file())));
+  return task_spec;
+}
+
+bool AcceptsOldPolicy(std::string_view input) {
+  proto::PolicyVersion version;
+  version.set_policy(WithChecksum(input));
+  rollout::MigratePolicy(OldTaskSpec(), version);
+  return AcceptsPolicy(WithoutChecksum(version.policy()));
+}
+
+std::vector<std::string> OldLearnerSeeds() {
+  return {TextOf(store::RunFolder(kOldRun).ReadCheckpoint()->learner())};
+}
+
+bool AcceptsOldLearner(std::string_view input) {
+  proto::Checkpoint checkpoint;
+  if (!Parse(input, *checkpoint.mutable_learner())) return false;
+  rollout::MigrateCheckpoint(OldTaskSpec(), checkpoint);
+  return learner::Agent(OldTaskSpec()).Load(checkpoint.learner()).ok();
+}
+
+// This run of release 0.1 recorded a divergence, with the states of its two environments.
+constexpr const char* kDivergedRun = "tests/data/releases/0.1/queue/experiments/1/run";
+
+std::vector<std::string> OldStatesSeeds() {
+  return {store::RunFolder(kDivergedRun).ReadDivergence()->unit().states()};
+}
+
+bool AcceptsOldStates(std::string_view input) {
+  static const auto& task = *new auto(TaskOf(store::RunFolder(kDivergedRun).experiment_file()));
+  static const auto& task_spec = *new auto(rollout::TaskSpec::Of(task));
+  const std::optional<std::string> states = rollout::MigrateStates(task, task_spec, input, 2);
+  if (states) CHECK_EQ(states->size(), 2 * task::Environment(task).state_bytes());
+  return states.has_value();
+}
+
 std::vector<std::string> OnnxSeeds() {
   onnx::ModelProto model;
   CHECK(google::protobuf::TextFormat::ParseFromString(R"(graph {
@@ -226,6 +217,37 @@ bool AcceptsOnnx(std::string_view input) {
   return transfer::ReadOnnxMlp(folder.Write("fuzzed.onnx", input)).ok();
 }
 
+// An output's manifest, without the `#` and the checksum of its first line.
+std::vector<std::string> ManifestSeeds() { return {"\n" + Sha256Hex("{}") + "  part/a.json\n"}; }
+
+bool AcceptsManifest(std::string_view input) {
+  static const TempFolder folder;
+  [[maybe_unused]] static const bool has_file = !folder.Write("part/a.json", "{}").empty();
+  static_cast<void>(VerifyChecksum(std::string(input), "export"));
+  folder.Write(
+      OutputFolder::kManifest,
+      landfall::WithChecksum("#" + std::string(input), OutputFormat::kCommentedText, "export"));
+  return OutputFolder::Claim(folder / "", "export").ok() && absl::StrContains(input, "part/a.json");
+}
+
+std::vector<std::string> VerdictSeeds() {
+  return {
+      R"({"format": 1, "weights_sha256": "abc", "checks": [{"name": "success"}], "evaluation": {"seed": 1}})",
+      R"({"format": 1, "weights_sha256": "abc", "checks": [{"name": "harm", "passed": true}],
+              "failures": [{"seed": 2, "checks": ["harm"]}], "safety_limits": {"tilt_rad": 1}})"};
+}
+
+bool AcceptsVerdict(std::string_view input) {
+  static const TempFolder folder;
+  folder.Write("verdicts/abc.json", input);
+  const store::RunFolder run(folder / "");
+  proto::GateReport next;
+  next.set_weights_sha256("abc");
+  // Running the gate again is how a user replaces a damaged verdict.
+  CHECK_OK(transfer::KeepFailures(run, next));
+  return transfer::ReadVerdict(run, "abc", policy::SafetySpec()).ok();
+}
+
 }  // namespace
 
 std::vector<Target> StoredTargets() {
@@ -233,6 +255,11 @@ std::vector<Target> StoredTargets() {
           {"policy", PolicySeeds, AcceptsPolicy},
           {"export", ExportSeeds, AcceptsExport},
           {"checkpoint", CheckpointSeeds, AcceptsCheckpoint},
+          {"old_learner", OldLearnerSeeds, AcceptsOldLearner},
+          {"old_policy", OldPolicySeeds, AcceptsOldPolicy},
+          {"old_states", OldStatesSeeds, AcceptsOldStates},
+          {"manifest", ManifestSeeds, AcceptsManifest},
+          {"verdict", VerdictSeeds, AcceptsVerdict},
           {"result", ResultSeeds, AcceptsResult}};
 }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -97,7 +99,10 @@ std::vector<std::string> LogSeeds() {
       "time,goal_elbow,q1\n2026-12-01T10:00:59.99Z,1,0.5\n2026-12-01T10:01:00Z,1,0.25\n",
       absl::StrCat("time_s,state,joint_pos.elbow_joint,joint_vel.elbow_joint,",
                    "wanted.elbow_joint,target.elbow_joint\n0,running,0.5,0,1,1\n",
-                   "0.01,running,0.25,0,1,1\n0.02,running,0,0,1,1\n# outcome: success\n")};
+                   "0.01,running,0.25,0,1,1\n0.02,running,0,0,1,1\n# outcome: success\n"),
+      absl::StrCat(
+          "time_s,joint_pos.elbow_joint,joint_vel.elbow_joint,target.elbow_joint,corrected\n",
+          "0,0.5,0,1,0\n0.01,0.25,0,1,1\n0.02,0,0,1,0\n")};
 }
 
 // Both as evidence for a fit and as a demonstration.
@@ -111,7 +116,9 @@ bool AcceptsLog(std::string_view input) {
   proto::BundleFile& shown = *bundle.add_demonstrations();
   shown.set_path("fuzzed.csv");
   shown.set_contents(input);
-  task::ReadDemonstrations(bundle, task->actor.spec).IgnoreError();
+  if (const auto read = task::ReadDemonstrations(bundle, task->actor.spec); read.ok()) {
+    for (const float weight : read->weights) CHECK(std::isfinite(weight) && weight >= 0) << weight;
+  }
 
   Words warnings;
   const auto logs = transfer::ReadLogs(
