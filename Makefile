@@ -40,7 +40,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-walk bench-python bench-cloning bench-corrections bench-pushed bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops figures recipes ablation intervals rehearsals soak \
+.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-agreement bench-walk bench-python bench-cloning bench-corrections bench-pushed bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops figures recipes ablation intervals rehearsals soak \
   wheel view install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -98,7 +98,7 @@ test-drivers: all driver-peers
 	$(DRIVERS_PYTHON) -m unittest discover tests/drivers '*_test.py' $(UNITTEST_ARGS)
 
 bench-drivers: all driver-peers
-	$(DRIVERS_PYTHON) tests/drivers/cycle_times.py
+	PYTHONPATH=tests/bench $(DRIVERS_PYTHON) tests/drivers/cycle_times.py
 
 test-models: configure checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-models
@@ -132,43 +132,46 @@ demo: all
 	$(BUILD)/bin/landfall train configs/go2_walk.yaml --out $(DEMO_RUN) --resume
 	$(BUILD)/bin/landfall eval $(DEMO_RUN) --episodes 500
 
-bench: bench-lanes peer-env
+bench: all peer-env
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench
 	@scripts/create_env.sh tests/bench/unilab_environment.yml $(UNILAB_ENV)
 	$(PEER_ENV)/bin/python tests/bench/compare.py --bin $(BUILD)/bin \
 	  --unilab-python $(UNILAB_ENV)/bin/python $(BENCH_ARGS)
 
-LANES_ARGS ?= go2_walk go2_robust go2_rough panda_lift
+# The benchmarks share the trained runs of `make recipes`, and train those that are missing.
+WITH_RECIPES = --bin $(BUILD)/bin --runs $(BUILD)/recipes $(BENCH_ARGS)
 
 bench-lanes: all
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench-lanes
 	@scripts/create_env.sh tests/bench/stepping_environment.yml $(STEPPING_ENV)
-	$(STEPPING_ENV)/bin/python tests/bench/lanes.py --bin $(BUILD)/bin --runs $(BUILD)/recipes \
-	  --stepping-python $(STEPPING_ENV)/bin/python $(LANES_ARGS)
+	$(STEPPING_ENV)/bin/python tests/bench/lanes.py $(WITH_RECIPES)
+
+bench-agreement: all checkers
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-bench-lanes
+	python tests/bench/lanes.py --success $(WITH_RECIPES)
 
 bench-walk: all peer-env
 	$(PEER_ENV)/bin/python tests/bench/time_to_walk.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
 bench-python: outside-package
-	$(OUTSIDE_PYTHON) tests/bench/python_package.py --bin $(BUILD)/bin --out $(BUILD)/python $(BENCH_ARGS)
+	$(OUTSIDE_PYTHON) tests/bench/python_package.py $(WITH_RECIPES)
 
 bench-cloning: all checkers
-	python tests/bench/cloning.py --bin $(BUILD)/bin --out $(BUILD)/cloning
+	python tests/bench/cloning.py $(WITH_RECIPES)
 
 bench-corrections: outside-package
-	$(OUTSIDE_PYTHON) tests/bench/corrections.py --bin $(BUILD)/bin --out $(BUILD)/corrections $(BENCH_ARGS)
+	$(OUTSIDE_PYTHON) tests/bench/corrections.py $(WITH_RECIPES)
 
-bench-pushed: outside-package
-	$(OUTSIDE_PYTHON) tests/bench/pushed_object.py --bin $(BUILD)/bin --out $(BUILD)/pushed $(BENCH_ARGS)
+bench-pushed: all checkers
+	python tests/bench/pushed_object.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
-bench-runtime: all
+bench-runtime: all checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-example
-	$(BUILD)/bin/landfall export $(DEMO_RUN) --out $(BUILD)/export
-	$(BUILD)/bin/landfall-example $(BUILD)/export
+	python tests/bench/runtime_step.py $(WITH_RECIPES)
 
 bench-stops: all checkers
 	cmake --build $(BUILD) --parallel $(JOBS) --target faulty_driver
-	python tests/bench/stops.py --bin $(BUILD)/bin --runs $(BUILD)/recipes $(BENCH_ARGS)
+	python tests/bench/stops.py $(WITH_RECIPES)
 
 bench-fleet bench-scale: bench-%: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-$*
@@ -191,9 +194,7 @@ intervals: all checkers
 	python tests/bench/intervals.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
 rehearsals: all checkers
-	for case in go2 panda; do \
-	  python tests/bench/rehearsal.py $$case --bin $(BUILD)/bin --out $(BUILD)/rehearsal-$$case || exit; \
-	done
+	python tests/bench/rehearsal.py $(WITH_RECIPES)
 
 # With several arenas, the memory of a process grows for a while as new threads come to each of them.
 soak: configure

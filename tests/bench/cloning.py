@@ -1,58 +1,72 @@
 """Counts the samples that panda_lift needs to reach 50% success, with and without demonstrations.
 
-The run without them goes on to its end, and its policy then gives the demonstrations through
-landfall-drive. Run it from the repository's root.
+The run without them is the one that recipes.py keeps, and its policy gives the demonstrations
+through landfall-drive.
 
-Example: python tests/bench/cloning.py --bin build/bin --out build/cloning
+Example: python tests/bench/cloning.py --bin build/bin --runs build/recipes
 """
 
 import argparse
 import csv
+import tempfile
 from pathlib import Path
 
 from commands import drive, landfall
+from recipes import SEEDS, seeded
+from tables import heading, row
 
-EXPERIMENT = "configs/panda_lift.yaml"
+EXPERIMENT = "panda_lift"
 DEMONSTRATIONS = 50
 
 
 def samples_to_half(run: Path) -> int | None:
     """Returns the samples after which half of a run's training episodes first succeeded."""
     with (run / "metrics.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            if float(row["success_rate"] or 0) >= 0.5:
-                return int(float(row["samples"]))
+        for update in csv.DictReader(file):
+            if float(update["success_rate"] or 0) >= 0.5:
+                return int(float(update["samples"]))
     return None
 
 
+def train_on_demonstrations(programs: Path, teacher: Path, folder: Path, *settings: str) -> Path:
+    """Logs drives of a finished run's policy, and returns a new run that starts from those logs."""
+    export, logs, run = folder / "export", folder / "logs", folder / "run"
+    landfall(programs, "export", teacher, "--out", export)
+    logs.mkdir()
+    for seed in range(DEMONSTRATIONS):
+        drive(programs, export, logs / f"{seed}.csv", "--length-s=5", "--soft-start-s=0", seed=seed)
+    flags = [f"--set={setting}" for setting in [f"demonstrations.logs={logs}", *settings]]
+    landfall(programs, "train", EXPERIMENT, *flags, "--out", run)
+    return run
+
+
 def main() -> None:
-    """Prints both counts."""
+    """Prints a Markdown table."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--out", type=Path, required=True, help="runs in it are resumed")
+    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     options = parser.parse_args()
-    alone, shown, export, logs = (
-        options.out / name for name in ["alone", "shown", "export", "logs"]
+
+    heading(
+        "seed",
+        "samples until 50% success, without demonstrations",
+        f"with {DEMONSTRATIONS} demonstrations, including the samples of behaviour cloning",
     )
-
-    landfall(options.bin, "train", EXPERIMENT, "--out", alone, "--resume")
-    needed = samples_to_half(alone)
-    if needed is None:
-        raise RuntimeError(f"{alone} never reached 50%")
-    print(f"without demonstrations: {needed:,} samples", flush=True)
-
-    landfall(options.bin, "export", alone, "--out", export)
-    logs.mkdir(exist_ok=True)
-    for seed in range(DEMONSTRATIONS):
-        log = logs / f"{seed}.csv"
-        if not log.exists():
-            drive(options.bin, export, log, "--length-s=5", "--soft-start-s=0", seed=seed)
-    settings = [f"--set=demonstrations.logs={logs}", f"--set=budget.samples={needed // 2}"]
-    landfall(options.bin, "train", EXPERIMENT, *settings, "--out", shown, "--resume")
-    with_logs = samples_to_half(shown)
-    print(f"with {DEMONSTRATIONS}:", f"{with_logs:,} samples" if with_logs else "over half as many")
+    for seed in options.seeds:
+        alone = seeded(options.bin, options.runs, EXPERIMENT, seed).path
+        needed = samples_to_half(alone)
+        if needed is None:
+            raise RuntimeError(f"{alone} never reached 50%")
+        budget = needed // 2
+        with tempfile.TemporaryDirectory() as folder:
+            settings = f"seed={seed}", f"budget.samples={budget}"
+            run = train_on_demonstrations(options.bin, alone, Path(folder), *settings)
+            with_logs = samples_to_half(run)
+        cell = f"{round(with_logs, -3):,}" if with_logs else f"over {round(budget, -3):,}"
+        row(seed, f"{round(needed, -3):,}", cell)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Runs the built programs for the benchmarks."""
 
 import json
+import resource
 import subprocess
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -37,6 +38,12 @@ def drive(folder: Path, source: Path, log: Path, *flags: str, **options: object)
         "--json",
         may_fail=True,
     )
+
+
+def children_cpu_s() -> float:
+    """Returns the CPU time of all the programs that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def write(path: Path, experiment: Json) -> Path:

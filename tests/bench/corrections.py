@@ -7,16 +7,19 @@ A script that knows the true pose takes over. Run it with `make bench-correction
 
 import argparse
 import ctypes
+import tempfile
 from pathlib import Path
 
 import mujoco
 import numpy as np
 from commands import landfall, write
 from numpy.typing import NDArray
+from recipes import SEEDS, seeded
+from tables import heading, row
 
 from landfall import Phase, Runtime
 
-EXPERIMENT = "configs/panda_lift.yaml"
+EXPERIMENT = "panda_lift"
 EPISODES, STEPS, FURTHER_SAMPLES = 20, 150, 500_000
 # For each stand-in, its setting and the error of its camera in m.
 STAND_INS: dict[str, tuple[str, list[float]]] = {
@@ -114,37 +117,48 @@ def record(folder: Path, export: Path, seed: int, log: Path, stand_in: str) -> N
     robot.close()
 
 
+def success_rates(programs: Path, first: Path, stand_in: str, out: Path) -> list[float]:
+    """Scores the first policy, then its further training alone, and then that with corrections."""
+    landfall(programs, "export", first, "--out", out / "export")
+    logs = [out / f"{episode}.csv" for episode in range(EPISODES)]
+    for episode, log in enumerate(logs):
+        record(programs, out / "export", 1000 + episode, log, stand_in)
+    corrected = out / "corrected.yaml"
+    landfall(programs, "refine", first, *logs, "--out", corrected)
+    alone = write(out / "alone.yaml", {"extends": corrected.name, "demonstrations": None})
+    runs = [first]
+    for experiment in [alone, corrected]:
+        runs.append(out / experiment.stem)
+        budget = f"--set=budget.samples={FURTHER_SAMPLES}"
+        landfall(programs, "train", experiment, budget, "--out", runs[-1])
+    where = ["--engine=bullet", f"--set={STAND_INS[stand_in][0]}", "--episodes=200", "--draws=0"]
+    return [landfall(programs, "eval", run, *where)["success_rate"] for run in runs]
+
+
 def main() -> None:
-    """Prints a row for each seed."""
+    """Prints a Markdown table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--out", type=Path, required=True, help="runs in it are resumed")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4])
-    parser.add_argument("--stand-in", choices=STAND_INS, default="aside")
+    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS, help="`camera` takes one")
     options = parser.parse_args()
 
-    def train(experiment: object, run: Path, *settings: str) -> str:
-        flags = [f"--set={setting}" for setting in settings]
-        landfall(options.bin, "train", experiment, *flags, "--out", run, "--resume")
-        stand_in = STAND_INS[options.stand_in][0]
-        where = ["--engine=bullet", f"--set={stand_in}", "--episodes=200", "--draws=0"]
-        return f"{run.name} {landfall(options.bin, 'eval', run, *where)['success_rate']:.1%}"
-
-    for seed in options.seeds:
-        first = options.out.resolve() / str(seed) / "first"
-        cells = [train(EXPERIMENT, first, f"seed={seed}")]
-        out = first.parent / options.stand_in
-        out.mkdir(exist_ok=True)
-        logs = [out / f"{episode}.csv" for episode in range(EPISODES)]
-        if not (out / "next.yaml").exists():
-            landfall(options.bin, "export", first, "--out", out / "export")
-            for episode, log in enumerate(logs):
-                record(options.bin, out / "export", 1000 + episode, log, options.stand_in)
-            landfall(options.bin, "refine", first, *logs, "--out", out / "next.yaml")
-        without = write(out / "without.yaml", {"extends": "next.yaml", "demonstrations": None})
-        for name, file in (("without", without), ("corrected", out / "next.yaml")):
-            cells.append(train(file, out / name, f"budget.samples={FURTHER_SAMPLES}"))
-        print(f"seed {seed}:", "; ".join(cells), flush=True)
+    heading(
+        "what differs from training",
+        "seed",
+        "success of the first policy",
+        "after further training alone",
+        "after further training with the corrections",
+    )
+    for stand_in, label, seeds in [
+        ("aside", "the cube lies to the side", options.seeds),
+        ("camera", "the camera's calibration is off", options.seeds[:1]),
+    ]:
+        for seed in seeds:
+            first = seeded(options.bin, options.runs.resolve(), EXPERIMENT, seed).path
+            with tempfile.TemporaryDirectory() as folder:
+                rates = success_rates(options.bin, first, stand_in, Path(folder))
+            row(label, seed, *(f"{rate:.1%}" for rate in rates))
 
 
 if __name__ == "__main__":

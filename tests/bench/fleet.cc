@@ -1,11 +1,13 @@
 // What faults cost a fleet of real processes. Run by `make bench-fleet` on a quiet machine.
 #include <algorithm>
 #include <csignal>
-#include <iostream>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "common/base/median.h"
 #include "common/store/run_folder.h"
+#include "tests/bench/tables.h"
 #include "tests/support/cluster.h"
 #include "tests/support/proxy.h"
 
@@ -13,6 +15,16 @@ namespace landfall {
 namespace {
 
 constexpr const char* kEndless = "budget.samples=1e12";
+constexpr const char* kGap = "the longest time between two updates afterwards";
+
+Table& faults = Tables::Add({"fault", "what is measured", "result"});
+Table& slow_link = Tables::Add({"with a model of 5 MB and a link of 1 Mbit/s", "time"});
+
+std::string SecondsText(double seconds) { return absl::StrFormat("%.1f s", seconds); }
+
+std::string FaultText(std::string_view victim, int signal) {
+  return absl::StrCat(victim, signal == SIGKILL ? " is killed." : " is frozen.");
+}
 
 double Seconds(absl::Time since) { return absl::ToDoubleSeconds(absl::Now() - since); }
 
@@ -38,8 +50,7 @@ TEST(Fleet, ADeadOrFrozenWorkerDelaysTrainingByAtMostFiveSeconds) {
     cluster.AwaitSamples(id, cluster.Status(id).samples() + 4000);
     victim->process().Signal(signal);
     const double longest = LongestGapS(cluster, id, 6);
-    std::cout << "longest time between updates after "
-              << (signal == SIGKILL ? "SIGKILL: " : "SIGSTOP: ") << longest << " s\n";
+    faults.AddRow({FaultText("A worker", signal), kGap, SecondsText(longest)});
     EXPECT_LT(longest, 5);
   }
 }
@@ -58,9 +69,8 @@ TEST(Fleet, ALostReplicaDelaysTrainingByAtMostTenSeconds) {
       ASSERT_GT(pid, 0);
       kill(pid, signal);
       const double longest = LongestGapS(cluster, id, 8);
-      std::cout << "longest time between updates after "
-                << (signal == SIGKILL ? "SIGKILL" : "SIGSTOP") << " to "
-                << (hits_sums ? "a replica's landfall-sum: " : "a replica: ") << longest << " s\n";
+      faults.AddRow({FaultText(hits_sums ? "A replica's `landfall-sum`" : "A replica", signal),
+                     kGap, SecondsText(longest)});
       EXPECT_LT(longest, 10);
     }
   }
@@ -75,7 +85,7 @@ TEST(Fleet, AFiveMegabyteModelCrossesALinkOfOneMegabit) {
     const absl::Time start = absl::Now();
     Program command(Words{"landfall"} + words + Words{"--learner", link.address()});
     EXPECT_EQ(command.Wait(), 0) << command.errors();
-    std::cout << words.front() << ": " << Seconds(start) << " s\n";
+    slow_link.AddRow({absl::StrCat("`landfall ", words.front(), "`"), SecondsText(Seconds(start))});
   };
   time(Words{"submit", kCartpole} + Set({model, kEndless}));
   const auto near = cluster.StartWorker(/*sample_us=*/200);
@@ -92,14 +102,14 @@ TEST(Fleet, AFiveMegabyteModelCrossesALinkOfOneMegabit) {
     ASSERT_LT(Seconds(start), 200);
     longest = std::max(longest, LongestGapS(cluster, "1", 0.1));
   }
-  std::cout << "a worker's first result: " << Seconds(start)
-            << " s; longest time between updates meanwhile: " << longest << " s\n";
+  slow_link.AddRow({"until a worker's first result", SecondsText(Seconds(start))});
+  slow_link.AddRow({"the longest time between two updates meanwhile", SecondsText(longest)});
   EXPECT_LT(longest, 5);
   EXPECT_EQ(link.connections(), 3);
 
   far->process().Signal(SIGSTOP);
   longest = LongestGapS(cluster, "1", 20);
-  std::cout << "longest time between updates after it froze: " << longest << " s\n";
+  slow_link.AddRow({"the same after that worker is frozen", SecondsText(longest)});
   EXPECT_LT(longest, 5);
 }
 
@@ -113,7 +123,8 @@ TEST(Fleet, AKilledLearnerLosesAtMostThirtySeconds) {
   const double reached = cluster.Status(id).wall_seconds();
   cluster.StartLearner();
   const double lost = reached - run.ReadCheckpoint().value().totals().wall_seconds();
-  std::cout << "work lost with the learner: " << lost << " s\n";
+  faults.AddRow({"The learner is killed just before a checkpoint.",
+                 "the training time that is lost", SecondsText(lost)});
   EXPECT_LT(lost, 30);
 }
 
@@ -132,7 +143,9 @@ TEST(Fleet, OneWorkerTenTimesSlowerCostsUnderTenPercent) {
     const auto slow = cluster.StartWorker(/*sample_us=*/2'100);
     ratios.push_back(run(3) / without);
   }
-  std::cout << "time with the slow worker / without: " << testing::PrintToString(ratios) << "\n";
+  faults.AddRow({"A third worker joins that is 10 times slower.",
+                 "the run's time, relative to a run without that worker",
+                 absl::StrFormat("%.2f", MedianOf(ratios))});
   EXPECT_LT(MedianOf(ratios), 1.1);
 }
 

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from commands import Json, drive, landfall, write
+from tables import heading, row
 
 
 def model(chance: random.Random, links: int) -> str:
@@ -45,7 +46,7 @@ def keep_positions(log: Path) -> None:
     """Drops the columns of velocities and torques."""
     rows = list(csv.reader(log.read_text().splitlines()[1:]))
     kept = [i for i, name in enumerate(rows[0]) if not name.startswith(("joint_vel", "joint_tor"))]
-    log.write_text("".join(",".join(row[i] for i in kept) + "\n" for row in rows))
+    log.write_text("".join(",".join(cells[i] for i in kept) + "\n" for cells in rows))
 
 
 def try_rig(programs: Path, folder: Path, seed: int) -> list[tuple[Json, float]]:
@@ -75,23 +76,22 @@ def try_rig(programs: Path, folder: Path, seed: int) -> list[tuple[Json, float]]
 
 
 def main() -> None:
-    """Prints the shares."""
+    """Prints a Markdown table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--rigs", type=int, default=40)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         rigs = [try_rig(options.bin, Path(folder), seed) for seed in range(options.rigs)]
-    for label, wanted in [("all", (True, False)), ("determined", (True,))]:
+    heading("parameters", "95% intervals", "intervals that contain the true value")
+    for label, wanted in [("all", (True, False)), ("those reported as determined", (True,))]:
         holds = [
             estimate["interval"]["low"] <= truth <= estimate["interval"]["high"]
             for rig in rigs
             for estimate, truth in rig
             if estimate["determined"] in wanted
         ]
-        print(
-            f"{label}: {sum(holds)} of {len(holds)} hold the truth, {sum(holds) / len(holds):.1%}"
-        )
+        row(label, len(holds), f"{sum(holds)} ({sum(holds) / max(len(holds), 1):.1%})")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 //
 // Takes the policy and the environments of RUN's last checkpoint, with the overrides. It times the
 // next round on one thread: its physics steps in mj_step and in lanes, and the whole of a worker's
-// work. Then it compares the two engines' steps from that many further STATES. It leaves the
-// round's steps in steps.f64 in the run's folder, for the peers.
+// work. Then it compares the two engines' steps from that many further STATES, which may be 0. It
+// leaves the round's steps in steps.f64 in the run's folder, for the peers.
 #include <fstream>
 #include <iostream>
 #include <vector>
@@ -61,15 +61,19 @@ void Measure(const store::RunFolder& folder, int states,
   }
   const auto samples = static_cast<double>(plan.batch_samples());
   const double steps = samples * task->world.substeps;
-  const StepErrors errors =
-      CompareSteps(task, {.states = states, .actor = &actor, .episode_steps = 250});
-  std::cout << absl::StrFormat(
-                   R"({"mj_step_us": %.3g, "lanes_step_us": %.3g, "step_speedup": %.3g, )"
-                   R"("worker_us_per_sample": %.3g, "worker_speedup": %.3g, "agreement": "%s"})",
-                   MedianOf(bare) / steps, MedianOf(lanes) / steps,
-                   MedianOf(bare) / MedianOf(lanes), MedianOf(worker) / samples,
-                   MedianOf(bare) / MedianOf(worker), errors.Summary())
-            << "\n";
+  std::cout << absl::StrFormat(R"({"mj_step_us": %g, "lanes_step_us": %g, "step_speedup": %g, )"
+                               R"("worker_us_per_sample": %g, "worker_speedup": %g)",
+                               MedianOf(bare) / steps, MedianOf(lanes) / steps,
+                               MedianOf(bare) / MedianOf(lanes), MedianOf(worker) / samples,
+                               MedianOf(bare) / MedianOf(worker));
+  if (states > 0) {
+    const StepErrors errors =
+        CompareSteps(task, {.states = states, .actor = &actor, .episode_steps = 250});
+    std::cout << absl::StrFormat(
+        R"(, "states": %d, "median_error": %g, "outliers": %d, "sensitive_outliers": %d)",
+        errors.errors.size(), errors.Quantile(0.5), errors.outliers(), errors.sensitive);
+  }
+  std::cout << "}\n";
 }
 
 }  // namespace

@@ -1,18 +1,28 @@
 """Measures the lanes engine against MuJoCo, on the policies and the states of finished runs.
 
-For each experiment it prints a line of JSON: the time of a physics step and of a worker's sample,
-and how well one step agrees. It trains the runs that --runs lacks, where recipes.py keeps them.
+It prints the time of a physics step and of a worker's sample, and then the time of the Go2's step
+in other simulators, which this Python must have. With --success it prints instead how well the two
+engines agree. It trains the runs that --runs lacks, where recipes.py keeps them.
 
 Example: python tests/bench/lanes.py --runs build/recipes --success go2_walk panda_lift
 """
 
 import argparse
-import json
+import sys
 from pathlib import Path
 
 from commands import Json, landfall, output_of
 from recipes import SEEDS, seeded
+from tables import heading, row
 
+TIMED = ["go2_walk", "go2_robust", "go2_rough", "panda_lift"]
+COMPARED = [
+    *(f"go2_{name}" for name in ["walk", "rough", "getup"]),
+    *(f"panda_{name}" for name in ["lift", "insert"]),
+    "rover_navigate",
+    "crazyflie_hover",
+]
+PEERS = {"mujoco": "MuJoCo {}, from PyPI", "mujoco-warp": "MuJoCo Warp {}, on the CPU"}
 GO2 = Path("configs/robots/go2/go2.xml")
 STEPPING_PEER = Path(__file__).resolve().with_name("peers") / "stepping_peer.py"
 STATES = 10_000
@@ -34,42 +44,97 @@ def elliptic_go2(folder: Path) -> Path:
     return model
 
 
-def success_rates(programs: Path, run: Path) -> Json:
-    """Evaluates the same episodes in both engines."""
-    flags = "--draws=0", f"--episodes={EPISODES}"
-    reports = {
-        engine: landfall(programs, "eval", run, f"--engine={engine}", *flags)
-        for engine in ["mujoco", "lanes"]
-    }
-    return {f"success_in_{engine}": report["success_rate"] for engine, report in reports.items()}
+def measure(programs: Path, run: Path, *overrides: str, states: int = 0) -> Json:
+    """Times a round in both engines, and compares their steps from that many states."""
+    return output_of(programs / "landfall-bench-lanes", run, states, *overrides)
 
 
-def show(name: str, figures: Json) -> None:
-    """Prints one line."""
-    print(json.dumps({"name": name} | figures), flush=True)
+def show_times(programs: Path, runs: dict[str, Path]) -> None:
+    """Prints a row for each run, and a second one for the walking Go2."""
+
+    def show(label: str, figures: Json) -> None:
+        row(
+            label,
+            f"{figures['mj_step_us']:.1f} µs",
+            f"{figures['lanes_step_us']:.2f} µs",
+            f"{figures['step_speedup']:.0f}",
+            f"{figures['worker_us_per_sample']:.1f} µs",
+            f"{figures['worker_speedup']:.1f}",
+        )
+
+    heading(
+        "experiment",
+        "`mj_step`",
+        "a step in lanes",
+        "speed-up of a step",
+        "a worker's sample",
+        "the worker's speed-up over bare `mj_step`",
+    )
+    for name, run in runs.items():
+        show(f"`{name}`", measure(programs, run))
+        if name == "go2_walk":
+            show(
+                "`go2_walk` with the elliptic cones and rolling friction of Menagerie's Go2",
+                measure(programs, run, f"robot.model={elliptic_go2(run.parent)}"),
+            )
+
+
+def show_peers(programs: Path, go2_walk: Path) -> None:
+    """Prints the time that other simulators take for the walking Go2's steps."""
+    # This also leaves the steps of the run's own model in its folder, where the peers read them.
+    lanes_us = measure(programs, go2_walk)["lanes_step_us"]
+    peers = output_of(sys.executable, STEPPING_PEER, go2_walk)
+    heading("simulator", "a step of `go2_walk`, with the nominal model", "speed-up of lanes")
+    for name, label in PEERS.items():
+        step_us = peers["step_us"][name]
+        row(label.format(peers["versions"][name]), f"{step_us:.1f} µs", f"{step_us / lanes_us:.0f}")
+
+
+def show_agreement(programs: Path, runs: dict[str, Path]) -> None:
+    """Prints how well single steps agree, and the success rates of the same episodes."""
+    heading(
+        "experiment",
+        "median error, in rad/s or m/s",
+        "states within 1e-3",
+        "states beyond 1e-3 that MuJoCo's own sensitivity does not explain",
+        "success in MuJoCo",
+        "success in lanes",
+    )
+    for name, run in runs.items():
+        figures = measure(programs, run, states=STATES)
+        flags = "--draws=0", f"--episodes={EPISODES}"
+        reports = [
+            landfall(programs, "eval", run, f"--engine={engine}", *flags)
+            for engine in ["mujoco", "lanes"]
+        ]
+        row(
+            f"`{name}`",
+            f"{figures['median_error']:.0e}".replace("e-0", "e-"),
+            f"{1 - figures['outliers'] / figures['states']:.2%}",
+            figures["outliers"] - figures["sensitive_outliers"],
+            *(f"{report['success_rate']:.1%}" for report in reports),
+        )
 
 
 def main() -> None:
-    """Measures each experiment in turn."""
+    """Prints two Markdown tables, or one with --success."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("names", nargs="+", help="shipped experiments")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True)
-    parser.add_argument("--success", action="store_true", help="also evaluate in both engines")
-    parser.add_argument("--stepping-python", help="one that has the peers, for go2_walk")
+    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser.add_argument("--success", action="store_true", help="measure agreement and not speed")
+    parser.add_argument("names", nargs="*", help="shipped experiments; by default, a few")
     options = parser.parse_args()
-    bench = options.bin / "landfall-bench-lanes"
-    for name in options.names:
-        run = seeded(options.bin, options.runs, name, SEEDS[0]).path
-        if name == "go2_walk":
-            model = f"robot.model={elliptic_go2(run.parent)}"
-            show("go2_walk with elliptic cones", output_of(bench, run, STATES, model))
-        figures = output_of(bench, run, STATES)
-        if name == "go2_walk" and options.stepping_python:
-            figures |= output_of(options.stepping_python, STEPPING_PEER, run)
-        show(name, figures | (success_rates(options.bin, run) if options.success else {}))
+
+    def run_of(name: str) -> Path:
+        return seeded(options.bin, options.runs, name, SEEDS[0]).path
+
+    if options.success:
+        show_agreement(options.bin, {name: run_of(name) for name in options.names or COMPARED})
+    else:
+        show_times(options.bin, {name: run_of(name) for name in options.names or TIMED})
+        show_peers(options.bin, run_of("go2_walk"))
 
 
 if __name__ == "__main__":

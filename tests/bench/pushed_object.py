@@ -5,12 +5,16 @@ Run it with `make bench-pushed`.
 
 import argparse
 import random
+import statistics
+import tempfile
 from pathlib import Path
 
-from commands import drive, landfall
+from commands import Json, drive, landfall
+from tables import heading, progress, row
 
 RIG = "configs/rigs/panda_pushing.yaml"
 LOGS, SHOVES = 4, 3
+PARAMETERS = {"box_mass_kg": "mass", "box_friction": "friction"}
 
 
 def write_shoves(path: Path, draw: random.Random) -> Path:
@@ -28,36 +32,52 @@ def write_shoves(path: Path, draw: random.Random) -> Path:
     return path
 
 
+def fit_box(programs: Path, folder: Path, seed: int) -> tuple[Json, dict[str, float]]:
+    """Returns the report of `identify` on a random box, and the box's true parameters."""
+    draw = random.Random(seed)
+    truth = {"box_mass_kg": draw.uniform(0.2, 1.5), "box_friction": draw.uniform(0.2, 0.9)}
+    hidden = [f"--option=set=randomizers.{name}.range={value}" for name, value in truth.items()]
+    hidden.append(f"--option=set=randomizers.finger_friction.range={draw.uniform(0.2, 0.9)}")
+    logs = [folder / f"{seed}_{index}.csv" for index in range(LOGS)]
+    for index, log in enumerate(logs):
+        shoves = write_shoves(folder / "shoves.csv", draw)
+        where = {"experiment": RIG, "engine": "bullet", "seed": LOGS * seed + index}
+        drive(programs, shoves, log, "--record=object_pose=7", *hidden, **where)
+    overlay = folder / f"{seed}.yaml"
+    report = landfall(programs, "identify", RIG, *logs, "--out", overlay, may_fail=True)
+    progress(f"seed {seed}: {'failed' if report['failed'] else 'fitted'}")
+    return report, truth
+
+
 def main() -> None:
-    """Prints a row for each box."""
+    """Prints a Markdown table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(11, 21))
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    for seed in options.seeds:
-        draw = random.Random(seed)
-        truth = {"box_mass_kg": draw.uniform(0.2, 1.5), "box_friction": draw.uniform(0.2, 0.9)}
-        hidden = [f"--option=set=randomizers.{name}.range={value}" for name, value in truth.items()]
-        hidden.append(f"--option=set=randomizers.finger_friction.range={draw.uniform(0.2, 0.9)}")
-        logs = [options.out / f"{seed}_{index}.csv" for index in range(LOGS)]
-        for index, log in enumerate(logs):
-            log.unlink(missing_ok=True)
-            shoves = write_shoves(options.out / "shoves.csv", draw)
-            flags = ["--record=object_pose=7", *hidden]
-            where = {"experiment": RIG, "engine": "bullet", "seed": LOGS * seed + index}
-            drive(options.bin, shoves, log, *flags, **where)
-        overlay = options.out / f"{seed}.yaml"
-        report = landfall(options.bin, "identify", RIG, *logs, "--out", overlay, may_fail=True)
-        cells = [f"seed {seed}", "failed" if report["failed"] else "fitted"]
-        for one in report["parameters"][: len(truth)]:
-            true, low, high = truth[one["name"]], one["interval"]["low"], one["interval"]["high"]
-            cells.append(
-                f"{one['name']} {true:.3f}: {one['value'] / true - 1:+.1%}, "
-                f"{'within' if low <= true <= high else 'outside'} {low:.3f} to {high:.3f}"
-            )
-        print(*cells, sep="; ", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        boxes = [fit_box(options.bin, Path(folder), seed) for seed in options.seeds]
+    failed = sum(bool(report["failed"]) for report, _ in boxes)
+    heading(
+        "the box's parameter",
+        "median error",
+        "largest error",
+        "95% intervals that contain the true value",
+        "fits that `identify` reports as failed",
+    )
+    for name, label in PARAMETERS.items():
+        errors, contained = [], 0
+        for report, truth in boxes:
+            (estimate,) = (one for one in report["parameters"] if one["name"] == name)
+            errors.append(abs(estimate["value"] / truth[name] - 1))
+            contained += estimate["interval"]["low"] <= truth[name] <= estimate["interval"]["high"]
+        row(
+            label,
+            f"{statistics.median(errors):.1%}",
+            f"{max(errors):.1%}",
+            f"{contained} of {len(boxes)}",
+            f"{failed} of {len(boxes)}",
+        )
 
 
 if __name__ == "__main__":

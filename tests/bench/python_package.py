@@ -6,7 +6,6 @@ The policy that rsl_rl trains is then exported by rsl_rl, imported, evaluated an
 import argparse
 import contextlib
 import io
-import shutil
 import statistics
 import tempfile
 import time
@@ -15,19 +14,22 @@ from pathlib import Path
 import commands
 import numpy as np
 import torch
+from recipes import SEEDS, seeded, verdict_of
 from rsl_rl.runners import OnPolicyRunner
+from tables import duration, heading, millions, row
 
 import landfall
 from landfall.rsl_rl import RslRlVecEnv
 
 ROUNDS = 12
 REPEATS = 5
+ENVS, STEPS = 512, 24
 
 
-def rate_against_worker(programs: Path, run: Path) -> float:
-    """Returns the package's rate over a worker's, on one thread and through the same states."""
+def show_stepping(programs: Path, run: Path) -> None:
+    """Prints the package's time and a worker's, on one thread and through the same states."""
     stage = landfall.load_run(run).summary["stage"]
-    ratios = []
+    repeats = []
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as folder:
             worker = commands.output_of(programs / "landfall-rounds", run, ROUNDS, folder)
@@ -41,18 +43,23 @@ def rate_against_worker(programs: Path, run: Path) -> float:
         for action in actions:
             environments.step(action)
         own = 1e6 * (time.process_time() - start) / (ROUNDS * steps * envs)
-        print(f"worker {worker['us_per_sample']:.2f} us, package {own:.2f} us", flush=True)
-        ratios.append(worker["us_per_sample"] / own)
-    return float(statistics.median(ratios))
+        repeats.append((worker["us_per_sample"], own, worker["us_per_sample"] / own))
+    in_worker, in_package, ratio = map(statistics.median, zip(*repeats, strict=True))
+    heading(
+        "CPU time per sample in a worker",
+        "in the Python package",
+        "the package's rate, relative to the worker's",
+    )
+    row(f"{in_worker:.1f} µs", f"{in_package:.1f} µs", f"{ratio:.0%}")
 
 
-def train_with_rsl_rl(folder: Path, updates: int, seed: int) -> None:
-    """Trains go2_walk with that experiment's own sizes, and writes `folder`/policy.onnx."""
+def train_with_rsl_rl(folder: Path, updates: int, seed: int) -> float:
+    """Trains go2_walk, writes `folder`/policy.onnx, and returns the seconds of training."""
     torch.manual_seed(seed)
     mlp = {"class_name": "MLPModel", "hidden_dims": [128, 128], "obs_normalization": True}
     noise = {"class_name": "GaussianDistribution", "std_type": "log", "init_std": 0.7}
     config = {
-        "num_steps_per_env": 24,
+        "num_steps_per_env": STEPS,
         "obs_groups": {"actor": ["actor"], "critic": ["critic"]},
         "actor": {**mlp, "distribution_cfg": noise},
         "critic": dict(mlp),
@@ -64,41 +71,45 @@ def train_with_rsl_rl(folder: Path, updates: int, seed: int) -> None:
             "desired_kl": 0.01,
         },
     }
-    environments = landfall.make_vec("go2_walk", num_envs=512, seed=seed)
+    environments = landfall.make_vec("go2_walk", num_envs=ENVS, seed=seed)
     start = time.monotonic()
     with contextlib.redirect_stdout(io.StringIO()):
         runner = OnPolicyRunner(RslRlVecEnv(environments), config)
         runner.learn(updates)
         seconds = time.monotonic() - start
         runner.export_policy_to_onnx(str(folder))
-    print(f"rsl_rl: {updates * 512 * 24:,} samples in {seconds:.0f} s, stage {environments.stage}")
+    return seconds
+
+
+def show_rsl_rl(programs: Path, folder: Path, updates: int, seed: int) -> None:
+    """Prints what rsl_rl's policy reaches once it is imported."""
+    seconds = train_with_rsl_rl(folder, updates, seed)
+    policy, run = folder / "policy.onnx", folder / "imported"
+    commands.landfall(programs, "import", policy, "--experiment=go2_walk", "--out", run)
+    evaluation = commands.landfall(programs, "eval", run, "--episodes=500", "--draws=0")
+    # No check depends on the sweeps.
+    gate = commands.landfall(programs, "gate", run, "--set=gate.sweep_episodes=0", may_fail=True)
+    heading("policy", "training samples", "training time", "success in 500 episodes", "verdict")
+    row(
+        "`go2_walk`, trained by rsl_rl and imported",
+        millions(updates * ENVS * STEPS),
+        duration(seconds),
+        f"{evaluation['success_rate']:.1%}",
+        verdict_of([gate]),
+    )
 
 
 def main() -> None:
-    """Prints the figures."""
+    """Prints two Markdown tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True)
-    parser.add_argument("--out", type=Path, required=True, help="a folder, which is replaced")
-    parser.add_argument("--updates", type=int, default=400, help="rsl_rl's; with 0 it is left out")
-    parser.add_argument("--seed", type=int, default=2)
-    arguments = parser.parse_args()
-    programs, out = arguments.bin, arguments.out
-    shutil.rmtree(out, ignore_errors=True)
-    commands.landfall(programs, "train", "go2_walk", "--out", out / "own")
-    print(
-        f"the package steps at {rate_against_worker(programs, out / 'own'):.0%} of a worker's rate"
-    )
-    if arguments.updates == 0:
-        return
-    train_with_rsl_rl(out, arguments.updates, arguments.seed)
-    run = out / "imported"
-    commands.landfall(
-        programs, "import", out / "policy.onnx", "--experiment=go2_walk", "--out", run
-    )
-    success = commands.landfall(programs, "eval", run, "--episodes=500")["success_rate"]
-    checks = commands.landfall(programs, "gate", run, may_fail=True)["checks"]
-    failed = [check["name"] for check in checks if not check["passed"]]
-    print(f"imported: {success:.1%} succeed; the gate's failed checks: {failed or 'none'}")
+    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser.add_argument("--updates", type=int, default=400, help="rsl_rl's")
+    parser.add_argument("--seed", type=int, default=SEEDS[0])
+    options = parser.parse_args()
+    show_stepping(options.bin, seeded(options.bin, options.runs, "go2_walk", options.seed).path)
+    with tempfile.TemporaryDirectory() as folder:
+        show_rsl_rl(options.bin, Path(folder), options.updates, options.seed)
 
 
 if __name__ == "__main__":

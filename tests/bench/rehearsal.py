@@ -2,15 +2,17 @@
 
 The loop reaches the stand-in only through landfall-drive and its logs. `eval` is the referee.
 
-Example: python tests/bench/rehearsal.py go2 --bin build/bin --out build/rehearsal
+Example: python tests/bench/rehearsal.py --bin build/bin --runs build/recipes --cases go2
 """
 
 import argparse
 import dataclasses
-import json
+import tempfile
 from pathlib import Path
 
 from commands import Json, drive, landfall, write
+from recipes import SEEDS, seeded
+from tables import duration, heading, listed, millions, progress, row
 
 
 @dataclasses.dataclass
@@ -82,68 +84,74 @@ def stand_in(base: str, case: Case, path: Path) -> Path:
     return write(path, {"extends": base, "randomizers": terms, "curriculum": {"stages": [{}]}})
 
 
-def rehearse(case: Case, programs: Path, out: Path, first: Path) -> Json:
-    """Returns the figures."""
+def rehearse(case: Case, programs: Path, out: Path, first: Path) -> dict[str, str]:
+    """Returns the results by their descriptions."""
     robot = stand_in(case.experiment, case, out / "robot.yaml")
     on_stand = stand_in(case.rig, case, out / "on_stand.yaml")
 
-    def score(run: Path) -> float:
+    def score(run: Path) -> str:
         scoring = ["--conditions", robot, "--engine=bullet", "--episodes=200"]
-        return float(landfall(programs, "eval", run, *scoring)["success_rate"])
+        return f"{landfall(programs, 'eval', run, *scoring)['success_rate']:.1%}"
 
     def train(experiment: Path, name: str) -> Json:
-        budget = f"--set=budget.samples={case.samples}"
-        summary = landfall(programs, "train", experiment, "--out", out / name, budget, "--resume")
-        return {"success": score(out / name), "training_s": round(summary["wall_seconds"])}
+        flags = f"--set=seed={SEEDS[0]}", f"--set=budget.samples={case.samples}"
+        return landfall(programs, "train", experiment, *flags, "--out", out / name)
 
-    figures: Json = {"first": score(first)}
     landfall(programs, "export", first, "--out", out / "export")
     trials = [out / f"trial{seed}.csv" for seed in range(4)]
     for seed, log in enumerate(trials):
         drive(programs, out / "export", log, experiment=robot, engine="bullet", seed=seed)
     compared = landfall(programs, "compare", first, *trials, may_fail=True)
-    figures["findings"] = [finding["message"] for finding in compared["findings"]]
+    for finding in compared["findings"]:
+        progress(f"{case.experiment}: {finding['message']}")
 
     landfall(programs, "excite", case.rig, "--out", out / "moves.csv")
     drive(programs, out / "moves.csv", out / "stand.csv", experiment=on_stand, engine="bullet")
     fit = landfall(programs, "identify", case.rig, out / "stand.csv", "--out", out / "fit.yaml")
     evidence = [first, *trials, "--overlay", out / "fit.yaml"]
     refined = landfall(programs, "refine", *evidence, "--out", out / "refined.yaml")
-    figures["ranges"] = {}
-    for name, term in case.hidden.items():
-        estimates = fit["parameters"] + refined["parameters"]
-        ranges = [one["range"] for one in estimates if one["type"] == name]
-        holds = sum(one["low"] <= term["range"] <= one["high"] for one in ranges)
-        figures["ranges"][name] = (
-            f"{holds} of {len(ranges)} hold {term['range']}, as in {ranges[:2]}"
-        )
-    print(json.dumps(figures, indent=2), flush=True)
+    contained = [
+        one["range"]["low"] <= case.hidden[one["type"]]["range"] <= one["range"]["high"]
+        for one in fit["parameters"] + refined["parameters"]
+        if one["type"] in case.hidden
+    ]
+    seconds = train(out / "refined.yaml", "refined")["wall_seconds"]
 
     blind = {
         "extends": case.experiment,
         "warm_start": str(first.resolve()),
         "curriculum": {"stages": [{"ranges": case.widened}]},
     }
+    train(write(out / "blind.yaml", blind), "blind")
+    hidden = (f"`{name}` {term['range']}" for name, term in case.hidden.items())
     return {
-        "refined": train(out / "refined.yaml", "refined"),
-        "widened blindly": train(write(out / "blind.yaml", blind), "blind"),
+        "the stand-in's hidden parameters": listed(hidden),
+        "success rate of the first policy": score(first),
+        "success rate after the loop": score(out / "refined"),
+        "success rate after blind widening": score(out / "blind"),
+        "further training in the loop": f"{millions(case.samples)} samples, {duration(seconds)}",
+        "refined ranges that contain the true value": f"{sum(contained)} of {len(contained)}",
     }
 
 
 def main() -> None:
-    """Prints the figures as JSON."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=CASES)
+    """Prints a Markdown table, with a column for each case."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--out", type=Path, required=True, help="a folder for the runs and logs")
-    parser.add_argument("--first", type=Path, help="a finished run of the experiment, to save time")
+    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
-    case = CASES[options.case]
-    options.out.mkdir(parents=True, exist_ok=True)
-    first = options.first or options.out / "first"
-    if options.first is None:
-        landfall(options.bin, "train", case.experiment, "--out", first, "--resume")
-    print(json.dumps(rehearse(case, options.bin, options.out, first), indent=2))
+    cases = [CASES[name] for name in options.cases]
+    columns = []
+    for case in cases:
+        first = seeded(options.bin, options.runs.resolve(), case.experiment, SEEDS[0]).path
+        with tempfile.TemporaryDirectory() as folder:
+            columns.append(rehearse(case, options.bin, Path(folder), first))
+    heading("quantity", *(f"`{case.experiment}`" for case in cases))
+    for quantity in columns[0]:
+        row(quantity, *(column[quantity] for column in columns))
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <deque>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
 #include <map>
 #include <thread>
 
@@ -21,6 +21,7 @@
 #include "common/rpc/settings.h"
 #include "proto/fleet.grpc.pb.h"
 #include "task/rollout/training_runner.h"
+#include "tests/bench/tables.h"
 #include "tests/support/cluster.h"
 #include "tests/support/proxy.h"
 
@@ -31,6 +32,17 @@ constexpr const char* kClusterConfig = "configs/go2_walk_cluster.yaml";
 constexpr int kSteps = 8;
 constexpr int kShardEnvs = 32;
 constexpr int kRepeats = 3;
+
+Table& costs = Tables::Add({"measurement", "result"});
+Table& learner_costs =
+    Tables::Add({"environments", "workers", "CPU time for learning, µs per sample",
+                 "CPU time for gRPC streams, µs per unit", "memory in MB"});
+
+// Gives the median of the repeats, with the lowest and the highest in brackets.
+std::string Spread(const std::vector<double>& ratios) {
+  return absl::StrFormat("%.2f (%.2f to %.2f)", MedianOf(ratios), std::ranges::min(ratios),
+                         std::ranges::max(ratios));
+}
 
 // Minibatches keep their size, and the policy stays as it began, so that only the number differs.
 Words SizedTo(int envs, int rounds) {
@@ -50,15 +62,17 @@ TEST(Scale, TenTimesTheEnvironmentsCostUnderFifteenPercentMoreForEachSample) {
   const Cluster cluster;
   const auto worker = cluster.StartWorker(0, {"--threads", "2"});
   cluster.AwaitWorkers(1);
+  std::map<int, std::vector<double>> times;
   std::vector<double> ratios(kRepeats);
   for (double& ratio : ratios) {
-    std::map<int, double> times;
     for (const int envs : {256, 4096, 40'960})
-      times[envs] = MicrosecondsPerSample(cluster, SizedTo(envs, 3));
-    std::cout << "us a sample by environments: " << testing::PrintToString(times) << "\n";
-    ratio = times[40'960] / times[4096];
+      times[envs].push_back(MicrosecondsPerSample(cluster, SizedTo(envs, 3)));
+    ratio = times[40'960].back() / times[4096].back();
   }
-  std::cout << "40,960 / 4,096: " << testing::PrintToString(ratios) << "\n";
+  costs.AddRow({"time per sample with 256, 4,096 and 40,960 environments, in runs of three updates",
+                absl::StrFormat("%.1f, %.1f and %.1f µs", MedianOf(times[256]),
+                                MedianOf(times[4096]), MedianOf(times[40'960]))});
+  costs.AddRow({"time per sample at 40,960 environments, relative to 4,096", Spread(ratios)});
   EXPECT_LT(MedianOf(ratios), 1.15);
 }
 
@@ -73,7 +87,8 @@ TEST(Scale, ARoundTripOfTwentyMillisecondsCostsUnderTenPercent) {
   };
   std::vector<double> ratios(kRepeats);
   for (double& ratio : ratios) ratio = time_with(std::chrono::milliseconds(10)) / time_with({});
-  std::cout << "time with the delay / without: " << testing::PrintToString(ratios) << "\n";
+  costs.AddRow(
+      {"a run's time with a network round trip of 20 ms, relative to no delay", Spread(ratios)});
   EXPECT_LT(MedianOf(ratios), 1.1);
 }
 
@@ -88,7 +103,9 @@ TEST(Scale, TheClusterRecipeMovesAThirdOfTheBytesOfWholeStates) {
         cluster.AwaitEnd(cluster.Submit(kClusterConfig, {"budget.samples=1e6"}));
     const double bytes =
         static_cast<double>(proxy.bytes()) / static_cast<double>(summary.samples());
-    std::cout << bytes << " bytes a sample, both ways together; workers: " << workers << "\n";
+    costs.AddRow({absl::StrCat("traffic per sample in both directions together, with ", workers,
+                               workers == 1 ? " worker" : " workers"),
+                  absl::StrFormat("%.0f bytes", bytes)});
     // That is what it took with whole states, sent both ways every 8 steps.
     EXPECT_LT(bytes, 1250.0 / 3);
   }
@@ -189,7 +206,8 @@ TEST(Scale, TwoLearnersWithACoreEachAreNearlyTwiceAsFastAsOne) {
     const auto replica = cluster.StartReplica();
     ratio = alone / update_seconds(2);
   }
-  std::cout << "speed of two learners / one: " << testing::PrintToString(ratios) << "\n";
+  costs.AddRow(
+      {"speed-up of an update with two learners over one, each with a core", Spread(ratios)});
   EXPECT_GT(MedianOf(ratios), 1.7);
 }
 
@@ -216,7 +234,6 @@ CpuSeconds CpuSecondsOf(Program& learner) {
 }
 
 TEST(Scale, TheLearnersCostPerSampleHardlyGrowsWithTheWorkers) {
-  std::cout << "| environments | stand-ins | learning, us a sample | streams, us a unit | MB |\n";
   for (const int envs : {256, 4096, 40'960}) {
     const Words settings =
         SizedTo(envs, 1'000'000) + Words{"episode.length_s=3600", "terminations=null"};
@@ -245,9 +262,10 @@ TEST(Scale, TheLearnersCostPerSampleHardlyGrowsWithTheWorkers) {
       const double millions = (last - first) * envs * kSteps / 1e6;
       const double learning = (after.learning - before.learning) / millions;
       const double streams = (after.streams - before.streams) / millions;
-      std::cout << absl::StrFormat("| %d | %d | %.1f | %.0f | %.0f |\n", envs, workers, learning,
-                                   streams * kShardEnvs * kSteps,
-                                   MemoryBytes(cluster.learner(), "VmRSS") / 1e6);
+      learner_costs.AddRow(
+          {absl::StrCat(envs), absl::StrCat(workers), absl::StrFormat("%.1f", learning),
+           absl::StrFormat("%.0f", streams * kShardEnvs * kSteps),
+           absl::StrFormat("%.0f", MemoryBytes(cluster.learner(), "VmRSS") / 1e6)});
       totals[workers] = learning + streams;
     }
     // A fleet of 256 is for runs that have a shard for each.
@@ -268,9 +286,10 @@ TEST(Scale, AFurtherEnvironmentCostsAWorkerUnderSixteenKilobytes) {
   };
   const auto [small_worker, small_learner] = peak_bytes(1024);
   const auto [large_worker, large_learner] = peak_bytes(5120);
-  std::cout << "peak bytes per further environment: worker " << (large_worker - small_worker) / 4096
-            << " (of " << large_worker / 1e6 << " MB), learner "
-            << (large_learner - small_learner) / 4096 << "\n";
+  costs.AddRow({"a worker's peak memory for each further environment",
+                absl::StrFormat("%.1f KB", (large_worker - small_worker) / 4096 / 1e3)});
+  costs.AddRow({"the learner's peak memory for each further environment",
+                absl::StrFormat("%.1f KB", (large_learner - small_learner) / 4096 / 1e3)});
   EXPECT_LT((large_worker - small_worker) / 4096, 16'000);
 }
 

@@ -8,8 +8,10 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "common/base/random.h"
+#include "tests/bench/tables.h"
 #include "tests/support/cluster.h"
 #include "tests/support/proxy.h"
 
@@ -21,6 +23,8 @@ constexpr int kSampleUs = 500;
 constexpr absl::Duration kFaultInterval = absl::Seconds(1);
 // With this many epochs, a fault often finds the learners in mid-update.
 constexpr const char* kEpochs = "ppo.epochs=16";
+
+Table& results = Tables::Add({"measurement", "result"});
 
 int Setting(const char* name, int otherwise) {
   const char* value = std::getenv(name);
@@ -146,6 +150,7 @@ TEST_F(Soak, EndsOnTheUndisturbedHashInSteadyMemory) {
   const auto memory = [this] {
     return std::array{MemoryBytes(cluster_.learner(), "VmRSS"), MemoryBytes(*long_lived_, "VmRSS")};
   };
+  const absl::Time start = absl::Now();
   for (int fault = 0; fault < faults; ++fault) {
     // The last quarter of the first half spares them too, so that neither is measured while it
     // starts.
@@ -156,19 +161,23 @@ TEST_F(Soak, EndsOnTheUndisturbedHashInSteadyMemory) {
   const std::array<double, 2> end = memory();
   const double redone = cluster_.Metric("landfall_run_redone_updates_total");
   const proto::Summary summary = cluster_.client().Stop(id).value();
-  std::cout << faults << " faults " << testing::PrintToString(counts) << "\n"
-            << summary.samples() << " samples, " << summary.weights_sha256() << "\n"
-            << redone << " updates redone since the learner last started\n"
-            << "resident MB halfway and at the end: learner " << halfway[0] / 1e6 << ", "
-            << end[0] / 1e6 << "; worker " << halfway[1] / 1e6 << ", " << end[1] / 1e6
-            << std::endl;  // NOLINT(performance-avoid-endl)
+  std::cerr << "faults: " << testing::PrintToString(counts) << "\n";
+  results.AddRow({"faults", absl::StrFormat("%d in %.0f min", faults,
+                                            absl::ToDoubleMinutes(absl::Now() - start))});
+  results.AddRow({"updates redone since the learner last started", absl::StrCat(redone)});
+  results.AddRow({"the learner's memory, halfway and at the end",
+                  absl::StrFormat("%.1f and %.1f MB", halfway[0] / 1e6, end[0] / 1e6)});
+  results.AddRow({"a worker's memory, halfway and at the end",
+                  absl::StrFormat("%.1f and %.1f MB", halfway[1] / 1e6, end[1] / 1e6)});
   EXPECT_EQ(summary.state(), "stopped") << summary.error();
   EXPECT_GT(redone, 0);
   EXPECT_LT(end[0], 1.05 * halfway[0]);
   EXPECT_LT(end[1], 1.05 * halfway[1]);
-  EXPECT_EQ(
-      summary.weights_sha256(),
-      UndisturbedHash(kCartpole, {absl::StrCat("budget.samples=", summary.samples()), kEpochs}));
+  const std::string undisturbed =
+      UndisturbedHash(kCartpole, {absl::StrCat("budget.samples=", summary.samples()), kEpochs});
+  results.AddRow({"the final weights, against those of an undisturbed run",
+                  summary.weights_sha256() == undisturbed ? "identical" : "different"});
+  EXPECT_EQ(summary.weights_sha256(), undisturbed);
 }
 
 }  // namespace

@@ -1,26 +1,28 @@
 """Drives trained exports in the simulated robot, and measures how they end and stand.
 
-It prints a line of JSON for each figure of docs/performance.md's section on the runtime's stops.
-
 Example: python tests/bench/stops.py --runs build/recipes
 """
 
 import argparse
 import csv
-import json
 import math
+import statistics
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from commands import Json, drive, landfall, output_of, write
+from commands import drive, landfall, output_of, write
 from recipes import SEEDS, seeded
+from tables import heading, listed, progress, row
 
 WEIGHT_N = 9.81 * 15.206
 
 
 class Bench:
-    """The programs, the trained runs and a scratch folder."""
+    """The programs, the trained runs and a scratch folder.
+
+    Each measurement returns its results by their descriptions.
+    """
 
     def __init__(self, programs: Path, runs: Path, folder: Path) -> None:
         """Keeps the three folders."""
@@ -35,7 +37,7 @@ class Bench:
     def trace(self, export: Path, truth: str, seed: int, *flags: str) -> list[list[float]]:
         """Drives once, and returns the three values of `truth` from the end of the soft start on.
 
-        Each row begins with 0 while the policy follows the command, and with 1 after that.
+        Each step begins with 0 while the policy follows the command, and with 1 after that.
         """
         signal = {"truth": {"measurable": True, "value": f"join({truth})"}}
         robot = {"extends": str(export / "simulation/experiment.yaml"), "signals": signal}
@@ -46,61 +48,78 @@ class Bench:
         program = self.programs / "landfall-drive"
         common = "--robot=faulty", "--allow-unverified", f"--log={log}", "--json"
         output_of(program, export, *common, *words, *flags, may_fail=True)
-        states = [row[2] for row in csv.reader(log.read_text().splitlines()[2:])]
+        states = [step[2] for step in csv.reader(log.read_text().splitlines()[2:])]
         log.unlink()
-        rows = list(csv.reader(trace.read_text().splitlines()))[:-1]
+        steps = list(csv.reader(trace.read_text().splitlines()))[:-1]
         return [
-            [float(state != "running"), *map(float, row[2:])]
-            for state, row in zip(states, rows, strict=True)
+            [float(state != "running"), *map(float, step[2:])]
+            for state, step in zip(states, steps, strict=True)
             if state != "starting"
         ]
 
-    def normal_end(self, seeds: range) -> Json:
+    def normal_end(self, seeds: range) -> dict[str, str]:
         """The greatest contact force after a walk at 1 m/s ends, in body weights."""
         export = self.export("go2_walk")
         forces = []
         for seed in seeds:
-            rows = self.trace(export, "peak_force_n, 0, 0", seed, "--command=1,0,0", "--length-s=4")
-            forces.append(max(row[1] for row in rows if row[0]) / WEIGHT_N)
-        return {"under_3": sum(force < 3 for force in forces), "worst": round(max(forces), 2)}
+            steps = self.trace(
+                export, "peak_force_n, 0, 0", seed, "--command=1,0,0", "--length-s=4"
+            )
+            forces.append(max(step[1] for step in steps if step[0]) / WEIGHT_N)
+        gentle = sum(force < 3 for force in forces)
+        return {
+            "drives with contact forces under 3 nominal body weights": f"{gentle} of {len(seeds)}",
+            "the greatest contact force": f"{max(forces):.1f} nominal body weights",
+        }
 
-    def standing(self, name: str, seeds: range) -> Json:
-        """How far the base moves in 30 s of a zero command, in metres."""
+    def standing(self, name: str, seeds: range) -> dict[str, str]:
+        """How far the base moves in 30 s of a zero command."""
         export = self.export(name)
         drifts = []
         for seed in seeds:
             flags = "--command=0,0,0", "--length-s=30", "--option=set=randomizers.push_m_s.range=0"
-            rows = [row for row in self.trace(export, "base_pos", seed, *flags) if not row[0]]
-            drifts.append(round(math.dist(rows[0][1:3], rows[-1][1:3]), 3))
-        return {"median": sorted(drifts)[len(drifts) // 2], "worst": max(drifts)}
+            steps = [step for step in self.trace(export, "base_pos", seed, *flags) if not step[0]]
+            drifts.append(100 * math.dist(steps[0][1:3], steps[-1][1:3]))
+        return {
+            "the base's median drift": f"{statistics.median(drifts):.0f} cm",
+            "the base's greatest drift": f"{max(drifts):.0f} cm",
+        }
 
-    def landing(self, seeds: range) -> Json:
+    def landing(self, seeds: range) -> dict[str, str]:
         """The drone's greatest height once its rotors are cut, and its fastest descent."""
         export = self.export("crazyflie_hover")
         truth = "base_height, rotate(base_quat, base_lin_vel)[2], 0"
-        ends = [[row for row in self.trace(export, truth, seed) if row[0]] for seed in seeds]
+        ends = [[step for step in self.trace(export, truth, seed) if step[0]] for seed in seeds]
         # A flight that a safety rule ended has only the second of its stop.
-        ends = [rows for rows in ends if len(rows) > 51]
+        ends = [steps for steps in ends if len(steps) > 51]
+        height_m = max((steps[-50][1] for steps in ends), default=math.nan)
+        descent_m_s = max((-step[2] for steps in ends for step in steps), default=math.nan)
         return {
-            "landings": len(ends),
-            "highest_cut_m": round(max(rows[-50][1] for rows in ends), 3),
-            "fastest_m_s": round(max(-row[2] for rows in ends for row in rows), 2),
+            "landings": f"{len(ends)} of {len(seeds)}",
+            "the base's greatest height when the rotors are cut": f"{100 * height_m:.1f} cm",
+            "the fastest descent": f"{descent_m_s:.2f} m/s",
         }
 
-    def endings(self, name: str, engine: str, seeds: range) -> Json:
-        """How drives without a fault end."""
+    def false_stops(self, name: str, seeds: range) -> dict[str, str]:
+        """How many drives without a fault are stopped in each engine, and by which rules."""
         export, log = self.export(name), self.folder / "log.csv"
-        endings: Counter[str] = Counter()
-        for seed in seeds:
-            result = drive(self.programs, export, log, engine=engine, seed=seed)
-            log.unlink()
-            is_sound = result["ending"] == "finished"
-            endings["finished" if is_sound else f"seed {seed}: {result['message']}"] += 1
-        return dict(endings)
+        results = {}
+        for engine in ["MuJoCo", "Bullet"]:
+            stops: Counter[str] = Counter()
+            for seed in seeds:
+                result = drive(self.programs, export, log, engine=engine.lower(), seed=seed)
+                log.unlink()
+                if result["ending"] != "finished":
+                    progress(f"{name} in {engine}, seed {seed}: {result['message']}")
+                    stops[result["ending"]] += 1
+            rules = (f"{count} by `{rule}`" for rule, count in stops.most_common())
+            cell = f"{stops.total()} of {len(seeds)}" + (f": {listed(rules)}" if stops else "")
+            results[f"drives stopped in {engine}"] = cell
+        return results
 
 
 def main() -> None:
-    """Measures each figure."""
+    """Prints a Markdown table."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -112,18 +131,19 @@ def main() -> None:
     few = range(options.first_seed, options.first_seed + 20)
     many = range(options.first_seed, options.first_seed + options.drives)
 
-    def show(figure: str, name: str, values: Json) -> None:
-        print(json.dumps({"figure": figure, "name": name} | values), flush=True)
+    def show(name: str, situation: str, results: dict[str, str]) -> None:
+        for measured, result in results.items():
+            row(f"`{name}`", situation, measured, result)
 
+    heading("policy", "situation", "what is measured", "result")
     with TemporaryDirectory() as folder:
         bench = Bench(options.bin, options.runs, Path(folder))
-        show("normal end", "go2_walk", bench.normal_end(few))
+        show("go2_walk", "a normal end while walking at 1 m/s", bench.normal_end(few))
         for name in ["go2_walk", "go2_robust"]:
-            show("standing", name, bench.standing(name, few))
-        show("landing", "crazyflie_hover", bench.landing(few))
+            show(name, "a zero command for 30 s, without pushes", bench.standing(name, few))
+        show("crazyflie_hover", "a normal end", bench.landing(few))
         for name in ["go2_robust", "panda_reach"]:
-            for engine in ["mujoco", "bullet"]:
-                show(f"endings in {engine}", name, bench.endings(name, engine, many))
+            show(name, "no fault", bench.false_stops(name, many))
 
 
 if __name__ == "__main__":

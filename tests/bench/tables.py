@@ -1,5 +1,6 @@
 """Prints the tables of docs/performance.md."""
 
+import sys
 from collections.abc import Iterable
 
 
@@ -13,6 +14,11 @@ def heading(*cells: str) -> None:
     print()
     row(*cells)
     print("|" + "---|" * len(cells), flush=True)
+
+
+def progress(text: str) -> None:
+    """Prints a line that is no part of a table."""
+    print(text, file=sys.stderr, flush=True)
 
 
 def listed(values: Iterable[object], form: str = "") -> str:

@@ -82,7 +82,7 @@ def main() -> None:
     inputs = [np.ascontiguousarray(values) for values in [states, warmstart, forces]]
     with contextlib.redirect_stdout(sys.stderr):
         times = {"mujoco": in_mujoco(model, *inputs), "mujoco-warp": in_warp(model, *inputs)}
-    versions = {f"newest {name}": importlib.metadata.version(name) for name in times}
+    versions = {name: importlib.metadata.version(name) for name in times}
     print(json.dumps({"step_us": times, "versions": versions}))
 
 
