@@ -3,7 +3,9 @@
 #include <prometheus/exposer.h>
 #include <prometheus/registry.h>
 
+#include <cmath>
 #include <exception>
+#include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -52,6 +54,22 @@ prometheus::Counter& SeriesGroup::Counter(const std::string& name, const std::st
 prometheus::Gauge& SeriesGroup::Gauge(const std::string& name, const std::string& help,
                                       prometheus::Labels labels) {
   return Add(prometheus::BuildGauge(), name, help, std::move(labels));
+}
+
+GaugeSetter SeriesGroup::OptionalGauge(const std::string& name, const std::string& help,
+                                       prometheus::Labels labels) {
+  labels.insert(labels_.begin(), labels_.end());
+  auto& family = prometheus::BuildGauge().Name("landfall_" + name).Help(help).Register(registry_);
+  GaugeSetter set = [&family, labels = std::move(labels)](double value) {
+    if (std::isfinite(value)) {
+      // A new gauge is made with its value, so that no scrape finds it at 0.
+      family.Add(labels, value).Set(value);
+    } else if (family.Has(labels)) {
+      family.Remove(&family.Add(labels));
+    }
+  };
+  removers_.emplace_back([set] { set(std::numeric_limits<double>::quiet_NaN()); });
+  return set;
 }
 
 }  // namespace landfall::telemetry

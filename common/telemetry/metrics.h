@@ -36,6 +36,9 @@ class Metrics {
   std::unique_ptr<prometheus::Exposer> exposer_;
 };
 
+// Sets a gauge, or takes it away if the value is not finite. Not thread-safe.
+using GaugeSetter = std::function<void(double)>;
+
 // Owns the time series of one object, such as a worker, and unregisters them when it is destroyed.
 // The counters and gauges that it returns are thread-safe and live as long as the group. Adding a
 // series is not thread-safe.
@@ -52,6 +55,10 @@ class SeriesGroup {
                                prometheus::Labels labels = {});
   prometheus::Gauge& Gauge(const std::string& name, const std::string& help,
                            prometheus::Labels labels = {});
+  // A gauge that is absent while it has no finite value, as it is at first. Do not call the setter
+  // after the group has been destroyed.
+  GaugeSetter OptionalGauge(const std::string& name, const std::string& help,
+                            prometheus::Labels labels = {});
 
  private:
   template <typename Builder>

@@ -14,6 +14,10 @@ double IfCounted(Report report, double value) {
   return report.summary.window_episodes() > 0 ? value : kNotMeasured;
 }
 
+double IfUpdated(Report report, double value) {
+  return report.follows_update ? value : kNotMeasured;
+}
+
 double IfLearned(Report report, double value) {
   return report.stats.samples > 0 && !report.stats.undone ? value : kNotMeasured;
 }
@@ -104,7 +108,7 @@ std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
   add_counter("wall_seconds", "wall_seconds_total", "Time spent training.",
               [](Report r) { return r.summary.wall_seconds(); });
   add_gauge("samples_per_second", "samples_per_second", "Throughput over the last few seconds.",
-            [](Report r) { return r.summary.samples_per_second(); });
+            [](Report r) { return IfUpdated(r, r.summary.samples_per_second()); });
   add_gauge("stage", "stage", "The curriculum's stage, from 0.",
             [](Report r) { return r.summary.stage(); });
   add_gauge("success_rate", "success_ratio",
@@ -137,11 +141,11 @@ std::vector<Curve> CurvesOf(const rollout::TaskSpec& task_spec) {
             "The share of samples whose probability ratio was clipped.",
             [](Report r) { return IfLearned(r, r.stats.clipped_share); });
   add_gauge("learning_rate", "learning_rate", "Adam's step size.",
-            [](Report r) { return r.learning_rate; });
+            [](Report r) { return IfUpdated(r, r.learning_rate); });
   add_gauge("action_std", "action_std", "The mean standard deviation of the exploration noise.",
-            [](Report r) { return r.action_std; });
+            [](Report r) { return IfUpdated(r, r.action_std); });
   add_gauge("update_seconds", "update_duration_seconds", "The duration of the last update.",
-            [](Report r) { return r.update_seconds; });
+            [](Report r) { return IfUpdated(r, r.update_seconds); });
   add_gauge("learner_wait_share", "learner_wait_ratio",
             "The share of the last cycle in which the learner waited for workers.",
             [](Report r) { return r.wait_seconds / (r.wait_seconds + r.update_seconds); });

@@ -1,6 +1,5 @@
 #include "learner/training/run_metrics.h"
 
-#include <cmath>
 #include <ranges>
 
 #include "learner/training/curves.h"
@@ -45,13 +44,15 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
       [&waiting =
            group_.Counter("run_sum_wait_seconds_total",
                           "The part of the updates' time spent waiting for sums with replicas."),
-       &learners = group_.Gauge("run_learners", "Learner processes that shared the last update."),
-       &threads = group_.Gauge("run_learner_threads", "The threads of those learner processes."),
+       set_learners =
+           group_.OptionalGauge("run_learners", "Learner processes that shared the last update."),
+       set_threads =
+           group_.OptionalGauge("run_learner_threads", "The threads of those learner processes."),
        &partitions = group_.Gauge("run_partitions", "The partitions of a batch.")](
           const UpdateReport& report) {
         waiting.Increment(report.sum_wait_seconds);
-        learners.Set(report.summary.learners());
-        threads.Set(report.learner_threads);
+        set_learners(report.follows_update ? report.summary.learners() : kNotMeasured);
+        set_threads(report.follows_update ? report.learner_threads : kNotMeasured);
         partitions.Set(report.summary.partitions());
       });
   for (const Curve& curve : CurvesOf(task_spec)) {
@@ -63,10 +64,9 @@ RunMetrics::RunMetrics(telemetry::Metrics& metrics, const std::string& run,
       });
       continue;
     }
-    setters_.emplace_back([&gauge = group_.Gauge(name, curve.help, curve.labels),
-                           value = curve.value](const UpdateReport& report) {
-      if (const double now = value(report); std::isfinite(now)) gauge.Set(now);
-    });
+    setters_.emplace_back(
+        [set = group_.OptionalGauge(name, curve.help, curve.labels),
+         value = curve.value](const UpdateReport& report) { set(value(report)); });
   }
 }
 

@@ -17,7 +17,7 @@ class RunMetrics {
   RunMetrics(telemetry::Metrics& metrics, const std::string& run,
              const rollout::TaskSpec& task_spec);
 
-  // A curve that was not measured keeps its last value.
+  // A curve that was not measured has no series until a later report measures it.
   void Show(const UpdateReport& report) const;
   void NoteCheckpoint() const { checkpoint_time_.SetToCurrentTime(); }
   prometheus::Counter& redone_updates() { return redone_updates_; }

@@ -89,7 +89,7 @@ Trainer::Trainer(std::shared_ptr<const rollout::TaskSpec> task_spec, store::RunF
   states_.resize(plan_.shards());
   saved_ = Summarize();
   // Otherwise a resumed run would show as a new one until its next update.
-  metrics_.Show({.summary = saved_, .conditions = versions_.back().conditions()});
+  ShowIdleMetrics();
 }
 
 proto::Summary Trainer::Run(const Poll& poll) {
@@ -122,8 +122,10 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
   // Handing a version to many workers takes long, and with lag the next update need not wait for
   // it.
   ThreadPool publisher(1);
-  double saved_at = totals_.wall_seconds();
+  Clock::time_point saved_at = Clock::now();
   while (totals_.updates() < plan_.updates()) {
+    const Clock::time_point polled_at = Clock::now();
+    const bool has_workers = fleet.HasWorkers();
     ABSL_RETURN_IF_ERROR(poll(Summarize()));
     ABSL_ASSIGN_OR_RETURN(std::optional<Round> round, fleet.AwaitRound(job, kPollInterval));
     if (round) {
@@ -135,9 +137,14 @@ absl::Status Trainer::Train(int64_t job, const Poll& poll) {
       metrics_.Show(report);
       ABSL_RETURN_IF_ERROR(curves_.Add(report));
       ABSL_RETURN_IF_ERROR(CheckHealth(report.stats));
+    } else if (!has_workers) {
+      // Time without workers is not training time.
+      origin_ += Clock::now() - polled_at;
+      ShowIdleMetrics();
     }
-    const double now = Seconds(Clock::now() - origin_).count();
-    const bool is_due = now - saved_at >= resources_.checkpoint_interval_s ||
+    // Checkpoints go by the real time, so that a run saves its last update while it has no workers.
+    const Clock::time_point now = Clock::now();
+    const bool is_due = Seconds(now - saved_at).count() >= resources_.checkpoint_interval_s ||
                         totals_.updates() == plan_.teacher_updates;
     if (totals_.updates() != saved_.updates() && is_due) {
       ABSL_RETURN_IF_ERROR(SaveCheckpoint());
@@ -281,6 +288,12 @@ void Trainer::NoteTime() {
          totals_.wall_seconds() - recent_[1].wall_seconds() > kThroughputWindowS) {
     recent_.pop_front();
   }
+}
+
+void Trainer::ShowIdleMetrics() const {
+  metrics_.Show({.summary = Summarize(),
+                 .conditions = versions_.back().conditions(),
+                 .follows_update = false});
 }
 
 bool Trainer::WindowMayHoldTeachersEpisodes() const {

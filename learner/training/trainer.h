@@ -80,6 +80,7 @@ class Trainer {
   absl::Status CheckHealth(const ppo::UpdateStats& stats);
   void AddVersion();
   void NoteTime();
+  void ShowIdleMetrics() const;
   absl::Status SaveCheckpoint();
   [[nodiscard]] bool WindowMayHoldTeachersEpisodes() const;
   void UpdateBest();
@@ -115,7 +116,7 @@ class Trainer {
   std::vector<StallWatch> stalls_;
   // Whether a divergence has been saved since the last checkpoint.
   bool has_saved_divergence_ = false;
-  // When the wall time would have been 0, had the run never been stopped.
+  // When the wall time would have been 0, had the run never been stopped or without workers.
   std::chrono::steady_clock::time_point origin_;
   // The totals after the updates of the last few seconds, for the throughput.
   std::deque<proto::RunTotals> recent_;

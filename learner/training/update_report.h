@@ -30,6 +30,9 @@ struct UpdateReport {
   std::optional<proto::ContactAudit> audit;
   // The stages and randomizer ranges that new episodes start with.
   proto::Conditions conditions;
+  // If this is false, the run has not begun or waits for workers, and only `summary` and
+  // `conditions` are filled in.
+  bool follows_update = true;
 };
 
 }  // namespace landfall::learner

@@ -1,9 +1,12 @@
 #include <sched.h>
 
+#include <cmath>
 #include <csignal>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
+#include "common/store/run_folder.h"
 #include "proto/transfer.pb.h"
 #include "tests/support/cluster.h"
 
@@ -125,6 +128,34 @@ TEST(Service, RefusesAnExperimentThatWouldOutgrowItsMemory) {
   EXPECT_THAT(Refusal(cluster.Command({"submit", kGo2Walk, "--set", "rollout.envs=4096"})),
               HasSubstr("the limit is 10 MiB (--experiment-mib)"));
   EXPECT_EQ(cluster.Submit(kCartpole), "1");
+}
+
+TEST(Service, ARunWithoutWorkersMeasuresNothingAndItsClockStands) {
+  const Cluster cluster({"--checkpoint-interval-s", "1"});
+  const std::string id = cluster.Submit(kCartpole, {"budget.samples=1e9"});
+  const auto has = [&cluster](const std::string& name) {
+    return !std::isnan(cluster.Metric("landfall_run_" + name + "{"));
+  };
+  ASSERT_TRUE(Eventually([&] { return has("stage"); }));
+  const Words measured = {"success_ratio",      "value_loss",         "learning_rate",
+                          "action_std",         "samples_per_second", "update_duration_seconds",
+                          "learner_wait_ratio", "learners",           "learner_threads"};
+  for (const std::string& name : measured) EXPECT_FALSE(has(name)) << name;
+  absl::SleepFor(absl::Seconds(2));
+
+  const absl::Time begun = absl::Now();
+  auto worker = cluster.StartWorker();
+  for (const std::string& name : measured)
+    EXPECT_TRUE(Eventually([&] { return has(name); })) << name;
+  const double trained_s = cluster.Status(id).wall_seconds();
+  EXPECT_LT(trained_s, absl::ToDoubleSeconds(absl::Now() - begun) + 1);
+
+  worker.reset();
+  EXPECT_TRUE(Eventually([&] { return !has("samples_per_second") && !has("value_loss"); }));
+  EXPECT_TRUE(has("stage"));
+  const store::RunFolder run(cluster.data_dir() + "/experiments/1/run");
+  EXPECT_TRUE(Eventually([&] { return run.Checkpoints().back() == cluster.Status(id).samples(); }))
+      << "the last update is saved although the clock stands";
 }
 
 TEST(Service, FetchFollowsNoLink) {

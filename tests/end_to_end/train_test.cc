@@ -193,9 +193,12 @@ TEST_F(TrainTest, CtrlCSavesAndBothProcessesServeMetrics) {
   const std::string worker = train.WordAfter("(metrics on ");
   ASSERT_TRUE(
       Eventually([&] { return MetricValue(Scrape(learner), "landfall_run_updates_total") >= 5; }));
-  EXPECT_THAT(
-      Scrape(learner),
-      HasSubstr(R"(landfall_run_reward_per_second{name="cartpole",run="local",term="alive"})"));
+  // The series is absent after a round in which no episode ended.
+  EXPECT_TRUE(Eventually([&] {
+    return MetricValue(
+               Scrape(learner),
+               R"(landfall_run_reward_per_second{name="cartpole",run="local",term="alive"})") > 0;
+  }));
   EXPECT_EQ(MetricValue(Scrape(learner), "landfall_run_promote_above_ratio"), 0.85);
   EXPECT_GE(MetricValue(Scrape(worker), "landfall_worker_samples_total"), 5 * 1024);
   EXPECT_THAT(Refusal(kCartpole, "run", {"--resume"}), HasSubstr("in use"));
