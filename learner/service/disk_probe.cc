@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <limits>
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
@@ -16,7 +17,7 @@ namespace landfall::learner {
 namespace fs = std::filesystem;
 
 absl::Status ProbeDisk(const fs::path& folder, size_t bytes) {
-  const fs::path path = folder / "probe.tmp";
+  const fs::path path = folder / kProbeFile;
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   int error = file < 0 ? errno : 0;
   if (file >= 0) {
@@ -34,6 +35,12 @@ absl::Status ProbeDisk(const fs::path& folder, size_t bytes) {
                    folder.string(), ": ", std::generic_category().message(error));
   const bool is_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
   return DiskFaultError(is_full ? DiskFault::kFull : DiskFault::kUnwritable, message);
+}
+
+double FreeDiskBytes(const fs::path& folder) {
+  std::error_code error;
+  const fs::space_info space = fs::space(folder, error);
+  return error ? std::numeric_limits<double>::quiet_NaN() : static_cast<double>(space.available);
 }
 
 size_t LargestFileBytes(const fs::path& folder) {

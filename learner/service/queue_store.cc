@@ -4,14 +4,19 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <string_view>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "common/base/disk_fault.h"
+#include "common/base/text.h"
 #include "common/store/record_file.h"
+#include "learner/service/disk_probe.h"
 #include "learner/training/open_run.h"
 
 namespace landfall::learner {
@@ -26,6 +31,7 @@ constexpr const char* kEntryFile = "entry.bin";
 constexpr const char* kBundleFile = "bundle.bin";
 constexpr const char* kHeadFile = "head.bin";
 constexpr const char* kRunFolder = "run";
+constexpr const char* kStagedPrefix = "new-";
 constexpr const char* kStagedExtension = ".partial";
 constexpr const char* kRemovedExtension = ".deleted";
 
@@ -40,10 +46,18 @@ std::vector<fs::path> EntriesOf(const fs::path& folder) {
   return paths;
 }
 
-void RemoveAllWith(const char* extension, const fs::path& folder) {
+// Whether the last part of `path` is `prefix`, one or more digits, and `suffix`.
+bool IsNumbered(const fs::path& path, std::string_view prefix, std::string_view suffix) {
+  const std::string name = path.filename().string();
+  std::string_view digits = name;
+  return absl::ConsumePrefix(&digits, prefix) && absl::ConsumeSuffix(&digits, suffix) &&
+         !digits.empty() && std::ranges::all_of(digits, absl::ascii_isdigit);
+}
+
+void RemoveNumbered(const fs::path& folder, std::string_view prefix, std::string_view suffix) {
   for (const fs::path& path : EntriesOf(folder)) {
     std::error_code error;
-    if (path.extension() == extension) fs::remove_all(path, error);
+    if (IsNumbered(path, prefix, suffix)) fs::remove_all(path, error);
     LOG_IF(WARNING, error && error != std::errc::no_such_file_or_directory)
         << "cannot remove " << path.string() << ": " << error.message();
   }
@@ -52,6 +66,34 @@ void RemoveAllWith(const char* extension, const fs::path& folder) {
 bool IsMissing(const fs::path& path) {
   std::error_code unknown;
   return fs::status(path, unknown).type() == fs::file_type::not_found;
+}
+
+bool IsStoredExperiment(const fs::path& path) {
+  std::error_code unknown;
+  return (IsNumbered(path, "", "") || IsNumbered(path, "", kRemovedExtension)) &&
+         (fs::exists(path / kEntryFile, unknown) || fs::exists(path / kBundleFile, unknown));
+}
+
+// Whether a queue without experiments or a readable head may hold this. A learner that crashed in
+// its first submission leaves such files, and a file system or a file manager adds its own.
+bool FitsAnEmptyQueue(const fs::path& path) {
+  const std::string name = path.filename().string();
+  return IsNumbered(path, kStagedPrefix, kStagedExtension) || name == kHeadFile ||
+         name == absl::StrCat(kHeadFile, ".tmp") || name == kProbeFile || name == "lost+found" ||
+         name.starts_with('.');
+}
+
+// The store deletes in `experiments`, so it must not adopt a folder that holds someone else's work.
+absl::Status CheckIsAQueue(const fs::path& experiments) {
+  if (proto::QueueHead head; store::ReadRecord(experiments / kHeadFile, kHeadFormat, head).ok())
+    return absl::OkStatus();
+  const std::vector<fs::path> paths = EntriesOf(experiments);
+  const auto foreign = std::ranges::find_if_not(paths, FitsAnEmptyQueue);
+  if (foreign == paths.end() || std::ranges::any_of(paths, IsStoredExperiment))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--data-dir: ", experiments.string(), " holds ", Quoted(foreign->filename().string()),
+      " and is not a learner's queue; give the queue a folder of its own"));
 }
 
 }  // namespace
@@ -70,6 +112,7 @@ absl::StatusOr<std::unique_ptr<QueueStore>> QueueStore::Open(const fs::path& fol
     return absl::InvalidArgumentError(absl::StrCat(
         "--data-dir: ", folder.string(), " is a run; give the queue a folder of its own"));
   std::unique_ptr<QueueStore> store(new QueueStore(folder));
+  ABSL_RETURN_IF_ERROR(CheckIsAQueue(store->experiments_));
   if (const absl::Status made = store->MakeFolders(); !made.ok())
     return absl::InvalidArgumentError(made.message());
   const absl::MutexLock lock(store->mutex_);
@@ -77,7 +120,7 @@ absl::StatusOr<std::unique_ptr<QueueStore>> QueueStore::Open(const fs::path& fol
   store->head_ = store->ReadHead();
   // On a read-only disk this has to wait, and Ids leaves those folders out meanwhile.
   store->RollBack().IgnoreError();
-  RemoveAllWith(kStagedExtension, store->experiments_);
+  RemoveNumbered(store->experiments_, kStagedPrefix, kStagedExtension);
   store->FreeRemoved();
   for (const int64_t id : store->IdsOnDisk())
     store->head_.set_last_id(std::max(store->head_.last_id(), id));
@@ -147,7 +190,7 @@ absl::StatusOr<StagedExperiment> QueueStore::Stage(const rollout::TaskSpec& task
     // folders.
     std::error_code unknown;
     do {
-      partial = experiments_ / absl::StrCat("new-", ++stagings_, kStagedExtension);
+      partial = experiments_ / absl::StrCat(kStagedPrefix, ++stagings_, kStagedExtension);
     } while (fs::exists(partial, unknown));
   }
   StagedExperiment staged(partial, entry);
@@ -242,7 +285,7 @@ absl::Status QueueStore::Remove(int64_t id) const {
 void QueueStore::FreeRemoved() const {
   // Otherwise a crash could bring an experiment back with half of its files.
   SyncFolder(experiments_).IgnoreError();
-  RemoveAllWith(kRemovedExtension, experiments_);
+  RemoveNumbered(experiments_, "", kRemovedExtension);
 }
 
 absl::StatusOr<proto::QueueEntry> QueueStore::ReadEntry(int64_t id) const {

@@ -42,7 +42,8 @@ class StagedExperiment {
 // experiments may run at once.
 class QueueStore {
  public:
-  // Creates the folder if it is missing. An existing folder opens even if it is read-only.
+  // Creates the folder if it is missing. An existing folder opens even if it is read-only. Fails,
+  // and changes nothing, if `experiments` in it holds other files and no sign of a queue.
   static absl::StatusOr<std::unique_ptr<QueueStore>> Open(const std::filesystem::path& folder);
 
   // The ids of the stored experiments, in order of submission.
