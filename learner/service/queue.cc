@@ -19,6 +19,7 @@ using store::RunState;
 constexpr int64_t kLargestBudget = 1'000'000'000'000'000;
 // How long Stop waits for a running experiment, which must first finish its current update.
 constexpr absl::Duration kLongestStop = absl::Minutes(5);
+constexpr const char* kWaitingForMemory = "memory";
 
 int64_t RoundedBudget(const proto::QueueEntry& entry) {
   const int64_t batch = std::max<int64_t>(1, entry.batch_samples());
@@ -232,7 +233,11 @@ proto::Summary Queue::Describe(const Experiment& experiment) {
   summary.set_state(experiment.running ? NameOf(RunState::kRunning) : experiment.entry.state());
   summary.set_error(experiment.entry.error());
   summary.set_budget_samples(RoundedBudget(experiment.entry));
-  if (store::StateOf(summary) == RunState::kQueued) {
+  const bool is_queued = store::StateOf(summary) == RunState::kQueued;
+  if (is_queued && !experiment.memory_shortage.empty()) {
+    summary.set_waiting_for(kWaitingForMemory);
+    summary.set_error(experiment.memory_shortage);
+  } else if (is_queued) {
     const absl::Status& setback = disk_fault_.ok() ? experiment.setback : disk_fault_;
     summary.set_waiting_for(NameOf(WaitingFor(setback)));
     summary.set_error(PrintableText(setback.message()));
@@ -254,8 +259,14 @@ absl::Status Queue::Change(Experiment& experiment, const proto::QueueEntry& entr
 
 void Queue::Recount() {
   std::map<std::optional<RunState>, int> counts;
-  for (const auto& [id, experiment] : experiments_)
-    ++counts[experiment.running ? RunState::kRunning : store::StateOf(experiment.entry)];
+  int short_of_memory = 0;
+  for (const auto& [id, experiment] : experiments_) {
+    const std::optional<RunState> state =
+        experiment.running ? RunState::kRunning : store::StateOf(experiment.entry);
+    ++counts[state];
+    if (state == RunState::kQueued && !experiment.memory_shortage.empty()) ++short_of_memory;
+  }
+  waiting_for_memory_.Set(short_of_memory);
   for (const auto& [state, gauge] : by_state_) gauge->Set(counts[state]);
   waiting_ = counts[RunState::kQueued];
   changed_.SignalAll();

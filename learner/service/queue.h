@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -86,6 +87,9 @@ class Queue {
     // The free space that the experiment needs after it met a full disk. It returns to 0 once the
     // disk has that much.
     size_t wanted_bytes = 0;
+    // Unless this is empty, it says why the experiment does not fit this learner's memory limit.
+    // That limit is fixed, so the experiment stays queued and is not tried again before a restart.
+    std::string memory_shortage;
   };
 
   // A member of a submission. It is not staged if an earlier request has queued it.
@@ -117,15 +121,17 @@ class Queue {
   absl::StatusOr<const Experiment*> FindEarlierSubmission(const proto::QueueEntry& entry)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status CheckRoom(int64_t more) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::Status CheckMemory(const rollout::TaskSpec& task_spec) const;
+  // `remedy` ends the error's message.
+  absl::Status CheckMemory(const rollout::TaskSpec& task_spec, std::string_view remedy) const;
 
   // Running experiments, in queue_run.cc.
   void RunExperiments() ABSL_LOCKS_EXCLUDED(mutex_);
   Experiment* TakeNext() ABSL_LOCKS_EXCLUDED(mutex_);
   absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Recompile(Experiment& experiment)
       ABSL_LOCKS_EXCLUDED(mutex_);
-  // Returns OK once the experiment has used its budget, and Cancelled if it was stopped.
-  // `checkpoint_bytes` is set to about the size of its checkpoints, if it gets far enough to tell.
+  // Returns OK once the experiment has used its budget, and Cancelled if it was stopped or must
+  // wait for memory. `checkpoint_bytes` is set to about the size of its checkpoints, if it gets far
+  // enough to tell.
   absl::Status Train(Experiment& experiment, size_t& checkpoint_bytes) ABSL_LOCKS_EXCLUDED(mutex_);
   // Probes the disk after a failed run. Returns the disk's fault if it has one, and otherwise
   // `failure`.
@@ -149,6 +155,13 @@ class Queue {
                       "or held it there.");
   prometheus::Gauge& paused_ =
       series_.Gauge("queue_paused", "1 while a full or read-only disk pauses the queue.");
+  prometheus::Counter& failures_ =
+      series_.Counter("queue_failures_total", "Experiments that failed since the learner started.");
+  prometheus::Gauge& waiting_for_memory_ = series_.Gauge(
+      "queue_waiting_for_memory", "Queued experiments that exceed the learner's memory limit.");
+  // Only CheckDisk sets it, while it holds `probing_`.
+  const telemetry::GaugeSetter set_free_bytes_ =
+      series_.OptionalGauge("queue_disk_free_bytes", "The free space in the data folder.");
   std::map<store::RunState, prometheus::Gauge*> by_state_;
   std::atomic<bool> closing_ = false;
 

@@ -53,7 +53,7 @@ Queue::Experiment* Queue::TakeNext() {
     Experiment* next = nullptr;
     for (auto& [id, experiment] : experiments_) {
       if (experiment.running || store::StateOf(experiment.entry) != RunState::kQueued ||
-          experiment.next_try > now)
+          experiment.next_try > now || !experiment.memory_shortage.empty())
         continue;
       if (next == nullptr || experiment.entry.turn() < next->entry.turn()) next = &experiment;
     }
@@ -83,7 +83,17 @@ absl::StatusOr<std::shared_ptr<const rollout::TaskSpec>> Queue::Recompile(Experi
 
 absl::Status Queue::Train(Experiment& experiment, size_t& checkpoint_bytes) {
   ABSL_ASSIGN_OR_RETURN(const auto task_spec, Recompile(experiment));
-  ABSL_RETURN_IF_ERROR(CheckMemory(*task_spec));
+  const std::string prefix = absl::StrCat("experiment ", experiment.id, ": ");
+  // The experiment was accepted under a higher limit, and a restart can bring that limit back.
+  const absl::Status fits = CheckMemory(
+      *task_spec,
+      "restart the learner with more memory, a higher --experiment-mib or a lower --max-running");
+  if (!fits.ok()) {
+    LOG(WARNING) << prefix << "waiting for memory: " << fits.message();
+    const absl::MutexLock lock(mutex_);
+    experiment.memory_shortage = fits.message();
+    return absl::CancelledError();
+  }
   const store::RunFolder run = store_->RunOf(experiment.id);
   ABSL_ASSIGN_OR_RETURN(proto::Checkpoint checkpoint, run.ReadCheckpoint());
   checkpoint_bytes = checkpoint.ByteSizeLong();
@@ -91,7 +101,6 @@ absl::Status Queue::Train(Experiment& experiment, size_t& checkpoint_bytes) {
   if (checkpoint.shard_states().empty())
     checkpoint_bytes += rollout::Plan(task_spec->experiment()).envs * task_spec->state_bytes;
   ABSL_RETURN_IF_ERROR(run.WriteExperiment(task_spec->bundle));
-  const std::string prefix = absl::StrCat("experiment ", experiment.id, ": ");
   const int64_t first_samples = checkpoint.totals().samples();
   LOG(INFO) << prefix << "running from " << WithCommas(first_samples) << " samples";
   ABSL_ASSIGN_OR_RETURN(const auto trainer,
@@ -132,6 +141,7 @@ void Queue::RecordOutcome(Experiment& experiment, const absl::Status& outcome) {
   } else if (!absl::IsCancelled(outcome)) {  // Whoever cancelled the run has set its state.
     entry.set_state(NameOf(outcome.ok() ? RunState::kSucceeded : RunState::kFailed));
     entry.set_error(PrintableText(outcome.message()));
+    if (!outcome.ok()) failures_.Increment();
     // If this cannot be stored, the next start finds the experiment queued and tries it again.
     if (const absl::Status stored = store_->WriteEntry(experiment.id, entry); !stored.ok())
       LOG(WARNING) << stored.message();
@@ -167,6 +177,7 @@ void Queue::WatchDisk() {
 
 absl::Status Queue::CheckDisk() {
   const absl::MutexLock one_at_a_time(probing_);
+  set_free_bytes_(FreeDiskBytes(store_->experiments_folder()));
   // The size of the probe. It stays 0 while there is nothing to run, and the disk is not probed.
   size_t bytes = 0;
   {

@@ -76,7 +76,8 @@ absl::StatusOr<Queue::Candidate> Queue::Prepare(proto::SubmitRequest request,
                                              options_.compile_limits, closing_));
   }
   ABSL_RETURN_IF_ERROR(CheckDevice(task_spec->experiment()));
-  ABSL_RETURN_IF_ERROR(CheckMemory(*task_spec));
+  ABSL_RETURN_IF_ERROR(CheckMemory(
+      *task_spec, "lower rollout.envs, rollout.steps or rollout.lag, or the networks' widths"));
   const rollout::Plan plan(task_spec->experiment());
   entry.set_state(NameOf(store::RunState::kQueued));
   entry.set_budget_samples(plan.budget);
@@ -149,18 +150,17 @@ absl::Status Queue::CheckRoom(int64_t more) {
 }
 
 // Running out of memory would end the learner, and again at each restart.
-absl::Status Queue::CheckMemory(const rollout::TaskSpec& task_spec) const {
+absl::Status Queue::CheckMemory(const rollout::TaskSpec& task_spec, std::string_view remedy) const {
   const rollout::Plan plan(task_spec.experiment());
   const size_t bytes =
       plan.LearnerBytes(plan.EnvBytes(task_spec.observation_size, task_spec.action_size(),
                                       task_spec.state_bytes)) +
       NetworkBytes(task_spec, resources_.pool.threads() + 1);
   if (bytes <= options_.experiment_bytes) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the experiment's batches and networks would take ", bytes >> 20,
-      " MiB of the learner's memory, but the limit is ", options_.experiment_bytes >> 20,
-      " MiB (--experiment-mib); lower rollout.envs, rollout.steps or rollout.lag, or the networks' "
-      "widths"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("the experiment's batches and networks would take ", bytes >> 20,
+                   " MiB of the learner's memory, but the limit is ",
+                   options_.experiment_bytes >> 20, " MiB (--experiment-mib); ", remedy));
 }
 
 }  // namespace landfall::learner
