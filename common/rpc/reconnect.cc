@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <utility>
 
 #include "absl/log/log.h"
@@ -20,12 +19,39 @@ constexpr absl::Duration kLongestBackoff = absl::Seconds(2);
 // When credentials are renewed, the learner may have its new token before a worker does. Kubernetes
 // takes up to about two minutes to bring a changed Secret into a Pod.
 constexpr absl::Duration kTokenGrace = absl::Minutes(3);
+// In an upgrade, new workers may start before the old learner has saved its runs and been replaced.
+constexpr absl::Duration kUpgradeGrace = absl::Minutes(5);
 
 // Whether the learner rejected this member, so that reconnecting would get the same answer.
 bool IsRefusal(const absl::Status& status) {
   return absl::IsFailedPrecondition(status) || absl::IsAborted(status) ||
          absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
 }
+
+// Decides which refusals a member sits out, and for how long.
+class RefusalGrace {
+ public:
+  // Call it after every session. Returns whether the session ended in a refusal that may pass.
+  bool Covers(const SessionEnd& end, const Target& learner) {
+    if (end.was_welcomed) token_end_ = upgrade_end_ = absl::InfiniteFuture();
+    if (absl::IsUnauthenticated(end.status)) return Lasts(token_end_, kTokenGrace);
+    // Such a learner is of another build or has other settings. On loopback no rollout is under
+    // way, and `landfall train` should fail at once if its programs differ.
+    return absl::IsFailedPrecondition(end.status) && !learner.address.IsLoopback() &&
+           Lasts(upgrade_end_, kUpgradeGrace);
+  }
+
+ private:
+  static bool Lasts(absl::Time& end, absl::Duration grace) {
+    const absl::Time now = absl::Now();
+    end = std::min(end, now + grace);
+    return now < end;
+  }
+
+  // Each is infinite until the first refusal. A token that was never accepted gets no grace.
+  absl::Time token_end_ = absl::InfinitePast();
+  absl::Time upgrade_end_ = absl::InfiniteFuture();
+};
 
 void Pause(absl::Duration duration, const std::atomic<bool>& stop) {
   const absl::Time end = absl::Now() + duration;
@@ -53,9 +79,7 @@ absl::Status StayConnected(Member member, const std::function<SessionEnd(const T
   absl::Duration pause = kFirstBackoff;
   std::string last_reason;
   ExpiryWarning expiry_warning(kAuthorityFile);
-  // When the member stops retrying a refused token. It is absent until a learner has accepted this
-  // member, and infinite until one then refuses its token.
-  std::optional<absl::Time> grace_end;
+  RefusalGrace grace;
   for (; !stop; RereadCredentials(member)) {
     if (const auto& credentials = member.learner.credentials) {
       const absl::Time expiry = ExpiryOf(*credentials);
@@ -65,20 +89,16 @@ absl::Status StayConnected(Member member, const std::function<SessionEnd(const T
     }
     const SessionEnd end = session(member.learner);
     if (stop) break;
-    if (end.was_welcomed) grace_end = absl::InfiniteFuture();
-    bool awaits_token = false;
-    if (grace_end && absl::IsUnauthenticated(end.status)) {
-      grace_end = std::min(*grace_end, absl::Now() + kTokenGrace);
-      awaits_token = absl::Now() < *grace_end;
-    }
-    if (IsRefusal(end.status) && !awaits_token) {
+    const bool may_pass = grace.Covers(end, member.learner);
+    if (IsRefusal(end.status) && !may_pass) {
       return absl::AbortedError(
           absl::StrCat("the learner turned this ", member.noun, " away: ", end.status.message()));
     }
     const std::string reason = ExplainUnreachable(member.learner, end.status.message());
     if (end.was_welcomed || reason != last_reason) {
-      LOG(INFO) << (end.was_welcomed ? "lost the learner at " : "waiting for a learner at ")
-                << member.learner.address.ToString() << " (" << reason << ")";
+      LOG(LEVEL(may_pass ? absl::LogSeverity::kWarning : absl::LogSeverity::kInfo))
+          << (end.was_welcomed ? "lost the learner at " : "waiting for a learner at ")
+          << member.learner.address.ToString() << " (" << reason << ")";
       last_reason = reason;
     }
     pause = end.was_welcomed ? kFirstBackoff : std::min(2 * pause, kLongestBackoff);

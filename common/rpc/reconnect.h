@@ -26,7 +26,8 @@ struct Member {
 };
 
 // Runs one session after another until `stop` is set, with the credentials read anew for each.
-// Fails only if the learner turns the member away.
+// Fails only if the learner turns the member away. A refusal that a renewal or an upgrade may
+// soon end is first retried for a few minutes.
 absl::Status StayConnected(Member member, const std::function<SessionEnd(const Target&)>& session,
                            telemetry::Metrics& metrics, const std::atomic<bool>& stop);
 
