@@ -9,6 +9,18 @@
 namespace landfall::cli {
 namespace {
 
+// A blank line and a table, or nothing if there are no replicas.
+std::string ReplicasText(const proto::WorkerList& list) {
+  if (list.replicas().empty()) return "";
+  Rows rows = {{"REPLICA", "ADDRESS", "THREADS", "CONNECTED"}};
+  for (const proto::ReplicaInfo& replica : list.replicas()) {
+    rows.push_back({absl::StrCat(replica.name(), replica.silent() ? " (silent)" : ""),
+                    replica.address(), absl::StrCat(replica.threads()),
+                    telemetry::ShortDuration(replica.connected_seconds())});
+  }
+  return "\n" + Table(rows);
+}
+
 struct Workers {
   void Declare(program::Arguments& arguments) { remote.Declare(arguments); }
 
@@ -25,7 +37,8 @@ struct Workers {
                       telemetry::ShortDuration(worker.connected_seconds()),
                       worker.software_version()});
     }
-    output.Print(list, list.workers().empty() ? "no workers\n" : Table(rows));
+    output.Print(list,
+                 (list.workers().empty() ? "no workers\n" : Table(rows)) + ReplicasText(list));
     return absl::OkStatus();
   }
 
@@ -35,7 +48,7 @@ struct Workers {
 }  // namespace
 
 program::Command WorkersCommand() {
-  return program::MakeCommand<Workers>("workers", "List a learner's workers.",
+  return program::MakeCommand<Workers>("workers", "List a learner's workers and replicas.",
                                        "landfall workers --learner 127.0.0.1:7447");
 }
 

@@ -1,6 +1,11 @@
+#include <algorithm>
+#include <array>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
@@ -8,9 +13,11 @@
 #include "absl/time/clock.h"
 #include "common/base/machine.h"
 #include "common/base/stop_signal.h"
+#include "common/base/version.h"
 #include "common/program/command_line.h"
 #include "common/program/learner_flags.h"
 #include "common/rpc/expiry.h"
+#include "common/rpc/refusals.h"
 #include "common/rpc/server.h"
 #include "common/telemetry/console.h"
 #include "learner/fleet/fleet_service.h"
@@ -21,6 +28,29 @@
 
 namespace landfall::learner {
 namespace {
+
+// The flags that mean nothing to a replica.
+constexpr std::array<std::string_view, 7> kQueueFlags = {
+    "--data-dir",          "--listen",      "--max-running",   "--checkpoint-interval-s",
+    "--compile-timeout-s", "--compile-mib", "--experiment-mib"};
+
+// Their variables are tolerated, because a replica runs from the learner's image, which sets some.
+absl::Status CheckNoQueueFlags(const std::vector<std::string_view>& words) {
+  for (const std::string_view word : words) {
+    const std::string_view flag = word.substr(0, word.find('='));
+    if (std::ranges::find(kQueueFlags, flag) == kQueueFlags.end()) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        flag, " does not apply with --join, because a replica does not listen and keeps no queue"));
+  }
+  return absl::OkStatus();
+}
+
+void LogStart(const std::string& data_dir, size_t experiments) {
+  std::error_code unknown;
+  LOG(INFO) << "Landfall " << SoftwareVersion() << ", data folder "
+            << std::filesystem::absolute(data_dir, unknown).string() << ", " << experiments
+            << (experiments == 1 ? " experiment" : " experiments");
+}
 
 struct LearnerCommand {
   void Declare(program::Arguments& arguments) {
@@ -102,6 +132,7 @@ struct LearnerCommand {
 
   absl::Status Replicate(const Address& learner, program::Output& output,
                          const std::atomic<bool>& stop) const {
+    ABSL_RETURN_IF_ERROR(CheckNoQueueFlags(words));
     if (learner.port == 0)
       return absl::InvalidArgumentError("--join: the port must be the learner's, not 0");
     const auto resolve = [&] {
@@ -122,6 +153,7 @@ struct LearnerCommand {
   absl::Status Lead(program::Output& output, const std::atomic<bool>& stop) const {
     ABSL_ASSIGN_OR_RETURN(const auto credentials, Credentials());
     ABSL_ASSIGN_OR_RETURN(std::unique_ptr<QueueStore> store, QueueStore::Open(data_dir));
+    LogStart(data_dir, store->Ids().size());
     telemetry::Metrics metrics;
     proto::Addresses addresses;
     ABSL_RETURN_IF_ERROR(ServeMetrics(metrics, addresses));
@@ -143,10 +175,16 @@ struct LearnerCommand {
          experiment_mib ? static_cast<size_t>(*experiment_mib) << 20
                         : UsableMemoryBytes() * 3 / 4 / max_running});
     const auto fleet = MakeFleetService(dispatcher);
-    const auto control = MakeControlService(queue, dispatcher, compile_limits);
+    const auto control =
+        MakeControlService(queue, dispatcher, compile_limits, [&replicas](proto::WorkerList& list) {
+          for (const auto& replica : replicas->Replicas())
+            *list.add_replicas() = replica->Describe();
+        });
+    rpc::TokenRefusals token_refusals(metrics);
     ABSL_ASSIGN_OR_RETURN(
         const auto server,
-        rpc::Server::Start(listen, credentials, {fleet.get(), control.get(), replicas->service()}));
+        rpc::Server::Start(listen, credentials, {fleet.get(), control.get(), replicas->service()},
+                           &token_refusals));
     addresses.set_listen(server->address().ToString());
     output.Print(addresses,
                  absl::StrCat("listening on ", addresses.listen(), "\n", MetricsLine(addresses)));
@@ -156,6 +194,8 @@ struct LearnerCommand {
     return absl::OkStatus();
   }
 
+  // The command line, which tells a flag from its environment variable.
+  std::vector<std::string_view> words;
   Address listen{"127.0.0.1", kDefaultLearnerPort};
   std::string data_dir;
   std::optional<Address> joined;
@@ -172,6 +212,19 @@ struct LearnerCommand {
   std::optional<int> experiment_mib;
 };
 
+program::Command CommandFor(const std::vector<std::string_view>& words) {
+  return {"landfall-learner",
+          "Keeps a queue of experiments, and trains them with whatever workers and replicas "
+          "connect.",
+          "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data",
+          [words](program::Arguments& arguments) {
+            const auto handler = std::make_shared<LearnerCommand>();
+            handler->words = words;
+            handler->Declare(arguments);
+            return [handler](program::Output& output) { return handler->Run(output); };
+          }};
+}
+
 }  // namespace
 }  // namespace landfall::learner
 
@@ -179,10 +232,5 @@ int main(int argc, char** argv) {
   if (landfall::IsIsolatedChild(argc, argv))
     return landfall::AnswerParent(landfall::learner::AnswerInspection);
   return landfall::program::RunService(
-      landfall::program::MakeCommand<landfall::learner::LearnerCommand>(
-          "landfall-learner",
-          "Keeps a queue of experiments, and trains them with whatever workers and replicas "
-          "connect.",
-          "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data"),
-      argc, argv);
+      landfall::learner::CommandFor(std::vector<std::string_view>(argv, argv + argc)), argc, argv);
 }

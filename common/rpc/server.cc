@@ -14,6 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/rpc/liveness.h"
+#include "common/rpc/refusals.h"
 #include "common/rpc/settings.h"
 #include "common/rpc/status.h"
 #include "proto/health.pb.h"
@@ -40,7 +41,8 @@ void RaiseDescriptorLimit() {
 
 class TokenCheck final : public grpc::AuthMetadataProcessor {
  public:
-  explicit TokenCheck(ServerCredentials credentials) : credentials_(std::move(credentials)) {}
+  TokenCheck(ServerCredentials credentials, TokenRefusals* refusals)
+      : credentials_(std::move(credentials)), refusals_(refusals) {}
 
   [[nodiscard]] bool IsBlocking() const override { return false; }
 
@@ -51,20 +53,23 @@ class TokenCheck final : public grpc::AuthMetadataProcessor {
       return found == metadata.end() ? ""
                                      : std::string_view(found->second.data(), found->second.size());
     };
-    return ToGrpc(Authorize(credentials_, header(":path"), header("authorization")));
+    const absl::Status verdict = Authorize(credentials_, header(":path"), header("authorization"));
+    if (!verdict.ok() && refusals_ != nullptr) refusals_->Note(header(":path"), verdict);
+    return ToGrpc(verdict);
   }
 
  private:
   ServerCredentials credentials_;
+  TokenRefusals* refusals_;
 };
 
 std::shared_ptr<grpc::ServerCredentials> Security(
-    const std::optional<ServerCredentials>& credentials) {
+    const std::optional<ServerCredentials>& credentials, TokenRefusals* refusals) {
   if (!credentials) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options;
   options.pem_key_cert_pairs.push_back({credentials->private_key, credentials->certificate});
   std::shared_ptr<grpc::ServerCredentials> security = grpc::SslServerCredentials(options);
-  security->SetAuthMetadataProcessor(std::make_shared<TokenCheck>(*credentials));
+  security->SetAuthMetadataProcessor(std::make_shared<TokenCheck>(*credentials, refusals));
   return security;
 }
 
@@ -72,14 +77,14 @@ std::shared_ptr<grpc::ServerCredentials> Security(
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(
     const Address& address, const std::optional<ServerCredentials>& credentials,
-    const std::vector<grpc::Service*>& services) {
+    const std::vector<grpc::Service*>& services, TokenRefusals* refusals) {
   RaiseDescriptorLimit();
   grpc::EnableDefaultHealthCheckService(true);
   google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   Address bound = address;
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address.ToString(), Security(credentials), &bound.port);
+  builder.AddListeningPort(address.ToString(), Security(credentials, refusals), &bound.port);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMostThreads));
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // Otherwise a second learner could bind the same port, and the two would split the workers.

@@ -15,14 +15,17 @@ class Service;
 
 namespace landfall::rpc {
 
+class TokenRefusals;
+
 // A running gRPC server. Destroying it cancels its calls and waits for them.
 class Server {
  public:
   // Adds the health and reflection services. With `credentials`, it speaks TLS and checks every
-  // call's token before reading its request. The services must outlive it.
+  // call's token before reading its request. It notes each refused token in `refusals`, unless
+  // that is null. The services and `refusals` must outlive it.
   static absl::StatusOr<std::unique_ptr<Server>> Start(
       const Address& address, const std::optional<ServerCredentials>& credentials,
-      const std::vector<grpc::Service*>& services);
+      const std::vector<grpc::Service*>& services, TokenRefusals* refusals = nullptr);
 
   Server(std::unique_ptr<grpc::Server> server, Address address);
   ~Server();

@@ -21,9 +21,13 @@ constexpr int kRefusalsToDrop = 3;
 constexpr double kLongestUnitS = 1e6;
 constexpr double kBackoffS = 1;
 
+bool IsOfThisBuild(const proto::Hello& hello) {
+  return hello.protocol() == rpc::kProtocolVersion && hello.software_version() == SoftwareVersion();
+}
+
 absl::Status CheckHello(const proto::Hello& hello) {
   // Another build might simulate differently, which no check of its results could show.
-  if (hello.protocol() != rpc::kProtocolVersion || hello.software_version() != SoftwareVersion()) {
+  if (!IsOfThisBuild(hello)) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the worker is Landfall ", PrintableText(hello.software_version(), 40), " with protocol ",
         hello.protocol(), ", and the learner is Landfall ", SoftwareVersion(), " with protocol ",
@@ -55,13 +59,16 @@ Dispatcher::Dispatcher(telemetry::Metrics& metrics, std::function<double()> cloc
 absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::string& address,
                                          WorkerLink& link) {
   if (absl::Status refusal = CheckHello(hello); !refusal.ok()) {
-    LOG(WARNING) << "turned away a worker at " << address << ": " << refusal.message();
+    refusals_.Note(IsOfThisBuild(hello) ? "other" : "build", address, refusal);
     return refusal;
   }
   const absl::MutexLock lock(mutex_);
-  if (workers_.size() >= kMostWorkers)
-    return absl::ResourceExhaustedError(
+  if (workers_.size() >= kMostWorkers) {
+    absl::Status refusal = absl::ResourceExhaustedError(
         absl::StrCat("the learner already has its limit of ", kMostWorkers, " workers"));
+    refusals_.Note("other", address, refusal);
+    return refusal;
+  }
   const int64_t id = next_worker_++;
   const FleetWorker& worker =
       workers_.try_emplace(id, id, hello, address, link, metrics_, clock_()).first->second;

@@ -11,6 +11,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "common/rpc/refusals.h"
 #include "common/telemetry/metrics.h"
 #include "learner/fleet/fleet_job.h"
 #include "learner/fleet/fleet_worker.h"
@@ -110,6 +111,7 @@ class Dispatcher {
       series_.Counter("fleet_refused_results_total", "Malformed or unasked-for results.");
   prometheus::Counter& dropped_workers_ = series_.Counter(
       "fleet_dropped_workers_total", "Workers that were dropped for their results.");
+  rpc::Refusals refusals_{metrics_, "worker", {"build", "other"}};
 
   absl::Mutex mutex_;
   int64_t next_worker_ ABSL_GUARDED_BY(mutex_) = 1;

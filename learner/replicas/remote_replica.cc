@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "common/base/text.h"
 #include "common/rpc/liveness.h"
 
@@ -9,9 +10,21 @@ namespace landfall::learner {
 
 RemoteReplica::RemoteReplica(const proto::ReplicaHello& hello, Route route, Write write)
     : name_(PrintableText(hello.name(), 80)),
+      address_(PrintableText(hello.address(), 80)),
+      joined_at_(absl::Now()),
       threads_(hello.threads()),
       route_(std::move(route)),
       write_(std::move(write)) {}
+
+proto::ReplicaInfo RemoteReplica::Describe() const {
+  proto::ReplicaInfo info;
+  info.set_name(name_);
+  info.set_address(address_);
+  info.set_threads(threads_);
+  info.set_connected_seconds(absl::ToDoubleSeconds(absl::Now() - joined_at_));
+  info.set_silent(!IsAlive());
+  return info;
+}
 
 void RemoteReplica::Send(std::function<void(proto::ToReplica&)> compose) {
   const absl::MutexLock lock(mutex_);

@@ -10,8 +10,10 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "common/base/thread_pool.h"
 #include "learner/replicas/route.h"
+#include "proto/control.pb.h"
 #include "proto/replica.pb.h"
 
 namespace landfall::learner {
@@ -28,6 +30,7 @@ class RemoteReplica {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] const Route& route() const { return route_; }
+  [[nodiscard]] proto::ReplicaInfo Describe() const;
 
   // `compose` runs on the writing thread, so that a large message does not hold up the caller.
   void Send(std::function<void(proto::ToReplica&)> compose) ABSL_LOCKS_EXCLUDED(mutex_);
@@ -60,6 +63,8 @@ class RemoteReplica {
   };
 
   const std::string name_;
+  const std::string address_;
+  const absl::Time joined_at_;
   const int threads_;
   const Route route_;
   const Write write_;

@@ -10,6 +10,7 @@
 #include "common/base/version.h"
 #include "common/rpc/liveness.h"
 #include "common/rpc/pieces.h"
+#include "common/rpc/refusals.h"
 #include "common/rpc/settings.h"
 #include "common/rpc/status.h"
 #include "proto/replica.grpc.pb.h"
@@ -23,10 +24,16 @@ bool IsLoopbackAddress(const std::string& address) {
   return address == "::1" || Address{address}.IsLoopback();
 }
 
+bool IsOfThisBuild(const proto::ReplicaHello& hello) {
+  return hello.protocol() == rpc::kProtocolVersion && hello.software_version() == SoftwareVersion();
+}
+
 class Replication final : public ReplicaService, public proto::Replication::Service {
  public:
   Replication(telemetry::Metrics& metrics, bool is_network_private)
-      : is_network_private_(is_network_private), series_(metrics) {}
+      : is_network_private_(is_network_private),
+        series_(metrics),
+        refusals_(metrics, "replica", {"build", "other"}) {}
 
   grpc::Service* service() override { return this; }
 
@@ -47,7 +54,9 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
     const absl::StatusOr<std::shared_ptr<RemoteReplica>> admitted =
         Admit(message.hello(), *context, *stream);
     if (!admitted.ok()) {
-      LOG(WARNING) << "turned away a replica: " << admitted.status().message();
+      const bool is_other_build = message.has_hello() && !IsOfThisBuild(message.hello());
+      refusals_.Note(is_other_build ? "build" : "other",
+                     PrintableText(message.hello().address(), 80), admitted.status());
       return rpc::ToGrpc(admitted.status());
     }
     RemoteReplica& replica = **admitted;
@@ -75,8 +84,7 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
                                                        grpc::ServerContext& context,
                                                        ReplicaStream& stream) {
     // Another build might compute other gradients, which no check of their sum could show.
-    if (hello.protocol() != rpc::kProtocolVersion ||
-        hello.software_version() != SoftwareVersion()) {
+    if (!IsOfThisBuild(hello)) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the replica is Landfall ", PrintableText(hello.software_version(), 40),
           ", and the learner is Landfall ", SoftwareVersion(), "; run the same build on both"));
@@ -108,6 +116,7 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
 
   const bool is_network_private_;
   telemetry::SeriesGroup series_;
+  rpc::Refusals refusals_;
   prometheus::Gauge& count_ = series_.Gauge("fleet_replicas", "Connected replicas.");
   prometheus::Gauge& threads_ =
       series_.Gauge("fleet_replica_threads", "The threads of all replicas.");

@@ -52,8 +52,12 @@ int MostWatchers() {
 
 class ControlService final : public proto::Control::Service {
  public:
-  ControlService(Queue& queue, Dispatcher& dispatcher, const CompileLimits& compile_limits)
-      : queue_(queue), dispatcher_(dispatcher), evaluations_(dispatcher, compile_limits) {}
+  ControlService(Queue& queue, Dispatcher& dispatcher, const CompileLimits& compile_limits,
+                 AddReplicas add_replicas)
+      : queue_(queue),
+        dispatcher_(dispatcher),
+        add_replicas_(std::move(add_replicas)),
+        evaluations_(dispatcher, compile_limits) {}
 
   grpc::Status Submit(ServerContext* context, const proto::SubmitRequest* request,
                       Summary* reply) override {
@@ -124,6 +128,7 @@ class ControlService final : public proto::Control::Service {
   grpc::Status ListWorkers(ServerContext* /*context*/, const proto::ListWorkersRequest* /*request*/,
                            proto::WorkerList* reply) override {
     *reply = dispatcher_.Workers();
+    add_replicas_(*reply);
     return grpc::Status::OK;
   }
 
@@ -174,6 +179,7 @@ class ControlService final : public proto::Control::Service {
 
   Queue& queue_;
   Dispatcher& dispatcher_;
+  const AddReplicas add_replicas_;
   Evaluations evaluations_;
   CallLimit watchers_{MostWatchers(), "watchers"};
   CallLimit submissions_{rpc::kMostSubmissions, "submissions"};
@@ -184,8 +190,10 @@ class ControlService final : public proto::Control::Service {
 }  // namespace
 
 std::shared_ptr<grpc::Service> MakeControlService(Queue& queue, Dispatcher& dispatcher,
-                                                  const CompileLimits& compile_limits) {
-  return std::make_shared<ControlService>(queue, dispatcher, compile_limits);
+                                                  const CompileLimits& compile_limits,
+                                                  AddReplicas add_replicas) {
+  return std::make_shared<ControlService>(queue, dispatcher, compile_limits,
+                                          std::move(add_replicas));
 }
 
 }  // namespace landfall::learner

@@ -95,6 +95,34 @@ TEST_F(ReplicaFaultsTest, TheSumsHangWhileEveryLearnerIsAlive) {
   ExpectUndisturbedWeights();
 }
 
+TEST(Replicas, AreListedWithTheWorkers) {
+  const Cluster cluster;
+  // The learner's image sets these variables.
+  const Program replica({"/usr/bin/env", "LANDFALL_DATA_DIR=/data", "LANDFALL_LISTEN=127.0.0.1:0",
+                         SiblingProgram("landfall-learner"), "--join", cluster.address(), "--name",
+                         "second", "--threads", "2"});
+  ASSERT_TRUE(Eventually([&] { return cluster.Metric("landfall_fleet_replicas ") == 1; }))
+      << replica.errors();
+  const auto list = Program(cluster.Command({"workers"})).Result<proto::WorkerList>();
+  ASSERT_EQ(list.replicas_size(), 1);
+  EXPECT_EQ(list.replicas(0).name(), "second");
+  EXPECT_EQ(list.replicas(0).threads(), 2);
+  Program text({"landfall", "workers", "--learner", cluster.address()});
+  ASSERT_EQ(text.Wait(), 0);
+  EXPECT_THAT(text.output(),
+              testing::ContainsRegex("no workers\n\nREPLICA.*\nsecond +127.0.0.1 +2 "));
+}
+
+TEST(Replicas, RefuseTheFlagsOfAQueue) {
+  const Cluster cluster;
+  for (const Words& flags : std::vector<Words>{
+           {"--data-dir", "data"}, {"--listen=127.0.0.1:0"}, {"--max-running", "2"}}) {
+    const auto replica = cluster.StartReplica(flags);
+    EXPECT_EQ(replica->Wait(), 2);
+    EXPECT_THAT(replica->errors(), HasSubstr("does not apply with --join"));
+  }
+}
+
 // In a network namespace of its own, so that nothing could be sent even if the refusal failed.
 TEST(Replicas, NeedToBeToldThatAnotherMachinesNetworkIsPrivate) {
   const Words offline = {"/usr/bin/unshare", "--map-root-user", "--net"};

@@ -73,6 +73,11 @@ TEST_F(SecurityTest, WorkingNeedsTheWorkerToken) {
     EXPECT_EQ(worker->Wait(), 1);
     EXPECT_THAT(worker->errors(), HasSubstr("turned this worker away"));
   }
+  EXPECT_EQ(cluster_.Metric(R"(landfall_refused_calls_total{reason="token",role="worker"})"), 2);
+  EXPECT_EQ(cluster_.Metric(R"(landfall_refused_calls_total{reason="token",role="user"})"), 0);
+  EXPECT_THAT(cluster_.learner().errors(),
+              testing::AllOf(HasSubstr("turned away a worker: this needs the worker token"),
+                             Not(HasSubstr(Token("user")))));
 }
 
 TEST_F(SecurityTest, AClientWithoutTlsOrWithAnotherAuthorityIsToldSo) {

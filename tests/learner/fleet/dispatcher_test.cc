@@ -1,7 +1,10 @@
 #include "learner/fleet/dispatcher.h"
 
+#include <prometheus/registry.h>
+
 #include <cmath>
 #include <deque>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/version.h"
@@ -302,6 +305,13 @@ TEST_F(DispatcherTest, AnIncompatibleWorkerIsTurnedAwayWithBothVersions) {
   hello.set_protocol(rpc::kProtocolVersion);
   EXPECT_THAT(dispatcher_.Join(hello, "here", worker), FailsWith("9.9.9", "the same build"));
   EXPECT_THAT(dispatcher_.Join(HelloWith(0), "here", worker), FailsWith("capacity"));
+  std::map<std::string, double> refusals;
+  for (const prometheus::MetricFamily& family : metrics_.registry().Collect()) {
+    if (family.name != "landfall_refused_calls_total") continue;
+    // Labels are sorted by name, so `reason` comes before `role`.
+    for (const auto& series : family.metric) refusals[series.label[0].value] = series.counter.value;
+  }
+  EXPECT_THAT(refusals, ElementsAre(testing::Pair("build", 2), testing::Pair("other", 1)));
 }
 
 TEST_F(DispatcherTest, CountsTheTimeThatThreadsAreIdle) {
