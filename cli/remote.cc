@@ -20,7 +20,8 @@ void Remote::DeclareOptional(program::Arguments& arguments) {
 
 void Remote::DeclareTimeout(program::Arguments& arguments) {
   arguments.Number("--timeout-s", 0, 86'400, timeout_s_,
-                   "How long to keep trying a learner that does not answer");
+                   "How long to keep trying a learner that does not answer; a watch or an "
+                   "evaluation that has begun waits 10 minutes");
 }
 
 absl::StatusOr<rpc::ControlClient> Remote::Client() const {

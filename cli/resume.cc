@@ -17,7 +17,7 @@ namespace {
 
 struct Resume {
   void Declare(program::Arguments& arguments) {
-    DeclareId(arguments, id);
+    arguments.Files("ids", "ID", ids, "The experiments' ids; if one is unknown, none is resumed");
     arguments.Texts("--set", "budget.samples=N", overrides,
                     "Change the budget; nothing else may change");
     remote.Declare(arguments);
@@ -25,19 +25,42 @@ struct Resume {
 
   absl::Status Run(program::Output& output) const {
     ABSL_ASSIGN_OR_RETURN(const rpc::ControlClient client, remote.Client());
-    ABSL_ASSIGN_OR_RETURN(const proto::ResumeRequest request, MakeRequest());
-    ABSL_ASSIGN_OR_RETURN(const proto::Summary summary,
-                          UnknownIdAsBadInput(client.Resume(request)));
-    if (store::StateOf(summary) == store::RunState::kSucceeded)
-      LOG(INFO) << "the experiment has used its whole budget; to train further, raise the budget "
-                   "with --set budget.samples=N";
-    output.Print(summary, SummaryText(summary));
+    ABSL_ASSIGN_OR_RETURN(proto::ResumeRequest request, MakeRequest());
+    if (ids.size() > 1) {
+      for (const std::string& id : ids)
+        ABSL_RETURN_IF_ERROR(UnknownIdAsBadInput(client.GetStatus(id)).status());
+    }
+    proto::ExperimentList list;
+    std::string text;
+    for (const std::string& id : ids) {
+      request.set_id(id);
+      const absl::StatusOr<proto::Summary> summary = UnknownIdAsBadInput(client.Resume(request));
+      if (!summary.ok()) return NameRefused(id, summary.status());
+      LOG_IF(INFO, store::StateOf(*summary) == store::RunState::kSucceeded)
+          << "experiment " << id
+          << " has used its whole budget; to train further, raise the budget with --set "
+             "budget.samples=N";
+      *list.add_experiments() = *summary;
+      text += SummaryText(*summary);
+    }
+    if (ids.size() == 1) {
+      output.Print(list.experiments(0), text);
+    } else {
+      output.Print(list, text);
+    }
     return absl::OkStatus();
+  }
+
+  // The learner resumes one experiment at a time, so the user must learn how far the command got.
+  [[nodiscard]] absl::Status NameRefused(const std::string& id, const absl::Status& refusal) const {
+    if (ids.size() == 1) return refusal;
+    return {refusal.code(),
+            absl::StrCat("experiment ", id,
+                         " and the ids after it were not resumed: ", refusal.message())};
   }
 
   [[nodiscard]] absl::StatusOr<proto::ResumeRequest> MakeRequest() const {
     proto::ResumeRequest request;
-    request.set_id(id);
     for (const std::string& assignment : overrides) {
       std::string_view value = assignment;
       const double samples = absl::ConsumePrefix(&value, "budget.samples=")
@@ -53,7 +76,7 @@ struct Resume {
     return request;
   }
 
-  std::string id;
+  std::vector<std::string> ids;
   std::vector<std::string> overrides;
   Remote remote;
 };
@@ -62,7 +85,7 @@ struct Resume {
 
 program::Command ResumeCommand() {
   return program::MakeCommand<Resume>("resume",
-                                      "Queue a stopped, failed or finished experiment again.",
+                                      "Queue stopped, failed or finished experiments again.",
                                       "landfall resume 3 --set budget.samples=8e6");
 }
 

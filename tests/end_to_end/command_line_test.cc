@@ -52,6 +52,7 @@ TEST(CommandLine, BadInputExitsWithTwoAndOneJsonValue) {
         .error();
   };
   EXPECT_THAT(refusal({"trian"}), HasSubstr("did you mean 'train'?"));
+  EXPECT_THAT(refusal({"cancel", "3"}), HasSubstr("did you mean 'stop'?"));
   EXPECT_THAT(refusal({"eval", "run", "--episode", "5"}), HasSubstr("did you mean '--episodes'?"));
   EXPECT_THAT(refusal({"eval", "run", "--episodes", "0"}), HasSubstr("from 1 to 1000000"));
   EXPECT_THAT(refusal({"eval", "no-such-run"}), HasSubstr("is not a run"));

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/base/version.h"
 #include "common/store/record_file.h"
 #include "tests/support/cluster.h"
 #include "tests/support/proxy.h"
@@ -126,6 +127,79 @@ TEST_F(QueueTest, FoldersOfACommitThatDidNotEndDoNotCount) {
   EXPECT_THAT(cluster_.Ids(), ElementsAre("1"));
   EXPECT_THAT(Folders(), ElementsAre("1"));
   EXPECT_EQ(cluster_.Submit(kCartpole), "5");
+}
+
+TEST_F(QueueTest, AFolderOfOtherExperimentsIsRefusedAndLeftAlone) {
+  const Words files = {temp_.Write("lab/experiments/2024/notes.txt", "a"),
+                       temp_.Write("lab/experiments/new-1.partial/notes.txt", "b"),
+                       temp_.Write("lab/experiments/7.deleted", "c")};
+  EXPECT_THAT(Program({"landfall-learner", "--data-dir", temp_ / "lab", "--listen", "127.0.0.1:0",
+                       "--json"})
+                  .Result<proto::ErrorReport>(2)
+                  .error(),
+              HasSubstr("is not a learner's queue"));
+  for (const std::string& file : files) EXPECT_TRUE(fs::exists(file)) << file;
+}
+
+TEST_F(QueueTest, AFolderOpensAfterACrashInItsFirstSubmission) {
+  temp_.Write("data/experiments/new-1.partial/bundle.bin", "half");
+  temp_.Write("data/experiments/head.bin.tmp", "half");
+  const Cluster restarted({}, temp_ / "data");
+  EXPECT_FALSE(fs::exists(temp_ / "data/experiments/new-1.partial"));
+  EXPECT_EQ(restarted.Submit(kCartpole), "1");
+}
+
+TEST_F(QueueTest, AStartRemovesOnlyItsOwnLeftoversAndSaysWhatItFound) {
+  SubmitMany(1);
+  KillLearner();
+  fs::remove(experiments() / "head.bin");
+  for (const char* name : {"new-7.partial", "7.deleted", "new-a.partial", "notes.deleted"})
+    fs::create_directory(experiments() / name);
+  cluster_.StartLearner();
+  EXPECT_THAT(Folders(), UnorderedElementsAre("1", "new-a.partial", "notes.deleted"));
+  EXPECT_THAT(cluster_.learner().errors(),
+              HasSubstr(absl::StrCat("Landfall ", SoftwareVersion(), ", data folder ",
+                                     cluster_.data_dir(), ", 1 experiment\n")));
+}
+
+TEST_F(QueueTest, AnExperimentWaitsWhileARestartedLearnerHasTooLittleMemoryForIt) {
+  const std::string data = temp_ / "data";
+  ASSERT_EQ(Cluster({}, data).Submit(kCartpole, {"rollout.envs=16384"}), "1");
+  {
+    Cluster small({"--max-running", "1", "--experiment-mib", "10"}, data);
+    ASSERT_TRUE(Eventually([&] { return small.Status("1").waiting_for() == "memory"; }));
+    EXPECT_EQ(small.Status("1").state(), "queued");
+    EXPECT_THAT(small.Status("1").error(),
+                testing::AllOf(HasSubstr("--experiment-mib"), HasSubstr("--max-running")));
+    EXPECT_EQ(small.Metric("landfall_queue_waiting_for_memory"), 1);
+    EXPECT_EQ(small.Metric("landfall_queue_failures_total"), 0);
+    ASSERT_EQ(small.Submit(kCartpole), "2");
+    EXPECT_EQ(small.learner().WordAfter("experiment 2: running from "), "0");
+  }
+  EXPECT_EQ(Cluster({}, data).learner().WordAfter("experiment 1: running from "), "0");
+}
+
+TEST_F(QueueTest, FailuresAndFreeSpaceAreMetrics) {
+  EXPECT_EQ(cluster_.Metric("landfall_queue_failures_total"), 0);
+  EXPECT_THAT(cluster_.Metric("landfall_queue_disk_free_bytes"),
+              testing::AllOf(testing::Gt(0.0),
+                             testing::Le(static_cast<double>(fs::space(experiments()).capacity))));
+  const auto worker = cluster_.StartWorker();
+  const std::string id = cluster_.Submit(kCartpole, {"physics.divergence_speed=0.001"});
+  ASSERT_EQ(cluster_.AwaitEnd(id).state(), "failed");
+  EXPECT_EQ(cluster_.Metric("landfall_queue_failures_total"), 1);
+}
+
+TEST_F(QueueTest, ResumeTakesSeveralIdsAndResumesNoneIfOneIsUnknown) {
+  SubmitMany(3);
+  ASSERT_THAT(cluster_.client().StopExperiments({"1", "2", "3"}), IsOk());
+  EXPECT_THAT(Error({"resume", "1", "9"}, 2), HasSubstr("no experiment '9'"));
+  EXPECT_THAT(cluster_.States(), testing::Each("stopped"));
+  const auto list = Program(cluster_.Command({"resume", "3", "1"})).Result<proto::ExperimentList>();
+  ASSERT_EQ(list.experiments_size(), 2);
+  EXPECT_EQ(list.experiments(0).id(), "3");
+  EXPECT_THAT(cluster_.States(), ElementsAre(Not("stopped"), "stopped", Not("stopped")));
+  EXPECT_EQ(Program(cluster_.Command({"resume", "2"})).Result<proto::Summary>().id(), "2");
 }
 
 TEST_F(QueueTest, EachMemberOfASweepKeepsItsOwnModel) {
