@@ -26,11 +26,6 @@ def run(name: str) -> str:
     return f'landfall_run_{name}{{run=~"$run"}}'
 
 
-def counted(name: str) -> str:
-    """Like `run`, but with a gap where the curriculum's window is empty."""
-    return f"{run(name)} and {run('window_episodes')} > 0"
-
-
 def rate(series: str) -> str:
     """Gives a counter's growth per second."""
     return f"rate({series}[$__rate_interval])"
@@ -106,7 +101,7 @@ def learning() -> list[Panel]:
     """Answers whether it is learning."""
     samples, budget = run("samples_total"), run("budget_samples")
     left = f"({budget} - {samples}) / ({SPEED} > 0)"
-    gate = {RUN: counted("success_ratio"), "{{run}} gate": run("promote_above_ratio")}
+    gate = {RUN: run("success_ratio"), "{{run}} gate": run("promote_above_ratio")}
     terms = {"{{run}} {{term}}": run("reward_per_second")}
     losses = {"{{run}} value": run("value_loss"), "{{run}} policy": run("policy_loss")}
     steps = {"{{run}} KL": run("kl_divergence"), "{{run}} rate": run("learning_rate")}
@@ -114,7 +109,7 @@ def learning() -> list[Panel]:
     ranges = {"{{run}} {{term}} {{end}}": run("range")}
     measures = {"{{run}} {{term}}": run("measure")}
     return [
-        number("Success", "percentunit", counted("success_ratio"), "Of the last episodes.", RUN),
+        number("Success", "percentunit", run("success_ratio"), "Of the last episodes.", RUN),
         number("Stage", "none", run("stage"), "Of the curriculum, from 0.", RUN),
         number("Budget used", "percentunit", f"{samples} / {budget}", "In samples.", RUN),
         number("Time left", "s", left, "At the present rate.", RUN),
@@ -122,7 +117,7 @@ def learning() -> list[Panel]:
         graph("Stage", "none", {RUN: run("stage")}, "Success drops at each step, and recovers."),
         graph("Ranges", "none", ranges, "What new episodes draw from. Stages and ADR move them."),
         graph("Measures", "none", measures, "The means that success is judged on, and others."),
-        graph("Return", "none", {RUN: counted("mean_return")}, "The mean of the last episodes."),
+        graph("Return", "none", {RUN: run("mean_return")}, "The mean of the last episodes."),
         graph("Reward terms", "none", terms, "Weighted, per second of an episode."),
         graph("Episode length", "s", length, "Short episodes are ones that end in a fall."),
         graph("Exploration", "none", {RUN: run("action_std")}, "The noise on the actions."),
@@ -228,11 +223,14 @@ def fleet() -> list[Panel]:
         "refused results": faults("landfall_fleet_refused_results_total"),
         "dropped workers": faults("landfall_fleet_dropped_workers_total"),
         "experiments set back": faults("landfall_queue_setbacks_total"),
+        "experiments failed": faults("landfall_queue_failures_total"),
     }
     numerics = {
         "{{run}} diverged episodes": faults(run("diverged_episodes_total")),
         "{{run}} undone updates": faults(run("undone_updates_total")),
     }
+    turned_away = {"{{role}} {{reason}}": faults("landfall_refused_calls_total")}
+    disk = {"free": "landfall_queue_disk_free_bytes"}
     cut_off = "sum(1 - landfall_worker_connected)"
     replicas = {
         "connected": "landfall_fleet_replicas",
@@ -254,6 +252,8 @@ def fleet() -> list[Panel]:
         graph("Other faults, per minute", "none", refused, "Each is explained in the log."),
         graph("Numerical faults, per minute", "none", numerics, "Both are left out of training."),
         graph("Checkpoint age", "s", {RUN: age}, "A sawtooth of --checkpoint-interval-s."),
+        graph("Turned away, per minute", "none", turned_away, "For their token or their build."),
+        graph("Free disk space", "bytes", disk, "In the learner's data folder."),
         graph("Replicas", "none", replicas, "Those that are cut off show only on Kubernetes."),
         graph("Updates of each replica, per minute", "none", updates, "Only on Kubernetes."),
         graph("Threads of each replica", "none", replica_threads, "Only on Kubernetes."),

@@ -89,13 +89,38 @@ groups:
 
       - alert: LandfallExperimentsSetBack
         # An experiment that stays stuck is tried again every 2 minutes.
-        expr: increase(landfall_queue_setbacks_total[10m]) > 3
+        expr: increase(landfall_queue_setbacks_total[10m]) > 3 or landfall_queue_waiting_for_memory > 0
         labels: {severity: critical}
         annotations:
           summary: Experiments are held back in the queue, as they are when the disk is full or read-only.
           action: >-
             `landfall list` and `landfall status ID` give the reason. Enlarge or repair the learner's
-            volume, or `landfall delete` old experiments; the queue then goes on by itself.
+            volume, or `landfall delete` old experiments; the queue then goes on by itself. For
+            experiments that wait for memory, restart the learner with more memory, a higher
+            --experiment-mib or a lower --max-running.
+
+      # The second part catches a failure that came before the first scrape of a learner.
+      - alert: LandfallExperimentFailed
+        expr: >-
+          increase(landfall_queue_failures_total[30m]) > 0
+          or (landfall_queue_failures_total > 0 unless landfall_queue_failures_total offset 30m)
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: An experiment has failed in the last 30 minutes.
+          action: >-
+            `landfall list` shows which, and `landfall status ID` gives the error. If the cause can be
+            mended, `landfall resume ID` continues from the last checkpoint.
+
+      - alert: LandfallDiskLow
+        expr: landfall_queue_disk_free_bytes < 2 * 1024 ^ 3
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The learner's data folder has only {{ $value | humanize1024 }}B free.
+          action: >-
+            Enlarge the learner's volume, or `landfall fetch` old experiments and `landfall delete` them.
+            The queue pauses when a checkpoint no longer fits.
 
       - alert: LandfallCredentialsExpiring
         expr: min by (job) (landfall_credentials_expiry_timestamp_seconds) - time() < 30 * 86400

@@ -15,6 +15,9 @@ tests:
       - {series: 'landfall_run_success_ratio{run="1",name="a"}', values: 0+0.005x90}
       - {series: 'landfall_run_checkpoint_timestamp_seconds{run="1",name="a"}', values: 0+60x90}
       - {series: landfall_queue_setbacks_total, values: 0x87 1 1 1}
+      - {series: landfall_queue_failures_total, values: 0x90}
+      - {series: landfall_queue_waiting_for_memory, values: 0x90}
+      - {series: landfall_queue_disk_free_bytes, values: 3000000000x90}
     promql_expr_test:
       - {expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 90m, exp_samples: []}
       - {expr: *firing, eval_time: 105m, exp_samples: [{labels: '{alertname="LandfallLearnerDown"}', value: 1}]}
@@ -68,6 +71,53 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 55m, exp_samples: []}
       - {expr: *firing, eval_time: 70m, exp_samples: [{labels: '{alertname="LandfallCurriculumStalled"}', value: 1}]}
+
+  - name: a stalled curriculum whose success was at first not measured
+    interval: 1m
+    input_series:
+      - *workers
+      - *updates
+      - *stage
+      - *stages
+      - {series: 'landfall_run_success_ratio{run="1",name="a"}', values: _x20 0.4x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 70m, exp_samples: [{labels: '{alertname="LandfallCurriculumStalled"}', value: 1}]}
+
+  - name: a failed experiment, for half an hour
+    interval: 1m
+    input_series:
+      - *workers
+      - {series: landfall_queue_failures_total, values: 0x39 1x50}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 39m, exp_samples: []}
+      - {expr: *firing, eval_time: 42m, exp_samples: [{labels: '{alertname="LandfallExperimentFailed"}', value: 1}]}
+      - {expr: *firing, eval_time: 75m, exp_samples: []}
+
+  - name: an experiment that failed before the first scrape
+    interval: 1m
+    input_series:
+      - *workers
+      - {series: landfall_queue_failures_total, values: 1x90}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 2m, exp_samples: [{labels: '{alertname="LandfallExperimentFailed"}', value: 1}]}
+      - {expr: *firing, eval_time: 35m, exp_samples: []}
+
+  - name: an experiment that waits for memory
+    interval: 1m
+    input_series:
+      - *workers
+      - {series: landfall_queue_waiting_for_memory, values: 1x90}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 60m, exp_samples: [{labels: '{alertname="LandfallExperimentsSetBack"}', value: 1}]}
+
+  - name: a disk that fills up
+    interval: 1m
+    input_series:
+      - *workers
+      - {series: landfall_queue_disk_free_bytes, values: 2200000000x19 2100000000x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 19m, exp_samples: []}
+      - {expr: *firing, eval_time: 26m, exp_samples: [{labels: '{alertname="LandfallDiskLow"}', value: 1}]}
 
   - name: diverging physics
     interval: 1m
