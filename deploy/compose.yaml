@@ -1,4 +1,4 @@
-# A learner, workers, optional replicas, Prometheus and Grafana on one machine. See docs/deployment.md.
+# A learner, workers, Prometheus and Grafana on one machine. See docs/deployment.md.
 name: landfall
 
 x-confined: &confined
@@ -39,10 +39,6 @@ services:
     <<: [*confined, *learner-image, *after-secrets]
     environment:
       LANDFALL_CREDENTIALS: /secrets/learner/current
-      LANDFALL_PRIVATE_NETWORK: "true"
-    networks: [default, sums]
-    # Linux would otherwise answer on the default network for its address on `sums` too.
-    sysctls: {net.ipv4.conf.all.arp_ignore: 1}
     ports: ["127.0.0.1:${LANDFALL_PORT:-7447}:7447"]
     # It finishes the update in progress and saves it.
     stop_grace_period: 2m
@@ -50,20 +46,6 @@ services:
       - data:/data
       - learner-secrets:/secrets/learner:ro
       - user-secrets:/secrets/user:ro
-
-  # There are none until `--scale replica=N`.
-  replica:
-    <<: [*confined, *learner-image, *after-secrets]
-    deploy: {replicas: 0}
-    environment:
-      LANDFALL_JOIN: learner:7447
-      LANDFALL_CREDENTIALS: /secrets/worker
-      LANDFALL_PRIVATE_NETWORK: "true"
-      LANDFALL_THREADS: ${LANDFALL_REPLICA_THREADS:-}
-    # With no other network, `learner` can only resolve to the learner's address on this one.
-    networks: [sums]
-    volumes:
-      - worker-secrets:/secrets/worker:ro
 
   worker:
     <<: [*confined, *after-secrets]
@@ -118,11 +100,6 @@ services:
       - ./grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana-secrets:/secrets/grafana:ro
       - grafana-data:/var/lib/grafana
-
-networks:
-  # The gradient sums are neither encrypted nor authenticated. Attach no other service, not even
-  # Prometheus: it could reach every port of the learner and the replicas.
-  sums: {internal: true}
 
 volumes:
   data:

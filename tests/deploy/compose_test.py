@@ -1,4 +1,4 @@
-"""Runs deploy/compose.yaml under Podman, in a network namespace of its own: `make test-compose`."""
+"""Runs the Compose files under Podman, in a network namespace of their own: `make test-compose`."""
 
 import os
 import unittest
@@ -35,12 +35,18 @@ class ComposeTest(StackTest):
         self.remote = [*self.inside, "env", secrets, BIN / "landfall"]
 
     def compose(self, *words):
-        command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "--project-name=test"]
+        files = [f"--file={DEPLOY / name}" for name in ("compose.yaml", "compose.replicas.yaml")]
+        command = ["docker-compose", *files, "--project-name=test"]
         return run(*command, *words, env=self.environment)
 
     def scale(self, workers, replicas=0):
         scale = [f"--scale=worker={workers}", f"--scale=replica={replicas}"]
         self.compose("up", "--detach", "--no-build", "--no-recreate", *scale, *SERVICES)
+
+    def copy_credentials(self):
+        (self.folder / "secrets").mkdir(mode=0o700, exist_ok=True)
+        for name in ("ca.crt", "user.token"):
+            self.compose("cp", f"learner:/secrets/user/{name}", self.folder / "secrets" / name)
 
     def inspect(self, name, field):
         return run("podman", "inspect", "--format", "{{" + field + "}}", name).strip()
@@ -81,9 +87,9 @@ class ComposeTest(StackTest):
             with self.assertRaises(AssertionError, msg=f"a worker reached {target} on `sums`"):
                 connect("test-worker-1", target, "sums")
 
-    def test_a_run_outlasts_scaling_and_a_restart(self):
+    def test_a_run_outlasts_scaling_a_renewal_and_a_restart(self):
         self.scale(1)
-        self.compose("cp", "learner:/secrets/user", self.folder / "secrets")
+        self.copy_credentials()
         self.assertEqual(
             self.compose("run", "--rm", "landfall", "submit", "experiment.yaml"), "1\n"
         )
@@ -106,7 +112,9 @@ class ComposeTest(StackTest):
 
         address = ".NetworkSettings.Networks.test_default.IPAddress"
         before = self.inspect("test-learner-1", address)
+        self.compose("run", "--rm", "secrets", "--renew")
         self.compose("restart", "learner")
+        self.copy_credentials()
         print("the learner moved from", before, "to", self.inspect("test-learner-1", address))
         self.await_progress()
         self.finish_and_compare_with_a_local_run()

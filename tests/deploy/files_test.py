@@ -17,10 +17,16 @@ from support import DEPLOY, ROOT, panel_queries, run
 KUBERNETES = DEPLOY / "kubernetes"
 KUSTOMIZATIONS = [KUBERNETES / "base", KUBERNETES / "submit", *KUBERNETES.glob("overlays/*")]
 
+# Stands in for `landfall credentials --out DIR --host NAME...`, so that no build is needed.
+FAKE_LANDFALL = """#!/bin/bash
+mkdir "$3"
+for file in ca.crt tls.crt worker.token user.token; do echo "$SRANDOM ${*:4}" >"$3/$file"; done
+"""
 
-def compose_config():
-    command = ["docker-compose", "--file", DEPLOY / "compose.yaml", "--profile=*", "config"]
-    return json.loads(run(*command, "--format=json"))
+
+def compose_config(*further_files):
+    files = [f"--file={DEPLOY / name}" for name in ("compose.yaml", *further_files)]
+    return json.loads(run("docker-compose", *files, "--profile=*", "config", "--format=json"))
 
 
 def selects(selector, labels):
@@ -64,20 +70,58 @@ class FilesTest(unittest.TestCase):
         run("shellcheck", *(path for pattern in scripts for path in ROOT.glob(pattern)))
 
     def test_compose_is_valid_and_publishes_on_loopback_only(self):
-        services = compose_config()["services"].values()
+        services = compose_config("compose.replicas.yaml")["services"].values()
         hosts = [port["host_ip"] for service in services for port in service.get("ports", [])]
         self.assertEqual(hosts, ["127.0.0.1"] * 3)
         self.assertTrue(all(service["read_only"] for service in services))
 
-    def test_compose_keeps_replicas_on_a_network_with_only_the_learner(self):
+    def test_compose_calls_no_network_private_by_default(self):
         config = compose_config()
+        self.assertEqual(list(config["networks"]), ["default"])
+        self.assertNotIn("replica", config["services"])
+        self.assertNotIn("sysctls", config["services"]["learner"])
+        self.assertNotIn("LANDFALL_PRIVATE_NETWORK", json.dumps(config))
+
+    def test_compose_keeps_replicas_on_a_network_with_only_the_learner(self):
+        config = compose_config("compose.replicas.yaml")
         services, replica = config["services"], config["services"]["replica"]
         attached = {name for name in services if "sums" in services[name].get("networks", {})}
         self.assertEqual(attached, {"learner", "replica"})
         self.assertTrue(config["networks"]["sums"]["internal"])
         self.assertEqual(list(replica["networks"]), ["sums"])
-        self.assertEqual(replica["deploy"]["replicas"], 0)
+        self.assertEqual(set(services["learner"]["networks"]), {"default", "sums"})
+        for key in ("image", "cap_drop", "security_opt", "restart", "depends_on"):
+            self.assertEqual(replica[key], services["learner"][key])
+        for name in attached:
+            self.assertEqual(services[name]["environment"]["LANDFALL_PRIVATE_NETWORK"], "true")
         self.assertEqual([volume["source"] for volume in replica["volumes"]], ["worker-secrets"])
+
+    def test_renewing_replaces_the_credentials_and_keeps_the_password_and_the_hosts(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for volume in ("learner", "worker", "user", "grafana"):
+            (folder / volume).mkdir()
+        (folder / "landfall").write_text(FAKE_LANDFALL)
+        (folder / "landfall").chmod(0o755)
+        env = {"PATH": f"{folder}:{os.defpath}", "LANDFALL_SECRETS_DIR": str(folder)}
+
+        def secrets(*words):
+            run(ROOT / "docker/landfall-secrets", *words, env=env)
+            shared = [path for path in folder.glob("*/*") if path.is_file()]
+            for path in shared:
+                current = folder / "learner/current" / path.name
+                self.assertEqual(path.read_text(), current.read_text())
+            return {str(path.relative_to(folder)): path.read_text() for path in shared}
+
+        first = secrets("a.example", "b.example")
+        self.assertEqual(secrets("localhost"), first)
+        renewed = secrets("--renew")
+        self.assertEqual(
+            {name for name in first if first[name] == renewed[name]}, {"grafana/password"}
+        )
+        self.assertIn("--host learner --host a.example --host b.example", renewed["user/ca.crt"])
+        self.assertIn("--host learner --host c\n", secrets("--renew", "c")["worker/ca.crt"])
+        with self.assertRaisesRegex(AssertionError, "usage"):
+            secrets("--renwe")
 
     def test_the_health_check_expects_no_grpc_port_of_a_replica(self):
         # The port is bound and does not listen, so it refuses connections.
