@@ -26,6 +26,19 @@ bool CountsColumns(const std::vector<std::string>& cells) {
   return cells.size() > 3;
 }
 
+// Does for a single column what FindHeader does for several. Such a file can have no title, since
+// nothing would tell a title from a damaged first row.
+bool FindOnlyColumn(const PoseColumns& known, csv::Reader& reader) try {
+  reader.TreatHeaderAsRow({""});
+  if (!reader.NextRow()) return false;
+  const std::string_view cell = reader.Text(0);
+  if (!known.Find(cell) && !IsMostlyNumbers({&cell, 1})) return false;
+  reader.TreatHeaderAsRow({std::string(cell)});
+  return reader.NextRow();
+} catch (const csv::Error&) {
+  return false;
+}
+
 // Leaves the reader before the first row, with the columns' names as its header.
 void FindColumns(const TableFile& file, const std::vector<std::string>& stated,
                  const PoseColumns& known, csv::Reader& reader) {
@@ -33,7 +46,14 @@ void FindColumns(const TableFile& file, const std::vector<std::string>& stated,
   const bool has_line = reader.FindHeader([&](csv::Reader::Cells cells) {
     return IsMostlyNumbers(cells) || std::ranges::any_of(cells, is_known);
   });
-  if (!has_line) throw csv::Error(file.name + " has no table of two or more columns");
+  if (!has_line) {
+    reader = csv::Reader(file.name, file.contents);
+    if (!FindOnlyColumn(known, reader)) {
+      throw csv::Error(file.name +
+                       " has no table of two or more columns, and does not start with a joint's "
+                       "name or a number, as a single column must");
+    }
+  }
   const std::vector<std::string>& first = reader.header();
   const bool is_header = CountsColumns(first) || !IsMostlyNumbers(std::vector<std::string_view>(
                                                      first.begin(), first.end()));
@@ -82,12 +102,17 @@ absl::StatusOr<Table> ReadCsvTable(const TableFile& file, const std::vector<std:
       places.push_back(i);
     }
     table.values.resize(places.size());
+    size_t rows = 0;
     while (reader.NextRow()) {
+      if (!IsWithinTableLimits(++rows, places.size())) continue;
+      // In a single column, a blank line is a missing value, and skipping it would shift the rest.
+      if (reader.header().size() == 1 && rows > 1 && reader.line_number() > table.lines.back() + 1)
+        reader.FailAt(table.lines.back() + 1, "the line has no value; fill it in or delete it");
       table.lines.push_back(reader.line_number());
-      ABSL_RETURN_IF_ERROR(CheckTableSize(file, table.lines.size(), places.size()));
       for (size_t i = 0; i < places.size(); ++i)
         table.values[i].push_back(reader.Number(places[i]));
     }
+    ABSL_RETURN_IF_ERROR(CheckTableSize(file, rows, places.size()));
     if (const std::optional<long> line = reader.cut_line())
       reader.FailAt(*line, "the last row is cut short; complete it or delete it");
   } catch (const csv::Error& error) {

@@ -19,6 +19,7 @@ class NpzTableReader {
 
   absl::StatusOr<Table> Read(const std::vector<std::string>& stated) && {
     ABSL_RETURN_IF_ERROR(stated.empty() ? BindByName() : BindInOrder(stated));
+    ABSL_RETURN_IF_ERROR(CheckTableSize(file_, rows_, table_.columns.size()));
     if (archive_.Has("fps")) {
       ABSL_ASSIGN_OR_RETURN(const npz::Array fps, Array("fps"));
       if (fps.numbers.size() != 1 || !(fps.numbers[0] >= 0.1 && fps.numbers[0] <= 1e5))
@@ -44,9 +45,9 @@ class NpzTableReader {
     ABSL_ASSIGN_OR_RETURN(npz::Array array, Array(name));
     if (array.numbers.empty() || array.shape.empty() || array.shape.size() > 3)
       return Error(absl::StrCat("has the array ", Quoted(name), ", which is not rows of numbers"));
-    if (!table_.values.empty() && array.shape[0] != table_.rows()) {
-      return Error(absl::StrCat("has ", array.shape[0], " rows in ", Quoted(name), ", and ",
-                                table_.rows(), " in other arrays"));
+    if (!table_.columns.empty() && array.shape[0] != rows_) {
+      return Error(absl::StrCat("has ", array.shape[0], " rows in ", Quoted(name), ", and ", rows_,
+                                " in other arrays"));
     }
     return array;
   }
@@ -57,12 +58,13 @@ class NpzTableReader {
 
   absl::Status Add(const npz::Array& array, std::span<const std::string> names) {
     const size_t rows = array.shape[0];
+    rows_ = rows;
     for (size_t i = 0; i < names.size(); ++i) {
       const std::optional<int> column = known_.Find(names[i]);
       if (!column && names[i] != "skip") table_.unknown.push_back(names[i]);
       if (!column) continue;
       table_.columns.push_back(*column);
-      ABSL_RETURN_IF_ERROR(CheckTableSize(file_, rows, table_.columns.size()));
+      if (!IsWithinTableLimits(rows, table_.columns.size())) continue;
       std::vector<double>& values = table_.values.emplace_back(rows);
       for (size_t row = 0; row < rows; ++row) {
         values[row] = array.numbers[row * (array.numbers.size() / rows) + i];
@@ -152,6 +154,8 @@ class NpzTableReader {
   const PoseColumns& known_;
   npz::Archive archive_;
   Table table_;
+  // The rows of each bound array, which `table_` does not hold if they are too many.
+  size_t rows_ = 0;
 };
 
 }  // namespace

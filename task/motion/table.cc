@@ -14,9 +14,15 @@ std::string Table::Where(size_t row) const {
 }
 
 absl::Status CheckTableSize(const TableFile& file, size_t rows, size_t columns) {
-  if (rows <= kMostTableRows && rows * columns <= kMostTableValues) return absl::OkStatus();
-  return file.Error(absl::StrCat(file.name, " is over the limit of ", WithCommas(kMostTableRows),
-                                 " rows and ", WithCommas(kMostTableValues), " values"));
+  if (IsWithinTableLimits(rows, columns)) return absl::OkStatus();
+  const auto text = [](size_t count) { return WithCommas(static_cast<int64_t>(count)); };
+  const std::string size = absl::StrCat(file.name, " has ", text(rows), " rows of ", text(columns),
+                                        columns == 1 ? " column" : " columns");
+  if (rows > kMostTableRows)
+    return file.Error(absl::StrCat(size, "; the limit is ", text(kMostTableRows), " rows"));
+  return file.Error(absl::StrCat(size, ", which are ", text(rows * columns),
+                                 " values; the limit is ", text(kMostTableValues), " values, or ",
+                                 text(kMostTableValues / columns), " such rows"));
 }
 
 absl::StatusOr<Table> ReadTable(const TableFile& file, const PoseColumns& known) {

@@ -55,6 +55,12 @@ absl::StatusOr<Table> ReadCsvTable(const TableFile& file, const std::vector<std:
 absl::StatusOr<Table> ReadNpzTable(const TableFile& file, const std::vector<std::string>& stated,
                                    const PoseColumns& known);
 
+// A reader stores no values beyond the limits, but counts on, so that CheckTableSize can give the
+// whole size. `columns` counts only those that are used.
+constexpr bool IsWithinTableLimits(size_t rows, size_t columns) {
+  return rows <= kMostTableRows && rows * columns <= kMostTableValues;
+}
+
 // Refuses a table of this size if it is over the limits.
 absl::Status CheckTableSize(const TableFile& file, size_t rows, size_t columns);
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/store/run_folder.h"
+#include "task/motion/table.h"
 #include "task/rollout/load.h"
 #include "tests/support/playout.h"
 #include "tests/support/rig.h"
@@ -202,6 +203,37 @@ TEST_F(MotionTest, NamesWhatIsWrongWithAClip) {
   EXPECT_THAT(Load("\x93NUMPY"), FailsWith("numpy.savez"));
   EXPECT_THAT(Load(""), FailsWith("empty"));
   EXPECT_THAT(Rig::Load(kFlyer, {ActorSees("motion_time")}), FailsWith("motion.file"));
+}
+
+TEST_F(MotionTest, MayHaveASingleColumn) {
+  const auto load = [this](const std::string& clip, const std::string& columns = "") {
+    return Rig::Load(
+        R"(<mujoco><worldbody><body pos="0 0 1"><joint name="spin"/><geom size=".1"/></body>
+           </worldbody></mujoco>)",
+        {"control.torque_joints=[]", "motion={blend_s: 0, rate_hz: 50, columns: [" + columns + "]}",
+         "motion.file=" + temp_.Write("clip.csv", clip)});
+  };
+  for (const auto& task : {load("spin\n0\n0.01\n0.02\n"), load("0\n0.01\n0.02", "spin"),
+                           load("\uFEFFSpin\r\n0\r\n0.01\r\n0.02\r\n\r\n", "joints")}) {
+    ASSERT_THAT(task, IsOk()) << task.status();
+    for (const int row : {0, 1, 2})
+      EXPECT_NEAR((*task)->motion->positions[row][0], 0.01 * row, 1e-9);
+  }
+  EXPECT_THAT(load("0\n0.01\n"), FailsWith("clip.csv:1", "motion.columns"));
+  EXPECT_THAT(load("spin\n0\n\n0.02\n"), FailsWith("clip.csv:3", "no value"));
+  EXPECT_THAT(load("x0\n0.01\n", "spin"), FailsWith("clip.csv", "single column"));
+  // A decimal comma cannot be told from a separator here.
+  EXPECT_THAT(load("0,00\n0,01\n", "spin"), FailsWith("clip.csv:1", "2 values"));
+}
+
+TEST(TableSize, ARefusalGivesTheSizeAndTheLimitThatItExceeds) {
+  const TableFile file{.section = "motion", .name = "a.npz"};
+  EXPECT_THAT(CheckTableSize(file, 1'000'000, 16), IsOk());
+  EXPECT_THAT(CheckTableSize(file, 1'000'001, 1),
+              FailsWith("a.npz has 1,000,001 rows", "limit is 1,000,000 rows"));
+  EXPECT_THAT(CheckTableSize(file, 466'033, 36), IsOk());
+  EXPECT_THAT(CheckTableSize(file, 466'034, 36),
+              FailsWith("466,034 rows of 36 columns", "16,777,216 values", "466,033"));
 }
 
 TEST_F(MotionTest, BeginsAndEndsInTheDefaultPoseAndTakesLongerForAFartherOne) {
