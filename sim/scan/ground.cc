@@ -23,18 +23,21 @@ constexpr double kStrayCells = 4;
 // The samples that fall nearest to each point of a grid.
 class Cells {
  public:
-  static absl::StatusOr<Cells> Over(double width_m, double depth_m, double cell_m) {
-    const double longest = std::max(width_m, depth_m);
-    if (longest > kMostTerrainCells * cell_m || std::min(width_m, depth_m) < cell_m) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("is %.3g by %.3g m, and each side must have 1 to %d cells of %g m; check "
-                          "scene.terrain.unit, up and cell_m",
-                          width_m, depth_m, kMostTerrainCells, cell_m));
-    }
-    const auto points = [cell_m](double side) {
-      return 1 + static_cast<int>(std::lround(side / cell_m));
+  // `keys` are those under scene.terrain that decide the number of cells for this kind of file.
+  static absl::StatusOr<Cells> Over(double width_m, double depth_m, double cell_m,
+                                    std::string_view keys) {
+    const auto cells = [cell_m](double side_m) {
+      return side_m < cell_m ? 0 : std::round(side_m / cell_m);
     };
-    return Cells({points(depth_m), points(width_m), width_m, depth_m});
+    const double across = cells(width_m);
+    const double along = cells(depth_m);
+    if (std::max(across, along) > kMostTerrainCells || std::min(across, along) < 1) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("is %g by %g m, which makes %.0f by %.0f cells of %g m; each side must "
+                          "have 1 to %d cells, so check scene.terrain.%s",
+                          width_m, depth_m, across, along, cell_m, kMostTerrainCells, keys));
+    }
+    return Cells({1 + static_cast<int>(along), 1 + static_cast<int>(across), width_m, depth_m});
   }
 
   [[nodiscard]] double ColumnAt(double x) const { return x / grid_.width_m * (grid_.columns - 1); }
@@ -125,8 +128,9 @@ absl::StatusOr<Result> FromImage(const proto::Terrain& terrain) {
   const double pixel_m = terrain.size_m() / (width - 1);
   const double depth_m = pixel_m * (image.height - 1);
   // A grid finer than the image would make a stair of each pixel.
-  ABSL_ASSIGN_OR_RETURN(Cells cells, Cells::Over(terrain.size_m(), depth_m,
-                                                 std::max(terrain.cell_m(), pixel_m * (1 - 1e-9))));
+  const double cell_m = std::max(terrain.cell_m(), pixel_m * (1 - 1e-9));
+  ABSL_ASSIGN_OR_RETURN(Cells cells,
+                        Cells::Over(terrain.size_m(), depth_m, cell_m, "size_m and cell_m"));
   const double level_m = terrain.height_m() / std::max(1, brightest - darkest);
   for (size_t pixel = 0; pixel < pixels; ++pixel) {
     const auto [row, column] = std::div(static_cast<int>(pixel), static_cast<int>(width));
@@ -184,8 +188,8 @@ absl::StatusOr<Result> FromScan(const proto::Terrain& terrain) {
   const double unit_m = MetresIn(terrain.unit());
   const size_t outliers = DropOutliers(scan.cloud);
   const Bounds bounds = BoundsOf(scan);
-  ABSL_ASSIGN_OR_RETURN(
-      Cells cells, Cells::Over(unit_m * bounds.Side(0), unit_m * bounds.Side(1), terrain.cell_m()));
+  ABSL_ASSIGN_OR_RETURN(Cells cells, Cells::Over(unit_m * bounds.Side(0), unit_m * bounds.Side(1),
+                                                 terrain.cell_m(), "unit, up and cell_m"));
   if (unit_m * scan.resolution() > terrain.cell_m() / 10)
     return absl::InvalidArgumentError(
         "lies too far from its origin for float32, as map coordinates do; move it to the origin, "

@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "common/base/text.h"
 #include "common/csv/reader.h"
+#include "sim/model/urdf/mesh_checks.h"
 #include "sim/model/urdf/mesh_reader.h"
 
 namespace landfall::sim::scan {
@@ -64,6 +64,7 @@ absl::StatusOr<Scan> ReadCloudText(const std::string& path) try {
   const Columns columns = named.value_or(Columns{0, 1, 2});
   Scan scan;
   std::optional<Eigen::Vector3d> origin;
+  size_t points = 0;
   while (reader.NextRow()) {
     Eigen::Vector3d point;
     for (int axis = 0; axis < 3; ++axis) {
@@ -73,14 +74,22 @@ absl::StatusOr<Scan> ReadCloudText(const std::string& path) try {
     // Depth cameras write NaN where they see nothing.
     if (!(point.norm() < 1e12)) continue;
     if (!origin) origin = point;
-    if (scan.cloud.size() == kMostCloudPoints)
-      return absl::ResourceExhaustedError("has over " + WithCommas(kMostCloudPoints) + " points");
+    if (++points > kMostCloudPoints) continue;
     Eigen::Map<Eigen::Vector3f>(scan.cloud.emplace_back().data()) = (point - *origin).cast<float>();
   }
   if (!origin) return absl::InvalidArgumentError("has no points");
+  if (points > kMostCloudPoints) return urdf::TooMany(points, "points", kMostCloudPoints);
   return scan;
 } catch (const csv::Error& error) {
   return absl::InvalidArgumentError(absl::StrCat("cannot be read: ", error.what()));
+}
+
+absl::StatusOr<urdf::Mesh> ReadScannedMesh(const std::string& path) {
+  absl::StatusOr<urdf::Mesh> mesh = urdf::ReadMesh(path, /*keeps_cloud=*/true);
+  if (!absl::IsResourceExhausted(mesh.status())) return mesh;
+  return absl::ResourceExhaustedError(
+      absl::StrCat(mesh.status().message(),
+                   "; decimate it, as MeshLab or Blender can, and save it as one part"));
 }
 
 }  // namespace
@@ -93,7 +102,7 @@ absl::StatusOr<Scan> ReadScan(const std::string& path, const std::string& up) {
   if (extension == ".xyz" || extension == ".csv" || extension == ".txt") {
     ABSL_ASSIGN_OR_RETURN(scan, ReadCloudText(path));
   } else {
-    ABSL_ASSIGN_OR_RETURN(urdf::Mesh mesh, urdf::ReadMesh(path, /*keeps_cloud=*/true));
+    ABSL_ASSIGN_OR_RETURN(urdf::Mesh mesh, ReadScannedMesh(path));
     for (const Surface& part : mesh.parts)
       scan.surface.insert(scan.surface.end(), part.begin(), part.end());
     scan.cloud = std::move(mesh.cloud);

@@ -1,6 +1,7 @@
 #include "sim/model/urdf/mesh_assets.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
@@ -57,10 +58,8 @@ absl::StatusOr<std::vector<Surface>> ForCollisions(Mesh mesh, Asset& asset) {
       asset.repairs.emplace_back("a flat part of a collision mesh was left out");
       continue;
     }
-    if (hull.size() > kMostFaces) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("has a convex hull of over ", WithCommas(kMostFaces), " faces"));
-    }
+    if (hull.size() > kMostFaces)
+      return TooMany(hull.size(), "faces in its convex hull", kMostFaces);
     if (IsConcave(solid, hull))
       asset.repairs.emplace_back("a concave collision mesh collides as its convex hull");
     const bool is_large = solid.size() > kMostFaces;
@@ -83,6 +82,18 @@ absl::StatusOr<std::vector<Surface>> ForVisuals(const Mesh& mesh) {
         absl::StrCat("has over ", WithCommas(kMostFaces), " faces"));
   if (!HasArea(whole[0]) || CornersOf(whole[0]).size() < 4) return Damaged();
   return whole;
+}
+
+// The refusal of a collision mesh, after other meshes have taken so many files and bytes.
+absl::Status NoRoomFor(const std::vector<Surface>& parts, size_t other_files, size_t other_bytes) {
+  int64_t bytes = 0;
+  for (const Surface& part : parts) bytes += std::ssize(BinaryStl(part));
+  return absl::ResourceExhaustedError(
+      absl::StrCat("does not fit: it has ", WithCommas(std::ssize(parts)),
+                   parts.size() == 1 ? " part of " : " parts of ", WithCommas(bytes),
+                   " bytes in all, and each part becomes a file; ", ModelLimitsText(),
+                   ", of which the MJCF takes one file, and other meshes ", other_files,
+                   " files and ", WithCommas(static_cast<int64_t>(other_bytes)), " bytes"));
 }
 
 class MeshResolver {
@@ -168,18 +179,29 @@ class MeshResolver {
       asset.repairs.emplace_back("a glTF mesh was turned from y up to z up, as RViz turns it");
     ABSL_ASSIGN_OR_RETURN(const std::vector<Surface> surfaces,
                           collides ? ForCollisions(std::move(mesh), asset) : ForVisuals(mesh));
+    const size_t files_before = files_.size();
+    const size_t bytes_before = bytes_;
     for (const Surface& surface : surfaces) {
-      ABSL_ASSIGN_OR_RETURN(asset.paths.emplace_back(), Store(BinaryStl(surface), collides));
+      std::optional<std::string> path = Store(BinaryStl(surface), collides);
+      if (path) {
+        asset.paths.push_back(*std::move(path));
+      } else if (collides) {
+        return NoRoomFor(surfaces, files_before, bytes_before);
+      } else {
+        // This has no sizes, so that all visual meshes that are left out share one repair.
+        return absl::ResourceExhaustedError(absl::StrCat("does not fit (", ModelLimitsText(), ")"));
+      }
     }
     return asset;
   }
 
-  // Adds the file and returns its path. Files with equal contents share one path.
-  absl::StatusOr<std::string> Store(std::string stl, bool collides) {
+  // Adds the file and returns its path, or nullopt if the model has no room for it. Files with
+  // equal contents share one path.
+  std::optional<std::string> Store(std::string stl, bool collides) {
     if (const auto same = paths_.find(stl); same != paths_.end()) return same->second;
     if (bytes_ + stl.size() + (collides ? 0 : kMjcfBytes) > kMaxModelBytes ||
         files_.size() + 1 >= kMaxModelFiles)
-      return absl::ResourceExhaustedError(absl::StrCat("does not fit (", ModelLimitsText(), ")"));
+      return std::nullopt;
     bytes_ += stl.size();
     std::string path = absl::StrCat("meshes/", files_.size(), ".stl");
     paths_.emplace(files_.emplace(path, std::move(stl)).first->second, path);

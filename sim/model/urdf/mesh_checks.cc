@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -17,13 +18,13 @@
 namespace landfall::sim::urdf {
 namespace {
 
-constexpr int kMostParts = 10'000;
+constexpr size_t kMostParts = 10'000;
 constexpr int kDeepestPart = 100;
 constexpr std::string_view kCutShort = "it is shorter than its header says";
 
-absl::Status TooManyParts() {
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "has over ", WithCommas(kMostParts), " parts, or parts over ", kDeepestPart, " deep"));
+// The true depth is not given, because that of a part which contains itself has no end.
+absl::Status PartsTooDeep() {
+  return TooMany(kDeepestPart + 1, "or more levels of nested parts", kDeepestPart);
 }
 
 size_t NumberAt(std::string_view bytes, size_t at) {
@@ -34,13 +35,13 @@ size_t NumberAt(std::string_view bytes, size_t at) {
 
 absl::Status CheckObj(std::string_view text) {
   size_t faces = 0;
-  int parts = 0;
+  size_t parts = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    if (line.starts_with('f') && ++faces > kMostFacesRead) return TooManyFaces();
-    if ((line.starts_with('o') || line.starts_with('g')) && ++parts > kMostParts)
-      return TooManyParts();
+    if (line.starts_with('f')) ++faces;
+    if (line.starts_with('o') || line.starts_with('g')) ++parts;
   }
-  return absl::OkStatus();
+  if (faces > kMostFacesRead) return TooMany(faces, "faces", kMostFacesRead);
+  return parts > kMostParts ? TooMany(parts, "parts", kMostParts) : absl::OkStatus();
 }
 
 absl::Status CheckPly(std::string_view text) {
@@ -61,7 +62,10 @@ absl::Status CheckPly(std::string_view text) {
     if (words.size() < 3 || !absl::SimpleAtoi(words[2], &count)) return Damaged();
     if (count > room) return Damaged(kCutShort);
     room -= count;
-    if (count > (words[1] == "face" ? 1 : 3) * kMostFacesRead) return TooManyFaces();
+    if (words[1] == "face" && count > kMostFacesRead)
+      return TooMany(count, "faces", kMostFacesRead);
+    if (count > 3 * kMostFacesRead)
+      return TooMany(count, words[1] == "vertex" ? "vertices" : "elements", 3 * kMostFacesRead);
   }
   return absl::OkStatus();
 }
@@ -71,7 +75,7 @@ absl::Status CheckStl(std::string_view bytes) {
   if (!faces && bytes.find('\0') != std::string_view::npos && NumberAt(bytes, 80) > 0 &&
       !absl::StrContains(bytes, "facet"))
     return Damaged(kCutShort);
-  return faces > kMostFacesRead ? TooManyFaces() : absl::OkStatus();
+  return faces > kMostFacesRead ? TooMany(*faces, "faces", kMostFacesRead) : absl::OkStatus();
 }
 
 class ColladaCheck {
@@ -82,9 +86,7 @@ class ColladaCheck {
     const Element* top = document.FirstChildElement("COLLADA");
     if (top == nullptr || !Index(top, text.size())) return Damaged();
     for (const Element* library : Children(top, "library_visual_scenes")) {
-      for (const Element* scene : Children(library)) {
-        if (!Expand(scene, 0)) return TooManyParts();
-      }
+      for (const Element* scene : Children(library)) ABSL_RETURN_IF_ERROR(Expand(scene, 0));
     }
     return absl::OkStatus();
   }
@@ -103,10 +105,11 @@ class ColladaCheck {
                                [&](const Element* child) { return Index(child, bytes); });
   }
 
-  // Counts the parts that `node` expands to. Returns false if they exceed a limit, as they soon do
+  // Counts the parts that `node` expands to. Fails as soon as they exceed a limit, as they do
   // for a node that contains itself.
-  bool Expand(const Element* node, int depth) {
-    if (++parts_ > kMostParts || depth > kDeepestPart) return false;
+  absl::Status Expand(const Element* node, int depth) {
+    if (++parts_ > kMostParts) return TooMany(parts_, "or more parts", kMostParts);
+    if (depth > kDeepestPart) return PartsTooDeep();
     std::vector<const Element*> children = Children(node, "node");
     for (const Element* instance : Children(node, "instance_node")) {
       const std::string_view url = AttributeOf(instance, "url");
@@ -116,20 +119,21 @@ class ColladaCheck {
         for (auto [each, end] = index->equal_range(url.substr(1)); each != end; ++each)
           children.push_back(each->second);
       }
-      if (children.size() > kMostParts) return false;
+      if (children.size() > kMostParts)
+        return TooMany(children.size(), "or more parts", kMostParts);
     }
-    return std::ranges::all_of(children,
-                               [&](const Element* child) { return Expand(child, depth + 1); });
+    for (const Element* child : children) ABSL_RETURN_IF_ERROR(Expand(child, depth + 1));
+    return absl::OkStatus();
   }
 
   std::multimap<std::string_view, const Element*> nodes_;
   std::multimap<std::string_view, const Element*> names_;
-  int parts_ = 0;
+  size_t parts_ = 0;
 };
 
 // The format requires that a node has at most one parent.
 absl::Status CheckGltfNodes(const nlohmann::json& nodes) {
-  if (nodes.size() > kMostParts) return TooManyParts();
+  if (nodes.size() > kMostParts) return TooMany(nodes.size(), "parts", kMostParts);
   std::map<size_t, size_t> parents;
   for (size_t node = 0; node < nodes.size(); ++node) {
     if (!nodes.at(node).contains("children")) continue;
@@ -140,7 +144,7 @@ absl::Status CheckGltfNodes(const nlohmann::json& nodes) {
   for (size_t node = 0; node < nodes.size(); ++node) {
     int depth = 0;
     for (size_t at = node; parents.contains(at); at = parents.at(at)) {
-      if (++depth > kDeepestPart) return TooManyParts();
+      if (++depth > kDeepestPart) return PartsTooDeep();
     }
   }
   return absl::OkStatus();
@@ -160,7 +164,10 @@ absl::Status CheckGltf(std::string_view text) {
     double values = 0;
     for (const Json& accessor : file.at("accessors"))
       values += std::abs(accessor.at("count").get<double>());
-    if (values > 12.0 * kMostFacesRead) return TooManyFaces();
+    if (values > 12.0 * kMostFacesRead) {
+      return TooMany(static_cast<size_t>(std::min(values, 1e18)), "indices and vertex attributes",
+                     12 * kMostFacesRead);
+    }
     return CheckGltfNodes(file.at("nodes"));
   } catch (const Json::exception&) {
     return Damaged();
@@ -169,9 +176,10 @@ absl::Status CheckGltf(std::string_view text) {
 
 }  // namespace
 
-absl::Status TooManyFaces() {
-  return absl::ResourceExhaustedError(
-      absl::StrCat("has over ", WithCommas(kMostFacesRead), " faces"));
+absl::Status TooMany(size_t count, std::string_view things, size_t limit) {
+  return absl::ResourceExhaustedError(absl::StrCat("has ", WithCommas(static_cast<int64_t>(count)),
+                                                   " ", things, " (the limit is ",
+                                                   WithCommas(static_cast<int64_t>(limit)), ")"));
 }
 
 absl::Status Damaged() { return absl::DataLossError("is damaged or flat"); }

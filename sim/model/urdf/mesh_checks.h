@@ -11,9 +11,9 @@ namespace landfall::sim::urdf {
 // The most faces that are read from one file, with each instance of a part counted.
 inline constexpr size_t kMostFacesRead = 2'000'000;
 
-// TooManyFaces is a ResourceExhausted error, and Damaged is a DataLoss error. Their messages
-// continue a sentence that starts with "the mesh".
-absl::Status TooManyFaces();
+// TooMany is a ResourceExhausted error, and Damaged is a DataLoss error. Their messages continue a
+// sentence that starts with "the mesh". `things` follows the count, as "faces" does.
+absl::Status TooMany(size_t count, std::string_view things, size_t limit);
 absl::Status Damaged();
 absl::Status Damaged(std::string_view cause);
 

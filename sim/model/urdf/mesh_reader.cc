@@ -137,7 +137,11 @@ class TriangleCollector {
 
   absl::Status AddMesh(const aiMesh& mesh, const aiMatrix4x4& pose) {
     faces_ += std::max(mesh.mNumFaces, mesh.mNumVertices / 3);
-    if (faces_ > kMostFacesRead) return TooManyFaces();
+    if (faces_ > kMostFacesRead) {
+      return mesh.mNumFaces >= mesh.mNumVertices / 3
+                 ? TooMany(faces_, "or more faces", kMostFacesRead)
+                 : TooMany(3 * faces_, "or more vertices", 3 * kMostFacesRead);
+    }
     std::vector<Point> points;
     points.reserve(mesh.mNumVertices);
     for (const aiVector3D& vertex : std::span(mesh.mVertices, mesh.mNumVertices)) {
@@ -168,8 +172,12 @@ class TriangleCollector {
 }  // namespace
 
 absl::StatusOr<Mesh> ReadMesh(const fs::path& path, bool keeps_cloud) {
-  if (std::error_code unknown; fs::file_size(path, unknown) > kMaxModelBytes && !unknown)
-    return absl::ResourceExhaustedError(absl::StrCat("has over ", kMaxModelBytes >> 20, " MiB"));
+  std::error_code unknown;
+  if (const size_t bytes = fs::file_size(path, unknown); bytes > kMaxModelBytes && !unknown) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("has ", WithCommas(static_cast<int64_t>(bytes)), " bytes (the limit is ",
+                     kMaxModelBytes >> 20, " MiB)"));
+  }
   absl::StatusOr<std::string> contents = ReadFile(path, kMaxModelBytes);
   if (!contents.ok()) return absl::PermissionDeniedError("cannot be opened");
   if (contents->starts_with("version https://git-lfs"))

@@ -134,6 +134,9 @@ TEST_F(Scans, AScanThatCannotBeUsedIsRefusedWithItsCause) {
   EXPECT_THAT(Load(Object("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n", "unit: m")),
               FailsWith("no faces"));
   EXPECT_THAT(Load(Object(box + "f 1 2 99\n", "unit: m")), FailsWith("scan.obj is damaged"));
+  const std::string dense = Object("", "unit: m");
+  std::filesystem::resize_file(temp_ / "scan.obj", (size_t{128} << 20) + 1);
+  EXPECT_THAT(Load(dense), FailsWith("scan.obj has 134,217,729 bytes", "128 MiB", "decimate"));
   EXPECT_THAT(Load(Object(box, "unit: m", "scan.usdz")), FailsWith("is not STL, OBJ"));
   EXPECT_THAT(Load("{name: thing, mesh: nowhere.obj}"), FailsWith("nowhere.obj is not a file"));
   EXPECT_THAT(Load("{name: thing, size_m: [1, 1, 1], unit: mm}"), FailsWith("unit", "only for"));
@@ -213,6 +216,18 @@ TEST_F(Scans, AnElevationImageBecomesTerrain) {
   EXPECT_THAT(LoadTerrain("a.png", file.substr(0, 50), "height_m: 1"), FailsWith("not a PNG"));
 }
 
+TEST_F(Scans, AnImageMayHaveAsManyCellsAsTheLimitAndNoMore) {
+  const auto load = [this](unsigned width) {
+    std::vector<unsigned char> png;
+    EXPECT_EQ(
+        lodepng::encode(png, std::vector<unsigned char>(size_t{3} * width), width, 3, LCT_GREY), 0);
+    return LoadTerrain("a.png", std::string(png.begin(), png.end()),
+                       "size_m: 100.2, cell_m: 0.05, height_m: 1");
+  };
+  EXPECT_EQ(load(2001).value()->world.model->hfield_ncol[0], 2001);
+  EXPECT_THAT(load(2002), FailsWith("a.png", "2001 by 2 cells", "1 to 2000", "size_m and cell_m"));
+}
+
 TEST_F(Scans, ACloudInMapCoordinatesOrAMeshBecomesTerrain) {
   Random random(1);
   std::string cloud = "\xEF\xBB\xBFX;Y;Z\r\n";
@@ -227,7 +242,8 @@ TEST_F(Scans, ACloudInMapCoordinatesOrAMeshBecomesTerrain) {
   EXPECT_THAT(LoadTerrain("a.csv", cloud + "1;2\n", "seed: 1"), FailsWith("a.csv:30002"));
   const std::string mesh = "v 0 0 0\nv 2000 200 0\nv 2000 400 -1000\nv 0 200 -1000\nf 1 2 3 4\n";
   ExpectRamp(*LoadTerrain("a.obj", mesh, "unit: mm, up: y").value(), 1e-5);
-  EXPECT_THAT(LoadTerrain("a.obj", mesh, "up: y"), FailsWith("2e+03 by 1e+03 m", "unit"));
+  EXPECT_THAT(LoadTerrain("a.obj", mesh, "up: y"),
+              FailsWith("a.obj", "40000 by 20000 cells", "1 to 2000", "unit, up and cell_m"));
 }
 
 TEST_F(Scans, ACloudsHeaderNamesItsColumnsAndAPointFarOutsideIsDropped) {

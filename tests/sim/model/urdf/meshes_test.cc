@@ -184,11 +184,23 @@ TEST_F(UrdfMeshes, RefusesWhatIsPastItsLimits) {
     std::filesystem::resize_file(file, 84 + size_t{50} * faces);
     return Load(temp_.Write("r.urdf", Arm{.link = MeshOf("big.stl")}.Text()));
   };
-  EXPECT_THAT(of_size(2'000'001), FailsWith("r.urdf:4", "big.stl", "2,000,000 faces"));
-  EXPECT_THAT(of_size(3'000'000), FailsWith("r.urdf:4", "big.stl", "128 MiB"));
+  EXPECT_THAT(of_size(2'000'001), FailsWith("r.urdf:4", "big.stl", "2,000,001 faces", "2,000,000"));
+  EXPECT_THAT(of_size(3'000'000), FailsWith("r.urdf:4", "big.stl", "150,000,084 bytes", "128 MiB"));
   const std::string loop =
       absl::StrReplaceAll(Contents(kSlab), {{"</node>", "<instance_node url='#n'/></node>"}});
-  EXPECT_THAT(Of("m.dae", loop), FailsWith("m.dae", "100 deep"));
+  EXPECT_THAT(Of("m.dae", loop), FailsWith("m.dae", "levels of nested parts", "limit is 100)"));
+  std::string parts;
+  for (int part = 0; part < 10'002; ++part) parts += "o part\n";
+  EXPECT_THAT(Of("m.obj", parts), FailsWith("m.obj", "10,002 parts", "limit is 10,000"));
+}
+
+TEST_F(UrdfMeshes, EachPartOfACollisionMeshTakesOneOfTheModelsFiles) {
+  std::string parts;
+  for (int part = 0; part < 4096; ++part) {
+    absl::StrAppend(&parts, "o p", part, "\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 ", 1 + 0.001 * part,
+                    "\nf -4 -2 -3\nf -4 -3 -1\nf -4 -1 -2\nf -3 -2 -1\n");
+  }
+  EXPECT_THAT(Of("m.obj", parts), FailsWith("m.obj", "4,096 parts", "4096 files"));
 }
 
 TEST_F(UrdfMeshes, CountsThatAFileCannotHoldAreDamage) {
