@@ -4,16 +4,15 @@
 #include <filesystem>
 #include <utility>
 
+#include "absl/log/log.h"
 #include "absl/strings/str_format.h"
+#include "common/base/text.h"
 #include "policy/controller/onboard.h"
 #include "runtime/log.h"
 #include "task/rollout/robot_sensors.h"
 
 namespace landfall::transfer {
 namespace {
-
-// A steered episode has no end. Steps beyond this many values are not kept.
-constexpr size_t kMostLoggedValues = size_t{32} << 20;
 
 // The names keep their extension, so that one pattern such as trial*.csv matches them all.
 std::string FirstFreeName(const std::filesystem::path& path) {
@@ -27,8 +26,11 @@ std::string FirstFreeName(const std::filesystem::path& path) {
 
 }  // namespace
 
-CorrectionLog::CorrectionLog(std::string path, const task::Task& task)
-    : path_(std::move(path)), controller_(task.actor.spec), inputs_(controller_.inputs) {
+CorrectionLog::CorrectionLog(std::string path, const task::Task& task, size_t most_values)
+    : path_(std::move(path)),
+      controller_(task.actor.spec),
+      inputs_(controller_.inputs),
+      most_values_(most_values) {
   const auto add = [this](const policy::InputSpec& input) {
     if (input.size > 0 && std::ranges::count(inputs_, input.name, &policy::InputSpec::name) == 0)
       inputs_.push_back(input);
@@ -42,7 +44,11 @@ CorrectionLog::CorrectionLog(std::string path, const task::Task& task)
 
 void CorrectionLog::Add(task::Environment& environment, std::span<const float> targets,
                         bool is_corrected) {
-  if (rows_.size() > kMostLoggedValues) return;
+  if (rows_.size() >= most_values_) {
+    DropStep(is_corrected);
+    return;
+  }
+  ++kept_steps_;
   rows_.insert(rows_.end(), environment.inputs().begin(), environment.inputs().end());
   for (const policy::InputSpec& input : std::span(inputs_).subspan(controller_.inputs.size())) {
     rows_.resize(rows_.size() + input.size);
@@ -57,7 +63,18 @@ void CorrectionLog::Add(task::Environment& environment, std::span<const float> t
   has_corrections_ = has_corrections_ || is_corrected;
 }
 
+void CorrectionLog::DropStep(bool is_corrected) {
+  const std::optional<bool> before = std::exchange(dropped_correction_, is_corrected);
+  if (before.has_value() && (*before || !is_corrected)) return;
+  LOG(WARNING) << absl::StrFormat(
+      "%s: this episode reached the limit of %s values after %.1f s, so its later steps and "
+      "corrections are not saved; press R to start the next episode",
+      path_, WithCommas(static_cast<int64_t>(most_values_)), kept_steps_ * controller_.period_s);
+}
+
 absl::StatusOr<bool> CorrectionLog::EndEpisode(const std::string& weights_sha256) {
+  kept_steps_ = 0;
+  dropped_correction_.reset();
   const std::vector<float> rows = std::exchange(rows_, {});
   if (!std::exchange(has_corrections_, false)) return false;
   const std::vector<std::string> columns = runtime::LogColumns(controller_, inputs_);
