@@ -108,7 +108,7 @@ Definition<Randomizer> ScatterRandomizer() {
           "The draw is the least gap between two of them, and between each and the robot at its "
           "place in the model, in m. In a crowded rectangle, an object gets the widest gap that "
           "200 tries find. List it after any `size_scale`.",
-          DrawnFrom({0, 100}, {{"bodies", kNames, "", "The objects to place."},
+          DrawnFrom({0, 100}, {{"bodies", kNames, "", "The objects to place, up to 256."},
                                {"x_m",
                                 kRange,
                                 "",

@@ -195,7 +195,7 @@ Definition<Signal> OpticalTouchSignal() {
        {.name = "markers",
         .kind = kPairs,
         .doc = "The markers' places, as shares of the image's width and height from its top left "
-               "corner.",
+               "corner. There may be up to 1,024.",
         .limits = {0, 1},
         .is_optional = true},
        {"marker_size",
