@@ -30,6 +30,42 @@ store_run legs tests/data/everything.yaml
 store_run arm panda_lift_depth --set 'teacher={samples: 8, network: [4]}' \
   --set 'network={recurrent: gru, recurrent_width: 4}' --set 'signals.depth={width: 12, height: 12}'
 
+# A run whose model folder has a scan's convex parts, measured ground and a clip.
+cp tests/data/cartpole.xml "$scratch"
+printf 'v %s\n' '0 0 0' '0.1 0 0' '0 0.1 0' '0 0 0.1' >"$scratch/stone.obj"
+printf 'f %s\n' '1 3 2' '1 2 4' '1 4 3' '2 3 4' >>"$scratch/stone.obj"
+printf '%s\n' '0 0 0' '4 0 0.02' '0 4 0.04' '4 4 0.01' >"$scratch/ground.xyz"
+printf '%s\n' time_s,slider 0,0 0.5,0.1 1,0 >"$scratch/clip.csv"
+cat >"$scratch/scene.yaml" <<END
+robot: {model: cartpole.xml, joints: slider, kp: 20, kd: 1}
+scene:
+  ground: rough
+  terrain: {file: ground.xyz, cell_m: 1}
+  objects: [{name: stone, mesh: stone.obj, unit: m, mass_kg: 0.1, position_m: [0, 1, 0.1]}]
+motion: {file: clip.csv}
+observations: {actor: {joint_pos: {}, motion_joint_pos: {}}}
+rewards: {alive: {weight: 1}}
+END
+XDG_CACHE_HOME=$scratch store_run scene "$scratch/scene.yaml"
+
+# A rig, its trajectory, the log of a drive along that, and the overlay that is fitted to the log.
+mkdir "$out/rig"
+cp tests/data/arm_rig.xml "$out/rig"
+cat >"$out/rig/rig.yaml" <<END
+robot: {model: arm_rig.xml, kp: 10, kd: 0.5, speed_limit: 6, torque_limit: 10}
+randomizers: {joint_damping: {range: [0, 1]}}
+rig: {starts: 1, excitation: {length_s: 4}}
+END
+(
+  # The overlay names its log, so the paths are kept relative.
+  cd "$out/rig"
+  landfall excite rig.yaml --kind chirp --out trajectory.csv
+  landfall-drive trajectory.csv --robot sim --option experiment=rig.yaml --option clock=lockstep \
+    --log log.csv
+  landfall identify rig.yaml log.csv --out overlay.yaml
+  rm overlay.html
+)
+
 # Experiment 1 has succeeded, though an episode diverged, and 2 waits for a worker.
 landfall-learner --listen 127.0.0.1:0 --data-dir "$out/queue" >"$scratch/address" 2>&1 &
 until LANDFALL_LEARNER=$(grep -oP 'listening on \K[0-9.:]+' "$scratch/address"); do sleep 0.1; done

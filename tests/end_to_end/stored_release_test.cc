@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_split.h"
 #include "proto/transfer.pb.h"
+#include "task/curriculum/curriculum_spec.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/cluster.h"
 
@@ -33,17 +34,33 @@ class StoredRelease : public testing::TestWithParam<std::string> {
     fs::copy(fs::path(kReleases) / GetParam(), temp_ / "", fs::copy_options::recursive);
   }
 
+  // The folders in `runs` or `exports`. A later release has more of them than an earlier one.
+  [[nodiscard]] Words FoldersIn(const std::string& kind) const {
+    Words folders;
+    for (const auto& entry : fs::directory_iterator(temp_ / kind)) {
+      if (entry.is_directory()) folders.push_back(entry.path());
+    }
+    EXPECT_THAT(folders, testing::SizeIs(testing::Ge(IsFirstRelease() ? 2U : 3U)));
+    return folders;
+  }
+
+  // Release 0.1 stored no rig, and no run with scans and a clip.
+  static bool IsFirstRelease() { return GetParam() == "0.1"; }
+
   TempFolder temp_;
 };
 
-TEST_P(StoredRelease, ARunGoesOnWithFreshEpisodes) {
-  for (const std::string& run : {temp_ / "runs/legs", temp_ / "runs/arm"}) {
+TEST_P(StoredRelease, ARunGoesOn) {
+  for (const std::string& run : FoldersIn("runs")) {
     SCOPED_TRACE(run);
     const double value_loss = LastOf(run + "/metrics.csv", "value_loss");
     Program train({"landfall", "train", run + "/experiment.yaml", "--out", run, "--resume", "--set",
                    "budget.samples=32", "--json"});
     EXPECT_EQ(train.Result<proto::Summary>().updates(), 4);
-    EXPECT_THAT(train.errors(), testing::HasSubstr("start afresh"));
+    // The episodes of a later release go on, unless the layout of their states has changed since.
+    if (IsFirstRelease()) {
+      EXPECT_THAT(train.errors(), testing::HasSubstr("start afresh"));
+    }
     EXPECT_EQ(LastOf(run + "/metrics.csv", "value_loss", 1), value_loss);
     // This follows from the stored networks and optimiser far more than from the episodes.
     const double expected = LastOf(run + ".csv", "action_std");
@@ -52,7 +69,7 @@ TEST_P(StoredRelease, ARunGoesOnWithFreshEpisodes) {
 }
 
 TEST_P(StoredRelease, ARunIsEvaluatedAndExported) {
-  for (const std::string& run : {temp_ / "runs/legs", temp_ / "runs/arm"}) {
+  for (const std::string& run : FoldersIn("runs")) {
     proto::Summary stored;
     ParseJson(Contents(run + "/summary.json"), stored);
     EXPECT_EQ(Program({"landfall", "eval", run, "--episodes", "1", "--json"})
@@ -79,7 +96,7 @@ TEST_P(StoredRelease, ADivergenceIsReplayed) {
 
 // Opening it also runs its golden steps.
 TEST_P(StoredRelease, AnExportRuns) {
-  for (const std::string& folder : {temp_ / "exports/legs", temp_ / "exports/arm"}) {
+  for (const std::string& folder : FoldersIn("exports")) {
     LandfallOptions options = LANDFALL_DEFAULT_OPTIONS;
     options.soft_start_s = 0;
     options.allow_unverified = 1;
@@ -100,8 +117,34 @@ TEST_P(StoredRelease, AnExportKeepsItsCommandsWithinTraining) {
     program.Wait();
     return program.errors();
   };
-  EXPECT_THAT(drive("legs", "1.2,0,0"), testing::ContainsRegex("clamped.* to 0.9[89]"));
+  EXPECT_THAT(
+      drive("legs", "1.2,0,0"),
+      testing::ContainsRegex(IsFirstRelease() ? "clamped.* to 0.9[89]" : "clamped.* -1 to 1"));
   EXPECT_THAT(drive("arm", "0.5,0,0.09"), testing::HasSubstr("the goal is refused"));
+}
+
+TEST_P(StoredRelease, ATrajectoryIsPlayed) {
+  if (IsFirstRelease()) return;
+  Program drive({"landfall-drive", temp_ / "rig/trajectory.csv", "--robot", "sim", "--option",
+                 "experiment=" + temp_ / "rig/rig.yaml", "--option", "clock=lockstep", "--log",
+                 temp_ / "new.csv"});
+  EXPECT_EQ(drive.Wait(), 0) << drive.errors();
+}
+
+TEST_P(StoredRelease, ALogGivesTheFitThatItsOverlayHolds) {
+  if (IsFirstRelease()) return;
+  Program identify({"landfall", "identify", temp_ / "rig/rig.yaml", temp_ / "rig/log.csv", "--out",
+                    temp_ / "rig/new.yaml"});
+  ASSERT_EQ(identify.Wait(), 0) << identify.errors();
+  const auto damping = [this](const std::string& overlay) {
+    const std::string both = temp_.Write("rig/both.yaml", "extends: [rig.yaml, " + overlay + R"(]
+observations: {actor: {joint_pos: {}}}
+rewards: {alive: {weight: 1}})");
+    const task::Range range = task::WidestRange(TaskOf(both)->curriculum_spec, 0);
+    EXPECT_LT(range.high - range.low, 0.5) << overlay;
+    return (range.low + range.high) / 2;
+  };
+  EXPECT_NEAR(damping("new.yaml"), damping("overlay.yaml"), 0.05);
 }
 
 TEST_P(StoredRelease, AQueueKeepsItsResultsAndGoesOn) {

@@ -86,10 +86,18 @@ TEST(LiveEpisode, APinnedRandomizerHoldsBeyondItsRangeAndARefusedOneChangesNothi
   EXPECT_EQ(mass_kg(), drawn_kg);
 }
 
-TEST(LiveEpisode, OpensWhatRelease01Stored) {
-  for (const std::string name : {"arm", "legs"}) {
-    const auto run = OpenLive("tests/data/releases/0.1/runs/" + name);
-    const auto exported = OpenLive("tests/data/releases/0.1/exports/" + name);
+TEST(LiveEpisode, OpensWhatEachReleaseStored) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> exports;
+  for (const auto& release : fs::directory_iterator("tests/data/releases")) {
+    for (const auto& folder : fs::directory_iterator(release.path() / "exports"))
+      exports.push_back(folder.path());
+  }
+  ASSERT_FALSE(exports.empty());
+  for (const fs::path& folder : exports) {
+    SCOPED_TRACE(folder.string());
+    const auto run = OpenLive(folder.parent_path().parent_path() / "runs" / folder.filename());
+    const auto exported = OpenLive(folder);
     for (const auto& live : {run.get(), exported.get()})
       ASSERT_THAT(live->Step(Actions::kPolicy), IsOk());
     // An export does not know how far its run had widened a range, so the draws differ a little.
