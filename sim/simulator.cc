@@ -36,6 +36,7 @@ Simulator::Simulator(const World& world, const SimulationSlots& slots, EngineKin
       slots_(slots),
       engine_(MakeEngine(engine, world, slots, lanes)),
       is_audited_(lanes),
+      limits_targets_(lanes),
       nominal_patch_(slots.patch.size()),
       initial_physics_(slots.physics.size()) {
   for (int i = 0; i < lanes; ++i) lanes_.push_back(MakeLane(world, i));
@@ -96,12 +97,14 @@ void Simulator::Reset(int index, State state, Change randomize, Change arrange) 
     slots_.motors.Start(state, robot.joints.size() + i, robot.actuators[i].default_position);
 }
 
-Disturbance& Simulator::Begin(int index, State state, std::span<const float> targets, Random random,
-                              bool audits) {
+Disturbance& Simulator::Begin(int index, State state, std::span<const float> targets,
+                              TargetSource source, Random random, bool audits) {
   Lane& lane = *begun_.emplace_back(&AttachState(index, state));
   const Channel& channel = slots_.channels(state)[0];
   const double latency_s = world_.channels[0].DrawDelay(channel, random);
-  slots_.servo.Send(random.Uniform() < channel.loss ? targets.first(0) : targets, latency_s, state);
+  const bool is_lost = random.Uniform() < channel.loss;
+  slots_.servo.Send(is_lost ? targets.first(0) : targets, latency_s, state);
+  limits_targets_[index] = source == TargetSource::kController && !is_lost;
   is_audited_[index] = audits;
   lane.audits_contacts = audits || world_.audits_contacts;
   lane.has_diverged = false;
@@ -118,6 +121,10 @@ void Simulator::Advance(absl::FunctionRef<void(State)> sample) {
   for (Lane* lane : begun_) {
     engine_->Load(*lane);
     AddEncoderOffsets(*lane);
+    if (limits_targets_[lane->index]) {
+      slots_.servo.LimitSent(lane->readings.encoder_position, lane->readings.joint_velocity,
+                             lane->state);
+    }
   }
   for (int substep = 0; substep < world_.substeps; ++substep) {
     for (Lane* lane : begun_) {

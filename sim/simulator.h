@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -8,6 +9,10 @@
 #include "sim/engine/engine.h"
 
 namespace landfall::sim {
+
+// A controller's own targets are held within the torque limits, as the safety layer would hold
+// them. Those that have passed the layer, or that a log recorded, go to the servos as they are.
+enum class TargetSource : uint8_t { kController, kSafetyLayer };
 
 // Steps any number of environments, a batch of up to lanes() at a time: Begin each, Advance the
 // batch, and Finish each. It adds the channel of the actions, the servos, the motors and the
@@ -36,8 +41,8 @@ class Simulator {
   // Sends the targets for one control period. `random` is for the action's channel. With `audits`,
   // the contacts and the efforts are audited even if no term needs that. Returns the step's
   // disturbance, which starts as none, for the caller to fill in.
-  Disturbance& Begin(int index, State state, std::span<const float> targets, Random random,
-                     bool audits = false);
+  Disturbance& Begin(int index, State state, std::span<const float> targets, TargetSource source,
+                     Random random, bool audits = false);
 
   // Runs the control period in every lane that has begun one. If the world delays sensors, it calls
   // `sample` after each physics step for each lane, whose readings are then the current ones.
@@ -80,6 +85,8 @@ class Simulator {
   std::vector<Lane> lanes_;
   // By lane: whether its efforts are audited in the current control step.
   std::vector<bool> is_audited_;
+  // By lane: whether the targets that were just sent have yet to be limited.
+  std::vector<bool> limits_targets_;
   std::vector<Lane*> begun_;
   Lane* current_;
   std::unique_ptr<Renderer> renderer_;

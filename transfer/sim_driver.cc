@@ -66,7 +66,8 @@ absl::StatusOr<Settings> ReadSettings(std::span<const char* const> options) {
   }
   if (settings.experiment.empty())
     return absl::InvalidArgumentError(
-        "the simulated robot needs a folder from `landfall export`, or --option experiment=FILE");
+        "the simulated robot needs a folder from `landfall export`, so export a run first; for a "
+        "trajectory, name its rig with --option experiment=FILE");
   return settings;
 }
 
@@ -183,7 +184,8 @@ class SimulatedRobot {
           std::min(servos_[i].torque_limit,
                    command.torque_limit + (gravity.empty() ? 0 : std::abs(gravity[i])));
     }
-    has_diverged_ = environment_.Drive(state_, targets_).outcome == StepOutcome::kDiverged;
+    has_diverged_ = environment_.Drive(state_, targets_, sim::TargetSource::kSafetyLayer).outcome ==
+                    StepOutcome::kDiverged;
     ++steps_;
   }
 

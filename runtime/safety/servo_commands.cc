@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "policy/controller/torque_limit.h"
+
 namespace landfall::runtime {
 namespace {
 
@@ -36,27 +38,19 @@ void ServoCommands::Begin(std::span<const float> positions) {
 
 float ServoCommands::LimitTarget(size_t index, float target, const Measured& measured) {
   const JointSpec& joint = controller_.joints[index];
-  const float torque = scale_ * joint.torque_limit;
   const float speed = scale_ * joint.speed_limit;
-  // `idle` is the target at which the servo gives no torque.
-  const auto within_torque = [&](float idle, float gain) {
-    const float limited = std::clamp(target, idle - torque / gain, idle + torque / gain);
-    motions_[index].is_saturated = limited != target;
-    return limited;
-  };
-  if (joint.mode == Mode::kTorque) return within_torque(0, 1);
-  if (joint.mode == Mode::kVelocity)
-    return Within(joint.kd > 0 ? within_torque(measured.velocities[index], joint.kd) : target,
-                  speed);
   if (joint.mode == Mode::kPosition) {
     const float last = targets_[index];
     target = std::clamp(target, last - speed * period_s_, last + speed * period_s_);
-    // An interpolated target runs ahead of the servo's setpoint, so its distance from the joint
-    // says nothing about the torque.
-    if (joint.kp > 0 && joint.lookahead_s == 0)
-      target = within_torque(
-          measured.positions[index] + joint.kd * measured.velocities[index] / joint.kp, joint.kp);
   }
+  if (joint.mode != Mode::kControl) {
+    const float wanted = target;
+    target = policy::WithinTorque(joint, scale_ * joint.torque_limit, wanted,
+                                  measured.positions[index], measured.velocities[index]);
+    motions_[index].is_saturated = target != wanted;
+  }
+  if (joint.mode == Mode::kTorque) return target;
+  if (joint.mode == Mode::kVelocity) return Within(target, speed);
   return std::clamp(target, joint.lower_limit, joint.upper_limit);
 }
 
@@ -88,6 +82,12 @@ LandfallMotorCommand ServoCommands::CommandAtTarget(size_t index) const {
   if (joint.mode == Mode::kVelocity)
     return {.velocity = target, .kd = joint.kd, .torque_limit = limit};
   return {.torque = target, .torque_limit = limit};
+}
+
+void ServoCommands::Release(size_t index) {
+  const JointSpec& joint = controller_.joints[index];
+  motions_[index].speed = 0;
+  targets_[index] = std::clamp(motions_[index].rest, joint.lower_limit, joint.upper_limit);
 }
 
 // A stop uses no reading, since a bad reading may be what caused it.

@@ -26,6 +26,9 @@ class ServoCommands {
   // arm brakes, holds its position and keeps its grip.
   LandfallMotorCommand Stop(size_t index);
 
+  // Moves a joint's target back to where the joint is, so that a stop does not go on pushing.
+  void Release(size_t index);
+
   // The targets that were last sent, one for each joint.
   [[nodiscard]] std::span<const float> targets() const { return targets_; }
   // Whether the joint's torque limit held back its last target.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "policy/controller/torque_limit.h"
+
 namespace landfall::sim {
 
 using policy::JointSpec;
@@ -63,6 +65,20 @@ void Servo::Send(std::span<const float> targets, double latency_s, State state) 
   if (targets.empty()) return;
   std::ranges::copy(targets, line.begin());
   latencies[0] = latency_s / timestep_s_;
+}
+
+void Servo::LimitSent(std::span<const double> positions, std::span<const double> velocities,
+                      State state) const {
+  const std::span<float> targets = targets_(state);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const JointSpec& joint = joints_[i];
+    const float limited =
+        policy::WithinTorque(joint, joint.torque_limit, targets[i],
+                             static_cast<float>(positions[i]), static_cast<float>(velocities[i]));
+    if (limited == targets[i]) continue;
+    const auto [lowest, highest] = joint.target_range();
+    targets[i] = std::clamp(limited, lowest, highest);
+  }
 }
 
 void Servo::Torques(State state, int substep, std::span<const double> positions,

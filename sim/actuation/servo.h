@@ -43,6 +43,11 @@ class Servo {
   // Starts a control period. Without `targets` the message is lost, and the one before stays.
   void Send(std::span<const float> targets, double latency_s, State state) const;
 
+  // Holds the targets that were just sent within the torque limits, as the safety layer does. It
+  // uses the nominal gains and limits, since those are all that the layer knows.
+  void LimitSent(std::span<const double> positions, std::span<const double> velocities,
+                 State state) const;
+
   // The torques for physics step `substep` of the current period, from the newest target that has
   // arrived. In the step during which one arrives, the old and the new each act for their share of
   // its duration, so latency is not rounded to steps.

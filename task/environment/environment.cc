@@ -148,13 +148,15 @@ std::span<const float> Environment::Act(sim::State state, std::span<const float>
   return targets;
 }
 
-StepResult Environment::Drive(sim::State state, std::span<const float> targets) {
-  Begin(state, targets, 0);
+StepResult Environment::Drive(sim::State state, std::span<const float> targets,
+                              sim::TargetSource source) {
+  Begin(state, targets, 0, source);
   Advance();
   return Finish(0);
 }
 
-void Environment::Begin(sim::State state, std::span<const float> targets, int lane) {
+void Environment::Begin(sim::State state, std::span<const float> targets, int lane,
+                        sim::TargetSource source) {
   Episode& episode = episode_(state)[0];
   std::optional<StepResult>& failure = lanes_[lane].failure = std::nullopt;
   lanes_[lane].state = state;
@@ -167,7 +169,7 @@ void Environment::Begin(sim::State state, std::span<const float> targets, int la
   } else {
     constexpr uint64_t kActionLabel = Random::Label(sim::kChannelNames[0]);
     sim::Disturbance& disturbance = simulator_.Begin(
-        lane, state, targets, RandomFor(state, kActionLabel), episode.audited != 0);
+        lane, state, targets, source, RandomFor(state, kActionLabel), episode.audited != 0);
     if (task_->world.is_disturbed) Disturb(state, disturbance);
   }
 }

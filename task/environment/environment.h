@@ -86,12 +86,14 @@ class Environment {
   // Act was not called first, as when `targets` come from another controller, terms see an action
   // of zeros. After any outcome but kContinued, the state keeps the finished episode until it is
   // Reset. After kDiverged, its observation is meaningless.
-  void Begin(sim::State state, std::span<const float> targets, int lane);
+  void Begin(sim::State state, std::span<const float> targets, int lane,
+             sim::TargetSource source = sim::TargetSource::kController);
   void Advance();
   StepResult Finish(int lane);
 
   // Drive calls Begin, Advance and Finish for a single environment. Step calls Act first.
-  StepResult Drive(sim::State state, std::span<const float> targets);
+  StepResult Drive(sim::State state, std::span<const float> targets,
+                   sim::TargetSource source = sim::TargetSource::kController);
   StepResult Step(sim::State state, std::span<const float> action) {
     return Drive(state, Act(state, action));
   }

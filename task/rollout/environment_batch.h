@@ -69,13 +69,14 @@ class EnvironmentBatch {
   // `begin(env)` returns an environment's targets, or an empty span to skip it. `finish(env,
   // result)` is called while the simulator's readings are that environment's, and may reset it.
   template <typename Begin, typename Finish>
-  void Step(int first, int end, const Begin& begin, const Finish& finish) {
+  void Step(int first, int end, const Begin& begin, const Finish& finish,
+            sim::TargetSource source = sim::TargetSource::kController) {
     for (; first < end; first += environment_.lanes()) {
       begun_.clear();
       for (int env = first; env < std::min(end, first + environment_.lanes()); ++env) {
         const std::span<const float> targets = begin(env);
         if (targets.empty()) continue;
-        environment_.Begin(StateOf(env), targets, LaneOf(env));
+        environment_.Begin(StateOf(env), targets, LaneOf(env), source);
         begun_.push_back(env);
       }
       environment_.Advance();

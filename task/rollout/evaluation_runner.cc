@@ -151,7 +151,8 @@ void EvaluationRunner::RunBatch(const Actor& actor, const proto::EvaluationUnit&
   };
   while (!cancel && !std::ranges::all_of(episodes, &RunningEpisode::is_over)) {
     batch_.Infer(actor.network(), 0, count);
-    batch_.Step(0, count, begin, finish);
+    batch_.Step(0, count, begin, finish,
+                safety ? sim::TargetSource::kSafetyLayer : sim::TargetSource::kController);
   }
   for (int env = 0; env < count; ++env) {
     const RunningEpisode& episode = episodes[env];

@@ -211,7 +211,7 @@ bool Replayer::Step(const Window& window, int step) {
   const size_t outputs = torques_.size();
   const auto targets =
       std::span(window.targets).subspan((window.lead_steps + step) * outputs, outputs);
-  simulator_.Begin(0, state_, targets, Random(0));
+  simulator_.Begin(0, state_, targets, sim::TargetSource::kSafetyLayer, Random(0));
   simulator_.Advance([](sim::State /*state*/) {});
   return simulator_.Finish(0);
 }

@@ -98,7 +98,8 @@ TEST(Arms, GravityIsCompensatedForTheNominalMassWithinTheTorqueLimit) {
   Words heavier = settings;
   heavier.emplace_back("randomizers.mass_scale.range=1.2");
   EXPECT_NEAR(Rig(kLever, heavier).Step(0, 100).joint_position[0], 0.2 * 4.905 / 200, 1e-6);
-  EXPECT_NEAR(exact.Step(-1).joint_torque[0], -10, 0.01);
+  Rig soft(kLever, {settings[0], "robot={kp: 20, kd: 0, gravity_compensation: true}"});
+  EXPECT_NEAR(soft.Step(-10).joint_torque[0], -10, 0.01);
 }
 
 TEST(Arms, TorquesAndSetpointsChangeNoFasterThanTheirLimits) {
