@@ -23,6 +23,8 @@ constexpr double kStallIntervalS = 10;
 constexpr double kLongestStallS = 0.25;
 constexpr double kRateTimeConstantS = 0.4;
 constexpr double kBlockedS = 0.5;
+// A stop releases a joint that has been blocked for this long, which one bad reading cannot feign.
+constexpr double kJammedS = 0.1;
 constexpr float kBlockedSpeed = 0.05;
 constexpr double kDegrees = 180 / std::numbers::pi;
 
@@ -266,6 +268,7 @@ void SafetyLayer::Command(std::span<const float> targets, const Measured& measur
   for (size_t i = 0; i < commands.size(); ++i) {
     // While the readings are checked after a reset, an arm goes on holding.
     if (stop_.is_raised() || phase_ == LANDFALL_PHASE_CHECKING) {
+      if (std::exchange(blocked_s_[i], 0) > kJammedS) servos_.Release(i);
       commands[i] = servos_.Stop(i);
       continue;
     }

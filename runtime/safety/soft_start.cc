@@ -33,8 +33,10 @@ std::vector<size_t> ArmJoints(const policy::ControllerSpec& controller,
     const JointSpec& joint = controller.joints[i];
     const bool moves_tool = std::ranges::count(controller.tool.links, static_cast<int>(i),
                                                &policy::ToolSpec::Link::joint) > 0;
+    // A trajectory does not say which joints are fingers, and it is meant to touch nothing.
+    const bool plays_trajectory = controller.features.empty();
     if (joint.mode == JointSpec::Mode::kPosition &&
-        (moves_tool || std::isfinite(joint.acceleration_limit)))
+        (moves_tool || plays_trajectory || std::isfinite(joint.acceleration_limit)))
       joints.push_back(i);
   }
   return joints;
@@ -104,7 +106,21 @@ void SoftStart::CheckLeap(Finding& stop) const {
   }
 }
 
+// A joint with no range passes the rule `position` even if its encoder is a whole turn off.
+void SoftStart::CheckTurns(Finding& stop) const {
+  for (size_t i = 0; i < start_.size(); ++i) {
+    const JointSpec& joint = controller_.joints[i];
+    if (std::isinf(joint.upper_limit - joint.lower_limit) &&
+        std::abs(start_[i] - joint.neutral_target()) > pi)
+      stop.Raise("start_pose",
+                 "%s is at %.2f, over half a turn from its starting position of %.2f; check "
+                 "whether its reading is a whole turn off",
+                 joint.name.c_str(), start_[i], joint.default_position);
+  }
+}
+
 void SoftStart::CheckPath(Finding& stop) {
+  CheckTurns(stop);
   CheckLeap(stop);
   for (const size_t i : arm_joints_) {
     const JointSpec& joint = controller_.joints[i];

@@ -34,6 +34,7 @@ class SoftStart {
 
  private:
   void CheckLeap(Finding& stop) const;
+  void CheckTurns(Finding& stop) const;
   [[nodiscard]] float SpeedOf(size_t index) const;
   [[nodiscard]] float SwayOffset(size_t index, double elapsed_s) const;
   policy::Vector ToolAt(float share);

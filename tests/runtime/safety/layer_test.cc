@@ -237,6 +237,34 @@ TEST(Safety, AnInterpolatedArmStopsWhereItCanAndHoldsThroughAFailedRestart) {
   EXPECT_NEAR(bench.commands[0].position, 0, 1e-5);
 }
 
+TEST(Safety, AJammedArmIsStoppedOnATrajectoryAndPushesNoLonger) {
+  Bench bench(Open(kKnee, false));
+  bench.has_noise = true;
+  bench.readings["joint_target"] = {1};
+  bench.Step(15);
+  EXPECT_NEAR(bench.commands[0].position, 50.0 / 100, 1e-4) << "it pushes at its torque limit";
+  bench.Step(25);
+  EXPECT_EQ(bench.reason(), "blocked");
+  EXPECT_NEAR(bench.commands[0].position, 0, 1e-4);
+  EXPECT_EQ(bench.commands[0].kp, 100);
+}
+
+TEST(Safety, AFarArmOrAJointThatIsATurnOffIsNotPowered) {
+  LandfallJoint endless = kKnee;
+  endless.lower_limit = -INFINITY;
+  endless.upper_limit = INFINITY;
+  for (const auto& [floats, position, reason] : {std::tuple(false, 0.9F, ""),
+                                                 {false, 1.1F, "start_pose"},
+                                                 {true, 3.0F, ""},
+                                                 {true, 6.2F, "start_pose"}}) {
+    Bench bench(Open(endless, floats, 1, 2));
+    bench.readings["joint_pos"] = {position};
+    bench.PowerOn();
+    EXPECT_EQ(bench.reason(), reason) << position;
+    EXPECT_EQ(bench.commands[0].kp > 0, bench.reason().empty());
+  }
+}
+
 TEST(Safety, AnArmThatNeverHadAGoodReadingIsNotPulledAnywhere) {
   Bench bench(Open(kKnee, false));
   bench.readings.erase("joint_pos");
