@@ -29,7 +29,7 @@ if(LANDFALL_BUNDLE)
   function(landfall_bundle_program program component)
     landfall_bundle(${program} COMPONENT ${component} FOLDER lib/landfall OPENED ${ARGN}
       LIBRARIES $<TARGET_FILE_DIR:yaml-cpp::yaml-cpp> MUJOCO $<TARGET_FILE_DIR:mujoco::mujoco>)
-    set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/landfall")
+    landfall_library_path(${program} $ORIGIN/../lib/landfall)
   endfunction()
   landfall_bundle_program(landfall-worker worker)
   foreach(program landfall landfall-device-check landfall-learner landfall-scan)
@@ -39,6 +39,6 @@ if(LANDFALL_BUNDLE)
   landfall_bundle_program(landfall-sum learner
     ucc/libucc_cl_basic.so ucc/libucc_ec_cpu.so ucc/libucc_mc_cpu.so ucc/libucc_tl_ucp.so)
   # The command has bundled all that the simulated robot needs, a newer libstdc++ included.
-  set_target_properties(landfall_sim_driver PROPERTIES INSTALL_RPATH "$ORIGIN/..")
-  set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/landfall")
+  landfall_library_path(landfall_sim_driver $ORIGIN/..)
+  landfall_library_path(landfall-drive $ORIGIN/../lib $ORIGIN/../lib/landfall)
 endif()

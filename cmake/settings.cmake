@@ -98,3 +98,10 @@ function(landfall_bundle target)
     set(OBJDUMP \"${CMAKE_OBJDUMP}\")
     include(\"${LANDFALL_ROOT}/cmake/bundle.cmake\")" COMPONENT ${ARG_COMPONENT})
 endfunction()
+
+# Sets where a target looks for libraries, in the build and once installed. A path that CMake
+# rewrites at the installation is padded with empty entries, and those mean the current folder.
+function(landfall_library_path target)
+  set(folders ${ARGN} ${CMAKE_BUILD_RPATH})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
+endfunction()

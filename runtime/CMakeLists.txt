@@ -35,7 +35,7 @@ target_include_directories(landfall_runtime PUBLIC
 landfall_folder(drive PUBLIC landfall_runtime PRIVATE landfall_common_csv Threads::Threads ${CMAKE_DL_LIBS})
 landfall_program(landfall-drive SOURCES drive/main.cc PRIVATE landfall_runtime_drive)
 target_compile_definitions(landfall-drive PRIVATE LANDFALL_VERSION="${PROJECT_VERSION}")
-set_target_properties(landfall-drive PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+landfall_library_path(landfall-drive $ORIGIN/../lib)
 
 add_subdirectory(drivers)
 

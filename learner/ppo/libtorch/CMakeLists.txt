@@ -38,5 +38,5 @@ if(LANDFALL_BUNDLE)
     LIBRARIES ${torch_libraries} MUJOCO ${torch_libraries}
     OPENED libmkl_def.so.* libmkl_mc3.so.* libmkl_avx*.so.* libmkl_vml_*.so.*
            libcaffe2_nvrtc.so libcudnn*.so.9 libnvrtc-builtins.so.??.?)
-  set_target_properties(landfall_libtorch PROPERTIES INSTALL_RPATH "$ORIGIN")
+  landfall_library_path(landfall_libtorch $ORIGIN)
 endif()
