@@ -124,6 +124,32 @@ std::vector<double> BestStart(const ReplayModel& replay_model, const Evidence& a
   return best.second;
 }
 
+// The misfit can be almost level over a control period of latency, and then rise steeply. A fit
+// that ends at that edge looks certain by its curvature. So a latency's interval is widened until
+// it holds every value that explains the log at least as well.
+void CoverEqualLatencies(const ReplayModel& replay_model, const Evidence& evidence,
+                         Replayers& replayers, Fit& fit) {
+  constexpr int kPoints = 30;
+  Linearization model(replay_model, evidence, {}, replayers);
+  for (const size_t i : fit.free) {
+    const Unknown& unknown = replay_model.unknowns[i];
+    if (!unknown.Is(task::Category::kLatency)) continue;
+    const auto misfit_at = [&](double latency_ms) {
+      std::vector<double> values = fit.values;
+      values[i] = latency_ms;
+      model.Evaluate(PointAt(std::move(values), model));
+      return model.Misfit();
+    };
+    const double fitted = misfit_at(fit.values[i]);
+    double& variance = fit.covariance[i * (fit.values.size() + 1)];
+    for (int k = 0; k < kPoints; ++k) {
+      const double latency_ms = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();
+      const double needed = std::pow((latency_ms - fit.values[i]) / fit.IntervalFactor(), 2);
+      if (needed > variance && misfit_at(latency_ms) <= fitted) variance = needed;
+    }
+  }
+}
+
 void Describe(const ReplayModel& replay_model, const Evidence& evidence, const Point& point,
               Linearization& model, Replayers& replayers, Fit& fit) {
   const MatrixXd covariance = Covariance(WindowInformationAt(point, model));
@@ -263,6 +289,7 @@ absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence&
   }
   model.Reweigh();
   Describe(replay_model, evidence, point, model, replayers, fit);
+  CoverEqualLatencies(replay_model, evidence, replayers, fit);
   return fit;
 }
 

@@ -39,6 +39,8 @@ void Series::Held(double from_s, double to_s, std::span<float> means) const {
 }
 
 void Series::Smoothed(double time_s, std::span<double> smooth, std::span<double> rates) const {
+  // A cubic must not be extrapolated, so the nearest end stands for a time outside the series.
+  time_s = std::clamp(time_s, times.front(), times.back());
   const size_t middle = RowAt(time_s);
   const size_t first =
       std::min(RowAt(time_s - kHalfWindowS), middle - std::min(middle, kMinHalfWindowRows));
