@@ -131,7 +131,7 @@ std::string EvalText(const proto::EvalReport& report) {
 std::string GateText(const proto::GateReport& report) {
   std::string text;
   for (const std::string& warning : report.warnings())
-    absl::StrAppend(&text, Wrapped(warning, 0), "\n");
+    absl::StrAppend(&text, "warning: ", Wrapped(warning, 9), "\n");
   absl::StrAppend(&text, PrintableText(report.name()), report.passed() ? " passed" : " failed",
                   " the gate, in ", WithCommas(report.total_episodes()), " episodes\n");
   for (const proto::GateCheck& check : report.checks())

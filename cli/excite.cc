@@ -1,4 +1,5 @@
 #include "transfer/identify/excite.h"
+#include "absl/log/log.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_format.h"
 #include "cli/commands.h"
@@ -28,6 +29,7 @@ struct Excite {
       rows.push_back({joint.name(), transfer::NumberOrDash(joint.amplitude()),
                       transfer::NumberOrDash(joint.speed()),
                       transfer::NumberOrDash(joint.torque())});
+    for (const std::string& warning : report.warnings()) LOG(WARNING) << warning;
     output.Print(
         report,
         absl::StrFormat(

@@ -33,8 +33,8 @@ struct View {
                      "The seed of the episodes, as in `eval`");
     arguments.Texts("--set", "KEY=VALUE", overrides, "Change the conditions; may be repeated");
     text("--log", "FILE",
-         "Save each episode in which you take over, for `refine`; earlier ones are kept as FILE.1, "
-         "FILE.2 and so on");
+         "Save each episode in which you take over, for `refine`; an earlier log is kept, with a "
+         "number added to its name");
     arguments.Number("--port", 1, 65535, numbers["--port"],
                      "The port on 127.0.0.1; by default, the first free one from 8080");
     text("--learner", "HOST:PORT", "Follow an experiment on this learner");

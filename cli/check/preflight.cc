@@ -114,11 +114,10 @@ class Preflight {
   void CheckTorqueLimits() {
     for (const policy::JointSpec& joint : task_.world.robot.joints) {
       if (std::isfinite(joint.torque_limit)) continue;
-      return Report(
-          "torque_limit",
-          absl::StrCat(Quoted(joint.name),
-                       " has no torque limit, so a policy may learn to use any torque and "
-                       "the gate cannot pass it; set robot.torque_limit before training"));
+      return Report("torque_limit",
+                    absl::StrCat(Quoted(joint.name),
+                                 " has no torque limit, so it may be driven with any torque, and "
+                                 "the gate passes no policy for it; set robot.torque_limit"));
     }
   }
 

@@ -158,6 +158,7 @@ double CollisionPenalty(const Anatomy& robot, const Arm& arm) {
 // Finds the best-scoring pose by random search: first over the whole range, then near the best.
 void FindPose(const Anatomy& robot, const Arm& arm) {
   constexpr int kTries = 3000;
+  constexpr double kFromSeamRad = 1;
   Random random(1);
   std::vector<double> best(arm.joints.size());
   double best_score = -std::numeric_limits<double>::infinity();
@@ -166,7 +167,10 @@ void FindPose(const Anatomy& robot, const Arm& arm) {
     for (size_t i = 0; i < best.size(); ++i) {
       auto [low, high] = robot.Range(arm.joints[i]);
       // Search only the middle turn of a longer range, since further turns repeat the same poses.
-      const double excess = std::max(0.0, (high - low) / 2 - std::numbers::pi);
+      // An endless joint also stays away from half a turn, where its encoder may wrap.
+      const double half_width =
+          std::numbers::pi - (robot.model().jnt_limited[arm.joints[i]] ? 0 : kFromSeamRad);
+      const double excess = std::max(0.0, (high - low) / 2 - half_width);
       low += excess;
       high -= excess;
       robot.Position(arm.joints[i]) = random.Uniform(std::clamp(best[i] - spread, low, high),
@@ -225,13 +229,18 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
                       std::min(10.0, 0.3 * robot.drives().TorqueLimit(joint) / inertia)));
   }
   AddServos(robot, joints, guesses, draft);
-  absl::StrAppend(&draft.robot, RobotKey("speed_limit", names, speed),
-                  RobotKey("acceleration_limit", names, acceleration));
+  constexpr const char* kGuess = "A guess, since the model has none.";
+  absl::StrAppend(&draft.robot, RobotKey("speed_limit", names, speed, kGuess),
+                  RobotKey("acceleration_limit", names, acceleration, kGuess));
+  if (IsAnyStated(speed)) NoteGuessedLimit("speed", draft);
   // A model with its own servos and no gravity compensation stays that way if it holds its pose.
   // A model with passive compensation keeps it if its motors cannot bear the links' weight.
-  if (robot.is_weightless() ? tuning.cannot_hold_pose
-                            : !draft.derives_gains && !tuning.cannot_hold_pose)
-    draft.robot += "  gravity_compensation: false  # as in the model\n";
+  const bool is_as_in_model = robot.is_weightless()
+                                  ? tuning.cannot_hold_pose
+                                  : !draft.derives_gains && !tuning.cannot_hold_pose;
+  draft.robot += is_as_in_model ? "  gravity_compensation: false  # as in the model\n"
+                                : "  gravity_compensation: true  # set it to false unless the "
+                                  "robot's own controller adds the links' weight\n";
 }
 
 // Puts the arm in its default pose. Returns whether that pose came from the model's keyframe.
@@ -273,7 +282,8 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
   common.rest = absl::StrCat(
       "\ncontrol:\n  velocity_joints: []\n  tool_step_m: ", ShortNumber(0.02 * arm.reach_m),
       "\n  tool_damping: ", ShortNumber(0.05 * arm.reach_m), "\n",
-      "\ncommands:\n  goal: {min_height_m: ", ShortNumber(0.1 * arm.reach_m), "}\n");
+      "\ncommands:\n  goal: {min_height_m: ", ShortNumber(0.1 * arm.reach_m), "}\n",
+      "\nrandomizers:\n  actuator_gain_scale: {range: [0.85, 1.15]}\n");
   const sim::Vector3 place = arm.tool.PoseIn(robot.data()).position;
   common.found = {absl::StrFormat("an arm of %d joints and %.2f m, ending in %s", arm.joints.size(),
                                   arm.reach_m, tool),

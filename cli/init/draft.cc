@@ -89,9 +89,13 @@ void AddSymmetry(std::span<const std::string> left, std::span<const std::string>
   draft.rest += "\nnetwork: {symmetric: true}\n";
 }
 
+bool IsAnyStated(std::span<const double> values) {
+  return !std::ranges::all_of(values, [](double value) { return std::isnan(value); });
+}
+
 std::string RobotKey(std::string_view key, std::span<const std::string> names,
                      std::span<const double> values, std::string_view comment) {
-  if (std::ranges::all_of(values, [](double value) { return std::isnan(value); })) return "";
+  if (!IsAnyStated(values)) return "";
   return absl::StrCat(comment.empty() ? "" : absl::StrCat("  # ", comment, "\n"), "  ", key, ": ",
                       ByName(names, values), "\n");
 }

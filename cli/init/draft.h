@@ -20,6 +20,7 @@ struct Draft {
   std::vector<std::string> found;
   // Whether Tuning::stiffness changes anything.
   bool derives_gains = false;
+  bool guesses_limits = false;
   // The height of a walker's base before it sags under its weight. 0 for an arm.
   double height_m = 0;
 };
@@ -59,5 +60,8 @@ void AddSymmetry(std::span<const std::string> left, std::span<const std::string>
 // The line of a key under `robot`, or nothing if all its values are kUnstated.
 std::string RobotKey(std::string_view key, std::span<const std::string> names,
                      std::span<const double> values, std::string_view comment = "");
+
+// Whether any of the values is not kUnstated.
+bool IsAnyStated(std::span<const double> values);
 
 }  // namespace landfall::init

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
@@ -48,8 +49,7 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
     posed.push_back(actuator);
     pose.push_back(control);
   }
-  const bool has_guessed =
-      !std::ranges::all_of(torque_limit, [](double limit) { return std::isnan(limit); });
+  const bool has_guessed = IsAnyStated(torque_limit);
   // In a model without actuators, a joint has a motor only if robot.torque_limit names it. The
   // extra unstated entry forces a mapping by name instead of a single number.
   std::vector<std::string> limited = names;
@@ -64,10 +64,16 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                   RobotKey("torque_limit", limited, torque_limit,
                            "A guess, since the model has none. Enter the motors' real limits "
                            "before you trust a policy."));
-  if (!has_guessed) return;
-  draft.robot +=
-      "  torque_limit_is_guessed: true  # no policy powers a robot until you remove this\n";
-  draft.found.emplace_back("no torque limit for some joints; replace the guesses in the file");
+  if (has_guessed) NoteGuessedLimit("torque", draft);
+}
+
+void NoteGuessedLimit(std::string_view kind, Draft& draft) {
+  if (!std::exchange(draft.guesses_limits, true)) {
+    draft.robot +=
+        "  limits_are_guessed: true  # no policy that is trained with this key powers a robot\n";
+  }
+  draft.found.push_back(
+      absl::StrCat("no ", kind, " limit for some joints; replace the guesses in the file"));
 }
 
 }  // namespace landfall::init

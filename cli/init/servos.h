@@ -24,4 +24,7 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
 // The line that turns off the robot's contacts with itself, if it has one in its present pose.
 std::string SelfCollisionKey(const Anatomy& robot);
 
+// Marks the draft as one with a guessed limit. `kind` is "torque" or "speed".
+void NoteGuessedLimit(std::string_view kind, Draft& draft);
+
 }  // namespace landfall::init

@@ -42,6 +42,8 @@ const char* NameOf(WaitReason reason) {
       return "disk space";
     case WaitReason::kWritableDisk:
       return "a writable disk";
+    case WaitReason::kMemory:
+      return "memory";
     case WaitReason::kRetry:
       return "another try";
   }

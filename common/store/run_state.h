@@ -18,11 +18,11 @@ inline constexpr std::array kRunStates = {RunState::kQueued, RunState::kRunning,
                                           RunState::kSucceeded, RunState::kFailed};
 
 // Why a queued or running experiment makes no progress.
-enum class WaitReason : uint8_t { kWorkers, kTurn, kDiskSpace, kWritableDisk, kRetry };
+enum class WaitReason : uint8_t { kWorkers, kTurn, kDiskSpace, kWritableDisk, kMemory, kRetry };
 
-inline constexpr std::array kWaitReasons = {WaitReason::kWorkers, WaitReason::kTurn,
+inline constexpr std::array kWaitReasons = {WaitReason::kWorkers,   WaitReason::kTurn,
                                             WaitReason::kDiskSpace, WaitReason::kWritableDisk,
-                                            WaitReason::kRetry};
+                                            WaitReason::kMemory,    WaitReason::kRetry};
 
 // The text for the fields `state` and `waiting_for`.
 const char* NameOf(RunState state);

@@ -19,7 +19,6 @@ using store::RunState;
 constexpr int64_t kLargestBudget = 1'000'000'000'000'000;
 // How long Stop waits for a running experiment, which must first finish its current update.
 constexpr absl::Duration kLongestStop = absl::Minutes(5);
-constexpr const char* kWaitingForMemory = "memory";
 
 int64_t RoundedBudget(const proto::QueueEntry& entry) {
   const int64_t batch = std::max<int64_t>(1, entry.batch_samples());
@@ -235,7 +234,7 @@ proto::Summary Queue::Describe(const Experiment& experiment) {
   summary.set_budget_samples(RoundedBudget(experiment.entry));
   const bool is_queued = store::StateOf(summary) == RunState::kQueued;
   if (is_queued && !experiment.memory_shortage.empty()) {
-    summary.set_waiting_for(kWaitingForMemory);
+    summary.set_waiting_for(NameOf(store::WaitReason::kMemory));
     summary.set_error(experiment.memory_shortage);
   } else if (is_queued) {
     const absl::Status& setback = disk_fault_.ok() ? experiment.setback : disk_fault_;

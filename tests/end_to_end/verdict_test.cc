@@ -166,7 +166,7 @@ TEST_F(VerdictTest, ItSaysFirstThatTrainingNeverReachedTheStage) {
   WriteRun({"curriculum.stages=[{}, {ranges: {mass_scale: [0.8, 1.2]}}]"});
   Program gate({"landfall", "gate", run_});
   gate.Wait();
-  EXPECT_THAT(gate.output(), testing::StartsWith("Training never reached the stage"));
+  EXPECT_THAT(gate.output(), testing::StartsWith("warning: Training never reached the stage"));
   EXPECT_THAT(Contents(run_ + "/gate.html"), HasSubstr("these weights are from stage 0"));
 }
 

@@ -185,7 +185,8 @@ class Audits {
             multiple,
             task_.experiment().robot().has_rated_payload_kg() ? "rated payload" : "robot's weight",
             std::ranges::max(forces_), limit),
-        "The policy strikes or presses too hard. Penalise peak_force_weights.");
+        "The policy strikes or presses too hard. Penalise peak_force_weights, with no "
+        "reward_floor.");
   }
 
   [[nodiscard]] GateCheck RmsTorque(double limit) const {
@@ -385,10 +386,10 @@ std::vector<std::string> LoosenedLimits(const proto::Experiment& experiment) {
   std::vector<std::string> loosened;
   AddLoosened("gate", experiment.gate(), loosened);
   AddLoosened("audit", experiment.audit(), loosened);
-  if (experiment.robot().torque_limit_is_guessed())
+  if (experiment.robot().limits_are_guessed())
     loosened.emplace_back(
-        "robot.torque_limit is a guess; train with the motors' real limits, or confirm these with "
-        "--set robot.torque_limit_is_guessed=false");
+        "the joints' limits are guesses; train with the motors' real limits, or confirm these with "
+        "`landfall gate RUN --set robot.limits_are_guessed=false`");
   return loosened;
 }
 

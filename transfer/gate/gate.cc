@@ -41,7 +41,7 @@ void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
                                   "audit",
                                   "safety",
                                   "observations.critic",
-                                  "robot.torque_limit_is_guessed"};
+                                  "robot.limits_are_guessed"};
   for (const auto& [key, before, after] :
        config::Differences(trained.experiment(), tested.experiment())) {
     if (std::ranges::none_of(kOthers, [&key](const char* other) { return key.starts_with(other); }))

@@ -33,9 +33,11 @@ constexpr double kPositionMargin = 0.02;
 
 // The shipped drivers take the gains and the limits from these rows, so that the robot plays the
 // trajectory with the values that it was checked with.
-std::string RobotComments(const sim::Robot& robot, double period_s) {
-  std::string text =
-      absl::StrFormat("# period_s,%.9g\n# floating_base,%d\n", period_s, robot.floats());
+std::string RobotComments(const task::Task& task) {
+  const sim::Robot& robot = task.world.robot;
+  std::string text = absl::StrFormat(
+      "# period_s,%.9g\n# floating_base,%d\n# limits_are_guessed,%d\n", task.world.period_s(),
+      robot.floats(), task.experiment().robot().limits_are_guessed());
   const auto add = [&](const char* name, auto field) {
     absl::StrAppend(&text, "# ", name);
     for (const JointSpec& joint : robot.joints)
@@ -54,6 +56,24 @@ std::string RobotComments(const sim::Robot& robot, double period_s) {
   add("jerk_limit", &JointSpec::jerk_limit);
   add("gravity_compensation", &JointSpec::compensates_gravity);
   return text;
+}
+
+// The reasons for which the shipped drivers will refuse the trajectory.
+void WarnOfUnknownLimits(const task::Task& task, proto::ExciteReport& report) {
+  constexpr const char* kConsequence = ", so the shipped drivers will not play this trajectory; ";
+  if (task.experiment().robot().limits_are_guessed()) {
+    report.add_warnings(absl::StrCat("the joints' limits are guesses", kConsequence,
+                                     "enter the real ones, and remove robot.limits_are_guessed"));
+  }
+  for (const auto& [kind, limit] :
+       {std::pair("torque", &JointSpec::torque_limit), {"speed", &JointSpec::speed_limit}}) {
+    const auto lacks_it = [limit](const JointSpec& joint) { return std::isinf(joint.*limit); };
+    const std::vector<JointSpec>& joints = task.world.robot.joints;
+    if (const auto joint = std::ranges::find_if(joints, lacks_it); joint != joints.end()) {
+      report.add_warnings(absl::StrCat(Quoted(joint->name), " has no ", kind, " limit",
+                                       kConsequence, "set robot.", kind, "_limit"));
+    }
+  }
 }
 
 struct Plan {
@@ -142,7 +162,7 @@ class Exciter {
   absl::StatusOr<proto::ExciteReport> Write(const OutputFile& file) {
     std::string text =
         absl::StrCat("# Written by `landfall excite`. It was checked in simulation only.\n",
-                     RobotComments(replay_model_.robot(), task_.world.period_s()), "time_s");
+                     RobotComments(task_), "time_s");
     for (const JointSpec& joint : replay_model_.robot().joints) {
       const bool needs_prefix =
           csv::StartsFormula(joint.name) || csv::SameLetters(csv::AsRead(joint.name), "time_s");
@@ -252,7 +272,8 @@ absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options, cons
   const sim::Robot& robot = task.world.robot;
   if (robot.floats() || robot.joints.empty())
     return config::KeyPath{"robot"}.Error(
-        "needs driven joints and a fixed base; put it on a stand, and set robot.held");
+        "needs driven joints and a fixed base; put the robot on a stand, and write a rig with this "
+        "`robot` section, `held: true` in it, and no task");
   ABSL_ASSIGN_OR_RETURN(
       const std::vector<double> amplitudes,
       robot.JointNames().Assign(wanted.amplitude(), {"rig", "excitation", "amplitude"}, {0, 1e6},
@@ -271,7 +292,9 @@ absl::StatusOr<proto::ExciteReport> ExciteRig(const ExciteOptions& options, cons
     if (options.kind != "all" && options.kind != kind) continue;
     ABSL_RETURN_IF_ERROR(exciter.Add(kind, wanted.length_s()));
   }
-  return exciter.Write(out);
+  ABSL_ASSIGN_OR_RETURN(proto::ExciteReport report, exciter.Write(out));
+  WarnOfUnknownLimits(task, report);
+  return report;
 }
 
 }  // namespace

@@ -106,6 +106,7 @@ TEST_F(StarterTest, FindsAnArmsToolAndLeavesItsFingersOut) {
   const auto task = Start("configs/robots/panda/panda.xml", "reach");
   EXPECT_EQ(task->experiment().robot().tool(), "panda_hand_tcp");
   EXPECT_EQ(task->world.robot.chain.links.size(), 7U);
+  EXPECT_TRUE(task->experiment().robot().limits_are_guessed()) << "MJCF has no speed limits";
 }
 
 TEST_F(StarterTest, FindsFeetThatTouchOnlyThroughPairs) {

@@ -28,7 +28,7 @@ TEST(RunState, WaitReasonsKeepTheirPublishedText) {
     EXPECT_EQ(WaitReasonOf(summary), reason);
   }
   EXPECT_THAT(names, testing::ElementsAre("workers", "its turn", "disk space", "a writable disk",
-                                          "another try"));
+                                          "memory", "another try"));
 }
 
 TEST(RunState, MissingOrUnknownTextIsNoState) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "runtime/drive/error.h"
 #include "runtime/drivers/base/difference.h"
 #include "runtime/drivers/ros2/joints.h"
 #include "tests/support/fixtures.h"
@@ -26,6 +27,21 @@ class ExcitedArm : public testing::Test {
   TempFolder folder_;
   Source source_{Moves(folder_)};
 };
+
+TEST(Source, RefusesATrajectoryWhoseLimitsAreGuessedOrMissing) {
+  const TempFolder folder;
+  for (const auto& [setting, warning, refusal] :
+       {std::tuple("robot.limits_are_guessed=true", "are guesses", "guessed limits"),
+        {"robot.speed_limit=null", "has no speed limit", "lacks a torque or speed limit"}}) {
+    const auto report = transfer::Excite({.rig = "configs/rigs/so101.yaml",
+                                          .overrides = {"rig.excitation.length_s=2", setting},
+                                          .file = folder / "moves.csv"});
+    ASSERT_THAT(report, IsOk()) << report.status();
+    EXPECT_THAT(report->warnings(), testing::ElementsAre(testing::HasSubstr(warning)));
+    EXPECT_THAT([&] { Source source(folder / "moves.csv"); },
+                testing::ThrowsMessage<drive::BadInput>(testing::HasSubstr(refusal)));
+  }
+}
 
 TEST_F(ExcitedArm, TheTrajectoryStatesItsRig) {
   EXPECT_DOUBLE_EQ(source_.period_s, 1.0 / 125);

@@ -171,10 +171,10 @@ TEST_F(GateTest, TooFewEpisodesAreNoFailureOnRecord) {
 }
 
 TEST_F(GateTest, AGuessedTorqueLimitCountsAsAnEasierLimitUntilItIsConfirmed) {
-  const Words guessed = {"robot.torque_limit_is_guessed=true"};
-  const auto names_the_guess = testing::Contains(HasSubstr("robot.torque_limit is a guess"));
+  const Words guessed = {"robot.limits_are_guessed=true"};
+  const auto names_the_guess = testing::Contains(HasSubstr("the joints' limits are guesses"));
   EXPECT_THAT(Gate(guessed).loosened(), names_the_guess);
-  const proto::GateReport confirmed = Gate(guessed, {"robot.torque_limit_is_guessed=false"});
+  const proto::GateReport confirmed = Gate(guessed, {"robot.limits_are_guessed=false"});
   EXPECT_THAT(confirmed.loosened(), testing::Not(names_the_guess));
   EXPECT_THAT(confirmed.overrides(), testing::IsEmpty());
 }

@@ -169,7 +169,19 @@ TEST(Excite, ShrinksTheMotionToMissAWallAndToSpareTheMotor) {
       largest({"scene.objects=[{name: wall, size_m: [0.1, 1, 2], position_m: [0.25, 0, 1]}]"}),
       testing::AllOf(testing::Gt(0.1), testing::Lt(0.4)));
   EXPECT_LT(largest({"robot.torque_limit=2"}), 0.45);
-  EXPECT_THAT(Excite({kGo2Walk, {}, "all", temp / "moves.csv"}), FailsWith("robot.held"));
+  EXPECT_THAT(Excite({kGo2Walk, {}, "all", temp / "moves.csv"}), FailsWith("held: true"));
+}
+
+// The Panda's rig has a short timestep, and servos that remember what came before the first row.
+TEST(Excite, AnArmThatIsHardlyAskedToMoveStaysAtRest) {
+  const TempFolder temp;
+  const auto report = Excite({"configs/rigs/panda.yaml",
+                              {"rig.excitation={amplitude: 0.001, length_s: 2}"},
+                              "steps",
+                              temp / "moves.csv"});
+  ASSERT_THAT(report, IsOk()) << report.status();
+  for (const auto& joint : report->joints()) EXPECT_LT(joint.speed(), 0.02) << joint.name();
+  EXPECT_THAT(report->warnings(), testing::IsEmpty());
 }
 
 }  // namespace
