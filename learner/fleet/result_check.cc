@@ -106,18 +106,13 @@ absl::Status CheckEvaluation(const rollout::TaskSpec& task_spec, const proto::Ev
   return absl::OkStatus();
 }
 
-absl::Status CheckResult(const rollout::TaskSpec& task_spec, UnitKey key,
-                         const proto::UnitResult& result) {
-  if (result.round() != key.round || result.shard() != key.shard) {
-    return absl::InvalidArgumentError("it is the result of another unit");
-  }
+absl::Status CheckTrajectory(const rollout::TaskSpec& task_spec, int shard,
+                             const proto::Trajectory& trajectory) {
   const rollout::Plan plan(task_spec.experiment());
-  const size_t envs = plan.EnvCount(key.shard);
+  const size_t envs = plan.EnvCount(shard);
   const size_t samples = envs * plan.steps;
   const size_t width = task_spec.observation_size;
-  const proto::Trajectory& trajectory = result.trajectory();
   const std::string& outcomes = trajectory.outcomes();
-  ABSL_RETURN_IF_ERROR(CheckSize("states", result.states(), envs * task_spec.state_bytes));
   ABSL_RETURN_IF_ERROR(CheckSize("outcomes", outcomes, samples));
   if (std::ranges::any_of(outcomes, [](char byte) {
         return static_cast<StepOutcome>(byte) > StepOutcome::kDiverged;
@@ -134,8 +129,18 @@ absl::Status CheckResult(const rollout::TaskSpec& task_spec, UnitKey key,
       CheckFloats("last_observations", trajectory.last_observations(), envs * width));
   ABSL_RETURN_IF_ERROR(
       CheckFloats("final_observations", trajectory.final_observations(), time_outs * width));
-  ABSL_RETURN_IF_ERROR(CheckFloats("memories", trajectory.memories(),
-                                   envs * task::RecurrentWidth(task_spec.experiment())));
+  return CheckFloats("memories", trajectory.memories(),
+                     envs * task::RecurrentWidth(task_spec.experiment()));
+}
+
+absl::Status CheckResult(const rollout::TaskSpec& task_spec, UnitKey key,
+                         const proto::UnitResult& result) {
+  if (result.round() != key.round || result.shard() != key.shard) {
+    return absl::InvalidArgumentError("it is the result of another unit");
+  }
+  const size_t envs = rollout::Plan(task_spec.experiment()).EnvCount(key.shard);
+  ABSL_RETURN_IF_ERROR(CheckSize("states", result.states(), envs * task_spec.state_bytes));
+  ABSL_RETURN_IF_ERROR(CheckTrajectory(task_spec, key.shard, result.trajectory()));
   return CheckEpisodes(task_spec, key, result);
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/base/machine.h"
 #include "learner/fleet/dispatcher.h"
+#include "learner/fleet/result_check.h"
 #include "learner/training/recipe.h"
 #include "task/rollout/task_spec_message.h"
 
@@ -154,6 +155,10 @@ absl::Status ReplicaJob::Learn(const proto::Learn& learn) {
         return absl::FailedPreconditionError(absl::StrCat("it lacks the samples of shard ", shard));
     }
     trajectories_.erase(trajectories_.begin(), trajectories_.lower_bound({learn.update() + 1, 0}));
+  }
+  for (int shard = 0; shard < std::ssize(shards); ++shard) {
+    if (shards[shard] == nullptr) continue;
+    ABSL_RETURN_IF_ERROR(CheckTrajectory(*task_spec_, shard, *shards[shard]));
   }
   sums_->BeginUpdate(learn.update(), agent_->WeightsSha256(), share.end - share.first,
                      partitions.count);

@@ -38,7 +38,8 @@ drivers::Source& NewRobot(const Words& joints) {
     return absl::StrCat(first, ",", absl::StrJoin(Words(joints.size(), value), ","), "\n");
   };
   std::string text;
-  for (const char* name : {"# floating_base", "# mode", "# gravity_compensation", "# lower_limit"})
+  for (const char* name : {"# floating_base", "# mode", "# gravity_compensation", "# lower_limit",
+                           "# limits_are_guessed"})
     text += row(name, "0");
   for (const char* name :
        {"# period_s", "# kp", "# kd", "# upper_limit", "# speed_limit", "# torque_limit",

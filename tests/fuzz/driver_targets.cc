@@ -69,7 +69,7 @@ Texts StatedRobotSeeds() {
                           "upper_limit", "speed_limit", "torque_limit", "lookahead_s",
                           "acceleration_limit", "jerk_limit", "gravity_compensation"})
     text.append("# ").append(row).append(",1,1\n");
-  return {text + "time_s,a,target.b\n0,0,0\n"};
+  return {text + "# limits_are_guessed,0\ntime_s,a,target.b\n0,0,0\n"};
 }
 
 bool AcceptsStatedRobot(std::string_view input) try {

@@ -106,13 +106,6 @@ proto::OfferJob SmallOffer() {
   return offer;
 }
 
-Words OfferSeeds() { return {TextOf(SmallOffer())}; }
-
-bool AcceptsOffer(std::string_view input) {
-  proto::OfferJob offer;
-  return Parse(input, offer) && Replica(offer).has_accepted();
-}
-
 Words ToReplicaSeeds() {
   const SmallRun& run = SmallRun::Get();
   std::array<proto::ToReplica, 5> messages;
@@ -127,7 +120,8 @@ Words ToReplicaSeeds() {
   return {absl::StrJoin(texts, kBetweenMessages)};
 }
 
-// What follows a sound offer.
+// What follows a sound offer. A replica takes the offer itself on trust, as the learner's own
+// description of an experiment that it has compiled.
 bool AcceptsToReplica(std::string_view input) {
   Replica replica(SmallOffer());
   ReadStream<proto::ToReplica>(input, std::bind_front(&Replica::Handle, &replica));
@@ -186,7 +180,6 @@ bool AcceptsSweep(std::string_view input) {
 
 std::vector<Target> StreamTargets() {
   return {{"from_replica", FromReplicaSeeds, AcceptsFromReplica},
-          {"replica_offer", OfferSeeds, AcceptsOffer},
           {"sweep", SweepSeeds, AcceptsSweep},
           {"to_replica", ToReplicaSeeds, AcceptsToReplica}};
 }

@@ -16,6 +16,7 @@ namespace {
 using Failure = proto::GateReport::Failure;
 
 constexpr const char* kLimitsKey = "safety_limits";
+constexpr int kDeepestValue = 32;
 
 // The result lists no checks if none failed.
 Failure FailureOf(const proto::GateReport& report, int64_t seed) {
@@ -86,7 +87,11 @@ absl::StatusOr<std::optional<proto::GateReport>> ReadVerdict(
   if (std::error_code missing; !std::filesystem::exists(file, missing)) return std::nullopt;
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(file, size_t{256} << 20));
   // The evaluations may have nulls in their maps, which Protobuf's parser refuses.
-  nlohmann::json json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  // Writing JSON is recursive, so what is nested deeper than any verdict is dropped.
+  const auto is_shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+    return depth < kDeepestValue;
+  };
+  nlohmann::json json = nlohmann::json::parse(text, is_shallow, /*allow_exceptions=*/false);
   int64_t seed = 0;
   NamedLimits judged;
   if (json.is_object()) {
@@ -94,7 +99,7 @@ absl::StatusOr<std::optional<proto::GateReport>> ReadVerdict(
       if (value.is_number()) judged[name] = value;
     }
     if (const auto& stated = json["evaluation"];
-        stated.contains("seed") && stated["seed"].is_number())
+        stated.contains("seed") && stated["seed"].is_number_integer())
       seed = stated["seed"];
     json.erase("evaluation");
     json.erase("bullet");

@@ -140,9 +140,10 @@ std::span<double> Joints::Values(std::span<const LandfallMotorCommand> commands,
     const LandfallMotorCommand& command = commands[bound.index];
     if (interface_ == Interface::kPosition) return command.position;
     if (interface_ == Interface::kVelocity) return command.velocity;
-    return std::clamp(
-        TorqueOf(command, readings_.positions[bound.index], readings_.velocities[bound.index]),
-        -command.torque_limit, command.torque_limit);
+    const float torque =
+        TorqueOf(command, readings_.positions[bound.index], readings_.velocities[bound.index]);
+    return std::isfinite(torque) ? std::clamp(torque, -command.torque_limit, command.torque_limit)
+                                 : 0.0F;
   });
   if (sends_positions()) WatchFollowing(now_s);
   return values_;

@@ -92,9 +92,13 @@ class UnitreeLink : public Link {
       LandfallMotorCommand command = commands[i];
       // No field of the message limits the torque, so the target gives way.
       const float torque = TorqueOf(command, readings.positions[i], readings.velocities[i]);
-      if (const float excess = std::abs(torque) - command.torque_limit;
-          excess > 0 && command.kp > 0)
-        command.position -= std::copysign(excess, torque) / command.kp;
+      const float excess = std::abs(torque) - command.torque_limit;
+      const float yielded = command.position - std::copysign(excess, torque) / command.kp;
+      // The safety layer has not seen this reading yet, so it may be wild.
+      if (excess > 0 && command.kp > 0 && std::isfinite(yielded)) {
+        const LandfallJoint& joint = source_.joints[i];
+        command.position = std::clamp(yielded, joint.lower_limit, joint.upper_limit);
+      }
       // More damping than the maker's own programs use, or the policy did, may make a motor
       // vibrate.
       command.kd = std::min(command.kd, std::max(Family::kDamping, source_.joints[i].kd));
