@@ -1,8 +1,9 @@
 # A Crazyflie flies to a point and stays there in the wind, with its position from a tracker.
+# This is a study, and not for a robot: with some seeds, it tips too far in more episodes than the gate allows.
 extends: robots/crazyflie/crazyflie.yaml
 
 budget:
-  samples: 4_000_000
+  samples: 10_000_000
 
 physics: {timestep_ms: 5, disable: [island, midphase, eulerdamp]}
 control: {rate_hz: 50, action_scale: 0.02, action_clip: 3}
@@ -29,8 +30,8 @@ observations:
     tracked_velocity: {frames: 2}
     axes: {of: base_quat}
     gravity: {}
-    base_ang_vel: {frames: 2}
-    last_action: {frames: 5}  # the lagging rotors are still following these actions
+    base_ang_vel: {frames: 4}
+    last_action: {frames: 8}  # the lagging rotors are still following these actions
   critic:
     draws: {}
 
@@ -42,11 +43,12 @@ rewards:  # per second
   spin: {type: expression, weight: -0.1, value: norm(base_ang_vel)}
   tilt: {weight: -2}
   action_rate: {weight: -0.02}
+  crash: {type: termination, weight: -10}  # once
 reward_floor: 0
 
 terminations:
   crashed: {type: expression, value: collided}
-  tilted: {type: tilt, max_deg: 80}
+  tilted: {type: tilt, max_deg: 45}  # well inside the safety layer's limit
   lost: {type: expression, value: error_m > 2.5}
 
 success:
@@ -64,7 +66,8 @@ curriculum:
   promote_above: 0.6
   stages:
     - {}
-    - ranges: {mass_scale: [0.9, 1.1], motor_lag_ms: [50, 150], wind_m_s: [0, 1.5]}
+    - ranges: {mass_scale: [0.9, 1.1], motor_lag_ms: [50, 180], wind_m_s: [0, 1.5]}
+  evaluation: {ranges: {motor_lag_ms: [50, 150]}}  # training on slower rotors leaves a margin
 
 network: {actor: [64, 64], critic: [64, 64], initial_std: 0.5, min_std: 0.2}
-ppo: {gamma: 0.985, entropy_weight: 0.001, reward_scale: 0.5, anneal_samples: 5_000_000}
+ppo: {gamma: 0.985, entropy_weight: 0.001, reward_scale: 0.5, anneal_samples: 10_500_000}

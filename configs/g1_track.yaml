@@ -1,5 +1,6 @@
 # A G1 follows a motion clip with all 29 joints, from its own sensors alone. For another clip, set
 # `motion.file`; docs/motions.md says how to bind its columns.
+# This is a study, and not for a robot: the policy falls too often for the gate.
 extends: robots/g1/g1.yaml
 seed: 1
 

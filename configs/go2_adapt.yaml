@@ -1,5 +1,6 @@
 # The Go2's payload and motor strength change as it walks. A teacher that observes the true velocity
 # trains first. A recurrent student then learns to imitate it, and is fine-tuned with PPO.
+# This is a study, and not for a robot: with up to 8 kg on weakened motors, it falls and stamps too often for the gate.
 extends: go2_walk.yaml
 
 budget:
@@ -20,6 +21,8 @@ observations:
 rewards:
   fine_velocity: {type: track_velocity, weight: 0.75, width_m_s: 0.15}
   fine_yaw_rate: {type: track_yaw_rate, weight: 1, width_rad_s: 0.15}
+  fall: null
+reward_floor: 0  # otherwise the early policy is too timid to walk
 
 randomizers:
   payload_kg: {range: [0, 3], x_m: [-0.15, 0.15], y_m: [-0.08, 0.08], z_m: 0.08, redraw_s: 3}

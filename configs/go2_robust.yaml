@@ -3,7 +3,7 @@
 extends: go2_walk_base.yaml
 
 budget:
-  samples: 8_000_000
+  samples: 10_000_000
 
 control:
   filter_ms: 8
@@ -30,6 +30,7 @@ rewards:
   foot_slip_m_s: {weight: -0.05}
   action_chatter: {weight: -0.05}
   fall: {type: termination, weight: -3}  # once
+reward_floor: null  # a floor would hide the cost of a brief impact
 
 measures:
   foot_slip_m_s: {}
@@ -42,7 +43,7 @@ randomizers:  # these ranges are the first stage's
   com_offset_m: {range: [-0.015, 0.015]}
   friction: {range: [0.6, 1]}
   contact_time_ms: {range: [10, 12]}
-  contact_impedance: {range: [0.96, 0.98]}
+  contact_impedance: {range: [0.98, 0.99]}
 
   latency_ms: {range: [0, 10]}
   jitter_ms: {range: [0, 2]}
@@ -76,7 +77,7 @@ curriculum:
         actuator_gain_scale: [0.85, 1.15]
         calf_friction_nm: [0, 1.5]
         push_m_s: [0.4, 1.2]  # harder than in evaluation, so that those pushes leave a margin
-      weights: {peak_force_weights: -5}
+      weights: {peak_force_weights: -2, fall: -6}
   evaluation: {ranges: {push_m_s: 0.5}}
 
-ppo: {epochs: 3, anneal_samples: 8_500_000}
+ppo: {epochs: 3, anneal_samples: 10_500_000}

@@ -1,12 +1,12 @@
 # The Go2 crosses go2_rough's terrain blind. A teacher that sees the terrain trains first, and then
-# a recurrent student learns to imitate it.
+# a recurrent student learns to imitate it. Like go2_rough, this is a study: it falls too often for the gate.
 extends: go2_rough.yaml
 
 budget:
-  samples: 5_000_000
+  samples: 8_000_000
 
 teacher:
-  samples: 3_500_000
+  samples: 6_500_000
 
 observations:
   actor:
@@ -14,4 +14,5 @@ observations:
   critic:
     height_scan: {x_m: [-0.45, 0.6], y_m: [-0.3, 0.3], spacing_m: 0.15}
 
-network: {recurrent: gru}
+network: {recurrent: gru, actor: [128, 128], critic: [128, 128]}
+ppo: {anneal_samples: 7_000_000}

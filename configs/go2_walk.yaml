@@ -13,13 +13,15 @@ ppo: {anneal_samples: 2_600_000}
 
 rewards:
   hard_steps: {type: peak_force_weights, weight: 0, above: 1.6}
+  fall: {type: termination, weight: -0.5}  # once
+reward_floor: null  # under a floor, one hard stamp would cost less than several firm steps
 
 curriculum:
   stages:  # the stages of tasks/walk.yaml, with a penalty on hard steps once the robot walks
     - commands: {velocity: {standing_share: 0}}
     - ranges: {mass_scale: [0.8, 1.2], friction: [0.5, 1.1], latency_ms: [0, 8]}
       commands: {velocity: {standing_share: 0.15}}
-      weights: {hard_steps: -8, action_rate: -0.06}
+      weights: {hard_steps: -3, action_rate: -0.06, fall: -3}
     - ranges:
         mass_scale: [0.6, 1.4]
         friction: [0.3, 1.3]

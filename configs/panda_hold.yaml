@@ -1,9 +1,10 @@
 # A Panda with a gel on one finger lifts a box of unknown mass and friction, and holds it without a
 # slip and with little force. A teacher learns from the true forces, and the student from the gel.
+# This is a study, and not for a robot: some boxes always slip, and more do so in Bullet, so it fails the gate.
 extends: [tasks/arm.yaml, robots/panda/panda.yaml]
 
 budget:
-  samples: 3_000_000
+  samples: 4_000_000
 
 scene:
   objects:
@@ -75,6 +76,6 @@ randomizers:
 curriculum:
   stages: [{}]
 
-teacher: {samples: 2_200_000}
+teacher: {samples: 3_200_000}
 network: {initial_std: 0.5, min_std: 0.015, convolutions: [{kernel: 4, stride: 3}]}
-ppo: {gamma: 0.98, reward_scale: 0.2, anneal_samples: 2_400_000}
+ppo: {gamma: 0.98, reward_scale: 0.2, anneal_samples: 3_400_000}

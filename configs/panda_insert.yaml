@@ -1,10 +1,11 @@
 # A Panda inserts a round-tipped 20 mm peg into a square 21 mm hole. It knows the hole's position to
 # within 4 mm on each horizontal axis, and finds the rest with a wrist force sensor. It may not push
 # with more than 30 N.
+# This is a study, and not for a robot: it exceeds that force, or strikes the socket, too often for the gate.
 extends: [tasks/arm.yaml, robots/panda/panda.yaml]
 
 budget:
-  samples: 3_000_000
+  samples: 4_000_000
 
 scene:
   objects:
@@ -20,7 +21,7 @@ robot:
 
 control:
   tool_rotation: held
-  tool_step_m: 0.004
+  tool_step_m: 0.002
   action_scale: 0  # the gripper holds still
 
 events:
@@ -57,6 +58,9 @@ rewards:  # per second
   aligned: {type: expression, weight: 1, value: 1 - tanh(off_axis_m / 0.01)}
   inside: {type: expression, weight: 3, value: "(off_axis_m < 0.005) * max(0, 1 - above_m / 0.03)"}
   force: {type: expression, weight: -0.1, value: "max(0, force_n - 10)"}
+  haste: {type: expression, weight: -40, value: "(above_m < 0.045) * max(0, norm(velocity(tool)) - 0.015)"}  # impacts grow with speed
+  impact: {type: expression, weight: -0.3, value: "clip(peak_force_n - 70, 0, 300)"}
+  forced: {type: termination, weight: -20}  # once
   action_rate: {weight: -0.02}
 
 terminations:

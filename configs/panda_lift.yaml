@@ -2,7 +2,7 @@
 extends: tasks/panda_table.yaml
 
 budget:
-  samples: 3_000_000  # 2 M samples lift as well, but leave a rare impact that fails the gate
+  samples: 6_000_000  # half as many lift as well, but leave rare impacts that fail the gate
 
 scene:
   objects: [{name: box, size_m: [0.04, 0.04, 0.04], position_m: [0.5, 0, 0.02], mass_kg: 0.1, colour: [0.85, 0.45, 0.15]}]
@@ -27,7 +27,10 @@ rewards:
   grasp: {type: expression, weight: 1.5, value: grasped}
   carry: {type: expression, weight: 4, value: grasped * (1 - tanh(error_m / 0.2))}
   there: {type: expression, weight: 2, value: grasped * (1 - tanh(error_m / 0.05))}
-  force: {value: "clip(peak_force_n - 90, 0, 300)"}  # a grip is about 75 N
+  low_hand: {type: expression, weight: -25, value: "max(0, 0.02 - position(tool).z - 0.1 * min(0, velocity(tool).z))"}
+  # A finger may land on the cube's top, and the impact grows with the speed.
+  haste: {type: expression, weight: 0, value: "(position(tool).z < 0.065) * max(0, -velocity(tool).z - 0.05)"}
+  astray: {type: expression, weight: -20, value: "max(0, 0.3 - position(tool).x)"}  # the workspace ends at 0.15
 reward_floor: null  # a floor would hide the cost of a brief impact
 
 success:
@@ -42,6 +45,10 @@ curriculum:
   stages:
     - {}
     - ranges: {mass_scale: [0.9, 1.1], latency_ms: [25, 60]}
-      weights: {force: -0.2}
+      weights: {force: -0.5, haste: -200}
+  tracks:
+    - name: care  # the full penalty waits for the first lifts, since it would keep the hand away from the cube
+      promote_above: 0.02
+      stages: [{}, {weights: {low_hand: -150}}]
 
-ppo: {reward_scale: 0.3, anneal_samples: 3_000_000}
+ppo: {reward_scale: 0.3, anneal_samples: 6_000_000}

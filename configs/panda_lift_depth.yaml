@@ -3,10 +3,10 @@
 extends: panda_lift.yaml
 
 budget:
-  samples: 3_000_000
+  samples: 5_000_000
 
 teacher:
-  samples: 2_000_000
+  samples: 4_000_000
 
 signals:
   object_pose: {measurable: false}

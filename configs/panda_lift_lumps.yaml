@@ -3,7 +3,7 @@
 extends: panda_lift.yaml
 
 budget:
-  samples: 4_000_000
+  samples: 6_000_000
 
 scene:
   objects:
@@ -21,4 +21,4 @@ events:
 randomizers:
   size_scale: {bodies: box, range: [0.9, 1.1]}
 
-ppo: {anneal_samples: 4_000_000}
+ppo: {anneal_samples: 6_000_000}

@@ -1,4 +1,5 @@
 # A Panda pushes a box of random mass and friction to a goal 5 to 20 cm away, with its gripper shut.
+# This is a study, and not for a robot: the fingers strike the box and the table harder than the gate allows.
 extends: tasks/panda_table.yaml
 
 budget:

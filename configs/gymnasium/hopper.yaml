@@ -1,6 +1,9 @@
 # Gymnasium's Hopper-v5.
 extends: common.yaml
 
+budget:
+  samples: 3_000_000  # after 1 M, some seeds still fall within a few hops
+
 robot:
   model: hopper.xml
   joints: [thigh_joint, leg_joint, foot_joint]
@@ -26,4 +29,4 @@ terminations:
 
 # With less exploration, some seeds settle for one lunge.
 network: {initial_std: 0.7, min_std: 0.25}
-ppo: {gamma: 0.997, reward_scale: 0.005}
+ppo: {gamma: 0.997, reward_scale: 0.005, anneal_samples: 3_000_000}

@@ -1,40 +1,40 @@
 """Trains and gates the shipped experiments, on seeds that were not used to tune them.
 
-It prints a table, and keeps the runs in --out. A second call goes on where the first one stopped,
-and trains an experiment anew only if its file has changed.
+It prints a table, and keeps the runs in --out. A second call goes on where the first one stopped.
+After a change to an experiment or to training, delete the folders of the runs that it affects.
 
 Example: python tests/bench/recipes.py --out build/recipes go2_robust 'panda_*'
 """
 
 import argparse
 import json
-import resource
-import shutil
+import math
 import statistics
 import subprocess
 from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from commands import Json, landfall
+from commands import Json, children_cpu_s, landfall
 from tables import duration, heading, listed, millions, row
 
 # Recipes are tuned on seeds below these.
-SEEDS = (12, 13, 14)
-BAD_INPUT = 2
+SEEDS = (21, 22, 23)
+# These recipes were tuned on those too.
+OTHER_SEEDS = dict.fromkeys(["go2_adr", "panda_lift"], (24, 25, 26))
 
 ON_THREE_SEEDS = [
-    *(f"go2_{name}" for name in ["walk", "walk_base", "walk_cluster", "robust", "adr", "adapt"]),
-    *(f"go2_{name}" for name in ["rough", "rough_student", "getup"]),
+    *(f"go2_{name}" for name in ["walk", "walk_base", "walk_cluster", "robust", "adr"]),
     *(f"{arm}_reach" for arm in ["ur5e", "panda", "so101"]),
     "panda_lift",
     "rover_navigate",
     "g1_walk",
 ]
 ON_ONE_SEED = [
+    "crazyflie_hover",
+    *(f"go2_{name}" for name in ["adapt", "rough", "rough_student", "getup"]),
     *(f"panda_{name}" for name in ["push", "insert", "hold", "cable", "lift_lumps", "lift_depth"]),
     "panda_reach_rgb",
-    "crazyflie_hover",
     "leap_spin",
     "leap_reorient",
     "g1_track",
@@ -52,12 +52,6 @@ FROM_INIT = {
 }
 
 
-def children_cpu_s() -> float:
-    """Returns the CPU time of all the programs that have ended."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 class Run:
     """A finished run in `folder`/run, with what was measured on it."""
 
@@ -65,11 +59,8 @@ class Run:
         """Trains whatever is left to train."""
         self.programs, self.folder, self.path = programs, folder, folder / "run"
         done = self._train(experiment, flags)
-        if done.returncode == BAD_INPUT and b"a resumed run may change only" in done.stdout:
-            shutil.rmtree(folder)
-            done = self._train(experiment, flags)
         if done.returncode != 0:
-            raise RuntimeError(f"{experiment}: {done.stdout.decode()}")
+            raise RuntimeError(f"{folder}: {done.stdout.decode()}")
         self.summary: Json = json.loads(done.stdout)
 
     def _train(
@@ -97,9 +88,10 @@ class Run:
         return float(kept.read_text()) if kept.exists() else 0
 
     @property
-    def warned_of_contacts(self) -> bool:
-        """Whether training warned of forces or of penetration."""
-        return "over audit." in (self.folder / "train.log").read_text()
+    def warned(self) -> bool:
+        """Whether training logged a warning, as it does of hard contacts."""
+        lines = (self.folder / "train.log").read_text().splitlines()
+        return any(line.startswith("warning: ") for line in lines)
 
     def report(self, command: str, *flags: str) -> Json:
         """Returns the report of `eval` or `gate`, which is kept with the weights' hash."""
@@ -131,21 +123,24 @@ def verdict_of(gates: list[Json]) -> str:
 
 def show_shipped(options: argparse.Namespace, is_wanted: Callable[[str], bool]) -> None:
     """Prints the gate's findings."""
-    heading("experiment", "samples", "CPU time", "success", "harmful episodes", "verdict")
+    heading("experiment", "seeds", "samples", "CPU time", "success", "`harm`", "`force`", "verdict")
     for name in filter(is_wanted, ON_THREE_SEEDS + ON_ONE_SEED):
-        seeds = SEEDS[: min(options.seeds, 3 if name in ON_THREE_SEEDS else 1)]
+        count = min(options.seeds, 3 if name in ON_THREE_SEEDS else 1)
+        seeds = OTHER_SEEDS.get(name, SEEDS)[:count]
         runs = [seeded(options.bin, options.out, name, seed) for seed in seeds]
         # No check depends on the sweeps.
         gates = [run.report("gate", "--set=gate.sweep_episodes=0") for run in runs]
         checks = [{check["name"]: check for check in gate["checks"]} for gate in gates]
-        warned = any(run.warned_of_contacts for run in runs)
+        warned = any(run.warned for run in runs)
         row(
             f"`{name}`",
+            listed(seeds),
             millions(runs[0].summary["samples"]),
             duration(statistics.mean(run.cpu_s for run in runs)),
             listed((gate["evaluation"]["success_rate"] for gate in gates), ".1%"),
-            listed(one["harm"]["message"].split()[0] for one in checks),
-            verdict_of(gates) + ("; training warns of contacts" if warned else ""),
+            listed((one["harm"]["value"] for one in checks), ".1%"),
+            listed((one["force"].get("value", math.nan) for one in checks), ".1f"),
+            verdict_of(gates) + ("; training warns" if warned else ""),
         )
 
 

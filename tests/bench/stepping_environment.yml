@@ -1,4 +1,4 @@
-# The newest MuJoCo and MuJoCo Warp, whose physics steps `make bench` compares with the lanes engine's.
+# The newest MuJoCo and MuJoCo Warp, whose physics steps `make bench-lanes` compares with the lanes engine's.
 name: landfall-stepping
 channels:
   - conda-forge

@@ -182,7 +182,7 @@ bool AcceptsLowStates(std::string_view input) try {
   drivers::Alarm alarm{};
   for (typename Family::State state; input.size() >= sizeof(state);
        input.remove_prefix(sizeof(state))) {
-    std::memcpy(&state, input.data(), sizeof(state));
+    input.copy(reinterpret_cast<char*>(&state), sizeof(state));
     if (state.crc == 0) state.crc = unitree::CrcOf(state);
     dds.waiting[&Family::kStateType] = {&state};
     if (link == nullptr) {

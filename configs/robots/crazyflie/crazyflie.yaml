@@ -4,6 +4,7 @@ robot:
   joints: []
   actuators: "m?"
   default_pose: 0.0782  # the thrust of each rotor in a hover
+  continuous_rating: 0.1  # an estimate: about the thrust of a hover with a payload of 10 g
   balances: true
 
 sensors:

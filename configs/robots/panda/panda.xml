@@ -20,7 +20,8 @@
     <default class="upper">
       <geom contype="2" conaffinity="0"/>
       <default class="finger">
-        <joint type="slide" range="0 0.04" damping="5" frictionloss="0" actuatorfrcrange="-70 70"/>
+        <!-- The real fingers have a slow, geared drive. The armature and damping keep these from snapping shut like springs. -->
+        <joint type="slide" range="0 0.04" armature="1" damping="200" frictionloss="0" actuatorfrcrange="-70 70"/>
         <geom type="box" size="0.0085 0.004 0.027" rgba="0.2 0.2 0.2 1"/>
       </default>
     </default>

@@ -75,7 +75,8 @@ absl::Status CheckStl(std::string_view bytes) {
   if (!faces && bytes.find('\0') != std::string_view::npos && NumberAt(bytes, 80) > 0 &&
       !absl::StrContains(bytes, "facet"))
     return Damaged(kCutShort);
-  return faces > kMostFacesRead ? TooMany(*faces, "faces", kMostFacesRead) : absl::OkStatus();
+  return faces && *faces > kMostFacesRead ? TooMany(*faces, "faces", kMostFacesRead)
+                                          : absl::OkStatus();
 }
 
 class ColladaCheck {
