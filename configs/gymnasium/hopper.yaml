@@ -2,7 +2,7 @@
 extends: common.yaml
 
 budget:
-  samples: 3_000_000  # after 1 M, some seeds still fall within a few hops
+  samples: 3_000_000
 
 robot:
   model: hopper.xml
