@@ -29,8 +29,9 @@ rewards:
   standing_drift: {type: expression, weight: -10, value: norm(drift_m)}
   foot_slip_m_s: {weight: -0.05}
   action_chatter: {weight: -0.05}
+  penetration_mm: {weight: 0, above: 2}
   fall: {type: termination, weight: -3}  # once
-reward_floor: null  # a floor would hide the cost of a brief impact
+reward_floor: null
 
 measures:
   foot_slip_m_s: {}
@@ -77,7 +78,7 @@ curriculum:
         actuator_gain_scale: [0.85, 1.15]
         calf_friction_nm: [0, 1.5]
         push_m_s: [0.4, 1.2]  # harder than in evaluation, so that those pushes leave a margin
-      weights: {peak_force_weights: -2, fall: -6}
+      weights: {peak_force_weights: -3, penetration_mm: -0.15, fall: -6}
   evaluation: {ranges: {push_m_s: 0.5}}
 
 ppo: {epochs: 3, anneal_samples: 10_500_000}

@@ -27,7 +27,7 @@ rewards:
   tilt: {weight: -1}
   contact: {weight: -0.2}
   pose: {weight: -0.15}
-reward_floor: null  # a floor would hide the cost of a brief impact
+reward_floor: null
 
 success:
   velocity_error_m_s: {below: 0.35}

@@ -14,7 +14,7 @@ ppo: {anneal_samples: 2_600_000}
 rewards:
   hard_steps: {type: peak_force_weights, weight: 0, above: 1.6}
   fall: {type: termination, weight: -0.5}  # once
-reward_floor: null  # under a floor, one hard stamp would cost less than several firm steps
+reward_floor: null
 
 curriculum:
   stages:  # the stages of tasks/walk.yaml, with a penalty on hard steps once the robot walks

@@ -7,7 +7,6 @@ rewards:
   gait_clearance: {phases: *trot}
   contact: {geoms: ["*_hip", "*_thigh", "*_calf", "*_shin"]}
   pose: {joint_weights: {"*": 0.2, "*_hip_joint": 1}}
-  peak_force_weights: {weight: -2, above: 2.5}
 
 terminations:
   trunk_on_ground: {geoms: [trunk, head, chin]}

@@ -31,7 +31,7 @@ rewards:
   # A finger may land on the cube's top, and the impact grows with the speed.
   haste: {type: expression, weight: 0, value: "(position(tool).z < 0.065) * max(0, -velocity(tool).z - 0.05)"}
   astray: {type: expression, weight: -20, value: "max(0, 0.3 - position(tool).x)"}  # the workspace ends at 0.15
-reward_floor: null  # a floor would hide the cost of a brief impact
+reward_floor: null
 
 success:
   distance_m: {type: expression, value: error_m, over: peak, from_s: 4, below: 0.05}

@@ -227,6 +227,9 @@ struct SignalTraits {
 struct RewardTraits {
   // The reward is not multiplied by the control period, and `reward_floor` does not clip it.
   bool is_one_off = false;
+  // The reward is added after `reward_floor` has clipped the others. Under the floor, one hard
+  // impact would cost less than several soft ones.
+  bool escapes_floor = false;
 };
 enum class CommandKind : uint8_t {
   // A command of this kind has the parameters vx_m_s, vy_m_s and yaw_rate_rad_s.

@@ -27,6 +27,6 @@ rewards:
 terminations:
   unhealthy: {type: expression, value: not(healthy)}
 
-# With less exploration, some seeds settle for one lunge.
-network: {initial_std: 0.7, min_std: 0.25}
-ppo: {gamma: 0.997, reward_scale: 0.005, anneal_samples: 3_000_000}
+# With less exploration, some seeds settle for one lunge or for standing still.
+network: {initial_std: 0.8, min_std: 0.35}
+ppo: {gamma: 0.995, reward_scale: 0.005, anneal_samples: 3_000_000}

@@ -33,6 +33,7 @@ rewards:  # per second
     mirror: same
     weight: -2
     value: "sum((foot_height < 0.03) * (min(foot_height - previous(foot_height), 0) / dt)^2)"
+  peak_force_weights: null
   hard_steps: {type: peak_force_weights, weight: -2, above: 1.8}
   roll_pitch_rate: {weight: -0.1}
   tilt: {weight: -10}

@@ -66,6 +66,7 @@ rewards:  # per second
   pose: {weight: -0.3}
   standing_speed: {weight: -2}
   standing_feet_up: {weight: -0.5}
+  peak_force_weights: {weight: -2, above: 2.5}
 reward_floor: 0
 
 terminations:

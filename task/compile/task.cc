@@ -364,10 +364,10 @@ class Compiler {
       const double weight = NumberOf(entry, "weight").value_or(0);
       const RewardTraits traits =
           std::ranges::find(catalog, TypeOf(entry), &Definition<Reward>::type)->traits;
-      task_.rewards.push_back({name,
-                               label,
-                               {table_.StagedAt({"rewards", name, "weight"}, {weight, weight}),
-                                reward, traits.is_one_off}});
+      task_.rewards.push_back(
+          {name,
+           label,
+           {table_.StagedAt({"rewards", name, "weight"}, {weight, weight}), reward, traits}});
     }
     return absl::OkStatus();
   }

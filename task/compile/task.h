@@ -24,7 +24,7 @@ namespace landfall::task {
 struct WeightedReward {
   Staged weight;
   Reward value;
-  bool is_one_off = false;
+  RewardTraits traits;
 };
 
 struct Ending {

@@ -12,12 +12,14 @@ double Environment::ComputeReward(sim::State state, StepOutcome outcome) {
       outcome != StepOutcome::kContinued && IsSuccess(state, outcome == StepOutcome::kTimedOut);
   const double period_s = task_->world.period_s();
   double reward = 0;
+  double below_floor = 0;
   double one_offs = 0;
   for (size_t i = 0; i < step_rewards_.size(); ++i) {
-    const WeightedReward& term = task_->rewards[i].term;
+    const auto& [weight, value, traits] = task_->rewards[i].term;
     step_rewards_[i] =
-        term.weight.In(settings_(state)).low * term.value(view) * (term.is_one_off ? 1 : period_s);
-    (term.is_one_off ? one_offs : reward) += step_rewards_[i];
+        weight.In(settings_(state)).low * value(view) * (traits.is_one_off ? 1 : period_s);
+    (traits.is_one_off ? one_offs : reward) += step_rewards_[i];
+    if (traits.escapes_floor) below_floor += step_rewards_[i];
   }
   // The episode's sums stay finite, since they are reported even if it diverges.
   if (!IsBounded(reward)) return reward;
@@ -25,7 +27,7 @@ double Environment::ComputeReward(sim::State state, StepOutcome outcome) {
   for (size_t i = 0; i < step_rewards_.size(); ++i) term_rewards_(state)[i] += step_rewards_[i];
   const proto::Experiment& experiment = task_->experiment();
   if (experiment.has_reward_floor())
-    reward = std::max(reward, experiment.reward_floor() * period_s);
+    reward = std::max(reward, experiment.reward_floor() * period_s + below_floor);
   episode_(state)[0].total_reward += reward + one_offs;
   return reward + one_offs;
 }

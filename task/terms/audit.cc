@@ -91,7 +91,8 @@ Catalog<Reward> AuditPenalties() {
   Catalog<Reward> catalog;
   for (const Audit& audit : Audits()) {
     catalog.push_back({audit.type,
-                       "For each control step, " + audit.doc + ".",
+                       "For each control step, " + audit.doc +
+                           (audit.is_peak ? ". `reward_floor` does not clip it." : "."),
                        {{"above",
                          Parameter::Kind::kNumber,
                          "0",
@@ -102,7 +103,8 @@ Catalog<Reward> AuditPenalties() {
                                  above = context.Number("above")](const View& view) {
                            return std::max(0.0, value(view) - above);
                          };
-                       }});
+                       },
+                       {.escapes_floor = audit.is_peak}});
   }
   return catalog;
 }

@@ -185,8 +185,7 @@ class Audits {
             multiple,
             task_.experiment().robot().has_rated_payload_kg() ? "rated payload" : "robot's weight",
             std::ranges::max(forces_), limit),
-        "The policy strikes or presses too hard. Penalise peak_force_weights, with no "
-        "reward_floor.");
+        "The policy strikes or presses too hard. Penalise peak_force_weights.");
   }
 
   [[nodiscard]] GateCheck RmsTorque(double limit) const {

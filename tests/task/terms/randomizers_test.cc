@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "tests/support/playout.h"
 #include "tests/support/rig.h"
 
 namespace landfall {
@@ -225,6 +226,13 @@ TEST(Audit, ThePeakForceIsThatOfTheLanding) {
   EXPECT_NEAR(rig.Step(0).contact_peaks.force_n, 2 * kG, 1e-3);
   EXPECT_GT(peak_n, 5 * 2 * kG);
   EXPECT_NEAR(rig.Measure(0), peak_n / (2 * kG), 1e-4);
+}
+
+TEST(Audit, TheRewardFloorDoesNotCapTheCostOfAForce) {
+  // The ball rests with its whole weight for 1 s.
+  const Words settings = {"episode.length_s=1", "reward_floor=0",
+                          "rewards={alive: {weight: -7}, peak_force_weights: {weight: -2}}"};
+  EXPECT_NEAR(Playout(Rig::Load(Ball(), settings).value()).Finish().total_reward(), -2, 0.1);
 }
 
 TEST(Audit, ARollingFootDoesNotSlip) {
