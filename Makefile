@@ -13,7 +13,7 @@ TAG ?= latest
 LIBTORCH ?= cpu
 # The Python that `make wheel` builds for: the user's own, which the environments below would hide.
 PYTHON := $(shell command -v python3)
-COMMIT = $(or $(shell git describe --always --abbrev=12 --dirty=.modified --exclude='*' 2>/dev/null),unknown)
+COMMIT = $(shell scripts/commit.sh)
 
 # An environment is named after the file that pins it, so a changed pin gets a fresh one.
 env_of = $(CACHE)/env-$(shell sha256sum $(1) | cut -c1-12)

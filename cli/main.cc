@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <string_view>
 #include <vector>
 
 #include "cli/commands.h"
@@ -8,14 +6,6 @@
 int main(int argc, char** argv) {
   using namespace landfall::cli;  // NOLINT(google-build-using-namespace)
   landfall::telemetry::StartLogging(landfall::telemetry::LogStyle::kCommand);
-  // Other schedulers call `stop` so, and the nearest name by spelling is an unrelated command.
-  if (const std::vector<std::string_view> words(argv, argv + argc);
-      argc > 1 && words[1] == "cancel") {
-    landfall::program::Output output;
-    output.json = std::ranges::find(words, "--json") != words.end();
-    return output.Conclude(
-        absl::InvalidArgumentError("unknown command 'cancel'; did you mean 'stop'?"));
-  }
   // In the order in which --help lists them.
   std::vector<CommandEntry> entries = {
       {InitCommand()},

@@ -34,9 +34,11 @@ struct Stop {
 }  // namespace
 
 program::Command StopCommand() {
-  return program::MakeCommand<Stop>(
+  program::Command command = program::MakeCommand<Stop>(
       "stop", "Stop experiments, saving a checkpoint of those that are running.",
       "landfall stop 3 4");
+  command.synonym = "cancel";
+  return command;
 }
 
 }  // namespace landfall::cli

@@ -35,9 +35,8 @@ constexpr std::array<std::string_view, 7> kQueueFlags = {
     "--compile-timeout-s", "--compile-mib", "--experiment-mib"};
 
 // Their variables are tolerated, because a replica runs from the learner's image, which sets some.
-absl::Status CheckNoQueueFlags(const std::vector<std::string_view>& words) {
-  for (const std::string_view word : words) {
-    const std::string_view flag = word.substr(0, word.find('='));
+absl::Status CheckNoQueueFlags(const std::vector<std::string>& typed_flags) {
+  for (const std::string& flag : typed_flags) {
     if (std::ranges::find(kQueueFlags, flag) == kQueueFlags.end()) continue;
     return absl::InvalidArgumentError(absl::StrCat(
         flag, " does not apply with --join, because a replica does not listen and keeps no queue"));
@@ -54,6 +53,7 @@ void LogStart(const std::string& data_dir, size_t experiments) {
 
 struct LearnerCommand {
   void Declare(program::Arguments& arguments) {
+    arguments.TypedFlags(typed_flags);
     arguments.Endpoint("--listen", listen,
                        "Where workers and users connect; port 0 picks a free one");
     arguments.Text("--data-dir", "DIR", data_dir,
@@ -132,7 +132,7 @@ struct LearnerCommand {
 
   absl::Status Replicate(const Address& learner, program::Output& output,
                          const std::atomic<bool>& stop) const {
-    ABSL_RETURN_IF_ERROR(CheckNoQueueFlags(words));
+    ABSL_RETURN_IF_ERROR(CheckNoQueueFlags(typed_flags));
     if (learner.port == 0)
       return absl::InvalidArgumentError("--join: the port must be the learner's, not 0");
     const auto resolve = [&] {
@@ -194,8 +194,7 @@ struct LearnerCommand {
     return absl::OkStatus();
   }
 
-  // The command line, which tells a flag from its environment variable.
-  std::vector<std::string_view> words;
+  std::vector<std::string> typed_flags;
   Address listen{"127.0.0.1", kDefaultLearnerPort};
   std::string data_dir;
   std::optional<Address> joined;
@@ -212,19 +211,6 @@ struct LearnerCommand {
   std::optional<int> experiment_mib;
 };
 
-program::Command CommandFor(const std::vector<std::string_view>& words) {
-  return {"landfall-learner",
-          "Keeps a queue of experiments, and trains them with whatever workers and replicas "
-          "connect.",
-          "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data",
-          [words](program::Arguments& arguments) {
-            const auto handler = std::make_shared<LearnerCommand>();
-            handler->words = words;
-            handler->Declare(arguments);
-            return [handler](program::Output& output) { return handler->Run(output); };
-          }};
-}
-
 }  // namespace
 }  // namespace landfall::learner
 
@@ -232,5 +218,10 @@ int main(int argc, char** argv) {
   if (landfall::IsIsolatedChild(argc, argv))
     return landfall::AnswerParent(landfall::learner::AnswerInspection);
   return landfall::program::RunService(
-      landfall::learner::CommandFor(std::vector<std::string_view>(argv, argv + argc)), argc, argv);
+      landfall::program::MakeCommand<landfall::learner::LearnerCommand>(
+          "landfall-learner",
+          "Keeps a queue of experiments, and trains them with whatever workers and replicas "
+          "connect.",
+          "landfall-learner --listen 127.0.0.1:7447 --data-dir landfall-data"),
+      argc, argv);
 }

@@ -208,7 +208,7 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
   double heaviest = 0;
   for (const int joint : arm.joints) heaviest = std::max(heaviest, robot.Inertia(joint));
   std::vector<ServoGuess> guesses;
-  std::vector<double> speed, acceleration;
+  std::vector<double> acceleration;
   for (size_t i = 0; i < joints.size(); ++i) {
     const int joint = joints[i];
     const int dof = model.jnt_dofadr[joint];
@@ -219,20 +219,17 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
     guesses.push_back({.kp = 400 * inertia * tuning.stiffness,
                        .kd = 28 * inertia * std::sqrt(tuning.stiffness),
                        .armature = armature,
-                       .torque_limit = 2 * WorstLoad(robot, arm, joint) + 35 * inertia});
-    const auto unless_stated = [&](std::string_view prefix, double guess) {
-      return std::isfinite(sim::StatedLimit(model, prefix, names[i])) ? kUnstated : guess;
-    };
-    speed.push_back(unless_stated(sim::kSpeedLimitPrefix, 2));
+                       .torque_limit = 2 * WorstLoad(robot, arm, joint) + 35 * inertia,
+                       .speed_limit = 2});
     acceleration.push_back(
-        unless_stated(sim::kAccelerationLimitPrefix,
-                      std::min(10.0, 0.3 * robot.drives().TorqueLimit(joint) / inertia)));
+        std::isfinite(sim::StatedLimit(model, sim::kAccelerationLimitPrefix, names[i]))
+            ? kUnstated
+            : std::min(10.0, 0.3 * robot.drives().TorqueLimit(joint) / inertia));
   }
-  AddServos(robot, joints, guesses, draft);
-  constexpr const char* kGuess = "A guess, since the model has none.";
-  absl::StrAppend(&draft.robot, RobotKey("speed_limit", names, speed, kGuess),
-                  RobotKey("acceleration_limit", names, acceleration, kGuess));
-  if (IsAnyStated(speed)) NoteGuessedLimit("speed", draft);
+  // An arm moves as fast as its speed limit lets it, whereas legs and wheels seldom reach theirs.
+  if (AddServos(robot, joints, guesses, draft)) MarkAsGuessed(draft);
+  draft.robot +=
+      RobotKey("acceleration_limit", names, acceleration, "A guess, since the model has none.");
   // A model with its own servos and no gravity compensation stays that way if it holds its pose.
   // A model with passive compensation keeps it if its motors cannot bear the links' weight.
   const bool is_as_in_model = robot.is_weightless()

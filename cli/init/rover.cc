@@ -25,6 +25,9 @@ constexpr double kCourseRadiusM = 0.17;
 constexpr double kObstacleHeightM = 0.5;
 // The timestep of tasks/navigate.
 constexpr double kRoverTimestepS = 0.01;
+// The speed limits of a wheel's rim, and of any other joint.
+constexpr double kFastestDrivingMS = 2;
+constexpr double kFastestSteeringRadS = 10;
 // What an action of 1 gives: the speed of a wheel's rim, and the angle of a steering joint.
 constexpr double kDrivingSpeedMS = 0.4;
 constexpr double kSteeringRad = 0.4;
@@ -114,11 +117,15 @@ class RoverDraft {
   [[nodiscard]] ServoGuess GuessServo(int joint) const {
     const double share_kg = mass_kg_ / static_cast<double>(wheels_.size());
     const double torque = 9.81 * mass_kg_ * Radius() / 10;
-    ServoGuess guess{
-        .kp = 10 * torque * tuning_.stiffness, .kd = 0.3 * torque, .torque_limit = 3 * torque};
+    ServoGuess guess{.kp = 10 * torque * tuning_.stiffness,
+                     .kd = 0.3 * torque,
+                     .torque_limit = 3 * torque,
+                     .speed_limit = kFastestSteeringRadS};
     if (const auto wheel = radii_.find(joint); wheel != radii_.end()) {
       const double radius = wheel->second;
-      guess = {.kd = 10 * share_kg * radius * radius, .torque_limit = 5 * share_kg * radius};
+      guess = {.kd = 10 * share_kg * radius * radius,
+               .torque_limit = 5 * share_kg * radius,
+               .speed_limit = kFastestDrivingMS / radius};
     }
     guess.armature = 1.2 * kRoverTimestepS * guess.kd;
     return guess;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/text.h"
+#include "sim/model/servo_specs.h"
 
 namespace landfall::init {
 namespace {
@@ -17,6 +18,10 @@ double RoundedPosition(const Anatomy& robot, int joint) {
   return robot.model().jnt_limited[joint] ? std::clamp(rounded, range[0], range[1]) : rounded;
 }
 
+std::string LackOf(std::string_view kind) {
+  return absl::StrCat("no ", kind, " limit for some joints; replace the guesses in the file");
+}
+
 }  // namespace
 
 std::string SelfCollisionKey(const Anatomy& robot) {
@@ -25,10 +30,11 @@ std::string SelfCollisionKey(const Anatomy& robot) {
                                     : "";
 }
 
-void AddServos(const Anatomy& robot, const std::vector<int>& joints,
+bool AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft) {
   const mjModel& model = robot.model();
-  std::vector<double> pose, kp, kd, armature, torque_limit;
+  const std::vector<std::string> names = robot.Names(mjOBJ_JOINT, joints);
+  std::vector<double> pose, kp, kd, armature, torque_limit, speed_limit;
   for (size_t i = 0; i < joints.size(); ++i) {
     const ServoGuess& guess = guesses[i];
     const sim::Gains stated = robot.drives().StatedGains(joints[i]).value_or(sim::Gains());
@@ -42,8 +48,10 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                                                                            : guess.armature);
     torque_limit.push_back(
         std::isfinite(robot.drives().TorqueLimit(joints[i])) ? kUnstated : guess.torque_limit);
+    speed_limit.push_back(std::isfinite(sim::StatedLimit(model, sim::kSpeedLimitPrefix, names[i]))
+                              ? kUnstated
+                              : guess.speed_limit);
   }
-  const std::vector<std::string> names = robot.Names(mjOBJ_JOINT, joints);
   std::vector<std::string> posed = names;
   for (const auto& [actuator, control] : robot.HeldControls(joints)) {
     posed.push_back(actuator);
@@ -57,23 +65,28 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
     limited.emplace_back();
     torque_limit.push_back(kUnstated);
   }
-  absl::StrAppend(&draft.robot, "  default_pose: ", ByName(posed, pose, NumberText), "\n",
-                  RobotKey("kp", names, kp), RobotKey("kd", names, kd),
-                  RobotKey("armature_kg_m2", names, armature,
-                           "A guess at the rotors' inertia: the model has none."),
-                  RobotKey("torque_limit", limited, torque_limit,
-                           "A guess, since the model has none. Enter the motors' real limits "
-                           "before you trust a policy."));
-  if (has_guessed) NoteGuessedLimit("torque", draft);
+  absl::StrAppend(
+      &draft.robot, "  default_pose: ", ByName(posed, pose, NumberText), "\n",
+      RobotKey("kp", names, kp), RobotKey("kd", names, kd),
+      RobotKey("armature_kg_m2", names, armature,
+               "A guess at the rotors' inertia: the model has none."),
+      RobotKey("torque_limit", limited, torque_limit,
+               "A guess, since the model has none. Enter the motors' real limits "
+               "before you trust a policy."),
+      RobotKey("speed_limit", names, speed_limit, "A guess, since the model has none."));
+  if (has_guessed) {
+    MarkAsGuessed(draft);
+    draft.found.push_back(LackOf("torque"));
+  }
+  if (!IsAnyStated(speed_limit)) return false;
+  draft.found.push_back(LackOf("speed"));
+  return true;
 }
 
-void NoteGuessedLimit(std::string_view kind, Draft& draft) {
-  if (!std::exchange(draft.guesses_limits, true)) {
-    draft.robot +=
-        "  limits_are_guessed: true  # no policy that is trained with this key powers a robot\n";
-  }
-  draft.found.push_back(
-      absl::StrCat("no ", kind, " limit for some joints; replace the guesses in the file"));
+void MarkAsGuessed(Draft& draft) {
+  if (std::exchange(draft.guesses_limits, true)) return;
+  draft.robot +=
+      "  limits_are_guessed: true  # no policy that is trained with this key powers a robot\n";
 }
 
 }  // namespace landfall::init

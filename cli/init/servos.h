@@ -14,17 +14,19 @@ struct ServoGuess {
   double kd = kUnstated;
   double armature = kUnstated;
   double torque_limit = kUnstated;
+  double speed_limit = kUnstated;
 };
 
 // Adds the keys of `joints` to `draft`, with the robot's present pose as the default. Gains,
-// armatures and torque limits that the model states are not written, so the model's values apply.
-void AddServos(const Anatomy& robot, const std::vector<int>& joints,
+// armatures and limits that the model states are not written, so the model's values apply.
+// Returns whether it wrote a guess of a speed limit.
+bool AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft);
 
 // The line that turns off the robot's contacts with itself, if it has one in its present pose.
 std::string SelfCollisionKey(const Anatomy& robot);
 
-// Marks the draft as one with a guessed limit. `kind` is "torque" or "speed".
-void NoteGuessedLimit(std::string_view kind, Draft& draft);
+// Keeps the policies of the draft from powering a robot.
+void MarkAsGuessed(Draft& draft);
 
 }  // namespace landfall::init

@@ -41,6 +41,9 @@ constexpr double kTimestepS = 0.005;
 constexpr double kActionScale = 0.25;
 // The speed of a wheel's rim under an action of 1, in m/s.
 constexpr double kRimSpeedMS = 0.4;
+// The speed limits of the reference robots' joints, and of a wheel's rim.
+constexpr double kJointSpeedRadS = 30;
+constexpr double kFastestRimMS = 3;
 
 class WalkerDraft {
  public:
@@ -160,16 +163,20 @@ class WalkerDraft {
     const double scale = share * torque_scale_ * tuning_.stiffness;
     ServoGuess guess{.kp = reference_.kp * scale,
                      .kd = reference_.kd * scale * time_scale_,
-                     .torque_limit = reference_.torque_limit * torque_scale_};
+                     .torque_limit = reference_.torque_limit * torque_scale_,
+                     .speed_limit = kJointSpeedRadS / time_scale_};
     if (const double radius = WheelRadius(joint); radius > 0) {
       guess = {.kd = 0.6 * load_n_ * radius * radius / kRimSpeedMS,
-               .torque_limit = 2 * load_n_ * radius};
+               .torque_limit = 2 * load_n_ * radius,
+               .speed_limit = kFastestRimMS / radius};
     }
     // Twice the armature that this timestep needs for stability, however light the links are.
     guess.armature =
         std::max(0.01 * scale, kTimestepS * (1.2 * guess.kd + model_.dof_damping[dof]));
     if (std::ranges::count(driven_, joint) == 0)
-      return {.armature = guess.armature, .torque_limit = guess.torque_limit};
+      return {.armature = guess.armature,
+              .torque_limit = guess.torque_limit,
+              .speed_limit = guess.speed_limit};
     const double inertia =
         1 / model_.dof_invweight0[dof] + (model_.dof_armature[dof] > 0 ? 0 : guess.armature);
     guess.kd = std::min(guess.kd, 0.7 * inertia / kTimestepS);

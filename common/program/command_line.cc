@@ -66,12 +66,15 @@ Action Declare(const Command& command, bool from_environment, CLI::App& app, Out
   return action;
 }
 
-absl::Status CheckNoUnknownArguments(const CLI::App& app) {
+absl::Status CheckNoUnknownArguments(const CLI::App& app, std::span<const Command> subcommands) {
   if (app.remaining().empty()) return absl::OkStatus();
   const std::string extra = app.remaining().front();
   std::vector<std::string> known;
-  for (const CLI::App* subcommand : app.get_subcommands({}))
-    known.push_back(subcommand->get_name());
+  std::string meant = extra;
+  for (const Command& subcommand : subcommands) {
+    known.push_back(subcommand.name);
+    if (!extra.empty() && subcommand.synonym == extra) meant = subcommand.name;
+  }
   if (extra.starts_with('-')) {
     known.clear();
     for (const CLI::Option* option : app.get_options()) {
@@ -81,7 +84,7 @@ absl::Status CheckNoUnknownArguments(const CLI::App& app) {
   if (known.empty()) return absl::InvalidArgumentError("unexpected argument " + Quoted(extra));
   return absl::InvalidArgumentError(absl::StrCat("unknown ",
                                                  extra.starts_with('-') ? "flag " : "command ",
-                                                 Quoted(extra), "; ", Suggest(extra, known)));
+                                                 Quoted(extra), "; ", Suggest(meant, known)));
 }
 
 // CLI11 takes whatever follows a flag as its value, and an unset shell variable leaves the next
@@ -107,7 +110,8 @@ void OccupyClosedStreams() {
 
 // Parses the command line. Returns an exit status if the program is to end now: after --help,
 // --version or an error.
-std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
+std::optional<int> Parse(CLI::App& app, std::span<const Command> subcommands, int argc, char** argv,
+                         Output& output) {
   OccupyClosedStreams();
   // A peer that hangs up must not end the process.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
@@ -124,11 +128,11 @@ std::optional<int> Parse(CLI::App& app, int argc, char** argv, Output& output) {
     problem = error.what();
   }
   absl::Status status = CheckNoFlagIsAValue(app);
-  status.Update(CheckNoUnknownArguments(app));
+  status.Update(CheckNoUnknownArguments(app, subcommands));
   std::string command = app.get_name();
   for (const CLI::App* chosen : app.get_subcommands()) {
     status.Update(CheckNoFlagIsAValue(*chosen));
-    status.Update(CheckNoUnknownArguments(*chosen));
+    status.Update(CheckNoUnknownArguments(*chosen, {}));
     absl::StrAppend(&command, " ", chosen->get_name());
   }
   if (!problem.empty())
@@ -235,6 +239,12 @@ void Arguments::Endpoint(const std::string& name, std::optional<Address>& value,
                    from_environment_);
 }
 
+void Arguments::TypedFlags(std::vector<std::string>& flags) {
+  app_.final_callback([&app = app_, &flags] {
+    for (const CLI::Option* option : app.parse_order()) flags.push_back(option->get_name());
+  });
+}
+
 std::vector<FlagDescription> FlagsOf(const Command& command) {
   CLI::App app;
   Output unused;
@@ -252,7 +262,7 @@ int RunService(const Command& service, int argc, char** argv) {
   CLI::App app(service.purpose, service.name);
   Output output;
   const Action action = Declare(service, /*from_environment=*/true, app, output);
-  if (const std::optional<int> status = Parse(app, argc, argv, output)) return *status;
+  if (const std::optional<int> status = Parse(app, {}, argc, argv, output)) return *status;
   return output.Conclude(action(output));
 }
 
@@ -267,7 +277,7 @@ int RunSubcommands(const Command& program, const std::vector<Command>& subcomman
     CLI::App* parser = app.add_subcommand(command.name, command.purpose);
     actions.emplace_back(parser, Declare(command, /*from_environment=*/false, *parser, output));
   }
-  if (const std::optional<int> status = Parse(app, argc, argv, output)) return *status;
+  if (const std::optional<int> status = Parse(app, subcommands, argc, argv, output)) return *status;
   for (const auto& [parser, action] : actions) {
     if (parser->parsed()) return output.Conclude(action(output));
   }

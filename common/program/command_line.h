@@ -51,6 +51,9 @@ class Arguments {
   // An address that may also be "off", which gives nullopt.
   void Endpoint(const std::string& name, std::optional<Address>& value, const std::string& help);
 
+  // Lists the flags that the command line has, without those that are given as variables.
+  void TypedFlags(std::vector<std::string>& flags);
+
  private:
   CLI::App& app_;
   bool from_environment_;
@@ -62,6 +65,8 @@ struct Command {
   std::string example;
   // Declares the arguments, and returns what to do once they are parsed.
   std::function<std::function<absl::Status(Output&)>(Arguments&)> declare;
+  // What other tools call this subcommand. A user who types it is told of `name`.
+  std::string synonym;
 };
 
 // Makes a Command of a struct with Declare(Arguments&) and Run(Output&).

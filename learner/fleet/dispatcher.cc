@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/base/version.h"
 #include "common/rpc/liveness.h"
+#include "common/rpc/same_build.h"
 #include "common/rpc/settings.h"
 #include "learner/fleet/result_check.h"
 
@@ -21,13 +22,9 @@ constexpr int kRefusalsToDrop = 3;
 constexpr double kLongestUnitS = 1e6;
 constexpr double kBackoffS = 1;
 
-bool IsOfThisBuild(const proto::Hello& hello) {
-  return hello.protocol() == rpc::kProtocolVersion && hello.software_version() == SoftwareVersion();
-}
-
 absl::Status CheckHello(const proto::Hello& hello) {
   // Another build might simulate differently, which no check of its results could show.
-  if (!IsOfThisBuild(hello)) {
+  if (!rpc::IsOfThisBuild(hello)) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the worker is Landfall ", PrintableText(hello.software_version(), 40), " with protocol ",
         hello.protocol(), ", and the learner is Landfall ", SoftwareVersion(), " with protocol ",
@@ -59,7 +56,7 @@ Dispatcher::Dispatcher(telemetry::Metrics& metrics, std::function<double()> cloc
 absl::StatusOr<int64_t> Dispatcher::Join(const proto::Hello& hello, const std::string& address,
                                          WorkerLink& link) {
   if (absl::Status refusal = CheckHello(hello); !refusal.ok()) {
-    refusals_.Note(IsOfThisBuild(hello) ? "other" : "build", address, refusal);
+    refusals_.Note(rpc::IsOfThisBuild(hello) ? "other" : "build", address, refusal);
     return refusal;
   }
   const absl::MutexLock lock(mutex_);

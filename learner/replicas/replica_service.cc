@@ -11,6 +11,7 @@
 #include "common/rpc/liveness.h"
 #include "common/rpc/pieces.h"
 #include "common/rpc/refusals.h"
+#include "common/rpc/same_build.h"
 #include "common/rpc/settings.h"
 #include "common/rpc/status.h"
 #include "proto/replica.grpc.pb.h"
@@ -22,10 +23,6 @@ using ReplicaStream = grpc::ServerReaderWriter<proto::ToReplica, proto::FromRepl
 
 bool IsLoopbackAddress(const std::string& address) {
   return address == "::1" || Address{address}.IsLoopback();
-}
-
-bool IsOfThisBuild(const proto::ReplicaHello& hello) {
-  return hello.protocol() == rpc::kProtocolVersion && hello.software_version() == SoftwareVersion();
 }
 
 class Replication final : public ReplicaService, public proto::Replication::Service {
@@ -54,7 +51,7 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
     const absl::StatusOr<std::shared_ptr<RemoteReplica>> admitted =
         Admit(message.hello(), *context, *stream);
     if (!admitted.ok()) {
-      const bool is_other_build = message.has_hello() && !IsOfThisBuild(message.hello());
+      const bool is_other_build = message.has_hello() && !rpc::IsOfThisBuild(message.hello());
       refusals_.Note(is_other_build ? "build" : "other",
                      PrintableText(message.hello().address(), 80), admitted.status());
       return rpc::ToGrpc(admitted.status());
@@ -84,7 +81,7 @@ class Replication final : public ReplicaService, public proto::Replication::Serv
                                                        grpc::ServerContext& context,
                                                        ReplicaStream& stream) {
     // Another build might compute other gradients, which no check of their sum could show.
-    if (!IsOfThisBuild(hello)) {
+    if (!rpc::IsOfThisBuild(hello)) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the replica is Landfall ", PrintableText(hello.software_version(), 40),
           ", and the learner is Landfall ", SoftwareVersion(), "; run the same build on both"));

@@ -188,6 +188,8 @@ class Loop {
       // The trajectory's first row becomes the default pose, so that the soft start moves there.
       std::vector<float> first(joints.size());
       trajectory_.emplace(options_.source, joints, options_.limit_scale).At(0, first);
+      if (settings.allow_unverified == 0 && !options_.dry_run)
+        trajectory_->CheckLimitsAreKnown(joints);
       for (size_t i = 0; i < joints.size(); ++i) joints[i].default_position = first[i];
       runtime_.reset(landfall_open_joints(
           joints.data(), robot.joint_count, driver_.robot().control_period_s,

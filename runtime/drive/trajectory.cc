@@ -92,9 +92,15 @@ bool IsExport(const std::filesystem::path& source) {
 }
 
 Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> joints,
-                       float limit_scale) try {
+                       float limit_scale) try
+    : path_(path) {
   csv::Reader reader(path);
   const std::vector<int> columns = ReadHeader(path, joints, reader);
+  for (const csv::Reader::Line& line : reader.preamble()) {
+    const std::vector<std::string> cells = reader.CellsOf(line);
+    if (cells.size() > 1 && SameLetters(cells[0], "limits_are_guessed") && cells[1] != "0")
+      has_guessed_limits_ = true;
+  }
   while (reader.NextRow()) {
     if (targets_.size() + joints.size() > kMaxTargets)
       reader.Fail(
@@ -123,6 +129,22 @@ Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> j
   if (times_.empty()) throw BadInput(path + " has no row after its header");
 } catch (const csv::Error& error) {
   throw BadInput(error.what());
+}
+
+void Trajectory::CheckLimitsAreKnown(std::span<const LandfallJoint> joints) const {
+  if (has_guessed_limits_)
+    throw BadInput(path_ +
+                   " was planned with guessed limits; state the motors' real limits in the "
+                   "rig, and run `landfall excite` again");
+  for (const LandfallJoint& joint : joints) {
+    if (joint.mode == LANDFALL_MODE_ACTUATOR ||
+        (std::isfinite(joint.torque_limit) && std::isfinite(joint.speed_limit)))
+      continue;
+    throw BadInput(path_ + " cannot be played, since the driver has no torque or speed limit for " +
+                   joint.name +
+                   "; state the motors' real limits in the driver, or in the rig for "
+                   "`landfall excite`");
+  }
 }
 
 void Trajectory::At(double time_s, std::span<float> targets) const {

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from commands import drive, landfall
-from recipes import SEEDS, seeded
+from recipes import seeded, seeds_of
 from tables import heading, row
 
 EXPERIMENT = "panda_lift"
@@ -47,7 +47,7 @@ def main() -> None:
     )
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
-    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
+    parser.add_argument("--seeds", type=int, choices=[1, 2, 3], default=3, help="how many")
     options = parser.parse_args()
 
     heading(
@@ -55,8 +55,8 @@ def main() -> None:
         "samples until 50% success, without demonstrations",
         f"with {DEMONSTRATIONS} demonstrations, including the samples of behaviour cloning",
     )
-    for seed in options.seeds:
-        alone = seeded(options.bin, options.runs, EXPERIMENT, seed).path
+    for trial, seed in enumerate(seeds_of(EXPERIMENT)[: options.seeds]):
+        alone = seeded(options.bin, options.runs, EXPERIMENT, trial=trial).path
         needed = samples_to_half(alone)
         if needed is None:
             raise RuntimeError(f"{alone} never reached 50%")

@@ -14,7 +14,7 @@ import mujoco
 import numpy as np
 from commands import landfall, write
 from numpy.typing import NDArray
-from recipes import SEEDS, seeded
+from recipes import seeded, seeds_of
 from tables import heading, row
 
 from landfall import Phase, Runtime
@@ -140,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
-    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS, help="`camera` takes one")
+    parser.add_argument("--seeds", type=int, choices=[1, 2, 3], default=3, help="how many")
     options = parser.parse_args()
 
     heading(
@@ -150,12 +150,12 @@ def main() -> None:
         "after further training alone",
         "after further training with the corrections",
     )
-    for stand_in, label, seeds in [
+    for stand_in, label, count in [
         ("aside", "the cube lies to the side", options.seeds),
-        ("camera", "the camera's calibration is off", options.seeds[:1]),
+        ("camera", "the camera's calibration is off", 1),
     ]:
-        for seed in seeds:
-            first = seeded(options.bin, options.runs.resolve(), EXPERIMENT, seed).path
+        for trial, seed in enumerate(seeds_of(EXPERIMENT)[:count]):
+            first = seeded(options.bin, options.runs.resolve(), EXPERIMENT, trial=trial).path
             with tempfile.TemporaryDirectory() as folder:
                 rates = success_rates(options.bin, first, stand_in, Path(folder))
             row(label, seed, *(f"{rate:.1%}" for rate in rates))

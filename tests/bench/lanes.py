@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from commands import Json, landfall, output_of
-from recipes import SEEDS, seeded
+from recipes import seeded
 from tables import heading, row
 
 TIMED = ["go2_walk", "go2_robust", "go2_rough", "panda_lift"]
@@ -128,7 +128,7 @@ def main() -> None:
     options = parser.parse_args()
 
     def run_of(name: str) -> Path:
-        return seeded(options.bin, options.runs, name, SEEDS[0]).path
+        return seeded(options.bin, options.runs, name).path
 
     if options.success:
         show_agreement(options.bin, {name: run_of(name) for name in options.names or COMPARED})

@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=400, help="rsl_rl's")
     parser.add_argument("--seed", type=int, default=SEEDS[0])
     options = parser.parse_args()
-    show_stepping(options.bin, seeded(options.bin, options.runs, "go2_walk", options.seed).path)
+    show_stepping(options.bin, seeded(options.bin, options.runs, "go2_walk").path)
     with tempfile.TemporaryDirectory() as folder:
         show_rsl_rl(options.bin, Path(folder), options.updates, options.seed)
 

@@ -21,7 +21,7 @@ from tables import duration, heading, listed, millions, row
 # Recipes are tuned on seeds below these.
 SEEDS = (21, 22, 23)
 # These recipes were tuned on those too.
-OTHER_SEEDS = dict.fromkeys(["go2_adr", "panda_lift"], (24, 25, 26))
+OTHER_SEEDS = dict.fromkeys(["go2_adr", "panda_lift", "hopper"], (24, 25, 26))
 
 ON_THREE_SEEDS = [
     *(f"go2_{name}" for name in ["walk", "walk_base", "walk_cluster", "robust", "adr"]),
@@ -105,8 +105,14 @@ class Run:
         return report
 
 
-def seeded(programs: Path, out: Path, experiment: str, seed: int, *flags: str) -> Run:
-    """Returns the run of a shipped experiment, which the other benchmarks share."""
+def seeds_of(experiment: str) -> tuple[int, ...]:
+    """Returns the seeds that an experiment was not tuned on."""
+    return OTHER_SEEDS.get(Path(experiment).stem, SEEDS)
+
+
+def seeded(programs: Path, out: Path, experiment: str, *flags: str, trial: int = 0) -> Run:
+    """Returns the run of a shipped experiment on one of its seeds, which the benchmarks share."""
+    seed = seeds_of(experiment)[trial]
     folder = out / f"{Path(experiment).stem}-{seed}"
     return Run(programs, folder, experiment, f"--set=seed={seed}", *flags)
 
@@ -126,15 +132,14 @@ def show_shipped(options: argparse.Namespace, is_wanted: Callable[[str], bool]) 
     heading("experiment", "seeds", "samples", "CPU time", "success", "`harm`", "`force`", "verdict")
     for name in filter(is_wanted, ON_THREE_SEEDS + ON_ONE_SEED):
         count = min(options.seeds, 3 if name in ON_THREE_SEEDS else 1)
-        seeds = OTHER_SEEDS.get(name, SEEDS)[:count]
-        runs = [seeded(options.bin, options.out, name, seed) for seed in seeds]
+        runs = [seeded(options.bin, options.out, name, trial=trial) for trial in range(count)]
         # No check depends on the sweeps.
         gates = [run.report("gate", "--set=gate.sweep_episodes=0") for run in runs]
         checks = [{check["name"]: check for check in gate["checks"]} for gate in gates]
         warned = any(run.warned for run in runs)
         row(
             f"`{name}`",
-            listed(seeds),
+            listed(seeds_of(name)[:count]),
             millions(runs[0].summary["samples"]),
             duration(statistics.mean(run.cpu_s for run in runs)),
             listed((gate["evaluation"]["success_rate"] for gate in gates), ".1%"),
@@ -155,8 +160,8 @@ def show_gymnasium(options: argparse.Namespace, is_wanted: Callable[[str], bool]
     for name in filter(is_wanted, GYMNASIUM):
         if model := find(f"{name}.xml", options.models):
             experiment, flag = f"gymnasium/{name}", f"--set=robot.model={model}"
-            seeds = SEEDS[: options.seeds]
-            runs = [seeded(options.bin, options.out, experiment, seed, flag) for seed in seeds]
+            trials = range(options.seeds)
+            runs = [seeded(options.bin, options.out, experiment, flag, trial=i) for i in trials]
             reports = [run.report("eval", "--draws=0", "--episodes=20") for run in runs]
             row(
                 f"`{experiment}`",
@@ -175,7 +180,7 @@ def show_from_init(options: argparse.Namespace, is_wanted: Callable[[str], bool]
             experiment.unlink(missing_ok=True)
             flags = f"--robot={model}", f"--task={FROM_INIT[name]}", f"--out={experiment}"
             landfall(options.bin, "init", *flags)
-            run = seeded(options.bin, options.out, str(experiment), SEEDS[0])
+            run = seeded(options.bin, options.out, str(experiment))
             success = run.report("eval", "--draws=0", "--episodes=500")["success_rate"]
             cost = millions(run.summary["samples"]), duration(run.cpu_s)
             row(f"`{name}`", f"`{FROM_INIT[name]}`", *cost, f"{success:.1%}")

@@ -146,7 +146,7 @@ def main() -> None:
     cases = [CASES[name] for name in options.cases]
     columns = []
     for case in cases:
-        first = seeded(options.bin, options.runs.resolve(), case.experiment, SEEDS[0]).path
+        first = seeded(options.bin, options.runs.resolve(), case.experiment).path
         with tempfile.TemporaryDirectory() as folder:
             columns.append(rehearse(case, options.bin, Path(folder), first))
     heading("quantity", *(f"`{case.experiment}`" for case in cases))

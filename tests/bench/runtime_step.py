@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from commands import landfall
-from recipes import SEEDS, seeded
+from recipes import seeded
 from tables import heading, row
 
 EXPERIMENT = "go2_walk"
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
     options = parser.parse_args()
-    run = seeded(options.bin, options.runs, EXPERIMENT, SEEDS[0])
+    run = seeded(options.bin, options.runs, EXPERIMENT)
     with tempfile.TemporaryDirectory() as export:
         landfall(options.bin, "export", run.path, "--out", export)
         output = subprocess.check_output([options.bin / "landfall-example", export], text=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from commands import drive, landfall, output_of, write
-from recipes import SEEDS, seeded
+from recipes import seeded
 from tables import heading, listed, progress, row
 
 WEIGHT_N = 9.81 * 15.206
@@ -30,7 +30,7 @@ class Bench:
 
     def export(self, name: str) -> Path:
         """Exports a shipped experiment's run, which it trains if need be."""
-        run = seeded(self.programs, self.runs, name, SEEDS[0])
+        run = seeded(self.programs, self.runs, name)
         landfall(self.programs, "export", run.path, "--out", self.folder / name)
         return self.folder / name
 

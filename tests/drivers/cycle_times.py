@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from commands import Json, children_cpu_s
-from recipes import SEEDS, seeded
+from recipes import seeded
 from ros2_robots import UR_JOINTS, Ur5e
 from ros2_test import UR_GOAL, UR_TURN
 from serial_test import TO_GOAL
@@ -19,7 +19,7 @@ from unitree_robots import Go2
 
 
 def trained_export(name: str, folder: Path) -> Path:
-    run = seeded(BIN, BIN.parent / "recipes", name, SEEDS[0])
+    run = seeded(BIN, BIN.parent / "recipes", name)
     landfall("export", run.path, "--out", folder / name)
     return folder / name
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "transfer/identify/solve.h"
@@ -124,28 +125,62 @@ std::vector<double> BestStart(const ReplayModel& replay_model, const Evidence& a
   return best.second;
 }
 
+double MisfitAt(std::vector<double> values, Linearization& model) {
+  model.Evaluate(PointAt(std::move(values), model));
+  return model.Misfit();
+}
+
+// The misfit and the value at even steps over the prior range of one latency, with all else held.
+std::vector<std::pair<double, double>> ScanLatency(const ReplayModel& replay_model, size_t latency,
+                                                   std::vector<double> values,
+                                                   Linearization& model) {
+  constexpr int kPoints = 20;
+  const Unknown& unknown = replay_model.unknowns[latency];
+  std::vector<std::pair<double, double>> scan;
+  for (int k = 0; k < kPoints; ++k) {
+    values[latency] = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();
+    scan.emplace_back(MisfitAt(values, model), values[latency]);
+  }
+  return scan;
+}
+
+Point Descend(const ReplayModel& replay_model, const std::vector<size_t>& free,
+              std::vector<double> values, const std::function<void()>& tick, Linearization& model) {
+  Point point = PointAt(std::move(values), model);
+  model.Evaluate(point);
+  for (const int iterations : kStepsBetweenWeighings) {
+    model.Reweigh(/*with_torques=*/iterations != kStepsBetweenWeighings.front());
+    Solve(replay_model, free, iterations, tick, model, point);
+  }
+  return point;
+}
+
+// The first scan of the latency had wrong values of the other unknowns, and the descent from there
+// can end in a side valley.
+std::optional<std::vector<double>> WithBetterLatency(const ReplayModel& replay_model,
+                                                     const Evidence& evidence,
+                                                     const std::vector<double>& fitted,
+                                                     Replayers& replayers) {
+  std::vector<double> scanned = WithBestLatency(replay_model, evidence, fitted, replayers);
+  Linearization model(replay_model, evidence, {}, replayers);
+  if (scanned == fitted || MisfitAt(scanned, model) >= MisfitAt(fitted, model)) return std::nullopt;
+  return scanned;
+}
+
 // The misfit can be almost level over a control period of latency, and then rise steeply. A fit
 // that ends at that edge looks certain by its curvature. So a latency's interval is widened until
 // it holds every value that explains the log at least as well.
 void CoverEqualLatencies(const ReplayModel& replay_model, const Evidence& evidence,
                          Replayers& replayers, Fit& fit) {
-  constexpr int kPoints = 30;
   Linearization model(replay_model, evidence, {}, replayers);
   for (const size_t i : fit.free) {
-    const Unknown& unknown = replay_model.unknowns[i];
-    if (!unknown.Is(task::Category::kLatency)) continue;
-    const auto misfit_at = [&](double latency_ms) {
-      std::vector<double> values = fit.values;
-      values[i] = latency_ms;
-      model.Evaluate(PointAt(std::move(values), model));
-      return model.Misfit();
-    };
-    const double fitted = misfit_at(fit.values[i]);
+    if (!replay_model.unknowns[i].Is(task::Category::kLatency)) continue;
+    const double fitted = MisfitAt(fit.values, model);
     double& variance = fit.covariance[i * (fit.values.size() + 1)];
-    for (int k = 0; k < kPoints; ++k) {
-      const double latency_ms = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();
-      const double needed = std::pow((latency_ms - fit.values[i]) / fit.IntervalFactor(), 2);
-      if (needed > variance && misfit_at(latency_ms) <= fitted) variance = needed;
+    for (const auto& [misfit, latency_ms] : ScanLatency(replay_model, i, fit.values, model)) {
+      if (misfit <= fitted)
+        variance =
+            std::max(variance, std::pow((latency_ms - fit.values[i]) / fit.IntervalFactor(), 2));
     }
   }
 }
@@ -217,17 +252,13 @@ Evidence Thinned(const Evidence& evidence, size_t most_windows) {
 
 std::vector<double> WithBestLatency(const ReplayModel& replay_model, const Evidence& evidence,
                                     std::vector<double> values, Replayers& replayers) {
-  constexpr int kPoints = 20;
   Linearization model(replay_model, evidence, {}, replayers);
   for (size_t i = 0; !evidence.windows.empty() && i < values.size(); ++i) {
     const Unknown& unknown = replay_model.unknowns[i];
     if (!unknown.Is(task::Category::kLatency) || unknown.width() == 0) continue;
     std::pair best(std::numeric_limits<double>::infinity(), values[i]);
-    for (int k = 0; k < kPoints; ++k) {
-      values[i] = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();
-      model.Evaluate(PointAt(values, model));
-      best = std::min(best, {model.Misfit(), values[i]});
-    }
+    for (const auto& point : ScanLatency(replay_model, i, values, model))
+      best = std::min(best, point);
     values[i] = best.second;
     // Only the first latency is searched, since any other would share the same delay.
     break;
@@ -281,12 +312,9 @@ absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence&
   if (options.starts > 1)
     values = BestStart(replay_model, evidence, fit.free, values, options.starts, tick, replayers);
   Linearization model(replay_model, evidence, fit.free, replayers);
-  Point point = PointAt(std::move(values), model);
-  model.Evaluate(point);
-  for (const int iterations : kStepsBetweenWeighings) {
-    model.Reweigh(/*with_torques=*/iterations != kStepsBetweenWeighings.front());
-    Solve(replay_model, fit.free, iterations, tick, model, point);
-  }
+  Point point = Descend(replay_model, fit.free, std::move(values), tick, model);
+  if (auto better = WithBetterLatency(replay_model, evidence, point.values, replayers))
+    point = Descend(replay_model, fit.free, *std::move(better), [] {}, model);
   model.Reweigh();
   Describe(replay_model, evidence, point, model, replayers, fit);
   CoverEqualLatencies(replay_model, evidence, replayers, fit);

@@ -69,7 +69,7 @@ absl::Status LiveEpisode::StartEpisode(int episode) {
 
 absl::Status LiveEpisode::EndLog() {
   if (!log_) return absl::OkStatus();
-  ABSL_ASSIGN_OR_RETURN(const bool is_written, log_->EndEpisode(source_.weights_sha256));
+  ABSL_ASSIGN_OR_RETURN(const bool is_written, log_->EndEpisode());
   logs_written_ += is_written ? 1 : 0;
   return absl::OkStatus();
 }
@@ -94,7 +94,10 @@ absl::Status LiveEpisode::Step(Actions actions) {
   StepOutcome outcome = StepOutcome::kDiverged;
   try {
     const std::span<const float> targets = environment().Act(state(), action);
-    if (log_) log_->Add(environment(), targets, !correction_.empty());
+    if (log_) {
+      ABSL_RETURN_IF_ERROR(
+          log_->Add(environment(), targets, !correction_.empty(), source_.weights_sha256));
+    }
     outcome = environment().Drive(state(), targets).outcome;
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(error.what());

@@ -29,9 +29,6 @@ constexpr std::array<std::pair<const char*, float LandfallJoint::*>, 9> kJointRo
      {"acceleration_limit", &LandfallJoint::acceleration_limit},
      {"jerk_limit", &LandfallJoint::jerk_limit}}};
 
-constexpr const char* kHowToStateLimits =
-    "; state the motors' real limits in the rig, and run `landfall excite` again";
-
 // The first `count` numbers of the comment that starts with `name`.
 std::vector<double> CommentRow(const std::string& path, const csv::Reader& reader,
                                const std::string& name, size_t count) {
@@ -123,12 +120,6 @@ void Source::ReadTrajectory(const std::string& path) try {
   for (const auto& [name, field] : kJointRows) {
     const std::vector<double> numbers = CommentRow(path, reader, name, count);
     for (size_t i = 0; i < count; ++i) joints[i].*field = static_cast<float>(numbers[i]);
-  }
-  if (CommentRow(path, reader, "limits_are_guessed", 1)[0] != 0)
-    throw BadInput(path + " was planned with guessed limits" + kHowToStateLimits);
-  for (const LandfallJoint& joint : joints) {
-    if (std::isinf(joint.torque_limit) || std::isinf(joint.speed_limit))
-      throw BadInput(path + " lacks a torque or speed limit for " + joint.name + kHowToStateLimits);
   }
 } catch (const csv::Error& error) {
   throw BadInput(error.what());

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "runtime/drive/error.h"
+#include "runtime/drive/trajectory.h"
 #include "runtime/drivers/base/difference.h"
 #include "runtime/drivers/ros2/joints.h"
 #include "tests/support/fixtures.h"
@@ -28,17 +29,19 @@ class ExcitedArm : public testing::Test {
   Source source_{Moves(folder_)};
 };
 
-TEST(Source, RefusesATrajectoryWhoseLimitsAreGuessedOrMissing) {
+TEST(RealRobots, RefuseATrajectoryWhoseLimitsAreGuessedOrMissing) {
   const TempFolder folder;
   for (const auto& [setting, warning, refusal] :
        {std::tuple("robot.limits_are_guessed=true", "are guesses", "guessed limits"),
-        {"robot.speed_limit=null", "has no speed limit", "lacks a torque or speed limit"}}) {
+        {"robot.speed_limit=null", "has no speed limit", "no torque or speed limit"}}) {
     const auto report = transfer::Excite({.rig = "configs/rigs/so101.yaml",
                                           .overrides = {"rig.excitation.length_s=2", setting},
                                           .file = folder / "moves.csv"});
     ASSERT_THAT(report, IsOk()) << report.status();
     EXPECT_THAT(report->warnings(), testing::ElementsAre(testing::HasSubstr(warning)));
-    EXPECT_THAT([&] { Source source(folder / "moves.csv"); },
+    const Source source(folder / "moves.csv");
+    const drive::Trajectory trajectory(folder / "moves.csv", source.joints);
+    EXPECT_THAT([&] { trajectory.CheckLimitsAreKnown(source.joints); },
                 testing::ThrowsMessage<drive::BadInput>(testing::HasSubstr(refusal)));
   }
 }

@@ -1,7 +1,5 @@
 #include "transfer/view/correction_log.h"
 
-#include "absl/log/log_sink.h"
-#include "absl/log/log_sink_registry.h"
 #include "tests/support/fixtures.h"
 #include "transfer/compare/refine.h"
 #include "transfer/view/live_episode.h"
@@ -40,38 +38,25 @@ TEST(Corrections, WhatAnOperatorDidInTheViewerBecomesTheNextRunsDemonstrations) 
   EXPECT_NEAR(shown.weights[9] / shown.weights[10], 5, 1e-4);
 }
 
-class LoggedLines final : public absl::LogSink {
- public:
-  LoggedLines() { absl::AddLogSink(this); }
-  LoggedLines(const LoggedLines&) = delete;
-  LoggedLines& operator=(const LoggedLines&) = delete;
-  ~LoggedLines() override { absl::RemoveLogSink(this); }
-
-  void Send(const absl::LogEntry& entry) override { lines_.emplace_back(entry.text_message()); }
-  [[nodiscard]] const Words& lines() const { return lines_; }
-
- private:
-  Words lines_;
-};
-
-TEST(Corrections, AFullLogWarnsAtOnceAndAtEachLaterTakeover) {
+TEST(Corrections, AnEpisodeThatIsCutShortLeavesALogOnlyIfItWasCorrected) {
   const TempFolder folder;
   WriteRandomRun(*TaskOf(kCartpole), folder / "run");
-  const auto live = LiveEpisode::Open({.run = folder / "run"}, sim::EngineKind::kMujoco, 1).value();
-  CorrectionLog log(folder / "log.csv", live->task(), /*most_values=*/1);
+  std::filesystem::create_directory(folder / "logs");
   const std::vector<float> action = {0};
-  const std::span<const float> targets = live->environment().Act(live->state(), action);
-  const LoggedLines logged;
-  for (const bool is_corrected : {true, false, false, true, true})
-    log.Add(live->environment(), targets, is_corrected);
-  const auto warning = testing::ContainsRegex("log.csv: .* limit of 1 values .* not saved");
-  EXPECT_THAT(logged.lines(), testing::ElementsAre(warning, warning));
-  EXPECT_TRUE(log.EndEpisode("").value());
-
-  // The next episode has room again.
-  log.Add(live->environment(), targets, /*is_corrected=*/true);
-  EXPECT_THAT(logged.lines(), testing::SizeIs(2));
-  EXPECT_TRUE(log.EndEpisode("").value());
+  for (const size_t corrected_values : {0, 1, 0}) {
+    const auto live =
+        LiveEpisode::Open({.run = folder / "run"}, sim::EngineKind::kMujoco, 1).value();
+    live->LogCorrections(folder / "logs/log.csv");
+    ASSERT_THAT(live->Step(LiveEpisode::Actions::kPolicy), IsOk());
+    ASSERT_THAT(live->Correct(std::span(action).first(corrected_values)), IsOk());
+    ASSERT_THAT(live->Step(LiveEpisode::Actions::kPolicy), IsOk());
+  }
+  Words names;
+  for (const auto& file : std::filesystem::directory_iterator(folder / "logs"))
+    names.push_back(file.path().filename());
+  ASSERT_THAT(names, testing::ElementsAre("log_001.csv"));
+  EXPECT_THAT(ReadFile(folder / "logs/log_001.csv", 1 << 20).value(),
+              testing::ContainsRegex("corrected\n0,[^\n]*,0\n1,[^\n]*,1\n$"));
 }
 
 }  // namespace
