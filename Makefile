@@ -11,6 +11,8 @@ PREFIX ?= $(HOME)/.local
 DOCKER ?= docker
 TAG ?= latest
 LIBTORCH ?= cpu
+# Other people's models and recordings, for the benchmarks (CONTRIBUTING.md).
+DATA ?= ../shared/data
 # The Python that `make wheel` builds for: the user's own, which the environments below would hide.
 PYTHON := $(shell command -v python3)
 COMMIT = $(shell scripts/commit.sh)
@@ -40,7 +42,7 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-agreement bench-walk bench-python bench-cloning bench-corrections bench-pushed bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops figures recipes ablation intervals rehearsals soak \
+.PHONY: all env checkers peer-env deploy-env configure tests test outside-package test-outside driver-peers test-drivers outside-models test-models sanitized test-sanitized fuzz demo bench bench-lanes bench-agreement bench-walk bench-python bench-cloning bench-corrections bench-pushed bench-fleet bench-scale bench-machines bench-runtime bench-drivers bench-stops bench-logs figures recipes recipes-must-fail recipes-gymnasium recipes-init ablation intervals rehearsals soak \
   wheel view install install-built libtorch-cuda install-libtorch-cpu install-libtorch-cuda gpu-kit images up package deploy-files \
   test-deploy-files test-compose test-kubernetes test-install test-package docs format lint clean
 
@@ -100,11 +102,13 @@ test-drivers: all driver-peers
 bench-drivers: all driver-peers
 	PYTHONPATH=tests/bench $(DRIVERS_PYTHON) tests/drivers/cycle_times.py
 
-test-models: configure checkers
-	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-models
+outside-models: checkers
 	@test -e $(OUTSIDE_MODELS)/.complete || python -m pip install --quiet --no-deps --no-compile --upgrade \
 	  --ignore-requires-python --only-binary :all: --target $(OUTSIDE_MODELS) -r tests/models/requirements.txt
 	@touch $(OUTSIDE_MODELS)/.complete
+
+test-models: configure outside-models
+	cmake --build $(BUILD) --parallel $(JOBS) --target landfall-models
 	$(BUILD)/bin/landfall-models $(OUTSIDE_MODELS) $(MODELS)
 
 # Clang takes the standard library and the system's headers of the environment's g++.
@@ -184,8 +188,22 @@ bench-machines: all checkers
 figures: checkers
 	python scripts/figures.py docs/performance.md --kept $(BUILD)/figures $(FIGURES)
 
+RECIPES = python tests/bench/recipes.py --bin $(BUILD)/bin --out $(BUILD)/recipes $(BENCH_ARGS)
+
 recipes: all checkers
-	python tests/bench/recipes.py --bin $(BUILD)/bin --out $(BUILD)/recipes $(BENCH_ARGS)
+	$(RECIPES)
+
+recipes-must-fail: all checkers
+	$(RECIPES) --table must_fail
+
+recipes-gymnasium: all checkers
+	$(RECIPES) --table gymnasium --models $(DATA)/robots
+
+recipes-init: all outside-models
+	$(RECIPES) --table init --models $(DATA)/robots --models $(OUTSIDE_MODELS)
+
+bench-logs: all checkers
+	python tests/bench/real_logs.py --bin $(BUILD)/bin --logs $(DATA)/real_logs
 
 ablation: all checkers
 	python tests/bench/ablation.py --bin $(BUILD)/bin $(BENCH_ARGS)

@@ -11,6 +11,7 @@ import json
 import math
 import statistics
 import subprocess
+import sys
 from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
@@ -44,11 +45,13 @@ GYMNASIUM = ["half_cheetah", "hopper", "ant"]
 FROM_INIT = {
     "a1.urdf": "walk",
     "aliengo.xml": "walk",
-    "go2.xml": "walk",
-    "go2w.xml": "walk",
-    "so101_new_calib.xml": "reach",
     "ur5_robot.urdf": "reach",
     "jaco_arm.xml": "reach",
+}
+# Policies that are trained badly on purpose: what is wrong with each, and the gate's flags.
+MUST_FAIL = {
+    "go2_unrandomized": ("a Go2 without randomization or latency", ["--conditions=go2_walk"]),
+    "panda_lift_soft": ("a grasp on soft contacts", []),
 }
 
 
@@ -104,6 +107,10 @@ class Run:
         report: Json = json.loads(kept.read_text())
         return report
 
+    def gate(self, *flags: str) -> Json:
+        """Returns the gate's report, without the sweeps, on which no check depends."""
+        return self.report("gate", "--set=gate.sweep_episodes=0", *flags)
+
 
 def seeds_of(experiment: str) -> tuple[int, ...]:
     """Returns the seeds that an experiment was not tuned on."""
@@ -133,8 +140,7 @@ def show_shipped(options: argparse.Namespace, is_wanted: Callable[[str], bool]) 
     for name in filter(is_wanted, ON_THREE_SEEDS + ON_ONE_SEED):
         count = min(options.seeds, 3 if name in ON_THREE_SEEDS else 1)
         runs = [seeded(options.bin, options.out, name, trial=trial) for trial in range(count)]
-        # No check depends on the sweeps.
-        gates = [run.report("gate", "--set=gate.sweep_episodes=0") for run in runs]
+        gates = [run.gate() for run in runs]
         checks = [{check["name"]: check for check in gate["checks"]} for gate in gates]
         warned = any(run.warned for run in runs)
         row(
@@ -149,44 +155,65 @@ def show_shipped(options: argparse.Namespace, is_wanted: Callable[[str], bool]) 
         )
 
 
-def find(name: str, folders: list[Path]) -> Path | None:
+def show_must_fail(options: argparse.Namespace, is_wanted: Callable[[str], bool]) -> None:
+    """Prints what the gate finds in policies that it has to fail."""
+    heading("policy", "success", "verdict")
+    for name in filter(is_wanted, MUST_FAIL):
+        label, flags = MUST_FAIL[name]
+        experiment = f"tests/data/{name}.yaml"
+        gate = seeded(options.bin, options.out, experiment).gate(*flags)
+        success = gate["evaluation"]["success_rate"]
+        row(f"[{label}](../{experiment})", f"{success:.1%}", verdict_of([gate]))
+
+
+def find(name: str, folders: list[Path]) -> Path:
     """Returns the first file of that name under the folders."""
-    return next((file.resolve() for top in folders for file in sorted(top.rglob(name))), None)
+    for folder in folders:
+        for file in sorted(folder.rglob(name)):
+            return file.resolve()
+    sys.exit(f"error: found no {name}; give its folder with --models")
 
 
 def show_gymnasium(options: argparse.Namespace, is_wanted: Callable[[str], bool]) -> None:
-    """Prints the returns of the tasks whose models are found."""
-    heading("task", "samples", "CPU time", "mean return of 20 episodes")
+    """Prints the returns of Gymnasium's tasks."""
+    heading("task", "seeds", "samples", "CPU time", "mean return of 20 episodes")
     for name in filter(is_wanted, GYMNASIUM):
-        if model := find(f"{name}.xml", options.models):
-            experiment, flag = f"gymnasium/{name}", f"--set=robot.model={model}"
-            trials = range(options.seeds)
-            runs = [seeded(options.bin, options.out, experiment, flag, trial=i) for i in trials]
-            reports = [run.report("eval", "--draws=0", "--episodes=20") for run in runs]
-            row(
-                f"`{experiment}`",
-                millions(runs[0].summary["samples"]),
-                duration(statistics.mean(run.cpu_s for run in runs)),
-                "; ".join(f"{report['mean_return']:,.0f}" for report in reports),
-            )
+        experiment = f"gymnasium/{name}"
+        flag = f"--set=robot.model={find(f'{name}.xml', options.models)}"
+        trials = range(options.seeds)
+        runs = [seeded(options.bin, options.out, experiment, flag, trial=i) for i in trials]
+        reports = [run.report("eval", "--draws=0", "--episodes=20") for run in runs]
+        row(
+            f"`{experiment}`",
+            listed(seeds_of(name)[: options.seeds]),
+            millions(runs[0].summary["samples"]),
+            duration(statistics.mean(run.cpu_s for run in runs)),
+            "; ".join(f"{report['mean_return']:,.0f}" for report in reports),
+        )
 
 
 def show_from_init(options: argparse.Namespace, is_wanted: Callable[[str], bool]) -> None:
-    """Prints what the unedited experiments of `init` reach, for the models that are found."""
-    heading("model", "`--task`", "samples", "CPU time", "success at the last stage")
+    """Prints what the unedited experiments of `init` reach."""
+    heading("model", "`--task`", "samples", "CPU time", "success", "verdict")
     for name in filter(is_wanted, FROM_INIT):
-        if model := find(name, options.models):
-            experiment = options.out / f"{model.stem}.yaml"
-            experiment.unlink(missing_ok=True)
-            flags = f"--robot={model}", f"--task={FROM_INIT[name]}", f"--out={experiment}"
-            landfall(options.bin, "init", *flags)
-            run = seeded(options.bin, options.out, str(experiment))
-            success = run.report("eval", "--draws=0", "--episodes=500")["success_rate"]
-            cost = millions(run.summary["samples"]), duration(run.cpu_s)
-            row(f"`{name}`", f"`{FROM_INIT[name]}`", *cost, f"{success:.1%}")
+        model = find(name, options.models)
+        experiment = options.out / f"{model.stem}.yaml"
+        experiment.unlink(missing_ok=True)
+        flags = f"--robot={model}", f"--task={FROM_INIT[name]}", f"--out={experiment}"
+        landfall(options.bin, "init", *flags)
+        run = seeded(options.bin, options.out, str(experiment))
+        gate = run.gate()
+        cost = millions(run.summary["samples"]), duration(run.cpu_s)
+        success = gate["evaluation"]["success_rate"]
+        row(f"`{name}`", f"`{FROM_INIT[name]}`", *cost, f"{success:.1%}", verdict_of([gate]))
 
 
-TABLES = {"shipped": show_shipped, "gymnasium": show_gymnasium, "init": show_from_init}
+TABLES = {
+    "shipped": show_shipped,
+    "must_fail": show_must_fail,
+    "gymnasium": show_gymnasium,
+    "init": show_from_init,
+}
 
 
 def main() -> None:

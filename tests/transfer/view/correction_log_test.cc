@@ -55,7 +55,7 @@ TEST(Corrections, AnEpisodeThatIsCutShortLeavesALogOnlyIfItWasCorrected) {
   for (const auto& file : std::filesystem::directory_iterator(folder / "logs"))
     names.push_back(file.path().filename());
   ASSERT_THAT(names, testing::ElementsAre("log_001.csv"));
-  EXPECT_THAT(ReadFile(folder / "logs/log_001.csv", 1 << 20).value(),
+  EXPECT_THAT(Contents(folder / "logs/log_001.csv"),
               testing::ContainsRegex("corrected\n0,[^\n]*,0\n1,[^\n]*,1\n$"));
 }
 
