@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "transfer/identify/solve.h"
@@ -155,32 +154,42 @@ Point Descend(const ReplayModel& replay_model, const std::vector<size_t>& free,
   return point;
 }
 
-// The first scan of the latency had wrong values of the other unknowns, and the descent from there
-// can end in a side valley.
-std::optional<std::vector<double>> WithBetterLatency(const ReplayModel& replay_model,
-                                                     const Evidence& evidence,
-                                                     const std::vector<double>& fitted,
-                                                     Replayers& replayers) {
-  std::vector<double> scanned = WithBestLatency(replay_model, evidence, fitted, replayers);
-  Linearization model(replay_model, evidence, {}, replayers);
-  if (scanned == fitted || MisfitAt(scanned, model) >= MisfitAt(fitted, model)) return std::nullopt;
-  return scanned;
+// The first scan of the latency had wrong values of the other unknowns, so the descent from there
+// can end in a side valley. This descends once more if another latency now explains the log better.
+Point DescendTwice(const ReplayModel& replay_model, const Evidence& evidence,
+                   const std::vector<size_t>& free, std::vector<double> values,
+                   const std::function<void()>& tick, Linearization& model, Replayers& replayers) {
+  Point first = Descend(replay_model, free, std::move(values), tick, model);
+  Linearization judge(replay_model, evidence, {}, replayers);
+  const double misfit = MisfitAt(first.values, judge);
+  values = WithBestLatency(replay_model, evidence, first.values, replayers);
+  if (MisfitAt(values, judge) >= misfit) return first;
+  Point second = Descend(replay_model, free, std::move(values), [] {}, model);
+  if (MisfitAt(second.values, judge) < misfit) return second;
+  model.Evaluate(first);
+  return first;
 }
 
-// The misfit can be almost level over a control period of latency, and then rise steeply. A fit
-// that ends at that edge looks certain by its curvature. So a latency's interval is widened until
-// it holds every value that explains the log at least as well.
-void CoverEqualLatencies(const ReplayModel& replay_model, const Evidence& evidence,
-                         Replayers& replayers, Fit& fit) {
+// The misfit can be almost level and then rise steeply: over a control period of latency, or over
+// any friction at which no foot slips. A fit that ends at that edge looks certain by its curvature.
+// So an interval is widened to the starting value, and a latency's to any value, if that explains
+// the log at least as well.
+void CoverEqualValues(const ReplayModel& replay_model, const Evidence& evidence,
+                      Replayers& replayers, Fit& fit) {
   Linearization model(replay_model, evidence, {}, replayers);
+  const double fitted = MisfitAt(fit.values, model);
   for (const size_t i : fit.free) {
-    if (!replay_model.unknowns[i].Is(task::Category::kLatency)) continue;
-    const double fitted = MisfitAt(fit.values, model);
+    const Unknown& unknown = replay_model.unknowns[i];
+    std::vector<std::pair<double, double>> others;
+    if (unknown.Is(task::Category::kLatency))
+      others = ScanLatency(replay_model, i, fit.values, model);
+    std::vector<double> values = fit.values;
+    values[i] = unknown.start;
+    others.emplace_back(MisfitAt(std::move(values), model), unknown.start);
     double& variance = fit.covariance[i * (fit.values.size() + 1)];
-    for (const auto& [misfit, latency_ms] : ScanLatency(replay_model, i, fit.values, model)) {
+    for (const auto& [misfit, value] : others) {
       if (misfit <= fitted)
-        variance =
-            std::max(variance, std::pow((latency_ms - fit.values[i]) / fit.IntervalFactor(), 2));
+        variance = std::max(variance, std::pow((value - fit.values[i]) / fit.IntervalFactor(), 2));
     }
   }
 }
@@ -312,12 +321,11 @@ absl::StatusOr<Fit> FitUnknowns(const ReplayModel& replay_model, const Evidence&
   if (options.starts > 1)
     values = BestStart(replay_model, evidence, fit.free, values, options.starts, tick, replayers);
   Linearization model(replay_model, evidence, fit.free, replayers);
-  Point point = Descend(replay_model, fit.free, std::move(values), tick, model);
-  if (auto better = WithBetterLatency(replay_model, evidence, point.values, replayers))
-    point = Descend(replay_model, fit.free, *std::move(better), [] {}, model);
+  const Point point =
+      DescendTwice(replay_model, evidence, fit.free, std::move(values), tick, model, replayers);
   model.Reweigh();
   Describe(replay_model, evidence, point, model, replayers, fit);
-  CoverEqualLatencies(replay_model, evidence, replayers, fit);
+  CoverEqualValues(replay_model, evidence, replayers, fit);
   return fit;
 }
 
