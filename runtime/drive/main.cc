@@ -42,7 +42,8 @@ landfall-drive EXPORT|TRAJECTORY --robot DRIVER --log FILE [OPTIONS]
   --soft-start-s S    Lengthen the soft start to this many seconds; with --allow-unverified, or on
                       the driver `sim`, it may also be shorter than the export's
   --dry-run           Read, compute and log, with the motors off
-  --allow-unverified  Power a real robot with a policy that has not passed the gate
+  --allow-unverified  Power a real robot with a policy that has not passed the gate, or with a
+                      trajectory whose limits are missing or guessed
   --priority N        Require this real-time (SCHED_FIFO) priority, or none with 0. By default,
                       the loop asks for 40, and only warns if that is refused
   --json              Print the summary as one JSON value
