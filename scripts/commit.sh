@@ -6,9 +6,11 @@ cd "$(dirname "$0")/.."
 
 if ! test -e .git || ! commit=$(git rev-parse --short=12 HEAD 2>/dev/null); then
   echo unknown
-elif changes=$(git diff --no-ext-diff --no-color --full-index HEAD -- '*.cc' '*.h' '*.proto' '*CMakeLists.txt' cmake environment.yml) &&
-  test -n "$changes"; then
-  echo "$commit.modified.$(git hash-object --stdin <<<"$changes" | cut -c1-8)"
-else
-  echo "$commit"
+  exit
 fi
+code=('*.cc' '*.h' '*.proto' '*CMakeLists.txt' cmake environment.yml)
+changes=$(
+  git diff --no-ext-diff --no-color --full-index HEAD -- "${code[@]}"
+  git ls-files --others --exclude-standard -- "${code[@]}" | git hash-object --stdin-paths
+)
+echo "$commit${changes:+.modified.$(git hash-object --stdin <<<"$changes" | cut -c1-8)}"

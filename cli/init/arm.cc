@@ -226,8 +226,7 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
             ? kUnstated
             : std::min(10.0, 0.3 * robot.drives().TorqueLimit(joint) / inertia));
   }
-  // An arm moves as fast as its speed limit lets it, whereas legs and wheels seldom reach theirs.
-  if (AddServos(robot, joints, guesses, draft)) MarkAsGuessed(draft);
+  AddServos(robot, joints, guesses, draft);
   draft.robot +=
       RobotKey("acceleration_limit", names, acceleration, "A guess, since the model has none.");
   // A model with its own servos and no gravity compensation stays that way if it holds its pose.

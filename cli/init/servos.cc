@@ -18,8 +18,14 @@ double RoundedPosition(const Anatomy& robot, int joint) {
   return robot.model().jnt_limited[joint] ? std::clamp(rounded, range[0], range[1]) : rounded;
 }
 
-std::string LackOf(std::string_view kind) {
-  return absl::StrCat("no ", kind, " limit for some joints; replace the guesses in the file");
+// Keeps the draft's policies from powering a robot. `kind` is "torque" or "speed".
+void NoteGuessedLimit(std::string_view kind, Draft& draft) {
+  if (!std::exchange(draft.guesses_limits, true)) {
+    draft.robot +=
+        "  limits_are_guessed: true  # no policy that is trained with this key powers a robot\n";
+  }
+  draft.found.push_back(
+      absl::StrCat("no ", kind, " limit for some joints; replace the guesses in the file"));
 }
 
 }  // namespace
@@ -30,7 +36,7 @@ std::string SelfCollisionKey(const Anatomy& robot) {
                                     : "";
 }
 
-bool AddServos(const Anatomy& robot, const std::vector<int>& joints,
+void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft) {
   const mjModel& model = robot.model();
   const std::vector<std::string> names = robot.Names(mjOBJ_JOINT, joints);
@@ -74,19 +80,8 @@ bool AddServos(const Anatomy& robot, const std::vector<int>& joints,
                "A guess, since the model has none. Enter the motors' real limits "
                "before you trust a policy."),
       RobotKey("speed_limit", names, speed_limit, "A guess, since the model has none."));
-  if (has_guessed) {
-    MarkAsGuessed(draft);
-    draft.found.push_back(LackOf("torque"));
-  }
-  if (!IsAnyStated(speed_limit)) return false;
-  draft.found.push_back(LackOf("speed"));
-  return true;
-}
-
-void MarkAsGuessed(Draft& draft) {
-  if (std::exchange(draft.guesses_limits, true)) return;
-  draft.robot +=
-      "  limits_are_guessed: true  # no policy that is trained with this key powers a robot\n";
+  if (has_guessed) NoteGuessedLimit("torque", draft);
+  if (IsAnyStated(speed_limit)) NoteGuessedLimit("speed", draft);
 }
 
 }  // namespace landfall::init

@@ -19,14 +19,10 @@ struct ServoGuess {
 
 // Adds the keys of `joints` to `draft`, with the robot's present pose as the default. Gains,
 // armatures and limits that the model states are not written, so the model's values apply.
-// Returns whether it wrote a guess of a speed limit.
-bool AddServos(const Anatomy& robot, const std::vector<int>& joints,
+void AddServos(const Anatomy& robot, const std::vector<int>& joints,
                const std::vector<ServoGuess>& guesses, Draft& draft);
 
 // The line that turns off the robot's contacts with itself, if it has one in its present pose.
 std::string SelfCollisionKey(const Anatomy& robot);
-
-// Keeps the policies of the draft from powering a robot.
-void MarkAsGuessed(Draft& draft);
 
 }  // namespace landfall::init

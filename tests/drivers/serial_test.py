@@ -94,6 +94,14 @@ class FeetechTest(SerialTest):
                 self.assertGreater(times[-1], cause_s + 0.5)
                 self.assertGreater(np.linalg.norm(self.bus.get("tool") - GOAL), 0.02)
 
+    def test_no_trajectory_is_played_on_guessed_limits(self):
+        guessed, own = self.folder / "guessed.csv", self.folder / "own.csv"
+        landfall("excite", "rigs/so101", "--set=robot.limits_are_guessed=true", "--out", guessed)
+        self.assert_refused(self.drive(self.bus, guessed, "feetech"), "guessed limits")
+        own.write_text("time_s,elbow_flex\n0,0\n1,0.1\n")
+        self.assert_refused(self.drive(self.bus, own, "feetech", like=guessed), "guessed limits")
+        self.assertEqual(self.bus.get("writes"), [])
+
     def test_a_dry_run_and_another_robots_calibration_write_nothing(self):
         dry = self.reach("--dry-run", "--length-s=2")
         dry.await_state("starting")

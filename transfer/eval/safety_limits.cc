@@ -10,7 +10,6 @@
 #include "task/environment/environment.h"
 #include "transfer/eval/goal_inputs.h"
 #include "transfer/eval/posture.h"
-#include "transfer/eval/workspace.h"
 
 namespace landfall::transfer {
 namespace {
@@ -24,10 +23,29 @@ constexpr double kGoalSlackShare = 0.05;
 // Keeps a goal in range if it is typed with few digits, or drawn at the very end of the range.
 constexpr double kGoalSlackM = 0.002;
 constexpr double kQuaternionSlack = 0.02;
+constexpr double kLeastClearanceM = 0.005;
 
 double SoftStartS(const proto::Experiment& experiment) {
   if (experiment.safety().has_soft_start_s()) return experiment.safety().soft_start_s();
   return experiment.robot().balances() ? 0 : 2;
+}
+
+// The lowest height that the tool may reach: the higher of the workspace's floor and the ground
+// clearance.
+double WorkspaceFloorM(const proto::Experiment& experiment) {
+  const proto::Safety& safety = experiment.safety();
+  double clearance = kLeastClearanceM;
+  for (const proto::Entry& command : experiment.commands()) {
+    if (task::KindOf(command) != task::CommandKind::kToolPose) continue;
+    const double lowest = task::FindValue(command.value(), "min_height_m")->number();
+    // An arm that is meant to reach below its mount has no table there.
+    clearance =
+        lowest > 0 ? std::max(clearance, lowest / 2) : -std::numeric_limits<double>::infinity();
+  }
+  if (experiment.scene().ground() == "none" && clearance <= kLeastClearanceM)
+    clearance = -std::numeric_limits<double>::infinity();
+  return std::max(safety.workspace_low_m(2),
+                  safety.has_ground_clearance_m() ? safety.ground_clearance_m() : clearance);
 }
 
 // The range of a command's parameter in the scenario's conditions.
@@ -191,10 +209,12 @@ absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
       .floats = floats,
       .damping_scale = static_cast<float>(safety.damping_scale()),
       .max_start_offset = static_cast<float>(safety.max_start_offset_rad())};
+  std::ranges::copy(safety.workspace_low_m(), spec.workspace_low.begin());
+  std::ranges::copy(safety.workspace_high_m(), spec.workspace_high.begin());
+  spec.workspace_low[2] = static_cast<float>(WorkspaceFloorM(task.experiment()));
   try {
     task::Environment environment(scenario.task);
     AddCommands(scenario, environment, spec);
-    AddWorkspace(scenario, environment, spec);
     spec.goal_inputs = GoalInputsOf(scenario, spec, environment);
     if (floats) AddPosture(task, spec);
   } catch (const sim::MujocoError& error) {

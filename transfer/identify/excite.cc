@@ -58,9 +58,9 @@ std::string RobotComments(const task::Task& task) {
   return text;
 }
 
-// The reasons for which the shipped drivers will refuse the trajectory.
+// The reasons for which landfall-drive will refuse the trajectory.
 void WarnOfUnknownLimits(const task::Task& task, proto::ExciteReport& report) {
-  constexpr const char* kConsequence = ", so the shipped drivers will not play this trajectory; ";
+  constexpr const char* kConsequence = ", so no real robot will play this trajectory; ";
   if (task.experiment().robot().limits_are_guessed()) {
     report.add_warnings(absl::StrCat("the joints' limits are guesses", kConsequence,
                                      "enter the real ones, and remove robot.limits_are_guessed"));

@@ -160,6 +160,10 @@ Point DescendTwice(const ReplayModel& replay_model, const Evidence& evidence,
                    const std::vector<size_t>& free, std::vector<double> values,
                    const std::function<void()>& tick, Linearization& model, Replayers& replayers) {
   Point first = Descend(replay_model, free, std::move(values), tick, model);
+  const auto is_latency = [&](size_t i) {
+    return replay_model.unknowns[i].Is(task::Category::kLatency);
+  };
+  if (std::ranges::none_of(free, is_latency)) return first;
   Linearization judge(replay_model, evidence, {}, replayers);
   const double misfit = MisfitAt(first.values, judge);
   values = WithBestLatency(replay_model, evidence, first.values, replayers);

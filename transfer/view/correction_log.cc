@@ -94,7 +94,9 @@ absl::StatusOr<bool> CorrectionLog::EndEpisode() {
   }
   const std::string name = FirstFreeName(path_);
   std::filesystem::rename(draft_, name, failure);
-  if (lost_rows == 0 && !failure) return true;
+  if (failure)
+    return absl::DataLossError("the corrections stay in " + draft_ + ": " + failure.message());
+  if (lost_rows == 0) return true;
   return absl::DataLossError("the log " + name + " could not be written whole");
 }
 

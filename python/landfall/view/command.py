@@ -109,7 +109,7 @@ def _serve(arguments: argparse.Namespace, stack: contextlib.ExitStack) -> None:
 def main() -> int:
     """Returns the exit status."""
     arguments = _parse()
-    for ending in (signal.SIGINT, signal.SIGTERM):
+    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
     try:
         with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:

@@ -12,6 +12,11 @@ Connection::Connection(const Protocol& protocol, std::span<const char* const> gi
   if (source.joints.size() > kMostJoints)
     throw drive::BadInput("the robot has " + std::to_string(source.joints.size()) +
                           " joints, and the limit is " + std::to_string(kMostJoints));
+  // landfall-drive looks for guessed limits only in the file that it plays.
+  if (options.Find("like") && source.has_guessed_limits)
+    throw drive::BadInput(
+        "the trajectory of like= has guessed limits; state the motors' real limits "
+        "in its rig, and run `landfall excite` again");
   link = protocol.connect(options, source, role);
   if (2 * link->period_s() > timeout_s)
     throw drive::BadInput("at this rate_hz, give --option timeout_ms=" +

@@ -121,6 +121,7 @@ void Source::ReadTrajectory(const std::string& path) try {
     const std::vector<double> numbers = CommentRow(path, reader, name, count);
     for (size_t i = 0; i < count; ++i) joints[i].*field = static_cast<float>(numbers[i]);
   }
+  has_guessed_limits = CommentRow(path, reader, "limits_are_guessed", 1)[0] != 0;
 } catch (const csv::Error& error) {
   throw BadInput(error.what());
 }

@@ -26,6 +26,8 @@ class Source {
   std::vector<LandfallJoint> joints;
   double period_s = 0;
   bool floats = false;
+  // Only a trajectory says so. An export says it in its verdict.
+  bool has_guessed_limits = false;
   // It is empty for a trajectory.
   std::filesystem::path export_folder;
   std::vector<LandfallCommandValue> command;

@@ -37,6 +37,7 @@ TEST_F(StarterTest, ComesNearTheGo2sOwnRecipeFromItsModelAlone) {
   EXPECT_NEAR(robot.joints[0].kp, 25, 0.5);
   EXPECT_NEAR(robot.joints[0].default_position, 0, 0.01);
   EXPECT_NEAR(robot.joints[0].speed_limit, 30, 0.5) << "MJCF has no speed limits";
+  EXPECT_TRUE(task->experiment().robot().limits_are_guessed());
   // Two equal links that span 72% of their length.
   EXPECT_NEAR(robot.joints[2].default_position, -2 * std::acos(0.72), 0.03);
   EXPECT_THAT(Contents(file_), HasSubstr("{FL_foot: 0, FR_foot: 0.5, RL_foot: 0.5, RR_foot: 0}"));
