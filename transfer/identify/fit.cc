@@ -131,13 +131,12 @@ double MisfitAt(std::vector<double> values, Linearization& model) {
 
 // The misfit and the value at even steps over the prior range of one latency, with all else held.
 std::vector<std::pair<double, double>> ScanLatency(const ReplayModel& replay_model, size_t latency,
-                                                   std::vector<double> values,
+                                                   int points, std::vector<double> values,
                                                    Linearization& model) {
-  constexpr int kPoints = 20;
   const Unknown& unknown = replay_model.unknowns[latency];
   std::vector<std::pair<double, double>> scan;
-  for (int k = 0; k < kPoints; ++k) {
-    values[latency] = unknown.prior.low + (k + 0.5) / kPoints * unknown.width();
+  for (int k = 0; k < points; ++k) {
+    values[latency] = unknown.prior.low + (k + 0.5) / points * unknown.width();
     scan.emplace_back(MisfitAt(values, model), values[latency]);
   }
   return scan;
@@ -186,7 +185,7 @@ void CoverEqualValues(const ReplayModel& replay_model, const Evidence& evidence,
     const Unknown& unknown = replay_model.unknowns[i];
     std::vector<std::pair<double, double>> others;
     if (unknown.Is(task::Category::kLatency))
-      others = ScanLatency(replay_model, i, fit.values, model);
+      others = ScanLatency(replay_model, i, /*points=*/30, fit.values, model);
     std::vector<double> values = fit.values;
     values[i] = unknown.start;
     others.emplace_back(MisfitAt(std::move(values), model), unknown.start);
@@ -270,7 +269,7 @@ std::vector<double> WithBestLatency(const ReplayModel& replay_model, const Evide
     const Unknown& unknown = replay_model.unknowns[i];
     if (!unknown.Is(task::Category::kLatency) || unknown.width() == 0) continue;
     std::pair best(std::numeric_limits<double>::infinity(), values[i]);
-    for (const auto& point : ScanLatency(replay_model, i, values, model))
+    for (const auto& point : ScanLatency(replay_model, i, /*points=*/20, values, model))
       best = std::min(best, point);
     values[i] = best.second;
     // Only the first latency is searched, since any other would share the same delay.
