@@ -5,12 +5,11 @@ Run it from the repository's root.
 Example: python tests/bench/ablation.py --bin build/bin --seeds 2
 """
 
-import argparse
 import json
 import tempfile
 from pathlib import Path
 
-from commands import Json, landfall
+from commands import Json, landfall, parser_of
 from tables import heading, listed, row
 
 NAMES = ["mass_scale", "friction", "latency_ms", "joint_damping_scale", "actuator_gain_scale"]
@@ -37,8 +36,7 @@ VARIANTS: dict[str, Json] = {
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser = parser_of(__doc__)
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--samples", type=int, default=2_500_000)
     parser.add_argument("--episodes", type=int, default=500)

@@ -6,12 +6,11 @@ through landfall-drive.
 Example: python tests/bench/cloning.py --bin build/bin --runs build/recipes
 """
 
-import argparse
 import csv
 import tempfile
 from pathlib import Path
 
-from commands import drive, landfall
+from commands import drive, landfall, parser_of
 from recipes import seeded, seeds_of
 from tables import heading, row
 
@@ -42,11 +41,7 @@ def train_on_demonstrations(programs: Path, teacher: Path, folder: Path, *settin
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     parser.add_argument("--seeds", type=int, choices=[1, 2, 3], default=3, help="how many")
     options = parser.parse_args()
 

@@ -1,5 +1,6 @@
 """Runs the built programs for the benchmarks."""
 
+import argparse
 import json
 import resource
 import subprocess
@@ -7,6 +8,17 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 Json: TypeAlias = dict[str, Any]
+
+
+def parser_of(description: str | None, *, with_runs: bool = False) -> argparse.ArgumentParser:
+    """Returns a parser of the flags that the benchmarks share."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the built programs")
+    if with_runs:
+        parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    return parser
 
 
 def output_of(*words: object, may_fail: bool = False) -> Json:

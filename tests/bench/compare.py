@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import gymnasium
-from commands import landfall, output_of
+from commands import landfall, output_of, parser_of
 from recipes import SEEDS
 from tables import heading, progress, row
 
@@ -167,10 +167,7 @@ def show_parts(tasks: dict[str, list[Times]]) -> None:
 
 def main() -> None:
     """Prints two Markdown tables."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser = parser_of(__doc__)
     parser.add_argument("--unilab-python", default=sys.executable, help="one that has UniLab")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=DEFAULT_PEERS)

@@ -5,14 +5,13 @@ did in training. In `camera`, the camera's calibration is 3.5 cm off, which the 
 A script that knows the true pose takes over. Run it with `make bench-corrections`.
 """
 
-import argparse
 import ctypes
 import tempfile
 from pathlib import Path
 
 import mujoco
 import numpy as np
-from commands import landfall, write
+from commands import landfall, parser_of, write
 from numpy.typing import NDArray
 from recipes import seeded, seeds_of
 from tables import heading, row
@@ -137,9 +136,7 @@ def success_rates(programs: Path, first: Path, stand_in: str, out: Path) -> list
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     parser.add_argument("--seeds", type=int, choices=[1, 2, 3], default=3, help="how many")
     options = parser.parse_args()
 

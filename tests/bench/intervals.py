@@ -5,13 +5,12 @@ Each has one to three links, hidden parameters and noisy encoders, and logs only
 Example: python tests/bench/intervals.py --bin build/bin --rigs 40
 """
 
-import argparse
 import csv
 import random
 import tempfile
 from pathlib import Path
 
-from commands import Json, drive, landfall, write
+from commands import Json, drive, landfall, parser_of, write
 from tables import heading, row
 
 
@@ -77,8 +76,7 @@ def try_rig(programs: Path, folder: Path, seed: int) -> list[tuple[Json, float]]
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser = parser_of(__doc__)
     parser.add_argument("--rigs", type=int, default=40)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

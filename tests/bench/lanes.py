@@ -7,11 +7,10 @@ engines agree. It trains the runs that --runs lacks, where recipes.py keeps them
 Example: python tests/bench/lanes.py --runs build/recipes --success go2_walk panda_lift
 """
 
-import argparse
 import sys
 from pathlib import Path
 
-from commands import Json, landfall, output_of
+from commands import Json, landfall, output_of, parser_of
 from recipes import seeded
 from tables import heading, row
 
@@ -118,11 +117,7 @@ def show_agreement(programs: Path, runs: dict[str, Path]) -> None:
 
 def main() -> None:
     """Prints two Markdown tables, or one with --success."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     parser.add_argument("--success", action="store_true", help="measure agreement and not speed")
     parser.add_argument("names", nargs="*", help="shipped experiments; by default, a few")
     options = parser.parse_args()

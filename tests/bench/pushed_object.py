@@ -3,13 +3,12 @@
 Run it with `make bench-pushed`.
 """
 
-import argparse
 import random
 import statistics
 import tempfile
 from pathlib import Path
 
-from commands import Json, drive, landfall
+from commands import Json, drive, landfall, parser_of
 from tables import heading, progress, row
 
 RIG = "configs/rigs/panda_pushing.yaml"
@@ -51,8 +50,7 @@ def fit_box(programs: Path, folder: Path, seed: int) -> tuple[Json, dict[str, fl
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser = parser_of(__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(11, 21))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

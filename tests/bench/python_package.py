@@ -3,7 +3,6 @@
 The policy that rsl_rl trains is then exported by rsl_rl, imported, evaluated and gated.
 """
 
-import argparse
 import contextlib
 import io
 import statistics
@@ -14,6 +13,7 @@ from pathlib import Path
 import commands
 import numpy as np
 import torch
+from commands import parser_of
 from recipes import SEEDS, seeded, verdict_of
 from rsl_rl.runners import OnPolicyRunner
 from tables import duration, heading, millions, row
@@ -101,9 +101,7 @@ def show_rsl_rl(programs: Path, folder: Path, updates: int, seed: int) -> None:
 
 def main() -> None:
     """Prints two Markdown tables."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, required=True)
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     parser.add_argument("--updates", type=int, default=400, help="rsl_rl's")
     parser.add_argument("--seed", type=int, default=SEEDS[0])
     options = parser.parse_args()

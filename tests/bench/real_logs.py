@@ -3,11 +3,10 @@
 Example: python tests/bench/real_logs.py --logs ../shared/data/real_logs
 """
 
-import argparse
 import tempfile
 from pathlib import Path
 
-from commands import Json, landfall
+from commands import Json, landfall, parser_of
 from tables import heading, row
 
 # The double pendulum's mass moments as its makers publish them, in kg m.
@@ -16,10 +15,7 @@ PUBLISHED = {"m2_r2": 0.1812, "m1_r1_plus_m2_l1": 0.2411}
 
 def main() -> None:
     """Prints a Markdown table for each robot."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser = parser_of(__doc__)
     parser.add_argument("--logs", type=Path, required=True, help="the folder of both data sets")
     options = parser.parse_args()
 

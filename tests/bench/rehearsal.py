@@ -5,12 +5,11 @@ The loop reaches the stand-in only through landfall-drive and its logs. `eval` i
 Example: python tests/bench/rehearsal.py --bin build/bin --runs build/recipes --cases go2
 """
 
-import argparse
 import dataclasses
 import tempfile
 from pathlib import Path
 
-from commands import Json, drive, landfall, write
+from commands import Json, drive, landfall, parser_of, write
 from recipes import SEEDS, seeded
 from tables import duration, heading, listed, millions, progress, row
 
@@ -136,11 +135,7 @@ def rehearse(case: Case, programs: Path, out: Path, first: Path) -> dict[str, st
 
 def main() -> None:
     """Prints a Markdown table, with a column for each case."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
     cases = [CASES[name] for name in options.cases]

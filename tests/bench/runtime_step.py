@@ -3,13 +3,11 @@
 Example: python tests/bench/runtime_step.py --bin build/bin --runs build/recipes
 """
 
-import argparse
 import re
 import subprocess
 import tempfile
-from pathlib import Path
 
-from commands import landfall
+from commands import landfall, parser_of
 from recipes import seeded
 from tables import heading, row
 
@@ -18,11 +16,7 @@ EXPERIMENT = "go2_walk"
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     options = parser.parse_args()
     run = seeded(options.bin, options.runs, EXPERIMENT)
     with tempfile.TemporaryDirectory() as export:

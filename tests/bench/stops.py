@@ -3,7 +3,6 @@
 Example: python tests/bench/stops.py --runs build/recipes
 """
 
-import argparse
 import csv
 import math
 import statistics
@@ -11,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from commands import drive, landfall, output_of, write
+from commands import drive, landfall, output_of, parser_of, write
 from recipes import seeded
 from tables import heading, listed, progress, row
 
@@ -120,11 +119,7 @@ class Bench:
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--runs", type=Path, required=True, help="the --out of recipes.py")
+    parser = parser_of(__doc__, with_runs=True)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--drives", type=int, default=200, help="without a fault, in each engine")
     options = parser.parse_args()

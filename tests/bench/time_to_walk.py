@@ -6,7 +6,6 @@ from the repository's root.
 Example: python tests/bench/time_to_walk.py --bin build/bin --seeds 3
 """
 
-import argparse
 import os
 import re
 import statistics
@@ -16,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from commands import landfall
+from commands import landfall, parser_of
 from tables import heading, row
 
 EXPERIMENT = "configs/go2_walk.yaml"
@@ -52,10 +51,7 @@ def until_promotion(*words: object) -> tuple[float, int]:
 
 def main() -> None:
     """Prints a Markdown table."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
+    parser = parser_of(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     # For the reason that compare.py gives.
