@@ -5,6 +5,7 @@
 
 #include "common/csv/cell.h"
 #include "common/csv/reader.h"
+#include "runtime/drive/comment_row.h"
 #include "runtime/drive/error.h"
 
 namespace landfall::drive {
@@ -96,11 +97,8 @@ Trajectory::Trajectory(const std::string& path, std::span<const LandfallJoint> j
     : path_(path) {
   csv::Reader reader(path);
   const std::vector<int> columns = ReadHeader(path, joints, reader);
-  for (const csv::Reader::Line& line : reader.preamble()) {
-    const std::vector<std::string> cells = reader.CellsOf(line);
-    if (cells.size() > 1 && SameLetters(cells[0], "limits_are_guessed") && cells[1] != "0")
-      has_guessed_limits_ = true;
-  }
+  const auto guessed = CommentRow(path, reader, "limits_are_guessed", 1);
+  has_guessed_limits_ = guessed && guessed->front() != 0;
   while (reader.NextRow()) {
     if (targets_.size() + joints.size() > kMaxTargets)
       reader.Fail(

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "common/csv/reader.h"
+#include "runtime/drive/comment_row.h"
 #include "runtime/drive/error.h"
-#include "runtime/drive/number.h"
 #include "runtime/drive/stick.h"
 #include "runtime/drive/trajectory.h"
 
@@ -29,23 +29,9 @@ constexpr std::array<std::pair<const char*, float LandfallJoint::*>, 9> kJointRo
      {"acceleration_limit", &LandfallJoint::acceleration_limit},
      {"jerk_limit", &LandfallJoint::jerk_limit}}};
 
-// The first `count` numbers of the comment that starts with `name`.
-std::vector<double> CommentRow(const std::string& path, const csv::Reader& reader,
-                               const std::string& name, size_t count) {
-  for (const csv::Reader::Line& line : reader.preamble()) {
-    std::vector<std::string> cells = reader.CellsOf(line);
-    if (cells.empty() || !csv::SameLetters(cells[0], name)) continue;
-    if (cells.size() <= count)
-      reader.FailAt(line.number, name + " must have " + std::to_string(count) + " values");
-    std::string place = path;
-    place.append(":").append(std::to_string(line.number)).append(": ").append(name);
-    std::vector<double> numbers;
-    for (std::string& cell : std::span(cells).subspan(1, count)) {
-      std::ranges::replace(cell, ',', '.');
-      numbers.push_back(drive::ParseNumber(place, cell, -HUGE_VAL, HUGE_VAL));
-    }
-    return numbers;
-  }
+std::vector<double> RequiredRow(const std::string& path, const csv::Reader& reader,
+                                const std::string& name, size_t count) {
+  if (auto numbers = drive::CommentRow(path, reader, name, count)) return *std::move(numbers);
   throw BadInput(path + " does not state its robot's " + name +
                  "; give --option like=PATH, with an export for this robot or a trajectory that "
                  "`landfall excite` wrote for it");
@@ -105,10 +91,10 @@ void Source::ReadTrajectory(const std::string& path) try {
   if (!reader.FindHeader(starts_with_time) || !reader.NextRow())
     throw BadInput(path + " is neither an export nor a trajectory whose first column is time_s");
   const size_t count = reader.header().size() - 1;
-  period_s = CommentRow(path, reader, "period_s", 1)[0];
-  floats = CommentRow(path, reader, "floating_base", 1)[0] != 0;
-  const std::vector<double> modes = CommentRow(path, reader, "mode", count);
-  const std::vector<double> compensated = CommentRow(path, reader, "gravity_compensation", count);
+  period_s = RequiredRow(path, reader, "period_s", 1)[0];
+  floats = RequiredRow(path, reader, "floating_base", 1)[0] != 0;
+  const std::vector<double> modes = RequiredRow(path, reader, "mode", count);
+  const std::vector<double> compensated = RequiredRow(path, reader, "gravity_compensation", count);
   for (size_t i = 0; i < count; ++i) {
     std::string_view name = reader.header()[i + 1];
     if (name.starts_with("target.")) name.remove_prefix(name.find('.') + 1);
@@ -118,10 +104,10 @@ void Source::ReadTrajectory(const std::string& path) try {
              std::string(name));
   }
   for (const auto& [name, field] : kJointRows) {
-    const std::vector<double> numbers = CommentRow(path, reader, name, count);
+    const std::vector<double> numbers = RequiredRow(path, reader, name, count);
     for (size_t i = 0; i < count; ++i) joints[i].*field = static_cast<float>(numbers[i]);
   }
-  has_guessed_limits = CommentRow(path, reader, "limits_are_guessed", 1)[0] != 0;
+  has_guessed_limits = RequiredRow(path, reader, "limits_are_guessed", 1)[0] != 0;
 } catch (const csv::Error& error) {
   throw BadInput(error.what());
 }

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "runtime/drive/error.h"
 #include "runtime/drive/trajectory.h"
 #include "runtime/drivers/base/difference.h"
@@ -44,6 +46,12 @@ TEST(RealRobots, RefuseATrajectoryWhoseLimitsAreGuessedOrMissing) {
     EXPECT_THAT([&] { trajectory.CheckLimitsAreKnown(source.joints); },
                 testing::ThrowsMessage<drive::BadInput>(testing::HasSubstr(refusal)));
   }
+}
+
+TEST_F(ExcitedArm, ASpreadsheetsZeroDoesNotMarkTheLimitsAsGuessed) {
+  const std::string path = folder_ / "saved.csv";
+  std::ofstream(path) << "# limits_are_guessed,0.00\ntime_s,elbow_joint\n0,1\n";
+  EXPECT_NO_THROW(drive::Trajectory(path, source_.joints).CheckLimitsAreKnown(source_.joints));
 }
 
 TEST_F(ExcitedArm, TheTrajectoryStatesItsRig) {
