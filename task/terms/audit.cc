@@ -12,9 +12,11 @@ struct Audit {
   const char* type;
   // A noun phrase for the value in one control step, with its unit.
   std::string doc;
-  // Whether an episode's measure is the maximum over its steps, rather than the mean.
-  bool is_peak;
   Reward (*bind)(TermContext&);
+  // Whether an episode's measure is the maximum over its steps, rather than the mean.
+  bool is_peak = false;
+  // Whether its penalty counts in full, however far below `reward_floor` that takes a step.
+  bool escapes_floor = false;
 };
 
 Reward OfContacts(TermContext& context, double sim::ContactPeaks::* peak, double scale) {
@@ -47,19 +49,21 @@ Reward Saturation(TermContext& context) {
 
 std::vector<Audit> Audits() {
   return {
-      {"peak_force_weights",
-       "the peak sum of the normal forces on the robot, as a multiple of its nominal weight", true,
-       Force},
-      {"penetration_mm", "the depth of the robot's deepest contact, in mm", false,
+      {.type = "peak_force_weights",
+       .doc = "the peak sum of the normal forces on the robot, as a multiple of its nominal weight",
+       .bind = Force,
+       .is_peak = true,
+       .escapes_floor = true},
+      {"penetration_mm", "the depth of the robot's deepest contact, in mm",
        [](TermContext& context) {
          return OfContacts(context, &sim::ContactPeaks::penetration_m, 1000);
        }},
-      {"foot_slip_m_s", "the greatest speed at which a foot slides, in m/s", false, Slip},
+      {"foot_slip_m_s", "the greatest speed at which a foot slides, in m/s", Slip},
       {"action_chatter", "the absolute second difference of the action, averaged over its elements",
-       false, Chatter},
+       Chatter},
       {"torque_saturation",
        "the share of joints and physics steps at the torque limit or on the torque-speed line",
-       false, Saturation},
+       Saturation},
   };
 }
 
@@ -92,7 +96,7 @@ Catalog<Reward> AuditPenalties() {
   for (const Audit& audit : Audits()) {
     catalog.push_back({audit.type,
                        "For each control step, " + audit.doc +
-                           (audit.is_peak ? ". `reward_floor` does not clip it." : "."),
+                           (audit.escapes_floor ? ". `reward_floor` does not clip it." : "."),
                        {{"above",
                          Parameter::Kind::kNumber,
                          "0",
@@ -104,7 +108,7 @@ Catalog<Reward> AuditPenalties() {
                            return std::max(0.0, value(view) - above);
                          };
                        },
-                       {.escapes_floor = audit.is_peak}});
+                       {.escapes_floor = audit.escapes_floor}});
   }
   return catalog;
 }
