@@ -17,10 +17,10 @@ namespace landfall::sim::lanes::HWY_NAMESPACE {
 // among the cross products of two edges.
 struct Separation {
   struct Axis {
-    Real distance = std::numeric_limits<float>::lowest();
+    Real distance;
     // A face's is 0 to 2 on the first box and 3 to 5 on the second. Two edges' is 3 times the
     // first's axis plus the second's.
-    Real code = 0;
+    Real code;
 
     HWY_INLINE void Consider(Mask lanes, Real other_distance, int other_code) {
       lanes &= other_distance > distance;
@@ -47,7 +47,9 @@ inline Separation Separate(const Shape& first, const Shape& second, Real reach, 
   const std::array<Vector<3>, 3> cosines = {ToArray(ToLocal(second.axes, first.axes.x)),
                                             ToArray(ToLocal(second.axes, first.axes.y)),
                                             ToArray(ToLocal(second.axes, first.axes.z))};
-  Separation best;
+  // Clang does not compile an implicit constructor for the SIMD target, so these are no defaults.
+  const Separation::Axis none{std::numeric_limits<float>::lowest(), 0};
+  Separation best{none, none};
   for (int i = 0; i < 3; ++i) {
     const Real span = Dot(Abs({cosines[i][0], cosines[i][1], cosines[i][2]}), second.size);
     best.face.Consider(lanes, Abs(in_first[i]) - a[i] - span, i);
