@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,21 @@ struct GoalInput {
   float longest = 0;
 };
 
+// The convex hull of some points, which lies inside one of an arm's collision shapes. It is in the
+// world frame, with each joint of the tool's chain at its `reference`.
+struct ArmShape {
+  // The last link of that chain that moves it, or -1 if none does.
+  int link = -1;
+  // A sphere around the points, with its centre inside their hull.
+  Vector centre{};
+  float radius = 0;
+  std::vector<Vector> points;
+  // The indices of the other shapes that it must not touch. Each pair is listed once.
+  std::vector<int> avoids;
+  // The height of the ground, if it must not touch that.
+  float ground_m = -std::numeric_limits<float>::infinity();
+};
+
 // The experiment's `safety`, resolved for its robot.
 struct SafetySpec {
   float soft_start_s = 0;
@@ -75,6 +91,8 @@ struct SafetySpec {
   // same robots as `sway`.
   std::vector<float> crouch;
   std::vector<GoalInput> goal_inputs;
+  // Empty unless a command is a pose of the tool.
+  std::vector<ArmShape> arm_shapes;
 };
 
 // Only this verdict lets a policy power a robot.

@@ -63,7 +63,9 @@ void Fields(Archive& archive, T& value) {
             value.command_low, value.command_high);
     if (archive.is_tagged())
       archive(value.commands, value.balances, value.max_start_offset, value.up, value.sway,
-              value.crouch, value.goal_inputs);
+              value.crouch, value.goal_inputs, value.arm_shapes);
+  } else if constexpr (std::is_same_v<Plain, ArmShape>) {
+    archive(value.link, value.centre, value.radius, value.points, value.avoids, value.ground_m);
   } else if constexpr (std::is_same_v<Plain, CommandSpec>) {
     archive(value.kind, value.size, value.joint_offset, value.longest_step_m);
   } else if constexpr (std::is_same_v<Plain, GoalInput>) {

@@ -96,6 +96,14 @@ bool HasItsSize(const CommandSpec& command) {
   return false;
 }
 
+bool Fit(const std::vector<ArmShape>& shapes, const ToolSpec& tool) {
+  const auto is_shape = [&shapes](int index) { return index >= 0 && index < std::ssize(shapes); };
+  return std::ranges::all_of(shapes, [&](const ArmShape& shape) {
+    return shape.link >= -1 && shape.link < std::ssize(tool.links) && !shape.points.empty() &&
+           std::ranges::all_of(shape.avoids, is_shape);
+  });
+}
+
 bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
   size_t values = 0;
   for (const CommandSpec& command : safety.commands) {
@@ -124,6 +132,7 @@ bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
                                       goal.input < std::ssize(controller.inputs) &&
                                       goal.longest > 0;
                              }) &&
+         Fit(safety.arm_shapes, controller.tool) &&
          (safety.sway.empty() || safety.sway.size() == 3 * controller.joints.size()) &&
          (safety.crouch.empty() || safety.crouch.size() == controller.joints.size());
 }

@@ -20,12 +20,13 @@ Chain::Chain(const ToolSpec& spec, std::span<const float> positions) : size_(spe
     axes[i] = Rotated(moved.orientation, link.axis);
     if (link.slides) {
       moved.position = Sum(moved.position, Scaled(axes[i], travel));
-      continue;
+    } else {
+      const Vector half = Scaled(link.axis, std::sin(travel / 2));
+      moved.orientation =
+          Product(moved.orientation, {std::cos(travel / 2), half[0], half[1], half[2]});
+      moved.position = Difference(anchors[i], Rotated(moved.orientation, link.anchor));
     }
-    const Vector half = Scaled(link.axis, std::sin(travel / 2));
-    moved.orientation =
-        Product(moved.orientation, {std::cos(travel / 2), half[0], half[1], half[2]});
-    moved.position = Difference(anchors[i], Rotated(moved.orientation, link.anchor));
+    motions_[i] = moved;
   }
   tool_ = {place(spec.pose.position), Product(moved.orientation, spec.pose.orientation)};
   for (size_t i = 0; i < size_; ++i) {

@@ -38,6 +38,8 @@ class Chain {
   Chain(const ToolSpec& spec, std::span<const float> positions);
 
   [[nodiscard]] const Pose& tool() const { return tool_; }
+  // The rigid motion that has taken a link from its place with each joint at its `reference`.
+  [[nodiscard]] const Pose& motion(size_t link) const { return motions_[link]; }
 
   // Solve returns the change of each link's joint that gives the tool's `motion`, by damped least
   // squares. `motion` is a translation, followed by a rotation vector if it has 6 values. `wish` is
@@ -51,6 +53,7 @@ class Chain {
  private:
   size_t size_;
   Pose tool_;
+  std::array<Pose, kLongestChain> motions_;
   // By link: the tool's linear and angular velocity for a unit velocity of the joint.
   std::array<std::array<float, 6>, kLongestChain> jacobian_{};
 };

@@ -15,7 +15,10 @@ inline Vector Sum(const Vector& a, const Vector& b) {
 }
 inline Vector Scaled(const Vector& a, float by) { return {a[0] * by, a[1] * by, a[2] * by}; }
 inline Vector Difference(const Vector& a, const Vector& b) { return Sum(a, Scaled(b, -1)); }
-inline float Length(const Vector& a) { return std::sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]); }
+inline float Dot(const Vector& a, const Vector& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+inline float Length(const Vector& a) { return std::sqrt(Dot(a, a)); }
 
 inline Vector Cross(const Vector& a, const Vector& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};

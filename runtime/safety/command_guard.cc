@@ -82,7 +82,17 @@ void CommandGuard::CheckGoal(const policy::CommandSpec& spec, size_t first, Find
     finding.Raise(
         "command", "the goal is %s: its %c is %.3f m, outside the workspace's %.3f to %.3f m",
         outcome, "xyz"[axis], goal[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
-  } else if (!IsReachable(controller_, spec.joint_offset, goal, scratch_positions_)) {
+    return;
+  }
+  const Reach reach =
+      ReachOf(controller_, spec_.arm_shapes, spec.joint_offset, goal, scratch_positions_);
+  if (reach == Reach::kColliding) {
+    finding.Raise("command",
+                  "the goal is %s: with its tool at %.3f, %.3f, %.3f%s, the arm would touch itself "
+                  "or the ground",
+                  outcome, goal[0], goal[1], goal[2],
+                  goal.size() == 7 ? " in that orientation" : "");
+  } else if (reach == Reach::kOutOfReach) {
     finding.Raise("command",
                   "the goal is %s: the tool cannot have %s %.3f, %.3f, %.3f with the joints within "
                   "%.2g rad of the default pose; training had only goals within that reach",

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "policy/graph/chain.h"
+#include "runtime/safety/collision.h"
 
 namespace landfall::runtime {
 namespace {
@@ -62,8 +63,8 @@ Excess OutsideWorkspace(const policy::SafetySpec& spec, const policy::Vector& po
   return excess;
 }
 
-bool IsReachable(const policy::ControllerSpec& controller, float offset,
-                 std::span<const float> pose, std::span<float> positions) {
+Reach ReachOf(const policy::ControllerSpec& controller, std::span<const policy::ArmShape> shapes,
+              float offset, std::span<const float> pose, std::span<float> positions) {
   const policy::ToolSpec& tool = controller.tool;
   const bool is_oriented = pose.size() == 7;
   Box box;
@@ -75,6 +76,7 @@ bool IsReachable(const policy::ControllerSpec& controller, float offset,
     box.low[i] = within(joint.default_position - offset - kOffsetMargin);
     box.high[i] = within(joint.default_position + offset + kOffsetMargin);
   }
+  Reach reach = Reach::kOutOfReach;
   for (int start = 0; start < kStarts; ++start) {
     // The first search starts in the middle of the box, and the others at points spread through it.
     for (size_t i = 0; i < tool.links.size(); ++i) {
@@ -89,13 +91,17 @@ bool IsReachable(const policy::ControllerSpec& controller, float offset,
       const policy::Vector turn =
           is_oriented ? policy::Turn(chain.tool().orientation, {pose[3], pose[4], pose[5], pose[6]})
                       : policy::Vector{};
-      if (policy::Length(shift) < kToleranceM && policy::Length(turn) < kToleranceRad) return true;
+      if (policy::Length(shift) < kToleranceM && policy::Length(turn) < kToleranceRad) {
+        if (!Collides(shapes, chain)) return Reach::kFree;
+        reach = Reach::kColliding;
+        break;
+      }
       const std::array motion = {shift[0], shift[1], shift[2], turn[0], turn[1], turn[2]};
       StepInverseKinematics(chain, std::span(motion).first(is_oriented ? 6 : 3), tool, box,
                             positions);
     }
   }
-  return false;
+  return reach;
 }
 
 }  // namespace landfall::runtime

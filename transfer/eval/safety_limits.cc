@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "task/environment/environment.h"
+#include "transfer/eval/arm_shapes.h"
 #include "transfer/eval/goal_inputs.h"
 #include "transfer/eval/posture.h"
 
@@ -132,6 +133,7 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
       add(low - slack, high + slack);
     }
     if (!is_tool_pose) continue;
+    spec.arm_shapes = ArmShapesOf(scenario.task->world);
     const double lowest = task::FindValue(command.value(), "min_height_m")->number();
     spec.command_low.back() =
         std::max(spec.command_low.back(), static_cast<float>(lowest - kGoalSlackM));
