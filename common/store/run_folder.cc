@@ -146,8 +146,14 @@ absl::Status RunFolder::ReviseExperiment(const proto::Bundle& bundle) const {
   return absl::InvalidArgumentError(absl::StrCat(
       experiment_file().string(),
       " has changed since `landfall train` wrote it, and a new budget or name would replace it; "
-      "undo the "
-      "change, or write the new value in that file and resume with it as the experiment"));
+      "undo the change"));
+}
+
+bool RunFolder::HasEditedExperiment() const {
+  std::string text = ReadFile(experiment_file(), size_t{64} << 20).value_or("");
+  // Git may convert the line ends of a run that it keeps.
+  std::erase(text, '\r');
+  return VerifyChecksum(std::move(text), kExperimentWriter) == ChecksumState::kWrong;
 }
 
 absl::Status RunFolder::WriteCheckpoint(const proto::Checkpoint& checkpoint) const {

@@ -84,6 +84,40 @@ TEST_F(VerdictTest, ASoundPolicyPassesAndPowersADriverUnlessItsLimitsAreLoosened
   EXPECT_EQ(ExportedVerdict(), "passed with changes");
 }
 
+TEST_F(VerdictTest, AWeakerGateReplacesAPassOnlyIfItFailsACheck) {
+  WriteRun();
+  Gate();
+  const std::string page = Contents(run_ + "/gate.html");
+  EXPECT_THAT(Failures(Set({"gate.episodes=20"})), testing::ElementsAre("harm"));
+  EXPECT_THAT(Gate(Set({"randomizers.mass_scale.range=[1, 1.1]"})).value("report", ""),
+              testing::EndsWith("gate_with_changes.html"));
+  EXPECT_EQ(ExportedVerdict(), "passed");
+  EXPECT_TRUE(Contents(run_ + "/gate.html") == page);
+  EXPECT_THAT(Failures(Set({"randomizers.latency_ms=null"})), testing::ElementsAre("latency"));
+  EXPECT_EQ(ExportedVerdict(), "failed");
+}
+
+TEST_F(VerdictTest, AnEditOfTheRunsExperimentIsAChangeButOtherLineEndsAreNot) {
+  WriteRun();
+  const std::string trained = Contents(run_ + "/experiment.yaml");
+  temp_.Write("run/experiment.yaml", absl::StrReplaceAll(trained, {{"[0.9, 1.1]", "[0.5, 0.6]"}}));
+  EXPECT_THAT(Failures(), testing::IsEmpty());
+  EXPECT_EQ(ExportedVerdict(), "passed with changes");
+  temp_.Write("run/experiment.yaml", absl::StrReplaceAll(trained, {{"\n", "\r\n"}}));
+  Gate();
+  EXPECT_EQ(ExportedVerdict(), "passed");
+}
+
+TEST_F(VerdictTest, ARatingMayBeStatedAfterTrainingButFewerEpisodesClearNoFailure) {
+  WriteRun({"robot.continuous_rating=1e-6"});
+  const Words rated = Set({"robot.continuous_rating=10"});
+  EXPECT_THAT(Failures(Set({"gate.episodes=600"})), testing::ElementsAre("rms_torque"));
+  EXPECT_THAT(Failures(rated), testing::ElementsAre("other_seeds"));
+  EXPECT_THAT(Gate(rated + Set({"gate.episodes=600"}))["warnings"].dump(),
+              HasSubstr("robot.continuous_rating=10"));
+  EXPECT_EQ(ExportedVerdict(), "passed");
+}
+
 TEST_F(VerdictTest, TakingTheTiltLimitAwayChangesTheVerdict) {
   WriteRun({"robot={tool: null, armature_kg_m2: 0.1}", "physics.timestep_ms=2"}, Rig::Block());
   EXPECT_THAT(Failures(), testing::IsEmpty());

@@ -82,7 +82,7 @@ void AddJoints(const sim::World& world, Json& json) {
 }
 
 Json GateJson(const std::string& verdict, const std::optional<proto::GateReport>& report) {
-  Json json = {{"verdict", verdict}, {"passed", report && report->passed()}};
+  Json json = {{"verdict", verdict}, {"passed", verdict == policy::kPassedVerdict}};
   if (!report) return json;
   json["failed_checks"] = Json::array();
   for (const proto::GateCheck& check : report->checks()) {

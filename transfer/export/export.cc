@@ -45,8 +45,7 @@ absl::Status CheckInputs(const task::Task& task) {
 std::string VerdictWord(const std::optional<proto::GateReport>& verdict) {
   if (!verdict) return "not run";
   if (!verdict->passed()) return "failed";
-  return verdict->loosened().empty() && verdict->overrides().empty() ? policy::kPassedVerdict
-                                                                     : "passed with changes";
+  return IsPlainPass(*verdict) ? policy::kPassedVerdict : "passed with changes";
 }
 
 absl::Status RecordGoldenSteps(const Scenario& scenario, policy::Deployment& deployment) {

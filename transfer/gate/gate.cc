@@ -41,12 +41,16 @@ void AddChanges(const proto::Bundle& trained, const proto::Bundle& tested,
                                   "audit",
                                   "safety",
                                   "observations.critic",
+                                  "robot.continuous_rating",
                                   "robot.limits_are_guessed"};
   for (const auto& [key, before, after] :
        config::Differences(trained.experiment(), tested.experiment())) {
     if (std::ranges::none_of(kOthers, [&key](const char* other) { return key.starts_with(other); }))
       report.add_overrides(absl::StrCat(key, "=", PrintableText(after, kLongestOverride),
                                         after.size() > kLongestOverride ? "..." : ""));
+    if (key.starts_with("robot.continuous_rating"))
+      report.add_warnings(absl::StrCat("This rating was stated after training: ", key, "=",
+                                       PrintableText(after, kLongestOverride)));
   }
   if (!std::ranges::equal(trained.files(), tested.files(), {}, &proto::BundleFile::contents,
                           &proto::BundleFile::contents))
@@ -150,8 +154,8 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   guarded.guarded = true;
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(guarded));
   const store::RunFolder run(options.run);
-  ABSL_ASSIGN_OR_RETURN(const OutputFile file,
-                        ClaimPageFile("gate", page, run.path() / "gate.html"));
+  // A page that cannot be written is refused before the episodes run.
+  ABSL_RETURN_IF_ERROR(ClaimPageFile("gate", page, run.path() / "gate.html").status());
   ABSL_RETURN_IF_ERROR(run.KeepCheckpoint(subject.checkpoint));
 
   const proto::Gate& gate = subject.scenario.task->experiment().gate();
@@ -167,6 +171,9 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   report.set_software_version(SoftwareVersion());
   *report.mutable_evaluation() = usual.report;
   DescribeConditions(subject, report);
+  // The run keeps no other record of what it was trained on, so the edit's keys are unknown.
+  if (run.HasEditedExperiment())
+    report.add_overrides("the run's experiment.yaml was edited; undo that, and use --set");
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec limits, SafetyLimitsOf(subject.scenario));
   ABSL_RETURN_IF_ERROR(AddLoosenedSafety(subject, limits, report));
   ABSL_RETURN_IF_ERROR(CompareEngines(subject, usual.episodes, trials, report));
@@ -185,7 +192,17 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   ABSL_RETURN_IF_ERROR(KeepFailures(run, report));
   report.set_passed(std::ranges::all_of(report.checks(), &proto::GateCheck::passed));
 
-  ABSL_RETURN_IF_ERROR(WriteVerdict(run, report, limits));
+  const bool yields = YieldsToStoredPass(run, report);
+  if (yields) {
+    report.add_warnings(
+        "These weights have passed the full gate in the run's own conditions, and that remains "
+        "their verdict.");
+  } else {
+    ABSL_RETURN_IF_ERROR(WriteVerdict(run, report, limits));
+  }
+  ABSL_ASSIGN_OR_RETURN(
+      const OutputFile file,
+      ClaimPageFile("gate", page, run.path() / (yields ? "gate_with_changes.html" : "gate.html")));
   ABSL_RETURN_IF_ERROR(file.Write(GatePage(report, run)));
   report.set_report(file.path().string());
   return report;

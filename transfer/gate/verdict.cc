@@ -42,7 +42,8 @@ void MigrateFromFirstGate(int64_t seed, proto::GateReport& report) {
 }  // namespace
 
 absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report) {
-  const Failure own = FailureOf(report, report.evaluation().seed());
+  Failure own = FailureOf(report, report.evaluation().seed());
+  own.set_episodes(report.evaluation().episodes());
   const auto stored = ReadVerdict(run, report.weights_sha256());
   // A damaged verdict is ignored here, because running the gate again is how a user replaces it.
   if (!absl::IsFailedPrecondition(stored.status())) {
@@ -52,14 +53,18 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
   std::vector<std::string> standing;
   for (const Failure& failure : earlier.failures()) {
     const bool is_alike = std::ranges::equal(failure.changes(), own.changes());
-    const bool is_repeated = is_alike && failure.seed() == own.seed();
+    const bool is_repeated =
+        is_alike && failure.seed() == own.seed() && failure.episodes() <= own.episodes();
     // Drops a failure whose episodes have just been judged again, unless looser limits made them
     // pass.
     if (is_repeated && (report.loosened().empty() || !own.checks().empty())) continue;
     *report.add_failures() = failure;
     if (is_alike && !is_repeated)
-      standing.push_back(
-          absl::StrCat("seed ", failure.seed(), " (", absl::StrJoin(failure.checks(), ", "), ")"));
+      standing.push_back(absl::StrCat(
+          "seed ", failure.seed(), " (", absl::StrJoin(failure.checks(), ", "),
+          failure.episodes() > own.episodes() ? absl::StrCat("; ", failure.episodes(), " episodes")
+                                              : "",
+          ")"));
   }
   if (!own.checks().empty()) *report.add_failures() = own;
   if (standing.empty()) return absl::OkStatus();
@@ -71,6 +76,16 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
                                  ". Train for longer. If that failure was chance, run that seed "
                                  "again with more gate.episodes."));
   return absl::OkStatus();
+}
+
+bool IsPlainPass(const proto::GateReport& report) {
+  return report.passed() && report.loosened().empty() && report.overrides().empty();
+}
+
+bool YieldsToStoredPass(const store::RunFolder& run, const proto::GateReport& report) {
+  if (IsPlainPass(report) || !FailureOf(report, 0).checks().empty()) return false;
+  const auto stored = ReadVerdict(run, report.weights_sha256()).value_or(std::nullopt);
+  return stored && IsPlainPass(*stored);
 }
 
 absl::Status WriteVerdict(const store::RunFolder& run, const proto::GateReport& report,

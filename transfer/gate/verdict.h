@@ -9,13 +9,18 @@
 
 namespace landfall::transfer {
 
-// The version of the verdict file. A run keeps the latest verdict for each set of weights.
+// The version of the verdict file. A run keeps one verdict for each set of weights.
 inline constexpr int kVerdictFormat = 1;
 
 // Adds the stored verdict's failures and the report's own failure to `report`. If the weights have
 // failed in the same conditions with another seed, it also adds the failed check `other_seeds`, so
 // that trying seeds cannot end in a pass.
 absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report);
+
+// Whether it passed in the run's own conditions, with no easier limit.
+bool IsPlainPass(const proto::GateReport& report);
+// Whether the stored verdict is a plain pass, and `report` is weaker but fails no check.
+bool YieldsToStoredPass(const store::RunFolder& run, const proto::GateReport& report);
 
 // `limits` are the safety limits that the gate's episodes ran with.
 absl::Status WriteVerdict(const store::RunFolder& run, const proto::GateReport& report,

@@ -40,6 +40,7 @@ class GateTest : public testing::Test {
 
   // The checks that did not pass.
   Words Failures(const Words& trained, const Words& tested = {}) {
+    std::filesystem::remove_all(temp_ / "run");
     const proto::GateReport report = Gate(trained, tested);
     Words names;
     for (const proto::GateCheck& check : report.checks()) {
@@ -111,7 +112,7 @@ TEST_F(GateTest, AnExportCarriesTheVerdictOnItsOwnWeights) {
               ElementsAre("randomizers.mass_scale.range=[1, 1.05]"));
   Gate();
   EXPECT_EQ(Exported().verdict(), "passed with changes");
-  EXPECT_EQ(nlohmann::json::parse(Contents(temp_ / "export/policy.json"))["gate"]["passed"], true);
+  EXPECT_EQ(nlohmann::json::parse(Contents(temp_ / "export/policy.json"))["gate"]["passed"], false);
   std::filesystem::rename(temp_ / "run/verdicts/abc.json", temp_ / "run/verdicts/def.json");
   EXPECT_THAT(Exported().warnings(), ElementsAre(HasSubstr("has not judged")));
 }
