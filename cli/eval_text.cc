@@ -144,6 +144,9 @@ std::string GateText(const proto::GateReport& report) {
   if (!report.loosened().empty())
     absl::StrAppend(
         &text, "settings looser than the defaults: ", absl::StrJoin(report.loosened(), "; "), "\n");
+  if (!report.overrides().empty())
+    absl::StrAppend(
+        &text, "other conditions than the run's: ", absl::StrJoin(report.overrides(), "; "), "\n");
   return StrCat(text, "report: ", report.report(),
                 "\nThese results come from simulation alone, and are no safety certificate.\n");
 }

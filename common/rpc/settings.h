@@ -4,7 +4,7 @@ namespace landfall::rpc {
 
 // Increase this when a learner and a worker or replica would no longer compute the same thing from
 // a message.
-inline constexpr int kProtocolVersion = 11;
+inline constexpr int kProtocolVersion = 12;
 
 // The largest message. It exceeds the size limit of a unit, and the sum of the limits of a model,
 // demonstrations and a warm start.

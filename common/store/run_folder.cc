@@ -8,6 +8,7 @@
 
 #include "absl/log/log.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -16,6 +17,7 @@
 #include "common/base/disk_fault.h"
 #include "common/base/files.h"
 #include "common/base/output_file.h"
+#include "common/base/sha256.h"
 #include "common/base/text.h"
 #include "common/config/bundled_paths.h"
 #include "common/config/scalar.h"
@@ -41,13 +43,19 @@ absl::StatusOr<proto::Checkpoint> ReadCheckpointFile(const fs::path& path) {
   return checkpoint;
 }
 
+std::string ModelComment(const proto::Bundle& bundle) {
+  std::string digests;
+  for (const proto::BundleFile& file : bundle.files()) digests += Sha256(file.contents());
+  return absl::StrCat("# The hash of its model's files is ", Sha256Hex(digests), ".\n");
+}
+
 std::string ExperimentText(const proto::Bundle& bundle) {
   proto::Experiment experiment = bundle.experiment();
   if (!experiment.demonstrations().logs().empty())
     experiment.mutable_demonstrations()->mutable_logs()->Assign(&kLogFolder, &kLogFolder + 1);
   for (std::string* path : config::BundledPaths(experiment))
     *path = absl::StrCat(kModelFolder, "/", *path);
-  return "# The experiment as it is trained.\n" + config::ToYaml(experiment);
+  return "# The experiment as it is trained.\n" + ModelComment(bundle) + config::ToYaml(experiment);
 }
 
 fs::path KeepFile(const RunFolder& run, int64_t samples) {
@@ -149,11 +157,14 @@ absl::Status RunFolder::ReviseExperiment(const proto::Bundle& bundle) const {
       "undo the change"));
 }
 
-bool RunFolder::HasEditedExperiment() const {
+bool RunFolder::WasEdited(const proto::Bundle& loaded) const {
   std::string text = ReadFile(experiment_file(), size_t{64} << 20).value_or("");
+  // Release 0.1 wrote neither a comment nor this key.
+  if (text.starts_with("name: ") && !absl::StrContains(text, "passive_joints:")) return false;
   // Git may convert the line ends of a run that it keeps.
   std::erase(text, '\r');
-  return VerifyChecksum(std::move(text), kExperimentWriter) == ChecksumState::kWrong;
+  return !absl::StrContains(text, ModelComment(loaded)) ||
+         VerifyChecksum(text, kExperimentWriter) != ChecksumState::kCorrect;
 }
 
 absl::Status RunFolder::WriteCheckpoint(const proto::Checkpoint& checkpoint) const {

@@ -50,8 +50,9 @@ class RunFolder {
   // Writes only experiment.yaml, for a new budget or name, unless the user has edited that file.
   absl::Status ReviseExperiment(const proto::Bundle& bundle) const;
 
-  // Whether experiment.yaml has changed since training wrote it. Release 0.1 left no way to tell.
-  [[nodiscard]] bool HasEditedExperiment() const;
+  // Whether experiment.yaml or the model's files have changed since training wrote them. `loaded`
+  // is what they hold now. For a run of release 0.1 there is no way to tell, and it returns false.
+  [[nodiscard]] bool WasEdited(const proto::Bundle& loaded) const;
 
   // Also writes the checkpoint's policy as policy.bin, and removes all but the last few
   // checkpoints, the best, the teacher's, and those that were gated or exported.

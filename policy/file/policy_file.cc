@@ -96,11 +96,16 @@ bool HasItsSize(const CommandSpec& command) {
   return false;
 }
 
-bool Fit(const std::vector<ArmShape>& shapes, const ToolSpec& tool) {
-  const auto is_shape = [&shapes](int index) { return index >= 0 && index < std::ssize(shapes); };
+bool AreValid(const std::vector<ArmShape>& shapes, const ToolSpec& tool) {
+  const auto is_finite = [](const Vector& point) { return std::isfinite(Length(point)); };
   return std::ranges::all_of(shapes, [&](const ArmShape& shape) {
-    return shape.link >= -1 && shape.link < std::ssize(tool.links) && !shape.points.empty() &&
-           std::ranges::all_of(shape.avoids, is_shape);
+    const auto is_other = [&](int index) {
+      return index >= 0 && index < std::ssize(shapes) && &shapes[index] != &shape;
+    };
+    return shape.link >= -1 && shape.link < std::ssize(tool.links) && shape.radius >= 0 &&
+           !std::isnan(shape.ground_m) && is_finite(shape.centre) && !shape.points.empty() &&
+           std::ranges::all_of(shape.points, is_finite) &&
+           std::ranges::all_of(shape.avoids, is_other);
   });
 }
 
@@ -132,7 +137,7 @@ bool Fits(const SafetySpec& safety, const ControllerSpec& controller) {
                                       goal.input < std::ssize(controller.inputs) &&
                                       goal.longest > 0;
                              }) &&
-         Fit(safety.arm_shapes, controller.tool) &&
+         AreValid(safety.arm_shapes, controller.tool) &&
          (safety.sway.empty() || safety.sway.size() == 3 * controller.joints.size()) &&
          (safety.crouch.empty() || safety.crouch.size() == controller.joints.size());
 }

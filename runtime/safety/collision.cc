@@ -117,7 +117,7 @@ bool Touch(const PlacedShape& first, const PlacedShape& second) {
 
 }  // namespace
 
-bool Collides(std::span<const policy::ArmShape> shapes, const policy::Chain& chain) {
+bool IsInContact(std::span<const policy::ArmShape> shapes, const policy::Chain& chain) {
   return std::ranges::any_of(shapes, [&](const policy::ArmShape& shape) {
     const PlacedShape placed(shape, chain);
     return placed.Support({0, 0, -1})[2] < shape.ground_m ||

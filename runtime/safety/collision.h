@@ -9,6 +9,6 @@ namespace landfall::runtime {
 
 // Whether an arm in this pose touches itself or the ground. An overlap of a few millimetres may be
 // missed. It allocates nothing.
-bool Collides(std::span<const policy::ArmShape> shapes, const policy::Chain& chain);
+bool IsInContact(std::span<const policy::ArmShape> shapes, const policy::Chain& chain);
 
 }  // namespace landfall::runtime

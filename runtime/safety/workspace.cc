@@ -92,7 +92,7 @@ Reach ReachOf(const policy::ControllerSpec& controller, std::span<const policy::
           is_oriented ? policy::Turn(chain.tool().orientation, {pose[3], pose[4], pose[5], pose[6]})
                       : policy::Vector{};
       if (policy::Length(shift) < kToleranceM && policy::Length(turn) < kToleranceRad) {
-        if (!Collides(shapes, chain)) return Reach::kFree;
+        if (!IsInContact(shapes, chain)) return Reach::kFree;
         reach = Reach::kColliding;
         break;
       }

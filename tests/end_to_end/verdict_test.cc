@@ -97,7 +97,7 @@ TEST_F(VerdictTest, AWeakerGateReplacesAPassOnlyIfItFailsACheck) {
   EXPECT_EQ(ExportedVerdict(), "failed");
 }
 
-TEST_F(VerdictTest, AnEditOfTheRunsExperimentIsAChangeButOtherLineEndsAreNot) {
+TEST_F(VerdictTest, AnEditOfTheRunIsAChangeButOtherLineEndsAreNot) {
   WriteRun();
   const std::string trained = Contents(run_ + "/experiment.yaml");
   temp_.Write("run/experiment.yaml", absl::StrReplaceAll(trained, {{"[0.9, 1.1]", "[0.5, 0.6]"}}));
@@ -106,16 +106,34 @@ TEST_F(VerdictTest, AnEditOfTheRunsExperimentIsAChangeButOtherLineEndsAreNot) {
   temp_.Write("run/experiment.yaml", absl::StrReplaceAll(trained, {{"\n", "\r\n"}}));
   Gate();
   EXPECT_EQ(ExportedVerdict(), "passed");
+
+  // A script that rewrites the file drops its comments.
+  temp_.Write("run/experiment.yaml", trained.substr(trained.find("name: ")));
+  EXPECT_EQ(ExportedVerdict(), "passed with changes");
+  temp_.Write("run/experiment.yaml", trained);
+  const std::filesystem::path model = *std::filesystem::directory_iterator(run_ + "/model");
+  temp_.Write("run/model" / model.filename(),
+              absl::StrReplaceAll(Contents(model), {{R"(mass="1")", R"(mass="2")"}}));
+  EXPECT_EQ(ExportedVerdict(), "passed with changes");
 }
 
-TEST_F(VerdictTest, ARatingMayBeStatedAfterTrainingButFewerEpisodesClearNoFailure) {
-  WriteRun({"robot.continuous_rating=1e-6"});
-  const Words rated = Set({"robot.continuous_rating=10"});
-  EXPECT_THAT(Failures(Set({"gate.episodes=600"})), testing::ElementsAre("rms_torque"));
-  EXPECT_THAT(Failures(rated), testing::ElementsAre("other_seeds"));
-  EXPECT_THAT(Gate(rated + Set({"gate.episodes=600"}))["warnings"].dump(),
-              HasSubstr("robot.continuous_rating=10"));
+TEST_F(VerdictTest, ARatingMayBeStatedAfterTrainingButNotRaised) {
+  const Words rated = Set({"robot.continuous_rating=20"});
+  WriteRun();
+  Gate(rated);
+  EXPECT_EQ(ExportedVerdict(), "passed with changes");
+  WriteRun({"robot.continuous_rating=null"});
+  EXPECT_THAT(Gate(rated)["warnings"].dump(), HasSubstr("robot.continuous_rating=20"));
   EXPECT_EQ(ExportedVerdict(), "passed");
+}
+
+TEST_F(VerdictTest, FewerEpisodesClearNoFailure) {
+  WriteRun();
+  const Words more = Set({"gate.episodes=600"});
+  EXPECT_THAT(Failures(more + Set({"gate.max_rms_torque=1e-9"})),
+              testing::ElementsAre("rms_torque"));
+  EXPECT_THAT(Failures(), testing::ElementsAre("other_seeds"));
+  EXPECT_THAT(Failures(more), testing::IsEmpty());
 }
 
 TEST_F(VerdictTest, TakingTheTiltLimitAwayChangesTheVerdict) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <map>
 #include <numbers>
 
@@ -13,8 +14,6 @@ namespace {
 
 // The hull of a sphere's points in this many directions is within 3% of its radius.
 constexpr int kSupportDirections = 128;
-// Checking a goal has to fit into a control period.
-constexpr size_t kMostArmPairs = 100'000;
 
 // The geom's farthest point along a unit vector is the gradient of its support function.
 policy::Vector SupportPoint(const mjModel& model, const mjData& data, int geom,
@@ -86,15 +85,16 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world) {
            model.geom_type[geom] <= mjGEOM_MESH;
   };
   const auto is_level_ground = [&](ptrdiff_t geom) {
-    return model.geom_type[geom] == mjGEOM_PLANE && data->geom_xmat[9 * geom + 8] == 1;
+    return model.geom_type[geom] == mjGEOM_PLANE && data->geom_xmat[9 * geom + 8] > 1 - 1e-9;
   };
-  for (const sim::lanes::GeomPair& pair : sim::lanes::CandidatePairs(model, kMostArmPairs)) {
+  for (const sim::lanes::GeomPair& pair : sim::lanes::CandidatePairs(model, SIZE_MAX)) {
     if (!is_convex_part(pair.second) ||
         LinkThatMoves(pair.first, model, robot) == LinkThatMoves(pair.second, model, robot))
       continue;
     if (is_level_ground(pair.first)) {
       const int shape = shape_of(pair.second);
-      shapes[shape].ground_m = static_cast<float>(data->geom_xpos[3 * pair.first + 2]);
+      shapes[shape].ground_m =
+          std::max(shapes[shape].ground_m, static_cast<float>(data->geom_xpos[3 * pair.first + 2]));
     } else if (is_convex_part(pair.first)) {
       const int first = shape_of(pair.first);
       const int second = shape_of(pair.second);

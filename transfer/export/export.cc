@@ -69,7 +69,7 @@ absl::Status RecordGoldenSteps(const Scenario& scenario, policy::Deployment& dep
 
 std::vector<std::string> Warnings(const std::optional<proto::GateReport>& verdict) {
   if (!verdict) return {"the gate has not judged these weights; run `landfall gate` first"};
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings(verdict->warnings().begin(), verdict->warnings().end());
   for (const proto::GateCheck& check : verdict->checks()) {
     if (!check.passed() || check.skipped())
       warnings.push_back(absl::StrCat(check.skipped() ? "the gate skipped its check `"
@@ -99,8 +99,11 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   ABSL_ASSIGN_OR_RETURN(const OutputFolder out, OutputFolder::Claim(folder, "export"));
   const std::string& hash = subject.checkpoint.weights_sha256();
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec safety, SafetyLimitsOf(subject.scenario));
-  ABSL_ASSIGN_OR_RETURN(const auto verdict,
-                        ReadVerdict(store::RunFolder(options.run), hash, safety));
+  const store::RunFolder run(options.run);
+  ABSL_ASSIGN_OR_RETURN(auto verdict, ReadVerdict(run, hash, safety));
+  if (verdict && run.WasEdited(task.bundle) &&
+      std::ranges::count(verdict->overrides(), kEditedRun) == 0)
+    verdict->add_overrides(kEditedRun);
 
   std::string error;
   policy::Deployment deployment{.policy = subject.Policy(),
@@ -119,7 +122,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
       {"policy.json", PolicyJson(subject, deployment, onnx.state_size, verdict)},
       {"golden.json", GoldenJson(deployment, outputs)},
       {policy::kDeploymentFile, policy::EncodeDeployment(deployment)}};
-  ABSL_RETURN_IF_ERROR(store::RunFolder(options.run).KeepCheckpoint(subject.checkpoint));
+  ABSL_RETURN_IF_ERROR(run.KeepCheckpoint(subject.checkpoint));
   NamedFiles all = store::ExperimentFiles(task.bundle, kSimulationFolder);
   all.insert(all.end(), files.begin(), files.end());
   ABSL_RETURN_IF_ERROR(out.Write(all));

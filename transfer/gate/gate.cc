@@ -71,6 +71,17 @@ void WarnOfUntrainedStages(const Subject& subject, proto::GateReport& report) {
   }
 }
 
+// A rating may be stated for the first time after training, but one that was known may not rise.
+void AddRaisedRatings(const sim::Robot& trained, const sim::Robot& tested,
+                      proto::GateReport& report) {
+  const auto is_no_higher = [](double before, double after) {
+    return before == 0 || (after > 0 && after <= before);
+  };
+  if (trained.continuous_ratings.size() == tested.continuous_ratings.size() &&
+      !std::ranges::equal(trained.continuous_ratings, tested.continuous_ratings, is_no_higher))
+    report.add_loosened("robot.continuous_rating is higher than the run states");
+}
+
 void DescribeConditions(const Subject& subject, proto::GateReport& report) {
   const task::Task& task = *subject.scenario.task;
   const proto::Conditions& conditions = subject.scenario.version.conditions();
@@ -83,6 +94,7 @@ void DescribeConditions(const Subject& subject, proto::GateReport& report) {
         "These weights were imported, so the ranges that they were trained with are unknown. What "
         "this report says of training comes from the experiment's file.");
   AddChanges(subject.trained->bundle, task.bundle, report);
+  AddRaisedRatings(subject.trained->world.robot, task.world.robot, report);
   for (const std::string& limit : LoosenedLimits(task.experiment())) report.add_loosened(limit);
   for (const std::string& gap : NotRandomized(task, conditions)) report.add_not_randomized(gap);
   const auto& trained = subject.trained->randomizers;
@@ -154,8 +166,10 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   guarded.guarded = true;
   ABSL_ASSIGN_OR_RETURN(const Subject subject, LoadSubject(guarded));
   const store::RunFolder run(options.run);
-  // A page that cannot be written is refused before the episodes run.
-  ABSL_RETURN_IF_ERROR(ClaimPageFile("gate", page, run.path() / "gate.html").status());
+  ABSL_ASSIGN_OR_RETURN(const OutputFile verdicts_page,
+                        ClaimPageFile("gate", page, run.path() / "gate.html"));
+  ABSL_ASSIGN_OR_RETURN(const OutputFile other_page,
+                        ClaimPageFile("gate", page, run.path() / "gate_with_changes.html"));
   ABSL_RETURN_IF_ERROR(run.KeepCheckpoint(subject.checkpoint));
 
   const proto::Gate& gate = subject.scenario.task->experiment().gate();
@@ -171,9 +185,7 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   report.set_software_version(SoftwareVersion());
   *report.mutable_evaluation() = usual.report;
   DescribeConditions(subject, report);
-  // The run keeps no other record of what it was trained on, so the edit's keys are unknown.
-  if (run.HasEditedExperiment())
-    report.add_overrides("the run's experiment.yaml was edited; undo that, and use --set");
+  if (run.WasEdited(subject.trained->bundle)) report.add_overrides(kEditedRun);
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec limits, SafetyLimitsOf(subject.scenario));
   ABSL_RETURN_IF_ERROR(AddLoosenedSafety(subject, limits, report));
   ABSL_RETURN_IF_ERROR(CompareEngines(subject, usual.episodes, trials, report));
@@ -200,9 +212,7 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   } else {
     ABSL_RETURN_IF_ERROR(WriteVerdict(run, report, limits));
   }
-  ABSL_ASSIGN_OR_RETURN(
-      const OutputFile file,
-      ClaimPageFile("gate", page, run.path() / (yields ? "gate_with_changes.html" : "gate.html")));
+  const OutputFile& file = yields ? other_page : verdicts_page;
   ABSL_RETURN_IF_ERROR(file.Write(GatePage(report, run)));
   report.set_report(file.path().string());
   return report;

@@ -23,10 +23,20 @@ Failure FailureOf(const proto::GateReport& report, int64_t seed) {
   Failure failure;
   failure.set_seed(seed);
   for (const proto::GateCheck& check : report.checks()) {
-    if (!check.passed() && !check.skipped()) failure.add_checks(check.name());
+    if (check.passed() || check.skipped()) continue;
+    failure.add_checks(check.name());
+    failure.add_episodes(check.episodes());
   }
   failure.mutable_changes()->MergeFrom(report.overrides());
   return failure;
+}
+
+bool HadMoreEpisodes(const Failure& failure, const proto::GateReport& report) {
+  for (int i = 0; i < std::min(failure.checks_size(), failure.episodes_size()); ++i) {
+    const auto now = std::ranges::find(report.checks(), failure.checks(i), &proto::GateCheck::name);
+    if (now != report.checks().end() && now->episodes() < failure.episodes(i)) return true;
+  }
+  return false;
 }
 
 // Release 0.1 listed no failures, and its gate had fewer checks.
@@ -42,8 +52,7 @@ void MigrateFromFirstGate(int64_t seed, proto::GateReport& report) {
 }  // namespace
 
 absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report) {
-  Failure own = FailureOf(report, report.evaluation().seed());
-  own.set_episodes(report.evaluation().episodes());
+  const Failure own = FailureOf(report, report.evaluation().seed());
   const auto stored = ReadVerdict(run, report.weights_sha256());
   // A damaged verdict is ignored here, because running the gate again is how a user replaces it.
   if (!absl::IsFailedPrecondition(stored.status())) {
@@ -53,18 +62,15 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
   std::vector<std::string> standing;
   for (const Failure& failure : earlier.failures()) {
     const bool is_alike = std::ranges::equal(failure.changes(), own.changes());
-    const bool is_repeated =
-        is_alike && failure.seed() == own.seed() && failure.episodes() <= own.episodes();
+    const bool had_more = HadMoreEpisodes(failure, report);
+    const bool is_repeated = is_alike && failure.seed() == own.seed() && !had_more;
     // Drops a failure whose episodes have just been judged again, unless looser limits made them
     // pass.
     if (is_repeated && (report.loosened().empty() || !own.checks().empty())) continue;
     *report.add_failures() = failure;
     if (is_alike && !is_repeated)
-      standing.push_back(absl::StrCat(
-          "seed ", failure.seed(), " (", absl::StrJoin(failure.checks(), ", "),
-          failure.episodes() > own.episodes() ? absl::StrCat("; ", failure.episodes(), " episodes")
-                                              : "",
-          ")"));
+      standing.push_back(absl::StrCat("seed ", failure.seed(), had_more ? " and more episodes" : "",
+                                      " (", absl::StrJoin(failure.checks(), ", "), ")"));
   }
   if (!own.checks().empty()) *report.add_failures() = own;
   if (standing.empty()) return absl::OkStatus();
@@ -74,7 +80,7 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
   check.set_message(absl::StrCat("These weights have failed in the same conditions with ",
                                  absl::StrJoin(standing, ", "),
                                  ". Train for longer. If that failure was chance, run that seed "
-                                 "again with more gate.episodes."));
+                                 "again with at least as many episodes."));
   return absl::OkStatus();
 }
 

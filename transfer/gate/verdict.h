@@ -12,9 +12,14 @@ namespace landfall::transfer {
 // The version of the verdict file. A run keeps one verdict for each set of weights.
 inline constexpr int kVerdictFormat = 1;
 
+// Stands among a report's overrides for an edit of the run. The run keeps no other record of what
+// it was trained on, so the edit's keys are unknown.
+inline constexpr const char* kEditedRun =
+    "an edit of the run's experiment.yaml or model (undo it, and use --set)";
+
 // Adds the stored verdict's failures and the report's own failure to `report`. If the weights have
-// failed in the same conditions with another seed, it also adds the failed check `other_seeds`, so
-// that trying seeds cannot end in a pass.
+// failed in the same conditions with another seed or more episodes, it also adds the failed check
+// `other_seeds`, so that trying seeds cannot end in a pass.
 absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report);
 
 // Whether it passed in the run's own conditions, with no easier limit.

@@ -1,13 +1,15 @@
 #include "runtime/safety/collision.h"
 
 #include "common/base/random.h"
+#include "policy/file/policy_file.h"
 #include "tests/support/fixtures.h"
 #include "transfer/eval/arm_shapes.h"
+#include "transfer/eval/safety_limits.h"
 
 namespace landfall::runtime {
 namespace {
 
-TEST(Collides, AgreesWithMujocoExceptInShallowContacts) {
+TEST(IsInContact, AgreesWithMujocoExceptInShallowContacts) {
   for (const char* arm : {"panda", "ur5e", "so101"}) {
     const auto task = TaskOf(std::string("configs/") + arm + "_reach.yaml");
     const mjModel& model = *task->world.model;
@@ -27,7 +29,7 @@ TEST(Collides, AgreesWithMujocoExceptInShallowContacts) {
       }
       mj_fwdKinematics(&model, data.get());
       mj_collision(&model, data.get());
-      const bool collides = Collides(shapes, policy::Chain(robot.chain, positions));
+      const bool collides = IsInContact(shapes, policy::Chain(robot.chain, positions));
       const std::span contacts(data->contact, data->ncon);
       if (contacts.empty()) {
         ++free;
@@ -42,6 +44,23 @@ TEST(Collides, AgreesWithMujocoExceptInShallowContacts) {
     EXPECT_GT(free, 300) << arm;
     EXPECT_GT(self_collisions, 10) << arm;
   }
+}
+
+TEST(ArmShapes, ComeThroughTheEncodingUnlessTheyAreDamaged) {
+  const transfer::Scenario scenario = transfer::LoadScenario("configs/ur5e_reach.yaml", {}).value();
+  const policy::SafetySpec sound = transfer::SafetyLimitsOf(scenario).value();
+  const auto decoded = [&](const policy::SafetySpec& spec) {
+    return policy::DecodeSafety(policy::EncodeSafety(spec), scenario.task->actor.spec);
+  };
+  EXPECT_EQ(decoded(sound).value_or(policy::SafetySpec()).arm_shapes.at(0).points,
+            sound.arm_shapes.at(0).points);
+  std::vector<policy::SafetySpec> damaged(5, sound);
+  damaged[0].arm_shapes[0].link = 6;
+  damaged[1].arm_shapes[0].avoids = {0};
+  damaged[2].arm_shapes[0].avoids = {static_cast<int>(sound.arm_shapes.size())};
+  damaged[3].arm_shapes[0].points.clear();
+  damaged[4].arm_shapes[0].points[0][1] = NAN;
+  for (const policy::SafetySpec& spec : damaged) EXPECT_FALSE(decoded(spec).has_value());
 }
 
 }  // namespace
