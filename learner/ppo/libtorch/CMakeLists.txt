@@ -16,7 +16,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(landfall_libtorch MODULE)
 landfall_configure_target(landfall_libtorch COLD SOURCES ${sources} PRIVATE ${TORCH_CPU} ${TORCH_C10})
 target_include_directories(landfall_libtorch SYSTEM PRIVATE ${torch_libraries}/../include)
-target_link_options(landfall_libtorch PRIVATE LINKER:--no-undefined)
+# A sanitizer's runtime is in the program that loads the module.
+if(NOT LANDFALL_SANITIZE)
+  target_link_options(landfall_libtorch PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(landfall_libtorch PROPERTIES
   OUTPUT_NAME module PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/landfall/libtorch)
 
