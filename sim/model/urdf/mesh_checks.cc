@@ -79,6 +79,18 @@ absl::Status CheckStl(std::string_view bytes) {
                                           : absl::OkStatus();
 }
 
+// Assimp reads a list of indices that holds any other character for ever, and fills the memory.
+bool HoldsOnlyIntegers(const Element* list) {
+  for (const tinyxml2::XMLNode* node = list->FirstChild(); node != nullptr;
+       node = node->NextSibling()) {
+    if (node->ToText() != nullptr &&
+        std::string_view(node->Value()).find_first_not_of("0123456789+- \t\r\n") !=
+            std::string_view::npos)
+      return false;
+  }
+  return true;
+}
+
 class ColladaCheck {
  public:
   absl::Status Run(std::string_view text) {
@@ -94,9 +106,10 @@ class ColladaCheck {
 
  private:
   // Indexes the nodes by id and by name. Returns false if an element's `count` exceeds the file's
-  // size in bytes.
+  // size in bytes, or if a list of indices is not one.
   bool Index(const Element* element, size_t bytes) {
     if (element->Unsigned64Attribute("count") > bytes) return false;
+    if (element->Name() == std::string_view("p") && !HoldsOnlyIntegers(element)) return false;
     if (const std::string_view name = element->Name(); name == "node" || name == "visual_scene") {
       const std::string_view id = AttributeOf(element, "id");
       nodes_.emplace(id, element);

@@ -194,6 +194,13 @@ TEST_F(UrdfMeshes, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(Of("m.obj", parts), FailsWith("m.obj", "10,002 parts", "limit is 10,000"));
 }
 
+TEST_F(UrdfMeshes, AColladaIndexThatIsNoIntegerIsRefused) {
+  for (const char* index : {"<p>0.0 ", "<p>0, ", "<p><!-- first -->x "}) {
+    EXPECT_THAT(Of("m.dae", absl::StrReplaceAll(Contents(kSlab), {{"<p>0 ", index}})),
+                FailsWith("m.dae", "damaged"));
+  }
+}
+
 TEST_F(UrdfMeshes, EachPartOfACollisionMeshTakesOneOfTheModelsFiles) {
   std::string parts;
   for (int part = 0; part < 4096; ++part) {
