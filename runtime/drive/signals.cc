@@ -49,6 +49,23 @@ void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
   requests.finish = true;
 }
 
+// An alternate stack lets a handler run after the thread's own stack has overflowed. Whoever gave
+// the thread an earlier one, as a sanitizer does, finds it again when the thread ends.
+class SpareStack {
+ public:
+  SpareStack() {
+    const stack_t stack{.ss_sp = bytes_.data(), .ss_size = bytes_.size()};
+    sigaltstack(&stack, &earlier_);
+  }
+  SpareStack(const SpareStack&) = delete;
+  SpareStack& operator=(const SpareStack&) = delete;
+  ~SpareStack() { sigaltstack(&earlier_, nullptr); }
+
+ private:
+  std::array<char, size_t{64} << 10> bytes_{};
+  stack_t earlier_{};
+};
+
 }  // namespace
 
 void CatchSignals() {
@@ -79,10 +96,7 @@ const Requests& Requested() { return requests; }
 
 void NoteCrashesIn(std::atomic<bool>& crashed) {
   this_thread_crashed = &crashed;
-  // An alternate stack lets the handler run after the thread's own stack has overflowed.
-  thread_local std::array<char, size_t{64} << 10> spare_stack;
-  const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
-  sigaltstack(&stack, nullptr);
+  thread_local SpareStack stack;
 }
 
 void Park() {

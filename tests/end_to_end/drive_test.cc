@@ -287,7 +287,7 @@ TEST_F(DriveTest, ReadingsThatFreezeOrJumpStopIt) {
       const json result = Drive({absl::StrCat("fault=", fault), "at=200"}, {"--length-s", "8"}, 1);
       EXPECT_EQ(result["ending"], rule) << config << " " << fault;
       // Within ten steps, and then a second of stopping.
-      EXPECT_LE(result["steps"], 210 + 1 / result["control_period_s"].get<double>());
+      EXPECT_LE(result["steps"], 210 + 1 / result.at("control_period_s").get<double>());
     }
   }
 }
