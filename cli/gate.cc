@@ -12,7 +12,8 @@ struct Gate {
   void Declare(program::Arguments& arguments) {
     flags.DeclareRun(arguments);
     arguments.Text("--out", "FILE", page,
-                   "The HTML report; by default, RUN/gate.html. The verdict stays in RUN");
+                   "The HTML report; by default, RUN/gate.html or gate_with_changes.html. The "
+                   "verdict stays in RUN");
     flags.DeclareConditions(arguments);
   }
 
