@@ -194,10 +194,11 @@ TEST_F(UrdfMeshes, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(Of("m.obj", parts), FailsWith("m.obj", "10,002 parts", "limit is 10,000"));
 }
 
-TEST_F(UrdfMeshes, AColladaIndexThatIsNoIntegerIsRefused) {
+TEST_F(UrdfMeshes, AColladaIndexThatIsNoIntegerIsDamage) {
   for (const char* index : {"<p>0.0 ", "<p>0, ", "<p><!-- first -->x "}) {
-    EXPECT_THAT(Of("m.dae", absl::StrReplaceAll(Contents(kSlab), {{"<p>0 ", index}})),
-                FailsWith("m.dae", "damaged"));
+    EXPECT_THAT(
+        Of("m.dae", absl::StrReplaceAll(Contents(kSlab), {{"<p>0 ", index}})).value().repairs,
+        HasLine("damaged"));
   }
 }
 
