@@ -46,7 +46,6 @@ curriculum:
         latency_ms: [0, 20]
         actuator_gain_scale: [0.9, 1.1]
         push_m_s: [0.3, 0.7]  # harder than in evaluation, so that those pushes leave a margin
-      commands: {velocity: {standing_share: 0.1}}
   tracks:
     - name: caution  # with these from the start, the robot would learn to shuffle
       after_samples: 16_000_000
@@ -58,7 +57,10 @@ curriculum:
     - name: recovery  # pushes come at random times, and the robot must survive three in one stride
       after_samples: 28_000_000
       promote_above: 0
-      stages: [{}, {ranges: {shoves: [0.6, 1.4]}}]
+      stages:
+        - commands: {velocity: {standing_share: 0.1}}
+        - ranges: {shoves: [0.6, 1.4]}
+          commands: {velocity: {standing_share: 0.25}}  # a push is hardest to catch from standing
   evaluation: {ranges: {push_m_s: 0.5, shoves: 0}}
 
 rollout: {envs: 1024, steps: 24}

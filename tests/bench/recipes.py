@@ -16,13 +16,13 @@ from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from commands import Json, children_cpu_s, landfall
+from commands import Json, children_cpu_s, landfall, parser_of
 from tables import duration, heading, listed, millions, row
 
 # Recipes are tuned on seeds below these.
 SEEDS = (21, 22, 23)
 # These recipes were tuned on those too.
-OTHER_SEEDS = dict.fromkeys(["go2_adr", "panda_lift", "hopper"], (24, 25, 26))
+OTHER_SEEDS = dict.fromkeys(["go2_adr", "panda_lift", "g1_walk", "hopper"], (24, 25, 26))
 
 ON_THREE_SEEDS = [
     *(f"go2_{name}" for name in ["walk", "walk_base", "walk_cluster", "robust", "adr"]),
@@ -218,13 +218,10 @@ TABLES = {
 
 def main() -> None:
     """Prints one table."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_of(__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="patterns; by default, all")
     parser.add_argument("--table", choices=TABLES, default="shipped")
     parser.add_argument("--seeds", type=int, choices=[1, 2, 3], default=3, help="at most so many")
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument(
         "--models", type=Path, action="append", default=[], help="a folder of others' models"
