@@ -55,6 +55,12 @@ if(LANDFALL_SANITIZE)
   target_link_options(landfall-fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
+set(test_timeout_s 300)
+if(LANDFALL_SANITIZE)
+  # The physics is over ten times as slow.
+  set(test_timeout_s 1800)
+endif()
+
 # Every *_test.cc under FOLDERS goes into one program, which runs in the root of the checkout.
 function(landfall_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "FOLDERS;LIBRARIES")
@@ -69,7 +75,7 @@ function(landfall_tests name)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT ${test_timeout_s})
 endfunction()
 
 landfall_library(landfall_differential SOURCES models/differential.cc models/fields.cc models/lanes_comparison.cc
