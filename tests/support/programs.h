@@ -13,8 +13,10 @@
 
 namespace landfall {
 
-// Waits are long, since only a failing test sits them out.
-inline constexpr absl::Duration kPatience = absl::Seconds(200);
+// Waits are long, since only a failing test sits them out. A sanitized program is over ten times as
+// slow.
+inline constexpr absl::Duration kPatience =
+    absl::Seconds(__has_feature(address_sanitizer) ? 1200 : 200);
 
 // Polls until `condition` holds, and tells whether it did in time.
 [[nodiscard]] bool Eventually(const std::function<bool()>& condition,
