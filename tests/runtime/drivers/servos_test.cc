@@ -3,8 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <fstream>
-
 #include "runtime/drive/error.h"
 #include "runtime/drive/trajectory.h"
 #include "runtime/drivers/base/difference.h"
@@ -49,8 +47,8 @@ TEST(RealRobots, RefuseATrajectoryWhoseLimitsAreGuessedOrMissing) {
 }
 
 TEST_F(ExcitedArm, ASpreadsheetsZeroDoesNotMarkTheLimitsAsGuessed) {
-  const std::string path = folder_ / "saved.csv";
-  std::ofstream(path) << "# limits_are_guessed,0.00\ntime_s,elbow_joint\n0,1\n";
+  const std::string path =
+      folder_.Write("saved.csv", "# limits_are_guessed,0.00\ntime_s,elbow_joint\n0,1\n");
   EXPECT_NO_THROW(drive::Trajectory(path, source_.joints).CheckLimitsAreKnown(source_.joints));
 }
 
