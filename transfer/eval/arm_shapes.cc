@@ -6,7 +6,7 @@
 #include <map>
 #include <numbers>
 
-#include "sim/engine/lanes/pairs.h"
+#include "sim/model/geom_pairs.h"
 #include "sim/model/geometry.h"
 
 namespace landfall::transfer {
@@ -87,7 +87,7 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world) {
   const auto is_level_ground = [&](ptrdiff_t geom) {
     return model.geom_type[geom] == mjGEOM_PLANE && data->geom_xmat[9 * geom + 8] > 1 - 1e-9;
   };
-  for (const sim::lanes::GeomPair& pair : sim::lanes::CandidatePairs(model, SIZE_MAX)) {
+  for (const sim::GeomPair& pair : sim::CandidatePairs(model, SIZE_MAX)) {
     if (!is_convex_part(pair.second) ||
         LinkThatMoves(pair.first, model, robot) == LinkThatMoves(pair.second, model, robot))
       continue;

@@ -16,6 +16,7 @@
 #include "sim/engine/bullet/shapes.h"
 #include "sim/engine/bullet/solver.h"
 #include "sim/engine/bullet/tree.h"
+#include "sim/model/geom_pairs.h"
 #include "sim/model/geometry.h"
 
 namespace landfall::sim::bullet {

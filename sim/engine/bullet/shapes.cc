@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/engine/bullet/convert.h"
+#include "sim/model/geom_pairs.h"
 
 namespace landfall::sim::bullet {
 namespace {
@@ -46,14 +47,6 @@ Shape Heightfield(const mjModel& model, ptrdiff_t field) {
   return {WithMargin(std::move(shape)), {0, 0, size[2] / 2}};
 }
 
-int PairOf(const mjModel& model, int first, int second) {
-  for (int pair = 0; pair < model.npair; ++pair) {
-    if (std::minmax(model.pair_geom1[pair], model.pair_geom2[pair]) == std::minmax(first, second))
-      return pair;
-  }
-  return -1;
-}
-
 }  // namespace
 
 Shape ShapeOf(const mjModel& model, ptrdiff_t geom) {
@@ -85,31 +78,12 @@ Shape ShapeOf(const mjModel& model, ptrdiff_t geom) {
   }
 }
 
-bool MayCollide(const mjModel& model, int first, int second) {
-  if ((model.opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) != 0) return false;
-  const int low = std::min(model.geom_bodyid[first], model.geom_bodyid[second]);
-  const int high = std::max(model.geom_bodyid[first], model.geom_bodyid[second]);
-  const int one = model.body_weldid[low];
-  const int other = model.body_weldid[high];
-  if (one == other) return false;
-  if (PairOf(model, first, second) >= 0) return true;
-  if ((model.geom_contype[first] & model.geom_conaffinity[second]) == 0 &&
-      (model.geom_contype[second] & model.geom_conaffinity[first]) == 0)
-    return false;
-  const auto parent = [&model](int body) { return model.body_weldid[model.body_parentid[body]]; };
-  if ((model.opt.disableflags & mjDSBL_FILTERPARENT) == 0 && one != 0 && other != 0 &&
-      (parent(one) == other || parent(other) == one))
-    return false;
-  return std::count(model.exclude_signature, model.exclude_signature + model.nexclude,
-                    (low << 16) + high) == 0;
-}
-
 void SetFriction(const mjModel& model, int first, int second, btManifoldPoint& point) {
   if (model.geom_priority[first] < model.geom_priority[second]) std::swap(first, second);
   // The coefficients of sliding, torsional and rolling friction.
   btVector3 friction = VectorAt(model.geom_friction, first);
   int dimensions = model.geom_condim[first];
-  if (const ptrdiff_t pair = PairOf(model, first, second); pair >= 0) {
+  if (const ptrdiff_t pair = ExplicitPairOf(model, first, second); pair >= 0) {
     const mjtNum* values = &model.pair_friction[5 * pair];
     friction = {values[0], values[2], values[3]};
     dimensions = model.pair_dim[pair];

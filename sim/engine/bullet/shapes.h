@@ -16,10 +16,6 @@ struct Shape {
 
 Shape ShapeOf(const mjModel& model, ptrdiff_t geom);
 
-// Whether two geoms may collide by MuJoCo's rules: contact masks, the parent filter, exclusions and
-// explicit pairs.
-bool MayCollide(const mjModel& model, int first, int second);
-
 // Sets the friction of a contact between two geoms by MuJoCo's rules: explicit pairs, priorities
 // and contact dimensions.
 void SetFriction(const mjModel& model, int first, int second, btManifoldPoint& point);

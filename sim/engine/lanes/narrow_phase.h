@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "sim/engine/lanes/pairs.h"
 #include "sim/engine/lanes/table.h"
+#include "sim/model/geom_pairs.h"
 #include "sim/model/handles.h"
 
 namespace landfall::sim::lanes {

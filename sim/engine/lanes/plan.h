@@ -6,9 +6,9 @@
 
 #include "sim/engine/lanes/height_bounds.h"
 #include "sim/engine/lanes/hull.h"
-#include "sim/engine/lanes/pairs.h"
 #include "sim/engine/lanes/table.h"
 #include "sim/engine/world.h"
+#include "sim/model/geom_pairs.h"
 
 namespace landfall::sim::lanes {
 

@@ -1,14 +1,23 @@
-#include "sim/engine/lanes/pairs.h"
+#include "sim/model/geom_pairs.h"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-namespace landfall::sim::lanes {
+namespace landfall::sim {
 namespace {
 
 bool IsParentOf(const mjModel& model, int parent, int child) {
   return model.body_weldid[model.body_parentid[child]] == parent;
+}
+
+bool HasContacts(const mjModel& model) {
+  return (model.opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) == 0;
+}
+
+bool MasksMatch(const mjModel& model, int a, int b) {
+  return (model.geom_contype[a] & model.geom_conaffinity[b]) != 0 ||
+         (model.geom_contype[b] & model.geom_conaffinity[a]) != 0;
 }
 
 bool BodiesCanCollide(const mjModel& model, int first, int second) {
@@ -23,7 +32,7 @@ bool BodiesCanCollide(const mjModel& model, int first, int second) {
 }
 
 // Orders the geoms, and adds the pair unless a contact between them could move nothing.
-void Add(const mjModel& model, GeomPair pair, std::vector<GeomPair>& pairs) {
+void AddIfMovable(const mjModel& model, GeomPair pair, std::vector<GeomPair>& pairs) {
   if (model.geom_type[pair.first] > model.geom_type[pair.second])
     std::swap(pair.first, pair.second);
   const int a = model.geom_bodyid[pair.first];
@@ -47,16 +56,32 @@ GeomPair PairOfGeoms(const mjModel& model, int a, int b) {
 
 }  // namespace
 
+int ExplicitPairOf(const mjModel& model, int first, int second) {
+  for (int pair = 0; pair < model.npair; ++pair) {
+    if (std::minmax(model.pair_geom1[pair], model.pair_geom2[pair]) == std::minmax(first, second))
+      return pair;
+  }
+  return -1;
+}
+
+bool MayCollide(const mjModel& model, int first, int second) {
+  const int a = model.geom_bodyid[first];
+  const int b = model.geom_bodyid[second];
+  if (!HasContacts(model) || model.body_weldid[a] == model.body_weldid[b]) return false;
+  return ExplicitPairOf(model, first, second) >= 0 ||
+         (MasksMatch(model, first, second) && BodiesCanCollide(model, a, b));
+}
+
 std::vector<GeomPair> CandidatePairs(const mjModel& model, size_t most) {
   std::vector<GeomPair> pairs;
-  if ((model.opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) != 0) return pairs;
+  if (!HasContacts(model)) return pairs;
   std::set<std::pair<int, int>> listed;
   for (int id = 0; id < model.npair; ++id) {
     listed.insert(std::minmax(model.pair_geom1[id], model.pair_geom2[id]));
-    Add(model,
-        {model.pair_geom1[id], model.pair_geom2[id], id, model.pair_dim[id], model.pair_margin[id],
-         model.pair_margin[id] + model.pair_gap[id]},
-        pairs);
+    AddIfMovable(model,
+                 {model.pair_geom1[id], model.pair_geom2[id], id, model.pair_dim[id],
+                  model.pair_margin[id], model.pair_margin[id] + model.pair_gap[id]},
+                 pairs);
   }
   std::vector<int> colliding;
   for (int geom = 0; geom < model.ngeom; ++geom) {
@@ -67,11 +92,9 @@ std::vector<GeomPair> CandidatePairs(const mjModel& model, size_t most) {
   for (const int b : colliding) {
     if (!moves(b) || pairs.size() > most) continue;
     for (const int a : colliding) {
-      const bool masks_match = (model.geom_contype[a] & model.geom_conaffinity[b]) != 0 ||
-                               (model.geom_contype[b] & model.geom_conaffinity[a]) != 0;
-      if (masks_match && (a < b || !moves(a)) && !listed.contains(std::minmax(a, b)) &&
+      if (MasksMatch(model, a, b) && (a < b || !moves(a)) && !listed.contains(std::minmax(a, b)) &&
           BodiesCanCollide(model, model.geom_bodyid[a], model.geom_bodyid[b]))
-        Add(model, PairOfGeoms(model, std::min(a, b), std::max(a, b)), pairs);
+        AddIfMovable(model, PairOfGeoms(model, std::min(a, b), std::max(a, b)), pairs);
     }
   }
   return pairs;
@@ -85,4 +108,4 @@ double ShareOfFirst(const mjModel& model, const GeomPair& pair) {
   return first + second < mjMINVAL ? 0.5 : first / (first + second);
 }
 
-}  // namespace landfall::sim::lanes
+}  // namespace landfall::sim

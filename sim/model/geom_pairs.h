@@ -1,10 +1,11 @@
+// MuJoCo's rules for which geoms may touch, for the code that finds contacts without MuJoCo.
 #pragma once
 
 #include <mujoco/mujoco.h>
 
 #include <vector>
 
-namespace landfall::sim::lanes {
+namespace landfall::sim {
 
 // Two geoms that MuJoCo would test for contact. As in MuJoCo, the first has the lower geom type,
 // and normals point from the first to the second.
@@ -20,11 +21,17 @@ struct GeomPair {
   double reach_m = 0;
 };
 
-// All the pairs that pass MuJoCo's filters by contact masks, kinship and exclusions, and in which
-// at least one geom can move. The search stops once it has found more than `most`.
+// The index of the model's explicit pair of these geoms, or -1.
+int ExplicitPairOf(const mjModel& model, int first, int second);
+
+// Whether the geoms are an explicit pair, or pass the filters by masks, kinship and exclusions.
+bool MayCollide(const mjModel& model, int first, int second);
+
+// All the pairs that may collide, and in which at least one geom can move. The search stops once it
+// has found more than `most`.
 std::vector<GeomPair> CandidatePairs(const mjModel& model, size_t most);
 
 // The share of the first geom in the solver parameters of a pair that is not explicit.
 double ShareOfFirst(const mjModel& model, const GeomPair& pair);
 
-}  // namespace landfall::sim::lanes
+}  // namespace landfall::sim
