@@ -120,9 +120,10 @@ bool Touch(const PlacedShape& first, const PlacedShape& second) {
 bool IsInContact(std::span<const policy::ArmShape> shapes, const policy::Chain& chain) {
   return std::ranges::any_of(shapes, [&](const policy::ArmShape& shape) {
     const PlacedShape placed(shape, chain);
-    return placed.Support({0, 0, -1})[2] < shape.ground_m ||
-           std::ranges::any_of(
-               shape.avoids, [&](int other) { return Touch(placed, {shapes[other], chain}); });
+    const bool reaches_ground = placed.centre()[2] - placed.radius() < shape.ground_m;
+    return (reaches_ground && placed.Support({0, 0, -1})[2] < shape.ground_m) ||
+           std::ranges::any_of(shape.avoids,
+                               [&](int other) { return Touch(placed, {shapes[other], chain}); });
   });
 }
 
