@@ -159,8 +159,6 @@ absl::Status RunFolder::ReviseExperiment(const proto::Bundle& bundle) const {
 
 bool RunFolder::WasEdited(const proto::Bundle& loaded) const {
   std::string text = ReadFile(experiment_file(), size_t{64} << 20).value_or("");
-  // Release 0.1 wrote neither a comment nor this key.
-  if (text.starts_with("name: ") && !absl::StrContains(text, "passive_joints:")) return false;
   // Git may convert the line ends of a run that it keeps.
   std::erase(text, '\r');
   return !absl::StrContains(text, ModelComment(loaded)) ||

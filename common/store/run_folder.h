@@ -51,7 +51,7 @@ class RunFolder {
   absl::Status ReviseExperiment(const proto::Bundle& bundle) const;
 
   // Whether experiment.yaml or the model's files have changed since training wrote them. `loaded`
-  // is what they hold now. For a run of release 0.1 there is no way to tell, and it returns false.
+  // is what they hold now. A run of release 0.1 has no checksums, so it always counts as edited.
   [[nodiscard]] bool WasEdited(const proto::Bundle& loaded) const;
 
   // Also writes the checkpoint's policy as policy.bin, and removes all but the last few

@@ -244,7 +244,7 @@ bool AcceptsVerdict(std::string_view input) {
   proto::GateReport next;
   next.set_weights_sha256("abc");
   // Running the gate again is how a user replaces a damaged verdict.
-  CHECK_OK(transfer::KeepFailures(run, next));
+  transfer::KeepFailures(transfer::VerdictToReplace(run, "abc").value(), next);
   return transfer::ReadVerdict(run, "abc", policy::SafetySpec()).ok();
 }
 

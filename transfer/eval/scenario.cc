@@ -11,6 +11,7 @@
 #include "policy/file/policy_file.h"
 #include "task/rollout/actor.h"
 #include "task/rollout/checkpoint_migration.h"
+#include "task/rollout/experiment_migration.h"
 #include "task/rollout/load.h"
 #include "transfer/eval/safety_limits.h"
 
@@ -130,7 +131,11 @@ absl::StatusOr<Subject> LoadAnySubject(const SubjectOptions& options) {
   const store::RunFolder folder(options.run);
   Subject subject;
   ABSL_ASSIGN_OR_RETURN(subject.checkpoint, folder.ReadCheckpoint(options.checkpoint));
-  ABSL_ASSIGN_OR_RETURN(subject.trained, rollout::LoadTask(folder.experiment_file()));
+  ABSL_ASSIGN_OR_RETURN(const config::ExperimentFile stored,
+                        config::ReadExperimentFile(folder.experiment_file(), {}));
+  ABSL_ASSIGN_OR_RETURN(subject.trained, rollout::LoadTask(stored));
+  subject.is_edited = !rollout::IsStoredByRelease01(folder.experiment_file(), stored.experiment) &&
+                      folder.WasEdited(subject.trained->bundle);
   rollout::MigrateCheckpoint(rollout::TaskSpec::Of(subject.trained), subject.checkpoint);
   if (!options.conditions.empty()) {
     ABSL_ASSIGN_OR_RETURN(const Scenario other,

@@ -43,6 +43,8 @@ struct Subject {
   proto::Checkpoint checkpoint;
   std::shared_ptr<const task::Task> trained;
   Scenario scenario;
+  // Whether the run's experiment or model is known to have changed since training.
+  bool is_edited = false;
 
   [[nodiscard]] policy::Policy Policy() const;
 

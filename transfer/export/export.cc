@@ -101,8 +101,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec safety, SafetyLimitsOf(subject.scenario));
   const store::RunFolder run(options.run);
   ABSL_ASSIGN_OR_RETURN(auto verdict, ReadVerdict(run, hash, safety));
-  if (verdict && run.WasEdited(task.bundle) &&
-      std::ranges::count(verdict->overrides(), kEditedRun) == 0)
+  if (verdict && subject.is_edited && std::ranges::count(verdict->overrides(), kEditedRun) == 0)
     verdict->add_overrides(kEditedRun);
 
   std::string error;

@@ -94,6 +94,7 @@ void DescribeConditions(const Subject& subject, proto::GateReport& report) {
         "These weights were imported, so the ranges that they were trained with are unknown. What "
         "this report says of training comes from the experiment's file.");
   AddChanges(subject.trained->bundle, task.bundle, report);
+  if (subject.is_edited) report.add_overrides(kEditedRun);
   AddRaisedRatings(subject.trained->world.robot, task.world.robot, report);
   for (const std::string& limit : LoosenedLimits(task.experiment())) report.add_loosened(limit);
   for (const std::string& gap : NotRandomized(task, conditions)) report.add_not_randomized(gap);
@@ -185,7 +186,6 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   report.set_software_version(SoftwareVersion());
   *report.mutable_evaluation() = usual.report;
   DescribeConditions(subject, report);
-  if (run.WasEdited(subject.trained->bundle)) report.add_overrides(kEditedRun);
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec limits, SafetyLimitsOf(subject.scenario));
   ABSL_RETURN_IF_ERROR(AddLoosenedSafety(subject, limits, report));
   ABSL_RETURN_IF_ERROR(CompareEngines(subject, usual.episodes, trials, report));
@@ -201,10 +201,12 @@ absl::StatusOr<proto::GateReport> RunGate(const SubjectOptions& options, const s
   report.set_total_episodes(trials.total_episodes);
   for (const proto::GateCheck& check : Judge(subject, report, episodes))
     *report.add_checks() = check;
-  ABSL_RETURN_IF_ERROR(KeepFailures(run, report));
+  ABSL_ASSIGN_OR_RETURN(const proto::GateReport earlier,
+                        VerdictToReplace(run, report.weights_sha256()));
+  KeepFailures(earlier, report);
   report.set_passed(std::ranges::all_of(report.checks(), &proto::GateCheck::passed));
 
-  const bool yields = YieldsToStoredPass(run, report);
+  const bool yields = YieldsTo(earlier, report);
   if (yields) {
     report.add_warnings(
         "These weights have passed the full gate in the run's own conditions, and that remains "

@@ -51,14 +51,16 @@ void MigrateFromFirstGate(int64_t seed, proto::GateReport& report) {
 
 }  // namespace
 
-absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report) {
+absl::StatusOr<proto::GateReport> VerdictToReplace(const store::RunFolder& run,
+                                                   const std::string& weights_sha256) {
+  const auto stored = ReadVerdict(run, weights_sha256);
+  if (absl::IsFailedPrecondition(stored.status())) return proto::GateReport();
+  ABSL_RETURN_IF_ERROR(stored.status());
+  return stored.value_or(std::nullopt).value_or(proto::GateReport());
+}
+
+void KeepFailures(const proto::GateReport& earlier, proto::GateReport& report) {
   const Failure own = FailureOf(report, report.evaluation().seed());
-  const auto stored = ReadVerdict(run, report.weights_sha256());
-  // A damaged verdict is ignored here, because running the gate again is how a user replaces it.
-  if (!absl::IsFailedPrecondition(stored.status())) {
-    ABSL_RETURN_IF_ERROR(stored.status());
-  }
-  const proto::GateReport earlier = stored.value_or(std::nullopt).value_or(proto::GateReport());
   std::vector<std::string> standing;
   for (const Failure& failure : earlier.failures()) {
     const bool is_alike = std::ranges::equal(failure.changes(), own.changes());
@@ -73,7 +75,7 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
                                       " (", absl::StrJoin(failure.checks(), ", "), ")"));
   }
   if (!own.checks().empty()) *report.add_failures() = own;
-  if (standing.empty()) return absl::OkStatus();
+  if (standing.empty()) return;
   proto::GateCheck& check = *report.add_checks();
   check.set_name("other_seeds");
   check.set_value(static_cast<double>(standing.size()));
@@ -81,17 +83,14 @@ absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report
                                  absl::StrJoin(standing, ", "),
                                  ". Train for longer. If that failure was chance, run that seed "
                                  "again with at least as many episodes."));
-  return absl::OkStatus();
 }
 
 bool IsPlainPass(const proto::GateReport& report) {
   return report.passed() && report.loosened().empty() && report.overrides().empty();
 }
 
-bool YieldsToStoredPass(const store::RunFolder& run, const proto::GateReport& report) {
-  if (IsPlainPass(report) || !FailureOf(report, 0).checks().empty()) return false;
-  const auto stored = ReadVerdict(run, report.weights_sha256()).value_or(std::nullopt);
-  return stored && IsPlainPass(*stored);
+bool YieldsTo(const proto::GateReport& earlier, const proto::GateReport& report) {
+  return IsPlainPass(earlier) && !IsPlainPass(report) && FailureOf(report, 0).checks().empty();
 }
 
 absl::Status WriteVerdict(const store::RunFolder& run, const proto::GateReport& report,

@@ -17,15 +17,20 @@ inline constexpr int kVerdictFormat = 1;
 inline constexpr const char* kEditedRun =
     "an edit of the run's experiment.yaml or model (undo it, and use --set)";
 
-// Adds the stored verdict's failures and the report's own failure to `report`. If the weights have
+// Reads the verdict that a new gate of these weights would replace. It is empty if there is none or
+// if it is damaged, because running the gate again is how a user replaces a damaged one.
+absl::StatusOr<proto::GateReport> VerdictToReplace(const store::RunFolder& run,
+                                                   const std::string& weights_sha256);
+
+// Adds the earlier verdict's failures and the report's own failure to `report`. If the weights have
 // failed in the same conditions with another seed or more episodes, it also adds the failed check
 // `other_seeds`, so that trying seeds cannot end in a pass.
-absl::Status KeepFailures(const store::RunFolder& run, proto::GateReport& report);
+void KeepFailures(const proto::GateReport& earlier, proto::GateReport& report);
 
 // Whether it passed in the run's own conditions, with no easier limit.
 bool IsPlainPass(const proto::GateReport& report);
-// Whether the stored verdict is a plain pass, and `report` is weaker but fails no check.
-bool YieldsToStoredPass(const store::RunFolder& run, const proto::GateReport& report);
+// Whether `earlier` is a plain pass, and `report` is weaker but fails no check.
+bool YieldsTo(const proto::GateReport& earlier, const proto::GateReport& report);
 
 // `limits` are the safety limits that the gate's episodes ran with.
 absl::Status WriteVerdict(const store::RunFolder& run, const proto::GateReport& report,
