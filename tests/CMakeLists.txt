@@ -88,7 +88,7 @@ landfall_tests(unit_tests FOLDERS cli common models policy runtime sim task tran
             landfall_transfer_compare landfall_transfer_export landfall_transfer_video landfall_worker)
 add_dependencies(unit_tests landfall-scan)
 landfall_tests(learner_tests FOLDERS fuzz learner LIBRARIES landfall_fuzz_targets landfall_learner)
-landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime)
+landfall_tests(end_to_end_tests FOLDERS end_to_end LIBRARIES landfall_runtime landfall_transfer_eval)
 add_dependencies(end_to_end_tests faulty_driver landfall_example_driver miswired_driver physics_shim programs)
 
 landfall_program(landfall-replay SOURCES outside/replay.cc PRIVATE landfall_task_rollout)

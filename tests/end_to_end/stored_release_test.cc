@@ -6,6 +6,7 @@
 #include "task/curriculum/curriculum_spec.h"
 #include "tests/runtime/bench.h"
 #include "tests/support/cluster.h"
+#include "transfer/eval/scenario.h"
 
 namespace landfall {
 namespace {
@@ -77,6 +78,16 @@ TEST_P(StoredRelease, ARunIsEvaluatedAndExported) {
                   .weights_sha256(),
               stored.weights_sha256());
     EXPECT_EQ(Program({"landfall", "export", run, "--out", run + "_export"}).Wait(), 0);
+  }
+}
+
+// A run holds a hash of its model's files as they were loaded. If a later release loaded them in
+// another way, no stored pass would count any more.
+TEST_P(StoredRelease, ARunDoesNotCountAsEdited) {
+  for (const std::string& run : FoldersIn("runs")) {
+    const auto subject = transfer::LoadSubject({.run = run});
+    ASSERT_TRUE(subject.ok()) << subject.status();
+    EXPECT_FALSE(subject->is_edited) << run;
   }
 }
 
