@@ -57,7 +57,7 @@ requirements:
     - openssl 3.6.*
     - cli11 2.7.2.*
     - nlohmann_json 3.12.0.*
-    - python 3.13.*
+    - python 3.12.*  # the only one for which libcoacd's OpenVDB is built
     - nanobind 2.12.0.*
   run:
     - python
