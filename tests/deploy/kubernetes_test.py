@@ -41,6 +41,7 @@ class KubernetesTest(StackTest):
 
     def create_secrets(self, *words):
         variables = {
+            "HOME": str(self.folder),  # for kubectl's cache
             "KUBECONFIG": str(self.node.config_file),
             "PATH": f"{BIN}:{os.environ['PATH']}",
         }
