@@ -33,7 +33,8 @@ class InstallTest(unittest.TestCase):
         self.assertIn(os.environ["LANDFALL_COMMIT"][:12], self.landfall("--version"))
         self.assertEqual(run("bash", "-c", COMPLETE, "-", self.prefix), "go2_walk\n")
         for program in self.prefix.glob("bin/landfall*"):
-            self.assertNotIn(str(CACHE), run("ldd", program))
+            if program.read_bytes().startswith(b"\x7fELF"):
+                self.assertNotIn(str(CACHE), run("ldd", program))
         self.landfall("train", "panda_lift_lumps", "--out=scans", "--set=budget.samples=1")
         settings = ["--set", f"seed={os.environ.get('LANDFALL_SEED', '1')}"]
         if samples := int(os.environ.get("LANDFALL_SAMPLES", "20000")):
