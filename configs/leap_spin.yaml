@@ -1,5 +1,5 @@
 # A LEAP hand turns a cube about the vertical for 20 s, and feels it only through its joints' positions.
-# This is a study, and not for a robot: the policy presses too hard for the gate.
+# This is a study, and not for a robot: the policy presses too hard for the gate, and mostly fails in Bullet.
 extends: tasks/cube_in_hand.yaml
 
 budget:

@@ -1,5 +1,6 @@
 # panda_lift with a lump that each episode draws from ten meshes. The policy does not see which.
 # The files lump10.obj to lump14.obj are held out: give them to `landfall eval` as `mesh`.
+# This is a study, and not for a robot: the fingers strike a lump too hard, and too often for the gate.
 extends: panda_lift.yaml
 
 budget:
@@ -17,6 +18,13 @@ scene:
 
 events:
   place: {z_m: -1}  # on the table, however high the lump is
+
+signals:
+  opening_m: norm(position(left_finger) - position(right_finger))
+
+rewards:  # a lump is harder to grasp than a cube, so without these the policy may never close its hand, or never lift
+  pinch: {type: expression, weight: 1, value: "(reach_m < 0.025) * (1 - max(opening_m, 0.035) / 0.08)"}
+  raise: {type: expression, weight: 3, value: "grasped * clip((position(box).z - 0.025) / 0.05, 0, 1)"}
 
 randomizers:
   size_scale: {bodies: box, range: [0.9, 1.1]}

@@ -22,7 +22,9 @@ from tables import duration, heading, listed, millions, row
 # Recipes are tuned on seeds below these.
 SEEDS = (21, 22, 23)
 # These recipes were tuned on those too.
-OTHER_SEEDS = dict.fromkeys(["go2_adr", "panda_lift", "g1_walk", "hopper"], (24, 25, 26))
+OTHER_SEEDS = dict.fromkeys(
+    ["go2_adr", "panda_lift", "panda_lift_lumps", "g1_walk", "hopper"], (24, 25, 26)
+)
 
 ON_THREE_SEEDS = [
     *(f"go2_{name}" for name in ["walk", "walk_base", "walk_cluster", "robust", "adr"]),
