@@ -1,6 +1,6 @@
 # panda_lift with no pose tracker. A teacher that knows the cube's pose trains first, and then a
 # student with a depth camera on its wrist learns to imitate it.
-# This is a study, and not for a robot: the student strikes the cube or the table too often for the gate.
+# This is a study, and not for a robot: the student's contact forces are too often over the limit of the gate.
 extends: panda_lift.yaml
 
 budget:

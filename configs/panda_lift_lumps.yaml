@@ -1,6 +1,6 @@
 # panda_lift with a lump that each episode draws from ten meshes. The policy does not see which.
 # The files lump10.obj to lump14.obj are held out: give them to `landfall eval` as `mesh`.
-# This is a study, and not for a robot: the fingers strike a lump too hard, and too often for the gate.
+# This is a study, and not for a robot: its contact forces are too often over the limit of the gate.
 extends: panda_lift.yaml
 
 budget:
