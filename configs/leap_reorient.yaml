@@ -1,6 +1,7 @@
 # A LEAP hand turns a cube to one goal orientation after another, as in OpenAI's Dactyl. It sees the
 # cube through a tracker that is noisy and late. An episode succeeds with three goals in a row.
-# This is a study, and not for a robot: the policy presses too hard for the gate.
+# This is a study, and not for a robot: within this budget the policy seldom reaches three goals,
+# and it presses too hard for the gate.
 extends: tasks/cube_in_hand.yaml
 
 budget:
