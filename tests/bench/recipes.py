@@ -166,6 +166,8 @@ def show_must_fail(options: argparse.Namespace, is_wanted: Callable[[str], bool]
         gate = seeded(options.bin, options.out, experiment).gate(*flags)
         success = gate["evaluation"]["success_rate"]
         row(f"[{label}](../{experiment})", f"{success:.1%}", verdict_of([gate]))
+        if gate["passed"]:
+            sys.exit(f"error: the gate passed {experiment}; mend the gate, or train it worse")
 
 
 def find(name: str, folders: list[Path]) -> Path:

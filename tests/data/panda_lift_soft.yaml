@@ -5,7 +5,7 @@ budget: {samples: 1_500_000}
 rewards: {force: null}
 success: {sustained_penetration_mm: null}
 randomizers:
-  contact_time_ms: {range: 40}
+  contact_time_ms: {range: 60}
   contact_impedance: {range: 0.9}
 curriculum:
   stages:
