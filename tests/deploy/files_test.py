@@ -238,10 +238,10 @@ class FilesTest(unittest.TestCase):
         recipe = yaml.safe_load((DEPLOY / "conda/recipe.yaml").read_text())
         pinned = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
         pinned += (ROOT / "python/requirements.txt").read_text().replace("==", "=").split()
+        # environment.yml leaves Python to the solver, and libcoacd's OpenVDB allows only this one.
+        pinned.append("python=3.12")
         for library in recipe["requirements"]["host"]:
-            # Python's version follows from the libraries', which `make package` shows.
-            if not library.startswith("python "):
-                self.assertIn(library.replace(".*", "").replace(" ", "="), pinned)
+            self.assertIn(library.replace(".*", "").replace(" ", "="), pinned)
         project = re.search(r"landfall VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
         self.assertEqual(recipe["package"]["version"], project[1])
 
