@@ -50,12 +50,6 @@ btContactSolverInfo SolverSettings(double timestep_s) {
   return info;
 }
 
-bool IsInPair(const mjModel& model, int geom) {
-  return std::count(model.pair_geom1, model.pair_geom1 + model.npair, geom) +
-             std::count(model.pair_geom2, model.pair_geom2 + model.npair, geom) >
-         0;
-}
-
 }  // namespace
 
 // This class calls the stages of btMultiBodyDynamicsWorld itself, to have a collider for each geom
@@ -77,7 +71,7 @@ class Dynamics::World {
       if (model.eq_active0[i] && Represents(model, i)) AddEquality(i);
     }
     for (int geom = 0; geom < model.ngeom; ++geom) {
-      if (Collides(model, geom) || IsInPair(model, geom)) AddCollider(data, geom);
+      if (Collides(model, geom)) AddCollider(data, geom);
     }
   }
 
