@@ -3,10 +3,10 @@
 extends: go2_rough.yaml
 
 budget:
-  samples: 8_000_000
+  samples: 16_000_000
 
 teacher:
-  samples: 6_500_000
+  samples: 14_000_000
 
 observations:
   actor:
@@ -15,4 +15,4 @@ observations:
     height_scan: {x_m: [-0.45, 0.6], y_m: [-0.3, 0.3], spacing_m: 0.15}
 
 network: {recurrent: gru, actor: [128, 128], critic: [128, 128]}
-ppo: {anneal_samples: 7_000_000}
+ppo: {anneal_samples: 14_500_000}

@@ -23,7 +23,8 @@ from tables import duration, heading, listed, millions, row
 SEEDS = (21, 22, 23)
 # These recipes were tuned on those too.
 OTHER_SEEDS = dict.fromkeys(
-    ["go2_adr", "panda_lift", "panda_lift_lumps", "g1_walk", "hopper"], (24, 25, 26)
+    ["go2_adr", "go2_rough_student", "panda_lift", "panda_lift_lumps", "g1_walk", "hopper"],
+    (24, 25, 26),
 )
 
 ON_THREE_SEEDS = [
