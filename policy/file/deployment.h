@@ -42,7 +42,7 @@ struct GoalInput {
   float longest = 0;
 };
 
-// The convex hull of some points, which lies inside one of an arm's collision shapes. It is in the
+// The convex hull of some points, which lies inside a collision shape of an arm or of a fixed object. It is in the
 // world frame, with each joint of the tool's chain at its `reference`.
 struct ArmShape {
   // The last link of that chain that moves it, or -1 if none does.
@@ -91,7 +91,7 @@ struct SafetySpec {
   // same robots as `sway`.
   std::vector<float> crouch;
   std::vector<GoalInput> goal_inputs;
-  // Empty unless a command is a pose of the tool.
+  // Empty unless the robot is an arm with a fixed base and a tool.
   std::vector<ArmShape> arm_shapes;
 };
 

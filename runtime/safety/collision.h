@@ -7,7 +7,7 @@
 
 namespace landfall::runtime {
 
-// Whether an arm in this pose touches itself or the ground. An overlap of a few millimetres may be
+// Whether an arm in this pose touches itself or its surroundings. An overlap of a few millimetres may be
 // missed. It allocates nothing.
 bool IsInContact(std::span<const policy::ArmShape> shapes, const policy::Chain& chain);
 

@@ -89,7 +89,7 @@ void CommandGuard::CheckGoal(const policy::CommandSpec& spec, size_t first, Find
   if (reach == Reach::kColliding) {
     finding.Raise("command",
                   "the goal is %s: with its tool at %.3f, %.3f, %.3f%s, the arm would touch itself "
-                  "or the ground",
+                  "or its surroundings",
                   outcome, goal[0], goal[1], goal[2],
                   goal.size() == 7 ? " in that orientation" : "");
   } else if (reach == Reach::kOutOfReach) {

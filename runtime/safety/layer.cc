@@ -48,6 +48,7 @@ SafetyLayer::SafetyLayer(policy::ControllerSpec controller, policy::SafetySpec s
       arm_joints_(ArmJoints(controller_, spec_)),
       readings_(controller_, spec_),
       guard_(controller_, spec_),
+      course_(controller_, spec_),
       soft_start_(controller_, spec_, limit_scale),
       rest_(controller_, spec_),
       servos_(controller_, spec_, limit_scale),
@@ -60,6 +61,7 @@ void SafetyLayer::Reset() {
   for (Finding* finding : {&stop_, &finish_, &warning_, &next_warning_}) finding->Clear();
   readings_.Reset();
   guard_.Reset();
+  course_.Reset();
   blank_readings_ = good_readings_ = 0;
   running_s_ = 0;
   was_in_workspace_ = false;
@@ -112,6 +114,7 @@ void SafetyLayer::Watch(double time_s, const Measured& measured) {
   readings_.Watch(time_s, measured, motors_follow ? servos_.targets() : std::span<const float>(),
                   stop_, finish_);
   WatchTool(measured.positions);
+  if (motors_follow && phase_ == LANDFALL_PHASE_RUNNING) WatchCourse(measured);
   if (motors_follow) WatchForBlocking(measured);
   if (!is_resting()) guard_.Take(measured.command, warning_, stop_);
   WatchGoalInputs(measured.inputs);
@@ -230,6 +233,16 @@ void SafetyLayer::WatchTool(std::span<const float> positions) {
         .Raise("workspace", "the tool is at %c = %.3f m, outside the workspace's %.3f to %.3f m",
                "xyz"[axis], tool[axis], spec_.workspace_low[axis], spec_.workspace_high[axis]);
   was_in_workspace_ = (was_in_workspace_ && !is_dry) || distance == 0;
+}
+
+void SafetyLayer::WatchCourse(const Measured& measured) {
+  if (stop_.is_raised() || !course_.IsAboutToCollide(measured)) return;
+  const policy::Vector tool = policy::Chain(controller_.tool, measured.positions).tool().position;
+  stop_.Raise("collision",
+              "the arm was about to touch itself or its surroundings, with its tool at %.3f, %.3f, "
+              "%.3f",
+              tool[0], tool[1], tool[2]);
+  for (const size_t i : arm_joints_) servos_.Halt(i);
 }
 
 // The policy that would bring the robot to rest reads this input too, so the robot stops at once.

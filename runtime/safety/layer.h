@@ -7,6 +7,7 @@
 #include "landfall/runtime.h"
 #include "policy/file/deployment.h"
 #include "runtime/safety/command_guard.h"
+#include "runtime/safety/course_check.h"
 #include "runtime/safety/finding.h"
 #include "runtime/safety/measured.h"
 #include "runtime/safety/reading_check.h"
@@ -73,6 +74,7 @@ class SafetyLayer {
   void WatchJoints(const Measured& measured);
   void WatchTilt(std::span<const float> quaternion);
   void WatchTool(std::span<const float> positions);
+  void WatchCourse(const Measured& measured);
   void WatchGoalInputs(std::span<const float> inputs);
   void WatchForBlocking(const Measured& measured);
   void BeginRest(const Measured& measured);
@@ -87,6 +89,7 @@ class SafetyLayer {
   std::vector<size_t> arm_joints_;
   ReadingCheck readings_;
   CommandGuard guard_;
+  CourseCheck course_;
   SoftStart soft_start_;
   Rest rest_;
   ServoCommands servos_;

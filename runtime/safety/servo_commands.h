@@ -26,6 +26,8 @@ class ServoCommands {
   // arm brakes, holds its position and keeps its grip.
   LandfallMotorCommand Stop(size_t index);
 
+  // Makes a stop hold a joint's last target, where it would otherwise slow that target down gently.
+  void Halt(size_t index) { motions_[index].speed = 0; }
   // Moves a joint's target back to where the joint is, so that a stop does not go on pushing.
   void Release(size_t index);
 

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "policy/graph/chain.h"
+#include "runtime/safety/collision.h"
 #include "runtime/safety/workspace.h"
 
 namespace landfall::runtime {
@@ -82,10 +83,10 @@ void SoftStart::Plan(std::span<const float> positions) {
   }
 }
 
-policy::Vector SoftStart::ToolAt(float share) {
+policy::Chain SoftStart::ArmAt(float share) {
   for (size_t i = 0; i < start_.size(); ++i)
     scratch_positions_[i] = std::lerp(start_[i], controller_.joints[i].neutral_target(), share);
-  return policy::Chain(controller_.tool, scratch_positions_).tool().position;
+  return {controller_.tool, scratch_positions_};
 }
 
 // Without a soft start, the policy's first targets lie around the default pose, wherever the joints
@@ -119,6 +120,23 @@ void SoftStart::CheckTurns(Finding& stop) const {
   }
 }
 
+// An arm without power may rest on itself or on the table, so the path may begin in contact.
+void SoftStart::CheckContacts(Finding& stop) {
+  bool was_clear = false;
+  for (int point = 0; point < kPathSamples; ++point) {
+    const policy::Chain arm = ArmAt(static_cast<float>(point) / kPathSamples);
+    const bool collides = IsInContact(spec_.arm_shapes, arm);
+    if (collides && was_clear) {
+      const policy::Vector tool = arm.tool().position;
+      return stop.Raise("start_pose",
+                        "on the path to the default pose, the arm would touch itself or its "
+                        "surroundings, with its tool at %.3f, %.3f, %.3f; move the arm closer first",
+                        tool[0], tool[1], tool[2]);
+    }
+    was_clear = !collides;
+  }
+}
+
 void SoftStart::CheckPath(Finding& stop) {
   CheckTurns(stop);
   CheckLeap(stop);
@@ -131,14 +149,14 @@ void SoftStart::CheckPath(Finding& stop) {
                  joint.name.c_str(), start_[i], spec_.max_start_offset, joint.default_position);
   }
   if (controller_.tool.links.empty() || move_s_ == 0) return;
-  const policy::Vector first = ToolAt(0);
-  const policy::Vector last = ToolAt(1);
+  const policy::Vector first = ArmAt(0).tool().position;
+  const policy::Vector last = ArmAt(1).tool().position;
   const float lowest =
       std::min({first[2], last[2], spec_.workspace_low[2] + kHandClearanceM}) - kPathToleranceM;
   // The path may lead the tool back into the workspace, but never farther out of it.
   float allowed = OutsideWorkspace(spec_, first).distance;
   for (int point = 1; point < kPathSamples; ++point) {
-    const policy::Vector tool = ToolAt(static_cast<float>(point) / kPathSamples);
+    const policy::Vector tool = ArmAt(static_cast<float>(point) / kPathSamples).tool().position;
     const float outside = OutsideWorkspace(spec_, tool).distance;
     if (tool[2] < lowest || outside > (allowed > 0 ? allowed + kPathToleranceM : 0))
       stop.Raise("start_pose",
@@ -147,6 +165,7 @@ void SoftStart::CheckPath(Finding& stop) {
                  tool[0], tool[1], tool[2]);
     allowed = std::min(allowed, outside);
   }
+  CheckContacts(stop);
 }
 
 float SoftStart::SwayOffset(size_t index, double elapsed_s) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "policy/file/deployment.h"
+#include "policy/graph/chain.h"
 #include "runtime/safety/finding.h"
 
 namespace landfall::runtime {
@@ -22,8 +23,8 @@ class SoftStart {
             float limit_scale);
 
   void Plan(std::span<const float> positions);
-  // Raises `stop` if an arm's planned path is too long, leaves the workspace or dips towards the
-  // workspace's floor, or if a robot without a soft start would leap to its default pose.
+  // Raises `stop` if an arm's planned path is too long, leads into a contact, leaves the workspace or
+  // dips towards the workspace's floor, or if a robot without a soft start would leap to its default pose.
   void CheckPath(Finding& stop);
 
   [[nodiscard]] double duration_s() const { return move_s_ + sway_s_; }
@@ -35,9 +36,10 @@ class SoftStart {
  private:
   void CheckLeap(Finding& stop) const;
   void CheckTurns(Finding& stop) const;
+  void CheckContacts(Finding& stop);
   [[nodiscard]] float SpeedOf(size_t index) const;
   [[nodiscard]] float SwayOffset(size_t index, double elapsed_s) const;
-  policy::Vector ToolAt(float share);
+  policy::Chain ArmAt(float share);
 
   const policy::ControllerSpec& controller_;
   const policy::SafetySpec& spec_;

@@ -110,8 +110,33 @@ Command Heading(TermContext& context) {
           Mirror::Signs({-1})};
 }
 
+bool IsFreeOfContacts(const sim::MutablePhysics& physics) {
+  mj_fwdKinematics(&physics.model, &physics.data);
+  mj_collision(&physics.model, &physics.data);
+  return std::ranges::none_of(
+      std::span(physics.data.contact, physics.data.ncon),
+      [&physics](const mjContact& contact) { return sim::InvolvesRobot(contact, physics.robot); });
+}
+
+// Whether each joint of the tool's chain can move a little either way without a contact. The safety
+// layer stops an arm that rushes to a goal with less room than that.
+bool HasRoom(const sim::MutablePhysics& physics) {
+  constexpr double kRoomRad = 0.08;
+  constexpr double kRoomM = 0.02;
+  for (const policy::ToolSpec::Link& link : physics.robot.chain.links) {
+    double& position = physics.data.qpos[physics.robot.position_indices[link.joint]];
+    const double drawn = position;
+    for (const double side : {-1, 1}) {
+      position = drawn + side * (link.slides ? kRoomM : kRoomRad);
+      if (!IsFreeOfContacts(physics)) return false;
+    }
+    position = drawn;
+  }
+  return true;
+}
+
 // Sets the joints of the tool's chain to random positions in mjData, and returns whether that pose
-// is free of contacts.
+// is clear of contacts.
 bool TryPose(EventContext& now, double offset) {
   const sim::MutablePhysics& physics = now.physics;
   for (const policy::ToolSpec::Link& link : physics.robot.chain.links) {
@@ -124,11 +149,7 @@ bool TryPose(EventContext& now, double offset) {
     physics.data.qpos[physics.robot.position_indices[link.joint]] = now.random.Uniform(
         within(joint.default_position - offset), within(joint.default_position + offset));
   }
-  mj_fwdKinematics(&physics.model, &physics.data);
-  mj_collision(&physics.model, &physics.data);
-  return std::ranges::none_of(
-      std::span(physics.data.contact, physics.data.ncon),
-      [&physics](const mjContact& contact) { return sim::InvolvesRobot(contact, physics.robot); });
+  return HasRoom(physics) && IsFreeOfContacts(physics);
 }
 
 Command ToolPose(TermContext& context) {
@@ -253,8 +274,8 @@ Catalog<Command> CommandTerms() {
       PositionTerm(),
       {"tool_pose",
        "A target pose for `robot.tool`, in the world frame. It "
-       "is the tool's pose at random joint positions that are free of contacts, so the tool can "
-       "reach it.",
+       "is the tool's pose at random joint positions from which each joint can move by 0.08 rad "
+       "or 2 cm without a contact, so the tool can reach it.",
        {MarkStaged({"offset_rad",
                     kNumber,
                     "0.8",

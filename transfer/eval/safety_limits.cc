@@ -133,7 +133,6 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
       add(low - slack, high + slack);
     }
     if (!is_tool_pose) continue;
-    spec.arm_shapes = ArmShapesOf(scenario.task->world);
     const double lowest = task::FindValue(command.value(), "min_height_m")->number();
     spec.command_low.back() =
         std::max(spec.command_low.back(), static_cast<float>(lowest - kGoalSlackM));
@@ -141,6 +140,16 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
         static_cast<float>(std::max(1e-3, RangeOf(scenario, command, "offset_rad").low));
     for (int value = 3; value < added.size; ++value) add(-1, 1);
   }
+}
+
+// The goals of a `tool_pose` command are free of contacts. An arm with any other task may have to
+// touch what is around it.
+std::vector<int> SurroundingsToAvoid(const Scenario& scenario, task::Environment& environment) {
+  const bool reaches =
+      std::ranges::any_of(scenario.task->experiment().commands(), [](const proto::Entry& command) {
+        return task::KindOf(command) == task::CommandKind::kToolPose;
+      });
+  return reaches ? FixedSurroundings(scenario, environment) : std::vector<int>();
 }
 
 struct Limit {
@@ -219,6 +228,8 @@ absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
     AddCommands(scenario, environment, spec);
     spec.goal_inputs = GoalInputsOf(scenario, spec, environment);
     if (floats) AddPosture(task, spec);
+    if (!floats && !task.world.robot.chain.links.empty())
+      spec.arm_shapes = ArmShapesOf(task.world, SurroundingsToAvoid(scenario, environment));
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));
   }

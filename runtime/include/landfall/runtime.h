@@ -257,7 +257,7 @@ void landfall_raise(LandfallRuntime* runtime, int at_once, const char* rule, con
 // none yet. It is "finished" after landfall_finish, and "requested" after landfall_stop. The other
 // rules, which docs/safety.md describes, are "missing_input", "not_finite", "late_input",
 // "late_step", "wrong_rate", "bad_orientation", "tilt", "position", "speed", "jump", "frozen",
-// "imu", "start_pose", "workspace", "blocked" and "command".
+// "imu", "start_pose", "workspace", "collision", "blocked" and "command".
 const char* landfall_stop_reason(const LandfallRuntime* runtime);
 // The reason for the stop as a sentence for the operator, with the measured values, or "".
 const char* landfall_stop_message(const LandfallRuntime* runtime);

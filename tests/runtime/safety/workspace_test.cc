@@ -4,6 +4,7 @@
 #include "task/environment/environment.h"
 #include "tests/support/fixtures.h"
 #include "transfer/eval/arm_shapes.h"
+#include "transfer/eval/safety_limits.h"
 
 namespace landfall::runtime {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 TEST(ReachOf, FindsEveryGoalOfTraining) {
   for (const char* config : {"configs/panda_reach.yaml", "configs/ur5e_reach.yaml"}) {
     const auto task = TaskOf(config);
-    const auto shapes = transfer::ArmShapesOf(task->world);
+    const auto shapes = transfer::SafetyLimitsOf(transfer::LoadScenario(config, {}).value()).value().arm_shapes;
     task::Environment environment(task);
     std::vector<std::byte> state(environment.state_bytes());
     std::vector<float> scratch(task->actor.spec.joints.size());
@@ -33,7 +34,7 @@ TEST(ReachOf, RefusesAPoseThatPutsThePandasHandIntoItsFirstLink) {
   const std::array goal = {0.073F, 0.045F, 0.255F, 0.502F, -0.425F, 0.033F, 0.752F};
   std::vector<float> scratch(task->actor.spec.joints.size());
   EXPECT_EQ(ReachOf(task->actor.spec, {}, 0.8, goal, scratch), Reach::kFree);
-  EXPECT_EQ(ReachOf(task->actor.spec, transfer::ArmShapesOf(task->world), 0.8, goal, scratch),
+  EXPECT_EQ(ReachOf(task->actor.spec, transfer::ArmShapesOf(task->world, {}), 0.8, goal, scratch),
             Reach::kColliding);
 }
 
