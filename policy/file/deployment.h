@@ -42,8 +42,8 @@ struct GoalInput {
   float longest = 0;
 };
 
-// The convex hull of some points, which lies inside a collision shape of an arm or of a fixed object. It is in the
-// world frame, with each joint of the tool's chain at its `reference`.
+// The convex hull of some points, which lies inside a collision shape of an arm or of a fixed
+// object. It is in the world frame, with each joint of the tool's chain at its `reference`.
 struct ArmShape {
   // The last link of that chain that moves it, or -1 if none does.
   int link = -1;

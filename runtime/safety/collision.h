@@ -7,8 +7,8 @@
 
 namespace landfall::runtime {
 
-// Whether an arm in this pose touches itself or its surroundings. An overlap of a few millimetres may be
-// missed. It allocates nothing.
+// Whether an arm in this pose touches itself or its surroundings. An overlap of a few millimetres
+// may be missed. It allocates nothing.
 bool IsInContact(std::span<const policy::ArmShape> shapes, const policy::Chain& chain);
 
 }  // namespace landfall::runtime

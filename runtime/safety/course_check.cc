@@ -11,9 +11,9 @@ namespace {
 
 // The time from a reading until the servos act on the command that answers it.
 constexpr float kLatencyS = 0.06;
-// The check looks this much farther along the fastest joint's way, in rad or m, since the shapes and
-// the encoders are not exact. Below the speed, in rad/s or m/s, the margin shrinks, because noise
-// then decides the direction.
+// The check looks this much farther along the fastest joint's way, in rad or m, since the shapes
+// and the encoders are not exact. Below the speed, in rad/s or m/s, the margin shrinks, because
+// noise then decides the direction.
 constexpr float kMargin = 0.02;
 constexpr float kCreepingSpeed = 0.2;
 

@@ -128,10 +128,11 @@ void SoftStart::CheckContacts(Finding& stop) {
     const bool collides = IsInContact(spec_.arm_shapes, arm);
     if (collides && was_clear) {
       const policy::Vector tool = arm.tool().position;
-      return stop.Raise("start_pose",
-                        "on the path to the default pose, the arm would touch itself or its "
-                        "surroundings, with its tool at %.3f, %.3f, %.3f; move the arm closer first",
-                        tool[0], tool[1], tool[2]);
+      return stop.Raise(
+          "start_pose",
+          "on the path to the default pose, the arm would touch itself or its "
+          "surroundings, with its tool at %.3f, %.3f, %.3f; move the arm closer first",
+          tool[0], tool[1], tool[2]);
     }
     was_clear = !collides;
   }

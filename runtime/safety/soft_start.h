@@ -23,8 +23,9 @@ class SoftStart {
             float limit_scale);
 
   void Plan(std::span<const float> positions);
-  // Raises `stop` if an arm's planned path is too long, leads into a contact, leaves the workspace or
-  // dips towards the workspace's floor, or if a robot without a soft start would leap to its default pose.
+  // Raises `stop` if an arm's planned path is too long, leads into a contact, leaves the workspace
+  // or dips towards the workspace's floor, or if a robot without a soft start would leap to its
+  // default pose.
   void CheckPath(Finding& stop);
 
   [[nodiscard]] double duration_s() const { return move_s_ + sway_s_; }

@@ -141,7 +141,7 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
   };
   for (const sim::GeomPair& pair : sim::CandidatePairs(model, SIZE_MAX)) {
     if (!is_known(pair.first) || !is_known(pair.second) || !is_convex(pair.second) ||
- touching.contains(std::minmax(pair.first, pair.second)) ||
+        touching.contains(std::minmax(pair.first, pair.second)) ||
         LinkThatMoves(pair.first, model, robot) == LinkThatMoves(pair.second, model, robot))
       continue;
     if (is_level_ground(pair.first)) {

@@ -13,8 +13,10 @@ namespace landfall::transfer {
 std::vector<int> FixedSurroundings(const Scenario& scenario, task::Environment& environment);
 
 // The collision shapes with which the safety layer keeps an arm off itself and off the geoms in
-// `surroundings`. A gripper's joints are in the default pose. Any other part that has joints outside
-// the tool's chain, such as a second arm, is left out, and so is a pair that touches in that pose.
-std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world, std::span<const int> surroundings);
+// `surroundings`. A gripper's joints are in the default pose. Any other part that has joints
+// outside the tool's chain, such as a second arm, is left out, and so is a pair that touches in
+// that pose.
+std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
+                                          std::span<const int> surroundings);
 
 }  // namespace landfall::transfer

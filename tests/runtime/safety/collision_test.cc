@@ -14,7 +14,8 @@ TEST(IsInContact, AgreesWithMujocoExceptInShallowContacts) {
     const auto task = TaskOf(std::string("configs/") + arm + "_reach.yaml");
     const mjModel& model = *task->world.model;
     const sim::Robot& robot = task->world.robot;
-    const auto shapes = transfer::ArmShapesOf(task->world, std::array{mj_name2id(&model, mjOBJ_GEOM, "ground")});
+    const auto shapes =
+        transfer::ArmShapesOf(task->world, std::array{mj_name2id(&model, mjOBJ_GEOM, "ground")});
     const sim::DataPtr data(mj_makeData(&model));
     std::ranges::copy(robot.default_qpos, data->qpos);
     std::vector<float> positions(task->actor.spec.joints.size());

@@ -49,7 +49,8 @@ Swing SwingBlindly(const Guarded& arm, int seed) {
     guard.ReadSensors();
     std::ranges::transform(targets, steps, targets.begin(), std::plus());
     environment.Drive(state, guard.Pass(targets), sim::TargetSource::kSafetyLayer);
-    swing.has_touched = swing.has_touched || environment.simulator().readings().contact_peaks.force_n > 0;
+    swing.has_touched =
+        swing.has_touched || environment.simulator().readings().contact_peaks.force_n > 0;
   }
   proto::EpisodeRecord record;
   guard.Record(record);
@@ -72,8 +73,8 @@ TEST(CourseCheck, StopsAnArmBeforeTheContactsThatItWouldOtherwiseMake) {
       touches += guarded.has_touched ? 1 : 0;
       needless_stops += !would_crash && guarded.stop_reason == "collision" ? 1 : 0;
     }
-    std::cout << name << ": " << crashes << " contacts without the rule, " << touches << " with it, and "
-              << needless_stops << " needless stops\n";
+    std::cout << name << ": " << crashes << " contacts without the rule, " << touches
+              << " with it, and " << needless_stops << " needless stops\n";
     EXPECT_GT(crashes, 50) << name;
     // The SO-101's encoders are off by up to 0.015 rad.
     EXPECT_LE(touches, crashes / (name == "so101" ? 4 : 15)) << name;
@@ -85,7 +86,8 @@ TEST(CourseCheck, StopsAnArmBeforeTheContactsThatItWouldOtherwiseMake) {
 bool MayStart(const Guarded& arm, float turn_rad) {
   const policy::ControllerSpec& controller = arm.scenario.task->actor.spec;
   std::vector<float> positions(controller.joints.size());
-  std::ranges::transform(controller.joints, positions.begin(), &policy::JointSpec::default_position);
+  std::ranges::transform(controller.joints, positions.begin(),
+                         &policy::JointSpec::default_position);
   positions[0] = turn_rad;
   SoftStart start(controller, arm.spec, 1);
   start.Plan(positions);
@@ -104,8 +106,10 @@ TEST(SoftStart, RefusesAPathThroughAFixedObjectButLeadsOutOfAContact) {
   EXPECT_TRUE(MayStart(arm, 0.8));
   EXPECT_TRUE(MayStart(arm, -1.6));
   // The layer cannot know where a scattered object is.
-  EXPECT_TRUE(MayStart({"configs/panda_reach.yaml",
-                        {rod, far, "randomizers.scatter_gap_m={bodies: rod, range: 0.1, x_m: [2, 3], y_m: [2, 3]}"}}, 1.6));
+  EXPECT_TRUE(MayStart(
+      {"configs/panda_reach.yaml",
+       {rod, far, "randomizers.scatter_gap_m={bodies: rod, range: 0.1, x_m: [2, 3], y_m: [2, 3]}"}},
+      1.6));
 }
 
 TEST(CourseCheck, LetsAnArmThatHandlesObjectsTouchItsSurroundings) {

@@ -13,7 +13,8 @@ namespace {
 TEST(ReachOf, FindsEveryGoalOfTraining) {
   for (const char* config : {"configs/panda_reach.yaml", "configs/ur5e_reach.yaml"}) {
     const auto task = TaskOf(config);
-    const auto shapes = transfer::SafetyLimitsOf(transfer::LoadScenario(config, {}).value()).value().arm_shapes;
+    const auto shapes =
+        transfer::SafetyLimitsOf(transfer::LoadScenario(config, {}).value()).value().arm_shapes;
     task::Environment environment(task);
     std::vector<std::byte> state(environment.state_bytes());
     std::vector<float> scratch(task->actor.spec.joints.size());
