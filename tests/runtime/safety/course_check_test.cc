@@ -98,8 +98,9 @@ bool MayStart(const Guarded& arm, float turn_rad) {
 
 TEST(SoftStart, RefusesAPathThroughAFixedObjectButLeadsOutOfAContact) {
   // The hand is 0.46 m from the first joint's axis, so it meets this rod at a turn of 0.8 rad.
+  // The rod is too thick to pass between the fingers.
   const std::string rod =
-      "scene.objects=[{name: rod, size_m: [0.02, 0.02, 0.5], position_m: [0.32, 0.33, 0.25]}]";
+      "scene.objects=[{name: rod, size_m: [0.1, 0.1, 0.5], position_m: [0.32, 0.33, 0.25]}]";
   const std::string far = "safety.max_start_offset_rad=2";
   const Guarded arm("configs/panda_reach.yaml", {rod, far});
   EXPECT_FALSE(MayStart(arm, 1.6));
