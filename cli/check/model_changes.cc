@@ -133,6 +133,8 @@ class ChangeList {
                            "explicit contact pairs"
                          : "the robot's links pass through one another",
         {"geom_contype", "geom_conaffinity", "body_contype", "body_conaffinity"});
+    Add(model_.nexclude > original_.nexclude, "robot.excluded_contacts",
+        "the listed pairs of bodies pass through each other", {"exclude_signature"});
     Add(Differs(mjOBJ_GEOM, &mjModel::geom_priority), "randomizers",
         "geoms with randomized contact parameters get a higher contact priority",
         {"geom_priority"});

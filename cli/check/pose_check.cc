@@ -70,8 +70,9 @@ class PoseCheck {
               "%s and %s overlap by %.0f mm at the start; move one by its position or an "
               "event, or if both are the robot's, %s",
               Quoted(names[contact.geom[0]]), Quoted(names[contact.geom[1]]), -1000 * contact.dist,
-              task_.experiment().robot().self_collision() ? "set robot.self_collision to false"
-                                                          : "take their <pair> out of the model"));
+              task_.experiment().robot().self_collision()
+                  ? "list their bodies in robot.excluded_contacts"
+                  : "take their <pair> out of the model"));
       return true;
     }
     return false;

@@ -157,12 +157,16 @@ bool Anatomy::Collides() const {
       });
 }
 
-bool Anatomy::CollidesWithItself() const {
+std::set<std::vector<int>> Anatomy::TouchingBodies() const {
   mj_collision(model_.get(), data_.get());
-  return std::ranges::any_of(
-      std::span(data_->contact, data_->ncon), [this](const mjContact& contact) {
-        return std::ranges::all_of(contact.geom, [this](int geom) { return IsOwn(geom); });
-      });
+  std::set<std::vector<int>> pairs;
+  for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
+    if (!IsOwn(contact.geom[0]) || !IsOwn(contact.geom[1])) continue;
+    const auto [first, second] =
+        std::minmax(model_->geom_bodyid[contact.geom[0]], model_->geom_bodyid[contact.geom[1]]);
+    pairs.insert({first, second});
+  }
+  return pairs;
 }
 
 std::vector<double> Anatomy::Jacobian(const double* point, int body,

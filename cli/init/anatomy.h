@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -60,7 +61,8 @@ class Anatomy {
   // Closes the linkages, and brings the poses and the inertia up to date with the positions.
   void Update() const;
   [[nodiscard]] bool Collides() const;
-  [[nodiscard]] bool CollidesWithItself() const;
+  // The pairs of the robot's bodies that touch each other.
+  [[nodiscard]] std::set<std::vector<int>> TouchingBodies() const;
   // The translational Jacobian of a point fixed to `body`, row-major with shape [3, joints].
   [[nodiscard]] std::vector<double> Jacobian(const double* point, int body,
                                              const std::vector<int>& joints) const;

@@ -274,7 +274,7 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
                                   ? "  # The joints that are not listed hold their default pose.\n"
                                   : "",
                               "  joints: ", List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n",
-                              SelfCollisionKey(robot));
+                              ExcludedContactsKey(robot));
   common.rest = absl::StrCat(
       "\ncontrol:\n  velocity_joints: []\n  tool_step_m: ", ShortNumber(0.02 * arm.reach_m),
       "\n  tool_damping: ", ShortNumber(0.05 * arm.reach_m), "\n",

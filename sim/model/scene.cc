@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/config/key_error.h"
+#include "sim/model/names.h"
 #include "sim/model/objects.h"
 #include "sim/model/scans.h"
 #include "sim/model/terrain.h"
@@ -98,6 +101,32 @@ absl::StatusOr<HeightGrid> GridOf(const proto::Bundle& bundle) {
   return TiledTerrain(terrain);
 }
 
+// Adds one of MuJoCo's exclusions for each pair in `robot.excluded_contacts`.
+absl::StatusOr<ModelEdit> ExclusionEdit(const proto::Bundle& bundle) {
+  const proto::Value& listed = bundle.experiment().robot().excluded_contacts();
+  const config::KeyPath path{"robot", "excluded_contacts"};
+  constexpr const char* kAllowed = "must be a list of pairs of bodies, such as [[wrist, hand]]";
+  if (!listed.has_list()) return path.Error(kAllowed);
+  ABSL_ASSIGN_OR_RETURN(const ModelPtr alone, CompileAlone(bundle));
+  const NameSet bodies = NameSet::Of(*alone, mjOBJ_BODY);
+  std::set<std::vector<std::string>> pairs;
+  for (const proto::Value& item : listed.list().items()) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<int> pair, bodies.Select(item, path));
+    if (pair.size() != 2)
+      return path.Error(absl::StrCat(kAllowed, "; one item selects ", pair.size(), ": ",
+                                     absl::StrJoin(bodies.NamesAt(pair), ", ")));
+    std::ranges::sort(pair);
+    pairs.insert(bodies.NamesAt(pair));
+  }
+  return [pairs](mjSpec& spec) {
+    for (const std::vector<std::string>& pair : pairs) {
+      const mjsExclude& exclusion = *mjs_addExclude(&spec);
+      mjs_setString(exclusion.bodyname1, pair[0].c_str());
+      mjs_setString(exclusion.bodyname2, pair[1].c_str());
+    }
+  };
+}
+
 }  // namespace
 
 void NameGeoms(mjSpec& spec) {
@@ -116,6 +145,10 @@ absl::StatusOr<std::vector<ModelEdit>> SceneEdits(const proto::Bundle& bundle, d
   std::vector<ModelEdit> edits = {DeleteKeyframes, NameGeoms};
   if (experiment.robot().floating()) edits.emplace_back(AddFreeJoint);
   if (experiment.robot().held()) edits.emplace_back(RemoveFreeJoint);
+  if (experiment.robot().has_excluded_contacts() &&
+      !Flattened(experiment.robot().excluded_contacts()).empty()) {
+    ABSL_ASSIGN_OR_RETURN(edits.emplace_back(), ExclusionEdit(bundle));
+  }
   if (scene.ground() == "plane")
     edits.emplace_back([](mjSpec& spec) { AddGround(mjGEOM_PLANE, spec); });
   if (scene.ground() == "rough") {

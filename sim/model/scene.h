@@ -11,8 +11,8 @@ namespace landfall::sim {
 void NameGeoms(mjSpec& spec);
 
 // The edits that turn a robot's model into the experiment's scene. They add or remove the free
-// joint, name the nameless geoms, and add the ground and the objects. `mass_scale` is the factor by
-// which the model's `settotalmass` scales its masses.
+// joint, name the nameless geoms, exclude contacts, and add the ground and the objects.
+// `mass_scale` is the factor by which the model's `settotalmass` scales its masses.
 absl::StatusOr<std::vector<ModelEdit>> SceneEdits(const proto::Bundle& bundle, double mass_scale);
 
 }  // namespace landfall::sim

@@ -2,8 +2,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "sim/model/geom_pairs.h"
 #include "tests/support/playout.h"
 #include "tests/support/still.h"
+#include "transfer/eval/scenario.h"
 
 namespace landfall::init {
 namespace {
@@ -109,6 +111,31 @@ TEST_F(StarterTest, FindsAnArmsToolAndLeavesItsFingersOut) {
   EXPECT_EQ(task->experiment().robot().tool(), "panda_hand_tcp");
   EXPECT_EQ(task->world.robot.chain.links.size(), 7U);
   EXPECT_TRUE(task->experiment().robot().limits_are_guessed()) << "MJCF has no speed limits";
+}
+
+TEST_F(StarterTest, ExcludesOnlyTheContactsOfAnArmsOverlappingLinks) {
+  // This ball on the third link lies inside the first link's capsule in every pose.
+  const std::string model = temp_.Write(
+      "arm.xml",
+      absl::StrReplaceAll(
+          Contents("configs/robots/panda/panda.xml"),
+          {{R"(<geom name="link3")",
+            R"(<geom class="upper" type="sphere" size="0.02" pos="0 0 -0.316"/><geom name="link3")"}}));
+  const auto task = Start(model, "reach");
+  EXPECT_THAT(Contents(file_), HasSubstr("- [panda_link1, panda_link3]\n"));
+  const mjModel& compiled = *task->world.model;
+  const auto may_collide = [&compiled](const char* first, const char* second) {
+    return sim::MayCollide(compiled, mj_name2id(&compiled, mjOBJ_GEOM, first),
+                           mj_name2id(&compiled, mjOBJ_GEOM, second));
+  };
+  EXPECT_FALSE(may_collide("link1", "panda_link3/0"));
+  EXPECT_TRUE(may_collide("link1", "link5"));
+  const auto with = [this](const std::string& pairs) {
+    return transfer::LoadScenario(file_, {{"robot.excluded_contacts=" + pairs}}).status();
+  };
+  EXPECT_THAT(with("[panda_link1, panda_link3]"),
+              FailsWith("list of pairs", "selects 1: panda_link1"));
+  EXPECT_THAT(with("[[panda_link1, wrist]]"), FailsWith("robot.excluded_contacts", "'wrist'"));
 }
 
 TEST_F(StarterTest, FindsFeetThatTouchOnlyThroughPairs) {
