@@ -11,4 +11,9 @@ namespace landfall::runtime {
 // may be missed. It allocates nothing.
 bool IsInContact(std::span<const policy::ArmShape> shapes, const policy::Chain& chain);
 
+// Whether the arm has a contact that it did not have in the pose `start`, or is deeper in one that
+// it had there. An arm without power may rest on itself or on a table, and may then move clear.
+bool PressesOn(std::span<const policy::ArmShape> shapes, const policy::Chain& start,
+               const policy::Chain& chain);
+
 }  // namespace landfall::runtime

@@ -16,6 +16,8 @@ constexpr float kLatencyS = 0.06;
 // noise then decides the direction.
 constexpr float kMargin = 0.02;
 constexpr float kCreepingSpeed = 0.2;
+// A critically damped interpolator that passes its target overshoots by the way of 0.18 lookaheads.
+constexpr float kOvershoot = 0.2;
 
 }  // namespace
 
@@ -30,12 +32,19 @@ bool CourseCheck::IsAboutToCollide(const Measured& measured) {
   const float lead_s = static_cast<float>(controller_.period_s) + kLatencyS + kMargin / fastest;
   for (const policy::ToolSpec::Link& link : controller_.tool.links) {
     const float velocity = measured.velocities[link.joint];
-    const float braking_s = std::abs(velocity) / controller_.joints[link.joint].acceleration_limit;
-    ahead_[link.joint] = measured.positions[link.joint] + velocity * (lead_s + braking_s / 2);
+    const policy::JointSpec& joint = controller_.joints[link.joint];
+    // The braking distance over the speed, in s. An interpolator brakes no faster than its lag.
+    const float braking_s = std::max(std::abs(velocity) / (2 * joint.acceleration_limit),
+                                     kOvershoot * joint.lookahead_s);
+    ahead_[link.joint] = measured.positions[link.joint] + velocity * (lead_s + braking_s);
   }
-  const bool collides = IsInContact(spec_.arm_shapes, policy::Chain(controller_.tool, ahead_));
-  was_clear_ = was_clear_ || !collides;
-  return collides && was_clear_;
+  if (!start_) start_.emplace(controller_.tool, measured.positions);
+  const policy::Chain ahead(controller_.tool, ahead_);
+  if (!IsInContact(spec_.arm_shapes, ahead)) {
+    was_clear_ = true;
+    return false;
+  }
+  return was_clear_ || PressesOn(spec_.arm_shapes, *start_, ahead);
 }
 
 }  // namespace landfall::runtime

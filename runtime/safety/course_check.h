@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "policy/file/deployment.h"
+#include "policy/graph/chain.h"
 #include "runtime/safety/measured.h"
 
 namespace landfall::runtime {
@@ -14,16 +16,20 @@ class CourseCheck {
   // `controller` and `spec` must outlive this object.
   CourseCheck(const policy::ControllerSpec& controller, const policy::SafetySpec& spec);
 
-  void Reset() { was_clear_ = false; }
+  void Reset() {
+    start_.reset();
+    was_clear_ = false;
+  }
 
   // Whether the arm has to stop now to stay out of contact. An arm that is in contact from the
-  // start may first move clear.
+  // start may move clear, but not deeper.
   bool IsAboutToCollide(const Measured& measured);
 
  private:
   const policy::ControllerSpec& controller_;
   const policy::SafetySpec& spec_;
   std::vector<float> ahead_;
+  std::optional<policy::Chain> start_;
   bool was_clear_ = false;
 };
 

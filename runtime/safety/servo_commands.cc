@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "policy/controller/torque_limit.h"
+#include "runtime/safety/soft_start.h"
 
 namespace landfall::runtime {
 namespace {
@@ -24,6 +25,7 @@ ServoCommands::ServoCommands(const policy::ControllerSpec& controller,
       spec_(spec),
       scale_(limit_scale),
       period_s_(static_cast<float>(controller.period_s)),
+      arm_joints_(ArmJoints(controller, spec)),
       targets_(controller.joints.size()),
       motions_(targets_.size()) {}
 
@@ -98,8 +100,9 @@ LandfallMotorCommand ServoCommands::Stop(size_t index) {
   const bool holds = has_pose_ && !spec_.floats;
   if (joint.mode == Mode::kControl) return holds ? CommandAtTarget(index) : LandfallMotorCommand{};
   // An interpolated target is far ahead of its joint, so it is moved back to where the joint can
-  // come to rest. The interpolator then brakes within the limits.
-  if (holds && joint.lookahead_s > 0 && std::isfinite(joint.acceleration_limit)) {
+  // come to rest. The interpolator then brakes within the limits. A gripper keeps its target, which
+  // is what presses its fingers together.
+  if (holds && joint.lookahead_s > 0 && std::ranges::count(arm_joints_, index) > 0) {
     target = std::clamp(motion.rest, joint.lower_limit, joint.upper_limit);
     return CommandAtTarget(index);
   }

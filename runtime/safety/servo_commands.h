@@ -53,6 +53,7 @@ class ServoCommands {
   const policy::SafetySpec& spec_;
   float scale_;
   float period_s_;
+  std::vector<size_t> arm_joints_;
   // Whether Begin has ever been called, so that there is a pose to hold.
   bool has_pose_ = false;
   std::vector<float> targets_;

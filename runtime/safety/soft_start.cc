@@ -122,11 +122,10 @@ void SoftStart::CheckTurns(Finding& stop) const {
 
 // An arm without power may rest on itself or on the table, so the path may begin in contact.
 void SoftStart::CheckContacts(Finding& stop) {
-  bool was_clear = false;
+  const policy::Chain start = ArmAt(0);
   for (int point = 0; point < kPathSamples; ++point) {
     const policy::Chain arm = ArmAt(static_cast<float>(point) / kPathSamples);
-    const bool collides = IsInContact(spec_.arm_shapes, arm);
-    if (collides && was_clear) {
+    if (PressesOn(spec_.arm_shapes, start, arm)) {
       const policy::Vector tool = arm.tool().position;
       return stop.Raise(
           "start_pose",
@@ -134,7 +133,6 @@ void SoftStart::CheckContacts(Finding& stop) {
           "surroundings, with its tool at %.3f, %.3f, %.3f; move the arm closer first",
           tool[0], tool[1], tool[2]);
     }
-    was_clear = !collides;
   }
 }
 

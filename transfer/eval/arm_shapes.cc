@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <iterator>
 #include <map>
 #include <numbers>
 #include <set>
@@ -16,8 +15,13 @@ namespace {
 
 // The hull of a sphere's points in this many directions is within 3% of its radius.
 constexpr int kSupportDirections = 128;
-// A geom that is the same in this many episodes counts as fixed.
-constexpr int kComparedEpisodes = 20;
+// The travel that is assumed for a slide joint without a range.
+constexpr float kLongestSlideM = 10;
+
+policy::Vector InFloats(const sim::Vector3& vector) {
+  return {static_cast<float>(vector[0]), static_cast<float>(vector[1]),
+          static_cast<float>(vector[2])};
+}
 
 // The geom's farthest point along a unit vector is the gradient of its support function.
 policy::Vector SupportPoint(const mjModel& model, const mjData& data, int geom,
@@ -36,15 +40,17 @@ policy::Vector SupportPoint(const mjModel& model, const mjData& data, int geom,
   return point;
 }
 
-policy::ArmShape HullOf(const mjModel& model, const mjData& data, int geom) {
+policy::ArmShape HullOf(const mjModel& model, const mjData& data, int geom, double play_m) {
   policy::ArmShape shape;
   // Fibonacci's lattice spreads the directions evenly.
   for (int i = 0; i < kSupportDirections; ++i) {
     const double z = 1 - (2.0 * i + 1) / kSupportDirections;
     const double angle = 2 * std::numbers::pi * std::numbers::phi * (i + 0.5);
     const double ring = std::sqrt(1 - z * z);
+    const sim::Vector3 direction{ring * std::cos(angle), ring * std::sin(angle), z};
     const policy::Vector point =
-        SupportPoint(model, data, geom, {ring * std::cos(angle), ring * std::sin(angle), z});
+        policy::Sum(SupportPoint(model, data, geom, direction),
+                    policy::Scaled(InFloats(direction), static_cast<float>(play_m)));
     shape.centre = policy::Sum(shape.centre, policy::Scaled(point, 1.0F / kSupportDirections));
     if (std::ranges::none_of(shape.points, [&point](const policy::Vector& other) {
           return policy::Length(policy::Difference(point, other)) < 1e-5F;
@@ -54,6 +60,50 @@ policy::ArmShape HullOf(const mjModel& model, const mjData& data, int geom) {
   for (const policy::Vector& point : shape.points)
     shape.radius = std::max(shape.radius, policy::Length(policy::Difference(point, shape.centre)));
   return shape;
+}
+
+// A cube behind a plane, which covers all of the plane that is within `reach_m` of `base`.
+policy::ArmShape WallOf(const mjData& data, ptrdiff_t plane, double play_m,
+                        const sim::Vector3& base, double reach_m) {
+  const mjtNum* frame = &data.geom_xmat[9 * plane];
+  sim::Vector3 centre{};
+  mju_sub3(centre.data(), base.data(), &data.geom_xpos[3 * plane]);
+  mju_mulMatTVec3(centre.data(), frame, centre.data());
+  centre[2] = play_m - reach_m;
+  const auto in_world = [&](double x, double y, double z) {
+    sim::Vector3 point{centre[0] + x, centre[1] + y, centre[2] + z};
+    mju_mulMatVec3(point.data(), frame, point.data());
+    mju_addTo3(point.data(), &data.geom_xpos[3 * plane]);
+    return InFloats(point);
+  };
+  policy::ArmShape shape{.centre = in_world(0, 0, 0),
+                         .radius = static_cast<float>(std::numbers::sqrt3 * reach_m)};
+  for (const double x : {-reach_m, reach_m}) {
+    for (const double y : {-reach_m, reach_m}) {
+      for (const double z : {-reach_m, reach_m}) shape.points.push_back(in_world(x, y, z));
+    }
+  }
+  return shape;
+}
+
+// A bound on the distance from `base` to any part of the arm, in any pose.
+double ReachM(const mjModel& model, const mjData& data, const sim::Robot& robot,
+              const sim::Vector3& base) {
+  double reach_m = 0;
+  policy::Vector last = InFloats(base);
+  for (const policy::ToolSpec::Link& link : robot.chain.links) {
+    const policy::JointSpec& joint = robot.joints[link.joint];
+    reach_m += policy::Length(policy::Difference(link.anchor, last));
+    last = link.anchor;
+    if (link.slides) reach_m += std::min(joint.upper_limit - joint.lower_limit, kLongestSlideM);
+  }
+  double overhang_m = 0;
+  for (ptrdiff_t geom = 0; geom < model.ngeom; ++geom) {
+    if (robot.owns_geom[geom])
+      overhang_m = std::max(
+          overhang_m, mju_dist3(&data.geom_xpos[3 * geom], base.data()) + model.geom_rbound[geom]);
+  }
+  return reach_m + overhang_m;
 }
 
 int LinkThatMoves(int geom, const mjModel& model, const sim::Robot& robot) {
@@ -74,40 +124,10 @@ bool FollowsTheChain(int geom, const mjModel& model, const sim::Robot& robot) {
   return model.body_weldid[model.geom_bodyid[geom]] == carrier;
 }
 
-// The size of a geom, and its position and orientation in the world.
-std::vector<double> PlaceOf(ptrdiff_t geom, const mjModel& model, const mjData& data) {
-  std::vector<double> place{model.geom_rbound[geom]};
-  std::copy_n(&data.geom_xpos[3 * geom], 3, std::back_inserter(place));
-  std::copy_n(&data.geom_xmat[9 * geom], 9, std::back_inserter(place));
-  return place;
-}
-
 }  // namespace
 
-std::vector<int> FixedSurroundings(const Scenario& scenario, task::Environment& environment) {
-  const sim::World& world = scenario.task->world;
-  const mjModel& model = *world.model;
-  const sim::DataPtr nominal(mj_makeData(&model));
-  mj_kinematics(&model, nominal.get());
-  std::vector<int> fixed;
-  for (int geom = 0; geom < model.ngeom; ++geom) {
-    if (!world.robot.owns_geom[geom] && model.body_weldid[model.geom_bodyid[geom]] == 0)
-      fixed.push_back(geom);
-  }
-  std::vector<std::byte> state(environment.state_bytes());
-  for (int episode = 0; episode < kComparedEpisodes; ++episode) {
-    environment.Reset(state, {.random = Random(episode), .step_limit = 1},
-                      scenario.version.conditions());
-    const sim::MutablePhysics drawn = environment.simulator().Open();
-    std::erase_if(fixed, [&](int geom) {
-      return PlaceOf(geom, drawn.model, drawn.data) != PlaceOf(geom, model, *nominal);
-    });
-  }
-  return fixed;
-}
-
 std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
-                                          std::span<const int> surroundings) {
+                                          std::span<const Obstacle> obstacles) {
   const mjModel& model = *world.model;
   const sim::Robot& robot = world.robot;
   const sim::DataPtr data(mj_makeData(&model));
@@ -121,17 +141,24 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
     data->qpos[robot.position_indices[link.joint]] = link.reference;
   mj_kinematics(&model, data.get());
 
+  std::map<int, double> plays_m;
+  for (const auto& [geom, play_m] : obstacles) plays_m[geom] = play_m;
+  const policy::Vector first_anchor = robot.chain.links.front().anchor;
+  const sim::Vector3 base{first_anchor[0], first_anchor[1], first_anchor[2]};
   std::vector<policy::ArmShape> shapes;
   std::map<int, int> indices;
   const auto shape_of = [&](int geom) {
     const auto [found, is_new] = indices.try_emplace(geom, shapes.size());
-    if (is_new)
-      shapes.emplace_back(HullOf(model, *data, geom)).link = LinkThatMoves(geom, model, robot);
+    if (!is_new) return found->second;
+    const double play_m = plays_m.contains(geom) ? plays_m[geom] : 0;
+    shapes.push_back(model.geom_type[geom] == mjGEOM_PLANE
+                         ? WallOf(*data, geom, play_m, base, ReachM(model, *data, robot, base))
+                         : HullOf(model, *data, geom, play_m));
+    shapes.back().link = LinkThatMoves(geom, model, robot);
     return found->second;
   };
   const auto is_known = [&](int geom) {
-    return robot.owns_geom[geom] ? FollowsTheChain(geom, model, robot)
-                                 : std::ranges::count(surroundings, geom) > 0;
+    return robot.owns_geom[geom] ? FollowsTheChain(geom, model, robot) : plays_m.contains(geom);
   };
   const auto is_convex = [&](int geom) {
     return model.geom_type[geom] >= mjGEOM_SPHERE && model.geom_type[geom] <= mjGEOM_MESH;
@@ -146,9 +173,9 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
       continue;
     if (is_level_ground(pair.first)) {
       const int shape = shape_of(pair.second);
-      shapes[shape].ground_m =
-          std::max(shapes[shape].ground_m, static_cast<float>(data->geom_xpos[3 * pair.first + 2]));
-    } else if (is_convex(pair.first)) {
+      const double height_m = data->geom_xpos[3 * pair.first + 2] + plays_m[pair.first];
+      shapes[shape].ground_m = std::max(shapes[shape].ground_m, static_cast<float>(height_m));
+    } else if (is_convex(pair.first) || model.geom_type[pair.first] == mjGEOM_PLANE) {
       const int first = shape_of(pair.first);
       const int second = shape_of(pair.second);
       shapes[first].avoids.push_back(second);

@@ -142,16 +142,6 @@ void AddCommands(const Scenario& scenario, task::Environment& environment, Safet
   }
 }
 
-// The goals of a `tool_pose` command are free of contacts. An arm with any other task may have to
-// touch what is around it.
-std::vector<int> SurroundingsToAvoid(const Scenario& scenario, task::Environment& environment) {
-  const bool reaches =
-      std::ranges::any_of(scenario.task->experiment().commands(), [](const proto::Entry& command) {
-        return task::KindOf(command) == task::CommandKind::kToolPose;
-      });
-  return reaches ? FixedSurroundings(scenario, environment) : std::vector<int>();
-}
-
 struct Limit {
   std::string name;
   double value;
@@ -229,7 +219,7 @@ absl::StatusOr<SafetySpec> SafetyLimitsOf(const Scenario& scenario) {
     spec.goal_inputs = GoalInputsOf(scenario, spec, environment);
     if (floats) AddPosture(task, spec);
     if (!floats && !task.world.robot.chain.links.empty())
-      spec.arm_shapes = ArmShapesOf(task.world, SurroundingsToAvoid(scenario, environment));
+      spec.arm_shapes = ArmShapesOf(task.world, SurroundingsToAvoid(scenario, environment).guarded);
   } catch (const sim::MujocoError& error) {
     return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));
   }

@@ -11,6 +11,7 @@
 #include "task/environment/environment.h"
 #include "task/rollout/evaluation_runner.h"
 #include "transfer/eval/safety_limits.h"
+#include "transfer/eval/surroundings.h"
 #include "transfer/export/description.h"
 #include "transfer/gate/verdict.h"
 
@@ -99,6 +100,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   ABSL_ASSIGN_OR_RETURN(const OutputFolder out, OutputFolder::Claim(folder, "export"));
   const std::string& hash = subject.checkpoint.weights_sha256();
   ABSL_ASSIGN_OR_RETURN(const policy::SafetySpec safety, SafetyLimitsOf(subject.scenario));
+  ABSL_ASSIGN_OR_RETURN(const auto unguarded, UnguardedContacts(subject.scenario));
   const store::RunFolder run(options.run);
   ABSL_ASSIGN_OR_RETURN(auto verdict, ReadVerdict(run, hash, safety));
   if (verdict && subject.is_edited && std::ranges::count(verdict->overrides(), kEditedRun) == 0)
@@ -131,6 +133,7 @@ absl::StatusOr<proto::ExportReport> Export(const SubjectOptions& options, const 
   report.set_weights_sha256(hash);
   report.set_verdict(deployment.verdict);
   for (const std::string& warning : Warnings(verdict)) report.add_warnings(warning);
+  for (const std::string& warning : unguarded) report.add_warnings(warning);
   return report;
 }
 

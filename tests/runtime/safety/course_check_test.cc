@@ -1,10 +1,12 @@
 #include <iostream>
 
 #include "common/base/random.h"
+#include "runtime/safety/collision.h"
 #include "runtime/safety/soft_start.h"
 #include "task/rollout/guarded_episode.h"
 #include "tests/support/fixtures.h"
 #include "transfer/eval/safety_limits.h"
+#include "transfer/eval/surroundings.h"
 
 namespace landfall::runtime {
 namespace {
@@ -82,15 +84,34 @@ TEST(CourseCheck, StopsAnArmBeforeTheContactsThatItWouldOtherwiseMake) {
   }
 }
 
-// Whether the Panda may start with its first joint at `turn_rad`.
-bool MayStart(const Guarded& arm, float turn_rad) {
+TEST(CourseCheck, StopsAnArmWhoseTargetsRunFarAheadOfIt) {
+  const Guarded arm("configs/panda_reach.yaml",
+                    {kPost, "control.lookahead_ms=150", "robot.acceleration_limit=null",
+                     "robot.jerk_limit=null"});
+  int stops = 0;
+  int touches = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    const Swing swing = SwingBlindly(arm, seed);
+    stops += swing.stop_reason == "collision" ? 1 : 0;
+    touches += swing.has_touched ? 1 : 0;
+  }
+  EXPECT_GT(stops, 15);
+  EXPECT_LE(touches, 2);
+}
+
+// The default pose, with the first joint at `turn_rad`.
+std::vector<float> TurnedPanda(const Guarded& arm, float turn_rad) {
   const policy::ControllerSpec& controller = arm.scenario.task->actor.spec;
   std::vector<float> positions(controller.joints.size());
   std::ranges::transform(controller.joints, positions.begin(),
                          &policy::JointSpec::default_position);
   positions[0] = turn_rad;
-  SoftStart start(controller, arm.spec, 1);
-  start.Plan(positions);
+  return positions;
+}
+
+bool MayStart(const Guarded& arm, float turn_rad) {
+  SoftStart start(arm.scenario.task->actor.spec, arm.spec, 1);
+  start.Plan(TurnedPanda(arm, turn_rad));
   Finding stop;
   start.CheckPath(stop);
   return !stop.is_raised();
@@ -98,19 +119,55 @@ bool MayStart(const Guarded& arm, float turn_rad) {
 
 TEST(SoftStart, RefusesAPathThroughAFixedObjectButLeadsOutOfAContact) {
   // The hand is 0.46 m from the first joint's axis, so it meets this rod at a turn of 0.8 rad.
-  // The rod is too thick to pass between the fingers.
+  // The rod is too thick to pass between the fingers. At these turns the hand leans on its sides.
+  constexpr float kNearSideRad = 0.6;
+  constexpr float kFarSideRad = 1.0;
   const std::string rod =
       "scene.objects=[{name: rod, size_m: [0.1, 0.1, 0.5], position_m: [0.32, 0.33, 0.25]}]";
   const std::string far = "safety.max_start_offset_rad=2";
   const Guarded arm("configs/panda_reach.yaml", {rod, far});
   EXPECT_FALSE(MayStart(arm, 1.6));
-  EXPECT_TRUE(MayStart(arm, 0.8));
+  EXPECT_TRUE(MayStart(arm, kNearSideRad));
+  EXPECT_FALSE(MayStart(arm, kFarSideRad));
   EXPECT_TRUE(MayStart(arm, -1.6));
+  for (const float turn_rad : {kNearSideRad, kFarSideRad})
+    EXPECT_TRUE(IsInContact(arm.spec.arm_shapes,
+                            {arm.scenario.task->actor.spec.tool, TurnedPanda(arm, turn_rad)}));
   // The layer cannot know where a scattered object is.
   EXPECT_TRUE(MayStart(
       {"configs/panda_reach.yaml",
        {rod, far, "randomizers.scatter_gap_m={bodies: rod, range: 0.1, x_m: [2, 3], y_m: [2, 3]}"}},
       1.6));
+}
+
+TEST(Surroundings, IncludeAFixtureWithALittlePlayAndNameOneWithMore) {
+  const auto with_play = [](const std::string& range) {
+    return Guarded("configs/panda_reach.yaml",
+                   {kPost, "randomizers.position_offset_m={bodies: post, range: " + range + "}"});
+  };
+  const auto warnings = [](const Guarded& arm) {
+    return transfer::UnguardedContacts(arm.scenario).value();
+  };
+  // The smallest turn of the first joint at which the layer sees a contact.
+  const auto free_turn_rad = [](const Guarded& arm) {
+    int millirad = 0;
+    const policy::ToolSpec& tool = arm.scenario.task->actor.spec.tool;
+    while (millirad < 1000 &&
+           !IsInContact(arm.spec.arm_shapes,
+                        {tool, TurnedPanda(arm, static_cast<float>(millirad) / 1000)}))
+      ++millirad;
+    return millirad / 1000.0;
+  };
+  const Guarded snug = with_play("[-0.004, 0.004]");
+  const Guarded loose = with_play("[-0.05, 0.05]");
+  // The play of 4 to 7 mm is at about half a metre from the joint's axis.
+  EXPECT_NEAR(free_turn_rad({"configs/panda_reach.yaml", {kPost}}) - free_turn_rad(snug), 0.012,
+              0.008);
+  EXPECT_THAT(warnings(snug), testing::IsEmpty());
+  EXPECT_EQ(free_turn_rad(loose), 1);
+  EXPECT_THAT(warnings(loose), testing::ElementsAre(testing::HasSubstr("off 'post'")));
+  EXPECT_THAT(warnings({"configs/panda_reach.yaml", {"robot.self_collision=false"}}),
+              testing::ElementsAre(testing::HasSubstr("striking itself")));
 }
 
 TEST(CourseCheck, LetsAnArmThatHandlesObjectsTouchItsSurroundings) {
