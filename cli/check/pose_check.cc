@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "cli/check/trial.h"
 #include "common/base/text.h"
+#include "sim/model/geom_pairs.h"
 #include "sim/sensing/contact_audit.h"
 #include "task/curriculum/curriculum_spec.h"
 #include "task/rollout/stability.h"
@@ -68,9 +69,9 @@ class PoseCheck {
           "start",
           absl::StrFormat(
               "%s and %s overlap by %.0f mm at the start; move one by its position or an "
-              "event, or if both are the robot's, %s",
+              "event, or if both are links that do not really touch, %s",
               Quoted(names[contact.geom[0]]), Quoted(names[contact.geom[1]]), -1000 * contact.dist,
-              task_.experiment().robot().self_collision()
+              sim::ExplicitPairOf(physics.model, contact.geom[0], contact.geom[1]) < 0
                   ? "list their bodies in robot.excluded_contacts"
                   : "take their <pair> out of the model"));
       return true;

@@ -149,24 +149,23 @@ bool Anatomy::IsOwn(int geom) const {
   return geom >= 0 && model_->body_rootid[model_->geom_bodyid[geom]] == root_;
 }
 
-bool Anatomy::Collides() const {
+BodyPairs Anatomy::TouchingBodies() const {
   mj_collision(model_.get(), data_.get());
-  return std::ranges::any_of(
-      std::span(data_->contact, data_->ncon), [this](const mjContact& contact) {
-        return std::ranges::any_of(contact.geom, [this](int geom) { return IsOwn(geom); });
-      });
-}
-
-std::set<std::vector<int>> Anatomy::TouchingBodies() const {
-  mj_collision(model_.get(), data_.get());
-  std::set<std::vector<int>> pairs;
+  BodyPairs pairs;
   for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
-    if (!IsOwn(contact.geom[0]) || !IsOwn(contact.geom[1])) continue;
-    const auto [first, second] =
-        std::minmax(model_->geom_bodyid[contact.geom[0]], model_->geom_bodyid[contact.geom[1]]);
-    pairs.insert({first, second});
+    const auto [first, second] = std::pair(contact.geom[0], contact.geom[1]);
+    if (first >= 0 && second >= 0 && (IsOwn(first) || IsOwn(second)))
+      pairs.insert(std::minmax(model_->geom_bodyid[first], model_->geom_bodyid[second]));
   }
   return pairs;
+}
+
+bool Anatomy::Collides(const BodyPairs& ignored) const {
+  return !std::ranges::includes(ignored, TouchingBodies());
+}
+
+bool Anatomy::AreBothOwn(const std::pair<int, int>& bodies) const {
+  return model_->body_rootid[bodies.first] == root_ && model_->body_rootid[bodies.second] == root_;
 }
 
 std::vector<double> Anatomy::Jacobian(const double* point, int body,

@@ -14,6 +14,9 @@
 
 namespace landfall::init {
 
+// Each pair has the lower id first.
+using BodyPairs = std::set<std::pair<int, int>>;
+
 // A robot's model with a ground plane, which `landfall init` poses and measures. Joints, bodies and
 // geoms are identified by their MuJoCo ids.
 class Anatomy {
@@ -60,9 +63,11 @@ class Anatomy {
   [[nodiscard]] bool TakeKeyframe() const;
   // Closes the linkages, and brings the poses and the inertia up to date with the positions.
   void Update() const;
-  [[nodiscard]] bool Collides() const;
-  // The pairs of the robot's bodies that touch each other.
-  [[nodiscard]] std::set<std::vector<int>> TouchingBodies() const;
+  // Whether the robot touches anything, apart from the contacts within the `ignored` pairs.
+  [[nodiscard]] bool Collides(const BodyPairs& ignored) const;
+  [[nodiscard]] bool AreBothOwn(const std::pair<int, int>& bodies) const;
+  // The pairs of bodies that touch, of which at least one is the robot's.
+  [[nodiscard]] BodyPairs TouchingBodies() const;
   // The translational Jacobian of a point fixed to `body`, row-major with shape [3, joints].
   [[nodiscard]] std::vector<double> Jacobian(const double* point, int body,
                                              const std::vector<int>& joints) const;

@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "cli/init/overlaps.h"
 #include "cli/init/servos.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
@@ -27,6 +28,7 @@ struct Arm {
   std::vector<int> joints;
   sim::Frame tool;
   double reach_m = 0;
+  BodyPairs overlaps;
 };
 
 // The last moving body before the longest chain branches into fingers.
@@ -139,7 +141,7 @@ double PoseScore(const Anatomy& robot, const Arm& arm) {
 // because episodes start near this pose and end farther from it.
 double CollisionPenalty(const Anatomy& robot, const Arm& arm) {
   constexpr int kPoses = 24;
-  if (robot.Collides()) return 100;
+  if (robot.Collides(arm.overlaps)) return 100;
   const std::vector<double> centre(robot.data().qpos, robot.data().qpos + robot.model().nq);
   Random random(2);
   double share = 0;
@@ -149,7 +151,7 @@ double CollisionPenalty(const Anatomy& robot, const Arm& arm) {
       robot.Position(joint) += random.Uniform(-spread, spread);
     }
     robot.Update();
-    if (robot.Collides()) share += 1 / (spread * kPoses);
+    if (robot.Collides(arm.overlaps)) share += 1 / (spread * kPoses);
     std::ranges::copy(centre, robot.data().qpos);
   }
   return share;
@@ -239,42 +241,46 @@ void AddArmServos(const Anatomy& robot, const Arm& arm, const Tuning& tuning, Dr
                                   "robot's own controller adds the links' weight\n";
 }
 
-// Puts the arm in its default pose. Returns whether that pose came from the model's keyframe.
-bool TakePose(const Anatomy& robot, const Arm& arm) {
+// Half opens the fingers, which would collide if they were shut.
+void OpenFingers(const Anatomy& robot, const Arm& arm) {
   for (const int joint : robot.motors()) {
     const auto [low, high] = robot.Range(joint);
-    // Half open the fingers, which would collide if they were shut.
     if (std::ranges::count(arm.joints, joint) == 0 &&
         (robot.Position(joint) < low || robot.Position(joint) > high))
       robot.Position(joint) = (low + high) / 2;
   }
-  if (robot.TakeKeyframe()) {
-    // An episode ends when a joint passes its stop.
-    for (const int joint : arm.joints) {
-      const auto [low, high] = robot.Range(joint);
-      if (robot.model().jnt_limited[joint])
-        robot.Position(joint) = std::clamp(robot.Position(joint), low, high);
-    }
-    robot.Update();
-    if (!robot.Collides()) return true;
+}
+
+// Returns false if the model has no keyframe.
+bool TakeKeyframeWithinStops(const Anatomy& robot, const Arm& arm) {
+  if (!robot.TakeKeyframe()) return false;
+  // An episode ends when a joint passes its stop.
+  for (const int joint : arm.joints) {
+    const auto [low, high] = robot.Range(joint);
+    if (robot.model().jnt_limited[joint])
+      robot.Position(joint) = std::clamp(robot.Position(joint), low, high);
   }
-  FindPose(robot, arm);
-  return false;
+  robot.Update();
+  return true;
 }
 
 }  // namespace
 
 absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
-  ABSL_ASSIGN_OR_RETURN(const Arm arm, FindArm(robot));
-  const bool has_keyframe = TakePose(robot, arm);
+  ABSL_ASSIGN_OR_RETURN(Arm arm, FindArm(robot));
+  OpenFingers(robot, arm);
+  // The keyframe may set the fingers too, so it is taken before the overlaps are sought.
+  const bool is_posed = TakeKeyframeWithinStops(robot, arm);
+  arm.overlaps = LastingOverlaps(robot, arm.joints);
+  const bool has_keyframe = is_posed && !robot.Collides(arm.overlaps);
+  if (!has_keyframe) FindPose(robot, arm);
   const std::string tool = mj_id2name(&robot.model(), arm.tool.type, arm.tool.id);
   Draft common;
   common.robot = absl::StrCat("  tool: ", Name(tool), "\n",
                               robot.motors().size() > arm.joints.size()
                                   ? "  # The joints that are not listed hold their default pose.\n"
                                   : "",
-                              "  joints: ", List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n",
-                              ExcludedContactsKey(robot));
+                              "  joints: ", List(robot.Names(mjOBJ_JOINT, arm.joints)), "\n");
   common.rest = absl::StrCat(
       "\ncontrol:\n  velocity_joints: []\n  tool_step_m: ", ShortNumber(0.02 * arm.reach_m),
       "\n  tool_damping: ", ShortNumber(0.05 * arm.reach_m), "\n",
@@ -286,6 +292,7 @@ absl::StatusOr<Drafter> ArmDrafter(const Anatomy& robot) {
                   absl::StrFormat("a pose %s, with the tool at %.2f, %.2f, %.2f m",
                                   has_keyframe ? "in the model's keyframe" : "by random search",
                                   place[0], place[1], place[2])};
+  ExcludeContacts(robot, arm.overlaps, common);
   return [&robot, arm, common](const Tuning& tuning) {
     Draft draft = common;
     draft.task = "reach";

@@ -31,19 +31,10 @@ void NoteGuessedLimit(std::string_view kind, Draft& draft) {
 }  // namespace
 
 std::string SelfCollisionKey(const Anatomy& robot) {
-  if (robot.TouchingBodies().empty()) return "";
+  if (std::ranges::none_of(robot.TouchingBodies(),
+                           [&robot](const auto& pair) { return robot.AreBothOwn(pair); }))
+    return "";
   return "  self_collision: false  # the robot's collision shapes overlap in its default pose\n";
-}
-
-std::string ExcludedContactsKey(const Anatomy& robot) {
-  std::string lines;
-  for (const std::vector<int>& pair : robot.TouchingBodies()) {
-    const std::vector<std::string> names = robot.Names(mjOBJ_BODY, pair);
-    if (std::ranges::any_of(names, &std::string::empty)) return SelfCollisionKey(robot);
-    absl::StrAppend(&lines, "    - ", List(names), "\n");
-  }
-  if (lines.empty()) return "";
-  return "  excluded_contacts:  # their collision shapes overlap in the default pose\n" + lines;
 }
 
 void AddServos(const Anatomy& robot, const std::vector<int>& joints,

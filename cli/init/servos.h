@@ -24,8 +24,5 @@ void AddServos(const Anatomy& robot, const std::vector<int>& joints,
 
 // The line that turns off the robot's contacts with itself, if it has one in its present pose.
 std::string SelfCollisionKey(const Anatomy& robot);
-// The lines that turn off only the contacts between the bodies that touch in its present pose, so
-// that the safety layer still guards the other pairs. Bodies without a name get SelfCollisionKey.
-std::string ExcludedContactsKey(const Anatomy& robot);
 
 }  // namespace landfall::init

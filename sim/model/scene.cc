@@ -105,16 +105,16 @@ absl::StatusOr<HeightGrid> GridOf(const proto::Bundle& bundle) {
 absl::StatusOr<ModelEdit> ExclusionEdit(const proto::Bundle& bundle) {
   const proto::Value& listed = bundle.experiment().robot().excluded_contacts();
   const config::KeyPath path{"robot", "excluded_contacts"};
-  constexpr const char* kAllowed = "must be a list of pairs of bodies, such as [[wrist, hand]]";
-  if (!listed.has_list()) return path.Error(kAllowed);
+  if (!listed.has_list()) return path.Error("must be a list of pairs, such as [[wrist, hand]]");
   ABSL_ASSIGN_OR_RETURN(const ModelPtr alone, CompileAlone(bundle));
   const NameSet bodies = NameSet::Of(*alone, mjOBJ_BODY);
   std::set<std::vector<std::string>> pairs;
-  for (const proto::Value& item : listed.list().items()) {
-    ABSL_ASSIGN_OR_RETURN(std::vector<int> pair, bodies.Select(item, path));
+  for (int i = 0; i < listed.list().items_size(); ++i) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<int> pair, bodies.Select(listed.list().items(i), path / i));
     if (pair.size() != 2)
-      return path.Error(absl::StrCat(kAllowed, "; one item selects ", pair.size(), ": ",
-                                     absl::StrJoin(bodies.NamesAt(pair), ", ")));
+      return (path / i).Error(
+          absl::StrCat("must name two different bodies, as in [[wrist, hand]], but names [",
+                       absl::StrJoin(bodies.NamesAt(pair), ", "), "]"));
     std::ranges::sort(pair);
     pairs.insert(bodies.NamesAt(pair));
   }
@@ -145,8 +145,9 @@ absl::StatusOr<std::vector<ModelEdit>> SceneEdits(const proto::Bundle& bundle, d
   std::vector<ModelEdit> edits = {DeleteKeyframes, NameGeoms};
   if (experiment.robot().floating()) edits.emplace_back(AddFreeJoint);
   if (experiment.robot().held()) edits.emplace_back(RemoveFreeJoint);
-  if (experiment.robot().has_excluded_contacts() &&
-      !Flattened(experiment.robot().excluded_contacts()).empty()) {
+  if (const proto::Value& pairs = experiment.robot().excluded_contacts();
+      experiment.robot().has_excluded_contacts() &&
+      (!pairs.has_list() || pairs.list().items_size() > 0)) {
     ABSL_ASSIGN_OR_RETURN(edits.emplace_back(), ExclusionEdit(bundle));
   }
   if (scene.ground() == "plane")

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numbers>
 
+#include "absl/strings/str_cat.h"
+#include "common/base/text.h"
 #include "sim/model/geometry.h"
 #include "sim/sensing/contact_audit.h"
 #include "task/term.h"
@@ -152,37 +154,53 @@ bool TryPose(EventContext& now, double offset) {
   return HasRoom(physics) && IsFreeOfContacts(physics);
 }
 
+// Advice for when no goal is found, from the contacts of the last pose that was tried.
+std::string AdviceOnContacts(const sim::MutablePhysics& physics) {
+  for (const mjContact& contact : std::span(physics.data.contact, physics.data.ncon)) {
+    if (!sim::InvolvesRobot(contact, physics.robot) || std::ranges::min(contact.geom) < 0) continue;
+    const std::vector<std::string> bodies =
+        sim::NameSet::Of(physics.model, mjOBJ_BODY)
+            .NamesAt(std::array{physics.model.geom_bodyid[contact.geom[0]],
+                                physics.model.geom_bodyid[contact.geom[1]]});
+    return absl::StrCat("in the last one tried, ", Quoted(bodies[0]), " touches ",
+                        Quoted(bodies[1]),
+                        ". If two links always overlap, list them in robot.excluded_contacts, and "
+                        "if the arm hangs, mount it higher above the ground");
+  }
+  return "if the arm hangs, mount it higher above the ground";
+}
+
 Command ToolPose(TermContext& context) {
   context.Require(context.robot().tool.has_value(), "needs `robot.tool`");
   const bool oriented = context.Flag("orientation");
-  return {
-      oriented ? 7 : 3,
-      oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
-      [tool = context.robot().tool.value_or(sim::Frame{}),
-       offset = context.StagedValue("offset_rad"), lowest = context.Number("min_height_m"),
-       name = context.term_name()](EventContext& now, std::span<double> values) {
-        const sim::MutablePhysics& physics = now.physics;
-        const auto& links = physics.robot.chain.links;
-        const auto position = [&](size_t i) -> double& {
-          return physics.data.qpos[physics.robot.position_indices[links[i].joint]];
-        };
-        std::array<double, policy::kLongestChain> start{};
-        for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
-        sim::FrameReading goal;
-        for (int tries = 0;; ++tries) {
-          if (tries == kMostTries)
-            throw sim::MujocoError("commands." + name +
-                                   " finds no pose above its min_height_m that is free of "
-                                   "contacts; if the arm hangs, mount it higher above the ground");
-          const bool is_free = TryPose(now, offset.In(now.settings).low);
-          goal = tool.PoseIn(physics.data);
-          if (is_free && goal.position[2] >= lowest) break;
-        }
-        std::ranges::copy(goal.position, values.begin());
-        if (values.size() == 7) std::ranges::copy(goal.quaternion, &values[3]);
-        for (size_t i = 0; i < links.size(); ++i) position(i) = start[i];
-        mj_kinematics(&physics.model, &physics.data);
-      }};
+  return {oriented ? 7 : 3,
+          oriented ? "x, y, z m, then w x y z (world frame)" : "x, y, z m (world frame)",
+          [tool = context.robot().tool.value_or(sim::Frame{}),
+           offset = context.StagedValue("offset_rad"), lowest = context.Number("min_height_m"),
+           name = context.term_name()](EventContext& now, std::span<double> values) {
+            const sim::MutablePhysics& physics = now.physics;
+            const auto& links = physics.robot.chain.links;
+            const auto position = [&](size_t i) -> double& {
+              return physics.data.qpos[physics.robot.position_indices[links[i].joint]];
+            };
+            std::array<double, policy::kLongestChain> start{};
+            for (size_t i = 0; i < links.size(); ++i) start[i] = position(i);
+            sim::FrameReading goal;
+            for (int tries = 0;; ++tries) {
+              if (tries == kMostTries)
+                throw sim::MujocoError("commands." + name +
+                                       " finds no pose above its min_height_m that is free of "
+                                       "contacts; " +
+                                       AdviceOnContacts(physics));
+              const bool is_free = TryPose(now, offset.In(now.settings).low);
+              goal = tool.PoseIn(physics.data);
+              if (is_free && goal.position[2] >= lowest) break;
+            }
+            std::ranges::copy(goal.position, values.begin());
+            if (values.size() == 7) std::ranges::copy(goal.quaternion, &values[3]);
+            for (size_t i = 0; i < links.size(); ++i) position(i) = start[i];
+            mj_kinematics(&physics.model, &physics.data);
+          }};
 }
 
 Parameter Interval() {

@@ -123,6 +123,9 @@ TEST_F(StarterTest, ExcludesOnlyTheContactsOfAnArmsOverlappingLinks) {
             R"(<geom class="upper" type="sphere" size="0.02" pos="0 0 -0.316"/><geom name="link3")"}}));
   const auto task = Start(model, "reach");
   EXPECT_THAT(Contents(file_), HasSubstr("- [panda_link1, panda_link3]\n"));
+  EXPECT_EQ(task->world.robot.default_qpos,
+            Start("configs/robots/panda/panda.xml", "reach")->world.robot.default_qpos)
+      << "the overlap changed the search for a pose";
   const mjModel& compiled = *task->world.model;
   const auto may_collide = [&compiled](const char* first, const char* second) {
     return sim::MayCollide(compiled, mj_name2id(&compiled, mjOBJ_GEOM, first),
@@ -134,8 +137,15 @@ TEST_F(StarterTest, ExcludesOnlyTheContactsOfAnArmsOverlappingLinks) {
     return transfer::LoadScenario(file_, {{"robot.excluded_contacts=" + pairs}}).status();
   };
   EXPECT_THAT(with("[panda_link1, panda_link3]"),
-              FailsWith("list of pairs", "selects 1: panda_link1"));
-  EXPECT_THAT(with("[[panda_link1, wrist]]"), FailsWith("robot.excluded_contacts", "'wrist'"));
+              FailsWith("two different bodies", "[panda_link1]"));
+  EXPECT_THAT(with("[[panda_link1, wrist]]"), FailsWith("robot.excluded_contacts.0.1", "'wrist'"));
+}
+
+TEST_F(StarterTest, LetsAnArmsFirstLinkReachIntoTheGround) {
+  Start(temp_.Write("arm.xml", absl::StrReplaceAll(Contents("configs/robots/panda/panda.xml"),
+                                                   {{"0 0 -0.05 0 0 -0.2", "0 0 -0.05 0 0 -0.3"}})),
+        "reach");
+  EXPECT_THAT(Contents(file_), HasSubstr("- [world, panda_link1]\n"));
 }
 
 TEST_F(StarterTest, FindsFeetThatTouchOnlyThroughPairs) {
