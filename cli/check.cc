@@ -6,12 +6,15 @@
 #include "absl/strings/str_join.h"
 #include "cli/check/describe.h"
 #include "cli/check/model_changes.h"
+#include "cli/check/pose_check.h"
 #include "cli/check/preflight.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/base/text.h"
 #include "common/telemetry/progress.h"
+#include "task/curriculum/curriculum_spec.h"
 #include "task/rollout/load.h"
+#include "transfer/eval/surroundings.h"
 
 namespace landfall::cli {
 namespace {
@@ -104,6 +107,14 @@ struct Check {
     ABSL_ASSIGN_OR_RETURN(const auto changes, rollout::ModelChanges(*task));
     report.mutable_model_changes()->Assign(changes.begin(), changes.end());
     rollout::RunPreflight(task, absl::Seconds(7), report, file.is_rig);
+    if (file.is_rig || std::ranges::any_of(report.findings(), &proto::Finding::fatal))
+      return report;
+    transfer::Scenario scenario{.task = task};
+    *scenario.version.mutable_conditions() =
+        task::EvaluationConditions(task->curriculum_spec, task::EndOf(task->curriculum_spec));
+    ABSL_ASSIGN_OR_RETURN(const auto unguarded, transfer::UnguardedContacts(scenario));
+    for (const std::string& warning : unguarded)
+      rollout::AddFinding("collision", warning, /*fatal=*/false, report);
     return report;
   }
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "policy/controller/torque_limit.h"
-#include "runtime/safety/soft_start.h"
 
 namespace landfall::runtime {
 namespace {
@@ -14,6 +13,9 @@ using policy::JointSpec;
 using Mode = JointSpec::Mode;
 
 constexpr float kBrakingS = 0.25;
+// Below this speed, in rad/s or m/s, a target's lead over its joint is taken for a load.
+constexpr float kStandingSpeed = 0.1;
+constexpr float kPreloadTimeConstantS = 0.1;
 
 float Within(float value, float limit) { return std::clamp(value, -limit, limit); }
 
@@ -25,7 +27,6 @@ ServoCommands::ServoCommands(const policy::ControllerSpec& controller,
       spec_(spec),
       scale_(limit_scale),
       period_s_(static_cast<float>(controller.period_s)),
-      arm_joints_(ArmJoints(controller, spec)),
       targets_(controller.joints.size()),
       motions_(targets_.size()) {}
 
@@ -72,7 +73,18 @@ LandfallMotorCommand ServoCommands::Follow(size_t index, float wanted, const Mea
   motion.braking = std::min(std::abs(motion.speed) / kBrakingS, joint.acceleration_limit);
   motion.rest =
       measured.positions[index] + velocity * std::abs(velocity) / (2 * joint.acceleration_limit);
+  const bool is_loaded = std::abs(velocity) < kStandingSpeed && MayBearLoad(index);
+  motion.preload =
+      std::lerp(motion.preload, is_loaded ? targets_[index] - measured.positions[index] : 0,
+                period_s_ / (period_s_ + kPreloadTimeConstantS));
   return CommandAtTarget(index);
+}
+
+// Where an arm's own controller bears its weight, a lead of the target can only press on something.
+bool ServoCommands::MayBearLoad(size_t index) const {
+  return !controller_.joints[index].compensates_gravity ||
+         std::ranges::count(controller_.tool.links, static_cast<int>(index),
+                            &policy::ToolSpec::Link::joint) == 0;
 }
 
 LandfallMotorCommand ServoCommands::CommandAtTarget(size_t index) const {
@@ -88,7 +100,7 @@ LandfallMotorCommand ServoCommands::CommandAtTarget(size_t index) const {
 
 void ServoCommands::Release(size_t index) {
   const JointSpec& joint = controller_.joints[index];
-  motions_[index].speed = 0;
+  motions_[index].speed = motions_[index].preload = 0;
   targets_[index] = std::clamp(motions_[index].rest, joint.lower_limit, joint.upper_limit);
 }
 
@@ -100,10 +112,9 @@ LandfallMotorCommand ServoCommands::Stop(size_t index) {
   const bool holds = has_pose_ && !spec_.floats;
   if (joint.mode == Mode::kControl) return holds ? CommandAtTarget(index) : LandfallMotorCommand{};
   // An interpolated target is far ahead of its joint, so it is moved back to where the joint can
-  // come to rest. The interpolator then brakes within the limits. A gripper keeps its target, which
-  // is what presses its fingers together.
-  if (holds && joint.lookahead_s > 0 && std::ranges::count(arm_joints_, index) > 0) {
-    target = std::clamp(motion.rest, joint.lower_limit, joint.upper_limit);
+  // come to rest. The interpolator then brakes within the limits.
+  if (holds && joint.lookahead_s > 0) {
+    target = std::clamp(motion.rest + motion.preload, joint.lower_limit, joint.upper_limit);
     return CommandAtTarget(index);
   }
   if (holds && joint.mode == Mode::kPosition) {

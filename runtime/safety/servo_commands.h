@@ -43,17 +43,19 @@ class ServoCommands {
     float braking = 0;
     // Where the joint itself could come to rest, as of the last good reading.
     float rest = 0;
+    // How far the target leads a joint that stands still, which bears a weight or makes a grip.
+    float preload = 0;
     bool is_saturated = false;
   };
 
   float LimitTarget(size_t index, float target, const Measured& measured);
+  [[nodiscard]] bool MayBearLoad(size_t index) const;
   [[nodiscard]] LandfallMotorCommand CommandAtTarget(size_t index) const;
 
   const policy::ControllerSpec& controller_;
   const policy::SafetySpec& spec_;
   float scale_;
   float period_s_;
-  std::vector<size_t> arm_joints_;
   // Whether Begin has ever been called, so that there is a pose to hold.
   bool has_pose_ = false;
   std::vector<float> targets_;

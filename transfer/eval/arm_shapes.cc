@@ -124,6 +124,10 @@ bool FollowsTheChain(int geom, const mjModel& model, const sim::Robot& robot) {
   return model.body_weldid[model.geom_bodyid[geom]] == carrier;
 }
 
+double PlayOf(int geom, const std::map<int, double>& plays_m) {
+  return plays_m.contains(geom) ? plays_m.at(geom) : 0;
+}
+
 }  // namespace
 
 std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
@@ -137,20 +141,28 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
   std::set<std::pair<int, int>> touching;
   for (const mjContact& contact : std::span(data->contact, data->ncon))
     touching.insert(std::minmax(contact.geom[0], contact.geom[1]));
+  std::map<int, double> plays_m;
+  for (const auto& [geom, play_m] : obstacles) plays_m[geom] = play_m;
+  const std::vector<sim::GeomPair> pairs = sim::CandidatePairs(model, SIZE_MAX);
+  // A link just above a fixture would always touch the grown fixture, so it gets the nominal one.
+  std::set<std::pair<int, int>> snug;
+  for (const sim::GeomPair& pair : pairs) {
+    const double room_m = 2 * (PlayOf(pair.first, plays_m) + PlayOf(pair.second, plays_m));
+    if (room_m > 0 &&
+        mj_geomDistance(&model, data.get(), pair.first, pair.second, room_m, nullptr) < room_m)
+      snug.emplace(pair.first, pair.second);
+  }
   for (const policy::ToolSpec::Link& link : robot.chain.links)
     data->qpos[robot.position_indices[link.joint]] = link.reference;
   mj_kinematics(&model, data.get());
 
-  std::map<int, double> plays_m;
-  for (const auto& [geom, play_m] : obstacles) plays_m[geom] = play_m;
   const policy::Vector first_anchor = robot.chain.links.front().anchor;
   const sim::Vector3 base{first_anchor[0], first_anchor[1], first_anchor[2]};
   std::vector<policy::ArmShape> shapes;
-  std::map<int, int> indices;
-  const auto shape_of = [&](int geom) {
-    const auto [found, is_new] = indices.try_emplace(geom, shapes.size());
+  std::map<std::pair<int, double>, int> indices;
+  const auto shape_of = [&](int geom, double play_m) {
+    const auto [found, is_new] = indices.try_emplace({geom, play_m}, shapes.size());
     if (!is_new) return found->second;
-    const double play_m = plays_m.contains(geom) ? plays_m[geom] : 0;
     shapes.push_back(model.geom_type[geom] == mjGEOM_PLANE
                          ? WallOf(*data, geom, play_m, base, ReachM(model, *data, robot, base))
                          : HullOf(model, *data, geom, play_m));
@@ -166,18 +178,21 @@ std::vector<policy::ArmShape> ArmShapesOf(const sim::World& world,
   const auto is_level_ground = [&](ptrdiff_t geom) {
     return model.geom_type[geom] == mjGEOM_PLANE && data->geom_xmat[9 * geom + 8] > 1 - 1e-9;
   };
-  for (const sim::GeomPair& pair : sim::CandidatePairs(model, SIZE_MAX)) {
+  for (const sim::GeomPair& pair : pairs) {
     if (!is_known(pair.first) || !is_known(pair.second) || !is_convex(pair.second) ||
         touching.contains(std::minmax(pair.first, pair.second)) ||
         LinkThatMoves(pair.first, model, robot) == LinkThatMoves(pair.second, model, robot))
       continue;
+    const auto play_of = [&](int geom) {
+      return snug.contains({pair.first, pair.second}) ? 0 : PlayOf(geom, plays_m);
+    };
     if (is_level_ground(pair.first)) {
-      const int shape = shape_of(pair.second);
-      const double height_m = data->geom_xpos[3 * pair.first + 2] + plays_m[pair.first];
+      const int shape = shape_of(pair.second, play_of(pair.second));
+      const double height_m = data->geom_xpos[3 * pair.first + 2] + play_of(pair.first);
       shapes[shape].ground_m = std::max(shapes[shape].ground_m, static_cast<float>(height_m));
     } else if (is_convex(pair.first) || model.geom_type[pair.first] == mjGEOM_PLANE) {
-      const int first = shape_of(pair.first);
-      const int second = shape_of(pair.second);
+      const int first = shape_of(pair.first, play_of(pair.first));
+      const int second = shape_of(pair.second, play_of(pair.second));
       shapes[first].avoids.push_back(second);
     }
   }

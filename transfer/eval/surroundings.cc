@@ -86,8 +86,7 @@ absl::StatusOr<std::vector<std::string>> UnguardedContacts(const Scenario& scena
   if (!task.experiment().robot().self_collision())
     warnings.emplace_back(
         "the safety layer does not keep the arm from striking itself, since robot.self_collision "
-        "is false; list only the links that overlap in robot.excluded_contacts, and train with "
-        "--warm-start");
+        "is false; list only the links that overlap in robot.excluded_contacts");
   std::vector<std::string> names;
   try {
     task::Environment environment(scenario.task);
@@ -97,13 +96,16 @@ absl::StatusOr<std::vector<std::string>> UnguardedContacts(const Scenario& scena
     return absl::InternalError(absl::StrCat("an episode cannot start: ", error.what()));
   }
   if (names.empty()) return warnings;
+  // The geoms of one object have one name, and are neighbours.
+  names.erase(std::ranges::unique(names).begin(), names.end());
   const size_t more = names.size() - std::min(names.size(), kMostNamedGeoms);
   names.resize(names.size() - more);
   for (std::string& name : names) name = Quoted(name);
-  warnings.push_back(
-      absl::StrCat("the safety layer does not keep the arm off ", absl::StrJoin(names, ", "),
-                   more > 0 ? absl::StrCat(" and ", more, " more") : "",
-                   "; it knows only planes and convex shapes that episodes move by at most 1 cm"));
+  warnings.push_back(absl::StrCat("the safety layer does not keep the arm off ",
+                                  absl::StrJoin(names, ", "),
+                                  more > 0 ? absl::StrCat(" and ", more, " more") : "",
+                                  "; it knows only planes and convex shapes that episodes move or "
+                                  "change by at most 1 cm in all"));
   return warnings;
 }
 

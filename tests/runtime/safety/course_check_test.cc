@@ -170,6 +170,17 @@ TEST(Surroundings, IncludeAFixtureWithALittlePlayAndNameOneWithMore) {
               testing::ElementsAre(testing::HasSubstr("striking itself")));
 }
 
+TEST(Surroundings, DoNotGrowIntoALinkThatIsCloseToThem) {
+  // The plate is 3 mm behind the capsule of the Panda's first link, and moves only sideways.
+  const Guarded arm(
+      "configs/panda_reach.yaml",
+      {"scene.objects=[{name: plate, size_m: [0.02, 0.1, 0.05], position_m: [-0.073, 0, 0.2]}]",
+       "randomizers.position_offset_m={bodies: plate, axes: y, range: [-0.008, 0.008]}"});
+  EXPECT_THAT(transfer::UnguardedContacts(arm.scenario).value(), testing::IsEmpty());
+  EXPECT_FALSE(
+      IsInContact(arm.spec.arm_shapes, {arm.scenario.task->actor.spec.tool, TurnedPanda(arm, 0)}));
+}
+
 TEST(CourseCheck, LetsAnArmThatHandlesObjectsTouchItsSurroundings) {
   const Guarded arm("configs/panda_lift.yaml", {});
   const auto& shapes = arm.spec.arm_shapes;

@@ -237,6 +237,21 @@ TEST(Safety, AnInterpolatedArmStopsWhereItCanAndHoldsThroughAFailedRestart) {
   EXPECT_NEAR(bench.commands[0].position, 0, 1e-5);
 }
 
+TEST(Safety, AnInterpolatedJointKeepsItsLoadThroughAStop) {
+  for (const float acceleration_limit : {10.0F, INFINITY}) {
+    LandfallJoint joint = kKnee;
+    joint.lookahead_s = 0.03;
+    joint.acceleration_limit = acceleration_limit;
+    Bench bench(Open(joint, false));
+    bench.has_noise = true;
+    bench.readings["joint_target"] = {0.05};
+    ASSERT_EQ(bench.Step(50), LANDFALL_STATE_RUNNING);
+    landfall_stop(bench.runtime);
+    bench.Step(5);
+    EXPECT_NEAR(bench.commands[0].position, 0.05, 1e-3);
+  }
+}
+
 TEST(Safety, AJammedArmIsStoppedOnATrajectoryAndPushesNoLonger) {
   Bench bench(Open(kKnee, false));
   bench.has_noise = true;
