@@ -16,7 +16,7 @@ constexpr float kLatencyS = 0.06;
 // noise then decides the direction.
 constexpr float kMargin = 0.02;
 constexpr float kCreepingSpeed = 0.2;
-// A critically damped interpolator that passes its target overshoots by the way of 0.18 lookaheads.
+// A critically damped interpolator overshoots a halted target by 0.18 x its speed x its lookahead.
 constexpr float kOvershoot = 0.2;
 
 }  // namespace

@@ -74,9 +74,11 @@ LandfallMotorCommand ServoCommands::Follow(size_t index, float wanted, const Mea
   motion.rest =
       measured.positions[index] + velocity * std::abs(velocity) / (2 * joint.acceleration_limit);
   const bool is_loaded = std::abs(velocity) < kStandingSpeed && MayBearLoad(index);
-  motion.preload =
-      std::lerp(motion.preload, is_loaded ? targets_[index] - measured.positions[index] : 0,
-                period_s_ / (period_s_ + kPreloadTimeConstantS));
+  // No load explains a lead beyond the torque limit. Such a joint is only slow to follow.
+  const float lead =
+      Within(targets_[index] - measured.positions[index], scale_ * joint.torque_limit / joint.kp);
+  motion.preload = std::lerp(motion.preload, is_loaded ? lead : 0,
+                             period_s_ / (period_s_ + kPreloadTimeConstantS));
   return CommandAtTarget(index);
 }
 

@@ -252,6 +252,19 @@ TEST(Safety, AnInterpolatedJointKeepsItsLoadThroughAStop) {
   }
 }
 
+TEST(Safety, AStopDoesNotSendASlowedJointOnToItsFarTarget) {
+  LandfallJoint joint = kKnee;
+  joint.lookahead_s = 0.03;
+  Bench bench(Open(joint, false));
+  bench.has_noise = true;
+  bench.readings = {{"joint_pos", {0}}, {"joint_vel", {0.08}}, {"joint_target", {0.9}}};
+  ASSERT_EQ(bench.Step(50), LANDFALL_STATE_RUNNING);
+  ASSERT_NEAR(bench.commands[0].position, 0.9, 1e-3);
+  landfall_stop(bench.runtime);
+  bench.Step();
+  EXPECT_NEAR(bench.commands[0].position, 50.0 / 100, 0.01) << "the torque limit over kp";
+}
+
 TEST(Safety, AJammedArmIsStoppedOnATrajectoryAndPushesNoLonger) {
   Bench bench(Open(kKnee, false));
   bench.has_noise = true;
